@@ -1,0 +1,7 @@
+// Compiles src/ into a fresh dist/, so that a deleted source file leaves nothing behind to be packed.
+import { execFileSync } from "node:child_process";
+import { chmodSync, rmSync } from "node:fs";
+
+rmSync("dist", { recursive: true, force: true });
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
+chmodSync("dist/cli/main.js", 0o755);
