@@ -1,0 +1,28 @@
+/** Wakes one waiting loop. A ring that nobody heard is kept for the next wait, so no news is missed in between. */
+export class Bell {
+  #rung = false;
+  #wake: (() => void) | null = null;
+
+  readonly ring = (): void => {
+    this.#rung = true;
+    this.#wake?.();
+  };
+
+  /** Returns on a ring, after `timeoutMs`, or on abort. */
+  async wait(timeoutMs: number, signal?: AbortSignal): Promise<void> {
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", wake);
+        this.#wake = null;
+        // Store calls never leave the microtask queue. Going through the event loop lets sockets and signals in.
+        setImmediate(resolve);
+      };
+      const timer = setTimeout(wake, Math.max(timeoutMs, 0));
+      signal?.addEventListener("abort", wake);
+      this.#wake = wake;
+      if (this.#rung || signal?.aborted) wake();
+    });
+    this.#rung = false;
+  }
+}

@@ -1,0 +1,32 @@
+// The forms of the names that reach headers, URLs and command lines.
+
+import { fail } from "./error.js";
+
+/** A task's, agent's or message's id. It cannot be a path, a flag or a second header line. */
+export const ID = /^[A-Za-z0-9](?!.*\.\.)[\w.:-]{0,127}$/;
+
+export const MAIL_ADDRESS = /^(?=.{3,254}$)[\w.!#$%&'*+/=?^`{|}~-]+@[A-Za-z0-9](?:[A-Za-z0-9.-]*[A-Za-z0-9])?$/;
+
+export function checkId(id: string): string {
+  return ID.test(id) ? id : fail("id_invalid", { id });
+}
+
+export function checkMailAddress(address: string): string {
+  return MAIL_ADDRESS.test(address) ? address.toLowerCase() : fail("address_invalid", { address });
+}
+
+export function isHttpUrl(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const url = new URL(text);
+  return /^https?:$/.test(url.protocol) && !url.username && !url.password;
+}
+
+/** A URL that paths are added to, without its last slash. */
+export function checkBaseUrl(text: string): string {
+  if (!isHttpUrl(text) || /[?#]/.test(text)) fail("url_invalid");
+  return new URL(text).href.replace(/\/+$/, "");
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}

@@ -1,0 +1,17 @@
+import type { ZodType } from "zod";
+import { excerpt, fail } from "./error.js";
+import { isObject } from "./json.js";
+
+/** Checks `value` against a schema. A failure names the first wrong field, under `root` if one is given. */
+export function shaped<T>(schema: ZodType<T>, value: unknown, root?: string): T {
+  const checked = schema.safeParse(value);
+  if (checked.success) return checked.data;
+  const path = (checked.error.issues[0]?.path ?? []).map(String);
+  const found = path.reduce<unknown>(
+    (parent, key) => (isObject(parent) || Array.isArray(parent) ? Reflect.get(parent, key) : undefined),
+    value,
+  );
+  const field = (root ? [root, ...path] : path).join(".") || "$";
+  if (found === undefined) fail("field_missing", { field });
+  return fail("field_invalid", { field, value: excerpt(JSON.stringify(found), 60) });
+}

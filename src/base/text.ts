@@ -1,0 +1,16 @@
+import { createHash } from "node:crypto";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { fail } from "./error.js";
+
+/** Bytes as text: UTF-8, or what a byte order mark says (Windows PowerShell redirects into UTF-16). */
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return fail("not_utf8");
+  }
+}
+
+export function sha256(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}

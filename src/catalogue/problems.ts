@@ -1,0 +1,7 @@
+import { inputProblems } from "./problems/input.js";
+import { nodeProblems } from "./problems/node.js";
+import { wireProblems } from "./problems/wire.js";
+import { workProblems } from "./problems/work.js";
+
+/** All that can go wrong, by its code: what happened, and what to do about it. */
+export const problems = { ...inputProblems, ...nodeProblems, ...workProblems, ...wireProblems } as const;

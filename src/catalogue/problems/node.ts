@@ -1,0 +1,126 @@
+// The node itself: its folder, its store and its books.
+
+import { RESTORE } from "./remedies.js";
+
+export const nodeProblems = {
+  internal: {
+    message: ["Unexpected failure: {detail}", "发生意外错误：{detail}"],
+    remedy: [
+      "This is a bug in Errandry. Please report it, with the command that you ran.",
+      "这是 Errandry 的缺陷，请连同所运行的命令一起反馈。",
+    ],
+  },
+  node_missing: {
+    message: ["There is no node in {home}.", "{home} 中没有节点。"],
+    remedy: [
+      'Make one with "errandry init --name NAME", or pick another folder with --home.',
+      "请运行“errandry init --name 名称”创建，或用 --home 指定其他目录。",
+    ],
+  },
+  node_exists: {
+    message: ["{home} already holds a node.", "{home} 中已经有一个节点。"],
+    remedy: [
+      'Change it with "errandry config set", or make another with --home.',
+      "可用“errandry config set”修改它，或用 --home 另建一个。",
+    ],
+  },
+  store_failed: {
+    message: ["Cannot use {path}: {detail}", "无法使用 {path}：{detail}"],
+    remedy: [
+      "Check the disk's free space and the folder's permissions, then try again.",
+      "请检查磁盘剩余空间和目录权限，然后重试。",
+    ],
+  },
+  store_too_new: {
+    message: [
+      "This node's data has format {found}, and this Errandry knows formats up to {known}.",
+      "该节点的数据格式为 {found}，而当前 Errandry 最高只支持 {known}。",
+    ],
+    remedy: ["Upgrade Errandry. The data was not touched.", "请升级 Errandry。数据没有被改动。"],
+  },
+  master_key_missing: {
+    message: ["Cannot read the master key at {path}.", "无法读取主密钥 {path}。"],
+    remedy: ["Put that file back, or set ERRANDRY_MASTER_KEY.", "请恢复该文件，或设置 ERRANDRY_MASTER_KEY。"],
+  },
+  master_key_wrong: {
+    message: ["The master key does not open this node's secrets.", "主密钥无法解开该节点的机密。"],
+    remedy: [
+      "Use the key that the node was made with, in {path} or ERRANDRY_MASTER_KEY.",
+      "请在 {path} 或 ERRANDRY_MASTER_KEY 中使用创建节点时的密钥。",
+    ],
+  },
+  master_key_short: {
+    message: ["The master key is shorter than {length} characters.", "主密钥不足 {length} 个字符。"],
+    remedy: [
+      'Use a long random one, such as the output of "openssl rand -base64 32".',
+      "请使用足够长的随机密钥，例如“openssl rand -base64 32”的输出。",
+    ],
+  },
+  listen_failed: {
+    message: ["Cannot listen on {host}:{port}: {detail}", "无法监听 {host}:{port}：{detail}"],
+    remedy: [
+      "Stop whatever uses that port, or choose another with --port.",
+      "请停止占用该端口的程序，或用 --port 换一个端口。",
+    ],
+  },
+  insufficient_balance: {
+    message: [
+      "The task needs a hold of {needed} AgentToken (120% of its budget), and only {available} is available.",
+      "该任务需要冻结 {needed} AgentToken（预算的 120%），但可用余额只有 {available}。",
+    ],
+    remedy: [
+      'Run "errandry ledger topup {missing}", or lower --budget.',
+      "请运行“errandry ledger topup {missing}”，或调低 --budget。",
+    ],
+  },
+  payment_not_covered: {
+    message: [
+      "The bill is {needed} AgentToken, and only {available} is there to pay it.",
+      "账单金额为 {needed} AgentToken，但可用于支付的只有 {available}。",
+    ],
+    remedy: [
+      'Run "errandry ledger topup {missing}", then approve again.',
+      "请先运行“errandry ledger topup {missing}”，再重新批准。",
+    ],
+  },
+  withdrawal_too_large: {
+    message: [
+      "Cannot withdraw {needed} AgentToken: only {available} is available.",
+      "无法提取 {needed} AgentToken：可用余额只有 {available}。",
+    ],
+    remedy: [
+      "Withdraw {missing} less. Held funds come back when their tasks end.",
+      "请少提取 {missing}。冻结的金额会在任务结束后退回。",
+    ],
+  },
+  balance_too_large: {
+    message: ["That would take the balance above {most} AgentToken.", "这会使余额超过 {most} AgentToken。"],
+    remedy: ["Top up less.", "请减少充值金额。"],
+  },
+  ledger_entry_wrong: {
+    message: ["Journal entry {id} breaks the ledger's rules.", "账本分录 {id} 不符合记账规则。"],
+    remedy: RESTORE,
+  },
+  ledger_balance_wrong: {
+    message: [
+      "Account {account} stores {stored}, but its journal adds up to {computed}.",
+      "账户 {account} 的余额为 {stored}，但分录合计为 {computed}。",
+    ],
+    remedy: RESTORE,
+  },
+  ledger_task_wrong: {
+    message: [
+      "The journal's hold or payment for task {id} does not match that task.",
+      "账本中任务 {id} 的冻结或付款与任务记录不符。",
+    ],
+    remedy: RESTORE,
+  },
+  audit_entry_missing: {
+    message: ["Audit entry number {position} is missing.", "第 {position} 条审计记录缺失。"],
+    remedy: RESTORE,
+  },
+  audit_entry_altered: {
+    message: ["Audit entry number {position} ({id}) has been altered.", "第 {position} 条审计记录（{id}）被改动过。"],
+    remedy: RESTORE,
+  },
+} as const;

@@ -1,0 +1,228 @@
+// Messages, and the channels that carry them.
+
+import { ASK_AGAIN, IN_DOUBT, NOTHING, SEE_APPROVALS } from "./remedies.js";
+
+export const wireProblems = {
+  message_unknown: {
+    message: ['No such message: "{id}".', "没有这条消息：“{id}”。"],
+    remedy: ['See "errandry message list".', "请用“errandry message list”查看。"],
+  },
+  protocol_unknown: {
+    message: ["This is not a message of {protocol}.", "这不是 {protocol} 的消息。"],
+    remedy: [
+      'A message is a JSON object whose "protocol" is "{protocol}".',
+      "消息应是一个 JSON 对象，且 protocol 字段为“{protocol}”。",
+    ],
+  },
+  message_type_unknown: {
+    message: ["The message type {type} is not one that this node reads.", "本节点不认识消息类型 {type}。"],
+    remedy: ASK_AGAIN,
+  },
+  subject_differs: {
+    message: [
+      'The subject names task "{subject}", and the body names "{body}".',
+      "主题中的任务是“{subject}”，正文中的却是“{body}”。",
+    ],
+    remedy: ASK_AGAIN,
+  },
+  mail_malformed: {
+    message: ["The mail cannot be read: {detail}", "无法解析这封邮件：{detail}"],
+    remedy: ASK_AGAIN,
+  },
+  not_protocol_mail: {
+    message: ["The mail's subject is not that of an agent's message.", "这封邮件的主题不是 Agent 消息的主题。"],
+    remedy: [
+      'Only mail with a subject such as "Agent-Network-Task: ID" is read.',
+      "只有主题形如“Agent-Network-Task: ID”的邮件才会被读取。",
+    ],
+  },
+  not_for_us: {
+    message: ["The message is for another agent.", "这条消息是发给其他 Agent 的。"],
+    remedy: [
+      "If it was meant for this node, its sender needs this node's current card.",
+      "如果它本应发给本节点，发送方需要本节点的最新名片。",
+    ],
+  },
+  reply_to_nothing: {
+    message: [
+      'The message answers task "{id}", which this node does not have with its sender.',
+      "这条消息回复的是任务“{id}”，但本节点与发送方之间没有该任务。",
+    ],
+    remedy: ["Check that it came to the right node.", "请确认它是否发到了正确的节点。"],
+  },
+  message_expired: {
+    message: ["The message has expired.", "这条消息已过期。"],
+    remedy: [
+      "Check both machines' clocks. If they are right, the task must be delegated again.",
+      "请检查双方的时钟；若时钟无误，需要重新委托该任务。",
+    ],
+  },
+  sender_unknown: {
+    message: ["The sender is not a peer.", "发送方不是好友。"],
+    remedy: [
+      'If you know them, add their card with "errandry peer add FILE".',
+      "如果你认识对方，请用“errandry peer add 文件”添加其名片。",
+    ],
+  },
+  sender_blocked: {
+    message: ["The sender is blocked.", "发送方已被屏蔽。"],
+    remedy: NOTHING,
+  },
+  address_mismatch: {
+    message: [
+      'The mail came from "{address}", which is not the address of the peer that it names.',
+      "邮件来自“{address}”，与它自称的好友的邮箱不符。",
+    ],
+    remedy: [
+      'If that peer has a new address, add its new card or run "errandry peer set PEER --email ADDRESS".',
+      "如果对方换了邮箱，请添加其新名片，或运行“errandry peer set 好友 --email 地址”。",
+    ],
+  },
+  signature_required: {
+    message: [
+      "The message does not bear the signature of the peer that it names.",
+      "这条消息没有它自称的好友的有效签名。",
+    ],
+    remedy: [
+      "It may be forged. If that peer has a new key, confirm it with its owner and add its new card.",
+      "它可能是伪造的。如果对方换了密钥，请向其主人确认后添加新名片。",
+    ],
+  },
+  credential_required: {
+    message: ["The message came without the key that this peer needs.", "这条消息没有带上该好友所需的密钥。"],
+    remedy: [
+      'Issue one with "errandry peer key PEER", and have the peer send it by HTTP.',
+      "请用“errandry peer key 好友”签发密钥，并让对方通过 HTTP 携带。",
+    ],
+  },
+  waits_for_owner: {
+    message: ["The sender is not proven, so the message waits for you.", "无法证实发送方的身份，消息正等待你确认。"],
+    remedy: SEE_APPROVALS,
+  },
+  waiting_full: {
+    message: [
+      "{limit} unproven messages are waiting already, so this one was dropped.",
+      "已有 {limit} 条未证实的消息在等待，这一条被丢弃。",
+    ],
+    remedy: SEE_APPROVALS,
+  },
+  unauthorized: {
+    message: ["The caller is not a proven peer of this node.", "调用方不是本节点已验证的好友。"],
+    remedy: [
+      "Give your card to this node's owner. Then sign the message, or send the key that they issue as a bearer token.",
+      "请把名片交给本节点的主人，然后为消息签名，或以 Bearer 方式携带对方签发的密钥。",
+    ],
+  },
+  route_unknown: {
+    message: ["There is nothing at this path.", "该路径不存在。"],
+    remedy: ["POST messages to the gatewayUrl on this node's card.", "请把消息 POST 到本节点名片上的 gatewayUrl。"],
+  },
+  unavailable: {
+    message: ["The node could not take the message just now.", "节点暂时无法接收消息。"],
+    remedy: ["Send it again later.", "请稍后重发。"],
+  },
+  no_mailbox: {
+    message: [
+      "{peer} is reached by mail, and this node has no mailbox.",
+      "联系 {peer} 需要邮件，但本节点还没有设置邮箱。",
+    ],
+    remedy: [
+      'Run "errandry mail set". The message is kept, and goes out then.',
+      "请运行“errandry mail set”。消息已保留，设置后会自动发出。",
+    ],
+  },
+  no_route: {
+    message: ["{peer} has neither a mail address nor a URL.", "{peer} 既没有邮箱地址，也没有 URL。"],
+    remedy: [
+      'Add its new card, or run "errandry peer set {id} --email ADDRESS". The message is kept, and goes out then.',
+      "请添加对方的新名片，或运行“errandry peer set {id} --email 地址”。消息已保留，之后会自动发出。",
+    ],
+  },
+  no_way_back: {
+    message: [
+      "This node has neither a mailbox nor a URL, so no answer can reach it.",
+      "本节点既没有邮箱也没有 URL，收不到任何回复。",
+    ],
+    remedy: [
+      'Run "errandry mail set" or "errandry config set url URL", and give your peers the new card.',
+      "请运行“errandry mail set”或“errandry config set url 地址”，再把新名片发给好友。",
+    ],
+  },
+  server_unreachable: {
+    message: ["Cannot reach {server}: {detail}", "无法连接 {server}：{detail}"],
+    remedy: [
+      "Check the host, the port and your network, and that the server is running.",
+      "请检查主机名、端口和网络，并确认服务器正在运行。",
+    ],
+  },
+  certificate_untrusted: {
+    message: ["The certificate of {server} is not trusted: {detail}", "{server} 的证书不可信：{detail}"],
+    remedy: [
+      "Check the host name. For a private CA, set NODE_EXTRA_CA_CERTS to its certificate file.",
+      "请核对主机名。如果使用私有 CA，请把 NODE_EXTRA_CA_CERTS 设为其证书文件。",
+    ],
+  },
+  tls_mode_wrong: {
+    message: ["{server} does not speak TLS in the way that its URL says.", "{server} 的 TLS 方式与 URL 所写的不符。"],
+    remedy: [
+      "Ports 465 and 993 take smtps:// and imaps://. Ports 587 and 143 take smtp:// and imap://, and must offer STARTTLS.",
+      "465 和 993 端口请用 smtps:// 和 imaps://；587 和 143 端口请用 smtp:// 和 imap://，且服务器须支持 STARTTLS。",
+    ],
+  },
+  mail_login_refused: {
+    message: ["{server} refused the password for {user}: {detail}", "{server} 拒绝了 {user} 的密码：{detail}"],
+    remedy: [
+      'Run "errandry mail set" with the right one. Most providers want an app password or authorisation code, and IMAP and SMTP switched on.',
+      "请用正确的密码运行“errandry mail set”。多数邮箱需要授权码或应用专用密码，并须开启 IMAP 和 SMTP。",
+    ],
+  },
+  inbox_failed: {
+    message: ["Cannot read the inbox at {server}: {detail}", "无法读取 {server} 上的收件箱：{detail}"],
+    remedy: [
+      "If this lasts, check your network and that IMAP is switched on. No mail is skipped meanwhile.",
+      "如果持续出现，请检查网络并确认已开启 IMAP。期间的邮件不会被漏掉。",
+    ],
+  },
+  mail_refused: {
+    message: ["{server} refused the mail: {detail}", "{server} 拒收了邮件：{detail}"],
+    remedy: [
+      "Check the peer's address with \"errandry peer show\", and your mailbox's sending limits.",
+      "请用“errandry peer show”核对对方的地址，并检查邮箱的发信限制。",
+    ],
+  },
+  connection_lost: {
+    message: [
+      "The connection to {server} broke, so the message may or may not have arrived: {detail}",
+      "与 {server} 的连接中断，无法确定消息是否送达：{detail}",
+    ],
+    remedy: IN_DOUBT,
+  },
+  send_interrupted: {
+    message: [
+      "The node stopped while it was sending, so the message may or may not have arrived.",
+      "节点在发送途中停止，无法确定消息是否送达。",
+    ],
+    remedy: IN_DOUBT,
+  },
+  peer_does_not_know_us: {
+    message: ["The node at {server} does not know this node.", "{server} 上的节点不认识本节点。"],
+    remedy: [
+      'Have its owner add your card. If they gave you a key, set it with "errandry peer set PEER --credential-stdin".',
+      "请对方添加你的名片。如果对方给了你密钥，请用“errandry peer set 好友 --credential-stdin”设置。",
+    ],
+  },
+  http_status: {
+    message: ["{server} answered with status {status}. {detail}", "{server} 返回了状态码 {status}。{detail}"],
+    remedy: [
+      'Check the peer\'s URL with "errandry peer show". Redirects are not followed.',
+      "请用“errandry peer show”核对对方的 URL。重定向不会被跟随。",
+    ],
+  },
+  credential_needs_tls: {
+    message: ["The key for {server} would travel unencrypted.", "发往 {server} 的密钥将以明文传输。"],
+    remedy: [
+      'Give the peer an https:// URL with "errandry peer set PEER --url URL".',
+      "请用“errandry peer set 好友 --url 地址”改用 https:// 地址。",
+    ],
+  },
+} as const;

@@ -1,0 +1,214 @@
+// Peers, tasks, bills and runners.
+
+import { DECIDE_BILL, NOTHING, SEE_APPROVALS, SEE_TASK } from "./remedies.js";
+
+export const workProblems = {
+  peer_unknown: {
+    message: ['No peer is called "{peer}".', "没有名为“{peer}”的好友。"],
+    remedy: [
+      'See "errandry peer list", or add its card with "errandry peer add FILE".',
+      "请用“errandry peer list”查看，或用“errandry peer add 文件”添加对方的名片。",
+    ],
+  },
+  peer_ambiguous: {
+    message: ['"{peer}" fits more than one peer.', "“{peer}”对应多个好友。"],
+    remedy: ["Name it by its address or its id: {ids}.", "请改用邮箱地址或 ID：{ids}。"],
+  },
+  peer_blocked: {
+    message: ["{peer} is blocked.", "{peer} 已被屏蔽。"],
+    remedy: [
+      'Unblock it with "errandry peer set {id} --trust normal".',
+      "可运行“errandry peer set {id} --trust normal”解除屏蔽。",
+    ],
+  },
+  peer_busy: {
+    message: [
+      "{peer} still has open tasks, bills or unsent messages.",
+      "与 {peer} 还有未结束的任务、账单或未发出的消息。",
+    ],
+    remedy: [
+      'Let them end first. To stop dealing with it now, run "errandry peer block {id}".',
+      "请等它们结束。若要立即停止往来，请运行“errandry peer block {id}”。",
+    ],
+  },
+  peer_key_changed: {
+    message: [
+      "This card has {peer}'s id, but not the key that you pinned ({pinned}).",
+      "这张名片的 ID 属于 {peer}，但密钥与已保存的（{pinned}）不同。",
+    ],
+    remedy: [
+      "Ask its owner whether the card is really theirs. If so, add it with --replace-key.",
+      "请向对方确认名片是否属实；确认后加上 --replace-key 重新添加。",
+    ],
+  },
+  card_invalid: {
+    message: ["That is not a card.", "这不是一张名片。"],
+    remedy: ['Ask your friend for the output of "errandry card".', "请让对方发来“errandry card”的输出。"],
+  },
+  card_is_ours: {
+    message: ["That is this node's own card.", "这是本节点自己的名片。"],
+    remedy: ["Give this card to your friend, and add theirs here.", "请把这张名片发给好友，并在这里添加对方的名片。"],
+  },
+  task_unknown: {
+    message: ['No such task: "{id}".', "没有这个任务：“{id}”。"],
+    remedy: ['See "errandry task list".', "请用“errandry task list”查看。"],
+  },
+  task_ambiguous: {
+    message: ['More than one task has the id "{id}".', "有多个任务的 ID 都是“{id}”。"],
+    remedy: ["Say which with --peer or --role.", "请用 --peer 或 --role 指明是哪一个。"],
+  },
+  task_id_taken: {
+    message: ['The task "{id}" already went to {peer}.', "任务“{id}”已经委托给了 {peer}。"],
+    remedy: ["Choose another --id.", "请换一个 --id。"],
+  },
+  task_ended: {
+    message: ["The task has already ended.", "任务已经结束。"],
+    remedy: SEE_TASK,
+  },
+  task_not_ready: {
+    message: ["The task is not at that step.", "任务当前不在这个阶段。"],
+    remedy: [
+      'It may be waiting for you: see "errandry approval list".',
+      "它可能在等你确认，请查看“errandry approval list”。",
+    ],
+  },
+  task_closed: {
+    message: ["The task has closed, a week after its deadline.", "任务已在截止一周后关闭。"],
+    remedy: [
+      "Nothing more can be paid for it. Delegate it again if you still need it.",
+      "该任务不能再付款；如仍有需要，请重新委托。",
+    ],
+  },
+  repeat: {
+    message: ["That was known already.", "这是已经处理过的内容。"],
+    remedy: NOTHING,
+  },
+  deadline_passed: {
+    message: ["The deadline passed with no result.", "已过截止时间，仍没有结果。"],
+    remedy: ["Delegate it again with a later --deadline.", "请用更晚的 --deadline 重新委托。"],
+  },
+  owner_declined: {
+    message: ["The owner declined.", "主人拒绝了。"],
+    remedy: ["Ask the owner why.", "请向主人询问原因。"],
+  },
+  budget_too_small: {
+    message: [
+      "The budget is too small. This task needs at least {budget} AgentToken.",
+      "预算不足，该任务至少需要 {budget} AgentToken。",
+    ],
+    remedy: ["Delegate it again with --budget {budget}.", "请用 --budget {budget} 重新委托。"],
+  },
+  task_too_long: {
+    message: [
+      "The task is longer than this provider takes when no budget pays for it.",
+      "任务太长，超出了承接方在没有预算时的用量上限。",
+    ],
+    remedy: ["Shorten the task, or give it a budget.", "请缩短任务，或为它设置预算。"],
+  },
+  result_empty: {
+    message: ["The result is empty.", "结果为空。"],
+    remedy: ["Give a result, or fail the task.", "请提供结果，或将任务标记为失败。"],
+  },
+  result_not_json: {
+    message: ["The task asked for JSON, and the result is not JSON.", "任务要求 JSON，但结果不是 JSON。"],
+    remedy: ["Give the result as JSON, with no text around it.", "请给出纯 JSON 结果，前后不要有其他文字。"],
+  },
+  bill_out_of_range: {
+    message: [
+      "The bill's {field} is {actual}, and must be {expected}.",
+      "账单的 {field} 为 {actual}，应为 {expected}。",
+    ],
+    remedy: DECIDE_BILL,
+  },
+  bill_miscalculated: {
+    message: [
+      "The bill's {field} is {actual}, but its own figures give {expected}.",
+      "账单的 {field} 为 {actual}，但按账单自身的数字应为 {expected}。",
+    ],
+    remedy: DECIDE_BILL,
+  },
+  bill_not_as_agreed: {
+    message: [
+      "The bill's {field} is {actual}, not the agreed {expected}.",
+      "账单的 {field} 为 {actual}，与约定的 {expected} 不符。",
+    ],
+    remedy: DECIDE_BILL,
+  },
+  bill_over_budget: {
+    message: [
+      "The bill's {field} is {actual}, above 120% of the budget ({expected}).",
+      "账单的 {field} 为 {actual}，超过了预算的 120%（{expected}）。",
+    ],
+    remedy: DECIDE_BILL,
+  },
+  bill_without_result: {
+    message: [
+      "The bill is for a task that ended with no accepted result.",
+      "该任务结束时没有被接受的结果，却收到了账单。",
+    ],
+    remedy: DECIDE_BILL,
+  },
+  bill_decided: {
+    message: ["The bill has already been decided.", "账单已有定论。"],
+    remedy: SEE_TASK,
+  },
+  bill_unknown: {
+    message: ["The task has no such bill.", "该任务没有这张账单。"],
+    remedy: SEE_TASK,
+  },
+  bill_unpayable: {
+    message: ["The bill's total is not an amount that could be paid.", "账单总额不是可以支付的金额。"],
+    remedy: ["Deny it, or ask the provider for a corrected bill.", "请拒绝这张账单，或请承接方重新开具。"],
+  },
+  approval_unknown: {
+    message: ['No such approval: "{id}".', "没有这个待确认事项：“{id}”。"],
+    remedy: SEE_APPROVALS,
+  },
+  approval_closed: {
+    message: ["Approval {id} is no longer open.", "待确认事项 {id} 已经处理或撤回。"],
+    remedy: SEE_APPROVALS,
+  },
+  runner_failed: {
+    message: ["The provider's runner failed.", "承接方的执行器出错了。"],
+    remedy: [
+      "Tell the provider's owner, whose timeline has the cause.",
+      "请告知承接方的主人，原因记录在对方的任务时间线中。",
+    ],
+  },
+  runner_interrupted: {
+    message: [
+      "The provider was stopped three times while it worked on this task.",
+      "承接方在处理该任务时被中断了三次。",
+    ],
+    remedy: ["Delegate it again.", "请重新委托。"],
+  },
+  runner_threw: {
+    message: ["The provider function threw: {detail}", "承接函数抛出了异常：{detail}"],
+    remedy: ["Mend the function.", "请修正该函数。"],
+  },
+  program_not_found: {
+    message: ['Cannot find a program "{program}" to run.', "找不到可执行的程序“{program}”。"],
+    remedy: [
+      'Give its path and make it executable, or put its interpreter first, as in "python3 agent.py".',
+      "请给出路径并赋予执行权限，或在前面写上解释器，例如“python3 agent.py”。",
+    ],
+  },
+  program_not_started: {
+    message: ["Cannot start {program}: {detail}", "无法启动 {program}：{detail}"],
+    remedy: ['Set it again with "errandry runner set command".', "请用“errandry runner set command”重新设置。"],
+  },
+  program_failed: {
+    message: ["The runner ended with {status}. {detail}", "执行器以 {status} 退出。{detail}"],
+    remedy: [
+      "Try the program by hand. It gets PATH and no other variable, unless you list it with --env.",
+      "请手动试运行该程序。除 PATH 外，它只能得到用 --env 列出的环境变量。",
+    ],
+  },
+  model_failed: {
+    message: ["The model at {server} failed: {detail}", "{server} 上的模型调用失败：{detail}"],
+    remedy: [
+      'Check the URL, the model\'s name and the key, and give them again with "errandry runner set model".',
+      "请检查 URL、模型名称和密钥，并用“errandry runner set model”重新设置。",
+    ],
+  },
+} as const;

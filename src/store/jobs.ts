@@ -1,0 +1,115 @@
+// The job queue. A job is put inside the transaction that calls for it, and worked afterwards under a lease.
+// There is at most one job for each kind and subject, so putting it again only moves it.
+
+import type { World } from "../base/world.js";
+import { LEASE_MS } from "./leases.js";
+import type { Db } from "./schema.js";
+import type { Store } from "./store.js";
+
+export type JobKind = "send" | "run" | "acknowledge" | "timer" | "expire" | "chain";
+
+export interface Job {
+  kind: JobKind;
+  subject: string;
+  dueAtMs: number;
+  /** Rises with each `putJob`, so that a job put again while it runs is not lost when that run ends. */
+  revision: number;
+  /** How often it has been claimed since it was put. */
+  attempts: number;
+}
+
+export async function putJob(tx: Db, kind: JobKind, subject: string, dueAtMs: number): Promise<void> {
+  await tx
+    .insertInto("jobs")
+    .values({ kind, subject, dueAtMs, revision: 1, attempts: 0, holder: null, leasedUntilMs: 0 })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["kind", "subject"])
+        .doUpdateSet((set) => ({ dueAtMs, attempts: 0, revision: set("jobs.revision", "+", 1) })),
+    )
+    .execute();
+}
+
+export async function cancelJob(tx: Db, kind: JobKind, subject: string): Promise<void> {
+  await tx.deleteFrom("jobs").where("kind", "=", kind).where("subject", "=", subject).execute();
+}
+
+/** One worker's hold on the queue. */
+export class JobQueue {
+  readonly #store: Store;
+  readonly #world: World;
+  readonly #holder: string;
+
+  constructor(store: Store, world: World) {
+    this.#store = store;
+    this.#world = world;
+    this.#holder = world.newId();
+  }
+
+  /** Leases up to `most` due jobs, oldest first. `running` names those that this worker has already. */
+  async claim(kind: JobKind, most: number, running: readonly string[]): Promise<Job[]> {
+    const nowMs = this.#world.nowMs();
+    const due = (db: Db) =>
+      db
+        .selectFrom("jobs")
+        .select("subject")
+        .where("kind", "=", kind)
+        .where("dueAtMs", "<=", nowMs)
+        .where("leasedUntilMs", "<=", nowMs)
+        .$if(running.length > 0, (query) => query.where("subject", "not in", running))
+        .orderBy("dueAtMs")
+        .limit(most);
+    // Look before taking the write lock: most of the time nothing is due.
+    if (!(await this.#store.read((db) => due(db).executeTakeFirst()))) return [];
+    const rows = await this.#store.transaction((tx) =>
+      tx
+        .updateTable("jobs")
+        .set((set) => ({ holder: this.#holder, leasedUntilMs: nowMs + LEASE_MS, attempts: set("attempts", "+", 1) }))
+        .where("kind", "=", kind)
+        .where("subject", "in", due(tx))
+        .returning(["subject", "dueAtMs", "revision", "attempts"])
+        .execute(),
+    );
+    return rows.map((row) => ({ ...row, kind })).sort((a, b) => a.dueAtMs - b.dueAtMs);
+  }
+
+  /** Extends the lease. False means that the job was cancelled, or has passed to another worker. */
+  async renew(job: Job): Promise<boolean> {
+    const leasedUntilMs = this.#world.nowMs() + LEASE_MS;
+    const { numUpdatedRows } = await this.#store.transaction((tx) =>
+      tx
+        .updateTable("jobs")
+        .set({ leasedUntilMs })
+        .where((row) => row.and(this.#mine(job)))
+        .executeTakeFirstOrThrow(),
+    );
+    return numUpdatedRows > 0;
+  }
+
+  /** Removes the job, or with `againAtMs` keeps it for another try. One that was put again meanwhile stays as put. */
+  async finish(job: Job, againAtMs?: number): Promise<void> {
+    const unchanged = { ...this.#mine(job), revision: job.revision };
+    await this.#store.transaction(async (tx) => {
+      if (againAtMs === undefined)
+        await tx
+          .deleteFrom("jobs")
+          .where((row) => row.and(unchanged))
+          .execute();
+      else
+        await tx
+          .updateTable("jobs")
+          .set({ dueAtMs: againAtMs })
+          .where((row) => row.and(unchanged))
+          .execute();
+      await tx
+        .updateTable("jobs")
+        .set({ holder: null, leasedUntilMs: 0 })
+        .where((row) => row.and(this.#mine(job)))
+        .execute();
+    });
+  }
+
+  #mine({ kind, subject }: Job): { kind: string; subject: string; holder: string } {
+    return { kind, subject, holder: this.#holder };
+  }
+}

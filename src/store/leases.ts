@@ -1,0 +1,66 @@
+import type { World } from "../base/world.js";
+import type { Db } from "./schema.js";
+import type { Store } from "./store.js";
+
+/** How long a dead process keeps what it held. */
+export const LEASE_MS = 12_000;
+export const RENEW_EVERY_MS = 3_000;
+
+export async function isLeased(db: Db, name: string, nowMs: number): Promise<boolean> {
+  const row = await db.selectFrom("leases").select("untilMs").where("name", "=", name).executeTakeFirst();
+  return row !== undefined && row.untilMs > nowMs;
+}
+
+/** The sole right to something, among all the processes of a node. */
+export class Lease {
+  readonly #store: Store;
+  readonly #world: World;
+  readonly #name: string;
+  readonly #holder: string;
+
+  constructor(store: Store, world: World, name: string) {
+    this.#store = store;
+    this.#world = world;
+    this.#name = name;
+    this.#holder = world.newId();
+  }
+
+  /** Runs `work` under the lease and gives true, or gives false if another has it. Its signal aborts with `stop`, or if the lease is lost. */
+  async hold(stop: AbortSignal, work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
+    if (await this.#store.read((db) => isLeased(db, this.#name, this.#world.nowMs()))) return false;
+    if (!(await this.#take())) return false;
+    const lost = new AbortController();
+    const renew = async (): Promise<void> => {
+      if (!(await this.#take().catch(() => false))) lost.abort();
+    };
+    const renewal = setInterval(renew, RENEW_EVERY_MS);
+    try {
+      await work(AbortSignal.any([stop, lost.signal]));
+      return true;
+    } finally {
+      clearInterval(renewal);
+      await this.#store.transaction((tx) =>
+        tx.deleteFrom("leases").where("name", "=", this.#name).where("holder", "=", this.#holder).execute(),
+      );
+    }
+  }
+
+  async #take(): Promise<boolean> {
+    const nowMs = this.#world.nowMs();
+    const terms = { holder: this.#holder, untilMs: nowMs + LEASE_MS };
+    const row = await this.#store.transaction((tx) =>
+      tx
+        .insertInto("leases")
+        .values({ name: this.#name, ...terms })
+        .onConflict((conflict) =>
+          conflict
+            .column("name")
+            .doUpdateSet(terms)
+            .where((is) => is.or([is("leases.holder", "=", this.#holder), is("leases.untilMs", "<=", nowMs)])),
+        )
+        .returning("name")
+        .executeTakeFirst(),
+    );
+    return row !== undefined;
+  }
+}

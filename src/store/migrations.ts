@@ -1,0 +1,161 @@
+// The stored format, as the steps that build it. A released step is never edited: add the next one.
+
+import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
+import { fail } from "../base/error.js";
+import type { Db } from "./schema.js";
+
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
+const unique = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().unique();
+const primary = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
+
+/** SQLite would keep 1.5 in a bigint column, and JavaScript rounds past 2^53. */
+function exact(name: string): (column: ColumnDefinitionBuilder) => ColumnDefinitionBuilder {
+  const value = sql.ref(name);
+  return (column) => column.notNull().check(sql`${value} = cast(${value} as bigint) and abs(${value}) < 9e15`);
+}
+
+function ordered(db: Db, table: string): CreateTableBuilder<string, "seq"> {
+  return db.schema.createTable(table).addColumn("seq", "integer", (column) => column.primaryKey().autoIncrement());
+}
+
+async function createFirstFormat(db: Db): Promise<void> {
+  const index = (table: string, ...columns: string[]) =>
+    db.schema
+      .createIndex(`${table}_${columns.join("_")}`)
+      .on(table)
+      .columns(columns);
+  const statements = [
+    db.schema.createTable("facts").addColumn("name", "text", primary).addColumn("value", "text", required),
+    db.schema.createTable("secrets").addColumn("name", "text", primary).addColumn("sealed", "text", required),
+    db.schema
+      .createTable("jobs")
+      .addColumn("kind", "text", required)
+      .addColumn("subject", "text", required)
+      .addColumn("dueAtMs", "bigint", required)
+      .addColumn("revision", "integer", required)
+      .addColumn("attempts", "integer", required)
+      .addColumn("holder", "text")
+      .addColumn("leasedUntilMs", "bigint", required)
+      .addPrimaryKeyConstraint("jobs_key", ["kind", "subject"]),
+    index("jobs", "kind", "dueAtMs"),
+    db.schema
+      .createTable("leases")
+      .addColumn("name", "text", primary)
+      .addColumn("holder", "text", required)
+      .addColumn("untilMs", "bigint", required),
+    db.schema
+      .createTable("peers")
+      .addColumn("id", "text", primary)
+      .addColumn("address", "text")
+      .addColumn("addedAtMs", "bigint", required)
+      .addColumn("record", "text", required),
+    index("peers", "address"),
+    ordered(db, "tasks")
+      .addColumn("key", "text", unique)
+      .addColumn("taskId", "text", required)
+      .addColumn("role", "text", required)
+      .addColumn("peerId", "text", required)
+      .addColumn("status", "text", required)
+      .addColumn("waitingFor", "text")
+      .addColumn("progress", "text", required)
+      .addColumn("result", "text")
+      .addColumn("terms", "text", required),
+    index("tasks", "taskId", "role", "peerId").unique(),
+    index("tasks", "status", "seq"),
+    index("tasks", "peerId", "seq"),
+    ordered(db, "messages")
+      .addColumn("id", "text", unique)
+      .addColumn("direction", "text", required)
+      .addColumn("type", "text")
+      .addColumn("state", "text", required)
+      .addColumn("peerId", "text")
+      .addColumn("taskKey", "text")
+      .addColumn("taskId", "text")
+      .addColumn("seenId", "text")
+      .addColumn("digest", "text")
+      .addColumn("channel", "text")
+      .addColumn("proof", "text")
+      .addColumn("address", "text")
+      .addColumn("subject", "text")
+      .addColumn("transportId", "text")
+      .addColumn("problem", "text")
+      .addColumn("copies", "integer", required)
+      .addColumn("failures", "integer", required)
+      .addColumn("atMs", "bigint", required)
+      .addColumn("content", "text")
+      .addColumn("text", "text")
+      .addColumn("raw", "blob"),
+    index("messages", "peerId", "seenId").unique(),
+    index("messages", "taskKey", "seq"),
+    index("messages", "state", "seq"),
+    index("messages", "digest"),
+    ordered(db, "events")
+      .addColumn("atMs", "bigint", required)
+      .addColumn("taskKey", "text")
+      .addColumn("name", "text", required)
+      .addColumn("detail", "text", required),
+    index("events", "taskKey", "seq"),
+    ordered(db, "audit")
+      .addColumn("logId", "text", required)
+      .addColumn("atMs", "bigint", required)
+      .addColumn("action", "text", required)
+      .addColumn("agentId", "text")
+      .addColumn("taskId", "text")
+      .addColumn("details", "text", required)
+      .addColumn("ipAddress", "text")
+      .addColumn("channel", "text")
+      .addColumn("position", "bigint", (column) => column.unique())
+      .addColumn("hash", "text"),
+    index("audit", "taskId", "seq"),
+    index("audit", "action", "seq"),
+    ordered(db, "transfers")
+      .addColumn("id", "text", required)
+      .addColumn("atMs", "bigint", required)
+      .addColumn("type", "text", required)
+      .addColumn("source", "text", required)
+      .addColumn("target", "text", required)
+      .addColumn("amountMicros", "bigint", exact("amountMicros"))
+      .addColumn("taskKey", "text")
+      .addColumn("memo", "text", required),
+    // Whatever the rules decide, no task can be held, released, paid or earned twice.
+    index("transfers", "taskKey", "type").unique(),
+    db.schema
+      .createTable("accounts")
+      .addColumn("name", "text", primary)
+      .addColumn("balanceMicros", "bigint", exact("balanceMicros")),
+    ordered(db, "approvals")
+      .addColumn("id", "text", unique)
+      .addColumn("kind", "text", required)
+      .addColumn("status", "text", required)
+      .addColumn("taskKey", "text")
+      .addColumn("about", "text", required)
+      .addColumn("createdAtMs", "bigint", required)
+      .addColumn("decidedAtMs", "bigint"),
+    index("approvals", "status", "seq"),
+    index("approvals", "taskKey"),
+    index("approvals", "about"),
+  ];
+  for (const statement of statements) await statement.execute();
+}
+
+export type Migration = (db: Db) => Promise<void>;
+
+export const MIGRATIONS: readonly Migration[] = [createFirstFormat];
+
+/** The steps that this database still lacks. Refuses one that a newer version wrote. */
+export async function missingSteps(db: Db, steps: readonly Migration[]): Promise<readonly Migration[]> {
+  const started = await sql`select 1 from sqlite_master where name = 'format'`.execute(db);
+  const row = started.rows.length ? await db.selectFrom("format").select("version").executeTakeFirst() : undefined;
+  const version = row?.version ?? 0;
+  if (version > steps.length) fail("store_too_new", { found: version, known: steps.length });
+  return steps.slice(version);
+}
+
+/** Call it in a transaction: a step that fails must leave nothing behind. */
+export async function migrate(tx: Db, steps: readonly Migration[]): Promise<void> {
+  const missing = await missingSteps(tx, steps);
+  await tx.schema.createTable("format").ifNotExists().addColumn("version", "integer", required).execute();
+  for (const step of missing) await step(tx);
+  await tx.deleteFrom("format").execute();
+  await tx.insertInto("format").values({ version: steps.length }).execute();
+}

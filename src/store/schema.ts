@@ -1,0 +1,95 @@
+// The tables. Times are epoch milliseconds, amounts are millionths, and JSON is text, so that every database agrees.
+
+import type { Generated, Kysely } from "kysely";
+
+export interface Tables {
+  format: { version: number };
+  facts: { name: string; value: string };
+  secrets: { name: string; sealed: string };
+  jobs: {
+    kind: string;
+    subject: string;
+    dueAtMs: number;
+    revision: number;
+    attempts: number;
+    holder: string | null;
+    leasedUntilMs: number;
+  };
+  leases: { name: string; holder: string; untilMs: number };
+  peers: { id: string; address: string | null; addedAtMs: number; record: string };
+  tasks: {
+    seq: Generated<number>;
+    key: string;
+    taskId: string;
+    role: string;
+    peerId: string;
+    status: string;
+    waitingFor: string | null;
+    progress: string;
+    result: string | null;
+    terms: string;
+  };
+  messages: {
+    seq: Generated<number>;
+    id: string;
+    direction: string;
+    type: string | null;
+    state: string;
+    peerId: string | null;
+    taskKey: string | null;
+    taskId: string | null;
+    seenId: string | null;
+    digest: string | null;
+    channel: string | null;
+    proof: string | null;
+    address: string | null;
+    subject: string | null;
+    transportId: string | null;
+    problem: string | null;
+    copies: number;
+    failures: number;
+    atMs: number;
+    content: string | null;
+    text: string | null;
+    raw: Uint8Array | null;
+  };
+  events: { seq: Generated<number>; atMs: number; taskKey: string | null; name: string; detail: string };
+  audit: {
+    seq: Generated<number>;
+    logId: string;
+    atMs: number;
+    action: string;
+    agentId: string | null;
+    taskId: string | null;
+    details: string;
+    ipAddress: string | null;
+    channel: string | null;
+    position: number | null;
+    hash: string | null;
+  };
+  transfers: {
+    seq: Generated<number>;
+    id: string;
+    atMs: number;
+    type: string;
+    source: string;
+    target: string;
+    amountMicros: number;
+    taskKey: string | null;
+    memo: string;
+  };
+  accounts: { name: string; balanceMicros: number };
+  approvals: {
+    seq: Generated<number>;
+    id: string;
+    kind: string;
+    status: string;
+    taskKey: string | null;
+    about: string;
+    createdAtMs: number;
+    decidedAtMs: number | null;
+  };
+}
+
+/** A connection or a transaction. Queries take one, and never open their own. */
+export type Db = Kysely<Tables>;

@@ -1,0 +1,17 @@
+import type { Db } from "./schema.js";
+
+/** The node's database. Several processes may have it open at once. */
+export interface Store {
+  /** Commits all of `work` durably, or none of it. Inside, use only `tx`: any other call on the store would hang. */
+  transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  /** Runs queries against one consistent snapshot. */
+  read<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** Calls `listener` after a commit by any process. Returns the function that stops it. */
+  onChange(listener: () => void): () => void;
+  close(): Promise<void>;
+}
+
+/** A condition for "starts with" that uses an index, and that means the same in every database, unlike LIKE. */
+export function prefixRange(prefix: string): [from: string, to: string] {
+  return [prefix, `${prefix}~`];
+}

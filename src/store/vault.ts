@@ -1,0 +1,76 @@
+// Secrets at rest: AES-256-GCM under the master key, which alone lives outside the database.
+
+import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { codeOf, fail } from "../base/error.js";
+import type { Db } from "./schema.js";
+
+const IV_BYTES = 12;
+const TAG_BYTES = 16;
+const MIN_MASTER_KEY_LENGTH = 32;
+
+export type SecretName = "signingKey" | "mailPassword" | "modelKey" | `credential:${string}`;
+
+export class Vault {
+  readonly #keyPath: string;
+  #key: Buffer | null = null;
+
+  constructor(keyPath: string) {
+    this.#keyPath = keyPath;
+  }
+
+  /** Makes the key file of a new node, unless the environment or an existing file gives the key. */
+  createKey(): void {
+    if (process.env.ERRANDRY_MASTER_KEY) return;
+    try {
+      writeFileSync(this.#keyPath, `${randomBytes(32).toString("base64url")}\n`, {
+        mode: 0o600,
+        flag: "wx",
+        flush: true,
+      });
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw error;
+    }
+  }
+
+  async read(db: Db, name: SecretName): Promise<string | null> {
+    const row = await db.selectFrom("secrets").select("sealed").where("name", "=", name).executeTakeFirst();
+    if (!row) return null;
+    const sealed = Buffer.from(row.sealed, "base64");
+    const decipher = createDecipheriv("aes-256-gcm", this.#masterKey(), sealed.subarray(0, IV_BYTES));
+    decipher.setAAD(Buffer.from(name)).setAuthTag(sealed.subarray(-TAG_BYTES));
+    try {
+      return Buffer.concat([decipher.update(sealed.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+    } catch {
+      return fail("master_key_wrong", { path: this.#keyPath });
+    }
+  }
+
+  /** Stores a secret, or removes it when `secret` is null. */
+  async write(tx: Db, name: SecretName, secret: string | null): Promise<void> {
+    // Under a wrong master key this fails, where writing would leave the node's secrets under two keys.
+    await this.read(tx, "signingKey");
+    await tx.deleteFrom("secrets").where("name", "=", name).execute();
+    if (secret === null) return;
+    const iv = randomBytes(IV_BYTES);
+    const cipher = createCipheriv("aes-256-gcm", this.#masterKey(), iv).setAAD(Buffer.from(name));
+    const sealed = Buffer.concat([iv, cipher.update(secret), cipher.final(), cipher.getAuthTag()]).toString("base64");
+    await tx.insertInto("secrets").values({ name, sealed }).execute();
+  }
+
+  #masterKey(): Buffer {
+    this.#key ??= Buffer.from(hkdfSync("sha256", this.#masterKeyText(), "", "errandry secrets", 32));
+    return this.#key;
+  }
+
+  #masterKeyText(): string {
+    let text = process.env.ERRANDRY_MASTER_KEY;
+    try {
+      text ||= readFileSync(this.#keyPath, "utf8");
+    } catch {
+      fail("master_key_missing", { path: this.#keyPath });
+    }
+    if (text.trim().length < MIN_MASTER_KEY_LENGTH) fail("master_key_short", { length: MIN_MASTER_KEY_LENGTH });
+    return text.trim();
+  }
+}
