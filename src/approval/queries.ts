@@ -1,0 +1,36 @@
+import type { Db } from "../store/schema.js";
+import { prefixRange } from "../store/store.js";
+import type { Approval } from "./types.js";
+
+export type ApprovalFilter = Partial<Pick<Approval, "kind" | "status" | "about">> & {
+  taskKey?: string;
+  idPrefix?: string;
+};
+
+export async function addApproval(tx: Db, approval: Approval): Promise<void> {
+  await tx.insertInto("approvals").values(approval).execute();
+}
+
+export async function closeApproval(tx: Db, id: string, status: Approval["status"], nowMs: number): Promise<void> {
+  await tx.updateTable("approvals").set({ status, decidedAtMs: nowMs }).where("id", "=", id).execute();
+}
+
+function matching(db: Db, { idPrefix, ...equal }: ApprovalFilter) {
+  const query = db.selectFrom("approvals").where((row) => row.and(equal));
+  return idPrefix === undefined ? query : query.where((row) => row.between("id", ...prefixRange(idPrefix)));
+}
+
+/** Newest first. */
+export async function listApprovals(db: Db, filter: ApprovalFilter, limit?: number): Promise<Approval[]> {
+  const query = matching(db, filter)
+    .select(["id", "kind", "about", "status", "taskKey", "createdAtMs", "decidedAtMs"])
+    .orderBy("seq", "desc");
+  return (await (limit === undefined ? query : query.limit(limit)).execute()) as Approval[];
+}
+
+export async function countApprovals(db: Db, filter: ApprovalFilter): Promise<number> {
+  const row = await matching(db, filter)
+    .select((select) => select.fn.countAll().as("count"))
+    .executeTakeFirstOrThrow();
+  return Number(row.count);
+}

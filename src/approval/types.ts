@@ -1,0 +1,22 @@
+/**
+ * - `send`, `take`, `pay`: the three confirmation gates.
+ * - `dispute`: whether to pay a disputed bill all the same.
+ * - `income`: whether to book a payment that is not the bill's total.
+ * - `stranger`, `unverified`: whether to believe a message.
+ * - `resend`: whether to repeat a message that may have arrived, to a peer that would act on it twice.
+ */
+export type ApprovalKind = "send" | "take" | "pay" | "dispute" | "income" | "stranger" | "unverified" | "resend";
+
+export interface Question {
+  kind: ApprovalKind;
+  /** The exact thing asked about, such as a message's id, so that a yes cannot pass to what replaced it. */
+  about: string;
+}
+
+export interface Approval extends Question {
+  id: string;
+  status: "open" | "approved" | "denied" | "withdrawn";
+  taskKey: string | null;
+  createdAtMs: number;
+  decidedAtMs: number | null;
+}

@@ -1,0 +1,62 @@
+// What makes a bill valid: the protocol's five rules, and the ones that they miss.
+
+import Big from "big.js";
+import { type Problem, problem } from "../base/error.js";
+import { CURRENCY, inDigits, isAmount } from "./amount.js";
+import { baseCost, MAX_MARGIN, MIN_MARGIN, mostPayable } from "./price.js";
+import type { BillFigure, BillLines, Dispute, Micros, PinnedPrice } from "./types.js";
+
+/** Other implementations use floating point, and some round to four places. */
+const TOLERANCE = 0.0001;
+
+const AMOUNTS = ["ratePerKToken", "baseCost", "profitAmount", "profitMargin", "totalAmount"] as const;
+
+export interface BillTerms {
+  budgetMicros: Micros | null;
+  price: PinnedPrice;
+}
+
+type Fault = (blanks: { field: string; expected: string; actual: string }) => Problem;
+
+/** The first rule that the bill breaks, or null. */
+export function checkBill(lines: BillLines, { budgetMicros, price }: BillTerms): Dispute | null {
+  const dispute = (fault: Fault, field: BillFigure | "currency", expected: string): Dispute => {
+    const claimed = lines[field];
+    const actual = typeof claimed === "number" && Number.isFinite(claimed) ? inDigits(claimed) : String(claimed);
+    const reason = fault({ field, expected, actual });
+    return { reason, disputedField: field, expectedValue: expected, actualValue: actual };
+  };
+  const outOfRange: Fault = (blanks) => problem("bill_out_of_range", blanks);
+  const miscalculated: Fault = (blanks) => problem("bill_miscalculated", blanks);
+  const notAgreed: Fault = (blanks) => problem("bill_not_as_agreed", blanks);
+  const overBudget: Fault = (blanks) => problem("bill_over_budget", blanks);
+
+  if (!Number.isSafeInteger(lines.tokenCount) || Number(lines.tokenCount) <= 0) {
+    return dispute(outOfRange, "tokenCount", "> 0");
+  }
+  const notAnAmount = AMOUNTS.find((field) => !isAmount(lines[field]));
+  if (notAnAmount) return dispute(outOfRange, notAnAmount, ">= 0");
+  if (lines.currency !== CURRENCY) return dispute(notAgreed, "currency", CURRENCY);
+
+  const claim = lines as Record<BillFigure, number>;
+  if (claim.profitMargin < MIN_MARGIN || claim.profitMargin > MAX_MARGIN) {
+    return dispute(outOfRange, "profitMargin", `${MIN_MARGIN}–${MAX_MARGIN}`);
+  }
+  for (const field of ["ratePerKToken", "profitMargin"] as const) {
+    const pinned = price[field];
+    if (pinned !== null && claim[field] !== pinned) return dispute(notAgreed, field, inDigits(pinned));
+  }
+  const sums: [BillFigure, Big][] = [
+    ["baseCost", baseCost(claim.tokenCount, claim.ratePerKToken)],
+    ["profitAmount", Big(claim.baseCost).times(claim.profitMargin)],
+    ["totalAmount", Big(claim.baseCost).plus(claim.profitAmount)],
+  ];
+  for (const [field, exact] of sums) {
+    const expected = exact.round(6, Big.roundHalfEven);
+    if (expected.minus(claim[field]).abs().gt(TOLERANCE)) return dispute(miscalculated, field, inDigits(expected));
+  }
+  if (budgetMicros !== null && mostPayable(budgetMicros).lt(claim.totalAmount)) {
+    return dispute(overBudget, "totalAmount", inDigits(mostPayable(budgetMicros)));
+  }
+  return null;
+}

@@ -1,0 +1,121 @@
+// The ledger: an append-only journal of transfers, each out of one account and into another, with the balances beside it.
+//
+//   owner ──topup──► available ──hold──► held ──release──► available ──spend──► spent:<peer>
+//   owner ◄─withdraw─ available ◄──earn── earned:<peer>
+
+import assert from "node:assert";
+import { fail } from "../base/error.js";
+import type { Db } from "../store/schema.js";
+import { formatMicros, MAX_AMOUNT, MAX_MICROS } from "./amount.js";
+import type { BillLines, Micros } from "./types.js";
+
+export type TransferType = "topup" | "withdraw" | "hold" | "release" | "spend" | "earn";
+
+/** What a reader of the ledger wants to know about a payment, kept even if its task or peer is removed. */
+export interface Memo {
+  taskId?: string;
+  peerId?: string;
+  peerName?: string;
+  description?: string;
+  lines?: BillLines;
+}
+
+export interface Transfer {
+  id: string;
+  atMs: number;
+  type: TransferType;
+  amountMicros: Micros;
+  taskKey: string | null;
+  memo: Memo;
+}
+
+export interface Balances {
+  availableMicros: Micros;
+  heldMicros: Micros;
+  earnedMicros: Micros;
+  spentMicros: Micros;
+}
+
+export function accountsOf(type: TransferType, { peerId }: Memo): [source: string, target: string] {
+  const accounts: Record<TransferType, [string, string]> = {
+    topup: ["owner", "available"],
+    withdraw: ["available", "owner"],
+    hold: ["available", "held"],
+    release: ["held", "available"],
+    spend: ["available", `spent:${peerId}`],
+    earn: [`earned:${peerId}`, "available"],
+  };
+  return accounts[type];
+}
+
+async function adjust(tx: Db, name: string, changeMicros: Micros): Promise<Micros> {
+  const row = await tx
+    .insertInto("accounts")
+    .values({ name, balanceMicros: changeMicros })
+    .onConflict((conflict) =>
+      conflict
+        .column("name")
+        .doUpdateSet((set) => ({ balanceMicros: set("accounts.balanceMicros", "+", changeMicros) })),
+    )
+    .returning("balanceMicros")
+    .executeTakeFirstOrThrow();
+  return row.balanceMicros;
+}
+
+/** Books a transfer. It fails, and so undoes its transaction, rather than take available funds below zero. */
+export async function book(tx: Db, transfer: Transfer): Promise<void> {
+  const { type, amountMicros, memo } = transfer;
+  assert(Number.isSafeInteger(amountMicros) && amountMicros >= 0, "a transfer moves a whole, unsigned amount");
+  const [source, target] = accountsOf(type, memo);
+  const left = await adjust(tx, source, -amountMicros);
+  if (source === "available" && left < 0) {
+    const blanks = {
+      needed: formatMicros(amountMicros),
+      available: formatMicros(left + amountMicros),
+      missing: formatMicros(-left),
+    };
+    if (type === "withdraw") fail("withdrawal_too_large", blanks);
+    fail(type === "hold" ? "insufficient_balance" : "payment_not_covered", blanks);
+  }
+  const reached = await adjust(tx, target, amountMicros);
+  if (type === "topup" && reached > MAX_MICROS) fail("balance_too_large", { most: MAX_AMOUNT });
+  await tx
+    .insertInto("transfers")
+    .values({ ...transfer, source, target, memo: JSON.stringify(memo) })
+    .execute();
+}
+
+/** What is held for a task, or null if nothing is. */
+export async function openHold(db: Db, taskKey: string): Promise<Micros | null> {
+  const rows = await db
+    .selectFrom("transfers")
+    .select(["type", "amountMicros"])
+    .where("taskKey", "=", taskKey)
+    .execute();
+  if (rows.some((row) => row.type === "release")) return null;
+  return rows.find((row) => row.type === "hold")?.amountMicros ?? null;
+}
+
+export async function balances(db: Db): Promise<Balances> {
+  const rows = await db.selectFrom("accounts").selectAll().execute();
+  const sum = (kind: string): Micros =>
+    rows.reduce((total, row) => (row.name.split(":")[0] === kind ? total + row.balanceMicros : total), 0);
+  return {
+    availableMicros: sum("available"),
+    heldMicros: sum("held"),
+    earnedMicros: 0 - sum("earned"),
+    spentMicros: sum("spent"),
+  };
+}
+
+/** The transfers that changed the balance, newest first. Holds only set funds aside. */
+export async function listTransactions(db: Db, limit: number): Promise<Transfer[]> {
+  const rows = await db
+    .selectFrom("transfers")
+    .select(["id", "atMs", "type", "amountMicros", "taskKey", "memo"])
+    .where("type", "not in", ["hold", "release"])
+    .orderBy("seq", "desc")
+    .limit(limit)
+    .execute();
+  return rows.map((row) => ({ ...row, type: row.type as TransferType, memo: JSON.parse(row.memo) as Memo }));
+}

@@ -1,0 +1,56 @@
+import type { Wording } from "../base/error.js";
+import type { Note } from "../feed/types.js";
+import type { Message } from "../message/types.js";
+
+/** Millionths of an AgentToken, as a safe integer. */
+export type Micros = number;
+
+export interface Price {
+  ratePerKToken: number;
+  profitMargin: number;
+}
+
+/** A card may leave either figure out. What it leaves out is not pinned. */
+export type PinnedPrice = { [Figure in keyof Price]: number | null };
+
+export interface Usage {
+  tokenCount: number;
+  estimated: boolean;
+}
+
+export type BillFigure = "tokenCount" | "ratePerKToken" | "baseCost" | "profitAmount" | "profitMargin" | "totalAmount";
+
+/** What a bill claims, in AgentToken, exactly as claimed. A figure is null where a peer sent no number. */
+export type BillLines = Record<BillFigure, number | null> & {
+  currency: string;
+  estimated: boolean;
+  description: string | null;
+};
+
+export interface Dispute {
+  reason: Wording;
+  disputedField: string | null;
+  expectedValue: string | null;
+  actualValue: string | null;
+}
+
+export interface Bill {
+  /** 1, and one more for each revision. */
+  number: number;
+  status: "pending" | "approved" | "disputed" | "void";
+  lines: BillLines;
+  issuedAtMs: number;
+  validatedAtMs: number | null;
+  dispute: Dispute | null;
+  /** The requester's owner has been asked whether to pay. */
+  awaitsOwner: boolean;
+  /** What the requester says it paid, where that is not the bill's total. */
+  offeredMicros: Micros | null;
+  paidMicros: Micros | null;
+}
+
+export interface BillDecision {
+  bill: Bill;
+  notes: Note[];
+  send?: Message;
+}

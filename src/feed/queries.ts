@@ -1,0 +1,41 @@
+// The feed of committed events. A task's timeline is its share of the feed.
+
+import type { Db } from "../store/schema.js";
+import type { FeedEvent, Note } from "./types.js";
+
+export async function appendEvent(
+  tx: Db,
+  taskKey: string | null,
+  { name, ...detail }: Note,
+  atMs: number,
+): Promise<void> {
+  await tx
+    .insertInto("events")
+    .values({ atMs, taskKey, name, detail: JSON.stringify(detail) })
+    .execute();
+}
+
+export interface FeedFilter {
+  after?: number;
+  taskKey?: string;
+  limit?: number;
+}
+
+/** Oldest first. */
+export async function readEvents(db: Db, { after = 0, taskKey, limit }: FeedFilter): Promise<FeedEvent[]> {
+  let query = db
+    .selectFrom("events")
+    .leftJoin("tasks", "tasks.key", "events.taskKey")
+    .select(["events.seq", "atMs", "taskKey", "taskId", "name", "detail"])
+    .where("events.seq", ">", after)
+    .orderBy("events.seq");
+  if (taskKey !== undefined) query = query.where("taskKey", "=", taskKey);
+  if (limit !== undefined) query = query.limit(limit);
+  const rows = await query.execute();
+  return rows.map(({ name, detail, ...event }) => ({ ...event, note: { name, ...JSON.parse(detail) } as Note }));
+}
+
+export async function lastEventSeq(db: Db): Promise<number> {
+  const row = await db.selectFrom("events").select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
+  return row?.seq ?? 0;
+}

@@ -1,0 +1,26 @@
+import type { ApprovalKind } from "../approval/types.js";
+import type { Problem, Wording } from "../base/error.js";
+
+/** One thing that happened. Where the agent-network protocol has a name for it, this is that name. */
+export type Note =
+  | { name: "created" | "received" | "accepted" | "completed" | "owner_confirmed" | "closed" }
+  | { name: "result_received" | "result_ok" | "result_rejected" | "late_outcome" | "bill_ok" | "offer_declined" }
+  | { name: "sent"; channel: string }
+  | { name: "in_progress"; attempt: number }
+  | { name: "failed" | "timeout" | "rejected" | "cancelled"; reason: Wording; code: string }
+  | { name: "bill_issued" | "bill_received"; amount: number | string; tokens: number | string }
+  | { name: "bill_disputed" | "bill_void"; reason: Wording }
+  | { name: "settled" | "amount_differs"; amount: string }
+  | { name: "approval_needed"; kind: ApprovalKind; id: string }
+  | { name: "send_delayed" | "send_failed" | "message_refused" | "message_unreadable"; trouble: Problem }
+  | { name: "mailbox_down" | "job_failed"; trouble: Problem }
+  | { name: "mailbox_up" };
+
+export interface FeedEvent {
+  /** Rises with each event. A reader resumes after the last one that it saw. */
+  seq: number;
+  atMs: number;
+  taskKey: string | null;
+  taskId: string | null;
+  note: Note;
+}

@@ -1,0 +1,51 @@
+// At least once on the wire, exactly once in effect. Mail can vanish after a server has accepted it, so the ends
+// repeat: an ask until it is answered, and a tell whenever the ask that it answered comes again.
+
+import { type Backoff, backoffMs, DAY_MS, MINUTE_MS, SECOND_MS } from "../base/time.js";
+import type { Traits } from "../peer/types.js";
+import type { Role, Task } from "../task/types.js";
+import type { MessageRecord, MessageType } from "./types.js";
+
+/** Between repeats of an unanswered ask. Mailboxes have daily quotas, so it grows fast. */
+const REPEAT: Backoff = { firstMs: 5 * MINUTE_MS, factor: 4, mostMs: DAY_MS };
+/** Between attempts while no channel takes the message. */
+const RETRY: Backoff = { firstMs: 2 * SECOND_MS, factor: 2, mostMs: 15 * MINUTE_MS };
+/** Whoever replays an ask gets no more answers than this. */
+const MAX_COPIES = 32;
+
+/**
+ * A failure is a tell, although the protocol carries it as a result: nothing answers it, so it could only be repeated
+ * until the task closed. If it is lost, the repeated request brings it again.
+ */
+export function asks(type: MessageType | null): boolean {
+  return type === "request" || type === "result" || type === "bill" || type === "dispute";
+}
+
+/** Our role in the task that a message of this type arrives for. */
+export function recipientRole(type: MessageType): Role {
+  return type === "request" || type === "approval" || type === "dispute" ? "provider" : "requester";
+}
+
+/** An acceptance does not answer a request: the outcome could still be lost. */
+function isUnanswered(type: MessageType | null, { status, bill }: Task): boolean {
+  if (type === "request") return status === "pending" || status === "dispatched" || status === "running";
+  if (type === "dispute") return bill?.status === "disputed";
+  return bill?.status === "pending" && bill.offeredMicros === null;
+}
+
+/** Whether there is still a point in sending a task's latest message. */
+export function isWanted({ type, copies }: MessageRecord, task: Task): boolean {
+  // A dispute that ends the matter is not repeated, but it must go once.
+  return !asks(type) || isUnanswered(type, task) || (type === "dispute" && copies === 0);
+}
+
+/** Whether a repeated ask is answered by sending our latest message again. */
+export function answersRepeat(latest: MessageRecord, traits: Traits): boolean {
+  return traits.deduplicates && !asks(latest.type) && latest.copies < MAX_COPIES;
+}
+
+/** The pause before a message goes out again, or null if it does not. */
+export function pauseBeforeNextMs({ type, state, copies, failures }: MessageRecord, traits: Traits): number | null {
+  if (state === "queued") return backoffMs(RETRY, failures);
+  return traits.deduplicates && asks(type) ? backoffMs(REPEAT, copies + failures) : null;
+}

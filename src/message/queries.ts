@@ -1,0 +1,104 @@
+import type { Problem } from "../base/error.js";
+import type { Db } from "../store/schema.js";
+import { prefixRange } from "../store/store.js";
+import type { Message, MessageRecord } from "./types.js";
+
+export interface MessageBody {
+  /** A message of ours, until its dialect has written `text`. */
+  content: Message | null;
+  text: string | null;
+  raw: Uint8Array | null;
+}
+
+/** How a repeat is known: `seenId` once its sender is proven, and before that only by the hash of its text. */
+interface Marks {
+  seenId: string | null;
+  digest: string | null;
+}
+
+type Stored = MessageRecord & MessageBody & Marks;
+
+export type MessageFilter = {
+  [Field in "id" | "direction" | "type" | "peerId" | "taskKey" | "seenId" | "digest"]?: NonNullable<Stored[Field]>;
+} & { states?: readonly MessageRecord["state"][]; idPrefix?: string };
+
+const RECORD = [
+  "id",
+  "direction",
+  "type",
+  "state",
+  "peerId",
+  "taskKey",
+  "taskId",
+  "channel",
+  "proof",
+  "address",
+  "subject",
+  "transportId",
+  "problem",
+  "copies",
+  "failures",
+  "atMs",
+] as const;
+
+function toColumns<Fields extends Partial<Stored>>({ problem, content, raw, ...plain }: Fields) {
+  return {
+    ...plain,
+    problem: problem && JSON.stringify(problem),
+    content: content && JSON.stringify(content),
+    raw: raw && Buffer.from(raw),
+  };
+}
+
+export async function addMessage(
+  tx: Db,
+  message: Pick<Stored, "id" | "direction" | "state" | "copies" | "atMs"> & Partial<Stored>,
+): Promise<void> {
+  await tx
+    .insertInto("messages")
+    .values({ ...toColumns(message), failures: 0 })
+    .execute();
+}
+
+export async function updateMessage(tx: Db, id: string, changes: Partial<Stored>): Promise<void> {
+  await tx.updateTable("messages").set(toColumns(changes)).where("id", "=", id).execute();
+}
+
+export async function deleteMessage(tx: Db, id: string): Promise<void> {
+  await tx.deleteFrom("messages").where("id", "=", id).execute();
+}
+
+function matching(db: Db, { states, idPrefix, ...equal }: MessageFilter) {
+  let query = db.selectFrom("messages").where((row) => row.and(equal));
+  if (states) query = query.where("state", "in", states);
+  if (idPrefix !== undefined) query = query.where((row) => row.between("id", ...prefixRange(idPrefix)));
+  return query;
+}
+
+/** Newest first. */
+export async function listMessages(db: Db, filter: MessageFilter, limit?: number): Promise<MessageRecord[]> {
+  const query = matching(db, filter).select(RECORD).orderBy("seq", "desc");
+  const rows = await (limit === undefined ? query : query.limit(limit)).execute();
+  return rows.map((row) => ({ ...row, problem: row.problem && (JSON.parse(row.problem) as Problem) }) as MessageRecord);
+}
+
+/** The newest that matches. */
+export async function findMessage(db: Db, filter: MessageFilter): Promise<MessageRecord | null> {
+  return (await listMessages(db, filter, 1))[0] ?? null;
+}
+
+export async function countMessages(db: Db, filter: MessageFilter): Promise<number> {
+  const row = await matching(db, filter)
+    .select((select) => select.fn.countAll().as("count"))
+    .executeTakeFirstOrThrow();
+  return Number(row.count);
+}
+
+export async function readBody(db: Db, id: string): Promise<MessageBody> {
+  const row = await db
+    .selectFrom("messages")
+    .select(["content", "text", "raw"])
+    .where("id", "=", id)
+    .executeTakeFirstOrThrow();
+  return { ...row, content: row.content === null ? null : (JSON.parse(row.content) as Message) };
+}

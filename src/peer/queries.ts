@@ -1,0 +1,42 @@
+import { fail } from "../base/error.js";
+import type { Db } from "../store/schema.js";
+import type { Peer } from "./types.js";
+
+export async function savePeer(tx: Db, peer: Peer): Promise<void> {
+  const row = { address: peer.address, addedAtMs: peer.addedAtMs, record: JSON.stringify(peer) };
+  await tx
+    .insertInto("peers")
+    .values({ id: peer.id, ...row })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
+    .execute();
+}
+
+export async function deletePeer(tx: Db, id: string): Promise<void> {
+  await tx.deleteFrom("peers").where("id", "=", id).execute();
+}
+
+export async function findPeer(db: Db, by: "id" | "address", value: string | null): Promise<Peer | null> {
+  if (value === null) return null;
+  const row = await db.selectFrom("peers").select("record").where(by, "=", value).executeTakeFirst();
+  return row ? (JSON.parse(row.record) as Peer) : null;
+}
+
+export async function listPeers(db: Db): Promise<Peer[]> {
+  const rows = await db.selectFrom("peers").select("record").orderBy("addedAtMs", "desc").orderBy("id").execute();
+  return rows.map((row) => JSON.parse(row.record) as Peer);
+}
+
+/**
+ * The peer that the owner means by an id, a name or an address. A peer chooses its own id and name, and could choose
+ * another's, so any word that fits two is refused. Only a UUID, which nobody types as a name, is taken as an id outright.
+ */
+export async function resolvePeer(db: Db, word: string): Promise<Peer> {
+  const byId = /^[0-9a-f-]{36}$/i.test(word) ? await findPeer(db, "id", word) : null;
+  if (byId) return byId;
+  const folded = word.trim().toLowerCase();
+  const fits = (peer: Peer): boolean =>
+    peer.id === word || peer.address === folded || peer.name.toLowerCase() === folded;
+  const matches = (await listPeers(db)).filter(fits);
+  if (matches.length > 1) fail("peer_ambiguous", { peer: word, ids: matches.map((peer) => peer.id).join(", ") });
+  return matches[0] ?? fail("peer_unknown", { peer: word });
+}

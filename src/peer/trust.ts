@@ -1,0 +1,39 @@
+// Whom to believe. Pure: what is known of the sender and of the message gives a verdict.
+
+import { type Problem, problem } from "../base/error.js";
+import type { Proof } from "../message/types.js";
+import type { Peer } from "./types.js";
+
+/** A random UUID. An id that the requester made up, such as `report-1`, proves nothing by being known. */
+const UNGUESSABLE_ID = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/i;
+
+export interface Claim {
+  /** The peer that the message says it is from, if we know one by that id. */
+  peer: Peer | null;
+  proof: Proof;
+  channel: string;
+  /** The address that the channel says it came from. */
+  address: string | null;
+  /** The channel can tell the caller no, so nothing unproven needs to wait for the owner. */
+  mustProve: boolean;
+  /** For a reply: its task's id, and the channel that carried the request. Null for a new task. */
+  replyTo: { taskId: string; requestChannel: string | null } | null;
+}
+
+export type Verdict = { admit: Peer } | { hold: "stranger" | "unverified" } | { refuse: Problem };
+
+export function judge({ peer, proof, channel, address, mustProve, replyTo }: Claim): Verdict {
+  if (!peer) return replyTo || mustProve ? { refuse: problem("sender_unknown") } : { hold: "stranger" };
+  if (peer.trustLevel === "blocked") return { refuse: problem("sender_blocked") };
+  if (channel === "mail" && (address === null || address !== peer.address)) {
+    return { refuse: problem("address_mismatch", { address: address ?? "" }) };
+  }
+  if (peer.signingKey) return proof === "signature" ? { admit: peer } : { refuse: problem("signature_required") };
+  if (proof === "key") return { admit: peer };
+  if (mustProve) return { refuse: problem("credential_required") };
+  if (proof === "address" && replyTo) {
+    if (replyTo.requestChannel === "http") return { refuse: problem("credential_required") };
+    if (replyTo.requestChannel === "mail" && UNGUESSABLE_ID.test(replyTo.taskId)) return { admit: peer };
+  }
+  return peer.allowUnsigned ? { admit: peer } : { hold: "unverified" };
+}

@@ -1,0 +1,50 @@
+// What the owner has set up.
+
+import assert from "node:assert";
+import { DEFAULT_JSON_LIMITS } from "../base/json.js";
+import { fact } from "../store/facts.js";
+import type { Db } from "../store/schema.js";
+import type { Identity, MailAccount, RunnerConfig, Settings } from "./types.js";
+
+const DEFAULTS: Settings = {
+  name: "",
+  ownerName: "",
+  description: "",
+  skills: [],
+  ratePerKToken: 0.01,
+  profitMargin: 0.2,
+  url: null,
+  confirmBeforeSending: false,
+  confirmBeforeTaking: false,
+  confirmBeforePaying: false,
+  maxConcurrentTasks: 4,
+  maxTokensWithoutBudget: 100_000,
+  maxWaitingStrangers: 100,
+  mailPollSeconds: 20,
+  ...DEFAULT_JSON_LIMITS,
+};
+
+export const identity = fact<Identity>("identity");
+export const mailAccount = fact<MailAccount>("mailAccount");
+export const runnerConfig = fact<RunnerConfig>("runner");
+
+/** Only what differs from the defaults is stored. */
+const chosen = fact<Partial<Settings>>("settings");
+
+export async function readIdentity(db: Db): Promise<Identity> {
+  const found = await identity.read(db);
+  assert(found, "a node is opened only once it has an identity");
+  return found;
+}
+
+export async function readSettings(db: Db): Promise<Settings> {
+  return { ...DEFAULTS, ...(await chosen.read(db)) };
+}
+
+export async function changeSettings(tx: Db, changes: Partial<Settings>): Promise<void> {
+  await chosen.write(tx, { ...(await chosen.read(tx)), ...changes });
+}
+
+export async function readRunner(db: Db): Promise<RunnerConfig> {
+  return (await runnerConfig.read(db)) ?? { kind: "manual" };
+}

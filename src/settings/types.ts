@@ -1,0 +1,48 @@
+import type { JsonLimits } from "../base/json.js";
+import type { Price } from "../billing/types.js";
+import type { Skill } from "../peer/types.js";
+
+/** Fixed when the node is made. */
+export interface Identity {
+  agentId: string;
+  signingKey: string;
+}
+
+export interface Settings extends Price, JsonLimits {
+  name: string;
+  ownerName: string;
+  description: string;
+  skills: Skill[];
+  /** Where peers reach this node's HTTP server. */
+  url: string | null;
+  confirmBeforeSending: boolean;
+  confirmBeforeTaking: boolean;
+  confirmBeforePaying: boolean;
+  maxConcurrentTasks: number;
+  maxTokensWithoutBudget: number;
+  maxWaitingStrangers: number;
+  mailPollSeconds: number;
+}
+
+export interface MailServer {
+  host: string;
+  port: number;
+  /** TLS from the first byte, as opposed to STARTTLS. */
+  implicitTls: boolean;
+  user: string;
+}
+
+export interface MailAccount {
+  address: string;
+  smtp: MailServer;
+  imap: MailServer;
+  /** Mail that is older than this is the owner's past, not ours. */
+  sinceMs: number;
+  /** New with each `mail set`, so that open connections notice. */
+  revision: string;
+}
+
+export type RunnerConfig =
+  | { kind: "manual" }
+  | { kind: "command"; program: string; args: string[]; env: string[] }
+  | { kind: "model"; baseUrl: string; model: string; maxOutputTokens: number };

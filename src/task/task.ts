@@ -1,0 +1,57 @@
+// What holds for a task in either role: its states and its clock.
+
+import { excerpt } from "../base/error.js";
+import { DAY_MS } from "../base/time.js";
+import type { Format, Status, Task, Terms } from "./types.js";
+
+export const FORMATS = ["text", "json", "markdown"] as const satisfies Format[];
+export const OPEN_STATUSES = ["pending", "dispatched", "running"] as const satisfies Status[];
+export const STATUSES = [
+  ...OPEN_STATUSES,
+  "completed",
+  "failed",
+  "timeout",
+  "rejected",
+  "cancelled",
+] as const satisfies Status[];
+
+export const DEFAULT_DURATION_MS = DAY_MS;
+const SETTLING_MS = 7 * DAY_MS;
+const GRACE_MS = DAY_MS;
+
+export function newTask(terms: Terms, waitingFor: Task["waitingFor"]): Task {
+  const untouched = { attempt: 0, result: null, error: null, bill: null };
+  return { ...terms, ...untouched, status: "pending", waitingFor, updatedAtMs: terms.createdAtMs };
+}
+
+export function hasEnded(task: Task): boolean {
+  return !OPEN_STATUSES.some((status) => status === task.status);
+}
+
+/** When the task's messages stop being sent and believed. */
+export function expiresAtMs(task: Task): number {
+  return task.deadlineMs + SETTLING_MS + GRACE_MS;
+}
+
+/**
+ * When an unpaid bill becomes void. The provider waits a day longer than the requester:
+ * otherwise a payment made in the last minutes would arrive too late, and leave the two ledgers apart.
+ */
+export function closesAtMs(task: Task): number {
+  return task.role === "requester" ? task.deadlineMs + SETTLING_MS : expiresAtMs(task);
+}
+
+/** Funds stay held while the task runs, and while an accepted result may still be paid for. */
+export function needsHold(task: Task, nowMs: number): boolean {
+  if (task.role === "provider") return false;
+  if (!hasEnded(task)) return true;
+  const decided = task.bill?.status === "approved" || task.bill?.status === "void";
+  return task.status === "completed" && !decided && nowMs < closesAtMs(task);
+}
+
+const MAX_TITLE_LENGTH = 80;
+
+/** The first line of `text`, short enough for a list. */
+export function titleOf(text: string): string {
+  return excerpt(text.trim().split(/[\r\n]/, 1)[0] ?? "", MAX_TITLE_LENGTH);
+}
