@@ -1,0 +1,120 @@
+// Commits a decision about a task with all its consequences. Holds, payments, approvals and timers are worked out
+// here from the new state, so no handler can forget one.
+
+import { problem } from "../base/error.js";
+import { SECOND_MS } from "../base/time.js";
+import { isOpen, reviewBill, voidBill } from "../billing/bill.js";
+import { balances, book, openHold, type TransferType } from "../billing/ledger.js";
+import { holdFor } from "../billing/price.js";
+import type { BillDecision, Micros } from "../billing/types.js";
+import { addMessage } from "../message/queries.js";
+import type { Message } from "../message/types.js";
+import { findPeer } from "../peer/queries.js";
+import { cancelJob, putJob } from "../store/jobs.js";
+import { decideAsProvider, type ProviderEvent } from "../task/provider.js";
+import { saveTask } from "../task/queries.js";
+import { decideAsRequester, type RequesterEvent } from "../task/requester.js";
+import { closesAtMs, hasEnded, needsHold } from "../task/task.js";
+import type { Refusal, Task, TaskDecision } from "../task/types.js";
+import type { Step } from "./engine.js";
+import { syncQuestions } from "./questions.js";
+import { record } from "./record.js";
+
+/** A task that is done sooner needs no acceptance, which saves a mail. */
+const ACKNOWLEDGE_AFTER_MS = 5 * SECOND_MS;
+
+export function unchanged(task: Task): TaskDecision {
+  return { task, notes: [] };
+}
+
+/** Adds what the bill machine decided to what the task machine did. */
+export function withBill(decision: TaskDecision, { bill, notes, send }: BillDecision): TaskDecision {
+  return { task: { ...decision.task, bill }, notes: [...decision.notes, ...notes], send: send ?? decision.send };
+}
+
+/** Times the task out if its deadline had passed at `atMs`, whether or not the timer has fired yet. */
+export async function catchUp(step: Step, task: Task, atMs: number): Promise<Task> {
+  if (atMs < task.deadlineMs) return task;
+  const decision = (task.role === "requester" ? decideAsRequester : decideAsProvider)(task, { type: "deadline" }, atMs);
+  return "refused" in decision ? task : advance(step, task, decision);
+}
+
+export async function applyAsRequester(step: Step, task: Task, event: RequesterEvent): Promise<Task | Refusal> {
+  const decision = decideAsRequester(task, event, step.nowMs);
+  return "refused" in decision ? decision : advance(step, task, decision);
+}
+
+export async function applyAsProvider(step: Step, stored: Task, event: ProviderEvent): Promise<Task | Refusal> {
+  const task = await catchUp(step, stored, step.nowMs);
+  const decision = decideAsProvider(task, event, step.nowMs);
+  return "refused" in decision ? decision : advance(step, task, decision);
+}
+
+export async function advance(step: Step, before: Task | null, proposed: TaskDecision): Promise<Task> {
+  const decision = await judgeBill(step, proposed);
+  const task = decision.notes.length > 0 ? { ...decision.task, updatedAtMs: step.nowMs } : decision.task;
+  await saveTask(step.db, task, before);
+  for (const note of decision.notes) await record(step, task, note);
+  await moveFunds(step, before, task);
+  if (decision.send) await enqueue(step, task, decision.send);
+  const asking = await syncQuestions(step, task);
+  await scheduleJobs(step, before, task, asking);
+  return task;
+}
+
+/** A bill can arrive before its result, so it is judged whenever both are in. */
+async function judgeBill(step: Step, decision: TaskDecision): Promise<TaskDecision> {
+  const { task } = decision;
+  const { bill } = task;
+  if (task.role !== "requester" || !hasEnded(task) || !isOpen(bill)) return decision;
+  if (step.nowMs >= closesAtMs(task)) return withBill(decision, voidBill(bill, problem("task_closed")));
+  if (bill.status !== "pending" || bill.awaitsOwner) return decision;
+  const peer = await findPeer(step.db, "id", task.peerId);
+  const review = {
+    budgetMicros: task.budgetMicros,
+    price: task.price,
+    resultAccepted: task.status === "completed",
+    confirm: (await step.settings()).confirmBeforePaying || peer?.trustLevel !== "normal",
+    fundsMicros: (await balances(step.db)).availableMicros + ((await openHold(step.db, task.key)) ?? 0),
+  };
+  return withBill(decision, reviewBill(bill, review, step.nowMs));
+}
+
+async function moveFunds(step: Step, before: Task | null, task: Task): Promise<void> {
+  const { taskId, peerId, peerName, bill } = task;
+  const move = (type: TransferType, amountMicros: Micros): Promise<void> => {
+    const memo = { taskId, peerId, peerName, description: task.brief.title, lines: bill?.lines };
+    return book(step.db, { id: step.newId(), atMs: step.nowMs, type, amountMicros, taskKey: task.key, memo });
+  };
+  if (needsHold(task, step.nowMs)) {
+    if (!before && task.budgetMicros !== null) await move("hold", holdFor(task.budgetMicros));
+  } else {
+    const heldMicros = await openHold(step.db, task.key);
+    if (heldMicros !== null) await move("release", heldMicros);
+  }
+  if (bill && bill.paidMicros !== null && before?.bill?.status !== "approved") {
+    await move(task.role === "requester" ? "spend" : "earn", bill.paidMicros);
+  }
+}
+
+async function enqueue(step: Step, { key, taskId, peerId }: Task, content: Message): Promise<void> {
+  const id = step.newId();
+  const fresh = { direction: "out", state: "queued", copies: 0, atMs: step.nowMs } as const;
+  await addMessage(step.db, { ...fresh, id, type: content.type, peerId, taskKey: key, taskId, content });
+  await putJob(step.db, "send", id, step.nowMs);
+}
+
+async function scheduleJobs({ db, nowMs }: Step, before: Task | null, task: Task, asking: boolean): Promise<void> {
+  if (!hasEnded(task)) await putJob(db, "timer", task.key, task.deadlineMs);
+  else if (asking || isOpen(task.bill) || needsHold(task, nowMs)) await putJob(db, "timer", task.key, closesAtMs(task));
+  else await cancelJob(db, "timer", task.key);
+
+  if (task.role !== "provider") return;
+  if (hasEnded(task)) {
+    await cancelJob(db, "run", task.key);
+    await cancelJob(db, "acknowledge", task.key);
+  } else if (task.waitingFor === null && before?.waitingFor !== null) {
+    await putJob(db, "run", task.key, nowMs);
+    await putJob(db, "acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
+  }
+}

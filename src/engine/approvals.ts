@@ -1,0 +1,65 @@
+// The owner's yes or no to an approval.
+
+import assert from "node:assert";
+import { closeApproval, listApprovals } from "../approval/queries.js";
+import type { Approval } from "../approval/types.js";
+import { fail, problem } from "../base/error.js";
+import { decideOffer, decidePayment } from "../billing/bill.js";
+import { findMessage } from "../message/queries.js";
+import { bareCard, newPeer } from "../peer/peer.js";
+import { getTask } from "../task/queries.js";
+import { closesAtMs } from "../task/task.js";
+import type { Refusal, Task } from "../task/types.js";
+import { advance, applyAsProvider, applyAsRequester, catchUp, unchanged, withBill } from "./advance.js";
+import type { Step } from "./engine.js";
+import { discard } from "./hold.js";
+import { decideResend } from "./outbox.js";
+import { registerPeer } from "./peers.js";
+import { reconsider, reconsiderPeer, reopen } from "./reconsider.js";
+
+async function decideMessage(step: Step, { kind, about }: Approval, approved: boolean): Promise<void> {
+  if (!approved) return discard(step, about, "denied");
+  const kept = await findMessage(step.db, { id: about });
+  assert(kept?.peerId, "an open approval's message is kept, and names its sender");
+  if (kind === "stranger") {
+    const { inbound } = await reopen(step, kept);
+    await registerPeer(
+      step,
+      newPeer(bareCard(kept.peerId, inbound.senderName, kept.address), inbound.dialect, step.nowMs),
+    );
+  }
+  await reconsider(step, kept, true);
+  await reconsiderPeer(step, kept.peerId);
+}
+
+async function decideTask(step: Step, { kind }: Approval, stored: Task, approved: boolean): Promise<Task | Refusal> {
+  const task = await catchUp(step, stored, step.nowMs);
+  if (kind === "send") return applyAsRequester(step, task, { type: approved ? "allowed" : "declined" });
+  if (kind === "take") {
+    return applyAsProvider(
+      step,
+      task,
+      approved ? { type: "allowed" } : { type: "rejected", reason: problem("owner_declined") },
+    );
+  }
+  assert(task.bill, "a question about a bill has one");
+  if (approved && step.nowMs >= closesAtMs(task)) fail("task_closed");
+  const decision = (kind === "income" ? decideOffer : decidePayment)(task.bill, approved, step.nowMs);
+  return "refused" in decision ? decision : advance(step, task, withBill(unchanged(task), decision));
+}
+
+export async function decideApproval(step: Step, id: string, approved: boolean): Promise<void> {
+  const [approval] = await listApprovals(step.db, { idPrefix: id }, 1);
+  if (approval?.status !== "open") fail("approval_closed", { id });
+  await closeApproval(step.db, id, approved ? "approved" : "denied", step.nowMs);
+  const task = approval.taskKey === null ? null : await getTask(step.db, approval.taskKey);
+  await step.audit(approved ? "approval_approved" : "approval_denied", {
+    agentId: task?.peerId ?? null,
+    taskId: task?.taskId ?? null,
+    details: { id, kind: approval.kind },
+  });
+  if (!task) return decideMessage(step, approval, approved);
+  if (approval.kind === "resend") return decideResend(step, approval.about, approved);
+  const decided = await decideTask(step, approval, task, approved);
+  if ("refused" in decided) fail(decided.refused);
+}

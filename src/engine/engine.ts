@@ -1,0 +1,75 @@
+// The one transaction through which every event passes: a message, an owner's command, a timer, a runner's outcome.
+// A handler is a function of a Step. It never touches the network; it leaves jobs for whatever must follow.
+
+import { type AuditEntry, appendAudit } from "../audit/log.js";
+import type { JsonLimits } from "../base/json.js";
+import type { World } from "../base/world.js";
+import { appendEvent } from "../feed/queries.js";
+import type { Note } from "../feed/types.js";
+import type { Inbound, Outbound, Wire } from "../message/types.js";
+import { readSettings } from "../settings/queries.js";
+import type { Settings } from "../settings/types.js";
+import { putJob } from "../store/jobs.js";
+import type { Db } from "../store/schema.js";
+import type { Store } from "../store/store.js";
+import type { Vault } from "../store/vault.js";
+
+/** The dialects, as the engine sees them. */
+export interface Translator {
+  /** Throws a NodeError that says why, if the text is no message that we can read. */
+  read(wire: Wire, limits: JsonLimits): Promise<Inbound>;
+  write(dialect: string, outbound: Outbound): Promise<Wire>;
+}
+
+export interface EngineParts {
+  store: Store;
+  vault: Vault;
+  world: World;
+  translator: Translator;
+}
+
+/** One event's transaction. */
+export class Step {
+  readonly db: Db;
+  readonly nowMs: number;
+  readonly vault: Vault;
+  readonly translator: Translator;
+  readonly newId: () => string;
+  #audited = false;
+
+  constructor(db: Db, { vault, world, translator }: EngineParts) {
+    this.db = db;
+    this.nowMs = world.nowMs();
+    this.vault = vault;
+    this.translator = translator;
+    this.newId = () => world.newId();
+  }
+
+  settings(): Promise<Settings> {
+    return readSettings(this.db);
+  }
+
+  announce(note: Note, taskKey: string | null = null): Promise<void> {
+    return appendEvent(this.db, taskKey, note, this.nowMs);
+  }
+
+  async audit(action: string, entry: Partial<Omit<AuditEntry, "logId" | "atMs" | "action">> = {}): Promise<void> {
+    const blank = { agentId: null, taskId: null, details: {}, ipAddress: null, channel: null };
+    await appendAudit(this.db, { ...blank, ...entry, logId: `log-${this.newId()}`, atMs: this.nowMs, action });
+    if (!this.#audited) await putJob(this.db, "chain", "audit", this.nowMs);
+    this.#audited = true;
+  }
+}
+
+export class Engine {
+  readonly #parts: EngineParts;
+
+  constructor(parts: EngineParts) {
+    this.#parts = parts;
+  }
+
+  /** Runs a handler. If it throws, nothing has changed. */
+  run<Args extends unknown[], T>(handler: (step: Step, ...args: Args) => Promise<T>, ...args: Args): Promise<T> {
+    return this.#parts.store.transaction((tx) => handler(new Step(tx, this.#parts), ...args));
+  }
+}

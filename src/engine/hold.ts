@@ -1,0 +1,103 @@
+// Keeps for the owner what could not be acted on: messages whose sender is unproven, and a peer's unreadable mail.
+// Anyone can send these, so each kind has a ceiling and an age limit.
+
+import { closeApproval, countApprovals, listApprovals } from "../approval/queries.js";
+import { excerpt, type Problem, problem } from "../base/error.js";
+import { sha256 } from "../base/text.js";
+import { DAY_MS } from "../base/time.js";
+import { addMessage, countMessages, findMessage, updateMessage } from "../message/queries.js";
+import type { Inbound, Parcel, Proof, Receipt } from "../message/types.js";
+import { findPeer } from "../peer/queries.js";
+import { putJob } from "../store/jobs.js";
+import type { Step } from "./engine.js";
+import { ask } from "./questions.js";
+
+const KEPT_FOR_MS = 8 * DAY_MS;
+const MAX_HEADER_LENGTH = 300;
+
+/** The columns that every inbound message takes from its parcel. */
+export function envelopeOf({ channel, address, subject, transportId, atMs, text, raw }: Parcel) {
+  const header = (value: string | null): string | null =>
+    value && excerpt(value.replaceAll("\0", ""), MAX_HEADER_LENGTH);
+  const headers = { address: header(address), subject: header(subject), transportId: header(transportId) };
+  return { direction: "in" as const, copies: 1, channel, atMs, text, raw, ...headers };
+}
+
+function digestOf({ address, subject, text }: Parcel): string {
+  return sha256(JSON.stringify([address, subject, text]));
+}
+
+export async function hold(
+  step: Step,
+  parcel: Parcel,
+  { taskId, message }: Inbound,
+  { hold: kind, proof, peerId }: { hold: "stranger" | "unverified"; proof: Proof; peerId: string | null },
+): Promise<Receipt> {
+  const digest = digestOf(parcel);
+  const earlier = await findMessage(step.db, { digest });
+  if (earlier) {
+    await updateMessage(step.db, earlier.id, { copies: earlier.copies + 1 });
+    return { outcome: "duplicate", taskId, problem: null };
+  }
+  const entry = { agentId: peerId, taskId, channel: parcel.channel, details: { type: message.type, kind, proof } };
+  const limit = (await step.settings()).maxWaitingStrangers;
+  if ((await countApprovals(step.db, { kind, status: "open" })) >= limit) {
+    const full = problem("waiting_full", { limit });
+    await step.audit("message_dropped", entry);
+    await step.announce({ name: "message_refused", trouble: full });
+    return { outcome: "ignored", taskId, problem: full };
+  }
+  const id = step.newId();
+  await addMessage(step.db, {
+    ...envelopeOf(parcel),
+    id,
+    state: "waiting",
+    type: message.type,
+    peerId,
+    taskId,
+    proof,
+    digest,
+  });
+  await putJob(step.db, "expire", id, step.nowMs + KEPT_FOR_MS);
+  await step.audit("message_held", entry);
+  await ask(step, { kind, about: id }, null);
+  return { outcome: "needs_attention", taskId, problem: problem("waits_for_owner") };
+}
+
+/** What cannot be read is kept only if it came from a peer's address. Anything else may be the owner's own mail. */
+export async function setAside(step: Step, parcel: Parcel, why: Problem): Promise<Receipt> {
+  const receipt: Receipt = { outcome: "ignored", taskId: null, problem: why, turnedAway: "unreadable" };
+  const peer = await findPeer(step.db, "address", parcel.address);
+  if (!peer || peer.trustLevel === "blocked") return receipt;
+  const digest = digestOf(parcel);
+  if (await findMessage(step.db, { digest })) return { ...receipt, outcome: "duplicate" };
+  await step.audit("message_unreadable", { agentId: peer.id, channel: parcel.channel, details: { reason: why.code } });
+  await step.announce({ name: "message_unreadable", trouble: why });
+  if ((await countMessages(step.db, { states: ["unreadable"] })) >= (await step.settings()).maxWaitingStrangers)
+    return receipt;
+  const id = step.newId();
+  await addMessage(step.db, {
+    ...envelopeOf(parcel),
+    id,
+    state: "unreadable",
+    peerId: peer.id,
+    proof: "address",
+    problem: why,
+    digest,
+  });
+  await putJob(step.db, "expire", id, step.nowMs + KEPT_FOR_MS);
+  return { ...receipt, outcome: "needs_attention" };
+}
+
+export async function withdrawQuestion(step: Step, messageId: string): Promise<void> {
+  for (const { id, status } of await listApprovals(step.db, { about: messageId })) {
+    if (status === "open") await closeApproval(step.db, id, "withdrawn", step.nowMs);
+  }
+}
+
+/** Drops a kept message's body. Its record stays, so that a repeat of it asks nothing again. */
+export async function discard(step: Step, id: string, state: "denied" | "ignored"): Promise<void> {
+  if (!(await findMessage(step.db, { id, states: ["waiting", "unreadable"] }))) return;
+  await updateMessage(step.db, id, { state, text: null, raw: null });
+  await withdrawQuestion(step, id);
+}

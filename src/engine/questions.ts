@@ -1,0 +1,46 @@
+// Opens and withdraws approvals, so that the open ones are always exactly what the owner has to decide.
+
+import { addApproval, closeApproval, listApprovals } from "../approval/queries.js";
+import type { Question } from "../approval/types.js";
+import { billQuestion } from "../billing/bill.js";
+import { isWanted } from "../message/delivery.js";
+import { findMessage } from "../message/queries.js";
+import { findPeer } from "../peer/queries.js";
+import { closesAtMs } from "../task/task.js";
+import type { Task } from "../task/types.js";
+import type { Step } from "./engine.js";
+import { record } from "./record.js";
+
+export async function ask(step: Step, question: Question, task: Task | null): Promise<void> {
+  const id = step.newId();
+  const taskKey = task?.key ?? null;
+  await addApproval(step.db, { ...question, id, taskKey, status: "open", createdAtMs: step.nowMs, decidedAtMs: null });
+  const note = { name: "approval_needed", kind: question.kind, id } as const;
+  await (task ? record(step, task, note) : step.announce(note));
+}
+
+/** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */
+async function resendQuestion(step: Step, task: Task): Promise<Question | null> {
+  const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+  if (latest?.state !== "unknown" && latest?.state !== "failed") return null;
+  if (latest.type === "accept" || !isWanted(latest, task) || step.nowMs >= closesAtMs(task)) return null;
+  const peer = await findPeer(step.db, "id", task.peerId);
+  return peer && !peer.traits.deduplicates ? { kind: "resend", about: latest.id } : null;
+}
+
+/** Gives true if any question about the task is open. */
+export async function syncQuestions(step: Step, task: Task): Promise<boolean> {
+  const gate: Question = { kind: task.role === "requester" ? "send" : "take", about: "task" };
+  const wanted = [task.waitingFor && gate, billQuestion(task.bill, task.role), await resendQuestion(step, task)].filter(
+    (question) => question !== null,
+  );
+  const open = await listApprovals(step.db, { taskKey: task.key });
+  const isAmong = (list: Question[], { kind, about }: Question): boolean =>
+    list.some((other) => other.kind === kind && other.about === about);
+  const asked = open.filter((approval) => approval.status === "open");
+  for (const approval of asked) {
+    if (!isAmong(wanted, approval)) await closeApproval(step.db, approval.id, "withdrawn", step.nowMs);
+  }
+  for (const question of wanted) if (!isAmong(asked, question)) await ask(step, question, task);
+  return wanted.length > 0;
+}

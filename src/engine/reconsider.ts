@@ -1,0 +1,38 @@
+// Judges kept messages again, because the owner has vouched for one or has changed what we know of its sender.
+
+import { listApprovals } from "../approval/queries.js";
+import { deleteMessage, listMessages, readBody } from "../message/queries.js";
+import type { MessageRecord, Parcel, Wire } from "../message/types.js";
+import { cancelJob } from "../store/jobs.js";
+import type { Step } from "./engine.js";
+import { withdrawQuestion } from "./hold.js";
+import { type Arrival, act, examine } from "./receive.js";
+
+/** It was within the limits when it came, and a limit lowered since must not strand it. */
+export const ALREADY_CHECKED = { maxMessageBytes: Number.POSITIVE_INFINITY, maxJsonDepth: Number.POSITIVE_INFINITY };
+
+export async function reopen(
+  step: Step,
+  { id, channel, atMs, address, subject, transportId }: MessageRecord,
+): Promise<Arrival> {
+  const { text, raw } = await readBody(step.db, id);
+  const wire: Wire = { subject, text: text ?? "" };
+  const parcel: Parcel = { ...wire, channel: channel ?? "hand", atMs, address, transportId, raw };
+  return { parcel, inbound: await step.translator.read(wire, ALREADY_CHECKED) };
+}
+
+export async function reconsider(step: Step, kept: MessageRecord, vouched: boolean): Promise<void> {
+  const arrival = await reopen(step, kept);
+  const finding = await examine(step, arrival, vouched);
+  const [question] = await listApprovals(step.db, { about: kept.id }, 1);
+  if ("hold" in finding && finding.hold === question?.kind) return;
+  await withdrawQuestion(step, kept.id);
+  await deleteMessage(step.db, kept.id);
+  await cancelJob(step.db, "expire", kept.id);
+  await act(step, arrival, finding, vouched);
+}
+
+export async function reconsiderPeer(step: Step, peerId: string): Promise<void> {
+  const waiting = await listMessages(step.db, { peerId, states: ["waiting"] });
+  for (const kept of waiting.reverse()) await reconsider(step, kept, false);
+}
