@@ -1,0 +1,27 @@
+import type { MailAccount } from "../../settings/types.js";
+import type { Channel } from "../channel.js";
+import type { SmtpSession } from "./smtp.js";
+
+export interface MailNeeds {
+  account(): Promise<MailAccount | null>;
+  password(): Promise<string>;
+}
+
+export function mailChannel(needs: MailNeeds): Channel {
+  let current: { revision: string; session: SmtpSession } | null = null;
+  return {
+    name: "mail",
+    destination: async (peer) => ((await needs.account()) ? peer.address : null),
+    async send(to, wire) {
+      const [{ SmtpSession }, { compose }] = await Promise.all([import("./smtp.js"), import("./compose.js")]);
+      const [account, password] = [await needs.account(), await needs.password()];
+      if (!account) throw new Error("a mailbox is never unset");
+      if (current?.revision !== account.revision) {
+        current = { revision: account.revision, session: new SmtpSession({ server: account.smtp, password }) };
+      }
+      const { session } = current;
+      return session.submit({ from: account.address, to, ...(await compose(account.address, to, wire)) });
+    },
+    close: () => current?.session.close(),
+  };
+}

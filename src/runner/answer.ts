@@ -1,0 +1,58 @@
+// What a runner may answer.
+
+import { z } from "zod";
+import { excerpt, fail, type Wording } from "../base/error.js";
+import { asText, isObject, type Json } from "../base/json.js";
+import { shaped } from "../base/shape.js";
+import type { Format, Result, TaskError } from "../task/types.js";
+
+/** A string is the result, with its usage left to an estimate. */
+export type Answer =
+  | string
+  | { result: Json; usage?: { inputTokens?: number; outputTokens?: number }; notes?: string }
+  | { error: { code?: string; message: string } }
+  | { reject: string };
+
+const MAX_TOKENS = 1e12;
+const MAX_REMARK_LENGTH = 2000;
+
+const remark = z.string().transform((text) => excerpt(text, MAX_REMARK_LENGTH));
+const tokens = z.int().min(0).max(MAX_TOKENS).nullish();
+const success = z.object({
+  result: z.custom<Json>((value) => value != null),
+  usage: z.object({ inputTokens: tokens, outputTokens: tokens }).nullish(),
+  notes: remark.nullish(),
+});
+const failure = z.union([
+  z.object({
+    code: z
+      .string()
+      .regex(/^[A-Z][A-Z0-9_]{0,63}$/)
+      .default("FAILED"),
+    message: remark.default(""),
+  }),
+  remark.transform((message) => ({ code: "FAILED", message })),
+]);
+
+/** Whether a program's JSON output is an answer, as opposed to a result that happens to be JSON. */
+export function isAnswer(value: unknown): boolean {
+  return isObject(value) && ["result", "error", "reject", "question"].some((key) => value[key] != null);
+}
+
+export function readAnswer(
+  given: unknown,
+  format: Format,
+): { result: Result; tokenCount: number } | { error: TaskError } | { reject: Wording } {
+  const answer = isObject(given) ? given : { result: given };
+  if ("error" in answer && answer.error != null) return { error: shaped(failure, answer.error, "error") };
+  // The protocol has no message to ask with, so a question goes back as the reason for not doing the task.
+  const refusal = "reject" in answer ? answer.reject : "question" in answer ? answer.question : null;
+  if (refusal != null) return { reject: shaped(remark, refusal, "reject") };
+  const { result, usage, notes } = shaped(success, answer);
+  const content = asText(result);
+  if (content.trim() === "") fail("result_empty");
+  return {
+    result: { content, format: typeof result === "string" ? format : "json", notes: notes ?? null },
+    tokenCount: (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0),
+  };
+}
