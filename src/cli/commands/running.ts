@@ -1,0 +1,66 @@
+// serve, sync, status and demo.
+
+import type { Command } from "commander";
+import type { DemoFlags } from "../../demo/demo.js";
+import { wholeNumber } from "../../node/arguments.js";
+import { EXIT, type Shell } from "../shell.js";
+
+async function serveUntilStopped(shell: Shell, { host, port }: { host?: string; port?: string }): Promise<void> {
+  const signal = shell.interruption();
+  const node = await shell.node();
+  const [{ serve }, { eventLine }] = await Promise.all([
+    import("../../server/serve.js"),
+    import("../screens/index.js"),
+  ]);
+  const following = node.follow((event) => shell.log(eventLine(event)), { signal });
+  const serving = await serve(node, {
+    host,
+    port: port === undefined ? undefined : wholeNumber("--port", port, 0, 65_535),
+  });
+  try {
+    const { name, mail, runner } = await node.status();
+    await shell.print({ ready: true, url: serving.url }, () => shell.say("ready", { name, url: serving.url }));
+    if (mail) shell.log(shell.say("readingMail", { address: mail.address }));
+    if (runner.kind === "manual") shell.log(shell.say("manualRunner"));
+    await shell.warnIfUnreachable();
+    await following;
+  } finally {
+    await serving.close();
+  }
+}
+
+export function addRunningCommands(program: Command, shell: Shell): void {
+  program
+    .command("serve")
+    .description(shell.help("serve"))
+    .option("--host <host>", shell.help("serveHost"))
+    .option("--port <port>", shell.help("servePort"))
+    .action((flags: { host?: string; port?: string }) => serveUntilStopped(shell, flags));
+  program
+    .command("sync")
+    .description(shell.help("sync"))
+    .action(async () => {
+      const signal = shell.interruption();
+      const report = await (await shell.node()).sync({ signal });
+      if (report.problems.length > 0 || signal.aborted) shell.exitCode = EXIT.unfinished;
+      await shell.print(report, (screens) => {
+        const events = report.events.map((event) => screens.eventLine(event)).join("\n");
+        return screens.paragraphs(events, ...report.problems.map(screens.explained)) || shell.say("nothingNew");
+      });
+    });
+  program
+    .command("status")
+    .description(shell.help("status"))
+    .action(async () => {
+      const status = await (await shell.node()).status();
+      await shell.print(status, (screens) => screens.status(shell, status));
+    });
+  program
+    .command("demo [file]")
+    .description(shell.help("demo"))
+    .option("--once", shell.help("demoOnce"))
+    .option("--model <name>", shell.help("demoModel"))
+    .action(async (file: string | undefined, flags: DemoFlags) =>
+      (await import("../../demo/demo.js")).runDemo(shell, file, flags),
+    );
+}

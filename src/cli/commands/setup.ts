@@ -1,0 +1,163 @@
+// init, mail, runner, config and card.
+
+import type { Command } from "commander";
+import type { ConfigKey } from "../../node/api/config.js";
+import type { RunnerOptions } from "../../node/api/setup.js";
+import { notBlank, wholeNumber } from "../../node/arguments.js";
+import { jsonText } from "../escape.js";
+import { collect, mayPrompt, orAsk, readSecret } from "../input.js";
+import type { Shell } from "../shell.js";
+
+const SUGGESTED_TOPUP = "10";
+const PRICE_AND_ROUTE: ConfigKey[] = ["ratePerKToken", "profitMargin", "url"];
+
+interface InitFlags {
+  name?: string;
+  owner?: string;
+  description?: string;
+  skill?: string[];
+  rate?: string;
+  margin?: string;
+  topup?: string;
+  url?: string;
+}
+
+function addInit(program: Command, shell: Shell): void {
+  program
+    .command("init")
+    .description(shell.help("init"))
+    .option("--name <name>", shell.help("initName"))
+    .option("--owner <name>", shell.help("initOwner"))
+    .option("--description <text>", shell.help("initDescription"))
+    .option("--skill <name[=detail]>", shell.help("initSkill"), collect)
+    .option("--rate <rate>", shell.help("initRate"))
+    .option("--margin <margin>", shell.help("initMargin"))
+    .option("--topup <amount>", shell.help("initTopup"))
+    .option("--url <url>", shell.help("initUrl"))
+    .action(async (flags: InitFlags) => {
+      const node = await shell.createNode({
+        name: await orAsk(shell, flags.name, "--name", "askName"),
+        topup: mayPrompt(shell)
+          ? (await orAsk(shell, flags.topup, "--topup", "askTopup", SUGGESTED_TOPUP)) || 0
+          : flags.topup,
+        ownerName: flags.owner,
+        description: flags.description,
+        skills: flags.skill,
+        ratePerKToken: flags.rate,
+        profitMargin: flags.margin,
+        url: flags.url,
+      });
+      const status = await node.status();
+      await shell.print(status, () =>
+        shell.say("created", { name: status.name, home: status.home, balance: status.balance }),
+      );
+    });
+}
+
+function addMail(program: Command, shell: Shell): void {
+  program
+    .command("mail")
+    .description(shell.help("mail"))
+    .command("set")
+    .description(shell.help("mailSet"))
+    .option("--address <address>", shell.help("mailAddress"))
+    .option("--password-stdin", shell.help("mailPassword"))
+    .option("--smtp <url>", shell.help("mailSmtp"))
+    .option("--imap <url>", shell.help("mailImap"))
+    .action(async (flags: { address?: string; passwordStdin?: boolean; smtp?: string; imap?: string }) => {
+      const node = await shell.node();
+      const saved = await node.setMail({
+        address: await orAsk(shell, flags.address, "--address", "askAddress"),
+        smtp: await orAsk(shell, flags.smtp, "--smtp", "askSmtp"),
+        imap: await orAsk(shell, flags.imap, "--imap", "askImap"),
+        password: await readSecret(shell, flags.passwordStdin, "--password-stdin", "askPassword"),
+      });
+      await shell.flush();
+      await shell.print(saved, () => shell.say("mailSet", saved));
+    });
+}
+
+function addRunner(program: Command, shell: Shell): void {
+  const choose = async (options: RunnerOptions): Promise<void> => {
+    const node = await shell.node();
+    const runner = await node.setRunner(options);
+    const tokens = await node.config.get("maxTokensWithoutBudget");
+    await shell.print({ ...runner, maxTokensWithoutBudget: tokens }, (screens) =>
+      shell.say("runnerSet", { runner: screens.runnerName(runner), tokens: tokens.toLocaleString("en") }),
+    );
+  };
+  const set = program
+    .command("runner")
+    .description(shell.help("runner"))
+    .command("set")
+    .description(shell.help("runnerSet"));
+  set
+    .command("command <program> [args...]")
+    .description(shell.help("runnerCommand"))
+    .option("--env <name>", shell.help("runnerEnv"), collect)
+    .action((name: string, args: string[], { env }: { env?: string[] }) =>
+      choose({ kind: "command", program: name, args, env }),
+    );
+  set
+    .command("model")
+    .description(shell.help("runnerModel"))
+    .option("--base-url <url>", shell.help("runnerBaseUrl"))
+    .option("--model <name>", shell.help("runnerModelName"))
+    .option("--api-key-stdin", shell.help("runnerKey"))
+    .option("--max-output-tokens <count>", shell.help("runnerMaxOutput"))
+    .action(async (flags: { baseUrl?: string; model?: string; apiKeyStdin?: boolean; maxOutputTokens?: string }) => {
+      const { apiKeyStdin, maxOutputTokens: most } = flags;
+      await choose({
+        kind: "model",
+        baseUrl: await orAsk(shell, flags.baseUrl, "--base-url", "askBaseUrl"),
+        model: await orAsk(shell, flags.model, "--model", "askModel"),
+        apiKey: apiKeyStdin
+          ? notBlank("--api-key-stdin", await readSecret(shell, true, "--api-key-stdin", "askKey"))
+          : undefined,
+        maxOutputTokens: most === undefined ? undefined : wholeNumber("--max-output-tokens", most, 1, 1e7),
+      });
+    });
+  set
+    .command("manual")
+    .description(shell.help("runnerManual"))
+    .action(() => choose({ kind: "manual" }));
+}
+
+function addConfig(program: Command, shell: Shell): void {
+  const shown = (value: unknown): string => (Array.isArray(value) ? JSON.stringify(value) : String(value ?? ""));
+  const config = program.command("config").description(shell.help("config"));
+  config
+    .command("get [key]")
+    .description(shell.help("configGet"))
+    .action(async (key?: ConfigKey) => {
+      const node = await shell.node();
+      if (key !== undefined) {
+        const value = await node.config.get(key);
+        return shell.print(value, () => shown(value));
+      }
+      const all = await node.config.all();
+      await shell.print(all, (screens) =>
+        screens.fields(Object.entries(all).map(([name, value]) => [name, shown(value) || "-"])),
+      );
+    });
+  config
+    .command("set <key> <value>")
+    .description(shell.help("configSet"))
+    .action(async (key: ConfigKey, given: string) => {
+      const value = await (await shell.node()).config.set(key, given);
+      await shell.print({ [key]: value }, () => `${key} = ${shown(value)}`);
+      if (PRICE_AND_ROUTE.includes(key)) shell.aside(shell.say("cardChanged"));
+    });
+}
+
+export function addSetupCommands(program: Command, shell: Shell): void {
+  for (const add of [addInit, addMail, addRunner, addConfig]) add(program, shell);
+  program
+    .command("card")
+    .description(shell.help("card"))
+    .action(async () => {
+      const card = await (await shell.node()).card();
+      await shell.print(card, () => jsonText(card));
+      await shell.warnIfUnreachable();
+    });
+}

@@ -1,0 +1,146 @@
+// delegate and task.
+
+import type { Command } from "commander";
+import { fail } from "../../base/error.js";
+import { parseJson } from "../../base/json.js";
+import type { TaskScope } from "../../node/api/tasks.js";
+import { wholeNumber } from "../../node/arguments.js";
+import type { TaskView } from "../../node/views/task.js";
+import { choose, collect, mayPrompt, orAsk, readText } from "../input.js";
+import { EXIT, type Shell } from "../shell.js";
+import { timeoutMsOf, waitForTask } from "./wait.js";
+
+interface DelegateFlags {
+  to?: string;
+  title?: string;
+  requirement?: string[];
+  outputFormat?: TaskView["outputFormat"];
+  input?: string;
+  budget?: string;
+  deadline?: string;
+  id?: string;
+  wait?: boolean;
+  timeout?: string;
+}
+
+async function askForPeer(shell: Shell): Promise<string> {
+  const peers = mayPrompt(shell) ? await (await shell.node()).peers.list() : [];
+  const choices = peers
+    .filter(({ trustLevel }) => trustLevel !== "blocked")
+    .map(({ agentId, name, skills }) => ({ value: agentId, label: [name, skills.join(", ")].join("  ") }));
+  return choices.length > 0 ? choose(shell, "askPeer", choices) : fail("value_missing", { name: "--to" });
+}
+
+async function delegate(shell: Shell, text: string | undefined, flags: DelegateFlags): Promise<void> {
+  const { requirement: requirements, input, wait, timeout, ...same } = flags;
+  const timeoutMs = timeoutMsOf(timeout);
+  const node = await shell.node();
+  const limits = await node.config.all();
+  const { taskId } = await node.delegate({
+    ...same,
+    requirements,
+    description:
+      text === "-" ? await readText("-", limits) : await orAsk(shell, text ?? flags.title, "TEXT", "askTask"),
+    to: flags.to ?? (await askForPeer(shell)),
+    input:
+      input === undefined
+        ? null
+        : parseJson(input.startsWith("@") ? await readText(input.slice(1), limits) : input, limits),
+  });
+  await shell.warnIfUnreachable();
+  if (wait || timeoutMs !== undefined) return waitForTask(shell, taskId, { role: "requester", timeoutMs });
+  await shell.flush();
+  const { messages: _messages, ...task } = await node.tasks.show(taskId, { role: "requester" });
+  shell.exitCode = task.waitingFor ? EXIT.unfinished : task.error ? EXIT.failed : EXIT.done;
+  await shell.print(task, (screens) =>
+    screens.paragraphs(
+      screens.taskHeading(shell, task),
+      screens.taskOutcome(shell, task),
+      task.waitingFor
+        ? shell.say("seeApprovals")
+        : !task.error && !task.result && shell.say("follow", { id: screens.shortId(taskId) }),
+    ),
+  );
+}
+
+function addProviderVerbs(task: Command, shell: Shell): void {
+  const answer = (verb: string, description: Parameters<Shell["help"]>[0]): Command =>
+    task.command(verb).description(shell.help(description)).option("--peer <peer>", shell.help("taskPeer"));
+  const sendAndShow = async (view: TaskView): Promise<void> => {
+    await shell.flush();
+    await shell.print(view, (screens) =>
+      screens.paragraphs(screens.taskHeading(shell, view), screens.taskOutcome(shell, view)),
+    );
+  };
+  task
+    .command("next")
+    .description(shell.help("taskNext"))
+    .action(async () => {
+      const next = await (await shell.node()).tasks.next();
+      await shell.print(next, (screens) => {
+        if (!next) return shell.say("noIncoming");
+        const advice = shell.say("finish", { id: screens.shortId(next.taskId) });
+        return screens.paragraphs(screens.taskHeading(shell, next), screens.taskBrief(shell, next, true), advice);
+      });
+    });
+  answer("complete <task> [result]", "taskComplete")
+    .option("--tokens <count>", shell.help("taskTokens"))
+    .action(async (id: string, given: string | undefined, flags: { peer?: string; tokens?: string }) => {
+      const node = await shell.node();
+      const tokens = flags.tokens === undefined ? undefined : wholeNumber("--tokens", flags.tokens, 1, 1e12);
+      const result =
+        given === "-" ? await readText("-", await node.config.all()) : await orAsk(shell, given, "RESULT", "askResult");
+      await sendAndShow(await node.tasks.complete(id, result, { peer: flags.peer, tokens }));
+    });
+  for (const [verb, description] of [
+    ["fail", "taskFail"],
+    ["reject", "taskReject"],
+  ] as const) {
+    answer(`${verb} <task> [reason]`, description).action(
+      async (id: string, reason: string | undefined, scope: { peer?: string }) =>
+        sendAndShow(await (await shell.node()).tasks[verb](id, reason ?? shell.say("noReason"), scope)),
+    );
+  }
+}
+
+export function addTaskCommands(program: Command, shell: Shell): void {
+  program
+    .command("delegate [text]")
+    .description(shell.help("delegate"))
+    .option("--to <peer>", shell.help("delegateTo"))
+    .option("--title <title>", shell.help("delegateTitle"))
+    .option("--requirement <text>", shell.help("delegateRequirement"), collect)
+    .option("--output-format <format>", shell.help("delegateFormat"))
+    .option("--input <json|@file>", shell.help("delegateInput"))
+    .option("--budget <amount>", shell.help("delegateBudget"))
+    .option("--deadline <time>", shell.help("delegateDeadline"))
+    .option("--id <id>", shell.help("delegateId"))
+    .option("--wait", shell.help("delegateWait"))
+    .option("--timeout <seconds>", shell.help("timeout"))
+    .action((text: string | undefined, flags: DelegateFlags) => delegate(shell, text, flags));
+
+  const task = program.command("task").description(shell.help("task"));
+  const scoped = (verb: string, description: Parameters<Shell["help"]>[0]): Command =>
+    task
+      .command(verb)
+      .description(shell.help(description))
+      .option("--peer <peer>", shell.help("taskPeer"))
+      .option("--role <role>", shell.help("taskRole"));
+  scoped("list", "taskList")
+    .option("--status <status>", shell.help("taskStatus"))
+    .option("--limit <count>", shell.help("limit"))
+    .action(async ({ limit, ...filter }: TaskScope & { status?: TaskView["status"]; limit?: string }) => {
+      const tasks = await (await shell.node()).tasks.list({ ...filter, limit: shell.limit(limit) });
+      await shell.print(tasks, (screens) => screens.taskList(shell, tasks));
+    });
+  scoped("show <task>", "taskShow").action(async (id: string, scope: TaskScope) => {
+    const conversation = await (await shell.node()).tasks.show(id, scope);
+    await shell.print(conversation, (screens) => screens.taskConversation(shell, conversation));
+  });
+  scoped("wait <task>", "taskWait")
+    .option("--timeout <seconds>", shell.help("timeout"))
+    .action((id: string, { timeout, ...scope }: TaskScope & { timeout?: string }) =>
+      waitForTask(shell, id, { ...scope, timeoutMs: timeoutMsOf(timeout) }),
+    );
+  addProviderVerbs(task, shell);
+}

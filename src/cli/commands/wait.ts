@@ -1,0 +1,72 @@
+// Waiting for a task, for `delegate --wait` and `task wait`.
+
+import { fail } from "../../base/error.js";
+import { SECOND_MS } from "../../base/time.js";
+import type { TaskScope } from "../../node/api/tasks.js";
+import type { Node } from "../../node/node.js";
+import type { EventView } from "../../node/views/event.js";
+import type { TaskView } from "../../node/views/task.js";
+import type { Serving } from "../../server/serve.js";
+import { EXIT, type Shell } from "../shell.js";
+
+const MAX_TIMEOUT_SECONDS = 1e9;
+
+export function timeoutMsOf(seconds: string | undefined): number | undefined {
+  if (seconds === undefined) return undefined;
+  const fits = /^\d+(\.\d+)?$/.test(seconds) && Number(seconds) <= MAX_TIMEOUT_SECONDS;
+  return fits
+    ? Number(seconds) * SECOND_MS
+    : fail("decimal_invalid", { name: "--timeout", value: seconds, least: 0, most: MAX_TIMEOUT_SECONDS });
+}
+
+/** An answer may come to the node's URL, so without `serve` the wait listens there itself. */
+async function listenWhileWaiting(node: Node): Promise<Serving | null> {
+  const { url, serving } = await node.status();
+  if (!url || serving) return null;
+  const { listen } = await import("../../server/serve.js");
+  // If the port is taken, another wait of this node is most likely listening, and takes the answer for both.
+  return listen(node).catch(() => null);
+}
+
+function exitCodeOf({ status, waitingFor, bill }: TaskView): number {
+  if (
+    waitingFor ||
+    bill?.status === "pending" ||
+    status === "pending" ||
+    status === "dispatched" ||
+    status === "running"
+  )
+    return EXIT.unfinished;
+  return status === "completed" ? EXIT.done : EXIT.failed;
+}
+
+export async function waitForTask(
+  shell: Shell,
+  id: string,
+  options: TaskScope & { timeoutMs?: number },
+): Promise<void> {
+  const node = await shell.node();
+  const { eventLine, shortId } = await import("../screens/index.js");
+  const progress = (event: EventView): void => shell.aside(eventLine(event, ""));
+  const over = new AbortController();
+  // What keeps the task from moving is often not an event of the task: the mailbox is down, or its answer was refused.
+  const following = node.follow((event) => event.taskId === null && event.remedy && progress(event), {
+    signal: over.signal,
+  });
+  const listening = await listenWhileWaiting(node);
+  const task = await node.tasks
+    .wait(id, { ...options, signal: shell.interruption(), onEvent: progress })
+    .finally(async () => {
+      over.abort();
+      await Promise.all([following, listening?.close()]);
+    });
+  shell.exitCode = exitCodeOf(task);
+  const advice = task.waitingFor ? shell.say("seeApprovals") : shell.say("stillOpen", { id: shortId(task.taskId) });
+  await shell.print(task, (screens) =>
+    screens.paragraphs(
+      screens.taskHeading(shell, task),
+      screens.taskOutcome(shell, task),
+      shell.exitCode === EXIT.unfinished && advice,
+    ),
+  );
+}

@@ -1,0 +1,79 @@
+// Where a command's values come from besides its arguments: files, standard input and, on a terminal, prompts.
+
+import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
+import { fail, messageOf, NodeError } from "../base/error.js";
+import { checkSize, DEFAULT_JSON_LIMITS, type JsonLimits } from "../base/json.js";
+import { decodeText } from "../base/text.js";
+import { oneLine } from "./escape.js";
+import type { ScreenKey, Shell } from "./shell.js";
+
+type Question = Extract<ScreenKey, `ask${string}`>;
+
+/** Commander's parser for an option that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** A file, or standard input for `-`. Reading stops at the size limit. */
+export async function readBytes(path: string, limits: JsonLimits = DEFAULT_JSON_LIMITS): Promise<Buffer> {
+  const stream: Readable = path === "-" ? process.stdin : createReadStream(path);
+  const chunks: Buffer[] = [];
+  let sizeBytes = 0;
+  try {
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      sizeBytes += chunk.length;
+      checkSize(sizeBytes, limits);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    if (error instanceof NodeError) throw error;
+    fail("file_unreadable", { path, detail: messageOf(error) });
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function readText(path: string, limits?: JsonLimits): Promise<string> {
+  return decodeText(await readBytes(path, limits));
+}
+
+export function mayPrompt(shell: Shell): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !shell.json;
+}
+
+async function prompt(
+  ask: (clack: typeof import("@clack/prompts")) => Promise<string | symbol | undefined>,
+): Promise<string> {
+  const answer = await ask(await import("@clack/prompts"));
+  return typeof answer === "symbol" ? fail("cancelled") : (answer ?? "");
+}
+
+/** The value given, or on a terminal the answer to a question. Elsewhere, an error that names the flag. */
+export async function orAsk(
+  shell: Shell,
+  given: string | undefined,
+  flag: string,
+  question: Question,
+  initialValue?: string,
+): Promise<string> {
+  if (given !== undefined) return given;
+  if (!mayPrompt(shell)) fail("value_missing", { name: flag });
+  return prompt(({ text }) => text({ message: shell.say(question), initialValue }));
+}
+
+export function choose(shell: Shell, question: Question, choices: { value: string; label: string }[]): Promise<string> {
+  const options = choices.map(({ value, label }) => ({ value, label: oneLine(label) }));
+  return prompt(({ select }) => select({ message: shell.say(question), options }));
+}
+
+/** A secret never comes in an argument, where other users and the shell's history would see it. */
+export async function readSecret(
+  shell: Shell,
+  fromStdin: boolean | undefined,
+  flag: string,
+  question: Question,
+): Promise<string> {
+  if (mayPrompt(shell)) return prompt(({ password }) => password({ message: shell.say(question) }));
+  if (!fromStdin) fail("value_missing", { name: flag });
+  return (await readText("-")).replace(/[\r\n]+$/, "");
+}

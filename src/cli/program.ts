@@ -1,0 +1,116 @@
+// The command line: builds the commands, runs one, and turns its outcome into an exit code.
+
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { explain, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
+import { langOf, systemLang } from "../catalogue/phrase.js";
+import { notBlank, oneOf } from "../node/arguments.js";
+import { addApprovalCommands } from "./commands/approval.js";
+import { addLedgerCommands } from "./commands/ledger.js";
+import { addPeerCommands } from "./commands/peer.js";
+import { addRecordCommands } from "./commands/records.js";
+import { addRunningCommands } from "./commands/running.js";
+import { addSetupCommands } from "./commands/setup.js";
+import { addTaskCommands } from "./commands/task.js";
+import { EXIT, Shell } from "./shell.js";
+
+const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
+  "usage",
+  "value_missing",
+  "choice_invalid",
+  "number_invalid",
+  "decimal_invalid",
+  "amount_invalid",
+  "id_invalid",
+  "address_invalid",
+  "url_invalid",
+  "mail_url_invalid",
+  "env_name_invalid",
+  "deadline_invalid",
+]);
+
+/** Help and usage errors need `--lang` and `--json` before the arguments are parsed. What follows `--` is not ours. */
+function earlyOptions(args: string[]): { json: boolean; lang: string | undefined } {
+  const ours = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  const langs = ours.map((arg, index) => (arg === "--lang" ? ours[index + 1] : /^--lang=(.*)/.exec(arg)?.[1]));
+  return { json: ours.includes("--json"), lang: langs.findLast((lang) => lang !== undefined) };
+}
+
+function version(): string {
+  return JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version;
+}
+
+function buildProgram(shell: Shell): Command {
+  const titles: Record<string, string> = {
+    "Usage:": shell.help("usageTitle"),
+    "Arguments:": shell.help("argumentsTitle"),
+    "Options:": shell.help("optionsTitle"),
+    "Global Options:": shell.help("globalOptionsTitle"),
+    "Commands:": shell.help("commandsTitle"),
+  };
+  const program = new Command("errandry")
+    .description(shell.help("program"))
+    .option("--home <dir>", shell.help("home"))
+    .option("--json", shell.help("json"))
+    .option("--lang <lang>", shell.help("lang"))
+    .version(version(), "--version", shell.help("version"))
+    .helpOption("-h, --help", shell.help("help"))
+    .helpCommand(false)
+    .configureHelp({ showGlobalOptions: true, styleTitle: (title) => titles[title] ?? title })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride()
+    .hook("preAction", () => {
+      const { home, lang } = program.opts<{ home?: string; lang?: string }>();
+      if (lang !== undefined) oneOf("--lang", lang.slice(0, 2).toLowerCase(), ["en", "zh"]);
+      shell.home = home === undefined ? undefined : notBlank("--home", home);
+    });
+  for (const add of [
+    addSetupCommands,
+    addPeerCommands,
+    addTaskCommands,
+    addApprovalCommands,
+    addLedgerCommands,
+    addRecordCommands,
+    addRunningCommands,
+  ]) {
+    add(program, shell);
+  }
+  return program;
+}
+
+/** Commander's complaint, from our catalogue. */
+function usageProblem(shell: Shell, program: Command, args: string[], { code, message }: CommanderError): Problem {
+  const what = /'.*'/.exec(message)?.[0] ?? "";
+  const details: Record<string, string> = {
+    "commander.unknownCommand": shell.say("unknownCommand", { what }),
+    "commander.unknownOption": shell.say("unknownOption", { what: what.replace(/=.*'/, "'") }),
+    "commander.missingArgument": shell.say("missingArgument", { what }),
+    "commander.optionMissingArgument": shell.say("missingArgument", { what }),
+    "commander.excessArguments": shell.say("excessArguments"),
+    "commander.help": shell.say("missingCommand"),
+  };
+  const suggestion = /\(Did you mean (?:one of )?(.*)\?\)/.exec(message)?.[1];
+  const detail = [details[code] ?? message, suggestion && shell.say("didYouMean", { what: suggestion })]
+    .filter(Boolean)
+    .join(" ");
+  const path = [program];
+  for (const arg of args) path.push(...(path.at(-1)?.commands.filter((command) => command.name() === arg) ?? []));
+  return problem("usage", { detail, command: path.map((command) => command.name()).join(" ") });
+}
+
+export async function runCli(args: string[]): Promise<number> {
+  const { json, lang } = earlyOptions(args);
+  const shell = new Shell(lang === undefined ? systemLang() : langOf(lang), json);
+  const program = buildProgram(shell);
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return shell.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
+    const what = error instanceof CommanderError ? usageProblem(shell, program, args, error) : problemOf(error);
+    shell.printError(explain(what, shell.lang));
+    return USAGE_CODES.has(what.code) ? EXIT.usage : EXIT.failed;
+  } finally {
+    await shell.close();
+  }
+}

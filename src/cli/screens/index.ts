@@ -1,0 +1,8 @@
+// What people see. Commands load this only without --json.
+
+export { explained, fields, paragraphs, section, shortId } from "./layout.js";
+export * from "./ledger.js";
+export * from "./node.js";
+export * from "./peer.js";
+export * from "./records.js";
+export * from "./task.js";

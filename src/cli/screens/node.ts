@@ -1,0 +1,33 @@
+import type { StatusView } from "../../node/api/status.js";
+import type { Shell } from "../shell.js";
+import { explained, fields, localTime, paragraphs } from "./layout.js";
+
+export function runnerName(runner: StatusView["runner"]): string {
+  if (runner.kind === "command") return ["command:", runner.program, ...runner.args].join(" ");
+  return runner.kind === "model" ? `model: ${runner.model} (${runner.baseUrl})` : "manual";
+}
+
+export function status(shell: Shell, view: StatusView): string {
+  const { mail, outbox } = view;
+  const summary = fields([
+    [shell.say("name"), view.name],
+    [shell.say("id"), view.agentId],
+    [shell.say("key"), view.fingerprint],
+    [shell.say("home"), view.home],
+    [shell.say("serving"), shell.say(view.serving ? "yes" : "notServing")],
+    [
+      shell.say("mail"),
+      mail ? shell.say("lastRead", { address: mail.address, time: localTime(mail.lastSweepAt) }) : shell.say("none"),
+    ],
+    [shell.say("url"), view.url],
+    [shell.say("runner"), runnerName(view.runner)],
+    [shell.say("balance"), `${view.balance} ${view.currency}`],
+    [shell.say("held"), view.held || null],
+    [shell.say("peers"), view.peers],
+    [shell.say("openTasks"), shell.say("openTasksOf", view.openTasks)],
+    [shell.say("approvals"), view.approvals],
+    [shell.say("unreadable"), view.unreadable || null],
+    [shell.say("unsent"), outbox.waiting || null],
+  ]);
+  return paragraphs(summary, mail?.problem && explained(mail.problem), ...outbox.problems.map(explained));
+}

@@ -1,0 +1,118 @@
+// The settings, by the names that the owner uses, each with the check of its value.
+
+import { fail } from "../../base/error.js";
+import { type Json, tryParseJson } from "../../base/json.js";
+import { checkBaseUrl } from "../../base/names.js";
+import { parseDecimal } from "../../billing/amount.js";
+import { MAX_MARGIN, MIN_MARGIN } from "../../billing/price.js";
+import { configure } from "../../engine/setup.js";
+import type { Skill } from "../../peer/types.js";
+import { readSettings } from "../../settings/queries.js";
+import type { Settings } from "../../settings/types.js";
+import { notBlank, oneOf, wholeNumber } from "../arguments.js";
+import type { Context } from "../context.js";
+
+const MAX_RATE = 1000;
+
+type Parser<T> = (name: string, value: Json) => T;
+
+const text: Parser<string> = (_name, value) => String(value).trim();
+const flag: Parser<boolean> = (name, value) => oneOf(name, String(value).toLowerCase(), ["true", "false"]) === "true";
+
+function whole(least: number, most: number): Parser<number> {
+  return (name, value) => wholeNumber(name, value, least, most);
+}
+
+function decimal(least: number, most: number): Parser<number> {
+  return (name, value) => {
+    const number = parseDecimal(String(value));
+    const fits = number?.gte(least) && number.lte(most) && number.round(9).eq(number);
+    return fits ? Number(number) : fail("decimal_invalid", { name, value: String(value), least, most });
+  };
+}
+
+/** `NAME` or `NAME=DETAIL`, as a list, a JSON list, or separated by commas. */
+const skills: Parser<Skill[]> = (name, value) => {
+  const given = typeof value === "string" ? (tryParseJson(value) ?? value) : value;
+  const entries = Array.isArray(given)
+    ? given
+    : String(value)
+        .split(/[,，]/)
+        .filter((entry) => entry.trim());
+  return entries.map((entry) => {
+    const [skill = "", ...detail] = notBlank(name, entry).split("=");
+    return { name: notBlank(name, skill).trim(), detail: detail.join("=").trim() || null };
+  });
+};
+
+const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
+  name: (name, value) => notBlank(name, value).trim(),
+  ownerName: text,
+  description: text,
+  skills,
+  ratePerKToken: decimal(0, MAX_RATE),
+  // Every requester disputes a bill whose margin is outside these bounds.
+  profitMargin: decimal(MIN_MARGIN, MAX_MARGIN),
+  url: (_name, value) => (value ? checkBaseUrl(String(value)) : null),
+  confirmBeforeSending: flag,
+  confirmBeforeTaking: flag,
+  confirmBeforePaying: flag,
+  maxConcurrentTasks: whole(1, 1000),
+  maxTokensWithoutBudget: whole(1, 1e12),
+  maxWaitingStrangers: whole(0, 100_000),
+  maxMessageBytes: whole(10_000, 200_000_000),
+  maxJsonDepth: whole(8, 500),
+  mailPollSeconds: whole(1, 3600),
+};
+
+export type ConfigView = Omit<Settings, "skills"> & {
+  skills: string[];
+  /** All three confirmations at once. */
+  requireOwnerConfirmation: boolean;
+};
+
+export type ConfigKey = keyof ConfigView;
+
+const KEYS = [...Object.keys(PARSERS), "requireOwnerConfirmation"] as ConfigKey[];
+
+export function parseSettings(given: Partial<Record<ConfigKey, Json>>): Partial<Settings> {
+  const parsed = Object.entries(given).flatMap(([name, value]): [string, unknown][] => {
+    if (value === undefined) return [];
+    const key = oneOf("key", name, KEYS);
+    if (key !== "requireOwnerConfirmation") return [[key, PARSERS[key](key, value)]];
+    return ["confirmBeforeSending", "confirmBeforeTaking", "confirmBeforePaying"].map((gate) => [
+      gate,
+      flag(key, value),
+    ]);
+  });
+  return Object.fromEntries(parsed);
+}
+
+export class Config {
+  readonly #context: Context;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  async all(): Promise<ConfigView> {
+    const settings = await this.#context.store.read(readSettings);
+    return {
+      ...settings,
+      skills: settings.skills.map(({ name, detail }) => (detail ? `${name}=${detail}` : name)),
+      requireOwnerConfirmation:
+        settings.confirmBeforeSending && settings.confirmBeforeTaking && settings.confirmBeforePaying,
+    };
+  }
+
+  async get<Key extends ConfigKey>(key: Key): Promise<ConfigView[Key]> {
+    return (await this.all())[oneOf("key", key, KEYS) as Key];
+  }
+
+  /** Takes effect at once, also in a running `serve`. Gives the value as it was understood. */
+  async set<Key extends ConfigKey>(key: Key, value: Json): Promise<ConfigView[Key]> {
+    await this.#context.engine.run(configure, parseSettings({ [key]: value }));
+    return this.get(key);
+  }
+}

@@ -1,0 +1,56 @@
+// The three ways in which a process keeps a node going: for good, for one round, and while it waits for something.
+
+import { once } from "node:events";
+import { Bell } from "../base/bell.js";
+import { hurryOutbox } from "../engine/outbox.js";
+import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
+import { type Context, report } from "./context.js";
+import { runLane, sendLane, upkeepLanes } from "./lanes.js";
+import { fetchMail, watchMail } from "./mailbox.js";
+import { keepWorking, workWhatIsDue } from "./worker.js";
+
+/** Held by some process that does all the node's work. It excludes nobody, and only tells `status` that there is one. */
+export const SERVING_LEASE = "serving";
+
+async function showPresence(context: Context, stop: AbortSignal): Promise<void> {
+  const lease = new Lease(context.store, context.world, SERVING_LEASE);
+  while (!stop.aborted) {
+    await lease
+      .hold(stop, async (signal) => void (signal.aborted || (await once(signal, "abort"))))
+      .catch((error: unknown) => report(context, error));
+    await new Bell().wait(RENEW_EVERY_MS, stop);
+  }
+}
+
+export async function runForGood(context: Context, signal: AbortSignal): Promise<void> {
+  const lanes = [...upkeepLanes(context), runLane(context)];
+  await Promise.all([keepWorking(context, lanes, signal), watchMail(context, signal), showPresence(context, signal)]);
+}
+
+export function sendWhatIsDue(context: Context, signal: AbortSignal): Promise<void> {
+  return workWhatIsDue(context, [sendLane(context)], signal);
+}
+
+/** Sends, fetches, works, sends. A mailbox that cannot be read fails the round, but only after the rest is done. */
+export async function runOneRound(context: Context, signal: AbortSignal): Promise<void> {
+  await context.engine.run(hurryOutbox);
+  await sendWhatIsDue(context, signal);
+  try {
+    await fetchMail(context, signal);
+  } finally {
+    await workWhatIsDue(context, [...upkeepLanes(context), runLane(context)], signal);
+  }
+}
+
+/** Keeps mail and timers going during `waiting`. It starts no runner, which the end of the wait would cut short. */
+export async function runWhile(context: Context, signal: AbortSignal, waiting: () => Promise<void>): Promise<void> {
+  const over = new AbortController();
+  const stop = AbortSignal.any([signal, over.signal]);
+  const running = Promise.all([keepWorking(context, upkeepLanes(context), stop), watchMail(context, stop)]);
+  try {
+    await waiting();
+  } finally {
+    over.abort();
+    await running;
+  }
+}

@@ -1,0 +1,163 @@
+// The node's API. The command line, the HTTP server and other programs all call this.
+
+import type { Explanation } from "../base/error.js";
+import type { JsonObject } from "../base/json.js";
+import { lastEventSeq, readEvents } from "../feed/queries.js";
+import { mailAccount, readIdentity, readSettings } from "../settings/queries.js";
+import type { RunnerConfig } from "../settings/types.js";
+import { Approvals } from "./api/approvals.js";
+import { Audit } from "./api/audit.js";
+import { Config } from "./api/config.js";
+import { type DelegateOptions, delegateTask } from "./api/delegate.js";
+import { Ledger } from "./api/ledger.js";
+import { Messages } from "./api/messages.js";
+import { Peers } from "./api/peers.js";
+import { chooseMailbox, chooseRunner, type MailOptions, type RunnerOptions } from "./api/setup.js";
+import { type StatusView, viewStatus } from "./api/status.js";
+import { Tasks } from "./api/tasks.js";
+import { runForGood, runOneRound, sendWhatIsDue } from "./background.js";
+import { type Context, report } from "./context.js";
+import { chainLane } from "./lanes.js";
+import { until } from "./until.js";
+import { type EventView, viewEvent } from "./views/event.js";
+import type { TaskView } from "./views/task.js";
+import { loadDialect } from "./wiring.js";
+import { workWhatIsDue } from "./worker.js";
+
+const EVENTS_PAGE = 500;
+
+export interface Stoppable {
+  signal?: AbortSignal;
+}
+
+export interface SyncReport {
+  /** What happened during the round, oldest first. */
+  events: EventView[];
+  /** Why some messages are still unsent. They are kept, and tried again. */
+  problems: Explanation[];
+}
+
+/** An open node. Its methods fail with a NodeError, and have then changed nothing. */
+export class Node {
+  readonly tasks: Tasks;
+  readonly peers: Peers;
+  readonly approvals: Approvals;
+  readonly ledger: Ledger;
+  readonly audit: Audit;
+  readonly messages: Messages;
+  readonly config: Config;
+  readonly #context: Context;
+  #closed: Promise<void> | null = null;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+    this.tasks = new Tasks(context);
+    this.peers = new Peers(context);
+    this.approvals = new Approvals(context);
+    this.ledger = new Ledger(context);
+    this.audit = new Audit(context);
+    this.messages = new Messages(context);
+    this.config = new Config(context);
+  }
+
+  /** The card to give to friends. It holds no secret. */
+  async card(): Promise<JsonObject> {
+    const dialect = await loadDialect();
+    return this.#context.store.read(async (db) => {
+      const { agentId: id, signingKey } = await readIdentity(db);
+      const { name, ownerName, description, skills, ratePerKToken, profitMargin, url } = await readSettings(db);
+      return dialect.writeCard({
+        id,
+        name,
+        ownerName,
+        description,
+        skills,
+        price: { ratePerKToken, profitMargin },
+        address: (await mailAccount.read(db))?.address ?? null,
+        url: url && url + dialect.route,
+        signingKey,
+        traits: { deduplicates: true },
+      });
+    });
+  }
+
+  /** @internal The paths at which peers post messages. */
+  async routes(): Promise<string[]> {
+    return [(await loadDialect()).route];
+  }
+
+  /**
+   * Records a task and holds its funds. It goes out with the next `tasks.wait`, `flush` or `sync`, or at once if the node is served.
+   *
+   *     const { taskId } = await node.delegate({ to: "Bob", description: "Summarise this", input: text });
+   *     const { result, bill } = await node.tasks.wait(taskId);
+   */
+  delegate(options: DelegateOptions): Promise<TaskView> {
+    return delegateTask(this.#context, options);
+  }
+
+  /** Logs in to both servers, and saves the account only if that works. Mail from this moment on counts. */
+  setMail(options: MailOptions): Promise<{ address: string }> {
+    return chooseMailbox(this.#context, options);
+  }
+
+  setRunner(options: RunnerOptions): Promise<RunnerConfig> {
+    return chooseRunner(this.#context, options);
+  }
+
+  status(): Promise<StatusView> {
+    return viewStatus(this.#context);
+  }
+
+  /** Tries the messages that are due, and gives the reasons why any are still unsent. */
+  async flush({ signal }: Stoppable = {}): Promise<Explanation[]> {
+    await this.#context.lifetime.run((stop) => sendWhatIsDue(this.#context, stop), signal);
+    return (await this.status()).outbox.problems;
+  }
+
+  /** One round: send, fetch, do the work that is due, send. */
+  async sync({ signal }: Stoppable = {}): Promise<SyncReport> {
+    const { store, lifetime, lang } = this.#context;
+    const after = await store.read(lastEventSeq);
+    await lifetime.run((stop) => runOneRound(this.#context, stop), signal);
+    const events = await store.read((db) => readEvents(db, { after }));
+    return { events: events.map((event) => viewEvent(event, lang)), problems: (await this.status()).outbox.problems };
+  }
+
+  /** Reads mail, does tasks and sends, until `signal` aborts or the node is closed. `serve` adds HTTP to this. */
+  run({ signal }: Stoppable = {}): Promise<void> {
+    return this.#context.lifetime.run((stop) => runForGood(this.#context, stop), signal);
+  }
+
+  /** Calls `listener` with each event that any process commits: from now on, or from after the `seq` given. */
+  follow(listener: (event: EventView) => void, { after, signal }: Stoppable & { after?: number } = {}): Promise<void> {
+    const { store, lifetime, lang } = this.#context;
+    return lifetime.run(async (stop) => {
+      let seen = after ?? (await store.read(lastEventSeq));
+      const passOn = async (): Promise<boolean> => {
+        const events = await store.read((db) => readEvents(db, { after: seen, limit: EVENTS_PAGE }));
+        for (const event of events) listener(viewEvent(event, lang));
+        seen = events.at(-1)?.seq ?? seen;
+        return events.length === EVENTS_PAGE && passOn();
+      };
+      await until(this.#context, passOn, Number.POSITIVE_INFINITY, stop);
+    }, signal);
+  }
+
+  /** Stops what runs in the background and closes the store. Work that was cut short is started again next time. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    const context = this.#context;
+    await context.lifetime.end();
+    for (const channel of context.channels) channel.close();
+    await workWhatIsDue(context, [chainLane(context)], new AbortController().signal).catch((error: unknown) =>
+      report(context, error),
+    );
+    await context.store.close();
+  }
+}

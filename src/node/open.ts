@@ -1,0 +1,110 @@
+// Opens a node's home folder and wires its parts together.
+
+import { generateKeyPairSync } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { fail, messageOf } from "../base/error.js";
+import { realWorld, type World } from "../base/world.js";
+import { parseAmount } from "../billing/amount.js";
+import { type Lang, systemLang } from "../catalogue/phrase.js";
+import type { Channel } from "../channel/channel.js";
+import { Engine } from "../engine/engine.js";
+import { found } from "../engine/setup.js";
+import type { Provider } from "../runner/runner.js";
+import { identity } from "../settings/queries.js";
+import { openSqlite } from "../store/sqlite.js";
+import { Vault } from "../store/vault.js";
+import { parseSettings } from "./api/config.js";
+import { notBlank } from "./arguments.js";
+import type { Context } from "./context.js";
+import { Lifetime } from "./lifetime.js";
+import { Node } from "./node.js";
+import { makeChannels, translator } from "./wiring.js";
+
+const DATABASE_FILE = "errandry.db";
+const KEY_FILE = "master.key";
+
+export interface OpenOptions {
+  /** The node's folder. The default is `ERRANDRY_HOME`, or `~/.errandry`. */
+  home?: string;
+  /** The language of notes and explanations. The default follows the locale. */
+  lang?: Lang;
+  /** Does incoming tasks in this process, in place of the runner that the owner chose. */
+  provider?: Provider;
+  /** @internal */
+  world?: World;
+  /** @internal */
+  channels?: Channel[];
+}
+
+export interface CreateOptions extends OpenOptions {
+  name: string;
+  ownerName?: string;
+  description?: string;
+  /** Each is `NAME` or `NAME=DETAIL`. */
+  skills?: string[];
+  ratePerKToken?: number | string;
+  profitMargin?: number | string;
+  url?: string;
+  topup?: number | string;
+}
+
+export function homeOf({ home }: OpenOptions): string {
+  return resolve(home || process.env.ERRANDRY_HOME || join(homedir(), ".errandry"));
+}
+
+/** Opens the store, and closes it again if `prepare` fails. */
+async function assemble(
+  home: string,
+  options: OpenOptions,
+  prepare: (context: Context) => Promise<void>,
+): Promise<Node> {
+  const store = await openSqlite(join(home, DATABASE_FILE));
+  const vault = new Vault(join(home, KEY_FILE));
+  const {
+    world = realWorld,
+    lang = systemLang(),
+    provider = null,
+    channels = makeChannels(store, vault, world),
+  } = options;
+  const engine = new Engine({ store, vault, world, translator });
+  const context: Context = { home, lang, store, vault, world, engine, channels, provider, lifetime: new Lifetime() };
+  try {
+    await prepare(context);
+    return new Node(context);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/**
+ * Opens the node in a folder. Fails with `node_missing` if there is none.
+ *
+ *     const node = await openNode({ provider: (job) => job.description.toUpperCase() });
+ */
+export async function openNode(options: OpenOptions = {}): Promise<Node> {
+  const home = homeOf(options);
+  if (!existsSync(join(home, DATABASE_FILE))) fail("node_missing", { home });
+  return assemble(home, options, async ({ store }) => {
+    if (!(await store.read(identity.read))) fail("node_missing", { home });
+  });
+}
+
+/** Makes a node with a new identity and opens it. Fails with `node_exists` rather than replace one. */
+export async function createNode(options: CreateOptions): Promise<Node> {
+  const { ownerName, description, skills, ratePerKToken, profitMargin, url, topup = 0 } = options;
+  const name = notBlank("name", options.name);
+  const settings = parseSettings({ name, ownerName, description, skills, ratePerKToken, profitMargin, url });
+  const topupMicros = /^0(\.0*)?$/.test(String(topup)) ? null : parseAmount(topup);
+  const home = homeOf(options);
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    fail("store_failed", { path: home, detail: messageOf(error) });
+  }
+  const jwk = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
+  const keys = { publicKey: String(jwk.x), privateKey: JSON.stringify(jwk) };
+  return assemble(home, options, ({ engine }) => engine.run(found, { home, keys, settings, topupMicros }));
+}

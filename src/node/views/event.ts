@@ -1,0 +1,24 @@
+import { explain, inWords, type Wording } from "../../base/error.js";
+import { iso } from "../../base/time.js";
+import { notes } from "../../catalogue/notes.js";
+import { fill, type Lang } from "../../catalogue/phrase.js";
+import type { FeedEvent, Note } from "../../feed/types.js";
+
+export interface EventView {
+  seq: number;
+  time: string;
+  taskId: string | null;
+  event: Note["name"];
+  note: string;
+  /** Present where something went wrong that the owner can mend. */
+  remedy?: string;
+}
+
+export function viewEvent({ seq, atMs, taskId, note }: FeedEvent, lang: Lang): EventView {
+  const fields = Object.entries(note) as [string, Wording | number][];
+  const blanks = Object.fromEntries(
+    fields.map(([name, value]) => [name, typeof value === "number" ? value : inWords(value, lang)]),
+  );
+  const remedy = "trouble" in note && { remedy: explain(note.trouble, lang).remedy };
+  return { seq, time: iso(atMs), taskId, event: note.name, note: fill(notes[note.name], lang, blanks), ...remedy };
+}

@@ -1,0 +1,44 @@
+import { type Explanation, explain } from "../../base/error.js";
+import { type Json, tryParseJson } from "../../base/json.js";
+import { iso } from "../../base/time.js";
+import type { Lang } from "../../catalogue/phrase.js";
+import { readBody } from "../../message/queries.js";
+import type { MessageRecord } from "../../message/types.js";
+import type { Db } from "../../store/schema.js";
+
+export interface MessageView
+  extends Pick<
+    MessageRecord,
+    | "id"
+    | "direction"
+    | "type"
+    | "state"
+    | "taskId"
+    | "peerId"
+    | "channel"
+    | "proof"
+    | "address"
+    | "subject"
+    | "transportId"
+    | "copies"
+  > {
+  time: string;
+  problem: Explanation | null;
+}
+
+export interface FullMessageView extends MessageView {
+  /** The message as it was on the wire: its JSON, or its text where that is no JSON. Null until one of ours is written. */
+  body: Json;
+}
+
+export function viewMessage(
+  { taskKey: _key, failures: _failures, atMs, problem, ...shown }: MessageRecord,
+  lang: Lang,
+): MessageView {
+  return { ...shown, time: iso(atMs), problem: problem && explain(problem, lang) };
+}
+
+export async function viewFullMessage(db: Db, record: MessageRecord, lang: Lang): Promise<FullMessageView> {
+  const { text } = await readBody(db, record.id);
+  return { ...viewMessage(record, lang), body: text === null ? null : (tryParseJson(text) ?? text) };
+}

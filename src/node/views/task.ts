@@ -1,0 +1,99 @@
+// A task as users and scripts see it: the agent-network task record, with our own states.
+
+import { countApprovals } from "../../approval/queries.js";
+import { inWords } from "../../base/error.js";
+import type { Json } from "../../base/json.js";
+import { iso } from "../../base/time.js";
+import { fromMicros } from "../../billing/amount.js";
+import type { Bill, BillLines, Dispute } from "../../billing/types.js";
+import type { Lang } from "../../catalogue/phrase.js";
+import { readEvents } from "../../feed/queries.js";
+import { findMessage } from "../../message/queries.js";
+import type { Db } from "../../store/schema.js";
+import { outputOf } from "../../task/result.js";
+import type { Brief, Result, Role, Status, Task } from "../../task/types.js";
+import { type EventView, viewEvent } from "./event.js";
+
+export interface BillView extends BillLines {
+  number: number;
+  status: Bill["status"];
+  issuedAt: string;
+  validatedAt: string | null;
+  paidAmount: number | null;
+  dispute: (Omit<Dispute, "reason"> & { reason: string }) | null;
+}
+
+export interface TaskView extends Brief {
+  taskId: string;
+  role: Role;
+  status: Status;
+  /** `owner` while an approval about this task is open. */
+  waitingFor: "owner" | null;
+  budgetLimit: number | null;
+  deadline: string;
+  counterpartyId: string;
+  counterpartyName: string;
+  counterpartyEmail: string | null;
+  createdAt: string;
+  updatedAt: string;
+  attempt: number;
+  result: (Result & { receivedAt: string }) | null;
+  /** The value of a JSON result. */
+  output: Json;
+  error: { code: string; message: string } | null;
+  bill: BillView | null;
+  timeline: Pick<EventView, "time" | "event" | "note" | "remedy">[];
+  /** The request, if it went by mail. */
+  mail: { messageId: string | null; subject: string | null } | null;
+}
+
+function viewBill(
+  { number, status, lines, issuedAtMs, validatedAtMs, paidMicros, dispute }: Bill,
+  lang: Lang,
+): BillView {
+  return {
+    number,
+    status,
+    ...lines,
+    issuedAt: iso(issuedAtMs),
+    validatedAt: validatedAtMs === null ? null : iso(validatedAtMs),
+    paidAmount: paidMicros === null ? null : fromMicros(paidMicros),
+    dispute: dispute && { ...dispute, reason: inWords(dispute.reason, lang) },
+  };
+}
+
+export async function viewTask(db: Db, task: Task, lang: Lang): Promise<TaskView> {
+  const { key: taskKey, brief, result, error, bill } = task;
+  const events = await readEvents(db, { taskKey });
+  const request = await findMessage(db, { taskKey, type: "request" });
+  const isJson = brief.outputFormat === "json" || result?.format === "json";
+  return {
+    taskId: task.taskId,
+    role: task.role,
+    status: task.status,
+    waitingFor: (await countApprovals(db, { taskKey, status: "open" })) > 0 ? "owner" : null,
+    ...brief,
+    budgetLimit: task.budgetMicros === null ? null : fromMicros(task.budgetMicros),
+    deadline: iso(task.deadlineMs),
+    counterpartyId: task.peerId,
+    counterpartyName: task.peerName,
+    counterpartyEmail: task.peerAddress,
+    createdAt: iso(task.createdAtMs),
+    updatedAt: iso(task.updatedAtMs),
+    attempt: task.attempt,
+    result: result && {
+      content: result.content,
+      format: result.format,
+      notes: result.notes,
+      receivedAt: iso(result.atMs),
+    },
+    output: result && isJson ? (outputOf(result) ?? null) : null,
+    error: error && { code: error.code, message: inWords(error.message, lang) },
+    bill: bill && viewBill(bill, lang),
+    timeline: events.map((event) => {
+      const { seq: _seq, taskId: _id, ...entry } = viewEvent(event, lang);
+      return entry;
+    }),
+    mail: request?.channel === "mail" ? { messageId: request.transportId, subject: request.subject } : null,
+  };
+}

@@ -1,0 +1,66 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { codeOf, fail, messageOf } from "../base/error.js";
+import { SECOND_MS } from "../base/time.js";
+import { wholeNumber } from "../node/arguments.js";
+import type { Node } from "../node/node.js";
+
+const DEFAULT_HOST = "127.0.0.1";
+const DEFAULT_PORT = 7420;
+const DRAIN_MS = 2 * SECOND_MS;
+
+export interface ServeOptions {
+  host?: string;
+  /** The default is the port in the node's `url`, or 7420. 0 picks a free one. */
+  port?: number;
+}
+
+export interface Serving {
+  /** Where it listens. */
+  url: string;
+  /** Stops serving. The node stays open. */
+  close(): Promise<void>;
+}
+
+async function bind(server: Server, host: string, port: number, mayMove: boolean): Promise<void> {
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    if (mayMove && codeOf(error) === "EADDRINUSE") return bind(server, host, 0, false);
+    fail("listen_failed", { host, port, detail: messageOf(error) });
+  }
+}
+
+/** Takes peers' messages by HTTP, and does nothing else. */
+export async function listen(node: Node, { host = DEFAULT_HOST, port }: ServeOptions = {}): Promise<Serving> {
+  const [{ getRequestListener }, { makeApp }] = await Promise.all([import("@hono/node-server"), import("./app.js")]);
+  const server = createServer(getRequestListener((await makeApp(node)).fetch, { overrideGlobalObjects: false }));
+  const ownUrl = await node.config.get("url");
+  const wanted = wholeNumber("port", port ?? ((ownUrl && new URL(ownUrl).port) || DEFAULT_PORT), 0, 65_535);
+  // A node that gave out no URL can listen anywhere, so two on one machine need no flags.
+  await bind(server, host, wanted, port === undefined && !ownUrl);
+  return {
+    url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+      await new Promise((closed) => server.close(closed));
+      clearTimeout(cutOff);
+    },
+  };
+}
+
+/** Runs the node: its mailbox, its work and its HTTP route. Fails with `listen_failed` if the port is taken. */
+export async function serve(node: Node, options: ServeOptions = {}): Promise<Serving> {
+  const listening = await listen(node, options);
+  const stop = new AbortController();
+  const running = node.run({ signal: stop.signal });
+  return {
+    url: listening.url,
+    async close() {
+      await listening.close();
+      stop.abort();
+      await running;
+    },
+  };
+}
