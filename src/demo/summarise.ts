@@ -1,8 +1,10 @@
-// An extractive summariser after SumBasic (Nenkova and Vanderwende, 2005): take the sentence whose words are most
-// frequent in the document, make those words count for less, and repeat.
+// An extractive summariser: take the sentence whose words are most frequent in the document, make those words
+// count for less, and repeat.
 
 const SUMMARY_SENTENCES = 5;
 const MIN_WORDS = 4;
+/** The share of its weight that a word keeps each time that the summary uses it. */
+const ONCE_SAID = 0.7;
 /** What ends otherwise is a caption, a label or code. */
 const SENTENCE_END = /[.!?。！？]["'”’)）]?$/;
 
@@ -58,7 +60,7 @@ export function summarise(document: string): string {
   for (let taken = 0; taken < SUMMARY_SENTENCES && left.size > 0; taken += 1) {
     const best = [...left].reduce((a, b) => (score(b.terms) > score(a.terms) ? b : a));
     left.delete(best);
-    for (const term of new Set(best.terms)) weights.set(term, (weights.get(term) ?? 0) ** 2);
+    for (const term of new Set(best.terms)) weights.set(term, (weights.get(term) ?? 0) * ONCE_SAID);
   }
   return all
     .filter((sentence) => !left.has(sentence))

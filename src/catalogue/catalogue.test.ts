@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { help } from "./help.js";
+import { notes, questions } from "./notes.js";
+import { systemLang } from "./phrase.js";
+import { problems } from "./problems.js";
+import { screens, words } from "./screens.js";
+
+const phrases = [
+  ...[help, notes, questions, screens, words].flatMap(Object.values),
+  ...Object.values(problems).flatMap(({ message, remedy }) => [message, remedy]),
+];
+const blanks = (text) => [...new Set(text.match(/\{\w+\}/g))].sort();
+
+test("every phrase has the same blanks in both languages", () => {
+  for (const [en, zh] of phrases) expect(blanks(zh), en).toEqual(blanks(en));
+});
+
+test("every phrase of more than one word is translated", () => {
+  expect(phrases.filter(([en, zh]) => en.includes(" ") && !/\p{Script=Han}/u.test(zh))).toEqual([]);
+});
+
+test("the locale chooses the language, in the order that POSIX gives", () => {
+  expect(systemLang({ LANG: "zh_CN.UTF-8" })).toBe("zh");
+  expect(systemLang({ LANG: "zh_CN.UTF-8", LC_ALL: "C" })).toBe("en");
+  expect(systemLang({ LANG: "en_GB.UTF-8", LC_MESSAGES: "zh_TW" })).toBe("zh");
+});

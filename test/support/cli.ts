@@ -1,0 +1,88 @@
+// The compiled command line, as a user runs it.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { eventually, scratch } from "./scratch.js";
+
+const MAIN = resolve("dist/cli/main.js");
+
+export function start(args, { input = "", env = {}, cwd } = {}) {
+  const child = spawn(process.execPath, [MAIN, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, LANG: "en_US.UTF-8", ...env },
+  });
+  const seen = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      seen[stream] += text;
+    });
+  }
+  child.stdin.on("error", () => {}).end(input);
+  const ended = once(child, "close").then(([code]) => ({ code, ...seen }));
+  const stop = (signal = "SIGTERM") => {
+    child.kill(signal);
+    return ended;
+  };
+  onTestFinished(() => stop("SIGKILL"));
+  return { seen, ended, stop };
+}
+
+/** Makes a node, and gives the ways to drive it. */
+export async function user(name, { env = {}, init = [] } = {}) {
+  const folder = scratch();
+  const home = join(folder, "home");
+  const begin = (args, options = {}) =>
+    start(args, { cwd: folder, ...options, env: { ERRANDRY_HOME: home, ...env, ...options.env } });
+  const run = (args, options) => begin(args, options).ended;
+  const json = async (args, options) => {
+    const { code, stdout, stderr } = await run(["--json", ...args], options);
+    expect(code, stdout + stderr).toBe(0);
+    return JSON.parse(stdout);
+  };
+  await json(["init", "--name", name, ...init]);
+  return {
+    folder,
+    home,
+    begin,
+    run,
+    json,
+    async refusal(args, options) {
+      const { code, stdout } = await run(["--json", ...args], options);
+      return { exit: code, ...JSON.parse(stdout).error };
+    },
+    async serve() {
+      const serving = begin(["serve"]);
+      await eventually(() => expect(serving.seen.stdout, serving.seen.stderr).toContain("ready"));
+      return serving;
+    },
+    async befriend(other) {
+      await json(["peer", "add", "-"], { input: JSON.stringify(await other.json(["card"])) });
+    },
+    /** A runner that reports 5,234 tokens. Gives a function that lists the jobs that it has been started for. */
+    async setRunner(beforeAnswering = "") {
+      const log = join(folder, "jobs.jsonl");
+      writeFileSync(log, "");
+      writeFileSync(
+        join(folder, "agent.cjs"),
+        `const fs = require("node:fs");
+         const job = JSON.parse(fs.readFileSync(0, "utf8"));
+         fs.appendFileSync(${JSON.stringify(log)}, JSON.stringify({ ...job, pid: process.pid }) + "\\n");
+         ${beforeAnswering}
+         console.log(JSON.stringify({ result: "完成：" + job.description, usage: { inputTokens: 4000, outputTokens: 1234 } }));`,
+      );
+      await json(["runner", "set", "command", "--", process.execPath, "agent.cjs"]);
+      return () =>
+        readFileSync(log, "utf8")
+          .split("\n")
+          .filter(Boolean)
+          .map((line) => JSON.parse(line));
+    },
+    setMail: ({ address, smtp, imap, password }) =>
+      json(["mail", "set", "--address", address, "--smtp", smtp, "--imap", imap, "--password-stdin"], {
+        input: `${password}\n`,
+      }),
+  };
+}

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import Sqlite from "better-sqlite3";
+import { onTestFinished, vi } from "vitest";
+
+/** A folder that goes when the test ends. */
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), "errandry-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+/** Retries `check` until it stops throwing. The limit only bounds a failing test. */
+export function eventually(check) {
+  return vi.waitFor(check, { timeout: 40_000, interval: 25 });
+}
+
+/** A loopback HTTP server that records its requests. `answer` gets each one, and the response. */
+export async function httpServer(answer) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const seen = { url: request.url, headers: request.headers, body: JSON.parse((await text(request)) || "null") };
+    requests.push(seen);
+    answer(seen, response.setHeader("content-type", "application/json"));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+}
+
+/** A port that nothing listens on. It lies below the range that the system hands out, so it stays free. */
+export async function freePort() {
+  for (;;) {
+    const port = 10_000 + Math.floor(Math.random() * 10_000);
+    const server = createServer().listen(port, "127.0.0.1");
+    if (await once(server, "listening").catch(() => false)) {
+      await new Promise((closed) => server.close(closed));
+      return port;
+    }
+  }
+}
+
+/** Changes a node's database behind its back. */
+export function tamper(home, statement) {
+  const db = new Sqlite(join(home, "errandry.db"));
+  db.exec(statement);
+  db.close();
+}
+
+export function chatCompletion(content, usage, finish = "stop") {
+  const choices = [{ index: 0, message: { role: "assistant", content }, finish_reason: finish }];
+  return JSON.stringify({ id: "1", created: 1, model: "stand-in", choices, usage });
+}
