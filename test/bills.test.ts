@@ -199,7 +199,7 @@ test("a provider's unpaid bill becomes void", async () => {
   expect((await bob.task("t1")).bill.status).toBe("void");
 });
 
-test("a provider that raised its price since the card is disputed, and stops repeating its result", async () => {
+test("a provider that raised its price since the card is disputed, and recovers a late payment that is lost", async () => {
   const office = postOffice();
   const { alice, bob } = await office.pair();
   await bob.node.config.set("ratePerKToken", "0.02");
@@ -208,8 +208,12 @@ test("a provider that raised its price since the card is disputed, and stops rep
   await carry(bob, alice);
   expect(typesOf(await carry(alice, bob))).toEqual(["bill_disputed"]);
   expect((await bob.task(id)).bill).toMatchObject({ status: "disputed", dispute: { disputedField: "ratePerKToken" } });
+  await answer(alice, "approve");
+  expect(typesOf(await alice.round())).toEqual(["bill_approved"]);
   office.advance(HOUR);
-  expect(await bob.round()).toEqual([]);
+  await carry(bob, alice);
+  await carry(alice, bob);
+  expect([(await alice.funds()).totalSpent, (await bob.funds()).totalEarned]).toEqual([0.125616, 0.125616]);
 });
 
 test("held funds can be neither withdrawn nor held twice, and a top-up is not income", async () => {

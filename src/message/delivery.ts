@@ -30,7 +30,8 @@ export function recipientRole(type: MessageType): Role {
 function isUnanswered(type: MessageType | null, { status, bill }: Task): boolean {
   if (type === "request") return status === "pending" || status === "dispatched" || status === "running";
   if (type === "dispute") return bill?.status === "disputed";
-  return bill?.status === "pending" && bill.offeredMicros === null;
+  // A dispute does not answer a result: the requester's owner may still pay, and that approval could be lost.
+  return (bill?.status === "pending" || bill?.status === "disputed") && bill.offeredMicros === null;
 }
 
 /** Whether there is still a point in sending a task's latest message. */
