@@ -224,3 +224,26 @@ test.each([
     fault: { message: expect.stringContaining(message) },
   });
 });
+
+test("a waiting mail is read again exactly as it came, however long its subject", async () => {
+  const [bob, carol] = [await postOffice().agent("Bob"), plainPeer()];
+  const letter = carol.letter(bob, "task_request", "a-long-task-id", REQUEST);
+  await bob.receive({ ...letter, subject: "Fwd: ".repeat(54) + letter.subject });
+  await bob.node.approvals.approve((await bob.approvals())[0].id);
+  expect(await bob.round()).toHaveLength(1);
+});
+
+test("a copy of a message that the owner approved asks nothing again", async () => {
+  const bob = await postOffice().agent("Bob");
+  const letter = plainPeer().letter(bob, "task_request", "t1", REQUEST);
+  await bob.receive(letter);
+  await bob.node.approvals.approve((await bob.approvals())[0].id);
+  expect([(await bob.receive(letter)).outcome, await bob.approvals()]).toEqual(["duplicate", []]);
+});
+
+test("a stranger whose mail has no address to answer does not wait", async () => {
+  const bob = await postOffice().agent("Bob");
+  const { subject, body } = plainPeer().letter(bob, "task_request", "t1", REQUEST);
+  const report = await bob.node.messages.import(`From: nobody\r\nSubject: ${subject}\r\n\r\n${JSON.stringify(body)}`);
+  expect([report.reason.code, await bob.approvals()]).toEqual(["sender_unknown", []]);
+});

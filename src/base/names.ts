@@ -11,8 +11,13 @@ export function checkId(id: string): string {
   return ID.test(id) ? id : fail("id_invalid", { id });
 }
 
+/** An address in the form in which addresses are compared, or null if it is none. */
+export function readAddress(address: string | undefined): string | null {
+  return address && MAIL_ADDRESS.test(address) ? address.toLowerCase() : null;
+}
+
 export function checkMailAddress(address: string): string {
-  return MAIL_ADDRESS.test(address) ? address.toLowerCase() : fail("address_invalid", { address });
+  return readAddress(address) ?? fail("address_invalid", { address });
 }
 
 export function isHttpUrl(text: string): boolean {

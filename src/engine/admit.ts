@@ -13,7 +13,7 @@ import { closesAtMs, DEFAULT_DURATION_MS } from "../task/task.js";
 import type { Refusal, Task, TaskDecision, Terms } from "../task/types.js";
 import { advance, applyAsRequester, catchUp, unchanged, withBill } from "./advance.js";
 import type { Step } from "./engine.js";
-import { envelopeOf } from "./hold.js";
+import { digestOf, envelopeOf } from "./hold.js";
 import { record } from "./record.js";
 
 interface Admission {
@@ -46,7 +46,9 @@ export async function admit(step: Step, admission: Admission): Promise<Receipt> 
 
   // Stored before it takes effect, so that it stands before the answer that it causes.
   const about = { type: message.type, peerId: peer.id, taskKey, taskId, proof, seenId: inbound.messageId };
-  await addMessage(step.db, { ...envelopeOf(parcel), ...about, id, state: "applied" });
+  // A copy of a message that the owner vouched for is as unproven as the first, so it is known by its digest.
+  const digest = admission.vouched ? digestOf(parcel) : null;
+  await addMessage(step.db, { ...envelopeOf(parcel), ...about, id, digest, state: "applied" });
   const effect = task ? await applyToTask(step, task, message, parcel.atMs) : await openTask(step, admission, taskKey);
   if (!("refused" in effect)) return { outcome: "applied", taskId, problem: null };
 

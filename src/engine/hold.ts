@@ -2,7 +2,7 @@
 // Anyone can send these, so each kind has a ceiling and an age limit.
 
 import { closeApproval, countApprovals, listApprovals } from "../approval/queries.js";
-import { excerpt, type Problem, problem } from "../base/error.js";
+import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { DAY_MS } from "../base/time.js";
 import { addMessage, countMessages, findMessage, updateMessage } from "../message/queries.js";
@@ -13,17 +13,13 @@ import type { Step } from "./engine.js";
 import { ask } from "./questions.js";
 
 const KEPT_FOR_MS = 8 * DAY_MS;
-const MAX_HEADER_LENGTH = 300;
 
-/** The columns that every inbound message takes from its parcel. */
+/** The columns that every inbound message takes from its parcel. Nothing is cut: a kept message is read again from them. */
 export function envelopeOf({ channel, address, subject, transportId, atMs, text, raw }: Parcel) {
-  const header = (value: string | null): string | null =>
-    value && excerpt(value.replaceAll("\0", ""), MAX_HEADER_LENGTH);
-  const headers = { address: header(address), subject: header(subject), transportId: header(transportId) };
-  return { direction: "in" as const, copies: 1, channel, atMs, text, raw, ...headers };
+  return { direction: "in" as const, copies: 1, channel, address, subject, transportId, atMs, text, raw };
 }
 
-function digestOf({ address, subject, text }: Parcel): string {
+export function digestOf({ address, subject, text }: Parcel): string {
   return sha256(JSON.stringify([address, subject, text]));
 }
 

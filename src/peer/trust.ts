@@ -23,7 +23,8 @@ export interface Claim {
 export type Verdict = { admit: Peer } | { hold: "stranger" | "unverified" } | { refuse: Problem };
 
 export function judge({ peer, proof, channel, address, mustProve, replyTo }: Claim): Verdict {
-  if (!peer) return replyTo || mustProve ? { refuse: problem("sender_unknown") } : { hold: "stranger" };
+  const unanswerable = channel === "mail" && address === null;
+  if (!peer) return replyTo || mustProve || unanswerable ? { refuse: problem("sender_unknown") } : { hold: "stranger" };
   if (peer.trustLevel === "blocked") return { refuse: problem("sender_blocked") };
   if (channel === "mail" && (address === null || address !== peer.address)) {
     return { refuse: problem("address_mismatch", { address: address ?? "" }) };

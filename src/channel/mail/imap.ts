@@ -3,7 +3,7 @@
 
 import { type FetchMessageObject, ImapFlow, type ImapFlowError, type MailboxObject } from "imapflow";
 import { messageOf, NodeError, type Problem, problem } from "../../base/error.js";
-import { isLoopback } from "../../base/names.js";
+import { isLoopback, readAddress } from "../../base/names.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import type { MailCursor } from "../../message/types.js";
 import { connectionProblem } from "../network.js";
@@ -32,7 +32,7 @@ function headingOf({ uid, envelope, size, internalDate }: FetchMessageObject): H
   return {
     uid,
     subject: envelope?.subject ?? "",
-    address: envelope?.from?.[0]?.address?.toLowerCase() || null,
+    address: readAddress(envelope?.from?.[0]?.address),
     transportId: envelope?.messageId ?? null,
     sizeBytes: size ?? 0,
     receivedAtMs: (internalDate && new Date(internalDate).getTime()) || null,

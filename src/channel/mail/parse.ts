@@ -1,5 +1,6 @@
 import PostalMime, { type Email } from "postal-mime";
 import { fail, messageOf } from "../../base/error.js";
+import { readAddress } from "../../base/names.js";
 import type { Parcel } from "../../message/types.js";
 
 /** The body's text if that is JSON, else a JSON part, else the text as it is. */
@@ -17,10 +18,10 @@ export async function parseMail(raw: Uint8Array, atMs: number): Promise<Parcel> 
   );
   return {
     channel: "mail",
-    subject: mail.subject ?? "",
+    subject: (mail.subject ?? "").toWellFormed(),
     text: bodyOf(mail),
     atMs,
-    address: mail.from?.address?.toLowerCase() || null,
+    address: readAddress(mail.from?.address),
     transportId: mail.messageId ?? null,
     raw,
   };

@@ -156,3 +156,10 @@ test.each([
 ])("a card with %j is refused, naming %s", (fields, field) => {
   expect(() => agentNetwork.readCard({ agentId: "b", name: "Bob", ...fields })).toThrow(`The field ${field} `);
 });
+
+test("a subject names the type of an unsigned envelope, and never of a signed one", async () => {
+  const subject = "Agent-Network-Reject: t1";
+  const signed = await altered({ messageType: "task_question" });
+  expect(() => read({ ...signed, subject })).toThrow(expect.objectContaining({ code: "message_type_unknown" }));
+  expect(read({ ...(await altered({ messageType: "refusal", sig: undefined })), subject }).message.type).toBe("reject");
+});

@@ -54,7 +54,12 @@ export function read({ subject: subjectLine, text }: Wire, limits: JsonLimits): 
   }
   const document = parseJson(text, limits);
   if (!isObject(document) || document.protocol !== PROTOCOL) fail("protocol_unknown", { protocol: PROTOCOL });
-  const message = readPayload(document.messageType, subject, document.payload ?? {});
+  // No signature covers the subject, so it cannot say what a signed message means.
+  const message = readPayload(
+    document.messageType,
+    document.sig === undefined ? subject : null,
+    document.payload ?? {},
+  );
   const envelope = shaped(envelopeSchema, document);
   const taskId = checkId(envelope.taskId);
   if (subject && subject.taskId !== taskId) fail("subject_differs", { subject: subject.taskId, body: taskId });
