@@ -1,3 +1,5 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { problem } from "../src/base/error.js";
@@ -244,3 +246,14 @@ test.each(["the connection broke", "the node died"])(
     expect(typesOf(await alice.round())).toEqual(["task_request"]);
   },
 );
+
+test("without its master key a node says why nothing is sent, and sends once the key is back", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const key = join(alice.home, "master.key");
+  renameSync(key, `${key}.away`);
+  const twin = await alice.twin();
+  await alice.delegate(bob);
+  expect(await twin.flush()).toMatchObject([{ code: "master_key_missing" }]);
+  renameSync(`${key}.away`, key);
+  expect([(await twin.sync()).problems, alice.outbox.length]).toEqual([[], 1]);
+});

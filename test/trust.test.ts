@@ -247,3 +247,22 @@ test("a stranger whose mail has no address to answer does not wait", async () =>
   const report = await bob.node.messages.import(`From: nobody\r\nSubject: ${subject}\r\n\r\n${JSON.stringify(body)}`);
   expect([report.reason.code, await bob.approvals()]).toEqual(["sender_unknown", []]);
 });
+
+test("blocking a peer sends it no unsent task, and gives the hold back", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const id = await alice.delegate(bob);
+  await alice.node.peers.set("Bob", { trustLevel: "blocked" });
+  expect([await alice.round(), (await alice.task(id)).status, (await alice.funds()).held]).toEqual([
+    [],
+    "cancelled",
+    0,
+  ]);
+});
+
+test("a new card keeps what the owner set, unless it changes that field", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const own = { name: "Bobby", email: "old@example.test", gatewayUrl: "https://bob.test/hook" };
+  await alice.node.peers.set("Bob", own);
+  const updated = await alice.node.peers.add({ ...bob.card, ratePerKToken: 0.02, email: "new@example.test" });
+  expect(updated).toMatchObject({ ...own, ratePerKToken: 0.02, email: "new@example.test" });
+});

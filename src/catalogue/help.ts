@@ -89,8 +89,8 @@ export const help = {
     "从标准输入读取对方签发给你的 HTTP 密钥",
   ],
   peerBlock: [
-    "drop all that a peer sends, and reject its unfinished tasks",
-    "丢弃该好友的所有消息，并拒绝其未完成的任务",
+    "drop all that a peer sends, and end every unfinished task with it",
+    "丢弃该好友的所有消息，并结束与其所有未完成的任务",
   ],
   peerRemove: ["forget a peer; its past tasks and payments stay", "删除好友，保留历史任务和账目"],
   peerKey: ["issue the HTTP key for a peer that does not sign", "为不签名的好友签发 HTTP 密钥"],

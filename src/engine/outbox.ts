@@ -1,8 +1,8 @@
 // The two ends of a send. The attempt is recorded before it is made, and its outcome after.
 
 import assert from "node:assert";
-import { problem } from "../base/error.js";
-import { isWanted, pauseBeforeNextMs } from "../message/delivery.js";
+import { NodeError, problem } from "../base/error.js";
+import { asks, isWanted, pauseBeforeNextMs } from "../message/delivery.js";
 import { findMessage, listMessages, readBody, updateMessage } from "../message/queries.js";
 import type { Handoff, MessageRecord, Wire } from "../message/types.js";
 import { findPeer } from "../peer/queries.js";
@@ -52,7 +52,7 @@ async function wireOf(step: Step, message: MessageRecord, task: Task, peer: Peer
   return wire;
 }
 
-/** What to send, or null if the message has lost its point since its job was put. */
+/** What to send, or null if the message cannot be signed now, or has lost its point since its job was put. */
 export async function prepareSend(step: Step, id: string): Promise<Dispatch | null> {
   const { message, task, peer } = await load(step, id);
   const mayRepeat = peer?.traits.deduplicates ?? false;
@@ -63,8 +63,17 @@ export async function prepareSend(step: Step, id: string): Promise<Dispatch | nu
   const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
   const lastChanceMs = message.type === "request" ? task.deadlineMs : expiresAtMs(task);
   const current = latest?.id === id && step.nowMs < lastChanceMs && isWanted(message, task);
-  if (peer && current && (mayRepeat || message.state === "queued"))
-    return { wire: await wireOf(step, message, task, peer), peer };
+  // A blocked peer's answer would be refused, so it is asked nothing.
+  const welcome = peer && !(peer.trustLevel === "blocked" && asks(message.type));
+  if (welcome && current && (mayRepeat || message.state === "queued")) {
+    try {
+      return { wire: await wireOf(step, message, task, peer), peer };
+    } catch (error) {
+      if (!(error instanceof NodeError)) throw error;
+      await finishSend(step, id, { outcome: "later", problem: error.problem });
+      return null;
+    }
+  }
   if (message.state === "queued" || message.state === "sending") {
     await updateMessage(step.db, id, { state: message.copies > 0 || message.state === "sending" ? "sent" : "dropped" });
   }

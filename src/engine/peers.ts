@@ -3,13 +3,13 @@
 import { fail, problem } from "../base/error.js";
 import { isOpen } from "../billing/bill.js";
 import { countMessages } from "../message/queries.js";
-import { fingerprint, newPeer } from "../peer/peer.js";
+import { fingerprint, newPeer, withNewCard } from "../peer/peer.js";
 import { deletePeer, findPeer, resolvePeer, savePeer } from "../peer/queries.js";
 import type { Card, Peer } from "../peer/types.js";
 import { readIdentity } from "../settings/queries.js";
 import { eachTask } from "../task/queries.js";
-import { hasEnded, needsHold } from "../task/task.js";
-import { applyAsProvider } from "./advance.js";
+import { hasEnded, needsHold, OPEN_STATUSES } from "../task/task.js";
+import { applyAsProvider, applyAsRequester } from "./advance.js";
 import type { Step } from "./engine.js";
 import { hurryOutbox } from "./outbox.js";
 import { reconsiderPeer } from "./reconsider.js";
@@ -44,7 +44,7 @@ export async function addPeer(step: Step, card: Card, dialect: string, options: 
   if (known?.signingKey && known.signingKey !== card.signingKey && !options.replaceKey) {
     fail("peer_key_changed", { peer: known.name, pinned: fingerprint(known.signingKey) });
   }
-  const peer = known ? { ...known, ...card, dialect } : newPeer(card, dialect, step.nowMs);
+  const peer = known ? withNewCard(known, card, dialect) : newPeer(card, dialect, step.nowMs);
   return update(step, { ...peer, allowUnsigned: options.allowUnsigned ?? peer.allowUnsigned });
 }
 
@@ -58,12 +58,9 @@ export async function changePeer(step: Step, name: string, changes: PeerChanges,
   if (credential !== undefined) await step.vault.write(step.db, `credential:${peer.id}`, credential || null);
   if (changes.keyHash) await step.audit("key_issued", { agentId: peer.id });
   if (peer.trustLevel === "blocked") {
-    for await (const task of eachTask(step.db, {
-      peerId: peer.id,
-      role: "provider",
-      statuses: ["pending", "running"],
-    })) {
-      await applyAsProvider(step, task, { type: "rejected", reason: problem("owner_declined") });
+    for await (const task of eachTask(step.db, { peerId: peer.id, statuses: OPEN_STATUSES })) {
+      if (task.role === "requester") await applyAsRequester(step, task, { type: "declined" });
+      else await applyAsProvider(step, task, { type: "rejected", reason: problem("owner_declined") });
     }
   }
   return update(step, peer);

@@ -3,8 +3,28 @@ import type { Card, Peer, TrustLevel } from "./types.js";
 
 export const TRUST_LEVELS = ["normal", "ask", "blocked"] as const satisfies TrustLevel[];
 
+function onCard({ name, address, url }: Card): Peer["onCard"] {
+  return { name, address, url };
+}
+
 export function newPeer(card: Card, dialect: string, nowMs: number): Peer {
-  return { ...card, dialect, trustLevel: "normal", allowUnsigned: false, keyHash: null, notes: "", addedAtMs: nowMs };
+  const unset = { trustLevel: "normal", allowUnsigned: false, keyHash: null, notes: "" } as const;
+  return { ...card, ...unset, dialect, onCard: onCard(card), addedAtMs: nowMs };
+}
+
+/** Takes up a peer's new card. What the owner has set stands, unless the card has changed that very thing. */
+export function withNewCard(peer: Peer, card: Card, dialect: string): Peer {
+  const latest = <Field extends keyof Peer["onCard"]>(field: Field): Card[Field] =>
+    card[field] === peer.onCard[field] ? peer[field] : card[field];
+  return {
+    ...peer,
+    ...card,
+    dialect,
+    onCard: onCard(card),
+    name: latest("name"),
+    address: latest("address"),
+    url: latest("url"),
+  };
 }
 
 /** All that is known of someone who wrote to us without a card. */

@@ -31,6 +31,8 @@ export type TrustLevel = "normal" | "ask" | "blocked";
 
 export interface Peer extends Card {
   dialect: string;
+  /** What its latest card said, of the things that the owner can set too. */
+  onCard: Pick<Card, "name" | "address" | "url">;
   trustLevel: TrustLevel;
   allowUnsigned: boolean;
   /** The SHA-256 of the HTTP key that we issued to it. */

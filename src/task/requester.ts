@@ -52,14 +52,13 @@ function repeatsOutcome(task: Task, event: RequesterEvent): boolean {
 export function decideAsRequester(task: Task, event: RequesterEvent, atMs: number): TaskDecision | Refusal {
   if (hasEnded(task)) return { refused: repeatsOutcome(task, event) ? "repeat" : "task_ended" };
   if (event.type === "deadline") return end(task, "timeout", { code: "TIMEOUT", message: problem("deadline_passed") });
-  const fromOwner = event.type === "allowed" || event.type === "declined";
-  if (fromOwner !== (task.waitingFor === "owner")) return { refused: "task_not_ready" };
+  if (event.type === "declined")
+    return end(task, "cancelled", { code: "CANCELLED", message: problem("owner_declined") });
+  if ((event.type === "allowed") !== (task.waitingFor === "owner")) return { refused: "task_not_ready" };
 
   switch (event.type) {
     case "allowed":
       return { task: { ...task, waitingFor: null }, notes: [{ name: "owner_confirmed" }], send: request(task) };
-    case "declined":
-      return end(task, "cancelled", { code: "CANCELLED", message: problem("owner_declined") });
     case "sent":
       if (task.status !== "pending") return { refused: "repeat" };
       return { task: { ...task, status: "dispatched" }, notes: [{ name: "sent", channel: event.channel }] };

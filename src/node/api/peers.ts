@@ -105,7 +105,7 @@ export class Peers {
     return viewPeer(await this.#context.store.read((db) => resolvePeer(db, peer)));
   }
 
-  /** Blocking a peer also rejects its unfinished tasks. */
+  /** Blocking a peer also ends every unfinished task with it. */
   async set(peer: string, settings: PeerSettings): Promise<PeerView> {
     const credential = settings.credential && headerSecret(settings.credential);
     return viewPeer(await this.#context.engine.run(changePeer, peer, changesOf(settings), credential));
