@@ -1,4 +1,5 @@
-import { expect, onTestFinished, test } from "vitest";
+import { once } from "node:events";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { compose } from "../src/channel/mail/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { createNode, serve } from "../src/index.js";
@@ -154,4 +155,18 @@ test("mail takes over when a webhook is down, but not when a keyless peer may ha
     { channel: "mail", state: "sent" },
     { channel: "http", state: "unknown" },
   ]);
+});
+
+test("a wait that is stopped does not stay for a gateway that never answers", async () => {
+  const [alice, carol] = [await agent("Alice", { serving: false }), plainPeer()];
+  const stop = new AbortController();
+  const silent = await httpServer(() => stop.abort());
+  await alice.node.peers.add({ ...carol.card, gatewayUrl: silent.url });
+  const { taskId } = await alice.node.delegate({ to: "Carol", description: "List them." });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const waiting = alice.node.tasks.wait(taskId, { signal: stop.signal });
+  await once(stop.signal, "abort");
+  await vi.advanceTimersByTimeAsync(3000);
+  expect(await waiting).toMatchObject({ status: "dispatched", waitingFor: "owner" });
 });

@@ -6,6 +6,7 @@ export interface Channel {
   name: string;
   /** Where this channel would take a message for the peer, or null if it cannot. */
   destination(peer: Peer): Promise<string | null>;
-  send(destination: string, wire: Wire, peer: Peer): Promise<Handoff>;
+  /** Gives up when `signal` aborts, and says as ever whether the message may have arrived. */
+  send(destination: string, wire: Wire, peer: Peer, signal: AbortSignal): Promise<Handoff>;
   close(): void;
 }

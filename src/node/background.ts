@@ -23,12 +23,12 @@ async function showPresence(context: Context, stop: AbortSignal): Promise<void> 
 }
 
 export async function runForGood(context: Context, signal: AbortSignal): Promise<void> {
-  const lanes = [...upkeepLanes(context), runLane(context)];
+  const lanes = [...upkeepLanes(context, signal), runLane(context)];
   await Promise.all([keepWorking(context, lanes, signal), watchMail(context, signal), showPresence(context, signal)]);
 }
 
 export function sendWhatIsDue(context: Context, signal: AbortSignal): Promise<void> {
-  return workWhatIsDue(context, [sendLane(context)], signal);
+  return workWhatIsDue(context, [sendLane(context, signal)], signal);
 }
 
 /** Sends, fetches, works, sends. A mailbox that cannot be read fails the round, but only after the rest is done. */
@@ -38,17 +38,21 @@ export async function runOneRound(context: Context, signal: AbortSignal): Promis
   try {
     await fetchMail(context, signal);
   } finally {
-    await workWhatIsDue(context, [...upkeepLanes(context), runLane(context)], signal);
+    await workWhatIsDue(context, [...upkeepLanes(context, signal), runLane(context)], signal);
   }
 }
 
-/** Keeps mail and timers going during `waiting`. It starts no runner, which the end of the wait would cut short. */
-export async function runWhile(context: Context, signal: AbortSignal, waiting: () => Promise<void>): Promise<void> {
-  const over = new AbortController();
+/**
+ * Keeps mail and timers going during `waiting`. It starts no runner, which the end of the wait would cut short.
+ * If `waiting` gives true, sends that are under way take their time: one of them is the approval of the bill.
+ */
+export async function runWhile(context: Context, signal: AbortSignal, waiting: () => Promise<boolean>): Promise<void> {
+  const [over, gaveUp] = [new AbortController(), new AbortController()];
   const stop = AbortSignal.any([signal, over.signal]);
-  const running = Promise.all([keepWorking(context, upkeepLanes(context), stop), watchMail(context, stop)]);
+  const hurry = AbortSignal.any([signal, gaveUp.signal]);
+  const running = Promise.all([keepWorking(context, upkeepLanes(context, hurry), stop), watchMail(context, stop)]);
   try {
-    await waiting();
+    if (!(await waiting())) gaveUp.abort();
   } finally {
     over.abort();
     await running;

@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { extendChain } from "../audit/chain.js";
-import { iso, MINUTE_MS } from "../base/time.js";
+import { iso, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import { discard } from "../engine/hold.js";
 import { fireTimer } from "../engine/timers.js";
 import { type Assignment, acknowledge, finishWork, startWork } from "../engine/work.js";
@@ -19,6 +19,7 @@ import { loadProvider } from "./wiring.js";
 import type { Done, Lane } from "./worker.js";
 
 const SEND_SLOTS = 8;
+const SEND_GRACE_MS = 3 * SECOND_MS;
 /** A timer waits this many minutes of running time for a mailbox that cannot be read, then fires without it. */
 const MAX_POSTPONEMENTS = 60;
 
@@ -36,11 +37,26 @@ function jobOf({ task, maxTokens }: Assignment): Job {
   };
 }
 
-export function sendLane(context: Context): Lane {
+/** A send that is under way when `hurry` aborts gets a little longer, since one that is cut off may be in doubt. */
+export function sendLane(context: Context, hurry: AbortSignal): Lane {
   return {
     kind: "send",
     slots: async () => SEND_SLOTS,
-    handle: async (job) => ({ stalled: !(await deliver(context, job.subject)) }),
+    async handle(job): Promise<Done> {
+      const cutOff = new AbortController();
+      let grace: NodeJS.Timeout | undefined;
+      const startGrace = (): void => {
+        grace = setTimeout(() => cutOff.abort(), SEND_GRACE_MS);
+      };
+      if (hurry.aborted) startGrace();
+      hurry.addEventListener("abort", startGrace);
+      try {
+        return { stalled: !(await deliver(context, job.subject, cutOff.signal)) };
+      } finally {
+        clearTimeout(grace);
+        hurry.removeEventListener("abort", startGrace);
+      }
+    },
   };
 }
 
@@ -106,10 +122,10 @@ export function chainLane({ engine }: Context): Lane {
 }
 
 /** Everything but the provider's own work. */
-export function upkeepLanes(context: Context): Lane[] {
+export function upkeepLanes(context: Context, hurry: AbortSignal): Lane[] {
   const { engine } = context;
   return [
-    sendLane(context),
+    sendLane(context, hurry),
     timerLane(context),
     plainLane("acknowledge", (key) => engine.run(acknowledge, key)),
     plainLane("expire", (id) => engine.run(discard, id, "ignored")),

@@ -1,3 +1,5 @@
+import { setMaxListeners } from "node:events";
+
 /** Tracks what runs in the background, so that closing the node can stop it and wait for it. */
 export class Lifetime {
   readonly #closing = new AbortController();
@@ -5,7 +7,10 @@ export class Lifetime {
 
   /** Runs `work` with a signal that aborts when `signal` does or the node closes. */
   run<T>(work: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const running = work(signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal);
+    const stop = AbortSignal.any(signal ? [signal, this.#closing.signal] : [this.#closing.signal]);
+    // Every loop and every send under way listens to it, which is more than Node expects before it warns of a leak.
+    setMaxListeners(0, stop);
+    const running = work(stop);
     const forget = (): boolean => this.#running.delete(running);
     this.#running.add(running);
     running.then(forget, forget);

@@ -4,6 +4,7 @@ import { Bell } from "../base/bell.js";
 import { NodeError, problem, problemOf } from "../base/error.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import type { Heading, Inbox } from "../channel/mail/imap.js";
+import { AFTER_REFUSED_LOGIN_MS } from "../channel/mail/server.js";
 import { setAside } from "../engine/hold.js";
 import { askForSweep, noteMailboxFailure, noteProgress } from "../engine/mailbox.js";
 import { readMailbox } from "../message/mailbox.js";
@@ -17,8 +18,6 @@ import { until } from "./until.js";
 import { loadDialect, mailPassword } from "./wiring.js";
 
 const RECONNECT: Backoff = { firstMs: SECOND_MS, factor: 2, mostMs: 2 * MINUTE_MS };
-/** Providers lock an account that keeps trying a wrong password. */
-const AFTER_REFUSED_LOGIN_MS = 30 * MINUTE_MS;
 /** Servers drop old connections as a matter of course. Losing one that lasted this long is no news for the owner. */
 const HEALTHY_AFTER_MS = MINUTE_MS;
 

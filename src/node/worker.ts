@@ -114,7 +114,7 @@ class Worker {
   }
 }
 
-/** Works until `signal` aborts. Sends that are under way then finish; a runner is stopped, and its job kept. */
+/** Works until `signal` aborts. It then aborts the jobs that are running, and waits for them. */
 export function keepWorking(context: Context, lanes: Lane[], signal: AbortSignal): Promise<void> {
   return new Worker(context, lanes, false).run(signal);
 }

@@ -12,10 +12,10 @@ export function httpChannel(needs: HttpNeeds): Channel {
   return {
     name: "http",
     destination: async (peer) => peer.url,
-    async send(url, { text }, peer) {
+    async send(url, { text }, peer, signal) {
       const { post } = await import("./post.js");
       const credential = await needs.credentialFor(peer.id);
-      const posted = await post({ url, text, credential, maxReplyBytes: await needs.maxReplyBytes() });
+      const posted = await post({ url, text, credential, signal, maxReplyBytes: await needs.maxReplyBytes() });
       if (posted.outcome !== "sent") return posted;
       const reply: Parcel = {
         channel: "http",

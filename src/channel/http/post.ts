@@ -9,7 +9,7 @@ import type { Handoff } from "../../message/types.js";
 import { connectionProblem } from "../network.js";
 
 const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
-const TOTAL_TIMEOUT_MS = 60 * SECOND_MS;
+const TOTAL_TIMEOUT_MS = 30 * SECOND_MS;
 
 /** The server says that it did not act on the request, and may later. */
 const TRY_LATER = new Set([408, 425, 429, 503]);
@@ -19,6 +19,7 @@ export interface Post {
   text: string;
   credential: string | null;
   maxReplyBytes: number;
+  signal: AbortSignal;
 }
 
 export type Posted = Exclude<Handoff, { outcome: "sent" }> | { outcome: "sent"; replyText: string };
@@ -45,7 +46,7 @@ function judgeStatus(status: number, replyText: string, server: string): Posted 
   return { outcome, problem: problem("http_status", { server, status, detail }) };
 }
 
-export async function post({ url, text, credential, maxReplyBytes }: Post): Promise<Posted> {
+export async function post({ url, text, credential, maxReplyBytes, signal }: Post): Promise<Posted> {
   const { origin, protocol, hostname, pathname, search } = new URL(url);
   if (credential && protocol !== "https:" && !isLoopback(hostname)) {
     return { outcome: "refused", problem: problem("credential_needs_tls", { server: origin }) };
@@ -56,19 +57,24 @@ export async function post({ url, text, credential, maxReplyBytes }: Post): Prom
   client.on("connect", () => {
     connected = true;
   });
+  const giveUp = (): void => void client.destroy(new Error("no answer in time"));
+  const deadline = setTimeout(giveUp, TOTAL_TIMEOUT_MS);
+  signal.addEventListener("abort", giveUp);
   try {
+    signal.throwIfAborted();
     const { statusCode, body } = await client.request({
       method: "POST",
       path: pathname + search,
       headers: { "content-type": "application/json", ...(credential && { authorization: `Bearer ${credential}` }) },
       body: text,
-      signal: AbortSignal.timeout(TOTAL_TIMEOUT_MS),
     });
     return judgeStatus(statusCode, await readUpTo(body, maxReplyBytes).catch(() => ""), origin);
   } catch (error) {
     if (!connected) return { outcome: "later", problem: connectionProblem(error, origin) };
     return { outcome: "unknown", problem: problem("connection_lost", { server: origin, detail: messageOf(error) }) };
   } finally {
+    clearTimeout(deadline);
+    signal.removeEventListener("abort", giveUp);
     await client.destroy();
   }
 }

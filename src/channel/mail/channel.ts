@@ -12,7 +12,7 @@ export function mailChannel(needs: MailNeeds): Channel {
   return {
     name: "mail",
     destination: async (peer) => ((await needs.account()) ? peer.address : null),
-    async send(to, wire) {
+    async send(to, wire, _peer, signal) {
       const [{ SmtpSession }, { compose }] = await Promise.all([import("./smtp.js"), import("./compose.js")]);
       const [account, password] = [await needs.account(), await needs.password()];
       if (!account) throw new Error("a mailbox is never unset");
@@ -20,7 +20,7 @@ export function mailChannel(needs: MailNeeds): Channel {
         current = { revision: account.revision, session: new SmtpSession({ server: account.smtp, password }) };
       }
       const { session } = current;
-      return session.submit({ from: account.address, to, ...(await compose(account.address, to, wire)) });
+      return session.submit({ from: account.address, to, ...(await compose(account.address, to, wire)) }, signal);
     },
     close: () => current?.session.close(),
   };

@@ -1,9 +1,13 @@
 // A mail server's address, as the owner gives it.
 
 import { fail } from "../../base/error.js";
+import { MINUTE_MS } from "../../base/time.js";
 import type { MailServer } from "../../settings/types.js";
 
 const DEFAULT_PORTS: Record<string, number> = { "smtps:": 465, "smtp:": 587, "imaps:": 993, "imap:": 143 };
+
+/** Providers lock an account that keeps trying a wrong password. */
+export const AFTER_REFUSED_LOGIN_MS = 30 * MINUTE_MS;
 
 export interface Login {
   server: MailServer;

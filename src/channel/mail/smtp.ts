@@ -6,7 +6,7 @@ import { isLoopback } from "../../base/names.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { Handoff } from "../../message/types.js";
 import { connectionProblem } from "../network.js";
-import { type Login, nameOf, serverWords } from "./server.js";
+import { AFTER_REFUSED_LOGIN_MS, type Login, nameOf, serverWords } from "./server.js";
 
 const CONNECT_TIMEOUT_MS = 15 * SECOND_MS;
 const SOCKET_TIMEOUT_MS = 120 * SECOND_MS;
@@ -17,20 +17,27 @@ function replyCode(error: unknown): number {
 }
 
 /** One exchange. The library reports a broken connection as an event, and does not always call back as well. */
-function exchange(connection: SMTPConnection, start: (done: (error?: Error | null) => void) => void): Promise<void> {
+function exchange(
+  connection: SMTPConnection,
+  signal: AbortSignal | undefined,
+  start: (done: (error?: Error | null) => void) => void,
+): Promise<void> {
   return new Promise((resolve, reject) => {
     const ended = (): void => done(new Error("connection closed"));
     const done = (error?: Error | null): void => {
       connection.off("error", done).off("end", ended);
+      signal?.removeEventListener("abort", ended);
       if (error) reject(error);
       else resolve();
     };
+    if (signal?.aborted) return ended();
     connection.on("error", done).on("end", ended);
+    signal?.addEventListener("abort", ended);
     start(done);
   });
 }
 
-export async function connectSmtp(login: Login): Promise<SMTPConnection> {
+export async function connectSmtp(login: Login, signal?: AbortSignal): Promise<SMTPConnection> {
   const { host, port, implicitTls, user } = login.server;
   const connection = new SMTPConnection({
     host,
@@ -40,12 +47,13 @@ export async function connectSmtp(login: Login): Promise<SMTPConnection> {
     connectionTimeout: CONNECT_TIMEOUT_MS,
     greetingTimeout: CONNECT_TIMEOUT_MS,
     socketTimeout: SOCKET_TIMEOUT_MS,
+    socketCloseTimeout: SECOND_MS,
   });
   // An error between two mails has nobody to report to. The next mail finds the connection dead, and opens another.
   connection.on("error", () => {});
   try {
-    await exchange(connection, (done) => connection.connect(done));
-    await exchange(connection, (done) => connection.login({ user, pass: login.password }, done));
+    await exchange(connection, signal, (done) => connection.connect(done));
+    await exchange(connection, signal, (done) => connection.login({ user, pass: login.password }, done));
     return connection;
   } catch (error) {
     connection.close();
@@ -69,14 +77,15 @@ export class SmtpSession {
   readonly #login: Login;
   #connection: SMTPConnection | null = null;
   #turn: Promise<unknown> = Promise.resolve();
+  #refused: { error: unknown; until: number } | null = null;
   #linger: NodeJS.Timeout | undefined;
 
   constructor(login: Login) {
     this.#login = login;
   }
 
-  submit(submission: Submission): Promise<Handoff> {
-    const handoff = this.#turn.then(() => this.#submit(submission));
+  submit(submission: Submission, signal: AbortSignal): Promise<Handoff> {
+    const handoff = this.#turn.then(() => this.#submit(submission, signal));
     this.#turn = handoff;
     return handoff;
   }
@@ -87,16 +96,16 @@ export class SmtpSession {
     this.#connection = null;
   }
 
-  async #submit({ from, to, raw, transportId }: Submission): Promise<Handoff> {
+  async #submit({ from, to, raw, transportId }: Submission, signal: AbortSignal): Promise<Handoff> {
     clearTimeout(this.#linger);
     let connection: SMTPConnection;
     try {
-      connection = await this.#ready();
+      connection = await this.#ready(signal);
     } catch (error) {
       return { outcome: "later", problem: problemOf(error) };
     }
     try {
-      await exchange(connection, (done) => connection.send({ from, to: [to], size: raw.length }, raw, done));
+      await exchange(connection, signal, (done) => connection.send({ from, to: [to], size: raw.length }, raw, done));
       this.#linger = setTimeout(() => this.close(), LINGER_MS).unref();
       return { outcome: "sent", transportId };
     } catch (error) {
@@ -112,19 +121,21 @@ export class SmtpSession {
   }
 
   /** A kept connection is tried with RSET first. Dying under a mail, it would leave that mail's fate unknown. */
-  async #ready(): Promise<SMTPConnection> {
+  async #ready(signal: AbortSignal): Promise<SMTPConnection> {
     const kept = this.#connection;
-    if (
-      kept &&
-      !kept.destroyed &&
-      (await exchange(kept, (done) => kept.reset(done)).then(
-        () => true,
-        () => false,
-      ))
-    )
-      return kept;
+    if (kept && !kept.destroyed) {
+      const broken = await exchange(kept, signal, (done) => kept.reset(done)).catch(() => true);
+      if (!broken) return kept;
+    }
     this.close();
-    this.#connection = await connectSmtp(this.#login);
-    return this.#connection;
+    if (this.#refused && performance.now() < this.#refused.until) throw this.#refused.error;
+    try {
+      this.#connection = await connectSmtp(this.#login, signal);
+      return this.#connection;
+    } catch (error) {
+      if (codeOf(error) === "mail_login_refused")
+        this.#refused = { error, until: performance.now() + AFTER_REFUSED_LOGIN_MS };
+      throw error;
+    }
   }
 }

@@ -106,7 +106,8 @@ export class Tasks {
         for (const event of events) onEvent?.(viewEvent(event, lang));
         return isOver;
       };
-      if (!(await look())) await runWhile(context, stop, () => until(context, look, timeoutMs, stop));
+      if (!(await look()))
+        await runWhile(context, stop, () => until(context, look, timeoutMs, stop).then(() => isOver));
       // Paying queues an approval, and the provider books its income only when that arrives.
       if (isOver) await sendWhatIsDue(context, stop);
       return this.#view(taskKey);
