@@ -196,3 +196,18 @@ test("the feed resumes where its reader stopped, also across processes", async (
   await alice.delegate(bob);
   await eventually(() => expect(seen).toEqual(["sent", "created"]));
 });
+
+test("a task goes to the owner or to the runner, and never to both", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const twin = await bob.twin();
+  let byHand = 0;
+  for (let delay = 0; delay < 8; delay += 1) {
+    await alice.delegate(bob);
+    await carry(alice, bob);
+    const round = bob.round();
+    for (let turn = 0; turn < delay; turn += 1) await new Promise(setImmediate);
+    if (await twin.tasks.next()) byHand += 1;
+    await round;
+  }
+  expect(byHand + bob.jobs.length).toBe(8);
+});

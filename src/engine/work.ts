@@ -7,7 +7,7 @@ import { newBill } from "../billing/bill.js";
 import { budgetFor, calculateBill, tokensWithin } from "../billing/price.js";
 import type { Price } from "../billing/types.js";
 import { fitsOnWire } from "../message/size.js";
-import { cancelJob } from "../store/jobs.js";
+import { cancelJob, hasJob } from "../store/jobs.js";
 import type { ProviderEvent } from "../task/provider.js";
 import { findTask, getTask } from "../task/queries.js";
 import { checkResult } from "../task/result.js";
@@ -26,11 +26,16 @@ function ownPrice({ price: { ratePerKToken, profitMargin } }: Task): Price {
 }
 
 /** Starts an attempt, or gives null if the task has ended instead. */
-export async function startWork(step: Step, key: string): Promise<Assignment | null> {
+async function startAttempt(step: Step, key: string): Promise<Assignment | null> {
   const task = await applyAsProvider(step, await getTask(step.db, key), { type: "started" });
   if ("refused" in task || task.status !== "running") return null;
   const maxTokens = tokensWithin(task.budgetMicros, ownPrice(task)) ?? (await step.settings()).maxTokensWithoutBudget;
   return { task, maxTokens };
+}
+
+/** Starts a runner's attempt, unless the owner has taken the task since the worker claimed its job. */
+export async function startWork(step: Step, key: string): Promise<Assignment | null> {
+  return (await hasJob(step.db, "run", key)) ? startAttempt(step, key) : null;
 }
 
 /** Gives the owner the task that has waited longest. No runner will start it. */
@@ -39,7 +44,7 @@ export async function takeNext(step: Step): Promise<Assignment | null> {
     const task = await findTask(step.db, { role: "provider", statuses: ["pending"], waitingFor: null });
     if (!task) return null;
     await cancelJob(step.db, "run", task.key);
-    const assignment = await startWork(step, task.key);
+    const assignment = await startAttempt(step, task.key);
     if (assignment) return assignment;
   }
 }

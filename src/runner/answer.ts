@@ -34,9 +34,16 @@ const failure = z.union([
   remark.transform((message) => ({ code: "FAILED", message })),
 ]);
 
-/** Whether a program's JSON output is an answer, as opposed to a result that happens to be JSON. */
+const ANSWER_KEYS = new Set(["result", "usage", "notes", "error", "reject", "question"]);
+
+/** Whether a program's JSON output is an answer, as opposed to a result that happens to use one of an answer's keys. */
 export function isAnswer(value: unknown): boolean {
-  return isObject(value) && ["result", "error", "reject", "question"].some((key) => value[key] != null);
+  if (!isObject(value)) return false;
+  const keys = Object.keys(value);
+  return (
+    ("result" in value && "usage" in value) ||
+    (keys.some((key) => key !== "notes") && keys.every((key) => ANSWER_KEYS.has(key)))
+  );
 }
 
 export function readAnswer(

@@ -1,4 +1,4 @@
-// Asks a model at an OpenAI-compatible endpoint, once and with no tools, and bills what the endpoint reports.
+// Asks a model at an OpenAI-compatible endpoint, in one turn with no tools, and bills what the endpoint reports.
 
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, generateText, type LanguageModelUsage } from "ai";

@@ -34,6 +34,16 @@ export async function cancelJob(tx: Db, kind: JobKind, subject: string): Promise
   await tx.deleteFrom("jobs").where("kind", "=", kind).where("subject", "=", subject).execute();
 }
 
+export async function hasJob(db: Db, kind: JobKind, subject: string): Promise<boolean> {
+  const row = await db
+    .selectFrom("jobs")
+    .select("kind")
+    .where("kind", "=", kind)
+    .where("subject", "=", subject)
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
 /** One worker's hold on the queue. */
 export class JobQueue {
   readonly #store: Store;
