@@ -120,6 +120,7 @@ test("bad input gets a cause and a remedy, and changes nothing", async () => {
 test("the locale chooses the language of help and errors, and codes never vary", async () => {
   const alice = await user("Alice", { env: { LANG: "zh_CN.UTF-8" } });
   expect((await alice.run(["delegate", "--help"])).stdout).toMatch(/用法：[\s\S]*预算/);
+  expect((await alice.run(["task", "--help"])).stdout).not.toContain("display help");
   expect(await alice.refusal(["peer", "show", "x"])).toMatchObject({
     code: "peer_unknown",
     message: "没有名为“x”的好友。",

@@ -1,11 +1,18 @@
 // The forms of the names that reach headers, URLs and command lines.
 
-import { fail } from "./error.js";
+import { excerpt, fail } from "./error.js";
 
 /** A task's, agent's or message's id. It cannot be a path, a flag or a second header line. */
 export const ID = /^[A-Za-z0-9](?!.*\.\.)[\w.:-]{0,127}$/;
 
 export const MAIL_ADDRESS = /^(?=.{3,254}$)[\w.!#$%&'*+/=?^`{|}~-]+@[A-Za-z0-9](?:[A-Za-z0-9.-]*[A-Za-z0-9])?$/;
+
+const MAX_NAME_LENGTH = 100;
+
+/** The name that an agent gives itself, as one short line that the owner can type. */
+export function readName(name: string): string | null {
+  return excerpt(name.replace(/\p{Cc}+/gu, " ").trim(), MAX_NAME_LENGTH) || null;
+}
 
 export function checkId(id: string): string {
   return ID.test(id) ? id : fail("id_invalid", { id });

@@ -66,7 +66,7 @@ export const questions = {
     "是否按 {peer} 确认的 {amount} AgentToken（而非账单总额）入账？",
   ],
   stranger: [
-    'A stranger who signs as "{peer}" ({address}) sent this task. Add them as a peer and do it?',
+    'A stranger who calls themselves "{peer}" ({address}) sent this task. Add them as a peer and do it?',
     "自称“{peer}”的陌生人（{address}）发来了任务。是否加为好友并承接？",
   ],
   unverified: [

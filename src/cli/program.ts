@@ -40,6 +40,11 @@ function version(): string {
   return JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version;
 }
 
+/** Commander adds an English `help` to every group of commands. `--help` does the same job. */
+function withoutHelpCommands(command: Command): void {
+  command.helpCommand(false).commands.forEach(withoutHelpCommands);
+}
+
 function buildProgram(shell: Shell): Command {
   const titles: Record<string, string> = {
     "Usage:": shell.help("usageTitle"),
@@ -55,7 +60,6 @@ function buildProgram(shell: Shell): Command {
     .option("--lang <lang>", shell.help("lang"))
     .version(version(), "--version", shell.help("version"))
     .helpOption("-h, --help", shell.help("help"))
-    .helpCommand(false)
     .configureHelp({ showGlobalOptions: true, styleTitle: (title) => titles[title] ?? title })
     .configureOutput({ outputError: () => {} })
     .exitOverride()
@@ -75,6 +79,7 @@ function buildProgram(shell: Shell): Command {
   ]) {
     add(program, shell);
   }
+  withoutHelpCommands(program);
   return program;
 }
 

@@ -49,8 +49,8 @@ export async function waitForTask(
   const { eventLine, shortId } = await import("../screens/index.js");
   const progress = (event: EventView): void => shell.aside(eventLine(event, ""));
   const over = new AbortController();
-  // What keeps the task from moving is often not an event of the task: the mailbox is down, or its answer was refused.
-  const following = node.follow((event) => event.taskId === null && event.remedy && progress(event), {
+  // What keeps the task from moving is often not an event of the task: the mailbox is down, or an answer is not believed.
+  const following = node.follow((event) => event.taskId === null && progress(event), {
     signal: over.signal,
   });
   const listening = await listenWhileWaiting(node);

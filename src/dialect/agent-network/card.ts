@@ -1,14 +1,13 @@
 import { z } from "zod";
-import { excerpt, fail } from "../../base/error.js";
+import { fail } from "../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
-import { ID, isHttpUrl, MAIL_ADDRESS } from "../../base/names.js";
+import { ID, isHttpUrl, MAIL_ADDRESS, readName } from "../../base/names.js";
 import { shaped } from "../../base/shape.js";
 import { MAX_AMOUNT } from "../../billing/amount.js";
 import type { Card } from "../../peer/types.js";
 
 /** In a card's `features`: this node recognises a repeated message. */
 const DEDUPLICATES = "deduplicate";
-const MAX_NAME_LENGTH = 100;
 
 const address = z.string().trim().regex(MAIL_ADDRESS);
 const orBlank = <T extends z.ZodType>(schema: T) => z.union([z.literal(""), schema]).nullish();
@@ -50,7 +49,7 @@ export function readCard(document: Json): Card {
   const details = new Map(Object.entries(card.skillDetails ?? {}));
   return {
     id: card.agentId,
-    name: excerpt(card.name, MAX_NAME_LENGTH),
+    name: readName(card.name) ?? card.agentId,
     ownerName: card.ownerName ?? "",
     description: card.description ?? "",
     skills: (card.skills ?? []).map((name) => ({ name, detail: details.get(name) ?? null })),

@@ -163,3 +163,7 @@ test("a subject names the type of an unsigned envelope, and never of a signed on
   expect(() => read({ ...signed, subject })).toThrow(expect.objectContaining({ code: "message_type_unknown" }));
   expect(read({ ...(await altered({ messageType: "refusal", sig: undefined })), subject }).message.type).toBe("reject");
 });
+
+test("a card's name becomes one line", () => {
+  expect(agentNetwork.readCard({ agentId: "b", name: "小博\r\n助手\u0000" }).name).toBe("小博 助手");
+});

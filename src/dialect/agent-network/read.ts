@@ -1,15 +1,13 @@
 import { z } from "zod";
-import { excerpt, fail } from "../../base/error.js";
+import { fail } from "../../base/error.js";
 import { isObject, type Json, type JsonLimits, parseJson, tryParseJson } from "../../base/json.js";
-import { checkId, ID } from "../../base/names.js";
+import { checkId, ID, readName } from "../../base/names.js";
 import { shaped } from "../../base/shape.js";
 import { sha256 } from "../../base/text.js";
 import type { Inbound, Message, Wire } from "../../message/types.js";
 import { NAME, PROTOCOL, readSubject, type Subject } from "./names.js";
 import { PAYLOAD_READERS, time } from "./payloads.js";
 import { verify } from "./signature.js";
-
-const MAX_NAME_LENGTH = 100;
 
 /** The protocol gives these two a subject and no body, so the subject alone can speak for them. */
 const TYPE_BY_TAG = new Map([
@@ -69,7 +67,7 @@ export function read({ subject: subjectLine, text }: Wire, limits: JsonLimits): 
     dialect: NAME,
     messageId: envelope.messageId ?? sha256(JSON.stringify(document)),
     senderId: envelope.fromAgentId,
-    senderName: excerpt(envelope.fromAgentName?.trim() ?? "", MAX_NAME_LENGTH) || null,
+    senderName: readName(envelope.fromAgentName ?? ""),
     recipientId: envelope.toAgentId,
     taskId,
     expiresAtMs: envelope.expiresAt ?? null,
