@@ -59,6 +59,7 @@ test("a manual task, with the exit codes for unfinished, failed and done", async
       })
     ).code,
   ).toBe(3);
+  await eventually(async () => expect(await bob.json(["task", "list"])).toHaveLength(1));
   await alice.json(["delegate", "Second", "--to", "小博", "--id", "b"]);
   await eventually(async () => expect(await bob.json(["task", "list"])).toHaveLength(2));
   expect(await bob.json(["task", "next"])).toMatchObject({ taskId: "a", description: "From stdin", maxTokens: 83_333 });

@@ -234,8 +234,8 @@ test.each(["the connection broke", "the node died"])(
     );
     const sending = (await alice.twin()).flush();
     await eventually(() => expect(alice.faults).toEqual([]));
-    office.advance(MINUTE);
     await eventually(async () => {
+      office.advance(MINUTE);
       await alice.node.sync();
       expect(await alice.approvals()).toMatchObject([{ kind: "resend", taskId: id }]);
     });

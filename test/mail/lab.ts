@@ -16,8 +16,7 @@ export const CAROL = "carol@c.test";
 export async function startLab({ idle = true } = {}) {
   // The daemons drop root and use socket paths, so the folder must be short and open to all.
   const folder = mkdtempSync("/tmp/errandry-lab-");
-  const ports = new Set();
-  while (ports.size < 3) ports.add(String(await freePort()));
+  const ports = [await freePort(), await freePort(), await freePort()].map(String);
   const [MAIL_LAB_SMTPS_PORT, MAIL_LAB_SUBMISSION_PORT, MAIL_LAB_IMAPS_PORT] = ports;
   const env = {
     ...process.env,

@@ -32,10 +32,13 @@ export async function httpServer(answer) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
-/** A port that nothing listens on. It lies below the range that the system hands out, so it stays free. */
+// Each test worker has a range of its own, below the one that the system hands out.
+let nextPort = 10_000 + Number(process.env.VITEST_POOL_ID ?? 0) * 1000 + Math.floor(Math.random() * 500);
+
+/** A port that nothing listens on, and that no other test is about to. */
 export async function freePort() {
   for (;;) {
-    const port = 10_000 + Math.floor(Math.random() * 10_000);
+    const port = nextPort++;
     const server = createServer().listen(port, "127.0.0.1");
     if (await once(server, "listening").catch(() => false)) {
       await new Promise((closed) => server.close(closed));
