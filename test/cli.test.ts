@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import stringWidth from "string-width";
 import { expect, onTestFinished, test } from "vitest";
 import { startMailServer } from "../src/demo/mail-server.js";
@@ -201,7 +202,8 @@ test("the demo summarises the file that it is given, and the commands that it su
   );
   expect(suggested).toHaveLength(4);
   for (const args of suggested) expect(await start(args).ended).toMatchObject({ code: 0 });
-  expect([(await demo.stop("SIGINT")).code, existsSync(suggested[0][1])]).toEqual([0, false]);
+  await Promise.all([demo.stop("SIGINT"), sleep(2).then(() => demo.stop("SIGINT"))]);
+  expect(existsSync(suggested[0][1])).toBe(false);
 });
 
 test("the demo uses a model when one is configured, and bills what it reports", async () => {

@@ -12,6 +12,8 @@ import { jsonText, oneLine, printable } from "./escape.js";
 export const EXIT = { done: 0, failed: 1, usage: 2, unfinished: 3 } as const;
 
 const ROWS_ON_SCREEN = 20;
+/** Under npm, one Ctrl+C arrives twice: from the terminal, and passed on by npm. */
+const ECHO_MS = 1000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export type ScreenKey = keyof typeof screens;
@@ -24,7 +26,11 @@ export class Shell {
   exitCode: number = EXIT.done;
   #node: Node | null = null;
   readonly #interrupted = new AbortController();
-  readonly #interrupt = (): void => this.#interrupted.abort();
+  readonly #interrupt = (): void => {
+    if (this.#interrupted.signal.aborted) return;
+    this.#interrupted.abort();
+    setTimeout(() => this.#releaseSignals(), ECHO_MS).unref();
+  };
 
   constructor(lang: Lang, json: boolean) {
     this.lang = lang;
@@ -97,12 +103,16 @@ export class Shell {
 
   /** Aborts on Ctrl+C or SIGTERM, so that the command can stop in good order. A second one ends the process at once. */
   interruption(): AbortSignal {
-    for (const name of STOP_SIGNALS) process.once(name, this.#interrupt);
+    for (const name of STOP_SIGNALS) process.on(name, this.#interrupt);
     return this.#interrupted.signal;
   }
 
   async close(): Promise<void> {
     await this.#node?.close();
+    this.#releaseSignals();
+  }
+
+  #releaseSignals(): void {
     for (const name of STOP_SIGNALS) process.off(name, this.#interrupt);
   }
 }
