@@ -1,5 +1,5 @@
 import type { Db } from "../store/schema.js";
-import { prefixRange } from "../store/store.js";
+import { countRows, prefixRange } from "../store/store.js";
 import type { Approval } from "./types.js";
 
 export type ApprovalFilter = Partial<Pick<Approval, "kind" | "status" | "about">> & {
@@ -28,9 +28,6 @@ export async function listApprovals(db: Db, filter: ApprovalFilter, limit?: numb
   return (await (limit === undefined ? query : query.limit(limit)).execute()) as Approval[];
 }
 
-export async function countApprovals(db: Db, filter: ApprovalFilter): Promise<number> {
-  const row = await matching(db, filter)
-    .select((select) => select.fn.countAll().as("count"))
-    .executeTakeFirstOrThrow();
-  return Number(row.count);
+export function countApprovals(db: Db, filter: ApprovalFilter): Promise<number> {
+  return countRows(matching(db, filter));
 }

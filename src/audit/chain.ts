@@ -5,6 +5,7 @@ import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { fact } from "../store/facts.js";
 import type { Db, Tables } from "../store/schema.js";
+import { countRows } from "../store/store.js";
 
 const PAGE = 1000;
 
@@ -51,13 +52,9 @@ export interface ChainReport {
 }
 
 export async function verifyChain(db: Db): Promise<ChainReport> {
-  const waiting = await db
-    .selectFrom("audit")
-    .select((select) => select.fn.countAll().as("count"))
-    .where("position", "is", null)
-    .executeTakeFirstOrThrow();
+  const unchained = await countRows(db.selectFrom("audit").where("position", "is", null));
   let head = START;
-  const report = (fault: Problem | null): ChainReport => ({ head, unchained: Number(waiting.count), fault });
+  const report = (fault: Problem | null): ChainReport => ({ head, unchained, fault });
   const missing = (): ChainReport => report(problem("audit_entry_missing", { position: head.position + 1 }));
   for (;;) {
     const rows = await db

@@ -1,6 +1,6 @@
 import type { Problem } from "../base/error.js";
 import type { Db } from "../store/schema.js";
-import { prefixRange } from "../store/store.js";
+import { countRows, prefixRange } from "../store/store.js";
 import type { Message, MessageRecord } from "./types.js";
 
 export interface MessageBody {
@@ -87,11 +87,8 @@ export async function findMessage(db: Db, filter: MessageFilter): Promise<Messag
   return (await listMessages(db, filter, 1))[0] ?? null;
 }
 
-export async function countMessages(db: Db, filter: MessageFilter): Promise<number> {
-  const row = await matching(db, filter)
-    .select((select) => select.fn.countAll().as("count"))
-    .executeTakeFirstOrThrow();
-  return Number(row.count);
+export function countMessages(db: Db, filter: MessageFilter): Promise<number> {
+  return countRows(matching(db, filter));
 }
 
 export async function readBody(db: Db, id: string): Promise<MessageBody> {

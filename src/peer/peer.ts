@@ -1,5 +1,5 @@
 import { sha256 } from "../base/text.js";
-import type { Card, Peer, TrustLevel } from "./types.js";
+import type { Card, Peer, Skill, TrustLevel } from "./types.js";
 
 export const TRUST_LEVELS = ["normal", "ask", "blocked"] as const satisfies TrustLevel[];
 
@@ -48,4 +48,12 @@ export function fingerprint(signingKey: string): string {
   return sha256(signingKey)
     .slice(0, 32)
     .replace(/(.{4})(?=.)/g, "$1-");
+}
+
+/** Skills as cards and screens give them: the names, and the details of those that have any. */
+export function skillFields(skills: Skill[]): { skills: string[]; skillDetails: Record<string, string> } {
+  return {
+    skills: skills.map(({ name }) => name),
+    skillDetails: Object.fromEntries(skills.flatMap(({ name, detail }) => (detail ? [[name, detail]] : []))),
+  };
 }

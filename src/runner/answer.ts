@@ -4,6 +4,7 @@ import { z } from "zod";
 import { excerpt, fail, type Wording } from "../base/error.js";
 import { asText, isObject, type Json } from "../base/json.js";
 import { shaped } from "../base/shape.js";
+import { ERROR_CODE, MAX_REMARK_LENGTH } from "../task/task.js";
 import type { Format, Result, TaskError } from "../task/types.js";
 
 /** A string is the result, with its usage left to an estimate. */
@@ -14,7 +15,6 @@ export type Answer =
   | { reject: string };
 
 const MAX_TOKENS = 1e12;
-const MAX_REMARK_LENGTH = 2000;
 
 const remark = z.string().transform((text) => excerpt(text, MAX_REMARK_LENGTH));
 const tokens = z.int().min(0).max(MAX_TOKENS).nullish();
@@ -25,10 +25,7 @@ const success = z.object({
 });
 const failure = z.union([
   z.object({
-    code: z
-      .string()
-      .regex(/^[A-Z][A-Z0-9_]{0,63}$/)
-      .default("FAILED"),
+    code: z.string().regex(ERROR_CODE).default("FAILED"),
     message: remark.default(""),
   }),
   remark.transform((message) => ({ code: "FAILED", message })),

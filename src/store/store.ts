@@ -1,4 +1,5 @@
-import type { Db } from "./schema.js";
+import type { SelectQueryBuilder } from "kysely";
+import type { Db, Tables } from "./schema.js";
 
 /** The node's database. Several processes may have it open at once. */
 export interface Store {
@@ -14,4 +15,15 @@ export interface Store {
 /** A condition for "starts with" that uses an index, and that means the same in every database, unlike LIKE. */
 export function prefixRange(prefix: string): [from: string, to: string] {
   return [prefix, `${prefix}~`];
+}
+
+/** How many rows a query matches. */
+export async function countRows<Table extends keyof Tables>(
+  query: SelectQueryBuilder<Tables, Table, object>,
+): Promise<number> {
+  const row = await query
+    .select((select) => select.fn.countAll().as("count"))
+    .$castTo<{ count: number | string }>()
+    .executeTakeFirstOrThrow();
+  return Number(row.count);
 }

@@ -1,6 +1,6 @@
 import type { Selectable } from "kysely";
 import type { Db, Tables } from "../store/schema.js";
-import { prefixRange } from "../store/store.js";
+import { countRows, prefixRange } from "../store/store.js";
 import type { Role, Status, Task } from "./types.js";
 
 export interface TaskFilter {
@@ -73,9 +73,6 @@ export async function* eachTask(db: Db, filter: TaskFilter = {}): AsyncGenerator
   }
 }
 
-export async function countTasks(db: Db, filter: TaskFilter): Promise<number> {
-  const row = await matching(db, filter)
-    .select((select) => select.fn.countAll().as("count"))
-    .executeTakeFirstOrThrow();
-  return Number(row.count);
+export function countTasks(db: Db, filter: TaskFilter): Promise<number> {
+  return countRows(matching(db, filter));
 }

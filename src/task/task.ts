@@ -15,6 +15,10 @@ export const STATUSES = [
   "cancelled",
 ] as const satisfies Status[];
 
+/** The form of an error code that a runner or a peer gives, and the length to which its remarks are cut. */
+export const ERROR_CODE = /^[A-Z][A-Z0-9_]{0,63}$/;
+export const MAX_REMARK_LENGTH = 2000;
+
 export const DEFAULT_DURATION_MS = DAY_MS;
 const SETTLING_MS = 7 * DAY_MS;
 const GRACE_MS = DAY_MS;
@@ -24,7 +28,7 @@ export function newTask(terms: Terms, waitingFor: Task["waitingFor"]): Task {
   return { ...terms, ...untouched, status: "pending", waitingFor, updatedAtMs: terms.createdAtMs };
 }
 
-export function hasEnded(task: Task): boolean {
+export function hasEnded(task: Pick<Task, "status">): boolean {
   return !OPEN_STATUSES.some((status) => status === task.status);
 }
 

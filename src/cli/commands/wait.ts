@@ -5,7 +5,7 @@ import { SECOND_MS } from "../../base/time.js";
 import type { TaskScope } from "../../node/api/tasks.js";
 import type { Node } from "../../node/node.js";
 import type { EventView } from "../../node/views/event.js";
-import type { TaskView } from "../../node/views/task.js";
+import { hasEnded, type TaskView } from "../../node/views/task.js";
 import type { Serving } from "../../server/serve.js";
 import { EXIT, type Shell } from "../shell.js";
 
@@ -29,14 +29,7 @@ async function listenWhileWaiting(node: Node): Promise<Serving | null> {
 }
 
 function exitCodeOf({ status, waitingFor, bill }: TaskView): number {
-  if (
-    waitingFor ||
-    bill?.status === "pending" ||
-    status === "pending" ||
-    status === "dispatched" ||
-    status === "running"
-  )
-    return EXIT.unfinished;
+  if (waitingFor || bill?.status === "pending" || !hasEnded({ status })) return EXIT.unfinished;
   return status === "completed" ? EXIT.done : EXIT.failed;
 }
 

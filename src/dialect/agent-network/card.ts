@@ -4,6 +4,7 @@ import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { ID, isHttpUrl, MAIL_ADDRESS, readName } from "../../base/names.js";
 import { shaped } from "../../base/shape.js";
 import { MAX_AMOUNT } from "../../billing/amount.js";
+import { skillFields } from "../../peer/peer.js";
 import type { Card } from "../../peer/types.js";
 
 /** In a card's `features`: this node recognises a repeated message. */
@@ -67,8 +68,7 @@ export function writeCard(card: Card): JsonObject {
     name: card.name,
     ownerName: card.ownerName,
     description: card.description,
-    skills: card.skills.map(({ name }) => name),
-    skillDetails: Object.fromEntries(card.skills.flatMap(({ name, detail }) => (detail ? [[name, detail]] : []))),
+    ...skillFields(card.skills),
     ...card.price,
     ...(card.address && { email: card.address }),
     ...(card.url && { gatewayUrl: card.url }),

@@ -8,9 +8,7 @@ import { shaped } from "../../base/shape.js";
 import { parseTime } from "../../base/time.js";
 import { CURRENCY, MAX_AMOUNT, toMicros } from "../../billing/amount.js";
 import type { BillOnWire, Message } from "../../message/types.js";
-import { FORMATS, titleOf } from "../../task/task.js";
-
-export const MAX_REASON_LENGTH = 2000;
+import { ERROR_CODE, FORMATS, MAX_REMARK_LENGTH, titleOf } from "../../task/task.js";
 
 export const time = z
   .string()
@@ -19,7 +17,7 @@ export const time = z
 const anything = z.custom<Json>().optional();
 const amount = z.number().min(0).max(MAX_AMOUNT).transform(toMicros);
 const billNumber = z.int().min(1).max(1000).nullish();
-const remark = anything.transform((value) => (value == null ? null : excerpt(asText(value), MAX_REASON_LENGTH)));
+const remark = anything.transform((value) => (value == null ? null : excerpt(asText(value), MAX_REMARK_LENGTH)));
 
 /** A figure that is no number does not make the message unreadable. It makes the bill disputed. */
 const figure = z.number().nullable().catch(null);
@@ -60,10 +58,7 @@ const outcome = z.object({
   result: anything,
   resultFormat: z.enum(FORMATS).nullish().catch(null),
   notes: remark,
-  errorCode: z
-    .string()
-    .regex(/^[A-Z][A-Z0-9_]{0,63}$/)
-    .catch("FAILED"),
+  errorCode: z.string().regex(ERROR_CODE).catch("FAILED"),
   bill: bill.nullish(),
 });
 
@@ -84,7 +79,7 @@ function readRequest(payload: Json): Message {
   return {
     type: "request",
     brief: {
-      title: title ? excerpt(title, MAX_REASON_LENGTH) : titleOf(text),
+      title: title ? excerpt(title, MAX_REMARK_LENGTH) : titleOf(text),
       description: text,
       requirements: requirements ?? [],
       input,
@@ -98,7 +93,7 @@ function readRequest(payload: Json): Message {
 function readOutcome(payload: Json): Message {
   const { status, result, resultFormat, notes, errorCode, bill = null } = shaped(outcome, payload, "payload");
   if (status === "failed") {
-    const message = excerpt(asText(result ?? notes ?? ""), MAX_REASON_LENGTH);
+    const message = excerpt(asText(result ?? notes ?? ""), MAX_REMARK_LENGTH);
     return { type: "failure", error: { code: errorCode, message }, bill };
   }
   const value = shaped(

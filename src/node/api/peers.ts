@@ -5,7 +5,7 @@ import { checkMailAddress, isHttpUrl } from "../../base/names.js";
 import { sha256 } from "../../base/text.js";
 import { iso } from "../../base/time.js";
 import { type AddOptions, addPeer, changePeer, type PeerChanges, removePeer } from "../../engine/peers.js";
-import { fingerprint, TRUST_LEVELS } from "../../peer/peer.js";
+import { fingerprint, skillFields, TRUST_LEVELS } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
 import type { Peer, Traits, TrustLevel } from "../../peer/types.js";
 import { readSettings } from "../../settings/queries.js";
@@ -53,8 +53,7 @@ function viewPeer(peer: Peer): PeerView {
     name,
     ownerName,
     description,
-    skills: skills.map((skill) => skill.name),
-    skillDetails: Object.fromEntries(skills.flatMap((skill) => (skill.detail ? [[skill.name, skill.detail]] : []))),
+    ...skillFields(skills),
     ...peer.price,
     email: peer.address,
     gatewayUrl: peer.url,

@@ -14,6 +14,8 @@ import { outputOf } from "../../task/result.js";
 import type { Brief, Result, Role, Status, Task } from "../../task/types.js";
 import { type EventView, viewEvent } from "./event.js";
 
+export { hasEnded } from "../../task/task.js";
+
 export interface BillView extends BillLines {
   number: number;
   status: Bill["status"];
