@@ -11,6 +11,7 @@ export default defineConfig({
     projects: [
       project("quick", ["src/**/*.test.ts", "test/*.test.ts"], 90_000),
       project("mail", ["test/mail/*.test.ts"], 120_000),
+      project("examples", ["test/examples/*.test.ts"], 90_000),
       project("package", ["test/package/*.test.ts"], 900_000),
     ],
   },

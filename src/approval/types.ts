@@ -1,11 +1,13 @@
 /**
  * - `send`, `take`, `pay`: the three confirmation gates.
+ * - `review`: whether to accept a result.
  * - `dispute`: whether to pay a disputed bill all the same.
  * - `income`: whether to book a payment that is not the bill's total.
  * - `stranger`, `unverified`: whether to believe a message.
  * - `resend`: whether to repeat a message that may have arrived, to a peer that would act on it twice.
  */
-export type ApprovalKind = "send" | "take" | "pay" | "dispute" | "income" | "stranger" | "unverified" | "resend";
+export type ApprovalKind =
+  "send" | "take" | "pay" | "review" | "dispute" | "income" | "stranger" | "unverified" | "resend";
 
 export interface Question {
   kind: ApprovalKind;

@@ -21,8 +21,9 @@ const storedHead = fact<Head>("auditHead");
 
 function link(previous: Head, row: Selectable<Tables["audit"]>): Head {
   const position = previous.position + 1;
-  const fields = [row.logId, row.atMs, row.action, row.agentId, row.taskId, row.details, row.ipAddress, row.channel];
-  return { position, hash: sha256(JSON.stringify([previous.hash, position, ...fields])) };
+  const fields = [row.logId, row.atMs, row.action, row.agentId, row.taskId, row.customerId];
+  const more = [row.details, row.ipAddress, row.channel];
+  return { position, hash: sha256(JSON.stringify([previous.hash, position, ...fields, ...more])) };
 }
 
 /** Links a page of new entries. Gives true if more are waiting. */
@@ -51,7 +52,9 @@ export interface ChainReport {
   fault: Problem | null;
 }
 
-export async function verifyChain(db: Db): Promise<ChainReport> {
+/** `keptHead` is a head from an earlier check. A chain that was rebuilt since then no longer passes through it. */
+export async function verifyChain(db: Db, keptHead?: string): Promise<ChainReport> {
+  let passedKeptHead = keptHead === undefined;
   const unchained = await countRows(db.selectFrom("audit").where("position", "is", null));
   let head = START;
   const report = (fault: Problem | null): ChainReport => ({ head, unchained, fault });
@@ -71,7 +74,9 @@ export async function verifyChain(db: Db): Promise<ChainReport> {
       if (row.hash !== expected.hash)
         return report(problem("audit_entry_altered", { position: row.position, id: row.logId }));
       head = expected;
+      passedKeptHead ||= head.hash === keptHead;
     }
   }
-  return head.hash === ((await storedHead.read(db)) ?? START).hash ? report(null) : missing();
+  if (head.hash !== ((await storedHead.read(db)) ?? START).hash) return missing();
+  return report(passedKeptHead ? null : problem("audit_head_unknown"));
 }

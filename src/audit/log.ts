@@ -1,4 +1,4 @@
-// The audit log: who did what, and when. It holds summaries, never a task's text or a secret.
+// The audit log: who did what, and when. It holds summaries, never a task's body or a secret.
 
 import type { JsonObject } from "../base/json.js";
 import type { Db } from "../store/schema.js";
@@ -9,6 +9,7 @@ export interface AuditEntry {
   action: string;
   agentId: string | null;
   taskId: string | null;
+  customerId: string | null;
   details: JsonObject;
   ipAddress: string | null;
   channel: string | null;
@@ -21,17 +22,23 @@ export async function appendAudit(tx: Db, entry: AuditEntry): Promise<void> {
     .execute();
 }
 
-/** Newest first. */
-export async function listAudit(
-  db: Db,
-  filter: { taskId?: string; action?: string },
-  limit: number,
-): Promise<AuditEntry[]> {
+export interface AuditFilter {
+  taskId?: string;
+  action?: string;
+  customerId?: string;
+}
+
+/** `position` and `hash` are null until the entry is chained. */
+export type StoredEntry = AuditEntry & { seq: number; position: number | null; hash: string | null };
+
+/** Newest first, or with `after` the entries that follow that `seq`, oldest first. */
+export async function listAudit(db: Db, filter: AuditFilter, limit: number, after?: number): Promise<StoredEntry[]> {
   const rows = await db
     .selectFrom("audit")
-    .select(["logId", "atMs", "action", "agentId", "taskId", "details", "ipAddress", "channel"])
+    .selectAll()
     .where((row) => row.and(filter))
-    .orderBy("seq", "desc")
+    .where("seq", ">", after ?? 0)
+    .orderBy("seq", after === undefined ? "desc" : "asc")
     .limit(limit)
     .execute();
   return rows.map((row) => ({ ...row, details: JSON.parse(row.details) as JsonObject }));

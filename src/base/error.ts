@@ -9,6 +9,8 @@ type BlanksOf<Code extends ProblemCode> = BlanksFor<(typeof problems)[Code]["mes
 export interface Problem {
   code: ProblemCode;
   blanks: Blanks;
+  /** Where it was found. Its message goes before this one's. */
+  within?: Problem;
 }
 
 export interface Explanation {
@@ -27,9 +29,10 @@ export function problem<Code extends ProblemCode>(code: Code, ...[blanks]: Blank
   return { code, blanks: Object.fromEntries(entries.map(([name, value]) => [name, excerpt(String(value))])) };
 }
 
-export function explain({ code, blanks }: Problem, lang: Lang): Explanation {
+export function explain({ code, blanks, within }: Problem, lang: Lang): Explanation {
   const { message, remedy } = problems[code];
-  return { code, message: fill(message, lang, blanks), remedy: fill(remedy, lang, blanks) };
+  const place = within ? explain(within, lang).message : "";
+  return { code, message: place + fill(message, lang, blanks), remedy: fill(remedy, lang, blanks) };
 }
 
 export function inWords(wording: Wording, lang: Lang): string {
@@ -68,9 +71,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message || codeOf(error) : String(error);
 }
 
-/** The `code` that Node and most libraries put on their errors, or an empty string. */
+/** The `code` that Node and most libraries put on their errors, or an empty string. `vm`'s are no instances of Error. */
 export function codeOf(error: unknown): string {
-  return error instanceof Error && "code" in error ? String(error.code) : "";
+  return typeof error === "object" && error !== null && "code" in error ? String(error.code) : "";
 }
 
 export function problemOf(error: unknown): Problem {

@@ -7,6 +7,18 @@ export const ID = /^[A-Za-z0-9](?!.*\.\.)[\w.:-]{0,127}$/;
 
 export const MAIL_ADDRESS = /^(?=.{3,254}$)[\w.!#$%&'*+/=?^`{|}~-]+@[A-Za-z0-9](?:[A-Za-z0-9.-]*[A-Za-z0-9])?$/;
 
+/** A customer's or a collection's name, in any script. It is one segment of a URL's path. */
+const LABEL = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,127}$/u;
+
+export const CAPABILITY_ID = /^(?=.{1,100}$)[a-z0-9]+(-[a-z0-9]+)*$/;
+
+/** A header that may carry a key: any but those that frame or route the request. */
+export const KEY_HEADER =
+  /^(?!(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|content-[\w-]+)$)[\w-]{1,100}$/i;
+
+/** Stands for a secret in whatever is stored or shown. */
+export const REDACTED = "[redacted]";
+
 const MAX_NAME_LENGTH = 100;
 
 /** The name that an agent gives itself, as one short line that the owner can type. */
@@ -16,6 +28,10 @@ export function readName(name: string): string | null {
 
 export function checkId(id: string): string {
   return ID.test(id) ? id : fail("id_invalid", { id });
+}
+
+export function checkLabel(name: string): string {
+  return LABEL.test(name) ? name.normalize() : fail("name_invalid", { name });
 }
 
 /** An address in the form in which addresses are compared, or null if it is none. */
@@ -37,6 +53,10 @@ export function isHttpUrl(text: string): boolean {
 export function checkBaseUrl(text: string): string {
   if (!isHttpUrl(text) || /[?#]/.test(text)) fail("url_invalid");
   return new URL(text).href.replace(/\/+$/, "");
+}
+
+export function checkOrigin(text: string): string {
+  return new URL(checkBaseUrl(text)).origin;
 }
 
 export function isLoopback(host: string): boolean {

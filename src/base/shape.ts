@@ -1,6 +1,15 @@
 import type { ZodType } from "zod";
 import { excerpt, fail } from "./error.js";
 import { isObject } from "./json.js";
+import { REDACTED } from "./names.js";
+
+/** A value as an error may show it. What stands in the wrong place may still be, or hold, a key. */
+function sketch(field: string, found: unknown): string {
+  if (isObject(found)) return Object.keys(found).length > 0 ? "{…}" : "{}";
+  if (Array.isArray(found)) return found.length > 0 ? "[…]" : "[]";
+  const isSecret = /(^|\.)(auth|key_value)$/.test(field) || /\/\/[^/]*@/.test(String(found));
+  return isSecret ? REDACTED : JSON.stringify(found);
+}
 
 /** Checks `value` against a schema. A failure names the first wrong field, under `root` if one is given. */
 export function shaped<T>(schema: ZodType<T>, value: unknown, root?: string): T {
@@ -13,5 +22,5 @@ export function shaped<T>(schema: ZodType<T>, value: unknown, root?: string): T 
   );
   const field = (root ? [root, ...path] : path).join(".") || "$";
   if (found === undefined) fail("field_missing", { field });
-  return fail("field_invalid", { field, value: excerpt(JSON.stringify(found), 60) });
+  return fail("field_invalid", { field, value: excerpt(sketch(field, found), 60) });
 }

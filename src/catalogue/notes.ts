@@ -2,6 +2,9 @@
 export const notes = {
   created: ["Task created.", "任务已创建。"],
   received: ["Task received.", "已收到任务。"],
+  queued: ["Queued until the provider has room.", "已排队，等待承接方空闲。"],
+  attempt_failed: ["Attempt {attempt} failed ({code}): {reason}", "第 {attempt} 次尝试失败（{code}）：{reason}"],
+  retry: ["Retry {retry} follows in {seconds} s.", "{seconds} 秒后进行第 {retry} 次重试。"],
   sent: ["Sent by {channel}.", "已通过 {channel} 发出。"],
   accepted: ["The provider has accepted the task.", "承接方已接受任务。"],
   in_progress: ["Work started (attempt {attempt}).", "开始执行（第 {attempt} 次）。"],
@@ -9,6 +12,10 @@ export const notes = {
   result_received: ["Result received.", "已收到结果。"],
   result_ok: ["Result accepted.", "结果已接受。"],
   result_rejected: ["The result is not in the format that was asked for.", "结果不符合要求的格式。"],
+  output_differs: [
+    "The result is not quite what the card describes. {trouble}",
+    "结果与名片的描述不完全一致。{trouble}",
+  ],
   late_outcome: [
     "An outcome came after the task had ended. It is kept with the messages.",
     "任务结束后才收到结果，已保存在消息记录中。",
@@ -56,6 +63,9 @@ export const questions = {
     "Do this task for {peer}, within a budget of {amount} AgentToken?",
     "是否承接 {peer} 的任务（预算 {amount} AgentToken）？",
   ],
+  sendUnbilled: ["Send this task to {peer}?", "是否把该任务发给 {peer}？"],
+  takeUnbilled: ["Do this task for {peer}? It has no budget.", "是否承接 {peer} 的任务？该任务没有预算。"],
+  review: ["Accept this result from {peer}? Denying fails the task.", "是否接受 {peer} 的这个结果？拒绝则任务失败。"],
   pay: ["Pay {peer} {amount} AgentToken? The bill is valid.", "是否向 {peer} 支付 {amount} AgentToken？账单校验无误。"],
   dispute: [
     "Pay {peer} {amount} AgentToken all the same? Denying voids the bill. {reason}",

@@ -1,7 +1,16 @@
+import { dataProblems } from "./problems/data.js";
+import { guestProblems } from "./problems/guests.js";
 import { inputProblems } from "./problems/input.js";
 import { nodeProblems } from "./problems/node.js";
 import { wireProblems } from "./problems/wire.js";
 import { workProblems } from "./problems/work.js";
 
 /** All that can go wrong, by its code: what happened, and what to do about it. */
-export const problems = { ...inputProblems, ...nodeProblems, ...workProblems, ...wireProblems } as const;
+export const problems = {
+  ...inputProblems,
+  ...nodeProblems,
+  ...workProblems,
+  ...wireProblems,
+  ...guestProblems,
+  ...dataProblems,
+} as const;

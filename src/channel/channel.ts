@@ -1,12 +1,15 @@
-import type { Handoff, Wire } from "../message/types.js";
+import type { Handoff, Written } from "../message/types.js";
 import type { Peer } from "../peer/types.js";
+
+/** Asked every second by a channel that waits for the peer's own answer: is that still worth waiting for? */
+export type Patience = (waitedMs: number) => Promise<boolean>;
 
 /** What carries bytes to a peer. */
 export interface Channel {
   name: string;
-  /** Where this channel would take a message for the peer, or null if it cannot. */
+  /** Where this channel would take a message for the peer, or null if it cannot. Throws if it lacks something to send with. */
   destination(peer: Peer): Promise<string | null>;
   /** Gives up when `signal` aborts, and says as ever whether the message may have arrived. */
-  send(destination: string, wire: Wire, peer: Peer, signal: AbortSignal): Promise<Handoff>;
+  send(destination: string, wire: Written, peer: Peer, signal: AbortSignal, patience: Patience): Promise<Handoff>;
   close(): void;
 }

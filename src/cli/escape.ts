@@ -11,10 +11,13 @@ export function oneLine(text: string): string {
   return printable(text.replace(/[\t\r\n\u2028\u2029]+/g, " "));
 }
 
-/** JSON escapes the first 32 control characters. This escapes the others too, with the same value. */
-export function jsonText(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(
-    UNSAFE,
-    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+/** For text whose values are JSON, which escapes the first 32 control characters. This escapes the others too. */
+export function fileText(text: string): string {
+  return text.replace(UNSAFE, (mark) =>
+    mark === "\r" ? mark : `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+export function jsonText(value: unknown): string {
+  return fileText(JSON.stringify(value, null, 2));
 }

@@ -3,7 +3,7 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { fail, messageOf, NodeError } from "../base/error.js";
-import { checkSize, DEFAULT_JSON_LIMITS, type JsonLimits } from "../base/json.js";
+import { DEFAULT_JSON_LIMITS, type JsonLimits } from "../base/json.js";
 import { decodeText } from "../base/text.js";
 import { oneLine } from "./escape.js";
 import type { ScreenKey, Shell } from "./shell.js";
@@ -16,14 +16,18 @@ export function collect(value: string, earlier: string[] = []): string[] {
 }
 
 /** A file, or standard input for `-`. Reading stops at the size limit. */
-export async function readBytes(path: string, limits: JsonLimits = DEFAULT_JSON_LIMITS): Promise<Buffer> {
+export async function readBytes(
+  path: string,
+  { maxMessageBytes: limit }: Pick<JsonLimits, "maxMessageBytes"> = DEFAULT_JSON_LIMITS,
+  tooLarge: "too_large" | "data_too_large" = "too_large",
+): Promise<Buffer> {
   const stream: Readable = path === "-" ? process.stdin : createReadStream(path);
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
   try {
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       sizeBytes += chunk.length;
-      checkSize(sizeBytes, limits);
+      if (sizeBytes > limit) fail(tooLarge, { limit });
       chunks.push(chunk);
     }
   } catch (error) {

@@ -1,11 +1,13 @@
 // The command line: builds the commands, runs one, and turns its outcome into an exit code.
 
-import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { explain, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
+import { version } from "../base/version.js";
 import { langOf, systemLang } from "../catalogue/phrase.js";
 import { notBlank, oneOf } from "../node/arguments.js";
 import { addApprovalCommands } from "./commands/approval.js";
+import { addCardCommands } from "./commands/card.js";
+import { addCustomerCommands } from "./commands/customer.js";
 import { addLedgerCommands } from "./commands/ledger.js";
 import { addPeerCommands } from "./commands/peer.js";
 import { addRecordCommands } from "./commands/records.js";
@@ -22,6 +24,10 @@ const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   "decimal_invalid",
   "amount_invalid",
   "id_invalid",
+  "name_invalid",
+  "whose_unclear",
+  "encoding_unknown",
+  "capability_needed",
   "address_invalid",
   "url_invalid",
   "mail_url_invalid",
@@ -34,10 +40,6 @@ function earlyOptions(args: string[]): { json: boolean; lang: string | undefined
   const ours = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   const langs = ours.map((arg, index) => (arg === "--lang" ? ours[index + 1] : /^--lang=(.*)/.exec(arg)?.[1]));
   return { json: ours.includes("--json"), lang: langs.findLast((lang) => lang !== undefined) };
-}
-
-function version(): string {
-  return JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version;
 }
 
 /** Commander adds an English `help` to every group of commands. `--help` does the same job. */
@@ -70,7 +72,9 @@ function buildProgram(shell: Shell): Command {
     });
   for (const add of [
     addSetupCommands,
+    addCardCommands,
     addPeerCommands,
+    addCustomerCommands,
     addTaskCommands,
     addApprovalCommands,
     addLedgerCommands,

@@ -1,17 +1,45 @@
+import type { Problem } from "../base/error.js";
 import type { Json, JsonLimits, JsonObject } from "../base/json.js";
-import type { Inbound, Outbound, Wire } from "../message/types.js";
-import type { Card } from "../peer/types.js";
+import type { HttpResponse, Inbound, Outbound, Receipt, Reply, Wire, Written } from "../message/types.js";
+import type { Card, Registration, Traits } from "../peer/types.js";
+
+/** A path, under a node's URL, at which it takes a dialect's messages. */
+export interface Route {
+  path: string;
+  /** What proves the caller: the message itself or a peer's key, a peer's key alone, or one task's own key. */
+  credential: "signature" | "peerKey" | "taskKey";
+  /** The header that has the key. Null means a bearer token. */
+  keyHeader: string | null;
+  /** The header that says which dispatch a message answers. */
+  attemptHeader?: string;
+  /** How long the caller has to send its body. */
+  withinMs?: number;
+}
+
+/** What we say about ourselves. `url` is the node's, without a route. */
+export type OwnCard = Omit<Card, "traits" | "keyHeader" | "allowedAddresses" | "status" | "contact">;
 
 /** A wire format. It translates and nothing more: it keeps no state and decides nothing. */
 export interface Dialect {
   name: string;
-  /** The path, under a node's URL, at which it takes this dialect's messages. */
-  route: string;
+  /** What any speaker of it does. */
+  traits: Traits;
+  routes: Route[];
+  /** How long a caller waits for its callback to be taken. */
+  callbackMs?: number;
   /** Whether a mail with this subject is worth downloading. All other mail is the owner's own. */
   claimsSubject(subject: string): boolean;
+  /** Whether a message or a card that came with no subject and by no route looks like one of its own. */
+  claimsDocument(document: JsonObject): boolean;
   /** The readers throw a NodeError that names what is wrong. */
   read(wire: Wire, limits: JsonLimits): Inbound;
-  write(outbound: Outbound): Promise<Wire>;
-  readCard(document: Json): Card;
-  writeCard(card: Card): JsonObject;
+  /** What the response to one of our messages amounts to. It never throws for what a peer sent. */
+  readReply(response: HttpResponse, asked: { taskId: string; isRequest: boolean }, limits: JsonLimits): Reply;
+  write(outbound: Outbound): Promise<Written>;
+  /** The response to a call whose message was taken. */
+  writeReceipt(route: Route, receipt: Receipt): { status: number; body: JsonObject };
+  /** The body that turns a call away. */
+  writeRefusal(status: number, why: Problem, taskId: string | null): JsonObject;
+  readCard(document: Json): Registration;
+  writeCard(card: OwnCard): JsonObject;
 }

@@ -12,13 +12,14 @@ import type { Message } from "../message/types.js";
 import { findPeer } from "../peer/queries.js";
 import { cancelJob, putJob } from "../store/jobs.js";
 import { decideAsProvider, type ProviderEvent } from "../task/provider.js";
-import { saveTask } from "../task/queries.js";
-import { decideAsRequester, type RequesterEvent } from "../task/requester.js";
-import { closesAtMs, hasEnded, needsHold } from "../task/task.js";
+import { nextInQueue, saveTask } from "../task/queries.js";
+import { decideAsRequester, type RequesterEvent, takeSlot } from "../task/requester.js";
+import { closesAtMs, hasEnded, needsHold, nextAlarmMs } from "../task/task.js";
 import type { Refusal, Task, TaskDecision } from "../task/types.js";
 import type { Step } from "./engine.js";
 import { syncQuestions } from "./questions.js";
 import { record } from "./record.js";
+import { hasRoom, putSend } from "./route.js";
 
 /** A task that is done sooner needs no acceptance, which saves a mail. */
 const ACKNOWLEDGE_AFTER_MS = 5 * SECOND_MS;
@@ -32,11 +33,11 @@ export function withBill(decision: TaskDecision, { bill, notes, send }: BillDeci
   return { task: { ...decision.task, bill }, notes: [...decision.notes, ...notes], send: send ?? decision.send };
 }
 
-/** Times the task out if its deadline had passed at `atMs`, whether or not the timer has fired yet. */
+/** Rings every alarm that was due at `atMs`, whether or not the task's timer has fired yet. */
 export async function catchUp(step: Step, task: Task, atMs: number): Promise<Task> {
-  if (atMs < task.deadlineMs) return task;
-  const decision = (task.role === "requester" ? decideAsRequester : decideAsProvider)(task, { type: "deadline" }, atMs);
-  return "refused" in decision ? task : advance(step, task, decision);
+  if (atMs < nextAlarmMs(task)) return task;
+  const decision = (task.role === "requester" ? decideAsRequester : decideAsProvider)(task, { type: "clock" }, atMs);
+  return "refused" in decision ? task : catchUp(step, await advance(step, task, decision), atMs);
 }
 
 export async function applyAsRequester(step: Step, task: Task, event: RequesterEvent): Promise<Task | Refusal> {
@@ -51,7 +52,7 @@ export async function applyAsProvider(step: Step, stored: Task, event: ProviderE
 }
 
 export async function advance(step: Step, before: Task | null, proposed: TaskDecision): Promise<Task> {
-  const decision = await judgeBill(step, proposed);
+  const decision = await joinQueue(step, before, await judgeBill(step, proposed));
   const task = decision.notes.length > 0 ? { ...decision.task, updatedAtMs: step.nowMs } : decision.task;
   await saveTask(step.db, task, before);
   for (const note of decision.notes) await record(step, task, note);
@@ -59,7 +60,24 @@ export async function advance(step: Step, before: Task | null, proposed: TaskDec
   if (decision.send) await enqueue(step, task, decision.send);
   const asking = await syncQuestions(step, task);
   await scheduleJobs(step, before, task, asking);
+  if (before?.slot === "taken" && task.slot !== "taken") await fillSlots(step, task.peerId);
   return task;
+}
+
+/** A slot is filled as soon as it is free, so a task that finds room has nobody ahead of it. */
+async function joinQueue(step: Step, before: Task | null, decision: TaskDecision): Promise<TaskDecision> {
+  if (decision.task.slot !== "wanted" || before?.slot === "wanted") return decision;
+  if (await hasRoom(step, decision.task.peerId)) return takeSlot(decision);
+  return { ...decision, notes: [...decision.notes, { name: "queued" }] };
+}
+
+/** Sends as many of a peer's queued tasks as it has room for. */
+export async function fillSlots(step: Step, peerId: string): Promise<void> {
+  for (;;) {
+    const next = await nextInQueue(step.db, peerId);
+    if (!next || !(await hasRoom(step, peerId))) return;
+    await advance(step, next, takeSlot(unchanged(next)));
+  }
 }
 
 /** A bill can arrive before its result, so it is judged whenever both are in. */
@@ -101,20 +119,21 @@ async function enqueue(step: Step, { key, taskId, peerId }: Task, content: Messa
   const id = step.newId();
   const fresh = { direction: "out", state: "queued", copies: 0, atMs: step.nowMs } as const;
   await addMessage(step.db, { ...fresh, id, type: content.type, peerId, taskKey: key, taskId, content });
-  await putJob(step.db, "send", id, step.nowMs);
+  await putSend(step, { id, peerId }, step.nowMs);
 }
 
 async function scheduleJobs({ db, nowMs }: Step, before: Task | null, task: Task, asking: boolean): Promise<void> {
-  if (!hasEnded(task)) await putJob(db, "timer", task.key, task.deadlineMs);
-  else if (asking || isOpen(task.bill) || needsHold(task, nowMs)) await putJob(db, "timer", task.key, closesAtMs(task));
+  const setTimer = (atMs: number): Promise<void> => putJob(db, "timer", task.key, atMs, task.peerId);
+  if (!hasEnded(task)) await setTimer(nextAlarmMs(task));
+  else if (asking || isOpen(task.bill) || needsHold(task, nowMs)) await setTimer(closesAtMs(task));
   else await cancelJob(db, "timer", task.key);
 
   if (task.role !== "provider") return;
   if (hasEnded(task)) {
     await cancelJob(db, "run", task.key);
     await cancelJob(db, "acknowledge", task.key);
-  } else if (task.waitingFor === null && before?.waitingFor !== null) {
+  } else if (task.waitingFor === null && (!before || before.waitingFor !== null || hasEnded(before))) {
     await putJob(db, "run", task.key, nowMs);
-    await putJob(db, "acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
+    if (!task.traits.acknowledges) await putJob(db, "acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
   }
 }

@@ -6,7 +6,7 @@ import type { Approval } from "../approval/types.js";
 import { fail, problem } from "../base/error.js";
 import { decideOffer, decidePayment } from "../billing/bill.js";
 import { findMessage } from "../message/queries.js";
-import { bareCard, newPeer } from "../peer/peer.js";
+import { asCaller, bareCard, newPeer } from "../peer/peer.js";
 import { getTask } from "../task/queries.js";
 import { closesAtMs } from "../task/task.js";
 import type { Refusal, Task } from "../task/types.js";
@@ -16,25 +16,25 @@ import { discard } from "./hold.js";
 import { decideResend } from "./outbox.js";
 import { registerPeer } from "./peers.js";
 import { reconsider, reconsiderPeer, reopen } from "./reconsider.js";
+import { about } from "./record.js";
 
-async function decideMessage(step: Step, { kind, about }: Approval, approved: boolean): Promise<void> {
-  if (!approved) return discard(step, about, "denied");
-  const kept = await findMessage(step.db, { id: about });
+async function decideMessage(step: Step, { kind, about: id }: Approval, approved: boolean): Promise<void> {
+  if (!approved) return discard(step, id, "denied");
+  const kept = await findMessage(step.db, { id });
   assert(kept?.peerId, "an open approval's message is kept, and names its sender");
   if (kind === "stranger") {
     const { inbound } = await reopen(step, kept);
-    await registerPeer(
-      step,
-      newPeer(bareCard(kept.peerId, inbound.senderName, kept.address), inbound.dialect, step.nowMs),
-    );
+    const card = bareCard(kept.peerId, inbound.senderName, await step.translator.traitsOf(inbound.dialect));
+    await registerPeer(step, newPeer(asCaller({ ...card, address: kept.address }, inbound.dialect), step.nowMs));
   }
   await reconsider(step, kept, true);
-  await reconsiderPeer(step, kept.peerId);
+  await reconsiderPeer(step, { id: kept.peerId, address: kept.address });
 }
 
 async function decideTask(step: Step, { kind }: Approval, stored: Task, approved: boolean): Promise<Task | Refusal> {
   const task = await catchUp(step, stored, step.nowMs);
-  if (kind === "send") return applyAsRequester(step, task, { type: approved ? "allowed" : "declined" });
+  if (kind === "send" || kind === "review")
+    return applyAsRequester(step, task, { type: approved ? "allowed" : "declined" });
   if (kind === "take") {
     return applyAsProvider(
       step,
@@ -54,8 +54,7 @@ export async function decideApproval(step: Step, id: string, approved: boolean):
   await closeApproval(step.db, id, approved ? "approved" : "denied", step.nowMs);
   const task = approval.taskKey === null ? null : await getTask(step.db, approval.taskKey);
   await step.audit(approved ? "approval_approved" : "approval_denied", {
-    agentId: task?.peerId ?? null,
-    taskId: task?.taskId ?? null,
+    ...(task && about(task)),
     details: { id, kind: approval.kind },
   });
   if (!task) return decideMessage(step, approval, approved);

@@ -6,7 +6,8 @@ import type { JsonLimits } from "../base/json.js";
 import type { World } from "../base/world.js";
 import { appendEvent } from "../feed/queries.js";
 import type { Note } from "../feed/types.js";
-import type { Inbound, Outbound, Wire } from "../message/types.js";
+import type { Inbound, Outbound, Wire, Written } from "../message/types.js";
+import type { Traits } from "../peer/types.js";
 import { readSettings } from "../settings/queries.js";
 import type { Settings } from "../settings/types.js";
 import { putJob } from "../store/jobs.js";
@@ -18,7 +19,9 @@ import type { Vault } from "../store/vault.js";
 export interface Translator {
   /** Throws a NodeError that says why, if the text is no message that we can read. */
   read(wire: Wire, limits: JsonLimits): Promise<Inbound>;
-  write(dialect: string, outbound: Outbound): Promise<Wire>;
+  write(dialect: string, outbound: Outbound): Promise<Written>;
+  /** What to assume of a speaker of this dialect whose card we do not have. */
+  traitsOf(dialect: string): Promise<Traits>;
 }
 
 export interface EngineParts {
@@ -35,6 +38,8 @@ export class Step {
   readonly vault: Vault;
   readonly translator: Translator;
   readonly newId: () => string;
+  /** Where the event came from, for each audit entry that it causes. */
+  via: Pick<AuditEntry, "channel" | "ipAddress"> = { channel: null, ipAddress: null };
   #audited = false;
 
   constructor(db: Db, { vault, world, translator }: EngineParts) {
@@ -54,7 +59,7 @@ export class Step {
   }
 
   async audit(action: string, entry: Partial<Omit<AuditEntry, "logId" | "atMs" | "action">> = {}): Promise<void> {
-    const blank = { agentId: null, taskId: null, details: {}, ipAddress: null, channel: null };
+    const blank = { agentId: null, taskId: null, customerId: null, details: {}, ...this.via };
     await appendAudit(this.db, { ...blank, ...entry, logId: `log-${this.newId()}`, atMs: this.nowMs, action });
     if (!this.#audited) await putJob(this.db, "chain", "audit", this.nowMs);
     this.#audited = true;

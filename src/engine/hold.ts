@@ -7,16 +7,17 @@ import { sha256 } from "../base/text.js";
 import { DAY_MS } from "../base/time.js";
 import { addMessage, countMessages, findMessage, updateMessage } from "../message/queries.js";
 import type { Inbound, Parcel, Proof, Receipt } from "../message/types.js";
-import { findPeer } from "../peer/queries.js";
+import { findPeersByMail } from "../peer/queries.js";
 import { putJob } from "../store/jobs.js";
 import type { Step } from "./engine.js";
 import { ask } from "./questions.js";
 
 const KEPT_FOR_MS = 8 * DAY_MS;
 
-/** The columns that every inbound message takes from its parcel. Nothing is cut: a kept message is read again from them. */
-export function envelopeOf({ channel, address, subject, transportId, atMs, text, raw }: Parcel) {
-  return { direction: "in" as const, copies: 1, channel, address, subject, transportId, atMs, text, raw };
+/** The columns that an inbound message takes from its parcel. Only secrets are cut: a kept one is read again from them. */
+export function envelopeOf({ channel, address, subject, transportId, atMs, text, raw }: Parcel, shown?: string) {
+  const body = shown === undefined ? { text, raw } : { text: shown, raw: null };
+  return { direction: "in" as const, copies: 1, channel, address, subject, transportId, atMs, ...body };
 }
 
 export function digestOf({ address, subject, text }: Parcel): string {
@@ -26,10 +27,10 @@ export function digestOf({ address, subject, text }: Parcel): string {
 export async function hold(
   step: Step,
   parcel: Parcel,
-  { taskId, message }: Inbound,
+  { taskId, message, shown }: Inbound,
   { hold: kind, proof, peerId }: { hold: "stranger" | "unverified"; proof: Proof; peerId: string | null },
 ): Promise<Receipt> {
-  const digest = digestOf(parcel);
+  const digest = digestOf({ ...parcel, text: shown ?? parcel.text });
   const earlier = await findMessage(step.db, { digest });
   if (earlier) {
     await updateMessage(step.db, earlier.id, { copies: earlier.copies + 1 });
@@ -45,7 +46,7 @@ export async function hold(
   }
   const id = step.newId();
   await addMessage(step.db, {
-    ...envelopeOf(parcel),
+    ...envelopeOf(parcel, shown),
     id,
     state: "waiting",
     type: message.type,
@@ -63,8 +64,8 @@ export async function hold(
 /** What cannot be read is kept only if it came from a peer's address. Anything else may be the owner's own mail. */
 export async function setAside(step: Step, parcel: Parcel, why: Problem): Promise<Receipt> {
   const receipt: Receipt = { outcome: "ignored", taskId: null, problem: why, turnedAway: "unreadable" };
-  const peer = await findPeer(step.db, "address", parcel.address);
-  if (!peer || peer.trustLevel === "blocked") return receipt;
+  const peer = (await findPeersByMail(step.db, parcel.address)).find(({ trustLevel }) => trustLevel !== "blocked");
+  if (!peer) return receipt;
   const digest = digestOf(parcel);
   if (await findMessage(step.db, { digest })) return { ...receipt, outcome: "duplicate" };
   await step.audit("message_unreadable", { agentId: peer.id, channel: parcel.channel, details: { reason: why.code } });

@@ -2,24 +2,24 @@
 
 import assert from "node:assert";
 import { NodeError, problem } from "../base/error.js";
-import { asks, isWanted, pauseBeforeNextMs } from "../message/delivery.js";
-import { findMessage, listMessages, readBody, updateMessage } from "../message/queries.js";
-import type { Handoff, MessageRecord, Wire } from "../message/types.js";
+import { SECOND_MS } from "../base/time.js";
+import { asks, isWanted, mayRepeat, pauseBeforeNextMs } from "../message/delivery.js";
+import { findMessage, listMessages, updateMessage } from "../message/queries.js";
+import type { Handoff, MessageRecord, Written } from "../message/types.js";
 import { findPeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
-import { mailAccount, readIdentity } from "../settings/queries.js";
-import { cancelJob, putJob } from "../store/jobs.js";
+import { cancelJob } from "../store/jobs.js";
 import { getTask } from "../task/queries.js";
-import { expiresAtMs } from "../task/task.js";
-import type { Task } from "../task/types.js";
-import { advance, applyAsRequester, unchanged } from "./advance.js";
+import { customerOf, expiresAtMs } from "../task/task.js";
+import type { Alarms, Task, TaskError } from "../task/types.js";
+import { advance, applyAsRequester, catchUp, unchanged } from "./advance.js";
+import { compose } from "./compose.js";
 import type { Step } from "./engine.js";
-import { record } from "./record.js";
+import { about, record } from "./record.js";
+import { customerBar, putSend, recipientOf } from "./route.js";
 
-export interface Dispatch {
-  wire: Wire;
-  peer: Peer;
-}
+/** Mail is slow, so a provider has this many times its SLA. */
+const MAIL_SLA_FACTOR = 3;
 
 async function load(step: Step, id: string): Promise<{ message: MessageRecord; task: Task; peer: Peer | null }> {
   const message = await findMessage(step.db, { id });
@@ -28,50 +28,52 @@ async function load(step: Step, id: string): Promise<{ message: MessageRecord; t
   return { message, task, peer: await findPeer(step.db, "id", task.peerId) };
 }
 
-/** Writes the message once. Every repeat is these same bytes. */
-async function wireOf(step: Step, message: MessageRecord, task: Task, peer: Peer): Promise<Wire> {
-  const { content, text } = await readBody(step.db, message.id);
-  if (text !== null) return { subject: message.subject, text };
-  const privateKey = await step.vault.read(step.db, "signingKey");
-  assert(content && privateKey, "an unwritten message has content, and a node has a key");
-  const wire = await step.translator.write(peer.dialect, {
-    messageId: message.id,
-    sender: {
-      id: (await readIdentity(step.db)).agentId,
-      name: (await step.settings()).name,
-      address: (await mailAccount.read(step.db))?.address ?? null,
-      privateKey,
-    },
-    recipientId: peer.id,
-    taskId: task.taskId,
-    createdAtMs: message.atMs,
-    expiresAtMs: expiresAtMs(task),
-    message: content,
-  });
-  await updateMessage(step.db, message.id, { ...wire, content: null, proof: "signature" });
-  return wire;
+async function isCurrent(step: Step, message: MessageRecord, task: Task): Promise<boolean> {
+  const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+  return latest?.id === message.id && isWanted(message, task);
 }
 
-/** What to send, or null if the message cannot be signed now, or has lost its point since its job was put. */
-export async function prepareSend(step: Step, id: string): Promise<Dispatch | null> {
+/** A request that the task retries by its own count. The outbox tries it once, and never repeats it. */
+function isDispatch({ type }: MessageRecord, { retry }: Task): boolean {
+  return type === "request" && retry !== null;
+}
+
+export interface Prepared {
+  /** The peer, with only the URL and the address that this message may go to. */
+  recipient: Peer;
+  isDispatch: boolean;
+  mayRepeat: boolean;
+}
+
+/** Whom to send to, or null if the message must not go now, or has lost its point since its job was put. */
+export async function prepareSend(step: Step, id: string): Promise<Prepared | null> {
   const { message, task, peer } = await load(step, id);
-  const mayRepeat = peer?.traits.deduplicates ?? false;
-  if (message.state === "sending" && !mayRepeat) {
+  const isRepeatable = mayRepeat(message.type, peer?.traits ?? task.traits);
+  if (message.state === "sending" && !isRepeatable) {
     await finishSend(step, id, { outcome: "unknown", problem: problem("send_interrupted") });
     return null;
   }
-  const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
   const lastChanceMs = message.type === "request" ? task.deadlineMs : expiresAtMs(task);
-  const current = latest?.id === id && step.nowMs < lastChanceMs && isWanted(message, task);
+  const isDue = step.nowMs < lastChanceMs && (isRepeatable || message.state === "queued");
   // A blocked peer's answer would be refused, so it is asked nothing.
-  const welcome = peer && !(peer.trustLevel === "blocked" && asks(message.type));
-  if (welcome && current && (mayRepeat || message.state === "queued")) {
+  const isWelcome = peer && !(peer.trustLevel === "blocked" && asks(message.type));
+  if (isWelcome && isDue && (await isCurrent(step, message, task))) {
+    const bar = message.type === "request" ? await customerBar(step, peer, customerOf(task)) : null;
     try {
-      return { wire: await wireOf(step, message, task, peer), peer };
+      if (!bar) {
+        const recipient = await recipientOf(step, task, message, peer);
+        return { recipient, isDispatch: isDispatch(message, task), mayRepeat: isRepeatable };
+      }
     } catch (error) {
       if (!(error instanceof NodeError)) throw error;
       await finishSend(step, id, { outcome: "later", problem: error.problem });
       return null;
+    }
+    if (task.status === "pending") {
+      await applyAsRequester(step, task, {
+        type: "undeliverable",
+        error: { code: "DATA_ACCESS_DENIED", message: bar },
+      });
     }
   }
   if (message.state === "queued" || message.state === "sending") {
@@ -80,50 +82,110 @@ export async function prepareSend(step: Step, id: string): Promise<Dispatch | nu
   return null;
 }
 
-export async function beginSend(step: Step, id: string, channel: string, address: string): Promise<void> {
-  await updateMessage(step.db, id, { state: "sending", channel, address });
+async function alarmsFor(step: Step, { sla, traits }: Peer, channel: string): Promise<Alarms> {
+  const after = (seconds: number): number => step.nowMs + seconds * SECOND_MS;
+  const slaSeconds = sla.responseTimeoutSeconds;
+  const isCall = channel === "http";
+  return {
+    ...(isCall && traits.acknowledges && { acknowledgeByMs: after((await step.settings()).acknowledgeSeconds) }),
+    ...(slaSeconds !== null && { answerByMs: after(isCall ? slaSeconds : slaSeconds * MAIL_SLA_FACTOR) }),
+  };
 }
 
-function afterAttempt(message: MessageRecord, handoff: Handoff, mayRepeat: boolean): MessageRecord {
+export interface Begun {
+  wire: Written;
+  /** The task as it stands once this send is recorded. */
+  task: Task;
+}
+
+/** Gives null if the message has lost its point while another channel was tried. */
+export async function beginSend(step: Step, id: string, channel: string, address: string): Promise<Begun | null> {
+  const { message, task: stored, peer } = await load(step, id);
+  if (!peer || !(await isCurrent(step, message, stored))) return null;
+  await updateMessage(step.db, id, { state: "sending", channel, address });
+  // Its alarms are stored before the call, so that they ring even if we die in the middle of it.
+  const sent = isDispatch(message, stored)
+    ? await applyAsRequester(step, stored, { type: "sent", channel, alarms: await alarmsFor(step, peer, channel) })
+    : stored;
+  const task = "refused" in sent ? stored : sent;
+  return { task, wire: await compose(step, { message, task, peer }, channel) };
+}
+
+function afterAttempt(message: MessageRecord, handoff: Handoff, task: Task, isRepeatable: boolean): MessageRecord {
   if (handoff.outcome === "sent") {
     const transportId = message.transportId ?? handoff.transportId;
     return { ...message, state: "sent", copies: message.copies + 1, failures: 0, problem: null, transportId };
   }
   const failed = { ...message, failures: message.failures + 1, problem: handoff.problem };
-  if (handoff.outcome === "later") return { ...failed, state: "queued" };
-  if (handoff.outcome === "refused") return { ...failed, state: message.copies > 0 ? "sent" : "failed" };
-  return { ...failed, state: mayRepeat ? "queued" : "unknown", copies: Math.max(message.copies, 1) };
+  if (handoff.outcome === "unknown") {
+    return { ...failed, state: isRepeatable ? "queued" : "unknown", copies: Math.max(message.copies, 1) };
+  }
+  // A dispatch that never began, as for want of a mailbox, costs no attempt and stays in the outbox.
+  const isSpent = isDispatch(message, task) && message.state === "sending";
+  if (handoff.outcome === "later" && !isSpent) return { ...failed, state: "queued" };
+  return { ...failed, state: message.copies > 0 ? "sent" : "failed" };
 }
 
-export async function finishSend(step: Step, id: string, handoff: Handoff): Promise<void> {
+/** Why a dispatch that no answer speaks of has failed, or null if it may yet be answered. */
+function faultOf(handoff: Handoff, { alarms }: Task): TaskError | null {
+  if (handoff.outcome === "sent" || handoff.response) return null;
+  const { outcome, problem: message } = handoff;
+  // Where we cut the call ourselves, the provider may be at work, and has until its alarm to say so.
+  if (outcome === "unknown" && (alarms.acknowledgeByMs === undefined || message.code === "send_interrupted"))
+    return null;
+  return {
+    code: message.code === "no_answer" ? "TIMEOUT" : "DELIVERY_FAILED",
+    message,
+    retryable: outcome !== "refused",
+  };
+}
+
+/** `fault` is what the dialect made of a response that was no answer. */
+export async function finishSend(step: Step, id: string, handoff: Handoff, fault?: TaskError): Promise<void> {
   const { message: before, task, peer } = await load(step, id);
-  const traits = peer?.traits ?? { deduplicates: false };
-  const message = afterAttempt(before, handoff, traits.deduplicates);
-  await updateMessage(step.db, id, message);
+  const traits = peer?.traits ?? task.traits;
+  const message = afterAttempt(before, handoff, task, mayRepeat(before.type, traits));
+  await updateMessage(step.db, id, message.state === "sent" ? { ...message, content: null } : message);
   const pauseMs = pauseBeforeNextMs(message, traits);
   if (pauseMs === null) await cancelJob(step.db, "send", id);
-  else await putJob(step.db, "send", id, step.nowMs + pauseMs);
+  else await putSend(step, message, step.nowMs + pauseMs);
 
   const { type, state, channel, problem: trouble } = message;
-  if (!trouble) {
-    const details = { type, copy: message.copies };
-    await step.audit("message_sent", { agentId: task.peerId, taskId: task.taskId, channel, details });
-  } else if (trouble.code !== before.problem?.code) {
+  step.via = { channel, ipAddress: null };
+  if (!trouble) await step.audit("message_sent", { ...about(task), details: { type, copy: message.copies } });
+  else if (trouble.code === "peer_does_not_know_us")
+    await step.audit("auth_failure", { ...about(task), details: { reason: trouble.code } });
+  if (isDispatch(message, task) && state !== "queued")
+    return endDispatch(step, message, task, fault ?? faultOf(handoff, task));
+  if (trouble && trouble.code !== before.problem?.code) {
     await record(step, task, { name: state === "queued" ? "send_delayed" : "send_failed", trouble });
   }
   if (state === "queued") return;
   if (type === "request" && task.status === "pending") {
-    const event = state === "failed" && trouble ? { type: "undeliverable" as const, reason: trouble } : null;
-    await applyAsRequester(step, task, event ?? { type: "sent", channel: channel ?? "hand" });
+    const error = state === "failed" && trouble && { code: "DELIVERY_FAILED", message: trouble };
+    await applyAsRequester(
+      step,
+      task,
+      error ? { type: "undeliverable", error } : { type: "sent", channel: channel ?? "hand" },
+    );
   } else if (trouble) {
     await advance(step, task, unchanged(task));
   }
 }
 
+async function endDispatch(step: Step, message: MessageRecord, stored: Task, error: TaskError | null): Promise<void> {
+  if (!error && !message.problem) return;
+  const task = await catchUp(step, stored, step.nowMs);
+  // A callback or an alarm may have settled this dispatch while its call was still open.
+  if (!(await isCurrent(step, message, task))) return;
+  if (error) await applyAsRequester(step, task, { type: "undeliverable", error });
+  else await advance(step, task, unchanged(task));
+}
+
 /** The owner has mended something, or asked for a round now: what waits after a failed attempt is tried at once. */
 export async function hurryOutbox(step: Step): Promise<void> {
-  for (const { id, failures } of await listMessages(step.db, { states: ["queued"] })) {
-    if (failures > 0) await putJob(step.db, "send", id, step.nowMs);
+  for (const message of await listMessages(step.db, { states: ["queued"] })) {
+    if (message.failures > 0) await putSend(step, message, step.nowMs);
   }
 }
 
@@ -134,6 +196,6 @@ export async function decideResend(step: Step, id: string, approved: boolean): P
     state: approved ? "queued" : message.copies > 0 ? "sent" : "dropped",
     problem: null,
   });
-  if (approved) await putJob(step.db, "send", id, step.nowMs);
+  if (approved) await putSend(step, message, step.nowMs);
   await advance(step, task, unchanged(task));
 }

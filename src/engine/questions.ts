@@ -6,7 +6,7 @@ import { billQuestion } from "../billing/bill.js";
 import { isWanted } from "../message/delivery.js";
 import { findMessage } from "../message/queries.js";
 import { findPeer } from "../peer/queries.js";
-import { closesAtMs } from "../task/task.js";
+import { closesAtMs, isInReview } from "../task/task.js";
 import type { Task } from "../task/types.js";
 import type { Step } from "./engine.js";
 import { record } from "./record.js";
@@ -24,13 +24,18 @@ async function resendQuestion(step: Step, task: Task): Promise<Question | null> 
   const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
   if (latest?.state !== "unknown" && latest?.state !== "failed") return null;
   if (latest.type === "accept" || !isWanted(latest, task) || step.nowMs >= closesAtMs(task)) return null;
+  // Where dispatches are retried, only one that no alarm watches over is left in doubt.
+  if (task.traits.retries && (task.status !== "dispatched" || task.alarms.acknowledgeByMs !== undefined)) return null;
   const peer = await findPeer(step.db, "id", task.peerId);
   return peer && !peer.traits.deduplicates ? { kind: "resend", about: latest.id } : null;
 }
 
 /** Gives true if any question about the task is open. */
 export async function syncQuestions(step: Step, task: Task): Promise<boolean> {
-  const gate: Question = { kind: task.role === "requester" ? "send" : "take", about: "task" };
+  const gate: Question = {
+    kind: task.role === "provider" ? "take" : isInReview(task) ? "review" : "send",
+    about: "task",
+  };
   const wanted = [task.waitingFor && gate, billQuestion(task.bill, task.role), await resendQuestion(step, task)].filter(
     (question) => question !== null,
   );

@@ -1,10 +1,12 @@
 // A message has come in. Who sent it, and do we believe them?
 
 import { type Problem, problem } from "../base/error.js";
+import { sha256 } from "../base/text.js";
 import { recipientRole } from "../message/delivery.js";
-import { findMessage } from "../message/queries.js";
-import type { Inbound, Parcel, Proof, Receipt } from "../message/types.js";
-import { findPeer } from "../peer/queries.js";
+import { findMessage, listMessages } from "../message/queries.js";
+import type { Inbound, MessageRecord, Parcel, Proof, Receipt } from "../message/types.js";
+import { mailsFrom } from "../peer/peer.js";
+import { findPeer, findPeersByMail } from "../peer/queries.js";
 import { judge } from "../peer/trust.js";
 import type { Peer } from "../peer/types.js";
 import { readIdentity } from "../settings/queries.js";
@@ -13,6 +15,7 @@ import type { Task } from "../task/types.js";
 import { admit } from "./admit.js";
 import type { Step } from "./engine.js";
 import { hold } from "./hold.js";
+import { vetCall } from "./vet.js";
 
 export interface Arrival {
   parcel: Parcel;
@@ -22,33 +25,46 @@ export interface Arrival {
 export type Finding =
   | { admit: Peer; proof: Proof; task: Task | null }
   | { hold: "stranger" | "unverified"; proof: Proof; peerId: string | null }
-  | { refuse: Problem; turnedAway: "unproven" | "misdirected" };
+  | { refuse: Problem; turnedAway: "unproven" | "misdirected" | "unfit"; provenId?: string };
 
 async function prove({ parcel, inbound }: Arrival, peer: Peer | null): Promise<Proof> {
   if (!peer) return "none";
   if (peer.signingKey && (await inbound.isSignedBy(peer.signingKey))) return "signature";
-  if (parcel.caller?.calledPeerId === peer.id || parcel.caller?.keyHash === peer.keyHash) return "key";
-  return parcel.address !== null && parcel.address === peer.address ? "address" : "none";
+  const { calledPeerId, keyHash, taskKey } = parcel.caller ?? {};
+  if (taskKey !== undefined || calledPeerId === peer.id || keyHash === peer.keyHash) return "key";
+  return mailsFrom(peer, parcel.address) ? "address" : "none";
+}
+
+/** Who sent a request that does not say. A stranger is given an id that the same address will give again. */
+async function callerOf(step: Step, { parcel, inbound }: Arrival): Promise<string | null> {
+  if (parcel.caller) return (await findPeer(step.db, "keyHash", parcel.caller.keyHash ?? null))?.id ?? null;
+  if (parcel.address === null) return null;
+  const peers = (await findPeersByMail(step.db, parcel.address)).filter(({ dialect }) => dialect === inbound.dialect);
+  const known = peers.find(({ maySendWork }) => maySendWork) ?? peers[0];
+  return known?.id ?? `caller-${sha256(parcel.address).slice(0, 12)}`;
 }
 
 /** Changes nothing. With `vouched`, the owner has said to believe a message that would otherwise wait. */
 export async function examine(step: Step, arrival: Arrival, vouched: boolean = false): Promise<Finding> {
   const { parcel, inbound } = arrival;
-  const misdirected = (refuse: Problem): Finding => ({ refuse, turnedAway: "misdirected" });
-  const { agentId } = await readIdentity(step.db);
-  if ((inbound.recipientId ?? agentId) !== agentId || inbound.senderId === agentId)
-    return misdirected(problem("not_for_us"));
-
   const { taskId, message } = inbound;
-  const task = await findTask(step.db, {
-    taskId,
-    role: recipientRole(message.type),
-    peerId: inbound.senderId ?? undefined,
-  });
-  const peerId = inbound.senderId ?? task?.peerId ?? null;
-  const peer = await findPeer(step.db, "id", peerId);
-  const proof = await prove(arrival, peer);
   const isReply = message.type !== "request";
+  const senderId = inbound.senderId ?? (isReply ? null : await callerOf(step, arrival));
+  const role = recipientRole(message.type);
+  const task = senderId || isReply ? await findTask(step.db, { taskId, role, peerId: senderId ?? undefined }) : null;
+  // One answer whether the task that it names is another's or nobody's, so that a task's key finds out nothing.
+  if (parcel.caller?.taskKey !== undefined && parcel.caller.taskKey !== task?.key) {
+    return { refuse: problem("key_of_other_task"), turnedAway: "unproven" };
+  }
+  const { agentId } = await readIdentity(step.db);
+  if ((inbound.recipientId ?? agentId) !== agentId || senderId === agentId) {
+    return { refuse: problem("not_for_us"), turnedAway: "misdirected" };
+  }
+
+  const peerId = senderId ?? task?.peerId ?? null;
+  const peer = await findPeer(step.db, "id", peerId);
+  if (peer && peer.dialect !== inbound.dialect) return { refuse: problem("dialect_differs"), turnedAway: "unproven" };
+  const proof = await prove(arrival, peer);
   const request = task && isReply ? await findMessage(step.db, { taskKey: task.key, type: "request" }) : null;
   const verdict = judge({
     peer,
@@ -56,13 +72,26 @@ export async function examine(step: Step, arrival: Arrival, vouched: boolean = f
     channel: parcel.channel,
     address: parcel.address,
     mustProve: parcel.caller !== undefined,
-    replyTo: isReply ? { taskId, requestChannel: request?.channel ?? null } : null,
+    replyTo: isReply ? { taskId, requestChannel: await channelOf(step, request) } : null,
   });
   if ("refuse" in verdict) return { refuse: verdict.refuse, turnedAway: "unproven" };
+  const provenId = "admit" in verdict ? verdict.admit.id : undefined;
+  const misdirected = (refuse: Problem): Finding => ({ refuse, turnedAway: "misdirected", provenId });
   if (isReply && !request) return misdirected(problem("reply_to_nothing", { id: taskId }));
   if (parcel.atMs >= (inbound.expiresAtMs ?? Number.POSITIVE_INFINITY)) return misdirected(problem("message_expired"));
-  if ("admit" in verdict) return { admit: verdict.admit, proof, task };
-  return vouched && peer ? { admit: peer, proof, task } : { hold: verdict.hold, proof, peerId };
+  if (!("admit" in verdict)) {
+    return vouched && peer ? { admit: peer, proof, task } : { hold: verdict.hold, proof, peerId };
+  }
+  // A caller can be told no at once. By mail, the same news must be a failed task's outcome.
+  const unfit = parcel.caller && (await vetCall(step, verdict.admit, inbound, task));
+  return unfit ? { refuse: unfit, turnedAway: "unfit", provenId } : { admit: verdict.admit, proof, task };
+}
+
+/** What carried the task's latest dispatch. A retry that has yet to leave has no channel. */
+async function channelOf(step: Step, request: MessageRecord | null): Promise<string | null> {
+  if (!request?.taskKey || request.channel !== null) return request?.channel ?? null;
+  const requests = await listMessages(step.db, { taskKey: request.taskKey, type: "request" });
+  return requests.find(({ channel }) => channel !== null)?.channel ?? null;
 }
 
 /** A refused message is audited and not kept, so it is never taken as seen: its sender may yet become a peer. */
@@ -72,22 +101,39 @@ async function refuse(
   finding: Extract<Finding, { refuse: Problem }>,
 ): Promise<Receipt> {
   await step.audit(finding.turnedAway === "unproven" ? "auth_failure" : "message_refused", {
-    agentId: inbound.senderId,
+    agentId: parcel.caller?.keyHolderId ?? finding.provenId ?? inbound.senderId,
     taskId: inbound.taskId,
     details: { type: inbound.message.type, reason: finding.refuse.code, address: parcel.address },
-    ipAddress: parcel.caller?.ipAddress ?? null,
-    channel: parcel.channel,
   });
   await step.announce({ name: "message_refused", trouble: finding.refuse });
   return { outcome: "ignored", taskId: inbound.taskId, problem: finding.refuse, turnedAway: finding.turnedAway };
 }
 
+/** A call whose key was refused before its body was read. */
+export async function refuseCaller(
+  step: Step,
+  {
+    agentId,
+    ipAddress,
+    ...details
+  }: { agentId: string | null; ipAddress: string | null; path: string; reason: string },
+): Promise<void> {
+  await step.audit("auth_failure", { agentId, ipAddress, channel: "http", details });
+  await step.announce({ name: "message_refused", trouble: problem("key_refused") });
+}
+
 export function act(step: Step, arrival: Arrival, finding: Finding, vouched: boolean = false): Promise<Receipt> {
+  step.via = { channel: arrival.parcel.channel, ipAddress: arrival.parcel.caller?.ipAddress ?? null };
   if ("refuse" in finding) return refuse(step, arrival, finding);
   if ("hold" in finding) return hold(step, arrival.parcel, arrival.inbound, finding);
   return admit(step, { ...arrival, peer: finding.admit, proof: finding.proof, task: finding.task, vouched });
 }
 
-export async function receive(step: Step, arrival: Arrival): Promise<Receipt> {
-  return act(step, arrival, await examine(step, arrival));
+/** Learns who the sender has proved to be, before anything is written. It stops the message by throwing. */
+export type Gate = (provenId: string | null) => Promise<void>;
+
+export async function receive(step: Step, arrival: Arrival, gate?: Gate): Promise<Receipt> {
+  const finding = await examine(step, arrival);
+  await gate?.("admit" in finding ? finding.admit.id : "refuse" in finding ? (finding.provenId ?? null) : null);
+  return act(step, arrival, finding);
 }

@@ -3,6 +3,7 @@
 import { listApprovals } from "../approval/queries.js";
 import { deleteMessage, listMessages, readBody } from "../message/queries.js";
 import type { MessageRecord, Parcel, Wire } from "../message/types.js";
+import type { Peer } from "../peer/types.js";
 import { cancelJob } from "../store/jobs.js";
 import type { Step } from "./engine.js";
 import { withdrawQuestion } from "./hold.js";
@@ -32,7 +33,9 @@ export async function reconsider(step: Step, kept: MessageRecord, vouched: boole
   await act(step, arrival, finding, vouched);
 }
 
-export async function reconsiderPeer(step: Step, peerId: string): Promise<void> {
-  const waiting = await listMessages(step.db, { peerId, states: ["waiting"] });
-  for (const kept of waiting.reverse()) await reconsider(step, kept, false);
+/** A message that gives no sender's id is known by its address alone. */
+export async function reconsiderPeer(step: Step, { id, address }: Pick<Peer, "id" | "address">): Promise<void> {
+  for (const kept of (await listMessages(step.db, { states: ["waiting"] })).reverse()) {
+    if (kept.peerId === id || (address !== null && kept.address === address)) await reconsider(step, kept, false);
+  }
 }

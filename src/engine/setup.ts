@@ -4,7 +4,15 @@ import { fail } from "../base/error.js";
 import type { Micros } from "../billing/types.js";
 import { changeMailbox } from "../message/mailbox.js";
 import type { MailCursor } from "../message/types.js";
-import { changeSettings, identity, mailAccount, runnerConfig } from "../settings/queries.js";
+import type { Capability } from "../peer/types.js";
+import {
+  changeSettings,
+  identity,
+  mailAccount,
+  ownCapabilities,
+  readCapabilities,
+  runnerConfig,
+} from "../settings/queries.js";
 import type { MailAccount, RunnerConfig, Settings } from "../settings/types.js";
 import type { Step } from "./engine.js";
 import { moveOwnFunds } from "./funds.js";
@@ -31,6 +39,13 @@ export async function found(step: Step, { home, keys, settings, topupMicros }: F
 export async function configure(step: Step, changes: Partial<Settings>): Promise<void> {
   await changeSettings(step.db, changes);
   await step.audit("config_changed", { details: { keys: Object.keys(changes) } });
+  if (changes.url) await hurryOutbox(step);
+}
+
+export async function setCapabilities(step: Step, change: (now: Capability[]) => Capability[]): Promise<void> {
+  const capabilities = change(await readCapabilities(step.db));
+  await ownCapabilities.write(step.db, capabilities);
+  await step.audit("capabilities_changed", { details: { ids: capabilities.map(({ id }) => id) } });
 }
 
 export async function setRunner(step: Step, config: RunnerConfig, modelKey: string | null): Promise<void> {

@@ -7,17 +7,29 @@ import { newBill } from "../billing/bill.js";
 import { budgetFor, calculateBill, tokensWithin } from "../billing/price.js";
 import type { Price } from "../billing/types.js";
 import { fitsOnWire } from "../message/size.js";
+import { findPeer } from "../peer/queries.js";
 import { cancelJob, hasJob } from "../store/jobs.js";
 import type { ProviderEvent } from "../task/provider.js";
 import { findTask, getTask } from "../task/queries.js";
 import { checkResult } from "../task/result.js";
-import type { Task, WorkOutcome } from "../task/types.js";
+import type { DataAccess, Task, WorkOutcome } from "../task/types.js";
 import { applyAsProvider } from "./advance.js";
 import type { Step } from "./engine.js";
+import { callbackOf, isOnOrigin } from "./route.js";
 
 export interface Assignment {
   task: Task;
   maxTokens: number;
+  data: DataAccess | null;
+}
+
+/** The key is the requester's secret, so the work gets it only if the owner says so. */
+async function dataAccessOf(step: Step, task: Task): Promise<DataAccess | null> {
+  const peer = (await step.settings()).passDataKey ? await findPeer(step.db, "id", task.peerId) : null;
+  const callback = peer && (await callbackOf(step, task, peer));
+  return peer && callback?.data && isOnOrigin(peer, callback.data)
+    ? { ...callback.data, headers: callback.headers }
+    : null;
 }
 
 function ownPrice({ price: { ratePerKToken, profitMargin } }: Task): Price {
@@ -30,7 +42,7 @@ async function startAttempt(step: Step, key: string): Promise<Assignment | null>
   const task = await applyAsProvider(step, await getTask(step.db, key), { type: "started" });
   if ("refused" in task || task.status !== "running") return null;
   const maxTokens = tokensWithin(task.budgetMicros, ownPrice(task)) ?? (await step.settings()).maxTokensWithoutBudget;
-  return { task, maxTokens };
+  return { task, maxTokens, data: await dataAccessOf(step, task) };
 }
 
 /** Starts a runner's attempt, unless the owner has taken the task since the worker claimed its job. */
@@ -62,7 +74,7 @@ async function flawOf(step: Step, task: Task, outcome: WorkOutcome): Promise<Pro
       ? [outcome.result.content, outcome.result.notes ?? ""]
       : [words("error" in outcome ? outcome.error.message : "reject" in outcome ? outcome.reject : "")];
   if (!fitsOnWire(texts, settings)) return problem("too_large", { limit: settings.maxMessageBytes });
-  return "result" in outcome && checkResult(task.brief, outcome.result) ? problem("result_not_json") : null;
+  return "result" in outcome ? checkResult(task, outcome.result) : null;
 }
 
 function eventOf(step: Step, task: Task, outcome: WorkOutcome): ProviderEvent {
@@ -74,8 +86,8 @@ function eventOf(step: Step, task: Task, outcome: WorkOutcome): ProviderEvent {
     const budget = formatMicros(budgetFor(outcome.needsTokens, ownPrice(task)));
     return { type: "rejected", reason: problem("budget_too_small", { budget }) };
   }
-  const bill = newBill(calculateBill(outcome.usage, ownPrice(task)), step.nowMs);
-  return { type: "finished", result: outcome.result, bill };
+  const bill = task.traits.bills ? newBill(calculateBill(outcome.usage, ownPrice(task)), step.nowMs) : null;
+  return { type: "finished", ...outcome, bill };
 }
 
 /** A runner's outcome. That of an attempt which another has replaced is dropped, so only one is ever billed. */

@@ -5,7 +5,10 @@ import type { Problem, Wording } from "../base/error.js";
 export type Note =
   | { name: "created" | "received" | "accepted" | "completed" | "owner_confirmed" | "closed" }
   | { name: "result_received" | "result_ok" | "result_rejected" | "late_outcome" | "bill_ok" | "offer_declined" }
-  | { name: "sent"; channel: string }
+  | { name: "queued" }
+  | { name: "sent"; channel: string; attempt: number }
+  | { name: "attempt_failed"; reason: Wording; code: string; attempt: number }
+  | { name: "retry"; code: string; retry: number; seconds: number }
   | { name: "in_progress"; attempt: number }
   | { name: "failed" | "timeout" | "rejected" | "cancelled"; reason: Wording; code: string }
   | { name: "bill_issued" | "bill_received"; amount: number | string; tokens: number | string }
@@ -13,7 +16,7 @@ export type Note =
   | { name: "settled" | "amount_differs"; amount: string }
   | { name: "approval_needed"; kind: ApprovalKind; id: string }
   | { name: "send_delayed" | "send_failed" | "message_refused" | "message_unreadable"; trouble: Problem }
-  | { name: "mailbox_down" | "job_failed"; trouble: Problem }
+  | { name: "output_differs" | "mailbox_down" | "job_failed"; trouble: Problem }
   | { name: "mailbox_up" };
 
 export interface FeedEvent {

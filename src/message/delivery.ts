@@ -27,8 +27,9 @@ export function recipientRole(type: MessageType): Role {
 }
 
 /** An acceptance does not answer a request: the outcome could still be lost. */
-function isUnanswered(type: MessageType | null, { status, bill }: Task): boolean {
-  if (type === "request") return status === "pending" || status === "dispatched" || status === "running";
+function isUnanswered(type: MessageType | null, { slot, bill, traits }: Task): boolean {
+  if (type === "request") return slot === "taken";
+  if (!traits.bills) return true;
   if (type === "dispute") return bill?.status === "disputed";
   // A dispute does not answer a result: the requester's owner may still pay, and that approval could be lost.
   return (bill?.status === "pending" || bill?.status === "disputed") && bill.offeredMicros === null;
@@ -36,13 +37,22 @@ function isUnanswered(type: MessageType | null, { status, bill }: Task): boolean
 
 /** Whether there is still a point in sending a task's latest message. */
 export function isWanted({ type, copies }: MessageRecord, task: Task): boolean {
+  // A retry has made the failure old news.
+  if (type === "failure") return task.error !== null;
   // A dispute that ends the matter is not repeated, but it must go once.
   return !asks(type) || isUnanswered(type, task) || (type === "dispute" && copies === 0);
 }
 
+/** Whether a second copy would do no harm. To a peer that retries, a second request is a second dispatch. */
+export function mayRepeat(type: MessageType | null, traits: Traits): boolean {
+  return traits.deduplicates || (traits.retries && type !== "request");
+}
+
 /** Whether a repeated ask is answered by sending our latest message again. */
 export function answersRepeat(latest: MessageRecord, traits: Traits): boolean {
-  return traits.deduplicates && !asks(latest.type) && latest.copies < MAX_COPIES;
+  // Nothing answers a result that has no bill, so it is not repeated unasked.
+  const repeatsItself = traits.deduplicates && asks(latest.type);
+  return mayRepeat(latest.type, traits) && !repeatsItself && latest.copies < MAX_COPIES;
 }
 
 /** The pause before a message goes out again, or null if it does not. */

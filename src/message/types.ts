@@ -1,19 +1,35 @@
 import type { Problem, Wording } from "../base/error.js";
-import type { BillLines, Dispute, Micros } from "../billing/types.js";
-import type { Brief, Result, TaskError } from "../task/types.js";
+import type { JsonObject } from "../base/json.js";
+import type { BillLines, Dispute, Micros, Usage } from "../billing/types.js";
+import type { Brief, Priority, Result, RetryPolicy, TaskContext, TaskError } from "../task/types.js";
 
 export interface BillOnWire {
   number: number | null;
   lines: BillLines;
 }
 
+export interface Request {
+  type: "request";
+  brief: Brief;
+  budgetMicros: Micros | null;
+  deadlineMs: number | null;
+  priority?: Priority;
+  context?: TaskContext;
+  retry?: RetryPolicy | null;
+}
+
+/** What our own work took. */
+export interface Effort extends Usage {
+  durationMs: number;
+}
+
 /** What one node says to another about a task, in no dialect. */
 export type Message =
-  | { type: "request"; brief: Brief; budgetMicros: Micros | null; deadlineMs: number | null }
+  | Request
   | { type: "accept" }
   | { type: "reject"; reason: Wording }
-  | { type: "result"; result: Result; bill: BillOnWire | null }
-  | { type: "failure"; error: TaskError; bill: BillOnWire | null }
+  | { type: "result"; result: Result; bill: BillOnWire | null; effort?: Effort; metadata?: JsonObject }
+  | { type: "failure"; error: TaskError; bill: BillOnWire | null; metadata?: JsonObject }
   | { type: "bill"; bill: BillOnWire }
   | { type: "approval"; billNumber: number | null; amountMicros: Micros }
   | { type: "dispute"; billNumber: number | null; dispute: Dispute };
@@ -27,6 +43,25 @@ export type Proof = "signature" | "key" | "address" | "none";
 export interface Wire {
   subject: string | null;
   text: string;
+}
+
+/** A message of ours, ready for a channel. */
+export interface Written extends Wire {
+  /** Where the text holds a secret, or suits one channel only: what is stored and shown in its place. */
+  shown?: string;
+  /** The secret that `shown` leaves out. */
+  secret?: string;
+  isSigned?: boolean;
+  /** For a callback: the headers that its requester asked for, in place of our key for that peer. */
+  headers?: Record<string, string>;
+}
+
+/** Where a requester wants one task's outcome posted. */
+export interface Callback {
+  url: string;
+  headers: Record<string, string>;
+  /** Where the same headers let us read the requester's records. */
+  data?: { url: string; collections: string[] };
 }
 
 /** What a channel brought, before anyone has read it. */
@@ -45,39 +80,68 @@ export interface Parcel extends Wire {
     keyHash?: string;
     /** The peer that we called ourselves, at its registered URL. */
     calledPeerId?: string;
+    /** The task whose own key the caller presented. It can speak of no other. */
+    taskKey?: string;
+    /** Whose key that was, for the audit log. */
+    keyHolderId?: string;
+    /** The dispatch that this answers, where that is known. */
+    attempt?: number;
   };
 }
 
 /** A parcel as its dialect reads it. All of it is a claim until the sender is proven. */
 export interface Inbound {
   dialect: string;
-  /** The same for every repeat of this message. */
-  messageId: string;
-  /** Null where only a subject line speaks. The sender is then taken to be the task's peer. */
+  /** The same for every repeat of this message. Null where only the task's state can tell a repeat. */
+  messageId: string | null;
+  /** Null where the message does not say. The sender is then the task's peer, or whoever has that key or address. */
   senderId: string | null;
   senderName: string | null;
   recipientId: string | null;
   taskId: string;
   expiresAtMs: number | null;
   message: Message;
+  callback?: Callback;
+  /** Where the text holds a secret: what is stored and shown in its place. */
+  shown?: string;
   isSignedBy(signingKey: string): Promise<boolean>;
 }
 
 /** A message of ours, with all that a dialect needs to write it. */
 export interface Outbound {
   messageId: string;
-  sender: { id: string; name: string; address: string | null; privateKey: string };
+  sender: { id: string; name: string; address: string | null; url: string | null; privateKey: string };
   recipientId: string;
   taskId: string;
+  taskCreatedAtMs: number;
   createdAtMs: number;
   expiresAtMs: number;
   message: Message;
+  /** For a dispatch by HTTP: what lets the provider call back, and read data while it works. */
+  pass: Pass | null;
+}
+
+export interface Pass {
+  key: string;
+  attempt: number;
+  /** A null customer is the public partition. */
+  collections: { customerId: string | null; name: string }[];
+}
+
+/** What a server answered. The text is null where the body broke off or ran past the size limit. */
+export interface HttpResponse {
+  server: string;
+  status: number;
+  text: string | null;
 }
 
 /** How an attempt to send ended. `later` and `refused` mean that it certainly did not arrive. */
 export type Handoff =
-  | { outcome: "sent"; transportId: string | null; reply?: Parcel }
-  | { outcome: "later" | "refused" | "unknown"; problem: Problem };
+  | { outcome: "sent"; transportId: string | null; response?: HttpResponse }
+  | { outcome: "later" | "refused" | "unknown"; problem: Problem; response?: HttpResponse };
+
+/** What a response amounts to: a message, a failed dispatch, or nothing. */
+export type Reply = { inbound: Inbound } | { fault: TaskError } | null;
 
 export type OutboxState = "queued" | "sending" | "sent" | "unknown" | "failed" | "dropped";
 export type InboxState = "applied" | "ignored" | "waiting" | "denied" | "unreadable";
@@ -111,8 +175,8 @@ export interface Receipt {
   outcome: Outcome;
   taskId: string | null;
   problem: Problem | null;
-  /** Set where the message was turned away without effect: it could not be read, or its sender was not believed. */
-  turnedAway?: "unreadable" | "unproven" | "misdirected";
+  /** Set where the message was turned away without effect. `unfit` is a request that we could not do as it stands. */
+  turnedAway?: "unreadable" | "unproven" | "misdirected" | "unfit";
 }
 
 /** How far the inbox has been read. */

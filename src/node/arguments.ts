@@ -15,6 +15,11 @@ export function wholeNumber(name: string, value: unknown, least: number, most: n
   return fits ? number : fail("number_invalid", { name, value: String(value), least, most });
 }
 
+export function seconds(name: string, value: unknown, most: number): number {
+  const fits = /^\d+(\.\d+)?$/.test(String(value)) && Number(value) <= most;
+  return fits ? Number(value) : fail("decimal_invalid", { name, value: String(value), least: 0, most });
+}
+
 export function limitOf({ limit = DEFAULT_LIMIT }: Limited): number {
   return wholeNumber("limit", limit, 1, 1e9);
 }

@@ -5,12 +5,9 @@ import { Bell } from "../base/bell.js";
 import { hurryOutbox } from "../engine/outbox.js";
 import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
 import { type Context, report } from "./context.js";
-import { runLane, sendLane, upkeepLanes } from "./lanes.js";
+import { runLane, SERVING_LEASE, type SendScope, sendLane, upkeepLanes } from "./lanes.js";
 import { fetchMail, watchMail } from "./mailbox.js";
 import { keepWorking, workWhatIsDue } from "./worker.js";
-
-/** Held by some process that does all the node's work. It excludes nobody, and only tells `status` that there is one. */
-export const SERVING_LEASE = "serving";
 
 async function showPresence(context: Context, stop: AbortSignal): Promise<void> {
   const lease = new Lease(context.store, context.world, SERVING_LEASE);
@@ -23,22 +20,22 @@ async function showPresence(context: Context, stop: AbortSignal): Promise<void> 
 }
 
 export async function runForGood(context: Context, signal: AbortSignal): Promise<void> {
-  const lanes = [...upkeepLanes(context, signal), runLane(context)];
+  const lanes = [...upkeepLanes(context, signal, "all"), runLane(context)];
   await Promise.all([keepWorking(context, lanes, signal), watchMail(context, signal), showPresence(context, signal)]);
 }
 
-export function sendWhatIsDue(context: Context, signal: AbortSignal): Promise<void> {
-  return workWhatIsDue(context, [sendLane(context, signal)], signal);
+export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: SendScope): Promise<void> {
+  return workWhatIsDue(context, [sendLane(context, signal, scope)], signal);
 }
 
 /** Sends, fetches, works, sends. A mailbox that cannot be read fails the round, but only after the rest is done. */
 export async function runOneRound(context: Context, signal: AbortSignal): Promise<void> {
   await context.engine.run(hurryOutbox);
-  await sendWhatIsDue(context, signal);
+  await sendWhatIsDue(context, signal, "all");
   try {
     await fetchMail(context, signal);
   } finally {
-    await workWhatIsDue(context, [...upkeepLanes(context, signal), runLane(context)], signal);
+    await workWhatIsDue(context, [...upkeepLanes(context, signal, "all"), runLane(context)], signal);
   }
 }
 
@@ -46,11 +43,19 @@ export async function runOneRound(context: Context, signal: AbortSignal): Promis
  * Keeps mail and timers going during `waiting`. It starts no runner, which the end of the wait would cut short.
  * If `waiting` gives true, sends that are under way take their time: one of them is the approval of the bill.
  */
-export async function runWhile(context: Context, signal: AbortSignal, waiting: () => Promise<boolean>): Promise<void> {
+export async function runWhile(
+  context: Context,
+  signal: AbortSignal,
+  scope: SendScope,
+  waiting: () => Promise<boolean>,
+): Promise<void> {
   const [over, gaveUp] = [new AbortController(), new AbortController()];
   const stop = AbortSignal.any([signal, over.signal]);
   const hurry = AbortSignal.any([signal, gaveUp.signal]);
-  const running = Promise.all([keepWorking(context, upkeepLanes(context, hurry), stop), watchMail(context, stop)]);
+  const running = Promise.all([
+    keepWorking(context, upkeepLanes(context, hurry, scope), stop),
+    watchMail(context, stop),
+  ]);
   try {
     if (!(await waiting())) gaveUp.abort();
   } finally {

@@ -1,45 +1,125 @@
 // The one way out: takes a message from the outbox to the first channel that will carry it.
 
-import { problem, problemOf } from "../base/error.js";
-import { beginSend, type Dispatch, finishSend, prepareSend } from "../engine/outbox.js";
-import type { Handoff } from "../message/types.js";
-import type { Context } from "./context.js";
-import { takeIn } from "./intake.js";
+import { codeOf, problem, problemOf } from "../base/error.js";
+import { SECOND_MS } from "../base/time.js";
+import type { Channel, Patience } from "../channel/channel.js";
+import { beginSend, finishSend, type Prepared, prepareSend } from "../engine/outbox.js";
+import { receive } from "../engine/receive.js";
+import type { Handoff, HttpResponse, Parcel, Reply } from "../message/types.js";
+import { readSettings } from "../settings/queries.js";
+import { getTask } from "../task/queries.js";
+import { nextAlarmMs } from "../task/task.js";
+import type { Task } from "../task/types.js";
+import { type Context, report } from "./context.js";
+import { bareParcel } from "./intake.js";
+import { loadDialect } from "./wiring.js";
+
+const CALL_MS = 30 * SECOND_MS;
 
 /** Over several channels, the outcome that stands is the one nearest to having arrived. */
 const NEARNESS: Handoff["outcome"][] = ["refused", "later", "unknown", "sent"];
 
-async function tryChannels(
-  context: Context,
-  id: string,
-  { wire, peer }: Dispatch,
-  signal: AbortSignal,
-): Promise<Handoff> {
-  let best: Handoff | null = null;
-  for (const channel of context.channels) {
-    const destination = await channel.destination(peer);
-    if (destination === null) continue;
-    await context.engine.run(beginSend, id, channel.name, destination);
-    // A channel answers for all that happens on the wire. It throws only before that, as when a secret cannot be read.
-    const handoff = await channel
-      .send(destination, wire, peer, signal)
-      .catch((error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) }));
-    if (!best || NEARNESS.indexOf(handoff.outcome) >= NEARNESS.indexOf(best.outcome)) best = handoff;
-    if (handoff.outcome === "sent" || (handoff.outcome === "unknown" && !peer.traits.deduplicates)) break;
-  }
-  const why = peer.address
-    ? problem("no_mailbox", { peer: peer.name })
-    : problem("no_route", { peer: peer.name, id: peer.id });
-  return best ?? { outcome: "later", problem: why };
+interface Attempt {
+  handoff: Handoff;
+  /** As it stood when the send began. Null if none did. */
+  task: Task | null;
 }
 
-/** Gives false if the message is still to be sent. */
+/** The call of a dispatch may bring the result, so it stays open for as long as the task's own alarms allow. */
+async function patienceFor(
+  { store, world }: Context,
+  prepared: Prepared,
+  { key, attempt, role }: Task,
+): Promise<Patience> {
+  if (!prepared.isDispatch) {
+    const limitMs = (role === "provider" && (await loadDialect(prepared.recipient.dialect)).callbackMs) || CALL_MS;
+    return async (waitedMs) => waitedMs < limitMs;
+  }
+  let settledAtMs: number | null = null;
+  return async (waitedMs) => {
+    const task = await store.read((db) => getTask(db, key));
+    if (task.attempt === attempt && task.slot === "taken") return world.nowMs() < nextAlarmMs(task);
+    // A provider that has just called back gets a moment to finish its response.
+    settledAtMs ??= waitedMs;
+    return waitedMs === settledAtMs;
+  };
+}
+
+/** Null if the channel is no way to this peer. */
+async function tryChannel(
+  context: Context,
+  channel: Channel,
+  id: string,
+  prepared: Prepared,
+  signal: AbortSignal,
+): Promise<Attempt | null> {
+  try {
+    const destination = await channel.destination(prepared.recipient);
+    const begun = destination === null ? null : await context.engine.run(beginSend, id, channel.name, destination);
+    if (destination === null || !begun) return null;
+    const patience = await patienceFor(context, prepared, begun.task);
+    return {
+      task: begun.task,
+      handoff: await channel.send(destination, begun.wire, prepared.recipient, signal, patience),
+    };
+  } catch (error) {
+    // A channel answers for all that happens on the wire. It throws only before that, as when a secret cannot be read.
+    return { task: null, handoff: { outcome: "later", problem: problemOf(error) } };
+  }
+}
+
+async function tryChannels(context: Context, id: string, prepared: Prepared, signal: AbortSignal): Promise<Attempt> {
+  let best: Attempt | null = null;
+  for (const channel of context.channels) {
+    const attempt = await tryChannel(context, channel, id, prepared, signal);
+    if (!attempt) continue;
+    const { outcome, response } = attempt.handoff;
+    if (!best || NEARNESS.indexOf(outcome) >= NEARNESS.indexOf(best.handoff.outcome)) best = attempt;
+    // A dispatch that was answered at all did arrive, and what follows is the task's to decide.
+    if (outcome === "sent" || (outcome === "unknown" && !prepared.mayRepeat) || (response && prepared.isDispatch))
+      break;
+  }
+  const { name: peer, id: peerId, address } = prepared.recipient;
+  const why = address ? problem("no_mailbox", { peer }) : problem("no_route", { peer, id: peerId });
+  return best ?? { task: null, handoff: { outcome: "later", problem: why } };
+}
+
+async function readResponse(
+  { store, world }: Context,
+  { recipient, isDispatch }: Prepared,
+  { taskId, attempt }: Task,
+  response: HttpResponse,
+): Promise<{ reply: Reply; parcel: Parcel }> {
+  const dialect = await loadDialect(recipient.dialect);
+  const reply = dialect.readReply(response, { taskId, isRequest: isDispatch }, await store.read(readSettings));
+  const caller = { ipAddress: null, calledPeerId: recipient.id, attempt };
+  return { reply, parcel: { ...bareParcel("http", response.text ?? "", world.nowMs()), caller } };
+}
+
+/** A result in the response is committed with the end of its send. A crash between the two would lose it. */
+async function conclude(context: Context, id: string, prepared: Prepared, { handoff, task }: Attempt): Promise<void> {
+  const { engine } = context;
+  const { response } = handoff;
+  if (!response || !task) return engine.run(finishSend, id, handoff);
+  const { reply, parcel } = await readResponse(context, prepared, task, response);
+  if (!reply || "fault" in reply) return engine.run(finishSend, id, handoff, reply?.fault);
+  try {
+    await engine.run(async (step) => {
+      await finishSend(step, id, handoff);
+      await receive(step, { parcel, inbound: reply.inbound });
+    });
+  } catch (error) {
+    if (codeOf(error) === "store_failed") throw error;
+    await engine.run(finishSend, id, handoff);
+    await report(context, error);
+  }
+}
+
+/** Gives false if the message may still have to be sent. */
 export async function deliver(context: Context, id: string, signal: AbortSignal): Promise<boolean> {
-  const dispatch = await context.engine.run(prepareSend, id);
-  if (!dispatch) return true;
-  const handoff = await tryChannels(context, id, dispatch, signal);
-  await context.engine.run(finishSend, id, handoff);
-  if (handoff.outcome !== "sent") return false;
-  if (handoff.reply) await takeIn(context, handoff.reply);
-  return true;
+  const prepared = await context.engine.run(prepareSend, id);
+  if (!prepared) return true;
+  const attempt = await tryChannels(context, id, prepared, signal);
+  await conclude(context, id, prepared, attempt);
+  return attempt.handoff.outcome === "sent";
 }

@@ -4,13 +4,16 @@ import { once } from "node:events";
 import { extendChain } from "../audit/chain.js";
 import { iso, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import { discard } from "../engine/hold.js";
+import { SHARED_SENDS } from "../engine/route.js";
 import { fireTimer } from "../engine/timers.js";
 import { type Assignment, acknowledge, finishWork, startWork } from "../engine/work.js";
 import { readMailbox } from "../message/mailbox.js";
+import { findMessage } from "../message/queries.js";
 import { findPeer } from "../peer/queries.js";
 import type { Job } from "../runner/runner.js";
 import { mailAccount, readRunner, readSettings } from "../settings/queries.js";
 import type { JobKind, Job as QueuedJob } from "../store/jobs.js";
+import { isLeased } from "../store/leases.js";
 import { getTask } from "../task/queries.js";
 import type { Context } from "./context.js";
 import { deliver } from "./courier.js";
@@ -18,30 +21,48 @@ import { fetchMail } from "./mailbox.js";
 import { loadProvider } from "./wiring.js";
 import type { Done, Lane } from "./worker.js";
 
-const SEND_SLOTS = 8;
+/** Held by some process that does all the node's work. It excludes nobody, and only shows that there is one. */
+export const SERVING_LEASE = "serving";
+
+/** A peer that hangs fills its own group, and leaves the rest free. */
+const SEND_ROOM = { most: 256, mostOfGroup: 16 };
+const TIMER_ROOM = { most: 64, mostOfGroup: 1 };
 const SEND_GRACE_MS = 3 * SECOND_MS;
 /** A timer waits this many minutes of running time for a mailbox that cannot be read, then fires without it. */
 const MAX_POSTPONEMENTS = 60;
 
-function jobOf({ task, maxTokens }: Assignment): Job {
-  const { taskId, attempt, peerId, peerName, brief, deadlineMs } = task;
+function jobOf({ task, maxTokens, data }: Assignment): Job {
+  const { taskId, attempt, peerId, peerName, brief, context, deadlineMs } = task;
+  const hasContext = context.parentTaskId !== null || context.customerId !== null || context.relatedTasks.length > 0;
   return {
     taskId,
     attempt,
     peer: { id: peerId, name: peerName },
     ...brief,
-    capability: null,
+    ...(hasContext && { context }),
+    ...(data && { data }),
     files: [],
     deadline: iso(deadlineMs),
     maxTokens,
   };
 }
 
+/** `all` is for a process that does the node's work. A command takes only the sends that it must, or those to one peer. */
+export type SendScope = "all" | { peerId?: string };
+
+/** A call can take as long as a task does, and a command that is in one cannot end. So it leaves calls to `serve`. */
+async function sendRoom({ store, world }: Context, scope: SendScope): ReturnType<Lane["room"]> {
+  if (scope === "all") return SEND_ROOM;
+  if (await store.read((db) => isLeased(db, SERVING_LEASE, world.nowMs())))
+    return { ...SEND_ROOM, groups: [SHARED_SENDS] };
+  return { ...SEND_ROOM, groups: scope.peerId === undefined ? undefined : [SHARED_SENDS, scope.peerId] };
+}
+
 /** A send that is under way when `hurry` aborts gets a little longer, since one that is cut off may be in doubt. */
-export function sendLane(context: Context, hurry: AbortSignal): Lane {
+export function sendLane(context: Context, hurry: AbortSignal, scope: SendScope): Lane {
   return {
     kind: "send",
-    slots: async () => SEND_SLOTS,
+    room: () => sendRoom(context, scope),
     async handle(job): Promise<Done> {
       const cutOff = new AbortController();
       let grace: NodeJS.Timeout | undefined;
@@ -65,10 +86,11 @@ export function runLane(context: Context): Lane {
   const { store, engine, world } = context;
   return {
     kind: "run",
-    slots: () =>
-      store.read(async (db) =>
-        context.provider || (await readRunner(db)).kind !== "manual" ? (await readSettings(db)).maxConcurrentTasks : 0,
-      ),
+    room: () =>
+      store.read(async (db) => {
+        const isManual = !context.provider && (await readRunner(db)).kind === "manual";
+        return { most: isManual ? 0 : (await readSettings(db)).maxConcurrentTasks };
+      }),
     async handle({ subject: key }, signal): Promise<Done> {
       const stopped = once(signal, "abort").then(() => null);
       const [provider, { perform }] = await Promise.all([loadProvider(context), import("../runner/runner.js")]);
@@ -88,7 +110,10 @@ export function runLane(context: Context): Lane {
 async function isMailRead(context: Context, job: QueuedJob, signal: AbortSignal): Promise<boolean> {
   const { byMail, sweptAtMs, failure } = await context.store.read(async (db) => {
     const peer = await findPeer(db, "id", (await getTask(db, job.subject)).peerId);
-    return { byMail: Boolean(peer?.address && (await mailAccount.read(db))), ...(await readMailbox(db)) };
+    // Without a signature, no mail answers a request that went by HTTP.
+    const request = await findMessage(db, { taskKey: job.subject, type: "request", direction: "out" });
+    const mayMail = peer?.address && (peer.signingKey || request?.channel !== "http");
+    return { byMail: Boolean(mayMail && (await mailAccount.read(db))), ...(await readMailbox(db)) };
   });
   if (!byMail || sweptAtMs >= job.dueAtMs || job.attempts > MAX_POSTPONEMENTS) return true;
   if (failure && (failure.problem.code === "mail_login_refused" || context.world.nowMs() - failure.atMs < MINUTE_MS))
@@ -102,7 +127,7 @@ async function isMailRead(context: Context, job: QueuedJob, signal: AbortSignal)
 function timerLane(context: Context): Lane {
   return {
     kind: "timer",
-    slots: async () => 1,
+    room: async () => TIMER_ROOM,
     async handle(job, signal): Promise<Done> {
       if (!(await isMailRead(context, job, signal))) return { againAtMs: context.world.nowMs() + MINUTE_MS };
       await context.engine.run(fireTimer, job.subject);
@@ -112,7 +137,7 @@ function timerLane(context: Context): Lane {
 }
 
 function plainLane(kind: JobKind, work: (subject: string) => Promise<void>): Lane {
-  return { kind, slots: async () => 1, handle: (job) => work(job.subject).then(() => ({})) };
+  return { kind, room: async () => ({ most: 1 }), handle: (job) => work(job.subject).then(() => ({})) };
 }
 
 export function chainLane({ engine }: Context): Lane {
@@ -122,10 +147,10 @@ export function chainLane({ engine }: Context): Lane {
 }
 
 /** Everything but the provider's own work. */
-export function upkeepLanes(context: Context, hurry: AbortSignal): Lane[] {
+export function upkeepLanes(context: Context, hurry: AbortSignal, scope: SendScope): Lane[] {
   const { engine } = context;
   return [
-    sendLane(context, hurry),
+    sendLane(context, hurry, scope),
     timerLane(context),
     plainLane("acknowledge", (key) => engine.run(acknowledge, key)),
     plainLane("expire", (id) => engine.run(discard, id, "ignored")),

@@ -15,7 +15,7 @@ import { Lease } from "../store/leases.js";
 import { type Context, report } from "./context.js";
 import { takeIn } from "./intake.js";
 import { until } from "./until.js";
-import { loadDialect, mailPassword } from "./wiring.js";
+import { dialectOfSubject, mailPassword } from "./wiring.js";
 
 const RECONNECT: Backoff = { firstMs: SECOND_MS, factor: 2, mostMs: 2 * MINUTE_MS };
 /** Servers drop old connections as a matter of course. Losing one that lasted this long is no news for the owner. */
@@ -43,14 +43,13 @@ async function takeMail(context: Context, inbox: Inbox, heading: Heading): Promi
 async function sweep(context: Context, inbox: Inbox, { revision, sinceMs }: MailAccount): Promise<void> {
   const { engine, store, world } = context;
   const sweptAtMs = world.nowMs();
-  const dialect = await loadDialect();
   const cursor = { ...(await inbox.resume((await store.read(readMailbox)).cursor)) };
   for await (const headings of inbox.headingsAfter(cursor.uid)) {
     try {
       for (const heading of headings) {
         // IMAP dates are whole seconds.
         const isOld = heading.uid <= cursor.oldUpToUid && (heading.receivedAtMs ?? sinceMs) + SECOND_MS <= sinceMs;
-        if (!isOld && dialect.claimsSubject(heading.subject)) await takeMail(context, inbox, heading);
+        if (!isOld && (await dialectOfSubject(heading.subject))) await takeMail(context, inbox, heading);
         cursor.uid = heading.uid;
       }
     } finally {

@@ -3,11 +3,14 @@
 import type { Explanation } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { lastEventSeq, readEvents } from "../feed/queries.js";
-import { mailAccount, readIdentity, readSettings } from "../settings/queries.js";
+import { resolvePeer } from "../peer/queries.js";
 import type { RunnerConfig } from "../settings/types.js";
 import { Approvals } from "./api/approvals.js";
 import { Audit } from "./api/audit.js";
+import { Capabilities, ownCard } from "./api/card.js";
 import { Config } from "./api/config.js";
+import { Customers } from "./api/customers.js";
+import { Data } from "./api/data.js";
 import { type DelegateOptions, delegateTask } from "./api/delegate.js";
 import { Ledger } from "./api/ledger.js";
 import { Messages } from "./api/messages.js";
@@ -17,11 +20,12 @@ import { type StatusView, viewStatus } from "./api/status.js";
 import { Tasks } from "./api/tasks.js";
 import { runForGood, runOneRound, sendWhatIsDue } from "./background.js";
 import { type Context, report } from "./context.js";
+import type { Endpoint } from "./gateway.js";
 import { chainLane } from "./lanes.js";
 import { until } from "./until.js";
 import { type EventView, viewEvent } from "./views/event.js";
 import type { TaskView } from "./views/task.js";
-import { loadDialect } from "./wiring.js";
+import { DEFAULT_DIALECT } from "./wiring.js";
 import { workWhatIsDue } from "./worker.js";
 
 const EVENTS_PAGE = 500;
@@ -41,6 +45,9 @@ export interface SyncReport {
 export class Node {
   readonly tasks: Tasks;
   readonly peers: Peers;
+  readonly capabilities: Capabilities;
+  readonly customers: Customers;
+  readonly data: Data;
   readonly approvals: Approvals;
   readonly ledger: Ledger;
   readonly audit: Audit;
@@ -54,6 +61,9 @@ export class Node {
     this.#context = context;
     this.tasks = new Tasks(context);
     this.peers = new Peers(context);
+    this.capabilities = new Capabilities(context);
+    this.customers = new Customers(context);
+    this.data = new Data(context);
     this.approvals = new Approvals(context);
     this.ledger = new Ledger(context);
     this.audit = new Audit(context);
@@ -61,30 +71,14 @@ export class Node {
     this.config = new Config(context);
   }
 
-  /** The card to give to friends. It holds no secret. */
-  async card(): Promise<JsonObject> {
-    const dialect = await loadDialect();
-    return this.#context.store.read(async (db) => {
-      const { agentId: id, signingKey } = await readIdentity(db);
-      const { name, ownerName, description, skills, ratePerKToken, profitMargin, url } = await readSettings(db);
-      return dialect.writeCard({
-        id,
-        name,
-        ownerName,
-        description,
-        skills,
-        price: { ratePerKToken, profitMargin },
-        address: (await mailAccount.read(db))?.address ?? null,
-        url: url && url + dialect.route,
-        signingKey,
-        traits: { deduplicates: true },
-      });
-    });
+  /** The card to give to friends, or with the dialect `bossagents` to hosts. It holds no secret. */
+  card({ dialect = DEFAULT_DIALECT }: { dialect?: string } = {}): Promise<JsonObject> {
+    return ownCard(this.#context, dialect);
   }
 
-  /** @internal The paths at which peers post messages. */
-  async routes(): Promise<string[]> {
-    return [(await loadDialect()).route];
+  /** @internal What the node answers by HTTP. */
+  async endpoints(): Promise<Endpoint[]> {
+    return (await import("./gateway.js")).endpointsOf(this.#context);
   }
 
   /**
@@ -110,9 +104,14 @@ export class Node {
     return viewStatus(this.#context);
   }
 
-  /** Tries the messages that are due, and gives the reasons why any are still unsent. */
-  async flush({ signal }: Stoppable = {}): Promise<Explanation[]> {
-    await this.#context.lifetime.run((stop) => sendWhatIsDue(this.#context, stop), signal);
+  /**
+   * Tries the messages that are due, and gives the reasons why any are still unsent. It makes no HTTP call if the node
+   * is served, and with `peer` calls nobody else.
+   */
+  async flush({ signal, peer }: Stoppable & { peer?: string } = {}): Promise<Explanation[]> {
+    const { store, lifetime } = this.#context;
+    const peerId = peer === undefined ? undefined : (await store.read((db) => resolvePeer(db, peer))).id;
+    await lifetime.run((stop) => sendWhatIsDue(this.#context, stop, { peerId }), signal);
     return (await this.status()).outbox.problems;
   }
 

@@ -62,12 +62,7 @@ async function assemble(
 ): Promise<Node> {
   const store = await openSqlite(join(home, DATABASE_FILE));
   const vault = new Vault(join(home, KEY_FILE));
-  const {
-    world = realWorld,
-    lang = systemLang(),
-    provider = null,
-    channels = makeChannels(store, vault, world),
-  } = options;
+  const { world = realWorld, lang = systemLang(), provider = null, channels = makeChannels(store, vault) } = options;
   const engine = new Engine({ store, vault, world, translator });
   const context: Context = { home, lang, store, vault, world, engine, channels, provider, lifetime: new Lifetime() };
   try {

@@ -1,42 +1,68 @@
 // The one place that names every dialect, channel and runner. Each is loaded when first used, so a command that only
 // reads the store starts quickly.
 
-import assert from "node:assert";
-import type { World } from "../base/world.js";
+import { isObject, type Json, tryParseJson } from "../base/json.js";
 import type { Channel } from "../channel/channel.js";
 import { httpChannel } from "../channel/http/channel.js";
 import { mailChannel } from "../channel/mail/channel.js";
 import type { Dialect } from "../dialect/dialect.js";
 import type { Translator } from "../engine/engine.js";
+import { resolveCredential } from "../peer/credential.js";
 import type { Provider } from "../runner/runner.js";
 import { mailAccount, readRunner, readSettings } from "../settings/queries.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
+import { oneOf } from "./arguments.js";
 import type { Context } from "./context.js";
 
-export async function loadDialect(): Promise<Dialect> {
-  return (await import("../dialect/agent-network/index.js")).agentNetwork;
+const DIALECTS = {
+  "agent-network": async () => (await import("../dialect/agent-network/index.js")).agentNetwork,
+  bossagents: async () => (await import("../dialect/bossagents/index.js")).bossagents,
+} satisfies Record<string, () => Promise<Dialect>>;
+
+const NAMES = Object.keys(DIALECTS) as (keyof typeof DIALECTS)[];
+
+/** It gives our card when none is named, and says what is wrong with a text that no dialect claims. */
+export const DEFAULT_DIALECT = "agent-network";
+
+export async function loadDialect(name: string): Promise<Dialect> {
+  return DIALECTS[oneOf("dialect", name, NAMES)]();
+}
+
+export function loadDialects(): Promise<Dialect[]> {
+  return Promise.all(NAMES.map(loadDialect));
+}
+
+export async function dialectOf(document: Json | undefined): Promise<Dialect> {
+  const claimant = isObject(document) && (await loadDialects()).find((dialect) => dialect.claimsDocument(document));
+  return claimant || loadDialect(DEFAULT_DIALECT);
+}
+
+export async function dialectOfSubject(subject: string): Promise<Dialect | undefined> {
+  return (await loadDialects()).find((dialect) => dialect.claimsSubject(subject));
 }
 
 export const translator: Translator = {
-  read: async (wire, limits) => (await loadDialect()).read(wire, limits),
-  async write(name, outbound) {
-    const dialect = await loadDialect();
-    assert(dialect.name === name, "a peer's dialect is one that read its card");
-    return dialect.write(outbound);
+  async read(wire, limits) {
+    const bySubject = wire.subject !== null && (await dialectOfSubject(wire.subject));
+    return (bySubject || (await dialectOf(tryParseJson(wire.text, limits)))).read(wire, limits);
   },
+  write: async (name, outbound) => (await loadDialect(name)).write(outbound),
+  traitsOf: async (name) => (await loadDialect(name)).traits,
 };
 
 export async function mailPassword(store: Store, vault: Vault): Promise<string> {
   return (await store.read((db) => vault.read(db, "mailPassword"))) ?? "";
 }
 
-export function makeChannels(store: Store, vault: Vault, world: World): Channel[] {
+export function makeChannels(store: Store, vault: Vault): Channel[] {
   return [
     httpChannel({
-      credentialFor: (peerId) => store.read((db) => vault.read(db, `credential:${peerId}`)),
+      async credentialFor(peerId) {
+        const credential = await store.read((db) => vault.read(db, `credential:${peerId}`));
+        return credential && resolveCredential(credential, process.env);
+      },
       maxReplyBytes: async () => (await store.read(readSettings)).maxMessageBytes,
-      nowMs: () => world.nowMs(),
     }),
     mailChannel({ account: () => store.read(mailAccount.read), password: () => mailPassword(store, vault) }),
   ];

@@ -2,7 +2,7 @@
 
 import { Bell } from "../base/bell.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../base/time.js";
-import { type Job, type JobKind, JobQueue } from "../store/jobs.js";
+import { type Job, type JobKind, JobQueue, type Room } from "../store/jobs.js";
 import { RENEW_EVERY_MS } from "../store/leases.js";
 import { type Context, report } from "./context.js";
 
@@ -20,7 +20,7 @@ export interface Done {
 /** One kind of job. Each kind has its own slots, so slow work never delays a send. */
 export interface Lane {
   kind: JobKind;
-  slots(): Promise<number>;
+  room(): Promise<Pick<Room, "most" | "mostOfGroup" | "groups">>;
   /** `signal` aborts when the job is cancelled or the worker stops. */
   handle(job: Job, signal: AbortSignal): Promise<Done>;
 }
@@ -76,19 +76,17 @@ class Worker {
   async #fill(): Promise<number> {
     let started = 0;
     for (const lane of this.#lanes) {
-      const subjects = (jobs: Job[]): string[] =>
-        jobs.filter(({ kind }) => kind === lane.kind).map(({ subject }) => subject);
-      const busy = subjects([...this.#running].map(({ job }) => job));
-      const free = (await lane.slots()) - busy.length;
-      if (free <= 0) continue;
-      for (const job of await this.#queue.claim(lane.kind, free, [...busy, ...subjects(this.#stalled)])) {
+      const inLane = ({ kind }: Job): boolean => kind === lane.kind;
+      const running = [...this.#running].map(({ job }) => job).filter(inLane);
+      const skipping = this.#stalled.filter(inLane).map(({ subject }) => subject);
+      for (const job of await this.#queue.claim(lane.kind, { ...(await lane.room()), running, skipping })) {
         const abort = new AbortController();
         const ended = this.#work(lane, job, abort.signal).then(() => {
-          this.#running.delete(running);
+          this.#running.delete(entry);
           this.#bell.ring();
         });
-        const running: Running = { job, abort, ended };
-        this.#running.add(running);
+        const entry: Running = { job, abort, ended };
+        this.#running.add(entry);
         started += 1;
       }
     }

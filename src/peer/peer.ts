@@ -1,5 +1,5 @@
 import { sha256 } from "../base/text.js";
-import type { Card, Peer, Skill, TrustLevel } from "./types.js";
+import type { Card, Peer, Registration, Skill, Traits, TrustLevel } from "./types.js";
 
 export const TRUST_LEVELS = ["normal", "ask", "blocked"] as const satisfies TrustLevel[];
 
@@ -7,40 +7,62 @@ function onCard({ name, address, url }: Card): Peer["onCard"] {
   return { name, address, url };
 }
 
-export function newPeer(card: Card, dialect: string, nowMs: number): Peer {
-  const unset = { trustLevel: "normal", allowUnsigned: false, keyHash: null, notes: "" } as const;
-  return { ...card, ...unset, dialect, onCard: onCard(card), addedAtMs: nowMs };
+export function newPeer({ card, dialect, maySendWork, trustsFrom, reviewResults }: Registration, nowMs: number): Peer {
+  const unset = { trustLevel: "normal", allowCustomerMail: false, keyHash: null, notes: "" } as const;
+  const grants = { maySendWork, reviewResults, allowUnsigned: trustsFrom, origins: [] };
+  return { ...card, ...unset, ...grants, dialect, onCard: onCard(card), addedAtMs: nowMs };
 }
 
 /** Takes up a peer's new card. What the owner has set stands, unless the card has changed that very thing. */
-export function withNewCard(peer: Peer, card: Card, dialect: string): Peer {
+export function withNewCard(peer: Peer, { card, trustsFrom, reviewResults }: Registration): Peer {
   const latest = <Field extends keyof Peer["onCard"]>(field: Field): Card[Field] =>
     card[field] === peer.onCard[field] ? peer[field] : card[field];
   return {
     ...peer,
     ...card,
-    dialect,
     onCard: onCard(card),
     name: latest("name"),
     address: latest("address"),
     url: latest("url"),
+    allowUnsigned: peer.allowUnsigned || (trustsFrom && peer.onCard.address === null),
+    reviewResults: peer.reviewResults || reviewResults,
   };
 }
 
-/** All that is known of someone who wrote to us without a card. */
-export function bareCard(id: string, name: string | null, address: string | null): Card {
+/** A card that says nothing but who it is. */
+export function bareCard(id: string, name: string | null, traits: Traits): Card {
   return {
     id,
     name: name || id,
     ownerName: "",
     description: "",
+    version: null,
+    contact: null,
     skills: [],
+    capabilities: [],
+    status: "active",
+    sla: { responseTimeoutSeconds: null, maxConcurrentTasks: null, availability: null },
     price: { ratePerKToken: null, profitMargin: null },
-    address,
+    address: null,
+    allowedAddresses: [],
     url: null,
+    keyHeader: null,
     signingKey: null,
-    traits: { deduplicates: false },
+    traits,
   };
+}
+
+/** Someone who sends us work, and whose card we do not have. */
+export function asCaller(card: Card, dialect: string): Registration {
+  return { card, dialect, credential: null, maySendWork: true, trustsFrom: false, reviewResults: false };
+}
+
+export function mailsFrom({ address, allowedAddresses }: Card, from: string | null): boolean {
+  return from !== null && (from === address || allowedAddresses.includes(from));
+}
+
+export function takesTasks({ status, trustLevel }: Peer): boolean {
+  return status === "active" && trustLevel !== "blocked";
 }
 
 /** 128 bits of a key's hash, in groups that two people can read to each other. */

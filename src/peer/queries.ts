@@ -1,9 +1,10 @@
 import { fail } from "../base/error.js";
 import type { Db } from "../store/schema.js";
+import { mailsFrom } from "./peer.js";
 import type { Peer } from "./types.js";
 
 export async function savePeer(tx: Db, peer: Peer): Promise<void> {
-  const row = { address: peer.address, addedAtMs: peer.addedAtMs, record: JSON.stringify(peer) };
+  const row = { keyHash: peer.keyHash, addedAtMs: peer.addedAtMs, record: JSON.stringify(peer) };
   await tx
     .insertInto("peers")
     .values({ id: peer.id, ...row })
@@ -15,7 +16,7 @@ export async function deletePeer(tx: Db, id: string): Promise<void> {
   await tx.deleteFrom("peers").where("id", "=", id).execute();
 }
 
-export async function findPeer(db: Db, by: "id" | "address", value: string | null): Promise<Peer | null> {
+export async function findPeer(db: Db, by: "id" | "keyHash", value: string | null): Promise<Peer | null> {
   if (value === null) return null;
   const row = await db.selectFrom("peers").select("record").where(by, "=", value).executeTakeFirst();
   return row ? (JSON.parse(row.record) as Peer) : null;
@@ -24,6 +25,11 @@ export async function findPeer(db: Db, by: "id" | "address", value: string | nul
 export async function listPeers(db: Db): Promise<Peer[]> {
   const rows = await db.selectFrom("peers").select("record").orderBy("addedAtMs", "desc").orderBy("id").execute();
   return rows.map((row) => JSON.parse(row.record) as Peer);
+}
+
+/** Several agents may share a mailbox. */
+export async function findPeersByMail(db: Db, from: string | null): Promise<Peer[]> {
+  return from === null ? [] : (await listPeers(db)).filter((peer) => mailsFrom(peer, from));
 }
 
 /**

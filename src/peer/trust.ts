@@ -2,6 +2,7 @@
 
 import { type Problem, problem } from "../base/error.js";
 import type { Proof } from "../message/types.js";
+import { mailsFrom } from "./peer.js";
 import type { Peer } from "./types.js";
 
 /** A random UUID. An id that the requester made up, such as `report-1`, proves nothing by being known. */
@@ -26,9 +27,10 @@ export function judge({ peer, proof, channel, address, mustProve, replyTo }: Cla
   const unanswerable = channel === "mail" && address === null;
   if (!peer) return replyTo || mustProve || unanswerable ? { refuse: problem("sender_unknown") } : { hold: "stranger" };
   if (peer.trustLevel === "blocked") return { refuse: problem("sender_blocked") };
-  if (channel === "mail" && (address === null || address !== peer.address)) {
+  if (channel === "mail" && !mailsFrom(peer, address)) {
     return { refuse: problem("address_mismatch", { address: address ?? "" }) };
   }
+  if (!replyTo && !peer.maySendWork) return { refuse: problem("sender_is_provider") };
   if (peer.signingKey) return proof === "signature" ? { admit: peer } : { refuse: problem("signature_required") };
   if (proof === "key") return { admit: peer };
   if (mustProve) return { refuse: problem("credential_required") };

@@ -1,3 +1,4 @@
+import type { Json } from "../base/json.js";
 import type { PinnedPrice } from "../billing/types.js";
 
 export interface Skill {
@@ -9,6 +10,34 @@ export interface Skill {
 export interface Traits {
   /** It recognises a repeated message, so repeating one is safe. */
   deduplicates: boolean;
+  /** Work with it has a budget and a bill. */
+  bills: boolean;
+  /** After a failure, the requester may dispatch the same task again. The task's state says what is a repeat. */
+  retries: boolean;
+  /** The HTTP response acknowledges a request, so silence is a failure, and no acceptance needs sending. */
+  acknowledges: boolean;
+  /** By HTTP, an outcome goes to the callback that its request names, with that task's own key. */
+  callsBack: boolean;
+  /** A task names one of the provider's capabilities, and its input is an object. */
+  needsCapability: boolean;
+  /** Its task ids are dated and numbered. */
+  numbersTasks: boolean;
+}
+
+/** A kind of task that an agent offers. Its schemas stay as written: JSON Schema, prose, or null. */
+export interface Capability {
+  id: string;
+  name: string;
+  description: string;
+  inputSchema: Json;
+  outputSchema: Json;
+}
+
+/** What a provider promises. Null means no promise, and no limit. */
+export interface Sla {
+  responseTimeoutSeconds: number | null;
+  maxConcurrentTasks: number | null;
+  availability: string | null;
 }
 
 /** What an agent says about itself. */
@@ -17,14 +46,37 @@ export interface Card {
   name: string;
   ownerName: string;
   description: string;
+  version: string | null;
+  /** How to reach its owner. */
+  contact: string | null;
   skills: Skill[];
+  capabilities: Capability[];
+  /** Only an `active` agent is given tasks. */
+  status: string;
+  sla: Sla;
   price: PinnedPrice;
   address: string | null;
+  /** Further addresses that its mail may come from. */
+  allowedAddresses: string[];
   /** Where it takes messages by HTTP. */
   url: string | null;
+  /** The header in which it wants our key. Null means a bearer token. */
+  keyHeader: string | null;
   /** Its Ed25519 public key, in base64url. */
   signingKey: string | null;
   traits: Traits;
+}
+
+/** A card, and what registering it means in its dialect. */
+export interface Registration {
+  card: Card;
+  dialect: string;
+  /** The key for its URL, or `env:NAME`. */
+  credential: string | null;
+  maySendWork: boolean;
+  /** Its dialect authenticates mail by the From line. */
+  trustsFrom: boolean;
+  reviewResults: boolean;
 }
 
 export type TrustLevel = "normal" | "ask" | "blocked";
@@ -35,6 +87,13 @@ export interface Peer extends Card {
   onCard: Pick<Card, "name" | "address" | "url">;
   trustLevel: TrustLevel;
   allowUnsigned: boolean;
+  maySendWork: boolean;
+  /** Where its requests may ask for their answers to be posted. */
+  origins: string[];
+  /** Its results wait for the owner. */
+  reviewResults: boolean;
+  /** A customer's task may go to it by unsealed mail. */
+  allowCustomerMail: boolean;
   /** The SHA-256 of the HTTP key that we issued to it. */
   keyHash: string | null;
   notes: string;

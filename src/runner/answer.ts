@@ -11,7 +11,7 @@ import type { Format, Result, TaskError } from "../task/types.js";
 export type Answer =
   | string
   | { result: Json; usage?: { inputTokens?: number; outputTokens?: number }; notes?: string }
-  | { error: { code?: string; message: string } }
+  | { error: { code?: string; message: string; retryable?: boolean } }
   | { reject: string };
 
 const MAX_TOKENS = 1e12;
@@ -27,6 +27,7 @@ const failure = z.union([
   z.object({
     code: z.string().regex(ERROR_CODE).default("FAILED"),
     message: remark.default(""),
+    retryable: z.boolean().optional(),
   }),
   remark.transform((message) => ({ code: "FAILED", message })),
 ]);

@@ -2,7 +2,7 @@
 
 import { messageOf, NodeError, problem, problemOf } from "../base/error.js";
 import { asText } from "../base/json.js";
-import type { Brief, WorkOutcome } from "../task/types.js";
+import type { Brief, DataAccess, TaskContext, WorkOutcome } from "../task/types.js";
 import { type Answer, readAnswer } from "./answer.js";
 import { estimateTokens, tokensUpTo } from "./estimate.js";
 
@@ -12,7 +12,10 @@ export interface Job extends Brief {
   /** 1, and one more each time that the node restarts the work. */
   attempt: number;
   peer: { id: string; name: string };
-  capability: string | null;
+  /** Where the requester says that the task belongs. Absent if it says nothing. */
+  context?: TaskContext;
+  /** Present if the requester offers records, and the owner lets the work have the key to them. */
+  data?: DataAccess;
   files: string[];
   deadline: string;
   /** The tokens, in and out together, that the budget pays for. */

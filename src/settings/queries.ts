@@ -2,6 +2,7 @@
 
 import assert from "node:assert";
 import { DEFAULT_JSON_LIMITS } from "../base/json.js";
+import type { Capability } from "../peer/types.js";
 import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
 import type { Identity, MailAccount, RunnerConfig, Settings } from "./types.js";
@@ -17,7 +18,13 @@ const DEFAULTS: Settings = {
   confirmBeforeSending: false,
   confirmBeforeTaking: false,
   confirmBeforePaying: false,
+  reviewCapabilities: [],
+  passDataKey: false,
+  acknowledgeSeconds: 30,
+  responseTimeoutSeconds: 600,
   maxConcurrentTasks: 4,
+  maxRequestsPerMinute: 600,
+  maxDataBytes: 100_000_000,
   maxTokensWithoutBudget: 100_000,
   maxWaitingStrangers: 100,
   mailPollSeconds: 20,
@@ -27,6 +34,7 @@ const DEFAULTS: Settings = {
 export const identity = fact<Identity>("identity");
 export const mailAccount = fact<MailAccount>("mailAccount");
 export const runnerConfig = fact<RunnerConfig>("runner");
+export const ownCapabilities = fact<Capability[]>("capabilities");
 
 /** Only what differs from the defaults is stored. */
 const chosen = fact<Partial<Settings>>("settings");
@@ -43,6 +51,10 @@ export async function readSettings(db: Db): Promise<Settings> {
 
 export async function changeSettings(tx: Db, changes: Partial<Settings>): Promise<void> {
   await chosen.write(tx, { ...(await chosen.read(tx)), ...changes });
+}
+
+export async function readCapabilities(db: Db): Promise<Capability[]> {
+  return (await ownCapabilities.read(db)) ?? [];
 }
 
 export async function readRunner(db: Db): Promise<RunnerConfig> {

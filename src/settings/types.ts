@@ -18,7 +18,14 @@ export interface Settings extends Price, JsonLimits {
   confirmBeforeSending: boolean;
   confirmBeforeTaking: boolean;
   confirmBeforePaying: boolean;
+  /** The results of these capabilities wait for the owner. */
+  reviewCapabilities: string[];
+  passDataKey: boolean;
+  acknowledgeSeconds: number;
+  responseTimeoutSeconds: number;
   maxConcurrentTasks: number;
+  maxRequestsPerMinute: number;
+  maxDataBytes: number;
   maxTokensWithoutBudget: number;
   maxWaitingStrangers: number;
   mailPollSeconds: number;

@@ -11,6 +11,8 @@ export type JobKind = "send" | "run" | "acknowledge" | "timer" | "expire" | "cha
 export interface Job {
   kind: JobKind;
   subject: string;
+  /** Jobs that one slow party could hold up share a group, and a group gets only some of a worker's slots. */
+  group: string;
   dueAtMs: number;
   /** Rises with each `putJob`, so that a job put again while it runs is not lost when that run ends. */
   revision: number;
@@ -18,14 +20,32 @@ export interface Job {
   attempts: number;
 }
 
-export async function putJob(tx: Db, kind: JobKind, subject: string, dueAtMs: number): Promise<void> {
+/** Which jobs a worker has room for. */
+export interface Room {
+  most: number;
+  mostOfGroup?: number;
+  /** The only groups to take. */
+  groups?: readonly string[];
+  /** The jobs that it is working on already. */
+  running?: readonly Job[];
+  /** Subjects to leave alone. */
+  skipping?: readonly string[];
+}
+
+export async function putJob(
+  tx: Db,
+  kind: JobKind,
+  subject: string,
+  dueAtMs: number,
+  group: string = "",
+): Promise<void> {
   await tx
     .insertInto("jobs")
-    .values({ kind, subject, dueAtMs, revision: 1, attempts: 0, holder: null, leasedUntilMs: 0 })
+    .values({ kind, subject, group, dueAtMs, revision: 1, attempts: 0, holder: null, leasedUntilMs: 0 })
     .onConflict((conflict) =>
       conflict
         .columns(["kind", "subject"])
-        .doUpdateSet((set) => ({ dueAtMs, attempts: 0, revision: set("jobs.revision", "+", 1) })),
+        .doUpdateSet((set) => ({ group, dueAtMs, attempts: 0, revision: set("jobs.revision", "+", 1) })),
     )
     .execute();
 }
@@ -56,30 +76,43 @@ export class JobQueue {
     this.#holder = world.newId();
   }
 
-  /** Leases up to `most` due jobs, oldest first. `running` names those that this worker has already. */
-  async claim(kind: JobKind, most: number, running: readonly string[]): Promise<Job[]> {
+  /** Leases the due jobs that there is room for, oldest first. */
+  async claim(kind: JobKind, { most, mostOfGroup = most, groups, running = [], skipping = [] }: Room): Promise<Job[]> {
     const nowMs = this.#world.nowMs();
+    const loads = new Map<string, number>();
+    const admit = ({ group }: Pick<Job, "group">): boolean => {
+      const load = loads.get(group) ?? 0;
+      loads.set(group, load + 1);
+      return load < mostOfGroup;
+    };
+    running.forEach(admit);
+    const full = [...loads].flatMap(([group, load]) => (load >= mostOfGroup ? [group] : []));
+    const excluded = [...running.map(({ subject }) => subject), ...skipping];
     const due = (db: Db) =>
       db
         .selectFrom("jobs")
-        .select("subject")
+        .select(["subject", "group"])
         .where("kind", "=", kind)
         .where("dueAtMs", "<=", nowMs)
         .where("leasedUntilMs", "<=", nowMs)
-        .$if(running.length > 0, (query) => query.where("subject", "not in", running))
+        .$if(excluded.length > 0, (query) => query.where("subject", "not in", excluded))
+        .$if(full.length > 0, (query) => query.where("group", "not in", full))
+        .$if(groups !== undefined, (query) => query.where("group", "in", groups ?? []))
         .orderBy("dueAtMs")
-        .limit(most);
+        .limit(most - running.length);
     // Look before taking the write lock: most of the time nothing is due.
-    if (!(await this.#store.read((db) => due(db).executeTakeFirst()))) return [];
-    const rows = await this.#store.transaction((tx) =>
-      tx
+    if (running.length >= most || !(await this.#store.read((db) => due(db).executeTakeFirst()))) return [];
+    const rows = await this.#store.transaction(async (tx) => {
+      const subjects = (await due(tx).execute()).filter(admit).map(({ subject }) => subject);
+      if (subjects.length === 0) return [];
+      return tx
         .updateTable("jobs")
         .set((set) => ({ holder: this.#holder, leasedUntilMs: nowMs + LEASE_MS, attempts: set("attempts", "+", 1) }))
         .where("kind", "=", kind)
-        .where("subject", "in", due(tx))
-        .returning(["subject", "dueAtMs", "revision", "attempts"])
-        .execute(),
-    );
+        .where("subject", "in", subjects)
+        .returning(["subject", "group", "dueAtMs", "revision", "attempts"])
+        .execute();
+    });
     return rows.map((row) => ({ ...row, kind })).sort((a, b) => a.dueAtMs - b.dueAtMs);
   }
 

@@ -31,6 +31,7 @@ async function createFirstFormat(db: Db): Promise<void> {
       .createTable("jobs")
       .addColumn("kind", "text", required)
       .addColumn("subject", "text", required)
+      .addColumn("group", "text", required)
       .addColumn("dueAtMs", "bigint", required)
       .addColumn("revision", "integer", required)
       .addColumn("attempts", "integer", required)
@@ -46,10 +47,32 @@ async function createFirstFormat(db: Db): Promise<void> {
     db.schema
       .createTable("peers")
       .addColumn("id", "text", primary)
-      .addColumn("address", "text")
+      .addColumn("keyHash", "text")
       .addColumn("addedAtMs", "bigint", required)
       .addColumn("record", "text", required),
-    index("peers", "address"),
+    index("peers", "keyHash"),
+    db.schema.createTable("customers").addColumn("id", "text", primary).addColumn("addedAtMs", "bigint", required),
+    db.schema
+      .createTable("bindings")
+      .addColumn("customerId", "text", required)
+      .addColumn("peerId", "text", required)
+      .addPrimaryKeyConstraint("bindings_key", ["customerId", "peerId"]),
+    db.schema
+      .createTable("collections")
+      .addColumn("owner", "text", required)
+      .addColumn("collection", "text", required)
+      .addColumn("revision", "text", required)
+      .addColumn("count", "integer", required)
+      .addColumn("updatedAtMs", "bigint", required)
+      .addPrimaryKeyConstraint("collections_key", ["owner", "collection"]),
+    db.schema
+      .createTable("records")
+      .addColumn("owner", "text", required)
+      .addColumn("collection", "text", required)
+      .addColumn("position", "integer", required)
+      .addColumn("sizeBytes", "integer", required)
+      .addColumn("body", "text", required)
+      .addPrimaryKeyConstraint("records_key", ["owner", "collection", "position"]),
     ordered(db, "tasks")
       .addColumn("key", "text", unique)
       .addColumn("taskId", "text", required)
@@ -57,12 +80,17 @@ async function createFirstFormat(db: Db): Promise<void> {
       .addColumn("peerId", "text", required)
       .addColumn("status", "text", required)
       .addColumn("waitingFor", "text")
+      .addColumn("customerId", "text")
+      .addColumn("slot", "text")
+      .addColumn("urgency", "integer", required)
       .addColumn("progress", "text", required)
       .addColumn("result", "text")
       .addColumn("terms", "text", required),
     index("tasks", "taskId", "role", "peerId").unique(),
     index("tasks", "status", "seq"),
     index("tasks", "peerId", "seq"),
+    index("tasks", "customerId", "seq"),
+    index("tasks", "peerId", "slot", "urgency", "seq"),
     ordered(db, "messages")
       .addColumn("id", "text", unique)
       .addColumn("direction", "text", required)
@@ -101,6 +129,7 @@ async function createFirstFormat(db: Db): Promise<void> {
       .addColumn("action", "text", required)
       .addColumn("agentId", "text")
       .addColumn("taskId", "text")
+      .addColumn("customerId", "text")
       .addColumn("details", "text", required)
       .addColumn("ipAddress", "text")
       .addColumn("channel", "text")
@@ -108,6 +137,7 @@ async function createFirstFormat(db: Db): Promise<void> {
       .addColumn("hash", "text"),
     index("audit", "taskId", "seq"),
     index("audit", "action", "seq"),
+    index("audit", "customerId", "seq"),
     ordered(db, "transfers")
       .addColumn("id", "text", required)
       .addColumn("atMs", "bigint", required)

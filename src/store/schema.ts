@@ -9,6 +9,7 @@ export interface Tables {
   jobs: {
     kind: string;
     subject: string;
+    group: string;
     dueAtMs: number;
     revision: number;
     attempts: number;
@@ -16,7 +17,10 @@ export interface Tables {
     leasedUntilMs: number;
   };
   leases: { name: string; holder: string; untilMs: number };
-  peers: { id: string; address: string | null; addedAtMs: number; record: string };
+  peers: { id: string; keyHash: string | null; addedAtMs: number; record: string };
+  customers: { id: string; addedAtMs: number };
+  bindings: { customerId: string; peerId: string };
+  // The tables of customers' data are left out, so that no query but those in customer/data.ts can name them.
   tasks: {
     seq: Generated<number>;
     key: string;
@@ -25,6 +29,9 @@ export interface Tables {
     peerId: string;
     status: string;
     waitingFor: string | null;
+    customerId: string | null;
+    slot: string | null;
+    urgency: number;
     progress: string;
     result: string | null;
     terms: string;
@@ -61,6 +68,7 @@ export interface Tables {
     action: string;
     agentId: string | null;
     taskId: string | null;
+    customerId: string | null;
     details: string;
     ipAddress: string | null;
     channel: string | null;

@@ -1,6 +1,6 @@
 // Secrets at rest: AES-256-GCM under the master key, which alone lives outside the database.
 
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { codeOf, fail } from "../base/error.js";
 import type { Db } from "./schema.js";
@@ -9,7 +9,7 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 const MIN_MASTER_KEY_LENGTH = 32;
 
-export type SecretName = "signingKey" | "mailPassword" | "modelKey" | `credential:${string}`;
+export type SecretName = "signingKey" | "mailPassword" | "modelKey" | `credential:${string}` | `callback:${string}`;
 
 export class Vault {
   readonly #keyPath: string;
@@ -56,6 +56,13 @@ export class Vault {
     const cipher = createCipheriv("aes-256-gcm", this.#masterKey(), iv).setAAD(Buffer.from(name));
     const sealed = Buffer.concat([iv, cipher.update(secret), cipher.final(), cipher.getAuthTag()]).toString("base64");
     await tx.insertInto("secrets").values({ name, sealed }).execute();
+  }
+
+  /** A secret that is never stored, because the same label always gives it again. */
+  async derive(db: Db, label: string): Promise<string> {
+    await this.read(db, "signingKey");
+    const key = Buffer.from(hkdfSync("sha256", this.#masterKey(), "", "errandry derived secrets", 32));
+    return createHmac("sha256", key).update(label).digest("base64url");
   }
 
   #masterKey(): Buffer {

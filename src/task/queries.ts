@@ -1,38 +1,48 @@
 import type { Selectable } from "kysely";
 import type { Db, Tables } from "../store/schema.js";
 import { countRows, prefixRange } from "../store/store.js";
+import { customerOf, PRIORITIES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
 
 export interface TaskFilter {
+  key?: string;
   taskId?: string;
   idPrefix?: string;
   role?: Role;
   peerId?: string;
+  customerId?: string;
+  slot?: NonNullable<Task["slot"]>;
   statuses?: readonly Status[];
   waitingFor?: Task["waitingFor"];
 }
 
 const PAGE = 200;
 
-function fromRow({ seq: _seq, terms, progress, result, ...columns }: Selectable<Tables["tasks"]>): Task {
+function fromRow(row: Selectable<Tables["tasks"]>): Task {
+  const { seq: _seq, customerId: _customer, urgency: _urgency, terms, progress, result, ...columns } = row;
   return { ...columns, ...JSON.parse(terms), ...JSON.parse(progress), result: result && JSON.parse(result) } as Task;
 }
 
 /** Stores a new task, or what has changed since `before`. The brief and the result are large, and written once. */
 export async function saveTask(tx: Db, task: Task, before: Task | null): Promise<void> {
-  const { key, taskId, role, peerId, status, waitingFor, attempt, error, bill, updatedAtMs, result, ...terms } = task;
+  const { key, taskId, role, peerId, status, waitingFor, slot, result, ...rest } = task;
+  const { attempt, retries, alarms, startedAtMs, error, metadata, bill, updatedAtMs, ...terms } = rest;
   const changing = {
     status,
     waitingFor,
-    progress: JSON.stringify({ attempt, error, bill, updatedAtMs }),
+    slot,
+    progress: JSON.stringify({ attempt, retries, alarms, startedAtMs, error, metadata, bill, updatedAtMs }),
     ...(result && result !== before?.result && { result: JSON.stringify(result) }),
   };
-  if (before) await tx.updateTable("tasks").set(changing).where("key", "=", key).execute();
-  else
-    await tx
-      .insertInto("tasks")
-      .values({ key, taskId, role, peerId, terms: JSON.stringify(terms), ...changing })
-      .execute();
+  if (before) {
+    await tx.updateTable("tasks").set(changing).where("key", "=", key).execute();
+    return;
+  }
+  const searchable = { customerId: customerOf(task), urgency: PRIORITIES.indexOf(task.priority) };
+  await tx
+    .insertInto("tasks")
+    .values({ key, taskId, role, peerId, ...searchable, terms: JSON.stringify(terms), ...changing })
+    .execute();
 }
 
 export async function getTask(db: Db, key: string): Promise<Task> {
@@ -75,4 +85,11 @@ export async function* eachTask(db: Db, filter: TaskFilter = {}): AsyncGenerator
 
 export function countTasks(db: Db, filter: TaskFilter): Promise<number> {
   return countRows(matching(db, filter));
+}
+
+/** The peer's queued task that goes next: the most urgent, and of those the oldest. */
+export async function nextInQueue(db: Db, peerId: string): Promise<Task | null> {
+  const queue = matching(db, { peerId, slot: "wanted" }).selectAll().orderBy("urgency").orderBy("seq");
+  const row = await queue.limit(1).executeTakeFirst();
+  return row ? fromRow(row) : null;
 }

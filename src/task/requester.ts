@@ -1,44 +1,122 @@
 // The task machine on the requester's side. Pure: a task, an event and the time give what should happen.
 
-import { type Problem, problem, type Wording } from "../base/error.js";
+import { problem, type Wording } from "../base/error.js";
+import type { JsonObject } from "../base/json.js";
+import { SECOND_MS } from "../base/time.js";
 import type { Note } from "../feed/types.js";
-import type { Message } from "../message/types.js";
-import { checkResult } from "./result.js";
-import { hasEnded, newTask } from "./task.js";
-import type { Refusal, Result, Status, Task, TaskDecision, TaskError, Terms } from "./types.js";
+import { checkResult, doubtResult } from "./result.js";
+import { awaitsOutcome, hasEnded, isInReview, isRetryable, newTask, nextAlarmMs } from "./task.js";
+import type { Alarms, Refusal, Result, Status, Task, TaskDecision, TaskError, Terms } from "./types.js";
+
+/** An outcome from the provider. `attempt` is the dispatch that it answers, where that is known. */
+type Outcome = { metadata?: JsonObject; attempt?: number } & (
+  | { type: "result"; result: Result; review: boolean }
+  | { type: "failure"; error: TaskError }
+);
 
 export type RequesterEvent =
   | { type: "allowed" }
   | { type: "declined" }
-  | { type: "sent"; channel: string }
-  | { type: "undeliverable"; reason: Problem }
+  | { type: "cancelled" }
+  | { type: "sent"; channel: string; alarms?: Alarms }
+  /** The dispatch came to nothing, by our own judgement. */
+  | { type: "undeliverable"; error: TaskError }
   | { type: "accept" }
   | { type: "reject"; reason: Wording }
-  | { type: "result"; result: Result }
-  | { type: "failure"; error: TaskError }
-  | { type: "deadline" };
+  | Outcome
+  | { type: "clock" };
 
-function request({ brief, budgetMicros, deadlineMs }: Terms): Message {
-  return { type: "request", brief, budgetMicros, deadlineMs };
-}
+/** The error of a task whose result the owner refused. Such a result is shown to nothing downstream. */
+export const RESULT_DENIED = "RESULT_DENIED";
+
+const IDLE = { waitingFor: null, slot: null, alarms: {} } as const;
 
 export function openAsRequester(terms: Terms, askOwner: boolean): TaskDecision {
-  const notes: Note[] = [{ name: "created" }];
-  return askOwner
-    ? { task: newTask(terms, "owner"), notes }
-    : { task: newTask(terms, null), notes, send: request(terms) };
+  const task: Task = askOwner ? newTask(terms, "owner") : { ...newTask(terms, null), slot: "wanted" };
+  return { task, notes: [{ name: "created" }] };
+}
+
+/** The provider has room for a queued task, so its request goes out. */
+export function takeSlot({ task, notes }: TaskDecision): TaskDecision {
+  const { brief, budgetMicros, deadlineMs, priority, context, retry } = task;
+  return {
+    task: { ...task, slot: "taken" },
+    notes,
+    send: { type: "request", brief, budgetMicros, deadlineMs, priority, context, retry },
+  };
 }
 
 function end(task: Task, status: Status & Note["name"], error: TaskError, before: Note[] = []): TaskDecision {
   const note = { name: status, reason: error.message, code: error.code } as Note;
-  return { task: { ...task, status, error, waitingFor: null }, notes: [...before, note] };
+  return { task: { ...task, ...IDLE, status, error }, notes: [...before, note] };
 }
 
-function takeResult(task: Task, result: Result, atMs: number): TaskDecision {
-  const received: Task = { ...task, result: { ...result, atMs } };
-  const broken = checkResult(task.brief, result);
-  if (broken) return end(received, "failed", broken, [{ name: "result_received" }, { name: "result_rejected" }]);
-  return { task: { ...received, status: "completed" }, notes: [{ name: "result_received" }, { name: "result_ok" }] };
+/** One count covers dispatches that failed and work that failed. */
+function retryOrFail(task: Task, error: TaskError, atMs: number, before: Note[]): TaskDecision {
+  const { retry, attempt } = task;
+  if (!retry || !isRetryable(error) || task.retries >= retry.maxRetries) return end(task, "failed", error, before);
+  const retries = task.retries + 1;
+  const pauseMs = retry.delayMs * retries;
+  return {
+    task: { ...task, ...IDLE, status: "pending", retries, alarms: { retryAtMs: atMs + pauseMs } },
+    notes: [
+      ...before,
+      { name: "attempt_failed", reason: error.message, code: error.code, attempt },
+      { name: "retry", code: error.code, retry: retries, seconds: pauseMs / SECOND_MS },
+    ],
+  };
+}
+
+function complete(task: Task, before: Note[]): TaskDecision {
+  return { task: { ...task, ...IDLE, status: "completed" }, notes: [...before, { name: "result_ok" }] };
+}
+
+function takeOutcome(stored: Task, event: Outcome, atMs: number): TaskDecision | Refusal {
+  const task = { ...stored, metadata: event.metadata ?? null };
+  // A quick provider's outcome overtakes its acknowledgement, or is the same response.
+  const notes: Note[] = task.alarms.acknowledgeByMs === undefined ? [] : [{ name: "accepted" }];
+  if (event.type === "failure") {
+    const isCounted = task.status === "pending" || (event.attempt ?? task.attempt) < task.attempt;
+    return isCounted && isRetryable(event.error) ? { refused: "repeat" } : retryOrFail(task, event.error, atMs, notes);
+  }
+  const received: Task = { ...task, result: { ...event.result, atMs } };
+  notes.push({ name: "result_received" });
+  const flaw = checkResult(task, event.result);
+  if (flaw) {
+    return end(received, "failed", { code: "INVALID_OUTPUT", message: flaw }, [...notes, { name: "result_rejected" }]);
+  }
+  const trouble = doubtResult(task, event.result);
+  if (trouble) notes.push({ name: "output_differs", trouble });
+  if (!task.review && !event.review) return complete(received, notes);
+  return { task: { ...received, ...IDLE, status: "running", waitingFor: "owner" }, notes };
+}
+
+/** The earliest alarm rings. Our own timeout is final. */
+function ring(task: Task, atMs: number): TaskDecision {
+  const timeOut = (message: Wording): TaskDecision => end(task, "timeout", { code: "TIMEOUT", message });
+  if (isInReview(task)) return end(task, "timeout", { code: RESULT_DENIED, message: problem("task_closed") });
+  const dueMs = nextAlarmMs(task);
+  if (dueMs === task.deadlineMs) return timeOut(problem("deadline_passed"));
+  if (dueMs === task.alarms.answerByMs) return timeOut(problem("sla_passed"));
+  if (dueMs === task.alarms.retryAtMs) return { task: { ...task, slot: "wanted", alarms: {} }, notes: [] };
+  return retryOrFail(task, { code: "TIMEOUT", message: problem("not_acknowledged") }, atMs, []);
+}
+
+function takeAnswerOfOwner(task: Task, allowed: boolean): TaskDecision | Refusal {
+  if (task.waitingFor !== "owner") return { refused: "task_not_ready" };
+  const notes: Note[] = [{ name: "owner_confirmed" }];
+  const message = problem("owner_declined");
+  if (isInReview(task)) return allowed ? complete(task, notes) : end(task, "failed", { code: RESULT_DENIED, message });
+  if (!allowed) return end(task, "cancelled", { code: "CANCELLED", message });
+  return { task: { ...task, waitingFor: null, slot: "wanted" }, notes };
+}
+
+function markSent(task: Task, channel: string, alarms: Alarms): TaskDecision | Refusal {
+  // A dispatch that moves to the fallback channel gets that channel's alarms, and is still one attempt.
+  const fallsBack = task.status === "dispatched" && task.retry !== null;
+  if (task.status !== "pending" && !fallsBack) return { refused: "repeat" };
+  const attempt = fallsBack ? task.attempt : task.attempt + 1;
+  return { task: { ...task, status: "dispatched", attempt, alarms }, notes: [{ name: "sent", channel, attempt }] };
 }
 
 /** Whether `event` only says again how the task ended. */
@@ -50,29 +128,33 @@ function repeatsOutcome(task: Task, event: RequesterEvent): boolean {
 }
 
 export function decideAsRequester(task: Task, event: RequesterEvent, atMs: number): TaskDecision | Refusal {
-  if (hasEnded(task)) return { refused: repeatsOutcome(task, event) ? "repeat" : "task_ended" };
-  if (event.type === "deadline") return end(task, "timeout", { code: "TIMEOUT", message: problem("deadline_passed") });
-  if (event.type === "declined")
-    return end(task, "cancelled", { code: "CANCELLED", message: problem("owner_declined") });
-  if ((event.type === "allowed") !== (task.waitingFor === "owner")) return { refused: "task_not_ready" };
+  if (!hasEnded(task)) {
+    if (event.type === "clock") return ring(task, atMs);
+    if (event.type === "allowed" || event.type === "declined") return takeAnswerOfOwner(task, event.type === "allowed");
+    if (event.type === "cancelled") {
+      return end(task, "cancelled", { code: "CANCELLED", message: problem("owner_declined") });
+    }
+  }
+  if (!awaitsOutcome(task)) return { refused: repeatsOutcome(task, event) ? "repeat" : "task_ended" };
 
+  const isOurs = event.type === "sent" || event.type === "undeliverable";
+  if (isOurs ? task.slot !== "taken" : task.attempt === 0) return { refused: "task_not_ready" };
   switch (event.type) {
-    case "allowed":
-      return { task: { ...task, waitingFor: null }, notes: [{ name: "owner_confirmed" }], send: request(task) };
     case "sent":
-      if (task.status !== "pending") return { refused: "repeat" };
-      return { task: { ...task, status: "dispatched" }, notes: [{ name: "sent", channel: event.channel }] };
+      return markSent(task, event.channel, event.alarms ?? {});
     case "undeliverable":
-      if (task.status !== "pending") return { refused: "task_not_ready" };
-      return end(task, "failed", { code: "DELIVERY_FAILED", message: event.reason });
-    case "accept":
-      if (task.status === "running") return { refused: "repeat" };
-      return { task: { ...task, status: "running" }, notes: [{ name: "accepted" }] };
+      return task.status === "running" ? { refused: "repeat" } : retryOrFail(task, event.error, atMs, []);
+    case "accept": {
+      if (task.status !== "dispatched") return { refused: "repeat" };
+      const { acknowledgeByMs: _met, ...alarms } = task.alarms;
+      return { task: { ...task, status: "running", alarms }, notes: [{ name: "accepted" }] };
+    }
     case "reject":
       return end(task, "rejected", { code: "REJECTED", message: event.reason });
     case "failure":
-      return end(task, "failed", event.error);
     case "result":
-      return takeResult(task, event.result, atMs);
+      return takeOutcome(task, event, atMs);
+    default:
+      return { refused: "task_ended" };
   }
 }

@@ -1,10 +1,12 @@
 // What holds for a task in either role: its states and its clock.
 
 import { excerpt } from "../base/error.js";
-import { DAY_MS } from "../base/time.js";
-import type { Format, Status, Task, Terms } from "./types.js";
+import { DAY_MS, SECOND_MS } from "../base/time.js";
+import type { Format, Priority, RetryPolicy, Status, Task, TaskContext, TaskError, Terms } from "./types.js";
 
 export const FORMATS = ["text", "json", "markdown"] as const satisfies Format[];
+/** The most urgent first. */
+export const PRIORITIES = ["urgent", "high", "normal", "low"] as const satisfies Priority[];
 export const OPEN_STATUSES = ["pending", "dispatched", "running"] as const satisfies Status[];
 export const STATUSES = [
   ...OPEN_STATUSES,
@@ -19,17 +21,46 @@ export const STATUSES = [
 export const ERROR_CODE = /^[A-Z][A-Z0-9_]{0,63}$/;
 export const MAX_REMARK_LENGTH = 2000;
 
+const RETRYABLE_CODES = new Set(["CAPABILITY_UNAVAILABLE", "RATE_LIMITED", "TIMEOUT", "INTERNAL_ERROR"]);
+
+export const NO_CONTEXT: TaskContext = { parentTaskId: null, relatedTasks: [], customerId: null };
+export const DEFAULT_RETRY: RetryPolicy = { maxRetries: 2, delayMs: 30 * SECOND_MS };
 export const DEFAULT_DURATION_MS = DAY_MS;
 const SETTLING_MS = 7 * DAY_MS;
 const GRACE_MS = DAY_MS;
 
 export function newTask(terms: Terms, waitingFor: Task["waitingFor"]): Task {
-  const untouched = { attempt: 0, result: null, error: null, bill: null };
-  return { ...terms, ...untouched, status: "pending", waitingFor, updatedAtMs: terms.createdAtMs };
+  const unstarted = { attempt: 0, retries: 0, slot: null, alarms: {}, startedAtMs: null };
+  const undecided = { result: null, error: null, metadata: null, bill: null };
+  return { ...terms, ...unstarted, ...undecided, status: "pending", waitingFor, updatedAtMs: terms.createdAtMs };
 }
 
 export function hasEnded(task: Pick<Task, "status">): boolean {
   return !OPEN_STATUSES.some((status) => status === task.status);
+}
+
+/** Its result is in, and waits for the owner. */
+export function isInReview(task: Task): boolean {
+  return task.result !== null && !hasEnded(task);
+}
+
+/** The provider still owes an outcome. */
+export function awaitsOutcome(task: Task): boolean {
+  return task.result === null && !hasEnded(task);
+}
+
+/** Which of our customers the task is for. A requester's customers are not ours. */
+export function customerOf({ role, context }: Terms): string | null {
+  return role === "requester" ? context.customerId : null;
+}
+
+export function isRetryable({ code, retryable }: TaskError): boolean {
+  return retryable ?? RETRYABLE_CODES.has(code);
+}
+
+/** When time alone next changes a task that has not ended. A result that came in time outlasts the deadline. */
+export function nextAlarmMs(task: Task): number {
+  return isInReview(task) ? closesAtMs(task) : Math.min(task.deadlineMs, ...Object.values(task.alarms));
 }
 
 /** When the task's messages stop being sent and believed. */
@@ -47,7 +78,7 @@ export function closesAtMs(task: Task): number {
 
 /** Funds stay held while the task runs, and while an accepted result may still be paid for. */
 export function needsHold(task: Task, nowMs: number): boolean {
-  if (task.role === "provider") return false;
+  if (task.role === "provider" || !task.traits.bills) return false;
   if (!hasEnded(task)) return true;
   const decided = task.bill?.status === "approved" || task.bill?.status === "void";
   return task.status === "completed" && !decided && nowMs < closesAtMs(task);

@@ -1,11 +1,13 @@
 import type { Problem, Wording } from "../base/error.js";
-import type { Json } from "../base/json.js";
+import type { Json, JsonObject } from "../base/json.js";
 import type { Bill, Micros, PinnedPrice, Usage } from "../billing/types.js";
 import type { Note } from "../feed/types.js";
 import type { Message } from "../message/types.js";
+import type { Traits } from "../peer/types.js";
 
 export type Role = "requester" | "provider";
 export type Format = "text" | "json" | "markdown";
+export type Priority = "low" | "normal" | "high" | "urgent";
 export type Status =
   "pending" | "dispatched" | "running" | "completed" | "failed" | "timeout" | "rejected" | "cancelled";
 
@@ -14,6 +16,7 @@ export interface Brief {
   title: string;
   description: string;
   requirements: string[];
+  capability: string | null;
   input: Json;
   outputFormat: Format;
 }
@@ -27,6 +30,28 @@ export interface Result {
 export interface TaskError {
   code: string;
   message: Wording;
+  /** Whether another dispatch could succeed. Where it is absent, the code decides. */
+  retryable?: boolean;
+}
+
+/** Where a task belongs, in the requester's own ids. */
+export interface TaskContext {
+  parentTaskId: string | null;
+  relatedTasks: string[];
+  customerId: string | null;
+}
+
+/** How the work may read its requester's records: GET `url/collection`, with these headers. */
+export interface DataAccess {
+  url: string;
+  collections: string[];
+  headers: Record<string, string>;
+}
+
+/** The nth retry follows its failure by n times the delay. */
+export interface RetryPolicy {
+  maxRetries: number;
+  delayMs: number;
 }
 
 /** What is fixed when a task is created. */
@@ -38,19 +63,44 @@ export interface Terms {
   peerId: string;
   peerName: string;
   peerAddress: string | null;
+  traits: Traits;
   brief: Brief;
+  priority: Priority;
+  context: TaskContext;
+  /** Null unless we may dispatch it again. */
+  retry: RetryPolicy | null;
+  /** The result waits for the owner, whatever the peer's and the node's settings are by then. */
+  review: boolean;
+  /** What the capability promised. */
+  outputSchema: Json;
   budgetMicros: Micros | null;
   price: PinnedPrice;
   createdAtMs: number;
   deadlineMs: number;
 }
 
+/** When a requester next acts unprompted, besides at the deadline. */
+export interface Alarms {
+  acknowledgeByMs?: number;
+  answerByMs?: number;
+  retryAtMs?: number;
+}
+
 export interface Task extends Terms {
   status: Status;
-  /** The owner has yet to allow the task to be sent or taken. */
+  /** The owner has yet to allow the task to be sent or taken, or to accept its result. */
   waitingFor: "owner" | null;
-  /** How often the provider has started the work. */
+  /** How often the requester has dispatched it, or the provider has started the work. */
   attempt: number;
+  /** How often it has been given another try after a failure. */
+  retries: number;
+  /** A provider takes only so many tasks at once. This one is queued for such a slot, or fills one. */
+  slot: "wanted" | "taken" | null;
+  alarms: Alarms;
+  /** When the provider last started the work. */
+  startedAtMs: number | null;
+  /** What the provider said about its latest outcome. */
+  metadata: JsonObject | null;
   result: (Result & { atMs: number }) | null;
   error: TaskError | null;
   bill: Bill | null;

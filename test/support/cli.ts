@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { eventually, scratch } from "./scratch.js";
+import { eventually, freePort, scratch } from "./scratch.js";
 
 const MAIN = resolve("dist/cli/main.js");
 
@@ -28,6 +28,11 @@ export function start(args, { input = "", env = {}, cwd } = {}) {
   };
   onTestFinished(() => stop("SIGKILL"));
   return { seen, ended, stop };
+}
+
+/** A node that guests can call back. */
+export async function operator(env = {}) {
+  return user("Platform", { env, init: ["--url", `http://127.0.0.1:${await freePort()}`] });
 }
 
 /** Makes a node, and gives the ways to drive it. */

@@ -38,6 +38,13 @@ export const inputProblems = {
       "ID 最长 128 个字符，只能含字母、数字和 . _ : -，须以字母或数字开头，且不能含“..”。",
     ],
   },
+  name_invalid: {
+    message: ['"{name}" is not a usable name.', "“{name}”不是可用的名称。"],
+    remedy: [
+      "Use up to 128 letters, digits and the marks . _ -, in any script, starting with a letter or digit.",
+      "名称最长 128 个字符，可含汉字、字母、数字和 . _ -，且不能以符号开头。",
+    ],
+  },
   prefix_ambiguous: {
     message: ['More than one id starts with "{id}".', "有多个 ID 以“{id}”开头。"],
     remedy: ["Give more of the id.", "请多输入几位。"],
@@ -85,6 +92,13 @@ export const inputProblems = {
   file_unreadable: {
     message: ["Cannot read {path}: {detail}", "无法读取 {path}：{detail}"],
     remedy: ["Check the path, and that it is a file that you may read.", "请检查路径，并确认它是你有权读取的文件。"],
+  },
+  file_unwritable: {
+    message: ["Cannot write {path}: {detail}", "无法写入 {path}：{detail}"],
+    remedy: [
+      "Check that its folder exists, has room, and is one that you may write to.",
+      "请确认所在目录存在、空间足够，且你有权写入。",
+    ],
   },
   not_utf8: {
     message: ["The text is not UTF-8.", "文本不是 UTF-8 编码。"],

@@ -119,6 +119,13 @@ export const nodeProblems = {
     message: ["Audit entry number {position} is missing.", "第 {position} 条审计记录缺失。"],
     remedy: RESTORE,
   },
+  audit_head_unknown: {
+    message: ["The audit log does not pass through the head that you kept.", "审计日志中没有你保存的那个链头。"],
+    remedy: [
+      "Check that the hash is whole, and this node's. If so, the log has been rewritten or cut since then.",
+      "请确认哈希完整且属于本节点。如果无误，说明日志在那之后被重写或截断过。",
+    ],
+  },
   audit_entry_altered: {
     message: ["Audit entry number {position} ({id}) has been altered.", "第 {position} 条审计记录（{id}）被改动过。"],
     remedy: RESTORE,

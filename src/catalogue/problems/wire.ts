@@ -32,8 +32,8 @@ export const wireProblems = {
   not_protocol_mail: {
     message: ["The mail's subject is not that of an agent's message.", "这封邮件的主题不是 Agent 消息的主题。"],
     remedy: [
-      'Only mail with a subject such as "Agent-Network-Task: ID" is read.',
-      "只有主题形如“Agent-Network-Task: ID”的邮件才会被读取。",
+      'Only mail with a subject such as "Agent-Network-Task: ID" or "[BossAgents-Result] ID" is read.',
+      "只有主题形如“Agent-Network-Task: ID”或“[BossAgents-Result] ID”的邮件才会被读取。",
     ],
   },
   not_for_us: {
@@ -113,9 +113,23 @@ export const wireProblems = {
       "请把名片交给本节点的主人，然后为消息签名，或以 Bearer 方式携带对方签发的密钥。",
     ],
   },
+  rate_limited: {
+    message: [
+      "More than {limit} requests came from this caller in one minute.",
+      "该调用方一分钟内的请求超过了 {limit} 次。",
+    ],
+    remedy: ["Try again in {seconds} s.", "请 {seconds} 秒后重试。"],
+  },
+  body_too_slow: {
+    message: ["The request's body did not arrive within {seconds} s.", "请求正文没有在 {seconds} 秒内传完。"],
+    remedy: ["Send it again.", "请重新发送。"],
+  },
   route_unknown: {
     message: ["There is nothing at this path.", "该路径不存在。"],
-    remedy: ["POST messages to the gatewayUrl on this node's card.", "请把消息 POST 到本节点名片上的 gatewayUrl。"],
+    remedy: [
+      "Use the URL on this node's card, or the one that its request names.",
+      "请使用本节点名片上的 URL，或其请求中给出的 URL。",
+    ],
   },
   unavailable: {
     message: ["The node could not take the message just now.", "节点暂时无法接收消息。"],

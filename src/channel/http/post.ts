@@ -1,15 +1,17 @@
 // Sends one message by HTTP POST, and says how sure we can be of what became of it.
 
 import { Client, type Dispatcher } from "undici";
-import { messageOf, problem } from "../../base/error.js";
+import { messageOf, type Problem, problem } from "../../base/error.js";
 import { isObject, tryParseJson } from "../../base/json.js";
-import { isLoopback } from "../../base/names.js";
+import { isLoopback, REDACTED } from "../../base/names.js";
 import { SECOND_MS } from "../../base/time.js";
-import type { Handoff } from "../../message/types.js";
+import type { Handoff, HttpResponse } from "../../message/types.js";
+import type { Patience } from "../channel.js";
 import { connectionProblem } from "../network.js";
 
 const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
-const TOTAL_TIMEOUT_MS = 30 * SECOND_MS;
+/** A shorter key could be an ordinary word of a result, which must not be altered. */
+const MIN_REDACTED_LENGTH = 12;
 
 /** The server says that it did not act on the request, and may later. */
 const TRY_LATER = new Set([408, 425, 429, 503]);
@@ -17,64 +19,79 @@ const TRY_LATER = new Set([408, 425, 429, 503]);
 export interface Post {
   url: string;
   text: string;
-  credential: string | null;
+  headers: Record<string, string>;
+  /** They need TLS, and are cut out of the response, should the server repeat them. */
+  secrets: string[];
   maxReplyBytes: number;
   signal: AbortSignal;
+  patience: Patience;
 }
 
-export type Posted = Exclude<Handoff, { outcome: "sent" }> | { outcome: "sent"; replyText: string };
-
-async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number): Promise<string> {
+async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number): Promise<string | null> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
     sizeBytes += chunk.length;
-    if (sizeBytes > maxBytes) return "";
+    if (sizeBytes > maxBytes) return null;
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-function judgeStatus(status: number, replyText: string, server: string): Posted {
-  if (status >= 200 && status < 300) return { outcome: "sent", replyText };
+function judgeStatus(response: HttpResponse): Handoff {
+  const { server, status, text } = response;
+  if (status >= 200 && status < 300) return { outcome: "sent", transportId: null, response };
   if (status === 401 || status === 403)
-    return { outcome: "refused", problem: problem("peer_does_not_know_us", { server }) };
-  const reply = tryParseJson(replyText);
+    return { outcome: "refused", problem: problem("peer_does_not_know_us", { server }), response };
+  const reply = tryParseJson(text ?? "");
   const detail =
     isObject(reply) && isObject(reply.error) && typeof reply.error.message === "string" ? reply.error.message : "";
   const outcome = TRY_LATER.has(status) ? "later" : status >= 500 ? "unknown" : "refused";
-  return { outcome, problem: problem("http_status", { server, status, detail }) };
+  return { outcome, problem: problem("http_status", { server, status, detail }), response };
 }
 
-export async function post({ url, text, credential, maxReplyBytes, signal }: Post): Promise<Posted> {
-  const { origin, protocol, hostname, pathname, search } = new URL(url);
-  if (credential && protocol !== "https:" && !isLoopback(hostname)) {
-    return { outcome: "refused", problem: problem("credential_needs_tls", { server: origin }) };
+export async function post({ url, text, headers, secrets, maxReplyBytes, signal, patience }: Post): Promise<Handoff> {
+  const { origin: server, protocol, hostname, pathname, search } = new URL(url);
+  if (secrets.length > 0 && protocol !== "https:" && !isLoopback(hostname)) {
+    return { outcome: "refused", problem: problem("credential_needs_tls", { server }) };
   }
   // A connection of its own shows whether a failure came before any byte left. A Client follows no redirect.
-  const client = new Client(origin, { connect: { timeout: CONNECT_TIMEOUT_MS } });
+  const client = new Client(server, { connect: { timeout: CONNECT_TIMEOUT_MS }, headersTimeout: 0, bodyTimeout: 0 });
   let connected = false;
   client.on("connect", () => {
     connected = true;
   });
-  const giveUp = (): void => void client.destroy(new Error("no answer in time"));
-  const deadline = setTimeout(giveUp, TOTAL_TIMEOUT_MS);
-  signal.addEventListener("abort", giveUp);
+  let cutOff: Problem | null = null;
+  const giveUp = (why: Problem): void => {
+    cutOff ??= why;
+    void client.destroy(new Error("no answer in time"));
+  };
+  const interrupt = (): void => giveUp(problem("send_interrupted"));
+  let waitedMs = 0;
+  const watch = setInterval(async () => {
+    waitedMs += SECOND_MS;
+    if (!(await patience(waitedMs).catch(() => false))) giveUp(problem("no_answer", { server }));
+  }, SECOND_MS);
+  signal.addEventListener("abort", interrupt);
   try {
     signal.throwIfAborted();
-    const { statusCode, body } = await client.request({
+    const { statusCode: status, body } = await client.request({
       method: "POST",
       path: pathname + search,
-      headers: { "content-type": "application/json", ...(credential && { authorization: `Bearer ${credential}` }) },
+      headers: { ...headers, "content-type": "application/json" },
       body: text,
     });
-    return judgeStatus(statusCode, await readUpTo(body, maxReplyBytes).catch(() => ""), origin);
+    let answer = await readUpTo(body, maxReplyBytes).catch(() => null);
+    for (const secret of secrets) {
+      if (secret.length >= MIN_REDACTED_LENGTH) answer = answer?.replaceAll(secret, REDACTED) ?? null;
+    }
+    return judgeStatus({ server, status, text: answer });
   } catch (error) {
-    if (!connected) return { outcome: "later", problem: connectionProblem(error, origin) };
-    return { outcome: "unknown", problem: problem("connection_lost", { server: origin, detail: messageOf(error) }) };
+    if (!connected) return { outcome: "later", problem: connectionProblem(error, server) };
+    return { outcome: "unknown", problem: cutOff ?? problem("connection_lost", { server, detail: messageOf(error) }) };
   } finally {
-    clearTimeout(deadline);
-    signal.removeEventListener("abort", giveUp);
+    clearInterval(watch);
+    signal.removeEventListener("abort", interrupt);
     await client.destroy();
   }
 }

@@ -1,12 +1,86 @@
 import type { Command } from "commander";
-import type { PeerSettings, PeerView } from "../../node/api/peers.js";
-import { readSecret, readText } from "../input.js";
+import { fail } from "../../base/error.js";
+import type { PeerSettings } from "../../node/api/peers.js";
+import { notBlank } from "../../node/arguments.js";
+import type { AddedPeer, PeerView } from "../../node/views/peer.js";
+import { collect, readSecret, readText } from "../input.js";
 import type { Shell } from "../shell.js";
 
-interface SetFlags extends Pick<PeerSettings, "name" | "email" | "allowUnsigned" | "notes"> {
+interface SetFlags extends Pick<PeerSettings, "name" | "email" | "allowUnsigned" | "allowCustomerMail" | "notes"> {
+  origin?: string[];
+  review?: boolean;
   url?: string;
   trust?: PeerSettings["trustLevel"];
   credentialStdin?: boolean;
+}
+
+interface AddFlags {
+  allowUnsigned?: boolean;
+  replaceKey?: boolean;
+  customer?: string;
+  id?: string;
+  dialect?: string;
+  origin?: string[];
+  address?: string;
+  name?: string;
+}
+
+interface Added {
+  added: AddedPeer;
+  advice: string;
+}
+
+function refuseFlags(shell: Shell, flags: Record<string, unknown>, why: "needsNoCard" | "needsCard"): void {
+  const [name] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
+  if (name) fail("usage", { detail: shell.say(why, { what: `--${name}` }), command: "errandry peer add" });
+}
+
+async function addCard(shell: Shell, source: string, flags: AddFlags): Promise<Added> {
+  const { allowUnsigned, replaceKey, customer, ...others } = flags;
+  refuseFlags(shell, others, "needsNoCard");
+  const node = await shell.node();
+  const added = await node.peers.add(await readText(source, await node.config.all()), {
+    allowUnsigned,
+    replaceKey,
+    customer,
+  });
+  const { name, agentId: id, capabilities } = added;
+  const capability = capabilities[0]?.capability_id;
+  return {
+    added,
+    advice: capability ? shell.say("guestSaved", { name, id, capability }) : shell.say("peerSaved", { name }),
+  };
+}
+
+async function addCaller(shell: Shell, { origin: origins, customer, replaceKey, ...flags }: AddFlags): Promise<Added> {
+  const id = notBlank("SOURCE / --id", flags.id);
+  refuseFlags(shell, { customer, "replace-key": replaceKey }, "needsCard");
+  const added = await (await shell.node()).peers.addCaller({
+    ...flags,
+    id,
+    dialect: notBlank("--dialect", flags.dialect),
+    origins,
+  });
+  return { added, advice: shell.say("callerSaved", { name: added.name, id }) };
+}
+
+function addRegistry(registry: Command, shell: Shell): void {
+  registry
+    .command("load <file>")
+    .description(shell.help("registryLoad"))
+    .option("--customer <customer>", shell.help("registryCustomer"))
+    .action(async (file: string, flags: { customer?: string }) => {
+      const node = await shell.node();
+      const added = await node.peers.loadRegistry(await readText(file, await node.config.all()), flags);
+      await shell.flush();
+      await shell.print(added, (screens) =>
+        screens.paragraphs(
+          added.length > 0 && screens.peerList(shell, added),
+          shell.say("registryLoaded", { count: added.length }),
+        ),
+      );
+      for (const warning of added.flatMap(({ warnings }) => warnings)) shell.warn(warning);
+    });
 }
 
 export function addPeerCommands(program: Command, shell: Shell): void {
@@ -14,26 +88,26 @@ export function addPeerCommands(program: Command, shell: Shell): void {
   const show = (view: PeerView): Promise<void> => shell.print(view, (screens) => screens.peerCard(shell, view));
   const change = async (name: string, settings: PeerSettings): Promise<void> => {
     const changed = await (await shell.node()).peers.set(name, settings);
-    await shell.flush();
+    await shell.flush(changed.agentId);
     await show(changed);
   };
 
   peer
-    .command("add <source>")
+    .command("add [source]")
     .description(shell.help("peerAdd"))
     .option("--allow-unsigned", shell.help("peerAllowUnsigned"))
     .option("--replace-key", shell.help("peerReplaceKey"))
-    .action(async (source: string, flags: { allowUnsigned?: boolean; replaceKey?: boolean }) => {
-      const node = await shell.node();
-      const added = await node.peers.add(await readText(source, await node.config.all()), flags);
-      await shell.flush();
-      await shell.print(added, (screens) =>
-        screens.paragraphs(
-          screens.peerCard(shell, added),
-          shell.say("peerSaved", { name: added.name }),
-          !added.fingerprint && !added.allowUnsigned && shell.say("peerHasNoKey", { id: added.agentId }),
-        ),
-      );
+    .option("--customer <customer>", shell.help("peerCustomer"))
+    .option("--id <id>", shell.help("peerId"))
+    .option("--dialect <dialect>", shell.help("peerDialect"))
+    .option("--origin <url>", shell.help("peerOrigin"), collect)
+    .option("--address <address>", shell.help("peerAddress"))
+    .option("--name <name>", shell.help("peerName"))
+    .action(async (source: string | undefined, flags: AddFlags) => {
+      const { added, advice } = await (source === undefined ? addCaller(shell, flags) : addCard(shell, source, flags));
+      await shell.flush(added.agentId);
+      await shell.print(added, (screens) => screens.paragraphs(screens.peerCard(shell, added), advice));
+      for (const warning of added.warnings) shell.warn(warning);
     });
   peer
     .command("list")
@@ -56,11 +130,23 @@ export function addPeerCommands(program: Command, shell: Shell): void {
     .option("--trust <level>", shell.help("peerTrust"))
     .option("--allow-unsigned", shell.help("peerAllowUnsigned"))
     .option("--no-allow-unsigned", shell.help("peerNoAllowUnsigned"))
+    .option("--origin <url>", shell.help("peerOrigin"), collect)
+    .option("--review", shell.help("peerReview"))
+    .option("--no-review", shell.help("peerNoReview"))
+    .option("--allow-customer-mail", shell.help("peerAllowCustomerMail"))
+    .option("--no-allow-customer-mail", shell.help("peerNoAllowCustomerMail"))
     .option("--notes <text>", shell.help("peerNotes"))
     .option("--credential-stdin", shell.help("peerCredential"))
-    .action(async (name: string, { url, trust, credentialStdin, ...same }: SetFlags) => {
+    .action(async (name: string, { url, trust, origin, review, credentialStdin, ...same }: SetFlags) => {
       const credential = credentialStdin ? await readSecret(shell, true, "--credential-stdin", "askKey") : undefined;
-      await change(name, { ...same, gatewayUrl: url, trustLevel: trust, credential });
+      await change(name, {
+        ...same,
+        gatewayUrl: url,
+        trustLevel: trust,
+        origins: origin,
+        reviewResults: review,
+        credential,
+      });
     });
   peer
     .command("block <peer>")
@@ -71,13 +157,16 @@ export function addPeerCommands(program: Command, shell: Shell): void {
     .description(shell.help("peerRemove"))
     .action(async (name: string) => {
       const removed = await (await shell.node()).peers.remove(name);
-      await shell.print(removed, () => shell.say("peerRemoved", { name: removed.name }));
+      await shell.print(removed, () => shell.say("removed", { name: removed.name }));
     });
   peer
     .command("key <peer>")
     .description(shell.help("peerKey"))
     .action(async (name: string) => {
-      const issued = await (await shell.node()).peers.issueKey(name);
-      await shell.print(issued, () => shell.say("keyIssued", issued));
+      const { peers } = await shell.node();
+      const header = (await peers.show(name)).dialect === "bossagents" ? "X-Agent-Key:" : "Authorization: Bearer";
+      const issued = await peers.issueKey(name);
+      await shell.print(issued, () => shell.say("keyIssued", { ...issued, header }));
     });
+  addRegistry(program.command("registry").description(shell.help("registry")), shell);
 }

@@ -1,10 +1,9 @@
-// init, mail, runner, config and card.
+// init, mail, runner and config.
 
 import type { Command } from "commander";
 import type { ConfigKey } from "../../node/api/config.js";
 import type { RunnerOptions } from "../../node/api/setup.js";
 import { notBlank, wholeNumber } from "../../node/arguments.js";
-import { jsonText } from "../escape.js";
 import { collect, mayPrompt, orAsk, readSecret } from "../input.js";
 import type { Shell } from "../shell.js";
 
@@ -152,12 +151,4 @@ function addConfig(program: Command, shell: Shell): void {
 
 export function addSetupCommands(program: Command, shell: Shell): void {
   for (const add of [addInit, addMail, addRunner, addConfig]) add(program, shell);
-  program
-    .command("card")
-    .description(shell.help("card"))
-    .action(async () => {
-      const card = await (await shell.node()).card();
-      await shell.print(card, () => jsonText(card));
-      await shell.warnIfUnreachable();
-    });
 }

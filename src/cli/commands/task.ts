@@ -1,24 +1,19 @@
 // delegate and task.
 
 import type { Command } from "commander";
-import { fail } from "../../base/error.js";
+import { explain, fail, problem } from "../../base/error.js";
 import { parseJson } from "../../base/json.js";
+import type { DelegateOptions } from "../../node/api/delegate.js";
 import type { TaskScope } from "../../node/api/tasks.js";
 import { wholeNumber } from "../../node/arguments.js";
-import type { TaskView } from "../../node/views/task.js";
+import { hasEnded, type TaskView } from "../../node/views/task.js";
 import { choose, collect, mayPrompt, orAsk, readText } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
 import { timeoutMsOf, waitForTask } from "./wait.js";
 
-interface DelegateFlags {
-  to?: string;
-  title?: string;
+interface DelegateFlags extends Omit<DelegateOptions, "description" | "requirements" | "input"> {
   requirement?: string[];
-  outputFormat?: TaskView["outputFormat"];
   input?: string;
-  budget?: string;
-  deadline?: string;
-  id?: string;
   wait?: boolean;
   timeout?: string;
 }
@@ -36,12 +31,15 @@ async function delegate(shell: Shell, text: string | undefined, flags: DelegateF
   const timeoutMs = timeoutMsOf(timeout);
   const node = await shell.node();
   const limits = await node.config.all();
-  const { taskId } = await node.delegate({
+  // A capability and its input say what is wanted without any text.
+  const needsText = flags.capability === undefined && input === undefined;
+  const given = text ?? (flags.capability === undefined ? flags.title : undefined);
+  const { taskId, counterpartyId } = await node.delegate({
     ...same,
     requirements,
     description:
-      text === "-" ? await readText("-", limits) : await orAsk(shell, text ?? flags.title, "TEXT", "askTask"),
-    to: flags.to ?? (await askForPeer(shell)),
+      text === "-" ? await readText("-", limits) : needsText ? await orAsk(shell, given, "TEXT", "askTask") : given,
+    to: flags.to ?? (flags.capability === undefined ? await askForPeer(shell) : undefined),
     input:
       input === undefined
         ? null
@@ -49,8 +47,11 @@ async function delegate(shell: Shell, text: string | undefined, flags: DelegateF
   });
   await shell.warnIfUnreachable();
   if (wait || timeoutMs !== undefined) return waitForTask(shell, taskId, { role: "requester", timeoutMs });
-  await shell.flush();
-  const { messages: _messages, ...task } = await node.tasks.show(taskId, { role: "requester" });
+  await shell.flush(counterpartyId);
+  const { messages, ...task } = await node.tasks.show(taskId, { role: "requester" });
+  if (!hasEnded(task) && messages.at(0)?.channel === "http" && !(await node.status()).serving) {
+    shell.warn(explain(problem("not_listening", { id: taskId }), shell.lang));
+  }
   shell.exitCode = task.waitingFor ? EXIT.unfinished : task.error ? EXIT.failed : EXIT.done;
   await shell.print(task, (screens) =>
     screens.paragraphs(
@@ -96,9 +97,10 @@ function addProviderVerbs(task: Command, shell: Shell): void {
     ["fail", "taskFail"],
     ["reject", "taskReject"],
   ] as const) {
-    answer(`${verb} <task> [reason]`, description).action(
-      async (id: string, reason: string | undefined, scope: { peer?: string }) =>
-        sendAndShow(await (await shell.node()).tasks[verb](id, reason ?? shell.say("noReason"), scope)),
+    const command = answer(`${verb} <task> [reason]`, description);
+    if (verb === "fail") command.option("--retryable", shell.help("taskRetryable"));
+    command.action(async (id: string, reason: string | undefined, scope: { peer?: string; retryable?: boolean }) =>
+      sendAndShow(await (await shell.node()).tasks[verb](id, reason ?? shell.say("noReason"), scope)),
     );
   }
 }
@@ -112,6 +114,14 @@ export function addTaskCommands(program: Command, shell: Shell): void {
     .option("--requirement <text>", shell.help("delegateRequirement"), collect)
     .option("--output-format <format>", shell.help("delegateFormat"))
     .option("--input <json|@file>", shell.help("delegateInput"))
+    .option("--capability <id>", shell.help("delegateCapability"))
+    .option("--customer <customer>", shell.help("delegateCustomer"))
+    .option("--priority <priority>", shell.help("delegatePriority"))
+    .option("--parent <task>", shell.help("delegateParent"))
+    .option("--related <task>", shell.help("delegateRelated"), collect)
+    .option("--max-retries <count>", shell.help("delegateMaxRetries"))
+    .option("--retry-delay <seconds>", shell.help("delegateRetryDelay"))
+    .option("--review", shell.help("delegateReview"))
     .option("--budget <amount>", shell.help("delegateBudget"))
     .option("--deadline <time>", shell.help("delegateDeadline"))
     .option("--id <id>", shell.help("delegateId"))
@@ -128,11 +138,14 @@ export function addTaskCommands(program: Command, shell: Shell): void {
       .option("--role <role>", shell.help("taskRole"));
   scoped("list", "taskList")
     .option("--status <status>", shell.help("taskStatus"))
+    .option("--customer <customer>", shell.help("ofCustomer"))
     .option("--limit <count>", shell.help("limit"))
-    .action(async ({ limit, ...filter }: TaskScope & { status?: TaskView["status"]; limit?: string }) => {
-      const tasks = await (await shell.node()).tasks.list({ ...filter, limit: shell.limit(limit) });
-      await shell.print(tasks, (screens) => screens.taskList(shell, tasks));
-    });
+    .action(
+      async ({ limit, ...filter }: TaskScope & { status?: TaskView["status"]; customer?: string; limit?: string }) => {
+        const tasks = await (await shell.node()).tasks.list({ ...filter, limit: shell.limit(limit) });
+        await shell.print(tasks, (screens) => screens.taskList(shell, tasks));
+      },
+    );
   scoped("show <task>", "taskShow").action(async (id: string, scope: TaskScope) => {
     const conversation = await (await shell.node()).tasks.show(id, scope);
     await shell.print(conversation, (screens) => screens.taskConversation(shell, conversation));

@@ -1,8 +1,8 @@
 // Waiting for a task, for `delegate --wait` and `task wait`.
 
-import { fail } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { TaskScope } from "../../node/api/tasks.js";
+import { seconds } from "../../node/arguments.js";
 import type { Node } from "../../node/node.js";
 import type { EventView } from "../../node/views/event.js";
 import { hasEnded, type TaskView } from "../../node/views/task.js";
@@ -11,12 +11,8 @@ import { EXIT, type Shell } from "../shell.js";
 
 const MAX_TIMEOUT_SECONDS = 1e9;
 
-export function timeoutMsOf(seconds: string | undefined): number | undefined {
-  if (seconds === undefined) return undefined;
-  const fits = /^\d+(\.\d+)?$/.test(seconds) && Number(seconds) <= MAX_TIMEOUT_SECONDS;
-  return fits
-    ? Number(seconds) * SECOND_MS
-    : fail("decimal_invalid", { name: "--timeout", value: seconds, least: 0, most: MAX_TIMEOUT_SECONDS });
+export function timeoutMsOf(given: string | undefined): number | undefined {
+  return given === undefined ? undefined : seconds("--timeout", given, MAX_TIMEOUT_SECONDS) * SECOND_MS;
 }
 
 /** An answer may come to the node's URL, so without `serve` the wait listens there itself. */

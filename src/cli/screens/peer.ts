@@ -1,39 +1,72 @@
-import type { PeerView } from "../../node/api/peers.js";
+import type { CapabilityView } from "../../node/api/card.js";
+import type { PeerView } from "../../node/views/peer.js";
 import type { Shell } from "../shell.js";
-import { fields, percent, table } from "./layout.js";
+import { fields, paragraphs, percent, section, shortId, table } from "./layout.js";
+
+function proofOf({ fingerprint, traits, gatewayUrl, origins }: PeerView): "signature" | "key" | "address" {
+  return fingerprint ? "signature" : traits.callsBack && (gatewayUrl || origins.length > 0) ? "key" : "address";
+}
 
 export function peerList(shell: Shell, peers: PeerView[]): string {
   if (peers.length === 0) return shell.say("noPeers");
   return table([
-    (["name", "address", "rate", "proof", "trust", "skills"] as const).map((key) => shell.say(key)),
+    (["id", "name", "address", "rate", "proof", "trust", "status", "skills"] as const).map((key) => shell.say(key)),
     ...peers.map((peer) => [
+      shortId(peer.agentId),
       peer.name,
-      peer.email ?? peer.gatewayUrl,
-      peer.ratePerKToken,
-      shell.word(peer.fingerprint ? "signature" : "address"),
+      peer.gatewayUrl ?? peer.email ?? peer.origins[0],
+      peer.ratePerKToken ?? "-",
+      shell.word(proofOf(peer)),
       shell.word(peer.trustLevel),
-      peer.skills.join(", "),
+      peer.status,
+      [...peer.skills, ...peer.capabilities.map(({ capability_id }) => capability_id)].join(", "),
     ]),
   ]);
 }
 
+export function capabilityList(shell: Shell, capabilities: CapabilityView[]): string {
+  if (capabilities.length === 0) return shell.say("noCapabilities");
+  return table(capabilities.map(({ capability_id, name, description }) => [capability_id, name, description]));
+}
+
 export function peerCard(shell: Shell, peer: PeerView): string {
   const details = new Map(Object.entries(peer.skillDetails));
-  return fields([
+  const { traits, sla, capabilities } = peer;
+  const flag = (value: boolean): string | null => (value ? shell.say("yes") : null);
+  const summary = fields([
     [shell.say("name"), peer.name],
     [shell.say("id"), peer.agentId],
-    [shell.say("owner"), peer.ownerName],
+    [shell.say("dialect"), peer.dialect],
+    [shell.say("version"), peer.version],
+    [shell.say("status"), capabilities.length > 0 ? peer.status : null],
+    [shell.say("owner"), [peer.ownerName, peer.contact].filter(Boolean).join(", ")],
     [shell.say("description"), peer.description],
     [
       shell.say("skills"),
       peer.skills.map((skill) => (details.has(skill) ? `${skill} (${details.get(skill)})` : skill)).join(", "),
     ],
-    [shell.say("price"), shell.say("priceOf", { rate: peer.ratePerKToken ?? "?", margin: percent(peer.profitMargin) })],
+    [
+      shell.say("price"),
+      traits.bills
+        ? shell.say("priceOf", { rate: peer.ratePerKToken ?? "?", margin: percent(peer.profitMargin) })
+        : null,
+    ],
+    [shell.say("slaSeconds"), sla.responseTimeoutSeconds],
+    [shell.say("slaTasks"), sla.maxConcurrentTasks],
     [shell.say("mail"), peer.email],
+    [shell.say("allowedAddresses"), peer.allowedAddresses.join(", ")],
     [shell.say("url"), peer.gatewayUrl],
-    [shell.say("key"), peer.fingerprint ?? shell.say("none")],
+    [shell.say("origins"), peer.origins.join(", ")],
+    [shell.say("key"), peer.fingerprint ?? (traits.callsBack ? null : shell.say("none"))],
     [shell.say("trust"), shell.word(peer.trustLevel)],
     [shell.say("allowUnsigned"), peer.fingerprint ? null : shell.say(peer.allowUnsigned ? "yes" : "no")],
+    [shell.say("reviewResults"), flag(peer.reviewResults)],
+    [shell.say("customers"), peer.customers.join(", ")],
+    [shell.say("allowCustomerMail"), flag(peer.allowCustomerMail)],
     [shell.say("notes"), peer.notes],
   ]);
+  return paragraphs(
+    summary,
+    capabilities.length > 0 && section(shell.say("capabilities"), capabilityList(shell, capabilities)),
+  );
 }

@@ -43,6 +43,12 @@ export function taskHeading(shell: Shell, task: TaskView & { maxTokens?: number 
     ],
     [shell.say("status"), statusOf(shell, task)],
     [shell.say("reason"), task.error && `${task.error.message} (${task.error.code})`],
+    [shell.say("capability"), task.capability],
+    [shell.say("customer"), task.customerId],
+    [shell.say("priority"), task.priority === "normal" ? null : task.priority],
+    [shell.say("parentTask"), task.parentTaskId],
+    [shell.say("relatedTasks"), task.relatedTasks.join(", ")],
+    [shell.say("retries"), task.retries || null],
     [shell.say("format"), task.outputFormat],
     [shell.say("budget"), task.budgetLimit],
     [shell.say("maxTokens"), task.maxTokens],
@@ -81,9 +87,11 @@ function billLines(shell: Shell, bill: BillView): string {
   ]);
 }
 
-export function taskOutcome(shell: Shell, { result, bill }: TaskView): string {
+export function taskOutcome(shell: Shell, { result, output, metadata, bill }: TaskView): string {
+  const said = Object.entries(metadata ?? {}).map(([name, value]): [string, string] => [name, asText(value)]);
   return paragraphs(
-    section(shell.say("result"), result?.content),
+    section(shell.say("result"), output === null ? result?.content : JSON.stringify(output, null, 2)),
+    section(shell.say("metadata"), fields(said)),
     section(shell.say("notes"), result?.notes),
     bill && section(shell.say("bill"), billLines(shell, bill)),
   );
@@ -128,13 +136,16 @@ export function approvalLine(shell: Shell, { id, kind, status, question }: Appro
 export function approvalList(shell: Shell, approvals: ApprovalView[]): string {
   if (approvals.length === 0) return shell.say("noApprovals");
   const entries = approvals.map((approval) => {
-    const { task, taskId, messageId } = approval;
+    const { task, taskId, messageId, result } = approval;
     const about = fields([
       [shell.say("task"), [shortId(taskId), task?.title].join("  ").trim()],
       [shell.say("message"), shortId(messageId)],
       [shell.say("time"), localTime(approval.createdAt)],
     ]);
-    return section(approvalLine(shell, approval), paragraphs(about, task && taskBrief(shell, task, false)));
+    return section(
+      approvalLine(shell, approval),
+      paragraphs(about, task && taskBrief(shell, task, false), section(shell.say("result"), result?.content)),
+    );
   });
   return paragraphs(...entries, approvals.some(({ status }) => status === "open") && shell.say("decide"));
 }

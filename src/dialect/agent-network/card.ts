@@ -4,8 +4,10 @@ import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { ID, isHttpUrl, MAIL_ADDRESS, readName } from "../../base/names.js";
 import { shaped } from "../../base/shape.js";
 import { MAX_AMOUNT } from "../../billing/amount.js";
-import { skillFields } from "../../peer/peer.js";
-import type { Card } from "../../peer/types.js";
+import { asCaller, bareCard, skillFields } from "../../peer/peer.js";
+import type { Card, Registration } from "../../peer/types.js";
+import type { OwnCard } from "../dialect.js";
+import { NAME, ROUTE, TRAITS } from "./names.js";
 
 /** In a card's `features`: this node recognises a repeated message. */
 const DEDUPLICATES = "deduplicate";
@@ -40,7 +42,7 @@ const cardSchema = z.object({
 
 const signingKeySchema = z.object({ kty: z.literal("OKP"), x: z.string().regex(/^[\w-]{43}$/) });
 
-export function readCard(document: Json): Card {
+export function readCard(document: Json): Registration {
   if (!isObject(document)) fail("card_invalid");
   const card = shaped(cardSchema, document);
   const key = card.keys?.find(({ crv }) => crv === "Ed25519");
@@ -48,9 +50,9 @@ export function readCard(document: Json): Card {
     ? shaped(address, card.contactAddress, "contactAddress")
     : null;
   const details = new Map(Object.entries(card.skillDetails ?? {}));
-  return {
-    id: card.agentId,
-    name: readName(card.name) ?? card.agentId,
+  const traits = { ...TRAITS, deduplicates: card.features?.includes(DEDUPLICATES) ?? false };
+  const read: Card = {
+    ...bareCard(card.agentId, readName(card.name), traits),
     ownerName: card.ownerName ?? "",
     description: card.description ?? "",
     skills: (card.skills ?? []).map((name) => ({ name, detail: details.get(name) ?? null })),
@@ -58,11 +60,11 @@ export function readCard(document: Json): Card {
     address: (card.email || contact)?.toLowerCase() ?? null,
     url: card.gatewayUrl || null,
     signingKey: key ? shaped(signingKeySchema, key, "keys").x : null,
-    traits: { deduplicates: card.features?.includes(DEDUPLICATES) ?? false },
   };
+  return asCaller(read, NAME);
 }
 
-export function writeCard(card: Card): JsonObject {
+export function writeCard(card: OwnCard): JsonObject {
   return {
     agentId: card.id,
     name: card.name,
@@ -71,8 +73,8 @@ export function writeCard(card: Card): JsonObject {
     ...skillFields(card.skills),
     ...card.price,
     ...(card.address && { email: card.address }),
-    ...(card.url && { gatewayUrl: card.url }),
+    ...(card.url && { gatewayUrl: card.url + ROUTE }),
     keys: card.signingKey ? [{ kty: "OKP", crv: "Ed25519", use: "sig", x: card.signingKey }] : [],
-    features: card.traits.deduplicates ? [DEDUPLICATES] : [],
+    features: [DEDUPLICATES],
   };
 }

@@ -14,6 +14,7 @@ const brief = {
   description: "整理资料 🤝",
   requirements: ["短"],
   input: { n: [1, "二"] },
+  capability: null,
   outputFormat: "json",
 };
 const read = (wire) => agentNetwork.read({ subject: null, ...wire }, DEFAULT_JSON_LIMITS);
@@ -142,7 +143,7 @@ test.each([
   [{ email: { smtp: { host: "h.test", user: "bob@example.test", password: "secret" } } }],
   [{ contactChannel: "email", contactAddress: "bob@example.test" }],
 ])("a card with %j gives the address and nothing else of it", (fields) => {
-  const card = agentNetwork.readCard({ agentId: "b", name: "Bob", ...fields });
+  const { card } = agentNetwork.readCard({ agentId: "b", name: "Bob", ...fields });
   expect(card).toMatchObject({ address: "bob@example.test", signingKey: null, traits: { deduplicates: false } });
   expect(JSON.stringify(card)).not.toContain("secret");
 });
@@ -165,5 +166,5 @@ test("a subject names the type of an unsigned envelope, and never of a signed on
 });
 
 test("a card's name becomes one line", () => {
-  expect(agentNetwork.readCard({ agentId: "b", name: "小博\r\n助手\u0000" }).name).toBe("小博 助手");
+  expect(agentNetwork.readCard({ agentId: "b", name: "小博\r\n助手\u0000" }).card.name).toBe("小博 助手");
 });

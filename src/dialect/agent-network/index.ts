@@ -1,17 +1,31 @@
 // The agent-network/v1 dialect. docs/protocol.md describes it.
 
+import { explain, NodeError } from "../../base/error.js";
 import type { Dialect } from "../dialect.js";
 import { readCard, writeCard } from "./card.js";
-import { NAME, ROUTE, readSubject } from "./names.js";
+import { NAME, ROUTE, readSubject, TRAITS } from "./names.js";
 import { read } from "./read.js";
 import { write } from "./write.js";
 
 export const agentNetwork: Dialect = {
   name: NAME,
-  route: ROUTE,
+  traits: TRAITS,
+  routes: [{ path: ROUTE, credential: "signature", keyHeader: null }],
   claimsSubject: (subject) => readSubject(subject) !== null,
+  claimsDocument: (document) => "protocol" in document || "agentId" in document,
   read,
+  readReply({ status, text }, _asked, limits) {
+    try {
+      return status < 300 && text ? { inbound: read({ subject: null, text }, limits) } : null;
+    } catch (error) {
+      // A webhook may answer with anything.
+      if (error instanceof NodeError) return null;
+      throw error;
+    }
+  },
   write,
+  writeReceipt: (_route, { outcome }) => ({ status: 200, body: { outcome } }),
+  writeRefusal: (_status, why) => ({ error: { ...explain(why, "en") } }),
   readCard,
   writeCard,
 };

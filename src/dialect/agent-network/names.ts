@@ -1,8 +1,20 @@
 import type { MessageType } from "../../message/types.js";
+import type { Traits } from "../../peer/types.js";
 
 export const NAME = "agent-network";
 export const PROTOCOL = "agent-network/v1";
 export const ROUTE = `/${PROTOCOL}`;
+
+/** A card may add `deduplicates`. */
+export const TRAITS: Traits = {
+  deduplicates: false,
+  bills: true,
+  retries: false,
+  acknowledges: false,
+  callsBack: false,
+  needsCapability: false,
+  numbersTasks: false,
+};
 
 /** Each of our message types, as its `messageType` and the word in its mail subject. */
 export const WIRE_NAMES = {

@@ -82,6 +82,7 @@ function readRequest(payload: Json): Message {
       title: title ? excerpt(title, MAX_REMARK_LENGTH) : titleOf(text),
       description: text,
       requirements: requirements ?? [],
+      capability: null,
       input,
       outputFormat: outputFormat ?? "text",
     },

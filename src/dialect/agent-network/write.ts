@@ -2,7 +2,7 @@ import { inWords } from "../../base/error.js";
 import { asText, type JsonObject } from "../../base/json.js";
 import { iso } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
-import type { BillOnWire, Message, Outbound, Wire } from "../../message/types.js";
+import type { BillOnWire, Message, Outbound, Written } from "../../message/types.js";
 import { PROTOCOL, WIRE_NAMES, writeSubject } from "./names.js";
 import { sign } from "./signature.js";
 
@@ -13,7 +13,7 @@ function billPayload({ number, lines: { description, ...lines } }: BillOnWire, i
 function payloadOf(message: Message, at: string): JsonObject {
   switch (message.type) {
     case "request": {
-      const { input, ...brief } = message.brief;
+      const { input, capability: _capability, ...brief } = message.brief;
       return {
         ...brief,
         ...(message.budgetMicros !== null && { budgetLimit: fromMicros(message.budgetMicros) }),
@@ -68,7 +68,7 @@ export async function write({
   createdAtMs,
   expiresAtMs,
   message,
-}: Outbound): Promise<Wire> {
+}: Outbound): Promise<Written> {
   const timestamp = iso(createdAtMs);
   const envelope: JsonObject = {
     protocol: PROTOCOL,
@@ -84,5 +84,5 @@ export async function write({
     expiresAt: iso(expiresAtMs),
   };
   const signed = await sign(wellFormed(envelope), sender.privateKey);
-  return { subject: writeSubject(message.type, taskId), text: JSON.stringify(signed, null, 2) };
+  return { subject: writeSubject(message.type, taskId), text: JSON.stringify(signed, null, 2), isSigned: true };
 }

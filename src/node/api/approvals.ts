@@ -13,7 +13,7 @@ import { findMessage, readBody } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
-import type { Brief } from "../../task/types.js";
+import type { Brief, Result } from "../../task/types.js";
 import { type Limited, limitOf, only } from "../arguments.js";
 import type { Context } from "../context.js";
 import { translator } from "../wiring.js";
@@ -26,6 +26,8 @@ interface Matter {
   counterpartyEmail: string | null;
   /** The task that would be sent, run or paid for. */
   task: Brief | null;
+  /** The result that would be accepted. */
+  result: Pick<Result, "content" | "format"> | null;
   /** What would be paid or booked. For a task that has yet to run, its budget. */
   amount: number | null;
   /** Why a bill is disputed, or a message is in doubt. */
@@ -42,8 +44,12 @@ export interface ApprovalView extends Matter {
   decidedAt: string | null;
 }
 
+function shownResult(result: Result | null): Matter["result"] {
+  return result && { content: result.content, format: result.format };
+}
+
 async function taskMatter(db: Db, { kind, about }: Approval, taskKey: string, lang: Lang): Promise<Matter> {
-  const { taskId, peerId, peerName, peerAddress, brief, budgetMicros, bill } = await getTask(db, taskKey);
+  const { taskId, peerId, peerName, peerAddress, brief, budgetMicros, bill, result } = await getTask(db, taskKey);
   const micros = kind === "income" ? (bill?.offeredMicros ?? bill?.paidMicros ?? null) : budgetMicros;
   const doubtful = kind === "resend" ? await findMessage(db, { id: about }) : null;
   const reason = doubtful ? doubtful.problem : kind === "dispute" && bill?.dispute?.reason;
@@ -53,6 +59,7 @@ async function taskMatter(db: Db, { kind, about }: Approval, taskKey: string, la
     counterpartyName: peerName,
     counterpartyEmail: peerAddress,
     task: brief,
+    result: kind === "review" ? shownResult(result) : null,
     amount:
       kind === "pay" || kind === "dispute"
         ? (bill?.lines.totalAmount ?? null)
@@ -80,6 +87,7 @@ async function messageMatter(db: Db, { about }: Approval): Promise<Matter> {
     counterpartyName: (await findPeer(db, "id", kept?.peerId ?? null))?.name ?? inbound?.senderName ?? null,
     counterpartyEmail: kept?.address ?? null,
     task: message?.type === "request" ? message.brief : null,
+    result: message?.type === "result" ? shownResult(message.result) : null,
     amount: micros === null ? (billed ?? null) : fromMicros(micros),
     reason: null,
     messageId: kept?.id ?? null,
@@ -95,7 +103,8 @@ function viewApproval(
   matter: Matter,
   lang: Lang,
 ): ApprovalView {
-  const question = fill(questions[kind], lang, {
+  const isFree = (kind === "send" || kind === "take") && matter.amount === null;
+  const question = fill(questions[isFree ? (`${kind}Unbilled` as const) : kind], lang, {
     peer: matter.counterpartyName ?? matter.counterpartyId ?? "?",
     address: matter.counterpartyEmail ?? "-",
     amount: matter.amount ?? "?",

@@ -1,13 +1,17 @@
 import { verifyChain } from "../../audit/chain.js";
-import { listAudit } from "../../audit/log.js";
+import type { ExportFormat } from "../../audit/export.js";
+import { type AuditEntry, type AuditFilter, listAudit } from "../../audit/log.js";
 import { type Explanation, explain } from "../../base/error.js";
 import type { JsonObject } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
 import { iso } from "../../base/time.js";
+import { checkCustomer } from "../../customer/queries.js";
 import type { Db } from "../../store/schema.js";
-import { type Limited, limitOf } from "../arguments.js";
+import { type Limited, limitOf, oneOf } from "../arguments.js";
 import type { Context } from "../context.js";
 import { resolveTask } from "./tasks.js";
+
+const EXPORT_PAGE = 1000;
 
 /** The fields are those of the BossAgents log. */
 export interface AuditView {
@@ -37,6 +41,33 @@ async function taskIdOf(db: Db, id: string): Promise<string> {
   return (await listAudit(db, { taskId: checkId(id) }, 1)).length > 0 ? id : (await resolveTask(db, id)).taskId;
 }
 
+export interface AuditScope {
+  task?: string;
+  action?: string;
+  customer?: string;
+}
+
+async function filterOf(db: Db, { task, action, customer }: AuditScope): Promise<AuditFilter> {
+  return {
+    action,
+    taskId: task === undefined ? undefined : await taskIdOf(db, task),
+    customerId: customer === undefined ? undefined : await checkCustomer(db, customer),
+  };
+}
+
+function viewEntry(entry: AuditEntry): AuditView {
+  return {
+    log_id: entry.logId,
+    timestamp: iso(entry.atMs),
+    agent_id: entry.agentId,
+    action: entry.action,
+    task_id: entry.taskId,
+    details: entry.customerId === null ? entry.details : { ...entry.details, customer_id: entry.customerId },
+    ip_address: entry.ipAddress,
+    channel: entry.channel,
+  };
+}
+
 export class Audit {
   readonly #context: Context;
 
@@ -45,25 +76,30 @@ export class Audit {
     this.#context = context;
   }
 
-  async list({ task, action, ...limited }: Limited & { task?: string; action?: string } = {}): Promise<AuditView[]> {
-    const entries = await this.#context.store.read(async (db) =>
-      listAudit(db, { action, taskId: task === undefined ? undefined : await taskIdOf(db, task) }, limitOf(limited)),
+  list(options: Limited & AuditScope = {}): Promise<AuditView[]> {
+    return this.#context.store.read(async (db) =>
+      (await listAudit(db, await filterOf(db, options), limitOf(options))).map(viewEntry),
     );
-    return entries.map((entry) => ({
-      log_id: entry.logId,
-      timestamp: iso(entry.atMs),
-      agent_id: entry.agentId,
-      action: entry.action,
-      task_id: entry.taskId,
-      details: entry.details,
-      ip_address: entry.ipAddress,
-      channel: entry.channel,
-    }));
   }
 
-  /** Recomputes the hash chain, and names the first entry that was altered or removed. */
-  async verify(): Promise<AuditReport> {
-    const { head, unchained, fault } = await this.#context.store.read(verifyChain);
+  /** The whole log, oldest first, as pieces of text. Each entry also has its `position` and `hash` in the chain. */
+  async *export({ format = "jsonl", ...scope }: AuditScope & { format?: ExportFormat } = {}): AsyncGenerator<string> {
+    const { store } = this.#context;
+    const { EXPORT_FORMATS, exportText } = await import("../../audit/export.js");
+    oneOf("format", format, EXPORT_FORMATS);
+    const filter = await store.read((db) => filterOf(db, scope));
+    for (let after = 0; ; ) {
+      const entries = await store.read((db) => listAudit(db, filter, EXPORT_PAGE, after));
+      const rows = entries.map((entry) => ({ ...viewEntry(entry), position: entry.position, hash: entry.hash }));
+      yield exportText(rows, format, after === 0);
+      if (entries.length < EXPORT_PAGE) return;
+      after = entries.at(-1)?.seq ?? after;
+    }
+  }
+
+  /** Recomputes the hash chain, and names the first entry that was altered or removed. `head` is an earlier check's. */
+  async verify({ head: keptHead }: { head?: string } = {}): Promise<AuditReport> {
+    const { head, unchained, fault } = await this.#context.store.read((db) => verifyChain(db, keptHead?.trim()));
     return {
       ok: !fault,
       entries: head.position,

@@ -2,7 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import { type Json, tryParseJson } from "../../base/json.js";
-import { checkBaseUrl } from "../../base/names.js";
+import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
 import { parseDecimal } from "../../billing/amount.js";
 import { MAX_MARGIN, MIN_MARGIN } from "../../billing/price.js";
 import { configure } from "../../engine/setup.js";
@@ -31,19 +31,22 @@ function decimal(least: number, most: number): Parser<number> {
   };
 }
 
-/** `NAME` or `NAME=DETAIL`, as a list, a JSON list, or separated by commas. */
-const skills: Parser<Skill[]> = (name, value) => {
+/** A list, a JSON list, or entries separated by commas. */
+function listOf(value: Json): Json[] {
   const given = typeof value === "string" ? (tryParseJson(value) ?? value) : value;
-  const entries = Array.isArray(given)
-    ? given
-    : String(value)
-        .split(/[,，]/)
-        .filter((entry) => entry.trim());
-  return entries.map((entry) => {
+  if (Array.isArray(given)) return given;
+  return String(value)
+    .split(/[,，]/)
+    .map((entry) => entry.trim())
+    .filter(Boolean);
+}
+
+/** Each is `NAME` or `NAME=DETAIL`. */
+const skills: Parser<Skill[]> = (name, value) =>
+  listOf(value).map((entry) => {
     const [skill = "", ...detail] = notBlank(name, entry).split("=");
     return { name: notBlank(name, skill).trim(), detail: detail.join("=").trim() || null };
   });
-};
 
 const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
   name: (name, value) => notBlank(name, value).trim(),
@@ -57,7 +60,18 @@ const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
   confirmBeforeSending: flag,
   confirmBeforeTaking: flag,
   confirmBeforePaying: flag,
+  reviewCapabilities: (name, value) =>
+    listOf(value).map((entry) =>
+      CAPABILITY_ID.test(String(entry))
+        ? String(entry)
+        : fail("field_invalid", { field: name, value: JSON.stringify(entry) }),
+    ),
+  passDataKey: flag,
+  acknowledgeSeconds: whole(1, 3600),
+  responseTimeoutSeconds: whole(1, 30 * 24 * 3600),
   maxConcurrentTasks: whole(1, 1000),
+  maxRequestsPerMinute: whole(1, 1e9),
+  maxDataBytes: whole(10_000, 500_000_000),
   maxTokensWithoutBudget: whole(1, 1e12),
   maxWaitingStrangers: whole(0, 100_000),
   maxMessageBytes: whole(10_000, 200_000_000),

@@ -1,23 +1,26 @@
 import { fail } from "../../base/error.js";
 import { type Json, parseJson } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
-import { parseDurationMs, parseTime } from "../../base/time.js";
+import { DAY_MS, parseDurationMs, parseTime, SECOND_MS } from "../../base/time.js";
 import { parseAmount } from "../../billing/amount.js";
 import { delegate } from "../../engine/delegate.js";
 import { readSettings } from "../../settings/queries.js";
-import { FORMATS, titleOf } from "../../task/task.js";
-import type { Format } from "../../task/types.js";
-import { notBlank, oneOf } from "../arguments.js";
+import { FORMATS, PRIORITIES, titleOf } from "../../task/task.js";
+import type { Format, Priority } from "../../task/types.js";
+import { notBlank, oneOf, seconds, wholeNumber } from "../arguments.js";
 import type { Context } from "../context.js";
 import { type TaskView, viewTask } from "../views/task.js";
 
 const DEFAULT_BUDGET = 1;
+const MAX_RETRIES = 100;
 const LAST_DEADLINE_MS = Date.UTC(9999, 0);
 
 export interface DelegateOptions {
-  /** A peer's id, name or address. */
-  to: string;
-  description: string;
+  /** A peer's id, name or address. Without it, the least busy of those that offer the capability is chosen. */
+  to?: string;
+  /** It may be left out if the task names a capability. */
+  description?: string;
+  capability?: string;
   title?: string;
   requirements?: string[];
   input?: Json;
@@ -26,6 +29,17 @@ export interface DelegateOptions {
   budget?: number | string;
   /** A time, or a duration such as `2h`. The default is 24 hours. */
   deadline?: string | Date;
+  priority?: Priority;
+  /** The customer whose task it is. Only a peer that is bound to them can be given it. */
+  customer?: string;
+  /** The ids of earlier tasks of the same customer. */
+  parent?: string;
+  related?: string[];
+  /** For a peer that retries. The defaults are 2, and 30 seconds. */
+  maxRetries?: number | string;
+  retryDelay?: number | string;
+  /** The result waits for the owner. */
+  review?: boolean;
   /** An id that was used before gives that task again. */
   id?: string;
 }
@@ -50,17 +64,32 @@ export async function delegateTask(
     deadline,
     id,
   } = options;
-  const description = notBlank("description", options.description);
+  const { to, capability, priority = "normal", customer, parent, related = [], maxRetries, retryDelay } = options;
+  const description = options.description === undefined ? "" : notBlank("description", options.description);
   const task = await engine.run(delegate, {
-    to: notBlank("to", options.to),
+    to: to === undefined && capability !== undefined ? null : notBlank("to", to),
     taskId: id === undefined ? null : checkId(id),
     brief: {
       title: title?.trim() || titleOf(description),
       description,
       requirements: requirements.map((line) => notBlank("requirement", line)),
+      capability: capability === undefined ? null : notBlank("capability", capability),
       input: input === null ? null : parseJson(JSON.stringify(input), await store.read(readSettings)),
       outputFormat: oneOf("outputFormat", outputFormat, FORMATS),
     },
+    priority: oneOf("priority", priority, PRIORITIES),
+    context: {
+      parentTaskId: parent === undefined ? null : checkId(parent),
+      relatedTasks: related.map(checkId),
+      customerId: customer ?? null,
+    },
+    retry: {
+      ...(maxRetries !== undefined && { maxRetries: wholeNumber("maxRetries", maxRetries, 0, MAX_RETRIES) }),
+      ...(retryDelay !== undefined && {
+        delayMs: Math.round(seconds("retryDelay", retryDelay, DAY_MS / SECOND_MS) * SECOND_MS),
+      }),
+    },
+    review: options.review ?? false,
     budgetMicros: parseAmount(budget),
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
   });

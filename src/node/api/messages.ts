@@ -1,15 +1,15 @@
 import { type Explanation, explain, fail, NodeError, problem } from "../../base/error.js";
 import { checkSize } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
-import { decodeText, sha256 } from "../../base/text.js";
+import { decodeText } from "../../base/text.js";
 import { listMessages } from "../../message/queries.js";
-import type { Outcome, Parcel, Receipt } from "../../message/types.js";
+import type { Outcome } from "../../message/types.js";
 import { readSettings } from "../../settings/queries.js";
 import { type Limited, limitOf, only } from "../arguments.js";
 import type { Context } from "../context.js";
-import { takeIn } from "../intake.js";
+import { bareParcel, takeIn } from "../intake.js";
 import { type FullMessageView, type MessageView, viewFullMessage, viewMessage } from "../views/message.js";
-import { loadDialect } from "../wiring.js";
+import { dialectOfSubject } from "../wiring.js";
 import { resolveTask } from "./tasks.js";
 
 export interface ImportReport {
@@ -40,21 +40,13 @@ export class Messages {
     checkSize(bytes.length, await store.read(readSettings));
     const parcel = MAIL_START.test(new TextDecoder().decode(bytes.subarray(0, 100)))
       ? await (await import("../../channel/mail/parse.js")).parseMail(bytes, world.nowMs())
-      : this.#parcel("hand", bytes);
-    if (parcel.subject !== null && !(await loadDialect()).claimsSubject(parcel.subject)) {
+      : bareParcel("hand", decodeText(bytes), world.nowMs());
+    if (parcel.subject !== null && !(await dialectOfSubject(parcel.subject))) {
       return { outcome: "ignored", taskId: null, reason: explain(problem("not_protocol_mail"), lang) };
     }
     const { outcome, taskId, problem: why, turnedAway } = await takeIn(this.#context, parcel);
     if (why && turnedAway === "unreadable" && outcome === "ignored") throw new NodeError(why);
     return { outcome, taskId, reason: why && explain(why, lang) };
-  }
-
-  /** @internal A request to the node's HTTP route. */
-  takeCall(body: Uint8Array, key: string | null, ipAddress: string | null): Promise<Receipt> {
-    return takeIn(this.#context, {
-      ...this.#parcel("http", body),
-      caller: { ipAddress, ...(key && { keyHash: sha256(key) }) },
-    });
   }
 
   list({ task, ...limited }: Limited & { task?: string } = {}): Promise<MessageView[]> {
@@ -73,10 +65,5 @@ export class Messages {
       );
       return viewFullMessage(db, record, lang);
     });
-  }
-
-  #parcel(channel: string, bytes: Uint8Array): Parcel {
-    const atMs = this.#context.world.nowMs();
-    return { channel, subject: null, text: decodeText(bytes), atMs, address: null, transportId: null, raw: null };
   }
 }

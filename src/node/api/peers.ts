@@ -1,81 +1,54 @@
 import { randomBytes } from "node:crypto";
 import { fail } from "../../base/error.js";
-import { type JsonObject, parseJson } from "../../base/json.js";
-import { checkMailAddress, isHttpUrl } from "../../base/names.js";
+import { checkId, checkMailAddress, checkOrigin, isHttpUrl } from "../../base/names.js";
 import { sha256 } from "../../base/text.js";
-import { iso } from "../../base/time.js";
-import { type AddOptions, addPeer, changePeer, type PeerChanges, removePeer } from "../../engine/peers.js";
-import { fingerprint, skillFields, TRUST_LEVELS } from "../../peer/peer.js";
+import type { Step } from "../../engine/engine.js";
+import { type AddOptions, addCaller, addPeer, changePeer, type PeerChanges, removePeer } from "../../engine/peers.js";
+import { checkCredential } from "../../peer/credential.js";
+import { TRUST_LEVELS } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
-import type { Peer, Traits, TrustLevel } from "../../peer/types.js";
-import { readSettings } from "../../settings/queries.js";
-import { headerSecret, type Limited, limitOf, notBlank, oneOf } from "../arguments.js";
+import type { Peer, Registration, TrustLevel } from "../../peer/types.js";
+import { type Limited, limitOf, notBlank, oneOf } from "../arguments.js";
 import type { Context } from "../context.js";
-import { loadDialect } from "../wiring.js";
-
-export interface PeerView {
-  agentId: string;
-  name: string;
-  ownerName: string;
-  description: string;
-  skills: string[];
-  skillDetails: Record<string, string>;
-  ratePerKToken: number | null;
-  profitMargin: number | null;
-  email: string | null;
-  gatewayUrl: string | null;
-  /** Of its pinned key. Null if its card has none. */
-  fingerprint: string | null;
-  dialect: string;
-  traits: Traits;
-  trustLevel: TrustLevel;
-  allowUnsigned: boolean;
-  notes: string;
-  addedAt: string;
-}
+import { type Document, readDocument } from "../document.js";
+import { type AddedPeer, type PeerView, viewAdded, viewPeer } from "../views/peer.js";
+import { dialectOf, loadDialect } from "../wiring.js";
 
 /** An empty `email`, `gatewayUrl` or `credential` removes it. */
 export interface PeerSettings {
   name?: string;
   email?: string;
   gatewayUrl?: string;
+  /** Where its requests may ask for their outcomes to be posted. */
+  origins?: string[];
   trustLevel?: TrustLevel;
   allowUnsigned?: boolean;
+  reviewResults?: boolean;
+  allowCustomerMail?: boolean;
   notes?: string;
-  /** The key that this peer issued to us, sent as a bearer token. */
+  /** The key that this peer issued to us, or `env:NAME`. */
   credential?: string;
 }
 
-function viewPeer(peer: Peer): PeerView {
-  const { name, ownerName, description, skills, dialect, traits, trustLevel, allowUnsigned, notes } = peer;
-  return {
-    agentId: peer.id,
-    name,
-    ownerName,
-    description,
-    ...skillFields(skills),
-    ...peer.price,
-    email: peer.address,
-    gatewayUrl: peer.url,
-    fingerprint: peer.signingKey && fingerprint(peer.signingKey),
-    dialect,
-    traits,
-    trustLevel,
-    allowUnsigned,
-    notes,
-    addedAt: iso(peer.addedAtMs),
-  };
+/** Someone who sends us work and has no card. */
+export interface Caller extends Pick<PeerSettings, "name" | "origins" | "allowUnsigned"> {
+  id: string;
+  dialect: string;
+  address?: string;
 }
 
-function changesOf({ name, email, gatewayUrl, trustLevel, allowUnsigned, notes }: PeerSettings): PeerChanges {
+function changesOf(settings: PeerSettings): PeerChanges {
+  const { name, email, gatewayUrl, origins, trustLevel, allowUnsigned, reviewResults, allowCustomerMail, notes } =
+    settings;
   if (gatewayUrl && !isHttpUrl(gatewayUrl)) fail("url_invalid");
+  const asGiven = Object.entries({ allowUnsigned, reviewResults, allowCustomerMail, notes });
   return {
+    ...Object.fromEntries(asGiven.filter(([, value]) => value !== undefined)),
     ...(name !== undefined && { name: notBlank("name", name).trim() }),
     ...(email !== undefined && { address: email ? checkMailAddress(email) : null }),
     ...(gatewayUrl !== undefined && { url: gatewayUrl || null }),
+    ...(origins !== undefined && { origins: origins.filter(Boolean).map(checkOrigin) }),
     ...(trustLevel !== undefined && { trustLevel: oneOf("trustLevel", trustLevel, TRUST_LEVELS) }),
-    ...(allowUnsigned !== undefined && { allowUnsigned }),
-    ...(notes !== undefined && { notes }),
   };
 }
 
@@ -88,31 +61,60 @@ export class Peers {
     this.#context = context;
   }
 
-  /** Adds the peer on a card, or updates it, and judges its waiting messages again. */
-  async add(card: string | JsonObject, options: AddOptions = {}): Promise<PeerView> {
-    const { store, engine } = this.#context;
-    const document = parseJson(typeof card === "string" ? card : JSON.stringify(card), await store.read(readSettings));
-    const dialect = await loadDialect();
-    return viewPeer(await engine.run(addPeer, dialect.readCard(document), dialect.name, options));
+  /** Adds the peer on a card of any dialect, or updates it, and judges its waiting messages again. */
+  async add(card: Document, options: AddOptions = {}): Promise<AddedPeer> {
+    const { engine, lang } = this.#context;
+    const document = await readDocument(this.#context, card);
+    const registration = (await dialectOf(document)).readCard(document);
+    return engine.run(async (step) =>
+      viewAdded(step.db, await addPeer(step, registration, options), registration.credential, lang),
+    );
   }
 
-  async list(options: Limited = {}): Promise<PeerView[]> {
-    return (await this.#context.store.read(listPeers)).slice(0, limitOf(options)).map(viewPeer);
+  /** Adds or updates every agent of an `agent_registry.json`, or none if one is wrong. Other peers stay. */
+  async loadRegistry(registry: Document, options: AddOptions = {}): Promise<AddedPeer[]> {
+    const { engine, lang } = this.#context;
+    const { readRegistry } = await import("../../dialect/bossagents/card.js");
+    const registrations = readRegistry(await readDocument(this.#context, registry));
+    return engine.run(async (step) => {
+      const added: [Peer, Registration][] = [];
+      for (const registration of registrations) added.push([await addPeer(step, registration, options), registration]);
+      return Promise.all(added.map(([peer, { credential }]) => viewAdded(step.db, peer, credential, lang)));
+    });
   }
 
-  async show(peer: string): Promise<PeerView> {
-    return viewPeer(await this.#context.store.read((db) => resolvePeer(db, peer)));
+  /** Lets a caller with no card, such as a BossAgents host, send us work. By HTTP it needs a key from `issueKey`. */
+  async addCaller({ id, dialect, address, name, origins, allowUnsigned }: Caller): Promise<AddedPeer> {
+    const { engine, lang } = this.#context;
+    const caller = {
+      id: checkId(id),
+      dialect: (await loadDialect(dialect)).name,
+      ...changesOf({ name, origins, email: address }),
+    };
+    return engine.run(async (step) => viewAdded(step.db, await addCaller(step, caller, { allowUnsigned }), null, lang));
+  }
+
+  list(options: Limited = {}): Promise<PeerView[]> {
+    return this.#context.store.read(async (db) =>
+      Promise.all((await listPeers(db)).slice(0, limitOf(options)).map((peer) => viewPeer(db, peer))),
+    );
+  }
+
+  show(peer: string): Promise<PeerView> {
+    return this.#context.store.read(async (db) => viewPeer(db, await resolvePeer(db, peer)));
   }
 
   /** Blocking a peer also ends every unfinished task with it. */
-  async set(peer: string, settings: PeerSettings): Promise<PeerView> {
-    const credential = settings.credential && headerSecret(settings.credential);
-    return viewPeer(await this.#context.engine.run(changePeer, peer, changesOf(settings), credential));
+  set(peer: string, settings: PeerSettings): Promise<PeerView> {
+    return this.#change((step) => {
+      const credential = settings.credential && checkCredential(settings.credential, "credential");
+      return changePeer(step, peer, changesOf(settings), credential);
+    });
   }
 
   /** Fails while the peer has open tasks or bills. Its past tasks and payments stay. */
-  async remove(peer: string): Promise<PeerView> {
-    return viewPeer(await this.#context.engine.run(removePeer, peer));
+  remove(peer: string): Promise<PeerView> {
+    return this.#change((step) => removePeer(step, peer));
   }
 
   /** A new HTTP key for the peer, in place of any earlier one. Only its hash is kept, so it cannot be shown again. */
@@ -120,5 +122,9 @@ export class Peers {
     const key = `erk_${randomBytes(32).toString("base64url")}`;
     await this.#context.engine.run(changePeer, peer, { keyHash: sha256(key) });
     return { key };
+  }
+
+  #change(change: (step: Step) => Promise<Peer>): Promise<PeerView> {
+    return this.#context.engine.run(async (step) => viewPeer(step.db, await change(step)));
   }
 }

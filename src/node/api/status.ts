@@ -10,8 +10,8 @@ import type { RunnerConfig } from "../../settings/types.js";
 import { isLeased } from "../../store/leases.js";
 import { countTasks } from "../../task/queries.js";
 import { OPEN_STATUSES } from "../../task/task.js";
-import { SERVING_LEASE } from "../background.js";
 import type { Context } from "../context.js";
+import { SERVING_LEASE } from "../lanes.js";
 import { type Funds, viewFunds } from "./ledger.js";
 
 export interface StatusView extends Funds {

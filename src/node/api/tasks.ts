@@ -2,6 +2,7 @@ import { countApprovals } from "../../approval/queries.js";
 import { fail } from "../../base/error.js";
 import type { Json } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
+import { checkCustomer } from "../../customer/queries.js";
 import { finishByHand, takeNext } from "../../engine/work.js";
 import { readEvents } from "../../feed/queries.js";
 import { listMessages } from "../../message/queries.js";
@@ -58,11 +59,12 @@ export class Tasks {
     this.#context = context;
   }
 
-  list(options: TaskScope & Limited & { status?: Status } = {}): Promise<TaskView[]> {
+  list(options: TaskScope & Limited & { status?: Status; customer?: string } = {}): Promise<TaskView[]> {
     const { store, lang } = this.#context;
     return store.read(async (db) => {
       const statuses = options.status === undefined ? undefined : [oneOf("status", options.status, STATUSES)];
-      const tasks = await listTasks(db, { ...(await filterOf(db, options)), statuses }, limitOf(options));
+      const customerId = options.customer === undefined ? undefined : await checkCustomer(db, options.customer);
+      const tasks = await listTasks(db, { ...(await filterOf(db, options)), statuses, customerId }, limitOf(options));
       return Promise.all(tasks.map((task) => viewTask(db, task, lang)));
     });
   }
@@ -89,7 +91,7 @@ export class Tasks {
     const context = this.#context;
     const { store, lang } = context;
     return context.lifetime.run(async (stop) => {
-      const { key: taskKey } = await store.read((db) => resolveTask(db, id, scope));
+      const { key: taskKey, peerId } = await store.read((db) => resolveTask(db, id, scope));
       let after = 0;
       let isOver = false;
       const look = async (): Promise<boolean> => {
@@ -107,9 +109,9 @@ export class Tasks {
         return isOver;
       };
       if (!(await look()))
-        await runWhile(context, stop, () => until(context, look, timeoutMs, stop).then(() => isOver));
+        await runWhile(context, stop, { peerId }, () => until(context, look, timeoutMs, stop).then(() => isOver));
       // Paying queues an approval, and the provider books its income only when that arrives.
-      if (isOver) await sendWhatIsDue(context, stop);
+      if (isOver) await sendWhatIsDue(context, stop, { peerId });
       return this.#view(taskKey);
     }, signal);
   }
@@ -130,9 +132,13 @@ export class Tasks {
     return this.#answer(id, peer, { result, usage });
   }
 
-  /** Gives up on an incoming task. Failed work is free. */
-  fail(id: string, reason: string, { peer }: { peer?: string } = {}): Promise<TaskView> {
-    return this.#answer(id, peer, { error: { message: reason } });
+  /** Gives up on an incoming task. Failed work is free. With `retryable`, a host may dispatch it again. */
+  fail(
+    id: string,
+    reason: string,
+    { peer, retryable = false }: { peer?: string; retryable?: boolean } = {},
+  ): Promise<TaskView> {
+    return this.#answer(id, peer, { error: { message: reason, retryable } });
   }
 
   reject(id: string, reason: string, { peer }: { peer?: string } = {}): Promise<TaskView> {

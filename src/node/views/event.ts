@@ -19,6 +19,7 @@ export function viewEvent({ seq, atMs, taskId, note }: FeedEvent, lang: Lang): E
   const blanks = Object.fromEntries(
     fields.map(([name, value]) => [name, typeof value === "number" ? value : inWords(value, lang)]),
   );
-  const remedy = "trouble" in note && { remedy: explain(note.trouble, lang).remedy };
+  const trouble = "trouble" in note ? note.trouble : note.name === "failed" && note.reason;
+  const remedy = typeof trouble === "object" && { remedy: explain(trouble, lang).remedy };
   return { seq, time: iso(atMs), taskId, event: note.name, note: fill(notes[note.name], lang, blanks), ...remedy };
 }

@@ -2,16 +2,18 @@
 
 import { countApprovals } from "../../approval/queries.js";
 import { inWords } from "../../base/error.js";
-import type { Json } from "../../base/json.js";
-import { iso } from "../../base/time.js";
+import type { Json, JsonObject } from "../../base/json.js";
+import { iso, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import type { Bill, BillLines, Dispute } from "../../billing/types.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { readEvents } from "../../feed/queries.js";
 import { findMessage } from "../../message/queries.js";
 import type { Db } from "../../store/schema.js";
+import { RESULT_DENIED } from "../../task/requester.js";
 import { outputOf } from "../../task/result.js";
-import type { Brief, Result, Role, Status, Task } from "../../task/types.js";
+import { isInReview, isRetryable } from "../../task/task.js";
+import type { Brief, Priority, Result, Role, Status, Task } from "../../task/types.js";
 import { type EventView, viewEvent } from "./event.js";
 
 export { hasEnded } from "../../task/task.js";
@@ -38,11 +40,22 @@ export interface TaskView extends Brief {
   counterpartyEmail: string | null;
   createdAt: string;
   updatedAt: string;
+  priority: Priority;
+  /** On an incoming task, these three are the requester's own ids. */
+  customerId: string | null;
+  parentTaskId: string | null;
+  relatedTasks: string[];
   attempt: number;
+  retries: number;
+  maxRetries: number;
+  retryDelaySeconds: number | null;
+  /** Null while the result waits for the owner, and if the owner has refused it. */
   result: (Result & { receivedAt: string }) | null;
-  /** The value of a JSON result. */
+  /** The value of an accepted JSON result. */
   output: Json;
-  error: { code: string; message: string } | null;
+  /** What the provider said about its latest outcome. */
+  metadata: JsonObject | null;
+  error: { code: string; message: string; retryable: boolean } | null;
   bill: BillView | null;
   timeline: Pick<EventView, "time" | "event" | "note" | "remedy">[];
   /** The request, if it went by mail. */
@@ -65,7 +78,8 @@ function viewBill(
 }
 
 export async function viewTask(db: Db, task: Task, lang: Lang): Promise<TaskView> {
-  const { key: taskKey, brief, result, error, bill } = task;
+  const { key: taskKey, brief, error, bill, retry } = task;
+  const result = isInReview(task) || error?.code === RESULT_DENIED ? null : task.result;
   const events = await readEvents(db, { taskKey });
   const request = await findMessage(db, { taskKey, type: "request" });
   const isJson = brief.outputFormat === "json" || result?.format === "json";
@@ -82,15 +96,21 @@ export async function viewTask(db: Db, task: Task, lang: Lang): Promise<TaskView
     counterpartyEmail: task.peerAddress,
     createdAt: iso(task.createdAtMs),
     updatedAt: iso(task.updatedAtMs),
+    priority: task.priority,
+    ...task.context,
     attempt: task.attempt,
+    retries: task.retries,
+    maxRetries: retry?.maxRetries ?? 0,
+    retryDelaySeconds: retry && retry.delayMs / SECOND_MS,
     result: result && {
       content: result.content,
       format: result.format,
       notes: result.notes,
       receivedAt: iso(result.atMs),
     },
-    output: result && isJson ? (outputOf(result) ?? null) : null,
-    error: error && { code: error.code, message: inWords(error.message, lang) },
+    metadata: task.metadata,
+    output: result && isJson && task.status === "completed" ? (outputOf(result) ?? null) : null,
+    error: error && { code: error.code, message: inWords(error.message, lang), retryable: isRetryable(error) },
     bill: bill && viewBill(bill, lang),
     timeline: events.map((event) => {
       const { seq: _seq, taskId: _id, ...entry } = viewEvent(event, lang);

@@ -1,0 +1,125 @@
+// Customers, their collections, and the files that fill them.
+
+export const dataProblems = {
+  customer_unknown: {
+    message: ['No such customer: "{id}".', "没有这个客户：“{id}”。"],
+    remedy: [
+      'See "errandry customer list", or add it with "errandry customer add {id}".',
+      "请用“errandry customer list”查看，或用“errandry customer add {id}”添加。",
+    ],
+  },
+  peer_not_bound: {
+    message: ["{peer} is not bound to the customer {customer}.", "{peer} 没有绑定到客户 {customer}。"],
+    remedy: [
+      'If it may see their data, run "errandry customer bind {customer} {id}".',
+      "如果允许它接触该客户的数据，请运行“errandry customer bind {customer} {id}”。",
+    ],
+  },
+  customer_mail_not_allowed: {
+    message: [
+      "A customer's task would go to {peer} by mail that others can read.",
+      "客户的任务将通过他人可读的邮件发给 {peer}。",
+    ],
+    remedy: [
+      'To allow that, run "errandry peer set {id} --allow-customer-mail".',
+      "如要允许，请运行“errandry peer set {id} --allow-customer-mail”。",
+    ],
+  },
+  task_of_other_customer: {
+    message: ['The task "{id}" does not have the same customer as this one.', "任务“{id}”与本任务不属于同一客户。"],
+    remedy: ["Give the same --customer, or another task's id.", "请指定相同的 --customer，或换一个任务 ID。"],
+  },
+  data_access_denied: {
+    message: ["This task gives no access to that customer's records.", "本任务无权访问该客户的数据。"],
+    remedy: ["Read only the collections in the request's context.data.", "请只读取请求中 context.data 列出的数据集。"],
+  },
+  whose_unclear: {
+    message: ["A collection is either one customer's or public.", "数据集要么属于某个客户，要么是公共的。"],
+    remedy: ["Give --customer NAME or --public, and not both.", "请在 --customer 名称 和 --public 中选一个。"],
+  },
+  collection_unknown: {
+    message: ['No such collection: "{name}".', "没有这个数据集：“{name}”。"],
+    remedy: [
+      "\"errandry data list\" has the operator's collections, and context.data a guest's.",
+      "运营方可用“errandry data list”查看；Guest 请看请求中的 context.data。",
+    ],
+  },
+  collection_changed: {
+    message: ["The collection has been replaced since the first page.", "读取第一页之后，该数据集已被替换。"],
+    remedy: ["Start again without a cursor.", "请去掉 cursor，从头读取。"],
+  },
+  cursor_invalid: {
+    message: ["The cursor is not one that this node gave out.", "cursor 不是本节点给出的。"],
+    remedy: ['Request the URL in "next" as it stands.', "请原样请求 next 中的 URL。"],
+  },
+  data_too_large: {
+    message: ["The file is larger than {limit} bytes.", "文件超过了 {limit} 字节。"],
+    remedy: [
+      'Split it into several collections, or run "errandry config set maxDataBytes N".',
+      "请拆分为多个数据集，或运行“errandry config set maxDataBytes N”。",
+    ],
+  },
+  file_is_workbook: {
+    message: ["The file is a workbook or an archive.", "这是工作簿或压缩包。"],
+    remedy: ["Save the sheet as CSV, and load that.", "请把工作表另存为 CSV 后再载入。"],
+  },
+  file_has_no_records: {
+    message: ["The file has no header with records below it.", "文件中没有表头及其下的记录。"],
+    remedy: [
+      'Check the file. To drop a collection, use "errandry data remove".',
+      "请检查文件。要删除数据集，请用“errandry data remove”。",
+    ],
+  },
+  encoding_unknown: {
+    message: ['"{label}" is not an encoding.', "“{label}”不是有效的编码。"],
+    remedy: [
+      "Give a name such as utf-8, gbk, big5 or windows-1252.",
+      "请填写 utf-8、gbk、big5 或 windows-1252 这样的名称。",
+    ],
+  },
+  encoding_unclear: {
+    message: ["The file's encoding is not clear, or the file is damaged.", "无法确定文件的编码，或文件已损坏。"],
+    remedy: [
+      "Save it as UTF-8, or name its encoding with --encoding, such as gbk, big5 or windows-1252.",
+      "请另存为 UTF-8，或用 --encoding 指明编码，例如 gbk、big5 或 windows-1252。",
+    ],
+  },
+  record_invalid: {
+    message: ["Record number {number} is not a JSON object.", "第 {number} 条记录不是 JSON 对象。"],
+    remedy: ["Give an array of objects, or one object on each line.", "请提供对象数组，或每行一个对象。"],
+  },
+  csv_malformed: {
+    message: ["The CSV cannot be read: {detail}", "无法读取 CSV：{detail}"],
+    remedy: ["Close the quote, or save the file again from the spreadsheet.", "请补全引号，或从表格软件重新导出。"],
+  },
+  csv_column_twice: {
+    message: [
+      'The header on line {line} has the column "{name}" twice.',
+      "第 {line} 行的表头中，“{name}”列出现了两次。",
+    ],
+    remedy: [
+      "Rename one. If that line is not the header, name the right one with --header-line.",
+      "请给其中一列改名。如果该行不是表头，请用 --header-line 指明。",
+    ],
+  },
+  csv_column_unnamed: {
+    message: [
+      "Line {line} has a value in column {column}, which the header on line {header} does not name.",
+      "第 {line} 行第 {column} 列有值，但第 {header} 行的表头没有这一列。",
+    ],
+    remedy: [
+      "Name the column, or quote a value that holds the delimiter. If the header is elsewhere, give --header-line.",
+      "请补上列名，或给含分隔符的值加引号。如果表头在别的行，请用 --header-line 指明。",
+    ],
+  },
+  csv_row_short: {
+    message: [
+      "Line {line} has {found} of the {expected} cells that the header on line {header} names.",
+      "第 {header} 行的表头有 {expected} 列，但第 {line} 行只有 {found} 列。",
+    ],
+    remedy: [
+      "Complete the line, or remove it if it is a note. If the header is elsewhere, give --header-line.",
+      "请补全该行；如果只是备注，请删除。如果表头在别的行，请用 --header-line 指明。",
+    ],
+  },
+} as const;

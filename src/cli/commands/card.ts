@@ -1,0 +1,40 @@
+// card and capability.
+
+import type { Command } from "commander";
+import type { CapabilityView } from "../../node/api/card.js";
+import { jsonText } from "../escape.js";
+import { readText } from "../input.js";
+import type { Shell } from "../shell.js";
+
+export function addCardCommands(program: Command, shell: Shell): void {
+  program
+    .command("card")
+    .description(shell.help("card"))
+    .option("--dialect <dialect>", shell.help("cardDialect"))
+    .action(async (flags: { dialect?: string }) => {
+      const card = await (await shell.node()).card(flags);
+      await shell.print(card, () => jsonText(card));
+      await shell.warnIfUnreachable();
+    });
+
+  const capability = program.command("capability").description(shell.help("capability"));
+  const show = (all: CapabilityView[], changed: boolean): Promise<void> =>
+    shell.print(all, (screens) =>
+      screens.paragraphs(screens.capabilityList(shell, all), changed && shell.say("capabilitiesChanged")),
+    );
+  capability
+    .command("add <file>")
+    .description(shell.help("capabilityAdd"))
+    .action(async (file: string) => {
+      const node = await shell.node();
+      await show(await node.capabilities.add(await readText(file, await node.config.all())), true);
+    });
+  capability
+    .command("list")
+    .description(shell.help("capabilityList"))
+    .action(async () => show(await (await shell.node()).capabilities.list(), false));
+  capability
+    .command("remove <id>")
+    .description(shell.help("capabilityRemove"))
+    .action(async (id: string) => show(await (await shell.node()).capabilities.remove(id), true));
+}

@@ -1,0 +1,69 @@
+// customer and data.
+
+import type { Command } from "commander";
+import type { CustomerView } from "../../node/api/customers.js";
+import type { Whose } from "../../node/api/data.js";
+import { wholeNumber } from "../../node/arguments.js";
+import { readBytes } from "../input.js";
+import type { Shell } from "../shell.js";
+
+function addCustomer(customer: Command, shell: Shell): void {
+  const show = (view: CustomerView): Promise<void> =>
+    shell.print(view, (screens) => screens.customerList(shell, [view]));
+  customer
+    .command("add <customer>")
+    .description(shell.help("customerAdd"))
+    .action(async (id: string) => show(await (await shell.node()).customers.add(id)));
+  customer
+    .command("list")
+    .description(shell.help("customerList"))
+    .option("--limit <count>", shell.help("limit"))
+    .action(async ({ limit }: { limit?: string }) => {
+      const customers = await (await shell.node()).customers.list({ limit: shell.limit(limit) });
+      await shell.print(customers, (screens) => screens.customerList(shell, customers));
+    });
+  for (const [verb, description] of [
+    ["bind", "customerBind"],
+    ["unbind", "customerUnbind"],
+  ] as const) {
+    customer
+      .command(`${verb} <customer> <peer>`)
+      .description(shell.help(description))
+      .action(async (id: string, peer: string) => show(await (await shell.node()).customers[verb](id, peer)));
+  }
+}
+
+function addData(data: Command, shell: Shell): void {
+  const owned = (verb: string, description: Parameters<Shell["help"]>[0]): Command =>
+    data
+      .command(verb)
+      .description(shell.help(description))
+      .option("--customer <customer>", shell.help("dataCustomer"))
+      .option("--public", shell.help("dataPublic"));
+  owned("put <collection> <file>", "dataPut")
+    .option("--encoding <name>", shell.help("dataEncoding"))
+    .option("--header-line <line>", shell.help("dataHeaderLine"))
+    .action(async (collection: string, file: string, flags: Whose & { encoding?: string; headerLine?: string }) => {
+      const node = await shell.node();
+      const headerLine =
+        flags.headerLine === undefined ? undefined : wholeNumber("--header-line", flags.headerLine, 1, 1e6);
+      const bytes = await readBytes(file, { maxMessageBytes: await node.config.get("maxDataBytes") }, "data_too_large");
+      const report = await node.data.put(collection, bytes, { ...flags, headerLine });
+      await shell.print(report, (screens) => screens.loadReport(shell, report));
+    });
+  owned("list", "dataList")
+    .option("--limit <count>", shell.help("limit"))
+    .action(async ({ limit, ...whose }: Whose & { limit?: string }) => {
+      const collections = await (await shell.node()).data.list({ ...whose, limit: shell.limit(limit) });
+      await shell.print(collections, (screens) => screens.collectionList(shell, collections));
+    });
+  owned("remove <collection>", "dataRemove").action(async (collection: string, whose: Whose) => {
+    const removed = await (await shell.node()).data.remove(collection, whose);
+    await shell.print(removed, () => shell.say("removed", { name: removed.collection }));
+  });
+}
+
+export function addCustomerCommands(program: Command, shell: Shell): void {
+  addCustomer(program.command("customer").description(shell.help("customer")), shell);
+  addData(program.command("data").description(shell.help("data")), shell);
+}

@@ -1,0 +1,85 @@
+import { expect, test } from "vitest";
+import { DEFAULT_JSON_LIMITS } from "../base/json.js";
+import { readRecords } from "./file.js";
+
+const read = (file, options = {}) => readRecords(Buffer.from(file), options, DEFAULT_JSON_LIMITS);
+const RECORDS = [
+  { id: "007", city: "杭州", price: "1,50" },
+  { id: "008", city: 'Lyon; "old" town', price: "" },
+];
+const CSV = 'id,city,price\n007,杭州,"1,50"\n008,"Lyon; ""old"" town",\n';
+const SEMICOLONS = 'id;city;price\n007;杭州;1,50\n008;"Lyon; ""old"" town";\n';
+const [head, tail] = CSV.split("杭州");
+
+test.each([
+  ["commas", CSV],
+  ["semicolons and decimal commas", SEMICOLONS],
+  ["tabs", 'id\tcity\tprice\n007\t杭州\t1,50\n008\tLyon; "old" town\t\n'],
+  ["Excel's sep= line", `sep=;\r\n${SEMICOLONS}`],
+  ["a BOM and CRLF", `\ufeff${CSV.replaceAll("\n", "\r\n")}`],
+  ["old Mac line ends", CSV.replaceAll("\n", "\r")],
+  ["a title", `Orders, 2026\n${SEMICOLONS}`],
+  ["a title in brackets", `[Draft] Orders\n\n${CSV}`],
+  ["padded titles and empty rows", `Orders,,\nFor the board,,\n,,\n${CSV.replace("\n008", "\n,,\n\n008")},,\n`],
+  ["empty columns", ',id,city,price,\n,007,杭州,"1,50",\n,008,"Lyon; ""old"" town",,\n'],
+  ["spaces after commas", 'id, city, price\n007, 杭州, "1,50"\n008, "Lyon; ""old"" town",\n'],
+  ["GBK", Buffer.concat([Buffer.from(head), Buffer.from("babcd6dd", "hex"), Buffer.from(tail)])],
+  ["UTF-16", Buffer.from(`\ufeff${CSV}`, "utf16le")],
+  ["a JSON array", JSON.stringify(RECORDS, null, 2)],
+  ["a saved page", JSON.stringify({ records: RECORDS, next: null })],
+  ["JSON Lines with a BOM and gaps", `\ufeff${RECORDS.map((record) => JSON.stringify(record)).join("\r\n\r\n")}\n`],
+])("a file with %s gives the same records", (_name, file) => {
+  expect(read(file).records).toEqual(RECORDS);
+});
+
+test("what was skipped, and the encoding, are reported", () => {
+  expect(read(`Orders;;\n${SEMICOLONS}`)).toMatchObject({
+    format: "csv",
+    encoding: "utf-8",
+    skipped: ["Orders"],
+    columns: ["id", "city", "price"],
+  });
+});
+
+test.each([
+  ["name\nAda\nBo\n", {}, [{ name: "Ada" }, { name: "Bo" }]],
+  ["Staff\n\nname\nAda\n", {}, [{ name: "Ada" }]],
+  ['note\n"one\ntwo"\n', {}, [{ note: "one\ntwo" }]],
+  [
+    "name,note\nAda,\nBo,\n",
+    {},
+    [
+      { name: "Ada", note: "" },
+      { name: "Bo", note: "" },
+    ],
+  ],
+  ["Made by,Ada\nname,age\nBo,7\n", { headerLine: 2 }, [{ name: "Bo", age: "7" }]],
+  [Buffer.from("name\nMüller\n", "latin1"), { encoding: "latin1" }, [{ name: "Müller" }]],
+  ['{"records": [1], "name": "Ada"}', {}, [{ records: [1], name: "Ada" }]],
+  [
+    "name,note\nAda\nBo,x\n",
+    {},
+    [
+      { name: "Ada", note: "" },
+      { name: "Bo", note: "x" },
+    ],
+  ],
+  ["[]", {}, []],
+])("%j with %j is read", (file, options, records) => {
+  expect(read(file, options).records).toEqual(records);
+});
+
+test.each([
+  [Buffer.from("name\nMüller\n", "latin1"), "encoding_unclear", ""],
+  [Buffer.from("PK\x03\x04"), "file_is_workbook", ""],
+  ["", "file_has_no_records", ""],
+  ["id,city\n,\n", "file_has_no_records", ""],
+  ["id,id\n1,2\n", "csv_column_twice", '"id"'],
+  ["id,city\n1,Lyon\n2,Paris,France\n3,Nice\n", "csv_column_unnamed", "Line 3"],
+  ["id,city\n1,Lyon\n2,Nice\nTotal: 2\n", "csv_row_short", "Line 4"],
+  ['id,city\n1,"Lyon\n2,Nice\n', "csv_malformed", ""],
+  ['{"a": 1}\n\n{"a": \n', "json_malformed", "line 3"],
+  ["[1, 2]", "record_invalid", "number 1"],
+])("%j is refused as %s", (file, code, named) => {
+  expect(() => read(file)).toThrow(expect.objectContaining({ code, message: expect.stringContaining(named) }));
+});

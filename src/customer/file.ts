@@ -1,0 +1,102 @@
+// Reads a file of records as people save it: JSON, JSON Lines or CSV, in UTF-8 or GBK.
+
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
+import { fail, NodeError, problem } from "../base/error.js";
+import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../base/json.js";
+import { readTable } from "./table.js";
+
+export interface FileOptions {
+  /** A label of the WHATWG Encoding Standard, such as `big5`. */
+  encoding?: string;
+  /** The line of a CSV file that names its columns. */
+  headerLine?: number;
+}
+
+/** How a file was understood, for the owner to check. */
+export interface Reading {
+  format: "json" | "jsonl" | "csv";
+  encoding: string;
+  columns: string[] | null;
+  /** The lines above a CSV file's header, which are no records. */
+  skipped: string[];
+}
+
+/** Zip, as in .xlsx, and the older Office container. */
+const WORKBOOK = /^(504b0304|d0cf11e0)/;
+
+function tryDecode(bytes: Uint8Array, encoding: string): string | null {
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Almost any bytes decode as GBK, "Müller" in Latin-1 too, and so does Big5. But everyday simplified Chinese has both
+ * bytes of a character above 0xA0, where those others have a letter or a low byte in a third of their pairs or more.
+ */
+function looksLikeGbk(bytes: Uint8Array): boolean {
+  let [pairs, unusual] = [0, 0];
+  for (let index = 0; index < bytes.length; index++) {
+    const first = bytes[index] ?? 0;
+    if (first < 0x80) continue;
+    pairs += 1;
+    if (Math.min(first, bytes[++index] ?? 0) <= 0xa0) unusual += 1;
+  }
+  return unusual * 4 <= pairs;
+}
+
+function decode(bytes: Uint8Array, label: string | undefined): { text: string; encoding: string } {
+  const named = label === undefined ? null : (normalizeEncoding(label) ?? fail("encoding_unknown", { label }));
+  const known = getBOMEncoding(bytes) ?? named;
+  for (const encoding of known ? [known] : ["utf-8", "gb18030"]) {
+    const text = known || encoding === "utf-8" || looksLikeGbk(bytes) ? tryDecode(bytes, encoding) : null;
+    if (text !== null && !text.includes("\0")) return { text, encoding };
+  }
+  return fail("encoding_unclear");
+}
+
+function asRecords(values: Json[]): JsonObject[] {
+  return values.map((value, index) => (isObject(value) ? value : fail("record_invalid", { number: index + 1 })));
+}
+
+function readLines(lines: string[], limits: JsonLimits): Json[] {
+  return lines.flatMap((line, index) => {
+    try {
+      return line.trim() === "" ? [] : [parseJson(line, limits)];
+    } catch (error) {
+      if (!(error instanceof NodeError)) throw error;
+      const { code, blanks } = error.problem;
+      const column = blanks.column ?? 1;
+      throw code === "json_malformed" ? new NodeError(problem(code, { line: index + 1, column })) : error;
+    }
+  });
+}
+
+function readJson(text: string, limits: JsonLimits): { format: "json" | "jsonl"; records: JsonObject[] } {
+  const lines = text.split(/\r\n?|\n/);
+  const [first = "", second] = lines.filter((line) => line.trim() !== "");
+  if (second !== undefined && isObject(tryParseJson(first, limits))) {
+    return { format: "jsonl", records: asRecords(readLines(lines, limits)) };
+  }
+  const document = parseJson(text, limits);
+  // A page that was saved from a data route.
+  const isPage = isObject(document) && Object.keys(document).every((key) => key === "records" || key === "next");
+  const listed = isPage && Array.isArray(document.records) ? document.records : document;
+  return { format: "json", records: asRecords(Array.isArray(listed) ? listed : [listed]) };
+}
+
+export function readRecords(
+  bytes: Uint8Array,
+  options: FileOptions,
+  limits: JsonLimits,
+): Reading & { records: JsonObject[] } {
+  if (WORKBOOK.test(Buffer.from(bytes.subarray(0, 4)).toString("hex"))) fail("file_is_workbook");
+  const { text, encoding } = decode(bytes, options.encoding);
+  // A title such as "[Draft] Orders" opens with a bracket too.
+  const isJson =
+    options.headerLine === undefined && /^\s*(\{|\[\s*([[\]{"]|(-?[\d.]+|null|true|false)\s*(,|\]\s*$)|$))/.test(text);
+  if (isJson) return { ...readJson(text, limits), encoding, columns: null, skipped: [] };
+  return { format: "csv", encoding, ...readTable(text, options.headerLine) };
+}

@@ -1,0 +1,81 @@
+// Customers, and which peers may work for each.
+
+import { fail } from "../base/error.js";
+import type { Db } from "../store/schema.js";
+import { countRows } from "../store/store.js";
+
+export interface Customer {
+  id: string;
+  addedAtMs: number;
+  peerIds: string[];
+}
+
+/** Gives false if there is one by that id already. */
+export async function addCustomer(tx: Db, id: string, addedAtMs: number): Promise<boolean> {
+  const added = await tx
+    .insertInto("customers")
+    .values({ id, addedAtMs })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
+    .executeTakeFirst();
+  return added !== undefined;
+}
+
+/** The id, if it is a customer's. A mistyped one must never pass for a customer who has nothing. */
+export async function checkCustomer(db: Db, given: string): Promise<string> {
+  const id = given.normalize();
+  return (await countRows(db.selectFrom("customers").where("id", "=", id))) ? id : fail("customer_unknown", { id });
+}
+
+/** Newest first. */
+export async function listCustomers(db: Db, filter: { id?: string }, limit: number): Promise<Customer[]> {
+  const customers = await db
+    .selectFrom("customers")
+    .selectAll()
+    .where((row) => row.and(filter))
+    .orderBy("addedAtMs", "desc")
+    .orderBy("id")
+    .limit(limit)
+    .execute();
+  const withPeers = async (customer: Omit<Customer, "peerIds">): Promise<Customer> => ({
+    ...customer,
+    peerIds: (await listBindings(db, { customerId: customer.id })).map(({ peerId }) => peerId),
+  });
+  return Promise.all(customers.map(withPeers));
+}
+
+export interface Binding {
+  customerId: string;
+  peerId: string;
+}
+
+export function listBindings(db: Db, filter: Partial<Binding>): Promise<Binding[]> {
+  return db
+    .selectFrom("bindings")
+    .selectAll()
+    .where((row) => row.and(filter))
+    .orderBy("customerId")
+    .orderBy("peerId")
+    .execute();
+}
+
+/** Any peer may do the node's own tasks, which have no customer. */
+export async function mayWorkFor(db: Db, peerId: string, customerId: string | null): Promise<boolean> {
+  return customerId === null || (await listBindings(db, { peerId, customerId })).length > 0;
+}
+
+export async function addBinding(tx: Db, binding: Binding): Promise<void> {
+  await tx
+    .insertInto("bindings")
+    .values(binding)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** Without a customer, all of the peer's bindings go. */
+export async function deleteBindings(tx: Db, filter: { peerId: string; customerId?: string }): Promise<void> {
+  await tx
+    .deleteFrom("bindings")
+    .where((row) => row.and(filter))
+    .execute();
+}

@@ -1,0 +1,45 @@
+// The BossAgents dialect, in which a requester is a host and a provider is a guest. docs/guests.md describes it.
+
+import type { Dialect } from "../dialect.js";
+import { readCard, writeCard } from "./card.js";
+import {
+  AGENT_KEY,
+  CALLBACK_MS,
+  CALLBACK_ROUTE,
+  NAME,
+  PLATFORM_ATTEMPT,
+  PLATFORM_KEY,
+  readSubject,
+  TASK_ROUTE,
+  TRAITS,
+} from "./names.js";
+import { read } from "./read.js";
+import { readReply } from "./reply.js";
+import { write, writeReceipt, writeRefusal } from "./write.js";
+
+const OWN_FIELDS = ["task_id", "agent_id", "agents", "endpoint"];
+
+export const bossagents: Dialect = {
+  name: NAME,
+  traits: TRAITS,
+  routes: [
+    { path: TASK_ROUTE, credential: "peerKey", keyHeader: AGENT_KEY },
+    {
+      path: CALLBACK_ROUTE,
+      credential: "taskKey",
+      keyHeader: PLATFORM_KEY,
+      attemptHeader: PLATFORM_ATTEMPT,
+      withinMs: CALLBACK_MS,
+    },
+  ],
+  callbackMs: CALLBACK_MS,
+  claimsSubject: (subject) => readSubject(subject) !== null,
+  claimsDocument: (document) => OWN_FIELDS.some((field) => field in document),
+  read,
+  readReply,
+  write,
+  writeReceipt,
+  writeRefusal,
+  readCard,
+  writeCard,
+};

@@ -1,0 +1,56 @@
+import { SECOND_MS } from "../../base/time.js";
+import type { Traits } from "../../peer/types.js";
+
+export const NAME = "bossagents";
+
+export const TASK_ROUTE = "/api/v1/task";
+export const CALLBACK_ROUTE = "/api/v1/task/callback";
+export const DATA_ROUTE = "/api/v1/data";
+export const AGENT_KEY = "X-Agent-Key";
+export const PLATFORM_KEY = "X-Platform-Key";
+/** Ours. A guest that sends it back makes a failure of an earlier dispatch known for what it is. */
+export const PLATFORM_ATTEMPT = "X-Platform-Attempt";
+
+/** Section 4.4 fixes this one. */
+export const CALLBACK_MS = 10 * SECOND_MS;
+
+export const TRAITS: Traits = {
+  deduplicates: false,
+  bills: false,
+  retries: true,
+  acknowledges: true,
+  callsBack: true,
+  needsCapability: true,
+  numbersTasks: true,
+};
+
+/** Section 10.2. */
+export const ERROR_CODES: ReadonlySet<string> = new Set([
+  "CAPABILITY_UNAVAILABLE",
+  "INVALID_INPUT",
+  "AUTH_FAILED",
+  "RATE_LIMITED",
+  "TIMEOUT",
+  "INTERNAL_ERROR",
+  "DATA_ACCESS_DENIED",
+  "TASK_NOT_FOUND",
+]);
+
+const SUBJECT = /\[BossAgents-(Task|Result)\]\s*([\w.:-]*)/i;
+
+export interface Subject {
+  taskId: string;
+  /** It has the task's tag with nothing before it, such as a reply's prefix. */
+  opensTask: boolean;
+}
+
+export function readSubject(subject: string | null): Subject | null {
+  const match = SUBJECT.exec(subject?.trim() ?? "");
+  return match && { taskId: match[2] ?? "", opensTask: match.index === 0 && match[1]?.toLowerCase() === "task" };
+}
+
+/** A collection's path under the data route. */
+export function collectionPath(customerId: string | null, name: string): string {
+  const partition = customerId === null ? "public" : `customers/${encodeURIComponent(customerId)}`;
+  return `${partition}/${encodeURIComponent(name)}`;
+}

@@ -1,0 +1,72 @@
+// What the HTTP response to a dispatch amounts to.
+
+import { NodeError, type Problem, problem } from "../../base/error.js";
+import { isObject, type Json, type JsonLimits, parseJson, tryParseJson } from "../../base/json.js";
+import type { HttpResponse, Reply } from "../../message/types.js";
+import { readDocument, readError } from "./read.js";
+
+const CODE_BY_STATUS: Record<number, string> = {
+  400: "INVALID_INPUT",
+  401: "AUTH_FAILED",
+  403: "AUTH_FAILED",
+  404: "CAPABILITY_UNAVAILABLE",
+  408: "TIMEOUT",
+  413: "INVALID_INPUT",
+  422: "INVALID_INPUT",
+  429: "RATE_LIMITED",
+  503: "CAPABILITY_UNAVAILABLE",
+  504: "TIMEOUT",
+};
+
+function isOutcome(body: Json | undefined): boolean {
+  return isObject(body) && (body.status === "completed" || body.status === "failed" || body.status === "timeout");
+}
+
+function fault(message: Problem): Reply {
+  return { fault: { code: "INTERNAL_ERROR", message } };
+}
+
+/** It came from the guest's own URL, so it is that guest's word on that task, whatever ids it leaves out. */
+function readSuccess({ server, text }: HttpResponse, taskId: string, limits: JsonLimits): Reply {
+  if (text === null) return fault(problem("response_endless", { server }));
+  // Frameworks label any string as HTML, so only the body shows a login page or a proxy's error.
+  if (/^\s*</.test(text)) return fault(problem("response_is_html", { server }));
+  const body = /^\s*\{/.test(text) ? parseJson(text, limits) : null;
+  if (!isObject(body) || !isOutcome(body)) return { inbound: readDocument({ task_id: taskId, status: "running" }) };
+  if ((body.task_id ?? taskId) !== taskId) return fault(problem("response_of_other_task", { server }));
+  return { inbound: readDocument({ ...body, task_id: taskId, from: null, to: null }) };
+}
+
+/** The guest's own error wins. Without one, the status gives the code. */
+function readRefusal({ server, status, text }: HttpResponse, taskId: string, limits: JsonLimits): Reply {
+  const code = CODE_BY_STATUS[status] ?? "INTERNAL_ERROR";
+  const body = tryParseJson(text ?? "", limits);
+  const error = readError(isObject(body) ? body.error : null, code);
+  if (error.code === "AUTH_FAILED")
+    return { fault: { ...error, message: problem("key_not_accepted", { server, status }) } };
+  if (isObject(body) && body.status === "failed") {
+    return {
+      inbound: readDocument({
+        ...body,
+        task_id: taskId,
+        from: null,
+        error: { ...error, message: String(error.message) },
+      }),
+    };
+  }
+  return { fault: { ...error, message: problem("http_status", { server, status, detail: String(error.message) }) } };
+}
+
+export function readReply(
+  response: HttpResponse,
+  asked: { taskId: string; isRequest: boolean },
+  limits: JsonLimits,
+): Reply {
+  if (!asked.isRequest) return null;
+  try {
+    return (response.status < 300 ? readSuccess : readRefusal)(response, asked.taskId, limits);
+  } catch (error) {
+    if (!(error instanceof NodeError)) throw error;
+    return fault({ ...error.problem, within: problem("in_response", { server: response.server }) });
+  }
+}

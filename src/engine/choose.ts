@@ -1,0 +1,88 @@
+// Picks the provider of a task, and refuses before anything is sent if there is none that could do it.
+
+import { fail, NodeError, type Problem, problem } from "../base/error.js";
+import { isObject, type Json } from "../base/json.js";
+import { mismatchOf } from "../base/schema.js";
+import { listPeers, resolvePeer } from "../peer/queries.js";
+import type { Capability, Peer } from "../peer/types.js";
+import { mailAccount } from "../settings/queries.js";
+import { countTasks } from "../task/queries.js";
+import type { Step } from "./engine.js";
+import { customerBar } from "./route.js";
+
+export interface Need {
+  /** A peer's id, name or address. Without one, the capability decides. */
+  to: string | null;
+  capability: string | null;
+  input: Json;
+  customerId: string | null;
+}
+
+export interface Choice {
+  peer: Peer;
+  capability: Capability | null;
+}
+
+async function obstacle(step: Step, { peer, capability }: Choice, need: Need): Promise<Problem | null> {
+  const { name, id, status } = peer;
+  if (peer.trustLevel === "blocked") return problem("peer_blocked", { peer: name, id });
+  if (status !== "active") return problem("peer_inactive", { peer: name, status });
+  const bar = await customerBar(step, peer, need.customerId);
+  if (bar) return bar;
+  if (capability) {
+    const input = need.input ?? {};
+    if (!isObject(input)) return problem("schema_type_wrong", { field: "input", type: "object" });
+    const mismatch = mismatchOf(capability.inputSchema, input, "input");
+    if (mismatch) return mismatch;
+  }
+  const needsUrl = peer.traits.callsBack && peer.url !== null && (await step.settings()).url === null;
+  return needsUrl ? problem("no_callback_url", { peer: name }) : null;
+}
+
+/** An agent that offers one thing need not be told which. */
+function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): Capability | null {
+  if (id === null && !traits.needsCapability) return null;
+  const [only, another] = id === null ? capabilities : capabilities.filter((each) => each.id === id);
+  if (only && !another) return only;
+  const blanks = { peer: name, offered: capabilities.map((each) => each.id).join(", ") || "-" };
+  return id === null ? fail("capability_needed", blanks) : fail("capability_not_declared", { ...blanks, id });
+}
+
+/** Lower is better: a free slot first, then the shortest queue for its size, then HTTP before mail. */
+async function rank(step: Step, { id: peerId, url, sla }: Peer): Promise<number[]> {
+  const open =
+    (await countTasks(step.db, { peerId, slot: "taken" })) + (await countTasks(step.db, { peerId, slot: "wanted" }));
+  const isUnreachable = url === null && !(await mailAccount.read(step.db));
+  const load = open / (sla.maxConcurrentTasks ?? open + 1);
+  return [Number(isUnreachable), load, Number(url === null)];
+}
+
+async function candidates(step: Step, { to, capability: id }: Need): Promise<Choice[]> {
+  if (to !== null) {
+    const peer = await resolvePeer(step.db, to);
+    return [{ peer, capability: capabilityOf(peer, id) }];
+  }
+  const offers = (await listPeers(step.db)).reverse().flatMap((peer) => {
+    const capability = peer.capabilities.find((each) => each.id === id);
+    return capability ? [{ peer, capability }] : [];
+  });
+  return offers.length > 0 ? offers : fail("capability_unknown", { id: id ?? "" });
+}
+
+/** When nobody fits, the reason to give is that of whoever came nearest. */
+const FAR_MISSES = ["peer_blocked", "peer_inactive", "peer_not_bound"];
+
+export async function choose(step: Step, need: Need): Promise<Choice> {
+  const all = await candidates(step, need);
+  const fitting: { choice: Choice; rank: number[] }[] = [];
+  const misses: Problem[] = [];
+  for (const choice of all) {
+    const miss = await obstacle(step, choice, need);
+    if (miss) misses.push(miss);
+    else fitting.push({ choice, rank: all.length > 1 ? await rank(step, choice.peer) : [] });
+  }
+  const [best] = fitting.sort((a, b) => a.rank.map((each, index) => each - (b.rank[index] ?? 0)).find(Boolean) ?? 0);
+  if (best) return best.choice;
+  const distance = ({ code }: Problem): number => FAR_MISSES.toReversed().indexOf(code);
+  throw new NodeError(misses.reduce((nearest, miss) => (distance(miss) < distance(nearest) ? miss : nearest)));
+}

@@ -1,0 +1,68 @@
+// Which peer a task may go to, whether it has room, and by which ways a message may reach it.
+
+import { type Problem, problem } from "../base/error.js";
+import { mayWorkFor } from "../customer/queries.js";
+import type { Callback, MessageRecord } from "../message/types.js";
+import { takesTasks } from "../peer/peer.js";
+import { findPeer } from "../peer/queries.js";
+import type { Peer } from "../peer/types.js";
+import { putJob } from "../store/jobs.js";
+import { countTasks } from "../task/queries.js";
+import type { Task } from "../task/types.js";
+import type { Step } from "./engine.js";
+
+/** The group of the sends that go through our own mail server. A peer with a server of its own has a group to itself. */
+export const SHARED_SENDS = "";
+
+export async function putSend(
+  step: Step,
+  { id, peerId }: Pick<MessageRecord, "id" | "peerId">,
+  dueAtMs: number,
+): Promise<void> {
+  const peer = await findPeer(step.db, "id", peerId);
+  await putJob(step.db, "send", id, dueAtMs, peer && (peer.url || peer.origins.length > 0) ? peer.id : SHARED_SENDS);
+}
+
+export async function hasRoom(step: Step, peerId: string): Promise<boolean> {
+  const peer = await findPeer(step.db, "id", peerId);
+  if (!peer || !takesTasks(peer)) return false;
+  const most = peer.sla.maxConcurrentTasks;
+  return most === null || (await countTasks(step.db, { peerId, slot: "taken" })) < most;
+}
+
+/** Why a customer's task must not go to this peer. It is asked when the task is made, and again before each send. */
+export async function customerBar(step: Step, peer: Peer, customerId: string | null): Promise<Problem | null> {
+  if (customerId === null) return null;
+  const blanks = { peer: peer.name, id: peer.id };
+  if (!(await mayWorkFor(step.db, peer.id, customerId)))
+    return problem("peer_not_bound", { ...blanks, customer: customerId });
+  return peer.url || peer.allowCustomerMail ? null : problem("customer_mail_not_allowed", blanks);
+}
+
+export function isOnOrigin({ origins }: Peer, { url }: { url: string }): boolean {
+  return origins.includes(new URL(url).origin);
+}
+
+/** The callback's headers hold the requester's key, so it is kept with our secrets. */
+export function keepCallback(step: Step, taskKey: string, callback: Callback | undefined): Promise<void> {
+  return step.vault.write(step.db, `callback:${taskKey}`, callback ? JSON.stringify(callback) : null);
+}
+
+/** Where the task's outcome is posted, if its requester asked for that and the URL is one that the owner allows. */
+export async function callbackOf(step: Step, task: Task, peer: Peer): Promise<Callback | null> {
+  if (task.role !== "provider" || !task.traits.callsBack) return null;
+  const callback = JSON.parse((await step.vault.read(step.db, `callback:${task.key}`)) ?? "null") as Callback | null;
+  return callback && isOnOrigin(peer, callback) ? callback : null;
+}
+
+/** The peer, with only the URL and the address that this message may go to. */
+export async function recipientOf(step: Step, task: Task, message: MessageRecord, peer: Peer): Promise<Peer> {
+  if (message.type === "request") {
+    const mayMail = task.context.customerId === null || peer.allowCustomerMail;
+    return { ...peer, address: mayMail ? peer.address : null };
+  }
+  if (!task.traits.callsBack) return peer;
+  // Whoever waits for a callback would not believe a mail in its place.
+  const callback = await callbackOf(step, task, peer);
+  return callback ? { ...peer, url: callback.url, address: null } : { ...peer, url: null };
+}

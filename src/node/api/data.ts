@@ -1,0 +1,89 @@
+import { fail } from "../../base/error.js";
+import type { JsonObject } from "../../base/json.js";
+import { checkLabel } from "../../base/names.js";
+import { iso } from "../../base/time.js";
+import { type Collection, Partition } from "../../customer/data.js";
+import type { FileOptions, Reading } from "../../customer/file.js";
+import { listCustomers } from "../../customer/queries.js";
+import { type Place, putData, removeData } from "../../engine/customers.js";
+import { readSettings } from "../../settings/queries.js";
+import { type Limited, limitOf } from "../arguments.js";
+import type { Context } from "../context.js";
+
+/** Whose a collection is. It must be said, so that nothing becomes public by an omission. */
+export interface Whose {
+  customer?: string;
+  public?: boolean;
+}
+
+export interface CollectionView {
+  collection: string;
+  /** Null for a public one. */
+  customerId: string | null;
+  records: number;
+  updatedAt: string;
+}
+
+export interface LoadReport extends CollectionView, Reading {
+  /** As a guest will get it. */
+  firstRecord: JsonObject | null;
+}
+
+function viewCollection({ name, customerId, count, updatedAtMs }: Collection): CollectionView {
+  return { collection: name, customerId, records: count, updatedAt: iso(updatedAtMs) };
+}
+
+function ownerOf({ customer, public: isPublic = false }: Whose): string | null {
+  return (customer === undefined) === isPublic ? (customer ?? null) : fail("whose_unclear");
+}
+
+function placeOf(collection: string, whose: Whose): Place {
+  return { customerId: ownerOf(whose), collection: checkLabel(collection) };
+}
+
+/** The collections of records that guests may read. */
+export class Data {
+  readonly #context: Context;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Makes a collection, or replaces it whole, from a JSON, JSON Lines or CSV file, or from the records themselves. */
+  async put(collection: string, file: Uint8Array | JsonObject[], options: Whose & FileOptions): Promise<LoadReport> {
+    const { store, engine } = this.#context;
+    const place = placeOf(collection, options);
+    const { maxJsonDepth, maxDataBytes } = await store.read(readSettings);
+    const bytes = Array.isArray(file) ? Buffer.from(JSON.stringify(file)) : file;
+    if (bytes.length > maxDataBytes) fail("data_too_large", { limit: maxDataBytes });
+    const { readRecords } = await import("../../customer/file.js");
+    const { records, ...reading } = readRecords(bytes, options, {
+      maxJsonDepth,
+      maxMessageBytes: Number.POSITIVE_INFINITY,
+    });
+    return {
+      ...viewCollection(await engine.run(putData, place, records)),
+      ...reading,
+      firstRecord: records[0] ?? null,
+    };
+  }
+
+  /** One customer's collections, the public ones, or all. */
+  list(options: Whose & Limited = {}): Promise<CollectionView[]> {
+    return this.#context.store.read(async (db) => {
+      const isAll = options.customer === undefined && !options.public;
+      const owners = isAll ? [null, ...(await listCustomers(db, {}, 1e9)).map(({ id }) => id)] : [ownerOf(options)];
+      const collections: Collection[] = [];
+      for (const owner of owners) collections.push(...(await (await Partition.forOwner(db, owner)).list()));
+      return collections
+        .sort((a, b) => b.updatedAtMs - a.updatedAtMs)
+        .slice(0, limitOf(options))
+        .map(viewCollection);
+    });
+  }
+
+  async remove(collection: string, whose: Whose): Promise<CollectionView> {
+    return viewCollection(await this.#context.engine.run(removeData, placeOf(collection, whose)));
+  }
+}
