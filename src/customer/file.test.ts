@@ -22,7 +22,7 @@ test.each([
   ["a title in brackets", `[Draft] Orders\n\n${CSV}`],
   ["padded titles and empty rows", `Orders,,\nFor the board,,\n,,\n${CSV.replace("\n008", "\n,,\n\n008")},,\n`],
   ["empty columns", ',id,city,price,\n,007,杭州,"1,50",\n,008,"Lyon; ""old"" town",,\n'],
-  ["spaces after commas", 'id, city, price\n007, 杭州, "1,50"\n008, "Lyon; ""old"" town",\n'],
+  ["spaces around commas", 'id, city, price\n007, 杭州 , "1,50"\n008, "Lyon; ""old"" town",\n'],
   ["GBK", Buffer.concat([Buffer.from(head), Buffer.from("babcd6dd", "hex"), Buffer.from(tail)])],
   ["UTF-16", Buffer.from(`\ufeff${CSV}`, "utf16le")],
   ["a JSON array", JSON.stringify(RECORDS, null, 2)],
@@ -79,6 +79,7 @@ test.each([
   ["id,city\n1,Lyon\n2,Nice\nTotal: 2\n", "csv_row_short", "Line 4"],
   ['id,city\n1,"Lyon\n2,Nice\n', "csv_malformed", ""],
   ['{"a": 1}\n\n{"a": \n', "json_malformed", "line 3"],
+  ['# exported today\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "json_malformed", "line 1"],
   ["[1, 2]", "record_invalid", "number 1"],
 ])("%j is refused as %s", (file, code, named) => {
   expect(() => read(file)).toThrow(expect.objectContaining({ code, message: expect.stringContaining(named) }));

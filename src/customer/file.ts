@@ -24,6 +24,11 @@ export interface Reading {
 /** Zip, as in .xlsx, and the older Office container. */
 const WORKBOOK = /^(504b0304|d0cf11e0)/;
 
+/** A title such as "[Draft] Orders" opens with a bracket too. */
+const OPENS_JSON = /^\s*(\{|\[\s*([[\]{"]|(-?[\d.]+|null|true|false)\s*(,|\]\s*$)|$))/;
+/** JSON below a comment or in a code fence is broken JSON, not a table. CSV would double the quotes. */
+const HAS_OBJECT_LINE = /^[ \t[]*\{\s*"[^"\n]+"\s*:/m;
+
 function tryDecode(bytes: Uint8Array, encoding: string): string | null {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
@@ -94,9 +99,8 @@ export function readRecords(
 ): Reading & { records: JsonObject[] } {
   if (WORKBOOK.test(Buffer.from(bytes.subarray(0, 4)).toString("hex"))) fail("file_is_workbook");
   const { text, encoding } = decode(bytes, options.encoding);
-  // A title such as "[Draft] Orders" opens with a bracket too.
-  const isJson =
-    options.headerLine === undefined && /^\s*(\{|\[\s*([[\]{"]|(-?[\d.]+|null|true|false)\s*(,|\]\s*$)|$))/.test(text);
-  if (isJson) return { ...readJson(text, limits), encoding, columns: null, skipped: [] };
+  if (options.headerLine === undefined && (OPENS_JSON.test(text) || HAS_OBJECT_LINE.test(text))) {
+    return { ...readJson(text, limits), encoding, columns: null, skipped: [] };
+  }
   return { format: "csv", encoding, ...readTable(text, options.headerLine) };
 }

@@ -31,7 +31,7 @@ function rowsOf(text: string, delimiter: string, most?: number): Row[] {
     record_delimiter: ["\r\n", "\n", "\r"],
     relax_column_count: true,
     relax_quotes: true,
-    ltrim: delimiter !== "\t",
+    trim: delimiter !== "\t",
     to: most,
     on_record(cells: string[], { lines }) {
       rows.push({ line: lines, cells });

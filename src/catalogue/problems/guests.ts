@@ -25,6 +25,10 @@ export const guestProblems = {
     message: ["That is a registry, not one card.", "这是注册表，不是单张名片。"],
     remedy: ['Load it with "errandry registry load FILE".', "请用“errandry registry load 文件”载入。"],
   },
+  registry_is_card: {
+    message: ["That is one card, not a registry.", "这是单张名片，不是注册表。"],
+    remedy: ['Add it with "errandry peer add FILE".', "请用“errandry peer add 文件”添加。"],
+  },
   agent_id_differs: {
     message: [
       'The field agent_card.agent_id is "{id}", which is not the entry\'s agent_id.',

@@ -82,6 +82,8 @@ test.each([
   [registryOf(cardOf("a", MAIL), cardOf("a", MAIL)), "Agent a: The field agent_id repeats"],
   [{ agents: [{ agent_id: "b", agent_card: cardOf("a", MAIL) }] }, "Agent b: The field agent_card.agent_id"],
   [{ agents: [{ agent_card: cardOf("a", MAIL) }] }, "Agent agents.0: The field agent_id is missing"],
+  [{ agents: [{ agent_id: "b", agent_card: {} }] }, "Agent b: The field agent_card.agent_id is missing"],
+  [cardOf("a", MAIL), "one card"],
   [{ registry_version: "2.0", agents: [] }, "registry_version"],
 ])("a registry that is wrong as a whole is refused (%#)", (registry, said) => {
   expect(() => readRegistry(registry)).toThrow(said);

@@ -85,9 +85,10 @@ export function readCard(document: Json): Registration {
   return ofAgent(document, "?", () => readFields(document));
 }
 
-const entrySchema = registrySchema.shape.agents.element.extend({ agent_card: z.looseObject({}) });
+const entrySchema = registrySchema.shape.agents.element.extend({ agent_card: z.looseObject({ agent_id: z.string() }) });
 
 export function readRegistry(document: Json): Registration[] {
+  if (isObject(document) && "capabilities" in document) fail("registry_is_card");
   const { agents } = shaped(registrySchema.extend({ agents: z.array(z.custom<Json>()) }), document);
   const ids = new Set<string>();
   return agents.map((entry, index) =>
