@@ -143,6 +143,10 @@ export const help = {
     "the file's encoding (default: UTF-8 or GBK, whichever it is)",
     "文件编码（默认自动识别 UTF-8 或 GBK）",
   ],
+  dataDelimiter: [
+    "the character between CSV cells, or tab (default: found from the file)",
+    "CSV 的分隔符，制表符写 tab（默认自动识别）",
+  ],
   dataHeaderLine: [
     "the CSV line that names the columns (default: the first below any title)",
     "CSV 表头所在的行（默认为标题之后的第一行）",

@@ -26,6 +26,7 @@ const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   "id_invalid",
   "name_invalid",
   "whose_unclear",
+  "delimiter_invalid",
   "encoding_unknown",
   "capability_needed",
   "address_invalid",

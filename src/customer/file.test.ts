@@ -64,6 +64,37 @@ test.each([
       { name: "Bo", note: "x" },
     ],
   ],
+  ["item;price, EUR\nvalve;1,50\n", {}, [{ item: "valve", "price, EUR": "1,50" }]],
+  ["Orders, March\nDraft, too\nsku;price\nA;1,5\n", {}, [{ sku: "A", price: "1,5" }]],
+  [
+    "id,codes\n1,2;3\n4,5;6\n",
+    {},
+    [
+      { id: "1", codes: "2;3" },
+      { id: "4", codes: "5;6" },
+    ],
+  ],
+  ["name;street, town\nAda;Mill, Ely\n", { delimiter: ";" }, [{ name: "Ada", "street, town": "Mill, Ely" }]],
+  ["Orders, March 2026\n\nsku,qty\nA,1\n", {}, [{ sku: "A", qty: "1" }]],
+  ["订单表,制表人：张三,2026-03-01\n编号,名称,数量\nA,泵,2\n", {}, [{ 编号: "A", 名称: "泵", 数量: "2" }]],
+  ["Made by:,Ada,\nname,town,role\nBo,Ely,cook\n", {}, [{ name: "Bo", town: "Ely", role: "cook" }]],
+  [
+    "name,town\n\nAda,Ely\nBo,Rye\n",
+    {},
+    [
+      { name: "Ada", town: "Ely" },
+      { name: "Bo", town: "Rye" },
+    ],
+  ],
+  [
+    "name,age\nAda,unknown\nBo,7\n",
+    {},
+    [
+      { name: "Ada", age: "unknown" },
+      { name: "Bo", age: "7" },
+    ],
+  ],
+  ["Sales\ntown,2025\nEly,3\n", {}, [{ town: "Ely", 2025: "3" }]],
   ["[]", {}, []],
 ])("%j with %j is read", (file, options, records) => {
   expect(read(file, options).records).toEqual(records);
@@ -80,6 +111,10 @@ test.each([
   ['id,city\n1,"Lyon\n2,Nice\n', "csv_malformed", ""],
   ['{"a": 1}\n\n{"a": \n', "json_malformed", "line 3"],
   ['# exported today\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "json_malformed", "line 1"],
+  ["name;street, town\nAda;Mill, Ely\n", "csv_delimiter_unclear", '";"'],
+  [",price\nvalve,3\npump,4\n", "csv_column_unnamed", "Line 2"],
+  ["id,city\n1,Lyon\nSource: us\nPage 1\n", "csv_row_short", "Line 3"],
+  ['{"data": [{"a": 1}], "total": 1}', "records_unclear", '"data"'],
   ["[1, 2]", "record_invalid", "number 1"],
 ])("%j is refused as %s", (file, code, named) => {
   expect(() => read(file)).toThrow(expect.objectContaining({ code, message: expect.stringContaining(named) }));

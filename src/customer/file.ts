@@ -3,13 +3,11 @@
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { fail, NodeError, problem } from "../base/error.js";
 import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../base/json.js";
-import { readTable } from "./table.js";
+import { readTable, type TableOptions } from "./table.js";
 
-export interface FileOptions {
+export interface FileOptions extends TableOptions {
   /** A label of the WHATWG Encoding Standard, such as `big5`. */
   encoding?: string;
-  /** The line of a CSV file that names its columns. */
-  headerLine?: number;
 }
 
 /** How a file was understood, for the owner to check. */
@@ -89,6 +87,9 @@ function readJson(text: string, limits: JsonLimits): { format: "json" | "jsonl";
   // A page that was saved from a data route.
   const isPage = isObject(document) && Object.keys(document).every((key) => key === "records" || key === "next");
   const listed = isPage && Array.isArray(document.records) ? document.records : document;
+  const inner =
+    isObject(listed) && Object.entries(listed).find(([, value]) => Array.isArray(value) && value.some(isObject));
+  if (inner) fail("records_unclear", { field: inner[0] });
   return { format: "json", records: asRecords(Array.isArray(listed) ? listed : [listed]) };
 }
 
@@ -99,8 +100,9 @@ export function readRecords(
 ): Reading & { records: JsonObject[] } {
   if (WORKBOOK.test(Buffer.from(bytes.subarray(0, 4)).toString("hex"))) fail("file_is_workbook");
   const { text, encoding } = decode(bytes, options.encoding);
-  if (options.headerLine === undefined && (OPENS_JSON.test(text) || HAS_OBJECT_LINE.test(text))) {
+  const isTable = options.headerLine !== undefined || options.delimiter !== undefined;
+  if (!isTable && (OPENS_JSON.test(text) || HAS_OBJECT_LINE.test(text))) {
     return { ...readJson(text, limits), encoding, columns: null, skipped: [] };
   }
-  return { format: "csv", encoding, ...readTable(text, options.headerLine) };
+  return { format: "csv", encoding, ...readTable(text, options) };
 }

@@ -88,6 +88,24 @@ export const dataProblems = {
     message: ["Record number {number} is not a JSON object.", "第 {number} 条记录不是 JSON 对象。"],
     remedy: ["Give an array of objects, or one object on each line.", "请提供对象数组，或每行一个对象。"],
   },
+  records_unclear: {
+    message: [
+      'The file is one JSON object, with a list of objects in "{field}".',
+      "文件是单个 JSON 对象，其中“{field}”是对象列表。",
+    ],
+    remedy: [
+      "If that list holds the records, load it alone. If the whole is one record, put [ ] around it.",
+      "如果该列表才是记录，请只载入它；如果整体是一条记录，请在外面加上 [ ]。",
+    ],
+  },
+  delimiter_invalid: {
+    message: ["A delimiter is one character, and no quote or line break.", "分隔符应是单个字符，且不能是引号或换行。"],
+    remedy: ["Write it as --delimiter ';', or --delimiter tab.", "请写成 --delimiter ';' 或 --delimiter tab。"],
+  },
+  csv_delimiter_unclear: {
+    message: ["Both {one} and {other} could be what parts the cells.", "{one} 和 {other} 都可能是分隔符。"],
+    remedy: ["Say which with --delimiter.", "请用 --delimiter 指明。"],
+  },
   csv_malformed: {
     message: ["The CSV cannot be read: {detail}", "无法读取 CSV：{detail}"],
     remedy: ["Close the quote, or save the file again from the spreadsheet.", "请补全引号，或从表格软件重新导出。"],

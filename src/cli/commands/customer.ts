@@ -42,15 +42,26 @@ function addData(data: Command, shell: Shell): void {
       .option("--public", shell.help("dataPublic"));
   owned("put <collection> <file>", "dataPut")
     .option("--encoding <name>", shell.help("dataEncoding"))
+    .option("--delimiter <mark>", shell.help("dataDelimiter"))
     .option("--header-line <line>", shell.help("dataHeaderLine"))
-    .action(async (collection: string, file: string, flags: Whose & { encoding?: string; headerLine?: string }) => {
-      const node = await shell.node();
-      const headerLine =
-        flags.headerLine === undefined ? undefined : wholeNumber("--header-line", flags.headerLine, 1, 1e6);
-      const bytes = await readBytes(file, { maxMessageBytes: await node.config.get("maxDataBytes") }, "data_too_large");
-      const report = await node.data.put(collection, bytes, { ...flags, headerLine });
-      await shell.print(report, (screens) => screens.loadReport(shell, report));
-    });
+    .action(
+      async (
+        collection: string,
+        file: string,
+        flags: Whose & { encoding?: string; delimiter?: string; headerLine?: string },
+      ) => {
+        const node = await shell.node();
+        const headerLine =
+          flags.headerLine === undefined ? undefined : wholeNumber("--header-line", flags.headerLine, 1, 1e6);
+        const bytes = await readBytes(
+          file,
+          { maxMessageBytes: await node.config.get("maxDataBytes") },
+          "data_too_large",
+        );
+        const report = await node.data.put(collection, bytes, { ...flags, headerLine });
+        await shell.print(report, (screens) => screens.loadReport(shell, report));
+      },
+    );
   owned("list", "dataList")
     .option("--limit <count>", shell.help("limit"))
     .action(async ({ limit, ...whose }: Whose & { limit?: string }) => {

@@ -54,14 +54,20 @@ export class Data {
   async put(collection: string, file: Uint8Array | JsonObject[], options: Whose & FileOptions): Promise<LoadReport> {
     const { store, engine } = this.#context;
     const place = placeOf(collection, options);
+    const delimiter = options.delimiter === "tab" ? "\t" : options.delimiter;
+    if (delimiter !== undefined && !/^[^"\r\n]$/u.test(delimiter)) fail("delimiter_invalid");
     const { maxJsonDepth, maxDataBytes } = await store.read(readSettings);
     const bytes = Array.isArray(file) ? Buffer.from(JSON.stringify(file)) : file;
     if (bytes.length > maxDataBytes) fail("data_too_large", { limit: maxDataBytes });
     const { readRecords } = await import("../../customer/file.js");
-    const { records, ...reading } = readRecords(bytes, options, {
-      maxJsonDepth,
-      maxMessageBytes: Number.POSITIVE_INFINITY,
-    });
+    const { records, ...reading } = readRecords(
+      bytes,
+      { ...options, delimiter },
+      {
+        maxJsonDepth,
+        maxMessageBytes: Number.POSITIVE_INFINITY,
+      },
+    );
     return {
       ...viewCollection(await engine.run(putData, place, records)),
       ...reading,
