@@ -1,4 +1,5 @@
 // A BossAgents guest on the library. Run it as: node guest.mjs HOST_ID HOST_URL [PORT] > card.json
+// Each start issues a new key, so the host needs the card that the latest start printed.
 import { createNode, openNode, serve } from "errandry";
 
 const [hostId, hostUrl, port = 7421] = process.argv.slice(2);

@@ -31,12 +31,18 @@ def call_host(task: dict, url: str, body: dict | None = None) -> dict:
     if not url.startswith(HOST_URL):
         raise ValueError(f"{url} is not the host's")
     headers = {"Content-Type": "application/json", **task["callback"]["headers"]}
-    with urlopen(Request(url, body and json.dumps(body).encode(), headers), timeout=10) as response:
-        return json.load(response)
+    try:
+        with urlopen(Request(url, body and json.dumps(body).encode(), headers), timeout=10) as response:
+            return json.load(response)
+    except HTTPError as refusal:
+        if refusal.code != 429:
+            raise
+        time.sleep(int(refusal.headers["Retry-After"]))
+        return call_host(task, url, body)
 
 
 def count_records(task: dict) -> dict:
-    url = f"{task['context']['data']['url']}/{quote(task['input']['collection'], safe='/%')}"
+    url = f"{task['context']['data']['url']}/{quote(task['input']['collection'], safe='/%')}?limit=1000"
     word = task["input"].get("word") or ""
     count = 0
     while url:
@@ -67,7 +73,7 @@ def work(task: dict) -> None:
             call_host(task, task["callback"]["url"], response)
             return
         except OSError as error:
-            if isinstance(error, HTTPError) and error.code < 500 and error.code != 429:
+            if isinstance(error, HTTPError) and error.code < 500:
                 return
             time.sleep(pause)
 

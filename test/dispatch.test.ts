@@ -45,7 +45,7 @@ test("a request has every field of the protocol, and the guest's metadata is kep
     callback: {
       type: "http",
       url: `${host.url}/api/v1/task/callback`,
-      headers: { "X-Platform-Key": expect.any(String), "X-Platform-Attempt": "1" },
+      headers: { "X-Platform-Key": expect.any(String) },
     },
     created_at: new Date(host.nowMs()).toISOString(),
   });
@@ -109,13 +109,10 @@ test("retries wait 30 s and then 60 s, and a failure that is reported twice uses
   const id = await host.dispatch();
   const dispatchesAfter = async (seconds) => host.pass(seconds).then(() => guest.tasks.length);
   const [first] = guest.tasks;
-  const keyOnly = { "X-Platform-Key": first.callback.headers["X-Platform-Key"] };
-  for (const _copy of [1, 2]) await callBack(first, failed(first), keyOnly);
+  for (const _copy of [1, 2]) await callBack(first, failed(first));
   expect([await dispatchesAfter(29), await dispatchesAfter(1)]).toEqual([1, 2]);
-  // The first report comes a third time, after the retry has gone out.
-  await callBack(first, failed(first));
   expect(await host.task(id)).toMatchObject({ status: "running", retries: 1 });
-  await callBack(guest.tasks[1], failed(first), keyOnly);
+  await callBack(first, failed(first));
   expect([await dispatchesAfter(59), await dispatchesAfter(1)]).toEqual([2, 3]);
   await callBack(guest.tasks[2], failed(first));
   expect(await dispatchesAfter(3600)).toBe(3);
@@ -245,6 +242,40 @@ test.each([
   expect((await host.actions(id)).slice(-2)).toEqual(["task_timeout", "late_outcome"]);
 });
 
+test.each([
+  ["an error", "pending", (response) => response.writeHead(500).end()],
+  ["a broken connection", "running", (response) => response.destroy()],
+])("after an acknowledgement by callback, %s leaves the task %s", async (_name, status, end) => {
+  const { host } = await hostOf((task, response) =>
+    callBack(task, { task_id: task.task_id, status: "running" }).then(() => end(response)),
+  );
+  expect((await host.task(await host.dispatch())).status).toBe(status);
+});
+
+test("a failure in a slow response does not count against the dispatch that followed it", async () => {
+  const { host, guest } = await hostOf(async (task, response, count) => {
+    if (count > 1) return acknowledge(task, response);
+    await callBack(task, failed(task));
+    await host.pass(30);
+    response.end(JSON.stringify(failed(task)));
+  });
+  expect([await host.task(await host.dispatch()), guest.tasks.length]).toMatchObject([
+    { status: "running", retries: 1 },
+    2,
+  ]);
+});
+
+test("a callback that cannot be read shows on its task, and a mended one is taken", async () => {
+  const { host, guest } = await hostOf();
+  const id = await host.dispatch();
+  expect((await callBack(guest.tasks[0], { task_id: id, status: "completed" })).status).toBe(400);
+  expect((await host.task(id)).timeline.at(-1)).toMatchObject({
+    event: "callback_unreadable",
+    note: expect.stringContaining("output"),
+  });
+  expect((await callBack(guest.tasks[0], completed(guest.tasks[0]))).status).toBe(200);
+});
+
 test("the SLA counts from each dispatch", async () => {
   const { host, guest } = await hostOf();
   const id = await host.dispatch();
@@ -319,8 +350,9 @@ test("a key from the environment goes in the card's header, and its absence cost
 
 test.each(["response", "callback"])("no key is stored or shown, even if the guest's %s repeats it", async (way) => {
   const { host, guest } = await hostOf(async (task, response) => {
-    if (way === "callback") await callBack(task, completed(task, { echo: task }));
-    response.end(JSON.stringify(completed(task, { echo: task, key: guest.card.auth.key_value })));
+    const result = completed(task, { echo: task, key: guest.card.auth.key_value });
+    if (way === "callback") await callBack(task, result);
+    response.end(JSON.stringify(result));
   });
   const task = await host.task(await host.dispatch());
   expect(task.output.echo.callback.headers["X-Platform-Key"]).toBe("[redacted]");

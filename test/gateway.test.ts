@@ -126,3 +126,16 @@ test("data put needs an owner, and a bad file leaves the collection as it was", 
   await host.json(["data", "remove", "orders", "--customer", "acme"]);
   expect(await host.json(["data", "list"])).toEqual([]);
 });
+
+test("when the wait that was listening ends, another takes over the port", async () => {
+  const { host, guest } = await hostOf();
+  const waits = [];
+  for (const count of [1, 2]) {
+    waits.push(host.json([...DELEGATE, "--wait"]));
+    await eventually(() => expect(guest.tasks).toHaveLength(count));
+  }
+  for (const [index, task] of guest.tasks.entries()) {
+    await eventually(() => callBack(task, completed(task)));
+    expect((await waits[index]).status).toBe("completed");
+  }
+});

@@ -223,3 +223,11 @@ test("a node that declares no capability takes any", async () => {
     { capability_id: "general-task" },
   ]);
 });
+
+test("a host's mail that cannot be read is kept without its key", async () => {
+  const { guest, task } = await guestOf();
+  await guest.node.peers.set("host-1", { email: "host@host.test" });
+  expect((await mailTask(guest, { ...task, priority: "medium" })).outcome).toBe("needs_attention");
+  const { body } = await guest.node.messages.show((await guest.node.messages.list())[0].id);
+  expect(body).toMatchObject({ input: task.input, callback: { headers: { "X-Platform-Key": "[redacted]" } } });
+});

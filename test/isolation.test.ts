@@ -202,14 +202,14 @@ test("a callback has ten seconds to send its body", async () => {
   expect(await answer).toBe(408);
 });
 
-test("too many requests are 429, for that caller alone, and stop growing the audit log", async () => {
+test("too many requests are 429, for that caller and route alone, and stop growing the audit log", async () => {
   const { host, guests, start } = await platform(2);
   const [noisy, quiet] = [await start(guests[0]), await start(guests[1])];
   await host.node.config.set("maxRequestsPerMinute", 3);
   const statuses = async (send) => (await Promise.all([1, 2, 3, 4, 5].map(send))).map(({ status }) => status).sort();
   expect(await statuses(() => readData(noisy, "public/notes"))).toEqual([200, 200, 200, 429, 429]);
   expect(await statuses(() => readData(noisy, "public/notes", {}))).toEqual([401, 401, 401, 429, 429]);
-  const refused = await callBack(noisy, completed(noisy));
+  const refused = await readData(noisy, "public/notes");
   expect([refused.body.error, Number(refused.retryAfter) > 0]).toMatchObject([
     { code: "RATE_LIMITED", retryable: true },
     true,
@@ -222,7 +222,8 @@ test("too many requests are 429, for that caller alone, and stop growing the aud
     taskId: "t",
   };
   expect((await request(`${host.url}/agent-network/v1`, { body: stranger })).status).toBe(429);
-  expect((await callBack(quiet, completed(quiet))).status).toBe(200);
+  expect((await readData(quiet, "public/notes")).status).toBe(200);
+  expect((await callBack(noisy, completed(noisy))).status).toBe(200);
   expect(await host.node.audit.list({ action: "auth_failure" })).toHaveLength(3);
 });
 

@@ -180,3 +180,26 @@ test("loading a registry again keeps what the operator set, and one bad card loa
   ).rejects.toMatchObject({ code: "peer_id_taken" });
   expect(await host.node.peers.list()).toHaveLength(2);
 });
+
+test("a key that the operator set outlives a reload, and follows no card to another server", async () => {
+  const [host, first, second] = [await gateway(), await httpGuest("scout"), await httpGuest("scout")];
+  await host.node.customers.add("acme");
+  await host.node.peers.add(first.card, { customer: "acme" });
+  await host.node.peers.set("scout", { credential: "rotated" });
+  expect((await host.node.peers.add(first.card)).warnings).toEqual([]);
+  await host.dispatch();
+  const { warnings } = await host.node.peers.add({ ...second.card, auth: { method: "api_key" } });
+  await host.dispatch();
+  expect([first, second].map(({ requests }) => requests[0].headers["x-agent-key"])).toEqual(["rotated", undefined]);
+  expect(warnings).toMatchObject([
+    { code: "peer_moved", message: expect.stringContaining("acme") },
+    { code: "credential_absent" },
+  ]);
+});
+
+test("a URL that no key may be sent to is warned of at registration", async () => {
+  const { warnings } = await (await gateway()).node.peers.add(
+    cardOf("scout", { type: "http", url: "http://guest.test/task" }),
+  );
+  expect(warnings).toMatchObject([{ code: "credential_needs_tls" }]);
+});

@@ -55,10 +55,20 @@ export function checkBaseUrl(text: string): string {
   return new URL(text).href.replace(/\/+$/, "");
 }
 
+export function originOf(url: string | null): string | null {
+  return url && new URL(url).origin;
+}
+
 export function checkOrigin(text: string): string {
   return new URL(checkBaseUrl(text)).origin;
 }
 
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}
+
+/** Whether a key may be sent to this URL. */
+export function isConfidential(url: string): boolean {
+  const { protocol, hostname } = new URL(url);
+  return protocol === "https:" || isLoopback(hostname);
 }

@@ -1,6 +1,10 @@
 import { createHash } from "node:crypto";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { fail } from "./error.js";
+import { REDACTED } from "./names.js";
+
+/** A shorter key could be an ordinary word of a result, which must not be altered. */
+const MIN_REDACTED_LENGTH = 12;
 
 /** Bytes as text: UTF-8, or what a byte order mark says (Windows PowerShell redirects into UTF-16). */
 export function decodeText(bytes: Uint8Array): string {
@@ -9,6 +13,13 @@ export function decodeText(bytes: Uint8Array): string {
   } catch {
     return fail("not_utf8");
   }
+}
+
+export function withoutSecrets(text: string, secrets: string[]): string {
+  return secrets.reduce(
+    (rest, secret) => (secret.length < MIN_REDACTED_LENGTH ? rest : rest.replaceAll(secret, REDACTED)),
+    text,
+  );
 }
 
 export function sha256(text: string): string {

@@ -16,6 +16,7 @@ export const notes = {
     "The result is not quite what the card describes. {trouble}",
     "结果与名片的描述不完全一致。{trouble}",
   ],
+  callback_unreadable: ["Refused a callback that cannot be read. {trouble}", "拒收了一个无法读取的回调。{trouble}"],
   late_outcome: [
     "An outcome came after the task had ended. It is kept with the messages.",
     "任务结束后才收到结果，已保存在消息记录中。",

@@ -92,8 +92,8 @@ export class Shell {
   }
 
   /** Sends what a command has queued, so that it leaves without `serve`. What cannot leave yet is kept, and said. */
-  async flush(peer?: string): Promise<void> {
-    for (const reason of await (await this.node()).flush({ peer })) this.warn(reason);
+  async flush(peerId?: string): Promise<void> {
+    for (const reason of await (await this.node()).flush({ peerId })) this.warn(reason);
   }
 
   async warnIfUnreachable(): Promise<void> {

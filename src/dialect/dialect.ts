@@ -10,8 +10,6 @@ export interface Route {
   credential: "signature" | "peerKey" | "taskKey";
   /** The header that has the key. Null means a bearer token. */
   keyHeader: string | null;
-  /** The header that says which dispatch a message answers. */
-  attemptHeader?: string;
   /** How long the caller has to send its body. */
   withinMs?: number;
 }
@@ -33,6 +31,8 @@ export interface Dialect {
   claimsDocument(document: JsonObject): boolean;
   /** The readers throw a NodeError that names what is wrong. */
   read(wire: Wire, limits: JsonLimits): Inbound;
+  /** A text that could not be read, less whatever stands where this dialect keeps a secret. */
+  conceal?(text: string): string;
   /** What the response to one of our messages amounts to. It never throws for what a peer sent. */
   readReply(response: HttpResponse, asked: { taskId: string; isRequest: boolean }, limits: JsonLimits): Reply;
   write(outbound: Outbound): Promise<Written>;

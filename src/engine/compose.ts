@@ -25,7 +25,6 @@ async function passFor(step: Step, { message, task, peer }: Sending, channel: st
   if ((await step.settings()).url === null) fail("no_callback_url", { peer: peer.name });
   return {
     key: await keyOf(step.db, step.vault, task.key),
-    attempt: task.attempt,
     collections: await collectionsFor(step.db, { peerId: peer.id, customerId: customerOf(task) }),
   };
 }

@@ -9,8 +9,10 @@ import { addMessage, countMessages, findMessage, updateMessage } from "../messag
 import type { Inbound, Parcel, Proof, Receipt } from "../message/types.js";
 import { findPeersByMail } from "../peer/queries.js";
 import { putJob } from "../store/jobs.js";
+import { getTask } from "../task/queries.js";
 import type { Step } from "./engine.js";
 import { ask } from "./questions.js";
+import { record } from "./record.js";
 
 const KEPT_FOR_MS = 8 * DAY_MS;
 
@@ -64,6 +66,11 @@ export async function hold(
 /** What cannot be read is kept only if it came from a peer's address. Anything else may be the owner's own mail. */
 export async function setAside(step: Step, parcel: Parcel, why: Problem): Promise<Receipt> {
   const receipt: Receipt = { outcome: "ignored", taskId: null, problem: why, turnedAway: "unreadable" };
+  // The caller is told, and can mend it. If it does not, the task's timeline must show why no outcome came.
+  if (parcel.caller?.taskKey !== undefined) {
+    step.via = { channel: parcel.channel, ipAddress: parcel.caller.ipAddress };
+    await record(step, await getTask(step.db, parcel.caller.taskKey), { name: "callback_unreadable", trouble: why });
+  }
   const peer = (await findPeersByMail(step.db, parcel.address)).find(({ trustLevel }) => trustLevel !== "blocked");
   if (!peer) return receipt;
   const digest = digestOf(parcel);

@@ -156,7 +156,7 @@ export async function finishSend(step: Step, id: string, handoff: Handoff, fault
   else if (trouble.code === "peer_does_not_know_us")
     await step.audit("auth_failure", { ...about(task), details: { reason: trouble.code } });
   if (isDispatch(message, task) && state !== "queued")
-    return endDispatch(step, message, task, fault ?? faultOf(handoff, task));
+    return endDispatch(step, message, task, fault ?? faultOf(handoff, task), fault !== undefined);
   if (trouble && trouble.code !== before.problem?.code) {
     await record(step, task, { name: state === "queued" ? "send_delayed" : "send_failed", trouble });
   }
@@ -173,12 +173,18 @@ export async function finishSend(step: Step, id: string, handoff: Handoff, fault
   }
 }
 
-async function endDispatch(step: Step, message: MessageRecord, stored: Task, error: TaskError | null): Promise<void> {
+async function endDispatch(
+  step: Step,
+  message: MessageRecord,
+  stored: Task,
+  error: TaskError | null,
+  wasAnswered: boolean,
+): Promise<void> {
   if (!error && !message.problem) return;
   const task = await catchUp(step, stored, step.nowMs);
   // A callback or an alarm may have settled this dispatch while its call was still open.
   if (!(await isCurrent(step, message, task))) return;
-  if (error) await applyAsRequester(step, task, { type: "undeliverable", error });
+  if (error) await applyAsRequester(step, task, { type: "undeliverable", error, wasAnswered });
   else await advance(step, task, unchanged(task));
 }
 

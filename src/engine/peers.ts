@@ -1,6 +1,7 @@
 // The owner's changes to the list of peers. Nothing else changes a peer.
 
 import { fail, problem } from "../base/error.js";
+import { originOf } from "../base/names.js";
 import { isOpen } from "../billing/bill.js";
 import { deleteBindings } from "../customer/queries.js";
 import { countMessages } from "../message/queries.js";
@@ -66,6 +67,14 @@ async function finishAdding(step: Step, peer: Peer, credential: string | null, o
   return added;
 }
 
+/** A key that the owner set stands until the card's own key changes, but never follows a card to another server. */
+async function keyFromCard(step: Step, known: Peer | null, peer: Peer, onCard: string | null): Promise<string | null> {
+  const earlier = await step.vault.read(step.db, `cardKey:${peer.id}`);
+  if (onCard !== earlier) await step.vault.write(step.db, `cardKey:${peer.id}`, onCard);
+  if (known?.url && originOf(known.url) !== originOf(peer.url)) return onCard ?? "";
+  return onCard === earlier ? null : onCard;
+}
+
 /** Adds a peer, or updates the one with the card's id and keeps what the owner has set for it. */
 export async function addPeer(step: Step, registration: Registration, options: AddOptions): Promise<Peer> {
   const known = await findSame(step, registration);
@@ -73,7 +82,7 @@ export async function addPeer(step: Step, registration: Registration, options: A
     fail("peer_key_changed", { peer: known.name, pinned: fingerprint(known.signingKey) });
   }
   const peer = known ? withNewCard(known, registration) : newPeer(registration, step.nowMs);
-  return finishAdding(step, peer, registration.credential, options);
+  return finishAdding(step, peer, await keyFromCard(step, known, peer, registration.credential), options);
 }
 
 export type PeerChanges = Partial<
@@ -107,7 +116,8 @@ export async function removePeer(step: Step, name: string): Promise<Peer> {
   if (await countMessages(step.db, { peerId: peer.id, states: ["queued", "sending"] })) busy();
   await deletePeer(step.db, peer.id);
   await deleteBindings(step.db, { peerId: peer.id });
-  await step.vault.write(step.db, `credential:${peer.id}`, null);
+  for (const secret of ["credential", "cardKey"] as const)
+    await step.vault.write(step.db, `${secret}:${peer.id}`, null);
   await step.audit("agent_removed", { agentId: peer.id });
   await reconsiderPeer(step, peer);
   return peer;

@@ -16,7 +16,7 @@ export type Note =
   | { name: "settled" | "amount_differs"; amount: string }
   | { name: "approval_needed"; kind: ApprovalKind; id: string }
   | { name: "send_delayed" | "send_failed" | "message_refused" | "message_unreadable"; trouble: Problem }
-  | { name: "output_differs" | "mailbox_down" | "job_failed"; trouble: Problem }
+  | { name: "output_differs" | "callback_unreadable" | "mailbox_down" | "job_failed"; trouble: Problem }
   | { name: "mailbox_up" };
 
 export interface FeedEvent {

@@ -84,7 +84,7 @@ export interface Parcel extends Wire {
     taskKey?: string;
     /** Whose key that was, for the audit log. */
     keyHolderId?: string;
-    /** The dispatch that this answers, where that is known. */
+    /** The dispatch whose response this is. */
     attempt?: number;
   };
 }
@@ -123,7 +123,6 @@ export interface Outbound {
 
 export interface Pass {
   key: string;
-  attempt: number;
   /** A null customer is the public partition. */
   collections: { customerId: string | null; name: string }[];
 }

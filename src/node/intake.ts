@@ -7,7 +7,7 @@ import { type Gate, receive } from "../engine/receive.js";
 import type { Parcel, Receipt } from "../message/types.js";
 import { readSettings } from "../settings/queries.js";
 import type { Context } from "./context.js";
-import { translator } from "./wiring.js";
+import { loadDialects, translator } from "./wiring.js";
 
 /** A parcel that came by no mail. */
 export function bareParcel(channel: string, text: string, atMs: number): Parcel {
@@ -28,6 +28,7 @@ export async function takeIn(
     return await engine.run(receive, { parcel, inbound }, gate);
   } catch (error) {
     if (codeOf(error) === "store_failed" || codeOf(error) === "rate_limited") throw error;
-    return engine.run(setAside, parcel, problemOf(error));
+    const text = (await loadDialects()).reduce((rest, { conceal }) => conceal?.(rest) ?? rest, parcel.text);
+    return engine.run(setAside, text === parcel.text ? parcel : { ...parcel, text, raw: null }, problemOf(error));
   }
 }

@@ -3,7 +3,6 @@
 import type { Explanation } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { lastEventSeq, readEvents } from "../feed/queries.js";
-import { resolvePeer } from "../peer/queries.js";
 import type { RunnerConfig } from "../settings/types.js";
 import { Approvals } from "./api/approvals.js";
 import { Audit } from "./api/audit.js";
@@ -20,7 +19,7 @@ import { type StatusView, viewStatus } from "./api/status.js";
 import { Tasks } from "./api/tasks.js";
 import { runForGood, runOneRound, sendWhatIsDue } from "./background.js";
 import { type Context, report } from "./context.js";
-import type { Endpoint } from "./gateway.js";
+import type { Endpoint } from "./http/call.js";
 import { chainLane } from "./lanes.js";
 import { until } from "./until.js";
 import { type EventView, viewEvent } from "./views/event.js";
@@ -78,7 +77,7 @@ export class Node {
 
   /** @internal What the node answers by HTTP. */
   async endpoints(): Promise<Endpoint[]> {
-    return (await import("./gateway.js")).endpointsOf(this.#context);
+    return (await import("./http/endpoints.js")).endpointsOf(this.#context);
   }
 
   /**
@@ -106,12 +105,10 @@ export class Node {
 
   /**
    * Tries the messages that are due, and gives the reasons why any are still unsent. It makes no HTTP call if the node
-   * is served, and with `peer` calls nobody else.
+   * is served, and with `peerId` calls nobody else.
    */
-  async flush({ signal, peer }: Stoppable & { peer?: string } = {}): Promise<Explanation[]> {
-    const { store, lifetime } = this.#context;
-    const peerId = peer === undefined ? undefined : (await store.read((db) => resolvePeer(db, peer))).id;
-    await lifetime.run((stop) => sendWhatIsDue(this.#context, stop, { peerId }), signal);
+  async flush({ signal, peerId }: Stoppable & { peerId?: string } = {}): Promise<Explanation[]> {
+    await this.#context.lifetime.run((stop) => sendWhatIsDue(this.#context, stop, { peerId }), signal);
     return (await this.status()).outbox.problems;
   }
 

@@ -55,13 +55,15 @@ export async function mailPassword(store: Store, vault: Vault): Promise<string> 
   return (await store.read((db) => vault.read(db, "mailPassword"))) ?? "";
 }
 
+export async function credentialFor(store: Store, vault: Vault, peerId: string): Promise<string | null> {
+  const credential = await store.read((db) => vault.read(db, `credential:${peerId}`));
+  return credential && resolveCredential(credential, process.env);
+}
+
 export function makeChannels(store: Store, vault: Vault): Channel[] {
   return [
     httpChannel({
-      async credentialFor(peerId) {
-        const credential = await store.read((db) => vault.read(db, `credential:${peerId}`));
-        return credential && resolveCredential(credential, process.env);
-      },
+      credentialFor: (peerId) => credentialFor(store, vault, peerId),
       maxReplyBytes: async () => (await store.read(readSettings)).maxMessageBytes,
     }),
     mailChannel({ account: () => store.read(mailAccount.read), password: () => mailPassword(store, vault) }),

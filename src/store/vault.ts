@@ -9,7 +9,8 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 const MIN_MASTER_KEY_LENGTH = 32;
 
-export type SecretName = "signingKey" | "mailPassword" | "modelKey" | `credential:${string}` | `callback:${string}`;
+export type SecretName =
+  "signingKey" | "mailPassword" | "modelKey" | `${"credential" | "cardKey" | "callback"}:${string}`;
 
 export class Vault {
   readonly #keyPath: string;

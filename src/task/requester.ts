@@ -8,7 +8,7 @@ import { checkResult, doubtResult } from "./result.js";
 import { awaitsOutcome, hasEnded, isInReview, isRetryable, newTask, nextAlarmMs } from "./task.js";
 import type { Alarms, Refusal, Result, Status, Task, TaskDecision, TaskError, Terms } from "./types.js";
 
-/** An outcome from the provider. `attempt` is the dispatch that it answers, where that is known. */
+/** An outcome from the provider. `attempt` is known only where it came as the response to a dispatch. */
 type Outcome = { metadata?: JsonObject; attempt?: number } & (
   | { type: "result"; result: Result; review: boolean }
   | { type: "failure"; error: TaskError }
@@ -19,8 +19,8 @@ export type RequesterEvent =
   | { type: "declined" }
   | { type: "cancelled" }
   | { type: "sent"; channel: string; alarms?: Alarms }
-  /** The dispatch came to nothing, by our own judgement. */
-  | { type: "undeliverable"; error: TaskError }
+  /** The dispatch came to nothing, by our own judgement: its call was lost, or was answered with something useless. */
+  | { type: "undeliverable"; error: TaskError; wasAnswered?: boolean }
   | { type: "accept" }
   | { type: "reject"; reason: Wording }
   | Outcome
@@ -143,7 +143,10 @@ export function decideAsRequester(task: Task, event: RequesterEvent, atMs: numbe
     case "sent":
       return markSent(task, event.channel, event.alarms ?? {});
     case "undeliverable":
-      return task.status === "running" ? { refused: "repeat" } : retryOrFail(task, event.error, atMs, []);
+      // A provider that has acknowledged the task may still call back, whatever became of the connection.
+      return task.status === "running" && !event.wasAnswered
+        ? { refused: "repeat" }
+        : retryOrFail(task, event.error, atMs, []);
     case "accept": {
       if (task.status !== "dispatched") return { refused: "repeat" };
       const { acknowledgeByMs: _met, ...alarms } = task.alarms;

@@ -50,7 +50,7 @@ test("the guest in Python reads every page of its customer's records, and no one
   const registry = readFileSync("examples/agent_registry.json", "utf8").replace("7422", port);
   await host.json(["registry", "load", "-", "--customer", "acme"], { input: registry });
   await host.json(["data", "put", "orders", resolve("examples/orders.csv"), "--customer", "acme"]);
-  await host.json(["data", "put", "城市", "-", "--public"], { input: `city\n${"杭州\nLyon\n".repeat(120)}` });
+  await host.json(["data", "put", "城市", "-", "--public"], { input: `city\n${"杭州\nLyon\n".repeat(1200)}` });
   const count = async (collection, ...flags) => {
     const input = JSON.stringify({ collection, word: "杭州" });
     const { stdout } = await host.run([
@@ -67,5 +67,5 @@ test("the guest in Python reads every page of its customer's records, and no one
     return output?.count ?? error.code;
   };
   expect(await count("customers/acme/orders", "--customer", "acme")).toBe(2);
-  expect([await count("public/城市"), await count("customers/acme/orders")]).toEqual([120, "DATA_ACCESS_DENIED"]);
+  expect([await count("public/城市"), await count("customers/acme/orders")]).toEqual([1200, "DATA_ACCESS_DENIED"]);
 });

@@ -61,6 +61,26 @@ export const guestProblems = {
       "请在运行“errandry serve”的环境中设置它。消息已保留，之后会自动发出。",
     ],
   },
+  credential_absent: {
+    message: [
+      "There is no key for the URL of {peer}, so tasks go to it without one.",
+      "没有 {peer} 的 URL 所需的密钥，任务将不带密钥发出。",
+    ],
+    remedy: [
+      'If it needs one, run "errandry peer set {id} --credential-stdin".',
+      "如果对方需要密钥，请运行“errandry peer set {id} --credential-stdin”。",
+    ],
+  },
+  peer_moved: {
+    message: [
+      "{id} was at {from} and is now at {to}. It is still bound to: {customers}.",
+      "{id} 的地址已从 {from} 变为 {to}，且仍绑定着客户：{customers}。",
+    ],
+    remedy: [
+      'If this card is not the same agent\'s, run "errandry peer block {id}" now.',
+      "如果这张名片不属于原来的智能体，请立即运行“errandry peer block {id}”。",
+    ],
+  },
   credential_from_env: {
     message: ["The value of the variable {name} will be sent to {url}.", "环境变量 {name} 的值将被发送到 {url}。"],
     remedy: [

@@ -235,8 +235,8 @@ export const wireProblems = {
   credential_needs_tls: {
     message: ["The key for {server} would travel unencrypted.", "发往 {server} 的密钥将以明文传输。"],
     remedy: [
-      'Give the peer an https:// URL with "errandry peer set PEER --url URL".',
-      "请用“errandry peer set 好友 --url 地址”改用 https:// 地址。",
+      'Give the peer an https:// URL with "errandry peer set PEER --url URL", or a host an https:// --origin.',
+      "请用“errandry peer set 好友 --url 地址”改用 https:// 地址；Host 则应使用 https:// 的 --origin。",
     ],
   },
 } as const;

@@ -3,15 +3,14 @@
 import { Client, type Dispatcher } from "undici";
 import { messageOf, type Problem, problem } from "../../base/error.js";
 import { isObject, tryParseJson } from "../../base/json.js";
-import { isLoopback, REDACTED } from "../../base/names.js";
+import { isConfidential } from "../../base/names.js";
+import { withoutSecrets } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { Handoff, HttpResponse } from "../../message/types.js";
 import type { Patience } from "../channel.js";
 import { connectionProblem } from "../network.js";
 
 const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
-/** A shorter key could be an ordinary word of a result, which must not be altered. */
-const MIN_REDACTED_LENGTH = 12;
 
 /** The server says that it did not act on the request, and may later. */
 const TRY_LATER = new Set([408, 425, 429, 503]);
@@ -51,8 +50,8 @@ function judgeStatus(response: HttpResponse): Handoff {
 }
 
 export async function post({ url, text, headers, secrets, maxReplyBytes, signal, patience }: Post): Promise<Handoff> {
-  const { origin: server, protocol, hostname, pathname, search } = new URL(url);
-  if (secrets.length > 0 && protocol !== "https:" && !isLoopback(hostname)) {
+  const { origin: server, pathname, search } = new URL(url);
+  if (secrets.length > 0 && !isConfidential(url)) {
     return { outcome: "refused", problem: problem("credential_needs_tls", { server }) };
   }
   // A connection of its own shows whether a failure came before any byte left. A Client follows no redirect.
@@ -81,11 +80,8 @@ export async function post({ url, text, headers, secrets, maxReplyBytes, signal,
       headers: { ...headers, "content-type": "application/json" },
       body: text,
     });
-    let answer = await readUpTo(body, maxReplyBytes).catch(() => null);
-    for (const secret of secrets) {
-      if (secret.length >= MIN_REDACTED_LENGTH) answer = answer?.replaceAll(secret, REDACTED) ?? null;
-    }
-    return judgeStatus({ server, status, text: answer });
+    const answer = await readUpTo(body, maxReplyBytes).catch(() => null);
+    return judgeStatus({ server, status, text: answer && withoutSecrets(answer, secrets) });
   } catch (error) {
     if (!connected) return { outcome: "later", problem: connectionProblem(error, server) };
     return { outcome: "unknown", problem: cutOff ?? problem("connection_lost", { server, detail: messageOf(error) }) };

@@ -1,5 +1,6 @@
 // Waiting for a task, for `delegate --wait` and `task wait`.
 
+import { Bell } from "../../base/bell.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { TaskScope } from "../../node/api/tasks.js";
 import { seconds } from "../../node/arguments.js";
@@ -9,19 +10,29 @@ import { hasEnded, type TaskView } from "../../node/views/task.js";
 import type { Serving } from "../../server/serve.js";
 import { EXIT, type Shell } from "../shell.js";
 
+const LISTEN_RETRY_MS = 250;
 const MAX_TIMEOUT_SECONDS = 1e9;
 
 export function timeoutMsOf(given: string | undefined): number | undefined {
   return given === undefined ? undefined : seconds("--timeout", given, MAX_TIMEOUT_SECONDS) * SECOND_MS;
 }
 
-/** An answer may come to the node's URL, so without `serve` the wait listens there itself. */
-async function listenWhileWaiting(node: Node): Promise<Serving | null> {
+/** Null while another process of this node listens, and takes the answer for both. */
+async function tryListening(node: Node): Promise<Serving | null> {
   const { url, serving } = await node.status();
   if (!url || serving) return null;
   const { listen } = await import("../../server/serve.js");
-  // If the port is taken, another wait of this node is most likely listening, and takes the answer for both.
   return listen(node).catch(() => null);
+}
+
+/** An answer may come to the node's URL, so the wait listens there itself whenever nothing else does, until `over`. */
+async function keepListening(node: Node, first: Serving | null, over: AbortSignal): Promise<void> {
+  let listening = first;
+  while (!over.aborted) {
+    await new Bell().wait(LISTEN_RETRY_MS, over);
+    if (!over.aborted) listening ??= await tryListening(node).catch(() => null);
+  }
+  await listening?.close();
 }
 
 function exitCodeOf({ status, waitingFor, bill }: TaskView): number {
@@ -42,12 +53,12 @@ export async function waitForTask(
   const following = node.follow((event) => event.taskId === null && progress(event), {
     signal: over.signal,
   });
-  const listening = await listenWhileWaiting(node);
+  const listening = keepListening(node, await tryListening(node), over.signal);
   const task = await node.tasks
     .wait(id, { ...options, signal: shell.interruption(), onEvent: progress })
     .finally(async () => {
       over.abort();
-      await Promise.all([following, listening?.close()]);
+      await Promise.all([following, listening]);
     });
   shell.exitCode = exitCodeOf(task);
   const advice = task.waitingFor ? shell.say("seeApprovals") : shell.say("stillOpen", { id: shortId(task.taskId) });

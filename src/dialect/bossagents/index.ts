@@ -7,13 +7,12 @@ import {
   CALLBACK_MS,
   CALLBACK_ROUTE,
   NAME,
-  PLATFORM_ATTEMPT,
   PLATFORM_KEY,
   readSubject,
   TASK_ROUTE,
   TRAITS,
 } from "./names.js";
-import { read } from "./read.js";
+import { conceal, read } from "./read.js";
 import { readReply } from "./reply.js";
 import { write, writeReceipt, writeRefusal } from "./write.js";
 
@@ -28,7 +27,6 @@ export const bossagents: Dialect = {
       path: CALLBACK_ROUTE,
       credential: "taskKey",
       keyHeader: PLATFORM_KEY,
-      attemptHeader: PLATFORM_ATTEMPT,
       withinMs: CALLBACK_MS,
     },
   ],
@@ -36,6 +34,7 @@ export const bossagents: Dialect = {
   claimsSubject: (subject) => readSubject(subject) !== null,
   claimsDocument: (document) => OWN_FIELDS.some((field) => field in document),
   read,
+  conceal,
   readReply,
   write,
   writeReceipt,

@@ -8,8 +8,6 @@ export const CALLBACK_ROUTE = "/api/v1/task/callback";
 export const DATA_ROUTE = "/api/v1/data";
 export const AGENT_KEY = "X-Agent-Key";
 export const PLATFORM_KEY = "X-Platform-Key";
-/** Ours. A guest that sends it back makes a failure of an earlier dispatch known for what it is. */
-export const PLATFORM_ATTEMPT = "X-Platform-Attempt";
 
 /** Section 4.4 fixes this one. */
 export const CALLBACK_MS = 10 * SECOND_MS;

@@ -152,3 +152,10 @@ export function read({ subject: subjectLine, text }: Wire, limits: JsonLimits): 
   if (subject && !subject.opensTask && inbound.message.type === "request") fail("task_quoted");
   return inbound;
 }
+
+/** It must work on JSON that is broken or cut short, so it goes by the text. */
+export function conceal(text: string): string {
+  return text.replace(/(?<=["“”]headers["“”]\s{0,9}:\s{0,99}\{)[^}]*/g, (headers) =>
+    headers.replace(/(:\s*["“”])[^"“”]*/g, `$1${REDACTED}`),
+  );
+}

@@ -8,15 +8,7 @@ import { outputOf } from "../../task/result.js";
 import { DEFAULT_RETRY, isRetryable, NO_CONTEXT } from "../../task/task.js";
 import type { TaskError } from "../../task/types.js";
 import type { Route } from "../dialect.js";
-import {
-  CALLBACK_ROUTE,
-  collectionPath,
-  DATA_ROUTE,
-  ERROR_CODES,
-  PLATFORM_ATTEMPT,
-  PLATFORM_KEY,
-  TASK_ROUTE,
-} from "./names.js";
+import { CALLBACK_ROUTE, collectionPath, DATA_ROUTE, ERROR_CODES, PLATFORM_KEY, TASK_ROUTE } from "./names.js";
 
 function writeRequest({ sender, recipientId, taskId, taskCreatedAtMs, pass }: Outbound, request: Request): Written {
   const { brief, deadlineMs, priority = "normal", context = NO_CONTEXT } = request;
@@ -27,7 +19,7 @@ function writeRequest({ sender, recipientId, taskId, taskCreatedAtMs, pass }: Ou
       ? {
           type: "http",
           url: `${sender.url}${CALLBACK_ROUTE}`,
-          headers: { [PLATFORM_KEY]: key, [PLATFORM_ATTEMPT]: String(pass.attempt) },
+          headers: { [PLATFORM_KEY]: key },
         }
       : { type: "email", address: sender.address };
   const textWith = (key: string): string => {

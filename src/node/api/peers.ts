@@ -1,17 +1,19 @@
+import assert from "node:assert";
 import { randomBytes } from "node:crypto";
-import { fail } from "../../base/error.js";
+import { explain, fail } from "../../base/error.js";
 import { checkId, checkMailAddress, checkOrigin, isHttpUrl } from "../../base/names.js";
 import { sha256 } from "../../base/text.js";
 import type { Step } from "../../engine/engine.js";
 import { type AddOptions, addCaller, addPeer, changePeer, type PeerChanges, removePeer } from "../../engine/peers.js";
+import { warningsOf } from "../../engine/warnings.js";
 import { checkCredential } from "../../peer/credential.js";
 import { TRUST_LEVELS } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
-import type { Peer, Registration, TrustLevel } from "../../peer/types.js";
+import type { Peer, TrustLevel } from "../../peer/types.js";
 import { type Limited, limitOf, notBlank, oneOf } from "../arguments.js";
 import type { Context } from "../context.js";
 import { type Document, readDocument } from "../document.js";
-import { type AddedPeer, type PeerView, viewAdded, viewPeer } from "../views/peer.js";
+import { type AddedPeer, type PeerView, viewPeer } from "../views/peer.js";
 import { dialectOf, loadDialect } from "../wiring.js";
 
 /** An empty `email`, `gatewayUrl` or `credential` removes it. */
@@ -63,35 +65,30 @@ export class Peers {
 
   /** Adds the peer on a card of any dialect, or updates it, and judges its waiting messages again. */
   async add(card: Document, options: AddOptions = {}): Promise<AddedPeer> {
-    const { engine, lang } = this.#context;
     const document = await readDocument(this.#context, card);
     const registration = (await dialectOf(document)).readCard(document);
-    return engine.run(async (step) =>
-      viewAdded(step.db, await addPeer(step, registration, options), registration.credential, lang),
-    );
+    return this.#registerOne((step) => addPeer(step, registration, options));
   }
 
   /** Adds or updates every agent of an `agent_registry.json`, or none if one is wrong. Other peers stay. */
   async loadRegistry(registry: Document, options: AddOptions = {}): Promise<AddedPeer[]> {
-    const { engine, lang } = this.#context;
     const { readRegistry } = await import("../../dialect/bossagents/card.js");
     const registrations = readRegistry(await readDocument(this.#context, registry));
-    return engine.run(async (step) => {
-      const added: [Peer, Registration][] = [];
-      for (const registration of registrations) added.push([await addPeer(step, registration, options), registration]);
-      return Promise.all(added.map(([peer, { credential }]) => viewAdded(step.db, peer, credential, lang)));
+    return this.#register(async (step) => {
+      const added: Peer[] = [];
+      for (const registration of registrations) added.push(await addPeer(step, registration, options));
+      return added;
     });
   }
 
   /** Lets a caller with no card, such as a BossAgents host, send us work. By HTTP it needs a key from `issueKey`. */
   async addCaller({ id, dialect, address, name, origins, allowUnsigned }: Caller): Promise<AddedPeer> {
-    const { engine, lang } = this.#context;
     const caller = {
       id: checkId(id),
       dialect: (await loadDialect(dialect)).name,
       ...changesOf({ name, origins, email: address }),
     };
-    return engine.run(async (step) => viewAdded(step.db, await addCaller(step, caller, { allowUnsigned }), null, lang));
+    return this.#registerOne((step) => addCaller(step, caller, { allowUnsigned }));
   }
 
   list(options: Limited = {}): Promise<PeerView[]> {
@@ -122,6 +119,24 @@ export class Peers {
     const key = `erk_${randomBytes(32).toString("base64url")}`;
     await this.#context.engine.run(changePeer, peer, { keyHash: sha256(key) });
     return { key };
+  }
+
+  #register(add: (step: Step) => Promise<Peer[]>): Promise<AddedPeer[]> {
+    const { engine, lang } = this.#context;
+    return engine.run(async (step) => {
+      const before = new Map((await listPeers(step.db)).map((peer) => [peer.id, peer]));
+      const view = async (peer: Peer): Promise<AddedPeer> => ({
+        ...(await viewPeer(step.db, peer)),
+        warnings: (await warningsOf(step, peer, before.get(peer.id))).map((warning) => explain(warning, lang)),
+      });
+      return Promise.all((await add(step)).map(view));
+    });
+  }
+
+  async #registerOne(add: (step: Step) => Promise<Peer>): Promise<AddedPeer> {
+    const [added] = await this.#register(async (step) => [await add(step)]);
+    assert(added, "one peer was added");
+    return added;
   }
 
   #change(change: (step: Step) => Promise<Peer>): Promise<PeerView> {

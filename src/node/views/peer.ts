@@ -1,12 +1,8 @@
-import { type Explanation, explain, type Problem, problem } from "../../base/error.js";
+import type { Explanation } from "../../base/error.js";
 import { iso } from "../../base/time.js";
-import type { Lang } from "../../catalogue/phrase.js";
 import { listBindings } from "../../customer/queries.js";
-import { variableOf } from "../../peer/credential.js";
-import { fingerprint, mailsFrom, skillFields } from "../../peer/peer.js";
-import { listPeers } from "../../peer/queries.js";
+import { fingerprint, skillFields } from "../../peer/peer.js";
 import type { Peer, Sla, Traits, TrustLevel } from "../../peer/types.js";
-import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { type CapabilityView, viewCapability } from "../api/card.js";
 
@@ -60,27 +56,4 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
     notes,
     addedAt: iso(peer.addedAtMs),
   };
-}
-
-async function warningsOf(db: Db, peer: Peer, credential: string | null): Promise<Problem[]> {
-  const { id, name, address, url, traits, signingKey, allowUnsigned, maySendWork } = peer;
-  const blanks = { peer: name, id };
-  const variable = credential && variableOf(credential);
-  const sharers = (await listPeers(db)).filter(
-    (other) => other.id !== id && (mailsFrom(other, address) || mailsFrom(peer, other.address)),
-  );
-  const warnings = [
-    address && !signingKey && allowUnsigned && problem("from_is_trusted", { ...blanks, address }),
-    address && !signingKey && !allowUnsigned && maySendWork && problem("from_is_not_trusted", blanks),
-    sharers.length > 0 &&
-      problem("mailbox_shared", { peer: name, others: sharers.map((other) => other.name).join(", ") }),
-    variable && url && problem("credential_from_env", { name: variable, url }),
-    url && traits.callsBack && (await readSettings(db)).url === null && problem("no_callback_url", blanks),
-  ];
-  return warnings.filter((warning) => typeof warning === "object" && warning !== null);
-}
-
-export async function viewAdded(db: Db, peer: Peer, credential: string | null, lang: Lang): Promise<AddedPeer> {
-  const warnings = (await warningsOf(db, peer, credential)).map((warning) => explain(warning, lang));
-  return { ...(await viewPeer(db, peer)), warnings };
 }

@@ -1,0 +1,24 @@
+// An HTTP exchange, apart from any server.
+
+import type { JsonObject } from "../../base/json.js";
+
+export interface Call {
+  ipAddress: string | null;
+  header(name: string): string | undefined;
+  param(name: string): string | undefined;
+  query(name: string): string | undefined;
+  /** Fails as soon as the body passes either limit. */
+  readBody(maxBytes: number, withinMs?: number): Promise<Uint8Array>;
+}
+
+export interface Answer {
+  status: number;
+  body: JsonObject;
+  headers?: Record<string, string>;
+}
+
+export interface Endpoint {
+  method: "GET" | "POST";
+  path: string;
+  handle(call: Call): Promise<Answer>;
+}

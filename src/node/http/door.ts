@@ -1,0 +1,70 @@
+// Who is calling, and whether they have called too often.
+
+import { RateLimiterMemory } from "rate-limiter-flexible";
+import { fail } from "../../base/error.js";
+import { sha256 } from "../../base/text.js";
+import { SECOND_MS } from "../../base/time.js";
+import type { Route } from "../../dialect/dialect.js";
+import { taskOfKey } from "../../engine/pass.js";
+import { refuseCaller } from "../../engine/receive.js";
+import type { Parcel } from "../../message/types.js";
+import { findPeer } from "../../peer/queries.js";
+import type { Peer } from "../../peer/types.js";
+import { readSettings } from "../../settings/queries.js";
+import { closesAtMs } from "../../task/task.js";
+import type { Task } from "../../task/types.js";
+import type { Context } from "../context.js";
+import type { Call } from "./call.js";
+
+export function keyOf({ keyHeader }: Route, call: Call): string | undefined {
+  return keyHeader ? call.header(keyHeader) : /^Bearer +(\S+)$/i.exec(call.header("authorization") ?? "")?.[1];
+}
+
+function reasonToRefuse(key: string | undefined, peer: Peer | null, task: Task | null, nowMs: number): string | null {
+  if (!peer) return key ? "key_wrong" : "key_missing";
+  if (peer.trustLevel === "blocked") return "sender_blocked";
+  return task && nowMs >= closesAtMs(task) ? "task_closed" : null;
+}
+
+export class Door {
+  readonly #context: Context;
+  /** It only counts. The limit is a setting, and may change while we run. */
+  readonly #counts = new RateLimiterMemory({ points: 1, duration: 60 });
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Checks a key before any of the body is read, and counts the request. A signature is left to the message's reader. */
+  async identify(route: Route, call: Call): Promise<NonNullable<Parcel["caller"]>> {
+    const { store, vault, engine, world } = this.#context;
+    const { ipAddress } = call;
+    const key = keyOf(route, call);
+    const keyHash = key ? sha256(key) : undefined;
+    if (route.credential === "signature") return { ipAddress, keyHash };
+    const { peer, task, limit } = await store.read(async (db) => {
+      const limit = (await readSettings(db)).maxRequestsPerMinute;
+      if (route.credential === "peerKey")
+        return { limit, task: null, peer: await findPeer(db, "keyHash", keyHash ?? null) };
+      const task = key ? await taskOfKey(db, vault, key) : null;
+      return { limit, task, peer: await findPeer(db, "id", task?.peerId ?? null) };
+    });
+    await this.count(route, call, peer?.id ?? null, limit);
+    const reason = reasonToRefuse(key, peer, task, world.nowMs());
+    if (!reason) return { ipAddress, keyHolderId: peer?.id, ...(task ? { taskKey: task.key } : { keyHash }) };
+    await engine.run(refuseCaller, { agentId: peer?.id ?? null, ipAddress, path: route.path, reason });
+    return fail("key_refused");
+  }
+
+  /**
+   * A peer is counted on each route apart, so that reading much data never keeps it from handing in a result.
+   * Callers who prove nothing are counted by address, and use up nobody's share but their own.
+   */
+  async count({ path }: Route, { ipAddress }: Call, peerId: string | null, limit: number): Promise<void> {
+    const { consumedPoints, msBeforeNext } = await this.#counts.penalty(
+      peerId ? `${path} ${peerId}` : `from ${ipAddress}`,
+    );
+    if (consumedPoints > limit)
+      fail("rate_limited", { limit, seconds: Math.max(Math.ceil(msBeforeNext / SECOND_MS), 1) });
+  }
+}

@@ -1,0 +1,55 @@
+// All that the node answers by HTTP, and how a failure is told to the caller.
+
+import { NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
+import { bossagents } from "../../dialect/bossagents/index.js";
+import type { Dialect } from "../../dialect/dialect.js";
+import type { Context } from "../context.js";
+import { loadDialects } from "../wiring.js";
+import type { Answer, Endpoint } from "./call.js";
+import { DATA_PATHS, givePage } from "./data.js";
+import { Door } from "./door.js";
+import { takeMessage } from "./messages.js";
+
+/** What a caller may be told of. Any other failure is ours, and may name our paths. */
+const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
+  not_utf8: 400,
+  number_invalid: 400,
+  cursor_invalid: 400,
+  unauthorized: 401,
+  key_refused: 401,
+  data_access_denied: 403,
+  collection_unknown: 404,
+  body_too_slow: 408,
+  collection_changed: 409,
+  too_large: 413,
+  rate_limited: 429,
+};
+
+function answerFailure(dialect: Dialect, error: unknown): Answer {
+  const why = problemOf(error);
+  const status = STATUS_BY_PROBLEM[why.code];
+  if (status === undefined) {
+    process.emitWarning(new NodeError(why).message);
+    return { status: 503, body: dialect.writeRefusal(503, problem("unavailable"), null) };
+  }
+  const headers = {
+    ...(why.code === "rate_limited" && { "Retry-After": String(why.blanks.seconds) }),
+    ...(why.code === "unauthorized" && { "WWW-Authenticate": "Bearer" }),
+  };
+  return { status, headers, body: dialect.writeRefusal(status, why, null) };
+}
+
+function endpoint(dialect: Dialect, method: Endpoint["method"], path: string, handle: Endpoint["handle"]): Endpoint {
+  return { method, path, handle: (call) => handle(call).catch((error: unknown) => answerFailure(dialect, error)) };
+}
+
+export async function endpointsOf(context: Context): Promise<Endpoint[]> {
+  const door = new Door(context);
+  const messages = (await loadDialects()).flatMap((dialect) =>
+    dialect.routes.map((route) =>
+      endpoint(dialect, "POST", route.path, (call) => takeMessage(context, door, dialect, route, call)),
+    ),
+  );
+  const data = DATA_PATHS.map((path) => endpoint(bossagents, "GET", path, (call) => givePage(context, door, call)));
+  return [...messages, ...data];
+}

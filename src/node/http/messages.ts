@@ -1,0 +1,42 @@
+// A message that is posted to a dialect's route. It is acknowledged only after its outcome is committed.
+
+import { fail, NodeError } from "../../base/error.js";
+import { checkSize } from "../../base/json.js";
+import { decodeText, withoutSecrets } from "../../base/text.js";
+import type { Dialect, Route } from "../../dialect/dialect.js";
+import { readSettings } from "../../settings/queries.js";
+import type { Context } from "../context.js";
+import { bareParcel, takeIn } from "../intake.js";
+import { credentialFor } from "../wiring.js";
+import type { Answer, Call } from "./call.js";
+import { type Door, keyOf } from "./door.js";
+
+export async function takeMessage(
+  context: Context,
+  door: Door,
+  dialect: Dialect,
+  route: Route,
+  call: Call,
+): Promise<Answer> {
+  const { store, vault, world } = context;
+  const limits = await store.read(readSettings);
+  checkSize(Number(call.header("content-length") ?? 0), limits);
+  const caller = await door.identify(route, call);
+  const body = decodeText(await call.readBody(limits.maxMessageBytes, route.withinMs));
+  // A provider may quote our request, with both its keys. One that this process cannot read, it has not sent.
+  const ourKey = caller.taskKey && (await credentialFor(store, vault, caller.keyHolderId ?? "").catch(() => null));
+  const text = caller.taskKey ? withoutSecrets(body, [keyOf(route, call) ?? "", ourKey ?? ""]) : body;
+
+  // Where the proof is in the message, nobody knows whose request to count until it has been read.
+  const count = (peerId: string | null): Promise<void> => door.count(route, call, peerId, limits.maxRequestsPerMinute);
+  const gate = route.credential === "signature" ? count : undefined;
+  const receipt = await takeIn(context, { ...bareParcel("http", text, world.nowMs()), caller }, { dialect, gate });
+  const { problem: why, turnedAway, taskId } = receipt;
+  if (!turnedAway || !why) return dialect.writeReceipt(route, receipt);
+  if (why.code === "internal") throw new NodeError(why);
+  // One answer for every caller that is not believed, so that it does not show who is a peer or which tasks exist.
+  if (turnedAway === "unproven") fail(route.credential === "signature" ? "unauthorized" : "key_refused");
+  if (turnedAway === "unreadable") await gate?.(null);
+  const status = turnedAway === "unreadable" ? 400 : 422;
+  return { status, body: dialect.writeRefusal(status, why, taskId) };
+}
