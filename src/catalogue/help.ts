@@ -239,5 +239,11 @@ export const help = {
   serveHost: ["the address to bind (default: 127.0.0.1)", "监听地址（默认 127.0.0.1）"],
   servePort: ["the port (default: the one in the node's url, or 7420)", "端口（默认为节点 url 中的端口，或 7420）"],
   sync: ['one round without "serve": send, fetch, work, send', "不启动 serve，执行一轮：发送、收取、处理、再发送"],
+  backup: ["copy the database into a new file, also while the node runs", "把数据库复制到新文件，节点运行时也可执行"],
+  token: ["tokens for /metrics", "访问 /metrics 的令牌"],
+  tokenIssue: ["make a token, and show it once", "签发令牌，只显示一次"],
+  tokenName: ["what it is for", "令牌的用途"],
+  tokenList: ["list tokens, without their secrets", "列出令牌（不含密文）"],
+  tokenRevoke: ["stop a token working, by its id or a unique prefix", "按 ID 或唯一前缀吊销令牌"],
   status: ["how the node is doing", "节点状态"],
 } as const;

@@ -183,6 +183,17 @@ export const screens = {
     "审计日志完好，已核对 {entries} 条，尚未入链 {unchained} 条。\n链头：{head}",
   ],
   ready: ["ready: {name} is listening on {url}", "ready：{name} 已就绪，监听于 {url}"],
+  draining: [
+    "Finishing what is under way. Press Ctrl+C again to stop at once.",
+    "正在完成进行中的工作。再按一次 Ctrl+C 可立即停止。",
+  ],
+  bodiesDropped: ["Bodies dropped", "正文清除于"],
+  backedUp: ["Wrote {file} ({bytes} bytes).", "已写入 {file}（{bytes} 字节）。"],
+  tokenIssued: [
+    '{token}\n\nThis is shown once. Send it as "Authorization: Bearer TOKEN". Its id is {id}.',
+    "{token}\n\n令牌只显示这一次，请以“Authorization: Bearer 令牌”方式携带。其 ID 为 {id}。",
+  ],
+  noTokens: ['No tokens. Make one with "errandry token issue".', "还没有令牌。可用“errandry token issue”签发。"],
   readingMail: ["Reading the mailbox {address}.", "正在读取邮箱 {address}。"],
   manualRunner: [
     'The runner is manual: incoming tasks wait for "errandry task next".',

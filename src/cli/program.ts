@@ -14,6 +14,7 @@ import { addRecordCommands } from "./commands/records.js";
 import { addRunningCommands } from "./commands/running.js";
 import { addSetupCommands } from "./commands/setup.js";
 import { addTaskCommands } from "./commands/task.js";
+import { addUpkeepCommands } from "./commands/upkeep.js";
 import { EXIT, Shell } from "./shell.js";
 
 const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
@@ -81,6 +82,7 @@ function buildProgram(shell: Shell): Command {
     addLedgerCommands,
     addRecordCommands,
     addRunningCommands,
+    addUpkeepCommands,
   ]) {
     add(program, shell);
   }

@@ -7,6 +7,7 @@ import { answersRepeat, asks } from "../message/delivery.js";
 import { addMessage, deleteMessage, findMessage, updateMessage } from "../message/queries.js";
 import type { Inbound, Message, Parcel, Proof, Receipt } from "../message/types.js";
 import type { Peer } from "../peer/types.js";
+import { keepFrom } from "../task/queries.js";
 import { decideAsRequester } from "../task/requester.js";
 import { closesAtMs } from "../task/task.js";
 import type { Refusal, Task, TaskDecision } from "../task/types.js";
@@ -61,6 +62,7 @@ export async function admit(step: Step, admission: Admission): Promise<Receipt> 
   // A repeat that no id will ever match is not worth keeping.
   if (effect.refused === "repeat" && seenId === null) await deleteMessage(step.db, id);
   else await updateMessage(step.db, id, { state: "ignored", problem: why });
+  if (task?.bodiesDroppedAtMs !== undefined) await keepFrom(step.db, task.key, step.nowMs);
   return effect.refused === "repeat" ? answerRepeat(step, admission) : { outcome: "ignored", taskId, problem: why };
 }
 

@@ -119,7 +119,7 @@ export async function refuseCaller(
   }: { agentId: string | null; ipAddress: string | null; path: string; reason: string },
 ): Promise<void> {
   await step.audit("auth_failure", { agentId, ipAddress, channel: "http", details });
-  await step.announce({ name: "message_refused", trouble: problem("key_refused") });
+  await step.announce({ name: "message_refused", trouble: problem("call_refused", details) });
 }
 
 export function act(step: Step, arrival: Arrival, finding: Finding, vouched: boolean = false): Promise<Receipt> {

@@ -39,3 +39,16 @@ export async function lastEventSeq(db: Db): Promise<number> {
   const row = await db.selectFrom("events").select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
   return row?.seq ?? 0;
 }
+
+export async function rewriteEvent(tx: Db, seq: number, { name: _name, ...detail }: Note): Promise<void> {
+  await tx
+    .updateTable("events")
+    .set({ detail: JSON.stringify(detail) })
+    .where("seq", "=", seq)
+    .execute();
+}
+
+/** Deletes the old events that belong to no task, such as a stranger's refusal. */
+export async function deleteLooseEvents(tx: Db, beforeMs: number): Promise<void> {
+  await tx.deleteFrom("events").where("taskKey", "is", null).where("atMs", "<", beforeMs).execute();
+}

@@ -1,7 +1,7 @@
 import type { Problem } from "../base/error.js";
 import type { Db } from "../store/schema.js";
 import { countRows, prefixRange } from "../store/store.js";
-import type { Message, MessageRecord } from "./types.js";
+import type { Message, MessageRecord, MessageType } from "./types.js";
 
 export interface MessageBody {
   /** A message of ours, until its dialect has written `text`. */
@@ -98,4 +98,14 @@ export async function readBody(db: Db, id: string): Promise<MessageBody> {
     .where("id", "=", id)
     .executeTakeFirstOrThrow();
   return { ...row, content: row.content === null ? null : (JSON.parse(row.content) as Message) };
+}
+
+/** Empties a task's messages, but for those of the types given. Their ids stay, so that a repeat is still known. */
+export async function dropBodies(tx: Db, taskKey: string, keptTypes: readonly MessageType[]): Promise<void> {
+  await tx
+    .updateTable("messages")
+    .set({ content: null, text: null, raw: null })
+    .where("taskKey", "=", taskKey)
+    .where("type", "not in", keptTypes)
+    .execute();
 }

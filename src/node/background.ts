@@ -1,11 +1,13 @@
 // The three ways in which a process keeps a node going: for good, for one round, and while it waits for something.
 
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { Bell } from "../base/bell.js";
+import { SECOND_MS } from "../base/time.js";
 import { hurryOutbox } from "../engine/outbox.js";
+import { readSettings } from "../settings/queries.js";
 import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
 import { type Context, report } from "./context.js";
-import { runLane, SERVING_LEASE, type SendScope, sendLane, upkeepLanes } from "./lanes.js";
+import { answersOnly, runLane, SERVING_LEASE, type SendScope, sendLane, upkeepLanes } from "./lanes.js";
 import { fetchMail, watchMail } from "./mailbox.js";
 import { keepWorking, workWhatIsDue } from "./worker.js";
 
@@ -19,9 +21,36 @@ async function showPresence(context: Context, stop: AbortSignal): Promise<void> 
   }
 }
 
-export async function runForGood(context: Context, signal: AbortSignal): Promise<void> {
-  const lanes = [...upkeepLanes(context, signal, "all"), runLane(context)];
-  await Promise.all([keepWorking(context, lanes, signal), watchMail(context, signal), showPresence(context, signal)]);
+/**
+ * After `stop` it takes up nothing new, finishes what is under way and sends the outcomes, for `drainSeconds` at most.
+ * `halt` ends all of that at once.
+ */
+export async function runForGood(context: Context, stop: AbortSignal, halt: AbortSignal): Promise<void> {
+  const [expired, drained] = [new AbortController(), new AbortController()];
+  const stopping = AbortSignal.any([stop, halt]);
+  const cutOff = AbortSignal.any([expired.signal, halt]);
+  setMaxListeners(0, stopping, cutOff);
+  const limitDraining = async (): Promise<void> => {
+    if (!stopping.aborted) await once(stopping, "abort");
+    const drainMs = await context.store.read(readSettings).then(
+      ({ drainSeconds }) => drainSeconds * SECOND_MS,
+      () => 0,
+    );
+    await new Bell().wait(drainMs, drained.signal);
+    expired.abort();
+  };
+  const work = async (): Promise<void> => {
+    await keepWorking(context, [...upkeepLanes(context, cutOff, "all"), runLane(context)], stopping, cutOff);
+    await workWhatIsDue(context, [answersOnly(context, sendLane(context, cutOff, "all"))], cutOff).catch(
+      (error: unknown) => report(context, error),
+    );
+  };
+  await Promise.all([
+    work().finally(() => drained.abort()),
+    limitDraining(),
+    watchMail(context, stopping),
+    showPresence(context, drained.signal),
+  ]);
 }
 
 export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: SendScope): Promise<void> {

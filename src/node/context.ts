@@ -1,4 +1,4 @@
-import { inWords, problemOf } from "../base/error.js";
+import { NodeError, problemOf } from "../base/error.js";
 import type { World } from "../base/world.js";
 import type { Lang } from "../catalogue/phrase.js";
 import type { Channel } from "../channel/channel.js";
@@ -24,9 +24,9 @@ export interface Context {
 }
 
 /** Tells the owner of a failure in the background. If even the store fails, the process's warnings are all that is left. */
-export async function report({ engine, lang }: Context, error: unknown): Promise<void> {
+export async function report({ engine }: Context, error: unknown): Promise<void> {
   const trouble = problemOf(error);
   await engine
     .run((step) => step.announce({ name: "job_failed", trouble }))
-    .catch(() => process.emitWarning(inWords(trouble, lang)));
+    .catch(() => process.emitWarning(new NodeError(trouble)));
 }

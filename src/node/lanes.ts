@@ -1,9 +1,11 @@
 // What each kind of job does.
 
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { extendChain } from "../audit/chain.js";
 import { iso, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import { discard } from "../engine/hold.js";
+import { prune } from "../engine/retention.js";
 import { SHARED_SENDS } from "../engine/route.js";
 import { fireTimer } from "../engine/timers.js";
 import { type Assignment, acknowledge, finishWork, startWork } from "../engine/work.js";
@@ -27,6 +29,7 @@ export const SERVING_LEASE = "serving";
 /** A peer that hangs fills its own group, and leaves the rest free. */
 const SEND_ROOM = { most: 256, mostOfGroup: 16 };
 const TIMER_ROOM = { most: 64, mostOfGroup: 1 };
+const PRUNE_PAUSE_MS = 5;
 const SEND_GRACE_MS = 3 * SECOND_MS;
 /** A timer waits this many minutes of running time for a mailbox that cannot be read, then fires without it. */
 const MAX_POSTPONEMENTS = 60;
@@ -146,6 +149,32 @@ export function chainLane({ engine }: Context): Lane {
   });
 }
 
+function pruneLane({ engine, world }: Context): Lane {
+  return {
+    kind: "prune",
+    room: async () => ({ most: 1 }),
+    async handle(_job, signal): Promise<Done> {
+      // The pause lets other processes have the write lock.
+      for (let after: number | null = 0; after !== null; await sleep(PRUNE_PAUSE_MS)) {
+        if (signal.aborted) return { againAtMs: world.nowMs() };
+        after = await engine.run<[number], number | null>(prune, after);
+      }
+      return {};
+    },
+  };
+}
+
+/** For a node that is stopping: it sends what it owes, and leaves each new request to the next start. */
+export function answersOnly(context: Context, lane: Lane): Lane {
+  return {
+    ...lane,
+    async handle(job, signal): Promise<Done> {
+      const message = await context.store.read((db) => findMessage(db, { id: job.subject }));
+      return message?.type === "request" ? { againAtMs: job.dueAtMs, stalled: true } : lane.handle(job, signal);
+    },
+  };
+}
+
 /** Everything but the provider's own work. */
 export function upkeepLanes(context: Context, hurry: AbortSignal, scope: SendScope): Lane[] {
   const { engine } = context;
@@ -154,6 +183,7 @@ export function upkeepLanes(context: Context, hurry: AbortSignal, scope: SendSco
     timerLane(context),
     plainLane("acknowledge", (key) => engine.run(acknowledge, key)),
     plainLane("expire", (id) => engine.run(discard, id, "ignored")),
+    pruneLane(context),
     chainLane(context),
   ];
 }

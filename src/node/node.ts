@@ -6,6 +6,7 @@ import { lastEventSeq, readEvents } from "../feed/queries.js";
 import type { RunnerConfig } from "../settings/types.js";
 import { Approvals } from "./api/approvals.js";
 import { Audit } from "./api/audit.js";
+import { type Backup, backUp } from "./api/backup.js";
 import { Capabilities, ownCard } from "./api/card.js";
 import { Config } from "./api/config.js";
 import { Customers } from "./api/customers.js";
@@ -17,6 +18,7 @@ import { Peers } from "./api/peers.js";
 import { chooseMailbox, chooseRunner, type MailOptions, type RunnerOptions } from "./api/setup.js";
 import { type StatusView, viewStatus } from "./api/status.js";
 import { Tasks } from "./api/tasks.js";
+import { Tokens } from "./api/tokens.js";
 import { runForGood, runOneRound, sendWhatIsDue } from "./background.js";
 import { type Context, report } from "./context.js";
 import type { Endpoint } from "./http/call.js";
@@ -51,6 +53,7 @@ export class Node {
   readonly ledger: Ledger;
   readonly audit: Audit;
   readonly messages: Messages;
+  readonly tokens: Tokens;
   readonly config: Config;
   readonly #context: Context;
   #closed: Promise<void> | null = null;
@@ -67,6 +70,7 @@ export class Node {
     this.ledger = new Ledger(context);
     this.audit = new Audit(context);
     this.messages = new Messages(context);
+    this.tokens = new Tokens(context);
     this.config = new Config(context);
   }
 
@@ -76,8 +80,8 @@ export class Node {
   }
 
   /** @internal What the node answers by HTTP. */
-  async endpoints(): Promise<Endpoint[]> {
-    return (await import("./http/endpoints.js")).endpointsOf(this.#context);
+  async endpoints(draining?: AbortSignal): Promise<Endpoint[]> {
+    return (await import("./http/endpoints.js")).endpointsOf(this.#context, draining);
   }
 
   /**
@@ -97,6 +101,11 @@ export class Node {
 
   setRunner(options: RunnerOptions): Promise<RunnerConfig> {
     return chooseRunner(this.#context, options);
+  }
+
+  /** Copies the database into a new file, consistently, while the node runs. The master key is not in it. */
+  backup(file: string): Promise<Backup> {
+    return backUp(this.#context, file);
   }
 
   status(): Promise<StatusView> {
@@ -121,9 +130,12 @@ export class Node {
     return { events: events.map((event) => viewEvent(event, lang)), problems: (await this.status()).outbox.problems };
   }
 
-  /** Reads mail, does tasks and sends, until `signal` aborts or the node is closed. `serve` adds HTTP to this. */
+  /**
+   * Reads mail, does tasks and sends. `serve` adds HTTP to this. When `signal` aborts, it first finishes what is under
+   * way, for `drainSeconds` at most. Closing the node ends it at once.
+   */
   run({ signal }: Stoppable = {}): Promise<void> {
-    return this.#context.lifetime.run((stop) => runForGood(this.#context, stop), signal);
+    return this.#context.lifetime.run((halt) => runForGood(this.#context, signal ?? halt, halt));
   }
 
   /** Calls `listener` with each event that any process commits: from now on, or from after the `seq` given. */
@@ -138,6 +150,8 @@ export class Node {
         return events.length === EVENTS_PAGE && passOn();
       };
       await until(this.#context, passOn, Number.POSITIVE_INFINITY, stop);
+      // What was committed just before the end.
+      await passOn();
     }, signal);
   }
 

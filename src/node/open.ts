@@ -14,6 +14,7 @@ import { found } from "../engine/setup.js";
 import type { Provider } from "../runner/runner.js";
 import { identity } from "../settings/queries.js";
 import { openSqlite } from "../store/sqlite.js";
+import type { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
 import { parseSettings } from "./api/config.js";
 import { notBlank } from "./arguments.js";
@@ -54,6 +55,14 @@ export function homeOf({ home }: OpenOptions): string {
   return resolve(home || process.env.ERRANDRY_HOME || join(homedir(), ".errandry"));
 }
 
+/** @internal Joins a node's parts around an open store. */
+export function contextOf(home: string, store: Store, options: OpenOptions): Context {
+  const vault = new Vault(join(home, KEY_FILE));
+  const { world = realWorld, lang = systemLang(), provider = null, channels = makeChannels(store, vault) } = options;
+  const engine = new Engine({ store, vault, world, translator });
+  return { home, lang, store, vault, world, engine, channels, provider, lifetime: new Lifetime() };
+}
+
 /** Opens the store, and closes it again if `prepare` fails. */
 async function assemble(
   home: string,
@@ -61,10 +70,7 @@ async function assemble(
   prepare: (context: Context) => Promise<void>,
 ): Promise<Node> {
   const store = await openSqlite(join(home, DATABASE_FILE));
-  const vault = new Vault(join(home, KEY_FILE));
-  const { world = realWorld, lang = systemLang(), provider = null, channels = makeChannels(store, vault) } = options;
-  const engine = new Engine({ store, vault, world, translator });
-  const context: Context = { home, lang, store, vault, world, engine, channels, provider, lifetime: new Lifetime() };
+  const context = contextOf(home, store, options);
   try {
     await prepare(context);
     return new Node(context);

@@ -47,7 +47,7 @@ class Worker {
     this.#queue = new JobQueue(context.store, context.world);
   }
 
-  async run(signal: AbortSignal): Promise<void> {
+  async run(signal: AbortSignal, cutOff: AbortSignal = signal): Promise<void> {
     const unsubscribe = this.#context.store.onChange(this.#bell.ring);
     const renewal = setInterval(() => this.#renew(), RENEW_EVERY_MS);
     try {
@@ -58,6 +58,7 @@ class Worker {
         if (this.#once && wasIdle && started === 0) return;
         await this.#bell.wait(TICK_MS, signal);
       }
+      while (this.#running.size > 0 && !cutOff.aborted) await this.#bell.wait(TICK_MS, cutOff);
     } finally {
       for (const { abort } of this.#running) abort.abort();
       await Promise.all([...this.#running].map(({ ended }) => ended));
@@ -112,9 +113,9 @@ class Worker {
   }
 }
 
-/** Works until `signal` aborts. It then aborts the jobs that are running, and waits for them. */
-export function keepWorking(context: Context, lanes: Lane[], signal: AbortSignal): Promise<void> {
-  return new Worker(context, lanes, false).run(signal);
+/** Works until `signal` aborts. The jobs that are running then have until `cutOff` before they are aborted. */
+export function keepWorking(context: Context, lanes: Lane[], signal: AbortSignal, cutOff?: AbortSignal): Promise<void> {
+  return new Worker(context, lanes, false).run(signal, cutOff);
 }
 
 /** Works until nothing is due. */

@@ -30,6 +30,22 @@ function stop(child: ChildProcess): void {
   }
 }
 
+/**
+ * If we are killed outright, nothing of ours can stop the program, and it would spend tokens beside its own next attempt.
+ * This shell waits on a pipe from us, which the system closes however we die. Gives the function that dismisses it.
+ */
+function guard({ pid }: ChildProcess, scratch: string): () => void {
+  if (WINDOWS || pid === undefined) return () => {};
+  const script = 'read -r _; kill -s KILL -- "-$1"; rm -rf -- "$2"';
+  const watcher = spawn("/bin/sh", ["-c", script, "guard", String(pid), scratch], {
+    detached: true,
+    env: { PATH: process.env.PATH },
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  watcher.on("error", () => {});
+  return () => void watcher.kill("SIGKILL");
+}
+
 async function execute(
   command: Command,
   cwd: string,
@@ -40,6 +56,7 @@ async function execute(
   signal.throwIfAborted();
   const env = Object.fromEntries([...ALWAYS_PASSED, ...command.env].map((name) => [name, process.env[name]]));
   const child = spawn(command.program, command.args, { cwd, env, detached: !WINDOWS, stdio: "pipe" });
+  child.once("close", guard(child, cwd));
   const end = (): void => {
     stop(child);
     child.stdout?.destroy();

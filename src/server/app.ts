@@ -34,9 +34,9 @@ function readBody(incoming: IncomingMessage, maxBytes: number, withinMs: number 
   });
 }
 
-export async function makeApp(node: Node): Promise<Hono<Env>> {
+export async function makeApp(node: Node, draining?: AbortSignal): Promise<Hono<Env>> {
   const app = new Hono<Env>();
-  for (const { method, path, handle } of await node.endpoints()) {
+  for (const { method, path, handle } of await node.endpoints(draining)) {
     app.on(method, path, async (context) => {
       const { req, env } = context;
       const { status, body, headers } = await handle({
@@ -46,9 +46,9 @@ export async function makeApp(node: Node): Promise<Hono<Env>> {
         query: (name) => req.query(name),
         readBody: (maxBytes, withinMs) => readBody(env.incoming, maxBytes, withinMs),
       });
-      return context.body(JSON.stringify(body), status as ContentfulStatusCode, {
-        ...headers,
+      return context.body(typeof body === "string" ? body : JSON.stringify(body), status as ContentfulStatusCode, {
         "Content-Type": "application/json",
+        ...headers,
       });
     });
   }

@@ -19,7 +19,7 @@ export interface ServeOptions {
 export interface Serving {
   /** Where it listens. */
   url: string;
-  /** Stops serving. The node stays open. */
+  /** Stops serving, once what is under way has had `drainSeconds` to finish. The node stays open. */
   close(): Promise<void>;
 }
 
@@ -33,9 +33,15 @@ async function bind(server: Server, host: string, port: number, mayMove: boolean
 }
 
 /** Takes peers' messages by HTTP, and does nothing else. */
-export async function listen(node: Node, { host = DEFAULT_HOST, port }: ServeOptions = {}): Promise<Serving> {
+export async function listen(
+  node: Node,
+  { host = DEFAULT_HOST, port }: ServeOptions = {},
+  draining?: AbortSignal,
+): Promise<Serving> {
   const [{ getRequestListener }, { makeApp }] = await Promise.all([import("@hono/node-server"), import("./app.js")]);
-  const server = createServer(getRequestListener((await makeApp(node)).fetch, { overrideGlobalObjects: false }));
+  const server = createServer(
+    getRequestListener((await makeApp(node, draining)).fetch, { overrideGlobalObjects: false }),
+  );
   const ownUrl = await node.config.get("url");
   const wanted = wholeNumber("port", port ?? ((ownUrl && new URL(ownUrl).port) || DEFAULT_PORT), 0, 65_535);
   // A node that gave out no URL can listen anywhere, so two on one machine need no flags.
@@ -52,15 +58,15 @@ export async function listen(node: Node, { host = DEFAULT_HOST, port }: ServeOpt
 
 /** Runs the node: its mailbox, its work and its HTTP route. Fails with `listen_failed` if the port is taken. */
 export async function serve(node: Node, options: ServeOptions = {}): Promise<Serving> {
-  const listening = await listen(node, options);
   const stop = new AbortController();
+  const listening = await listen(node, options, stop.signal);
   const running = node.run({ signal: stop.signal });
   return {
     url: listening.url,
     async close() {
-      await listening.close();
+      // Work that is under way may still need its callback taken.
       stop.abort();
-      await running;
+      await running.finally(listening.close);
     },
   };
 }

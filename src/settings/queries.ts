@@ -27,6 +27,8 @@ const DEFAULTS: Settings = {
   maxDataBytes: 100_000_000,
   maxTokensWithoutBudget: 100_000,
   maxWaitingStrangers: 100,
+  retentionDays: 0,
+  drainSeconds: 20,
   mailPollSeconds: 20,
   ...DEFAULT_JSON_LIMITS,
 };

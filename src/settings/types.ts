@@ -28,6 +28,9 @@ export interface Settings extends Price, JsonLimits {
   maxDataBytes: number;
   maxTokensWithoutBudget: number;
   maxWaitingStrangers: number;
+  /** 0 keeps every body for good. */
+  retentionDays: number;
+  drainSeconds: number;
   mailPollSeconds: number;
 }
 

@@ -6,7 +6,7 @@ import { LEASE_MS } from "./leases.js";
 import type { Db } from "./schema.js";
 import type { Store } from "./store.js";
 
-export type JobKind = "send" | "run" | "acknowledge" | "timer" | "expire" | "chain";
+export type JobKind = "send" | "run" | "acknowledge" | "timer" | "expire" | "chain" | "prune";
 
 export interface Job {
   kind: JobKind;
@@ -62,6 +62,18 @@ export async function hasJob(db: Db, kind: JobKind, subject: string): Promise<bo
     .where("subject", "=", subject)
     .executeTakeFirst();
   return row !== undefined;
+}
+
+/** By kind: how many jobs are due and unclaimed, and since when the oldest is. */
+export async function dueJobs(db: Db, nowMs: number): Promise<{ kind: string; count: number; oldestMs: number }[]> {
+  const rows = await db
+    .selectFrom("jobs")
+    .select(({ fn }) => ["kind", fn.countAll().as("count"), fn.min("dueAtMs").as("oldestMs")])
+    .where("dueAtMs", "<=", nowMs)
+    .where("leasedUntilMs", "<=", nowMs)
+    .groupBy("kind")
+    .execute();
+  return rows.map(({ kind, count, oldestMs }) => ({ kind, count: Number(count), oldestMs: Number(oldestMs) }));
 }
 
 /** One worker's hold on the queue. */

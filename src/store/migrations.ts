@@ -83,6 +83,7 @@ async function createFirstFormat(db: Db): Promise<void> {
       .addColumn("customerId", "text")
       .addColumn("slot", "text")
       .addColumn("urgency", "integer", required)
+      .addColumn("keptSinceMs", "bigint")
       .addColumn("progress", "text", required)
       .addColumn("result", "text")
       .addColumn("terms", "text", required),
@@ -90,6 +91,7 @@ async function createFirstFormat(db: Db): Promise<void> {
     index("tasks", "status", "seq"),
     index("tasks", "peerId", "seq"),
     index("tasks", "customerId", "seq"),
+    index("tasks", "keptSinceMs"),
     index("tasks", "peerId", "slot", "urgency", "seq"),
     ordered(db, "messages")
       .addColumn("id", "text", unique)
@@ -153,6 +155,11 @@ async function createFirstFormat(db: Db): Promise<void> {
       .createTable("accounts")
       .addColumn("name", "text", primary)
       .addColumn("balanceMicros", "bigint", exact("balanceMicros")),
+    ordered(db, "tokens")
+      .addColumn("id", "text", unique)
+      .addColumn("name", "text", required)
+      .addColumn("hash", "text", unique)
+      .addColumn("createdAtMs", "bigint", required),
     ordered(db, "approvals")
       .addColumn("id", "text", unique)
       .addColumn("kind", "text", required)

@@ -32,6 +32,8 @@ export interface Tables {
     customerId: string | null;
     slot: string | null;
     urgency: number;
+    /** When it last changed, or null once its bodies have been dropped. */
+    keptSinceMs: number | null;
     progress: string;
     result: string | null;
     terms: string;
@@ -86,6 +88,7 @@ export interface Tables {
     taskKey: string | null;
     memo: string;
   };
+  tokens: { seq: Generated<number>; id: string; name: string; hash: string; createdAtMs: number };
   accounts: { name: string; balanceMicros: number };
   approvals: {
     seq: Generated<number>;

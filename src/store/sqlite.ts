@@ -11,6 +11,7 @@ import {
   SqliteDriver,
   SqliteIntrospector,
   SqliteQueryCompiler,
+  sql,
   type TransactionSettings,
 } from "kysely";
 import { codeOf, messageOf, NodeError, problem } from "../base/error.js";
@@ -58,6 +59,11 @@ class Driver extends SqliteDriver {
       this.#file.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
     }
   }
+
+  // On a full disk SQLite rolls back by itself. A second rollback would fail, and hide the cause.
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    if (this.#file.inTransaction) await super.rollbackTransaction(connection);
+  }
 }
 
 /** Trouble with the file becomes an error with a remedy. Anything else, such as a broken constraint, is our bug. */
@@ -70,12 +76,11 @@ function translate(error: unknown, path: string): unknown {
 function connect(path: string): Sqlite.Database {
   // SQLite would make the file readable by all, and gives its journal the same mode.
   try {
-    closeSync(openSync(path, "wx", 0o600));
+    if (path !== ":memory:") closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
   }
   const file = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
-  file.pragma("journal_mode = WAL");
   // With less than FULL, a power cut can undo a commit. macOS needs fullfsync to reach the disk at all.
   file.pragma("synchronous = FULL");
   file.pragma("fullfsync = ON");
@@ -87,6 +92,7 @@ class SqliteStore implements Store {
   readonly #file: Sqlite.Database;
   readonly #db: Db;
   readonly #listeners = new Set<() => void>();
+  #isFailing = false;
   #poll: NodeJS.Timeout | undefined;
 
   constructor(path: string) {
@@ -103,9 +109,32 @@ class SqliteStore implements Store {
   }
 
   async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
-    const value = await this.#run("read write", work);
-    this.#announce();
-    return value;
+    try {
+      const value = await this.#run("read write", work);
+      this.#isFailing = false;
+      this.#announce();
+      return value;
+    } catch (error) {
+      if (codeOf(error) === "store_failed") this.#isFailing = true;
+      throw error;
+    }
+  }
+
+  isFailing(): boolean {
+    return this.#isFailing;
+  }
+
+  async copyTo(path: string): Promise<void> {
+    try {
+      await sql`vacuum into ${path}`.execute(this.#db);
+    } catch (error) {
+      throw translate(error, path);
+    }
+  }
+
+  /** It changes the file, so it waits until the format is known to be ours. */
+  useWriteAheadLog(): void {
+    this.#file.pragma("journal_mode = WAL");
   }
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
@@ -156,10 +185,11 @@ class SqliteStore implements Store {
 
 /** Opens the file, or makes it, and brings it to the current format. */
 export async function openSqlite(path: string, steps: readonly Migration[] = MIGRATIONS): Promise<Store> {
-  let store: Store | undefined;
+  let store: SqliteStore | undefined;
   try {
     store = new SqliteStore(path);
     const missing = await store.read((db) => missingSteps(db, steps));
+    store.useWriteAheadLog();
     if (missing.length > 0) await store.transaction((tx) => migrate(tx, steps));
     return store;
   } catch (error) {

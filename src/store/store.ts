@@ -9,6 +9,10 @@ export interface Store {
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Calls `listener` after a commit by any process. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
+  /** Whether this process's latest attempt to commit failed for want of a working database. */
+  isFailing(): boolean;
+  /** Writes a consistent copy into an empty file, while others go on writing. */
+  copyTo(path: string): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -13,18 +13,18 @@ export type SecretName =
   "signingKey" | "mailPassword" | "modelKey" | `${"credential" | "cardKey" | "callback"}:${string}`;
 
 export class Vault {
-  readonly #keyPath: string;
+  readonly keyPath: string;
   #key: Buffer | null = null;
 
   constructor(keyPath: string) {
-    this.#keyPath = keyPath;
+    this.keyPath = keyPath;
   }
 
   /** Makes the key file of a new node, unless the environment or an existing file gives the key. */
   createKey(): void {
     if (process.env.ERRANDRY_MASTER_KEY) return;
     try {
-      writeFileSync(this.#keyPath, `${randomBytes(32).toString("base64url")}\n`, {
+      writeFileSync(this.keyPath, `${randomBytes(32).toString("base64url")}\n`, {
         mode: 0o600,
         flag: "wx",
         flush: true,
@@ -43,7 +43,7 @@ export class Vault {
     try {
       return Buffer.concat([decipher.update(sealed.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
     } catch {
-      return fail("master_key_wrong", { path: this.#keyPath });
+      return fail("master_key_wrong", { path: this.keyPath });
     }
   }
 
@@ -74,9 +74,9 @@ export class Vault {
   #masterKeyText(): string {
     let text = process.env.ERRANDRY_MASTER_KEY;
     try {
-      text ||= readFileSync(this.#keyPath, "utf8");
+      text ||= readFileSync(this.keyPath, "utf8");
     } catch {
-      fail("master_key_missing", { path: this.#keyPath });
+      fail("master_key_missing", { path: this.keyPath });
     }
     if (text.trim().length < MIN_MASTER_KEY_LENGTH) fail("master_key_short", { length: MIN_MASTER_KEY_LENGTH });
     return text.trim();

@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
 import type { Db, Tables } from "../store/schema.js";
 import { countRows, prefixRange } from "../store/store.js";
-import { customerOf, PRIORITIES } from "./task.js";
+import { customerOf, OPEN_STATUSES, PRIORITIES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
 
 export interface TaskFilter {
@@ -17,23 +17,40 @@ export interface TaskFilter {
 }
 
 const PAGE = 200;
+const STALE_PAGE = 50;
 
 function fromRow(row: Selectable<Tables["tasks"]>): Task {
-  const { seq: _seq, customerId: _customer, urgency: _urgency, terms, progress, result, ...columns } = row;
+  const {
+    seq: _seq,
+    customerId: _customer,
+    urgency: _urgency,
+    keptSinceMs: _kept,
+    terms,
+    progress,
+    result,
+    ...columns
+  } = row;
   return { ...columns, ...JSON.parse(terms), ...JSON.parse(progress), result: result && JSON.parse(result) } as Task;
 }
 
-/** Stores a new task, or what has changed since `before`. The brief and the result are large, and written once. */
-export async function saveTask(tx: Db, task: Task, before: Task | null): Promise<void> {
-  const { key, taskId, role, peerId, status, waitingFor, slot, result, ...rest } = task;
+function toColumns(task: Task, before: Task | null) {
+  const { key: _key, taskId: _id, role: _role, peerId: _peer, status, waitingFor, slot, result, ...rest } = task;
   const { attempt, retries, alarms, startedAtMs, error, metadata, bill, updatedAtMs, ...terms } = rest;
   const changing = {
     status,
     waitingFor,
     slot,
+    keptSinceMs: updatedAtMs,
     progress: JSON.stringify({ attempt, retries, alarms, startedAtMs, error, metadata, bill, updatedAtMs }),
     ...(result && result !== before?.result && { result: JSON.stringify(result) }),
   };
+  return { terms, changing };
+}
+
+/** Stores a new task, or what has changed since `before`. The brief and the result are large, and written once. */
+export async function saveTask(tx: Db, task: Task, before: Task | null): Promise<void> {
+  const { key, taskId, role, peerId } = task;
+  const { terms, changing } = toColumns(task, before);
   if (before) {
     await tx.updateTable("tasks").set(changing).where("key", "=", key).execute();
     return;
@@ -42,6 +59,30 @@ export async function saveTask(tx: Db, task: Task, before: Task | null): Promise
   await tx
     .insertInto("tasks")
     .values({ key, taskId, role, peerId, ...searchable, terms: JSON.stringify(terms), ...changing })
+    .execute();
+}
+
+/** A page of the ended tasks that still have their bodies and have not changed since `beforeMs`, each with its `seq`. */
+export async function listStale(db: Db, beforeMs: number, after: number): Promise<{ seq: number; task: Task }[]> {
+  const rows = await db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("keptSinceMs", "<", beforeMs)
+    .where("status", "not in", OPEN_STATUSES)
+    .where("seq", ">", after)
+    .orderBy("seq")
+    .limit(STALE_PAGE)
+    .execute();
+  return rows.map((row) => ({ seq: row.seq, task: fromRow(row) }));
+}
+
+/** Stores a task whose brief and result have been emptied, which `saveTask` would not write again. */
+export async function saveEmptied(tx: Db, task: Task): Promise<void> {
+  const { terms, changing } = toColumns(task, null);
+  await tx
+    .updateTable("tasks")
+    .set({ ...changing, terms: JSON.stringify(terms), keptSinceMs: null })
+    .where("key", "=", task.key)
     .execute();
 }
 
@@ -92,4 +133,18 @@ export async function nextInQueue(db: Db, peerId: string): Promise<Task | null> 
   const queue = matching(db, { peerId, slot: "wanted" }).selectAll().orderBy("urgency").orderBy("seq");
   const row = await queue.limit(1).executeTakeFirst();
   return row ? fromRow(row) : null;
+}
+
+export async function tallyTasks(db: Db): Promise<{ role: string; status: string; count: number }[]> {
+  const rows = await db
+    .selectFrom("tasks")
+    .select(({ fn }) => ["role", "status", fn.countAll().as("count")])
+    .groupBy(["role", "status"])
+    .execute();
+  return rows.map((row) => ({ ...row, count: Number(row.count) }));
+}
+
+/** Its retention starts again, as when a late message has given it a body. */
+export async function keepFrom(tx: Db, key: string, keptSinceMs: number): Promise<void> {
+  await tx.updateTable("tasks").set({ keptSinceMs }).where("key", "=", key).execute();
 }

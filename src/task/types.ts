@@ -105,6 +105,8 @@ export interface Task extends Terms {
   error: TaskError | null;
   bill: Bill | null;
   updatedAtMs: number;
+  /** Set once retention has dropped what was asked and answered. */
+  bodiesDroppedAtMs?: number;
 }
 
 /** How the provider's work ended. `cause` is for our owner alone: it may name this machine's paths. */

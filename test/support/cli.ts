@@ -35,6 +35,17 @@ export async function operator(env = {}) {
   return user("Platform", { env, init: ["--url", `http://127.0.0.1:${await freePort()}`] });
 }
 
+/** Two friends who reach each other by HTTP. Alice has 10 AgentToken. */
+export async function pairByHttp() {
+  const at = async () => ["--url", `http://127.0.0.1:${await freePort()}`];
+  const [alice, bob] = await Promise.all([
+    user("Alice", { init: [...(await at()), "--topup", "10"] }),
+    user("Bob", { init: await at() }),
+  ]);
+  await Promise.all([alice.befriend(bob), bob.befriend(alice)]);
+  return { alice, bob };
+}
+
 /** Makes a node, and gives the ways to drive it. */
 export async function user(name, { env = {}, init = [] } = {}) {
   const folder = scratch();
@@ -74,7 +85,7 @@ export async function user(name, { env = {}, init = [] } = {}) {
         join(folder, "agent.cjs"),
         `const fs = require("node:fs");
          const job = JSON.parse(fs.readFileSync(0, "utf8"));
-         fs.appendFileSync(${JSON.stringify(log)}, JSON.stringify({ ...job, pid: process.pid }) + "\\n");
+         fs.appendFileSync(${JSON.stringify(log)}, JSON.stringify({ ...job, pid: process.pid, cwd: process.cwd() }) + "\\n");
          ${beforeAnswering}
          console.log(JSON.stringify({ result: "完成：" + job.description, usage: { inputTokens: 4000, outputTokens: 1234 } }));`,
       );

@@ -54,8 +54,8 @@ export function postOffice() {
     self.card = { ...(await self.node.card()), email: self.address };
     self.id = self.card.agentId;
     /** A second process on the same node. */
-    self.twin = async () => {
-      const twin = await openNode(parts);
+    self.twin = async (changes) => {
+      const twin = await openNode({ ...parts, ...changes });
       onTestFinished(() => twin.close());
       return twin;
     };

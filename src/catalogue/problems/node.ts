@@ -56,6 +56,42 @@ export const nodeProblems = {
       "请使用足够长的随机密钥，例如“openssl rand -base64 32”的输出。",
     ],
   },
+  backup_lacks_key: {
+    message: [
+      "The master key is not in the copy, and without it the copy's secrets cannot be read.",
+      "副本不含主密钥；没有主密钥就无法读取副本中的机密。",
+    ],
+    remedy: [
+      "Keep {path}, or the value of ERRANDRY_MASTER_KEY, somewhere safe and apart from the copy.",
+      "请把 {path}（或 ERRANDRY_MASTER_KEY 的值）与副本分开妥善保存。",
+    ],
+  },
+  file_exists: {
+    message: ["{path} exists already.", "{path} 已经存在。"],
+    remedy: ["Give a new name, or remove that file first.", "请换一个文件名，或先删除该文件。"],
+  },
+  token_unknown: {
+    message: ['No such token: "{id}".', "没有这个令牌：“{id}”。"],
+    remedy: ['See "errandry token list".', "请用“errandry token list”查看。"],
+  },
+  token_refused: {
+    message: ["The token is missing, wrong or revoked.", "令牌缺失、错误或已被吊销。"],
+    remedy: [
+      'Send one from "errandry token issue" as "Authorization: Bearer TOKEN".',
+      "请以“Authorization: Bearer 令牌”方式携带“errandry token issue”签发的令牌。",
+    ],
+  },
+  call_refused: {
+    message: ["A call to {path} had no valid key ({reason}).", "对 {path} 的调用没有有效的密钥（{reason}）。"],
+    remedy: [
+      '"errandry audit list --action auth_failure" shows where it came from.',
+      "可用“errandry audit list --action auth_failure”查看来源。",
+    ],
+  },
+  body_dropped: {
+    message: ["The words have been dropped, as retentionDays asks.", "内容已按 retentionDays 的设置清除。"],
+    remedy: ["A backup from before then has them.", "此前的备份中仍有这些内容。"],
+  },
   listen_failed: {
     message: ["Cannot listen on {host}:{port}: {detail}", "无法监听 {host}:{port}：{detail}"],
     remedy: [

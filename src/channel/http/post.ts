@@ -37,7 +37,7 @@ async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number)
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-function judgeStatus(response: HttpResponse): Handoff {
+export function judgeStatus(response: HttpResponse): Handoff {
   const { server, status, text } = response;
   if (status >= 200 && status < 300) return { outcome: "sent", transportId: null, response };
   if (status === 401 || status === 403)

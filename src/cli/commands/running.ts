@@ -1,5 +1,6 @@
 // serve, sync, status and demo.
 
+import { once } from "node:events";
 import type { Command } from "commander";
 import type { DemoFlags } from "../../demo/demo.js";
 import { wholeNumber } from "../../node/arguments.js";
@@ -12,7 +13,10 @@ async function serveUntilStopped(shell: Shell, { host, port }: { host?: string; 
     import("../../server/serve.js"),
     import("../screens/index.js"),
   ]);
-  const following = node.follow((event) => shell.log(eventLine(event)), { signal });
+  // A person at a terminal gets sentences. Anything else is a log collector.
+  const log = process.stdout.isTTY && !shell.json ? null : (await import("../log.js")).startLog();
+  const stopped = new AbortController();
+  const following = node.follow(log?.event ?? ((event) => shell.log(eventLine(event))), { signal: stopped.signal });
   const serving = await serve(node, {
     host,
     port: port === undefined ? undefined : wholeNumber("--port", port, 0, 65_535),
@@ -20,13 +24,21 @@ async function serveUntilStopped(shell: Shell, { host, port }: { host?: string; 
   try {
     const { name, mail, runner } = await node.status();
     await shell.print({ ready: true, url: serving.url }, () => shell.say("ready", { name, url: serving.url }));
-    if (mail) shell.log(shell.say("readingMail", { address: mail.address }));
-    if (runner.kind === "manual") shell.log(shell.say("manualRunner"));
-    await shell.warnIfUnreachable();
-    await following;
+    if (log) log.stage("serving", { url: serving.url, mailbox: mail !== null, runner: runner.kind });
+    else {
+      if (mail) shell.log(shell.say("readingMail", { address: mail.address }));
+      if (runner.kind === "manual") shell.log(shell.say("manualRunner"));
+      await shell.warnIfUnreachable();
+    }
+    if (!signal.aborted) await Promise.race([following, once(signal, "abort")]);
+    if (log) log.stage("draining");
+    else shell.log(shell.say("draining"));
   } finally {
     await serving.close();
+    stopped.abort();
   }
+  await following;
+  log?.stage("stopped");
 }
 
 export function addRunningCommands(program: Command, shell: Shell): void {

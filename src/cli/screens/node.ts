@@ -1,10 +1,17 @@
 import type { StatusView } from "../../node/api/status.js";
+import type { TokenView } from "../../node/api/tokens.js";
 import type { Shell } from "../shell.js";
-import { explained, fields, localTime, paragraphs } from "./layout.js";
+import { explained, fields, localTime, paragraphs, shortId, table } from "./layout.js";
 
 export function runnerName(runner: StatusView["runner"]): string {
   if (runner.kind === "command") return ["command:", runner.program, ...runner.args].join(" ");
   return runner.kind === "model" ? `model: ${runner.model} (${runner.baseUrl})` : "manual";
+}
+
+export function tokenList(shell: Shell, tokens: TokenView[]): string {
+  if (tokens.length === 0) return shell.say("noTokens");
+  const heading = (["id", "time", "name"] as const).map((key) => shell.say(key));
+  return table([heading, ...tokens.map(({ id, createdAt, name }) => [shortId(id), localTime(createdAt), name])]);
 }
 
 export function status(shell: Shell, view: StatusView): string {

@@ -53,6 +53,7 @@ export function taskHeading(shell: Shell, task: TaskView & { maxTokens?: number 
     [shell.say("budget"), task.budgetLimit],
     [shell.say("maxTokens"), task.maxTokens],
     [shell.say("deadline"), localTime(task.deadline)],
+    [shell.say("bodiesDropped"), task.bodiesDroppedAt && localTime(task.bodiesDroppedAt)],
   ]);
 }
 

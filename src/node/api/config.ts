@@ -76,6 +76,8 @@ const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
   maxWaitingStrangers: whole(0, 100_000),
   maxMessageBytes: whole(10_000, 200_000_000),
   maxJsonDepth: whole(8, 500),
+  retentionDays: whole(0, 36_500),
+  drainSeconds: whole(0, 86_400),
   mailPollSeconds: whole(1, 3600),
 };
 

@@ -13,7 +13,8 @@ export interface Call {
 
 export interface Answer {
   status: number;
-  body: JsonObject;
+  /** Text needs its Content-Type among the headers. */
+  body: JsonObject | string;
   headers?: Record<string, string>;
 }
 

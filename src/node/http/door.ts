@@ -11,12 +11,13 @@ import type { Parcel } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import { readSettings } from "../../settings/queries.js";
+import { isToken } from "../../settings/tokens.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
 import type { Call } from "./call.js";
 
-export function keyOf({ keyHeader }: Route, call: Call): string | undefined {
+export function keyOf({ keyHeader }: Pick<Route, "keyHeader">, call: Call): string | undefined {
   return keyHeader ? call.header(keyHeader) : /^Bearer +(\S+)$/i.exec(call.header("authorization") ?? "")?.[1];
 }
 
@@ -56,11 +57,26 @@ export class Door {
     return fail("key_refused");
   }
 
+  /** For the owner's own routes, which take a token from `token issue`. */
+  async admitOwner(path: string, call: Call): Promise<void> {
+    const { store, engine } = this.#context;
+    const token = keyOf({ keyHeader: null }, call);
+    if (token && (await store.read((db) => isToken(db, token)))) return;
+    await this.count({ path }, call, null, (await store.read(readSettings)).maxRequestsPerMinute);
+    await engine.run(refuseCaller, {
+      agentId: null,
+      ipAddress: call.ipAddress,
+      path,
+      reason: token ? "token_wrong" : "token_missing",
+    });
+    fail("token_refused");
+  }
+
   /**
    * A peer is counted on each route apart, so that reading much data never keeps it from handing in a result.
    * Callers who prove nothing are counted by address, and use up nobody's share but their own.
    */
-  async count({ path }: Route, { ipAddress }: Call, peerId: string | null, limit: number): Promise<void> {
+  async count({ path }: Pick<Route, "path">, { ipAddress }: Call, peerId: string | null, limit: number): Promise<void> {
     const { consumedPoints, msBeforeNext } = await this.#counts.penalty(
       peerId ? `${path} ${peerId}` : `from ${ipAddress}`,
     );

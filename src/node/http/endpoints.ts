@@ -1,6 +1,6 @@
 // All that the node answers by HTTP, and how a failure is told to the caller.
 
-import { NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
+import { explain, NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
 import { bossagents } from "../../dialect/bossagents/index.js";
 import type { Dialect } from "../../dialect/dialect.js";
 import type { Context } from "../context.js";
@@ -8,7 +8,9 @@ import { loadDialects } from "../wiring.js";
 import type { Answer, Endpoint } from "./call.js";
 import { DATA_PATHS, givePage } from "./data.js";
 import { Door } from "./door.js";
+import { giveHealth } from "./health.js";
 import { takeMessage } from "./messages.js";
+import { Metrics } from "./metrics.js";
 
 /** What a caller may be told of. Any other failure is ours, and may name our paths. */
 const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
@@ -17,6 +19,7 @@ const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
   cursor_invalid: 400,
   unauthorized: 401,
   key_refused: 401,
+  token_refused: 401,
   data_access_denied: 403,
   collection_unknown: 404,
   body_too_slow: 408,
@@ -25,25 +28,29 @@ const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
   rate_limited: 429,
 };
 
-function answerFailure(dialect: Dialect, error: unknown): Answer {
+type Voice = Pick<Dialect, "writeRefusal">;
+
+const OUR_VOICE: Voice = { writeRefusal: (_status, why) => ({ error: { ...explain(why, "en") } }) };
+
+function answerFailure(dialect: Voice, error: unknown): Answer {
   const why = problemOf(error);
   const status = STATUS_BY_PROBLEM[why.code];
   if (status === undefined) {
-    process.emitWarning(new NodeError(why).message);
+    process.emitWarning(new NodeError(why));
     return { status: 503, body: dialect.writeRefusal(503, problem("unavailable"), null) };
   }
   const headers = {
     ...(why.code === "rate_limited" && { "Retry-After": String(why.blanks.seconds) }),
-    ...(why.code === "unauthorized" && { "WWW-Authenticate": "Bearer" }),
+    ...((why.code === "unauthorized" || why.code === "token_refused") && { "WWW-Authenticate": "Bearer" }),
   };
   return { status, headers, body: dialect.writeRefusal(status, why, null) };
 }
 
-function endpoint(dialect: Dialect, method: Endpoint["method"], path: string, handle: Endpoint["handle"]): Endpoint {
+function endpoint(dialect: Voice, method: Endpoint["method"], path: string, handle: Endpoint["handle"]): Endpoint {
   return { method, path, handle: (call) => handle(call).catch((error: unknown) => answerFailure(dialect, error)) };
 }
 
-export async function endpointsOf(context: Context): Promise<Endpoint[]> {
+export async function endpointsOf(context: Context, draining?: AbortSignal): Promise<Endpoint[]> {
   const door = new Door(context);
   const messages = (await loadDialects()).flatMap((dialect) =>
     dialect.routes.map((route) =>
@@ -51,5 +58,10 @@ export async function endpointsOf(context: Context): Promise<Endpoint[]> {
     ),
   );
   const data = DATA_PATHS.map((path) => endpoint(bossagents, "GET", path, (call) => givePage(context, door, call)));
-  return [...messages, ...data];
+  const metrics = new Metrics(context);
+  const operating = [
+    endpoint(OUR_VOICE, "GET", "/healthz", () => giveHealth(context, draining)),
+    endpoint(OUR_VOICE, "GET", "/metrics", (call) => door.admitOwner("/metrics", call).then(() => metrics.give())),
+  ];
+  return [...messages, ...data, ...operating].map((each) => metrics.counted(each));
 }

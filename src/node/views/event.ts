@@ -10,6 +10,8 @@ export interface EventView {
   taskId: string | null;
   event: Note["name"];
   note: string;
+  /** Of an error or a problem. Unlike the note, it holds nobody's words. */
+  code?: string;
   /** Present where something went wrong that the owner can mend. */
   remedy?: string;
 }
@@ -20,6 +22,15 @@ export function viewEvent({ seq, atMs, taskId, note }: FeedEvent, lang: Lang): E
     fields.map(([name, value]) => [name, typeof value === "number" ? value : inWords(value, lang)]),
   );
   const trouble = "trouble" in note ? note.trouble : note.name === "failed" && note.reason;
+  const code = "code" in note ? note.code : "trouble" in note && note.trouble.code;
   const remedy = typeof trouble === "object" && { remedy: explain(trouble, lang).remedy };
-  return { seq, time: iso(atMs), taskId, event: note.name, note: fill(notes[note.name], lang, blanks), ...remedy };
+  return {
+    seq,
+    time: iso(atMs),
+    taskId,
+    event: note.name,
+    note: fill(notes[note.name], lang, blanks),
+    ...(code && { code }),
+    ...remedy,
+  };
 }

@@ -40,6 +40,8 @@ export interface TaskView extends Brief {
   counterpartyEmail: string | null;
   createdAt: string;
   updatedAt: string;
+  /** Set once retention has emptied its description, input and result. */
+  bodiesDroppedAt: string | null;
   priority: Priority;
   /** On an incoming task, these three are the requester's own ids. */
   customerId: string | null;
@@ -57,7 +59,7 @@ export interface TaskView extends Brief {
   metadata: JsonObject | null;
   error: { code: string; message: string; retryable: boolean } | null;
   bill: BillView | null;
-  timeline: Pick<EventView, "time" | "event" | "note" | "remedy">[];
+  timeline: Pick<EventView, "time" | "event" | "note" | "code" | "remedy">[];
   /** The request, if it went by mail. */
   mail: { messageId: string | null; subject: string | null } | null;
 }
@@ -96,6 +98,7 @@ export async function viewTask(db: Db, task: Task, lang: Lang): Promise<TaskView
     counterpartyEmail: task.peerAddress,
     createdAt: iso(task.createdAtMs),
     updatedAt: iso(task.updatedAtMs),
+    bodiesDroppedAt: task.bodiesDroppedAtMs === undefined ? null : iso(task.bodiesDroppedAtMs),
     priority: task.priority,
     ...task.context,
     attempt: task.attempt,

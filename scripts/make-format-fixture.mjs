@@ -1,0 +1,58 @@
+// Writes test/fixtures/formats/N, for the format that the build in dist/ stores: a node with something in every table.
+
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { createNode, serve } from "../dist/index.js";
+import { MIGRATIONS } from "../dist/store/migrations.js";
+
+process.env.ERRANDRY_MASTER_KEY = "the master key of the format fixtures";
+const work = mkdtempSync(join(tmpdir(), "errandry-fixture-"));
+const provider = ({ input }) => ({ result: { 回声: input }, usage: { inputTokens: 4000, outputTokens: 1234 } });
+
+async function start(name) {
+  const node = await createNode({ home: join(work, name), lang: "en", name, topup: 10, provider });
+  await node.config.set("url", (await serve(node, { port: 0 })).url);
+  return node;
+}
+
+const [alice, bob, guest] = [await start("Alice"), await start("Bob"), await start("Guest")];
+await alice.peers.add(await bob.card());
+await bob.peers.add(await alice.card());
+const { agentId, url } = await alice.status();
+await guest.peers.addCaller({ id: agentId, dialect: "bossagents", origins: [url] });
+await alice.customers.add("acme");
+await alice.peers.add(await guest.card({ dialect: "bossagents" }), { customer: "acme" });
+await alice.peers.set("Guest", { credential: (await guest.peers.issueKey(agentId)).key });
+await alice.data.put("orders", [{ city: "杭州" }], { customer: "acme" });
+await alice.tokens.issue({ name: "metrics" });
+for (const [node, options] of [
+  [bob, { id: "earned", to: "Alice" }],
+  [alice, { id: "paid", to: "Bob" }],
+  [alice, { id: "dispatched-to-guest", to: "Guest", customer: "acme" }],
+  [alice, { id: "in-review", to: "Bob", review: true, deadline: "9000-01-01" }],
+]) {
+  await node.delegate({ description: "整理资料", input: { page: 1 }, ...options });
+  await node.tasks.wait(options.id);
+}
+
+const folder = `test/fixtures/formats/${MIGRATIONS.length}`;
+mkdirSync(folder, { recursive: true });
+const { file } = await alice.backup(join(work, "copy.db"));
+writeFileSync(join(folder, "errandry.db.gz"), gzipSync(readFileSync(file)));
+const shown = {
+  tasks: await alice.tasks.list(),
+  ledger: await alice.ledger.show(),
+  peers: await alice.peers.list(),
+  data: await alice.data.list(),
+  tokens: await alice.tokens.list(),
+};
+// Sentences may be reworded. All else must stay as it is.
+writeFileSync(
+  join(folder, "shown.json"),
+  `${JSON.stringify(shown, (key, value) => (key === "note" ? undefined : value), 1)}\n`,
+);
+await Promise.all([alice, bob, guest].map((node) => node.close()));
+rmSync(work, { recursive: true });
+process.exit();

@@ -1,0 +1,42 @@
+// backup and token.
+
+import type { Command } from "commander";
+import type { Shell } from "../shell.js";
+
+function addToken(token: Command, shell: Shell): void {
+  token
+    .command("issue")
+    .description(shell.help("tokenIssue"))
+    .option("--name <name>", shell.help("tokenName"))
+    .action(async (flags: { name?: string }) => {
+      const issued = await (await shell.node()).tokens.issue(flags);
+      await shell.print(issued, () => shell.say("tokenIssued", issued));
+    });
+  token
+    .command("list")
+    .description(shell.help("tokenList"))
+    .option("--limit <count>", shell.help("limit"))
+    .action(async ({ limit }: { limit?: string }) => {
+      const tokens = await (await shell.node()).tokens.list({ limit: shell.limit(limit) });
+      await shell.print(tokens, (screens) => screens.tokenList(shell, tokens));
+    });
+  token
+    .command("revoke <id>")
+    .description(shell.help("tokenRevoke"))
+    .action(async (id: string) => {
+      const revoked = await (await shell.node()).tokens.revoke(id);
+      await shell.print(revoked, () => shell.say("removed", { name: revoked.id }));
+    });
+}
+
+export function addUpkeepCommands(program: Command, shell: Shell): void {
+  program
+    .command("backup <file>")
+    .description(shell.help("backup"))
+    .action(async (file: string) => {
+      const backup = await (await shell.node()).backup(file);
+      await shell.print(backup, () => shell.say("backedUp", { file: backup.file, bytes: backup.bytes }));
+      shell.warn(backup.warning);
+    });
+  addToken(program.command("token").description(shell.help("token")), shell);
+}

@@ -1,0 +1,67 @@
+// Data that any version stored opens whole. scripts/make-format-fixture.mjs writes the fixture of a new format.
+
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import Sqlite from "better-sqlite3";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createNode, openNode } from "../src/index.js";
+import { MIGRATIONS } from "../src/store/migrations.js";
+import { user } from "./support/cli.js";
+import { scratch, tamper } from "./support/scratch.js";
+
+function tablesOf(home) {
+  const db = new Sqlite(join(home, "errandry.db"));
+  onTestFinished(() => void db.close());
+  return db.prepare("select sql from sqlite_master where sql is not null order by name").pluck().all();
+}
+
+test.each(MIGRATIONS.map((_step, index) => index + 1))(
+  "a database of format %i opens, and its open task goes on",
+  async (format) => {
+    vi.stubEnv("ERRANDRY_MASTER_KEY", "the master key of the format fixtures");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const [home, fresh, sent] = [scratch(), scratch(), []];
+    const read = (name) => readFileSync(`test/fixtures/formats/${format}/${name}`);
+    writeFileSync(join(home, "errandry.db"), gunzipSync(read("errandry.db.gz")));
+    const send = async (_to, { text }) => sent.push(JSON.parse(text)) && { outcome: "sent", transportId: null };
+    const node = await openNode({
+      home,
+      lang: "en",
+      channels: [{ name: "mail", destination: async () => "bob@example.test", send, close() {} }],
+    });
+    onTestFinished(() => node.close());
+
+    const shown = {
+      tasks: await node.tasks.list(),
+      ledger: await node.ledger.show(),
+      peers: await node.peers.list(),
+      data: await node.data.list(),
+      tokens: await node.tokens.list(),
+    };
+    expect(shown).toMatchObject(JSON.parse(read("shown.json")));
+    await node.approvals.approve((await node.approvals.list())[0].id);
+    await node.sync();
+    expect(sent).toContainEqual(
+      expect.objectContaining({ taskId: "in-review", messageType: "bill_approved", sig: expect.any(String) }),
+    );
+    expect([await node.ledger.verify(), await node.audit.verify()]).toMatchObject([{ ok: true }, { ok: true }]);
+
+    // A step that was edited after its fixture was made would leave old and new nodes with different tables.
+    await (await createNode({ home: fresh, name: "New" })).close();
+    expect(tablesOf(home)).toEqual(tablesOf(fresh));
+  },
+);
+
+test.each(["wal", "delete"])(
+  "a database from a newer version, in journal mode %s, is refused and not touched",
+  async (mode) => {
+    const alice = await user("Alice");
+    tamper(alice.home, `update format set version = version + 1; pragma journal_mode = ${mode}`);
+    const files = () => readdirSync(alice.home).map((name) => [name, readFileSync(join(alice.home, name), "hex")]);
+    const before = files();
+    for (const args of [["status"], ["serve"], ["init", "--name", "Again"]])
+      expect(await alice.refusal(args)).toMatchObject({ exit: 1, code: "store_too_new" });
+    expect(files()).toEqual(before);
+  },
+);

@@ -1,0 +1,91 @@
+// What must hold in every run.
+
+import assert from "node:assert/strict";
+import { Machine } from "./machine.js";
+
+/** Asks back off to one a day, and a tell answers 32 repeats at most. */
+const MAX_MESSAGES_OF_A_TASK = 60;
+const OPEN = ["pending", "dispatched", "running"];
+
+/** At any moment. `ledger verify` also checks each hold and each payment against its task. */
+export async function checkBooks({ name, node }) {
+  assert.deepEqual((await node.ledger.verify()).faults, [], `${name}'s ledger is sound`);
+  const { transactions, available } = await node.ledger.show();
+  const payments = transactions
+    .filter(({ taskId }) => taskId)
+    .map(({ type, counterpartyId, taskId }) => [type, counterpartyId, taskId].join());
+  assert.equal(new Set(payments).size, payments.length, `${name} books each task at most once`);
+  assert.ok(available >= 0, `${name} is not overdrawn`);
+}
+
+/** Once nothing is left to happen. */
+export async function checkAtRest(machine) {
+  const { name, node, runs, crashes } = machine;
+  await checkBooks(machine);
+  await machine.work("chain");
+  const { ok, unchained } = await node.audit.verify();
+  assert.deepEqual({ ok, unchained }, { ok: true, unchained: 0 }, `${name}'s audit log is whole`);
+  const { held, approvals, unreadable, outbox } = await node.status();
+  assert.deepEqual(
+    { held, approvals, unreadable, unsent: outbox.waiting },
+    { held: 0, approvals: 0, unreadable: 0, unsent: 0 },
+    `nothing is left over at ${name}`,
+  );
+  machine.tasks = await node.tasks.list();
+  for (const { taskId, counterpartyId, status, bill, retries, timeline } of machine.tasks) {
+    assert.ok(!OPEN.includes(status) && !["pending", "disputed"].includes(bill?.status), `${name} has ended ${taskId}`);
+    const starts = runs.filter((run) => run.taskId === taskId && run.peerId === counterpartyId).length;
+    assert.ok(starts <= 1 + retries + Math.min(crashes, 2), `${name} ran ${taskId} ${starts} times`);
+    const endings = timeline
+      .filter(({ event }) => ["completed", "result_ok", "settled"].includes(event))
+      .map(({ event }) => event);
+    assert.equal(new Set(endings).size, endings.length, `${name} finished ${taskId} once`);
+  }
+}
+
+const paidOn = (task) => task?.bill?.paidAmount ?? null;
+
+function checkFriends({ taskId, isRushed }, asked, done) {
+  assert.equal(paidOn(done), paidOn(asked), `both sides book the same for ${taskId}`);
+  if (asked.status === "completed") assert.equal(done.result.content, asked.result.content, `one result of ${taskId}`);
+  // With a deadline inside the faults, the requester may have given up on what the provider went on to do.
+  if (asked.status === "cancelled") assert.equal(done, undefined, `${taskId} was never sent`);
+  else if (asked.error?.code === "RESULT_DENIED")
+    assert.equal(done.status, "completed", `${taskId} had a result to deny`);
+  else if (!isRushed || asked.status !== "timeout") {
+    const status = done?.status === "timeout" && isRushed ? "failed" : done?.status;
+    assert.equal(status, asked.status, `both sides end ${taskId} alike`);
+  }
+}
+
+/** Nothing is repeated to a guest but a retry, so a message that is lost can cost the task, but never forge one. */
+function checkGuest({ taskId }, asked, done) {
+  assert.ok(
+    asked.attempt <= 3 && asked.attempt <= asked.retries + 1,
+    `${taskId} was dispatched ${asked.attempt} times`,
+  );
+  if (asked.status === "completed") assert.deepEqual(asked.output, done.output, `one output of ${taskId}`);
+}
+
+function checkPlain({ taskId, from, to }, asked, done, sent) {
+  const [machine, plain] = from instanceof Machine ? [from, to] : [to, from];
+  const types = sent.filter((each) => each.from === machine.address).map(({ body }) => body.messageType);
+  assert.equal(new Set(types).size, types.length, `no message of ${taskId} went twice to a peer that would act twice`);
+  const approval = sent.find(({ body }) => body.messageType === "bill_approved");
+  if (asked && approval) assert.equal(approval.body.payload.approvedAmount, paidOn(asked), `${taskId} is paid as said`);
+  if (paidOn(done) !== null)
+    assert.equal(paidOn(done), plain.approved.get(taskId), `${taskId} earns what was approved`);
+}
+
+export function checkOrder(order, network) {
+  const { taskId, from, to, kind } = order;
+  const sent = network.sent.filter((each) => each.taskId === taskId);
+  assert.ok(sent.length <= MAX_MESSAGES_OF_A_TASK, `${taskId} took ${sent.length} messages`);
+  const [asked, done] = [from, to].map(({ tasks }) => tasks?.find((task) => task.taskId === taskId));
+  if (from instanceof Machine) assert.ok(asked, `${taskId} was acknowledged, and is not lost`);
+  ({ friend: checkFriends, guest: checkGuest, plain: checkPlain })[kind](order, asked, done, sent);
+  // Without faults, silence has no excuse.
+  if (asked && order.atMs >= network.calmAtMs + 1_200_000 && !order.isRushed)
+    assert.notEqual(asked.status, "timeout", `${taskId} began in calm`);
+  return `${kind} ${asked?.status ?? `earns ${done?.bill?.status}`}${asked?.bill ? ` ${asked.bill.status}` : ""}`;
+}
