@@ -1,35 +1,43 @@
 import { defineConfig } from "vitest/config";
 
-const project = (name: string, include: string[], testTimeout: number) => ({
-  test: { name, include, testTimeout, hookTimeout: testTimeout },
-});
-
 const WORKERS = 2;
+const HOUR = 3_600_000;
 
-/** Each worker takes a share of the seeds. The mode `full` asks for all 10,000. */
-const simulation = (shard: number, mode: string) => ({
-  test: {
-    ...project(`simulation-${shard}`, ["test/simulation/*.test.ts"], 0).test,
-    env: { SHARD: `${shard}/${WORKERS}`, SEEDS: process.env.SEEDS ?? (mode === "full" ? "1-10000" : "") },
-  },
+const project = (name: string, include: string[], testTimeout: number, more: object = {}) => ({
+  test: { name, include, testTimeout, hookTimeout: testTimeout, ...more },
 });
 
-export default defineConfig(({ mode }) => ({
-  test: {
-    globalSetup: ["test/support/build.ts"],
-    maxWorkers: WORKERS,
-    projects: [
-      project("quick", ["src/**/*.test.ts", "test/*.test.ts"], 90_000),
-      project("mail", ["test/mail/*.test.ts"], 120_000),
-      project("examples", ["test/examples/*.test.ts"], 90_000),
-      ...Array.from({ length: WORKERS }, (_, shard) => simulation(shard, mode)),
-      {
-        test: {
-          ...project("crash", ["test/crash/*.test.ts"], 3_600_000).test,
-          env: { KILLS: mode === "full" ? "200" : "15" },
-        },
-      },
-      project("package", ["test/package/*.test.ts"], 900_000),
-    ],
-  },
-}));
+/** The project's nodes keep their data in a PostgreSQL that it starts. */
+const ON_POSTGRES = { globalSetup: ["test/support/postgres.ts"] };
+
+/** These are about a node's files, or touch no database. */
+const ON_SQLITE_ALONE = ["test/{cli,docs,formats,backup}.test.ts"];
+
+/** The mode `full` asks for the long runs whose figures the docs give. */
+export default defineConfig(({ mode }) => {
+  const full = mode === "full";
+  const load = { KILLS: full ? "200" : "8", TASKS: full ? "2000" : "40" };
+  const simulation = (shard: number) =>
+    project(`simulation-${shard}`, ["test/simulation/*.test.ts"], 0, {
+      env: { SHARD: `${shard}/${WORKERS}`, SEEDS: process.env.SEEDS ?? (full ? "1-10000" : "") },
+    });
+  return {
+    test: {
+      globalSetup: ["test/support/build.ts"],
+      maxWorkers: WORKERS,
+      projects: [
+        project("quick", ["src/**/*.test.ts", "test/*.test.ts"], 90_000),
+        project("postgres", ["src/store/store.test.ts", "test/*.test.ts", "test/postgres/*.test.ts"], 180_000, {
+          ...ON_POSTGRES,
+          exclude: ON_SQLITE_ALONE,
+        }),
+        project("mail", ["test/mail/*.test.ts"], 120_000),
+        project("examples", ["test/examples/*.test.ts"], 90_000),
+        ...Array.from({ length: WORKERS }, (_, shard) => simulation(shard)),
+        project("crash-sqlite", ["test/crash/{kills,sqlite}.test.ts"], HOUR, { env: load }),
+        project("crash-postgres", ["test/crash/{kills,postgres}.test.ts"], HOUR, { env: load, ...ON_POSTGRES }),
+        project("package", ["test/package/*.test.ts"], 900_000),
+      ],
+    },
+  };
+});

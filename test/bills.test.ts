@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { tamper } from "./support/place.js";
 import { BILL, carry, DAY, expectSoundBooks, HOUR, plainPeer, postOffice, typesOf } from "./support/post.js";
-import { tamper } from "./support/scratch.js";
 
 const RESULT = { status: "completed", result: "Three rivals.", resultFormat: "text" };
 const INFLATED = { ...BILL, totalAmount: 0.5 };
@@ -227,13 +227,13 @@ test("held funds can be neither withdrawn nor held twice, and a top-up is not in
 });
 
 test.each([
-  ["update accounts set balanceMicros = balanceMicros + 1 where name = 'available'", "ledger_balance_wrong"],
+  [`update accounts set "balanceMicros" = "balanceMicros" + 1 where name = 'available'`, "ledger_balance_wrong"],
   ["update transfers set target = 'available' where type = 'spend'", "ledger_entry_wrong"],
-  ["update transfers set taskKey = null where type = 'spend'", "ledger_task_wrong"],
+  [`update transfers set "taskKey" = null where type = 'spend'`, "ledger_task_wrong"],
 ])("ledger verify notices: %s", async (statement, code) => {
   const { alice, hear } = await asking();
   await hear("task_result", { ...RESULT, bill: BILL });
-  tamper(alice.home, statement);
+  tamper(alice, statement);
   const { ok, faults } = await alice.node.ledger.verify();
   expect([ok, faults[0].code]).toEqual([false, code]);
 });

@@ -1,10 +1,9 @@
 // The host's side of one task: the request, the answer, the timers and the retries.
 
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { acknowledge, callBack, cardOf, completed, failed, httpGuest, SEARCH } from "./support/guests.js";
 import { gateway, mailTray } from "./support/host.js";
+import { storedText } from "./support/place.js";
 import { eventually, freePort } from "./support/scratch.js";
 
 async function hostOf(answer, card) {
@@ -196,10 +195,10 @@ test.each([
   );
   await host.node.peers.add(other.card);
   const id = (await host.order({ to: "scout", retryDelay: 0 })).taskId;
+  host.node.run();
+  await eventually(() => expect(guest.tasks).toHaveLength(1));
   // More than a worker has slots, were they not shared out.
   for (let count = 0; count < 260; count++) await host.order({ to: "scout", deadline: "10s" });
-  host.node.run();
-  await eventually(() => expect(guest.tasks.length).toBeGreaterThan(0));
   const quick = await host.order({ to: "quick" });
   await eventually(async () => expect((await host.task(quick.taskId)).status).toBe("completed"));
   for (const attempt of [1, 2, 3]) {
@@ -356,9 +355,9 @@ test.each(["response", "callback"])("no key is stored or shown, even if the gues
   });
   const task = await host.task(await host.dispatch());
   expect(task.output.echo.callback.headers["X-Platform-Key"]).toBe("[redacted]");
-  const stored = readdirSync(host.home).map((file) => readFileSync(join(host.home, file), "latin1"));
+  const stored = storedText(host);
   for (const secret of [guest.card.auth.key_value, guest.tasks[0].callback.headers["X-Platform-Key"]])
-    expect([JSON.stringify(await host.node.peers.list()), ...stored].join()).not.toContain(secret);
+    expect([JSON.stringify(await host.node.peers.list()), stored].join()).not.toContain(secret);
 });
 
 test("a JSON Schema for the output is enforced, and prose only warns", async () => {

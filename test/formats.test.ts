@@ -8,7 +8,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { createNode, openNode } from "../src/index.js";
 import { MIGRATIONS } from "../src/store/migrations.js";
 import { user } from "./support/cli.js";
-import { scratch, tamper } from "./support/scratch.js";
+import { tamper } from "./support/place.js";
+import { scratch } from "./support/scratch.js";
 
 function tablesOf(home) {
   const db = new Sqlite(join(home, "errandry.db"));
@@ -57,7 +58,7 @@ test.each(["wal", "delete"])(
   "a database from a newer version, in journal mode %s, is refused and not touched",
   async (mode) => {
     const alice = await user("Alice");
-    tamper(alice.home, `update format set version = version + 1; pragma journal_mode = ${mode}`);
+    tamper(alice, `update format set version = version + 1; pragma journal_mode = ${mode}`);
     const files = () => readdirSync(alice.home).map((name) => [name, readFileSync(join(alice.home, name), "hex")]);
     const before = files();
     for (const args of [["status"], ["serve"], ["init", "--name", "Again"]])

@@ -6,7 +6,8 @@ import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { operator } from "./support/cli.js";
 import { acknowledge, callBack, completed, failed, httpGuest } from "./support/guests.js";
-import { eventually, tamper } from "./support/scratch.js";
+import { tamper } from "./support/place.js";
+import { eventually } from "./support/scratch.js";
 
 const DELEGATE = ["delegate", "--capability", "web-search", "--input", '{"topic": "冷链"}'];
 
@@ -85,7 +86,7 @@ test("the audit log holds summaries, exports safely, and shows a rewrite by a he
     { input_summary: "topic=(105 characters)" },
   ]);
 
-  tamper(host.home, "update audit set agentId = '=HYPERLINK(1)' where action = 'customer_bound'");
+  tamper(host, `update audit set "agentId" = '=HYPERLINK(1)' where action = 'customer_bound'`);
   await host.json(["audit", "export", "--customer", "acme", "--out", "log.csv"]);
   const csv = readFileSync(join(host.folder, "log.csv"), "utf8");
   const rows = parse(csv, { bom: true, columns: true });
@@ -95,7 +96,7 @@ test("the audit log holds summaries, exports safely, and shows a rewrite by a he
   );
 
   // Whoever can write the database can chain it all again.
-  tamper(host.home, "update audit set position = null, hash = null; delete from facts where name = 'auditHead'");
+  tamper(host, "update audit set position = null, hash = null; delete from facts where name = 'auditHead'");
   await host.json(["customer", "add", "other"]);
   expect(await host.json(["audit", "verify"])).toMatchObject({ ok: true });
   const { code, stdout } = await host.run(["--json", "audit", "verify", "--head", head]);

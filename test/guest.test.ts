@@ -1,10 +1,9 @@
 // A node as the guest of a host that is written from the BossAgents specification.
 
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { request, SEARCH } from "./support/guests.js";
 import { gateway, mailTray } from "./support/host.js";
+import { storedText } from "./support/place.js";
 import { eventually, httpServer } from "./support/scratch.js";
 
 const HOST_KEY = "the-callback-key-of-the-host";
@@ -66,8 +65,8 @@ test("a host's task is acknowledged, run and called back, with no bill and no st
     completed_at: expect.any(String),
   });
   expect(await guest.task(task.task_id)).toMatchObject({ status: "completed", priority: "high", bill: null });
-  const stored = readdirSync(guest.home).map((file) => readFileSync(join(guest.home, file), "latin1"));
-  expect([JSON.stringify(jobs), ...stored].join()).not.toContain(HOST_KEY);
+  const stored = storedText(guest);
+  expect([JSON.stringify(jobs), stored].join()).not.toContain(HOST_KEY);
 });
 
 test("a result in plain text becomes an object, with its tokens marked as estimated", async () => {

@@ -3,15 +3,16 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { compose } from "../src/channel/mail/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { createNode, serve } from "../src/index.js";
+import { newPlace } from "./support/place.js";
 import { ANSWER, BILL, plainPeer } from "./support/post.js";
-import { eventually, freePort, httpServer, scratch } from "./support/scratch.js";
+import { eventually, freePort, httpServer } from "./support/scratch.js";
 
 const RESULT = { status: "completed", result: "Three rivals.", bill: BILL };
 
 async function agent(name, { serving = true, ...options } = {}) {
   const url = `http://127.0.0.1:${await freePort()}`;
   const node = await createNode({
-    home: scratch(),
+    ...newPlace(),
     lang: "en",
     name,
     url,

@@ -197,7 +197,9 @@ test("a callback has ten seconds to send its body", async () => {
   const timers = vi.spyOn(globalThis, "setTimeout");
   onTestFinished(() => timers.mockRestore());
   const answer = unfinished(task, {}, "{");
-  const [expire] = await eventually(() => timers.mock.calls.find(([, ms]) => ms === 10_000) ?? expect.unreachable());
+  const [expire] = await eventually(
+    () => timers.mock.calls.find(([{ name }, ms]) => name === "tooSlow" && ms === 10_000) ?? expect.unreachable(),
+  );
   expire();
   expect(await answer).toBe(408);
 });

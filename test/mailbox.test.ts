@@ -1,12 +1,12 @@
 // The mail channel against the demo's servers. test/mail/ has the same against Postfix and Dovecot.
 
-import { randomUUID } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { compose } from "../src/channel/mail/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { createNode, openNode } from "../src/index.js";
+import { testClock } from "./support/place.js";
 import { ANSWER, BILL, HOUR, plainPeer } from "./support/post.js";
-import { eventually, scratch } from "./support/scratch.js";
+import { eventually } from "./support/scratch.js";
 
 const ADDRESS = "bob@example.test";
 
@@ -15,8 +15,8 @@ async function setUp(before = async () => {}) {
   const mail = await startMailServer([ADDRESS, carol.address]);
   onTestFinished(mail.close);
   const { account, imap } = mail.mailbox(ADDRESS);
-  const world = { aheadMs: 0, nowMs: () => Date.now() + world.aheadMs, newId: randomUUID };
-  const options = { home: scratch(), lang: "en", world, provider: () => ANSWER };
+  const clock = testClock();
+  const options = { ...clock.newPlace(), lang: "en", world: clock.world, provider: () => ANSWER };
   const node = await createNode({ ...options, name: "Bob", topup: 10 });
   onTestFinished(() => node.close());
   const self = { id: (await node.card()).agentId };
@@ -27,7 +27,7 @@ async function setUp(before = async () => {}) {
   await node.peers.add(carol.card, { allowUnsigned: true });
   await before({ arrive, request });
   await node.setMail(account);
-  return { node, options, self, carol, mail, account, imap, world, arrive, request, taskIds };
+  return { node, options, self, carol, mail, account, imap, clock, arrive, request, taskIds };
 }
 
 test("mail from before the mailbox was set is not answered, and setting it again skips nothing", async () => {
@@ -73,20 +73,20 @@ test("a bad mail never blocks the next", async () => {
 });
 
 test("a result that reached the mailbox in time is paid, though the node slept through the deadline", async () => {
-  const { node, self, carol, world, arrive } = await setUp();
+  const { node, self, carol, clock, arrive } = await setUp();
   const { taskId } = await node.delegate({ to: "Carol", description: "List them.", deadline: "1h" });
   await node.flush();
   await arrive(carol.letter(self, "task_result", taskId, { status: "completed", result: "Three.", bill: BILL }));
-  world.aheadMs = 5 * HOUR;
+  clock.advance(5 * HOUR);
   expect(await node.tasks.wait(taskId)).toMatchObject({ status: "completed", bill: { status: "approved" } });
 });
 
 test("while the mailbox cannot be read, no deadline fires and the owner is told", async () => {
-  const { node, mail, world } = await setUp();
+  const { node, mail, clock } = await setUp();
   const { taskId } = await node.delegate({ to: "Carol", description: "List them.", deadline: "1h" });
   await node.flush();
   await mail.close();
-  world.aheadMs = 5 * HOUR;
+  clock.advance(5 * HOUR);
   await expect(node.sync()).rejects.toMatchObject({ code: "server_unreachable" });
   expect([(await node.tasks.show(taskId)).status, (await node.status()).mail.problem.code]).toEqual([
     "dispatched",

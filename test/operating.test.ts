@@ -1,13 +1,13 @@
-// Running a node as a service: stopping it, watching it, and copying it.
+// Running a node as a service: stopping it, watching it, and having it forget.
 
-import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { startMailServer } from "../src/demo/mail-server.js";
-import { openNode } from "../src/index.js";
 import { pairByHttp } from "./support/cli.js";
 import { httpGuest, request } from "./support/guests.js";
 import { gateway } from "./support/host.js";
+import { POSTGRES, storedText } from "./support/place.js";
 import { carry, DAY, expectSoundBooks, postOffice } from "./support/post.js";
 import { eventually, scratch } from "./support/scratch.js";
 
@@ -174,60 +174,10 @@ test("retention drops old bodies, but none that is still needed, and keeps the b
     office.advance(7 * DAY);
     await Promise.all([whole(alice), whole(bob)]);
   }
-  const { file } = await bob.node.backup(join(scratch(), "copy.db"));
-  expect([await whole(alice), readFileSync(file, "latin1").includes("private")]).toEqual([[], false]);
+  // A database's own files keep old pages until they are used again, so a copy is searched.
+  const copy = POSTGRES
+    ? storedText(bob)
+    : readFileSync((await bob.node.backup(join(scratch(), "copy.db"))).file, "latin1");
+  expect([await whole(alice), copy.includes("private")]).toEqual([[], false]);
   await expectSoundBooks(alice, bob);
-});
-
-test("a backup that is taken under load is whole, private, and says that it lacks the master key", async () => {
-  const { alice, bob } = await pairByHttp();
-  const busy = await openNode({ home: alice.home });
-  onTestFinished(() => busy.close());
-  let isOver = false;
-  const load = (async () => {
-    while (!isOver) await busy.ledger.topup(1).then(() => new Promise(setImmediate));
-  })();
-  const { code, stderr } = await alice.run(["backup", "copy.db"]);
-  isOver = true;
-  await load;
-  expect([code, stderr]).toEqual([0, expect.stringContaining("master key is not in the copy")]);
-  expect((await alice.refusal(["backup", "copy.db"])).code).toBe("file_exists");
-  expect((await alice.refusal(["backup", "nowhere/copy.db"])).code).toBe("file_unwritable");
-  const copy = join(alice.folder, "copy.db");
-  expect([statSync(copy).mode & 0o77, readdirSync(alice.folder).sort()]).toEqual([0, ["copy.db", "home"]]);
-
-  const home = scratch();
-  copyFileSync(copy, join(home, "errandry.db"));
-  const restored = (args) => alice.json(["--home", home, ...args]);
-  expect([await restored(["ledger", "verify"]), await restored(["audit", "verify"])]).toMatchObject([
-    { ok: true },
-    { ok: true },
-  ]);
-  expect((await alice.refusal(["--home", home, "peer", "set", "Bob", "--credential-stdin"], { input: "k" })).code).toBe(
-    "master_key_missing",
-  );
-  copyFileSync(join(alice.home, "master.key"), join(home, "master.key"));
-  await bob.setRunner();
-  await bob.serve();
-  expect((await restored(["delegate", "x", "--to", "Bob", "--wait"])).bill.status).toBe("approved");
-});
-
-test("a requester that is restored from before a payment makes it again in its own book, and the provider books one", async () => {
-  const { alice, bob } = await postOffice().pair();
-  const id = await alice.delegate(bob);
-  await carry(alice, bob);
-  const home = scratch();
-  await alice.node.backup(join(home, "errandry.db"));
-  copyFileSync(join(alice.home, "master.key"), join(home, "master.key"));
-  const [result] = await carry(bob, alice);
-  await carry(alice, bob);
-
-  alice.node = await alice.twin({ home });
-  await alice.receive(result);
-  await carry(alice, bob);
-  expect([(await alice.task(id)).status, (await alice.funds()).totalSpent, (await bob.funds()).totalEarned]).toEqual([
-    "completed",
-    0.062808,
-    0.062808,
-  ]);
 });

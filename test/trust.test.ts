@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { tamper } from "./support/place.js";
 import { BILL, carry, DAY, plainPeer, postOffice } from "./support/post.js";
-import { tamper } from "./support/scratch.js";
 
 const REQUEST = { title: "Rivals", description: "List the rivals.", budgetLimit: 1 };
 const RESULT = { status: "completed", result: "Three rivals.", bill: BILL };
@@ -218,7 +218,7 @@ test.each([
   const { alice } = await postOffice().pair();
   await alice.round();
   expect(await alice.node.audit.verify()).toMatchObject({ ok: true, entries: 3, unchained: 0 });
-  tamper(alice.home, statement);
+  tamper(alice, statement);
   expect(await alice.node.audit.verify()).toMatchObject({
     ok: false,
     fault: { message: expect.stringContaining(message) },

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ANSWER, carry, expectSoundBooks, HOUR, MINUTE, postOffice, typesOf } from "./support/post.js";
 import { eventually } from "./support/scratch.js";
 
@@ -71,14 +71,13 @@ test("of two attempts that both finish, only the later is billed", async () => {
   const { alice, bob } = await office.pair({ answer: () => new Promise((resolve) => finish.push(resolve)) });
   const id = await alice.delegate(bob);
   await carry(alice, bob);
+  // The first worker freezes: it never renews its lease.
+  const renewal = vi.spyOn(globalThis, "setInterval").mockImplementation(() => ({ unref() {} }));
   const first = bob.node.sync();
-  await eventually(() => expect(finish).toHaveLength(1));
-  const twin = await bob.twin();
-  twin.run();
-  await eventually(() => {
-    if (finish.length < 2) office.advance(MINUTE);
-    expect(finish).toHaveLength(2);
-  });
+  await eventually(() => expect(finish).toHaveLength(1)).finally(() => renewal.mockRestore());
+  office.advance(MINUTE);
+  (await bob.twin()).run();
+  await eventually(() => expect(finish).toHaveLength(2));
   finish[0]({ result: "Stale.", usage: { inputTokens: 1 } });
   await first;
   finish[1](ANSWER);

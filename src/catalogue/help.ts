@@ -240,6 +240,11 @@ export const help = {
   servePort: ["the port (default: the one in the node's url, or 7420)", "端口（默认为节点 url 中的端口，或 7420）"],
   sync: ['one round without "serve": send, fetch, work, send', "不启动 serve，执行一轮：发送、收取、处理、再发送"],
   backup: ["copy the database into a new file, also while the node runs", "把数据库复制到新文件，节点运行时也可执行"],
+  database: ["where the node keeps its data", "节点的数据库"],
+  databaseMove: [
+    "move a stopped SQLite node to the PostgreSQL at ERRANDRY_DATABASE_URL, and verify the copy",
+    "把已停止的 SQLite 节点迁移到 ERRANDRY_DATABASE_URL 指定的 PostgreSQL，并核对副本",
+  ],
   token: ["tokens for /metrics", "访问 /metrics 的令牌"],
   tokenIssue: ["make a token, and show it once", "签发令牌，只显示一次"],
   tokenName: ["what it is for", "令牌的用途"],

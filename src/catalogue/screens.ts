@@ -189,6 +189,10 @@ export const screens = {
   ],
   bodiesDropped: ["Bodies dropped", "正文清除于"],
   backedUp: ["Wrote {file} ({bytes} bytes).", "已写入 {file}（{bytes} 字节）。"],
+  moved: [
+    "Copied {rows} rows, and read them all back the same. The ledger and the audit log verify.\nHead: {head}\n\nFrom now on, give every command and instance ERRANDRY_DATABASE_URL and the same master key.",
+    "已复制 {rows} 行，读回后全部一致，账本和审计日志均核对无误。\n链头：{head}\n\n此后每个命令和实例都需要 ERRANDRY_DATABASE_URL 和同一个主密钥。",
+  ],
   tokenIssued: [
     '{token}\n\nThis is shown once. Send it as "Authorization: Bearer TOKEN". Its id is {id}.',
     "{token}\n\n令牌只显示这一次，请以“Authorization: Bearer 令牌”方式携带。其 ID 为 {id}。",

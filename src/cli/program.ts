@@ -32,6 +32,8 @@ const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   "capability_needed",
   "address_invalid",
   "url_invalid",
+  "database_url_invalid",
+  "database_url_missing",
   "mail_url_invalid",
   "env_name_invalid",
   "deadline_invalid",

@@ -1,8 +1,10 @@
 // The records that guests read. This is the one place where customers are kept apart: the tables are known to this file
 // alone, every query on them goes through a Partition, and a Partition cannot be had without saying who asks.
+// On PostgreSQL, row-level security hides every other owner's rows as well.
 
 import type { Kysely } from "kysely";
 import type { JsonObject } from "../base/json.js";
+import { actFor } from "../store/flavour.js";
 import type { Db } from "../store/schema.js";
 import { checkCustomer, mayWorkFor } from "./queries.js";
 
@@ -55,10 +57,11 @@ export class Partition {
   }
 
   async list(filter: { collection?: string } = {}): Promise<Collection[]> {
+    const place = await this.#own(filter);
     const rows = await this.#db
       .selectFrom("collections")
       .selectAll()
-      .where((row) => row.and(this.#own(filter)))
+      .where((row) => row.and(place))
       .orderBy("collection")
       .execute();
     return rows.map(({ owner, collection, ...rest }) => ({ customerId: owner || null, name: collection, ...rest }));
@@ -70,9 +73,10 @@ export class Partition {
 
   /** Up to `limit` records from position `from` on. Large records make a shorter page, but never an empty one. */
   async page(collection: string, from: number, limit: number): Promise<JsonObject[]> {
+    const place = await this.#own({ collection });
     const records = this.#db
       .selectFrom("records")
-      .where((row) => row.and(this.#own({ collection })))
+      .where((row) => row.and(place))
       .where("position", ">=", from)
       .orderBy("position");
     let totalBytes = 0;
@@ -87,7 +91,7 @@ export class Partition {
   /** Makes a collection, or replaces it whole. */
   async put(collection: string, records: JsonObject[], revision: string, updatedAtMs: number): Promise<void> {
     await this.remove(collection);
-    const place = this.#own({ collection });
+    const place = await this.#own({ collection });
     await this.#db
       .insertInto("collections")
       .values({ ...place, revision, count: records.length, updatedAtMs })
@@ -102,15 +106,17 @@ export class Partition {
   }
 
   async remove(collection: string): Promise<void> {
+    const place = await this.#own({ collection });
     for (const table of ["collections", "records"] as const) {
       await this.#db
         .deleteFrom(table)
-        .where((row) => row.and(this.#own({ collection })))
+        .where((row) => row.and(place))
         .execute();
     }
   }
 
-  #own<Filter extends { collection?: string }>(filter: Filter): Filter & { owner: string } {
+  async #own<Filter extends { collection?: string }>(filter: Filter): Promise<Filter & { owner: string }> {
+    await actFor(this.#db, this.#owner);
     return { ...filter, owner: this.#owner };
   }
 }

@@ -75,13 +75,14 @@ function suggestCommands(shell: Shell, folder: string, taskId: string): void {
   const installed = !process.env.npm_command && which.sync("errandry", { nothrow: true });
   const program = installed ? "errandry" : `node ${quoted(fileURLToPath(new URL("../cli/main.js", import.meta.url)))}`;
   const as = (name: string, command: string): string => `${program} --home ${quoted(join(folder, name))} ${command}`;
+  const unset = process.env.ERRANDRY_DATABASE_URL ? ["unset ERRANDRY_DATABASE_URL"] : [];
   const commands = [
     as("alice", `task show ${screens.shortId(taskId)}`),
     as("alice", `delegate --to Bob --wait "${shell.say("demoSample")}"`),
     as("bob", "ledger show"),
     as("bob", "audit list"),
   ];
-  shell.log(`\n${screens.section(shell.say("demoTry"), commands.join("\n"))}\n`);
+  shell.log(`\n${screens.section(shell.say("demoTry"), [...unset, ...commands].join("\n"))}\n`);
 }
 
 export async function runDemo(shell: Shell, file: string | undefined, flags: DemoFlags): Promise<void> {
@@ -95,11 +96,13 @@ export async function runDemo(shell: Shell, file: string | undefined, flags: Dem
     undo.push(() => rm(folder, { recursive: true, force: true }));
     const mail = await startMailServer([ALICE, BOB]);
     undo.push(mail.close);
-    const alice = await createNode({ home: join(folder, "alice"), lang: shell.lang, name: "Alice", topup: TOPUP });
+    // The demo's nodes stay out of any database that the environment names.
+    const apart = { lang: shell.lang, databaseUrl: "" };
+    const alice = await createNode({ ...apart, home: join(folder, "alice"), name: "Alice", topup: TOPUP });
     undo.push(() => alice.close());
     const bob = await createNode({
+      ...apart,
       home: join(folder, "bob"),
-      lang: shell.lang,
       name: "Bob",
       skills: ["summarise"],
       provider: model ? undefined : ({ input, description }) => summarise(asText(input ?? description)),

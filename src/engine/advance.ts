@@ -10,7 +10,6 @@ import type { BillDecision, Micros } from "../billing/types.js";
 import { addMessage } from "../message/queries.js";
 import type { Message } from "../message/types.js";
 import { findPeer } from "../peer/queries.js";
-import { cancelJob, putJob } from "../store/jobs.js";
 import { decideAsProvider, type ProviderEvent } from "../task/provider.js";
 import { nextInQueue, saveTask } from "../task/queries.js";
 import { decideAsRequester, type RequesterEvent, takeSlot } from "../task/requester.js";
@@ -122,18 +121,19 @@ async function enqueue(step: Step, { key, taskId, peerId }: Task, content: Messa
   await putSend(step, { id, peerId }, step.nowMs);
 }
 
-async function scheduleJobs({ db, nowMs }: Step, before: Task | null, task: Task, asking: boolean): Promise<void> {
-  const setTimer = (atMs: number): Promise<void> => putJob(db, "timer", task.key, atMs, task.peerId);
+async function scheduleJobs(step: Step, before: Task | null, task: Task, asking: boolean): Promise<void> {
+  const { nowMs } = step;
+  const setTimer = (atMs: number): Promise<void> => step.putJob("timer", task.key, atMs, task.peerId);
   if (!hasEnded(task)) await setTimer(nextAlarmMs(task));
   else if (asking || isOpen(task.bill) || needsHold(task, nowMs)) await setTimer(closesAtMs(task));
-  else await cancelJob(db, "timer", task.key);
+  else await step.cancelJob("timer", task.key);
 
   if (task.role !== "provider") return;
   if (hasEnded(task)) {
-    await cancelJob(db, "run", task.key);
-    await cancelJob(db, "acknowledge", task.key);
+    await step.cancelJob("run", task.key);
+    await step.cancelJob("acknowledge", task.key);
   } else if (task.waitingFor === null && (!before || before.waitingFor !== null || hasEnded(before))) {
-    await putJob(db, "run", task.key, nowMs);
-    if (!task.traits.acknowledges) await putJob(db, "acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
+    await step.putJob("run", task.key, nowMs);
+    if (!task.traits.acknowledges) await step.putJob("acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
   }
 }

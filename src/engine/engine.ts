@@ -10,7 +10,7 @@ import type { Inbound, Outbound, Wire, Written } from "../message/types.js";
 import type { Traits } from "../peer/types.js";
 import { readSettings } from "../settings/queries.js";
 import type { Settings } from "../settings/types.js";
-import { putJob } from "../store/jobs.js";
+import type { JobKind, Jobs } from "../store/jobs.js";
 import type { Db } from "../store/schema.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
@@ -40,9 +40,11 @@ export class Step {
   readonly newId: () => string;
   /** Where the event came from, for each audit entry that it causes. */
   via: Pick<AuditEntry, "channel" | "ipAddress"> = { channel: null, ipAddress: null };
+  readonly #jobs: Jobs;
   #audited = false;
 
-  constructor(db: Db, { vault, world, translator }: EngineParts) {
+  constructor(db: Db, { store, vault, world, translator }: EngineParts) {
+    this.#jobs = store.jobs;
     this.db = db;
     this.nowMs = world.nowMs();
     this.vault = vault;
@@ -54,6 +56,18 @@ export class Step {
     return readSettings(this.db);
   }
 
+  putJob(kind: JobKind, subject: string, dueAtMs: number, group: string = ""): Promise<void> {
+    return this.#jobs.put(this.db, { kind, subject, dueAtMs, group }, this.nowMs);
+  }
+
+  cancelJob(kind: JobKind, subject: string): Promise<void> {
+    return this.#jobs.cancel(this.db, { kind, subject });
+  }
+
+  hasJob(kind: JobKind, subject: string): Promise<boolean> {
+    return this.#jobs.has(this.db, { kind, subject });
+  }
+
   announce(note: Note, taskKey: string | null = null): Promise<void> {
     return appendEvent(this.db, taskKey, note, this.nowMs);
   }
@@ -61,7 +75,7 @@ export class Step {
   async audit(action: string, entry: Partial<Omit<AuditEntry, "logId" | "atMs" | "action">> = {}): Promise<void> {
     const blank = { agentId: null, taskId: null, customerId: null, details: {}, ...this.via };
     await appendAudit(this.db, { ...blank, ...entry, logId: `log-${this.newId()}`, atMs: this.nowMs, action });
-    if (!this.#audited) await putJob(this.db, "chain", "audit", this.nowMs);
+    if (!this.#audited) await this.putJob("chain", "audit", this.nowMs);
     this.#audited = true;
   }
 }

@@ -8,7 +8,6 @@ import { DAY_MS } from "../base/time.js";
 import { addMessage, countMessages, findMessage, updateMessage } from "../message/queries.js";
 import type { Inbound, Parcel, Proof, Receipt } from "../message/types.js";
 import { findPeersByMail } from "../peer/queries.js";
-import { putJob } from "../store/jobs.js";
 import { getTask } from "../task/queries.js";
 import type { Step } from "./engine.js";
 import { ask } from "./questions.js";
@@ -57,7 +56,7 @@ export async function hold(
     proof,
     digest,
   });
-  await putJob(step.db, "expire", id, step.nowMs + KEPT_FOR_MS);
+  await step.putJob("expire", id, step.nowMs + KEPT_FOR_MS);
   await step.audit("message_held", entry);
   await ask(step, { kind, about: id }, null);
   return { outcome: "needs_attention", taskId, problem: problem("waits_for_owner") };
@@ -89,7 +88,7 @@ export async function setAside(step: Step, parcel: Parcel, why: Problem): Promis
     problem: why,
     digest,
   });
-  await putJob(step.db, "expire", id, step.nowMs + KEPT_FOR_MS);
+  await step.putJob("expire", id, step.nowMs + KEPT_FOR_MS);
   return { ...receipt, outcome: "needs_attention" };
 }
 

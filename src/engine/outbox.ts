@@ -8,7 +8,6 @@ import { findMessage, listMessages, updateMessage } from "../message/queries.js"
 import type { Handoff, MessageRecord, Written } from "../message/types.js";
 import { findPeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
-import { cancelJob } from "../store/jobs.js";
 import { getTask } from "../task/queries.js";
 import { customerOf, expiresAtMs } from "../task/task.js";
 import type { Alarms, Task, TaskError } from "../task/types.js";
@@ -147,7 +146,7 @@ export async function finishSend(step: Step, id: string, handoff: Handoff, fault
   const message = afterAttempt(before, handoff, task, mayRepeat(before.type, traits));
   await updateMessage(step.db, id, message.state === "sent" ? { ...message, content: null } : message);
   const pauseMs = pauseBeforeNextMs(message, traits);
-  if (pauseMs === null) await cancelJob(step.db, "send", id);
+  if (pauseMs === null) await step.cancelJob("send", id);
   else await putSend(step, message, step.nowMs + pauseMs);
 
   const { type, state, channel, problem: trouble } = message;

@@ -4,7 +4,6 @@ import { listApprovals } from "../approval/queries.js";
 import { deleteMessage, listMessages, readBody } from "../message/queries.js";
 import type { MessageRecord, Parcel, Wire } from "../message/types.js";
 import type { Peer } from "../peer/types.js";
-import { cancelJob } from "../store/jobs.js";
 import type { Step } from "./engine.js";
 import { withdrawQuestion } from "./hold.js";
 import { type Arrival, act, examine } from "./receive.js";
@@ -29,7 +28,7 @@ export async function reconsider(step: Step, kept: MessageRecord, vouched: boole
   if ("hold" in finding && finding.hold === question?.kind) return;
   await withdrawQuestion(step, kept.id);
   await deleteMessage(step.db, kept.id);
-  await cancelJob(step.db, "expire", kept.id);
+  await step.cancelJob("expire", kept.id);
   await act(step, arrival, finding, vouched);
 }
 

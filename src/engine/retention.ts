@@ -6,7 +6,6 @@ import { DAY_MS, HOUR_MS } from "../base/time.js";
 import { isOpen } from "../billing/bill.js";
 import { deleteLooseEvents, readEvents, rewriteEvent } from "../feed/queries.js";
 import { countMessages, dropBodies } from "../message/queries.js";
-import { putJob } from "../store/jobs.js";
 import { listStale, saveEmptied } from "../task/queries.js";
 import { expiresAtMs, needsHold } from "../task/task.js";
 import type { Task } from "../task/types.js";
@@ -58,6 +57,6 @@ export async function prune(step: Step, after: number): Promise<number | null> {
   const last = page.at(-1);
   if (last) return last.seq;
   await deleteLooseEvents(step.db, beforeMs);
-  await putJob(step.db, "prune", "bodies", step.nowMs + HOUR_MS);
+  await step.putJob("prune", "bodies", step.nowMs + HOUR_MS);
   return null;
 }

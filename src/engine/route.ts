@@ -6,7 +6,6 @@ import type { Callback, MessageRecord } from "../message/types.js";
 import { takesTasks } from "../peer/peer.js";
 import { findPeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
-import { putJob } from "../store/jobs.js";
 import { countTasks } from "../task/queries.js";
 import type { Task } from "../task/types.js";
 import type { Step } from "./engine.js";
@@ -20,7 +19,7 @@ export async function putSend(
   dueAtMs: number,
 ): Promise<void> {
   const peer = await findPeer(step.db, "id", peerId);
-  await putJob(step.db, "send", id, dueAtMs, peer && (peer.url || peer.origins.length > 0) ? peer.id : SHARED_SENDS);
+  await step.putJob("send", id, dueAtMs, peer && (peer.url || peer.origins.length > 0) ? peer.id : SHARED_SENDS);
 }
 
 export async function hasRoom(step: Step, peerId: string): Promise<boolean> {

@@ -14,7 +14,6 @@ import {
   runnerConfig,
 } from "../settings/queries.js";
 import type { MailAccount, RunnerConfig, Settings } from "../settings/types.js";
-import { putJob } from "../store/jobs.js";
 import type { Step } from "./engine.js";
 import { moveOwnFunds } from "./funds.js";
 import { hurryOutbox } from "./outbox.js";
@@ -40,7 +39,7 @@ export async function found(step: Step, { home, keys, settings, topupMicros }: F
 export async function configure(step: Step, changes: Partial<Settings>): Promise<void> {
   await changeSettings(step.db, changes);
   await step.audit("config_changed", { details: { keys: Object.keys(changes) } });
-  if (changes.retentionDays) await putJob(step.db, "prune", "bodies", step.nowMs);
+  if (changes.retentionDays) await step.putJob("prune", "bodies", step.nowMs);
   if (changes.url) await hurryOutbox(step);
 }
 

@@ -8,7 +8,6 @@ import { budgetFor, calculateBill, tokensWithin } from "../billing/price.js";
 import type { Price } from "../billing/types.js";
 import { fitsOnWire } from "../message/size.js";
 import { findPeer } from "../peer/queries.js";
-import { cancelJob, hasJob } from "../store/jobs.js";
 import type { ProviderEvent } from "../task/provider.js";
 import { findTask, getTask } from "../task/queries.js";
 import { checkResult } from "../task/result.js";
@@ -47,7 +46,7 @@ async function startAttempt(step: Step, key: string): Promise<Assignment | null>
 
 /** Starts a runner's attempt, unless the owner has taken the task since the worker claimed its job. */
 export async function startWork(step: Step, key: string): Promise<Assignment | null> {
-  return (await hasJob(step.db, "run", key)) ? startAttempt(step, key) : null;
+  return (await step.hasJob("run", key)) ? startAttempt(step, key) : null;
 }
 
 /** Gives the owner the task that has waited longest. No runner will start it. */
@@ -55,7 +54,7 @@ export async function takeNext(step: Step): Promise<Assignment | null> {
   for (;;) {
     const task = await findTask(step.db, { role: "provider", statuses: ["pending"], waitingFor: null });
     if (!task) return null;
-    await cancelJob(step.db, "run", task.key);
+    await step.cancelJob("run", task.key);
     const assignment = await startAttempt(step, task.key);
     if (assignment) return assignment;
   }

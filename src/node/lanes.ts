@@ -92,7 +92,8 @@ export function runLane(context: Context): Lane {
     room: () =>
       store.read(async (db) => {
         const isManual = !context.provider && (await readRunner(db)).kind === "manual";
-        return { most: isManual ? 0 : (await readSettings(db)).maxConcurrentTasks };
+        const most = isManual ? 0 : (await readSettings(db)).maxConcurrentTasks;
+        return { most, mostOfGroup: most };
       }),
     async handle({ subject: key }, signal): Promise<Done> {
       const stopped = once(signal, "abort").then(() => null);

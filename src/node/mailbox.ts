@@ -1,7 +1,7 @@
 // Reads the mailbox. One process at a time holds it; the others ask that one to look.
 
 import { Bell } from "../base/bell.js";
-import { NodeError, problem, problemOf } from "../base/error.js";
+import { codeOf, NodeError, problem, problemOf } from "../base/error.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import type { Heading, Inbox } from "../channel/mail/imap.js";
 import { AFTER_REFUSED_LOGIN_MS } from "../channel/mail/server.js";
@@ -20,6 +20,7 @@ import { dialectOfSubject, mailPassword } from "./wiring.js";
 const RECONNECT: Backoff = { firstMs: SECOND_MS, factor: 2, mostMs: 2 * MINUTE_MS };
 /** Servers drop old connections as a matter of course. Losing one that lasted this long is no news for the owner. */
 const HEALTHY_AFTER_MS = MINUTE_MS;
+const AFTER_STORE_FAILURE_MS = 5 * SECOND_MS;
 
 async function takeMail(context: Context, inbox: Inbox, heading: Heading): Promise<void> {
   const { subject, address, transportId, sizeBytes } = heading;
@@ -173,7 +174,7 @@ export async function watchMail(context: Context, signal: AbortSignal): Promise<
   while (!signal.aborted) {
     await round().catch(async (error: unknown) => {
       await report(context, error);
-      await new Bell().wait(RECONNECT.mostMs, signal);
+      await new Bell().wait(codeOf(error) === "store_failed" ? AFTER_STORE_FAILURE_MS : RECONNECT.mostMs, signal);
     });
   }
 }

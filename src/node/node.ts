@@ -151,7 +151,7 @@ export class Node {
       };
       await until(this.#context, passOn, Number.POSITIVE_INFINITY, stop);
       // What was committed just before the end.
-      await passOn();
+      await passOn().catch((error: unknown) => report(this.#context, error));
     }, signal);
   }
 

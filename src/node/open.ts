@@ -12,8 +12,7 @@ import type { Channel } from "../channel/channel.js";
 import { Engine } from "../engine/engine.js";
 import { found } from "../engine/setup.js";
 import type { Provider } from "../runner/runner.js";
-import { identity } from "../settings/queries.js";
-import { openSqlite } from "../store/sqlite.js";
+import { identity, movedAt } from "../settings/queries.js";
 import type { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
 import { parseSettings } from "./api/config.js";
@@ -29,6 +28,8 @@ const KEY_FILE = "master.key";
 export interface OpenOptions {
   /** The node's folder. The default is `ERRANDRY_HOME`, or `~/.errandry`. */
   home?: string;
+  /** Keeps the node in PostgreSQL, and only its master key in the folder. The default is `ERRANDRY_DATABASE_URL`. */
+  databaseUrl?: string;
   /** The language of notes and explanations. The default follows the locale. */
   lang?: Lang;
   /** Does incoming tasks in this process, in place of the runner that the owner chose. */
@@ -55,6 +56,19 @@ export function homeOf({ home }: OpenOptions): string {
   return resolve(home || process.env.ERRANDRY_HOME || join(homedir(), ".errandry"));
 }
 
+export function databaseUrlOf({ databaseUrl }: OpenOptions): string | null {
+  return (databaseUrl ?? process.env.ERRANDRY_DATABASE_URL) || null;
+}
+
+async function openFile(home: string): Promise<Store> {
+  return (await import("../store/sqlite.js")).openSqlite(join(home, DATABASE_FILE));
+}
+
+/** @internal */
+export function openSqliteNode(home: string): Promise<Store> {
+  return existsSync(join(home, DATABASE_FILE)) ? openFile(home) : fail("node_missing", { home });
+}
+
 /** @internal Joins a node's parts around an open store. */
 export function contextOf(home: string, store: Store, options: OpenOptions): Context {
   const vault = new Vault(join(home, KEY_FILE));
@@ -67,9 +81,11 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
 async function assemble(
   home: string,
   options: OpenOptions,
+  openLocal: (home: string) => Promise<Store>,
   prepare: (context: Context) => Promise<void>,
 ): Promise<Node> {
-  const store = await openSqlite(join(home, DATABASE_FILE));
+  const url = databaseUrlOf(options);
+  const store = await (url ? (await import("../store/postgres/store.js")).openPostgres(url) : openLocal(home));
   const context = contextOf(home, store, options);
   try {
     await prepare(context);
@@ -87,10 +103,13 @@ async function assemble(
  */
 export async function openNode(options: OpenOptions = {}): Promise<Node> {
   const home = homeOf(options);
-  if (!existsSync(join(home, DATABASE_FILE))) fail("node_missing", { home });
-  return assemble(home, options, async ({ store }) => {
-    if (!(await store.read(identity.read))) fail("node_missing", { home });
-  });
+  return assemble(home, options, openSqliteNode, ({ store }) =>
+    store.read(async (db) => {
+      if (await movedAt.read(db)) fail("node_moved", { home });
+      if (await identity.read(db)) return;
+      return databaseUrlOf(options) ? fail("database_empty") : fail("node_missing", { home });
+    }),
+  );
 }
 
 /** Makes a node with a new identity and opens it. Fails with `node_exists` rather than replace one. */
@@ -107,5 +126,8 @@ export async function createNode(options: CreateOptions): Promise<Node> {
   }
   const jwk = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
   const keys = { publicKey: String(jwk.x), privateKey: JSON.stringify(jwk) };
-  return assemble(home, options, ({ engine }) => engine.run(found, { home, keys, settings, topupMicros }));
+  return assemble(home, options, openFile, async ({ engine, store }) => {
+    if (databaseUrlOf(options) && (await store.read(identity.read))) fail("database_taken");
+    await engine.run(found, { home, keys, settings, topupMicros });
+  });
 }

@@ -1,8 +1,12 @@
 import { Bell } from "../base/bell.js";
-import { MINUTE_MS } from "../base/time.js";
+import { codeOf } from "../base/error.js";
+import { MINUTE_MS, SECOND_MS } from "../base/time.js";
 import type { Context } from "./context.js";
 
-/** Asks `holds` now, after each commit and when `bell` rings. Returns once it is true, after `timeoutMs`, or on abort. */
+/**
+ * Asks `holds` now, after each commit and when `bell` rings. Returns once it is true, after `timeoutMs`, or on abort.
+ * It waits out a database that is down.
+ */
 export async function until(
   { store }: Context,
   holds: () => Promise<boolean>,
@@ -13,8 +17,12 @@ export async function until(
   const unsubscribe = store.onChange(bell.ring);
   const endAt = performance.now() + timeoutMs;
   try {
-    while (!signal.aborted && !(await holds()) && performance.now() < endAt) {
-      await bell.wait(Math.min(endAt - performance.now(), MINUTE_MS), signal);
+    while (!signal.aborted) {
+      const answer = await holds().catch((error: unknown) =>
+        codeOf(error) === "store_failed" ? null : Promise.reject(error),
+      );
+      if (answer || performance.now() >= endAt) return;
+      await bell.wait(Math.min(endAt - performance.now(), answer === null ? SECOND_MS : MINUTE_MS), signal);
     }
   } finally {
     unsubscribe();

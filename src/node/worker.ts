@@ -2,7 +2,7 @@
 
 import { Bell } from "../base/bell.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../base/time.js";
-import { type Job, type JobKind, JobQueue, type Room } from "../store/jobs.js";
+import type { Job, JobKind, JobQueue, Room } from "../store/jobs.js";
 import { RENEW_EVERY_MS } from "../store/leases.js";
 import { type Context, report } from "./context.js";
 
@@ -44,7 +44,7 @@ class Worker {
     this.#context = context;
     this.#lanes = lanes;
     this.#once = once;
-    this.#queue = new JobQueue(context.store, context.world);
+    this.#queue = context.store.jobs.queue(context.world);
   }
 
   async run(signal: AbortSignal, cutOff: AbortSignal = signal): Promise<void> {
@@ -56,7 +56,8 @@ class Worker {
         const wasIdle = this.#running.size === 0;
         const started = await this.#fill().catch((error: unknown) => this.#survive(error, signal));
         if (this.#once && wasIdle && started === 0) return;
-        await this.#bell.wait(TICK_MS, signal);
+        // A claim takes only so many of one group, and may have left other groups' jobs behind them.
+        await this.#bell.wait(started > 0 ? 0 : TICK_MS, signal);
       }
       while (this.#running.size > 0 && !cutOff.aborted) await this.#bell.wait(TICK_MS, cutOff);
     } finally {

@@ -34,6 +34,8 @@ const DEFAULTS: Settings = {
 };
 
 export const identity = fact<Identity>("identity");
+/** When this copy of the node gave way to one in PostgreSQL. */
+export const movedAt = fact<number>("movedAt");
 export const mailAccount = fact<MailAccount>("mailAccount");
 export const runnerConfig = fact<RunnerConfig>("runner");
 export const ownCapabilities = fact<Capability[]>("capabilities");

@@ -1,6 +1,6 @@
 import type { World } from "../base/world.js";
 import type { Db } from "./schema.js";
-import type { Store } from "./store.js";
+import { countRows, type Store } from "./store.js";
 
 /** How long a dead process keeps what it held. */
 export const LEASE_MS = 12_000;
@@ -9,6 +9,12 @@ export const RENEW_EVERY_MS = 3_000;
 export async function isLeased(db: Db, name: string, nowMs: number): Promise<boolean> {
   const row = await db.selectFrom("leases").select("untilMs").where("name", "=", name).executeTakeFirst();
   return row !== undefined && row.untilMs > nowMs;
+}
+
+/** How much some process is in the middle of, by the leases that it holds on SQLite. */
+export async function countLeases(db: Db, nowMs: number): Promise<number> {
+  const named = await countRows(db.selectFrom("leases").where("untilMs", ">", nowMs));
+  return named + (await countRows(db.selectFrom("jobs").where("leasedUntilMs", ">", nowMs)));
 }
 
 /** The sole right to something, among all the processes of a node. */

@@ -2,6 +2,7 @@
 
 import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
 import { fail } from "../base/error.js";
+import { guardByOwner, hasTable } from "./flavour.js";
 import type { Db } from "./schema.js";
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
@@ -39,6 +40,7 @@ async function createFirstFormat(db: Db): Promise<void> {
       .addColumn("leasedUntilMs", "bigint", required)
       .addPrimaryKeyConstraint("jobs_key", ["kind", "subject"]),
     index("jobs", "kind", "dueAtMs"),
+    index("jobs", "kind", "leasedUntilMs"),
     db.schema
       .createTable("leases")
       .addColumn("name", "text", primary)
@@ -173,6 +175,7 @@ async function createFirstFormat(db: Db): Promise<void> {
     index("approvals", "about"),
   ];
   for (const statement of statements) await statement.execute();
+  for (const table of ["collections", "records"]) await guardByOwner(db, table);
 }
 
 export type Migration = (db: Db) => Promise<void>;
@@ -181,8 +184,9 @@ export const MIGRATIONS: readonly Migration[] = [createFirstFormat];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */
 export async function missingSteps(db: Db, steps: readonly Migration[]): Promise<readonly Migration[]> {
-  const started = await sql`select 1 from sqlite_master where name = 'format'`.execute(db);
-  const row = started.rows.length ? await db.selectFrom("format").select("version").executeTakeFirst() : undefined;
+  const row = (await hasTable(db, "format"))
+    ? await db.selectFrom("format").select("version").executeTakeFirst()
+    : undefined;
   const version = row?.version ?? 0;
   if (version > steps.length) fail("store_too_new", { found: version, known: steps.length });
   return steps.slice(version);

@@ -6,6 +6,7 @@ export interface Tables {
   format: { version: number };
   facts: { name: string; value: string };
   secrets: { name: string; sealed: string };
+  /** Empty on PostgreSQL, where pg-boss keeps the jobs. */
   jobs: {
     kind: string;
     subject: string;

@@ -14,10 +14,13 @@ import {
   sql,
   type TransactionSettings,
 } from "kysely";
+import type { RateLimiterMemory } from "rate-limiter-flexible";
 import { codeOf, messageOf, NodeError, problem } from "../base/error.js";
+import { jobTable } from "./job-table.js";
+import type { Jobs } from "./jobs.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "./migrations.js";
 import type { Db, Tables } from "./schema.js";
-import type { Store } from "./store.js";
+import { RATE_WINDOW, type Store, type Tally } from "./store.js";
 
 const BUSY_TIMEOUT_MS = 30_000;
 const BUSY_PAUSE_MS = 4;
@@ -88,6 +91,8 @@ function connect(path: string): Sqlite.Database {
 }
 
 class SqliteStore implements Store {
+  readonly jobs: Jobs = jobTable(this);
+  #rates: Promise<RateLimiterMemory> | undefined;
   readonly #path: string;
   readonly #file: Sqlite.Database;
   readonly #db: Db;
@@ -118,6 +123,12 @@ class SqliteStore implements Store {
       if (codeOf(error) === "store_failed") this.#isFailing = true;
       throw error;
     }
+  }
+
+  /** One process listens on a file's node, so its memory is enough. */
+  async countCall(key: string): Promise<Tally> {
+    this.#rates ??= import("rate-limiter-flexible").then(({ RateLimiterMemory }) => new RateLimiterMemory(RATE_WINDOW));
+    return (await this.#rates).penalty(key);
   }
 
   isFailing(): boolean {

@@ -1,34 +1,42 @@
-import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { POSTGRES, testClock } from "../../test/support/place.js";
 import { eventually, scratch } from "../../test/support/scratch.js";
 import { fact } from "./facts.js";
-import { cancelJob, JobQueue, putJob } from "./jobs.js";
 import { LEASE_MS, Lease } from "./leases.js";
 import { MIGRATIONS } from "./migrations.js";
+import { openPostgres } from "./postgres/store.js";
 import { openSqlite } from "./sqlite.js";
+import { prefixRange } from "./store.js";
 import { Vault } from "./vault.js";
 
 const counter = fact("counter");
 
-async function open(path = join(scratch(), "test.db"), steps = MIGRATIONS) {
-  const store = await openSqlite(path, steps);
+async function open(place, steps = MIGRATIONS) {
+  const clock = testClock(Date.UTC(2030, 0));
+  const { home, databaseUrl } = place ?? clock.newPlace();
+  const store = await (databaseUrl ? openPostgres(databaseUrl, steps) : openSqlite(join(home, "test.db"), steps));
   onTestFinished(() => store.close());
-  const world = { now: 1000, nowMs: () => world.now, newId: randomUUID };
-  return { store, path, world };
+  const { world } = clock;
+  const put = (subject, inMs = 0, group = "") =>
+    store.transaction((tx) =>
+      store.jobs.put(tx, { kind: "send", subject, group, dueAtMs: world.nowMs() + inMs }, world.nowMs()),
+    );
+  return { store, place: { home, databaseUrl }, ...clock, put };
 }
 
 test("commits are durable", async () => {
   const { store } = await open();
-  const { rows } = await store.read((db) => sql`select * from pragma_synchronous, pragma_journal_mode`.execute(db));
-  expect(rows).toEqual([{ synchronous: 2, journal_mode: "wal" }]);
+  const query = POSTGRES ? sql`show synchronous_commit` : sql`select * from pragma_synchronous, pragma_journal_mode`;
+  const { rows } = await store.transaction((tx) => query.execute(tx));
+  expect(rows).toEqual([POSTGRES ? { synchronous_commit: "on" } : { synchronous: 2, journal_mode: "wal" }]);
 });
 
 test("connections that read and then write lose no update", async () => {
   const first = await open();
-  const second = await open(first.path);
+  const second = await open(first.place);
   const increment = ({ store }) =>
     store.transaction(async (tx) => {
       const value = (await counter.read(tx)) ?? 0;
@@ -40,20 +48,20 @@ test("connections that read and then write lose no update", async () => {
 });
 
 test("a commit by another connection is noticed", async () => {
-  const { store, path } = await open();
+  const { store, place } = await open();
   const listener = vi.fn();
   store.onChange(listener);
-  await (await open(path)).store.transaction((tx) => counter.write(tx, 1));
+  await (await open(place)).store.transaction((tx) => counter.write(tx, 1));
   await eventually(() => expect(listener).toHaveBeenCalled());
 });
 
 test("a migration that fails leaves nothing behind, and can be run again", async () => {
-  const { path } = await open();
+  const { place } = await open();
   const create = (db) => db.schema.createTable("extra").addColumn("a", "text").execute();
   const broken = (db) => create(db).then(() => Promise.reject(new Error("halfway")));
-  await expect(openSqlite(path, [...MIGRATIONS, broken])).rejects.toThrow("halfway");
-  await open(path, [...MIGRATIONS, create]);
-  await expect(openSqlite(path)).rejects.toMatchObject({ code: "store_too_new" });
+  await expect(open(place, [...MIGRATIONS, broken])).rejects.toThrow("halfway");
+  await open(place, [...MIGRATIONS, create]);
+  await expect(open(place)).rejects.toMatchObject({ code: "store_too_new" });
 });
 
 test("a file that is no database gives a remedy", async () => {
@@ -63,14 +71,17 @@ test("a file that is no database gives a remedy", async () => {
 });
 
 test("a job is leased to one worker, and passes on when that worker stops renewing it", async () => {
-  const { store, world } = await open();
-  const [first, second] = [new JobQueue(store, world), new JobQueue(store, world)];
-  await store.transaction((tx) => putJob(tx, "send", "a", 2000));
+  const { store, world, advance, put } = await open();
+  const [first, second] = [store.jobs.queue(world), store.jobs.queue(world)];
+  await put("a", 1000);
   expect(await first.claim("send", { most: 5 })).toEqual([]);
-  world.now = 2000;
+  advance(1000);
   const [job] = await first.claim("send", { most: 5 });
+  advance(9000);
+  expect([await first.renew(job), await second.claim("send", { most: 5 })]).toEqual([true, []]);
+  advance(9000);
   expect(await second.claim("send", { most: 5 })).toEqual([]);
-  world.now += LEASE_MS;
+  advance(LEASE_MS);
   expect(await first.claim("send", { most: 5, running: [job] })).toEqual([]);
   const [taken] = await second.claim("send", { most: 5 });
   expect(taken).toMatchObject({ subject: "a", attempts: 2 });
@@ -80,32 +91,86 @@ test("a job is leased to one worker, and passes on when that worker stops renewi
 });
 
 test("a job that is put again while it runs is kept, and one that is cancelled says so", async () => {
-  const { store, world } = await open();
-  const queue = new JobQueue(store, world);
-  await store.transaction((tx) => putJob(tx, "send", "a", 0));
+  const { store, world, put } = await open();
+  const queue = store.jobs.queue(world);
+  await put("a");
   const [job] = await queue.claim("send", { most: 1 });
-  await store.transaction((tx) => putJob(tx, "send", "a", 0));
-  await queue.finish(job);
+  await put("a");
+  expect(await store.jobs.queue(world).claim("send", { most: 1 })).toEqual([]);
+  await queue.finish(job, world.nowMs() + 60_000);
   const [again] = await queue.claim("send", { most: 1 });
-  await store.transaction((tx) => cancelJob(tx, "send", "a"));
-  expect(await queue.renew(again)).toBe(false);
+  await store.transaction((tx) => store.jobs.cancel(tx, again));
+  expect([await queue.renew(again), await store.read((db) => store.jobs.has(db, again))]).toEqual([false, false]);
+});
+
+test("a job goes with its transaction, and putting it again only moves it", async () => {
+  const { store, world, advance, put } = await open();
+  const lost = { kind: "send", subject: "lost", group: "", dueAtMs: 0 };
+  await expect(
+    store.transaction((tx) => store.jobs.put(tx, lost, 0).then(() => Promise.reject(new Error("no")))),
+  ).rejects.toThrow("no");
+  await put("a");
+  await put("a", 30 * 86_400_000);
+  const queue = store.jobs.queue(world);
+  expect(await queue.claim("send", { most: 5 })).toEqual([]);
+  advance(400 * 86_400_000);
+  expect(await queue.claim("send", { most: 5 })).toMatchObject([{ subject: "a", attempts: 1 }]);
+});
+
+test("a group's limit holds among all workers, and leaves other groups free", async () => {
+  const { store, place, world, put } = await open();
+  for (const subject of ["a", "b", "c", "d", "e"]) await put(subject, 0, "slow");
+  await put("f", 0, "quick");
+  const queues = [store, (await open(place)).store].map((each) => each.jobs.queue(world));
+  expect(await queues[0].claim("send", { most: 9, groups: ["other"] })).toEqual([]);
+  const claims = await Promise.all(
+    [...queues, ...queues].map((queue) => queue.claim("send", { most: 9, mostOfGroup: 2 })),
+  );
+  expect(
+    claims
+      .flat()
+      .map(({ group }) => group)
+      .sort(),
+  ).toEqual(["quick", "slow", "slow"]);
+});
+
+test("text is searched by its bytes, and may hold anything", async () => {
+  const { store } = await open();
+  const names = ["a", "a-1", "aZ", "A", "b", "a\0b"];
+  await store.transaction((tx) =>
+    tx
+      .insertInto("facts")
+      .values(names.map((name) => ({ name, value: "0" })))
+      .execute(),
+  );
+  const found = await store.read((db) =>
+    db
+      .selectFrom("facts")
+      .select("name")
+      .where((row) => row.between("name", ...prefixRange("a")))
+      .orderBy("name")
+      .execute(),
+  );
+  expect(found.map(({ name }) => name)).toEqual(expect.arrayContaining(["a", "a-1", "aZ"]));
+  expect(found.map(({ name }) => name[0]).join("")).toMatch(/^a+$/);
 });
 
 test("a lease has one holder until it is given up or runs out", async () => {
-  const { store, world } = await open();
+  const { store, world, advance } = await open();
   const { signal } = new AbortController();
   const tryHold = () => new Lease(store, world, "mailbox").hold(signal, async () => {});
   const seen = [];
   await new Lease(store, world, "mailbox").hold(signal, async () => void seen.push(await tryHold()));
   await new Lease(store, world, "mailbox").hold(signal, async () => {
-    world.now += LEASE_MS;
+    advance(LEASE_MS);
     seen.push(await tryHold());
   });
   expect(seen).toEqual([false, true]);
 });
 
 test("a secret opens only with its own master key", async () => {
-  const { store, path } = await open();
+  const { store } = await open();
+  const path = join(scratch(), "master");
   const [ours, theirs] = [new Vault(`${path}.key`), new Vault(`${path}.other`)];
   ours.createKey();
   await store.transaction((tx) => ours.write(tx, "signingKey", "open sesame"));

@@ -1,14 +1,27 @@
 import type { SelectQueryBuilder } from "kysely";
+import type { Jobs } from "./jobs.js";
 import type { Db, Tables } from "./schema.js";
+
+/** Calls are counted by the minute. The limit is a setting, so the limiter's own is never used. */
+export const RATE_WINDOW = { points: 1, duration: 60 };
+
+/** A caller's calls in the current minute, and what is left of that minute. */
+export interface Tally {
+  consumedPoints: number;
+  msBeforeNext: number;
+}
 
 /** The node's database. Several processes may have it open at once. */
 export interface Store {
+  readonly jobs: Jobs;
   /** Commits all of `work` durably, or none of it. Inside, use only `tx`: any other call on the store would hang. */
   transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
   /** Runs queries against one consistent snapshot. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Calls `listener` after a commit by any process. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
+  /** Counts a call, among all the instances that serve the node. It may be called inside a transaction. */
+  countCall(key: string): Promise<Tally>;
   /** Whether this process's latest attempt to commit failed for want of a working database. */
   isFailing(): boolean;
   /** Writes a consistent copy into an empty file, while others go on writing. */

@@ -11,7 +11,7 @@ test(`${KILLS} kills of the requester and the provider lose no acknowledged task
   const jobs = await bob.setRunner();
   for (const user of [alice, bob]) await user.json(["config", "set", "maxRequestsPerMinute", "1000000"]);
   const servers = await Promise.all([supervised(alice), supervised(bob)]);
-  const load = await startLoad(alice, bob, 250);
+  const load = await startLoad(alice, bob, 500);
   for (let kills = 0; kills < KILLS; kills++) {
     // A command may die too. Only one that has printed its task has promised anything.
     const command = alice.begin(["--json", "delegate", "From a command", "--to", "Bob"]);

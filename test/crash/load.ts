@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, vi } from "vitest";
 import { openNode } from "../../src/index.js";
+import { eventually } from "../support/scratch.js";
 
 /** Keeps one `serve` going, and starts it again when it is killed. */
 export async function supervised(user) {
@@ -17,8 +18,8 @@ export async function supervised(user) {
   };
 }
 
-async function watch({ home }) {
-  const node = await openNode({ home, lang: "en" });
+export async function watch({ home, databaseUrl }) {
+  const node = await openNode({ home, databaseUrl, lang: "en" });
   onTestFinished(() => node.close());
   return node;
 }
@@ -31,7 +32,10 @@ export async function startLoad(alice, bob, pauseMs) {
   let isOver = false;
   const running = (async () => {
     while (!isOver) {
-      acknowledged.push((await requester.delegate({ to: "Bob", description: `Task ${acknowledged.length}` })).taskId);
+      await requester.delegate({ to: "Bob", description: `Task ${acknowledged.length}` }).then(
+        ({ taskId }) => acknowledged.push(taskId),
+        ({ code }) => expect(code).toBe("store_failed"),
+      );
       await sleep(pauseMs);
     }
   })();
@@ -77,4 +81,11 @@ export async function expectNothingLost({ requester, provider, acknowledged, sto
   }
   const restarted = [...done.values()].filter(({ attempt }) => attempt > 1).length;
   return { tasks: asked.size, completed, restarted };
+}
+
+/** Waits until the load has got this many more tasks paid. */
+export async function progress({ requester }, count) {
+  const completed = async () => (await requester.tasks.list({ status: "completed", limit: 1e6 })).length;
+  const target = (await completed()) + count;
+  await eventually(async () => expect(await completed()).toBeGreaterThanOrEqual(target));
 }

@@ -8,7 +8,7 @@ import { takeIn } from "../../src/node/intake.js";
 import { runLane, upkeepLanes } from "../../src/node/lanes.js";
 import { Node } from "../../src/node/node.js";
 import { contextOf } from "../../src/node/open.js";
-import { JobQueue } from "../../src/store/jobs.js";
+import { jobTable } from "../../src/store/job-table.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { HOUR, MINUTE } from "../support/post.js";
 
@@ -37,7 +37,7 @@ export class Machine {
     await machine.context.engine.run(found, {
       home,
       keys: { publicKey: jwk.x, privateKey: JSON.stringify(jwk) },
-      settings: { name, url, maxRequestsPerMinute: 1e9, ...settings },
+      settings: { name, url, ...settings },
       topupMicros: 10_000_000,
     });
     machine.card = { ...(await machine.node.card()), email: address };
@@ -66,10 +66,12 @@ export class Machine {
         mayDie();
         return value;
       },
+      countCall: async () => ({ consumedPoints: 1, msBeforeNext: 0 }),
       onCommit: () => {
         this.#jobs = null;
       },
     };
+    store.jobs = jobTable(store);
     const channels = network.channelsOf(this, () => isDead);
     this.context = contextOf(this.home, store, {
       world: network.world,
@@ -78,7 +80,7 @@ export class Machine {
       provider: (job) => this.#work(job),
     });
     this.node = new Node(this.context);
-    this.queue = new JobQueue(store, network.world);
+    this.queue = store.jobs.queue(network.world);
     this.lanes = [...upkeepLanes(this.context, never(), "all"), runLane(this.context)];
     this.endpoints = null;
     this.isUp = true;
@@ -159,8 +161,11 @@ export class Machine {
     if ((kind === "dispute" || kind === "pay") && network.chance.odds(0.15)) return;
     const verb = kind !== "resend" && network.chance.odds(0.75) ? "approve" : "deny";
     const decide = async () => {
-      const isClosed = (error) => error.code === "approval_closed" || Promise.reject(error);
-      if (!(await this.risk(() => this.node.approvals[verb](id).catch(isClosed)))) network.after(HOUR, decide);
+      const recover = (error) =>
+        error.code === "payment_not_covered"
+          ? this.node.ledger.topup(10).then(() => false)
+          : error.code === "approval_closed" || Promise.reject(error);
+      if (!(await this.risk(() => this.node.approvals[verb](id).catch(recover)))) network.after(HOUR, decide);
     };
     network.after(network.chance.between(1, 4 * HOUR), decide);
   }

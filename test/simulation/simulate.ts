@@ -70,9 +70,11 @@ function planOrder(network, links) {
   };
   const { from, to, taskId: id, isRushed } = order;
   const options = { id, to: to.id, description: "Work", deadline: isRushed ? "15m" : "4d", review: chance.odds(0.1) };
+  const topUp = (error) =>
+    error.code === "insufficient_balance" ? from.node.ledger.topup(10).then(() => false) : Promise.reject(error);
   const place = async () => {
     if (from.ask) from.ask(to, id);
-    else if (!(await from.risk(() => from.node.delegate(options)))) network.after(5 * MINUTE, place);
+    else if (!(await from.risk(() => from.node.delegate(options).catch(topUp)))) network.after(5 * MINUTE, place);
   };
   network.after(pauseMs, place);
   return order;

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { newDatabase, POSTGRES } from "./place.js";
 import { eventually, freePort, scratch } from "./scratch.js";
 
 const MAIN = resolve("dist/cli/main.js");
@@ -27,7 +28,7 @@ export function start(args, { input = "", env = {}, cwd } = {}) {
     return ended;
   };
   onTestFinished(() => stop("SIGKILL"));
-  return { seen, ended, stop };
+  return { pid: child.pid, seen, ended, stop };
 }
 
 /** A node that guests can call back. */
@@ -36,22 +37,27 @@ export async function operator(env = {}) {
 }
 
 /** Two friends who reach each other by HTTP. Alice has 10 AgentToken. */
-export async function pairByHttp() {
+export async function pairByHttp(options = {}) {
   const at = async () => ["--url", `http://127.0.0.1:${await freePort()}`];
   const [alice, bob] = await Promise.all([
-    user("Alice", { init: [...(await at()), "--topup", "10"] }),
-    user("Bob", { init: await at() }),
+    user("Alice", { ...options, init: [...(await at()), "--topup", "10"] }),
+    user("Bob", { ...options, init: await at() }),
   ]);
   await Promise.all([alice.befriend(bob), bob.befriend(alice)]);
   return { alice, bob };
 }
 
 /** Makes a node, and gives the ways to drive it. */
-export async function user(name, { env = {}, init = [] } = {}) {
+export async function user(name, { env = {}, init = [], server = POSTGRES } = {}) {
   const folder = scratch();
+  const databaseUrl = server ? newDatabase(server) : "";
   const home = join(folder, "home");
   const begin = (args, options = {}) =>
-    start(args, { cwd: folder, ...options, env: { ERRANDRY_HOME: home, ...env, ...options.env } });
+    start(args, {
+      cwd: folder,
+      ...options,
+      env: { ERRANDRY_HOME: home, ERRANDRY_DATABASE_URL: databaseUrl, ...env, ...options.env },
+    });
   const run = (args, options) => begin(args, options).ended;
   const json = async (args, options) => {
     const { code, stdout, stderr } = await run(["--json", ...args], options);
@@ -62,6 +68,7 @@ export async function user(name, { env = {}, init = [] } = {}) {
   return {
     folder,
     home,
+    databaseUrl,
     begin,
     run,
     json,
@@ -69,8 +76,8 @@ export async function user(name, { env = {}, init = [] } = {}) {
       const { code, stdout } = await run(["--json", ...args], options);
       return { exit: code, ...JSON.parse(stdout).error };
     },
-    async serve() {
-      const serving = begin(["serve"]);
+    async serve(...flags) {
+      const serving = begin(["serve", ...flags]);
       await eventually(() => expect(serving.seen.stdout, serving.seen.stderr).toContain("ready"));
       return serving;
     },
@@ -85,7 +92,7 @@ export async function user(name, { env = {}, init = [] } = {}) {
         join(folder, "agent.cjs"),
         `const fs = require("node:fs");
          const job = JSON.parse(fs.readFileSync(0, "utf8"));
-         fs.appendFileSync(${JSON.stringify(log)}, JSON.stringify({ ...job, pid: process.pid, cwd: process.cwd() }) + "\\n");
+         fs.appendFileSync(${JSON.stringify(log)}, JSON.stringify({ ...job, pid: process.pid, parentPid: process.ppid, cwd: process.cwd(), startedAtMs: Date.now() }) + "\\n");
          ${beforeAnswering}
          console.log(JSON.stringify({ result: "完成：" + job.description, usage: { inputTokens: 4000, outputTokens: 1234 } }));`,
       );

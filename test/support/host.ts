@@ -1,17 +1,16 @@
 // A real node as a host, listening on loopback, under a clock that the test moves.
 
-import { randomUUID } from "node:crypto";
 import { onTestFinished } from "vitest";
 import { compose } from "../../src/channel/mail/compose.js";
 import { createNode } from "../../src/node/open.js";
 import { listen } from "../../src/server/serve.js";
-import { freePort, scratch } from "./scratch.js";
+import { testClock } from "./place.js";
+import { freePort } from "./scratch.js";
 
 export async function gateway(options = {}) {
-  let nowMs = new Date(2026, 11, 25, 12).getTime();
-  const world = { nowMs: () => nowMs, newId: () => randomUUID() };
-  const [url, home] = [`http://127.0.0.1:${await freePort()}`, scratch()];
-  const node = await createNode({ home, lang: "en", name: "Platform", url, world, ...options });
+  const { world, newPlace, advance } = testClock(new Date(2026, 11, 25, 12).getTime());
+  const [url, place] = [`http://127.0.0.1:${await freePort()}`, newPlace()];
+  const node = await createNode({ ...place, lang: "en", name: "Platform", url, world, ...options });
   const listening = await listen(node);
   onTestFinished(async () => {
     await listening.close();
@@ -21,7 +20,7 @@ export async function gateway(options = {}) {
   return {
     node,
     url,
-    home,
+    ...place,
     order,
     nowMs: world.nowMs,
     /** Delegates, and lets the first dispatch run its course. */
@@ -31,11 +30,11 @@ export async function gateway(options = {}) {
       return taskId;
     },
     skip(seconds) {
-      nowMs += seconds * 1000;
+      advance(seconds * 1000);
     },
     /** Lets time pass, and does what is then due. */
     async pass(seconds) {
-      nowMs += seconds * 1000;
+      advance(seconds * 1000);
       await node.sync();
     },
     task: (id) => node.tasks.show(id),

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { expect, onTestFinished } from "vitest";
 import { compose } from "../../src/channel/mail/compose.js";
 import { createNode, openNode } from "../../src/node/open.js";
-import { scratch } from "./scratch.js";
+import { testClock } from "./place.js";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -22,14 +22,14 @@ export const BILL = {
 };
 
 export function postOffice() {
-  let nowMs = Date.parse("2026-12-25T12:00:00Z");
-  const world = { nowMs: () => nowMs, newId: () => randomUUID() };
+  const { world, newPlace, advance } = testClock(Date.parse("2026-12-25T12:00:00Z"));
 
   async function agent(name, { answer = () => ANSWER, manual = false, ...options } = {}) {
+    const place = newPlace();
     const self = {
       name,
       address: `${name.toLowerCase()}@example.test`,
-      home: scratch(),
+      ...place,
       jobs: [],
       outbox: [],
       faults: [],
@@ -49,7 +49,7 @@ export function postOffice() {
       self.jobs.push(job);
       return answer(job, signal);
     };
-    const parts = { home: self.home, lang: "en", world, channels: [channel], provider: manual ? undefined : provider };
+    const parts = { ...place, lang: "en", world, channels: [channel], provider: manual ? undefined : provider };
     self.node = await createNode({ ...parts, name, ...options });
     self.card = { ...(await self.node.card()), email: self.address };
     self.id = self.card.agentId;
@@ -88,9 +88,7 @@ export function postOffice() {
   return {
     agent,
     pair,
-    advance(ms) {
-      nowMs += ms;
-    },
+    advance,
   };
 }
 

@@ -4,7 +4,6 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import Sqlite from "better-sqlite3";
 import { onTestFinished, vi } from "vitest";
 
 /** A folder that goes when the test ends. */
@@ -45,13 +44,6 @@ export async function freePort() {
       return port;
     }
   }
-}
-
-/** Changes a node's database behind its back. */
-export function tamper(home, statement) {
-  const db = new Sqlite(join(home, "errandry.db"));
-  db.exec(statement);
-  db.close();
 }
 
 export function chatCompletion(content, usage, finish = "stop") {

@@ -27,8 +27,71 @@ export const nodeProblems = {
   store_failed: {
     message: ["Cannot use {path}: {detail}", "无法使用 {path}：{detail}"],
     remedy: [
-      "Check the disk's free space and the folder's permissions, then try again.",
-      "请检查磁盘剩余空间和目录权限，然后重试。",
+      "Check the disk's free space and your permissions, and for PostgreSQL that it runs and takes this login. Then try again.",
+      "请检查磁盘剩余空间和权限；如使用 PostgreSQL，还请确认它在运行且接受该账号，然后重试。",
+    ],
+  },
+  database_url_invalid: {
+    message: ["ERRANDRY_DATABASE_URL is not a PostgreSQL URL.", "ERRANDRY_DATABASE_URL 不是 PostgreSQL 的 URL。"],
+    remedy: [
+      "Set it to a URL such as postgres://USER:PASSWORD@db.example.test/errandry, with special characters percent-encoded.",
+      "请设为 postgres://用户:密码@db.example.test/errandry 这样的 URL，特殊字符须做百分号编码。",
+    ],
+  },
+  database_url_missing: {
+    message: ["ERRANDRY_DATABASE_URL is not set.", "没有设置 ERRANDRY_DATABASE_URL。"],
+    remedy: ["Set it to the URL of an empty PostgreSQL database.", "请把它设为一个空 PostgreSQL 数据库的 URL。"],
+  },
+  database_empty: {
+    message: [
+      "There is no node in the database at ERRANDRY_DATABASE_URL.",
+      "ERRANDRY_DATABASE_URL 指定的数据库中没有节点。",
+    ],
+    remedy: [
+      'Make one with "errandry init --name NAME", or bring yours there with "errandry database move".',
+      "请用“errandry init --name 名称”创建，或用“errandry database move”把现有节点迁入。",
+    ],
+  },
+  database_taken: {
+    message: [
+      "The database at ERRANDRY_DATABASE_URL already holds a node.",
+      "ERRANDRY_DATABASE_URL 指定的数据库中已有节点。",
+    ],
+    remedy: ["Use that node as it is, or name an empty database.", "请直接使用该节点，或改用一个空数据库。"],
+  },
+  database_role_exempt: {
+    message: ["The role {role} is exempt from row-level security.", "角色 {role} 不受行级安全策略约束。"],
+    remedy: ["Connect as a role without BYPASSRLS.", "请改用没有 BYPASSRLS 属性的角色连接。"],
+  },
+  node_moved: {
+    message: ["The node in {home} has moved to PostgreSQL.", "{home} 中的节点已迁移到 PostgreSQL。"],
+    remedy: ["Set ERRANDRY_DATABASE_URL to that database.", "请把 ERRANDRY_DATABASE_URL 设为该数据库。"],
+  },
+  node_busy: {
+    message: ["A process of this node is at work.", "该节点还有进程在工作。"],
+    remedy: [
+      'Stop "errandry serve" and any wait. If one was killed, try again in 12 seconds.',
+      "请停止“errandry serve”和所有等待命令。如果进程是被强制结束的，请 12 秒后重试。",
+    ],
+  },
+  copy_differs: {
+    message: [
+      "The copy of the table {table} is not the same as the original. Nothing was moved.",
+      "表 {table} 的副本与原表不一致，未做任何迁移。",
+    ],
+    remedy: [
+      "Check that the database is empty and that its encoding is UTF8.",
+      "请确认目标数据库为空，且编码为 UTF8。",
+    ],
+  },
+  backup_is_postgres: {
+    message: [
+      "This node is in PostgreSQL, which has its own backups.",
+      "该节点保存在 PostgreSQL 中，应使用数据库自带的备份。",
+    ],
+    remedy: [
+      "Run pg_dump as a superuser, so that row-level security hides nothing, and keep the master key too.",
+      "请以超级用户运行 pg_dump（以免行级安全策略隐藏数据），并另行保存主密钥。",
     ],
   },
   store_too_new: {

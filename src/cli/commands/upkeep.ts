@@ -1,4 +1,4 @@
-// backup and token.
+// backup, database and token.
 
 import type { Command } from "commander";
 import type { Shell } from "../shell.js";
@@ -37,6 +37,16 @@ export function addUpkeepCommands(program: Command, shell: Shell): void {
       const backup = await (await shell.node()).backup(file);
       await shell.print(backup, () => shell.say("backedUp", { file: backup.file, bytes: backup.bytes }));
       shell.warn(backup.warning);
+    });
+  program
+    .command("database")
+    .description(shell.help("database"))
+    .command("move")
+    .description(shell.help("databaseMove"))
+    .action(async () => {
+      const report = await (await import("../../node/move.js")).moveToPostgres({ home: shell.home });
+      const rows = Object.values(report.rows).reduce((sum, count) => sum + count, 0);
+      await shell.print(report, () => shell.say("moved", { rows, head: report.head }));
     });
   addToken(program.command("token").description(shell.help("token")), shell);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { open, rename, rm, stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { type Explanation, explain, fail, messageOf, NodeError, problem } from "../../base/error.js";
+import { codeOf, type Explanation, explain, fail, messageOf, NodeError, problem } from "../../base/error.js";
 import type { Context } from "../context.js";
 
 export interface Backup {
@@ -25,6 +25,7 @@ export async function backUp({ store, vault, world, lang }: Context, given: stri
     await rename(partial, file);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => {});
+    if (codeOf(error) === "backup_is_postgres") throw error;
     const cause = error instanceof NodeError ? error.cause : error;
     fail("file_unwritable", { path: file, detail: messageOf(cause) });
   }

@@ -1,6 +1,5 @@
 // Who is calling, and whether they have called too often.
 
-import { RateLimiterMemory } from "rate-limiter-flexible";
 import { fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
@@ -29,8 +28,6 @@ function reasonToRefuse(key: string | undefined, peer: Peer | null, task: Task |
 
 export class Door {
   readonly #context: Context;
-  /** It only counts. The limit is a setting, and may change while we run. */
-  readonly #counts = new RateLimiterMemory({ points: 1, duration: 60 });
 
   constructor(context: Context) {
     this.#context = context;
@@ -77,7 +74,7 @@ export class Door {
    * Callers who prove nothing are counted by address, and use up nobody's share but their own.
    */
   async count({ path }: Pick<Route, "path">, { ipAddress }: Call, peerId: string | null, limit: number): Promise<void> {
-    const { consumedPoints, msBeforeNext } = await this.#counts.penalty(
+    const { consumedPoints, msBeforeNext } = await this.#context.store.countCall(
       peerId ? `${path} ${peerId}` : `from ${ipAddress}`,
     );
     if (consumedPoints > limit)

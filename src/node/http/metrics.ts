@@ -5,7 +5,7 @@ import { SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { balances } from "../../billing/ledger.js";
 import { countMessages } from "../../message/queries.js";
-import { dueJobs } from "../../store/jobs.js";
+import type { Jobs } from "../../store/jobs.js";
 import type { Db } from "../../store/schema.js";
 import { tallyTasks } from "../../task/queries.js";
 import { STATUSES } from "../../task/task.js";
@@ -17,8 +17,8 @@ type Sample = [value: number, labels?: Record<string, string>];
 type Family = [name: string, help: string, samples: Sample[]];
 
 /** These come from the database, so every process of the node reports the same. */
-async function gaugesOf(db: Db, nowMs: number): Promise<Family[]> {
-  const [tasks, jobs, funds] = [await tallyTasks(db), await dueJobs(db, nowMs), await balances(db)];
+async function gaugesOf(db: Db, queue: Jobs, nowMs: number): Promise<Family[]> {
+  const [tasks, jobs, funds] = [await tallyTasks(db), await queue.backlog(db, nowMs), await balances(db)];
   const mailbox = await mailboxHealth(db, nowMs);
   const byStatus = ["requester", "provider"].flatMap((role) =>
     STATUSES.map(
@@ -90,7 +90,7 @@ export class Metrics {
       const metric = new Kind({ name: `errandry_${name}`, help, labelNames, registers: [ours] });
       for (const [value, labels = {}] of samples) metric.inc(labels, value);
     };
-    for (const family of await store.read((db) => gaugesOf(db, world.nowMs()))) declare(Gauge, family);
+    for (const family of await store.read((db) => gaugesOf(db, store.jobs, world.nowMs()))) declare(Gauge, family);
     declare(Counter, ["http_requests_total", "Requests that this process has answered.", [...this.#requests.values()]]);
     const body = await Registry.merge([ours, this.#process]).metrics();
     return { status: 200, body, headers: { "Content-Type": ours.contentType, "Cache-Control": "no-store" } };

@@ -10,14 +10,7 @@ import { startLab } from "../mail/lab.js";
 import { pairByHttp } from "../support/cli.js";
 import { request } from "../support/guests.js";
 import { eventually, scratch } from "../support/scratch.js";
-import { expectNothingLost, startLoad, supervised } from "./load.js";
-
-/** Waits until the load has got this many more tasks paid. */
-async function progress({ requester }, count) {
-  const completed = async () => (await requester.tasks.list({ status: "completed", limit: 1e6 })).length;
-  const target = (await completed()) + count;
-  await eventually(async () => expect(await completed()).toBeGreaterThanOrEqual(target));
-}
+import { expectNothingLost, progress, startLoad, supervised } from "./load.js";
 
 test("tasks by mail survive an outage of Postfix and Dovecot, with both nodes killed during it", async () => {
   const lab = await startLab();

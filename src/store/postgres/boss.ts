@@ -1,0 +1,185 @@
+// The job queue on PostgreSQL: pg-boss, with one queue for each kind of job and the subject as its singleton key.
+
+import { sql } from "kysely";
+import { fromKysely, type JobWithMetadata, PgBoss } from "pg-boss";
+import { HOUR_MS, SECOND_MS } from "../../base/time.js";
+import type { World } from "../../base/world.js";
+import { JOB_KINDS, type Job, type JobKind, type JobQueue, type Jobs, type NewJob, type Room } from "../jobs.js";
+import type { Db } from "../schema.js";
+import type { Server } from "./connection.js";
+
+const BOSS_SCHEMA = "errandry_jobs";
+const YEAR_SECONDS = 365 * 24 * 3600;
+/** Time alone makes a job due, and nothing announces that. */
+const LOOK_EVERY_MS = 500;
+
+/**
+ * `stately` keeps one job waiting and one running for each subject, and starts the first only after the second.
+ * The worker decides on retries itself, so pg-boss must never give a job up, or drop one that has waited long.
+ */
+const QUEUE = {
+  policy: "stately",
+  heartbeatSeconds: 10,
+  expireInSeconds: 24 * 3600 - 1,
+  retryLimit: 1_000_000_000,
+  retentionSeconds: 60 * YEAR_SECONDS,
+} as const;
+
+interface Data {
+  dueAtMs: number;
+  /** The claims that ended before this row was written. */
+  attempts: number;
+}
+
+/** What the queue needs of its store. */
+export interface Host {
+  /** A transaction that takes the writers' lock, and tells nobody of its commit. */
+  quietly<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  /** Marks the open transaction as one after which jobs of this kind are worth looking for. */
+  stir(kind: JobKind): void;
+  /** Changes whenever such a transaction has committed, here or elsewhere. */
+  stirrings(kind: JobKind): number;
+}
+
+/** pg-boss takes no empty group. It goes by the server's clock, which must not hold back a job that is due by ours. */
+function optionsOf(tx: Db, { subject, group, dueAtMs }: NewJob, nowMs: number) {
+  const startAfter = new Date(dueAtMs <= nowMs ? nowMs - HOUR_MS : dueAtMs);
+  return { db: fromKysely(tx), singletonKey: subject, group: { id: `:${group}` }, startAfter };
+}
+
+class BossQueue implements JobQueue {
+  readonly #boss: PgBoss;
+  readonly #host: Host;
+  readonly #world: World;
+  readonly #tickets = new WeakMap<Job, { id: string; retryCount: number }>();
+  /** By kind: when a fetch last found nothing. A worker asks after every commit, which is too often to pass on. */
+  readonly #empty = new Map<JobKind, { stirrings: number; atMs: number; room: string }>();
+  #supervisedAtMs = Number.NEGATIVE_INFINITY;
+
+  constructor(boss: PgBoss, host: Host, world: World) {
+    this.#boss = boss;
+    this.#host = host;
+    this.#world = world;
+  }
+
+  async claim(kind: JobKind, { most, mostOfGroup, groups, running = [], skipping = [] }: Room): Promise<Job[]> {
+    const nowMs = this.#world.nowMs();
+    if (running.length >= most) return [];
+    const look = { stirrings: this.#host.stirrings(kind), atMs: nowMs, room: JSON.stringify([most, groups]) };
+    const last = this.#empty.get(kind);
+    if (last?.stirrings === look.stirrings && last.room === look.room && Math.abs(nowMs - last.atMs) < LOOK_EVERY_MS)
+      return [];
+    // This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too.
+    if (Math.abs(nowMs - this.#supervisedAtMs) >= SECOND_MS) {
+      this.#supervisedAtMs = nowMs;
+      await this.#boss.supervise();
+    }
+    const excluded = new Set([...running.map(({ subject }) => subject), ...skipping]);
+    // Under the writers' lock, the count of a group's running jobs is exact.
+    const jobs = await this.#host.quietly(async (tx) => {
+      const options = { batchSize: most - running.length, groupConcurrency: mostOfGroup, db: fromKysely(tx) };
+      const taken: Job[] = [];
+      for (const row of await this.#boss.fetch<Data>(kind, { ...options, includeMetadata: true })) {
+        const job = this.#jobOf(kind, row);
+        const isWanted = !excluded.has(job.subject) && (groups?.includes(job.group) ?? true);
+        if (isWanted && job.dueAtMs <= this.#world.nowMs()) taken.push(job);
+        else await this.#release(tx, job, { dueAtMs: job.dueAtMs, attempts: job.attempts - 1 });
+      }
+      return taken;
+    });
+    if (jobs.length === 0) this.#empty.set(kind, look);
+    return jobs.sort((a, b) => a.dueAtMs - b.dueAtMs);
+  }
+
+  /** It takes no lock, so that a busy node does not lose its leases. */
+  async renew(job: Job): Promise<boolean> {
+    const ticket = this.#tickets.get(job);
+    return ticket !== undefined && affected(await this.#boss.touch(job.kind, ticket));
+  }
+
+  finish(job: Job, againAtMs?: number): Promise<void> {
+    return this.#host.transaction(async (tx) => {
+      await this.#release(tx, job, againAtMs === undefined ? null : { dueAtMs: againAtMs, attempts: job.attempts });
+      this.#host.stir(job.kind);
+    });
+  }
+
+  /** The queue's policy drops the new row if the job has been put again meanwhile. */
+  async #release(tx: Db, job: Job, again: Data | null): Promise<void> {
+    const ticket = this.#tickets.get(job);
+    const wasOurs = ticket && affected(await this.#boss.deleteJob(job.kind, ticket, { db: fromKysely(tx) }));
+    if (wasOurs && again)
+      await this.#boss.send(job.kind, again, optionsOf(tx, { ...job, ...again }, this.#world.nowMs()));
+  }
+
+  #jobOf(kind: JobKind, { id, retryCount, singletonKey, groupId, data }: JobWithMetadata<Data>): Job {
+    const attempts = data.attempts + retryCount + 1;
+    const job = { kind, subject: singletonKey ?? "", group: groupId?.slice(1) ?? "", dueAtMs: data.dueAtMs, attempts };
+    this.#tickets.set(job, { id, retryCount });
+    return job;
+  }
+}
+
+/** pg-boss counts the rows that a command changed, and leaves that out of its types. */
+function affected(response: object): boolean {
+  return "affected" in response && Number(response.affected) > 0;
+}
+
+export async function startBoss(server: Server, host: Host): Promise<{ jobs: Jobs; stop(): Promise<void> }> {
+  const executeSql = (text: string, values?: unknown[]) =>
+    server.use(async ({ query }) => ({ rows: [await query(text, values)].flat().flatMap(({ rows }) => rows) }));
+  const boss = new PgBoss({
+    db: { executeSql },
+    schema: BOSS_SCHEMA,
+    supervise: false,
+    schedule: false,
+    registerInstance: false,
+    reindex: false,
+    monitorVacuum: false,
+    monitorIntervalSeconds: 1,
+    openTelemetry: { enabled: false },
+  });
+  // Its background upkeep tries again by itself, and our own next query meets the same trouble.
+  boss.on("error", () => {});
+  await boss.start();
+  const stop = (): Promise<void> => boss.stop({ graceful: false });
+  try {
+    const known = (await boss.getQueues([...JOB_KINDS])).map(({ name }) => name);
+    const missing = JOB_KINDS.filter((kind) => !known.includes(kind));
+    if (missing.length > 0) {
+      // pg-boss finds a job by its key without an index, and we do that in nearly every transaction.
+      const index = sql`create index if not exists job_by_subject on ${sql.id(BOSS_SCHEMA, "job_common")} (name, singleton_key)`;
+      await host.quietly((tx) => index.execute(tx));
+      for (const kind of missing) await boss.createQueue(kind, QUEUE);
+    }
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  const find = (db: Db, kind: JobKind, key: string) => boss.findJobs(kind, { key, db: fromKysely(db) });
+  const jobs: Jobs = {
+    async put(tx, job, nowMs) {
+      await boss.upsert(job.kind, { dueAtMs: job.dueAtMs, attempts: 0 } satisfies Data, {
+        ...optionsOf(tx, job, nowMs),
+        match: "all",
+      });
+      host.stir(job.kind);
+    },
+    async cancel(tx, { kind, subject }) {
+      const ids = (await find(tx, kind, subject)).map(({ id }) => id);
+      if (ids.length === 0) return;
+      await boss.deleteJob(kind, ids, { db: fromKysely(tx) });
+      host.stir(kind);
+    },
+    has: async (db, { kind, subject }) => (await find(db, kind, subject)).length > 0,
+    async backlog(db, nowMs) {
+      const query = sql<{ kind: string; count: number; oldestMs: number }>`
+        select name as kind, count(*), min((data->>'dueAtMs')::bigint) as "oldestMs" from ${sql.id(BOSS_SCHEMA, "job")}
+         where state < 'active' and start_after <= ${new Date(nowMs)} group by name`;
+      return (await query.execute(db)).rows;
+    },
+    queue: (world) => new BossQueue(boss, host, world),
+  };
+  return { jobs, stop };
+}

@@ -1,0 +1,44 @@
+// Hears of other instances' commits, by LISTEN on a connection of its own.
+
+import type pg from "pg";
+import { SECOND_MS } from "../../base/time.js";
+import type { Server } from "./connection.js";
+
+export const CHANNEL = "errandry_commits";
+
+export class Listener {
+  readonly #server: Server;
+  readonly #onNews: (payload: string | null) => void;
+  #client: pg.Client | null = null;
+  #retry: NodeJS.Timeout | undefined;
+
+  /** A null payload means that anything may have happened, because we were not listening. */
+  constructor(server: Server, onNews: (payload: string | null) => void) {
+    this.#server = server;
+    this.#onNews = onNews;
+  }
+
+  start(): void {
+    if (this.#client) return;
+    const client = this.#server.client();
+    this.#client = client;
+    const lost = (): void => {
+      if (this.#client !== client) return;
+      void this.stop();
+      this.#retry = setTimeout(() => this.start(), SECOND_MS).unref();
+    };
+    client.on("error", lost).on("end", lost);
+    client.on("notification", ({ payload = "" }) => this.#onNews(payload));
+    client
+      .connect()
+      .then(() => client.query(`listen ${CHANNEL}`))
+      .then(() => this.#onNews(null), lost);
+  }
+
+  async stop(): Promise<void> {
+    const client = this.#client;
+    this.#client = null;
+    clearTimeout(this.#retry);
+    await client?.end().catch(() => {});
+  }
+}

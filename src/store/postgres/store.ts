@@ -1,0 +1,169 @@
+// The store on PostgreSQL, which any number of instances share.
+//
+// Writers take turns under one advisory lock, as they do on SQLite. So a rule reads and then writes without further
+// locks, and the feed's sequence is the order of its commits.
+
+import assert from "node:assert";
+import { RateLimiterPostgres } from "rate-limiter-flexible";
+import { codeOf, fail } from "../../base/error.js";
+import type { JobKind, Jobs } from "../jobs.js";
+import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
+import type { Db } from "../schema.js";
+import { RATE_WINDOW, type Store, type Tally } from "../store.js";
+import { type Host, startBoss } from "./boss.js";
+import { SCHEMA, type Server } from "./connection.js";
+import { CHANNEL, Listener } from "./listener.js";
+import { connect } from "./role.js";
+
+/** A server may be set to acknowledge a commit before it is on the disk. A stricter setting is left as it is. */
+const BEGIN_WRITING = `begin isolation level read committed; select pg_advisory_xact_lock(hashtext('${SCHEMA}')),
+  case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end`;
+
+const PREPARING = `hashtext('${SCHEMA} preparing')`;
+const RATES = "rates";
+
+class PostgresStore implements Store, Host {
+  jobs!: Jobs;
+  readonly #server: Server;
+  readonly #listener: Listener;
+  readonly #rates: RateLimiterPostgres;
+  readonly #listeners = new Set<() => void>();
+  readonly #stirrings = new Map<string | null, number>();
+  /** The kinds of job that the open transaction has stirred. This process has one open at a time. */
+  readonly #stirred = new Set<JobKind>();
+  #turn: Promise<unknown> = Promise.resolve();
+  #isFailing = false;
+  #stopBoss: (() => Promise<void>) | null = null;
+
+  constructor(server: Server) {
+    this.#server = server;
+    this.#listener = new Listener(server, (payload) => this.#announce(payload?.split(",") ?? [null]));
+    this.#rates = new RateLimiterPostgres({
+      ...RATE_WINDOW,
+      storeClient: server.pool,
+      storeType: "pool",
+      tableName: RATES,
+      tableCreated: true,
+    });
+  }
+
+  /** Instances that start together take turns, since "if not exists" is no guard against another's open transaction. */
+  prepare(steps: readonly Migration[]): Promise<void> {
+    return this.#server.use(async ({ query }) => {
+      await query(`select pg_advisory_lock(${PREPARING})`);
+      await this.#prepare(steps).finally(() => query(`select pg_advisory_unlock(${PREPARING})`));
+    });
+  }
+
+  async #prepare(steps: readonly Migration[]): Promise<void> {
+    if ((await this.read((db) => missingSteps(db, steps))).length > 0) {
+      await this.#write(async (tx, query) => {
+        await query(`create schema if not exists ${SCHEMA}`);
+        // The rate limiter's own table. Counts need not outlast a crash of the server.
+        await query(
+          `create unlogged table if not exists ${RATES} (key text primary key, points integer not null default 0, expire bigint)`,
+        );
+        await migrate(tx, steps);
+      });
+    }
+    const { jobs, stop } = await startBoss(this.#server, this);
+    [this.jobs, this.#stopBoss] = [jobs, stop];
+  }
+
+  async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
+    let kinds: JobKind[] = [];
+    const value = await this.#write(async (tx, query) => {
+      this.#stirred.clear();
+      const value = await work(tx);
+      kinds = [...this.#stirred];
+      await query(`notify ${CHANNEL}, '${kinds.join()}'`);
+      return value;
+    });
+    this.#announce(kinds);
+    return value;
+  }
+
+  quietly<T>(work: (tx: Db) => Promise<T>): Promise<T> {
+    return this.#write(work);
+  }
+
+  read<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#server.use(async ({ query, db }) => {
+      await query("begin isolation level repeatable read read only");
+      const value = await work(db);
+      await query("commit");
+      return value;
+    });
+  }
+
+  stir(kind: JobKind): void {
+    this.#stirred.add(kind);
+  }
+
+  stirrings(kind: JobKind): number {
+    return (this.#stirrings.get(kind) ?? 0) + (this.#stirrings.get(null) ?? 0);
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listener.start();
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  countCall(key: string): Promise<Tally> {
+    return this.#rates.penalty(key).catch(this.#server.translate);
+  }
+
+  isFailing(): boolean {
+    return this.#isFailing;
+  }
+
+  async copyTo(): Promise<void> {
+    fail("backup_is_postgres");
+  }
+
+  async close(): Promise<void> {
+    await this.#turn;
+    await Promise.all([this.#stopBoss?.(), this.#listener.stop()]);
+    await this.#server.pool.end();
+  }
+
+  /** Writers queue here, where waiting for the lock takes no connection from the readers. */
+  #write<T>(work: (tx: Db, query: (text: string) => Promise<unknown>) => Promise<T>): Promise<T> {
+    const written = this.#turn.then(() =>
+      this.#server.use(async ({ query, db }) => {
+        await query(BEGIN_WRITING);
+        const value = await work(db, query);
+        // After an error that someone caught, COMMIT succeeds and rolls back.
+        assert.equal((await query("commit")).command, "COMMIT");
+        return value;
+      }),
+    );
+    this.#turn = written.then(
+      () => {
+        this.#isFailing = false;
+      },
+      (error: unknown) => {
+        if (codeOf(error) === "store_failed") this.#isFailing = true;
+      },
+    );
+    return written;
+  }
+
+  #announce(kinds: (string | null)[]): void {
+    for (const kind of kinds) this.#stirrings.set(kind, (this.#stirrings.get(kind) ?? 0) + 1);
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+/** Connects, and brings the database to the current format. */
+export async function openPostgres(url: string, steps: readonly Migration[] = MIGRATIONS): Promise<Store> {
+  const store = new PostgresStore(await connect(url));
+  try {
+    await store.prepare(steps);
+    return store;
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
