@@ -1,15 +1,15 @@
 // Running a node as a service: stopping it, watching it, and having it forget.
 
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startMailServer } from "../src/demo/mail-server.js";
-import { pairByHttp } from "./support/cli.js";
+import { pairByHttp, user } from "./support/cli.js";
 import { httpGuest, request } from "./support/guests.js";
 import { gateway } from "./support/host.js";
-import { POSTGRES, storedText } from "./support/place.js";
+import { storedText } from "./support/place.js";
 import { carry, DAY, expectSoundBooks, postOffice } from "./support/post.js";
-import { eventually, scratch } from "./support/scratch.js";
+import { eventually } from "./support/scratch.js";
 
 /** Bob's runner stays in each task until the test lets it go. */
 async function busyPair() {
@@ -143,7 +143,8 @@ test("retention drops old bodies, but none that is still needed, and keeps the b
     answer: ({ taskId }) => (taskId === "failed" ? { error: "a private reason" } : "a private result"),
   });
   const work = { title: "Title", description: "a private brief", input: { page: "a private page" } };
-  for (const id of ["paid", "failed"]) await alice.delegate(bob, { ...work, id });
+  await alice.delegate(bob, { ...work, id: "paid" });
+  await alice.delegate(bob, { ...work, id: "failed", title: undefined });
   await alice.delegate(bob, { ...work, id: "in-review", review: true });
   await carry(alice, bob);
   const results = await carry(bob, alice);
@@ -174,10 +175,14 @@ test("retention drops old bodies, but none that is still needed, and keeps the b
     office.advance(7 * DAY);
     await Promise.all([whole(alice), whole(bob)]);
   }
-  // A database's own files keep old pages until they are used again, so a copy is searched.
-  const copy = POSTGRES
-    ? storedText(bob)
-    : readFileSync((await bob.node.backup(join(scratch(), "copy.db"))).file, "latin1");
-  expect([await whole(alice), copy.includes("private")]).toEqual([[], false]);
-  await expectSoundBooks(alice, bob);
+  await bob.node.close();
+  const stored = storedText(bob);
+  expect([await whole(alice), stored.includes("private")]).toEqual([[], false]);
+  await expectSoundBooks(alice, { node: await bob.twin() });
+});
+
+test("serve does not start without the master key", async () => {
+  const alice = await user("Alice");
+  rmSync(join(alice.home, "master.key"));
+  expect((await alice.refusal(["serve", "--port", "0"])).code).toBe("master_key_missing");
 });

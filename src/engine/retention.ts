@@ -7,7 +7,7 @@ import { isOpen } from "../billing/bill.js";
 import { deleteLooseEvents, readEvents, rewriteEvent } from "../feed/queries.js";
 import { countMessages, dropBodies } from "../message/queries.js";
 import { listStale, saveEmptied } from "../task/queries.js";
-import { expiresAtMs, needsHold } from "../task/task.js";
+import { expiresAtMs, needsHold, titleOf } from "../task/task.js";
 import type { Task } from "../task/types.js";
 import type { Step } from "./engine.js";
 import { about } from "./record.js";
@@ -32,7 +32,13 @@ async function dropTaskBodies(step: Step, task: Task): Promise<void> {
   const { key: taskKey, brief, result, error } = task;
   await saveEmptied(step.db, {
     ...task,
-    brief: { ...brief, description: "", requirements: [], input: null },
+    brief: {
+      ...brief,
+      title: brief.title === titleOf(brief.description) ? "" : brief.title,
+      description: "",
+      requirements: [],
+      input: null,
+    },
     result: result && { ...result, content: "", notes: null },
     error: error && { ...error, message: emptied(error.message) },
     metadata: null,

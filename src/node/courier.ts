@@ -12,9 +12,12 @@ import { nextAlarmMs } from "../task/task.js";
 import type { Task } from "../task/types.js";
 import { type Context, report } from "./context.js";
 import { bareParcel } from "./intake.js";
+import { persist } from "./persist.js";
 import { loadDialect } from "./wiring.js";
 
 const CALL_MS = 30 * SECOND_MS;
+/** How long the outcome of a send, which may hold a result, waits for the database. A command may be waiting too. */
+const CONCLUDE_MS = 60 * SECOND_MS;
 
 /** Over several channels, the outcome that stands is the one nearest to having arrived. */
 const NEARNESS: Handoff["outcome"][] = ["refused", "later", "unknown", "sent"];
@@ -120,6 +123,6 @@ export async function deliver(context: Context, id: string, signal: AbortSignal)
   const prepared = await context.engine.run(prepareSend, id);
   if (!prepared) return true;
   const attempt = await tryChannels(context, id, prepared, signal);
-  await conclude(context, id, prepared, attempt);
+  await persist(context, CONCLUDE_MS, signal, () => conclude(context, id, prepared, attempt));
   return attempt.handoff.outcome === "sent";
 }

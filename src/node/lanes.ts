@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { extendChain } from "../audit/chain.js";
-import { iso, MINUTE_MS, SECOND_MS } from "../base/time.js";
+import { HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import { discard } from "../engine/hold.js";
 import { prune } from "../engine/retention.js";
 import { SHARED_SENDS } from "../engine/route.js";
@@ -20,6 +20,7 @@ import { getTask } from "../task/queries.js";
 import type { Context } from "./context.js";
 import { deliver } from "./courier.js";
 import { fetchMail } from "./mailbox.js";
+import { persist } from "./persist.js";
 import { loadProvider } from "./wiring.js";
 import type { Done, Lane } from "./worker.js";
 
@@ -104,7 +105,7 @@ export function runLane(context: Context): Lane {
       // A provider that ignores its signal must not keep the node from stopping.
       const outcome = await Promise.race([stopped, perform(provider, jobOf(assignment), signal)]);
       if (!outcome || (signal.aborted && !("result" in outcome))) return { againAtMs: world.nowMs() };
-      await engine.run(finishWork, key, assignment.task.attempt, outcome);
+      await persist(context, HOUR_MS, signal, () => engine.run(finishWork, key, assignment.task.attempt, outcome));
       return {};
     },
   };

@@ -79,6 +79,12 @@ export class Node {
     return ownCard(this.#context, dialect);
   }
 
+  /** @internal An instance without the key would claim its share of the jobs, and fail them all. */
+  async checkMasterKey(): Promise<void> {
+    const { store, vault } = this.#context;
+    await store.read((db) => vault.read(db, "signingKey"));
+  }
+
   /** @internal What the node answers by HTTP. */
   async endpoints(draining?: AbortSignal): Promise<Endpoint[]> {
     return (await import("./http/endpoints.js")).endpointsOf(this.#context, draining);

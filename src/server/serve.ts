@@ -58,6 +58,7 @@ export async function listen(
 
 /** Runs the node: its mailbox, its work and its HTTP route. Fails with `listen_failed` if the port is taken. */
 export async function serve(node: Node, options: ServeOptions = {}): Promise<Serving> {
+  await node.checkMasterKey();
   const stop = new AbortController();
   const listening = await listen(node, options, stop.signal);
   const running = node.run({ signal: stop.signal });

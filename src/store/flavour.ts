@@ -8,6 +8,9 @@ const onPostgres = new WeakSet<object>();
 /** The setting that row-level security compares with a row's owner. Unset, it matches no row. */
 const OWNER_SETTING = "errandry.owner";
 
+/** What a SQLite file says to a write once its node has moved. */
+export const MOVED = "this node has moved";
+
 export function markPostgres(db: Db): Db {
   onPostgres.add(db);
   return db;

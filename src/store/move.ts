@@ -3,14 +3,16 @@
 import { createHash } from "node:crypto";
 import { type Kysely, sql } from "kysely";
 import { fail } from "../base/error.js";
-import { actFor, withoutNul } from "./flavour.js";
+import { actFor, MOVED, withoutNul } from "./flavour.js";
 import type { JobKind, Jobs } from "./jobs.js";
 import type { Db } from "./schema.js";
 
 type Row = Record<string, unknown>;
 type AnyDb = Kysely<Record<string, Row>>;
 
-const PAGE = 50;
+/** A row can hold a message of many megabytes, so few are read at once, and a large one is written alone. */
+const PAGE = 20;
+const LARGE_VALUE_LENGTH = 100_000;
 /** The target has its own format, its own kind of queue, and no process at work. */
 const NOT_COPIED = ["format", "jobs", "leases"];
 
@@ -64,7 +66,9 @@ async function copyTable(source: Db, target: Db, table: string, columns: string[
     if (owner !== null) await actFor(target, owner);
     for await (const rows of pagesOf(source, table, owner)) {
       for (const row of rows) written.add(row);
-      await (target as unknown as AnyDb).insertInto(table).values(rows).execute();
+      const isLarge = (value: unknown): boolean => Number(Object(value).length) > LARGE_VALUE_LENGTH;
+      const batches = rows.some((row) => Object.values(row).some(isLarge)) ? rows.map((row) => [row]) : [rows];
+      for (const batch of batches) await (target as unknown as AnyDb).insertInto(table).values(batch).execute();
     }
     await readBack(target, table, read);
   }
@@ -102,4 +106,14 @@ export async function copyDatabase(source: Db, target: Db, jobs: Jobs): Promise<
     if (!(await jobs.has(target, job))) fail("copy_differs", { table: "jobs" });
   }
   return { ...counts, jobs: waiting.length };
+}
+
+/** A process that has the file open already must not go on adding to it. */
+export async function refuseWrites(source: Db): Promise<void> {
+  for (const { name } of await source.introspection.getTables()) {
+    for (const verb of ["insert", "update", "delete"]) {
+      const trigger = sql`${sql.id(`moved_${name}_${verb}`)} before ${sql.raw(verb)} on ${sql.table(name)}`;
+      await sql`create trigger ${trigger} begin select raise(abort, ${sql.lit(MOVED)}); end`.execute(source);
+    }
+  }
 }

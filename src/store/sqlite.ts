@@ -1,6 +1,7 @@
 // The store on one SQLite file, which the CLI and `serve` share.
 
 import { closeSync, openSync } from "node:fs";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import {
@@ -16,6 +17,7 @@ import {
 } from "kysely";
 import type { RateLimiterMemory } from "rate-limiter-flexible";
 import { codeOf, messageOf, NodeError, problem } from "../base/error.js";
+import { MOVED } from "./flavour.js";
 import { jobTable } from "./job-table.js";
 import type { Jobs } from "./jobs.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "./migrations.js";
@@ -71,6 +73,7 @@ class Driver extends SqliteDriver {
 
 /** Trouble with the file becomes an error with a remedy. Anything else, such as a broken constraint, is our bug. */
 function translate(error: unknown, path: string): unknown {
+  if (messageOf(error) === MOVED) return new NodeError(problem("node_moved", { home: dirname(path) }));
   const trouble = /^(SQLITE_(BUSY|FULL|IOERR|CANTOPEN|READONLY|CORRUPT|NOTADB|PERM)|EACCES|EROFS|ENOSPC)/;
   if (!trouble.test(codeOf(error))) return error;
   return new NodeError(problem("store_failed", { path, detail: messageOf(error) }), { cause: error });
@@ -87,6 +90,8 @@ function connect(path: string): Sqlite.Database {
   // With less than FULL, a power cut can undo a commit. macOS needs fullfsync to reach the disk at all.
   file.pragma("synchronous = FULL");
   file.pragma("fullfsync = ON");
+  // Or what retention has dropped would stay readable in free pages.
+  file.pragma("secure_delete = ON");
   return file;
 }
 

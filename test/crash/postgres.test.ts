@@ -1,11 +1,14 @@
 // Instances of one node die, and so does their database. It needs root.
 
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
+import { connect, createServer as createTcpServer } from "node:net";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ALICE, startLab } from "../mail/lab.js";
-import { pairByHttp } from "../support/cli.js";
+import { operator, pairByHttp } from "../support/cli.js";
 import { request } from "../support/guests.js";
 import { psql, startPostgres } from "../support/postgres.js";
 import { eventually, freePort } from "../support/scratch.js";
@@ -83,6 +86,8 @@ test(`of ${TASKS} tasks on three instances, each is finished once though one ins
   expect(restarts.map((job) => job.taskId)).toContain(taskId);
   const pickedUpSeconds = Math.max(...restarts.map(({ startedAtMs }) => startedAtMs - killedAtMs)) / 1000;
   console.log(JSON.stringify({ ...tally, pickedUpSeconds }));
+  // A time is judged in the long round alone, which is a measurement and has the machine to itself.
+  if (TASKS >= 2000) expect(pickedUpSeconds).toBeLessThan(15);
 });
 
 test("one instance reads the mailbox, and another takes over when it dies", async () => {
@@ -103,24 +108,62 @@ test("one instance reads the mailbox, and another takes over when it dies", asyn
   expect([completed, (await lab.inbox(ALICE)).length >= tasks]).toEqual([tasks, true]);
 });
 
-test("tasks survive a crash of the database, which /healthz shows, and no instance needs a restart", async () => {
+test("tasks survive a crash of the database, which /healthz shows, and no instance or runner needs a restart", async () => {
   const postgres = await startPostgres(await freePort());
   onTestFinished(postgres.remove);
   const { alice, bob } = await pairByHttp({ server: postgres.url });
-  const jobs = await bob.setRunner();
+  // A task that is named after a file stays in its runner until that file exists.
+  const jobs = await bob.setRunner(
+    'while (job.description[0] === "/" && !fs.existsSync(job.description)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);',
+  );
   const serving = await Promise.all([alice.serve(), bob.serve()]);
   const health = `${(await bob.json(["status"])).url}/healthz`;
-  const load = await startLoad(alice, bob, 300);
+  const load = await startLoad(alice, bob, 700);
   await progress(load, 3);
+  const [endsDuring, endsAfter] = [join(bob.folder, "during"), join(bob.folder, "after")];
+  for (const description of [endsDuring, endsAfter]) await load.requester.delegate({ to: "Bob", description });
+  const slowJobs = () => jobs().filter(({ description }) => description.startsWith("/"));
+  await eventually(() => expect(slowJobs()).toHaveLength(2));
   postgres.control("down");
+  writeFileSync(endsDuring, "");
   expect(await request(health)).toMatchObject({ status: 503, body: { database: "failing" } });
   expect((await alice.refusal(["status"])).code).toBe("store_failed");
-  await sleep(5000);
+  await sleep(12_000);
   postgres.control("up");
   await eventually(async () => expect((await request(health)).status).toBe(200));
-  await progress(load, 3);
+  await sleep(11_000);
+  writeFileSync(endsAfter, "");
   const { tasks, completed } = await expectNothingLost(load, jobs);
-  expect(completed).toBe(tasks);
+  expect([completed, slowJobs().length]).toEqual([tasks, 2]);
   for (const each of serving)
     expect(eventsOf(each)).toContainEqual(expect.objectContaining({ level: "error", code: "store_failed" }));
+});
+
+test("a database that stops answering keeps neither /healthz nor SIGTERM waiting", async () => {
+  const alice = await operator();
+  const { port } = new URL(alice.databaseUrl);
+  const links = [];
+  const proxy = createTcpServer((near) => {
+    const far = connect(port, "127.0.0.1");
+    for (const socket of [near, far]) links.push(socket.on("error", () => {}));
+    near.pipe(far).pipe(near);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    for (const socket of links) socket.destroy();
+    proxy.close();
+  });
+  await alice.json(["config", "set", "drainSeconds", "0"]);
+  const { url } = await alice.json(["status"]);
+  const serving = alice.begin(["serve"], {
+    env: { ERRANDRY_DATABASE_URL: alice.databaseUrl.replace(port, proxy.address().port) },
+  });
+  await eventually(() => expect(serving.seen.stdout).toContain("ready"));
+  proxy.removeAllListeners("connection").on("connection", (socket) => links.push(socket.on("error", () => {})));
+  for (const socket of links) socket.unpipe().pause();
+  expect(await request(`${url}/healthz`)).toMatchObject({ status: 503, body: { database: "failing" } });
+  const stopped = serving.stop();
+  expect(await Promise.race([stopped, sleep(40_000, { code: "still running" }, { ref: false })])).toMatchObject({
+    code: 1,
+  });
 });

@@ -1,5 +1,6 @@
 // What only PostgreSQL has: roles, row-level security, and a node's move there.
 
+import { dirname } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { createNode, openNode } from "../../src/index.js";
@@ -98,9 +99,15 @@ test("a SQLite node moves whole, goes on with its open task, and cannot be used 
     return Promise.all(lists).finally(() => node.close());
   };
   const [before, { head }] = [await shown(""), await alice.json(["audit", "verify"])];
+  const [leftOpen, { file }] = [await openNode({ home: alice.home }), await alice.json(["backup", "errandry.db"])];
+  onTestFinished(() => leftOpen.close());
   expect(await alice.json(["database", "move"], { env })).toMatchObject({ head, rows: { tasks: 2, records: 240 } });
   expect(await shown(env.ERRANDRY_DATABASE_URL)).toEqual(before);
   expect((await alice.refusal(["status"])).code).toBe("node_moved");
+  await expect(leftOpen.delegate({ to: "Bob", description: "lost?" })).rejects.toMatchObject({ code: "node_moved" });
+  // The copy is the file as a move would leave it if it died just before marking it.
+  await alice.json(["--home", dirname(file), "database", "move"], { env });
+  expect((await alice.refusal(["--home", dirname(file), "status"])).code).toBe("node_moved");
 
   await bob.serve();
   expect(await alice.json(["task", "wait", "open"], { env })).toMatchObject({

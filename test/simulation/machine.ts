@@ -2,7 +2,6 @@
 // that the seed picks, which is what makes a run repeatable.
 
 import { generateKeyPairSync } from "node:crypto";
-import { NodeError, problem } from "../../src/base/error.js";
 import { found } from "../../src/engine/setup.js";
 import { takeIn } from "../../src/node/intake.js";
 import { runLane, upkeepLanes } from "../../src/node/lanes.js";
@@ -12,7 +11,7 @@ import { jobTable } from "../../src/store/job-table.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { HOUR, MINUTE } from "../support/post.js";
 
-const POWER_CUT = new NodeError(problem("store_failed", { path: "simulated", detail: "power cut" }));
+const POWER_CUT = new Error("power cut");
 const never = () => new AbortController().signal;
 
 export class Machine {

@@ -90,8 +90,8 @@ export const nodeProblems = {
       "该节点保存在 PostgreSQL 中，应使用数据库自带的备份。",
     ],
     remedy: [
-      "Run pg_dump as a superuser, so that row-level security hides nothing, and keep the master key too.",
-      "请以超级用户运行 pg_dump（以免行级安全策略隐藏数据），并另行保存主密钥。",
+      "Run pg_dump as a superuser or a role with BYPASSRLS, so that row-level security hides nothing, and keep the master key too.",
+      "请以超级用户或带 BYPASSRLS 属性的角色运行 pg_dump（以免行级安全策略隐藏数据），并另行保存主密钥。",
     ],
   },
   store_too_new: {

@@ -2,9 +2,14 @@
 
 import { once } from "node:events";
 import type { Command } from "commander";
+import { SECOND_MS } from "../../base/time.js";
+import { within } from "../../base/within.js";
 import type { DemoFlags } from "../../demo/demo.js";
 import { wholeNumber } from "../../node/arguments.js";
 import { EXIT, type Shell } from "../shell.js";
+
+/** Beyond `drainSeconds`: for sends that are cut off, and for open connections. */
+const STOPPING_MS = 8 * SECOND_MS;
 
 async function serveUntilStopped(shell: Shell, { host, port }: { host?: string; port?: string }): Promise<void> {
   const signal = shell.interruption();
@@ -22,7 +27,7 @@ async function serveUntilStopped(shell: Shell, { host, port }: { host?: string; 
     port: port === undefined ? undefined : wholeNumber("--port", port, 0, 65_535),
   });
   try {
-    const { name, mail, runner } = await node.status();
+    const [{ name, mail, runner }, drainSeconds] = [await node.status(), await node.config.get("drainSeconds")];
     await shell.print({ ready: true, url: serving.url }, () => shell.say("ready", { name, url: serving.url }));
     if (log) log.stage("serving", { url: serving.url, mailbox: mail !== null, runner: runner.kind });
     else {
@@ -31,6 +36,9 @@ async function serveUntilStopped(shell: Shell, { host, port }: { host?: string; 
       await shell.warnIfUnreachable();
     }
     if (!signal.aborted) await Promise.race([following, once(signal, "abort")]);
+    // Stopping in good order takes the database. If that hangs, we end as if killed, which loses nothing committed.
+    const seconds = await within(SECOND_MS, node.config.get("drainSeconds"), drainSeconds);
+    setTimeout(() => process.exit(EXIT.failed), seconds * SECOND_MS + STOPPING_MS).unref();
     if (log) log.stage("draining");
     else shell.log(shell.say("draining"));
   } finally {

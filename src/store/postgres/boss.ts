@@ -8,7 +8,7 @@ import { JOB_KINDS, type Job, type JobKind, type JobQueue, type Jobs, type NewJo
 import type { Db } from "../schema.js";
 import type { Server } from "./connection.js";
 
-const BOSS_SCHEMA = "errandry_jobs";
+export const BOSS_SCHEMA = "errandry_jobs";
 const YEAR_SECONDS = 365 * 24 * 3600;
 /** Time alone makes a job due, and nothing announces that. */
 const LOOK_EVERY_MS = 500;
@@ -36,6 +36,8 @@ export interface Host {
   /** A transaction that takes the writers' lock, and tells nobody of its commit. */
   quietly<T>(work: (tx: Db) => Promise<T>): Promise<T>;
   transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  /** False just after an outage, when live workers have yet to renew the leases that they could not. */
+  isSettled(): Promise<boolean>;
   /** Marks the open transaction as one after which jobs of this kind are worth looking for. */
   stir(kind: JobKind): void;
   /** Changes whenever such a transaction has committed, here or elsewhere. */
@@ -73,7 +75,7 @@ class BossQueue implements JobQueue {
     // This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too.
     if (Math.abs(nowMs - this.#supervisedAtMs) >= SECOND_MS) {
       this.#supervisedAtMs = nowMs;
-      await this.#boss.supervise();
+      if (await this.#host.isSettled()) await this.#boss.supervise();
     }
     const excluded = new Set([...running.map(({ subject }) => subject), ...skipping]);
     // Under the writers' lock, the count of a group's running jobs is exact.

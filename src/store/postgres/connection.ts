@@ -50,6 +50,8 @@ export class Server {
   /** For messages: the URL without its password. */
   readonly name: string;
   readonly pool: pg.Pool;
+  /** By `performance.now()`. */
+  failedAt = Number.NEGATIVE_INFINITY;
   readonly #config: pg.ClientConfig;
   readonly #sessions = new WeakMap<pg.PoolClient, Session>();
 
@@ -83,6 +85,7 @@ export class Server {
 
   readonly translate = (error: unknown): never => {
     if (error instanceof NodeError || (error instanceof pg.DatabaseError && !TROUBLE.test(codeOf(error)))) throw error;
+    this.failedAt = performance.now();
     throw new NodeError(problem("store_failed", { path: this.name, detail: messageOf(error) }), { cause: error });
   };
 

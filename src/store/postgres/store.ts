@@ -7,10 +7,11 @@ import assert from "node:assert";
 import { RateLimiterPostgres } from "rate-limiter-flexible";
 import { codeOf, fail } from "../../base/error.js";
 import type { JobKind, Jobs } from "../jobs.js";
+import { RENEW_EVERY_MS } from "../leases.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
 import type { Db } from "../schema.js";
 import { RATE_WINDOW, type Store, type Tally } from "../store.js";
-import { type Host, startBoss } from "./boss.js";
+import { BOSS_SCHEMA, type Host, startBoss } from "./boss.js";
 import { SCHEMA, type Server } from "./connection.js";
 import { CHANNEL, Listener } from "./listener.js";
 import { connect } from "./role.js";
@@ -20,6 +21,7 @@ const BEGIN_WRITING = `begin isolation level read committed; select pg_advisory_
   case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end`;
 
 const PREPARING = `hashtext('${SCHEMA} preparing')`;
+const SETTLING_MS = 3 * RENEW_EVERY_MS;
 const RATES = "rates";
 
 class PostgresStore implements Store, Host {
@@ -94,6 +96,16 @@ class PostgresStore implements Store, Host {
       await query("commit");
       return value;
     });
+  }
+
+  async isSettled(): Promise<boolean> {
+    if (performance.now() - this.#server.failedAt < SETTLING_MS) return false;
+    // A process that started after the outage knows of it only from the server.
+    const sinceStart = `${BOSS_SCHEMA}.job_now() - pg_postmaster_start_time()`;
+    const { rows } = await this.#server.use(({ query }) =>
+      query(`select ${sinceStart} not between interval '0' and interval '${SETTLING_MS} ms' as "isSettled"`),
+    );
+    return rows[0].isSettled;
   }
 
   stir(kind: JobKind): void {
