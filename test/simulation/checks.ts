@@ -31,6 +31,12 @@ export async function checkAtRest(machine) {
     { held: 0, approvals: 0, unreadable: 0, unsent: 0 },
     `nothing is left over at ${name}`,
   );
+  // A signed message has an id of its own, by which every copy after the first must be known.
+  const letters = machine.network.sent.filter(({ to, body }) => to === machine.address && body.sig);
+  const taken = (await node.audit.list({ action: "message_received", limit: 1e6 })).filter(
+    ({ details }) => details.proof === "signature",
+  );
+  assert.ok(taken.length <= new Set(letters.map(({ body }) => body.messageId)).size, `${name} takes each message once`);
   machine.tasks = await node.tasks.list();
   for (const { taskId, counterpartyId, status, bill, retries, timeline } of machine.tasks) {
     assert.ok(!OPEN.includes(status) && !["pending", "disputed"].includes(bill?.status), `${name} has ended ${taskId}`);
