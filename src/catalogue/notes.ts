@@ -89,7 +89,7 @@ export const notes = {
   ],
   bounced: ["A mail came back. {trouble}", "收到退信。{trouble}"],
   delivery_delayed: ["A mail is still on its way. {trouble}", "邮件仍在投递中。{trouble}"],
-  mail_lost: ["Gave up on a mail from an unknown sender. {trouble}", "已放弃一封发件人不明的邮件。{trouble}"],
+  mail_lost: ["A mail was not read. {trouble}", "有一封邮件未能读取。{trouble}"],
   mail_passed_over: ["Passed over a mail. {trouble}", "略过了一封邮件。{trouble}"],
   mailbox_down: ["The mailbox is not being read. {trouble}", "邮箱目前无法读取。{trouble}"],
   chat_down: ["The chat on {channel} is not being read. {trouble}", "{channel} 群聊目前无法读取。{trouble}"],
@@ -139,6 +139,7 @@ export const questions = {
     "Change the card of {peer} ({address})? Nothing proves that it sent this, so ask its owner first.",
     "是否更改 {peer}（{address}）的名片？无法证实这是对方发来的，请先向其主人确认。",
   ],
+  cardMoved: ["Take the new card of {peer}? {reason}", "是否接受 {peer} 的新名片？{reason}"],
   stranger: [
     'A stranger who calls themselves "{peer}" ({address}) sent this task. Add them as a peer and do it?',
     "自称“{peer}”的陌生人（{address}）发来了任务。是否加为好友并承接？",

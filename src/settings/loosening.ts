@@ -27,6 +27,7 @@ const SETTINGS: Rules<Settings> = {
   ...{ ratePerKToken: lowered, profitMargin: lowered },
   ...{ confirmBeforeSending: lowered, confirmBeforeTaking: lowered, confirmBeforePaying: lowered },
   ...{ url: changed, consoleHosts: widened, passDataKey: raised },
+  trustedProxies: (before, after) => changed(before.join(), after.join()),
   reviewCapabilities: (before, after) => widened(after, before),
   ...{ maxConcurrentTasks: raised, maxRunSeconds: raised, maxRequestsPerMinute: raised, maxWaitingStrangers: raised },
   ...{

@@ -24,6 +24,7 @@ const DEFAULTS: Settings = {
   profitMargin: 0.2,
   url: null,
   consoleHosts: [],
+  trustedProxies: [],
   confirmBeforeSending: false,
   confirmBeforeTaking: false,
   confirmBeforePaying: false,

@@ -41,6 +41,8 @@ export interface Settings extends Price, JsonLimits {
   url: string | null;
   /** Further names under which the console and the admin API answer. */
   consoleHosts: string[];
+  /** The addresses and ranges whose X-Forwarded-For is believed. Empty means this machine, if `url` is HTTPS. */
+  trustedProxies: string[];
   confirmBeforeSending: boolean;
   confirmBeforeTaking: boolean;
   confirmBeforePaying: boolean;

@@ -1,5 +1,6 @@
 // The settings, by the names that the owner uses, each with the check of its value.
 
+import { isIP } from "node:net";
 import { fail } from "../../base/error.js";
 import { isObject, type Json, tryParseJson } from "../../base/json.js";
 import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
@@ -50,6 +51,14 @@ const skills: Parser<Skill[]> = (name, value) =>
     return { name: notBlank(name, skill).trim(), detail: detail.join("=").trim() || null };
   });
 
+/** Each is an IP address, or a range such as `10.0.0.0/24`. */
+const ranges: Parser<string[]> = (name, value) =>
+  listOf(value).map((entry) => {
+    const [, address = "", bits = 0] = /^([\da-f:.]+)(?:\/(\d+))?$/i.exec(String(entry)) ?? [];
+    const fits = isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
+    return fits ? String(entry) : fail("field_invalid", { field: name, value: JSON.stringify(entry) });
+  });
+
 const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
   name: (name, value) => notBlank(name, value).trim(),
   ownerName: text,
@@ -65,6 +74,7 @@ const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
         ? String(entry).toLowerCase()
         : fail("field_invalid", { field: name, value: JSON.stringify(entry) }),
     ),
+  trustedProxies: ranges,
   confirmBeforeSending: flag,
   confirmBeforeTaking: flag,
   confirmBeforePaying: flag,
