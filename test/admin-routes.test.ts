@@ -1,5 +1,7 @@
 // Every operation of the admin API, called once in earnest, with each answer held to the OpenAPI document.
+// Each has an Idempotency-Key, so one that cannot be done in one commit hangs here.
 
+import { randomUUID } from "node:crypto";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, onTestFinished, test } from "vitest";
@@ -23,7 +25,7 @@ async function checkedCallers(...nodes) {
     const operation = operations.find(({ method, path }) =>
       new RegExp(`^${method} ${path.replace(/\{\w+\}/g, "[^/?]+")}(\\?|$)`).test(line),
     );
-    const { status, json, text, headers } = await call(line, body);
+    const { status, json, text, headers } = await call(line, body, { "Idempotency-Key": randomUUID() });
     const content = operation.responses[status]?.content[headers["content-type"]?.split(";")[0]];
     expect(content, `${line}: ${status} ${text}`).toBeDefined();
     if (content.schema)

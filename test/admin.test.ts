@@ -6,7 +6,7 @@ import { ADMIN, callerOf, operationsOf, served } from "./support/admin.js";
 import { user } from "./support/cli.js";
 import { cardOf, completed, readData } from "./support/guests.js";
 import { mailTray } from "./support/host.js";
-import { storedText, tamper } from "./support/place.js";
+import { storedText } from "./support/place.js";
 import { eventually } from "./support/scratch.js";
 import { worker } from "./support/workflow.js";
 
@@ -279,7 +279,7 @@ test("a browser that signs in with a token has its reach, and ends with it, stre
 });
 
 test("a request with an Idempotency-Key is done once, however often it comes", async () => {
-  const { node, as, ...place } = await served("Alice");
+  const { as, ...place } = await served("Alice");
   const call = await as();
   const keyed = (key, body = { amount: 2 }, line = "POST /ledger/topup") =>
     call(line, body, { "Idempotency-Key": key });
@@ -296,9 +296,6 @@ test("a request with an Idempotency-Key is done once, however often it comes", a
     first.json.token,
     false,
   ]);
-  // As a node leaves it that dies between doing a request and noting its answer.
-  tamper(place, 'update replies set sealed = null, "atMs" = "atMs" - 3600000');
-  expect([(await keyed("b")).code, (await node.status()).balance]).toEqual(["request_in_doubt", 4]);
 });
 
 test("pages neither repeat nor skip a task while more are added, and a search finds words in any script", async () => {

@@ -83,7 +83,7 @@ export async function send<Answer>(method: string, path: string[], body?: object
     return answer;
   } catch (error) {
     const { code } = error as Refusal;
-    if (code !== "offline" && code !== "request_under_way") unanswered.delete(request);
+    if (!["offline", "request_under_way", "admin_failed"].includes(code)) unanswered.delete(request);
     if (code !== "passphrase_needed" && code !== "passphrase_wrong") throw error;
     passphrase = await new Promise((answer) => passphraseWanted.set({ isWrong: code === "passphrase_wrong", answer }));
     passphraseWanted.set(null);

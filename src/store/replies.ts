@@ -4,22 +4,16 @@ import type { Db, Tables } from "./schema.js";
 
 export type Reply = Tables["replies"];
 
-/** Takes the key, unless an earlier request has it. That one is then given. */
-export async function claimReply(tx: Db, claim: Omit<Reply, "sealed">, forgetBeforeMs: number): Promise<Reply | null> {
-  await forgetReplies(tx, forgetBeforeMs);
-  const earlier = await tx.selectFrom("replies").selectAll().where("key", "=", claim.key).executeTakeFirst();
-  if (earlier) return earlier;
-  await tx
-    .insertInto("replies")
-    .values({ ...claim, sealed: null })
-    .execute();
-  return null;
+export function findReply(db: Db, key: string, sinceMs: number): Promise<Reply | undefined> {
+  return db.selectFrom("replies").selectAll().where("key", "=", key).where("atMs", ">=", sinceMs).executeTakeFirst();
 }
 
-/** Null frees the key. */
-export async function settleReply(tx: Db, key: string, sealed: string | null): Promise<void> {
-  if (sealed === null) await tx.deleteFrom("replies").where("key", "=", key).execute();
-  else await tx.updateTable("replies").set({ sealed }).where("key", "=", key).execute();
+/** Gives false if its key is taken. */
+export async function addReply(tx: Db, reply: Reply, forgetBeforeMs: number): Promise<boolean> {
+  await forgetReplies(tx, forgetBeforeMs);
+  if (await findReply(tx, reply.key, forgetBeforeMs)) return false;
+  await tx.insertInto("replies").values(reply).execute();
+  return true;
 }
 
 export async function forgetReplies(tx: Db, beforeMs: number): Promise<void> {

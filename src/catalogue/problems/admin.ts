@@ -8,8 +8,8 @@ export const adminProblems = {
   admin_failed: {
     message: ["The node failed while it was doing this.", "节点在处理该请求时出错。"],
     remedy: [
-      "Its log has the cause. Look whether the request took effect before you send it again.",
-      "原因见节点日志。重新发送之前，请先确认该请求是否已生效。",
+      "Its log has the cause. Send the request again with the same Idempotency-Key. If it had none, first look whether it took effect.",
+      "原因见节点日志。请用同一个 Idempotency-Key 重新发送；若原请求没有带，请先确认它是否已生效。",
     ],
   },
   token_read_only: {
@@ -61,10 +61,7 @@ export const adminProblems = {
       "The first request with this Idempotency-Key has not been answered.",
       "使用该 Idempotency-Key 的首个请求尚未得到答复。",
     ],
-    remedy: [
-      "Try again in a moment. If the node has restarted, look whether it took effect before you use a new key.",
-      "请稍后重试。若节点重启过，请先确认它是否已生效，再换用新的键。",
-    ],
+    remedy: ["Send it again in a moment, with the same key.", "请稍后用同一个键重新发送。"],
   },
   request_in_doubt: {
     message: [

@@ -1,20 +1,20 @@
 // Who may use the admin API, and the node as each of them has it.
 
-import { fail, NodeError } from "../../base/error.js";
+import { fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
-import { DAY_MS, MINUTE_MS } from "../../base/time.js";
+import { DAY_MS } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
+import { Engine } from "../../engine/engine.js";
 import { deleteToken, findToken, type Token } from "../../settings/tokens.js";
-import { claimReply, settleReply } from "../../store/replies.js";
+import type { Store } from "../../store/store.js";
 import { mintToken } from "../api/tokens.js";
 import type { Context, Owner } from "../context.js";
+import { translator } from "../wiring.js";
 import { Door } from "./door.js";
 import { type News, watchFeed } from "./news.js";
+import { type Keyed, Replies, type Reply } from "./once.js";
 
 const SESSION_MS = 30 * DAY_MS;
-const REPLY_MS = DAY_MS;
-/** Longer than any request takes. */
-const UNDER_WAY_MS = 15 * MINUTE_MS;
 const GUESSES_A_MINUTE = 10;
 const MAX_OWNERS = 1000;
 
@@ -30,12 +30,14 @@ export interface AdminCaller {
 export class Admission<Face> {
   readonly #context: Context;
   readonly #faceOf: (context: Context) => Face;
+  readonly #replies: Replies;
   /** By token and passphrase, so that the slow hash is worked out once. */
   readonly #owners = new Map<string, Owner>();
 
   constructor(context: Context, faceOf: (context: Context) => Face) {
     this.#context = context;
     this.#faceOf = faceOf;
+    this.#replies = new Replies(context);
   }
 
   /** Fails with `token_refused`. */
@@ -44,10 +46,10 @@ export class Admission<Face> {
   }
 
   /** The node in the caller's language, within the token's customer, and with the caller named in the audit log. */
-  nodeFor({ token, ipAddress, lang, passphrase }: AdminCaller): Face {
-    const engine = this.#context.engine.via({ channel: "admin", ipAddress }, token.id);
+  nodeFor({ token, ipAddress, lang, passphrase }: AdminCaller, store: Store = this.#context.store): Face {
+    const engine = new Engine({ ...this.#context, store, translator }).via({ channel: "admin", ipAddress }, token.id);
     const owner = this.#ownerOf(token, passphrase);
-    return this.#faceOf({ ...this.#context, engine, lang, owner, customerId: token.customerId, isRemote: true });
+    return this.#faceOf({ ...this.#context, store, engine, lang, owner, customerId: token.customerId, isRemote: true });
   }
 
   /** Gives the cookie's secret. A link is used up by this. */
@@ -69,31 +71,9 @@ export class Admission<Face> {
     });
   }
 
-  /** Does `work` unless this token has sent this key before. A repeat gets the first answer. */
-  async once(
-    { id }: Token,
-    given: string,
-    request: string,
-    work: () => Promise<string>,
-  ): Promise<{ text: string; isRepeat: boolean }> {
-    const { store, vault, world } = this.#context;
-    const [key, atMs] = [`${id} ${sha256(given)}`, world.nowMs()];
-    // Keyed, since the request has the passphrase in it.
-    const digest = await store.read((db) => vault.derive(db, `request ${request}`));
-    const earlier = await store.transaction((tx) => claimReply(tx, { key, digest, atMs }, atMs - REPLY_MS));
-    if (earlier) {
-      if (earlier.digest !== digest) fail("idempotency_key_reused");
-      if (earlier.sealed === null) fail(atMs - earlier.atMs < UNDER_WAY_MS ? "request_under_way" : "request_in_doubt");
-      return { text: vault.open(key, earlier.sealed), isRepeat: true };
-    }
-    const text = await work().catch(async (error: unknown) => {
-      // A refusal has changed nothing. After any other failure nobody knows, so the key stays taken.
-      if (error instanceof NodeError && error.code !== "store_failed")
-        await store.transaction((tx) => settleReply(tx, key, null));
-      throw error;
-    });
-    await store.transaction((tx) => settleReply(tx, key, vault.seal(key, text)));
-    return { text, isRepeat: false };
+  /** Does `work` unless the caller's token has sent this key before. A repeat gets the first answer. */
+  once(caller: AdminCaller, keyed: Omit<Keyed, "tokenId">, work: (node: Face) => Promise<string>): Promise<Reply> {
+    return this.#replies.once({ ...keyed, tokenId: caller.token.id }, (store) => work(this.nodeFor(caller, store)));
   }
 
   /** Passes on the feed until `signal` aborts or the token ends. */

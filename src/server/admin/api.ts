@@ -8,7 +8,7 @@ import { codeOf, fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import type { ConfigView } from "../../node/api/config.js";
 import { viewToken } from "../../node/api/tokens.js";
-import type { Admission, Token } from "../../node/http/admission.js";
+import type { AdminCaller, Admission, Token } from "../../node/http/admission.js";
 import type { Node } from "../../node/node.js";
 import { type Env, readBody } from "../body.js";
 import { whileOpen } from "../connection.js";
@@ -56,8 +56,7 @@ interface Admitted {
   secret: string;
   settings: ConfigView;
   query: Record<string, unknown>;
-  /** As this caller has it. */
-  node: Node;
+  caller: AdminCaller;
 }
 
 const addressOf = (call: Call): string | null => call.env.incoming.socket.remoteAddress ?? null;
@@ -91,8 +90,8 @@ class AdminApi {
     on(SIGN_IN, async (call, { secret, settings }) =>
       this.#session(call, await this.#signIn(call, secret, settings), settings),
     );
-    on(SIGN_OUT, async (call, { token, settings, node }) => {
-      if (token.kind === "session") await node.tokens.revoke(token.id);
+    on(SIGN_OUT, async (call, { token, settings, caller }) => {
+      if (token.kind === "session") await this.#admission.nodeFor(caller).tokens.revoke(token.id);
       deleteCookie(call, this.#cookie, { path: "/" });
       return this.#session(call, token, settings);
     });
@@ -118,11 +117,11 @@ class AdminApi {
     if (token.customerId !== null && !route.forCustomers) fail("token_out_of_scope");
     if (token.readOnly && route.method !== "GET" && !route.onlyReads) fail("token_read_only");
     const { lang: _lang, ...query } = checked(route.query, queryOf(raw));
-    const node = this.#admission.nodeFor({ token, ipAddress, lang: langOfRequest(raw), passphrase: passphraseOf(raw) });
-    return { token, secret: secret ?? "", settings, query, node };
+    const caller = { token, ipAddress, lang: langOfRequest(raw), passphrase: passphraseOf(raw) };
+    return { token, secret: secret ?? "", settings, query, caller };
   }
 
-  async #perform(call: Call, route: Route, { token, settings, query, node }: Admitted): Promise<Response> {
+  async #perform(call: Call, route: Route, { settings, query, caller }: Admitted): Promise<Response> {
     const bytes =
       route.method === "GET"
         ? new Uint8Array()
@@ -138,13 +137,14 @@ class AdminApi {
     const key = route.method === "GET" ? undefined : call.req.header("idempotency-key");
     if (key === "") fail("value_missing", { name: "Idempotency-Key" });
     if (key === undefined) {
-      const answer = await route.handle(node, input);
+      const answer = await route.handle(this.#admission.nodeFor(caller), input);
       // The token may have been revoked during a wait.
       if ("timeout" in query) await this.#admit(call, route);
       return answer instanceof Download ? answerDownload(answer) : answerJson(JSON.stringify(answer), route.status);
     }
-    const request = JSON.stringify([route.id, input.params, query, sha256(bytes), passphraseOf(call.req.raw)]);
-    const { text, isRepeat } = await this.#admission.once(token, key, request, async () =>
+    const request = JSON.stringify([route.id, input.params, query, sha256(bytes), caller.passphrase]);
+    const isRepeatable = route.isRepeatable ?? false;
+    const { text, isRepeat } = await this.#admission.once(caller, { key, request, isRepeatable }, async (node) =>
       JSON.stringify(await route.handle(node, input)),
     );
     return answerJson(text, route.status, isRepeat ? { "Idempotent-Replayed": "true" } : {});

@@ -51,6 +51,11 @@ export interface Described {
   forCustomers?: boolean;
   /** A read-only token may call it, although it is no GET. */
   onlyReads?: boolean;
+  /**
+   * Doing it twice does no harm. With an Idempotency-Key any other is one commit, which a route cannot be if it waits
+   * for the network, or works for long, after it has written.
+   */
+  isRepeatable?: boolean;
 }
 
 export interface Route extends Described {

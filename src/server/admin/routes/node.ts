@@ -15,7 +15,9 @@ const setUp: Route[] = [
   route(
     "POST /doctor",
     {
-      ...{ id: "doctor", summary: "Try the mailbox link by link, and the runner." },
+      id: "doctor",
+      summary: "Try the mailbox link by link, and the runner.",
+      isRepeatable: true,
       body: { timeoutSeconds: z.int().min(1).max(600).optional(), tryRunner: optionalFlag },
       gives: z.object({
         ok: z.boolean(),
@@ -89,8 +91,10 @@ const setUp: Route[] = [
     },
     (node, { body }) => node.notices.set(body),
   ),
-  route("POST /notices/test", { id: "testNotices", summary: "Send a notice each way.", gives: notices }, (node) =>
-    node.notices.test(),
+  route(
+    "POST /notices/test",
+    { id: "testNotices", summary: "Send a notice each way.", gives: notices, isRepeatable: true },
+    (node) => node.notices.test(),
   ),
 ];
 

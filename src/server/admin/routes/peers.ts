@@ -182,6 +182,7 @@ const data: Route[] = [
         id: "putData",
         summary: "Make or replace a collection from a JSON, JSON Lines or CSV file.",
         file: "maxDataBytes",
+        isRepeatable: true,
         forCustomers: true,
       },
       query: {

@@ -64,6 +64,7 @@ export const recordRoutes: Route[] = [
       id: "verifyLedger",
       summary: "Recompute every balance.",
       onlyReads: true,
+      isRepeatable: true,
       gives: z.object({ ...verified, faults: z.array(explanation) }),
     },
     (node) => node.ledger.verify(),
@@ -104,6 +105,7 @@ export const recordRoutes: Route[] = [
     "POST /audit/verification",
     {
       ...{ id: "verifyAudit", summary: "Recompute the hash chain.", onlyReads: true, body: { head: optionalText } },
+      isRepeatable: true,
       gives: z.object({ ...verified, head: text, fault: explanation.nullable() }),
     },
     (node, { body }) => node.audit.verify(body),

@@ -270,7 +270,9 @@ const messages: Route[] = [
     "POST /messages/import",
     {
       ...{ id: "importMessages", summary: "Take a mail, or the messages in a text, as if a channel had brought them." },
-      ...{ file: "maxMessageBytes", gives: imported.extend({ messages: z.array(imported) }) },
+      file: "maxMessageBytes",
+      isRepeatable: true,
+      gives: imported.extend({ messages: z.array(imported) }),
     },
     (node, { bytes }) => node.messages.import(bytes),
   ),
