@@ -36,7 +36,7 @@ export function expiryOf({ message, task }: Pick<Sending, "message" | "task">): 
   return task ? expiresAtMs(task) : message.atMs + INTRODUCTION_MS;
 }
 
-async function letterheadOf(step: Step, sending: Sending): Promise<Letterhead> {
+export async function letterheadOf(step: Step, sending: Sending): Promise<Letterhead> {
   const { agentId: id, succession } = await readIdentity(step.db);
   const privateKey = await step.vault.read(step.db, "signingKey");
   assert(privateKey, "a node has a key");

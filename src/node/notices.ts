@@ -71,7 +71,8 @@ async function noticeOf(
   const lines = [noticeLines[type], ...(type === "task.completed" && task?.bill ? [noticeLines.bill] : [])];
   const text = lines.map((line) => fill(line, lang, blanks)).join(" ");
   return {
-    id: `msg_${agentId.replace(/\W/g, "")}_${seq}`,
+    // The feed's numbers come again after a restore, and a receiver drops an id that it has seen.
+    id: `msg_${agentId.replace(/\W/g, "")}_${seq}_${atMs}`,
     type,
     timestamp: iso(atMs),
     data: { agentId, ...facts, text },

@@ -11,6 +11,7 @@ import type { Dialect, Subject } from "../../dialect/dialect.js";
 import { takeReport } from "../../engine/bounce.js";
 import { passOver } from "../../engine/unreadable.js";
 import type { Inbound, Parcel, Receipt, Wire } from "../../message/types.js";
+import { findPeersAt } from "../../peer/queries.js";
 import { readIdentity, readSettings } from "../../settings/queries.js";
 import type { Context } from "../context.js";
 import { putAside, takeIn } from "../intake.js";
@@ -78,10 +79,13 @@ export async function openMail({ store, resolver }: Context, mail: Mail, deliver
   if (!tagged) return null;
   const [settings, { agentId }] = [await store.read(readSettings), await store.read(readIdentity)];
   const { text, flaw } = textOf(mail, tagged, agentId, settings);
-  // A sealed message has a signature of its own, and needs no DNS.
+  // A sealed message has a signature of its own, and needs no DNS if we have its sender's key.
+  const isSigned =
+    tagged.dialect.friendship?.isSealed(text) &&
+    (await store.read((db) => findPeersAt(db, mail.address))).some(({ signingKey }) => signingKey !== null);
   const isAuthentic =
     (delivery.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
-    (!tagged.dialect.friendship?.isSealed(text) && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)));
+    (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)));
   return { parcel: { ...parcelOf(mail, delivery), text, namedTaskId: tagged.taskId, isAuthentic }, flaw };
 }
 
