@@ -5,7 +5,8 @@
  * - `income`: whether to book a payment that is not the bill's total.
  * - `revise`: whether to lower or withdraw a bill of ours that was disputed.
  * - `stranger`, `unverified`: whether to believe a message.
- * - `friend`, `card`: whether to accept a friend request, or a change of card that no pinned key vouches for.
+ * - `friend`, `card`: whether to accept a friend request, or a change of card that no pinned key vouches for or that
+ *   names a private URL.
  * - `resend`: whether to repeat a message that may have arrived, to a peer that would act on it twice.
  */
 export type ApprovalKind = "send" | "take" | "pay" | "review" | "dispute" | "income" | "revise" | "resend" | HeldKind;

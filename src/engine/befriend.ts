@@ -1,10 +1,11 @@
 // A message that carries its sender's card: a friend request, the answer to ours, or news of a change.
 
+import { addressIn, isPlainlyPrivate, isSameHost } from "../base/address.js";
 import { problem } from "../base/error.js";
 import { answersRepeat, asks } from "../message/delivery.js";
 import { addMessage, findMessage, updateMessage } from "../message/queries.js";
-import type { CardInbound, Receipt } from "../message/types.js";
-import { asCaller, cardChanges, completed, newPeer, withNewCard } from "../peer/peer.js";
+import type { CardInbound, Parcel, Receipt } from "../message/types.js";
+import { asCaller, cardChanges, completed, newPeer, withNewCard, withUrlChosenBy } from "../peer/peer.js";
 import { findPeer, savePeer } from "../peer/queries.js";
 import { heardFrom } from "../peer/reach.js";
 import { judgeCard } from "../peer/trust.js";
@@ -23,6 +24,15 @@ function withCardOf(step: Step, { parcel, inbound }: Arrival<CardInbound>, known
   if (!known) return newPeer(asCaller(heardFrom(card, parcel.channel, parcel.address), inbound.dialect), step.nowMs);
   if (proof === "signature" && (card.updatedAtMs ?? Number.POSITIVE_INFINITY) < (known.updatedAtMs ?? 0)) return known;
   return withNewCard(known, asCaller(completed(card, known), inbound.dialect));
+}
+
+/**
+ * A node whose own URL is private invites only those who are on its network. One of them that calls from there, and
+ * names the host that it calls from, leads us to nothing that it could not reach itself.
+ */
+async function isNeighbour(step: Step, { caller }: Parcel, url: string): Promise<boolean> {
+  const [{ url: ours }, named, from] = [await step.settings(), addressIn(url), caller?.ipAddress];
+  return Boolean(ours && isPlainlyPrivate(ours) && named && from && isSameHost(named, from));
 }
 
 /** Changes nothing. With `vouched`, the owner has said to believe it. */
@@ -45,8 +55,15 @@ export async function examineCard(step: Step, arrival: Arrival<CardInbound>, vou
   });
   if ("refuse" in verdict) return { refuse: verdict.refuse, turnedAway: "unproven" };
   if (hasExpired(arrival)) return { refuse: problem("message_expired"), turnedAway: "misdirected" };
-  if ("hold" in verdict && !vouched) return { hold: verdict.hold, proof, peerId: card.id, why: invite && fault };
-  return { admit: withCardOf(step, arrival, peer, proof), task: null, signer, proof: signer ? "signature" : proof };
+  const proposed = withCardOf(step, arrival, peer, proof);
+  const url = proposed.url === peer?.url ? null : proposed.url;
+  const isVetted = vouched || (!peer && url !== null && fault === null && (await isNeighbour(step, parcel, url)));
+  const doubt = url && !isVetted && isPlainlyPrivate(url) ? problem("url_private", { url: new URL(url).href }) : null;
+  if ("hold" in verdict && !vouched)
+    return { hold: verdict.hold, proof, peerId: card.id, why: (invite && fault) || doubt };
+  if (doubt) return { hold: peer ? "card" : "friend", proof, peerId: card.id, why: doubt };
+  const admit = withUrlChosenBy(isVetted ? "owner" : "peer", proposed, peer);
+  return { admit, task: null, signer, proof: signer ? "signature" : proof };
 }
 
 /** Our last answer will do for a repeat, unless our card has changed since. */

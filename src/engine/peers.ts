@@ -5,7 +5,7 @@ import { iso } from "../base/time.js";
 import { isOpen } from "../billing/bill.js";
 import { deleteBindings } from "../customer/queries.js";
 import { listMessages, updateMessage } from "../message/queries.js";
-import { asCaller, bareCard, fingerprint, newPeer, withNewCard } from "../peer/peer.js";
+import { asCaller, bareCard, fingerprint, newPeer, withNewCard, withUrlChosenBy } from "../peer/peer.js";
 import { deletePeer, findPeer, resolvePeer } from "../peer/queries.js";
 import type { Invite, Peer, Registration } from "../peer/types.js";
 import type { PeerChanges } from "../settings/loosening.js";
@@ -86,7 +86,10 @@ export async function addPeer(
     signingKey !== null &&
     signingKey === known?.signingKey &&
     (updatedAtMs ?? Number.POSITIVE_INFINITY) < (known.updatedAtMs ?? 0);
-  const peer = !known ? newPeer(registration, step.nowMs) : isOutdated ? known : withNewCard(known, registration);
+  const taken = !known ? newPeer(registration, step.nowMs) : isOutdated ? known : withNewCard(known, registration);
+  // To give a card is to approve the URL on it, even one that the peer had sent before.
+  const isGiven = !registration.pointsElsewhere && taken.url === registration.card.url;
+  const peer = isGiven ? withUrlChosenBy("owner", taken, null) : withUrlChosenBy("peer", taken, known);
   const onCard = await keyFromCard(step, known, peer, registration.credential);
   const added = await finishAdding(step, peer, options.credential ?? onCard, options);
   // One whose own request was waiting has just been answered, and needs none.
@@ -110,7 +113,7 @@ export async function addCaller(
 
 export async function changePeer(step: Step, name: string, changes: PeerChanges, credential?: string): Promise<Peer> {
   const before = await resolvePeer(step.db, name);
-  const peer = { ...before, ...changes };
+  const peer = { ...before, ...changes, ...(changes.url !== undefined && { unvettedUrl: undefined }) };
   if (changes.keyHash) await step.audit("key_issued", { agentId: peer.id });
   const changed = await updatePeer(step, peer, credential ?? null);
   // It has heard nothing of our card while it was blocked.

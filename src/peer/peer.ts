@@ -47,6 +47,12 @@ export function withNewCard(peer: Peer, { card, trustsFrom, reviewResults }: Reg
   };
 }
 
+/** Notes who chose its URL, if that is new. */
+export function withUrlChosenBy(chooser: "owner" | "peer", peer: Peer, before: Peer | null): Peer {
+  if (peer.url === before?.url) return peer;
+  return { ...peer, unvettedUrl: (chooser === "peer" && peer.url) || undefined };
+}
+
 /** A card in a message may be the short form, which leaves out what has not changed. */
 export function completed(card: Card, known: Peer): Card {
   const { ratePerKToken, profitMargin } = card.price;

@@ -136,6 +136,8 @@ export interface Invite {
 export interface Registration {
   card: Card;
   dialect: string;
+  /** The card was fetched, and its URL is on another host than the owner named. */
+  pointsElsewhere?: boolean;
   /** The key for its URL, or `env:NAME`. */
   credential: string | null;
   maySendWork: boolean;
@@ -150,6 +152,8 @@ export interface Peer extends Card {
   dialect: string;
   /** What its latest card said, of the things that the owner can set too. */
   onCard: Pick<Card, "name" | "address" | "url">;
+  /** A URL that it chose, and that the owner has neither given nor approved. It may lead only to a public address. */
+  unvettedUrl?: string;
   trustLevel: TrustLevel;
   allowUnsigned: boolean;
   maySendWork: boolean;

@@ -51,6 +51,23 @@ export const friendProblems = {
     message: ["My card has changed. Please use this one.", "我的名片有更新，请以这一张为准。"],
     remedy: NOTHING,
   },
+  url_private: {
+    message: [
+      "This node would call {url}, which is on this machine or a private network.",
+      "本节点将会访问 {url}，该地址位于本机或内网。",
+    ],
+    remedy: ["Approve it only if that peer's node really is there.", "仅当对方的节点确实位于该地址时才批准。"],
+  },
+  url_not_public: {
+    message: [
+      "{url} was not called: a peer chose it, and it leads to this machine or a private network.",
+      "未访问 {url}：该地址由对方指定，且指向本机或内网。",
+    ],
+    remedy: [
+      'The message is kept. If that peer really is there, run "errandry peer set {id} --url URL" with that URL.',
+      "消息已保留。如果对方确实位于该地址，请用该 URL 运行“errandry peer set {id} --url URL”。",
+    ],
+  },
   seal_broken: {
     message: [
       "The sealed message does not open: it was altered, or sealed to a key that this node never had.",

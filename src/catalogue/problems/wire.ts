@@ -89,7 +89,7 @@ export const wireProblems = {
     ],
   },
   waits_for_owner: {
-    message: ["The sender is not proven, so the message waits for you.", "无法证实发送方的身份，消息正等待你确认。"],
+    message: ["The message cannot be taken on trust, so it waits for you.", "无法直接采信该消息，正等待你确认。"],
     remedy: SEE_APPROVALS,
   },
   waiting_full: {

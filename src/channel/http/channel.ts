@@ -35,6 +35,7 @@ export function httpChannel(needs: HttpNeeds): Channel {
       const secrets = [key ?? Object.values(headers), secret ?? []].flat();
       return post({
         url,
+        callee: peer,
         text,
         headers,
         contentType,

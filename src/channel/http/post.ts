@@ -1,7 +1,7 @@
 // Sends one message by HTTP POST, and says how sure we can be of what became of it.
 
 import { Client, type Dispatcher } from "undici";
-import { messageOf, type Problem, problem } from "../../base/error.js";
+import { messageOf, NodeError, type Problem, problem } from "../../base/error.js";
 import { isObject, tryParseJson } from "../../base/json.js";
 import { isConfidential } from "../../base/names.js";
 import { withoutSecrets } from "../../base/text.js";
@@ -9,14 +9,15 @@ import { SECOND_MS } from "../../base/time.js";
 import type { Handoff, HttpResponse } from "../../message/types.js";
 import type { Patience } from "../channel.js";
 import { connectionProblem } from "../network.js";
-
-const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
+import { type Callee, connectorFor } from "./connect.js";
 
 /** The server says that it did not act on the request, and may later. */
 const TRY_LATER = new Set([408, 425, 429, 503]);
 
 export interface HttpRequest {
   url: string;
+  /** Left out for a URL that is the owner's own choice. */
+  callee?: Callee;
   /** Null makes it a GET. */
   text: string | null;
   headers: Record<string, string>;
@@ -58,7 +59,7 @@ export async function post(request: HttpRequest): Promise<Handoff> {
     return { outcome: "refused", problem: problem("credential_needs_tls", { server }) };
   }
   // A connection of its own shows whether a failure came before any byte left. A Client follows no redirect.
-  const client = new Client(server, { connect: { timeout: CONNECT_TIMEOUT_MS }, headersTimeout: 0, bodyTimeout: 0 });
+  const client = new Client(server, { connect: connectorFor(request.callee), headersTimeout: 0, bodyTimeout: 0 });
   let connected = false;
   client.on("connect", () => {
     connected = true;
@@ -87,6 +88,7 @@ export async function post(request: HttpRequest): Promise<Handoff> {
     if (answer === null) return judgeStatus({ server, status, text: null, isOversized: true });
     return judgeStatus({ server, status, text: answer === undefined ? null : withoutSecrets(answer, secrets) });
   } catch (error) {
+    if (error instanceof NodeError) return { outcome: "later", problem: error.problem };
     if (!connected) return { outcome: "later", problem: connectionProblem(error, server) };
     return { outcome: "unknown", problem: cutOff ?? problem("connection_lost", { server, detail: messageOf(error) }) };
   } finally {

@@ -1,5 +1,6 @@
 import assert from "node:assert";
 import { randomBytes } from "node:crypto";
+import { isPlainlyPrivate } from "../../base/address.js";
 import { explain, fail } from "../../base/error.js";
 import { checkId, checkMailAddress, checkOrigin, isHttpUrl } from "../../base/names.js";
 import { sha256 } from "../../base/text.js";
@@ -96,6 +97,11 @@ function changesOf(settings: PeerSettings): PeerChanges {
   };
 }
 
+/** An agent that the owner has found at a private address may call itself by any other name for that network. */
+function pointsElsewhere(given: string, onCard: string | null): boolean {
+  return onCard !== null && !isPlainlyPrivate(given) && new URL(onCard).hostname !== new URL(given).hostname;
+}
+
 /** A peer is named by its id, its name or its address. */
 export class Peers {
   readonly #context: Context;
@@ -123,7 +129,8 @@ export class Peers {
         source.trim(),
         credential,
       );
-      const added = await this.#registerOne((step) => addPeer(step, registration, { ...options, credential }));
+      const found = { ...registration, pointsElsewhere: pointsElsewhere(source.trim(), registration.card.url) };
+      const added = await this.#registerOne((step) => addPeer(step, found, { ...options, credential }));
       return { ...added, warnings: [...warnings.map((each) => explain(each, this.#context.lang)), ...added.warnings] };
     }
     const { readInvite } = await import("../../dialect/agent-network/invite.js");
@@ -226,7 +233,8 @@ export class Peers {
         ...changesOf(settings),
         ...(settings.channels && { channels: channelsOf(before, settings.channels) }),
       };
-      if (credential || loosensPeer(before, changes)) await needsOwner();
+      const vetsUrl = Boolean(changes.url) && changes.url === before.unvettedUrl;
+      if (credential || vetsUrl || loosensPeer(before, changes)) await needsOwner();
       return viewPeer(step.db, await changePeer(step, peer, changes, credential));
     });
   }

@@ -32,6 +32,8 @@ interface Matter {
   counterpartyEmail: string | null;
   /** The task that would be sent, run or paid for. */
   task: Brief | null;
+  /** The round that a stored task is in. */
+  round: number | null;
   deadline: string | null;
   customerId: string | null;
   /** The result that would be accepted or paid for. */
@@ -64,6 +66,7 @@ function shownResult(result: Result | null): Matter["result"] {
 
 const NO_MORE = {
   task: null,
+  round: null,
   deadline: null,
   customerId: null,
   result: null,
@@ -90,6 +93,7 @@ async function taskMatter(db: Db, { kind, about }: Approval, taskKey: string, la
   return {
     ...{ ...NO_MORE, taskId, counterpartyId: peerId, counterpartyName: peerName, counterpartyEmail: peerAddress },
     task: brief,
+    round: task.round,
     deadline: iso(task.deadlineMs),
     customerId: task.context.customerId,
     result: showsResult ? shownResult(result) : null,
@@ -153,6 +157,11 @@ export function matterOf(db: Db, approval: Approval, lang: Lang): Promise<Matter
     : taskMatter(db, approval, approval.taskKey, lang);
 }
 
+/** Such a card is its peer's own, and waits only for its URL. */
+function hasPinnedKey({ card, changes }: Matter): boolean {
+  return Boolean(card?.fingerprint) && changes.every(({ field }) => field !== "fingerprint");
+}
+
 export function viewApproval(
   { id, kind, status, createdAtMs, decidedAtMs }: Approval,
   matter: Matter,
@@ -160,7 +169,8 @@ export function viewApproval(
 ): ApprovalView {
   const isFree = (kind === "send" || kind === "take") && matter.amount === null;
   const isWaiver = kind === "revise" && matter.amount === 0;
-  const question = fill(questions[isFree ? (`${kind}Unbilled` as const) : isWaiver ? "withdraw" : kind], lang, {
+  const special = isWaiver ? "withdraw" : kind === "card" && hasPinnedKey(matter) ? "cardMoved" : kind;
+  const question = fill(questions[isFree ? (`${kind}Unbilled` as const) : special], lang, {
     peer: matter.counterpartyName ?? matter.counterpartyId ?? "?",
     address: matter.counterpartyEmail ?? "-",
     amount: matter.amount ?? "?",

@@ -1,0 +1,34 @@
+// Which IP addresses are on the internet, as opposed to this machine or its own network.
+
+import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
+
+/** RFC 6052. On a network without IPv4, every IPv4 server has an address here, which ends with its own. */
+const NAT64 = ipaddr.parseCIDR("64:ff9b::/96");
+/** RFC 4291: all other IPv6 addresses are local or reserved. */
+const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
+
+export function isPublicAddress(text: string): boolean {
+  const address = ipaddr.process(text);
+  if (address.kind() === "ipv4") return address.range() === "unicast";
+  if (address.match(NAT64)) return isPublicAddress(address.toByteArray().slice(-4).join("."));
+  return address.match(GLOBAL_UNICAST) && address.range() === "unicast";
+}
+
+/** The address that a URL shows with no lookup, or null. RFC 6761 gives `localhost` its address. */
+export function addressIn(url: string): string | null {
+  const host = new URL(url).hostname.replace(/^\[|\]$/g, "");
+  return /(^|\.)localhost\.?$/.test(host) ? "127.0.0.1" : isIP(host) ? host : null;
+}
+
+/** False for any other name, which only a lookup can judge. */
+export function isPlainlyPrivate(url: string): boolean {
+  const address = addressIn(url);
+  return address !== null && !isPublicAddress(address);
+}
+
+/** Every loopback address is the one machine. */
+export function isSameHost(one: string, other: string): boolean {
+  const [first, second] = [ipaddr.process(one), ipaddr.process(other)];
+  return String(first) === String(second) || (first.range() === "loopback" && second.range() === "loopback");
+}

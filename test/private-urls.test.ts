@@ -1,0 +1,102 @@
+// A URL that a peer has chosen never leads into this machine or its network, unless the owner says so.
+
+import dns from "node:dns";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { httpChannel } from "../src/channel/http/channel.js";
+import { createNode, serve } from "../src/index.js";
+import { newPlace } from "./support/place.js";
+import { ANSWER, carry, postOffice, settle } from "./support/post.js";
+import { eventually, freePort, httpServer } from "./support/scratch.js";
+
+/** Every name is at 127.0.0.1. Gives the names that were looked up. */
+function resolveToLoopback() {
+  const names = [];
+  const { lookup } = dns;
+  const spy = vi.spyOn(dns, "lookup").mockImplementation((name, ...rest) => {
+    names.push(name);
+    lookup("127.0.0.1", ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+  return names;
+}
+
+/** Alice's node as a process that has HTTP and no mail. */
+const overHttp = (alice) =>
+  alice.twin({ channels: [httpChannel({ credentialFor: async () => null, maxReplyBytes: async () => 10_000 })] });
+
+const ROUTE = "/agent-network/v1";
+
+test.each(["http://127.0.0.1:9", "http://localhost:9", "http://[::1]:9", "http://0x7f.1:9"])(
+  "a signed card that moves to %s waits for the owner",
+  async (url) => {
+    const { alice, bob } = await postOffice().pair();
+    await bob.node.config.set("url", url);
+    await carry(bob, alice);
+    const [approval, ...others] = await alice.approvals();
+    expect([approval?.kind, others, (await alice.node.peers.show("Bob")).gatewayUrl]).toEqual(["card", [], null]);
+    expect(approval.question).toMatch(/^Take the new card of Bob\? .*private network/);
+    await alice.node.approvals.approve(approval.id);
+    expect((await alice.node.peers.show("Bob")).gatewayUrl).toBe(new URL(url).origin + ROUTE);
+  },
+);
+
+test("a private URL that the owner approved is called, and later cards that keep it ask nothing", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const server = await httpServer((_request, response) => response.end());
+  await bob.node.config.set("url", server.url);
+  await carry(bob, alice);
+  await alice.node.approvals.approve((await alice.approvals())[0].id);
+  await bob.node.config.set("description", "Faster.");
+  await settle(bob, alice);
+  await alice.delegate(bob);
+  await (await overHttp(alice)).flush();
+  expect([await alice.approvals(), server.requests.length]).toEqual([[], 1]);
+});
+
+test("a name on a signed card is judged when connecting, until the owner gives that URL", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const server = await httpServer((_request, response) => response.end());
+  const [names, url] = [resolveToLoopback(), server.url.replace("127.0.0.1", "bob.test")];
+  await bob.node.config.set("url", url);
+  await settle(bob, alice);
+  await bob.node.config.set("description", "Faster.");
+  await settle(bob, alice);
+  const taskId = await alice.delegate(bob);
+  const node = await overHttp(alice);
+  expect(await node.flush()).toMatchObject([{ code: "url_not_public", message: expect.stringContaining(url + ROUTE) }]);
+  expect([server.requests, names, (await alice.task(taskId)).status]).toEqual([[], ["bob.test"], "pending"]);
+
+  await node.setPassphrase("correct horse");
+  await expect(alice.node.peers.set("Bob", { gatewayUrl: url + ROUTE })).rejects.toMatchObject({
+    code: expect.stringMatching(/^passphrase/),
+  });
+  await (await alice.twin({ passphrase: "correct horse" })).peers.set("Bob", { gatewayUrl: url + ROUTE });
+  expect([await node.flush(), server.requests.length]).toEqual([[], 1]);
+});
+
+test("an invite does not let its bearer name a private URL", async () => {
+  const office = postOffice();
+  const [alice, bob] = [await office.agent("Alice"), await office.agent("Bob", { url: "http://127.0.0.1:9" })];
+  await bob.accept(alice, (await alice.node.invite()).invite);
+  await carry(bob, alice);
+  const [approval] = await alice.approvals();
+  expect([approval?.kind, await alice.node.peers.list()]).toEqual(["friend", []]);
+  expect(approval.reason).toContain("http://127.0.0.1:9");
+  await alice.node.approvals.approve(approval.id);
+  expect(await alice.node.peers.list()).toMatchObject([{ gatewayUrl: `http://127.0.0.1:9${ROUTE}` }]);
+});
+
+test("two nodes on one machine pair by an invite, and nobody is asked", async () => {
+  const [alice, bob] = await Promise.all(
+    ["Alice", "Bob"].map(async (name) => {
+      const url = `http://127.0.0.1:${await freePort()}`;
+      const node = await createNode({ ...newPlace(), name, url, topup: 10, provider: () => ANSWER });
+      const server = await serve(node);
+      onTestFinished(() => server.close().then(() => node.close()));
+      return node;
+    }),
+  );
+  await alice.peers.add((await bob.invite()).invite);
+  await eventually(async () => expect(await bob.messages.list()).toMatchObject([{ state: "sent" }, {}]));
+  expect(await bob.approvals.list()).toEqual([]);
+});
