@@ -14,6 +14,7 @@ import { findToken, type Token } from "../../settings/tokens.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
+import { callerAddress, networkOf, proxiesOf } from "./address.js";
 import type { Call } from "./call.js";
 
 export function presentedKey({ keyHeader }: Pick<Route, "keyHeader">, call: Call): string | undefined {
@@ -31,6 +32,13 @@ export class Door {
 
   constructor(context: Context) {
     this.#context = context;
+  }
+
+  /** The call, with its caller's address in place of a trusted proxy's. */
+  async trace(call: Call): Promise<Call> {
+    const forwardedFor = call.header("x-forwarded-for") ?? "";
+    const proxies = forwardedFor ? proxiesOf(await this.#context.store.read(readSettings)) : [];
+    return { ...call, ipAddress: callerAddress(call.ipAddress, forwardedFor, proxies) };
   }
 
   /** Checks a key before any of the body is read, and counts the request. A signature is left to the message's reader. */
@@ -80,7 +88,7 @@ export class Door {
     peerId: string | null,
     limit: number,
   ): Promise<void> {
-    return this.limit(peerId ? `${path} ${peerId}` : `from ${ipAddress}`, limit);
+    return this.limit(peerId ? `${path} ${peerId}` : `from ${networkOf(ipAddress)}`, limit);
   }
 
   async limit(key: string, limit: number): Promise<void> {

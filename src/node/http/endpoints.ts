@@ -61,7 +61,10 @@ function a2aEndpoints(context: Context, door: Door): Endpoint[] {
     (part: "card" | "keys" | "call"): Endpoint["handle"] =>
     async (call) => {
       const server = await load();
-      return server[part](call).catch((error: unknown) => answerFailure(server, error));
+      return door
+        .trace(call)
+        .then((traced) => server[part](traced))
+        .catch((error: unknown) => answerFailure(server, error));
     };
   return [
     { method: "GET", path: CARD_PATH, handle: answer("card") },
@@ -76,10 +79,14 @@ export async function endpointsOf(context: Context, draining?: AbortSignal): Pro
   const door = new Door(context);
   const messages = (await loadDialects()).flatMap((dialect) =>
     dialect.routes.map((route) =>
-      endpoint(dialect, "POST", route.path, (call) => takeMessage(context, door, dialect, route, call)),
+      endpoint(dialect, "POST", route.path, async (call) =>
+        takeMessage(context, door, dialect, route, await door.trace(call)),
+      ),
     ),
   );
-  const data = DATA_PATHS.map((path) => endpoint(bossagents, "GET", path, (call) => givePage(context, door, call)));
+  const data = DATA_PATHS.map((path) =>
+    endpoint(bossagents, "GET", path, async (call) => givePage(context, door, await door.trace(call))),
+  );
   const metrics = new Metrics(context);
   const operating = [
     endpoint(OUR_VOICE, "GET", "/healthz", () => giveHealth(context, draining)),
@@ -88,7 +95,7 @@ export async function endpointsOf(context: Context, draining?: AbortSignal): Pro
         "/metrics",
         presentedKey({ keyHeader: null }, call),
         "token",
-        call.ipAddress,
+        (await door.trace(call)).ipAddress,
       );
       return customerId === null ? metrics.give() : fail("token_out_of_scope");
     }),

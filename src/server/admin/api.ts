@@ -8,6 +8,7 @@ import { codeOf, fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import type { ConfigView } from "../../node/api/config.js";
 import { viewToken } from "../../node/api/tokens.js";
+import { callerAddress, proxiesOf } from "../../node/http/address.js";
 import type { AdminCaller, Admission, Token } from "../../node/http/admission.js";
 import type { Node } from "../../node/node.js";
 import { type Env, readBody } from "../body.js";
@@ -59,7 +60,10 @@ interface Admitted {
   caller: AdminCaller;
 }
 
-const addressOf = (call: Call): string | null => call.env.incoming.socket.remoteAddress ?? null;
+function addressOf({ env, req }: Call, settings: ConfigView): string | null {
+  const forwardedFor = req.header("x-forwarded-for") ?? "";
+  return callerAddress(env.incoming.socket.remoteAddress ?? null, forwardedFor, proxiesOf(settings));
+}
 
 class AdminApi {
   readonly #node: Node;
@@ -111,7 +115,7 @@ class AdminApi {
     const secret = bearer ?? getCookie(call, this.#cookie);
     // The console asks this before anyone has signed in, which is no attempt to get in.
     if (secret === undefined && route === SHOW_SESSION) fail("token_refused");
-    const ipAddress = addressOf(call);
+    const ipAddress = addressOf(call, settings);
     const token = await this.#admission.admit(ADMIN + route.path, secret, bearer ? "token" : "session", ipAddress);
     checkSameOrigin(raw, !bearer, settings);
     if (token.customerId !== null && !route.forCustomers) fail("token_out_of_scope");
@@ -180,8 +184,9 @@ class AdminApi {
     return call.json({ node: name, token: viewToken(token) }, 200, API_HEADERS);
   }
 
-  async #signIn(call: Call, given: string, { url }: ConfigView): Promise<Token> {
-    const { token, secret } = await this.#admission.signIn(given, addressOf(call));
+  async #signIn(call: Call, given: string, settings: ConfigView): Promise<Token> {
+    const { url } = settings;
+    const { token, secret } = await this.#admission.signIn(given, addressOf(call, settings));
     const secure =
       call.req.header("x-forwarded-proto") === "https" || url?.startsWith(`https://${call.req.header("host")}`);
     const expires = new Date(token.expiresAtMs ?? 0);
@@ -197,7 +202,7 @@ class AdminApi {
     // A program that only looks at the link must not use it up.
     if (call.req.raw.method === "HEAD") return call.body(null);
     try {
-      await this.#admission.admit("/", secret, "link", addressOf(call));
+      await this.#admission.admit("/", secret, "link", addressOf(call, settings));
       await this.#signIn(call, secret, settings);
       return call.redirect("./", 303);
     } catch (error) {
