@@ -1,10 +1,11 @@
 // CSV in which everyone's text stays text, whatever spreadsheet opens it.
 
 import { stringify } from "csv-stringify/sync";
+import { writeJson } from "./json.js";
 
 /** A spreadsheet that splits at semicolons or tabs would start a new cell there, whatever the quotes say. */
 const CAST = {
-  object: (value: object): string => JSON.stringify(value).replaceAll(";", "\\u003b"),
+  object: (value: object): string => writeJson(value).replaceAll(";", "\\u003b"),
   string: (text: string): string => text.replace(/\p{Cc}+/gu, " ").replace(/;(?=[\s"]*[=+@-])/g, ";'"),
 };
 

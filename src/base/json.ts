@@ -12,11 +12,16 @@ export interface JsonLimits {
 }
 
 interface Reading extends JsonLimits {
-  /** For text that nobody has signed, and whose numbers are doubles by its protocol. */
-  roundsNumbers?: boolean;
+  /** Where a number need not be exact, because the caller neither keeps it nor passes it on. */
+  isUnused?(path: (string | number)[]): boolean;
 }
 
 export const DEFAULT_JSON_LIMITS: JsonLimits = { maxMessageBytes: 20_000_000, maxJsonDepth: 64 };
+
+/** A value costs far more to read than a byte of text does, so a message has room for one in so many bytes. */
+const BYTES_FOR_A_VALUE = 40;
+/** JSON.stringify escapes only the half of a surrogate pair that stands alone. A backslash may itself be escaped. */
+const ESCAPED_HALF = /\\(?:\\|ud[89a-f][\da-f]{2})/g;
 
 const require = createRequire(import.meta.url);
 
@@ -28,41 +33,72 @@ export function checkSize(sizeBytes: number, limits: JsonLimits): void {
   if (sizeBytes > limits.maxMessageBytes) fail("too_large", { limit: limits.maxMessageBytes });
 }
 
+export function maxValuesOf({ maxMessageBytes }: Pick<JsonLimits, "maxMessageBytes">): number {
+  return Math.floor(Math.max(maxMessageBytes, DEFAULT_JSON_LIMITS.maxMessageBytes) / BYTES_FOR_A_VALUE);
+}
+
+/** Past 2^53 a double skips whole numbers. There it must be written back as the same number, as 6.02e23 is. */
+export function isExact(value: number, written: string): boolean {
+  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return true;
+  const Big = require("big.js") as typeof import("big.js");
+  return (
+    Number.isFinite(value) && /^[-+]?[\d.]+(e[-+]?\d+)?$/i.test(written) && Big(written.replace(/^\+/, "")).eq(value)
+  );
+}
+
 /**
  * Parses `text`, and refuses whatever two parsers could read differently (RFC 7493): duplicate keys, and numbers
- * that a double cannot hold. A signature over such text would not say what was signed.
+ * that a double cannot hold. A signature over such text would not say what was signed. Half of a surrogate pair, as
+ * is left where someone cut a text short, becomes U+FFFD.
  */
 export function parseJson(text: string, limits: Reading): Json {
   checkSize(Buffer.byteLength(text), limits);
   const { visit } = require("jsonc-parser") as typeof import("jsonc-parser");
-  const open: Set<string>[] = [];
-  const enter = (): void => {
-    if (open.push(new Set()) > limits.maxJsonDepth) fail("json_too_deep", { limit: limits.maxJsonDepth });
+  const open: (Set<string> | null)[] = [];
+  const maxValues = maxValuesOf(limits);
+  let [values, isWellFormed] = [0, true];
+  const count = (): void => {
+    if (++values > maxValues) fail("json_too_many_values", { limit: maxValues });
+  };
+  const enter = (keys: Set<string> | null): void => {
+    count();
+    if (open.push(keys) > limits.maxJsonDepth) fail("json_too_deep", { limit: limits.maxJsonDepth });
   };
   const leave = (): void => void open.pop();
   visit(
     text,
     {
-      onObjectBegin: enter,
-      onArrayBegin: enter,
+      onObjectBegin: () => enter(new Set()),
+      onArrayBegin: () => enter(null),
       onObjectEnd: leave,
       onArrayEnd: leave,
-      onObjectProperty(key) {
+      onObjectProperty(written) {
+        const key = written.toWellFormed();
+        isWellFormed &&= key === written;
         if (open.at(-1)?.has(key)) fail("json_duplicate_key", { key });
         open.at(-1)?.add(key);
       },
-      onLiteralValue(value: unknown, offset, length) {
-        if (typeof value !== "number" || limits.roundsNumbers) return;
+      onLiteralValue(value: unknown, offset, length, _line, _column, pathOf) {
+        count();
+        if (typeof value === "string") isWellFormed &&= value.isWellFormed();
+        if (typeof value !== "number") return;
         const written = text.slice(offset, offset + length);
-        const held = /^-?\d+$/.test(written) ? Number.isSafeInteger(value) : Number.isFinite(value);
-        if (!held) fail("json_unsafe_number", { number: written });
+        if (!isExact(value, written) && !limits.isUnused?.(pathOf())) fail("json_unsafe_number", { number: written });
       },
       onError: (_code, _offset, _length, line, column) =>
         fail("json_malformed", { line: line + 1, column: column + 1 }),
     },
     { disallowComments: true },
   );
-  return JSON.parse(text) as Json;
+  const value = JSON.parse(text) as Json;
+  return isWellFormed ? value : wellFormed(value);
+}
+
+/** For a value that someone else's parser has read, which may have rounded any number past 2^53. */
+export function checkUnrounded(value: unknown): void {
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)
+    fail("json_unsafe_number", { number: `≈${value}` });
+  if (typeof value === "object" && value !== null) for (const each of Object.values(value)) checkUnrounded(each);
 }
 
 /** The value of `text`, or undefined where it is not JSON within the limits. */
@@ -74,14 +110,16 @@ export function tryParseJson(text: string, limits: Reading = DEFAULT_JSON_LIMITS
   }
 }
 
+/** JSON for another program to read. Strict ones, such as jq, refuse a whole text for half of a surrogate pair. */
+export function writeJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value ?? null, null, indent).replace(ESCAPED_HALF, (found) =>
+    found.length > 2 ? "\ufffd" : found,
+  );
+}
+
 /** Half of a surrogate pair has no UTF-8 form, so text with one has no canonical form and cannot be signed. */
 export function wellFormed<T extends Json>(value: T): T {
-  const mend = (_key: string, each: unknown): unknown => {
-    if (typeof each === "string") return each.toWellFormed();
-    if (!isObject(each) || Object.keys(each).every((key) => key.isWellFormed())) return each;
-    return Object.fromEntries(Object.entries(each).map(([key, inner]) => [key.toWellFormed(), inner]));
-  };
-  return JSON.parse(JSON.stringify(value, mend));
+  return JSON.parse(writeJson(value));
 }
 
 /** A string as it is, and any other value as JSON text. */

@@ -52,7 +52,7 @@ export function isHttpUrl(text: string): boolean {
 /** A URL that paths are added to, without its last slash. */
 export function checkBaseUrl(text: string): string {
   if (!isHttpUrl(text) || /[?#]/.test(text)) fail("url_invalid");
-  return new URL(text).href.replace(/\/+$/, "");
+  return new URL(text).href.replace(/(?<!\/)\/+$/, "");
 }
 
 export function originOf(url: string | null): string | null {

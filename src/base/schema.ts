@@ -21,7 +21,7 @@ function readProse(line: string): { types: typeof TYPE_WORDS; required: boolean 
   const text = line
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/<[^>]*>/g, "");
+    .replace(/<[^<>]*>/g, "");
   const [head = "", ...description] = text.split(/[-–—:]/);
   const words = (head.split(/[(,]/)[0] ?? "").replace(/ of .*/, "").split(/[\s|/或]+/);
   const kinds = words.map((word) => TYPE_WORDS.find(([, pattern]) => pattern.test(word)));

@@ -35,7 +35,7 @@ export function formatMicros(micros: Micros): string {
 /** A decimal number as a person typed it, or null. `Number` would also take "", "0x10" and "Infinity". */
 function parseDecimal(value: string | number): Big | null {
   const text = String(value).trim();
-  return /^(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i.test(text) ? Big(text) : null;
+  return /^(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,2})?$/i.test(text) ? Big(text) : null;
 }
 
 /** An amount that the owner names. It must be positive, and is never rounded. */

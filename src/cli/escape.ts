@@ -1,5 +1,7 @@
 // A peer's text is data. None of it may move the cursor, recolour the terminal or reverse what is shown.
 
+import { writeJson } from "../base/json.js";
+
 /** Control characters but tab and line feed, and the marks that reorder text. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -19,5 +21,5 @@ export function fileText(text: string): string {
 }
 
 export function jsonText(value: unknown): string {
-  return fileText(JSON.stringify(value, null, 2));
+  return fileText(writeJson(value, 2));
 }

@@ -12,10 +12,12 @@ export const MAX_FILES = 100;
 /** In characters, so that a name fits in 255 bytes even with a number added. */
 const MAX_STEM_LENGTH = 50;
 const MAX_EXTENSION_LENGTH = 10;
+/** Only the end of a longer name is looked at, since the work on it grows faster than its length. */
+const MAX_PATH_LENGTH = 1024;
 
 /** A name that is no path, no hidden file, no flag and no Windows device, and that cannot disguise its extension. */
 function safeName(given: string): string {
-  const last = given.toWellFormed().normalize().split(/[/\\]/).findLast(Boolean) ?? "";
+  const last = given.slice(-MAX_PATH_LENGTH).toWellFormed().normalize().split(/[/\\]/).findLast(Boolean) ?? "";
   const name = last.replace(/[\p{Cf}\p{Cc}]/gu, "").replace(/^[\s.-]+|[\s.]+$/g, "");
   const extension = extname(name).length <= MAX_EXTENSION_LENGTH ? extname(name) : "";
   const stem = [...name.slice(0, name.length - extension.length)].slice(0, MAX_STEM_LENGTH).join("");
@@ -29,11 +31,14 @@ export function numberedName(name: string, number: number): string {
   return number === 1 ? name : `${name.slice(0, name.length - extension.length)} (${number})${extension}`;
 }
 
-/** Names are compared as a file system that ignores case would. */
+/**
+ * Names are compared as a file system that ignores case would. Of too many files it packs one more than may travel,
+ * which is enough for `excessOf` to refuse them.
+ */
 export function packFiles(given: readonly GivenFile[]): { files: FileInfo[]; blobs: Blobs } {
   const blobs = new Map<string, Uint8Array>();
   const taken = new Set<string>();
-  const files = given.map(({ name: asGiven, bytes }): FileInfo => {
+  const files = given.slice(0, MAX_FILES + 1).map(({ name: asGiven, bytes }): FileInfo => {
     const safe = safeName(asGiven);
     let name = safe;
     for (let number = 2; taken.has(name.toLowerCase()); number++) name = numberedName(safe, number);

@@ -143,6 +143,13 @@ export const inputProblems = {
       "请减少嵌套，或运行“errandry config set maxJsonDepth N”提高上限。",
     ],
   },
+  json_too_many_values: {
+    message: ["The content has more than {limit} values.", "内容中的值超过了 {limit} 个。"],
+    remedy: [
+      'Send the bulk of it as a file, or raise maxMessageBytes with "errandry config set": this limit grows with it.',
+      "请把大量数据改用文件发送，或用“errandry config set”提高 maxMessageBytes，此上限会随之提高。",
+    ],
+  },
   json_duplicate_key: {
     message: ['The JSON has the key "{key}" twice in one object.', "JSON 的同一个对象里出现了两次“{key}”。"],
     remedy: ["Keep the one that is meant.", "请只保留正确的那一个。"],

@@ -13,17 +13,20 @@ import {
 } from "@a2a-js/sdk";
 import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@a2a-js/sdk/client";
 import { A2AError, TaskNotFoundError } from "@a2a-js/sdk/errors";
-import { messageOf, problem } from "../../base/error.js";
+import { fail, messageOf, NodeError, problem } from "../../base/error.js";
 import { isObject, type JsonObject, tryParseJson } from "../../base/json.js";
 import { isConfidential } from "../../base/names.js";
 import { SECOND_MS } from "../../base/time.js";
 import { BILLING, DECIDE_BILL } from "../../dialect/a2a/names.js";
+import { Verbatim } from "../../dialect/a2a/verbatim.js";
 import type { Handoff } from "../../message/types.js";
 import type { Binding } from "../../peer/types.js";
 import type { Addressee, Lookup, Patience } from "../channel.js";
 import { post } from "./post.js";
 
 const LOOKUP_MS = 60 * SECOND_MS;
+/** A stream that says more is broken off, and a look tells the rest. */
+const MAX_STREAM_BYTES = 4_000_000;
 const UNDER_WAY: ReadonlySet<TaskState | undefined> = new Set([
   TaskState.TASK_STATE_SUBMITTED,
   TaskState.TASK_STATE_WORKING,
@@ -57,6 +60,19 @@ function withoutNullError(response: string | null | undefined): string | null | 
   } catch {
     return response;
   }
+}
+
+/** The SDK would read a body that is no stream of events to its end, however far off that is. */
+function bounded(response: Response): Response {
+  let sizeBytes = 0;
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      sizeBytes += chunk.length;
+      if (sizeBytes > MAX_STREAM_BYTES) fail("too_large", { limit: MAX_STREAM_BYTES });
+      controller.enqueue(chunk);
+    },
+  });
+  return new Response(response.body?.pipeThrough(counter), response);
 }
 
 /** A key in the query comes back encoded, where an error repeats the URL. */
@@ -118,7 +134,7 @@ export class A2aClient {
     try {
       const transport = await this.#transport((url, init) => {
         const request = this.#request(url, init);
-        return fetch(request.url, { ...init, headers: request.headers, redirect: "manual", signal });
+        return fetch(request.url, { ...init, headers: request.headers, redirect: "manual", signal }).then(bounded);
       });
       for await (const { payload } of transport.resubscribeTask({ tenant: this.#binding.tenant, id })) {
         if (payload?.$case === "statusUpdate" && !UNDER_WAY.has(payload.value.status?.state)) return true;
@@ -157,6 +173,7 @@ export class A2aClient {
   ): Promise<Handoff> {
     const { origin: server } = new URL(this.#url);
     const exchanges: Handoff[] = [];
+    const verbatim = new Verbatim(this.#maxReplyBytes);
     const transport = await this.#transport(async (url, init) => {
       const request = this.#request(url, init);
       const exchange = await post({
@@ -165,11 +182,12 @@ export class A2aClient {
         ...{ secrets: this.#key === null ? [] : formsOf(this.#key), maxReplyBytes: this.#maxReplyBytes },
       });
       exchanges.push(exchange);
-      return new Response(withoutNullError(exchange.response?.text), { status: exchange.response?.status ?? 503 });
+      const { text, status = 503 } = exchange.response ?? {};
+      return new Response(withoutNullError(text && verbatim.shield(text)), { status });
     });
     try {
       const result = await ask(transport);
-      const response = { server, status: 200, text: JSON.stringify({ jsonrpc: "2.0", result }) };
+      const response = { server, status: 200, text: verbatim.write({ jsonrpc: "2.0", result }) };
       return { outcome: "sent", transportId: null, ...(result !== null && { response }) };
     } catch (error) {
       const [last, detail] = [exchanges.at(-1), messageOf(error)];
@@ -182,6 +200,7 @@ export class A2aClient {
         return { outcome: "refused", problem: problem("too_large", { limit: this.#maxReplyBytes }) };
       if (last?.response?.text === null)
         return { outcome: "unknown", problem: problem("response_endless", { server }) };
+      if (error instanceof NodeError) return { outcome: "refused", problem: error.problem };
       if (!(error instanceof A2AError))
         return { outcome: "refused", problem: problem("a2a_response_invalid", { server, detail }) };
       const outcome = isTurnedAway(last?.response?.text ?? "") ? "later" : "refused";

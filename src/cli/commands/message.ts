@@ -1,6 +1,7 @@
 // message.
 
 import type { Command } from "commander";
+import { writeJson } from "../../base/json.js";
 import { fileText } from "../escape.js";
 import { readBytes, writeOut } from "../files.js";
 import { EXIT, type Shell } from "../shell.js";
@@ -51,7 +52,7 @@ export function addMessageCommands(program: Command, shell: Shell): void {
       const shown = await (await shell.node()).messages.show(id);
       const { body } = shown;
       if (out === undefined) return shell.print(shown, (screens) => screens.fullMessage(shell, shown));
-      await writeOut(out, `${typeof body === "string" ? body : JSON.stringify(body, null, 2)}\n`);
+      await writeOut(out, `${typeof body === "string" ? body : writeJson(body, 2)}\n`);
       await shell.print({ file: out }, () => shell.say("wrote", { file: out }));
     });
   message

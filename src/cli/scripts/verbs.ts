@@ -1,6 +1,7 @@
 // The verbs of the `agent-network` program. Each prints for a person, and then the lines that programs look for.
 
 import { fail } from "../../base/error.js";
+import { writeJson } from "../../base/json.js";
 import { oneOf, wholeNumber } from "../../node/arguments.js";
 import { fileText, jsonText } from "../escape.js";
 import { readPeerSource, readText } from "../files.js";
@@ -25,7 +26,7 @@ function show(
   lines: Record<string, unknown> = {},
 ): Promise<void> {
   const values = Object.entries(lines).map(
-    ([name, value]) => `${name}=${typeof value === "object" ? fileText(JSON.stringify(value)) : value}`,
+    ([name, value]) => `${name}=${typeof value === "object" ? fileText(writeJson(value)) : value}`,
   );
   // A peer's text is indented or kept to one line by every screen, so none can pass for one of these lines.
   return shell.print(null, (screens) => screens.paragraphs(render(screens), values.join("\n")));

@@ -3,7 +3,7 @@
 import assert from "node:assert";
 import { Role, type SendMessageRequest } from "@a2a-js/sdk";
 import { fail } from "../../base/error.js";
-import { asText, type JsonObject } from "../../base/json.js";
+import { asText, type JsonObject, writeJson } from "../../base/json.js";
 import { packFiles } from "../../file/files.js";
 import type { Message, Outbound, Request, TaskInbound } from "../../message/types.js";
 import { MAX_EXCHANGE_LENGTH, titleOf } from "../../task/task.js";
@@ -13,7 +13,7 @@ import { BILLING, BYTES, DECIDE_BILL, INPUT_MODES, JSON_TYPE, MARKDOWN, TEXT } f
 import { asProse, contentsOf, filePart, oneValue } from "./parts.js";
 
 export function callText(method: string, params: JsonObject): string {
-  return JSON.stringify({ jsonrpc: "2.0", method, params });
+  return writeJson({ jsonrpc: "2.0", method, params });
 }
 
 /** The work may take hours, and until we have the provider's id for it, a crash would lose track of it. */

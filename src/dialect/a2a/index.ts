@@ -11,12 +11,17 @@ import { checkMessage, readAnswer, readRequest, writeCall } from "./calls.js";
 import { readCard, writeCard } from "./card.js";
 import { enveloped } from "./envelope.js";
 import { writeError } from "./errors.js";
-import { DECIDE_BILL, idFrom, NAME, TRAITS } from "./names.js";
+import { BILLING, DECIDE_BILL, idFrom, NAME, TRAITS } from "./names.js";
 import { readNews } from "./news.js";
 import { writeUpdate } from "./push.js";
 
+/** Agents put times in nanoseconds into their metadata, of which we read only the bill. */
+function isUnused(path: (string | number)[]): boolean {
+  return path.includes("metadata") && !path.includes("data") && !path.includes(BILLING);
+}
+
 function documentOf(text: string, limits: JsonLimits): JsonObject {
-  const document = parseJson(text, { ...limits, roundsNumbers: true });
+  const document = parseJson(text, { ...limits, isUnused });
   return isObject(document) ? document : fail("a2a_not_a_call");
 }
 

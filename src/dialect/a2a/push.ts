@@ -3,7 +3,7 @@
 import { A2A_CONTENT_TYPE, StreamResponse, TaskPushNotificationConfig } from "@a2a-js/sdk";
 import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
 import { fail } from "../../base/error.js";
-import type { JsonObject } from "../../base/json.js";
+import { type JsonObject, wellFormed } from "../../base/json.js";
 import { isHttpUrl } from "../../base/names.js";
 import type { GivenFile } from "../../file/types.js";
 import type { Push, Written } from "../../message/types.js";
@@ -32,7 +32,7 @@ export function readPush(config: TaskPushNotificationConfig, taskId: string, ver
 }
 
 export function writeUpdate(task: Task, files: GivenFile[], { version }: Push): Written {
-  const update = { task: writeTask(task, writeArtifacts(task, files)) };
+  const update = wellFormed({ task: writeTask(task, writeArtifacts(task, files)) });
   if (version === "1.0") return { subject: null, text: JSON.stringify(update) };
   return { subject: null, text: new V03PushNotificationSerializer().serialize(StreamResponse.fromJSON(update)).body };
 }

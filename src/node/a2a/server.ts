@@ -4,7 +4,15 @@ import { formatSSEEvent, SSE_HEADERS } from "@a2a-js/sdk";
 import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
 import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
-import { checkSize, isObject, type Json, type JsonObject, parseJson, tryParseJson } from "../../base/json.js";
+import {
+  checkSize,
+  isObject,
+  type Json,
+  type JsonObject,
+  parseJson,
+  tryParseJson,
+  wellFormed,
+} from "../../base/json.js";
 import { decodeText, sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import { within } from "../../base/within.js";
@@ -50,7 +58,7 @@ function asSent(event: unknown, endsAtQuestion: boolean): string {
   const isQuestion =
     result.kind === "status-update" && isObject(result.status) && result.status.state === "input-required";
   if (isQuestion && endsAtQuestion) result.final = true;
-  return formatSSEEvent(event);
+  return formatSSEEvent(wellFormed(event as Json));
 }
 
 async function* sse(
@@ -131,7 +139,7 @@ export class A2aServer {
     } catch (error) {
       const why = problemOf(error);
       if (why.code === "json_unsafe_number")
-        id = idOf(tryParseJson(decodeText(bytes), { ...limits, roundsNumbers: true }) ?? null);
+        id = idOf(tryParseJson(decodeText(bytes), { ...limits, isUnused: ([field]) => field !== "id" }) ?? null);
       if (NOT_THE_CALLS.test(why.code)) throw error;
       return { status: 200, body: writeError(200, why, id, version) };
     }
