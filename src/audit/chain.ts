@@ -1,13 +1,11 @@
 // The hash chain over the audit log. Writers take turns on both databases, so each entry is linked as it is written.
 
-import { setImmediate } from "node:timers/promises";
 import type { Selectable } from "kysely";
 import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { fact } from "../store/facts.js";
 import { inserter } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
-import type { Store } from "../store/store.js";
 import type { AuditEntry } from "./log.js";
 
 const PAGE = 1000;
@@ -55,21 +53,17 @@ export interface ChainReport {
   /** The entries found sound, and the hash of the last of them. */
   head: Head;
   fault: Problem | null;
+  warning: Problem | null;
 }
 
-/**
- * `keptHead` is a head from an earlier check. A chain that was rebuilt since then no longer passes through it.
- * The chain only grows, so each page has a snapshot of its own, and a long log holds nobody up.
- */
-export async function verifyChain(read: Store["read"], keptHead?: string): Promise<ChainReport> {
+/** `keptHead` is a head from an earlier check. A chain that was rebuilt since then no longer passes through it. */
+export async function verifyChain(db: Db, keptHead?: string): Promise<ChainReport> {
   let passedKeptHead = keptHead === undefined;
   let head = START;
-  for (let after = 0; ; await setImmediate()) {
-    const { rows, stored } = await read(async (db) => ({
-      rows: await db.selectFrom("audit").selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute(),
-      stored: (await storedHead.read(db)) ?? START,
-    }));
-    const report = (fault: Problem | null): ChainReport => ({ head, fault });
+  const stored = (await storedHead.read(db)) ?? START;
+  for (let after = 0; ; ) {
+    const rows = await db.selectFrom("audit").selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
+    const report = (fault: Problem | null): ChainReport => ({ head, fault, warning: null });
     const missing = (): ChainReport => report(problem("audit_entry_missing", { position: head.position + 1 }));
     for (const row of rows) {
       const expected = link(head, row);

@@ -156,24 +156,37 @@ export interface TransactionFilter extends Span {
   before?: number;
 }
 
-/** The transfers that changed the balance, newest first. Holds only set funds aside. */
-export async function listTransactions(
-  db: Db,
-  limit: number,
-  { before, sinceMs, untilMs, ...equal }: TransactionFilter = {},
-): Promise<(Transfer & { seq: number })[]> {
-  const rows = await db
+/** The transfers that changed the balance. Holds only set funds aside. */
+function transactions(db: Db, { before, sinceMs, untilMs, ...equal }: TransactionFilter) {
+  return db
     .selectFrom("transfers")
-    .select(["seq", "id", "atMs", "type", "amountMicros", "taskKey", "memo"])
     .where("type", "not in", ["hold", "release"])
     .where((row) => row.and(equal))
     .$if(sinceMs !== undefined, (query) => query.where("atMs", ">=", sinceMs ?? 0))
     .$if(untilMs !== undefined, (query) => query.where("atMs", "<=", untilMs ?? 0))
-    .$if(before !== undefined, (query) => query.where("seq", "<", before ?? 0))
-    .orderBy("seq", "desc")
+    .$if(before !== undefined, (query) => query.where("seq", "<", before ?? 0));
+}
+
+/** Newest first, or with `after` those that follow that `seq`, oldest first. */
+export async function listTransactions(
+  db: Db,
+  limit: number,
+  filter: TransactionFilter = {},
+  after?: number,
+): Promise<(Transfer & { seq: number })[]> {
+  const rows = await transactions(db, filter)
+    .select(["seq", "id", "atMs", "type", "amountMicros", "taskKey", "memo"])
+    .where("seq", ">", after ?? 0)
+    .orderBy("seq", after === undefined ? "desc" : "asc")
     .limit(limit)
     .execute();
   return rows.map((row) => ({ ...row, type: row.type as TransferType, memo: JSON.parse(row.memo) as Memo }));
+}
+
+/** The `seq` of the transaction that has `count` newer ones, or 0 if there are not so many. */
+export async function seqBehind(db: Db, count: number, filter: TransactionFilter): Promise<number> {
+  const query = transactions(db, filter).select("seq").orderBy("seq", "desc").limit(1).offset(count);
+  return (await query.executeTakeFirst())?.seq ?? 0;
 }
 
 export async function paymentsOverTime(

@@ -4,7 +4,7 @@ import { formatMicros } from "./amount.js";
 import { accountsOf, type Memo, type TransferType } from "./ledger.js";
 import type { Micros } from "./types.js";
 
-const PAGE = 5000;
+const PAGE = 1000;
 
 export interface Replay {
   transfers: number;

@@ -19,7 +19,7 @@ export interface MoveReport {
 }
 
 async function checkBooks(db: Db): Promise<string> {
-  const { head, fault } = await verifyChain((work) => work(db));
+  const { head, fault } = await verifyChain(db);
   const first = fault ?? (await verifyFunds(db)).faults[0];
   if (first) throw new NodeError(first);
   return head.hash;

@@ -18,6 +18,11 @@ export interface Store {
   transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
   /** Runs queries against one consistent snapshot. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /**
+   * As `read`, for work that grows with the database. It holds up no other, and the event loop turns between its
+   * queries, so each should give a page of rows. Inside, start no other scan.
+   */
+  scan<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Calls `listener` after a commit by any process. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
   /** Counts a call, among all the instances that serve the node. It may be called inside a transaction. */
@@ -26,6 +31,8 @@ export interface Store {
   isFailing(): boolean;
   /** Writes a consistent copy into an empty file, while others go on writing. */
   copyTo(path: string): Promise<void>;
+  /** Clears the files of what has been deleted, where the database allows that. False means that it must be tried again. */
+  wipe(): Promise<boolean>;
   close(): Promise<void>;
 }
 

@@ -2,13 +2,14 @@
 
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
-import { codeOf, fail } from "../base/error.js";
+import { codeOf, fail, NodeError, type Problem } from "../base/error.js";
 import { prepared } from "./prepared.js";
 import type { Db } from "./schema.js";
 
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
 const MIN_MASTER_KEY_LENGTH = 32;
+const PAGE = 200;
 
 export type SecretName =
   | "signingKey"
@@ -23,10 +24,12 @@ const select = prepared((db, { name }: { name: string }) =>
 
 export class Vault {
   readonly keyPath: string;
+  readonly #readsVariable: boolean;
   #key: Buffer | null = null;
 
-  constructor(keyPath: string) {
+  constructor(keyPath: string, readsVariable: boolean = true) {
     this.keyPath = keyPath;
+    this.#readsVariable = readsVariable;
   }
 
   /** Makes the key file of a new node, unless the environment or an existing file gives the key. */
@@ -48,6 +51,33 @@ export class Vault {
     return row ? this.open(name, row.sealed) : null;
   }
 
+  /** Opens every secret, and gives their number. */
+  async checkSecrets(db: Db): Promise<number> {
+    // If this one opens, the key is right, and any other that does not is damaged.
+    if ((await this.read(db, "signingKey")) === null) fail("secret_damaged", { name: "signingKey" });
+    for (let [after, count] = ["", 0]; ; ) {
+      const page = db.selectFrom("secrets").selectAll().where("name", ">", after).orderBy("name").limit(PAGE);
+      const rows = await page.execute();
+      for (const { name, sealed } of rows) {
+        if (this.#unseal(name, sealed) === null) fail("secret_damaged", { name });
+        [after, count] = [name, count + 1];
+      }
+      if (rows.length < PAGE) return count;
+    }
+  }
+
+  /** What would keep a process that started now from the node's own key, or from any secret. */
+  async problem(db: Db, reach: "signingKey" | "all"): Promise<Problem | null> {
+    const fresh = new Vault(this.keyPath, this.#readsVariable);
+    try {
+      await (reach === "all" ? fresh.checkSecrets(db) : fresh.read(db, reach));
+      return null;
+    } catch (error) {
+      if (error instanceof NodeError && error.code !== "store_failed") return error.problem;
+      throw error;
+    }
+  }
+
   /** It opens only under the same name. */
   seal(name: string, secret: string): string {
     const iv = randomBytes(IV_BYTES);
@@ -56,14 +86,7 @@ export class Vault {
   }
 
   open(name: string, text: string): string {
-    const sealed = Buffer.from(text, "base64");
-    const decipher = createDecipheriv("aes-256-gcm", this.#masterKey(), sealed.subarray(0, IV_BYTES));
-    decipher.setAAD(Buffer.from(name)).setAuthTag(sealed.subarray(-TAG_BYTES));
-    try {
-      return Buffer.concat([decipher.update(sealed.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
-    } catch {
-      return fail("master_key_wrong", { path: this.keyPath });
-    }
+    return this.#unseal(name, text) ?? fail("master_key_wrong", { path: this.keyPath });
   }
 
   /** Stores a secret, or removes it when `secret` is null. */
@@ -85,13 +108,24 @@ export class Vault {
     return createHmac("sha256", key).update(label).digest("base64url");
   }
 
+  #unseal(name: string, text: string): string | null {
+    const [key, sealed] = [this.#masterKey(), Buffer.from(text, "base64")];
+    try {
+      const decipher = createDecipheriv("aes-256-gcm", key, sealed.subarray(0, IV_BYTES));
+      decipher.setAAD(Buffer.from(name)).setAuthTag(sealed.subarray(-TAG_BYTES));
+      return Buffer.concat([decipher.update(sealed.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+    } catch {
+      return null;
+    }
+  }
+
   #masterKey(): Buffer {
     this.#key ??= Buffer.from(hkdfSync("sha256", this.#masterKeyText(), "", "errandry secrets", 32));
     return this.#key;
   }
 
   #masterKeyText(): string {
-    let text = process.env.ERRANDRY_MASTER_KEY;
+    let text = this.#readsVariable ? process.env.ERRANDRY_MASTER_KEY : undefined;
     try {
       text ||= readFileSync(this.keyPath, "utf8");
     } catch {

@@ -21,6 +21,8 @@ export interface TaskFilter {
 }
 
 const PAGE = 200;
+/** A page ends with the task that takes it past this, since one task can be as large as a message. */
+const PAGE_BYTES = 2_000_000;
 const STALE_PAGE = 50;
 
 /** A search reads this much of a task's description and input. */
@@ -194,15 +196,24 @@ export async function findTask(db: Db, filter: TaskFilter): Promise<Task | null>
   return (await listTasks(db, filter, 1, "asc"))[0] ?? null;
 }
 
+const SIZE_BYTES = sql<number>`octet_length(terms) + octet_length(progress) + coalesce(octet_length(result), 0)`;
+
 /** Every matching task, oldest first, a page at a time. */
 export async function* eachTask(db: Db, filter: TaskFilter = {}): AsyncGenerator<Task> {
   for (let after = 0; ; ) {
-    const rows = await matching(db, filter).selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
-    if (rows.length === 0) return;
-    for (const row of rows) {
-      after = row.seq;
-      yield fromRow(row);
+    const rest = matching(db, filter).where("seq", ">", after).orderBy("seq");
+    const sizes = await rest
+      .select(["seq", SIZE_BYTES.as("bytes")])
+      .limit(PAGE)
+      .execute();
+    if (sizes.length === 0) return;
+    let pageBytes = 0;
+    for (const { seq, bytes } of sizes) {
+      after = seq;
+      pageBytes += bytes;
+      if (pageBytes > PAGE_BYTES) break;
     }
+    for (const row of await rest.select(READ).where("seq", "<=", after).execute()) yield fromRow(row);
   }
 }
 

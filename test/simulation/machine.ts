@@ -74,6 +74,7 @@ export class Machine {
     };
     const store = {
       read: (work) => (isDead ? Promise.reject(POWER_CUT) : disk.read(work)),
+      scan: (work) => store.read(work),
       async transaction(work) {
         mayDie();
         this.onCommit();

@@ -129,6 +129,79 @@ export const nodeProblems = {
       "请把 {path}（或 ERRANDRY_MASTER_KEY 的值）与副本分开妥善保存。",
     ],
   },
+  secret_damaged: {
+    message: ['The master key is right, but the secret "{name}" is damaged.', "主密钥正确，但机密“{name}”已损坏。"],
+    remedy: RESTORE,
+  },
+  backup_invalid: {
+    message: ["{path} is not the backup of a node.", "{path} 不是节点的备份。"],
+    remedy: [
+      'Give a file that "errandry backup" wrote, unpacked if it was compressed.',
+      "请提供“errandry backup”写出的文件；如已压缩，请先解压。",
+    ],
+  },
+  backup_damaged: {
+    message: ["{path} is damaged: {detail}", "{path} 已损坏：{detail}"],
+    remedy: ["Copy it again from where it is kept, or use another backup.", "请从保存处重新复制，或改用其他备份。"],
+  },
+  backup_moved: {
+    message: [
+      "{path} is what a node left behind when it moved to PostgreSQL.",
+      "{path} 是节点迁移到 PostgreSQL 后留下的文件。",
+    ],
+    remedy: [
+      "Restore a dump of that database with PostgreSQL's own tools.",
+      "请用 PostgreSQL 自带的工具恢复该数据库的转储。",
+    ],
+  },
+  restore_over_node: {
+    message: [
+      "{home} holds a node's database, and a restore replaces none.",
+      "{home} 中已有节点的数据库，恢复操作不会覆盖它。",
+    ],
+    remedy: [
+      "Stop that node and rename its folder, then restore with --key and the master.key in it. Or choose another folder with --home.",
+      "请停止该节点并重命名其目录，再用 --key 指定其中的 master.key 来恢复；或用 --home 选择其他目录。",
+    ],
+  },
+  restore_over_key: {
+    message: [
+      "{path} is another key than the one given, and a restore replaces none.",
+      "{path} 与所给的密钥不同，恢复操作不会覆盖它。",
+    ],
+    remedy: ["Move that file away, or leave out --key to use it.", "请移走该文件；如要使用它，请去掉 --key。"],
+  },
+  restore_needs_key: {
+    message: [
+      "A restore needs the node's master key, which is not in the backup.",
+      "恢复需要节点的主密钥，而备份中不含主密钥。",
+    ],
+    remedy: [
+      "Name its file with --key, put it at {path}, or set ERRANDRY_MASTER_KEY.",
+      "请用 --key 指定密钥文件，或把它放到 {path}，或设置 ERRANDRY_MASTER_KEY。",
+    ],
+  },
+  restore_is_postgres: {
+    message: [
+      "A backup is restored into a folder, and ERRANDRY_DATABASE_URL is set.",
+      "备份只能恢复到目录中，但当前设置了 ERRANDRY_DATABASE_URL。",
+    ],
+    remedy: [
+      'Restore without that variable, then run "errandry database move". Load a PostgreSQL dump with pg_restore or psql.',
+      "请去掉该变量后恢复，再运行“errandry database move”。PostgreSQL 的转储请用 pg_restore 或 psql 导入。",
+    ],
+  },
+  stale_file_renamed: {
+    message: [
+      "A file of an earlier database was in the way, and is now {path}.",
+      "先前数据库留下的文件已改名为 {path}。",
+    ],
+    remedy: ["Remove it, unless you still need that database.", "如果不再需要那个数据库，可以删除它。"],
+  },
+  writing_stopped: {
+    message: ["Stopped before the end, so nothing was written.", "中途停止，未写入任何内容。"],
+    remedy: ["Run the command again.", "请重新运行该命令。"],
+  },
   file_exists: {
     message: ["{path} exists already.", "{path} 已经存在。"],
     remedy: ["Give a new name, or remove that file first.", "请换一个文件名，或先删除该文件。"],

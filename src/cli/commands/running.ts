@@ -92,7 +92,11 @@ export function addRunningCommands(program: Command, shell: Shell): void {
     .description(shell.help("status"))
     .action(async () => {
       const status = await (await shell.node()).status();
-      await shell.print(status, (screens) => screens.status(shell, status));
+      const { masterKeyProblem: trouble } = status;
+      if (trouble) shell.exitCode = EXIT.failed;
+      await shell.print(status, (screens) =>
+        screens.paragraphs(screens.status(shell, status), trouble && screens.explained(trouble)),
+      );
     });
   program
     .command("demo [file]")

@@ -29,7 +29,7 @@ export function viewActivity({ store, world }: Context, since: string, step: "ho
   const [sinceMs, stepMs] = [parseTime(since, "local"), step === "hour" ? HOUR_MS : DAY_MS];
   const length = sinceMs === null ? 0 : Math.floor((world.nowMs() - sinceMs) / stepMs) + 1;
   if (sinceMs === null || length < 1 || length > MAX_PERIODS) fail("period_invalid", { most: MAX_PERIODS });
-  return store.read(async (db) => {
+  return store.scan(async (db) => {
     const tasks = await countOverTime(db, sinceMs, stepMs);
     const payments = await paymentsOverTime(db, sinceMs, stepMs);
     return Array.from({ length }, (_, index) => {

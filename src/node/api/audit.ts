@@ -11,7 +11,7 @@ import { listSteps } from "../../workflow/queries.js";
 import { type Dated, type Limited, oneOf, spanOf } from "../arguments.js";
 import { type Context, confined } from "../context.js";
 import { type Page, type Paged, pageOf } from "../paging.js";
-import { type CheckView, keepCheck, latestCheck } from "./checks.js";
+import { type CheckView, keepCheck, latestCheck, secretsProblem } from "./checks.js";
 import { resolveRun, resolveTask } from "./resolve.js";
 
 const EXPORT_PAGE = 1000;
@@ -97,7 +97,7 @@ export class Audit {
 
   /** @internal */
   page(options: Paged & AuditScope): Promise<Page<AuditView>> {
-    return this.#context.store.read(async (db) => {
+    return this.#context.store.scan(async (db) => {
       const filter = await filterOf(db, this.#context, options);
       return pageOf(
         options,
@@ -120,7 +120,7 @@ export class Audit {
     oneOf("format", format, EXPORT_FORMATS);
     const filter = await store.read((db) => filterOf(db, this.#context, scope));
     for (let after = 0; ; ) {
-      const entries = await store.read((db) => listAudit(db, filter, EXPORT_PAGE, after));
+      const entries = await store.scan((db) => listAudit(db, filter, EXPORT_PAGE, after));
       const rows = entries.map((entry) => ({
         ...viewEntry(entry, this.#context),
         position: entry.position,
@@ -134,15 +134,16 @@ export class Audit {
 
   /** Recomputes the hash chain, and names the first entry that was altered or removed. `head` is an earlier check's. */
   async verify({ head: keptHead }: { head?: string } = {}): Promise<AuditReport> {
-    const { head, fault } = await verifyChain((work) => this.#context.store.read(work), keptHead?.trim());
+    const { head, fault } = await this.#context.store.scan((db) => verifyChain(db, keptHead?.trim()));
     // A head that was mistyped says nothing about the log.
     if (fault?.code !== "audit_head_unknown")
       await keepCheck(this.#context, "audit", head.position, fault ? [fault] : []);
+    const first = fault ?? (await secretsProblem(this.#context));
     return {
-      ok: !fault,
+      ok: !first,
       entries: head.position,
       head: head.hash,
-      fault: fault && explain(fault, this.#context.lang),
+      fault: first && explain(first, this.#context.lang),
     };
   }
 }

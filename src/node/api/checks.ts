@@ -22,6 +22,11 @@ type Journal = "ledger" | "audit";
 
 const MAX_FAULTS = 20;
 
+/** Books that add up are no sound node if its secrets do not open. That is this process's finding, and is not kept. */
+export function secretsProblem({ store, vault }: Context): Promise<Problem | null> {
+  return store.scan((db) => vault.problem(db, "all"));
+}
+
 /** A database that takes no writes is verified all the same. */
 export async function keepCheck(
   { store, world }: Context,

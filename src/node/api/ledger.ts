@@ -1,6 +1,6 @@
 import { type Explanation, explain } from "../../base/error.js";
 import { parseAmount } from "../../billing/amount.js";
-import { listTransactions, type TransactionFilter } from "../../billing/ledger.js";
+import { listTransactions, seqBehind, type TransactionFilter } from "../../billing/ledger.js";
 import { moveOwnFunds, verifyFunds } from "../../engine/funds.js";
 import { peerIdOf } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
@@ -18,7 +18,9 @@ import {
   viewPeerBalances,
   viewTransaction,
 } from "../views/ledger.js";
-import { type CheckView, keepCheck, latestCheck } from "./checks.js";
+import { type CheckView, keepCheck, latestCheck, secretsProblem } from "./checks.js";
+
+const EXPORT_PAGE = 1000;
 
 const CSV_COLUMNS: (keyof TransactionView)[] = [
   "createdAt",
@@ -76,7 +78,7 @@ export class Ledger {
   /** @internal */
   page(options: LedgerScope & Paged): Promise<Page<TransactionView>> {
     const { store, lang } = this.#context;
-    return store.read(async (db) => {
+    return store.scan(async (db) => {
       const filter = await filterOf(db, options);
       return pageOf(
         options,
@@ -94,11 +96,33 @@ export class Ledger {
 
   /** The transactions as CSV, oldest first. Without a `limit` it has them all. */
   async csv(options: LedgerScope = {}): Promise<string> {
+    let text = "";
+    for await (const piece of await this.csvPieces(options)) text += piece;
+    return text;
+  }
+
+  /** @internal A wrong filter fails here, before any piece is asked for. What is booked meanwhile is left out. */
+  async csvPieces(options: LedgerScope): Promise<AsyncIterable<string>> {
     const { store, lang } = this.#context;
-    const limit = limitOf({ limit: options.limit ?? 1e9 });
-    const transfers = await store.read(async (db) => listTransactions(db, limit, await filterOf(db, options)));
-    const rows = transfers.reverse().map((transfer) => viewTransaction(transfer, lang));
-    return (await import("../../base/csv.js")).csvText(rows, CSV_COLUMNS);
+    const { csvText } = await import("../../base/csv.js");
+    const { filter, start } = await store.scan(async (db) => {
+      const filter = await filterOf(db, options);
+      return {
+        filter: { ...filter, before: (await seqBehind(db, 0, filter)) + 1 },
+        start: options.limit === undefined ? 0 : await seqBehind(db, limitOf(options), filter),
+      };
+    });
+    // The journal only grows, so each page has a snapshot of its own, and a slow reader holds nothing.
+    async function* pieces(): AsyncGenerator<string> {
+      for (let after = start; ; ) {
+        const transfers = await store.scan((db) => listTransactions(db, EXPORT_PAGE, filter, after));
+        const rows = transfers.map((transfer) => viewTransaction(transfer, lang));
+        yield csvText(rows, CSV_COLUMNS, after === start);
+        if (transfers.length < EXPORT_PAGE) return;
+        after = transfers.at(-1)?.seq ?? after;
+      }
+    }
+    return pieces();
   }
 
   /** Gives the agent an allowance. Returns the new balances, with this transaction. */
@@ -111,10 +135,12 @@ export class Ledger {
     return this.#move("withdraw", amount, description);
   }
 
-  /** Recomputes every balance from the journal, and checks each task's hold and payment against it. */
+  /** Recomputes every balance from the journal, and checks each task's hold and payment against it. The master key must be right too. */
   async verify(): Promise<{ ok: boolean; entries: number; faults: Explanation[] }> {
-    const { transfers, faults } = await this.#context.store.read(verifyFunds);
+    const { transfers, faults } = await this.#context.store.scan(verifyFunds);
     await keepCheck(this.#context, "ledger", transfers, faults);
+    const locked = await secretsProblem(this.#context);
+    if (locked) faults.push(locked);
     return {
       ok: faults.length === 0,
       entries: transfers,

@@ -23,6 +23,8 @@ export interface StatusView extends Funds {
   name: string;
   fingerprint: string;
   home: string;
+  /** Why the master key cannot open the node's secrets. It can then sign, unseal and log in to nothing. */
+  masterKeyProblem: Explanation | null;
   /** Some process is doing the node's work, as `serve` does. */
   serving: boolean;
   url: string | null;
@@ -57,7 +59,7 @@ export async function whyUnsent({ store, lang }: Context, peerId?: string): Prom
   );
 }
 
-export function viewStatus({ store, home, world, lang }: Context): Promise<StatusView> {
+export function viewStatus({ store, vault, home, world, lang }: Context): Promise<StatusView> {
   return store.read(async (db) => {
     const { agentId, signingKey } = await readIdentity(db);
     const { name, url } = await readSettings(db);
@@ -68,11 +70,13 @@ export function viewStatus({ store, home, world, lang }: Context): Promise<Statu
     const unsent = await listMessages(db, { states: ["queued", "sending"] });
     const [runner, ...capabilityRunners] = await readRunners(db);
     const peers = await listPeers(db);
+    const keyTrouble = await vault.problem(db, "signingKey");
     return {
       agentId,
       name,
       fingerprint: fingerprint(signingKey),
       home,
+      masterKeyProblem: keyTrouble && explain(keyTrouble, lang),
       serving: await isServed(db, world.nowMs()),
       url,
       mail: account && {

@@ -9,6 +9,7 @@ import { codeOf, fail } from "../../base/error.js";
 import type { JobKind, Jobs } from "../jobs.js";
 import { RENEW_EVERY_MS } from "../leases.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
+import { Scans } from "../scans.js";
 import type { Db } from "../schema.js";
 import { RATE_WINDOW, type Store, type Tally } from "../store.js";
 import { BOSS_SCHEMA, type Host, startBoss } from "./boss.js";
@@ -29,6 +30,7 @@ class PostgresStore implements Store, Host {
   readonly #server: Server;
   readonly #listener: Listener;
   readonly #rates: RateLimiterPostgres;
+  readonly #scans = new Scans();
   readonly #listeners = new Set<() => void>();
   readonly #stirrings = new Map<string | null, number>();
   /** The kinds of job that the open transaction has stirred. This process has one open at a time. */
@@ -98,6 +100,10 @@ class PostgresStore implements Store, Host {
     });
   }
 
+  scan<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#scans.run(() => this.read(work));
+  }
+
   async isSettled(): Promise<boolean> {
     if (performance.now() - this.#server.failedAt < SETTLING_MS) return false;
     // A process that started after the outage knows of it only from the server.
@@ -134,7 +140,13 @@ class PostgresStore implements Store, Host {
     fail("backup_is_postgres");
   }
 
+  /** The server's files are its own: no statement that an ordinary role may run clears its log or its dead rows. */
+  async wipe(): Promise<boolean> {
+    return true;
+  }
+
   async close(): Promise<void> {
+    await this.#scans.ended();
     await this.#turn;
     await Promise.all([this.#stopBoss?.(), this.#listener.stop()]);
     await this.#server.pool.end();

@@ -3,13 +3,14 @@
 import { closeSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import { Kysely, SqliteDialect } from "kysely";
+import { Kysely, SqliteDialect, sql } from "kysely";
 import type { RateLimiterMemory } from "rate-limiter-flexible";
 import { codeOf, messageOf, NodeError, problem } from "../../base/error.js";
 import { MOVED, withConnection } from "../flavour.js";
 import type { Jobs } from "../jobs.js";
 import { forgetAll } from "../memory.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
+import { Scans } from "../scans.js";
 import type { Db, Tables } from "../schema.js";
 import { RATE_WINDOW, type Store, type Tally } from "../store.js";
 import { jobTable } from "./job-table.js";
@@ -18,6 +19,18 @@ import { BUSY_TIMEOUT_MS, Turns } from "./turns.js";
 const CHANGE_POLL_MS = 40;
 const CHECKPOINT_PAGES = 8000;
 const MAX_CACHED_STATEMENTS = 500;
+/** Writers wait while the file is rewritten, which at this size takes a second or two. */
+const MAX_REWRITTEN_BYTES = 256 * 1024 * 1024;
+/** Writers also wait while a checkpoint waits for readers. */
+const WIPE_TIMEOUT_MS = 500;
+
+const SETTINGS = [
+  // With less than FULL, a power cut can undo a commit. macOS needs fullfsync to reach the disk at all.
+  "synchronous = FULL",
+  "fullfsync = ON",
+  // Or what retention has dropped would stay readable in free pages.
+  "secure_delete = ON",
+];
 
 /** Trouble with the file becomes an error with a remedy. Anything else, such as a broken constraint, is our bug. */
 function translate(error: unknown, path: string): unknown {
@@ -35,11 +48,7 @@ function connect(path: string): Sqlite.Database {
     if (codeOf(error) !== "EEXIST") throw error;
   }
   const file = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
-  // With less than FULL, a power cut can undo a commit. macOS needs fullfsync to reach the disk at all.
-  file.pragma("synchronous = FULL");
-  file.pragma("fullfsync = ON");
-  // Or what retention has dropped would stay readable in free pages.
-  file.pragma("secure_delete = ON");
+  for (const setting of SETTINGS) file.pragma(setting);
   // Each transaction of a batch keeps the pages that it changes, to undo them. By default that goes to a file.
   file.pragma("temp_store = MEMORY");
   // Between two checkpoints a page reaches the main file once, however often it has changed.
@@ -64,6 +73,7 @@ class SqliteStore implements Store {
   readonly #file: Sqlite.Database;
   readonly #db: Db;
   readonly #turns: Turns;
+  readonly #scans = new Scans();
   readonly #statements = new Map<string, Sqlite.Statement>();
   readonly #listeners = new Set<() => void>();
   #rememberedVersion: unknown;
@@ -116,11 +126,23 @@ class SqliteStore implements Store {
   }
 
   async copyTo(path: string): Promise<void> {
-    try {
-      await this.#turns.alone(async () => this.#rowsOf("vacuum into ?", [path]));
-    } catch (error) {
+    await this.#aside(BUSY_TIMEOUT_MS, (db) => sql`vacuum into ${path}`.execute(db)).catch((error: unknown) => {
       throw translate(error, path);
-    }
+    });
+  }
+
+  /**
+   * `secure_delete` misses the copy that a row can leave behind when it moves to another page, and only a rewrite
+   * removes that. The log keeps old pages until it is cut.
+   */
+  wipe(): Promise<boolean> {
+    return this.#aside(WIPE_TIMEOUT_MS, async (db) => {
+      for (const setting of SETTINGS) await sql.raw(`pragma ${setting}`).execute(db);
+      const size = sql<{ bytes: number }>`select (page_count - freelist_count) * page_size as bytes
+        from pragma_page_count, pragma_freelist_count, pragma_page_size`;
+      if (((await size.execute(db)).rows[0]?.bytes ?? 0) <= MAX_REWRITTEN_BYTES) await sql`vacuum`.execute(db);
+      return (await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db)).rows[0]?.busy === 0;
+    }).catch((error: unknown) => (codeOf(error).startsWith("SQLITE_BUSY") ? false : this.#translate(error)));
   }
 
   /** It changes the file, so it waits until the format is known to be ours. */
@@ -130,6 +152,14 @@ class SqliteStore implements Store {
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.#turns.read(() => work(this.#db)).catch(this.#translate);
+  }
+
+  scan<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#aside(BUSY_TIMEOUT_MS, async (db) => {
+      await sql`pragma query_only = ON`.execute(db);
+      await sql`begin`.execute(db);
+      return work(db);
+    }).catch(this.#translate);
   }
 
   onChange(listener: () => void): () => void {
@@ -143,7 +173,12 @@ class SqliteStore implements Store {
 
   async close(): Promise<void> {
     clearInterval(this.#poll);
+    await this.#scans.ended();
     await this.#turns.last(async () => void this.#file.close());
+  }
+
+  #aside<T>(timeoutMs: number, work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#scans.run(async () => (await import("./thread.js")).onThread(this.#path, timeoutMs, work));
   }
 
   readonly #translate = (error: unknown): never => {
