@@ -1,12 +1,15 @@
 // The files that a command is given, to read or to write. `-` stands for standard input.
 
 import { createReadStream, existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { savedText } from "../base/encoding.js";
-import { fail, messageOf, NodeError } from "../base/error.js";
+import { codeOf, fail, messageOf, NodeError } from "../base/error.js";
 import { DEFAULT_JSON_LIMITS, type JsonLimits } from "../base/json.js";
+import { writeWhole } from "../base/whole-files.js";
+import { fileText } from "./escape.js";
+import type { Shell } from "./shell.js";
 
 /** What followed the first line of standard input, once that has been taken. */
 let restOfInput: Buffer | null = null;
@@ -65,8 +68,20 @@ export async function readAttachments(
   return files;
 }
 
-export async function writeOut(path: string, text: string): Promise<void> {
-  await writeFile(path, text, { mode: 0o600 }).catch((error: unknown) =>
-    fail("file_unwritable", { path, detail: messageOf(error) }),
-  );
+export function writeOut(path: string, text: string): Promise<void> {
+  return writeWhole(path, text);
+}
+
+/** An export, to standard output or to the file `out`. */
+export async function writeExport(shell: Shell, pieces: AsyncIterable<string>, out: string | undefined): Promise<void> {
+  async function* escaped(): AsyncGenerator<string> {
+    for await (const piece of pieces) yield fileText(piece);
+  }
+  if (out === undefined) {
+    return pipeline(escaped, process.stdout, { end: false }).catch((error: unknown) => {
+      if (codeOf(error) !== "EPIPE") throw error;
+    });
+  }
+  await writeWhole(out, escaped(), shell.interruption());
+  await shell.print({ file: out }, () => shell.say("wrote", { file: out }));
 }

@@ -126,9 +126,9 @@ export class Node {
     return importWorkspace(this.#context, folder, options);
   }
 
-  /** Writes the node's identity, friends, ledger and tasks as such a workspace, with no secret. */
-  async exportWorkspace(folder: string): Promise<ExportReport> {
-    return (await import("./scripts/export.js")).writeWorkspace(this.#context, folder);
+  /** Writes the node's identity, friends, ledger and tasks as such a workspace, with no secret: all of it, or nothing. */
+  async exportWorkspace(folder: string, { signal }: Stoppable = {}): Promise<ExportReport> {
+    return (await import("./scripts/export.js")).writeWorkspace(this.#context, folder, signal);
   }
 
   /** @internal What the `agent-network` program does. */
@@ -218,8 +218,8 @@ export class Node {
   }
 
   /** Copies the database into a new file, consistently, while the node runs. The master key is not in it. */
-  backup(file: string): Promise<Backup> {
-    return backUp(this.#context, file);
+  backup(file: string, { signal }: Stoppable = {}): Promise<Backup> {
+    return backUp(this.#context, file, signal);
   }
 
   status(): Promise<StatusView> {

@@ -1,11 +1,8 @@
 // audit.
 
-import { createWriteStream } from "node:fs";
-import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import { codeOf, messageOf, NodeError, problem } from "../../base/error.js";
 import type { Audit, AuditScope } from "../../node/api/audit.js";
-import { fileText } from "../escape.js";
+import { writeExport } from "../files.js";
 import { EXIT, type Shell } from "../shell.js";
 
 type ExportFlags = NonNullable<Parameters<Audit["export"]>[0]> & { out?: string };
@@ -15,25 +12,7 @@ async function exportAudit(shell: Shell, { out, format, ...scope }: ExportFlags)
     ...scope,
     format: format ?? (/\.csv$/i.test(out ?? "") ? "csv" : "jsonl"),
   });
-  // A wrong flag fails here, before the file is touched.
-  const first = String((await pieces.next()).value);
-  async function* escaped(): AsyncGenerator<string> {
-    yield fileText(first);
-    for await (const piece of pieces) yield fileText(piece);
-  }
-  if (out === undefined) return pipeline(escaped, process.stdout, { end: false }).catch(rethrowUnless("EPIPE"));
-  await pipeline(escaped, createWriteStream(out, { mode: 0o600 })).catch((error: unknown) => {
-    throw error instanceof NodeError
-      ? error
-      : new NodeError(problem("file_unwritable", { path: out, detail: messageOf(error) }));
-  });
-  await shell.print({ file: out }, () => shell.say("wrote", { file: out }));
-}
-
-function rethrowUnless(code: string): (error: unknown) => void {
-  return (error) => {
-    if (codeOf(error) !== code) throw error;
-  };
+  await writeExport(shell, pieces, out);
 }
 
 export function addAuditCommands(program: Command, shell: Shell): void {

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { fileText } from "../escape.js";
-import { writeOut } from "../files.js";
+import { writeExport } from "../files.js";
 import { EXIT, type Shell } from "../shell.js";
 
 interface ShowFlags {
@@ -17,10 +16,8 @@ async function show(shell: Shell, { limit, csv, out, ...scope }: ShowFlags): Pro
     const view = await ledger.show({ ...scope, limit: shell.limit(limit) });
     return shell.print(view, (screens) => screens.ledger(shell, view));
   }
-  const text = fileText(await ledger.csv({ ...scope, limit: limit === undefined ? undefined : shell.limit(limit) }));
-  if (out === undefined) return void process.stdout.write(text);
-  await writeOut(out, text);
-  await shell.print({ file: out }, () => shell.say("wrote", { file: out }));
+  const pieces = await ledger.csvPieces({ ...scope, limit: limit === undefined ? undefined : shell.limit(limit) });
+  await writeExport(shell, pieces, out);
 }
 
 export function addLedgerCommands(program: Command, shell: Shell): void {

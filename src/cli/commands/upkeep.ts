@@ -37,7 +37,7 @@ export function addUpkeepCommands(program: Command, shell: Shell): void {
     .command("backup <file>")
     .description(shell.help("backup"))
     .action(async (file: string) => {
-      const backup = await (await shell.node()).backup(file);
+      const backup = await (await shell.node()).backup(file, { signal: shell.interruption() });
       await shell.print(backup, () => shell.say("backedUp", { file: backup.file, bytes: backup.bytes }));
       shell.warn(backup.warning);
     });

@@ -19,7 +19,9 @@ export function addWorkspaceCommands(program: Command, shell: Shell): void {
     .command("export <dir>")
     .description(shell.help("export"))
     .action(async (folder: string) => {
-      const report = await (await shell.node()).exportWorkspace(notBlank("DIR", folder));
+      const report = await (await shell.node()).exportWorkspace(notBlank("DIR", folder), {
+        signal: shell.interruption(),
+      });
       await shell.print(report, () => shell.say("exported", { ...report }));
     });
 }

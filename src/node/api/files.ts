@@ -1,6 +1,7 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { open, readFile, rm } from "node:fs/promises";
 import { resolve } from "node:path";
-import { codeOf, fail, messageOf } from "../../base/error.js";
+import { codeOf } from "../../base/error.js";
+import { unwritable, withFolder } from "../../base/whole-files.js";
 import { numberedName } from "../../file/files.js";
 import type { GivenFile } from "../../file/types.js";
 
@@ -11,27 +12,31 @@ export interface SavedFile {
 }
 
 /** Nothing is written over, and no link is followed. The same file saved again stays the one that it is. */
-async function saveOne(folder: string, { name, bytes }: GivenFile): Promise<SavedFile> {
+async function saveOne(folder: string, { name, bytes }: GivenFile, made: string[]): Promise<SavedFile> {
   for (let number = 1; ; number++) {
     const path = resolve(folder, numberedName(name, number));
-    const isThere = await writeFile(path, bytes, { flag: "wx" }).then(
-      () => true,
-      async (error: unknown) => {
-        if (codeOf(error) !== "EEXIST") throw error;
-        return (await readFile(path).catch(() => null))?.equals(bytes);
-      },
-    );
-    if (isThere) return { name, sizeBytes: bytes.length, path };
+    const handle = await open(path, "wx").catch((error: unknown) => {
+      if (codeOf(error) !== "EEXIST") throw error;
+    });
+    if (handle) {
+      made.push(path);
+      await handle.writeFile(bytes).finally(() => handle.close());
+    }
+    if (handle || (await readFile(path).catch(() => null))?.equals(bytes))
+      return { name, sizeBytes: bytes.length, path };
   }
 }
 
-export async function saveFiles(folder: string, files: GivenFile[]): Promise<SavedFile[]> {
-  try {
-    await mkdir(folder, { recursive: true });
-    const saved: SavedFile[] = [];
-    for (const file of files) saved.push(await saveOne(folder, file));
-    return saved;
-  } catch (error) {
-    return fail("file_unwritable", { path: folder, detail: messageOf(error) });
-  }
+/** All of them, or none. */
+export function saveFiles(folder: string, files: GivenFile[]): Promise<SavedFile[]> {
+  return withFolder(folder, async () => {
+    const [saved, made]: [SavedFile[], string[]] = [[], []];
+    try {
+      for (const file of files) saved.push(await saveOne(folder, file, made));
+      return saved;
+    } catch (error) {
+      for (const path of made) await rm(path);
+      throw error;
+    }
+  }).catch(unwritable(folder));
 }

@@ -1,15 +1,18 @@
 // Writes the node out as a workspace of the protocol's own scripts.
 
 import { existsSync } from "node:fs";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fail, messageOf, NodeError } from "../../base/error.js";
+import { fail } from "../../base/error.js";
 import { isObject, type Json, tryParseJson } from "../../base/json.js";
 import { iso } from "../../base/time.js";
+import { type Text, writeAll } from "../../base/whole-files.js";
+import type { Lang } from "../../catalogue/phrase.js";
+import type { Db } from "../../store/schema.js";
 import { eachTask } from "../../task/queries.js";
 import type { Context } from "../context.js";
 import { folderOf } from "./import.js";
-import { friendRecords, identityRecord, ledgerRecord, taskRecord } from "./records.js";
+import { friendRecords, identityRecord, ledgerTotals, taskRecord, transactionRecords } from "./records.js";
 
 /** On Windows these name devices, whatever extension follows. */
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)/i;
@@ -36,33 +39,43 @@ async function checkFree(folder: string, agentId: Json | undefined): Promise<voi
   if (!isOurExport || text.includes('"password"')) fail("file_exists", { path: join(folder, taken) });
 }
 
-export function writeWorkspace({ store, world, lang }: Context, workspace: string): Promise<ExportReport> {
+/** The ledger can be larger than a string, so its list is written a page at a time, as the last field. */
+async function* ledgerText(db: Db, lang: Lang): AsyncGenerator<string> {
+  yield textOf(await ledgerTotals(db)).replace(/\n}\n$/, ',\n  "transactions": [');
+  let separator = "";
+  for await (const page of transactionRecords(db, lang)) {
+    yield separator + textOf(page).slice("[".length, -"\n]\n".length).replaceAll("\n", "\n  ");
+    separator = ",";
+  }
+  yield separator ? "\n  ]\n}\n" : "]\n}\n";
+}
+
+export function writeWorkspace(
+  { store, world, lang }: Context,
+  workspace: string,
+  signal?: AbortSignal,
+): Promise<ExportReport> {
   const folder = folderOf(workspace);
-  const write = (name: string, value: Json): Promise<void> =>
-    writeFile(join(folder, name), textOf(value), { mode: 0o600 });
-  const failed = (error: unknown): never => {
-    throw error instanceof NodeError ? error : fail("file_unwritable", { path: folder, detail: messageOf(error) });
-  };
-  return store.read(async (db) => {
+  return store.scan(async (db) => {
     const [identity, friends] = [await identityRecord(db), await friendRecords(db)];
     await checkFree(folder, identity.agentId);
-    for (const name of ["tasks", "inbox", "outbox"]) await mkdir(join(folder, name), { recursive: true }).catch(failed);
-    await write("identity.json", { ...identity, exportedAt: iso(world.nowMs()) }).catch(failed);
-    await write("friends.json", { friends }).catch(failed);
-    await write("ledger.json", await ledgerRecord(db, lang)).catch(failed);
-    const copies = new Map<string, number>();
     let tasks = 0;
-    for await (const task of eachTask(db)) {
-      if (!task.traits.befriends) continue;
-      // Two requesters may have chosen one id.
-      const name = task.taskId.replaceAll(":", "_").replace(WINDOWS_DEVICE, "_$&");
-      const copy = (copies.get(name.toLowerCase()) ?? 0) + 1;
-      copies.set(name.toLowerCase(), copy);
-      await write(join("tasks", `${name}${copy > 1 ? `~${copy}` : ""}.json`), await taskRecord(db, task, lang)).catch(
-        failed,
-      );
-      tasks += 1;
+    async function* files(): AsyncGenerator<[string, Text]> {
+      yield ["identity.json", textOf({ ...identity, exportedAt: iso(world.nowMs()) })];
+      yield ["friends.json", textOf({ friends })];
+      yield ["ledger.json", ledgerText(db, lang)];
+      const copies = new Map<string, number>();
+      for await (const task of eachTask(db)) {
+        if (!task.traits.befriends) continue;
+        // Two requesters may have chosen one id.
+        const name = task.taskId.replaceAll(":", "_").replace(WINDOWS_DEVICE, "_$&");
+        const copy = (copies.get(name.toLowerCase()) ?? 0) + 1;
+        copies.set(name.toLowerCase(), copy);
+        yield [join("tasks", `${name}${copy > 1 ? `~${copy}` : ""}.json`), textOf(await taskRecord(db, task, lang))];
+        tasks += 1;
+      }
     }
+    await writeAll(folder, ["tasks", "inbox", "outbox"], files(), signal);
     return { folder, peers: friends.length, tasks };
   });
 }

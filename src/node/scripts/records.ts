@@ -16,6 +16,8 @@ import { viewFunds, viewTransaction } from "../views/ledger.js";
 import { viewPeer } from "../views/peer.js";
 import { viewTask } from "../views/task.js";
 
+const PAGE = 1000;
+
 /** The protocol has no word for a task that failed or timed out. */
 const SIX_STATUSES: Record<Status, string> = {
   pending: "pending",
@@ -72,24 +74,40 @@ function transactionRecord(transfer: Transfer, lang: Lang): JsonObject {
   return { ...filled, ...Object.fromEntries(asImported), ...(isOpening && { opening: true }) };
 }
 
-/** The scripts count a top-up as earned and a withdrawal as spent, so their totals do so here. */
-export async function ledgerRecord(db: Db, lang: Lang): Promise<JsonObject> {
-  const transfers = (await listTransactions(db, Number.MAX_SAFE_INTEGER)).reverse();
-  const { earnedOffsetMicros, spentOffsetMicros, unbooked } = await readImported(db);
-  const total = (types: string[], offsetMicros: number): number =>
-    fromMicros(
-      transfers.reduce(
-        (sum, { type, memo, amountMicros }) => (types.includes(type) && !memo.isOpening ? sum + amountMicros : sum),
-        offsetMicros,
-      ),
-    );
+/** Oldest first. */
+async function* pagesOfTransactions(db: Db): AsyncGenerator<Transfer[]> {
+  for (let after = 0; ; ) {
+    const page = await listTransactions(db, PAGE, {}, after);
+    const last = page.at(-1);
+    if (!last) return;
+    yield page;
+    after = last.seq;
+  }
+}
+
+/** All but the transactions. The scripts count a top-up as earned and a withdrawal as spent, so their totals do so here. */
+export async function ledgerTotals(db: Db): Promise<JsonObject> {
+  let { earnedOffsetMicros: earnedMicros, spentOffsetMicros: spentMicros } = await readImported(db);
+  for await (const page of pagesOfTransactions(db)) {
+    for (const { type, memo, amountMicros } of page) {
+      if (memo.isOpening) continue;
+      if (type === "earn" || type === "topup") earnedMicros += amountMicros;
+      else spentMicros += amountMicros;
+    }
+  }
   return {
     balance: (await viewFunds(db)).balance,
     currency: CURRENCY,
-    totalEarned: total(["earn", "topup"], earnedOffsetMicros),
-    totalSpent: total(["spend", "withdraw"], spentOffsetMicros),
-    transactions: [...transfers.map((transfer) => transactionRecord(transfer, lang)), ...unbooked],
+    totalEarned: fromMicros(earnedMicros),
+    totalSpent: fromMicros(spentMicros),
   };
+}
+
+/** A page at a time. */
+export async function* transactionRecords(db: Db, lang: Lang): AsyncGenerator<JsonObject[]> {
+  for await (const page of pagesOfTransactions(db)) yield page.map((transfer) => transactionRecord(transfer, lang));
+  const { unbooked } = await readImported(db);
+  if (unbooked.length > 0) yield unbooked;
 }
 
 /** A task that was imported and has not moved since is given back as it came. */
