@@ -23,8 +23,10 @@ import { Lifetime } from "./lifetime.js";
 import { Node } from "./node.js";
 import { makeChannels, translator } from "./wiring.js";
 
-const DATABASE_FILE = "errandry.db";
-const KEY_FILE = "master.key";
+/** @internal */
+export const DATABASE_FILE = "errandry.db";
+/** @internal */
+export const KEY_FILE = "master.key";
 
 export interface OpenOptions {
   /** The node's folder. The default is `ERRANDRY_HOME`, or `~/.errandry`. */
