@@ -70,7 +70,9 @@ async function filterOf(db: Db, context: Context, { task, run, action, ...scope 
 function viewEntry(entry: AuditEntry, { customerId }: Context): AuditView {
   // What a guest asked for and was refused may be another customer's.
   const { scope: _scope, collection: _collection, ...rest } = entry.details;
-  const details = customerId !== null && entry.details.allowed === false ? rest : entry.details;
+  // A chosen peer's record counts every customer's tasks.
+  const { completed: _completed, ended: _ended, ...own } = entry.details.allowed === false ? rest : entry.details;
+  const details = customerId === null ? entry.details : own;
   return {
     log_id: entry.logId,
     timestamp: iso(entry.atMs),
@@ -123,7 +125,8 @@ export class Audit {
       const entries = await store.scan((db) => listAudit(db, filter, EXPORT_PAGE, after));
       const rows = entries.map((entry) => ({
         ...viewEntry(entry, this.#context),
-        position: entry.position,
+        // Its gaps would count the entries of others.
+        position: this.#context.customerId === null ? entry.position : null,
         hash: entry.hash,
       }));
       yield exportText(rows, format, after === 0);
