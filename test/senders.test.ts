@@ -40,6 +40,23 @@ test.each([
   ["an altered body", () => edited("ready", "false"), "address"],
   ["a signature over part of the body", () => signed(RAW, { maxBodyLength: 10 }), "address"],
   ["one that leaves out the subject", () => signed(RAW, { headerList: "from:to" }), "address"],
+  ["one that leaves out Content-Type", () => signed(RAW, { headerList: "from:to:subject" }), "address"],
+  ["one that leaves out To", () => signed(RAW, { headerList: "from:subject:content-type" }), "address"],
+  [
+    "one whose unsigned Content-Type was removed",
+    () => edited(/^Content-Type:.*\r\n/m, "", { headerList: "from:to:subject" }),
+    "address",
+  ],
+  ["an encoding added to a signed mail", () => edited(/^/, "Content-Transfer-Encoding: 8bit\r\n"), "address"],
+  ["a disposition added to a signed mail", () => edited(/^/, "Content-Disposition: attachment\r\n"), "address"],
+  ["a second To above the signed one", () => edited(/^/, "To: other@example.test\r\n"), "address"],
+  ["a header that decides nothing, added", () => edited(/^/, "X-Spam: no\r\n"), "dkim"],
+  [
+    "a full signature of another domain beside a partial one of From's",
+    async () => signed(await signed(RAW, { headerList: "from:subject" }), { signingDomain: "other.test" }),
+    "address",
+  ],
+  ["a full signature beside a partial one", async () => signed(await signed(RAW, { headerList: "from" })), "dkim"],
   ["SHA-1", () => signed(RAW, { algorithm: "rsa-sha1" }), "address"],
   ["a second From above the signed one", () => edited(/^/, "From: guest@guest.test\r\n"), "address"],
   [
@@ -137,6 +154,23 @@ test.each([
 ])("R27: the verdict %j vouches for From: %s", async (headers, vouches) => {
   const parsed = await parseMail(mail("x", { headers }));
   expect([hasAlignedVerdict(parsed, "mx.test"), hasAlignedVerdict(parsed, "")]).toEqual([vouches, false]);
+});
+
+const [BY_DKIM, BY_DMARC] = ["dkim=pass header.d=guest.test", "dmarc=pass header.from=guest.test"];
+const PARTIAL = { headerList: "from:to:subject" };
+
+test.each([
+  [BY_DKIM, {}, true],
+  [BY_DKIM, PARTIAL, false],
+  [BY_DKIM, { maxBodyLength: 10 }, false],
+  [BY_DKIM, { algorithm: "rsa-sha1" }, false],
+  [BY_DMARC, {}, true],
+  [BY_DMARC, { ...PARTIAL, signingDomain: "mail.guest.test" }, false],
+  [BY_DMARC, { ...PARTIAL, signingDomain: "other.test" }, true],
+  [`${BY_DMARC}; spf=pass smtp.mailfrom=a@guest.test`, PARTIAL, true],
+])("R27: the verdict %j on a mail that is signed with %j vouches for it: %s", async (results, options, vouches) => {
+  const raw = Buffer.concat([Buffer.from(`${ours(results)}\r\n`), await signed(RAW, options)]);
+  expect(hasAlignedVerdict(await parseMail(raw), "mx.test")).toBe(vouches);
 });
 
 test("R26: a mail that is kept for mending shows whether DKIM proved it", async () => {

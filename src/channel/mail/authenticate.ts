@@ -5,8 +5,13 @@ import type { Resolver } from "../resolver.js";
 import { type Mail, splitHead } from "./parse.js";
 
 const MAX_SIGNATURES = 8;
-/** A second one, put above the signed one, would change what we read and leave the signature good. */
-const SINGLE_HEADERS = ["from", "subject", "content-type", "content-transfer-encoding"];
+/** Needed even where a mail has none: without its Content-Type, a mail's attachments would read as its sender's words. */
+const ALWAYS_SIGNED = ["from", "subject", "content-type"];
+/**
+ * The headers that decide what we read. To tells whose words a quotation is. A second one, put above the signed one,
+ * would change what we read and leave the signature good.
+ */
+const DECIDING = [...ALWAYS_SIGNED, "to", "content-transfer-encoding", "content-disposition"];
 /** The library reads d= as a URL to align it, and as it stands to find the key. A NUL in s= would end the name early. */
 const KEY_NAME = /^[\w-]+(\.[\w-]+)+$/;
 
@@ -22,7 +27,13 @@ function valuesOf({ headers }: Mail, key: string): string[] {
 }
 
 function isUnambiguous(mail: Mail): boolean {
-  return mail.address !== null && mail.hasPlainHead && SINGLE_HEADERS.every((key) => valuesOf(mail, key).length <= 1);
+  return mail.address !== null && mail.hasPlainHead && DECIDING.every((key) => valuesOf(mail, key).length <= 1);
+}
+
+/** `names` is a signature's list of headers, as in its h=. */
+function coversHeaders(mail: Mail, names: string): boolean {
+  const signed = names.toLowerCase().split(/\s*:\s*/);
+  return DECIDING.every((key) => signed.includes(key) || !(ALWAYS_SIGNED.includes(key) || valuesOf(mail, key).length));
 }
 
 /** We have no use for ARC, and the library's reader of its results lets a sender write to Object.prototype. */
@@ -30,8 +41,16 @@ function fieldsWithoutArc(head: string): string[] {
   return head.split(/(?<=\n)(?![ \t])/).filter((field) => !/^arc-/i.test(field));
 }
 
-/** A signature must be aligned with From, and cover it, the subject and the whole body. */
-export async function hasAlignedDkim(mail: Mail, raw: Uint8Array, resolver: Resolver, atMs: number): Promise<boolean> {
+/**
+ * A signature must be aligned with From, and cover the deciding headers and the whole body. Null if there is such a one,
+ * and DNS cannot be asked for its key just now.
+ */
+export async function hasAlignedDkim(
+  mail: Mail,
+  raw: Uint8Array,
+  resolver: Resolver,
+  atMs: number,
+): Promise<boolean | null> {
   const own = valuesOf(mail, "dkim-signature");
   if (own.length === 0 || own.length > MAX_SIGNATURES || !isUnambiguous(mail)) return false;
   const [{ dkimVerify }, { default: readTags }] = await Promise.all([
@@ -49,10 +68,25 @@ export async function hasAlignedDkim(mail: Mail, raw: Uint8Array, resolver: Reso
     curTime: new Date(atMs),
   }).catch(() => null);
   if (verified?.headerFrom.map((each) => each.toLowerCase()).join() !== mail.address) return false;
-  return (verified.results as Verified[]).some(({ status, algo = "", signingHeaders }) => {
-    const signed = signingHeaders?.keys.toLowerCase().split(/\s*:\s*/) ?? [];
-    const covers = signed.includes("from") && signed.includes("subject");
-    return status.result === "pass" && Boolean(status.aligned) && /sha256$/i.test(algo) && covers;
+  const results = (verified.results as Verified[])
+    .filter(({ status, algo = "" }) => status.aligned && /sha256$/i.test(algo))
+    .filter(({ signingHeaders }) => coversHeaders(mail, signingHeaders?.keys ?? ""))
+    .map(({ status }) => status.result);
+  return results.includes("pass") || (results.includes("temperror") ? null : false);
+}
+
+/**
+ * A server's verdict does not say what the signature that it checked covers, nor always which one that was. So each
+ * that could be aligned with From must cover all that we read.
+ */
+function hasPartialSignature(mail: Mail, domain: string): boolean {
+  const ending = domain.split(".").slice(-2).join(".");
+  return valuesOf(mail, "dkim-signature").some((value) => {
+    const tags = value.toLowerCase().replace(/\s/g, "").split(";");
+    const named = (name: string): string[] => tags.flatMap((tag) => (tag.startsWith(`${name}=`) ? tag.slice(2) : []));
+    const [lists, isSha256] = [named("h"), named("a").every((algorithm) => algorithm.endsWith("sha256"))];
+    const isWhole = named("l").length === 0 && lists.length > 0 && lists.every((list) => coversHeaders(mail, list));
+    return named("d").some((signer) => signer.includes(ending)) && !(isWhole && isSha256);
   });
 }
 
@@ -91,8 +125,10 @@ export function hasAlignedVerdict(mail: Mail, serverId: string): boolean {
     if (id.split(/\s/)[0] !== serverId) break;
     clauses.push(...results);
   }
+  // SPF speaks for the whole mail as it was handed over. DMARC may have passed by a signature alone.
+  const methods = hasPartialSignature(mail, domain) ? /^(spf)=pass\s/ : /^(dmarc|dkim|spf)=pass\s/;
   const isAligned = (clause: string): boolean => {
-    const method = /^(dmarc|dkim|spf)=pass\s/.exec(clause)?.[1] ?? "";
+    const method = methods.exec(clause)?.[1] ?? "";
     const named = DOMAIN_FIELDS[method]?.exec(clause)?.[1]?.split("@").at(-1);
     return named?.includes(".") === true && `.${domain}`.endsWith(`.${named}`);
   };

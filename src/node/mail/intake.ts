@@ -85,7 +85,7 @@ export async function openMail({ store, resolver }: Context, mail: Mail, deliver
     (await store.read((db) => findPeersAt(db, mail.address))).some(({ signingKey }) => signingKey !== null);
   const isAuthentic =
     (delivery.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
-    (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)));
+    (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)) === true);
   return { parcel: { ...parcelOf(mail, delivery), text, namedTaskId: tagged.taskId, isAuthentic }, flaw };
 }
 
