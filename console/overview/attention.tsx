@@ -21,11 +21,13 @@ interface Matter {
   link?: string;
 }
 
-function troublesOf({ serving, mail, url, channels, outbox, notices, peers, polledPeers }: Status): Matter[] {
+function troublesOf(status: Status): Matter[] {
+  const { serving, masterKeyProblem, mail, url, channels, outbox, notices, peers, polledPeers } = status;
   const told =
     (prefix: string) =>
     ({ message, remedy }: Omit<Matter, "tone">): Matter => ({ tone: "bad", message: prefix + message, remedy });
   return [
+    ...(masterKeyProblem ? [masterKeyProblem] : []).map(told("")),
     ...(serving ? [] : [{ message: say("noWorker"), remedy: say("noWorkerRemedy") }]).map(told("")),
     ...(mail || url || channels.length > 0 || peers === polledPeers
       ? []

@@ -66,7 +66,7 @@ export class Tasks {
   page({ status, waitingFor, search, ...options }: TaskScope & Paged & Browse): Promise<Page<TaskLine>> {
     const isOpen = status === "open" || (status === undefined && waitingFor !== undefined);
     const statuses = isOpen ? OPEN_STATUSES : status && [status];
-    return this.#context.store.read(async (db) => {
+    return this.#context.store.scan(async (db) => {
       const filter = { ...(await filterOf(db, this.#scope(options))), statuses, waitingFor, search };
       return pageOf(
         options,

@@ -49,8 +49,9 @@ export async function inOneCommit<T>(
     turn.catch(() => {});
     return done;
   };
-  const parts: Pick<Store, "read" | "transaction"> = {
+  const parts: Pick<Store, "read" | "scan" | "transaction"> = {
     read: (part) => inTurn(() => (held ? part(held.tx) : store.read(part))),
+    scan: (part) => inTurn(() => (held ? part(held.tx) : store.scan(part))),
     transaction: (part) =>
       inTurn(async () => {
         const tx = held?.tx;

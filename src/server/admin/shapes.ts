@@ -391,6 +391,7 @@ export const status = shape("Status", {
       ...{ lastReadAt: time.nullable(), problem: explanation.nullable() },
     }),
   ),
+  masterKeyProblem: explanation.nullable(),
   mail: z.object({ address: text, lastSweepAt: time, problem: explanation.nullable() }).nullable(),
   ...{
     runner,

@@ -41,7 +41,7 @@ export const recordRoutes: Route[] = [
       gives: null,
       downloads: [TYPES.csv],
     },
-    async (node, { query }) => new Download("ledger.csv", TYPES.csv, await node.ledger.csv(query)),
+    async (node, { query }) => new Download("ledger.csv", TYPES.csv, await node.ledger.csvPieces(query)),
   ),
   ...(["topup", "withdraw"] as const).map((verb) =>
     route(
