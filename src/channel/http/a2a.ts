@@ -22,6 +22,7 @@ import { Verbatim } from "../../dialect/a2a/verbatim.js";
 import type { Handoff } from "../../message/types.js";
 import type { Binding } from "../../peer/types.js";
 import type { Addressee, Lookup, Patience } from "../channel.js";
+import { openStream } from "./connect.js";
 import { post } from "./post.js";
 
 const LOOKUP_MS = 60 * SECOND_MS;
@@ -134,7 +135,7 @@ export class A2aClient {
     try {
       const transport = await this.#transport((url, init) => {
         const request = this.#request(url, init);
-        return fetch(request.url, { ...init, headers: request.headers, redirect: "manual", signal }).then(bounded);
+        return openStream(this.#peer, request.url, { ...init, headers: request.headers, signal }).then(bounded);
       });
       for await (const { payload } of transport.resubscribeTask({ tenant: this.#binding.tenant, id })) {
         if (payload?.$case === "statusUpdate" && !UNDER_WAY.has(payload.value.status?.state)) return true;
@@ -178,6 +179,7 @@ export class A2aClient {
       const request = this.#request(url, init);
       const exchange = await post({
         ...{ ...request, contentType: request.headers["content-type"], signal, patience },
+        callee: this.#peer,
         text: init?.method === "GET" ? null : String(init?.body ?? ""),
         ...{ secrets: this.#key === null ? [] : formsOf(this.#key), maxReplyBytes: this.#maxReplyBytes },
       });
