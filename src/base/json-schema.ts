@@ -74,19 +74,22 @@ export function checkJsonSchema(schema: JsonObject, field: string): void {
 /** These say nothing of what the entries of an object or a list hold. */
 const OUTLINE_RULES = /^(type|required|additionalProperties|(min|max)(Items|Properties))$/;
 
+/** A JSON Pointer, and those of all that holds its value. */
+function lineageOf(pointer: string): string[] {
+  return pointer.split("/").map((_key, index, keys) => keys.slice(0, index + 1).join("/"));
+}
+
 /** The errors that would stand whatever the values at the `open` paths turn out to be. */
 function certain(errors: ErrorObject[], open: string[][]): ErrorObject[] {
   const pointers = open.map((path) =>
     path.map((key) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join(""),
   );
-  const isWithin = (inner: string, outer: string): boolean => `${inner}/`.startsWith(`${outer}/`);
+  const holders = new Set(pointers.flatMap(lineageOf));
   const doubtful = errors
-    .filter(
-      ({ keyword, instancePath }) =>
-        !OUTLINE_RULES.test(keyword) && pointers.some((each) => isWithin(each, instancePath)),
-    )
+    .filter(({ keyword, instancePath }) => !OUTLINE_RULES.test(keyword) && holders.has(instancePath))
     .map(({ instancePath }) => instancePath);
-  return errors.filter(({ instancePath }) => ![...pointers, ...doubtful].some((each) => isWithin(instancePath, each)));
+  const unsure = new Set([...pointers, ...doubtful]);
+  return errors.filter(({ instancePath }) => !lineageOf(instancePath).some((each) => unsure.has(each)));
 }
 
 export function jsonSchemaMismatch(

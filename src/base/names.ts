@@ -20,6 +20,8 @@ export const KEY_HEADER =
 export const REDACTED = "[redacted]";
 
 const MAX_NAME_LENGTH = 100;
+/** RFC 9110 §4.1. The work on a host name that is not ASCII grows faster than its length. */
+const MAX_URL_LENGTH = 8000;
 
 /** The name that an agent gives itself, as one short line that the owner can type. */
 export function readName(name: string): string | null {
@@ -44,7 +46,7 @@ export function checkMailAddress(address: string): string {
 }
 
 export function isHttpUrl(text: string): boolean {
-  if (!URL.canParse(text)) return false;
+  if (text.length > MAX_URL_LENGTH || !URL.canParse(text)) return false;
   const url = new URL(text);
   return /^https?:$/.test(url.protocol) && !url.username && !url.password;
 }

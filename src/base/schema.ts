@@ -3,6 +3,7 @@
 import { fail, type Problem, problem } from "./error.js";
 import { isObject, type Json, type JsonObject } from "./json.js";
 import { checkJsonSchema, jsonSchemaMismatch } from "./json-schema.js";
+import { normalized } from "./text.js";
 
 const TYPE_WORDS: [type: string, words: RegExp, fits: (value: Json) => boolean][] = [
   ["array", /^(array|list|数组|列表)$|\[\]$/, Array.isArray],
@@ -18,8 +19,7 @@ const REQUIRED = /必填|必需|必须|必选|required/;
 
 /** Reads `string（必填）- 采集主题` or `integer (optional): how many`. `required` is null where it says neither. */
 function readProse(line: string): { types: typeof TYPE_WORDS; required: boolean | null } {
-  const text = line
-    .normalize("NFKC")
+  const text = normalized(line, "NFKC")
     .toLowerCase()
     .replace(/<[^<>]*>/g, "");
   const [head = "", ...description] = text.split(/[-–—:]/);

@@ -1,5 +1,7 @@
 // A mail's subject, as clients, gateways and input methods reshape it.
 
+import { normalized } from "./text.js";
+
 /** What gateways and spam filters put in front: `[EXTERNAL]`, `(ext)`, `***SPAM***`, `External:`. */
 const GATEWAY_TAG = /\[[^\]]{0,60}\]|\([^)]{0,60}\)|\*+[^*]{0,60}\*+|\b(external|ext|spam)( e?mail)?\b|外部(邮件)?/gi;
 const FORWARD = /\b(fwd?|wg|tr)\s?:|转发|轉寄|轉發/i;
@@ -17,8 +19,7 @@ export interface Prefix {
 }
 
 export function findTag(subject: string | null, tag: RegExp): (Prefix & { match: RegExpExecArray }) | null {
-  const plain = (subject ?? "")
-    .normalize("NFKC")
+  const plain = normalized(subject ?? "", "NFKC")
     .replace(/[【〖〔]/g, "[")
     .replace(/[】〗〕]/g, "]")
     .replace(/[\u2010-\u2015\u2212]/g, "-")
@@ -32,7 +33,7 @@ export function findTag(subject: string | null, tag: RegExp): (Prefix & { match:
 }
 
 export function saysForward(subject: string): boolean {
-  return FORWARD.test(subject.normalize("NFKC"));
+  return FORWARD.test(normalized(subject, "NFKC"));
 }
 
 /** A person may put a full stop or a colon after the id. */

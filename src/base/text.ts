@@ -15,6 +15,11 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
+/** Sorting the marks on one letter takes quadratic time, so a run of them is parted after 30, as UAX #15 §13 has it. */
+export function normalized(text: string, form: "NFC" | "NFKC" = "NFC"): string {
+  return text.replace(/[\p{M}\uff9e\uff9f]{30}(?=[\p{M}\uff9e\uff9f])/gu, "$&\u034f").normalize(form);
+}
+
 export function withoutSecrets(text: string, secrets: string[]): string {
   return secrets.reduce(
     (rest, secret) => (secret.length < MIN_REDACTED_LENGTH ? rest : rest.replaceAll(secret, REDACTED)),

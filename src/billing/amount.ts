@@ -2,6 +2,7 @@
 
 import Big from "big.js";
 import { fail } from "../base/error.js";
+import { normalized } from "../base/text.js";
 import type { Micros } from "./types.js";
 
 export const CURRENCY = "AgentToken";
@@ -50,7 +51,7 @@ export function parseAmount(value: string | number): Micros {
 /** A figure as people write it: a number, its digits in quotes, or for a fraction a percentage. Null if it is unclear. */
 export function parseFigure(value: unknown, kind: "number" | "fraction"): Big | null {
   if (typeof value !== "string" && typeof value !== "number") return null;
-  const [, digits = "", percent] = /^(.*?)(%)?$/s.exec(String(value).normalize("NFKC").trim()) ?? [];
+  const [, digits = "", percent] = /^(.*?)(%)?$/s.exec(normalized(String(value), "NFKC").trim()) ?? [];
   if (percent && kind !== "fraction") return null;
   return (percent ? parseDecimal(digits)?.div(100) : parseDecimal(digits)) ?? null;
 }

@@ -1,6 +1,7 @@
 // Customers, and which peers may work for each.
 
 import { fail } from "../base/error.js";
+import { normalized } from "../base/text.js";
 import type { Db } from "../store/schema.js";
 import { countRows } from "../store/store.js";
 
@@ -23,7 +24,7 @@ export async function addCustomer(tx: Db, id: string, addedAtMs: number): Promis
 
 /** The id, if it is a customer's. A mistyped one must never pass for a customer who has nothing. */
 export async function checkCustomer(db: Db, given: string): Promise<string> {
-  const id = given.normalize();
+  const id = normalized(given);
   return (await countRows(db.selectFrom("customers").where("id", "=", id))) ? id : fail("customer_unknown", { id });
 }
 

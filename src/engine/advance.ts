@@ -1,7 +1,8 @@
 // Commits a decision about a task with all its consequences. Holds, payments, approvals and timers are worked out
 // here from the new state, so no handler can forget one.
 
-import { problem } from "../base/error.js";
+import assert from "node:assert";
+import { type Problem, problem } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
 import { isOpen, reviewBill, voidBill } from "../billing/bill.js";
 import { balances, book, openHold, type TransferType } from "../billing/ledger.js";
@@ -76,13 +77,22 @@ async function joinQueue(step: Step, before: Task | null, decision: TaskDecision
   return { ...decision, notes: [...decision.notes, { name: "queued" }] };
 }
 
-/** Sends as many of a peer's queued tasks as it has room for. */
+/** Sends as many of a peer's queued tasks as it has room for. A fault is the queued task's, not that of the one that made room. */
 export async function fillSlots(step: Step, peerId: string): Promise<void> {
   for (;;) {
     const next = await nextInQueue(step.db, peerId);
     if (!next || !(await hasRoom(step, peerId))) return;
-    await advance(step, next, takeSlot(unchanged(next)));
+    const message = await step.attempt(async () => void (await advance(step, next, takeSlot(unchanged(next)))));
+    // If it cannot even be failed, it stays in the queue until its timer ends it.
+    if (message && (await step.attempt(() => failQueued(step, next, message)))) return;
   }
+}
+
+async function failQueued(step: Step, task: Task, message: Problem): Promise<void> {
+  const error = { code: "NOT_STARTED", message, retryable: false };
+  const decision = decideAsRequester({ ...task, slot: "taken" }, { type: "undeliverable", error }, step.nowMs);
+  assert(!("refused" in decision), "a queued task has yet to end");
+  await advance(step, task, decision);
 }
 
 /** A bill can arrive before its result, so it is judged whenever both are in. */

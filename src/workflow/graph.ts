@@ -28,12 +28,9 @@ export function cycleIn(steps: Vertex[]): string[] | null {
   return at === undefined ? null : [...walked.slice(walked.indexOf(at)), at];
 }
 
-/** Whether `id` needs `other`, directly or by way of others. */
-export function comesAfter(needsOf: ReadonlyMap<string, string[]>, id: string, other: string): boolean {
+/** The steps that `id` needs, directly or by way of others. */
+export function stepsBefore(needsOf: ReadonlyMap<string, string[]>, id: string): Set<string> {
   const earlier = new Set(needsOf.get(id));
-  for (const each of earlier) {
-    if (earlier.has(other)) return true;
-    for (const need of needsOf.get(each) ?? []) earlier.add(need);
-  }
-  return false;
+  for (const each of earlier) for (const need of needsOf.get(each) ?? []) earlier.add(need);
+  return earlier;
 }

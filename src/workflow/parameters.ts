@@ -2,6 +2,7 @@
 
 import { problem } from "../base/error.js";
 import { isObject, type Json, tryParseJson } from "../base/json.js";
+import { normalized } from "../base/text.js";
 import { withinTimeLimit } from "../base/time-limit.js";
 import { UNGIVEN } from "./references.js";
 import type { PARAMETER_TYPES, WorkflowFile } from "./shape.js";
@@ -30,7 +31,7 @@ function typeOf(declared: Declared[string]): Type {
 function converted(value: Json, type: Type): Json {
   if (typeof value !== "string" || type === "string") return value;
   if (type !== "array" || /^\s*\[/.test(value))
-    return tryParseJson(value) ?? tryParseJson(value.normalize("NFKC")) ?? value;
+    return tryParseJson(value) ?? tryParseJson(normalized(value, "NFKC")) ?? value;
   return value.split(/[,，、]/).flatMap((item) => item.trim() || []);
 }
 

@@ -2,7 +2,7 @@
 
 import type { Selectable } from "kysely";
 import type { Json } from "../base/json.js";
-import { fact } from "../store/facts.js";
+import { type Fact, fact } from "../store/facts.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
 import type { Claims } from "./rules.js";
@@ -10,6 +10,11 @@ import type { Layout, Planner, Run, RunStatus, StepSpec, StepState, StepStatus, 
 
 export const templates = fact<Template[]>("templates");
 export const planners = fact<Planner[]>("planners");
+
+/** Set while a fault keeps a run from moving on: its code, and the tasks whose news the run has yet to take in. */
+export function stallOf(runId: string): Fact<{ code: string; taskKeys: string[] } | null> {
+  return fact(`stall ${runId}`);
+}
 
 const RUN_COLUMNS = ["id", "status", "customerId", "keptSinceMs", "record"] as const;
 const STEP_COLUMNS = ["runId", "id", "position", "status", "unmet", "waitingFor", "holdMicros", "progress"] as const;

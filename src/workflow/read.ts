@@ -4,9 +4,9 @@ import { messageOf, type Problem, problem, problemOf } from "../base/error.js";
 import { asText, isObject, type Json, type JsonLimits } from "../base/json.js";
 import { parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Phrase } from "../catalogue/phrase.js";
-import { comesAfter, cycleIn } from "./graph.js";
+import { cycleIn, stepsBefore } from "./graph.js";
 import { bindParameters, patternOf } from "./parameters.js";
-import { mapTexts, nameOf, referencesIn, splitText } from "./references.js";
+import { mapTexts, nameOf, referencesIn, splitText, type Tally, tallyUpTo } from "./references.js";
 import { chainShape, type StepEntry, type Words, type WorkflowFile, workflowShape } from "./shape.js";
 import { readSource, refuseAt, type Source, shapedAt } from "./source.js";
 import type { Ask, Layout, Parameters, Path, Slot, StepSpec, Template, Workflow } from "./types.js";
@@ -17,6 +17,9 @@ export interface Limits extends JsonLimits {
 
 /** What a step's text comes to. */
 type Splitter = (text: string, path: Path, stepId: string) => ReturnType<typeof splitText>;
+
+/** With its parameters filled in, a workflow may come to as much as this many messages. */
+const MESSAGES_OF_A_WORKFLOW = 5;
 
 const CHAIN_NAMES: Record<string, string> = {
   id: "task_id",
@@ -108,10 +111,15 @@ function readSteps(
   );
 }
 
-function readLayout(source: Source, { report = {}, steps }: WorkflowFile, parameters: Parameters): Layout {
+function readLayout(
+  source: Source,
+  { report = {}, steps }: WorkflowFile,
+  parameters: Parameters,
+  tally: Tally,
+): Layout {
   const phrase = (words: Words, ...path: Path): Phrase => {
     const fixed = (text: string): string => {
-      const read = located(source, ["report", ...path], () => splitText(text, parameters));
+      const read = located(source, ["report", ...path], () => splitText(text, parameters, tally));
       return "value" in read
         ? asText(read.value ?? "")
         : refuseAt(source, ["report", ...path], problem("reference_misplaced"));
@@ -144,12 +152,16 @@ function readChain(written: Source, limits: Limits): Workflow {
     ...{ ...same, id: task_id, to: assigned_to ?? undefined, capability: capability_id, needs: listOf(depends_on) },
   }));
   const needsOf = new Map(entries.map(({ id, needs }) => [id, needs]));
+  const indexes = new Map(entries.map(({ id }, index) => [id, String(index)]));
+  const earlier = new Map<string, Set<string>>();
   const warnings: Problem[] = [];
   const split: Splitter = (text, path, id) => {
     if (path[0] !== "input" || !needsOf.has(text) || text === id) return { value: text };
-    if (comesAfter(needsOf, id, text)) return { parts: [{ stepId: text, fields: [] }] };
-    const index = String(entries.findIndex((entry) => entry.id === id));
-    warnings.push(source.at(["steps", index, ...path], problem("step_not_depended_on", { step: text })));
+    if (!earlier.has(id)) earlier.set(id, stepsBefore(needsOf, id));
+    if (earlier.get(id)?.has(text)) return { parts: [{ stepId: text, fields: [] }] };
+    warnings.push(
+      source.at(["steps", indexes.get(id) ?? "", ...path], problem("step_not_depended_on", { step: text })),
+    );
     return { value: text };
   };
   const steps = readSteps(source, entries, split, limits);
@@ -159,13 +171,14 @@ function readChain(written: Source, limits: Limits): Workflow {
 
 function readOwn(source: Source, file: WorkflowFile, given: Parameters | null, limits: Limits): Workflow {
   const parameters = bindParameters(source, file.parameters ?? {}, given);
-  const steps = readSteps(source, file.steps, (text) => splitText(text, parameters), limits);
+  const tally = tallyUpTo(MESSAGES_OF_A_WORKFLOW * limits.maxMessageBytes, "workflow_too_large");
+  const steps = readSteps(source, file.steps, (text) => splitText(text, parameters, tally), limits);
   const { name = null, budget = null, deadline = null, manual = false } = file;
   return {
     name,
     request: null,
     steps,
-    layout: readLayout(source, file, parameters),
+    layout: readLayout(source, file, parameters, tally),
     budget,
     deadline,
     manual,

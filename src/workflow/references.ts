@@ -3,13 +3,24 @@
 // A text is split into its parts once, as the file has it. So whatever a parameter or an output holds stays text.
 
 import { fail } from "../base/error.js";
-import { asText, isObject, type Json } from "../base/json.js";
+import { asText, DEFAULT_JSON_LIMITS, isObject, type Json } from "../base/json.js";
 import type { Ask, Outputs, Parameters, Path, Reference, Slot } from "./types.js";
 
 const MARK = /\$\$\{|\$\{([^{}]*)\}?/g;
 
 /** Stands for a parameter that is yet to be given, and has any field. */
 export const UNGIVEN: Json = Object.freeze({});
+
+/** Is told the length of each piece before it is copied into a whole, and throws once the whole would be too long. */
+export type Tally = (length: number) => void;
+
+export function tallyUpTo(limit: number, code: "too_large" | "workflow_too_large"): Tally {
+  let total = 0;
+  return (length) => {
+    total += length;
+    if (total > limit) fail(code, { limit });
+  };
+}
 
 export function valueAt(value: Json | undefined, path: Path): Json | undefined {
   return path.reduce<Json | undefined>((parent, key) => {
@@ -54,11 +65,13 @@ function partOf(whole: string, inner: string | undefined, parameters: Parameters
 }
 
 /** Gives the value, if no step is referred to. A text that is one parameter and no more keeps that one's type. */
-export function splitText(text: string, parameters: Parameters): { value: Json } | Pick<Slot, "parts"> {
+export function splitText(text: string, parameters: Parameters, tally: Tally): { value: Json } | Pick<Slot, "parts"> {
   const found: Part[] = [];
   let from = 0;
   for (const { 0: whole, 1: inner, index } of text.matchAll(MARK)) {
-    found.push(text.slice(from, index), partOf(whole, inner, parameters));
+    const part = partOf(whole, inner, parameters);
+    if (typeof part === "object" && "value" in part) tally(asText(part.value).length);
+    found.push(text.slice(from, index), part);
     from = index + whole.length;
   }
   const all = [...found, text.slice(from)].filter((part) => part !== "");
@@ -83,13 +96,23 @@ export function nameOf({ stepId, fields }: Reference): string {
 
 /**
  * `outputs` lacks the optional steps that failed. A value of the input that would be such an output is left out. A text
- * with a hole in it, or a task that has nothing at all to work on, is not worth sending.
+ * with a hole in it, or a task that has nothing at all to work on, is not worth sending. One that would fit in no
+ * message is refused before it is built.
  */
-export function fillReferences(ask: Ask, slots: Slot[], outputs: Outputs, wantsText: (path: Path) => boolean): Ask {
+export function fillReferences(
+  ask: Ask,
+  slots: Slot[],
+  outputs: Outputs,
+  wantsText: (path: Path) => boolean,
+  { maxMessageBytes }: { maxMessageBytes: number } = DEFAULT_JSON_LIMITS,
+): Ask {
+  const tally = tallyUpTo(maxMessageBytes, "too_large");
   const resolve = (reference: Reference): Json => {
     if (!outputs.has(reference.stepId)) fail("step_input_missing", { step: reference.stepId });
     const value = valueAt(outputs.get(reference.stepId), reference.fields);
-    return value === undefined ? fail("output_field_missing", { field: nameOf(reference) }) : value;
+    if (value === undefined) fail("output_field_missing", { field: nameOf(reference) });
+    tally(asText(value).length);
+    return value;
   };
   const byPath = new Map(slots.map((slot) => [JSON.stringify(slot.path), slot]));
   const filled = mapTexts(ask, (text, path) => {

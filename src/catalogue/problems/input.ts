@@ -150,6 +150,10 @@ export const inputProblems = {
       "请把大量数据改用文件发送，或用“errandry config set”提高 maxMessageBytes，此上限会随之提高。",
     ],
   },
+  too_many_lines: {
+    message: ["The text has more than {limit} lines.", "文本超过了 {limit} 行。"],
+    remedy: ["Send the bulk of it as a compressed file.", "请把大量内容改用压缩文件发送。"],
+  },
   json_duplicate_key: {
     message: ['The JSON has the key "{key}" twice in one object.', "JSON 的同一个对象里出现了两次“{key}”。"],
     remedy: ["Keep the one that is meant.", "请只保留正确的那一个。"],

@@ -16,6 +16,16 @@ export const workflowProblems = {
   in_workflow: { message: ["{file}, line {line}: ", "{file} 第 {line} 行："], remedy: NOTHING },
   in_plan: { message: ["The plan by {name}: ", "{name} 的计划："], remedy: NOTHING },
   workflow_shape: { message: ["Mend that line.", "请修改这一行。"], remedy: SEE_FORMAT },
+  workflow_too_large: {
+    message: [
+      "With all that it repeats written out, it would be larger than {limit} bytes.",
+      "把重复引用的内容全部展开后，它将超过 {limit} 字节。",
+    ],
+    remedy: [
+      'Repeat less, or load the bulk of it with "errandry data put" for the agents to read.',
+      "请减少重复，或用“errandry data put”载入大量数据，供智能体读取。",
+    ],
+  },
   workflow_malformed: {
     message: ["This is neither YAML nor JSON: {detail}", "这不是有效的 YAML 或 JSON：{detail}"],
     remedy: [

@@ -1,9 +1,11 @@
 // Moves a run on. A step's end and the start of what follows are one commit, so a crash can neither lose nor repeat either.
 
+import { listApprovals } from "../../approval/queries.js";
 import { problem } from "../../base/error.js";
+import { SECOND_MS } from "../../base/time.js";
+import { getTask } from "../../task/queries.js";
 import { hasEnded } from "../../task/task.js";
-import type { Task } from "../../task/types.js";
-import { findStep, getRun, getSpec, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
+import { findStep, getRun, getSpec, listSteps, saveRun, saveStep, stallOf } from "../../workflow/queries.js";
 import { isPartial, letsGo, verdictOf } from "../../workflow/rules.js";
 import type { Run, RunStatus, StepState } from "../../workflow/types.js";
 import type { Step, Stirred } from "../engine.js";
@@ -12,6 +14,9 @@ import { startStep } from "./start.js";
 
 /** A wider fan goes on in a job, so that no transaction is long. */
 const STARTS_AT_ONCE = 25;
+/** So does a fan whose tasks have come to this many characters. */
+const LENGTH_AT_ONCE = 4_000_000;
+const AFTER_FAULT_MS = 30 * SECOND_MS;
 const CODES: Record<string, string> = { deadline_passed: "TIMEOUT", run_budget_passed: "BUDGET_EXCEEDED" };
 
 async function endStep(step: Step, run: Run, state: StepState): Promise<void> {
@@ -55,11 +60,9 @@ async function failWay(
   await note(step, run, state, { name: "step_falls_back", reason: error.message, code: error.code });
 }
 
-async function syncStep(
-  step: Step,
-  { runId, stepId }: NonNullable<Task["step"]>,
-  { task, isAsking }: Stirred,
-): Promise<void> {
+async function syncStep(step: Step, { task, isAsking }: Stirred): Promise<void> {
+  if (!task.step) return;
+  const { runId, stepId } = task.step;
   const state = await findStep(step.db, { runId, id: stepId, status: "running" });
   if (state?.tries.at(-1)?.taskKey !== task.key) return;
   if (!hasEnded(task)) {
@@ -84,17 +87,18 @@ export async function endRun(
 }
 
 /** Starts what is ready, and ends the run if nothing is left that could move. */
-export async function proceed(step: Step, runId: string): Promise<void> {
+async function startReady(step: Step, runId: string): Promise<void> {
   const { db, nowMs } = step;
   let run = await getRun(db, runId);
   if (run.status !== "running") return;
   // After the deadline a ready step fails, whatever it was waiting for.
   let filter: { waitingFor?: null; holdMicros?: 0 } = nowMs < run.deadlineMs ? { waitingFor: null } : {};
-  for (let tried = 0; ; tried++) {
+  for (let [tried, length] = [0, 0]; ; tried++) {
     const state = await findStep(db, { runId, status: "ready", ...filter });
     if (!state) break;
-    if (tried === STARTS_AT_ONCE) return step.putJob("workflow", runId, nowMs);
+    if (tried === STARTS_AT_ONCE || length > LENGTH_AT_ONCE) return step.putJob("workflow", runId, nowMs);
     const started = await step.attempt(() => startStep(step, run, state));
+    if (started === true) length += JSON.stringify([...step.stirred.values()].at(-1)?.task.brief ?? "").length;
     if (started === false && filter.holdMicros === 0) break;
     if (started === false) filter = { ...filter, holdMicros: 0 };
     else if (started !== true)
@@ -106,22 +110,44 @@ export async function proceed(step: Step, runId: string): Promise<void> {
   await endRun(step, run, verdictOf(run, steps, nowMs), isPartial(steps));
 }
 
+async function stirredAgain({ db }: Step, taskKey: string): Promise<Stirred> {
+  const approvals = await listApprovals(db, { taskKey });
+  return { task: await getTask(db, taskKey), isAsking: approvals.some(({ status }) => status === "open") };
+}
+
+/**
+ * Takes in what has become of the `changed` tasks, and starts what can start. A fault in that undoes nothing that came
+ * before it in the transaction, such as a result: the owner is told, and the run's job tries again.
+ */
+export async function proceed(step: Step, runId: string, changed: Stirred[] = []): Promise<void> {
+  const stall = await stallOf(runId).read(step.db);
+  const trouble = await step.attempt(async () => {
+    for (const each of changed) await syncStep(step, each);
+    for (const key of stall?.taskKeys ?? []) await syncStep(step, await stirredAgain(step, key));
+    if (stall) await stallOf(runId).write(step.db, null);
+    if (stall || changed.length === 0 || changed.some(({ task }) => hasEnded(task))) await startReady(step, runId);
+  });
+  if (!trouble) return;
+  const taskKeys = new Set([...(stall?.taskKeys ?? []), ...changed.map(({ task }) => task.key)]);
+  await stallOf(runId).write(step.db, { code: trouble.code, taskKeys: [...taskKeys] });
+  await step.putJob("workflow", runId, step.nowMs + AFTER_FAULT_MS);
+  if (trouble.code !== stall?.code)
+    await step.attempt(() => step.announce({ name: "job_failed", trouble }, null, { runId, stepId: null }));
+}
+
 /** The last part of any transaction that has changed a step's task. Starting the next changes more. */
 export async function moveRunsOn(step: Step): Promise<void> {
   while (step.stirred.size > 0) {
     const changed = [...step.stirred.values()];
     step.stirred.clear();
-    const runIds = new Set<string>();
-    for (const each of changed) {
-      if (!each.task.step) continue;
-      await syncStep(step, each.task.step, each);
-      if (hasEnded(each.task)) runIds.add(each.task.step.runId);
+    for (const runId of new Set(changed.flatMap(({ task }) => task.step?.runId ?? []))) {
+      const ofRun = changed.filter(({ task }) => task.step?.runId === runId);
+      await proceed(step, runId, ofRun);
     }
-    for (const runId of runIds) await proceed(step, runId);
   }
 }
 
-/** A run's one job: the rest of a wide fan, the end of a wait for a bill, or its deadline. Tasks that are under way have timers of their own. */
+/** A run's one job: the rest of a wide fan, the end of a wait for a bill, another try, or its deadline. Tasks that are under way have timers of their own. */
 export async function attendRun(step: Step, runId: string): Promise<void> {
   const { status, deadlineMs } = await getRun(step.db, runId);
   if (status === "running" && step.nowMs < deadlineMs) await step.putJob("workflow", runId, deadlineMs);

@@ -122,7 +122,8 @@ class Outliner {
       fields.find(([field, each]) => names.includes(field) && isPlain(each));
     const [lead, body] = [label === null ? pick(LEADS) : undefined, pick(BODIES)];
     const rest = fields.filter((field) => field !== lead && field !== body);
-    const short = body ? rest.filter(([, each]) => isPlain(each) && asText(each).length <= 40) : [];
+    const isShort = ([, each]: [string, Json]): boolean => Boolean(body) && isPlain(each) && asText(each).length <= 40;
+    const short = rest.filter(isShort);
     const details = short.map(([field, each]) =>
       this.#say("detail", { label: this.#label(field), value: asText(each) }),
     );
@@ -132,9 +133,7 @@ class Outliner {
         asText(body?.[1] ?? "") +
         (details.length > 0 ? this.#say("details", { details: details.join(this.#say("separator")) }) : ""),
       cites,
-      items: rest
-        .filter((field) => !short.includes(field))
-        .map(([field, each]) => this.#item(each, this.#label(field))),
+      items: rest.filter((field) => !isShort(field)).map(([field, each]) => this.#item(each, this.#label(field))),
     };
   }
 

@@ -1,6 +1,7 @@
 // A run's report as data, which is also its JSON form.
 
-import type { Json } from "../../base/json.js";
+import { asText, DEFAULT_JSON_LIMITS, type Json } from "../../base/json.js";
+import { tallyUpTo } from "../references.js";
 import type { RunStatus, StepStatus } from "../types.js";
 import type { CitedSource } from "./sources.js";
 
@@ -52,4 +53,11 @@ export interface Report {
   endedAt: string | null;
   seconds: number;
   cost: { paid: number; held: number; budget: number; tokens: number | null };
+}
+
+/** Sections may show an output more than once. All that they repeat must fit in one message. */
+export function checkRepeats(sections: ReportSection[], outputs: { output: Json | undefined }[]): void {
+  const once = outputs.reduce((sum, { output = null }) => sum + asText(output).length, 0);
+  const tally = tallyUpTo(once + DEFAULT_JSON_LIMITS.maxMessageBytes, "workflow_too_large");
+  for (const { content } of sections) tally(asText(content).length);
 }
