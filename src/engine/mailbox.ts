@@ -2,14 +2,14 @@
 
 import type { Problem } from "../base/error.js";
 import { MINUTE_MS } from "../base/time.js";
-import { changeMailbox, type MailboxState, readMailbox, wasRead } from "../message/mailbox.js";
+import { changeMailbox, deferredMails, type MailboxState, readMailbox, wasRead } from "../message/mailbox.js";
 import { giveBack, outflow, takeTurn } from "../message/pacing.js";
 import type { Hindrance, MailCursor, MailUse, Pace } from "../message/types.js";
 import { mailAccount } from "../settings/queries.js";
 import type { Step } from "./engine.js";
 import { hurryOutbox } from "./outbox.js";
 
-/** A server that is in trouble may withhold every mail for a while, and must not lose them for that. */
+/** A server that is in trouble may withhold every mail for a while, and they should still be read in order. */
 const PATIENCE = { times: 3, forMs: 5 * MINUTE_MS };
 
 /** How far a folder is read, with the hashes of the mails that were taken from it, or that a whole sweep is done. */
@@ -28,7 +28,11 @@ export async function noteProgress(step: Step, revision: string, progress: Progr
     return;
   }
   for (const hash of progress.hashes) await wasRead(hash).write(step.db, true);
-  await changeMailbox(step.db, { cursors: [...new Map(cursors).set(progress.folder, progress.cursor)] });
+  const moved = { cursors: [...new Map(cursors).set(progress.folder, progress.cursor)] };
+  await changeMailbox(step.db, moved);
+  const [first] = deferredMails(moved);
+  if (first && deferredMails({ cursors }).length === 0)
+    await step.announce({ name: "mailbox_down", trouble: first.problem });
 }
 
 /** Gives true once the server has withheld this mail for so long that the mail behind it should go first. */

@@ -9,7 +9,7 @@ import type { Message, MessageRecord, MessageType } from "./types.js";
 /** Between repeats of an unanswered ask. Mailboxes have daily quotas, so it grows fast. */
 const REPEAT: Backoff = { firstMs: 5 * MINUTE_MS, factor: 4, mostMs: DAY_MS };
 /** Between attempts while no channel takes the message. */
-const RETRY: Backoff = { firstMs: 2 * SECOND_MS, factor: 2, mostMs: 15 * MINUTE_MS };
+export const RETRY: Backoff = { firstMs: 2 * SECOND_MS, factor: 2, mostMs: 15 * MINUTE_MS };
 /** Whoever replays an ask gets no more answers than this. */
 const MAX_COPIES = 32;
 

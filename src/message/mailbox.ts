@@ -3,7 +3,7 @@
 import type { Problem } from "../base/error.js";
 import { type Fact, fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
-import type { MailCursor } from "./types.js";
+import type { DeferredMail, MailCursor } from "./types.js";
 
 export interface MailboxState {
   cursors: [folder: string, cursor: MailCursor][];
@@ -14,7 +14,7 @@ export interface MailboxState {
   failure: { atMs: number; problem: Problem } | null;
   /** Why the last sweep could not read Junk. */
   junkProblem: Problem | null;
-  /** The mails that the server lists and does not give. */
+  /** The mails that the server lists and does not give, and at which a cursor waits. */
   withheld: { mail: string; times: number; sinceMs: number }[];
   /** No mail is sent meanwhile. With no end, it lasts until the owner has mended its cause. */
   pause: { untilMs: number | null; problem: Problem } | null;
@@ -34,6 +34,10 @@ export async function readMailbox(db: Db): Promise<MailboxState> {
       pause: null,
     }
   );
+}
+
+export function deferredMails({ cursors }: Pick<MailboxState, "cursors">): DeferredMail[] {
+  return cursors.flatMap(([, cursor]) => cursor.deferred ?? []);
 }
 
 /** By the hash of a mail's bytes, which stay the same when it is moved or its folder is renumbered. */

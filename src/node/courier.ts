@@ -6,6 +6,7 @@ import { SECOND_MS } from "../base/time.js";
 import type { Channel, Patience } from "../channel/channel.js";
 import { receiveReply } from "../engine/receive.js";
 import { beginSend, finishSend, leaveSend, type Prepared, prepareSend } from "../engine/send.js";
+import { RETRY } from "../message/delivery.js";
 import type { Handoff, HttpResponse, Parcel, Reply } from "../message/types.js";
 import { addressOn, RELAYS } from "../peer/reach.js";
 import { readSettings } from "../settings/queries.js";
@@ -77,6 +78,9 @@ async function tryChannel(
     };
     const use = { kind: prepared.isRequest ? "request" : "reply", peerId: prepared.recipient.id } as const;
     const handoff = await (channel.inTurn?.(use, send) ?? send());
+    // The mail server is our own, so its no for now says nothing of the peer, and costs a dispatch no attempt.
+    if (handoff?.outcome === "later" && channel.name === "mail")
+      return { task, handoff: { retryAtMs: context.world.nowMs() + RETRY.mostMs, ...handoff } };
     return handoff && { task, handoff };
   } catch (error) {
     // A channel answers for all that happens on the wire. It throws only before that, as when a secret cannot be read.

@@ -20,7 +20,8 @@ import type { Context } from "./context.js";
 import type { Done } from "./worker.js";
 
 const RETRY: Backoff = { firstMs: 5 * SECOND_MS, factor: 3, mostMs: HOUR_MS };
-const STALE_AFTER_MS = 3 * DAY_MS;
+/** A notice that is refused outright makes way for the later ones at this age. A server that is down is waited for. */
+const REFUSED_FOR_MS = 3 * DAY_MS;
 const CALL_MS = 15 * SECOND_MS;
 const EVENTS_OF_A_MAIL = 50;
 /**
@@ -124,31 +125,39 @@ async function byOpenclaw({ store, lang }: Context, notices: Notice[], signal: A
   return { outcome: "sent", transportId: null };
 }
 
-/** Null if it went. A webhook takes the first notice alone. */
-export async function sendNotices(
-  context: Context,
-  way: NoticeWay,
-  notices: Notice[],
-  signal: AbortSignal,
-): Promise<Problem | null> {
+/** A webhook takes the first notice alone. */
+async function handOver(context: Context, way: NoticeWay, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
   const [first] = notices;
-  if (!first) return null;
+  if (!first) return { outcome: "sent", transportId: null };
   const sending =
     way === "webhook"
       ? byWebhook(context, first, signal)
       : (way === "mail" ? byMail : byOpenclaw)(context, notices, signal);
-  const handoff = await sending.catch((error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) }));
+  return sending.catch((error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) }));
+}
+
+function troubleOf({ lang }: Context, way: NoticeWay, handoff: Handoff): Problem | null {
   if (handoff.outcome === "sent") return null;
   // What a failed send advises is about peers.
   const { response, problem: why } = handoff;
-  const detail = response ? `HTTP ${response.status}` : inWords(why, context.lang);
+  const detail = response ? `HTTP ${response.status}` : inWords(why, lang);
   return {
     ...problem("notice_not_sent", { way, detail }),
     ...(way === "openclaw" && { advice: problem("openclaw_not_told") }),
   };
 }
 
-/** Sends what is new, oldest first. A notice that cannot go is tried again until it is stale. */
+/** Null if they went. */
+export async function sendNotices(
+  context: Context,
+  way: NoticeWay,
+  notices: Notice[],
+  signal: AbortSignal,
+): Promise<Problem | null> {
+  return troubleOf(context, way, await handOver(context, way, notices, signal));
+}
+
+/** Sends what is new, oldest first. A notice that cannot go is tried again. */
 export async function tellOwner(context: Context, way: NoticeWay, tries: number, signal: AbortSignal): Promise<Done> {
   const { store, engine, world, lang } = context;
   const gathers = way !== "webhook";
@@ -162,25 +171,32 @@ export async function tellOwner(context: Context, way: NoticeWay, tries: number,
         names: NAMES,
         limit: gathers ? EVENTS_OF_A_MAIL : 1,
       });
-      const fresh = events.filter(({ atMs }) => atMs > nowMs - STALE_AFTER_MS);
-      const notices = (await Promise.all(fresh.map((event) => noticeOf(db, event, lang)))).filter(
+      const notices = (await Promise.all(events.map((event) => noticeOf(db, event, lang)))).filter(
         (each) => each !== null,
       );
-      return { progress, notices, last: events.at(-1) };
+      return {
+        progress,
+        notices,
+        last: events.at(-1),
+        lastOld: events.findLast(({ atMs }) => atMs <= nowMs - REFUSED_FOR_MS),
+      };
     });
     if (!due?.last) return {};
-    const { progress, notices, last } = due;
+    const { progress, notices, last, lastOld } = due;
     const lately = progress.sentAtMs.filter((atMs) => atMs > nowMs - HOUR_MS);
     const nextMailAtMs = gathers && lately.length >= PROMPT_MAILS_AN_HOUR ? Math.max(...lately) + GATHERING_MS : nowMs;
     if (notices.length > 0 && nextMailAtMs > nowMs) return { againAtMs: nextMailAtMs, stalled: true };
-    const trouble = await sendNotices(context, way, notices, signal);
+    const handoff = await handOver(context, way, notices, signal);
+    const trouble = troubleOf(context, way, handoff);
+    const after = handoff.outcome === "refused" && lastOld ? lastOld.seq : progress.after;
     const sentAtMs = gathers && notices.length > 0 ? [...lately, nowMs] : lately;
     await engine.run(
       noteNotice,
       way,
-      trouble ? { ...progress, problem: trouble } : { after: last.seq, sentAtMs, problem: null },
+      trouble ? { ...progress, after, problem: trouble } : { after: last.seq, sentAtMs, problem: null },
     );
-    if (trouble) return { againAtMs: world.nowMs() + backoffMs(RETRY, tries), stalled: true };
+    if (trouble && after === progress.after)
+      return { againAtMs: world.nowMs() + backoffMs(RETRY, tries), stalled: true };
   }
   return { againAtMs: world.nowMs() };
 }

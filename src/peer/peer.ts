@@ -160,6 +160,11 @@ export function skillFields(skills: Skill[]): { skills: string[]; skillDetails: 
   };
 }
 
+/** Whether we can ask at its URL for the messages that it holds for us. */
+export function isCollectable({ url, signingKey, traits, trustLevel }: Peer): boolean {
+  return url !== null && signingKey !== null && traits.deduplicates && trustLevel !== "blocked";
+}
+
 export function isCallerOnly({ traits, binding }: Peer): boolean {
   return traits.isPolled && binding === null;
 }

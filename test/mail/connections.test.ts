@@ -305,10 +305,10 @@ describe("noticing mail", () => {
       clock.advance(3 * MINUTE);
     }
     const kept = (await node.messages.list({ unreadable: true })).map(({ problem }) => problem.code);
-    expect([await taken(), kept]).toEqual([
-      ["first-in-Junk", "good"],
-      ["mail_withheld", "mail_withheld", "mail_too_large_to_read"],
-    ]);
+    expect([await taken(), kept]).toEqual([["first-in-Junk", "good"], ["mail_too_large_to_read"]]);
+    imap.answer = () => {};
+    await node.sync();
+    expect((await taken()).sort()).toEqual(["first-in-Junk", "good", "unlisted", "withheld", "withheld-in-Junk"]);
     expect(imap.bytesDown).toBeLessThan(100_000);
   });
 

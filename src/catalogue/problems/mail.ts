@@ -180,9 +180,26 @@ export const mailProblems = {
       "服务器列出了一封邮件（UID {uid}），却无法取回。",
     ],
     remedy: [
-      'If it is set aside, save it from your mail program and use "errandry message import".',
-      "如果它被搁置，请从邮件客户端另存后用“errandry message import”导入。",
+      'It is tried again for as long as it is there. To hurry it, save it from your mail program and use "errandry message import".',
+      "只要邮件还在，就会继续重试。如需尽快处理，请从邮件客户端另存后用“errandry message import”导入。",
     ],
+  },
+  dkim_key_unavailable: {
+    message: [
+      "DNS does not give the key that would prove a mail from {address}.",
+      "无法通过 DNS 取得用于证实 {address} 来信的密钥。",
+    ],
+    remedy: [
+      "The mail is tried again, and other mail is read meanwhile. Check that this machine can reach DNS.",
+      "这封邮件稍后会重试，其他邮件照常读取。请检查本机能否访问 DNS。",
+    ],
+  },
+  mail_gone: {
+    message: [
+      "A mail (UID {uid}) was moved or deleted before it could be read.",
+      "一封邮件（UID {uid}）在读取之前已被移走或删除。",
+    ],
+    remedy: ["If it was for this node, move it to the inbox.", "如果它是发给本节点的，请把它移到收件箱。"],
   },
   mail_too_large_to_read: {
     message: ["The mail is larger than {limit} bytes, and was not downloaded.", "邮件超过 {limit} 字节，没有下载。"],

@@ -194,6 +194,13 @@ export class Inbox {
     }
   }
 
+  /** Null if the mail is no longer in the folder. */
+  async headingAt(uid: number): Promise<Heading | null> {
+    await this.#command(() => this.#client.noop());
+    const isThere = (await this.#search({ uid: String(uid) })).includes(uid);
+    return isThere ? ((await this.#headings([uid]))[0] ?? null) : null;
+  }
+
   /** One mail that the server cannot read may fail the whole batch, which is then halved. */
   async #headings(uids: number[]): Promise<Heading[]> {
     const query = { envelope: true, size: true, internalDate: true, flags: true, headers: SIGNS_OF_A_REPORT };

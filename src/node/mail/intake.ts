@@ -9,13 +9,14 @@ import { type Extract, extractMessage, ownText, wholeText } from "../../channel/
 import { type Mail, parseMail } from "../../channel/mail/parse.js";
 import type { Dialect, Subject } from "../../dialect/dialect.js";
 import { takeReport } from "../../engine/bounce.js";
+import { examine } from "../../engine/examine.js";
 import { passOver } from "../../engine/unreadable.js";
 import type { Inbound, Parcel, Receipt, Wire } from "../../message/types.js";
 import { findPeersAt } from "../../peer/queries.js";
 import { readIdentity, readSettings } from "../../settings/queries.js";
 import type { Context } from "../context.js";
-import { putAside, takeIn } from "../intake.js";
-import { loadDialects, readSubject } from "../wiring.js";
+import { putAside, takeIn, unsealed } from "../intake.js";
+import { loadDialects, readSubject, translator } from "../wiring.js";
 
 const QUOTED_TASK_ID = /"task_?id"\s{0,9}:\s{0,9}"([\w.:-]{1,128})"/i;
 
@@ -26,12 +27,16 @@ export interface Delivery {
   atMs: number;
   /** It comes from our own mailbox, and not from a file whose headers anyone may have written. */
   isFetched: boolean;
+  /** It can be offered again, so it is not judged while the key of a signature that it needs cannot be had. */
+  waitsForDns?: boolean;
 }
 
 export interface Opened {
   parcel: Parcel;
   /** Why the parcel's text is not a message. */
   flaw: Problem | null;
+  /** It has a DKIM signature that might prove it, and DNS does not answer. */
+  isUnchecked: boolean;
 }
 
 function tryRead(dialect: Dialect, wire: Wire, limits: JsonLimits): Inbound | null {
@@ -83,10 +88,23 @@ export async function openMail({ store, resolver }: Context, mail: Mail, deliver
   const isSigned =
     tagged.dialect.friendship?.isSealed(text) &&
     (await store.read((db) => findPeersAt(db, mail.address))).some(({ signingKey }) => signingKey !== null);
-  const isAuthentic =
+  const verdict =
     (delivery.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
-    (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)) === true);
-  return { parcel: { ...parcelOf(mail, delivery), text, namedTaskId: tagged.taskId, isAuthentic }, flaw };
+    (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)));
+  const parcel = { ...parcelOf(mail, delivery), text, namedTaskId: tagged.taskId, isAuthentic: verdict === true };
+  return { parcel, flaw, isUnchecked: verdict === null };
+}
+
+/** Whether it would be believed with DKIM, and not without. So a stranger whose DNS is broken leaves nothing waiting. */
+async function needsDkim(context: Context, given: Parcel): Promise<boolean> {
+  const parcel = await unsealed(context, given).catch(() => given);
+  const inbound = await translator.read(parcel, await context.store.read(readSettings)).catch(() => null);
+  if (!inbound) return false;
+  return context.engine.run(async (step) => {
+    const isAdmitted = async (isAuthentic: boolean): Promise<boolean> =>
+      "admit" in (await examine(step, { parcel: { ...parcel, isAuthentic }, inbound }));
+    return !(await isAdmitted(false)) && isAdmitted(true);
+  });
 }
 
 /** The one message in a text that the owner has mended, read by the same rules as a mail. */
@@ -109,10 +127,13 @@ async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Pro
       isOurs && (await context.engine.run(takeReport, { ...parcelOf(mail, delivery), namedTaskId }, report));
     return receipt || { outcome: "ignored", taskId: null, problem: problem("report_of_other_mail") };
   }
-  const { parcel, flaw = null } = (await openMail(context, mail, delivery)) ?? {};
+  const { parcel, flaw = null, isUnchecked } = (await openMail(context, mail, delivery)) ?? {};
   if (!parcel) return { outcome: "ignored", taskId: null, problem: problem("not_protocol_mail") };
   if (flaw?.code === "mail_automatic") return context.engine.run(passOver, parcel, flaw);
-  return flaw ? putAside(context, parcel, flaw) : takeIn(context, parcel);
+  if (flaw) return putAside(context, parcel, flaw);
+  if (isUnchecked && delivery.waitsForDns && (await needsDkim(context, parcel)))
+    fail("dkim_key_unavailable", { address: parcel.address ?? "" });
+  return takeIn(context, parcel);
 }
 
 /** Resolves once the outcome is committed. `unread` is what is known of the mail if it cannot be parsed at all. */

@@ -1,10 +1,9 @@
 // Downloads the mails that may be ours, and takes them in: one by one, or in a burst many at once.
 
-import { NodeError, type Problem, problem } from "../../base/error.js";
+import { codeOf, fail, type Problem, problem, problemOf } from "../../base/error.js";
 import { lazy } from "../../base/lazy.js";
 import { sha256 } from "../../base/text.js";
 import type { Heading, Inbox } from "../../channel/mail/imap.js";
-import { noteWithheld } from "../../engine/mailbox.js";
 import { wasRead } from "../../message/mailbox.js";
 import type { Parcel } from "../../message/types.js";
 import { readSettings } from "../../settings/queries.js";
@@ -20,24 +19,25 @@ const SMALL_BYTES = 20_000;
 
 const intake = lazy(() => import("./intake.js"));
 
-/** Takes in one mail, unless it is the owner's own. Gives the hash by which it is known in any folder, if it was read. */
+/** The hash by which a mail that was read is known in any folder, or why it cannot be read yet, or null if it need not be. */
+export type Taken = string | Problem | null;
+
+/** For a mail that failed to be taken. Any other failure is not that one mail's. */
+export function notYet(error: unknown): Problem {
+  if (!/^(mail_withheld|dkim_key_unavailable)$/.test(codeOf(error))) throw error;
+  return problemOf(error);
+}
+
+/** Takes in one mail, unless it is the owner's own. Gives its hash, if it was read. */
 export async function takeMail(
   context: Context,
   inbox: Inbox,
   heading: Heading,
-  downloaded?: Buffer,
+  { downloaded, waitsForDns = true }: { downloaded?: Buffer; waitsForDns?: boolean } = {},
 ): Promise<string | null> {
-  const { store, engine, world } = context;
+  const { store, world } = context;
   const { uid, subject, address, transportId, sizeBytes, mayBeReport } = heading;
-  // A mail that was deleted meanwhile is gone from the next search too, and is never given up on.
-  const giveUp = async (): Promise<Problem> => {
-    const why = problem("mail_withheld", { uid });
-    return (await engine.run(noteWithheld, `${uid} ${subject}`)) ? why : Promise.reject(new NodeError(why));
-  };
-  if (heading.isWithheld) {
-    const trouble = await giveUp();
-    return engine.run((step) => step.announce({ name: "mail_lost", trouble })).then(() => null);
-  }
+  if (heading.isWithheld) fail("mail_withheld", { uid });
   const tagged = await readSubject(subject);
   if (!tagged && !mayBeReport) return null;
   const atMs = Math.min(heading.receivedAtMs ?? Number.POSITIVE_INFINITY, world.nowMs());
@@ -57,11 +57,11 @@ export async function takeMail(
     return putAside(context, unread, problem("mail_too_large_to_read", { limit })).then(() => null);
 
   const raw = downloaded ?? (await inbox.download(uid, sizeBytes, mostBytes));
-  if (!raw) return putAside(context, unread, await giveUp()).then(() => null);
+  if (!raw) fail("mail_withheld", { uid });
   const hash = sha256(raw);
   if (await store.read(wasRead(hash).read)) return null;
   const { takeInMail } = await intake();
-  await takeInMail(context, { raw, atMs, isFetched: true }, unread);
+  await takeInMail(context, { raw, atMs, isFetched: true, waitsForDns }, unread);
   return hash;
 }
 
@@ -96,12 +96,9 @@ async function takeTogether(
     const [source, isNext] = [sources.get(heading.uid), before];
     if (!source) break;
     before = new Promise<void>((handedIn) => {
-      const taking = takeMail(
-        { ...context, engine: context.engine.inLine({ isNext, handedIn }) },
-        inbox,
-        heading,
-        source,
-      );
+      const taking = takeMail({ ...context, engine: context.engine.inLine({ isNext, handedIn }) }, inbox, heading, {
+        downloaded: source,
+      });
       takings.push(taking);
       // One that commits nothing gives up its place.
       void Promise.allSettled([isNext, taking]).then(() => handedIn());
@@ -110,13 +107,13 @@ async function takeTogether(
   return Promise.allSettled(takings);
 }
 
-/** Gives each mail's UID, in order, once its outcome is committed, and its hash if it was read. */
+/** Gives each mail, in order, once its outcome is committed or it has proved unreadable for now. */
 export async function* takeAll(
   context: Context,
   inbox: Inbox,
   headings: Heading[],
   isWanted: (heading: Heading) => boolean,
-): AsyncGenerator<[uid: number, hash: string | null]> {
+): AsyncGenerator<[Heading, Taken]> {
   let taken: PromiseSettledResult<string | null>[] = [];
   let isRefused = false;
   for (const [index, heading] of headings.entries()) {
@@ -126,7 +123,7 @@ export async function* takeAll(
       isRefused = taken.length < run.length;
     }
     const outcome = taken.shift();
-    if (outcome?.status === "rejected") throw outcome.reason;
-    yield [heading.uid, outcome ? outcome.value : isWanted(heading) ? await takeMail(context, inbox, heading) : null];
+    if (outcome) yield [heading, outcome.status === "rejected" ? notYet(outcome.reason) : outcome.value];
+    else yield [heading, isWanted(heading) ? await takeMail(context, inbox, heading).catch(notYet) : null];
   }
 }
