@@ -1,10 +1,10 @@
-// The SDK reads a response with JSON.parse, which has no limits and rounds long integers. So a response is measured
-// first, and such numbers pass through the SDK as strings, to come out as they were written.
+// For JSON that only passes through JSON.parse, which has no limits and rounds long integers. The text is measured
+// first, and such numbers travel as strings, to come out as they were written.
 
 import { randomUUID } from "node:crypto";
 import { createScanner } from "jsonc-parser";
-import { fail } from "../../base/error.js";
-import { isExact, maxValuesOf } from "../../base/json.js";
+import { fail } from "./error.js";
+import { isExact, maxValuesOf } from "./json.js";
 
 const OPENS_VALUE = /[[{"tfn\d-]/;
 
@@ -17,7 +17,7 @@ export class Verbatim {
     this.#maxValues = maxValuesOf({ maxMessageBytes });
   }
 
-  /** The text to give to the SDK. */
+  /** The text to parse in its place. */
   shield(text: string): string {
     const scanner = createScanner(text, true);
     const pieces: string[] = [];
@@ -37,7 +37,7 @@ export class Verbatim {
     return pieces.join("") + text.slice(copied);
   }
 
-  /** What the SDK has made of it, as JSON text. */
+  /** What was made of that, as JSON text. */
   write(value: object): string {
     return JSON.stringify(value).replace(new RegExp(`"${this.#mark}([^"]*)"`, "g"), "$1");
   }
