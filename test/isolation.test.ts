@@ -2,10 +2,13 @@
 
 import { once } from "node:events";
 import { request as rawRequest } from "node:http";
+import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { callerOf } from "./support/admin.js";
 import { acknowledge, callBack, completed, failed, httpGuest, readData, request } from "./support/guests.js";
 import { gateway } from "./support/host.js";
+import { tamper } from "./support/place.js";
 import { eventually } from "./support/scratch.js";
 
 const CUSTOMERS = ["acme", "acme-2", "华东厂"];
@@ -127,14 +130,41 @@ test("reads and refusals are audited with their scope, and another customer's da
   expect((await readData(task, "customers/acme/nothing")).status).toBe(404);
   const entry = { agent_id: "guest-0", task_id: task.task_id, ip_address: "127.0.0.1", channel: "http" };
   expect((await host.node.audit.list({ action: "data_access", customer: "acme" })).slice(-2)).toMatchObject([
-    { ...entry, details: { scope: "customers/acme-2", allowed: false, code: "DATA_ACCESS_DENIED" } },
+    { ...entry, details: { allowed: false, code: "DATA_ACCESS_DENIED" } },
     { ...entry, details: { scope: "customers/acme", collection: "notes", allowed: true, records: 1 } },
   ]);
-  expect(await host.node.audit.list({ action: "data_access", customer: "acme-2" })).toEqual([]);
   expect([
     await host.node.tasks.list({ customer: "acme" }),
     await host.node.tasks.list({ customer: "acme-2" }),
   ]).toMatchObject([[{ customerId: "acme" }], []]);
+});
+
+test("a denied read of one customer's data under another's task is in both their logs, and neither names the other", async () => {
+  const { host, start } = await platform();
+  const task = await start(undefined, "华东厂");
+  for (const path of ["customers/acme/notes", "customers/ghost/notes"]) await readData(task, path);
+  const exported = (customer) => text(host.node.audit.export({ customer }));
+  const byToken = async (customer) => {
+    const { token } = await host.node.tokens.issue({ customer });
+    return (await callerOf(host.url, { Authorization: `Bearer ${token}` })("GET /audit/export")).text;
+  };
+  const denials = (log) =>
+    log
+      .split("\n")
+      .filter((line) => line.includes("DATA_ACCESS_DENIED"))
+      .map((line) => JSON.parse(line));
+  const details = { scope: "customers/acme", collection: "notes", allowed: false };
+  expect(denials(await exported("acme"))).toMatchObject([{ agent_id: "guest-0", task_id: null, details }]);
+  expect(denials(await byToken("acme"))).toMatchObject([{ agent_id: null, ip_address: null, details }]);
+  for (const log of [await exported("acme"), await byToken("acme")])
+    expect([log.includes("华东厂"), log.includes(task.task_id)]).toEqual([false, false]);
+  for (const log of [await exported("华东厂"), await byToken("华东厂")])
+    expect([denials(log).length, /acme|ghost/.test(log)]).toEqual([2, false]);
+  expect(await exported()).toContain("customers/ghost");
+
+  // Format 1 had one entry, under the task.
+  tamper(host, `update audit set details = '${JSON.stringify(details)}' where action = 'data_access'`);
+  expect(await exported("华东厂")).not.toContain("acme");
 });
 
 test("a key stops reading when its task runs out of time, even before the timer fires", async () => {

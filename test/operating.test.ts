@@ -161,12 +161,15 @@ test("retention drops old bodies, but none that is still needed, and keeps the b
   office.advance(2 * DAY);
   expect([await whole(alice), await whole(bob)]).toEqual([["in-review"], ["failed", "in-review"]]);
   expect(await alice.task("paid")).toMatchObject({
-    title: "Title",
+    title: "",
     status: "completed",
     bodiesDroppedAt: expect.any(String),
     bill: { status: "approved" },
   });
-  expect(await alice.funds()).toEqual(funds);
+  expect(await alice.funds()).toEqual({
+    ...funds,
+    transactions: funds.transactions.map((each) => ({ ...each, description: "" })),
+  });
 
   // A repeat is still known, and still answered.
   expect((await alice.receive(results.find(({ body }) => body.taskId === "paid"))).outcome).toBe("duplicate");

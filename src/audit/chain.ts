@@ -3,10 +3,12 @@
 import type { Selectable } from "kysely";
 import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
+import { auditSeal, extendSeal, lacksWords, NO_SEAL, type Seal } from "../store/audit-seal.js";
 import { fact } from "../store/facts.js";
 import { inserter } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import type { AuditEntry } from "./log.js";
+import { ERASURE, splitWords } from "./words.js";
 
 const PAGE = 1000;
 
@@ -20,12 +22,19 @@ const START: Head = { position: 0, hash: "" };
 /** Kept apart from the entries, so that cutting off the newest ones shows. */
 const storedHead = fact<Head>("auditHead");
 
-type Row = Omit<Selectable<Tables["audit"]>, "seq" | keyof Head>;
+type Stored = Selectable<Tables["audit"]>;
+type Row = Omit<Stored, "seq" | keyof Head>;
 
-function link(previous: Head, row: Row): Head {
+/** Every entry since format 2 has the seal in its hash, so a head that was kept since then vouches for the seal too. */
+function link(previous: Head, row: Row, seal: Seal): Head {
   const position = previous.position + 1;
   const fields = [row.logId, row.atMs, row.action, row.agentId, row.taskId, row.customerId];
-  const more = [row.details, row.ipAddress, row.channel];
+  const more = [
+    row.details,
+    row.ipAddress,
+    row.channel,
+    ...(row.wordsHash === null ? [] : [row.wordsHash, seal.digest]),
+  ];
   return { position, hash: sha256(JSON.stringify([previous.hash, position, ...fields, ...more])) };
 }
 
@@ -42,9 +51,9 @@ export async function appendAudit(tx: Db, entry: AuditEntry): Promise<void> {
     agentId: asStored(entry.agentId),
     taskId: asStored(entry.taskId),
     customerId: asStored(entry.customerId),
-    details: JSON.stringify(entry.details),
+    ...splitWords(entry.details),
   };
-  const head = link((await storedHead.read(tx)) ?? START, row);
+  const head = link((await storedHead.read(tx)) ?? START, row, (await auditSeal.read(tx)) ?? NO_SEAL);
   await insert(tx, { position: head.position, hash: head.hash, ...row });
   await storedHead.write(tx, head);
 }
@@ -53,28 +62,59 @@ export interface ChainReport {
   /** The entries found sound, and the hash of the last of them. */
   head: Head;
   fault: Problem | null;
+  /** That the kept head vouches for only a part of the log. */
   warning: Problem | null;
+}
+
+async function* eachEntry(db: Db): AsyncGenerator<Stored> {
+  for (let after = 0; ; ) {
+    const rows = await db.selectFrom("audit").selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
+    yield* rows;
+    if (rows.length < PAGE) return;
+    after = rows.at(-1)?.seq ?? after;
+  }
+}
+
+/** `sealed` is an entry of format 1 that has lost its words: only the seal can check it. */
+function judge(row: Stored, previous: Head, seal: Seal): "whole" | "erased" | "sealed" | "altered" {
+  if (row.words !== null && sha256(row.words) !== row.wordsHash) return "altered";
+  if (row.hash === link(previous, row, seal).hash) return row.wordsHash && row.words === null ? "erased" : "whole";
+  return row.position <= seal.position && lacksWords(row.details) ? "sealed" : "altered";
+}
+
+function altered({ position, logId: id }: Pick<Stored, "position" | "logId">): Problem {
+  return problem("audit_entry_altered", { position, id });
 }
 
 /** `keptHead` is a head from an earlier check. A chain that was rebuilt since then no longer passes through it. */
 export async function verifyChain(db: Db, keptHead?: string): Promise<ChainReport> {
-  let passedKeptHead = keptHead === undefined;
-  let head = START;
-  const stored = (await storedHead.read(db)) ?? START;
-  for (let after = 0; ; ) {
-    const rows = await db.selectFrom("audit").selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
-    const report = (fault: Problem | null): ChainReport => ({ head, fault, warning: null });
-    const missing = (): ChainReport => report(problem("audit_entry_missing", { position: head.position + 1 }));
-    for (const row of rows) {
-      const expected = link(head, row);
-      if (row.position !== expected.position) return missing();
-      if (row.hash !== expected.hash)
-        return report(problem("audit_entry_altered", { position: row.position, id: row.logId }));
-      [head, after] = [expected, row.seq];
-      passedKeptHead ||= head.hash === keptHead;
-    }
-    if (rows.length === PAGE) continue;
-    if (head.hash !== stored.hash) return missing();
-    return report(passedKeptHead ? null : problem("audit_head_unknown"));
+  const [stored, seal] = [(await storedHead.read(db)) ?? START, (await auditSeal.read(db)) ?? NO_SEAL];
+  let [head, resealed, lastSealed] = [START, NO_SEAL, 0];
+  /** What the kept head shows. */
+  let outcome: Partial<ChainReport> = keptHead === undefined ? {} : { fault: problem("audit_head_unknown") };
+  /** By task: the first entry that has lost its words, until a later one says that retention took them. */
+  const unaccounted = new Map<string | null, Pick<Stored, "position" | "logId">>();
+  const report = (fault: Problem): ChainReport => ({ head, fault, warning: null });
+  const missing = (): ChainReport => report(problem("audit_entry_missing", { position: head.position + 1 }));
+  for await (const row of eachEntry(db)) {
+    const { position, logId, hash, taskId } = row;
+    if (position !== head.position + 1) return missing();
+    const state = judge(row, head, seal);
+    if (state === "altered") return report(altered(row));
+    if (state === "sealed") lastSealed = position;
+    if (state !== "whole" && !unaccounted.has(taskId)) unaccounted.set(taskId, { position, logId });
+    if (row.action === ERASURE) unaccounted.delete(taskId);
+    if (position <= seal.position) resealed = extendSeal(resealed, row);
+    if (position === seal.position && resealed.digest !== seal.digest)
+      return report(problem("audit_seal_broken", { position }));
+    head = { position, hash };
+    if (hash !== keptHead) continue;
+    // Anyone could put a hash on an entry that cannot be hashed again.
+    if (state === "sealed") outcome = { fault: problem("audit_head_erased") };
+    else if (row.wordsHash !== null || lastSealed === 0) outcome = {};
+    else outcome = { warning: problem("audit_head_weakened", { position: lastSealed }) };
   }
+  if (head.hash !== stored.hash || head.position < seal.position) return missing();
+  const [first] = unaccounted.values();
+  return first ? report(altered(first)) : { head, fault: null, warning: null, ...outcome };
 }

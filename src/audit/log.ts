@@ -3,6 +3,7 @@
 import type { JsonObject } from "../base/json.js";
 import type { Span } from "../base/time.js";
 import type { Db } from "../store/schema.js";
+import { joinWords } from "./words.js";
 
 export interface AuditEntry {
   logId: string;
@@ -45,5 +46,5 @@ export async function listAudit(
     .orderBy("seq", after === undefined ? "desc" : "asc")
     .limit(limit)
     .execute();
-  return rows.map((row) => ({ ...row, details: JSON.parse(row.details) as JsonObject }));
+  return rows.map((row) => ({ ...row, details: joinWords(row) }));
 }

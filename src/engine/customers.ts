@@ -3,10 +3,11 @@
 import { fail, type Problem, problem } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { type Collection, Partition } from "../customer/data.js";
-import { addBinding, addCustomer, checkCustomer, deleteBindings } from "../customer/queries.js";
+import { addBinding, addCustomer, checkCustomer, deleteBindings, listCustomers } from "../customer/queries.js";
 import type { Peer } from "../peer/types.js";
 import { getTask } from "../task/queries.js";
 import { awaitsOutcome, customerOf } from "../task/task.js";
+import type { Task } from "../task/types.js";
 import { catchUp } from "./advance.js";
 import type { Step } from "./engine.js";
 import { about } from "./record.js";
@@ -71,6 +72,21 @@ export interface DataRequest extends Place {
 
 export type DataPage = { records: JsonObject[]; next: Cursor | null } | { refused: Problem };
 
+function askedFor({ customerId, collection }: Place): JsonObject {
+  return { scope: customerId === null ? "public" : `customers/${customerId}`, collection };
+}
+
+/** Where it concerns two customers, each has an entry of its own, which names nothing of the other's. */
+async function auditDenial(step: Step, task: Task, place: Place): Promise<void> {
+  const denial = { allowed: false, code: "DATA_ACCESS_DENIED" };
+  const details = { ...askedFor(place), ...denial };
+  if (place.customerId === null || place.customerId === customerOf(task))
+    return step.audit("data_access", { ...about(task), details });
+  const [owner] = await listCustomers(step.db, { id: place.customerId }, 1);
+  await step.audit("data_access", { ...about(task), details: denial });
+  await step.audit("data_access", { agentId: task.peerId, customerId: owner?.id ?? null, details });
+}
+
 /** A refusal is given, not thrown, so that its audit entry is committed. */
 export async function readData(step: Step, request: DataRequest): Promise<DataPage> {
   const { customerId, collection, cursor } = request;
@@ -80,17 +96,13 @@ export async function readData(step: Step, request: DataRequest): Promise<DataPa
     await step.audit("auth_failure", { ...about(task), details: { reason: "task_ended" } });
     return { refused: problem("key_refused") };
   }
-  const audit = (outcome: JsonObject): Promise<void> => {
-    const scope = customerId === null ? "public" : `customers/${customerId}`;
-    return step.audit("data_access", { ...about(task), details: { scope, collection, ...outcome } });
-  };
   const partition = await Partition.forReader(
     step.db,
     { peerId: task.peerId, customerId: customerOf(task) },
     customerId,
   );
   if (!partition) {
-    await audit({ allowed: false, code: "DATA_ACCESS_DENIED" });
+    await auditDenial(step, task, request);
     return { refused: problem("data_access_denied") };
   }
   const found = await partition.find(collection);
@@ -98,7 +110,8 @@ export async function readData(step: Step, request: DataRequest): Promise<DataPa
   if (cursor && cursor.revision !== found.revision) return { refused: problem("collection_changed") };
   const from = cursor?.position ?? 0;
   const records = await partition.page(collection, from, request.limit);
-  await audit({ allowed: true, from, records: records.length });
+  const details = { ...askedFor(request), allowed: true, from, records: records.length };
+  await step.audit("data_access", { ...about(task), details });
   const position = from + records.length;
   return { records, next: position < found.count ? { revision: found.revision, position } : null };
 }

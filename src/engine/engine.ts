@@ -20,6 +20,7 @@ import type { JobKind, Jobs } from "../store/jobs.js";
 import type { Db } from "../store/schema.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
+import { keepAgain } from "../task/queries.js";
 import type { Task } from "../task/types.js";
 
 /** The dialects, as the engine sees them. */
@@ -117,6 +118,8 @@ export class Step {
 
   async announce(note: Note, taskKey: string | null = null, inRun?: InRun): Promise<void> {
     await appendEvent(this.db, taskKey, note, this.nowMs, inRun);
+    // A bounce or an unreadable mail can come long after retention has emptied its task.
+    if (taskKey !== null && "trouble" in note) await keepAgain(this.db, { key: taskKey, keptSinceMs: this.nowMs });
     const targets = note.name in NOTICE_TYPES ? await noticeTargets.read(this.db) : null;
     for (const [way, target] of Object.entries(NOTICE_WAYS)) {
       if (targets?.[target]) await this.putJob("notify", way, this.nowMs, way);

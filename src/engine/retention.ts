@@ -1,21 +1,26 @@
-// Drops what was asked and answered in old tasks. Their records stay, and so do the ledger and the audit log.
+// Which text is old enough to go. A task's record stays, and so do the figures of the ledger and the audit log.
 
 import { countApprovals } from "../approval/queries.js";
-import { problem, type Wording } from "../base/error.js";
+import type { JsonObject } from "../base/json.js";
 import { DAY_MS, HOUR_MS } from "../base/time.js";
 import { isOpen } from "../billing/bill.js";
-import { deleteLooseEvents, readEvents, rewriteEvent } from "../feed/queries.js";
-import { deleteBlobs } from "../file/queries.js";
-import { countMessages, dropBodies } from "../message/queries.js";
+import { eraseStrayMemos } from "../billing/erase.js";
+import { deleteLooseEvents } from "../feed/queries.js";
+import { eraseStrays } from "../message/erase.js";
+import { countMessages } from "../message/queries.js";
+import { fact } from "../store/facts.js";
 import { forgetReplies } from "../store/replies.js";
-import { listStale, saveEmptied } from "../task/queries.js";
-import { expiresAtMs, isPolledHere, needsHold, titleOf } from "../task/task.js";
+import { listStale } from "../task/queries.js";
+import { expiresAtMs, needsHold } from "../task/task.js";
 import type { Task } from "../task/types.js";
 import { getRun } from "../workflow/queries.js";
-import { keepCallback, keepPushes } from "./callbacks.js";
+import { imported } from "../workspace/queries.js";
 import type { Step } from "./engine.js";
-import { about } from "./record.js";
+import { eraseTask } from "./erase.js";
 import { dropRunBodies } from "./workflow/retention.js";
+
+/** Text has been dropped, and may still be in the database's files. */
+export const isUnwiped = fact<boolean>("unwiped");
 
 /** Whether a body may still have to be shown to the owner, or sent. */
 async function isNeeded(step: Step, task: Task): Promise<boolean> {
@@ -30,40 +35,26 @@ async function isNeeded(step: Step, task: Task): Promise<boolean> {
   return unsent + (await countApprovals(step.db, { taskKey, status: "open" })) > 0;
 }
 
-/** Our own wording holds none of the task's text, but for a runner's or a server's words in its `detail`. */
-function emptied(wording: Wording): Wording {
-  return typeof wording === "string" || "detail" in wording.blanks ? problem("body_dropped") : wording;
+/** An import keeps the transactions that moved nothing, each with its task's title, for an export to give back. */
+async function eraseUnbooked({ db }: Step, beforeMs: number): Promise<boolean> {
+  const earlier = await imported.read(db);
+  const isOld = ({ description, createdAt }: JsonObject): boolean =>
+    Boolean(description) && !(Date.parse(String(createdAt)) >= beforeMs);
+  if (!earlier?.unbooked.some(isOld)) return false;
+  const unbooked = earlier.unbooked.map((record) => (isOld(record) ? { ...record, description: "" } : record));
+  await imported.write(db, { ...earlier, unbooked });
+  return true;
 }
 
-async function dropTaskBodies(step: Step, task: Task): Promise<void> {
-  const { key: taskKey, brief, result, error } = task;
-  await saveEmptied(step.db, {
-    ...task,
-    brief: {
-      ...brief,
-      title: brief.title === titleOf(brief.description) ? "" : brief.title,
-      description: "",
-      requirements: [],
-      input: null,
-      files: [],
-    },
-    result: result && { ...result, content: "", notes: null, files: [], data: undefined },
-    error: error && { ...error, message: emptied(error.message) },
-    metadata: null,
-    exchanges: task.exchanges.map(({ answer }) => ({ question: "", answer: answer && "" })),
-    redos: task.redos.map(({ reason, atMs }) => ({ reason: emptied(reason), atMs, result: null })),
-    ...(task.record && { record: {} }),
-    bodiesDroppedAtMs: step.nowMs,
-  });
-  await deleteBlobs(step.db, taskKey);
-  // These are about the bill alone, and are what a provider that repeats its result is answered with.
-  await dropBodies(step.db, taskKey, ["approval", "dispute", "void"]);
-  for (const { seq, note } of await readEvents(step.db, { taskKey })) {
-    if ("reason" in note) await rewriteEvent(step.db, seq, { ...note, reason: emptied(note.reason) });
-  }
-  if (task.role === "provider" && task.traits.callsBack) await keepCallback(step, taskKey, undefined);
-  if (isPolledHere(task)) await keepPushes(step, taskKey, []);
-  await step.audit("bodies_dropped", about(task));
+/** A page of the text that no stored task has. Gives false if none is old enough. */
+async function dropLooseText(step: Step, beforeMs: number): Promise<boolean> {
+  return (
+    (await dropRunBodies(step, beforeMs)) ||
+    (await eraseStrays(step.db, beforeMs)) ||
+    (await eraseStrayMemos(step.db, beforeMs)) ||
+    (await eraseUnbooked(step, beforeMs)) ||
+    deleteLooseEvents(step.db, beforeMs)
+  );
 }
 
 /** One page of a sweep, so that no transaction is long. Gives where the next page starts, or null after the last. */
@@ -71,13 +62,17 @@ export async function prune(step: Step, after: number): Promise<number | null> {
   const { retentionDays } = await step.settings();
   if (retentionDays === 0) return null;
   const beforeMs = step.nowMs - retentionDays * DAY_MS;
-  if (after === 0 && (await dropRunBodies(step, beforeMs))) return 0;
+  if (after === 0 && (await dropLooseText(step, beforeMs))) return isUnwiped.write(step.db, true).then(() => 0);
   const page = await listStale(step.db, beforeMs, after);
-  for (const { task } of page) if (!(await isNeeded(step, task))) await dropTaskBodies(step, task);
+  for (const { task } of page) {
+    if (await isNeeded(step, task)) continue;
+    await eraseTask(step, task);
+    await isUnwiped.write(step.db, true);
+  }
   const last = page.at(-1);
   if (last) return last.seq;
-  await deleteLooseEvents(step.db, beforeMs);
-  await forgetReplies(step.db, beforeMs);
+  // An answer may show a task that had long stopped changing, so it goes as soon as it may no longer be asked for.
+  await forgetReplies(step.db, step.nowMs - DAY_MS);
   await step.putJob("prune", "bodies", step.nowMs + HOUR_MS);
   return null;
 }

@@ -4,6 +4,8 @@ import { atMost, inserter, prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import type { FeedEvent, InRun, Note } from "./types.js";
 
+const DELETED_PAGE = 1000;
+
 const insert = inserter("events");
 
 export async function appendEvent(
@@ -70,9 +72,11 @@ export async function rewriteEvent(tx: Db, seq: number, { name: _name, ...detail
     .execute();
 }
 
-/** Deletes the old events that belong to no task, such as a stranger's refusal. */
-export async function deleteLooseEvents(tx: Db, beforeMs: number): Promise<void> {
-  await tx.deleteFrom("events").where("taskKey", "is", null).where("atMs", "<", beforeMs).execute();
+/** Deletes a page of the old events that belong to no task, such as a stranger's refusal. Gives false if there was none. */
+export async function deleteLooseEvents(tx: Db, beforeMs: number): Promise<boolean> {
+  const old = tx.selectFrom("events").select("seq").where("taskKey", "is", null).where("atMs", "<", beforeMs);
+  const deletion = tx.deleteFrom("events").where("seq", "in", old.limit(DELETED_PAGE));
+  return (await deletion.executeTakeFirstOrThrow()).numDeletedRows > 0;
 }
 
 export async function deleteEventsOf(tx: Db, taskKey: string): Promise<void> {

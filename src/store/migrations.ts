@@ -2,6 +2,7 @@
 
 import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
 import { fail } from "../base/error.js";
+import { sealAudit } from "./audit-seal.js";
 import { guardByOwner, hasTable } from "./flavour.js";
 import type { Db } from "./schema.js";
 
@@ -252,9 +253,18 @@ async function createFirstFormat(db: Db): Promise<void> {
   for (const table of ["collections", "records"]) await guardByOwner(db, table);
 }
 
+/** Lets retention erase an audit entry's words, and has it look again at what it emptied only in part. */
+async function allowErasure(db: Db): Promise<void> {
+  for (const column of ["words", "wordsHash"]) await db.schema.alterTable("audit").addColumn(column, "text").execute();
+  await sealAudit(db);
+  await db.updateTable("tasks").set({ keptSinceMs: 0 }).where("keptSinceMs", "is", null).execute();
+  const emptiedRuns = db.updateTable("runs").where("keptSinceMs", "is", null).where("status", "!=", "running");
+  await emptiedRuns.set({ keptSinceMs: 0 }).execute();
+}
+
 export type Migration = (db: Db) => Promise<void>;
 
-export const MIGRATIONS: readonly Migration[] = [createFirstFormat];
+export const MIGRATIONS: readonly Migration[] = [createFirstFormat, allowErasure];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */
 export async function missingSteps(db: Db, steps: readonly Migration[]): Promise<readonly Migration[]> {

@@ -121,6 +121,10 @@ export interface Tables {
     channel: string | null;
     position: number;
     hash: string;
+    /** See audit/words.ts. */
+    words: string | null;
+    /** Empty if it never had words, and null in an entry of format 1. */
+    wordsHash: string | null;
   };
   transfers: {
     seq: Generated<number>;

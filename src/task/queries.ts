@@ -258,6 +258,11 @@ export async function owedBy(db: Db, peerId: string): Promise<number> {
   return Number((await selectOwed(db, { peerId }))[0]?.micros ?? 0);
 }
 
+/** Its retention starts again if it had ended, since something with words in it has been added. */
+export const keepAgain = prepared((tx, { key, keptSinceMs }: { key: string; keptSinceMs: number }) =>
+  tx.updateTable("tasks").set({ keptSinceMs }).where("key", "=", key).where("keptSinceMs", "is", null),
+);
+
 export async function tallyTasks(
   db: Db,
   filter: TaskFilter = {},

@@ -2,6 +2,11 @@
 
 import { RESTORE } from "./remedies.js";
 
+const KEEP_NEW_HEAD = [
+  'If you have set retentionDays, keep the head that "errandry audit verify" gives, which covers the whole log. If you never have, the log has been rewritten.',
+  "如果你设置过 retentionDays，请改为保存“errandry audit verify”给出的链头，它覆盖整个日志；如果从未设置，说明日志被重写过。",
+] as const;
+
 export const nodeProblems = {
   internal: {
     message: ["Unexpected failure: {detail}", "发生意外错误：{detail}"],
@@ -297,6 +302,27 @@ export const nodeProblems = {
       "Check that the hash is whole, and this node's. If so, the log has been rewritten or cut since then.",
       "请确认哈希完整且属于本节点。如果无误，说明日志在那之后被重写或截断过。",
     ],
+  },
+  audit_seal_broken: {
+    message: [
+      "One of the first {position} audit entries has been altered.",
+      "前 {position} 条审计记录中有被改动过的。",
+    ],
+    remedy: RESTORE,
+  },
+  audit_head_weakened: {
+    message: [
+      "The head that you kept is of stored format 1, and retention has erased words that it covered. It proves only the entries after number {position}.",
+      "你保存的链头属于数据格式 1，而它覆盖的部分文字已按保留期清除，因此它只能证明第 {position} 条之后的记录。",
+    ],
+    remedy: KEEP_NEW_HEAD,
+  },
+  audit_head_erased: {
+    message: [
+      "The head that you kept is of stored format 1, and retention has erased the words of its very entry. It proves nothing.",
+      "你保存的链头属于数据格式 1，而该条记录本身的文字已按保留期清除，因此它无法证明任何内容。",
+    ],
+    remedy: KEEP_NEW_HEAD,
   },
   audit_entry_altered: {
     message: ["Audit entry number {position} ({id}) has been altered.", "第 {position} 条审计记录（{id}）被改动过。"],

@@ -41,8 +41,9 @@ export function addAuditCommands(program: Command, shell: Shell): void {
     .option("--head <hash>", shell.help("auditHead"))
     .action(async (flags: { head?: string }) => {
       const report = await (await shell.node()).audit.verify(flags);
-      const { ok, fault, ...figures } = report;
+      const { ok, fault, warning, ...figures } = report;
       if (!ok) shell.exitCode = EXIT.failed;
       await shell.print(report, (screens) => (fault ? screens.explained(fault) : shell.say("auditSound", figures)));
+      if (warning) shell.warn(warning);
     });
 }

@@ -1,5 +1,6 @@
 // Drops what an old run asked and was given. Its steps' states stay.
 
+import { ERASURE, eraseWords } from "../../audit/words.js";
 import { problem } from "../../base/error.js";
 import { getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import type { Step } from "../engine.js";
@@ -10,7 +11,7 @@ export async function dropRunBodies(step: Step, keptBeforeMs: number): Promise<b
   if (!run) return false;
   await saveRun(
     step.db,
-    { ...run, request: null, bodiesDroppedAtMs: step.nowMs },
+    { ...run, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? step.nowMs },
     { title: null, sections: [], labels: [] },
   );
   for (const state of await listSteps(step.db, { runId: run.id })) {
@@ -20,6 +21,7 @@ export async function dropRunBodies(step: Step, keptBeforeMs: number): Promise<b
     const tries = state.tries.map((each) => ({ ...each, title: "" }));
     await saveStep(step.db, { ...state, error, tries }, { spec: { ...spec, ask, slots: [] }, supplied: undefined });
   }
-  await step.audit("bodies_dropped", { taskId: run.id, customerId: run.customerId });
+  await eraseWords(step.db, run.id, "workflow_started");
+  await step.audit(ERASURE, { taskId: run.id, customerId: run.customerId });
   return true;
 }

@@ -35,6 +35,8 @@ export interface AuditReport {
   /** The hash of the last sound entry. Kept elsewhere, it shows a later rewrite of the whole log. */
   head: string;
   fault: Explanation | null;
+  /** That the head which was given vouches for only a part of the log. */
+  warning: Explanation | null;
 }
 
 /** The log also names tasks that were never stored, such as a stranger's, so a whole id is looked for there first. */
@@ -67,20 +69,31 @@ async function filterOf(db: Db, context: Context, { task, run, action, ...scope 
   };
 }
 
-function viewEntry(entry: AuditEntry, { customerId }: Context): AuditView {
-  // What a guest asked for and was refused may be another customer's.
-  const { scope: _scope, collection: _collection, ...rest } = entry.details;
-  // A chosen peer's record counts every customer's tasks.
-  const { completed: _completed, ended: _ended, ...own } = entry.details.allowed === false ? rest : entry.details;
-  const details = customerId === null ? entry.details : own;
+/** One customer's share of the log, which the owner may hand to it, names no other. Its own token is shown less still. */
+function detailsOf({ details, customerId }: AuditEntry, filter: AuditFilter, isToken: boolean): JsonObject {
+  const hidden = [
+    // In format 1, the entry of a task that was denied another customer's records says whose they were.
+    ...(filter.customerId !== undefined && details.allowed === false && details.scope !== `customers/${customerId}`
+      ? ["scope", "collection"]
+      : []),
+    // A chosen peer's record counts every customer's tasks.
+    ...(isToken ? ["completed", "ended"] : []),
+  ];
+  const shown = Object.fromEntries(Object.entries(details).filter(([name]) => !hidden.includes(name)));
+  return customerId === null ? shown : { ...shown, customer_id: customerId };
+}
+
+function viewEntry(entry: AuditEntry, filter: AuditFilter, { customerId }: Context): AuditView {
+  // The guest that was denied this customer's records was at work for another.
+  const isOthers = customerId !== null && entry.action === "data_access" && entry.taskId === null;
   return {
     log_id: entry.logId,
     timestamp: iso(entry.atMs),
-    agent_id: entry.agentId,
+    agent_id: isOthers ? null : entry.agentId,
     action: entry.action,
     task_id: entry.taskId,
-    details: entry.customerId === null ? details : { ...details, customer_id: entry.customerId },
-    ip_address: entry.ipAddress,
+    details: detailsOf(entry, filter, customerId !== null),
+    ip_address: isOthers ? null : entry.ipAddress,
     channel: entry.channel,
   };
 }
@@ -105,7 +118,7 @@ export class Audit {
         options,
         (limit, before) => listAudit(db, { ...filter, before }, limit),
         ({ seq }) => seq,
-        (entry) => viewEntry(entry, this.#context),
+        (entry) => viewEntry(entry, filter, this.#context),
       );
     });
   }
@@ -124,7 +137,7 @@ export class Audit {
     for (let after = 0; ; ) {
       const entries = await store.scan((db) => listAudit(db, filter, EXPORT_PAGE, after));
       const rows = entries.map((entry) => ({
-        ...viewEntry(entry, this.#context),
+        ...viewEntry(entry, filter, this.#context),
         // Its gaps would count the entries of others.
         position: this.#context.customerId === null ? entry.position : null,
         hash: entry.hash,
@@ -137,9 +150,9 @@ export class Audit {
 
   /** Recomputes the hash chain, and names the first entry that was altered or removed. `head` is an earlier check's. */
   async verify({ head: keptHead }: { head?: string } = {}): Promise<AuditReport> {
-    const { head, fault } = await this.#context.store.scan((db) => verifyChain(db, keptHead?.trim()));
+    const { head, fault, warning } = await this.#context.store.scan((db) => verifyChain(db, keptHead?.trim()));
     // A head that was mistyped says nothing about the log.
-    if (fault?.code !== "audit_head_unknown")
+    if (!fault?.code.startsWith("audit_head_"))
       await keepCheck(this.#context, "audit", head.position, fault ? [fault] : []);
     const first = fault ?? (await secretsProblem(this.#context));
     return {
@@ -147,6 +160,7 @@ export class Audit {
       entries: head.position,
       head: head.hash,
       fault: first && explain(first, this.#context.lang),
+      warning: warning && explain(warning, this.#context.lang),
     };
   }
 }
