@@ -1,6 +1,7 @@
 // The audit log as a file.
 
 import { csvText } from "../base/csv.js";
+import { writeJson } from "../base/json.js";
 
 export const EXPORT_FORMATS = ["jsonl", "csv"] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
@@ -19,5 +20,5 @@ const COLUMNS = [
 ];
 
 export function exportText(rows: object[], format: ExportFormat, isStart: boolean): string {
-  return format === "jsonl" ? rows.map((row) => `${JSON.stringify(row)}\n`).join("") : csvText(rows, COLUMNS, isStart);
+  return format === "jsonl" ? rows.map((row) => `${writeJson(row)}\n`).join("") : csvText(rows, COLUMNS, isStart);
 }

@@ -3,7 +3,7 @@
 
 import { appendAudit } from "../audit/chain.js";
 import type { AuditEntry } from "../audit/log.js";
-import { NodeError, type Problem } from "../base/error.js";
+import { type Problem, problemOf } from "../base/error.js";
 import type { JsonLimits } from "../base/json.js";
 import { lazy } from "../base/lazy.js";
 import type { World } from "../base/world.js";
@@ -92,16 +92,13 @@ export class Step {
     return readSettings(this.db);
   }
 
-  /** Runs a part that may be refused without the whole being undone. Gives the problem, if it was. */
-  async attempt<T>(work: () => Promise<T>): Promise<T | Problem> {
+  /** Runs a part that may fail without the whole being undone. Gives the problem, if it did. */
+  attempt<T>(work: () => Promise<T>): Promise<T | Problem> {
     const stirred = new Map(this.stirred);
-    try {
-      return await withSavepoint(this.db, work);
-    } catch (error) {
-      if (!(error instanceof NodeError) || error.code === "store_failed") throw error;
+    return withSavepoint<T | Problem>(this.db, work, (error) => {
       this.stirred = stirred;
-      return error.problem;
-    }
+      return problemOf(error);
+    });
   }
 
   putJob(kind: JobKind, subject: string, dueAtMs: number, group: string = ""): Promise<void> {

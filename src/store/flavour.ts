@@ -2,7 +2,7 @@
 
 import assert from "node:assert";
 import { sql } from "kysely";
-import { NodeError } from "../base/error.js";
+import { codeOf } from "../base/error.js";
 import type { Db } from "./schema.js";
 
 /** What lies beneath a `Db`. */
@@ -59,19 +59,25 @@ export async function actFor(db: object, owner: string): Promise<void> {
   if (isPostgres(db)) await sql`select set_config(${OWNER_SETTING}, ${`:${owner}`}, true)`.execute(db as Db);
 }
 
-/** Undoes `work` alone if it fails with a refusal of ours. Any other error ends the whole transaction. */
-export async function withSavepoint<T>(tx: Db, work: () => Promise<T>): Promise<T> {
+/** The database itself is in trouble, and may have ended the transaction already. */
+const TROUBLE = /^(store_failed|SQLITE_(BUSY|FULL|IOERR|NOMEM|CANTOPEN|READONLY|CORRUPT|NOTADB|PERM))/;
+
+/**
+ * Undoes `work` alone if it fails, and then throws its error or gives what `otherwise` makes of it. Trouble with the
+ * database ends the whole transaction.
+ */
+export async function withSavepoint<T>(tx: Db, work: () => Promise<T>, otherwise?: (error: unknown) => T): Promise<T> {
   await sql`savepoint part`.execute(tx);
   try {
     const value = await work();
     await sql`release savepoint part`.execute(tx);
     return value;
   } catch (error) {
-    if (error instanceof NodeError) {
-      await sql`rollback to savepoint part`.execute(tx);
-      connectionOf(tx).memory.clear();
-      await sql`release savepoint part`.execute(tx);
-    }
+    if (TROUBLE.test(codeOf(error))) throw error;
+    await sql`rollback to savepoint part`.execute(tx);
+    connectionOf(tx).memory.clear();
+    await sql`release savepoint part`.execute(tx);
+    if (otherwise) return otherwise(error);
     throw error;
   }
 }

@@ -2,6 +2,7 @@ import assert from "node:assert";
 import { type Insertable, type Selectable, sql, type Updateable } from "kysely";
 import { excerpt } from "../base/error.js";
 import { asText } from "../base/json.js";
+import { normalized } from "../base/text.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
@@ -50,7 +51,7 @@ export function fromRow(row: Pick<Selectable<Tables["tasks"]>, (typeof READ)[num
 }
 
 export function folded(text: string): string {
-  return text.normalize("NFKC").toLowerCase().replaceAll("\0", " ");
+  return normalized(text, "NFKC").toLowerCase().replaceAll("\0", " ");
 }
 
 function captionOf({ taskId, peerName, brief: { title, capability, description, input } }: Task): string {

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fail } from "../../base/error.js";
-import { isObject, type Json, tryParseJson } from "../../base/json.js";
+import { isObject, type Json, tryParseJson, writeJson } from "../../base/json.js";
 import { iso } from "../../base/time.js";
 import { type Text, writeAll } from "../../base/whole-files.js";
 import type { Lang } from "../../catalogue/phrase.js";
@@ -26,7 +26,7 @@ export interface ExportReport {
 /** Python reads `1` as an integer and prints it so, where the scripts have always stored and shown `1.0`. */
 function textOf(value: Json): string {
   const wholeAmount = /^( *"(balance|total\w+|amount|budgetLimit|ratePerKToken|baseCost|profitAmount)": \d+)(,?)$/gm;
-  return `${JSON.stringify(value, null, 2).replace(wholeAmount, "$1.0$3")}\n`;
+  return `${writeJson(value, 2).replace(wholeAmount, "$1.0$3")}\n`;
 }
 
 /** A workspace that is in use has the only copy of its passwords, so only an earlier export is written over. */
