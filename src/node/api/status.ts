@@ -2,10 +2,10 @@ import { countApprovals } from "../../approval/queries.js";
 import { type Explanation, explain } from "../../base/error.js";
 import { iso } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
-import { readMailbox } from "../../message/mailbox.js";
+import { deferredMails, readMailbox } from "../../message/mailbox.js";
 import { countMessages, listMessages } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
-import { fingerprint } from "../../peer/peer.js";
+import { fingerprint, isCollectable } from "../../peer/peer.js";
 import { listPeers } from "../../peer/queries.js";
 import { passphraseHash } from "../../settings/passphrase.js";
 import { mailAccount, readIdentity, readRunners, readSettings } from "../../settings/queries.js";
@@ -36,7 +36,7 @@ export interface StatusView extends Funds {
   hasPassphrase: boolean;
   notices: NoticesView;
   peers: number;
-  /** Of those, the A2A agents and callers, who need no way to reach this node by themselves. */
+  /** Of those, the ones that need no way to reach this node by themselves: A2A agents and callers, and nodes with a URL. */
   polledPeers: number;
   openTasks: { requester: number; provider: number };
   approvals: number;
@@ -64,9 +64,10 @@ export function viewStatus({ store, vault, home, world, lang }: Context): Promis
     const { agentId, signingKey } = await readIdentity(db);
     const { name, url } = await readSettings(db);
     const account = await mailAccount.read(db);
-    const { sweptAtMs, failure, pause, junkProblem } = await readMailbox(db);
+    const { sweptAtMs, failure, pause, junkProblem, cursors } = await readMailbox(db);
+    const unread = junkProblem ?? deferredMails({ cursors })[0]?.problem ?? null;
     const isPaused = pause && (pause.untilMs ?? Number.POSITIVE_INFINITY) > world.nowMs();
-    const trouble = failure?.problem ?? (isPaused ? pause.problem : junkProblem);
+    const trouble = failure?.problem ?? (isPaused ? pause.problem : unread);
     const unsent = await listMessages(db, { states: ["queued", "sending"] });
     const [runner, ...capabilityRunners] = await readRunners(db);
     const peers = await listPeers(db);
@@ -91,7 +92,7 @@ export function viewStatus({ store, vault, home, world, lang }: Context): Promis
       notices: await viewNotices(db, { lang }),
       ...(await viewFunds(db)),
       peers: peers.length,
-      polledPeers: peers.filter(({ traits }) => traits.isPolled).length,
+      polledPeers: peers.filter((peer) => peer.traits.isPolled || isCollectable(peer)).length,
       openTasks: {
         requester: await countTasks(db, { role: "requester", statuses: OPEN_STATUSES }),
         provider: await countTasks(db, { role: "provider", statuses: OPEN_STATUSES }),
