@@ -148,13 +148,13 @@ export class Audit {
     }
   }
 
-  /** Recomputes the hash chain, and names the first entry that was altered or removed. `head` is an earlier check's. */
+  /** Recomputes the hash chain, and names the first entry that was altered or removed. `head` is an earlier check's. The master key must be right too. */
   async verify({ head: keptHead }: { head?: string } = {}): Promise<AuditReport> {
     const { head, fault, warning } = await this.#context.store.scan((db) => verifyChain(db, keptHead?.trim()));
+    const first = fault ?? (await secretsProblem(this.#context));
     // A head that was mistyped says nothing about the log.
     if (!fault?.code.startsWith("audit_head_"))
-      await keepCheck(this.#context, "audit", head.position, fault ? [fault] : []);
-    const first = fault ?? (await secretsProblem(this.#context));
+      await keepCheck(this.#context, "audit", head.position, first ? [first] : []);
     return {
       ok: !first,
       entries: head.position,

@@ -22,7 +22,7 @@ type Journal = "ledger" | "audit";
 
 const MAX_FAULTS = 20;
 
-/** Books that add up are no sound node if its secrets do not open. That is this process's finding, and is not kept. */
+/** Books that add up are no sound node if its secrets do not open. */
 export function secretsProblem({ store, vault }: Context): Promise<Problem | null> {
   return store.scan((db) => vault.problem(db, "all"));
 }

@@ -138,9 +138,9 @@ export class Ledger {
   /** Recomputes every balance from the journal, and checks each task's hold and payment against it. The master key must be right too. */
   async verify(): Promise<{ ok: boolean; entries: number; faults: Explanation[] }> {
     const { transfers, faults } = await this.#context.store.scan(verifyFunds);
-    await keepCheck(this.#context, "ledger", transfers, faults);
     const locked = await secretsProblem(this.#context);
     if (locked) faults.push(locked);
+    await keepCheck(this.#context, "ledger", transfers, faults);
     return {
       ok: faults.length === 0,
       entries: transfers,
