@@ -3,8 +3,10 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { acknowledge, callBack, cardOf, completed, failed, httpGuest, SEARCH } from "./support/guests.js";
 import { gateway, mailTray } from "./support/host.js";
-import { storedText } from "./support/place.js";
+import { storedText, tamper } from "./support/place.js";
 import { eventually, freePort } from "./support/scratch.js";
+
+const numberOf = (id) => id.replace(/-[0-9a-f]{24}$/, "");
 
 async function hostOf(answer, card) {
   const [host, guest] = [await gateway(), await httpGuest("scout", answer, card)];
@@ -21,7 +23,7 @@ test("a request has every field of the protocol, and the guest's metadata is kep
   await host.node.data.put("orders", [{ id: 1 }], { customer: "acme" });
   const parent = await host.dispatch({ customer: "acme" });
   const id = await host.dispatch({ customer: "acme", parent, related: [parent], priority: "high", deadline: "1h" });
-  expect([parent, id]).toEqual(["task-20261225-001", "task-20261225-002"]);
+  expect([parent, id].map(numberOf)).toEqual(["task-20261225-001", "task-20261225-002"]);
   expect(guest.tasks[1]).toEqual({
     task_id: id,
     task_type: "capability_invoke",
@@ -71,15 +73,14 @@ test("a request has every field of the protocol, and the guest's metadata is kep
   expect(await host.node.ledger.verify()).toMatchObject({ ok: true, entries: 0 });
 });
 
-test("ids grow past 999, step over one that was chosen by hand, and start again each day", async () => {
+test("ids grow past 999, and start again each day", async () => {
   const { host } = await hostOf();
-  await host.order({ id: "task-20261225-002" });
-  const ids = [];
-  for (let count = 0; count < 999; count++) ids.push((await host.order()).taskId);
+  const ids = [(await host.order()).taskId];
+  tamper(host, `update facts set value = replace(value, '"serial":1', '"serial":999') where name = 'taskNumber'`);
+  ids.push((await host.order()).taskId);
   host.skip(86_400);
-  expect([ids[0], ids[1], ids.at(-1), (await host.order()).taskId]).toEqual([
+  expect([...ids, (await host.order()).taskId].map(numberOf)).toEqual([
     "task-20261225-001",
-    "task-20261225-003",
     "task-20261225-1000",
     "task-20261226-001",
   ]);

@@ -146,7 +146,7 @@ test("guests on one mailbox are warned of, told apart by their tasks, and send u
   const tray = mailTray();
   const host = await gateway({ channels: tray.channels });
   const [first] = await host.node.peers.loadRegistry(registryOf(cardOf("scout", MAIL), cardOf("scribe", MAIL)));
-  expect(first.warnings.map(({ code }) => code)).toEqual(["from_is_trusted", "mailbox_shared"]);
+  expect(first.warnings.map(({ code }) => code)).toEqual(["mailbox_shared"]);
   const id = await host.dispatch({ to: "scribe" });
   const result = { task_id: id, status: "completed", output: { summary: "好" } };
   const subject = `[BossAgents-Result] ${id} | completed`;

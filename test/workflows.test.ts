@@ -39,12 +39,13 @@ test("a task chain runs as it stands, twice, with each earlier step's id replace
     ],
   };
   const [run, again] = [await host.run(chain), await host.run(chain)];
-  expect(run).toMatchObject({ runId: "run-20261225-001", status: "completed", partial: false, title: "分析冷链" });
-  expect(again.tasks.map(({ taskId }) => taskId.slice(-3))).toEqual(["004", "005", "006"]);
+  expect(run).toMatchObject({ status: "completed", partial: false, title: "分析冷链" });
+  expect(run.runId).toMatch(/^run-20261225-001-[0-9a-f]{8}$/);
+  expect(again.tasks.map(({ taskId }) => taskId.split("-")[2])).toEqual(["004", "005", "006"]);
   expect(explorer.tasks[1].input).toEqual({ data_source: '{"summary":"冷链"}' });
   expect(strategist.tasks[0]).toMatchObject({
     input: { intelligence_report: { summary: "冷链" }, trend_report: { summary: "趋势" } },
-    context: { related_tasks: ["task-20261225-001", "task-20261225-002"] },
+    context: { related_tasks: run.tasks.slice(0, 2).map(({ taskId }) => taskId) },
   });
   const log = await host.node.audit.list({ run: run.runId, action: "step_started" });
   expect(log.map(({ details }) => details.inputs_from)).toEqual([[one, two], [one], []]);

@@ -17,6 +17,10 @@ export async function closeApproval(tx: Db, id: string, status: Approval["status
   await tx.updateTable("approvals").set({ status, decidedAtMs: nowMs }).where("id", "=", id).execute();
 }
 
+export async function deleteApprovals(tx: Db, about: string): Promise<void> {
+  await tx.deleteFrom("approvals").where("about", "=", about).execute();
+}
+
 function matching(db: Db, { idPrefix, before, ...equal }: ApprovalFilter) {
   let query = db.selectFrom("approvals").where((row) => row.and(equal));
   if (before !== undefined) query = query.where("seq", "<", before);

@@ -4,13 +4,17 @@ import { type Problem, problem } from "../base/error.js";
 import type { Receipt } from "../message/types.js";
 import { savePeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
+import { ownIdOf } from "../task/numbering.js";
 import { findTask } from "../task/queries.js";
 import { admit } from "./admit.js";
 import type { Arrival, Finding } from "./arrival.js";
 import { admitCard } from "./befriend.js";
 import type { Step } from "./engine.js";
 import { hold } from "./hold.js";
+import { auditRationed, isWithinRation } from "./ration.js";
 import { registerPeer } from "./register.js";
+import { startSweeping } from "./sweep-job.js";
+import { cancelWaiting, meetEarlyCancel } from "./take-back.js";
 
 /** A refused message is audited and not kept, so it is never taken as seen: its sender may yet become a peer. */
 async function refuse(
@@ -18,16 +22,19 @@ async function refuse(
   { parcel, inbound }: Arrival,
   finding: Extract<Finding, { refuse: Problem }>,
 ): Promise<Receipt> {
-  await step.audit(finding.turnedAway === "unproven" ? "auth_failure" : "message_refused", {
+  const taskId = inbound.taskId && (await ownIdOf(step.db, inbound.taskId));
+  const receipt: Receipt = { outcome: "ignored", taskId, problem: finding.refuse, turnedAway: finding.turnedAway };
+  const isAudited = await auditRationed(step, finding.turnedAway === "unproven" ? "auth_failure" : "message_refused", {
     agentId: parcel.caller?.keyHolderId ?? finding.provenId ?? inbound.senderId,
-    taskId: inbound.taskId,
+    taskId,
     details: { type: inbound.message.type, reason: finding.refuse.code, address: parcel.address },
   });
+  if (!isAudited) return receipt;
   // Someone may have answered from another address, which the task's owner will want to know.
-  const isStray = finding.refuse.code === "address_mismatch" && inbound.taskId !== null;
-  const task = isStray ? await findTask(step.db, { taskId: inbound.taskId, role: "requester" }) : null;
+  const isStray = finding.refuse.code === "address_mismatch" && taskId !== null;
+  const task = isStray ? await findTask(step.db, { taskId, role: "requester" }) : null;
   await step.announce({ name: "message_refused", trouble: finding.refuse }, task?.key);
-  return { outcome: "ignored", taskId: inbound.taskId, problem: finding.refuse, turnedAway: finding.turnedAway };
+  return receipt;
 }
 
 /** A call whose key was refused before its body was read. */
@@ -39,8 +46,9 @@ export async function refuseCaller(
     ...details
   }: { agentId: string | null; ipAddress: string | null; path: string; reason: string },
 ): Promise<void> {
-  await step.audit("auth_failure", { agentId, ipAddress, channel: "http", details });
-  await step.announce({ name: "message_refused", trouble: problem("call_refused", details) });
+  await startSweeping(step);
+  if (await auditRationed(step, "auth_failure", { agentId, ipAddress, channel: "http", details }, details.reason))
+    await step.announce({ name: "message_refused", trouble: problem("call_refused", details) });
 }
 
 /** The pinned key itself has named its successor. */
@@ -52,10 +60,26 @@ async function followKey(step: Step, peer: Peer, signingKey: string): Promise<Pe
 
 export async function act(step: Step, arrival: Arrival, finding: Finding, vouched: boolean = false): Promise<Receipt> {
   step.via = { channel: arrival.parcel.channel, ipAddress: arrival.parcel.caller?.ipAddress ?? null };
-  if ("refuse" in finding) return refuse(step, arrival, finding);
-  if ("hold" in finding) return hold(step, arrival.parcel, arrival.inbound, finding);
+  await startSweeping(step);
   const { parcel, inbound } = arrival;
-  if (inbound.taskId === null) return admitCard(step, { parcel, inbound }, finding, vouched);
+  if (inbound.taskId !== null && inbound.message.type === "cancel") {
+    const isTakenBack = await cancelWaiting(step, { parcel, inbound }, finding);
+    if (isTakenBack && !("admit" in finding)) return { outcome: "applied", taskId: inbound.taskId, problem: null };
+  }
+  if ("refuse" in finding) return refuse(step, arrival, finding);
+  if ("hold" in finding) {
+    const receipt = await hold(step, arrival, finding);
+    const isCancelled =
+      inbound.taskId !== null && inbound.message.type === "request" && (await meetEarlyCancel(step, inbound));
+    return isCancelled ? { ...receipt, outcome: "ignored", problem: problem("cancelled_while_waiting") } : receipt;
+  }
+  if (inbound.taskId === null) {
+    // A card that changes nothing is believed without proof, so anyone can send those.
+    const isFree = !vouched && (finding.proof === "address" || finding.proof === "none");
+    if (isFree && !(await isWithinRation(step, "message_received", { agentId: finding.admit.id })))
+      return { outcome: "duplicate", taskId: null, problem: null };
+    return admitCard(step, { parcel, inbound }, finding, vouched);
+  }
   const { admit: known, signer } = finding;
   let peer = signer && signer !== known.signingKey ? await followKey(step, known, signer) : known;
   if (finding.proof === "dkim" && !peer.requireDkim) {
@@ -67,5 +91,6 @@ export async function act(step: Step, arrival: Arrival, finding: Finding, vouche
     peer = { ...peer, pairing: "done" };
     await savePeer(step.db, peer);
   }
-  return admit(step, { ...finding, parcel, inbound, peer, vouched });
+  const taskId = finding.task?.taskId ?? inbound.taskId;
+  return admit(step, { ...finding, parcel, inbound: { ...inbound, taskId }, peer, vouched });
 }

@@ -1,6 +1,6 @@
 // A message from a proven sender: has it been seen, and what does it do to its task?
 
-import { problem } from "../base/error.js";
+import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { receiveBill, receiveWithdrawal } from "../billing/bill.js";
 import { receiveApproval, receiveDispute, receiveVoid } from "../billing/earning.js";
@@ -19,10 +19,12 @@ import type { Refusal, Task, TaskDecision } from "../task/types.js";
 import { advance, applyAsRequester, catchUp, unchanged, withBill } from "./advance.js";
 import type { Arrival, Proven } from "./arrival.js";
 import { digestOf, envelopeOf } from "./arrival.js";
+import { decline } from "./decline.js";
 import type { Step } from "./engine.js";
 import { putSend } from "./outbox.js";
+import { auditRationed } from "./ration.js";
 import { about, record } from "./record.js";
-import { takeEarlyCancel, takeRequest } from "./take.js";
+import { isRepeatOf, takeEarlyCancel, takeRequest } from "./take.js";
 
 interface Admission extends Arrival<TaskInbound>, Proven {
   peer: Peer;
@@ -43,18 +45,35 @@ export async function admit(step: Step, admission: Admission): Promise<Receipt> 
   const { taskId, message } = inbound;
   // The owner said no to it while its sender was a stranger, and a repeat does not change that.
   const digest = digestOf({ ...parcel, text: inbound.shown ?? parcel.text });
-  if (!task && !admission.vouched && (await findMessage(step.db, { digest, states: ["denied"] })))
-    return { outcome: "ignored", taskId, problem: problem("owner_declined") };
+  const denied = task || admission.vouched ? null : await findMessage(step.db, { digest, states: ["denied"] });
+  if (denied) {
+    const isTakenBack = denied.problem?.code === "cancelled_while_waiting";
+    return turnDown(step, admission, problem(isTakenBack ? "cancelled_while_waiting" : "owner_declined"));
+  }
   const seenId = seenIdOf(admission) || null;
   const seen = seenId === null ? null : await findMessage(step.db, { peerId: peer.id, seenId });
+  if (
+    message.type === "request" &&
+    (task ? !(await isRepeatOf(step, task, message)) : seen && seen.taskId !== taskId)
+  ) {
+    const id = task ? taskId : (inbound.messageId ?? taskId);
+    await auditRationed(step, "message_refused", {
+      agentId: peer.id,
+      taskId,
+      details: { type: message.type, reason: "id_reused" },
+    });
+    return turnDown(step, admission, problem("id_reused", { id }));
+  }
   if (seen) await updateMessage(step.db, seen.id, { copies: seen.copies + 1 });
   const taskKey = task?.key ?? step.newTaskKey();
   const id = step.newId();
-  await step.audit(seen ? "message_repeated" : "message_received", {
-    ...(task ? about(task) : { agentId: peer.id, taskId }),
-    details: { type: message.type, proof },
-  });
-  if (seen) return answerRepeat(step, admission);
+  const entry = { ...(task ? about(task) : { agentId: peer.id, taskId }), details: { type: message.type, proof } };
+  if (seen) {
+    // Whoever has seen a message can send it again.
+    await auditRationed(step, "message_repeated", entry);
+    return answerRepeat(step, admission);
+  }
+  await step.audit("message_received", entry);
 
   // Stored before it takes effect, so that it stands before the answer that it causes.
   const fields = { type: message.type, peerId: peer.id, taskKey, taskId, proof, signer, seenId };
@@ -70,6 +89,13 @@ export async function admit(step: Step, admission: Admission): Promise<Receipt> 
   else await updateMessage(step.db, id, { state: "ignored", problem: why });
   if (task?.bodiesDroppedAtMs !== undefined) await keepFrom(step.db, task.key, step.nowMs);
   return effect.refused === "repeat" ? answerRepeat(step, admission) : { outcome: "ignored", taskId, problem: why };
+}
+
+/** The message has no effect, and is not kept. If it is a request, its sender is told. */
+async function turnDown(step: Step, admission: Admission, why: Problem): Promise<Receipt> {
+  const { inbound, peer } = admission;
+  if (inbound.message.type === "request") await decline(step, admission, peer, why);
+  return { outcome: "ignored", taskId: inbound.taskId, problem: why };
 }
 
 async function answerRepeat(step: Step, { inbound, peer, task }: Admission): Promise<Receipt> {

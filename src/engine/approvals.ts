@@ -14,6 +14,7 @@ import { getTask } from "../task/queries.js";
 import { closesAtMs } from "../task/task.js";
 import type { Refusal, Task } from "../task/types.js";
 import { advance, applyAsProvider, applyAsRequester, catchUp, unchanged, withBill } from "./advance.js";
+import { declineStranger } from "./decline.js";
 import type { Step } from "./engine.js";
 import { discard } from "./hold.js";
 import { reconsider, reconsiderPeer, reopen } from "./reconsider.js";
@@ -22,9 +23,12 @@ import { registerPeer } from "./register.js";
 import { decideResend } from "./send.js";
 
 async function decideMessage(step: Step, { kind, about: id }: Approval, approved: boolean): Promise<void> {
-  if (!approved) return discard(step, id, "denied");
   const kept = await findMessage(step.db, { id });
   assert(kept?.peerId, "an open approval's message is kept, and names its sender");
+  if (!approved) {
+    if (kind === "stranger") await declineStranger(step, await reopen(step, kept), kept);
+    return discard(step, id, "denied");
+  }
   if (kind === "stranger") {
     const { inbound } = await reopen(step, kept);
     const card = bareCard(kept.peerId, inbound.senderName, await step.translator.traitsOf(inbound.dialect));

@@ -14,6 +14,9 @@ export interface Arrival<Kind extends Inbound = Inbound> {
   inbound: Kind;
 }
 
+/** A kept message was within the limits when it came, and a limit lowered since must not strand it. */
+export const ALREADY_CHECKED = { maxMessageBytes: Number.POSITIVE_INFINITY, maxJsonDepth: Number.POSITIVE_INFINITY };
+
 export interface Proven {
   proof: Proof;
   /** The key that the message is signed with. */
@@ -22,7 +25,7 @@ export interface Proven {
 
 export type Finding =
   | (Proven & { admit: Peer; task: Task | null })
-  | { hold: HeldKind; proof: Proof; peerId: string | null; why?: Problem | null }
+  | { hold: HeldKind; proof: Proof; peerId: string | null; why?: Problem | null; taskId?: string }
   | { refuse: Problem; turnedAway: "unproven" | "misdirected" | "unfit"; provenId?: string };
 
 /** A signature counts if it is the pinned key's, or that of a key to which the pinned one has handed over. */

@@ -11,12 +11,11 @@ import type { Task } from "../task/types.js";
 import type { Step } from "./engine.js";
 import { record } from "./record.js";
 
-export async function openApproval(step: Step, question: Question, task: Task | null): Promise<void> {
+async function openApproval(step: Step, question: Question, task: Task): Promise<void> {
   const id = step.newId();
-  const taskKey = task?.key ?? null;
+  const taskKey = task.key;
   await addApproval(step.db, { ...question, id, taskKey, status: "open", createdAtMs: step.nowMs, decidedAtMs: null });
-  const note = { name: "approval_needed", kind: question.kind, id } as const;
-  await (task ? record(step, task, note) : step.announce(note));
+  await record(step, task, { name: "approval_needed", kind: question.kind, id });
 }
 
 /** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */

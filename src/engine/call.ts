@@ -27,7 +27,10 @@ async function fitToTask(step: Step, peerId: string, inbound: TaskInbound): Prom
   if (message.type === "cancel" && hasEnded(task)) fail("a2a_not_cancelable", { id: taskId });
   if (message.type !== "answer") return inbound;
   if (ids?.threadId && ids.threadId !== task.threadId) fail("a2a_context_differs", { id: taskId });
-  if (await findMessage(step.db, { peerId, seenId: messageId ?? "" })) return inbound;
+  if (await findMessage(step.db, { peerId, seenId: messageId ?? "" })) {
+    const isSame = task.bodiesDroppedAtMs !== undefined || task.exchanges.some(({ answer }) => answer === message.text);
+    return isSame ? inbound : fail("id_reused", { id: "messageId" });
+  }
   if (task.waitingFor !== "input") fail(hasEnded(task) ? "a2a_task_ended" : "a2a_no_question", { id: taskId });
   return { ...inbound, message: { ...message, number: task.exchanges.length } };
 }

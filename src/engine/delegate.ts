@@ -8,13 +8,15 @@ import type { Note } from "../feed/types.js";
 import { bytesIn, excessOf, foldIntoInput } from "../file/files.js";
 import { addBlobs } from "../file/queries.js";
 import type { Blobs, FileText } from "../file/types.js";
+import { findMessage } from "../message/queries.js";
 import { fitsOnWire } from "../message/size.js";
 import { resolvePeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
-import { nextTaskId } from "../task/numbering.js";
+import { mailIdOf, nextTaskId, withoutSecret } from "../task/numbering.js";
 import { deleteTask, findTask } from "../task/queries.js";
+import { hasBrief, requestDigest } from "../task/repeat.js";
 import { openAsRequester } from "../task/requester.js";
-import { DEFAULT_DURATION_MS, DEFAULT_RETRY } from "../task/task.js";
+import { DEFAULT_DURATION_MS, DEFAULT_RETRY, hasEnded } from "../task/task.js";
 import type { Brief, Priority, RetryPolicy, Task, TaskContext, Terms } from "../task/types.js";
 import { advance } from "./advance.js";
 import { choose } from "./choose.js";
@@ -53,25 +55,52 @@ async function checkContext(step: Step, given: TaskContext): Promise<TaskContext
   return { ...given, customerId };
 }
 
+/** Whoever knows a task's whole id can answer it by mail. So another peer is told it only once no answer would count. */
+async function toldId(step: Step, peer: Peer, taskId: string): Promise<string> {
+  const other = (await findTask(step.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
+  if (other.peerId !== peer.id) return hasEnded(other) && !other.traits.bills ? taskId : withoutSecret(other);
+  const request = await findMessage(step.db, { taskKey: other.key, type: "request" });
+  const isByHttp = request?.channel ? request.channel === "http" : peer.url !== null;
+  return isByHttp ? taskId : mailIdOf(other);
+}
+
+async function toldContextOf(step: Step, peer: Peer, context: TaskContext): Promise<TaskContext | undefined> {
+  const { parentTaskId: parent, relatedTasks: related } = context;
+  if (parent === null && related.length === 0) return undefined;
+  const relatedTasks: string[] = [];
+  for (const id of related) relatedTasks.push(await toldId(step, peer, id));
+  return { ...context, parentTaskId: parent && (await toldId(step, peer, parent)), relatedTasks };
+}
+
+/** A deadline is left out: a script that runs again reckons it from a later time. */
+function digestOf({ brief, priority, retry, review, budgetMicros }: Order, context: TaskContext): string {
+  return requestDigest([brief, context, priority, retry, review, budgetMicros]);
+}
+
 function isDraft({ isDormant, status, bill }: Task): boolean {
   return isDormant && status === "pending" && bill === null;
 }
 
 async function findEarlier(
   step: Step,
-  { to, taskId, replacesDraft }: Order,
+  order: Order,
   { customerId }: TaskContext,
+  digest: string,
 ): Promise<Task | null> {
+  const { to, taskId, replacesDraft } = order;
   const earlier = taskId === null ? null : await findTask(step.db, { role: "requester", taskId });
   if (!earlier) return null;
   if (earlier.context.customerId !== customerId) fail("task_of_other_customer", { id: earlier.taskId });
   if (replacesDraft && isDraft(earlier)) return earlier;
-  const isSame = to === null || (await resolvePeer(step.db, to)).id === earlier.peerId;
-  return isSame ? earlier : fail("task_id_taken", { id: earlier.taskId, peer: earlier.peerName });
+  const { taskId: id, peerName: name, traits } = earlier;
+  if (to !== null && (await resolvePeer(step.db, to)).id !== earlier.peerId) fail("task_id_taken", { id, peer: name });
+  const isSame =
+    earlier.digest === undefined ? hasBrief(earlier, briefFor({ name, traits }, order)) : earlier.digest === digest;
+  return isSame ? earlier : fail("id_reused", { id });
 }
 
 /** Reading a document takes time, so it is done outside the transaction, and only for a peer that needs it. */
-function briefFor({ name, traits }: Peer, { brief, fileTexts }: Order): Brief {
+function briefFor({ name, traits }: Pick<Peer, "name" | "traits">, { brief, fileTexts }: Order): Brief {
   if (brief.files.length === 0 || traits.takesFiles) return brief;
   if (fileTexts === null) fail("file_text_needed");
   const unread = fileTexts.find(({ text }) => text === null);
@@ -90,11 +119,12 @@ function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
   };
 }
 
-/** The owner hands a task to a peer. An id that was used before gives that task, so a script can safely run twice. */
+/** The owner hands a task to a peer. The same order under an id that was used before gives that task, so a script can safely run twice. */
 export async function delegate(step: Step, order: Order): Promise<Task> {
   const { to, retry, deadlineMs } = order;
   const context = await checkContext(step, order.context);
-  const earlier = await findEarlier(step, order, context);
+  const digest = digestOf(order, context);
+  const earlier = await findEarlier(step, order, context, digest);
   if (earlier && !(order.replacesDraft && isDraft(earlier))) return earlier;
   const settings = await step.settings();
   const excess = excessOf(order.brief.files, settings);
@@ -110,9 +140,13 @@ export async function delegate(step: Step, order: Order): Promise<Task> {
   if (!fitsOnWire({ texts, fileBytes: bytesIn(brief.files), isSealed: peer.sealingKey !== null }, settings)) {
     fail("too_large", { limit: settings.maxMessageBytes });
   }
+  const key = earlier?.key ?? step.newTaskKey();
   const terms: Terms = {
-    key: earlier?.key ?? step.newTaskKey(),
-    taskId: order.taskId ?? (traits.numbersTasks ? await nextTaskId(step.db, step.nowMs) : step.newId()),
+    key,
+    taskId:
+      order.taskId ??
+      (traits.numbersTasks ? await nextTaskId(step.db, context.customerId, step.nowMs, key) : step.newId()),
+    digest,
     role: "requester",
     peerId: peer.id,
     peerName: peer.name,
@@ -128,6 +162,7 @@ export async function delegate(step: Step, order: Order): Promise<Task> {
       : brief,
     priority: order.priority,
     context,
+    toldContext: await toldContextOf(step, peer, context),
     retry: traits.retries ? { ...DEFAULT_RETRY, ...retry } : null,
     review: order.review,
     outputSchema: capability?.outputSchema ?? null,

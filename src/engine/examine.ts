@@ -4,11 +4,13 @@ import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { recipientRole } from "../message/delivery.js";
 import { findMessage, listMessages } from "../message/queries.js";
-import type { MessageRecord, TaskInbound } from "../message/types.js";
+import type { MessageRecord, Proof, TaskInbound } from "../message/types.js";
 import { findPeer, findPeersAt } from "../peer/queries.js";
-import { judge } from "../peer/trust.js";
+import { judge, type Verdict } from "../peer/trust.js";
 import { readIdentity } from "../settings/queries.js";
+import { mailIdOf, ownIdOf } from "../task/numbering.js";
 import { findTask } from "../task/queries.js";
+import type { Task } from "../task/types.js";
 import { type Arrival, type Finding, hasExpired, prove } from "./arrival.js";
 import { examineCard } from "./befriend.js";
 import type { Step } from "./engine.js";
@@ -30,12 +32,19 @@ export function examine(step: Step, { parcel, inbound }: Arrival, vouched: boole
     : examineAboutTask(step, { parcel, inbound }, vouched);
 }
 
+/** A guest's From line counts only together with the id that we mailed it. */
+function isGuess({ parcel, inbound }: Arrival, task: Task | null, proof: Proof): boolean {
+  if (task?.role !== "requester") return false;
+  return parcel.channel === "mail" && proof === "address" && inbound.taskId !== mailIdOf(task);
+}
+
 async function examineAboutTask(step: Step, arrival: Arrival<TaskInbound>, vouched: boolean): Promise<Finding> {
   const { parcel, inbound } = arrival;
-  const { taskId, message } = inbound;
+  const { message } = inbound;
   const isReply = message.type !== "request";
   const senderId = inbound.senderId ?? (isReply ? null : await callerOf(step, arrival));
   const role = recipientRole(message.type);
+  const taskId = role === "requester" ? await ownIdOf(step.db, inbound.taskId) : inbound.taskId;
   const task = senderId || isReply ? await findTask(step.db, { taskId, role, peerId: senderId ?? undefined }) : null;
   // One answer whether the task that it names is another's or nobody's, so that a task's key finds out nothing.
   if (parcel.caller?.taskKey !== undefined && parcel.caller.taskKey !== task?.key) {
@@ -53,7 +62,7 @@ async function examineAboutTask(step: Step, arrival: Arrival<TaskInbound>, vouch
   const request = task && isReply ? await findMessage(step.db, { taskKey: task.key, type: "request" }) : null;
   // The request of an imported task went by the scripts' own mail.
   const requestChannel = !request && task?.record ? "mail" : await channelOf(step, request);
-  const verdict = judge({
+  const judged = judge({
     peer,
     proof,
     channel: parcel.channel,
@@ -61,6 +70,7 @@ async function examineAboutTask(step: Step, arrival: Arrival<TaskInbound>, vouch
     mustProve: parcel.caller !== undefined,
     replyTo: isReply ? { taskId, requestChannel } : null,
   });
+  const verdict: Verdict = "admit" in judged && isGuess(arrival, task, proof) ? { hold: "unverified" } : judged;
   if ("refuse" in verdict) return { refuse: verdict.refuse, turnedAway: "unproven" };
   const provenId = "admit" in verdict ? verdict.admit.id : undefined;
   const misdirected = (refuse: Problem): Finding => ({ refuse, turnedAway: "misdirected", provenId });
@@ -71,7 +81,7 @@ async function examineAboutTask(step: Step, arrival: Arrival<TaskInbound>, vouch
   if (!("admit" in verdict)) {
     // Nothing says who sent it, so there is nobody whom the owner could let in.
     if (peerId === null) return { refuse: problem("sender_unknown"), turnedAway: "unproven" };
-    return vouched && peer ? { admit: peer, proof, signer, task } : { hold: verdict.hold, proof, peerId };
+    return vouched && peer ? { admit: peer, proof, signer, task } : { hold: verdict.hold, proof, peerId, taskId };
   }
   // A caller can be told no at once. By mail, the same news must be a failed task's outcome.
   const unfit = parcel.caller && (await vetCall(step, verdict.admit, inbound, task));

@@ -8,11 +8,30 @@ import type { CardInbound } from "../message/types.js";
 import { inviteProof } from "../peer/keys.js";
 import type { Invite } from "../peer/types.js";
 import { type Fact, fact } from "../store/facts.js";
+import { forgetAll } from "../store/memory.js";
+import { startsWith } from "../store/store.js";
 import type { Arrival } from "./arrival.js";
 import type { Step } from "./engine.js";
+import { startSweeping } from "./sweep-job.js";
 
-function stateOf(id: string): Fact<{ expiresAtMs: number; usedBy: string | null }> {
-  return fact(`invite:${id}`);
+const PREFIX = "invite:";
+
+interface State {
+  expiresAtMs: number;
+  usedBy: string | null;
+}
+
+function stateOf(id: string): Fact<State> {
+  return fact(PREFIX + id);
+}
+
+/** An invite that we do not know lets nobody in, so an old one is kept only to say why it does not. */
+export async function forgetInvites({ db }: Step, expiredBeforeMs: number): Promise<void> {
+  for (const { name, value } of await db.selectFrom("facts").selectAll().where(startsWith("name", PREFIX)).execute()) {
+    if ((JSON.parse(value) as State).expiresAtMs < expiredBeforeMs)
+      await db.deleteFrom("facts").where("name", "=", name).execute();
+  }
+  forgetAll(db);
 }
 
 /** It is derived from the master key, so the database holds nothing that would give it away. */
@@ -23,6 +42,7 @@ function secretOf(step: Step, id: string): Promise<string> {
 export async function issueInvite(step: Step, lifetimeMs: number): Promise<Invite> {
   const [id, expiresAtMs] = [step.newId(), step.nowMs + lifetimeMs];
   await stateOf(id).write(step.db, { expiresAtMs, usedBy: null });
+  await startSweeping(step);
   await step.audit("invite_issued", { details: { id, expiresAt: iso(expiresAtMs) } });
   return { id, secret: await secretOf(step, id), expiresAtMs };
 }

@@ -5,13 +5,12 @@ import { deleteMessage, listMessages, readBody } from "../message/queries.js";
 import type { MessageRecord, Parcel, Wire } from "../message/types.js";
 import type { Peer } from "../peer/types.js";
 import { act } from "./act.js";
-import type { Arrival } from "./arrival.js";
+import { ALREADY_CHECKED, type Arrival } from "./arrival.js";
 import type { Step } from "./engine.js";
 import { examine } from "./examine.js";
 import { withdrawApproval } from "./hold.js";
 
-/** It was within the limits when it came, and a limit lowered since must not strand it. */
-export const ALREADY_CHECKED = { maxMessageBytes: Number.POSITIVE_INFINITY, maxJsonDepth: Number.POSITIVE_INFINITY };
+export { ALREADY_CHECKED };
 
 export async function reopen(
   step: Step,

@@ -10,7 +10,8 @@ import type { Message, Request, TaskInbound } from "../message/types.js";
 import type { Capability, Peer } from "../peer/types.js";
 import { formerPrices } from "../settings/queries.js";
 import { decideAsProvider, openAsProvider } from "../task/provider.js";
-import { DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../task/task.js";
+import { hasBrief, requestDigest } from "../task/repeat.js";
+import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../task/task.js";
 import type { Brief, Refusal, Task, Terms } from "../task/types.js";
 import { earnedBefore } from "../workspace/queries.js";
 import { advance, applyAsProvider, catchUp } from "./advance.js";
@@ -24,8 +25,11 @@ import { matchBrief } from "./vet.js";
 /** How long a requester that has not heard of a change still gets the price that it read. */
 const PRICE_GRACE_MS = 7 * DAY_MS;
 
-interface Asking extends Arrival<TaskInbound> {
+interface Sender extends Arrival<TaskInbound> {
   peer: Peer;
+}
+
+interface Asking extends Sender {
   task: Task | null;
   vouched: boolean;
 }
@@ -68,7 +72,7 @@ function explained(brief: Brief, capability: Capability | null): Brief {
   };
 }
 
-function termsOf(step: Step, { parcel, inbound, peer }: Asking, request: Request, key: string, price: Price): Terms {
+function termsOf(step: Step, { parcel, inbound, peer }: Sender, request: Request, key: string, price: Price): Terms {
   return {
     key,
     taskId: inbound.taskId,
@@ -90,14 +94,30 @@ function termsOf(step: Step, { parcel, inbound, peer }: Asking, request: Request
   };
 }
 
+/** What is asked for, for whom, and at what cost. A retry may bring another deadline, priority or callback. */
+function digestOf({ brief, context, budgetMicros }: Request): string {
+  return requestDigest([brief, context?.customerId ?? null, budgetMicros]);
+}
+
+/** Whether a request under this task's id is the one that made it. */
+export async function isRepeatOf(step: Step, task: Task, request: Request): Promise<boolean> {
+  if (task.digest !== undefined) return task.digest === digestOf(request);
+  // We may never have seen the request of such a task, and its repeat gets no result.
+  if (task.isDormant || task.status === "cancelled") return true;
+  const { capability } = await matchBrief(step, request.brief);
+  const isSameCustomer = task.context.customerId === (request.context?.customerId ?? null);
+  return isSameCustomer && hasBrief(task, explained(request.brief, capability));
+}
+
 export async function takeRequest(step: Step, asking: Asking, request: Request, key: string): Promise<Task | Refusal> {
   const { parcel, inbound, peer, task: known, vouched } = asking;
   // Each dispatch may bring its own callback. Mail that may be forged does not get to divert one that a key proved.
   if (peer.traits.callsBack && (!known || parcel.caller)) await keepCallback(step, key, inbound.callback);
   if (known) {
-    const again = known.isDormant
-      ? { refused: "repeat" as const }
-      : await applyAsProvider(step, known, { type: "requested" });
+    const again =
+      known.isDormant || parcel.atMs >= closesAtMs(known)
+        ? { refused: "repeat" as const }
+        : await applyAsProvider(step, known, { type: "requested" });
     return "refused" in again ? again : catchUp(step, again, step.nowMs);
   }
   // A ledger entry need not name its peer.
@@ -111,6 +131,7 @@ export async function takeRequest(step: Step, asking: Asking, request: Request, 
     ...termsOf(step, asking, request, key, price),
     brief: explained(excess ? { ...request.brief, files: [] } : request.brief, capability),
     outputSchema: capability?.outputSchema ?? null,
+    digest: digestOf(request),
   };
   if (!excess) await addBlobs(step.db, key, inbound.blobs);
   if (stale && peer.traits.followsCards) await introduce(step, peer);
@@ -124,14 +145,9 @@ export async function takeRequest(step: Step, asking: Asking, request: Request, 
   return ended && !("refused" in ended) ? ended : task;
 }
 
-/** A cancel that has overtaken its request leaves a cancelled task for that request to find. */
-export async function takeEarlyCancel(
-  step: Step,
-  asking: Asking,
-  { reason }: Extract<Message, { type: "cancel" }>,
-  key: string,
-): Promise<Task | Refusal> {
-  const { expiresAtMs } = asking.inbound;
+/** A task of which nothing is known but whose it is, and its id. */
+export async function emptyTask(step: Step, sender: Sender, key: string): Promise<Task> {
+  const { expiresAtMs } = sender.inbound;
   const { ratePerKToken, profitMargin } = await step.settings();
   const request: Request = {
     type: "request",
@@ -147,7 +163,16 @@ export async function takeEarlyCancel(
     budgetMicros: null,
     deadlineMs: expiresAtMs === null ? null : deadlineOfExpiry(expiresAtMs),
   };
-  const task = newTask(termsOf(step, asking, request, key, { ratePerKToken, profitMargin }), null);
-  const decision = decideAsProvider(task, { type: "cancel", reason }, step.nowMs);
+  return newTask(termsOf(step, sender, request, key, { ratePerKToken, profitMargin }), null);
+}
+
+/** A cancel that has overtaken its request leaves a cancelled task for that request to find. */
+export async function takeEarlyCancel(
+  step: Step,
+  asking: Asking,
+  { reason }: Extract<Message, { type: "cancel" }>,
+  key: string,
+): Promise<Task | Refusal> {
+  const decision = decideAsProvider(await emptyTask(step, asking, key), { type: "cancel", reason }, step.nowMs);
   return "refused" in decision ? decision : advance(step, null, decision);
 }

@@ -1,10 +1,12 @@
 // What could not be read is kept for the owner, who can mend it. Anyone can send it, so there is a ceiling and an age limit.
 
 import { fail, NodeError, type Problem } from "../base/error.js";
-import { addMessage, countMessages, findMessage } from "../message/queries.js";
-import type { MessageRecord, Parcel, Receipt } from "../message/types.js";
+import { addMessage, findMessage } from "../message/queries.js";
+import type { MessageRecord, Parcel, Proof, Receipt } from "../message/types.js";
+import { standingOf } from "../message/waiting.js";
 import { findPeer, findPeersAt } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
+import { ownIdOf } from "../task/numbering.js";
 import { findTask, getTask } from "../task/queries.js";
 import type { Task } from "../task/types.js";
 import { act } from "./act.js";
@@ -12,14 +14,14 @@ import type { Arrival } from "./arrival.js";
 import { digestOf, envelopeOf } from "./arrival.js";
 import type { Step } from "./engine.js";
 import { examine } from "./examine.js";
-import { discard, KEPT_FOR_MS } from "./hold.js";
+import { discard, KEPT_FOR_MS, makeRoom } from "./hold.js";
+import { auditRationed, isWithinRation } from "./ration.js";
 import { record } from "./record.js";
+import { startSweeping } from "./sweep-job.js";
 
 /** The peer that we called or that has the sender's address, and its task that the subject names. A colleague may answer from another address. */
-async function contextOf(
-  step: Step,
-  { address, caller, namedTaskId: taskId }: Parcel,
-): Promise<{ peer?: Peer; task?: Task }> {
+async function contextOf(step: Step, { address, caller, namedTaskId }: Parcel): Promise<{ peer?: Peer; task?: Task }> {
+  const taskId = namedTaskId && (await ownIdOf(step.db, namedTaskId));
   const called = await findPeer(step.db, "id", caller?.calledPeerId ?? null);
   const peers = called ? [called] : await findPeersAt(step.db, address);
   const welcome = peers.filter(({ trustLevel }) => trustLevel !== "blocked");
@@ -48,33 +50,27 @@ export async function setAside(step: Step, parcel: Parcel, why: Problem): Promis
   const digest = digestOf({ ...parcel, text: parcel.text || `${parcel.transportId} ${parcel.atMs}` });
   const earlier = await findMessage(step.db, { digest });
   if (earlier) return { ...receipt, taskId, outcome: "duplicate", keptId: earlier.id };
-  await step.audit("message_unreadable", {
-    agentId: peerId,
-    taskId,
-    channel: parcel.channel,
-    details: { reason: why.code },
-  });
-  if ((await countMessages(step.db, { states: ["unreadable"] })) >= (await step.settings()).maxWaitingStrangers) {
-    await step.announce({ name: "message_refused", trouble: why }, task?.key);
+  await startSweeping(step);
+  const id = step.newId();
+  const proof: Proof = !peer ? "none" : parcel.caller?.calledPeerId ? "key" : parcel.isAuthentic ? "dkim" : "address";
+  const kept = { ...envelopeOf(parcel), id, proof };
+  const entry = { agentId: peerId, taskId, channel: parcel.channel, details: { reason: why.code } };
+  const isAudited = await auditRationed(step, "message_unreadable", entry, standingOf(kept));
+  if (!(await makeRoom(step, "unreadable", kept))) {
+    if (isAudited) await step.announce({ name: "message_refused", trouble: why }, task?.key);
     return receipt;
   }
-  const id = step.newId();
-  await addMessage(step.db, {
-    ...envelopeOf(parcel),
-    ...{ id, peerId, taskId, taskKey: task?.key, digest },
-    state: "unreadable",
-    proof: !peer ? "none" : parcel.caller?.calledPeerId ? "key" : parcel.isAuthentic ? "dkim" : "address",
-    problem: why,
-  });
+  await addMessage(step.db, { ...kept, peerId, taskId, taskKey: task?.key, digest, state: "unreadable", problem: why });
   await step.putJob("expire", id, step.nowMs + KEPT_FOR_MS);
-  await step.announce({ name: "message_unreadable", id, trouble: why }, task?.key);
+  if (isAudited) await step.announce({ name: "message_unreadable", id, trouble: why }, task?.key);
   return { ...receipt, taskId, outcome: "needs_attention", keptId: id };
 }
 
 /** An absence notice or a receipt changes nothing, but its task's timeline shows that it came. */
 export async function passOver(step: Step, parcel: Parcel, why: Problem): Promise<Receipt> {
   const { peer, task } = await contextOf(step, parcel);
-  if (peer && task) await step.announce({ name: "mail_passed_over", trouble: why }, task.key);
+  if (peer && task && (await isWithinRation(step, "mail_passed_over", { agentId: peer.id, channel: parcel.channel })))
+    await step.announce({ name: "mail_passed_over", trouble: why }, task.key);
   return { outcome: "ignored", taskId: task?.taskId ?? null, problem: why };
 }
 

@@ -27,6 +27,8 @@ async function mailWarnings(step: Step, peer: Peer): Promise<Maybe[]> {
     address &&
       !signingKey &&
       allowUnsigned &&
+      // A guest's mail must also echo its task's id, which nobody can guess.
+      (maySendWork || !peer.traits.numbersTasks) &&
       !peer.requireDkim &&
       problem("from_is_trusted", { peer: name, id, address }),
     address && !signingKey && !allowUnsigned && maySendWork && problem("from_is_not_trusted", { peer: name, id }),

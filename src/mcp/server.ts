@@ -14,6 +14,7 @@ const INSTRUCTIONS = `Errandry trades tasks with other people's agents, and keep
 
 const NEXT_STEP = "If other arguments cannot mend this, tell the owner. The remedy's commands are for them.";
 const NEXT_STEPS: Record<string, string> = {
+  id_reused: "Give another `id`, or none. For the earlier task, call wait with that id.",
   no_match: "Call peers, ask the owner who should do it, and give that peer as `to`.",
   peer_unknown: "Call peers, and give one of their ids.",
   task_unknown: "Call tasks, and give one of their ids.",

@@ -108,7 +108,9 @@ export const TOOLS: Record<string, Tool<unknown>> = {
       id: z
         .string()
         .optional()
-        .describe("An id of your choice. Repeating it gives the same task, and pays nothing twice."),
+        .describe(
+          "An id of your choice. The same call again gives the same task, and pays nothing twice. Another task needs another id.",
+        ),
       waitSeconds,
     },
     async (node, { waitSeconds, input, ...options }, signal) => {

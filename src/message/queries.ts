@@ -60,6 +60,10 @@ function toColumns<Fields extends Partial<Stored>>({ problem, content, raw, seal
   };
 }
 
+function recordOf(row: Pick<Tables["messages"], (typeof RECORD)[number]>): MessageRecord {
+  return { ...row, sealed: row.sealed === 1, problem: row.problem && JSON.parse(row.problem) } as MessageRecord;
+}
+
 const insert = inserter("messages");
 const update = prepared((tx, { id, ...changes }: Updateable<Tables["messages"]> & { id: string }) =>
   tx.updateTable("messages").set(changes).where("id", "=", id),
@@ -96,15 +100,29 @@ const select = prepared((db, { limit, ...filter }: MessageFilter & { limit: numb
 
 /** Newest first. */
 export async function listMessages(db: Db, filter: MessageFilter, limit?: number): Promise<MessageRecord[]> {
-  const rows = await select(db, { ...filter, limit });
-  return rows.map(
-    (row) =>
-      ({
-        ...row,
-        sealed: row.sealed === 1,
-        problem: row.problem && (JSON.parse(row.problem) as Problem),
-      }) as MessageRecord,
-  );
+  return (await select(db, { ...filter, limit })).map(recordOf);
+}
+
+/** Oldest first. */
+export async function listAfter(
+  db: Db,
+  after: number,
+  limit: number,
+): Promise<{ seq: number; message: MessageRecord }[]> {
+  const query = db
+    .selectFrom("messages")
+    .select(["seq", ...RECORD])
+    .where("seq", ">", after);
+  return (await query.orderBy("seq").limit(limit).execute()).map(({ seq, ...row }) => ({
+    seq,
+    message: recordOf(row),
+  }));
+}
+
+/** Their ids, newest first. */
+export async function listWithProblem(db: Db, state: MessageRecord["state"], why: Problem): Promise<string[]> {
+  const query = matching(db, { states: [state] }).where("problem", "=", JSON.stringify(why));
+  return (await query.select("id").orderBy("seq", "desc").execute()).map(({ id }) => id);
 }
 
 /** The newest that matches. */

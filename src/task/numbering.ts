@@ -1,27 +1,71 @@
+// The ids that we give tasks and runs. Their numbers can be guessed, and come again once a backup is put back, so each
+// id ends in something random.
+
+import { sha256 } from "../base/text.js";
 import { localIso } from "../base/time.js";
 import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
-import { countTasks } from "./queries.js";
+import { findTask, listTasks } from "./queries.js";
+import type { Terms } from "./types.js";
 
-/** The next id of the form `KIND-20300131-001`, dated in this machine's zone. Anyone can guess it. */
-export async function nextNumber(
-  tx: Db,
-  kind: "task" | "run",
-  nowMs: number,
-  isTaken: (id: string) => Promise<boolean>,
-): Promise<string> {
-  const lastNumber = fact<{ day: string; serial: number }>(`${kind}Number`);
-  const day = localIso(nowMs).slice(0, 10).replaceAll("-", "");
-  const last = await lastNumber.read(tx);
-  // The owner may have chosen such an id by hand, and the date can step back with the clock or the zone.
-  for (let serial = last?.day === day ? last.serial + 1 : 1; ; serial++) {
-    const id = `${kind}-${day}-${String(serial).padStart(3, "0")}`;
-    if (await isTaken(id)) continue;
-    await lastNumber.write(tx, { day, serial });
-    return id;
-  }
+const MAX_ID_LENGTH = 128;
+const TAIL_LENGTH = 24;
+/** Of the tail, what only the task's own provider is told. The rest still keeps two ids apart. */
+const SECRET_LENGTH = 16;
+const MAX_STEM_LENGTH = MAX_ID_LENGTH - TAIL_LENGTH - 1;
+const TAIL = new RegExp(`-[0-9a-f]{${TAIL_LENGTH}}$`);
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+type Named = Pick<Terms, "key" | "taskId" | "traits">;
+
+function tailOf(random: string): string {
+  return `-${sha256(random).slice(0, TAIL_LENGTH)}`;
 }
 
-export function nextTaskId(tx: Db, nowMs: number): Promise<string> {
-  return nextNumber(tx, "task", nowMs, async (taskId) => (await countTasks(tx, { role: "requester", taskId })) > 0);
+/** `KIND-20300131-001`, dated in this machine's zone. Each customer has a count, which shows nothing of the others. */
+async function nextSerial(tx: Db, kind: "task" | "run", customerId: string | null, nowMs: number): Promise<string> {
+  const counter = fact<{ day: string; serial: number }>(`${kind}Number${customerId === null ? "" : `:${customerId}`}`);
+  const day = localIso(nowMs).slice(0, 10).replaceAll("-", "");
+  const last = await counter.read(tx);
+  const serial = last?.day === day ? last.serial + 1 : 1;
+  await counter.write(tx, { day, serial });
+  return `${kind}-${day}-${String(serial).padStart(3, "0")}`;
+}
+
+export async function nextTaskId(tx: Db, customerId: string | null, nowMs: number, taskKey: string): Promise<string> {
+  return (await nextSerial(tx, "task", customerId, nowMs)) + tailOf(taskKey);
+}
+
+/** A run's id proves nothing, so it needs no secret. */
+export async function nextRunId(tx: Db, customerId: string | null, nowMs: number, random: string): Promise<string> {
+  return (await nextSerial(tx, "run", customerId, nowMs)) + tailOf(random).slice(0, -SECRET_LENGTH);
+}
+
+/** The id under which a task goes by mail. For a guest, one that was chosen by hand gets the tail that ours have. */
+export function mailIdOf({ key, taskId, traits }: Named): string {
+  const tail = tailOf(key);
+  return !traits.numbersTasks || taskId.endsWith(tail) ? taskId : taskId.slice(0, MAX_STEM_LENGTH) + tail;
+}
+
+/** Our own id for the task that a reply names. Any id that we did not mail is given back as it is. */
+export async function ownIdOf(db: Db, named: string): Promise<string> {
+  if (!TAIL.test(named) || (await findTask(db, { role: "requester", taskId: named }))) return named;
+  const stem = named.replace(TAIL, "");
+  const match = stem.length < MAX_STEM_LENGTH ? { taskId: stem } : { idPrefix: stem };
+  const tasks = await listTasks(db, { role: "requester", ...match }, Number.MAX_SAFE_INTEGER);
+  return tasks.find((task) => mailIdOf(task) === named)?.taskId ?? named;
+}
+
+/** A task's id without the part that would let its reader answer in the provider's name. */
+export function withoutSecret({ key, taskId }: Named): string {
+  return taskId.endsWith(tailOf(key)) || UUID.test(taskId) ? taskId.slice(0, -SECRET_LENGTH) : taskId;
+}
+
+export function nextNumber(
+  tx: Db,
+  kind: "run",
+  nowMs: number,
+  _isTaken: (id: string) => Promise<boolean>,
+): Promise<string> {
+  return nextSerial(tx, kind, null, nowMs);
 }

@@ -102,6 +102,10 @@ export interface Terms {
   createdAtMs: number;
   /** A redo moves it. */
   deadlineMs: number;
+  /** Of the request, without its deadline. It outlasts the text, and tells a repeat from another use of the id. */
+  digest?: string;
+  /** `context` as the provider is told it, where that differs. */
+  toldContext?: TaskContext;
   /** For a step of a workflow. No redo takes it past `latestMs`, its run's deadline. */
   step?: { runId: string; stepId: string; latestMs: number };
   /** For a task that was imported or drafted: its file in a workspace. Nothing is held for such a task. */

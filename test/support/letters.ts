@@ -1,6 +1,7 @@
 // A host that has mailed one task to a guest, and mails as people and their clients write them back.
 
 import { cardOf } from "./guests.js";
+import { tamper } from "./place.js";
 import { postOffice } from "./post.js";
 
 export const TASK_ID = "task-20260807-001";
@@ -39,6 +40,8 @@ export async function hostWithTask(options = {}) {
   const office = postOffice();
   const host = await office.agent("Host", options);
   await host.node.peers.add(cardOf("guest", { type: "email", address: GUEST }));
+  // These mails were written beforehand, and cannot echo a secret. So this guest is not one that must.
+  tamper(host, `update peers set record = replace(record, '"numbersTasks":true', '"numbersTasks":false')`);
   await host.node.delegate({ id: TASK_ID, to: "guest", capability: "web-search", input: { topic: "冷链" } });
   const [sent] = await host.round();
   return { office, host, sent, take: (raw) => host.node.messages.import(raw), task: () => host.task(TASK_ID) };

@@ -88,6 +88,17 @@ export const guestProblems = {
       "如果那不是该智能体的密钥，请修改 auth.key_value 后重新载入名片。",
     ],
   },
+  id_reused: {
+    message: ['The id "{id}" was used before, for a different request.', "ID“{id}”此前已用于另一个不同的请求。"],
+    remedy: [
+      "Give a new request a new id. To get the earlier outcome, repeat that request unchanged.",
+      "新的请求请使用新的 ID。如要取回先前的结果，请原样重发那个请求。",
+    ],
+  },
+  cancelled_while_waiting: {
+    message: ["Its sender cancelled it while it waited for the owner.", "发送方在等待主人确认期间取消了它。"],
+    remedy: ["If it is still wanted, send it under a new id.", "如果仍然需要，请用新的 ID 重新发送。"],
+  },
   from_is_trusted: {
     message: [
       "Mail that says it is from {address} is taken as {peer}'s, and anyone can forge a From line.",

@@ -4,14 +4,17 @@ import { isObject, type JsonObject } from "../../base/json.js";
 import { REDACTED } from "../../base/names.js";
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import type { Message, Outbound, Receipt, Request, Written } from "../../message/types.js";
+import { mailIdOf } from "../../task/numbering.js";
 import { outputOf } from "../../task/result.js";
 import { DEFAULT_RETRY, isRetryable, NO_CONTEXT } from "../../task/task.js";
 import type { TaskError } from "../../task/types.js";
 import { CALLBACK_ROUTE, collectionPath, DATA_ROUTE, ERROR_CODES, PLATFORM_KEY } from "./names.js";
 
 function writeRequest({ sender, recipientId, task, pass }: Outbound, request: Request): Written {
-  const { taskId } = task;
-  const { brief, deadlineMs, priority = "normal", context = NO_CONTEXT } = request;
+  // Without a key, the id is all that shows a reply to be the guest's.
+  const taskId = pass ? task.taskId : mailIdOf(task);
+  const { brief, deadlineMs, priority = "normal" } = request;
+  const context = task.toldContext ?? request.context ?? NO_CONTEXT;
   const retry = request.retry ?? DEFAULT_RETRY;
   const collections = pass?.collections.map(({ customerId, name }) => collectionPath(customerId, name)) ?? [];
   const callback = (key: string): JsonObject =>
@@ -61,7 +64,9 @@ function failed(error: TaskError): JsonObject {
 function outcomeOf(message: Message): JsonObject {
   if (message.type === "failure") return failed(message.error);
   if (message.type === "reject") {
-    return failed({ code: "CAPABILITY_UNAVAILABLE", message: message.reason, retryable: false });
+    const { reason } = message;
+    const isConflict = typeof reason !== "string" && reason.code === "id_reused";
+    return failed({ code: isConflict ? "INVALID_INPUT" : "CAPABILITY_UNAVAILABLE", message: reason, retryable: false });
   }
   assert(message.type === "result" && message.effort, "a guest sends nothing but the outcome of its own work");
   const { result, effort } = message;

@@ -46,7 +46,7 @@ export interface DelegateOptions {
   retryDelay?: number | string;
   /** The result waits for the owner. */
   review?: boolean;
-  /** An id that was used before gives that task again. */
+  /** The same request under an id that was used before gives that task again. Any other is refused. */
   id?: string;
   /** @internal */
   replacesDraft?: boolean;

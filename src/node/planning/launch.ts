@@ -3,9 +3,10 @@
 import type { JsonObject } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
 import { parseAmount } from "../../billing/amount.js";
-import { beginRun } from "../../engine/workflow/begin.js";
+import { launchRun } from "../../engine/workflow/launch.js";
 import { type Plan, planRun } from "../../engine/workflow/plan.js";
 import { readSettings } from "../../settings/queries.js";
+import { requestDigest } from "../../task/repeat.js";
 import { DEFAULT_DURATION_MS } from "../../task/task.js";
 import { readWorkflow } from "../../workflow/read.js";
 import type { Workflow } from "../../workflow/types.js";
@@ -23,7 +24,7 @@ export interface RunOptions {
   budget?: number | string;
   deadline?: string | Date;
   manual?: boolean;
-  /** An id that was used before gives that run again. */
+  /** The same request under an id that was used before gives that run again. Any other is refused. */
   id?: string;
 }
 
@@ -54,12 +55,15 @@ export function launch(
 ): Promise<string> {
   const { workflow } = plan;
   const deadline = options.deadline ?? workflow.deadline;
-  return engine.run(beginRun, plan, {
-    ...{
-      runId: options.id === undefined ? null : checkId(options.id),
-      request: request ?? workflow.request,
-      plannedBy,
-    },
+  const { name, steps, layout, budget, manual } = workflow;
+  // An instruction is the same request whatever a model makes of it this time.
+  const asked = plannedBy === "file" ? [name, steps, layout, budget, manual] : (options.parameters ?? {});
+  const budgetMicros = options.budget === undefined ? null : parseAmount(options.budget);
+  return engine.run(launchRun, plan, {
+    runId: options.id === undefined ? null : checkId(options.id),
+    digest: requestDigest([request, asked, budgetMicros, options.manual ?? false]),
+    request: request ?? workflow.request,
+    plannedBy,
     manual: options.manual ?? workflow.manual,
     deadlineMs: deadline === null ? world.nowMs() + DEFAULT_DURATION_MS : deadlineOf(deadline, world.nowMs()),
   });
