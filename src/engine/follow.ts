@@ -10,7 +10,11 @@ import type { Step } from "./engine.js";
 import { record } from "./record.js";
 
 /** Another look would find the same. */
-const FINAL: Partial<Record<ProblemCode, string>> = { a2a_task_gone: "TASK_NOT_FOUND", too_large: "INVALID_OUTPUT" };
+const FINAL: Partial<Record<ProblemCode, string>> = {
+  a2a_task_gone: "TASK_NOT_FOUND",
+  too_large: "INVALID_OUTPUT",
+  json_too_many_values: "INVALID_OUTPUT",
+};
 
 /** The timeline tells of a trouble once, however long it lasts. */
 export async function noteLookupFailure(step: Step, key: string, trouble: Problem): Promise<void> {

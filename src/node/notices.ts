@@ -3,7 +3,7 @@
 // None is sealed, so a notice has ids, names, codes and amounts, and nothing of what was asked or answered.
 
 import { explain, fail, inWords, type Problem, problem, problemOf } from "../base/error.js";
-import type { JsonObject } from "../base/json.js";
+import { type JsonObject, writeJson } from "../base/json.js";
 import { type Backoff, backoffMs, DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { noticeLines, ownLines } from "../catalogue/notes.js";
@@ -108,7 +108,7 @@ async function byWebhook(
     import("standardwebhooks"),
     import("../channel/http/post.js"),
   ]);
-  const [text, seconds] = [JSON.stringify(body), Math.floor(world.nowMs() / SECOND_MS)];
+  const [text, seconds] = [writeJson(body), Math.floor(world.nowMs() / SECOND_MS)];
   const headers = {
     "webhook-id": id,
     "webhook-timestamp": String(seconds),

@@ -5,6 +5,9 @@ import type { Resolver } from "../resolver.js";
 import { type Mail, splitHead } from "./parse.js";
 
 const MAX_SIGNATURES = 8;
+/** The library looks for each name in h= among all the headers. */
+const MAX_SIGNATURE_LENGTH = 8000;
+const MAX_HEADERS = 500;
 /** Needed even where a mail has none: without its Content-Type, a mail's attachments would read as its sender's words. */
 const ALWAYS_SIGNED = ["from", "subject", "content-type"];
 /**
@@ -53,6 +56,7 @@ export async function hasAlignedDkim(
 ): Promise<boolean | null> {
   const own = valuesOf(mail, "dkim-signature");
   if (own.length === 0 || own.length > MAX_SIGNATURES || !isUnambiguous(mail)) return false;
+  if (mail.headers.length > MAX_HEADERS || own.some(({ length }) => length > MAX_SIGNATURE_LENGTH)) return false;
   const [{ dkimVerify }, { default: readTags }] = await Promise.all([
     import("mailauth/lib/dkim/verify.js"),
     import("mailauth/lib/parse-dkim-headers.js"),

@@ -7,6 +7,10 @@ import { decodePart, unflowed } from "./charset.js";
 
 /** How many mails may be attached, in all and inside each other. */
 const MAX_ATTACHED = 5;
+/** A line costs far more to read than a byte does. They are counted as they are sent, and again as they are decoded. */
+const MAX_LINES = 1_000_000;
+const BYTES_FOR_A_LINE = 20;
+const [CR, LF] = [13, 10];
 /** RFC 5322, without the obsolete space before the colon. */
 const FIELD = /^[!-9;-~]+:/;
 /** A saved mail may open with it. */
@@ -74,7 +78,21 @@ function isPlain(head: string): boolean {
   return lines.every((line, index) => !line.includes("\r") && (FIELD.test(line) || (index > 0 && /^[ \t]/.test(line))));
 }
 
-async function parse(raw: Uint8Array, room: { attached: number }): Promise<Mail> {
+interface Room {
+  attached: number;
+  lines: number;
+  maxLines: number;
+}
+
+function countLines(bytes: Uint8Array, room: Room): void {
+  for (let index = 0; index < bytes.length; index++) {
+    const isEnd = bytes[index] === LF || (bytes[index] === CR && bytes[index + 1] !== LF);
+    if (isEnd && ++room.lines > room.maxLines) fail("too_many_lines", { limit: room.maxLines });
+  }
+}
+
+async function parse(raw: Uint8Array, room: Room): Promise<Mail> {
+  countLines(raw, room);
   const splitter = new Splitter();
   const { subject = "", from, messageId = null, headers } = await splitter.parse(raw);
   const mail: Mail = {
@@ -83,6 +101,7 @@ async function parse(raw: Uint8Array, room: { attached: number }): Promise<Mail>
   };
   for (const part of leavesOf(splitter.root)) {
     const [type, bytes] = [part.contentType.parsed.value, new Uint8Array(part.content ?? new ArrayBuffer(0))];
+    countLines(bytes, room);
     const isBody = part.contentDisposition.parsed.value !== "attachment";
     const isMail =
       /^message\/(rfc822|global)$/.test(type) ||
@@ -98,7 +117,8 @@ async function parse(raw: Uint8Array, room: { attached: number }): Promise<Mail>
 }
 
 export function parseMail(raw: Uint8Array): Promise<Mail> {
-  return parse(raw, { attached: MAX_ATTACHED }).catch((error: unknown) =>
+  const maxLines = Math.max(MAX_LINES, Math.floor(raw.length / BYTES_FOR_A_LINE));
+  return parse(raw, { attached: MAX_ATTACHED, lines: 0, maxLines }).catch((error: unknown) =>
     fail("mail_malformed", { detail: messageOf(error) }),
   );
 }
