@@ -16,7 +16,7 @@ const ON_POSTGRES = { globalSetup: ["test/support/postgres.ts"] };
 /** These are about a node's files, or touch no database, or make no query that another suite does not. */
 const ON_SQLITE_ALONE = [
   "test/{cli,docs,formats,backup,scripts,by-hand,vectors,refusals,choosing,samples,reading,senders,dispatch}.test.ts",
-  "test/{skill,service,mcp,meter,passphrase,ask,channels,sessions-send,surface}.test.ts",
+  "test/{skill,service,mcp,meter,passphrase,ask,channels,sessions-send,surface,model-keys}.test.ts",
 ];
 
 /** CI has time for no more than these on PostgreSQL. */
@@ -45,6 +45,7 @@ export default defineConfig(({ mode }) => {
         project("mail", ["test/mail/*.test.ts"], 120_000, { isolate: true }),
         project("openclaw", ["test/openclaw/*.test.ts"], 300_000, { globalSetup: ["test/openclaw/install.ts"] }),
         project("console", ["test/console/*.test.ts"], 180_000),
+        project("sandbox", ["test/sandbox/*.test.ts"], 90_000),
         project("examples", ["test/examples/*.test.ts"], 90_000),
         ...Array.from({ length: WORKERS }, (_, shard) => simulation(shard)),
         project("crash-sqlite", ["test/crash/{a2a,kills,sqlite}.test.ts"], HOUR, { env: load }),

@@ -128,16 +128,6 @@ test("help is also a command, and init's next steps suit a node with a URL", asy
   expect(await init("served", "--url", "http://127.0.0.1:7420")).toContain("registry load");
 });
 
-test("a model's key that would travel in the clear gets a warning", async () => {
-  const alice = await user("Alice");
-  const warningsAt = async (url) => {
-    const args = ["runner", "set", "model", "--base-url", url, "--model", "m", "--api-key-stdin"];
-    return (await alice.json(args, { input: "a-key" })).warnings.map(({ code }) => code);
-  };
-  expect(await warningsAt("http://model.test/v1")).toEqual(["model_key_exposed"]);
-  expect(await warningsAt("https://model.test/v1")).toEqual([]);
-});
-
 test("the locale chooses the language of help and errors, and codes never vary", async () => {
   const alice = await user("Alice", { env: { LANG: "zh_CN.UTF-8" } });
   expect((await alice.run(["delegate", "--help"])).stdout).toMatch(/用法：[\s\S]*预算/);

@@ -15,14 +15,28 @@ test("a model with no tools gets the text of text, .docx and PDF files", async (
   const model = await httpServer((_request, response) =>
     response.end(chatCompletion("Read.", { prompt_tokens: 9, completion_tokens: 9 })),
   );
-  await bob.node.setRunner({ kind: "model", baseUrl: model.url, model: "m" });
+  await bob.node.setRunner({ kind: "model", baseUrl: model.url, model: "m", sandbox: false });
   const broken = { name: "broken.pdf", bytes: fixture("report.pdf").bytes.subarray(0, 200) };
-  await alice.delegate(bob, { files: [GBK, fixture("contract.docx"), fixture("report.pdf"), IMAGE, broken] });
+  const id = await alice.delegate(bob, {
+    files: [GBK, fixture("contract.docx"), fixture("report.pdf"), IMAGE, broken],
+  });
   await settle(alice, bob);
   const prompt = model.requests[0].body.messages[1].content;
   for (const text of ["杭州", "合同条款 Contract terms", "Acme", "Quarterly revenue rose by 12%.", "第三季度收入增长"])
     expect(prompt).toContain(text);
   expect(prompt.match(/--- (.*) ---\n\(This file has no text/g)).toHaveLength(2);
+  expect((await alice.task(id)).result.notes).toContain("logo.png, broken.pdf");
+});
+
+test("a task none of whose files a model can read is refused with the reason, and costs nothing", async () => {
+  const { alice, bob } = await postOffice().pair({ manual: true });
+  const model = await httpServer((_request, response) => response.end(chatCompletion("A guess.")));
+  await bob.node.setRunner({ kind: "model", baseUrl: model.url, model: "m" });
+  const id = await alice.delegate(bob, { files: [IMAGE] });
+  await settle(alice, bob);
+  const error = { message: expect.stringMatching(/none could be read from logo\.png/) };
+  expect(await alice.task(id)).toMatchObject({ status: "rejected", error, bill: null });
+  expect([model.requests, await alice.funds()]).toMatchObject([[], { available: 10 }]);
 });
 
 test("the lines of a .docx paragraph stay apart", async () => {
@@ -35,7 +49,7 @@ test("a program finds the files in its folder, and hands back what it leaves in 
     if (description === "copy") fs.copyFileSync(files[0].path, "out/copy.png");
     else fs.symlinkSync(description, "out/key.txt");
     console.log("Done.")`;
-  await bob.node.setRunner({ kind: "command", program: process.execPath, args: ["-e", script] });
+  await bob.node.setRunner({ kind: "command", program: process.execPath, args: ["-e", script], sandbox: false });
   const copied = await alice.delegate(bob, { description: "copy", files: [IMAGE] });
   const prying = await alice.delegate(bob, { description: join(bob.home, "master.key") });
   await settle(alice, bob);

@@ -2,7 +2,10 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { realWorld } from "../src/base/world.js";
+import { openNode } from "../src/index.js";
+import { pairByHttp } from "./support/cli.js";
 import { modelServer, REAL_KEY } from "./support/model.js";
 import { storedText } from "./support/place.js";
 import { expectSoundBooks, postOffice, settle } from "./support/post.js";
@@ -20,7 +23,7 @@ async function friends(script, decide) {
   const { alice, bob } = await postOffice().pair({ manual: true });
   writeFileSync(program, CALL + script);
   const runner = { kind: "command", program: process.execPath, args: [program], meter: model.url, apiKey: REAL_KEY };
-  await bob.node.setRunner(runner);
+  await bob.node.setRunner({ ...runner, sandbox: false });
   return { alice, bob, model };
 }
 
@@ -45,7 +48,7 @@ test("a runner that calls the model in an endless loop, from four processes at o
      import { appendFileSync, readFileSync } from "node:fs";
      const pids = ${JSON.stringify(pids)};
      appendFileSync(pids, process.pid + "\\n");
-     if (!process.argv[2]) for (const name of "abc") spawn(process.execPath, [process.argv[1], name], { detached: true });
+     if (!process.argv[2]) for (const name of "abc") spawn(process.execPath, [process.argv[1], name]);
      while (readFileSync(pids, "utf8").split("\\n").length < 5) await new Promise((next) => setTimeout(next, 10));
      for (let turn = 0; ; turn++) await call({ user: String(process.pid), stream: turn % 2 === 0, max_tokens: 900 }).catch(() => {});`,
     () => ({ output: 1e6 }),
@@ -86,9 +89,36 @@ test("OpenClaw is not started without the meter that its owner was promised, and
     writeFileSync(configFile, JSON.stringify({ agents: { defaults: { model: "own/m" } }, models: { providers } }));
   };
   write(REAL_KEY);
-  expect(await bob.node.setRunner({ kind: "openclaw", program: "cat", configFile })).toMatchObject({ metered: true });
+  expect(await bob.node.setRunner({ kind: "openclaw", program: "cat", configFile, sandbox: false })).toMatchObject({
+    metered: true,
+  });
   write({ source: "env", id: "UNSET_MODEL_KEY" });
   expect((await bob.node.doctor()).checks.at(-1)).toMatchObject({ problem: { code: "openclaw_meter_lost" } });
-  await bob.node.setRunner({ kind: "command", program: "echo", args: ['{"reject": "No"}'] });
+  await bob.node.setRunner({ kind: "command", program: "echo", args: ['{"reject": "No"}'], sandbox: false });
   expect((await bob.node.doctor({ tryRunner: true })).checks.at(-1)).toMatchObject({ status: "failed" });
+});
+
+test("what the meter has counted outlasts a kill, and uses up the peer's allowance", async () => {
+  const model = await modelServer(() => ({ input: 30_000 }));
+  const { alice, bob } = await pairByHttp();
+  const [program, called] = [join(bob.folder, "agent.mjs"), join(bob.folder, "called")];
+  writeFileSync(
+    program,
+    `${CALL} await call(); (await import("node:fs")).writeFileSync(${JSON.stringify(called)}, ""); setInterval(() => {}, 1000)`,
+  );
+  const flags = ["--no-sandbox", "--meter", model.url, "--api-key-stdin"];
+  await bob.json(["runner", "set", "command", ...flags, "--", process.execPath, program], { input: REAL_KEY });
+  const serving = await bob.serve();
+  await alice.json(["delegate", "--to", "Bob", "First"]);
+  await eventually(() => readFileSync(called));
+  await serving.stop("SIGKILL");
+
+  const node = await openNode({ home: bob.home, world: { ...realWorld, nowMs: () => Date.now() + 60_000 } });
+  onTestFinished(() => node.close());
+  await node.config.set("maxTokensPerPeerPerDay", 30_000);
+  await node.sync();
+  expect(await node.tasks.list()).toMatchObject([
+    { status: "rejected", error: { message: expect.stringContaining("maxTokensPerPeerPerDay") } },
+  ]);
+  expect(model.spent.calls).toBe(1);
 });

@@ -86,7 +86,7 @@ test("the command line takes it on standard input, and an old one stops working"
 
 test("nor may it settle a bill by hand, change the mailbox, or take a task from the owner's runner", async () => {
   const { alice, bob } = await postOffice().pair({ manual: true });
-  await bob.node.setRunner({ kind: "command", program: "cat" });
+  await bob.node.setRunner({ kind: "command", program: "cat", sandbox: false });
   const id = await alice.delegate(bob);
   await settle(alice, bob);
   await alice.delegate(bob);

@@ -4,6 +4,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, type FinishReason, generateText, type LanguageModelUsage, RetryError } from "ai";
 import { Agent, fetch as patientFetch } from "undici";
 import { fail, messageOf } from "./error.js";
+import { checkKeyRoute } from "./model-key.js";
 
 /** Node's own fetch gives up after five minutes of silence, and the turn would be paid for again. The caller's signal ends it. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
@@ -12,6 +13,7 @@ export interface ModelEndpoint {
   baseUrl: string;
   model: string;
   apiKey: string | null;
+  allowHttp?: string;
 }
 
 export interface ModelTurn {
@@ -39,7 +41,11 @@ function wantsNewLimitName(thrown: unknown): boolean {
   return APICallError.isInstance(error) && error.statusCode === 400 && error.message.includes("max_completion_tokens");
 }
 
-export function askModel({ baseUrl, model, apiKey }: ModelEndpoint, turn: ModelTurn): Promise<ModelReply> {
+export async function askModel(
+  { baseUrl, model, apiKey, allowHttp }: ModelEndpoint,
+  turn: ModelTurn,
+): Promise<ModelReply> {
+  checkKeyRoute(baseUrl, apiKey, allowHttp);
   const ask = (transformRequestBody?: typeof withNewLimitName): Promise<ModelReply> => {
     const endpoint = createOpenAICompatible({
       name: "model",

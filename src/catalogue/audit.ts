@@ -83,5 +83,6 @@ export const auditActions = {
   mailbox_changed: ["Mailbox changed", "更改邮箱"],
   runner_changed: ["Runner changed", "更改执行器"],
   node_created: ["Node created", "创建节点"],
+  node_restored: ["Node restored", "恢复节点"],
   bodies_dropped: ["Old texts dropped", "清除过期内容"],
 } as const;

@@ -301,6 +301,14 @@ export const help = {
   servePort: ["the port (default: the one in the node's url, or 7420)", "端口（默认为节点 url 中的端口，或 7420）"],
   sync: ['one round without "serve": send, fetch, work, send', "不启动 serve，执行一轮：发送、收取、处理、再发送"],
   backup: ["copy the database into a new file, also while the node runs", "把数据库复制到新文件，节点运行时也可执行"],
+  restore: [
+    "check a backup with its master key, then make its node in a folder that holds none",
+    "用主密钥核对备份，通过后在没有节点的目录中恢复该节点",
+  ],
+  restoreKey: [
+    "the master key's file (default: master.key in the folder, or ERRANDRY_MASTER_KEY)",
+    "主密钥文件（默认为目录中的 master.key，或 ERRANDRY_MASTER_KEY）",
+  ],
   database: ["where the node keeps its data", "节点的数据库"],
   databaseMove: [
     "move a stopped SQLite node to the PostgreSQL at ERRANDRY_DATABASE_URL, and verify the copy",
@@ -401,6 +409,14 @@ export const help = {
   runnerList: ["the runner of each capability", "查看各能力的执行器"],
   runnerRemove: ["leave a capability to the runner of all other tasks", "让某项能力改用通用执行器"],
   runnerCapability: ["for this capability's tasks alone", "仅用于该能力的任务"],
+  runnerRead: ["let it read this file or folder; repeat for more", "允许它读取该文件或文件夹，可重复"],
+  runnerWrite: ["let it read and change this file or folder; repeat for more", "允许它读写该文件或文件夹，可重复"],
+  runnerNetwork: ["leave it the network beside the meter", "除计量器外，也允许它访问网络"],
+  runnerNoSandbox: [
+    "work on peers' tasks and files with no sandbox, with all your own rights",
+    "不使用沙箱，以你的全部权限处理对方的任务和文件",
+  ],
+  runnerAllowHttp: ["let the model's key go to this one host unencrypted", "允许把模型密钥以明文发往这一台主机"],
   runnerMeter: [
     "the model provider's base URL; the program reaches it through the meter, which keeps it within the budget",
     "模型服务的接口地址；程序经计量器访问它，不会超出预算",

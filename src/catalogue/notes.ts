@@ -95,6 +95,10 @@ export const notes = {
   chat_down: ["The chat on {channel} is not being read. {trouble}", "{channel} 群聊目前无法读取。{trouble}"],
   chat_up: ["The chat on {channel} is being read again.", "{channel} 群聊已恢复读取。"],
   mailbox_up: ["The mailbox is being read again.", "邮箱已恢复读取。"],
+  runner_blocked: [
+    "The task waits, since its runner cannot start. {trouble}",
+    "执行器无法启动，任务正在等待。{trouble}",
+  ],
   job_failed: ["A background job failed, and will be tried again. {trouble}", "后台作业失败，稍后重试。{trouble}"],
 } as const;
 

@@ -10,6 +10,7 @@ import { mailProblems } from "./problems/mail.js";
 import { nodeProblems } from "./problems/node.js";
 import { providerProblems } from "./problems/providers.js";
 import { relayProblems } from "./problems/relays.js";
+import { sandboxProblems } from "./problems/sandbox.js";
 import { wireProblems } from "./problems/wire.js";
 import { workProblems } from "./problems/work.js";
 import { workflowProblems } from "./problems/workflows.js";
@@ -29,6 +30,7 @@ export const problems = {
   ...fileProblems,
   ...workspaceProblems,
   ...agentProblems,
+  ...sandboxProblems,
   ...workflowProblems,
   ...adminProblems,
   ...a2aProblems,

@@ -217,6 +217,11 @@ export const screens = {
   ],
   bodiesDropped: ["Bodies dropped", "正文清除于"],
   backedUp: ["Wrote {file} ({bytes} bytes).", "已写入 {file}（{bytes} 字节）。"],
+  restored: [
+    "Restored {name} in {home}, as it was at {time}.\nThe master key opens all {secrets} secrets. {ledgerEntries} ledger entries and {auditEntries} audit entries verify.\nHead: {head}",
+    "已在 {home} 恢复 {name}，数据截至 {time}。\n主密钥可解开全部 {secrets} 项机密；{ledgerEntries} 条账本分录和 {auditEntries} 条审计记录均核对无误。\n链头：{head}",
+  ],
+  check_masterKey: ["Master key", "主密钥"],
   moved: [
     "Copied {rows} rows, and read them all back the same. The ledger and the audit log verify.\nHead: {head}\n\nFrom now on, give every command and instance ERRANDRY_DATABASE_URL and the same master key.",
     "已复制 {rows} 行，读回后全部一致，账本和审计日志均核对无误。\n链头：{head}\n\n此后每个命令和实例都需要 ERRANDRY_DATABASE_URL 和同一个主密钥。",
@@ -403,6 +408,21 @@ export const screens = {
   countedBy_estimate: ["from the length of the texts", "按文本长度估算"],
   tools: ["Tools granted", "已授予的工具"],
   passphrase: ["Passphrase", "口令"],
+  inSandbox: [
+    "It runs in a sandbox, which never shows the node's folder (--read and --write grant more):",
+    "它在沙箱中运行，永远看不到节点的文件夹（可用 --read 和 --write 授予更多）：",
+  ],
+  noSandbox: [
+    "It runs with no sandbox, so a peer's task can reach all that you can, the node's keys too.",
+    "它不在沙箱中运行，因此对方的任务能访问你能访问的一切，包括节点的密钥。",
+  ],
+  reads: ["Reads", "可读"],
+  writes: ["Writes", "可写"],
+  network: ["Network", "网络"],
+  theSystem: ["the system's programs and libraries", "系统的程序和库"],
+  itsTaskFolder: ["its task's folder", "本任务的文件夹"],
+  networkAll: ["all of it", "全部"],
+  networkMeter: ["only the meter (--network gives all of it)", "仅计量器（加上 --network 可访问全部）"],
   meterOn: [
     "The meter counts its model calls, and holds each task to its budget.",
     "计量器会统计它的每次模型调用，并确保每个任务不超预算。",

@@ -82,7 +82,9 @@ export async function setRunner(
   const others = (await readRunners(step.db)).filter((runner) => runner.capability !== capability);
   await chosenRunners.write(step.db, config ? [...others, { ...config, capability }] : others);
   await step.vault.write(step.db, `modelKey:${capability ?? ""}`, modelKey);
-  await step.audit("runner_changed", { details: { kind: config?.kind ?? null, capability } });
+  await step.audit("runner_changed", {
+    details: { kind: config?.kind ?? null, capability, ...(config?.sandbox === false && { sandbox: false }) },
+  });
   // Those that were put aside for the owner may now have a runner.
   for await (const { key, createdAtMs } of eachTask(step.db, { role: "provider", statuses: ["pending"] })) {
     if (await step.hasJob("run", key)) await step.putJob("run", key, Math.min(createdAtMs, step.nowMs));

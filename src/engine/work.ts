@@ -6,6 +6,7 @@ import { formatMicros, fromMicros } from "../billing/amount.js";
 import { newBill } from "../billing/bill.js";
 import { budgetFor, calculateBill } from "../billing/price.js";
 import { addUsage, sumUsage } from "../billing/usage.js";
+import { readEvents } from "../feed/queries.js";
 import { bytesIn, excessOf, packFiles } from "../file/files.js";
 import { addBlobs } from "../file/queries.js";
 import { fitsOnWire } from "../message/size.js";
@@ -20,6 +21,7 @@ import { applyAsProvider } from "./advance.js";
 import { type Allowance, allowanceFor, exhausted, ownPrice } from "./allowance.js";
 import { callbackOf, isOnOrigin } from "./callbacks.js";
 import type { Step } from "./engine.js";
+import { record } from "./record.js";
 
 const BYTES_OF_A_TOKEN = 4;
 const PRESUMED_ANSWER_TOKENS = 1000;
@@ -42,7 +44,7 @@ async function dataAccessOf(step: Step, task: Task): Promise<DataAccess | null> 
 }
 
 /** What an attempt counts for against the allowances until it reports, which one that is cut short never does. */
-function presumedTokens({ brief: { description, requirements, input } }: Task): number {
+export function presumedTokens({ brief: { description, requirements, input } }: Task): number {
   const sizeBytes = Buffer.byteLength([description, ...requirements, asText(input)].join());
   return Math.ceil(sizeBytes / BYTES_OF_A_TOKEN) + PRESUMED_ANSWER_TOKENS;
 }
@@ -80,6 +82,15 @@ export async function startWork(step: Step, key: string): Promise<Assignment | "
   // An attempt that died with the node left its reservation, and two such would wait for each other.
   if (task.reservedTokens > 0) await saveTask(step.db, { ...task, reservedTokens: 0 }, task);
   return "wait";
+}
+
+/** Puts into a task's timeline why its runner cannot start, once for each reason. */
+export async function noteBlocked(step: Step, key: string, trouble: Problem): Promise<void> {
+  const told = (await readEvents(step.db, { taskKey: key })).findLast(
+    ({ note }) => note.name === "runner_blocked",
+  )?.note;
+  if (told && "trouble" in told && told.trouble.code === trouble.code) return;
+  await record(step, await getTask(step.db, key), { name: "runner_blocked", trouble });
 }
 
 /**
@@ -145,22 +156,32 @@ async function eventOf(step: Step, task: Task, outcome: WorkOutcome, isBilled: b
   return { type: "finished", result: { ...outcome.result, files }, usage, bill };
 }
 
-/** What an attempt reports takes the place of what was presumed of it, whether or not it is billed. */
-async function countUsage(step: Step, task: Task, outcome: WorkOutcome, wasPresumed: boolean): Promise<void> {
+/** Counts tokens of an attempt that is still under way, so that they outlast a kill. */
+export async function countMetered(step: Step, started: Task, tokens: number): Promise<void> {
+  await addUsage(step.db, started.peerId, started.startedAtMs ?? step.nowMs, tokens);
+}
+
+/** What an attempt reports takes the place of the tokens that are `booked` for it already, whether or not it is billed. */
+async function countUsage(step: Step, task: Task, outcome: WorkOutcome, booked: number): Promise<void> {
   const tokens = "usage" in outcome ? outcome.usage.tokenCount : "needsTokens" in outcome ? 0 : outcome.tokenCount;
   if (tokens === undefined) return;
-  const atMs = (wasPresumed && task.startedAtMs) || step.nowMs;
-  await addUsage(step.db, task.peerId, atMs, tokens - (wasPresumed ? presumedTokens(task) : 0));
+  await addUsage(step.db, task.peerId, (booked > 0 && task.startedAtMs) || step.nowMs, tokens - booked);
 }
 
 /** A runner's outcome. That of an attempt which another has replaced is dropped, so only one is ever billed. */
-export async function finishWork(step: Step, key: string, attempt: number, outcome: WorkOutcome): Promise<void> {
+export async function finishWork(
+  step: Step,
+  key: string,
+  attempt: number,
+  outcome: WorkOutcome,
+  booked: number,
+): Promise<void> {
   const task = await getTask(step.db, key);
   if (task.attempt !== attempt) return;
   // Work that was cancelled or ran late has cost its tokens too.
   const isCutOff = task.status === "cancelled" || task.status === "timeout";
   const isAtWork = task.status === "running" && task.waitingFor === null;
-  if (isCutOff || isAtWork) await countUsage(step, task, outcome, true);
+  if (isCutOff || isAtWork) await countUsage(step, task, outcome, booked);
   if (!isAtWork) return;
   // A result in the wrong format is worth sending while its requester can still ask for it to be redone.
   const misfit = "result" in outcome && !mayRedo(task) ? checkResult(task, outcome.result) : null;
@@ -170,8 +191,8 @@ export async function finishWork(step: Step, key: string, attempt: number, outco
 }
 
 /** An attempt that was stopped has no outcome, but it may know what it has cost. */
-export async function countCutShort(step: Step, started: Task, outcome: WorkOutcome): Promise<void> {
-  await countUsage(step, started, outcome, true);
+export async function countCutShort(step: Step, started: Task, outcome: WorkOutcome, booked: number): Promise<void> {
+  await countUsage(step, started, outcome, booked);
 }
 
 /** The owner's outcome. Unlike a runner, the owner can mend a flaw and try again, so a flaw changes nothing. */
@@ -185,7 +206,12 @@ export async function finishByHand(
   const flaw =
     (await sizeFault(step, task, outcome)) ?? ("result" in outcome ? checkResult(task, outcome.result) : null);
   if (flaw) throw new NodeError(flaw);
-  await countUsage(step, task, outcome, task.status === "running" && task.startedAtMs !== null);
+  await countUsage(
+    step,
+    task,
+    outcome,
+    task.status === "running" && task.startedAtMs !== null ? presumedTokens(task) : 0,
+  );
   const finished = await applyAsProvider(step, task, await eventOf(step, task, outcome, isBilled));
   if ("refused" in finished) fail(finished.refused);
 }

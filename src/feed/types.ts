@@ -29,6 +29,7 @@ export type Note =
       name: "output_differs" | "callback_unreadable" | "mailbox_down" | "job_failed" | "notice_failed";
       trouble: Problem;
     }
+  | { name: "runner_blocked"; trouble: Problem }
   | { name: "mailbox_up" }
   | { name: "chat_down"; channel: string; trouble: Problem }
   | { name: "chat_up"; channel: string }

@@ -4,21 +4,19 @@ import { inWords } from "../base/error.js";
 import { iso } from "../base/time.js";
 import type { Assignment } from "../engine/work.js";
 import { filesAsText, packFiles } from "../file/files.js";
-import { readFiles } from "../file/queries.js";
-import { textsOf } from "../file/text.js";
+import { type Reading, textsOf } from "../file/text.js";
+import type { GivenFile } from "../file/types.js";
 import type { Job } from "../runner/runner.js";
 import type { Task, WorkOutcome } from "../task/types.js";
-import type { Context } from "./context.js";
 
 export async function jobOf(
-  { store }: Context,
   { task, maxTokens, data, tools }: Assignment,
-  signal: AbortSignal,
+  files: GivenFile[],
+  reading: Reading,
 ): Promise<Job> {
-  const { key, taskId, attempt, peerId, peerName, brief, context, deadlineMs, exchanges, round } = task;
+  const { taskId, attempt, peerId, peerName, brief, context, deadlineMs, exchanges, round } = task;
   const hasContext = context.parentTaskId !== null || context.customerId !== null || context.relatedTasks.length > 0;
-  const files = brief.files.length === 0 ? [] : await store.read((db) => readFiles(db, key, brief.files));
-  const texts = files.length === 0 ? [] : await textsOf(files, signal);
+  const texts = files.length === 0 ? [] : await textsOf(files, reading);
   const redo = task.redos.at(-1);
   return {
     taskId,
@@ -42,12 +40,16 @@ export async function jobOf(
 }
 
 /** A peer that takes no files gets their text: after the result, or in its notes where that would spoil JSON. */
-export async function fitToPeer({ traits, brief }: Task, outcome: WorkOutcome): Promise<WorkOutcome> {
+export async function fitToPeer(
+  { traits, brief }: Task,
+  outcome: WorkOutcome,
+  reading?: Reading,
+): Promise<WorkOutcome> {
   if (!("files" in outcome) || outcome.files.length === 0 || traits.takesFiles) return outcome;
   const { files, blobs } = packFiles(outcome.files);
   const named = files.map(({ name, sha256 }) => ({ name, bytes: blobs.get(sha256) ?? new Uint8Array() }));
   const { result } = outcome;
   const field = result.format === "json" || brief.outputFormat === "json" ? "notes" : "content";
-  const text = [result[field] ?? [], filesAsText(await textsOf(named))].flat().join("\n\n");
+  const text = [result[field] ?? [], filesAsText(await textsOf(named, reading))].flat().join("\n\n");
   return { ...outcome, files: [], result: { ...result, [field]: text } };
 }

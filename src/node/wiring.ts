@@ -13,9 +13,9 @@ import type { Dialect, Subject } from "../dialect/dialect.js";
 import type { Translator } from "../engine/engine.js";
 import { resolveCredential } from "../peer/credential.js";
 import { CHATS } from "../peer/reach.js";
-import type { Runner } from "../runner/runner.js";
+import type { RunLimits, Runner } from "../runner/runner.js";
 import { readSettings } from "../settings/queries.js";
-import type { ChosenRunner } from "../settings/types.js";
+import type { ChosenRunner, RunnerConfig } from "../settings/types.js";
 import type { Db } from "../store/schema.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
@@ -112,20 +112,22 @@ export function modelKeyOf({ vault }: Context, db: Db, { capability }: ChosenRun
 
 /** What does the work: this process's own function if it has one, or else what the owner chose. */
 export async function loadRunner(context: Context, config: ChosenRunner, key: string | null): Promise<Runner> {
-  const { store, provider } = context;
-  if (provider) return { work: (job, signal) => provider(job, signal), upstream: null };
+  const { store, provider, home } = context;
+  if (provider)
+    return { work: (job, signal) => provider(job, signal), upstream: null, reach: null, opensFiles: () => true };
+  return runnerOf(config, key, { ...(await store.read(readSettings)), nodeFolder: home });
+}
+
+export async function runnerOf(config: RunnerConfig, key: string | null, limits: RunLimits): Promise<Runner> {
   assert(config.kind !== "manual", "the owner's own work is given to no runner");
-  const limits = await store.read(readSettings);
   switch (config.kind) {
     case "model":
-      return { work: (await import("../runner/model.js")).modelRunner(config, key), upstream: null };
+      return (await import("../runner/model.js")).modelRunner(config, key);
     case "openclaw":
       return (await import("../runner/agents/openclaw.js")).openclawRunner(config, key, limits);
-    case "command": {
-      const work = config.preset
-        ? (await import("../runner/agents/presets.js")).presetRunner(config.preset, config, limits)
-        : (await import("../runner/command.js")).commandRunner(config, limits);
-      return { work, upstream: config.meter ? { baseUrl: config.meter, key } : null };
-    }
+    case "command":
+      return config.preset
+        ? (await import("../runner/agents/presets.js")).presetRunner(config.preset, config, key, limits)
+        : (await import("../runner/command.js")).commandRunner(config, key, limits);
   }
 }

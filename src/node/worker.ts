@@ -15,6 +15,8 @@ export interface Done {
   againAtMs?: number;
   /** It could not be done now, so a single round does not come back to it. */
   stalled?: boolean;
+  /** Puts off a worker that stays, which would otherwise come straight back. A single round ends, and the next may try at once. */
+  restMs?: number;
 }
 
 /** One kind of job. Each kind has its own slots, so slow work never delays a send. */
@@ -97,12 +99,17 @@ class Worker {
   }
 
   async #work(lane: Lane, job: Job, signal: AbortSignal): Promise<void> {
-    const { againAtMs, stalled } = await lane.handle(job, signal).catch(async (error: unknown): Promise<Done> => {
+    const {
+      againAtMs,
+      stalled,
+      restMs = 0,
+    } = await lane.handle(job, signal).catch(async (error: unknown): Promise<Done> => {
       await report(this.#context, error);
       return { againAtMs: this.#context.world.nowMs() + backoffMs(AFTER_ERROR, job.attempts), stalled: true };
     });
     if (stalled && this.#once) this.#stalled.push(job);
-    await this.#queue.finish(job, againAtMs).catch((error: unknown) => report(this.#context, error));
+    const dueAtMs = againAtMs === undefined || this.#once ? againAtMs : againAtMs + restMs;
+    await this.#queue.finish(job, dueAtMs).catch((error: unknown) => report(this.#context, error));
   }
 
   #renew(): void {

@@ -4,16 +4,30 @@ import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { fail } from "../base/error.js";
 import { isObject, type JsonLimits, parseJson, tryParseJson } from "../base/json.js";
+import { checkKeyRoute } from "../base/model-key.js";
 import { REDACTED } from "../base/names.js";
 import { decodeText, withoutSecrets } from "../base/text.js";
+import { execute, passed } from "../sandbox/execute.js";
+import { inRunFolder } from "../sandbox/folder.js";
+import type { Ceilings, Env } from "../sandbox/types.js";
 import type { ProgramConfig } from "../settings/types.js";
 import { type Answer, isAnswer } from "./answer.js";
-import { type Env, execute, passed } from "./execute.js";
-import type { MeterAccess } from "./meter/meter.js";
-import type { RunLimits, Work } from "./runner.js";
-import { gather, inScratch, layOut } from "./scratch.js";
+import { gather, layOut } from "./files.js";
+import type { MeterAccess, Upstream } from "./meter/meter.js";
+import { policyOf, reachOf } from "./reach.js";
+import type { RunLimits, Runner, Work } from "./runner.js";
 
 const ABSOLUTE_PATH = /(?<![\w:/.-])(file:\/\/|[A-Za-z]:)?([\\/][^\s\\/'"`:,;)]+){2,}/g;
+
+export function upstreamOf({ meter, allowHttp }: ProgramConfig, key: string | null): Upstream | null {
+  if (!meter) return null;
+  checkKeyRoute(meter, key, allowHttp);
+  return { baseUrl: meter, key };
+}
+
+export function ceilingsOf(limits: RunLimits): Ceilings {
+  return { ...limits, maxOutputBytes: limits.maxMessageBytes };
+}
 
 /** The variables by which the SDKs of OpenAI and Anthropic find their server. */
 export function meterEnv(meter: MeterAccess | null): Env {
@@ -46,17 +60,21 @@ function discreet(answer: object, env: Env, paths: string[]): Answer {
   } as Answer;
 }
 
-export function commandRunner({ program, args, env: names }: ProgramConfig, limits: RunLimits): Work {
-  return (job, signal, meter) =>
-    inScratch(async (folder) => {
-      const env = { ...passed(names), ...meterEnv(meter) };
-      const input = `${JSON.stringify({ ...job, files: await layOut(folder, job.files) })}\n`;
-      const launch = { program, args, env, input, folder, cwd: folder };
-      const { status, stdout, stderr } = await execute(launch, limits.maxMessageBytes, signal);
+export function commandRunner(config: ProgramConfig, key: string | null, limits: RunLimits): Runner {
+  const { program, args } = config;
+  const upstream = upstreamOf(config, key);
+  const reach = reachOf(config, limits.nodeFolder, upstream !== null);
+  const work: Work = (job, signal, meter) =>
+    inRunFolder(async (folder) => {
+      const env = { ...passed(config.env), ...meterEnv(meter) };
+      const input = `${JSON.stringify({ ...job, files: await layOut(folder.work, job.files) })}\n`;
+      const launch = { program, args, env, input, folder, policy: policyOf(reach, limits.nodeFolder, meter) };
+      const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal);
       if (status !== 0) fail("program_failed", { status, detail: stderr });
       const answer = answerIn(decodeText(stdout), limits);
-      const files = "result" in answer && { files: await gather(folder, answer.files, limits.maxFileBytes) };
-      const paths = [folder, program, ...args, homedir()].filter((each) => isAbsolute(each) && each.length > 3);
+      const files = "result" in answer && { files: await gather(folder.work, answer.files, limits.maxFileBytes) };
+      const paths = [folder.root, program, ...args, homedir()].filter((each) => isAbsolute(each) && each.length > 3);
       return discreet({ ...answer, ...files }, env, paths);
     });
+  return { work, upstream, reach, opensFiles: () => true };
 }

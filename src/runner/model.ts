@@ -3,12 +3,13 @@
 import type { LanguageModelUsage } from "ai";
 import { problem } from "../base/error.js";
 import { askModel } from "../base/model.js";
+import { checkKeyRoute } from "../base/model-key.js";
 import type { TokenCounts } from "../billing/types.js";
 import { filesAsText } from "../file/files.js";
 import type { RunnerConfig } from "../settings/types.js";
 import { countAt, countsOf } from "./counts.js";
 import { tokensUpTo } from "./estimate.js";
-import { instructionFor, NeedsMoreTokens, type Provider, RunFailed, textOf } from "./runner.js";
+import { instructionFor, NeedsMoreTokens, type Provider, RunFailed, type Runner, textOf } from "./runner.js";
 
 type Model = Extract<RunnerConfig, { kind: "model" }>;
 
@@ -25,8 +26,9 @@ function reported({
   return countsOf(inputTokens, inputTokenDetails.cacheReadTokens ?? 0, outputTokens, countAt(raw, "total_tokens"));
 }
 
-export function modelRunner({ baseUrl, model, maxOutputTokens }: Model, apiKey: string | null): Provider {
-  return async (job, abortSignal) => {
+export function modelRunner({ baseUrl, model, maxOutputTokens, allowHttp }: Model, apiKey: string | null): Runner {
+  checkKeyRoute(baseUrl, apiKey, allowHttp);
+  const work: Provider = async (job, abortSignal) => {
     // The peer's text goes in the user message alone.
     const system = instructionFor(job);
     const prompt = [textOf(job), ...filesAsText(job.files)].join("\n\n");
@@ -36,11 +38,12 @@ export function modelRunner({ baseUrl, model, maxOutputTokens }: Model, apiKey: 
     if (limit < Math.min(MIN_OUTPUT_TOKENS, maxOutputTokens)) throw new NeedsMoreTokens(promptTokens);
 
     const turn = { system, prompt, maxOutputTokens: limit, abortSignal };
-    const { text, usage, finishReason } = await askModel({ baseUrl, model, apiKey }, turn);
+    const { text, usage, finishReason } = await askModel({ baseUrl, model, apiKey, allowHttp }, turn);
     // The library gives a refusal's words, and whatever a filter had let through, as if they were the answer.
     if (finishReason === "content-filter")
       throw new RunFailed(problem("model_declined", { server: baseUrl }), reported(usage));
     const notes = finishReason === "length" ? `The answer was cut off at ${limit} output tokens.` : undefined;
     return { result: text, usage: reported(usage), notes };
   };
+  return { work, upstream: null, reach: null, opensFiles: () => false };
 }

@@ -1,6 +1,6 @@
 // One attempt at a job: within its time, behind the meter if it has one, and with an outcome however it ends.
 
-import { messageOf, NodeError, type Problem, problem, problemOf } from "../base/error.js";
+import { excerpt, messageOf, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
 import type { TaskError, WorkOutcome } from "../task/types.js";
 import { totalOf } from "./counts.js";
@@ -13,12 +13,14 @@ const ANSWER_ROOM_TOKENS = 1000;
 /** For calls that a runner has left unfinished, whose counts are still to come. */
 const LAST_CALLS_MS = 5 * SECOND_MS;
 const CUT_SHORT = "The budget ran out during the work, so the result may be incomplete.";
+/** A smaller task may get by, so the requester is told of these. */
+const CEILINGS: ProblemCode[] = ["runner_flooded", "runner_over_memory", "runner_over_processes", "runner_over_disk"];
 
 /** The requester learns only how it failed. The cause may name paths and servers, and stays in our timeline. */
 function failureOf(error: unknown): WorkOutcome {
   if (error instanceof NeedsMoreTokens) return { needsTokens: error.promptTokens + ANSWER_ROOM_TOKENS };
   const cause = error instanceof NodeError ? problemOf(error) : problem("runner_threw", { detail: messageOf(error) });
-  const message = cause.code === "runner_flooded" ? cause : problem("runner_failed");
+  const message = CEILINGS.includes(cause.code) ? cause : problem("runner_failed");
   const spent = error instanceof RunFailed && error.counts && { tokenCount: totalOf(error.counts) };
   return { error: { code: "INTERNAL_ERROR", message }, cause, ...spent };
 }
@@ -55,23 +57,34 @@ function metered(outcome: WorkOutcome, tally: Meter["tally"], job: Job): WorkOut
   }
   if ("question" in outcome) return { ...outcome, tokenCount, spent: usage };
   if (!("result" in outcome)) return { ...outcome, tokenCount };
-  const notes = [outcome.result.notes, (isCutShort || neededTokens !== null) && CUT_SHORT].filter(Boolean).join(" ");
-  return { ...outcome, result: { ...outcome.result, notes: notes || null }, usage };
+  return withNote({ ...outcome, usage }, (isCutShort || neededTokens !== null) && CUT_SHORT);
 }
 
+function withNote(outcome: WorkOutcome, note: string | false): WorkOutcome {
+  if (!note || !("result" in outcome)) return outcome;
+  const { result } = outcome;
+  return { ...outcome, result: { ...result, notes: result.notes ? `${result.notes} ${note}` : note } };
+}
+
+/** `onCount` gets the meter's total after each call, and the runner's call ends only when that has returned. */
 export async function perform(
-  load: () => Promise<Runner>,
+  loading: Promise<Runner>,
   job: Job,
   signal: AbortSignal,
   maxRunSeconds: number,
+  onCount?: (tokens: number) => Promise<void>,
 ): Promise<WorkOutcome> {
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), maxRunSeconds * SECOND_MS);
   try {
+    const { work, upstream, opensFiles } = await loading;
+    const unread = opensFiles(job) ? [] : job.files.filter(({ text }) => text === null).map(({ name }) => name);
+    const names = unread.join(", ");
+    if (unread.length > 0 && unread.length === job.files.length)
+      return { reject: problem("files_not_readable", { names }) };
     const promptTokens = await tokensUpTo(textOf(job), job.maxTokens - 1);
     if (promptTokens >= job.maxTokens) throw new NeedsMoreTokens(promptTokens);
-    const { work, upstream } = await load();
-    const meter = upstream && (await (await import("./meter/meter.js")).openMeter(upstream, job.maxTokens));
+    const meter = upstream && (await (await import("./meter/meter.js")).openMeter(upstream, job.maxTokens, onCount));
     const stop = AbortSignal.any([signal, late.signal, ...(meter ? [meter.overrun] : [])]);
     const outcome = await attempt(work, job, stop, meter).catch((error: unknown) =>
       late.signal.aborted
@@ -81,7 +94,9 @@ export async function perform(
           : failureOf(error),
     );
     await meter?.close(signal.aborted ? 0 : LAST_CALLS_MS);
-    return meter ? metered(outcome, meter.tally, job) : outcome;
+    const without =
+      unread.length > 0 && `No text could be read from ${excerpt(names)}, so the work was done without that.`;
+    return withNote(meter ? metered(outcome, meter.tally, job) : outcome, without);
   } catch (error) {
     return failureOf(error);
   } finally {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { JOB, LIMITS, performed } from "../../test/support/job.js";
+import { bareScript, JOB, LIMITS, performed } from "../../test/support/job.js";
 import { chatCompletion, httpServer } from "../../test/support/scratch.js";
 import { commandRunner } from "./command.js";
 import { estimateTokens } from "./estimate.js";
@@ -8,10 +8,10 @@ import { modelRunner } from "./model.js";
 
 describe("the command runner", () => {
   const run = (script, { env = [], job = JOB } = {}) =>
-    performed(commandRunner({ program: process.execPath, args: ["-e", script], env }, LIMITS), { job });
+    performed(commandRunner({ ...bareScript("-e", script), env }, null, LIMITS), { job });
   const printing = (output) => run(`process.stdout.write(${JSON.stringify(output)})`);
 
-  test("gets the job on standard input, in a scratch folder, with only the variables that the owner listed", async () => {
+  test("gets the job on standard input, in a folder of its own, with only the variables that the owner listed", async () => {
     vi.stubEnv("LISTED", "yes").stubEnv("UNLISTED_SECRET", "no");
     onTestFinished(() => void vi.unstubAllEnvs());
     const script =

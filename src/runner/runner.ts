@@ -5,10 +5,12 @@ import { asText, type JsonLimits } from "../base/json.js";
 import type { TokenCounts } from "../billing/types.js";
 import { filesAsText } from "../file/files.js";
 import type { FileText } from "../file/types.js";
+import type { Ceilings } from "../sandbox/types.js";
 import type { Brief, DataAccess, Exchange, Format, TaskContext, WorkOutcome } from "../task/types.js";
 import { type Answer, readAnswer } from "./answer.js";
 import { estimateTokens } from "./estimate.js";
 import type { MeterAccess, Upstream } from "./meter/meter.js";
+import type { Reach } from "./reach.js";
 
 export interface JobFile extends FileText {
   sizeBytes: number;
@@ -46,9 +48,15 @@ export interface Runner {
   work: Work;
   /** The model provider that its calls reach through the meter, if they do. */
   upstream: Upstream | null;
+  /** Null unless it is a program in a sandbox. */
+  reach: Reach | null;
+  /** Whether it gets the job's files themselves, and not only their text. */
+  opensFiles(job: Job): boolean;
 }
 
-export interface RunLimits extends JsonLimits {
+export interface RunLimits extends JsonLimits, Omit<Ceilings, "maxOutputBytes"> {
+  /** No sandbox shows it. */
+  nodeFolder: string;
   maxFileBytes: number;
   maxRunSeconds: number;
 }

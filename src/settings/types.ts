@@ -53,6 +53,9 @@ export interface Settings extends Price, JsonLimits {
   responseTimeoutSeconds: number;
   maxConcurrentTasks: number;
   maxRunSeconds: number;
+  maxRunMemoryBytes: number;
+  maxRunProcesses: number;
+  maxRunDiskBytes: number;
   maxRequestsPerMinute: number;
   maxDataBytes: number;
   maxTokensWithoutBudget: number;
@@ -114,13 +117,30 @@ export interface RelayAccount {
 
 export type Preset = "claude-code" | "codex" | "gemini";
 
-export interface ProgramConfig {
+export interface Safeguards {
+  /** False where the owner has chosen to do without. */
+  sandbox?: false;
+  /** The one host that the model's key may go to over plain HTTP. */
+  allowHttp?: string;
+}
+
+export interface ProgramConfig extends Safeguards {
   program: string;
   args: string[];
   /** The names of the variables that it is given. */
   env: string[];
   /** The base URL of the model provider that the meter stands in for. */
   meter?: string;
+  /** What the owner has granted to its sandbox. */
+  read?: string[];
+  write?: string[];
+  /** It keeps the network beside the meter. */
+  network?: boolean;
+  /**
+   * What the program needs to read. It is found anew for each task, but for a runner that may write: a task could
+   * otherwise plant a link, and have the next one shown where that leads.
+   */
+  installation?: string[];
 }
 
 export interface OpenclawConfig extends ProgramConfig {
@@ -134,9 +154,9 @@ export interface OpenclawConfig extends ProgramConfig {
 }
 
 export type RunnerConfig =
-  | { kind: "manual" }
+  | ({ kind: "manual" } & Safeguards)
   | ({ kind: "command"; preset?: Preset } & ProgramConfig)
-  | { kind: "model"; baseUrl: string; model: string; maxOutputTokens: number }
+  | ({ kind: "model"; baseUrl: string; model: string; maxOutputTokens: number } & Safeguards)
   | OpenclawConfig;
 
 /** A runner, and the capability that it is for. Null is every task that has no runner of its own. */

@@ -95,7 +95,7 @@ export async function user(name, { env = {}, init = [], server = POSTGRES } = {}
     async befriend(other) {
       await json(["peer", "add", "-", "--no-friend-request"], { input: JSON.stringify(await other.json(["card"])) });
     },
-    /** A runner that reports 5,234 tokens. Gives a function that lists the jobs that it has been started for. */
+    /** A runner that reports 5,234 tokens. It has no sandbox, so that it can note its process. Gives a function that lists the jobs that it has been started for. */
     async setRunner(beforeAnswering = "") {
       const log = join(folder, "jobs.jsonl");
       writeFileSync(log, "");
@@ -107,7 +107,7 @@ export async function user(name, { env = {}, init = [], server = POSTGRES } = {}
          ${beforeAnswering}
          console.log(JSON.stringify({ result: "完成：" + job.description, usage: { inputTokens: 4000, outputTokens: 1234 } }));`,
       );
-      await json(["runner", "set", "command", "--", process.execPath, "agent.cjs"]);
+      await json(["runner", "set", "command", "--no-sandbox", "--", process.execPath, "agent.cjs"]);
       return () =>
         readFileSync(log, "utf8")
           .split("\n")

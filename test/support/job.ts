@@ -17,11 +17,27 @@ export const JOB = {
   maxTokens: 80_000,
 };
 
-export const LIMITS = { maxMessageBytes: 100_000, maxJsonDepth: 64, maxFileBytes: 1000, maxRunSeconds: 600 };
+export const LIMITS = {
+  maxMessageBytes: 100_000,
+  maxJsonDepth: 64,
+  maxFileBytes: 1000,
+  maxRunSeconds: 600,
+  maxRunMemoryBytes: 2e9,
+  maxRunProcesses: 256,
+  maxRunDiskBytes: 2e9,
+  nodeFolder: "/no-such-node",
+};
 
+/** A program in JavaScript, with no sandbox: `npm test` needs none. */
+export function bareScript(...args) {
+  return { program: process.execPath, args, env: [], sandbox: false };
+}
+
+/** `runner` is a runner, or only its work. */
 export function performed(
-  work,
+  runner,
   { job = JOB, upstream = null, signal = new AbortController().signal, seconds = 600 } = {},
 ) {
-  return perform(async () => ({ work, upstream }), job, signal, seconds);
+  const whole = runner.work ? runner : { work: runner, upstream, reach: null, opensFiles: () => true };
+  return perform(Promise.resolve(whole), job, signal, seconds);
 }

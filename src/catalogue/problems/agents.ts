@@ -42,8 +42,8 @@ export const agentProblems = {
   agent_failed: {
     message: ["{program} failed ({status}). {detail}", "{program} 运行失败（{status}）。{detail}"],
     remedy: [
-      "See that it runs and is logged in. It gets only the variables that you list with --env.",
-      "请确认它能运行且已登录。它只能得到用 --env 列出的环境变量。",
+      "See that it runs and is logged in. It gets only the variables that you list with --env, and in its sandbox only its login and the paths that you grant with --read.",
+      "请确认它能运行且已登录。它只能得到用 --env 列出的环境变量；在沙箱中只能看到自己的登录信息和用 --read 授予的路径。",
     ],
   },
   agent_output_unknown: {
@@ -91,13 +91,6 @@ export const agentProblems = {
   openclaw_not_told: {
     message: ["The notice is handed to OpenClaw's own command line.", "通知是交给 OpenClaw 命令行发送的。"],
     remedy: ['Check that its gateway runs, with "openclaw status".', "请用“openclaw status”确认其网关正在运行。"],
-  },
-  model_key_exposed: {
-    message: ["The model's key will go to {url} unencrypted.", "模型密钥将以明文发往 {url}。"],
-    remedy: [
-      "Unless you trust every network on the way, set the runner again with an https:// URL.",
-      "除非沿途的网络都可信，否则请改用 https:// 地址重新设置执行器。",
-    ],
   },
   openclaw_unmetered: {
     message: [

@@ -334,8 +334,8 @@ export const workProblems = {
   program_failed: {
     message: ["The runner ended with {status}. {detail}", "执行器以 {status} 退出。{detail}"],
     remedy: [
-      "Try the program by hand. It gets PATH and no other variable, unless you list it with --env.",
-      "请手动试运行该程序。除 PATH 外，它只能得到用 --env 列出的环境变量。",
+      'Try it with "errandry doctor --try-runner". For another variable than PATH, a file that its command line does not name, or the network beside the meter, set the runner again with --env, --read, --write or --network.',
+      "请用“errandry doctor --try-runner”试运行。若它需要 PATH 以外的环境变量、命令行中未写明的文件，或计量器以外的网络，请加上 --env、--read、--write 或 --network 重新设置执行器。",
     ],
   },
   model_declined: {

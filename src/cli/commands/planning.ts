@@ -47,12 +47,14 @@ function addPlanner(planner: Command, shell: Shell): void {
     .option("--base-url <url>", shell.help("runnerBaseUrl"))
     .option("--model <name>", shell.help("runnerModelName"))
     .option("--api-key-stdin", shell.help("runnerKey"))
-    .action((flags: { baseUrl?: string; model?: string; apiKeyStdin?: boolean }) =>
+    .option("--allow-http <host>", shell.help("runnerAllowHttp"))
+    .action((flags: { baseUrl?: string; model?: string; apiKeyStdin?: boolean; allowHttp?: string }) =>
       show(async ({ planners }) =>
         planners.add({
           baseUrl: await orAsk(shell, flags.baseUrl, "--base-url", "askBaseUrl"),
           model: await orAsk(shell, flags.model, "--model", "askModel"),
           apiKey: await readApiKey(shell, flags.apiKeyStdin),
+          allowHttp: flags.allowHttp,
         }),
       ),
     );

@@ -21,6 +21,7 @@ async function choose(shell: Shell, options: RunnerOptions): Promise<void> {
     screens.paragraphs(
       shell.say("runnerSet", { runner: screens.runnerName(runner) }),
       runner.metered && shell.say("meterOn"),
+      "program" in runner && screens.reach(shell, runner.reach),
       screens.section(
         shell.say("allowances"),
         screens.fields(Object.entries(allowances).map(([name, value]) => [name, value.toLocaleString("en")])),
@@ -32,12 +33,20 @@ async function choose(shell: Shell, options: RunnerOptions): Promise<void> {
 
 function addSet(set: Command, shell: Shell): void {
   const kind = (usage: string, description: Parameters<Shell["help"]>[0]): Command =>
-    set.command(usage).description(shell.help(description)).option("--capability <id>", shell.help("runnerCapability"));
+    set
+      .command(usage)
+      .description(shell.help(description))
+      .option("--capability <id>", shell.help("runnerCapability"))
+      .option("--no-sandbox", shell.help("runnerNoSandbox"));
   const program = (name: string, description: Parameters<Shell["help"]>[0]): Command =>
     kind(`${name} [program] [args...]`, description)
       .option("--env <name>", shell.help("runnerEnv"), collect)
+      .option("--read <path>", shell.help("runnerRead"), collect)
+      .option("--write <path>", shell.help("runnerWrite"), collect)
+      .option("--network", shell.help("runnerNetwork"))
       .option("--meter <url>", shell.help("runnerMeter"))
       .option("--api-key-stdin", shell.help("runnerKey"))
+      .option("--allow-http <host>", shell.help("runnerAllowHttp"))
       .option("--model <name>", shell.help("runnerModelName"));
   program("command", "runnerCommand")
     .option("--preset <agent>", shell.help("runnerPreset"))
@@ -55,20 +64,19 @@ function addSet(set: Command, shell: Shell): void {
     .option("--base-url <url>", shell.help("runnerBaseUrl"))
     .option("--model <name>", shell.help("runnerModelName"))
     .option("--api-key-stdin", shell.help("runnerKey"))
+    .option("--allow-http <host>", shell.help("runnerAllowHttp"))
     .option("--max-output-tokens <count>", shell.help("runnerMaxOutput"))
     .action(async ({ apiKeyStdin, maxOutputTokens: most, ...flags }: Partial<Flags<"model">>) =>
       choose(shell, {
+        ...flags,
         kind: "model",
-        capability: flags.capability,
         baseUrl: await orAsk(shell, flags.baseUrl, "--base-url", "askBaseUrl"),
         model: await orAsk(shell, flags.model, "--model", "askModel"),
         apiKey: await readApiKey(shell, apiKeyStdin),
         maxOutputTokens: most === undefined ? undefined : wholeNumber("--max-output-tokens", most, 1, 1e7),
       }),
     );
-  kind("manual", "runnerManual").action(({ capability }: Flags<"manual">) =>
-    choose(shell, { kind: "manual", capability }),
-  );
+  kind("manual", "runnerManual").action((flags: Flags<"manual">) => choose(shell, { ...flags, kind: "manual" }));
 }
 
 export function addRunnerCommands(program: Command, shell: Shell): void {

@@ -1,10 +1,11 @@
 import type { ChannelView } from "../../node/api/channels.js";
 import type { DoctorReport } from "../../node/api/doctor.js";
 import type { NoticesView } from "../../node/api/notices.js";
+import type { RunnerView } from "../../node/api/runners.js";
 import type { StatusView } from "../../node/api/status.js";
 import type { TokenView } from "../../node/api/tokens.js";
 import type { Shell } from "../shell.js";
-import { explained, fields, localTime, paragraphs, shortId, table } from "./layout.js";
+import { explained, fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
 
 function whatRuns(runner: StatusView["runner"]): string {
   if (runner.kind === "manual") return "manual";
@@ -15,7 +16,22 @@ function whatRuns(runner: StatusView["runner"]): string {
 }
 
 export function runnerName(runner: StatusView["runner"]): string {
-  return runner.capability === null ? whatRuns(runner) : `[${runner.capability}] ${whatRuns(runner)}`;
+  const name = whatRuns(runner) + (runner.sandbox === false ? " (--no-sandbox)" : "");
+  return runner.capability === null ? name : `[${runner.capability}] ${name}`;
+}
+
+export function reach(shell: Shell, reached: RunnerView["reach"]): string {
+  if (!reached) return shell.say("noSandbox");
+  const rows = (label: string, values: string[]): string[][] =>
+    values.map((value, at) => [at === 0 ? label : "", value]);
+  return section(
+    shell.say("inSandbox"),
+    table([
+      ...rows(shell.say("reads"), [shell.say("theSystem"), ...reached.read]),
+      ...rows(shell.say("writes"), [shell.say("itsTaskFolder"), ...reached.write]),
+      [shell.say("network"), shell.say(reached.network === "all" ? "networkAll" : "networkMeter")],
+    ]),
+  );
 }
 
 export function tokenList(shell: Shell, tokens: TokenView[]): string {

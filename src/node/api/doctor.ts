@@ -11,6 +11,7 @@ import type { Context } from "../context.js";
 import type { Finding } from "../mail/doctor.js";
 import { loadRunner, modelKeyOf } from "../wiring.js";
 import { checkLogin } from "./channels.js";
+import { secretsProblem } from "./checks.js";
 
 /** An agent's own prompt takes most of this. */
 const TRIAL_TOKENS = 30_000;
@@ -24,7 +25,7 @@ export interface DoctorOptions {
 }
 
 export interface Check {
-  name: typeof import("../mail/doctor.js").MAIL_LINKS[number] | "mailbox" | "channel" | "runner";
+  name: typeof import("../mail/doctor.js").MAIL_LINKS[number] | "masterKey" | "mailbox" | "channel" | "runner";
   /** `skipped` means that a link before it failed, or that there is nothing to check. */
   status: "ok" | "failed" | "skipped";
   detail: string | null;
@@ -50,7 +51,7 @@ async function trial(context: Context, config: ChosenRunner, stop: AbortSignal):
     },
   };
   const key = await context.store.read((db) => modelKeyOf(context, db, config));
-  const outcome = await perform(() => loadRunner(context, config, key), job, stop, TRIAL_SECONDS);
+  const outcome = await perform(loadRunner(context, config, key), job, stop, TRIAL_SECONDS);
   if ("result" in outcome || "question" in outcome) return;
   const why =
     "error" in outcome
@@ -65,8 +66,8 @@ async function inspect(context: Context, config: ChosenRunner, signal: AbortSign
   const { checkEndpoint, checkProgram } = await import("../../runner/check.js");
   if ("program" in config) checkProgram(config);
   const key = await context.store.read((db) => modelKeyOf(context, db, config));
-  const endpoint =
-    config.kind === "model" ? { baseUrl: config.baseUrl, key } : (await loadRunner(context, config, key)).upstream;
+  const { upstream } = await loadRunner(context, config, key);
+  const endpoint = config.kind === "model" ? { baseUrl: config.baseUrl, key } : upstream;
   if (endpoint) await checkEndpoint(endpoint, signal);
 }
 
@@ -78,7 +79,16 @@ async function examineRunner(
 ): Promise<Finding> {
   const detail = config.capability === null ? config.kind : `${config.capability}: ${config.kind}`;
   if (config.kind === "manual" && !context.provider) return { detail };
-  return { detail, failure: await (tries ? trial : inspect)(context, config, signal).then(() => undefined, problemOf) };
+  const { obstacleTo } = await import("../readiness.js");
+  const loading = loadRunner(context, config, await context.store.read((db) => modelKeyOf(context, db, config)));
+  const obstacle = await obstacleTo(config, loading, false);
+  if (obstacle) return { detail, failure: obstacle };
+  const warning = (await obstacleTo(config, loading, true)) ?? undefined;
+  return {
+    detail,
+    warning,
+    failure: await (tries ? trial : inspect)(context, config, signal).then(() => undefined, problemOf),
+  };
 }
 
 export async function examineNode(
@@ -98,6 +108,9 @@ export async function examineNode(
       problem: trouble ? explain(trouble, context.lang) : null,
     };
   };
+  // Every login below is one of the secrets.
+  const failure = await secretsProblem(context);
+  if (failure) return { ok: false, checks: [view("masterKey", { failure })] };
   const [account, { url }] = [await context.store.read(mailAccount.read), await context.store.read(readSettings)];
   const [checks, relays]: [Check[], RelayAccount[]] = [[], await context.store.read(readRelays)];
   if (account) {

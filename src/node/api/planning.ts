@@ -1,6 +1,7 @@
 // What `ask` plans with. Each method gives all of its kind, in the order in which they are tried.
 
 import { fail } from "../../base/error.js";
+import { checkKeyRoute } from "../../base/model-key.js";
 import { checkBaseUrl } from "../../base/names.js";
 import { setPlanner, setTemplate } from "../../engine/workflow/setup.js";
 import { readSettings } from "../../settings/queries.js";
@@ -50,15 +51,19 @@ export class Planners {
     baseUrl: url,
     model: name,
     apiKey,
+    allowHttp,
   }: {
     baseUrl: string;
     model: string;
     apiKey?: string;
+    /** The one host that the key may go to over plain HTTP. */
+    allowHttp?: string;
   }): Promise<Planner[]> {
     const [baseUrl, model] = [checkBaseUrl(url), notBlank("model", name)];
     const [id, key] = [`${model}@${new URL(baseUrl).host}`, apiKey ? headerSecret(apiKey) : null];
+    checkKeyRoute(baseUrl, key, allowHttp);
     await confirmOwner(this.#context, "planner add");
-    await this.#context.engine.run(setPlanner, id, { id, baseUrl, model }, key);
+    await this.#context.engine.run(setPlanner, id, { id, baseUrl, model, ...(allowHttp && { allowHttp }) }, key);
     return this.list();
   }
 

@@ -1,15 +1,19 @@
 // Choosing what does the work.
 
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Explanation, explain, fail, type Problem, problem } from "../../base/error.js";
-import { CAPABILITY_ID, checkBaseUrl, isConfidential } from "../../base/names.js";
+import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
 import { openclawConfigFile, openclawState } from "../../base/openclaw.js";
+import { withHome } from "../../base/paths.js";
 import { setRunner } from "../../engine/setup.js";
+import type { Reach } from "../../runner/reach.js";
 import { readCapabilities, readRunners, readSettings } from "../../settings/queries.js";
-import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig } from "../../settings/types.js";
+import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig, Safeguards } from "../../settings/types.js";
 import { headerSecret, notBlank, oneOf, variableName, wholeNumber } from "../arguments.js";
 import type { Context } from "../context.js";
 import { confirmOwner } from "../owner.js";
+import { runnerOf } from "../wiring.js";
 
 /** Endpoints refuse a limit above their model's own, and nearly every model allows this much. */
 const DEFAULT_MAX_OUTPUT_TOKENS = 4096;
@@ -23,9 +27,20 @@ interface ProgramOptions {
   meter?: string;
   apiKey?: string;
   model?: string;
+  /** Further files and folders that its sandbox shows. */
+  read?: string[];
+  write?: string[];
+  /** Keeps the network beside the meter. */
+  network?: boolean;
 }
 
-export type RunnerOptions = { capability?: string } & (
+export type RunnerOptions = {
+  capability?: string;
+  /** False runs its program, and reads its tasks' documents, even where that has to be with no sandbox. */
+  sandbox?: boolean;
+  /** The one host that the model's key may go to over plain HTTP. */
+  allowHttp?: string;
+} & (
   | { kind: "manual" }
   | ({ kind: "command"; preset?: Preset } & ProgramOptions)
   | ({ kind: "openclaw"; configFile?: string } & ProgramOptions)
@@ -35,15 +50,43 @@ export type RunnerOptions = { capability?: string } & (
 export type RunnerView = ChosenRunner & {
   /** Its calls pass the meter. */
   metered: boolean;
+  /** What it can reach besides the system and its task's folder. Null unless it is a program in a sandbox. */
+  reach: Reach | null;
   warnings: Explanation[];
 };
 
-async function programOf(options: ProgramOptions, usual: string | undefined): Promise<ProgramConfig> {
+function granted(given: string): string {
+  const path = resolve(withHome(notBlank("path", given)));
+  return existsSync(path) ? path : fail("grant_missing", { path });
+}
+
+function grantsOf({ read = [], write = [], network, sandbox }: ProgramOptions & RunnerOptions): Partial<ProgramConfig> {
+  const grants = {
+    ...(read.length > 0 && { read: read.map(granted) }),
+    ...(write.length > 0 && { write: write.map(granted) }),
+    ...(network && { network }),
+  };
+  return sandbox === false && Object.keys(grants).length > 0 ? fail("sandbox_option_unused") : grants;
+}
+
+function safeguardsOf({ sandbox, allowHttp }: RunnerOptions): Safeguards {
+  return {
+    ...(sandbox === false && { sandbox }),
+    ...(allowHttp !== undefined && { allowHttp: notBlank("allowHttp", allowHttp) }),
+  };
+}
+
+async function programOf(options: ProgramOptions & RunnerOptions, usual: string | undefined): Promise<ProgramConfig> {
   const { program = usual, args = [], env = [], meter, apiKey } = options;
   if (apiKey && meter === undefined) fail("value_missing", { name: "meter" });
   const rest = { env: env.map(variableName), ...(meter !== undefined && { meter: checkBaseUrl(meter) }) };
   const { locateCommand } = await import("../../runner/locate.js");
-  return { ...locateCommand(notBlank("program", program), args), ...rest };
+  const config = { ...locateCommand(notBlank("program", program), args), ...rest, ...grantsOf(options) };
+  if (!config.write) return config;
+  return {
+    ...config,
+    installation: (await import("../../sandbox/program.js")).programPaths(config.program, config.args),
+  };
 }
 
 async function configOf(options: RunnerOptions): Promise<RunnerConfig> {
@@ -78,11 +121,20 @@ async function configOf(options: RunnerOptions): Promise<RunnerConfig> {
   }
 }
 
-/** Fails if OpenClaw's config leads to no model. */
-async function isMetered({ store }: Context, config: RunnerConfig): Promise<boolean> {
-  if (config.kind !== "openclaw") return "meter" in config;
-  const { openclawRunner } = await import("../../runner/agents/openclaw.js");
-  return (await openclawRunner(config, null, await store.read(readSettings))).upstream !== null;
+/** Fails for a runner that could never start safely, such as an OpenClaw whose config leads to no model. */
+async function inspect(
+  { store, home }: Context,
+  config: RunnerConfig,
+  key: string | null,
+): Promise<{ metered: boolean; reach: Reach | null; obstacle: Problem | null }> {
+  if (config.kind === "manual") return { metered: false, reach: null, obstacle: null };
+  const runner = await runnerOf(config, key, { ...(await store.read(readSettings)), nodeFolder: home });
+  const [{ obstacleTo }, { inBrief }] = await Promise.all([import("../readiness.js"), import("../../runner/reach.js")]);
+  return {
+    metered: runner.upstream !== null,
+    reach: runner.reach && inBrief(runner.reach),
+    obstacle: await obstacleTo(config, Promise.resolve(runner), true),
+  };
 }
 
 function capabilityOf(given: string): string {
@@ -94,19 +146,24 @@ function capabilityOf(given: string): string {
 export async function chooseRunner(context: Context, options: RunnerOptions): Promise<RunnerView> {
   const { engine, store, lang } = context;
   const capability = options.capability === undefined ? null : capabilityOf(options.capability);
-  const config = await configOf(options);
+  const config = { ...(await configOf(options)), ...safeguardsOf(options) };
   const key = "apiKey" in options && options.apiKey ? headerSecret(options.apiKey) : null;
-  const metered = await isMetered(context, config);
+  const { metered, reach, obstacle } = await inspect(context, config, key);
   await confirmOwner(context, "runner set");
   await engine.run(setRunner, capability, config.kind === "openclaw" ? { ...config, metered } : config, key);
   const isOffered = (await store.read(readCapabilities)).some(({ id }) => id === capability);
-  const url = config.kind === "model" ? config.baseUrl : "meter" in config ? config.meter : undefined;
   const warnings: (Problem | false)[] = [
-    key !== null && url !== undefined && !isConfidential(url) && problem("model_key_exposed", { url }),
+    obstacle ?? false,
     capability !== null && !isOffered && problem("capability_not_on_card", { id: capability }),
     config.kind === "openclaw" && !metered && problem("openclaw_unmetered"),
   ];
-  return { ...config, capability, metered, warnings: warnings.flatMap((each) => (each ? explain(each, lang) : [])) };
+  return {
+    ...config,
+    capability,
+    metered,
+    reach,
+    warnings: warnings.flatMap((each) => (each ? explain(each, lang) : [])),
+  };
 }
 
 export async function removeRunner(context: Context, capability: string): Promise<ChosenRunner[]> {

@@ -3,11 +3,13 @@
 // By default `agent exec` offers a shell. So nothing of the owner's config is taken over but the way to its model: no
 // agents, skills, memory, channels or MCP servers, and no tools but those granted to the task's peer.
 
+import { existsSync, readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { fail } from "../../base/error.js";
 import { isObject, type JsonObject } from "../../base/json.js";
+import { checkKeyRoute } from "../../base/model-key.js";
 import { isHttpUrl } from "../../base/names.js";
 import { readOpenclawConfig } from "../../base/openclaw.js";
 import type { OpenclawConfig } from "../../settings/types.js";
@@ -15,6 +17,7 @@ import { countAt, countsOf, dig, lastObjectIn, textAt } from "../counts.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import type { RunLimits, Runner } from "../runner.js";
 import { type Agent, agentRunner, type Reply } from "./agent.js";
+import type { LoginPart } from "./login.js";
 
 const METERED_APIS = ["openai-completions", "openai-responses", "anthropic-messages"];
 /** OpenClaw's own limit comes just after ours, which gives the clearer failure. */
@@ -138,12 +141,41 @@ function read(stdout: string): Reply | null {
   };
 }
 
+/**
+ * Stored logins are in OpenClaw's databases, beside its sessions, so only a provider with no key in the config gets those.
+ * Its workspace, its memory, its channels' files and the owner's config stay out in any case.
+ */
+function loginOf({ entry }: Route, stateDir: string): LoginPart[] {
+  const part = (name: string, access: LoginPart["access"]): LoginPart => ({
+    path: join(stateDir, name),
+    at: join(".openclaw", name),
+    access,
+  });
+  const agents = existsSync(join(stateDir, "agents")) ? readdirSync(join(stateDir, "agents")) : [];
+  const stores = entry.apiKey ? [] : ["state", ...agents.map((id) => join("agents", id, "agent"))];
+  return [
+    ...[".env", "extensions", "npm"].map((name) => part(name, "read")),
+    ...stores.map((name) => part(name, "write")),
+  ];
+}
+
+/** Without the meter, OpenClaw sends a key by itself: the config's, or a stored one. */
+async function checkRoute({ upstream, entry, owners }: Route, { stateDir, allowHttp }: OpenclawConfig): Promise<void> {
+  if (upstream) return checkKeyRoute(upstream.baseUrl, upstream.key, allowHttp);
+  for (const place of [entry, ...[entry.models ?? []].flat()]) {
+    const url = (await filledIn(dig(place, "baseUrl"), owners, stateDir)) ?? "";
+    if (isHttpUrl(url)) checkKeyRoute(url, "its own", allowHttp);
+  }
+}
+
 /** The owner's config is read for each task, so a change of model there counts here too. */
 export async function openclawRunner(config: OpenclawConfig, key: string | null, limits: RunLimits): Promise<Runner> {
   const route = await routeOf(config, key);
   if (config.metered && !route.upstream) fail("openclaw_meter_lost", { path: config.configFile });
+  await checkRoute(route, config);
   const agent: Agent = {
     homeVariables: [],
+    login: () => loginOf(route, config.stateDir),
     takesTools: true,
     read,
     async prepare({ job, meter, keep, cwd }) {
@@ -153,10 +185,10 @@ export async function openclawRunner(config: OpenclawConfig, key: string | null,
         args: ["agent", "exec", "--config", file, "--cwd", cwd, "--message-file", "-", "--json", "--timeout", timeout],
         env: {
           OPENCLAW_CONFIG_PATH: file,
-          ...(meter ? { OPENCLAW_OFFLINE: "1" } : { OPENCLAW_STATE_DIR: config.stateDir }),
+          ...(meter ? { OPENCLAW_OFFLINE: "1" } : config.sandbox === false && { OPENCLAW_STATE_DIR: config.stateDir }),
         },
       };
     },
   };
-  return { work: agentRunner(agent, config, limits), upstream: route.upstream };
+  return agentRunner(agent, config, route.upstream, limits);
 }

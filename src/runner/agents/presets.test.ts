@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { JOB, LIMITS, performed } from "../../../test/support/job.js";
+import { bareScript, JOB, LIMITS, performed } from "../../../test/support/job.js";
 import { scratch } from "../../../test/support/scratch.js";
 import { presetRunner } from "./presets.js";
 
@@ -47,7 +47,7 @@ const OUTPUTS = {
   )}`,
 };
 
-async function run(preset, { output = OUTPUTS[preset], status = 0, ...options } = {}) {
+async function run(preset, { output = OUTPUTS[preset], status = 0, meter, ...options } = {}) {
   const folder = scratch();
   const [program, log] = [join(folder, "stand-in.cjs"), join(folder, "seen.json")];
   writeFileSync(
@@ -60,7 +60,7 @@ async function run(preset, { output = OUTPUTS[preset], status = 0, ...options } 
      console.log(${JSON.stringify(output)});
      process.exitCode = ${status};`,
   );
-  const work = presetRunner(preset, { program: process.execPath, args: [program], env: [] }, LIMITS);
+  const work = presetRunner(preset, { ...bareScript(program), meter }, "sk-real", LIMITS);
   return { outcome: await performed(work, options), ...JSON.parse(readFileSync(log, "utf8")) };
 }
 
@@ -110,9 +110,9 @@ test.each(Object.keys(OUTPUTS))("output that %s does not document is not billed 
 test.each(["claude-code", "codex"])(
   "behind the meter, %s has neither the real key nor its owner's login",
   async (preset) => {
-    const { env, args } = await run(preset, { upstream: { baseUrl: "http://models.test/v1", key: "sk-real" } });
+    const { env, args } = await run(preset, { meter: "https://models.test/v1" });
     expect(env).toMatchObject({ ANTHROPIC_BASE_URL: expect.stringMatching(/^http:\/\/127\.0\.0\.1:/) });
     expect(JSON.stringify([env, args])).not.toContain("sk-real");
-    expect(env.HOME).toContain("errandry-task-");
+    expect(env.HOME).toContain("errandry-tasks-");
   },
 );

@@ -1,19 +1,45 @@
 // Claude Code, Codex and Gemini CLI, each with its tools off.
 
-import { isObject } from "../../base/json.js";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { isObject, type JsonObject } from "../../base/json.js";
 import type { Preset, ProgramConfig } from "../../settings/types.js";
-import { meterEnv } from "../command.js";
+import { meterEnv, upstreamOf } from "../command.js";
 import { countAt, countsOf, dig, lastObjectIn, looseJson, sumOf, textAt } from "../counts.js";
-import { instructionFor, type RunLimits, type Work } from "../runner.js";
+import { instructionFor, type RunLimits, type Runner } from "../runner.js";
 import { type Agent, agentRunner } from "./agent.js";
+import type { LoginPart } from "./login.js";
 
 function valuesAt(value: unknown, ...path: string[]): unknown[] {
   const found = dig(value, ...path);
   return isObject(found) ? Object.values(found) : [];
 }
 
+/** The folder that a variable names, or else this one of the owner's home. */
+function folderIn(variable: string, usual: string = ""): string {
+  return resolve(process.env[variable] || join(homedir(), usual));
+}
+
+function only(name: string, whole: unknown): JsonObject {
+  return isObject(whole) && whole[name] !== undefined ? { [name]: whole[name] } : {};
+}
+
 const claudeCode: Agent = {
   homeVariables: ["CLAUDE_CONFIG_DIR"],
+  login: () => [
+    {
+      path: join(folderIn("CLAUDE_CONFIG_DIR", ".claude"), ".credentials.json"),
+      at: ".claude/.credentials.json",
+      access: "write",
+    },
+    // This one also lists the owner's projects, and MCP servers with their keys.
+    {
+      path: join(folderIn("CLAUDE_CONFIG_DIR"), ".claude.json"),
+      at: ".claude.json",
+      access: (whole) => only("primaryApiKey", whole),
+    },
+    { path: join(homedir(), "Library", "Keychains"), at: "Library/Keychains", access: "write" },
+  ],
   // It attaches the file that `@path` names, whatever tools it has. An address has a letter before its @.
   quote: (prompt) => prompt.replace(/(?<![\w\\])@/g, "\\@"),
   prepare: async ({ job, meter }) => ({
@@ -45,6 +71,7 @@ const CODEX_TOOLS = [
 
 const codex: Agent = {
   homeVariables: ["CODEX_HOME"],
+  login: () => [{ path: join(folderIn("CODEX_HOME", ".codex"), "auth.json"), at: ".codex/auth.json", access: "write" }],
   async prepare({ meter }) {
     const viaMeter = meter && [
       'model_provider="meter"',
@@ -88,6 +115,19 @@ const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 
 const gemini: Agent = {
   homeVariables: ["GEMINI_CLI_HOME"],
+  login() {
+    const part = (name: string, access: LoginPart["access"]): LoginPart => ({
+      path: join(folderIn("GEMINI_CLI_HOME"), ".gemini", name),
+      at: join(".gemini", name),
+      access,
+    });
+    return [
+      part("oauth_creds.json", "write"),
+      part("gemini-credentials.json", "write"),
+      part(".env", "read"),
+      part("settings.json", (whole) => ({ security: only("auth", dig(whole, "security")) })),
+    ];
+  },
   // It reads the file that any unescaped `@path` names.
   quote: (prompt) => prompt.replace(/(?<!\\)@/g, "\\@"),
   prepare: async ({ job, keep }) => ({
@@ -117,6 +157,6 @@ const gemini: Agent = {
 
 const AGENTS: Record<Preset, Agent> = { "claude-code": claudeCode, codex, gemini };
 
-export function presetRunner(preset: Preset, config: ProgramConfig, limits: RunLimits): Work {
-  return agentRunner(AGENTS[preset], config, limits);
+export function presetRunner(preset: Preset, config: ProgramConfig, key: string | null, limits: RunLimits): Runner {
+  return agentRunner(AGENTS[preset], config, upstreamOf(config, key), limits);
 }

@@ -80,7 +80,11 @@ function refuse(response: ServerResponse, error: unknown): void {
   response.write(JSON.stringify({ type: "error", error: { type, code: type, message: `${message} ${remedy}` } }));
 }
 
-export async function openMeter(upstream: Upstream, budget: number): Promise<Meter> {
+export async function openMeter(
+  upstream: Upstream,
+  budget: number,
+  onCount?: (tokens: number) => Promise<void>,
+): Promise<Meter> {
   const [tally, closing, overrun] = [new Tally(budget), new AbortController(), new AbortController()];
   // On Node 20, fetch throws on a signal whose limit is 0.
   setMaxListeners(Infinity, closing.signal);
@@ -104,6 +108,7 @@ export async function openMeter(upstream: Upstream, budget: number): Promise<Met
         windUp = setTimeout(stopIfIdle, WIND_UP_MS).unref();
         if (refusals >= MAX_REFUSALS) overrun.abort();
       })
+      .then(() => onCount?.(tally.usedTokens))
       // Only now, so that a runner's next call finds this one counted.
       .finally(() => {
         underWay.delete(answered);

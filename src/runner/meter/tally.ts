@@ -59,6 +59,11 @@ export class Tally {
     this.#budget = budget;
   }
 
+  /** What is gone from the budget. */
+  get usedTokens(): number {
+    return (this.counts ? totalOf(this.counts) : 0) + this.unseenTokens;
+  }
+
   /** Null if the call does not fit. While calls under way may yet leave it more room, it waits for them, in turn. */
   admit(request: Request): Promise<Grant | null> {
     return new Promise((resolve) => {
@@ -77,7 +82,7 @@ export class Tally {
 
   #judge(request: Request): Grant | null | "wait" {
     const { inputEstimate, isOpaque, knownInput, wanted, answers } = request;
-    const used = (this.counts ? totalOf(this.counts) : 0) + this.unseenTokens;
+    const used = this.usedTokens;
     const input = Math.ceil(inputEstimate * this.#ratio) + knownInput + (this.#overhead ?? 0);
     const limit = Math.min(wanted, Math.floor((this.#budget - used - input) / answers));
     const least = Math.min(wanted, MIN_OUTPUT_TOKENS);

@@ -1,25 +1,21 @@
-// Programs that go wrong. Each first starts children that try in their own way to outlive it.
+// Programs that go wrong with no sandbox around them. Each first starts children that would outlive it.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { LIMITS, performed } from "../../test/support/job.js";
+import { bareScript, LIMITS, performed } from "../../test/support/job.js";
 import { eventually, isAlive, scratch } from "../../test/support/scratch.js";
-import { commandRunner } from "./command.js";
-import { execute } from "./execute.js";
+import { commandRunner } from "../runner/command.js";
 
 function forking(then, options) {
   const file = join(scratch(), "pids");
   const script = `
     const sleeper = (options) => child_process.spawn("sleep", ["120"], options);
-    const children = [sleeper({ stdio: "inherit" }), sleeper({ detached: true, stdio: "inherit", cwd: "/" })];
-    const orphan = child_process.execSync("sleep 120 >/dev/null 2>&1 & echo $!", { detached: true });
+    const children = [sleeper({ stdio: "inherit" }), sleeper({ stdio: "ignore", cwd: "/" })];
+    const orphan = child_process.execSync("sleep 120 >/dev/null 2>&1 & echo $!");
     fs.writeFileSync(${JSON.stringify(file)}, JSON.stringify([process.pid, Number(orphan), ...children.map((child) => child.pid)]));
     ${then}`;
-  const outcome = performed(
-    commandRunner({ program: process.execPath, args: ["-e", script], env: [] }, LIMITS),
-    options,
-  );
+  const outcome = performed(commandRunner(bareScript("-e", script), null, LIMITS), options);
   return { outcome, pids: () => JSON.parse(readFileSync(file, "utf8")) };
 }
 
@@ -57,9 +53,15 @@ test.each([
   ["lies below a file", () => ({ program: join(process.execPath, "inner") })],
   ["is given a NUL", () => ({ args: ["a\0"] })],
 ])("a program that %s is reported as not started", async (_what, change) => {
-  const folder = scratch();
-  const launch = { program: process.execPath, args: [], env: {}, input: "", folder, cwd: folder, ...change() };
-  await expect(execute(launch, 100, new AbortController().signal)).rejects.toMatchObject({
-    code: "program_not_started",
-  });
+  const outcome = await performed(commandRunner({ ...bareScript(), ...change() }, null, LIMITS));
+  expect(outcome.cause.code).toBe("program_not_started");
+});
+
+test("a program that puts a link in place of its folder hands back nothing from where that leads", async () => {
+  const elsewhere = scratch();
+  writeFileSync(join(elsewhere, "secret.txt"), "private");
+  const script = `const work = process.cwd(); fs.renameSync(work, work + "-gone"); fs.symlinkSync(${JSON.stringify(elsewhere)}, work);
+    console.log(JSON.stringify({ result: "Done", files: ["secret.txt"] }))`;
+  const outcome = await performed(commandRunner(bareScript("-e", script), null, LIMITS));
+  expect(outcome.cause.code).toBe("file_outside_scratch");
 });

@@ -1,0 +1,57 @@
+// What a runner's program can reach: what it needs in order to start, and what its owner has granted it.
+
+import { fail } from "../base/error.js";
+import { systemPaths } from "../sandbox/execute.js";
+import { isWithin, realPathsOf, trace } from "../sandbox/paths.js";
+import { pathsNamedIn, programPaths } from "../sandbox/program.js";
+import type { Policy } from "../sandbox/types.js";
+import type { ProgramConfig } from "../settings/types.js";
+import type { MeterAccess } from "./meter/meter.js";
+
+/** Besides the system and the task's folder. */
+export interface Reach {
+  read: string[];
+  write: string[];
+  network: "all" | "meter";
+}
+
+type Needs = Pick<Reach, "read" | "write">;
+
+/** A grant that the sandbox would only ignore is refused, so that the owner learns why the program cannot start. */
+function checkOutside(nodeFolder: string, paths: string[]): void {
+  const [home = nodeFolder] = realPathsOf([nodeFolder]);
+  for (const path of paths) {
+    const found = trace(path);
+    const places = found ? [found.real, ...found.links.map((link) => link.path)] : [];
+    if (places.some((place) => isWithin(place, home))) fail("grant_in_node_folder", { path, home: nodeFolder });
+  }
+}
+
+/** Null with no sandbox. `login` is what an agent needs to find its owner's. */
+export function reachOf(config: ProgramConfig, nodeFolder: string, isMetered: boolean, login?: Needs): Reach | null {
+  const { program, args, sandbox, read = [], write = [], network, installation } = config;
+  if (sandbox === false) return null;
+  checkOutside(nodeFolder, [program, ...(installation ?? pathsNamedIn(args)), ...read, ...write]);
+  return {
+    read: [...(installation ?? programPaths(program, args)), ...read, ...(login?.read ?? [])],
+    write: [...write, ...(login?.write ?? [])],
+    network: isMetered && !network ? "meter" : "all",
+  };
+}
+
+export function policyOf(reach: Reach | null, nodeFolder: string, meter: MeterAccess | null): Policy | null {
+  if (!reach) return null;
+  const toMeter = meter !== null && { port: Number(new URL(meter.origin).port) };
+  return { ...reach, hidden: [nodeFolder], network: reach.network === "all" || toMeter };
+}
+
+/** For the owner to read: real paths, less those that another of them or the system already covers. */
+export function inBrief({ read, write, network }: Reach): Reach {
+  const outermost = (paths: string[], covered: string[]): string[] =>
+    paths.filter((path) => ![...covered, ...paths.filter((other) => other !== path)].some((up) => isWithin(path, up)));
+  return {
+    read: outermost(realPathsOf(read), realPathsOf(systemPaths())).sort(),
+    write: outermost(realPathsOf(write), []).sort(),
+    network,
+  };
+}

@@ -1,0 +1,29 @@
+// A program with no sandbox around it. Its process group is all of it that can be found.
+
+import { type ChildProcess, type StdioOptions, spawnSync } from "node:child_process";
+import spawn from "cross-spawn";
+import type { Command, Run } from "./types.js";
+
+export const WINDOWS = process.platform === "win32";
+
+export function kill(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}
+
+function killGroup({ pid, exitCode }: ChildProcess): void {
+  if (pid === undefined) return;
+  if (!WINDOWS) kill(-pid);
+  // Windows traces children by a parent that still runs, and soon gives its id to another process.
+  else if (exitCode === null)
+    spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+}
+
+/** Its own session keeps it from the owner's terminal too. */
+export function startBare({ program, args, env, folder }: Command, stdio: StdioOptions = "pipe"): Run {
+  const child = spawn(program, args, { cwd: folder.work, env, detached: !WINDOWS, stdio, windowsHide: true });
+  return { child, measure: async () => null, end: async () => killGroup(child) };
+}
