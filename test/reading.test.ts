@@ -47,7 +47,7 @@ const inGbk = (label) =>
 
 test.each([
   ["R16: GBK under Windows' name for it", mail(inGbk("; charset=cp936")), SIMPLE],
-  ["an emoji that was cut in half", mail(SIMPLE_TEXT.replace("三家", "三家\\ud83d")), { summary: "三家\ud83d" }],
+  ["an emoji that was cut in half", mail(SIMPLE_TEXT.replace("三家", "三家\\ud83d")), { summary: "三家\ufffd" }],
   ["R16: UTF-8 that is labelled gb2312", mail(part("text/plain; charset=gb2312", TEXT))],
   ["R16: UTF-8 that is labelled Latin-1", mail(part("text/plain; charset=iso-8859-1", TEXT))],
   ["R16: damage in the footer alone", mail(`${TEXT}\n\n-- \n\ufffd\ufffd`)],

@@ -124,7 +124,8 @@ async function apply(step: Step, admission: Admission, taskKey: string): Promise
   const task = await catchUp(step, await noteIds(step, await noteDispatch(step, stored), inbound), parcel.atMs);
   const decision = await decide(step, admission, task, message);
   if (!("refused" in decision)) {
-    if (decision.task.result !== task.result) await addBlobs(step.db, task.key, inbound.blobs);
+    const { result } = decision.task;
+    if (result !== task.result && result?.files.length) await addBlobs(step.db, task.key, inbound.blobs);
     // A redo may itself have arrived too late.
     const moved = await advance(step, task, decision);
     return message.type === "redo" ? catchUp(step, moved, step.nowMs) : moved;
@@ -164,7 +165,8 @@ async function decideOutcome(
   message: Extract<Message, { type: "result" | "failure" }>,
 ): Promise<TaskDecision | Refusal> {
   const flaw = message.type === "result" ? excessOf(message.result.files, await step.settings()) : null;
-  const event = { ...message, flaw, attempt: caller?.attempt, review: await wantsReview(step, peer, task) };
+  const kept = flaw && message.type === "result" ? { ...message, result: { ...message.result, files: [] } } : message;
+  const event = { ...kept, flaw, attempt: caller?.attempt, review: await wantsReview(step, peer, task) };
   const bill = message.bill && receiveBill(task.bill, message.bill, atMs);
   if (!bill || "refused" in bill) return decideAsRequester(task, event, atMs);
   const outcome = decideAsRequester({ ...task, bill: bill.bill }, event, atMs);

@@ -3,6 +3,7 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { explain, problemOf } from "../base/error.js";
+import { checkUnrounded, writeJson } from "../base/json.js";
 import { lazy } from "../base/lazy.js";
 import { version } from "../base/version.js";
 import type { Lang } from "../catalogue/phrase.js";
@@ -22,8 +23,8 @@ const NEXT_STEPS: Record<string, string> = {
 
 /** Clients differ in which of the two they show to their model. */
 function resultOf(value: object, isError: boolean): CallToolResult {
-  const plain = JSON.stringify(value);
-  const text = plain.includes('"untrusted":') ? JSON.stringify({ notice: NOTICE, ...value }) : plain;
+  const plain = writeJson(value);
+  const text = plain.includes('"untrusted":') ? writeJson({ notice: NOTICE, ...value }) : plain;
   return { content: [{ type: "text", text }], structuredContent: JSON.parse(text), isError };
 }
 
@@ -33,6 +34,7 @@ function buildServer(node: () => Promise<Node>, lang: Lang): McpServer {
     const annotations = { readOnlyHint: isReadOnly, openWorldHint: !isReadOnly };
     server.registerTool(name, { description, inputSchema: input, annotations }, async (given, { mcpReq }) => {
       try {
+        checkUnrounded(given);
         return resultOf(await call(await node(), given, mcpReq.signal), false);
       } catch (error) {
         // Our own words, but they may quote a peer's name or schema.

@@ -141,13 +141,3 @@ export async function readBody(db: Db, id: string): Promise<MessageBody> {
   assert(row, `no message has the id ${id}`);
   return { ...row, content: row.content === null ? null : (JSON.parse(row.content) as MessageBody["content"]) };
 }
-
-/** Empties a task's messages, but for those of the types given. Their ids stay, so that a repeat is still known. */
-export async function dropBodies(tx: Db, taskKey: string, keptTypes: readonly MessageType[]): Promise<void> {
-  await tx
-    .updateTable("messages")
-    .set({ content: null, text: null, raw: null })
-    .where("taskKey", "=", taskKey)
-    .where("type", "not in", keptTypes)
-    .execute();
-}

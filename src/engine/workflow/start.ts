@@ -86,10 +86,11 @@ export async function startStep(step: Step, run: Run, state: StepState): Promise
     const output = used.has(id) ? await outputOfStep(db, earlier) : undefined;
     if (output !== undefined) outputs.set(id, output);
   }
-  const ask = fillReferences(spec.ask, spec.slots, outputs, (path) => {
+  const wantsText = (path: string[]): boolean => {
     const types = typesAt(capability?.inputSchema ?? null, path) ?? [];
     return types.includes("string") && types.every((type) => type === "string" || type === "null");
-  });
+  };
+  const ask = fillReferences(spec.ask, spec.slots, outputs, wantsText, await step.settings());
   const { key, taskId, brief } = await delegate(step, {
     ...{ to: peer.id, taskId: null, blobs: new Map(), fileTexts: null, budgetMicros },
     brief: { ...ask, title: titleOf(ask.title || ask.description), capability: capability?.id ?? null, files: [] },
