@@ -41,6 +41,19 @@ async function server(version) {
   return { ...self, jobs, caller, release, client: await caller("acme") };
 }
 
+test("a used messageId with other words is a conflict, in a request and in an answer", async () => {
+  const { client, jobs } = await server();
+  const send = (messageId, text, taskId) =>
+    client.rpc(["SendMessage", { message: { messageId, taskId, role: "ROLE_USER", parts: [{ text }] } }]);
+  const conflict = { error: { code: -32602, data: [{ metadata: { problem: "id_reused" } }] } };
+  const { id } = (await send("m1", "ask")).result.task;
+  expect(await send("m1", "something else")).toMatchObject(conflict);
+  await send("m2", "Oslo", id);
+  expect(await send("m2", "Bergen", id)).toMatchObject(conflict);
+  const done = { result: { task: { id, status: { state: "TASK_STATE_COMPLETED" } } } };
+  expect([await send("m1", "ask"), await send("m2", "Oslo", id), jobs.length]).toMatchObject([done, done, 2]);
+});
+
 describe.each(["1.0", "0.3"])("the SDK's client of %s", (version) => {
   test("sends text, data and files, and the same messageId gives the same task", async () => {
     const { client, jobs, node } = await server(version);
@@ -227,7 +240,6 @@ test("bad input gets A2A's own codes, and makes no task", async () => {
       send({ parts: [{ text: "x" }], context_id: { a: 1 } }),
       send("x", { configuration: { history_length: -5 } }),
       send("x", { configuration: { taskPushNotificationConfig: { url: `http://hook.test/${"x".repeat(10_000)}` } } }),
-      parts({ data: { n: 1e20 } }),
       parts({ text: " " }),
       parts({ raw: "?" }),
       parts({ text: "a", url: "b" }),

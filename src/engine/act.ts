@@ -1,7 +1,7 @@
 // Acts on what was found about a message: refuses it, holds it for the owner, or admits it.
 
 import { type Problem, problem } from "../base/error.js";
-import type { Receipt } from "../message/types.js";
+import type { CardInbound, Receipt } from "../message/types.js";
 import { savePeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
 import { ownIdOf } from "../task/numbering.js";
@@ -13,7 +13,7 @@ import type { Step } from "./engine.js";
 import { hold } from "./hold.js";
 import { auditRationed, isWithinRation } from "./ration.js";
 import { registerPeer } from "./register.js";
-import { startSweeping } from "./sweep-job.js";
+import { rememberUntilExpiry, startSweeping } from "./sweep-job.js";
 import { cancelWaiting, meetEarlyCancel } from "./take-back.js";
 
 /** A refused message is audited and not kept, so it is never taken as seen: its sender may yet become a peer. */
@@ -58,6 +58,21 @@ async function followKey(step: Step, peer: Peer, signingKey: string): Promise<Pe
   return { ...peer, signingKey };
 }
 
+async function takeCard(
+  step: Step,
+  arrival: Arrival<CardInbound>,
+  finding: Extract<Finding, { admit: Peer }>,
+  vouched: boolean,
+): Promise<Receipt> {
+  // A card that changes nothing is believed without proof, so anyone can send those.
+  const isUnproven = !vouched && (finding.proof === "address" || finding.proof === "none");
+  if (isUnproven && !(await isWithinRation(step, "message_received", { agentId: finding.admit.id })))
+    return { outcome: "duplicate", taskId: null, problem: null };
+  const receipt = await admitCard(step, arrival, finding, vouched);
+  await rememberUntilExpiry(step, arrival.inbound, arrival.parcel.atMs);
+  return receipt;
+}
+
 export async function act(step: Step, arrival: Arrival, finding: Finding, vouched: boolean = false): Promise<Receipt> {
   step.via = { channel: arrival.parcel.channel, ipAddress: arrival.parcel.caller?.ipAddress ?? null };
   await startSweeping(step);
@@ -73,13 +88,7 @@ export async function act(step: Step, arrival: Arrival, finding: Finding, vouche
       inbound.taskId !== null && inbound.message.type === "request" && (await meetEarlyCancel(step, inbound));
     return isCancelled ? { ...receipt, outcome: "ignored", problem: problem("cancelled_while_waiting") } : receipt;
   }
-  if (inbound.taskId === null) {
-    // A card that changes nothing is believed without proof, so anyone can send those.
-    const isFree = !vouched && (finding.proof === "address" || finding.proof === "none");
-    if (isFree && !(await isWithinRation(step, "message_received", { agentId: finding.admit.id })))
-      return { outcome: "duplicate", taskId: null, problem: null };
-    return admitCard(step, { parcel, inbound }, finding, vouched);
-  }
+  if (inbound.taskId === null) return takeCard(step, { parcel, inbound }, finding, vouched);
   const { admit: known, signer } = finding;
   let peer = signer && signer !== known.signingKey ? await followKey(step, known, signer) : known;
   if (finding.proof === "dkim" && !peer.requireDkim) {

@@ -3,7 +3,7 @@
 
 import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
-import { addMessage, findMessage, readBody, updateMessage } from "../message/queries.js";
+import { addMessage, deleteMessage, findMessage, readBody, updateMessage } from "../message/queries.js";
 import type { MessageRecord, Proof, TaskInbound } from "../message/types.js";
 import { asCaller, bareCard, newPeer } from "../peer/peer.js";
 import { findPeer } from "../peer/queries.js";
@@ -41,8 +41,8 @@ async function answer(
   if (earlier) {
     if (earlier.state === "queued" || earlier.state === "sending" || earlier.copies + earlier.failures >= MAX_COPIES)
       return;
-    await updateMessage(step.db, earlier.id, { state: "queued" });
-    return putSend(step, earlier, step.nowMs);
+    // It is written anew, since the last one may have expired or lost its text.
+    await deleteMessage(step.db, earlier.id);
   }
   const [id, atMs] = [step.newId(), step.nowMs];
   await addMessage(step.db, {
@@ -51,7 +51,7 @@ async function answer(
     direction: "out",
     type: "reject",
     state: "queued",
-    copies: 0,
+    copies: earlier ? earlier.copies + earlier.failures : 0,
     taskId,
     atMs,
     digest,

@@ -2,44 +2,32 @@
 
 import { DAY_MS } from "../base/time.js";
 import { deleteRefusals } from "../feed/refusals.js";
-import { findMessage, listAfter, readBody, updateMessage } from "../message/queries.js";
+import { findMessage, listAfter, updateMessage } from "../message/queries.js";
 import { forgetReadMail } from "../message/read-mail.js";
 import type { MessageRecord } from "../message/types.js";
 import { fact } from "../store/facts.js";
 import { getTask } from "../task/queries.js";
 import { closesAtMs } from "../task/task.js";
-import { ALREADY_CHECKED } from "./arrival.js";
 import { isDecline } from "./decline.js";
 import type { Step } from "./engine.js";
 import { discard, erase } from "./hold.js";
 import { forgetInvites } from "./invites.js";
-import { SWEEP } from "./sweep-job.js";
+import { REMEMBERED_FOR_MS, SWEEP } from "./sweep-job.js";
 
-/** Longer than any message of ours is repeated, and than a mail server keeps trying. */
-const REMEMBERED_FOR_MS = 30 * DAY_MS;
 const PAGE = 200;
 
 /** The last message that a sweep has looked at. One that could not go yet has a job of its own. */
 const sweptUpTo = fact<number>("sweptUpTo");
-
-/** Until when a copy of it would be believed. Whoever could replay an unsigned card could as well write a new one. */
-async function believedUntilMs(step: Step, { id, taskKey, subject, signer }: MessageRecord): Promise<number> {
-  if (taskKey !== null) return closesAtMs(await getTask(step.db, taskKey));
-  const { text } = await readBody(step.db, id);
-  if (signer === null || text === null) return 0;
-  const inbound = await step.attempt(() => step.translator.read({ subject, text }, ALREADY_CHECKED));
-  return "expiresAtMs" in inbound ? (inbound.expiresAtMs ?? 0) : 0;
-}
 
 /** A task's messages stay as its record. The owner's no stays too, since nothing else would keep its repeat out. */
 async function forget(step: Step, message: MessageRecord): Promise<void> {
   const { id, direction, type, state, taskKey } = message;
   if (isDecline(message)) return step.cancelJob("send", id).then(() => erase(step, id));
   if (direction === "out" || state === "denied" || state === "waiting" || state === "unreadable") return;
-  if (state === "ignored" && (taskKey === null || type === null)) return erase(step, id);
-  const untilMs = await believedUntilMs(step, message);
+  if (taskKey === null || (state === "ignored" && type === null)) return erase(step, id);
+  // Once its task has closed, no message about it counts.
+  const untilMs = closesAtMs(await getTask(step.db, taskKey));
   if (step.nowMs < untilMs) await step.putJob("expire", id, untilMs);
-  else if (taskKey === null) await erase(step, id);
   else await updateMessage(step.db, id, { seenId: null });
 }
 
@@ -49,7 +37,8 @@ async function sweep(step: Step): Promise<void> {
   const page = await listAfter(step.db, (await sweptUpTo.read(step.db)) ?? 0, PAGE);
   const firstYoung = page.findIndex(({ message }) => message.atMs >= beforeMs);
   const old = firstYoung === -1 ? page : page.slice(0, firstYoung);
-  for (const { message } of old) await forget(step, message);
+  for (const { message } of old)
+    if (message.taskKey !== null || !(await step.hasJob("expire", message.id))) await forget(step, message);
   const last = old.at(-1);
   if (last) await sweptUpTo.write(step.db, last.seq);
   if (old.length === PAGE) return step.putJob("expire", SWEEP, step.nowMs);

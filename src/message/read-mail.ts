@@ -5,7 +5,7 @@ import { fact } from "../store/facts.js";
 import { forgetAll } from "../store/memory.js";
 import type { Db } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
-import { readMailbox } from "./mailbox.js";
+import { deferredMails, readMailbox } from "./mailbox.js";
 
 const PREFIX = "mail:";
 
@@ -22,8 +22,9 @@ export async function wasRead(db: Db, hash: string, arrivedAtMs: number): Promis
 
 /** Counts from the last whole sweep, since a node that was off has yet to read what came meanwhile. */
 export async function forgetReadMail(tx: Db, nowMs: number, ageMs: number): Promise<void> {
-  const beforeMs = Math.min((await readMailbox(tx)).sweptAtMs, nowMs) - ageMs;
-  if (beforeMs <= ((await forgottenBeforeMs.read(tx)) ?? 0)) return;
+  const mailbox = await readMailbox(tx);
+  const beforeMs = Math.min(mailbox.sweptAtMs, nowMs) - ageMs;
+  if (deferredMails(mailbox).length > 0 || beforeMs <= ((await forgottenBeforeMs.read(tx)) ?? 0)) return;
   const isHash = startsWith("name", PREFIX);
   // A hash that was stored without a time is dated today.
   await tx
