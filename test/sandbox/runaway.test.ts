@@ -10,8 +10,8 @@ import { friends, processesWith } from "./lab.js";
 /** It first starts a process that has left its session, its parent, its variables and its folder. */
 function escaping(then) {
   const mark = `99.${randomInt(1e9)}`;
-  const escape = `child_process.execSync("cd /; env -i setsid sleep ${mark} >/dev/null 2>&1 &");`;
-  return { mark, args: ["-e", `${escape} const sleep = () => child_process.spawn("sleep", ["${mark}"]); ${then}`] };
+  const leaving = `child_process.execSync("cd /; env -i setsid sleep ${mark} >/dev/null 2>&1 &");`;
+  return { mark, args: ["-e", `${leaving} const sleep = () => child_process.spawn("sleep", ["${mark}"]); ${then}`] };
 }
 
 const LINGER = "setInterval(() => {}, 1000)";

@@ -8,6 +8,7 @@ import { countAt, countsOf, dig, totalOf } from "../counts.js";
 import { estimateTokens } from "../estimate.js";
 import type { Api } from "./apis.js";
 import { relay, type Seen } from "./relay.js";
+import { requestJson } from "./request.js";
 import { estimateInput, storedDataIn } from "./sizes.js";
 import type { Cost, Tally } from "./tally.js";
 
@@ -167,7 +168,7 @@ export class Calls {
         ...(body && { "content-type": "application/json" }),
         ...(key && (isAnthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` })),
       },
-      body: body && JSON.stringify(body),
+      body: body && requestJson.write(body),
       redirect: "manual",
       signal: this.#signal,
       dispatcher,

@@ -13,11 +13,11 @@ import { within } from "../../base/within.js";
 import { looseJson } from "../counts.js";
 import { APIS } from "./apis.js";
 import { Calls, type Upstream } from "./call.js";
+import { MAX_REQUEST_BYTES, requestJson } from "./request.js";
 import { Tally } from "./tally.js";
 
 export type { Upstream };
 
-const MAX_REQUEST_BYTES = 64_000_000;
 /** A runner that has been refused may still hand in what it has. One that only asks again, or lingers, is stopped. */
 const WIND_UP_MS = 20 * SECOND_MS;
 const MAX_REFUSALS = 25;
@@ -52,7 +52,7 @@ async function bodyOf(request: IncomingMessage): Promise<JsonObject> {
     if (sizeBytes > MAX_REQUEST_BYTES) fail("too_large", { limit: MAX_REQUEST_BYTES });
     chunks.push(chunk);
   }
-  const body = looseJson(Buffer.concat(chunks).toString());
+  const body = looseJson(requestJson.shield(Buffer.concat(chunks).toString()));
   return isObject(body) ? body : fail("meter_body_invalid");
 }
 
