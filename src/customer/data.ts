@@ -3,6 +3,7 @@
 // On PostgreSQL, row-level security hides every other owner's rows as well.
 
 import type { Kysely } from "kysely";
+import { fail } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { actFor } from "../store/flavour.js";
 import type { Db } from "../store/schema.js";
@@ -13,9 +14,15 @@ interface DataTables {
   records: { owner: string; collection: string; position: number; sizeBytes: number; body: string };
 }
 
+type Key = { owner: string; collection: string };
+
 /** No customer's id is empty. */
 const PUBLIC = "";
 const INSERT_BATCH = 500;
+/** What one transaction writes or deletes. */
+export const BATCH = { records: 5000, bytes: 1_000_000 };
+/** As the time of a shelf's last change, it says that nobody will add to it or read it again. */
+const DISCARDED = 0;
 const MAX_PAGE_BYTES = 4_000_000;
 
 export interface Collection {
@@ -26,6 +33,24 @@ export interface Collection {
   revision: string;
   count: number;
   updatedAtMs: number;
+}
+
+/**
+ * The records of one load. While it is no collection, it has a row in `collections` under a key with a slash, which no
+ * name has.
+ */
+export interface Shelf {
+  collection: string;
+  revision: string;
+}
+
+function keyOf({ collection, revision }: Shelf): string {
+  return `${collection}/${revision}`;
+}
+
+/** The first format had revisions of eight characters, and kept records under the name alone. */
+function recordsKeyOf(shelf: Shelf): string {
+  return shelf.revision.length === 8 ? shelf.collection : keyOf(shelf);
 }
 
 /** A peer at work on a task, and that task's customer. */
@@ -62,6 +87,7 @@ export class Partition {
       .selectFrom("collections")
       .selectAll()
       .where((row) => row.and(place))
+      .where("collection", "not like", "%/%")
       .orderBy("collection")
       .execute();
     return rows.map(({ owner, collection, ...rest }) => ({ customerId: owner || null, name: collection, ...rest }));
@@ -73,46 +99,143 @@ export class Partition {
 
   /** Up to `limit` records from position `from` on. Large records make a shorter page, but never an empty one. */
   async page(collection: string, from: number, limit: number): Promise<JsonObject[]> {
-    const place = await this.#own({ collection });
-    const records = this.#db
+    const found = await this.find(collection);
+    if (!found) return [];
+    const place = await this.#own({ collection: recordsKeyOf({ collection, revision: found.revision }) });
+    const rows = await this.#db
       .selectFrom("records")
+      .select("body")
       .where((row) => row.and(place))
       .where("position", ">=", from)
-      .orderBy("position");
-    let totalBytes = 0;
-    const fitting = (await records.select("sizeBytes").limit(limit).execute()).filter(({ sizeBytes }) => {
-      totalBytes += sizeBytes;
-      return totalBytes <= MAX_PAGE_BYTES;
-    });
-    const rows = await records.select("body").limit(Math.max(fitting.length, 1)).execute();
+      .where("position", "<=", (await this.#reach(place, from, limit, MAX_PAGE_BYTES)) ?? from)
+      .orderBy("position")
+      .execute();
     return rows.map(({ body }) => JSON.parse(body) as JsonObject);
   }
 
-  /** Makes a collection, or replaces it whole. */
-  async put(collection: string, records: JsonObject[], revision: string, updatedAtMs: number): Promise<void> {
-    await this.remove(collection);
-    const place = await this.#own({ collection });
+  async openShelf(shelf: Shelf, updatedAtMs: number): Promise<void> {
+    const place = await this.#own({ collection: keyOf(shelf) });
     await this.#db
       .insertInto("collections")
-      .values({ ...place, revision, count: records.length, updatedAtMs })
+      .values({ ...place, revision: shelf.revision, count: 0, updatedAtMs })
       .execute();
-    for (let start = 0; start < records.length; start += INSERT_BATCH) {
-      const rows = records.slice(start, start + INSERT_BATCH).map((record, index) => {
-        const body = JSON.stringify(record);
-        return { ...place, position: start + index, sizeBytes: Buffer.byteLength(body), body };
-      });
+  }
+
+  /** Adds records, as JSON text. */
+  async shelve(shelf: Shelf, bodies: string[], updatedAtMs: number): Promise<void> {
+    const place = await this.#own({ collection: keyOf(shelf) });
+    const grown = await this.#db
+      .updateTable("collections")
+      .set((row) => ({ count: row("count", "+", bodies.length), updatedAtMs }))
+      .where((row) => row.and(place))
+      .where("updatedAtMs", "!=", DISCARDED)
+      .returning("count")
+      .executeTakeFirst();
+    const first = (grown ?? fail("data_load_ended")).count - bodies.length;
+    for (let start = 0; start < bodies.length; start += INSERT_BATCH) {
+      const rows = bodies.slice(start, start + INSERT_BATCH).map((body, index) => ({
+        ...place,
+        position: first + start + index,
+        sizeBytes: Buffer.byteLength(body),
+        body,
+      }));
       await this.#db.insertInto("records").values(rows).execute();
     }
   }
 
+  /** Makes the shelf its collection, in place of any that there was. */
+  async publish(shelf: Shelf, updatedAtMs: number): Promise<Collection> {
+    const { collection } = shelf;
+    await this.#retire(collection);
+    await this.#change(keyOf(shelf), { collection, updatedAtMs });
+    return (await this.find(collection)) ?? fail("data_load_ended");
+  }
+
+  /** It does nothing to a shelf that has been published. */
+  discard(shelf: Shelf): Promise<void> {
+    return this.#change(keyOf(shelf), { updatedAtMs: DISCARDED });
+  }
+
+  /** Discards the collection, and each load of it that is under way or has died. `clear` deletes their records. */
   async remove(collection: string): Promise<void> {
+    await this.#retire(collection);
+    for (const shelf of await this.#shelves()) if (shelf.collection === collection) await this.discard(shelf);
+  }
+
+  /** Deletes a batch from a shelf that is discarded, or has been idle since then. Says what kind of shelf may be left. */
+  async clear(idleSinceMs: number): Promise<"discarded" | "loading" | "nothing"> {
+    const shelves = await this.#shelves();
+    const shelf = shelves.find(({ updatedAtMs }) => updatedAtMs <= Math.max(idleSinceMs, DISCARDED));
+    if (!shelf) return shelves.length > 0 ? "loading" : "nothing";
+    await this.discard(shelf);
+    const place = await this.#own({ collection: recordsKeyOf(shelf) });
+    const last = await this.#reach(place, 0, BATCH.records, BATCH.bytes);
+    const deletion =
+      last === undefined
+        ? this.#db.deleteFrom("collections").where((row) => row.and({ ...place, collection: keyOf(shelf) }))
+        : this.#db
+            .deleteFrom("records")
+            .where((row) => row.and(place))
+            .where("position", "<=", last);
+    await deletion.execute();
+    return "discarded";
+  }
+
+  /** The position of the last record that fits, from `from` on. The first always does. */
+  async #reach(place: Key, from: number, limit: number, maxBytes: number): Promise<number | undefined> {
+    const rows = await this.#db
+      .selectFrom("records")
+      .select(["position", "sizeBytes"])
+      .where((row) => row.and(place))
+      .where("position", ">=", from)
+      .orderBy("position")
+      .limit(limit)
+      .execute();
+    let totalBytes = 0;
+    const fitting = rows.filter(({ sizeBytes }) => {
+      totalBytes += sizeBytes;
+      return totalBytes <= maxBytes;
+    });
+    return (fitting.at(-1) ?? rows[0])?.position;
+  }
+
+  /** Those that are no collection. */
+  async #shelves(): Promise<(Shelf & { updatedAtMs: number })[]> {
+    const { owner } = await this.#own({});
+    const rows = await this.#db
+      .selectFrom("collections")
+      .selectAll()
+      .where("owner", "=", owner)
+      .where("collection", "like", "%/%")
+      .execute();
+    return rows.map((row) => ({ ...row, collection: row.collection.slice(0, row.collection.indexOf("/")) }));
+  }
+
+  async #retire(collection: string): Promise<void> {
+    const { revision } = (await this.find(collection)) ?? {};
+    if (revision)
+      await this.#change(collection, { collection: keyOf({ collection, revision }), updatedAtMs: DISCARDED });
+  }
+
+  async #change(collection: string, changes: { collection?: string; updatedAtMs: number }): Promise<void> {
     const place = await this.#own({ collection });
-    for (const table of ["collections", "records"] as const) {
-      await this.#db
-        .deleteFrom(table)
-        .where((row) => row.and(place))
-        .execute();
-    }
+    await this.#db
+      .updateTable("collections")
+      .set(changes)
+      .where((row) => row.and(place))
+      .execute();
+  }
+
+  /** Makes a collection, or replaces it whole. */
+  async put(collection: string, records: JsonObject[], revision: string, updatedAtMs: number): Promise<void> {
+    const shelf = { collection, revision: `${revision}-1` };
+    await this.openShelf(shelf, updatedAtMs);
+    await this.shelve(
+      shelf,
+      records.map((record) => JSON.stringify(record)),
+      updatedAtMs,
+    );
+    await this.publish(shelf, updatedAtMs);
   }
 
   async #own<Filter extends { collection?: string }>(filter: Filter): Promise<Filter & { owner: string }> {

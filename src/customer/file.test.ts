@@ -1,8 +1,15 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DEFAULT_JSON_LIMITS } from "../base/json.js";
 import { readRecords } from "./file.js";
 
-const read = (file, options = {}) => readRecords(Buffer.from(file), options, DEFAULT_JSON_LIMITS);
+async function read(file, options = {}, limits = DEFAULT_JSON_LIMITS) {
+  const { records: each, ...reading } = await readRecords(Buffer.from(file), options, limits);
+  const records = [];
+  for await (const record of each) records.push(record);
+  return { ...reading, records };
+}
+
 const RECORDS = [
   { id: "007", city: "杭州", price: "1,50" },
   { id: "008", city: 'Lyon; "old" town', price: "" },
@@ -118,4 +125,45 @@ test.each([
   ["[1, 2]", "record_invalid", "number 1"],
 ])("%j is refused as %s", async (file, code, named) => {
   await expect(read(file)).rejects.toThrow(expect.objectContaining({ code, message: expect.stringContaining(named) }));
+});
+
+test.each([
+  ['[{"a": 1},\n {"a": 2},]', "line 2, column 11"],
+  ['[{"a": 1}\r\n {"a": 2}]', "line 2, column 2"],
+  ['[{"a": 1},\n{"a": [2},\n{"a": 3}]', "line 2, column 9"],
+  ['[{"a": 1}, {"a": 2}', "line 1, column 20"],
+  ['[{"a": 1}]\n[{"a": 2}]', "line 2, column 1"],
+  ['[{"a": 1}}', "line 1, column 10"],
+])("the list %j is malformed at %s", async (file, place) => {
+  await expect(read(file)).rejects.toThrow(place);
+});
+
+test("records are the same wherever the file is cut into pieces", async () => {
+  const cell = fc.string({ unit: fc.constantFrom(...'"\\,]}[{\n\r 杭😀a'), maxLength: 8 }).map((text) => `<${text}>`);
+  const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
+  const holds = async (cells, gap) => {
+    const records = ["x".repeat(16_384 - gap), ...cells].map((a) => ({ a, b: "1" }));
+    const csv = ["a,b", ...records.map(({ a }) => `${quoted(a)},1`)].join("\r\n");
+    const files = [csv, JSON.stringify(records), records.map((each) => JSON.stringify(each)).join("\r\n")];
+    for (const file of files) expect((await read(file)).records).toEqual(records);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(cell, { minLength: 4 }), fc.nat(80), holds), { seed: 4, numRuns: 60 });
+});
+
+test("the only Chinese of a file tells its encoding from far down", async () => {
+  const file = Buffer.concat([
+    Buffer.from(`id,city\n${`1,${"x".repeat(999)}\n`.repeat(1200)}2,`),
+    Buffer.from("babcd6dd", "hex"),
+  ]);
+  const { encoding, records } = await read(file);
+  expect([encoding, records.at(-1)]).toEqual(["gb18030", { id: "2", city: "杭州" }]);
+});
+
+test.each([
+  [`id,note\n1,a\n2,"${"x\n".repeat(30_000)}`, "line 3"],
+  [`[{},\n{"a": "${"x".repeat(60_000)}"}]`, "line 1"],
+  [`{}\n{"a": "${"x".repeat(60_000)}"}`, "line 2"],
+])("a record that does not end is refused before the rest is read, case %#", async (file, line) => {
+  const refusal = { code: "record_too_large", message: expect.stringContaining(line) };
+  await expect(read(file, {}, { ...DEFAULT_JSON_LIMITS, maxMessageBytes: 20_000 })).rejects.toMatchObject(refusal);
 });

@@ -1,10 +1,10 @@
 // Works out how a CSV file is laid out: what parts its cells, and which row is its header.
 
-import { parse } from "csv-parse/sync";
-import { fail } from "../base/error.js";
+import { type Options, parse } from "csv-parse/sync";
+import { codeOf, fail } from "../base/error.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-const SAMPLE_ROWS = 100;
+export const SAMPLE_ROWS = 100;
 /** A number or a date, in any of the ways that people write them. */
 const FIGURE = /^[-+$¥€£]?\d[\d\s.,:/年月日-]*%?$/;
 
@@ -18,22 +18,25 @@ function filled({ cells }: Row): number {
   return cells.filter((cell) => cell.trim() !== "").length;
 }
 
-/** The rows that are not empty. */
-export function rowsOf(text: string, delimiter: string, most?: number): Row[] {
-  const rows: Row[] = [];
-  parse(text, {
+/** How a file starts. */
+export interface Start {
+  head: string;
+  isWhole: boolean;
+}
+
+/** With these, the parser adds to `rows` each row that is not empty, and gives nothing itself. */
+export function gatheringInto(rows: Row[], delimiter: string): Options {
+  return {
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
     relax_column_count: true,
     relax_quotes: true,
     trim: delimiter !== "\t",
-    to: most,
     on_record(cells: string[], { lines }) {
-      rows.push({ line: lines, cells });
-      return cells;
+      if (cells.some((cell) => cell.trim() !== "")) rows.push({ line: lines, cells });
+      return null;
     },
-  });
-  return rows.filter((row) => filled(row) > 0);
+  };
 }
 
 /** The rows that have the commonest number of cells. */
@@ -43,12 +46,15 @@ function usualRows(rows: Row[]): Row[] {
   return [...byWidth].sort((a, b) => b[1].length - a[1].length || b[0] - a[0])[0]?.[1] ?? [];
 }
 
-function cutBy(text: string, delimiter: string): Row[] {
+function cutBy({ head, isWhole }: Start, delimiter: string): Row[] {
+  const rows: Row[] = [];
   try {
-    return usualRows(rowsOf(text, delimiter, SAMPLE_ROWS).filter(({ cells }) => cells.length > 1));
-  } catch {
-    return [];
+    parse(head, { ...gatheringInto(rows, delimiter), to: SAMPLE_ROWS });
+  } catch (error) {
+    // The head may end inside a cell.
+    if (isWhole || codeOf(error) !== "CSV_QUOTE_NOT_CLOSED") return [];
   }
+  return usualRows(rows.filter(({ cells }) => cells.length > 1));
 }
 
 /** Whether a header of names stands over rows whose only commas are inside figures, as in `valve;1,50`. */
@@ -59,8 +65,8 @@ function hasDecimalCommas([header, ...body]: Row[]): boolean {
 }
 
 /** The delimiter that cuts the most rows into the same number of cells. */
-export function delimiterOf(text: string): string {
-  const cuts = DELIMITERS.map((delimiter) => ({ delimiter, rows: cutBy(text, delimiter) }));
+export function delimiterOf(start: Start): string {
+  const cuts = DELIMITERS.map((delimiter) => ({ delimiter, rows: cutBy(start, delimiter) }));
   const commasAreDecimal = cuts.some(({ delimiter, rows }) => delimiter !== "," && hasDecimalCommas(rows));
   const [best, second] = cuts
     .filter(({ delimiter, rows }) => rows.length > 0 && !(commasAreDecimal && delimiter === ","))

@@ -1,6 +1,6 @@
 // A YAML or JSON text as a value that remembers its lines.
 
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, type Pair, type YAMLMap } from "yaml";
 import type { ZodType } from "zod";
 import { fail, messageOf, NodeError, type Problem, problem, problemOf } from "../base/error.js";
 import { asText, checkSize, type Json, type JsonLimits, parseJson } from "../base/json.js";
@@ -8,6 +8,7 @@ import { withPlainIndents } from "../base/pasted.js";
 import { shaped } from "../base/shape.js";
 import { valueAt } from "./references.js";
 import type { Path } from "./types.js";
+import { readYaml } from "./yaml.js";
 
 export interface Source {
   value: Json;
@@ -18,7 +19,7 @@ export interface Source {
 /** What lies in a code fence, on the lines that it had. */
 function unfenced(text: string): string {
   const fence = /^```\w*[ \t]*\r?\n(.*?)^```/ms.exec(text);
-  const isWrapped = fence && !/^(steps|\s*"(steps|task_chain)")\s*:/m.test(text.slice(0, fence.index));
+  const isWrapped = fence && !/^(steps|[ \t]*"(steps|task_chain)")\s*:/m.test(text.slice(0, fence.index));
   return isWrapped ? `${text.slice(0, fence.index).replace(/[^\n]/g, "")}\n${fence[1]}` : text;
 }
 
@@ -35,22 +36,13 @@ export function readSource(given: string, file: string, limits: JsonLimits): Sou
   const refuse = (offset: number, what: Problem): never => {
     throw new NodeError(onLine(offset, what));
   };
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
-  const [flaw] = [...document.errors, ...document.warnings];
-  if (flaw) refuse(flaw.pos[0], problem("workflow_malformed", { detail: flaw.message }));
-  const anchors = new Set<string | undefined>();
-  visit(document, {
-    Collection: (_key, { anchor }) => void anchors.add(anchor),
-    Alias(_key, { source, range }) {
-      if (!anchors.has(source)) refuse(range?.[0] ?? 0, problem("workflow_malformed", { detail: `*${source}` }));
-    },
-    Scalar(_key, { value, source = "", range, anchor }) {
-      anchors.add(anchor);
-      const isHeld = /^[-+]?\d+$/.test(source) ? Number.isSafeInteger(value) : Number.isFinite(value);
-      if (typeof value === "number" && !isHeld)
-        refuse(range?.[0] ?? 0, problem("json_unsafe_number", { number: source }));
-    },
-  });
+  const document = readYaml(text, lineCounter, limits, refuse);
+  const indexes = new Map<YAMLMap, Map<string, Pair>>();
+  const pairIn = (map: YAMLMap, key: string): Pair | undefined => {
+    if (!indexes.has(map))
+      indexes.set(map, new Map(map.items.map((pair) => [isScalar(pair.key) ? String(pair.key.value) : "", pair])));
+    return indexes.get(map)?.get(key);
+  };
   const asJson = (): string => {
     try {
       return JSON.stringify(document.toJS() ?? null);
@@ -63,7 +55,7 @@ export function readSource(given: string, file: string, limits: JsonLimits): Sou
     at(path, what) {
       let [node, offset]: [unknown, number] = [document.contents, document.contents?.range[0] ?? 0];
       for (const key of path) {
-        const pair = isMap(node) && node.items.find((item) => isScalar(item.key) && String(item.key.value) === key);
+        const pair = isMap(node) && pairIn(node, key);
         node = pair ? pair.value : isSeq(node) ? node.items[Number(key)] : undefined;
         const mark = pair ? pair.key : node;
         if (isNode(mark) && mark.range) offset = mark.range[0];

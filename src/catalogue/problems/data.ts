@@ -59,6 +59,44 @@ export const dataProblems = {
       "请拆分为多个数据集，或运行“errandry config set maxDataBytes N”。",
     ],
   },
+  data_unreadable: {
+    message: ["The file cannot be read: {detail}", "无法读取文件：{detail}"],
+    remedy: [
+      "Check that you may read it, and that nothing changes it while it is loaded.",
+      "请确认你有权读取它，且载入期间没有程序改动它。",
+    ],
+  },
+  data_load_ended: {
+    message: [
+      "The collection was removed while it was being loaded, or the load stood still for an hour.",
+      "数据集在载入期间被删除，或载入已停顿一小时。",
+    ],
+    remedy: ["Load the file again.", "请重新载入该文件。"],
+  },
+  record_too_large: {
+    message: [
+      "The record that starts on line {line} is larger than {limit} bytes.",
+      "从第 {line} 行开始的记录超过了 {limit} 字节。",
+    ],
+    remedy: [
+      "Close any quote or bracket that is open there. If one object holds all the records, load their list alone.",
+      "请补全该处未闭合的引号或括号。如果所有记录都在一个对象里，请只载入记录列表。",
+    ],
+  },
+  records_too_large: {
+    message: [
+      "With the names of the columns in each, the records would be larger than {limit} bytes.",
+      "每条记录都带上列名后，合计将超过 {limit} 字节。",
+    ],
+    remedy: [
+      'Shorten the names, drop empty columns, or run "errandry config set maxDataBytes N".',
+      "请缩短列名、删去空列，或运行“errandry config set maxDataBytes N”。",
+    ],
+  },
+  csv_too_wide: {
+    message: ["The header on line {line} has more than {limit} columns.", "第 {line} 行的表头超过了 {limit} 列。"],
+    remedy: ["Put each record on a line of its own, below a header.", "请在表头之下每行写一条记录。"],
+  },
   file_is_workbook: {
     message: ["The file is a workbook or an archive.", "这是工作簿或压缩包。"],
     remedy: ["Save the sheet as CSV, and load that.", "请把工作表另存为 CSV 后再载入。"],

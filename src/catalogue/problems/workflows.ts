@@ -26,6 +26,20 @@ export const workflowProblems = {
       "请减少重复，或用“errandry data put”载入大量数据，供智能体读取。",
     ],
   },
+  workflow_too_long: {
+    message: [
+      "The workflow has more than {limit} words and marks of YAML.",
+      "工作流的 YAML 词法单元超过了 {limit} 个。",
+    ],
+    remedy: [
+      'Load the bulk of it with "errandry data put" for the agents to read, or give it as a parameter.',
+      "请用“errandry data put”载入大量数据供智能体读取，或改用参数传入。",
+    ],
+  },
+  workflow_key_invalid: {
+    message: ["A list or a mapping cannot be a key.", "列表或映射不能作为键。"],
+    remedy: ["If the brackets are part of a text, put quotes around it.", "如果括号是文本的一部分，请给它加上引号。"],
+  },
   workflow_malformed: {
     message: ["This is neither YAML nor JSON: {detail}", "这不是有效的 YAML 或 JSON：{detail}"],
     remedy: [

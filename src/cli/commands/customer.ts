@@ -1,5 +1,7 @@
 // customer and data.
 
+import { openAsBlob } from "node:fs";
+import { stat } from "node:fs/promises";
 import type { Command } from "commander";
 import type { CustomerView } from "../../node/api/customers.js";
 import type { Whose } from "../../node/api/data.js";
@@ -33,6 +35,12 @@ function addCustomer(customer: Command, shell: Shell): void {
   }
 }
 
+/** A file is read as it is loaded. A pipe cannot be read twice, as finding its encoding needs, so it is held in memory. */
+async function openData(path: string, limit: number): Promise<Blob | Buffer> {
+  const found = path === "-" ? null : await stat(path).catch(() => null);
+  return found?.isFile() ? openAsBlob(path) : readBytes(path, { maxMessageBytes: limit }, "data_too_large");
+}
+
 function addData(data: Command, shell: Shell): void {
   const owned = (verb: string, description: Parameters<Shell["help"]>[0]): Command =>
     data
@@ -53,12 +61,8 @@ function addData(data: Command, shell: Shell): void {
         const node = await shell.node();
         const headerLine =
           flags.headerLine === undefined ? undefined : wholeNumber("--header-line", flags.headerLine, 1, 1e6);
-        const bytes = await readBytes(
-          file,
-          { maxMessageBytes: await node.config.get("maxDataBytes") },
-          "data_too_large",
-        );
-        const report = await node.data.put(collection, bytes, { ...flags, headerLine });
+        const opened = await openData(file, await node.config.get("maxDataBytes"));
+        const report = await node.data.put(collection, opened, { ...flags, headerLine });
         await shell.print(report, (screens) => screens.loadReport(shell, report));
       },
     );

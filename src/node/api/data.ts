@@ -1,14 +1,19 @@
 import { fail } from "../../base/error.js";
-import type { JsonObject } from "../../base/json.js";
+import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json.js";
 import { checkLabel } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { type Collection, Partition } from "../../customer/data.js";
 import type { FileOptions, Reading } from "../../customer/file.js";
 import { listCustomers } from "../../customer/queries.js";
-import { type Place, putData, removeData } from "../../engine/customers.js";
+import type { Place } from "../../engine/customers.js";
+import { removeData } from "../../engine/data.js";
 import { readSettings } from "../../settings/queries.js";
 import { type Limited, limitOf } from "../arguments.js";
 import { type Context, confined } from "../context.js";
+import { clearData, loadRecords } from "../data-load.js";
+
+/** Each record repeats a table's header, so a wide one over many short rows would grow with the square of the file. */
+const GROWTH = 20;
 
 /** Whose a collection is. It must be said, so that nothing becomes public by an omission. */
 export interface Whose {
@@ -50,29 +55,28 @@ export class Data {
     this.#context = context;
   }
 
-  /** Makes a collection, or replaces it whole, from a JSON, JSON Lines or CSV file, or from the records themselves. */
-  async put(collection: string, file: Uint8Array | JsonObject[], options: Whose & FileOptions): Promise<LoadReport> {
-    const { store, engine } = this.#context;
+  /**
+   * Makes a collection, or replaces it whole, from a JSON, JSON Lines or CSV file, or from the records themselves. If it
+   * fails, nothing has changed. A Blob from `fs.openAsBlob` is never in memory as a whole.
+   */
+  async put(
+    collection: string,
+    file: Uint8Array | Blob | JsonObject[],
+    options: Whose & FileOptions,
+  ): Promise<LoadReport> {
     const place = placeOf(collection, this.#own(options));
     const delimiter = options.delimiter === "tab" ? "\t" : options.delimiter;
     if (delimiter !== undefined && !/^[^"\r\n]$/u.test(delimiter)) fail("delimiter_invalid");
-    const { maxJsonDepth, maxDataBytes } = await store.read(readSettings);
-    const bytes = Array.isArray(file) ? Buffer.from(JSON.stringify(file)) : file;
-    if (bytes.length > maxDataBytes) fail("data_too_large", { limit: maxDataBytes });
+    const { maxJsonDepth, maxDataBytes, maxMessageBytes } = await this.#context.store.read(readSettings);
+    const given = Array.isArray(file) ? Buffer.from(JSON.stringify(file)) : file;
+    const sizeBytes = given instanceof Blob ? given.size : given.length;
+    if (sizeBytes > maxDataBytes) fail("data_too_large", { limit: maxDataBytes });
     const { readRecords } = await import("../../customer/file.js");
-    const { records, ...reading } = await readRecords(
-      bytes,
-      { ...options, delimiter },
-      {
-        maxJsonDepth,
-        maxMessageBytes: Number.POSITIVE_INFINITY,
-      },
-    );
-    return {
-      ...viewCollection(await engine.run(putData, place, records)),
-      ...reading,
-      firstRecord: records[0] ?? null,
-    };
+    const limits = { maxJsonDepth, maxMessageBytes: Math.max(maxMessageBytes, DEFAULT_JSON_LIMITS.maxMessageBytes) };
+    const { records, ...reading } = await readRecords(given, { ...options, delimiter }, limits);
+    const maxBytes = maxDataBytes + GROWTH * sizeBytes;
+    const { loaded, firstRecord } = await loadRecords(this.#context, place, records, maxBytes);
+    return { ...viewCollection(loaded), ...reading, firstRecord };
   }
 
   /** One customer's collections, the public ones, or all. */
@@ -91,7 +95,10 @@ export class Data {
   }
 
   async remove(collection: string, whose: Whose): Promise<CollectionView> {
-    return viewCollection(await this.#context.engine.run(removeData, placeOf(collection, this.#own(whose))));
+    const place = placeOf(collection, this.#own(whose));
+    const removed = await this.#context.engine.run(removeData, place);
+    await clearData(this.#context, place.customerId);
+    return viewCollection(removed);
   }
 
   /** A customer's token that asks for the public ones then names two owners, and is refused. */

@@ -1,0 +1,92 @@
+// Parses YAML in linear time. The library compares each key with all before it, and looks for each alias's anchor among
+// all the others, so both are done here in its place.
+
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  Lexer,
+  type LineCounter,
+  type Node,
+  parseDocument,
+  visit,
+  type YAMLMap,
+} from "yaml";
+import { fail, type Problem, problem } from "../base/error.js";
+import { isExact, type JsonLimits, maxValuesOf } from "../base/json.js";
+
+type Refuse = (offset: number, what: Problem) => never;
+
+/** The parser takes some hundreds of bytes for each mark, word and run of spaces. They are counted without it. */
+const TOKENS_FOR_A_VALUE = 3;
+/** These have no form in JSON, and the library checks their keys in quadratic time. */
+const UNWANTED_TAG = /:(omap|pairs|set)$/;
+
+function checkTokens(text: string, limits: JsonLimits): void {
+  const limit = TOKENS_FOR_A_VALUE * maxValuesOf(limits);
+  let count = 0;
+  for (const _token of new Lexer().lex(text)) if (++count > limit) fail("workflow_too_long", { limit });
+}
+
+function checkKeys(keys: unknown[], refuse: Refuse): void {
+  const seen = new Set<unknown>();
+  for (const key of keys.filter(isNode)) {
+    if (!isScalar(key)) refuse(key.range?.[0] ?? 0, problem("workflow_key_invalid"));
+    // Each `<<` is a symbol of its own.
+    const name = typeof key.value === "symbol" ? key.value : String(key.value ?? "");
+    if (seen.has(name))
+      refuse(key.range?.[0] ?? 0, problem("workflow_malformed", { detail: "Map keys must be unique" }));
+    seen.add(name);
+  }
+}
+
+/** The document, with each alias replaced by what it stands for. */
+export function readYaml(text: string, lineCounter: LineCounter, limits: JsonLimits, refuse: Refuse): Document.Parsed {
+  checkTokens(text, limits);
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    uniqueKeys: false,
+    resolveKnownTags: false,
+    customTags: (tags) => tags.filter((tag) => typeof tag === "string" || !UNWANTED_TAG.test(tag.tag)),
+  });
+  const flaw = document.errors[0] ?? document.warnings[0];
+  if (flaw) refuse(flaw.pos[0], problem("workflow_malformed", { detail: flaw.message }));
+  const anchored = new Map<string, Node>();
+  const maps = new Set<YAMLMap>();
+  const maxValues = maxValuesOf(limits);
+  let [values, length] = [0, 0];
+  // What takes an alias's place is visited again there, so the counts are those of the whole as it is written out.
+  visit(document, {
+    Node(role, node, ancestors) {
+      const offset = node.range?.[0] ?? 0;
+      if (isAlias(node))
+        return (
+          anchored.get(node.source) ?? refuse(offset, problem("workflow_malformed", { detail: `*${node.source}` }))
+        );
+      if (node.anchor) anchored.set(node.anchor, node);
+      node.anchor = undefined;
+      // A mapping is two ancestors: itself and a pair. An alias inside its own anchor ends here.
+      if (ancestors.length > 2 * limits.maxJsonDepth + 1)
+        refuse(offset, problem("json_too_deep", { limit: limits.maxJsonDepth }));
+      if (role !== "key" && ++values > maxValues) fail("json_too_many_values", { limit: maxValues });
+      if (isMap(node)) maps.add(node);
+      if (!isScalar(node)) return undefined;
+      const { value, source = "" } = node;
+      length += source.length;
+      if (length > limits.maxMessageBytes) fail("workflow_too_large", { limit: limits.maxMessageBytes });
+      if (typeof value === "number" && !isExact(value, source))
+        refuse(offset, problem("json_unsafe_number", { number: source }));
+      return undefined;
+    },
+  });
+  for (const { items } of maps)
+    checkKeys(
+      items.map(({ key }) => key),
+      refuse,
+    );
+  return document;
+}
