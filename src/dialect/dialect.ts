@@ -3,7 +3,9 @@ import type { Json, JsonLimits, JsonObject } from "../base/json.js";
 import type { Prefix } from "../base/subject.js";
 import type { GivenFile } from "../file/types.js";
 import type {
+  CollectInbound,
   Friendship,
+  HeldMessage,
   HttpResponse,
   Inbound,
   Outbound,
@@ -45,6 +47,12 @@ export interface Opener {
   isSealed(text: string): boolean;
   /** The sealed messages in a text that a chat program may have reshaped. */
   salvage(text: string): string[];
+  /** Null if the text is no request to collect. Throws if it is one, and is malformed. */
+  readCollect(text: string, limits: JsonLimits): CollectInbound | null;
+  /** The body of the answer to such a request. */
+  writeHeld(held: HeldMessage[]): JsonObject;
+  /** Null if the text is no such answer. */
+  readHeld(text: string, limits: JsonLimits): HeldMessage[] | null;
 }
 
 export interface Subject extends Prefix {

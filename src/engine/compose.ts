@@ -36,15 +36,19 @@ export function expiryOf({ message, task }: Pick<Sending, "message" | "task">): 
   return task ? expiresAtMs(task) : message.atMs + INTRODUCTION_MS;
 }
 
-export async function letterheadOf(step: Step, sending: Sending): Promise<Letterhead> {
+export async function senderOf(step: Step): Promise<Letterhead["sender"]> {
   const { agentId: id, succession } = await readIdentity(step.db);
   const privateKey = await step.vault.read(step.db, "signingKey");
   assert(privateKey, "a node has a key");
   const { name, url } = await step.settings();
   const address = (await mailAccount.read(step.db))?.address ?? null;
+  return { id, name, address, url, privateKey, succession };
+}
+
+export async function letterheadOf(step: Step, sending: Sending): Promise<Letterhead> {
   return {
     messageId: sending.message.id,
-    sender: { id, name, address, url, privateKey, succession },
+    sender: await senderOf(step),
     recipientId: sending.peer.id,
     createdAtMs: sending.message.atMs,
     expiresAtMs: expiryOf(sending),
@@ -86,7 +90,7 @@ async function textOf(step: Step, sending: Sending, channel: string): Promise<Wr
   if (content === null) {
     assert(text !== null, "a message that is still wanted has its content or its text");
     if ((message.signer ?? signingKey) === signingKey) return { subject: message.subject, text };
-    const signed = await (await friendship()).signAgain(text, (await letterheadOf(step, sending)).sender);
+    const signed = await (await friendship()).signAgain(text, await senderOf(step));
     written = { subject: message.subject, text: signed, isSigned: true };
   } else if ("card" in content)
     written = await (await friendship()).introduce(await letterheadOf(step, sending), content);

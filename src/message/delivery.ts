@@ -13,6 +13,9 @@ export const RETRY: Backoff = { firstMs: 2 * SECOND_MS, factor: 2, mostMs: 15 * 
 /** Whoever replays an ask gets no more answers than this. */
 const MAX_COPIES = 32;
 
+/** In one answer to a peer that collects. */
+export const MAX_COLLECTED = 50;
+
 /** How long a friend request or a changed card is repeated and believed. */
 export const INTRODUCTION_MS = 14 * DAY_MS;
 

@@ -177,6 +177,22 @@ export interface CardInbound extends Envelope {
   message: Introduction<Card>;
 }
 
+/** A request for the messages that a node holds for its sender. */
+export interface Collect {
+  /** The ids of those that the sender has taken in since it last asked. */
+  received: string[];
+  /** The largest answer that the sender reads. */
+  maxBytes: number | null;
+}
+
+export interface CollectInbound extends Envelope, Collect {}
+
+/** A message as it is handed to whoever collects it. */
+export interface HeldMessage {
+  id: string;
+  text: string;
+}
+
 /** A parcel as its dialect reads it. All of it is a claim until the sender is proven. */
 export type Inbound = TaskInbound | CardInbound;
 
@@ -207,6 +223,7 @@ export interface Outbound extends Letterhead {
 /** The writing side of a dialect whose speakers have keys, and send each other their cards. */
 export interface Friendship {
   introduce(head: Letterhead, introduction: Introduction<OwnCard>): Promise<Written>;
+  writeCollect(head: Letterhead, collect: Collect): Promise<Written>;
   signAgain(text: string, signer: Signer): Promise<string>;
   seal(text: string, recipient: { id: string; sealingKey: string }): Promise<string>;
 }

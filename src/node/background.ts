@@ -7,10 +7,22 @@ import { hurryLookups } from "../engine/follow.js";
 import { hurryOutbox } from "../engine/outbox.js";
 import { readSettings } from "../settings/queries.js";
 import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
+import { refreshBills } from "./bill-news.js";
 import { fetchChats, watchChats } from "./chat/watch.js";
+import { collectorOf } from "./collector.js";
 import { type Context, report } from "./context.js";
-import { answersOnly, followLane, noticeLane, SERVING_LEASE, type SendScope, sendLane, upkeepLanes } from "./lanes.js";
+import {
+  answersOnly,
+  followLane,
+  isServed,
+  noticeLane,
+  SERVING_LEASE,
+  type SendScope,
+  sendLane,
+  upkeepLanes,
+} from "./lanes.js";
 import { fetchMail, watchMail } from "./mail/watch.js";
+import { collectFromAll, collectWhile, finishLooks, keepCollecting } from "./polling.js";
 import { runLane } from "./run-lane.js";
 import { until } from "./until.js";
 import { keepWorking, workWhatIsDue } from "./worker.js";
@@ -55,6 +67,7 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
     limitDraining(),
     watchMail(context, stopping),
     watchChats(context, stopping),
+    keepCollecting(context, stopping),
     showPresence(context, drained.signal),
   ]);
 }
@@ -72,12 +85,17 @@ export async function runOneRound(context: Context, signal: AbortSignal, startsW
   });
   await sendWhatIsDue(context, signal, "all");
   try {
+    await collectFromAll(context, signal);
     await fetchChats(context, signal);
     await fetchMail(context, signal);
   } finally {
     const lanes = [...upkeepLanes(context, signal, "all"), followLane(context, "all", null)];
     await workWhatIsDue(context, startsWork ? [...lanes, runLane(context)] : lanes, signal);
   }
+}
+
+function peerOf(scope: SendScope): string | undefined {
+  return scope === "all" ? undefined : scope.peerId;
 }
 
 /**
@@ -93,7 +111,14 @@ async function runWhile(
   const [over, gaveUp] = [new AbortController(), new AbortController()];
   const stop = AbortSignal.any([signal, over.signal]);
   const hurry = AbortSignal.any([signal, gaveUp.signal]);
+  const { store, world } = context;
+  const collecting = collectWhile(context, {
+    peerId: peerOf(scope),
+    isServed: () => store.read((db) => isServed(db, world.nowMs())),
+    stop,
+  });
   const running = Promise.all([
+    collecting.then((looks) => finishLooks(looks, !gaveUp.signal.aborted, signal)),
     keepWorking(context, [...upkeepLanes(context, hurry, scope), followLane(context, scope, stop)], stop),
     watchMail(context, stop),
     watchChats(context, stop),
@@ -122,7 +147,14 @@ export async function runUntil(
     wasOver = await isOver();
     return wasOver;
   };
-  if (!wasOver)
+  if (wasOver) {
+    await refreshBills(collectorOf(context), peerOf(scope), signal);
+    await look();
+  }
+  if (!wasOver) {
     await runWhile(context, signal, scope, () => until(context, look, timeoutMs, signal).then(() => wasOver));
+    // A look that was under way when the time ran out may have brought the result.
+    if (!wasOver && !signal.aborted) await look();
+  }
   if (wasOver) await sendWhatIsDue(context, signal, scope);
 }

@@ -15,6 +15,7 @@ import { readChatsOf } from "./chat/watch.js";
 import type { Context } from "./context.js";
 import { hasLookedLast } from "./follow.js";
 import { fetchMail } from "./mail/watch.js";
+import { hasCollectedLast } from "./polling.js";
 import type { Done, Lane } from "./worker.js";
 
 const TIMER_ROOM = { most: 64, mostOfGroup: 1 };
@@ -68,6 +69,7 @@ export function timerLane(context: Context): Lane {
     room: async () => TIMER_ROOM,
     async handle(job, signal): Promise<Done> {
       if (!(await isInboundRead(context, job, signal))) return { againAtMs: context.world.nowMs() + MINUTE_MS };
+      if (!(await hasCollectedLast(context, job, signal))) return { againAtMs: context.world.nowMs() + MINUTE_MS };
       if (!(await hasLookedLast(context, job, signal))) return { againAtMs: context.world.nowMs() + MINUTE_MS };
       await context.engine.run(fireTimer, job.subject);
       return {};

@@ -128,6 +128,16 @@ export const wireProblems = {
     message: ["The node could not take the message just now.", "节点暂时无法接收消息。"],
     remedy: ["Send it again later.", "请稍后重发。"],
   },
+  bill_changed: {
+    message: [
+      "News from {peer} has just changed this bill, so what you asked for was not done.",
+      "刚收到 {peer} 的消息，这张账单已有变化，因此未执行你的操作。",
+    ],
+    remedy: [
+      'See how it stands with "errandry task show {id}", and decide again if it is still open.',
+      "请用“errandry task show {id}”查看最新情况；若账单仍未了结，请重新决定。",
+    ],
+  },
   no_mailbox: {
     message: [
       "{peer} is reached by mail, and this node has no mailbox.",
@@ -141,14 +151,14 @@ export const wireProblems = {
   no_route: {
     message: ["{peer} has neither a mail address nor a URL.", "{peer} 既没有邮箱地址，也没有 URL。"],
     remedy: [
-      'The message is kept. Run "errandry peer set {id} --address ADDRESS", or carry it by hand with "errandry message export".',
-      "消息已保留。请运行“errandry peer set {id} --address 地址”，或用“errandry message export”手动转交。",
+      'The message is kept, and an Errandry node can fetch it from your URL. Or run "errandry peer set {id} --address ADDRESS", or carry it by hand with "errandry message export".',
+      "消息已保留，对方的 Errandry 节点可从你的 URL 取回。也可运行“errandry peer set {id} --address 地址”，或用“errandry message export”手动转交。",
     ],
   },
   no_way_back: {
     message: [
-      "This node has neither a mailbox nor a URL, so answers can reach it only by hand.",
-      "本节点既没有邮箱也没有 URL，只能手动接收回复。",
+      "This node has neither a mailbox nor a URL, so it gets answers only from friends that have a URL, or by hand.",
+      "本节点既没有邮箱也没有 URL，只能从有 URL 的好友处取回回复，或手动接收。",
     ],
     remedy: [
       'Run "errandry mail set" or "errandry config set url URL", or take answers in with "errandry message import".',

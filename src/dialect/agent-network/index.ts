@@ -3,6 +3,7 @@
 import { explain, NodeError } from "../../base/error.js";
 import type { Dialect } from "../dialect.js";
 import { readCard, writeCard } from "./card.js";
+import { readCollect, readHeld, writeCollect, writeHeld } from "./collect.js";
 import { NAME, ROUTE, readSubject, TRAITS } from "./names.js";
 import { read } from "./read.js";
 import { isSealed, salvage, seal, unseal } from "./seal.js";
@@ -33,7 +34,7 @@ export const agentNetwork: Dialect = {
     }
   },
   write,
-  friendship: { introduce, signAgain, seal, unseal, isSealed, salvage },
+  friendship: { introduce, signAgain, seal, unseal, isSealed, salvage, writeCollect, readCollect, writeHeld, readHeld },
   writeRefusal: (_status, why) => ({ error: { ...explain(why, "en") } }),
   readCard,
   writeCard,

@@ -50,7 +50,7 @@ function readBySubject(subject: Subject, text: string, document: Json | undefine
   };
 }
 
-function readEnvelope(document: JsonObject): Omit<CardInbound, "taskId" | "message"> {
+export function readEnvelope(document: JsonObject): Omit<CardInbound, "taskId" | "message"> {
   const envelope = shaped(envelopeSchema, document);
   // Without its own id and expiry, a signed message could be replayed for ever.
   const replayable = envelope.messageId == null || envelope.expiresAt == null;

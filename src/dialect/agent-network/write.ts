@@ -73,16 +73,16 @@ async function signedText(envelope: JsonObject, signer: Signer): Promise<string>
   return JSON.stringify(await sign(wellFormed(envelope), signer), null, 2);
 }
 
-async function enveloped(
+export function signedEnvelope(
   head: Letterhead,
-  type: WireType,
+  messageType: string,
   taskId: string | null,
   payload: JsonObject,
-): Promise<Written> {
+): Promise<string> {
   const { messageId, sender, recipientId, createdAtMs, expiresAtMs } = head;
   const envelope: JsonObject = {
     protocol: PROTOCOL,
-    messageType: WIRE_NAMES[type].messageType,
+    messageType,
     fromAgentId: sender.id,
     fromAgentName: sender.name,
     ...(sender.address && { fromEmail: sender.address }),
@@ -93,7 +93,17 @@ async function enveloped(
     messageId,
     expiresAt: iso(expiresAtMs),
   };
-  return { subject: writeSubject(type, taskId ?? sender.id), text: await signedText(envelope, sender), isSigned: true };
+  return signedText(envelope, sender);
+}
+
+async function enveloped(
+  head: Letterhead,
+  type: WireType,
+  taskId: string | null,
+  payload: JsonObject,
+): Promise<Written> {
+  const text = await signedEnvelope(head, WIRE_NAMES[type].messageType, taskId, payload);
+  return { subject: writeSubject(type, taskId ?? head.sender.id), text, isSigned: true };
 }
 
 export function write(outbound: Outbound): Promise<Written> {

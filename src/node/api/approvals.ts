@@ -5,6 +5,8 @@ import { checkId } from "../../base/names.js";
 import { decideApproval } from "../../engine/approvals.js";
 import { seqOf } from "../../store/store.js";
 import { type Limited, only } from "../arguments.js";
+import { ABOUT_A_BILL, checkBillStands } from "../bill-news.js";
+import { collectorOf } from "../collector.js";
 import type { Context } from "../context.js";
 import { confirmOwner } from "../owner.js";
 import { type Page, type Paged, pageOf } from "../paging.js";
@@ -49,12 +51,14 @@ export class Approvals {
 
   async #decide(prefix: string, approved: boolean): Promise<ApprovalView> {
     const { store, engine, lang } = this.#context;
-    const { id, matter } = await store.read(async (db) => {
+    const { id, billed, matter } = await store.read(async (db) => {
       const found = only(await listApprovals(db, { idPrefix: checkId(prefix) }, 2), prefix, () =>
         fail("approval_unknown", { id: prefix }),
       );
-      return { id: found.id, matter: await matterOf(db, found, lang) };
+      const billed = found.status === "open" && ABOUT_A_BILL.includes(found.kind) ? found.taskKey : null;
+      return { id: found.id, billed, matter: await matterOf(db, found, lang) };
     });
+    if (billed !== null) await checkBillStands(collectorOf(this.#context), billed);
     if (approved) await confirmOwner(this.#context, "approval approve");
     await engine.run(decideApproval, id, approved);
     const [decided] = await store.read((db) => listApprovals(db, { idPrefix: id }, 1));

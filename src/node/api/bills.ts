@@ -4,6 +4,8 @@ import { disputeByHand, reviseByHand, settleByHand, withdrawByHand } from "../..
 import type { Step } from "../../engine/engine.js";
 import { getTask } from "../../task/queries.js";
 import { oneOf, remarkOf, wholeNumber } from "../arguments.js";
+import { checkBillStands } from "../bill-news.js";
+import { type Collector, collectorOf } from "../collector.js";
 import type { Context } from "../context.js";
 import { confirmOwner } from "../owner.js";
 import { type TaskView, viewTask } from "../views/task.js";
@@ -23,13 +25,18 @@ export interface RevisionOptions extends Whose {
   amount?: Figure;
 }
 
-/** The owner's own dealings with a task's bill. Each method gives the task as it then stands. */
+/**
+ * The owner's own dealings with a task's bill. Each method gives the task as it then stands. It first fetches what
+ * the other side has said, and fails with `bill_changed` if that has changed the bill.
+ */
 export class Bills {
   readonly #context: Context;
+  readonly #collector: Collector;
 
   /** @internal */
   constructor(context: Context) {
     this.#context = context;
+    this.#collector = collectorOf(context);
   }
 
   /** As requester: objects to a bill that waits to be paid. */
@@ -44,6 +51,7 @@ export class Bills {
         field === undefined ? (expected === undefined ? null : "totalAmount") : oneOf("field", field, DISPUTABLE),
       expectedValue: expected === undefined ? null : remarkOf("expected", expected),
     };
+    await this.#lookFirst(id, { peer, role: "requester" });
     return this.#change(id, { peer, role: "requester" }, (step, key) => disputeByHand(step, key, dispute));
   }
 
@@ -57,6 +65,7 @@ export class Bills {
       tokenCount: tokens === undefined ? undefined : wholeNumber("tokens", tokens, 1, 1e12),
       mostMicros: amount === undefined ? undefined : parseAmount(amount),
     };
+    await this.#lookFirst(id, { peer, role: "provider" });
     await confirmOwner(this.#context, "bill revise");
     return this.#change(id, { peer, role: "provider" }, (step, key) => reviseByHand(step, key, revision));
   }
@@ -64,6 +73,7 @@ export class Bills {
   /** As provider: takes a disputed bill back, so that the work is free. */
   async withdraw(id: string, { reason, peer }: Whose & { reason?: string } = {}): Promise<TaskView> {
     const why = reason === undefined ? null : remarkOf("reason", reason);
+    await this.#lookFirst(id, { peer, role: "provider" });
     await confirmOwner(this.#context, "bill withdraw");
     return this.#change(id, { peer, role: "provider" }, (step, key) => withdrawByHand(step, key, why));
   }
@@ -71,8 +81,14 @@ export class Bills {
   /** Pays an open bill, or as provider books it as paid: its total, or a smaller `amount` that the owners agree on. */
   async settle(id: string, { amount, ...scope }: TaskScope & { amount?: Figure } = {}): Promise<TaskView> {
     const amountMicros = amount === undefined ? null : parseAmount(amount);
+    await this.#lookFirst(id, scope);
     await confirmOwner(this.#context, "bill settle");
     return this.#change(id, scope, (step, key) => settleByHand(step, key, amountMicros));
+  }
+
+  async #lookFirst(id: string, scope: TaskScope): Promise<void> {
+    const { key } = await this.#context.store.read((db) => resolveTask(db, id, scope));
+    await checkBillStands(this.#collector, key);
   }
 
   #change(id: string, scope: TaskScope, change: (step: Step, key: string) => Promise<void>): Promise<TaskView> {

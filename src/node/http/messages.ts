@@ -1,15 +1,19 @@
 // A message that is posted to a dialect's route. It is acknowledged only after its outcome is committed.
 
-import { fail, NodeError } from "../../base/error.js";
+import { fail, NodeError, problemOf } from "../../base/error.js";
 import { checkSize } from "../../base/json.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Dialect, MessageRoute } from "../../dialect/dialect.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Context } from "../context.js";
-import { bareParcel, takeIn } from "../intake.js";
+import { bareParcel, takeIn, unsealed } from "../intake.js";
 import { credentialFor } from "../wiring.js";
 import type { Answer, Call } from "./call.js";
+import { giveHeld } from "./collect.js";
 import { type Door, presentedKey } from "./door.js";
+
+/** No longer text is looked at as a request to collect, sealed or not. */
+const MAX_COLLECT_LENGTH = 32_000;
 
 export async function takeMessage(
   context: Context,
@@ -30,7 +34,18 @@ export async function takeMessage(
   // Where the proof is in the message, nobody knows whose request to count until it has been read.
   const count = (peerId: string | null): Promise<void> => door.count(route, call, peerId, limits.maxRequestsPerMinute);
   const gate = route.credential === "signature" ? count : undefined;
-  const receipt = await takeIn(context, { ...bareParcel("http", text, world.nowMs()), caller }, { dialect, gate });
+  const asCame = { ...bareParcel("http", text, world.nowMs()), caller };
+  const opener = text.length <= MAX_COLLECT_LENGTH ? dialect.friendship : undefined;
+  // What is wrong with a seal is for `takeIn` to say.
+  const parcel = opener ? await unsealed(context, asCame).catch(() => asCame) : asCame;
+  try {
+    const request = opener?.readCollect(parcel.text, limits);
+    if (opener && request) return giveHeld(context, door, { route, opener }, call, request);
+  } catch (error) {
+    await gate?.(null);
+    return { status: 400, body: dialect.writeRefusal(400, problemOf(error), null) };
+  }
+  const receipt = await takeIn(context, parcel, { dialect, gate });
   const { problem: why, turnedAway, taskId } = receipt;
   if (!turnedAway || !why) return route.writeReceipt(receipt);
   if (why.code === "internal") throw new NodeError(why);
