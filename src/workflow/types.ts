@@ -86,6 +86,8 @@ export interface Run {
   customerId: string | null;
   name: string | null;
   request: string | null;
+  /** Of what was asked. It outlasts the text, and tells a repeat from another use of the id. */
+  digest?: string;
   /** The owner starts each step. */
   manual: boolean;
   /** It bounds `heldMicros` and `paidMicros` together. */
@@ -149,6 +151,8 @@ export interface Template {
 export interface Planner {
   id: string;
   baseUrl: string;
+  /** The one host that its key may go to over plain HTTP. */
+  allowHttp?: string;
   model: string;
 }
 

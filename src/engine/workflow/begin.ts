@@ -1,8 +1,7 @@
 import { fail } from "../../base/error.js";
 import { fromMicros } from "../../billing/amount.js";
-import { nextNumber } from "../../task/numbering.js";
 import { dependentsOf } from "../../workflow/graph.js";
-import { addRun, listRuns } from "../../workflow/queries.js";
+import { addRun } from "../../workflow/queries.js";
 import { recounted } from "../../workflow/rules.js";
 import type { Run, StepSpec, StepState } from "../../workflow/types.js";
 import type { Step } from "../engine.js";
@@ -11,7 +10,8 @@ import type { Plan } from "./plan.js";
 import { attendRun } from "./proceed.js";
 
 export interface Start {
-  runId: string | null;
+  runId: string;
+  digest: string;
   request: string | null;
   manual: boolean;
   deadlineMs: number;
@@ -19,20 +19,14 @@ export interface Start {
   plannedBy: string;
 }
 
-/** An id that was used before gives that run, so a script can safely run twice. */
 export async function beginRun(
   step: Step,
   plan: Plan,
-  { runId, request, manual, deadlineMs, plannedBy }: Start,
+  { runId: id, digest, request, manual, deadlineMs, plannedBy }: Start,
 ): Promise<string> {
   const { db, nowMs } = step;
   const { workflow, customerId, budgetMicros } = plan;
-  const find = async (id: string): Promise<Run | undefined> => (await listRuns(db, { id }, 1))[0];
-  const earlier = runId === null ? undefined : await find(runId);
-  if (earlier)
-    return earlier.customerId === customerId ? earlier.id : fail("task_of_other_customer", { id: earlier.id });
   if (deadlineMs <= nowMs) fail("deadline_in_past");
-  const id = runId ?? (await nextNumber(db, "run", nowMs, async (each) => Boolean(await find(each))));
   const run: Run = {
     ...{
       id,
@@ -40,6 +34,7 @@ export async function beginRun(
       customerId,
       name: workflow.name,
       request,
+      digest,
       manual,
       budgetMicros,
       heldMicros: 0,

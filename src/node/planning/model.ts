@@ -79,7 +79,7 @@ function workflowIn(reply: unknown): string {
 
 export async function planByModel(
   context: Context,
-  { id, baseUrl, model }: Planner,
+  { id, baseUrl, model, allowHttp }: Planner,
   instruction: string,
   options: RunOptions,
   signal: AbortSignal,
@@ -89,7 +89,7 @@ export async function planByModel(
     apiKey: await context.vault.read(db, `plannerKey:${id}`),
     limits: await readSettings(db),
   }));
-  const endpoint: ModelEndpoint = { baseUrl, model, apiKey };
+  const endpoint: ModelEndpoint = { baseUrl, model, apiKey, allowHttp };
   const abortSignal = limited(signal, PLANNING_MS);
   let correction = {};
   for (let tried = 1; ; tried++) {
