@@ -16,6 +16,7 @@ import { ownCard } from "./card.js";
 import type { Step } from "./engine.js";
 import { inviteFault, useInvite } from "./invites.js";
 import { enqueue, hurryOutbox, putSend } from "./outbox.js";
+import { auditRationed } from "./ration.js";
 import { keyFromCard, registerPeer } from "./register.js";
 
 /** The sender as it would be stored. A card that a later one has overtaken changes nothing. */
@@ -105,7 +106,8 @@ export async function admitCard(
   const { type } = inbound.message;
   const [peerId, seenId] = [proposed.id, inbound.messageId ?? digestOf(parcel)];
   const seen = await findMessage(step.db, { peerId, seenId });
-  await step.audit(seen ? "message_repeated" : "message_received", { agentId: peerId, details: { type, proof } });
+  const entry = { agentId: peerId, details: { type, proof } };
+  await (seen ? auditRationed(step, "message_repeated", entry) : step.audit("message_received", entry));
   if (seen) await updateMessage(step.db, seen.id, { copies: seen.copies + 1 });
   else {
     const marks = { seenId, digest: vouched ? digestOf(parcel) : null };

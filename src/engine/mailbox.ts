@@ -2,8 +2,9 @@
 
 import type { Problem } from "../base/error.js";
 import { MINUTE_MS } from "../base/time.js";
-import { changeMailbox, deferredMails, type MailboxState, readMailbox, wasRead } from "../message/mailbox.js";
+import { changeMailbox, deferredMails, type MailboxState, readMailbox } from "../message/mailbox.js";
 import { giveBack, outflow, takeTurn } from "../message/pacing.js";
+import { noteRead } from "../message/read-mail.js";
 import type { Hindrance, MailCursor, MailUse, Pace } from "../message/types.js";
 import { mailAccount } from "../settings/queries.js";
 import type { Step } from "./engine.js";
@@ -27,7 +28,7 @@ export async function noteProgress(step: Step, revision: string, progress: Progr
     if (failure) await step.announce({ name: "mailbox_up" });
     return;
   }
-  for (const hash of progress.hashes) await wasRead(hash).write(step.db, true);
+  for (const hash of progress.hashes) await noteRead(step.db, hash, step.nowMs);
   const moved = { cursors: [...new Map(cursors).set(progress.folder, progress.cursor)] };
   await changeMailbox(step.db, moved);
   const [first] = deferredMails(moved);

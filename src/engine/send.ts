@@ -6,7 +6,6 @@ import { SECOND_MS } from "../base/time.js";
 import { asks, awaitsReply, isWanted, mayRepeat, pauseBeforeNextMs } from "../message/delivery.js";
 import { findMessage, updateMessage } from "../message/queries.js";
 import type { Handoff, MessageRecord, Written } from "../message/types.js";
-import { findPeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
 import { getTask } from "../task/queries.js";
 import { customerOf } from "../task/task.js";
@@ -14,6 +13,7 @@ import type { Alarms, Task, TaskError } from "../task/types.js";
 import { advance, applyAsRequester, catchUp, unchanged } from "./advance.js";
 import { pushOf } from "./callbacks.js";
 import { compose, expiryOf } from "./compose.js";
+import { addresseeOf, isDecline } from "./decline.js";
 import type { Step } from "./engine.js";
 import { putSend } from "./outbox.js";
 import { about, record } from "./record.js";
@@ -27,7 +27,7 @@ async function load(step: Step, id: string): Promise<{ message: MessageRecord; t
   const message = await findMessage(step.db, { id });
   assert(message, "a send job names a message");
   const task = message.taskKey === null ? null : await getTask(step.db, message.taskKey);
-  return { message, task, peer: await findPeer(step.db, "id", message.peerId) };
+  return { message, task, peer: await addresseeOf(step, message) };
 }
 
 async function isCurrent(step: Step, message: MessageRecord, task: Task | null, peer: Peer | null): Promise<boolean> {
@@ -36,6 +36,7 @@ async function isCurrent(step: Step, message: MessageRecord, task: Task | null, 
     const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
     return latest?.id === message.id && isWanted(message, task);
   }
+  if (isDecline(message)) return true;
   if (!peer || asks(message.type)) return peer?.introductionId === message.id;
   return (await findMessage(step.db, { peerId: peer.id, type: "befriended", direction: "out" }))?.id === message.id;
 }

@@ -1,7 +1,7 @@
 // What the processes of a node tell each other about the mailbox, which only one of them reads at a time.
 
 import type { Problem } from "../base/error.js";
-import { type Fact, fact } from "../store/facts.js";
+import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
 import type { DeferredMail, MailCursor } from "./types.js";
 
@@ -38,11 +38,6 @@ export async function readMailbox(db: Db): Promise<MailboxState> {
 
 export function deferredMails({ cursors }: Pick<MailboxState, "cursors">): DeferredMail[] {
   return cursors.flatMap(([, cursor]) => cursor.deferred ?? []);
-}
-
-/** By the hash of a mail's bytes, which stay the same when it is moved or its folder is renumbered. */
-export function wasRead(hash: string): Fact<true> {
-  return fact(`mail:${hash}`);
 }
 
 /** Providers lock an account that keeps trying a wrong password, so nothing tries again until the owner has acted. */

@@ -1,10 +1,8 @@
 // What each kind of job does.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../base/time.js";
-import { discard } from "../engine/hold.js";
+import { expire } from "../engine/forget.js";
 import { SHARED_SENDS } from "../engine/outbox.js";
-import { prune } from "../engine/retention.js";
 import { acknowledge } from "../engine/work.js";
 import { NOTICE_WAYS, type NoticeWay } from "../feed/notices.js";
 import { findMessage } from "../message/queries.js";
@@ -14,6 +12,7 @@ import type { Db } from "../store/schema.js";
 import type { Context } from "./context.js";
 import { deliver } from "./courier.js";
 import { follow } from "./follow.js";
+import { pruneLane } from "./prune-lane.js";
 import { timerLane } from "./timer-lane.js";
 import type { Done, Lane } from "./worker.js";
 
@@ -27,7 +26,6 @@ export function isServed(db: Db, nowMs: number): Promise<boolean> {
 /** A peer that hangs fills its own group, and leaves the rest free. */
 const SEND_ROOM = { most: 256, mostOfGroup: 16 };
 const FOLLOW_ROOM = { most: 500, mostOfGroup: 100 };
-const PRUNE_PAUSE_MS = 5;
 const SEND_GRACE_MS = 3 * SECOND_MS;
 
 /** `all` is for a process that does the node's work. A command takes only the sends that it must, or those to one peer. */
@@ -96,21 +94,6 @@ function plainLane(kind: JobKind, work: (subject: string) => Promise<void>): Lan
   return { kind, room: async () => ({ most: 1 }), handle: (job) => work(job.subject).then(() => ({})) };
 }
 
-function pruneLane({ engine, world }: Context): Lane {
-  return {
-    kind: "prune",
-    room: async () => ({ most: 1 }),
-    async handle(_job, signal): Promise<Done> {
-      // The pause lets other processes have the write lock.
-      for (let after: number | null = 0; after !== null; await sleep(PRUNE_PAUSE_MS)) {
-        if (signal.aborted) return { againAtMs: world.nowMs() };
-        after = await engine.run<[number], number | null>(prune, after);
-      }
-      return {};
-    },
-  };
-}
-
 /** For a node that is stopping: it sends what it owes, and leaves each new request to the next start. */
 export function answersOnly(context: Context, lane: Lane): Lane {
   return {
@@ -129,7 +112,7 @@ export function upkeepLanes(context: Context, hurry: AbortSignal, scope: SendSco
     sendLane(context, hurry, scope),
     timerLane(context),
     plainLane("acknowledge", (key) => engine.run(acknowledge, key).then(() => {})),
-    plainLane("expire", (id) => engine.run(discard, id, "ignored")),
+    plainLane("expire", (subject) => engine.run(expire, subject)),
     plainLane("workflow", async (id) => engine.run((await import("../engine/workflow/proceed.js")).attendRun, id)),
     noticeLane(context, hurry, scope),
     pruneLane(context),

@@ -4,7 +4,7 @@ import { codeOf, fail, type Problem, problem, problemOf } from "../../base/error
 import { lazy } from "../../base/lazy.js";
 import { sha256 } from "../../base/text.js";
 import type { Heading, Inbox } from "../../channel/mail/imap.js";
-import { wasRead } from "../../message/mailbox.js";
+import { wasRead } from "../../message/read-mail.js";
 import type { Parcel } from "../../message/types.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Context } from "../context.js";
@@ -28,7 +28,7 @@ export function notYet(error: unknown): Problem {
   return problemOf(error);
 }
 
-/** Takes in one mail, unless it is the owner's own. Gives its hash, if it was read. */
+/** Takes in one mail, unless it is the owner's own. Gives its hash if it took effect: any other is safe to read again. */
 export async function takeMail(
   context: Context,
   inbox: Inbox,
@@ -59,10 +59,10 @@ export async function takeMail(
   const raw = downloaded ?? (await inbox.download(uid, sizeBytes, mostBytes));
   if (!raw) fail("mail_withheld", { uid });
   const hash = sha256(raw);
-  if (await store.read(wasRead(hash).read)) return null;
+  if (await store.read((db) => wasRead(db, hash, atMs))) return null;
   const { takeInMail } = await intake();
-  await takeInMail(context, { raw, atMs, isFetched: true, waitsForDns }, unread);
-  return hash;
+  const { outcome } = await takeInMail(context, { raw, atMs, isFetched: true, waitsForDns }, unread);
+  return outcome === "applied" ? hash : null;
 }
 
 /**
