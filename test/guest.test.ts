@@ -233,7 +233,12 @@ test("a host's mail that cannot be read is kept without its key", async () => {
 
 test("each capability can have a runner of its own, and the rest go to the general one", async () => {
   const { guest, post, outcomes } = await guestOf({ provider: undefined });
-  const saying = (summary) => ({ kind: "command", program: "echo", args: [JSON.stringify({ result: { summary } })] });
+  const saying = (summary) => ({
+    kind: "command",
+    program: "echo",
+    args: [JSON.stringify({ result: { summary } })],
+    sandbox: false,
+  });
   for (const id of ["translate", "advise"]) await guest.node.capabilities.add({ ...SEARCH, capability_id: id });
   await guest.node.setRunner(saying("general"));
   await guest.node.setRunner({ ...saying("translator"), capability: "translate" });

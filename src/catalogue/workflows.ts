@@ -26,7 +26,7 @@ export const workflowHelp = {
   runInput: ["parameters as one JSON object", "以一个 JSON 对象给出参数"],
   runCustomer: ["the customer whose run it is", "这次运行所属的客户"],
   runManual: ["you start each step", "每个步骤都由你手动启动"],
-  runId: ["an id of your own; repeating it gives the same run", "自定义 ID；重复使用会返回同一次运行"],
+  runId: ["an id of your own; the same request again gives the same run", "自定义 ID；重复同一请求会返回同一次运行"],
   runDry: ["show the plan and its cost ceiling, and send nothing", "只显示计划和费用上限，不发送任何内容"],
   runStatus: ["running, completed, failed, timeout or cancelled", "running、completed、failed、timeout 或 cancelled"],
   retryTo: ["give the step to this peer", "把该步骤改派给这个对端"],

@@ -43,6 +43,7 @@ async function answer(
       return;
     // It is written anew, since the last one may have expired or lost its text.
     await deleteMessage(step.db, earlier.id);
+    await step.cancelJob("send", earlier.id);
   }
   const [id, atMs] = [step.newId(), step.nowMs];
   await addMessage(step.db, {

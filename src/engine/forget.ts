@@ -1,5 +1,6 @@
 // Forgets what was kept only to know a repeat, once no repeat could do anything. It runs whatever the retention is.
 
+import { countApprovals } from "../approval/queries.js";
 import { DAY_MS } from "../base/time.js";
 import { deleteRefusals } from "../feed/refusals.js";
 import { findMessage, listAfter, updateMessage } from "../message/queries.js";
@@ -23,7 +24,8 @@ const sweptUpTo = fact<number>("sweptUpTo");
 async function forget(step: Step, message: MessageRecord): Promise<void> {
   const { id, direction, type, state, taskKey } = message;
   if (isDecline(message)) return step.cancelJob("send", id).then(() => erase(step, id));
-  if (direction === "out" || state === "denied" || state === "waiting" || state === "unreadable") return;
+  if (direction === "out" || state === "waiting" || state === "unreadable") return;
+  if (state === "denied" && (await countApprovals(step.db, { about: id, status: "denied" })) > 0) return;
   if (taskKey === null || (state === "ignored" && type === null)) return erase(step, id);
   // Once its task has closed, no message about it counts.
   const untilMs = closesAtMs(await getTask(step.db, taskKey));

@@ -5,7 +5,7 @@ import type { OwnCard } from "../peer/types.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith, unindexed } from "../store/store.js";
-import type { Introduction, Message, MessageRecord, MessageType, Update } from "./types.js";
+import type { Introduction, Message, MessageRecord, Update } from "./types.js";
 
 export interface MessageBody {
   /** A message of ours, until its dialect has written `text`. */
