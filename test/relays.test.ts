@@ -109,6 +109,16 @@ describe.each(CHATS)("on $channel", (kind) => {
     expect(textOf(chat.said[1])).toContain('"task_result"');
   });
 
+  test("a stranger whose task is denied is told so where it wrote", async () => {
+    const { node, chat, fromCarol } = await inChat();
+    await node.peers.remove("Carol");
+    say(chat, theirs, fromCarol("task_request", "t-1", { description: "Hi" }));
+    await node.sync();
+    await node.approvals.deny((await node.approvals.list())[0].id);
+    await node.sync();
+    expect([textOf(chat.said[1]), await node.peers.list()]).toEqual([expect.stringContaining('"task_rejected"'), []]);
+  });
+
   test("after being told to wait, no process of the node writes before that time", async () => {
     const clock = testClock();
     const { node, chat, delegate } = await inChat(under(clock));

@@ -60,12 +60,3 @@ export async function ownIdOf(db: Db, named: string): Promise<string> {
 export function withoutSecret({ key, taskId }: Named): string {
   return taskId.endsWith(tailOf(key)) || UUID.test(taskId) ? taskId.slice(0, -SECRET_LENGTH) : taskId;
 }
-
-export function nextNumber(
-  tx: Db,
-  kind: "run",
-  nowMs: number,
-  _isTaken: (id: string) => Promise<boolean>,
-): Promise<string> {
-  return nextSerial(tx, kind, null, nowMs);
-}

@@ -9,7 +9,7 @@ import type { Step } from "../engine.js";
 import { beginRun, type Start } from "./begin.js";
 import type { Plan } from "./plan.js";
 
-type Launch = Omit<Start, "runId"> & { runId: string | null; digest: string };
+type Launch = Omit<Start, "runId"> & { runId: string | null };
 
 /** For a run that has no digest. Once its text is gone, nothing shows that it is the same. */
 async function hasPlan({ db }: Step, run: Run, plan: Plan, { request, plannedBy }: Launch): Promise<boolean> {
@@ -30,7 +30,6 @@ export async function launchRun(step: Step, plan: Plan, launch: Launch): Promise
     return beginRun(step, plan, { ...launch, runId });
   }
   if (earlier.customerId !== plan.customerId) fail("task_of_other_customer", { id: earlier.id });
-  const known = (earlier as Run & { digest?: string }).digest;
-  const isSame = known === undefined ? await hasPlan(step, earlier, plan, launch) : known === digest;
+  const isSame = earlier.digest === undefined ? await hasPlan(step, earlier, plan, launch) : earlier.digest === digest;
   return isSame ? earlier.id : fail("id_reused", { id: earlier.id });
 }

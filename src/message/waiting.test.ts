@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { leaversFor } from "./waiting.js";
+
+const byMail = (id, address) => ({ id, channel: "mail", address, proof: "address", transportId: null, sizeBytes: 1 });
+const byCall = (id, from) => ({ id, channel: "http", address: null, proof: "none", transportId: from, sizeBytes: 1 });
+
+/** The ids of those who are left once all have come. */
+function survivors(arrivals, places) {
+  let waiting = [];
+  for (const newcomer of arrivals) {
+    const leavers = leaversFor(waiting, newcomer, { places, sizeBytes: 1000 });
+    if (leavers) waiting = [...waiting.filter((each) => !leavers.includes(each)), newcomer];
+  }
+  return waiting.map(({ id }) => id);
+}
+
+const flood = (make) => Array.from({ length: 40 }, (_, index) => make(`flood-${index}`, index));
+
+test.each([
+  ["192.0.2.", "198.51.100.7"],
+  ["2001:db8:1::", "2001:db8:2::1"],
+])("callers from %s… do not displace one from %s", (network, other) => {
+  const wave = flood((id, index) => byCall(id, `${network}${index}`));
+  expect(survivors([...wave, byCall("real", other), ...wave.map((each) => ({ ...each }))], 20)).toContain("real");
+});
+
+test("a flood in someone's name does not shut that someone out", () => {
+  const wave = flood((id) => byMail(id, "carol@example.test"));
+  const left = survivors([...wave, byMail("real", "carol@example.test")], 20);
+  expect([left.length, left[0], left.at(-1)]).toEqual([20, "flood-0", "real"]);
+});
+
+test("a list with no places takes nobody", () => {
+  expect(survivors([byMail("one", "carol@example.test")], 0)).toEqual([]);
+});
