@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 
-const ALL = ["echo", "mail", "size", "workflow", "mail-size"];
+const ALL = ["echo", "mail", "size", "workflow", "mail-size", "sandbox"];
 
 console.log(`Node ${process.versions.node} on ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : ALL) {

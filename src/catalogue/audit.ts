@@ -53,6 +53,8 @@ export const auditActions = {
   message_repeated: ["Message repeated", "重复的消息"],
   message_held: ["Message held", "消息被暂扣"],
   message_refused: ["Message refused", "拒收消息"],
+  message_withdrawn: ["Waiting task cancelled", "等待中的任务被取消"],
+  entries_omitted: ["Entries left out", "省略的记录"],
   message_unreadable: ["Message unreadable", "消息无法读取"],
   message_mended: ["Message mended", "修正消息"],
   lookup_failed: ["Look-up failed", "查询失败"],
