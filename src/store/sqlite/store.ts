@@ -20,7 +20,7 @@ const CHANGE_POLL_MS = 40;
 const CHECKPOINT_PAGES = 8000;
 const MAX_CACHED_STATEMENTS = 500;
 /** Writers wait while the file is rewritten, which at this size takes a second or two. */
-const MAX_REWRITTEN_BYTES = 256 * 1024 * 1024;
+const MAX_REWRITTEN_BYTES = 128 * 1024 * 1024;
 /** Writers also wait while a checkpoint waits for readers. */
 const WIPE_TIMEOUT_MS = 500;
 
