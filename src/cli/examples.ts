@@ -138,6 +138,7 @@ mcp
 service install
 service uninstall
 backup errandry-backup.db
+restore errandry-backup.db --key master.key
 database move
 token issue --name dashboard --read-only
 token list

@@ -1,4 +1,4 @@
-// backup, database and token.
+// backup, restore, database and token.
 
 import type { Command } from "commander";
 import type { TokenOptions } from "../../node/api/tokens.js";
@@ -40,6 +40,18 @@ export function addUpkeepCommands(program: Command, shell: Shell): void {
       const backup = await (await shell.node()).backup(file, { signal: shell.interruption() });
       await shell.print(backup, () => shell.say("backedUp", { file: backup.file, bytes: backup.bytes }));
       shell.warn(backup.warning);
+    });
+  program
+    .command("restore <file>")
+    .description(shell.help("restore"))
+    .option("--key <file>", shell.help("restoreKey"))
+    .option("--head <hash>", shell.help("auditHead"))
+    .action(async (file: string, { key: keyFile, head }: { key?: string; head?: string }) => {
+      const options = { home: shell.home, lang: shell.lang, keyFile, head, signal: shell.interruption() };
+      const report = await (await import("../../node/restore.js")).restoreNode(file, options);
+      const { warnings, upTo, ...figures } = report;
+      await shell.print(report, (screens) => shell.say("restored", { ...figures, time: screens.localTime(upTo) }));
+      for (const warning of warnings) shell.warn(warning);
     });
   program
     .command("database")
