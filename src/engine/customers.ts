@@ -1,8 +1,8 @@
 // The operator's customers and their data, and a guest's reading of it.
 
-import { fail, type Problem, problem } from "../base/error.js";
+import { type Problem, problem } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
-import { type Collection, Partition } from "../customer/data.js";
+import { Partition } from "../customer/data.js";
 import { addBinding, addCustomer, checkCustomer, deleteBindings, listCustomers } from "../customer/queries.js";
 import type { Peer } from "../peer/types.js";
 import { getTask } from "../task/queries.js";
@@ -33,29 +33,6 @@ export async function unbind(step: Step, customer: string, peer: Peer): Promise<
 export interface Place {
   customerId: string | null;
   collection: string;
-}
-
-async function findOrFail(partition: Partition, name: string): Promise<Collection> {
-  return (await partition.find(name)) ?? fail("collection_unknown", { name });
-}
-
-export async function putData(
-  step: Step,
-  { customerId, collection }: Place,
-  records: JsonObject[],
-): Promise<Collection> {
-  const partition = await Partition.forOwner(step.db, customerId);
-  await partition.put(collection, records, step.newId().slice(0, 8), step.nowMs);
-  await step.audit("data_loaded", { customerId, details: { collection, records: records.length } });
-  return findOrFail(partition, collection);
-}
-
-export async function removeData(step: Step, { customerId, collection }: Place): Promise<Collection> {
-  const partition = await Partition.forOwner(step.db, customerId);
-  const removed = await findOrFail(partition, collection);
-  await partition.remove(collection);
-  await step.audit("data_removed", { customerId, details: { collection } });
-  return removed;
 }
 
 export interface Cursor {

@@ -3,15 +3,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isUnwiped, prune } from "../engine/retention.js";
 import type { Context } from "./context.js";
+import { clearDataFor } from "./data-load.js";
 import type { Done, Lane } from "./worker.js";
 
 const PRUNE_PAUSE_MS = 5;
 
-export function pruneLane({ engine, store, world }: Context): Lane {
+export function pruneLane(context: Context): Lane {
+  const { engine, store, world } = context;
   return {
     kind: "prune",
     room: async () => ({ most: 1 }),
-    async handle(_job, signal): Promise<Done> {
+    async handle({ subject }, signal): Promise<Done> {
+      if (await clearDataFor(context, subject)) return {};
       // The pause lets other processes have the write lock.
       for (let after: number | null = 0; after !== null; await sleep(PRUNE_PAUSE_MS)) {
         if (signal.aborted) return { againAtMs: world.nowMs() };
