@@ -100,3 +100,33 @@ test("two nodes on one machine pair by an invite, and nobody is asked", async ()
   await eventually(async () => expect(await bob.messages.list()).toMatchObject([{ state: "sent" }, {}]));
   expect(await bob.approvals.list()).toEqual([]);
 });
+
+test("an A2A card that is read again cannot point from its own host to a private one", async () => {
+  resolveToLoopback();
+  const inner = await httpServer((_request, response) => response.writeHead(503).end());
+  let endpoint = "";
+  const outer = await httpServer(({ body }, response) =>
+    body
+      ? response.writeHead(503).end()
+      : response.end(
+          JSON.stringify({
+            name: "Scout",
+            supportedInterfaces: [{ url: endpoint, protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
+          }),
+        ),
+  );
+  const given = outer.url.replace("127.0.0.1", "scout.test");
+  const node = await createNode({ ...newPlace(), lang: "en", name: "Alice" });
+  onTestFinished(() => node.close());
+  const codes = [];
+  for (endpoint of [`${given}/rpc`, `${inner.url}/rpc`, inner.url.replace("127.0.0.1", "inner.test")]) {
+    const { agentId } = await node.peers.add(given);
+    const { taskId } = await node.delegate({ to: agentId, description: "List them." });
+    codes.push((await node.flush()).map(({ code }) => code));
+    await node.tasks.cancel(taskId);
+  }
+  expect([codes.map(([code]) => code), inner.requests]).toEqual([
+    ["http_status", "url_not_public", "url_not_public"],
+    [],
+  ]);
+});
