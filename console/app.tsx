@@ -2,11 +2,11 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { type ComponentType, type ReactNode, useEffect, useRef } from "react";
-import { SignIn } from "./access/sign-in.js";
+import { findSession, SignIn, signOut } from "./access/sign-in.js";
 import { reachOf, TokensPage } from "./access/tokens.js";
 import { ApprovalsPage } from "./approvals/list.js";
 import icon from "./icon.svg";
-import { cache, call, forgetPassphrase, type Refusal, urlOf, useRead } from "./lib/api.js";
+import { type Refusal, useRead } from "./lib/api.js";
 import { useLive } from "./lib/live.js";
 import { linkTo, usePlace } from "./lib/place.js";
 import { lang } from "./lib/preferences.js";
@@ -17,7 +17,7 @@ import { say } from "./lib/words.js";
 import { OverviewPage } from "./overview/overview.js";
 import { NoPage, Notice } from "./parts/basics.js";
 import { Guarded } from "./parts/content.js";
-import { ActionDialog, announced, Button, drafts, PassphraseDialog } from "./parts/forms.js";
+import { ActionDialog, announced, Button, PassphraseDialog } from "./parts/forms.js";
 import { Preferences } from "./parts/preferences.js";
 import { PeersPage } from "./peers/list.js";
 import { PeerPage } from "./peers/peer.js";
@@ -53,14 +53,6 @@ function pageOf(section: Section | undefined, id: string | undefined): ReactNode
   if (id !== undefined && section?.One) return <section.One id={id} />;
   if (id === undefined && section?.List) return <section.List />;
   return <NoPage />;
-}
-
-async function signOut(): Promise<void> {
-  await call(urlOf(["session"]), { method: "DELETE" });
-  forgetPassphrase();
-  drafts.clear();
-  await cache.resetQueries({ queryKey: ["session"] });
-  cache.removeQueries({ queryKey: ["read"] });
 }
 
 function Frame({ session }: { session: Session }): ReactNode {
@@ -134,18 +126,12 @@ function Frame({ session }: { session: Session }): ReactNode {
 
 export function App(): ReactNode {
   const language = useStore(lang);
-  const { data, error } = useQuery<Session | Refusal, Refusal>({
-    queryKey: ["session"],
-    // Being signed out is an answer, which stays on the screen while the question is asked again.
-    queryFn: () =>
-      call<Session>(urlOf(["session"])).catch((refusal: Refusal) =>
-        refusal.code === "token_refused" ? refusal : Promise.reject(refusal),
-      ),
-  });
+  // Being signed out is an answer, which stays on the screen while the question is asked again.
+  const { data, error } = useQuery<Session | Refusal, Refusal>({ queryKey: ["session"], queryFn: findSession });
   if (data && "token" in data) {
     return (
       <TokenContext value={data.token}>
-        <Frame key={`${language} ${data.token.id}`} session={data} />
+        <Frame key={language} session={data} />
       </TokenContext>
     );
   }

@@ -2,11 +2,11 @@
 
 import { describe, expect, test } from "vitest";
 import { compose } from "../src/channel/mail/compose.js";
-import { ADMIN, callerOf, operationsOf, served } from "./support/admin.js";
+import { ADMIN, callerOf, operationsOf, pair, served } from "./support/admin.js";
 import { user } from "./support/cli.js";
 import { cardOf, completed, readData } from "./support/guests.js";
 import { mailTray } from "./support/host.js";
-import { storedText } from "./support/place.js";
+import { storedText, tamper } from "./support/place.js";
 import { eventually } from "./support/scratch.js";
 import { worker } from "./support/workflow.js";
 
@@ -20,6 +20,7 @@ function sample({ type, properties = {}, required = [], enum: choices, anyOf }) 
       : "x";
 }
 
+const bearing = (secret) => ({ Authorization: `Bearer ${secret}` });
 const bodySchemaOf = ({ requestBody }) => requestBody?.content["application/json"]?.schema;
 const lineOf = ({ method, path }, id = "x", query = {}) =>
   `${method} ${path.replace(/\{\w+\}/g, id)}?${new URLSearchParams(query)}`;
@@ -58,12 +59,12 @@ describe("a walk of every route in the OpenAPI document", () => {
     const revoked = await node.tokens.issue();
     await node.tokens.revoke(revoked.id);
     const link = new URL((await node.tokens.link(url)).link).searchParams.get("token");
-    const strangers = [{}, ...[revoked.token, link].map((token) => ({ Authorization: `Bearer ${token}` }))];
+    const strangers = [{}, ...[revoked.token, link].map(bearing)];
     const reader = await as({ readOnly: true });
     expect(operations.length).toBeGreaterThan(80);
     for (const operation of operations) {
       const line = lineOf(operation);
-      for (const headers of strangers)
+      for (const headers of operation.operationId === "signIn" ? strangers.slice(0, -1) : strangers)
         expect(await callerOf(url, headers)(line), line).toMatchObject({ status: 401, code: "token_refused" });
       const mayRead = operation.method === "GET" || /^\/session$|\/verification$/.test(operation.path);
       expect((await reader(line)).code === "token_read_only", line).toBe(!mayRead);
@@ -225,55 +226,58 @@ test("the ledger and the audit log are filtered by date", async () => {
     ).toEqual([1, 0, 0]);
 });
 
-test("serve prints a link that becomes a cookie once, and the cookie works only from the console's own page", async () => {
+test("serve prints a link that becomes a session once, and the session works only from the console's own page", async () => {
   const alice = await user("Alice");
   expect(await alice.refusal(["console"])).toMatchObject({ code: "not_served" });
   const serving = await alice.serve("--port", "0");
-  const { origin, search, port } = new URL(/http:\S+token=\S+/.exec(serving.seen.stdout)[0]);
+  const [link] = /http:\S+token=\S+/.exec(serving.seen.stdout);
+  const { origin, search, port } = new URL(link);
   const anyone = callerOf(origin);
-  const { status, headers } = await anyone(`GET //${search}`);
-  expect([status, headers.location, headers["set-cookie"]]).toEqual([
-    303,
-    "./",
-    [expect.stringMatching(/HttpOnly; SameSite=Strict/)],
-  ]);
-  expect((await anyone(`GET //${search}`)).headers).toMatchObject({ location: "./#/?link=spent" });
+  const signIn = (given) => anyone("POST /session", {}, bearing(new URL(given).searchParams.get("token")));
+  // A program that only looks at the link does not use it up.
+  const [page, { json, headers }] = [await anyone(`GET //${search}`), await signIn(link)];
+  expect([page.status, page.headers["set-cookie"], headers["set-cookie"]]).toEqual([200, undefined, undefined]);
+  expect((await signIn(link)).code).toBe("token_refused");
   expect((await anyone("GET //")).headers["content-security-policy"]).toMatch(
     /^default-src 'none'; script-src 'self'; style-src 'self';/,
   );
   expect((await anyone("GET //assets/..%2F..%2Findex.js")).status).toBe(404);
 
-  const Cookie = headers["set-cookie"][0].split(";")[0];
-  const browser = callerOf(origin, { Cookie });
+  const browser = callerOf(origin, bearing(json.secret));
   const codes = (line, ...each) =>
     Promise.all(each.map(async (more) => (await browser(line, { amount: 1 }, more)).code));
   expect(
-    await codes("POST /ledger/topup", {}, { Origin: "null" }, { Origin: "http://127.0.0.1:1" }, { Origin: origin }),
-  ).toEqual([...Array(3).fill("origin_refused"), undefined]);
+    await codes("POST /ledger/topup", { Origin: "null" }, { Origin: "http://127.0.0.1:1" }, { Origin: origin }),
+  ).toEqual(["origin_refused", "origin_refused", undefined]);
   const rebound = { Host: `rebound.test:${port}` };
-  expect(await codes("GET /status", {}, { "Sec-Fetch-Site": "same-site" }, rebound, { Host: "localhost" })).toEqual([
+  expect(await codes("GET /status", {}, rebound, { Host: "localhost" })).toEqual([
     undefined,
-    "origin_refused",
     "host_refused",
     undefined,
   ]);
   await alice.json(["config", "set", "consoleHosts", "Rebound.test"]);
   expect(await codes("GET /status", rebound)).toEqual([undefined]);
-  expect(storedText(alice) + serving.seen.stderr).not.toMatch(/ert_[\w-]{43}/);
+  expect(storedText(alice) + serving.seen.stderr).not.toMatch(/er[st]_[\w-]{43}/);
 
   await alice.json(["token", "revoke", (await alice.json(["token", "list"]))[0].id]);
   expect(await codes("GET /status", {})).toEqual(["token_refused"]);
-  expect((await anyone(`GET //${new URL((await alice.json(["console"])).link).search}`)).headers.location).toBe("./");
+  expect((await signIn((await alice.json(["console"])).link)).status).toBe(200);
+});
+
+test("a session that was kept in a cookie signs nobody in", async () => {
+  const { node, url, ...place } = await served("Alice");
+  const { token } = await node.tokens.issue();
+  tamper(place, "update tokens set kind = 'session'");
+  expect((await callerOf(url, bearing(token))("GET /status")).code).toBe("token_refused");
 });
 
 test("a browser that signs in with a token has its reach, and ends with it, stream and all", async () => {
   const { node, url } = await served("Platform");
   await node.customers.add("acme");
   const { id, token } = await node.tokens.issue({ customer: "acme", readOnly: true });
-  const { headers, json } = await callerOf(url, { Authorization: `Bearer ${token}` })("POST /session");
+  const { json } = await callerOf(url, bearing(token))("POST /session");
   expect(json.token).toMatchObject({ kind: "session", customerId: "acme", readOnly: true });
-  const Cookie = headers["set-cookie"][0].split(";")[0];
-  const stream = await fetch(`${url + ADMIN}/events`, { headers: { Cookie } });
+  const stream = await fetch(`${url + ADMIN}/events`, { headers: bearing(json.secret) });
   await node.tokens.revoke(id);
   expect([stream.status, typeof (await stream.text()), await node.tokens.list()]).toEqual([200, "string", []]);
 });
@@ -356,6 +360,36 @@ test.each([
   const answer = await (await (await served("Alice")).as())(line, body, { "Accept-Language": "zh-CN,zh;q=0.9" });
   expect(answer).toMatchObject({ status, code, json: { error: { remedy: expect.stringMatching(/\p{Script=Han}/u) } } });
   expect(answer.text).not.toContain("12345678");
+});
+
+test("an act that names a round or a question is refused once the task has gone on", async () => {
+  const [alice, bob] = [await served("Alice", { topup: 5 }), await served("Bob")];
+  await pair(alice, bob);
+  const [asAlice, asBob] = [await alice.as(), await bob.as()];
+  const reaches = ({ node }, shape) => eventually(async () => expect(await node.tasks.show("t")).toMatchObject(shape));
+  await alice.node.delegate({ id: "t", to: "Bob", description: "Count", review: true });
+  await reaches(bob, { round: 1 });
+  for (const question of [1, 2]) {
+    await asBob("POST /tasks/t/ask", { question: `Question ${question}`, round: 1 });
+    await reaches(alice, { waitingFor: "input", questions: Array(question).fill({}) });
+    expect((await asAlice("POST /tasks/t/answer", { answer: "No", question: 3 - question })).code).toBe(
+      "question_is_over",
+    );
+    await asAlice("POST /tasks/t/answer", { answer: "Yes", question });
+    await reaches(bob, { waitingFor: null });
+  }
+  await asBob("POST /tasks/t/complete", { result: "One", round: 1 });
+  await reaches(alice, { waitingFor: "owner" });
+  await asAlice("POST /tasks/t/redo", { reason: "Again", round: 1 });
+  await reaches(bob, { round: 2 });
+  for (const [call, verb, body] of [
+    ...["cancel", "redo"].map((verb) => [asAlice, verb, { reason: "Late" }]),
+    ...["fail", "reject"].map((verb) => [asBob, verb, { reason: "Late" }]),
+    [asAlice, "answer", { answer: "Late" }],
+    [asBob, "ask", { question: "Late" }],
+    [asBob, "complete", { result: "Late" }],
+  ])
+    expect((await call(`POST /tasks/t/${verb}`, { ...body, round: 1 })).code, verb).toBe("round_is_over");
 });
 
 test("a token does not stand in for the passphrase, which cannot be guessed at speed", async () => {

@@ -1,16 +1,44 @@
 import type { ReactNode } from "react";
 import icon from "../icon.svg";
-import { cache, call, urlOf } from "../lib/api.js";
+import { cache, call, type Refusal, urlOf } from "../lib/api.js";
 import { setFilter, usePlace } from "../lib/place.js";
-import type { Explanation } from "../lib/types.js";
+import { endSession, keepSecret } from "../lib/secret.js";
+import type { Explanation, Session } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Heading, Notice } from "../parts/basics.js";
-import { Field, type Filled, Form } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Field, Form } from "../parts/forms.js";
 import { Preferences } from "../parts/preferences.js";
 
+async function openSession(token: string): Promise<void> {
+  const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
+  keepSecret((await call<{ secret: string }>(urlOf(["session"]), { method: "POST", headers })).secret);
+}
+
+/** Being refused is an answer. Any other failure is not. */
+const refused = (refusal: Refusal): Refusal | Promise<never> =>
+  refusal.code === "token_refused" ? refusal : Promise.reject(refusal);
+
+/** A link's token leaves the address bar once the node has taken or refused it. */
+async function followLink(): Promise<void> {
+  const token = new URLSearchParams(location.search).get("token");
+  if (token === null) return;
+  const refusal = await openSession(token).catch(refused);
+  history.replaceState(null, "", location.pathname + location.hash);
+  if (refusal) setFilter({ link: "spent" });
+}
+
+export async function findSession(): Promise<Session | Refusal> {
+  await followLink();
+  return call<Session>(urlOf(["session"])).catch(refused);
+}
+
+export function signOut(): Promise<never> {
+  return call(urlOf(["session"]), { method: "DELETE" }).then(endSession);
+}
+
 async function signIn(form: Filled): Promise<void> {
-  const token = encodeURIComponent(form.text("token")?.trim() ?? "");
-  await call(urlOf(["session"]), { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+  await openSession(form.text("token")?.trim() ?? "");
   setFilter({ link: null });
   await cache.resetQueries();
 }

@@ -4,7 +4,8 @@ import { TokenContext, useRights } from "../lib/session.js";
 import type { Token } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading, Secret, Time } from "../parts/basics.js";
-import { Action, Field, type Filled } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Action, Field } from "../parts/forms.js";
 import { Paged, Table, usePage } from "../parts/table.js";
 import { CustomerField } from "../tasks/delegate.js";
 
@@ -19,20 +20,23 @@ async function issue(form: Filled): Promise<ReactNode> {
 
 export function TokensPage(): ReactNode {
   const [own, { mayDecide }] = [useContext(TokenContext), useRights()];
+  const nameOf = ({ id, name, kind }: Token): string =>
+    [name, kind === "session" && say(id === own?.id ? "thisBrowser" : "browser")].filter(Boolean).join(" · ") || id;
   const summary = (token: Token): ReactNode => (
     <>
-      <b>
-        {[token.name, token.kind === "session" && say(token.id === own?.id ? "thisBrowser" : "browser")]
-          .filter(Boolean)
-          .join(" · ") || token.id}
-      </b>
+      <b>{nameOf(token)}</b>
       <small>
         <Time of={token.createdAt} /> · {reachOf(token) || say("fullAccess")}
       </small>
     </>
   );
-  const revoke = ({ id }: Token): ReactNode => (
-    <Action label={say("revoke")} tone="danger" act={() => send("DELETE", ["tokens", id])}>
+  const revoke = (token: Token): ReactNode => (
+    <Action
+      label={say("revoke")}
+      tone="danger"
+      about={{ key: token.id, title: nameOf(token), note: reachOf(token) || say("fullAccess") }}
+      act={() => send("DELETE", ["tokens", token.id])}
+    >
       <p>{say("revokeHint")}</p>
     </Action>
   );

@@ -30,6 +30,25 @@ function taskOf({ kind, taskId, counterpartyId }: Approval): Parameters<typeof t
   };
 }
 
+function reviewedBy({
+  kind,
+  task,
+  taskId,
+  round,
+  counterpartyId,
+  counterpartyName,
+}: Approval): Parameters<typeof Redo>[0]["task"] | null {
+  if (kind !== "review" || !task || !taskId || !round || !counterpartyId) return null;
+  return {
+    ...task,
+    taskId,
+    role: "requester",
+    round,
+    counterpartyId,
+    counterpartyName: counterpartyName ?? counterpartyId,
+  };
+}
+
 function Matter({ approval }: { approval: Approval }): ReactNode {
   const { task, result, bill, card, changes, note, counterpartyEmail, deadline, customerId } = approval;
   const isYetToRun = !result && !bill;
@@ -100,7 +119,7 @@ export function ApprovalCards({ of, brief = false }: { of: Approval[]; brief?: b
 
 function ApprovalCard({ approval, place, folded }: { approval: Approval; place: number; folded: boolean }): ReactNode {
   const { id, kind, status, question, createdAt, decidedAt, messageId } = approval;
-  const [task, { mayDecide }] = [taskOf(approval), useRights()];
+  const [task, reviewed, { mayDecide }] = [taskOf(approval), reviewedBy(approval), useRights()];
   return (
     <article className={status === "open" ? "card approval open" : "card approval"}>
       <div className="row note">
@@ -124,7 +143,7 @@ function ApprovalCard({ approval, place, folded }: { approval: Approval; place: 
       {status === "open" && mayDecide && (
         <footer className="row">
           <Decision id={id} place={place} />
-          {kind === "review" && task && <Redo taskId={task.taskId} />}
+          {reviewed && <Redo task={reviewed} />}
         </footer>
       )}
     </article>

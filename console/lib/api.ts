@@ -3,6 +3,7 @@
 import { keepPreviousData, QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { addressOf, type Query } from "./place.js";
 import { lang } from "./preferences.js";
+import { currentSecret, endSession } from "./secret.js";
 import { Store } from "./store.js";
 import type { Explanation } from "./types.js";
 import { say } from "./words.js";
@@ -32,12 +33,26 @@ export function urlOf(path: string[], query?: Query): string {
   return `api/v1/admin/${addressOf(path, { ...query, lang: lang.value })}`;
 }
 
-export async function call<Answer>(url: string, init?: RequestInit): Promise<Answer> {
-  const response = await fetch(url, init).catch(() => null);
-  const body = await response?.json().catch(() => undefined);
-  if (response?.ok && body !== undefined) return body;
-  if (response?.status === 401 && !url.includes("/session?")) void cache.invalidateQueries({ queryKey: ["session"] });
-  throw new Refusal(body?.error ?? { code: "offline", message: say("offline"), remedy: say("offlineRemedy") });
+/** Asks with the session's secret, and gives what `take` makes of the answer. */
+export async function read<Value>(
+  url: string,
+  take: (response: Response) => Promise<Value>,
+  init?: RequestInit,
+): Promise<Value> {
+  const headers = new Headers(init?.headers);
+  const secret = headers.has("Authorization") ? null : currentSecret();
+  if (secret !== null) headers.set("Authorization", `Bearer ${secret}`);
+  const response = await fetch(url, { ...init, headers }).catch(() => null);
+  if (response?.status === 401 && secret !== null) return endSession();
+  const refuse = (why?: Explanation): never => {
+    throw new Refusal(why ?? { code: "offline", message: say("offline"), remedy: say("offlineRemedy") });
+  };
+  if (response?.ok) return take(response).catch(() => refuse());
+  return refuse((await response?.json().catch(() => undefined))?.error);
+}
+
+export function call<Answer>(url: string, init?: RequestInit): Promise<Answer> {
+  return read(url, (response) => response.json(), init);
 }
 
 /** It is read again after each change. While a filter changes, the rows before it stay. */
@@ -62,10 +77,6 @@ export const passphraseWanted = new Store<{ isWrong: boolean; answer(given: stri
 let passphrase: string | null = null;
 /** By request. One whose answer was lost is sent again under the same key, and so is done once. */
 const unanswered = new Map<string, string>();
-
-export function forgetPassphrase(): void {
-  passphrase = null;
-}
 
 export async function send<Answer>(method: string, path: string[], body?: object, query?: Query): Promise<Answer> {
   const [url, text] = [urlOf(path, query), body && JSON.stringify(body)];

@@ -1,7 +1,8 @@
 // Keeps the page current: it follows the node's events, and reads again whatever is on the screen.
 
+import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { useEffect, useState } from "react";
-import { cache, urlOf } from "./api.js";
+import { cache, read, urlOf } from "./api.js";
 
 /** The node says something every 15 seconds. */
 const SILENCE_MS = 40_000;
@@ -24,35 +25,46 @@ async function refresh(): Promise<void> {
   refreshing = "no";
 }
 
+/** Returns when the stream ends. An EventSource could not send the session's secret. */
+function listen(after: string, onEvent: (event: EventSourceMessage) => void, signal: AbortSignal): Promise<void> {
+  const parser = createParser({ onEvent });
+  const feed = new WritableStream<string>({ write: (text) => parser.feed(text) });
+  return read(
+    urlOf(["events"], { after }),
+    async ({ body }) => body?.pipeThrough(new TextDecoderStream()).pipeTo(feed),
+    { signal },
+  );
+}
+
 /** A hidden tab lets go of its stream, since a browser has only six connections for all of a host's tabs. */
 function follow(setLive: (isLive: boolean) => void): () => void {
   let [after, delayMs] = ["", RETRY_MS.first];
-  let source: EventSource | undefined;
+  let stream: AbortController | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
   const close = (): void => {
     clearTimeout(timer);
-    source?.close();
+    stream?.abort();
   };
   const lose = (): void => {
     close();
     setLive(false);
-    void cache.invalidateQueries({ queryKey: ["session"] });
     timer = setTimeout(open, delayMs);
     delayMs = Math.min(2 * delayMs, RETRY_MS.most);
   };
-  const hear = ({ type, lastEventId }: MessageEvent): void => {
-    [after, delayMs] = [lastEventId, RETRY_MS.first];
+  const hear = ({ event, id = after }: EventSourceMessage): void => {
+    [after, delayMs] = [id, RETRY_MS.first];
     clearTimeout(timer);
     timer = setTimeout(lose, SILENCE_MS);
     setLive(true);
-    if (type !== "alive") void refresh();
+    if (event !== "alive") void refresh();
   };
   const open = (): void => {
     close();
     if (document.hidden) return;
-    source = new EventSource(urlOf(["events"], { after }));
-    source.onerror = lose;
-    for (const type of ["message", "changed", "alive"]) source.addEventListener(type, hear);
+    stream = new AbortController();
+    const { signal } = stream;
+    const end = (): unknown => signal.aborted || lose();
+    listen(after, hear, signal).then(end, end);
     timer = setTimeout(lose, SILENCE_MS);
   };
   open();

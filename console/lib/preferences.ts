@@ -1,6 +1,7 @@
 // The language and the theme. Each follows the browser until it is chosen.
 
 import { type Lang, langOf } from "../../src/catalogue/phrase.js";
+import { storage } from "./storage.js";
 import { Store } from "./store.js";
 
 /** A browser may forbid storage. A choice then lasts for the visit. */
@@ -9,10 +10,6 @@ function stored<Value extends string>(
   read: (kept: string | null) => Value,
   apply: (value: Value) => void,
 ): Store<Value> {
-  let storage: Storage | null = null;
-  try {
-    storage = localStorage;
-  } catch {}
   const store = new Store(read(storage?.getItem(name) ?? null));
   apply(store.value);
   store.subscribe(() => {

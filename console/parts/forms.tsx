@@ -1,58 +1,35 @@
 // Buttons that act, and the dialogs that ask for what an act needs.
 
 import { useMutation } from "@tanstack/react-query";
-import { type InputHTMLAttributes, isValidElement, type ReactNode, useEffect, useId, useRef } from "react";
-import { passphraseWanted, Refusal } from "../lib/api.js";
+import {
+  createContext,
+  type InputHTMLAttributes,
+  isValidElement,
+  type ReactNode,
+  useContext,
+  useEffect,
+  useId,
+  useRef,
+} from "react";
+import { passphraseWanted } from "../lib/api.js";
 import { Store, useStore } from "../lib/store.js";
-import type { Json } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Notice } from "./basics.js";
+import { Filled } from "./filled.js";
 
-/** A filled-in form. A field that was left empty is undefined. */
-export class Filled {
-  readonly #data: FormData;
+/** Long texts that were typed and not sent, by scope and field. They outlast their forms. */
+const drafts = new Map<string, string>();
 
-  constructor(form: HTMLFormElement) {
-    this.#data = new FormData(form);
-  }
+/** What the texts inside it are written for. Without one, that is the page. */
+export const DraftScope = createContext<string | undefined>(undefined);
 
-  text(name: string): string | undefined {
-    const value = this.#data.get(name);
-    return typeof value === "string" && value.trim() !== "" ? value : undefined;
-  }
-
-  flag(name: string): boolean {
-    return this.#data.has(name);
-  }
-
-  json(name: string): Json | undefined {
-    const text = this.text(name);
-    try {
-      return text && JSON.parse(text);
-    } catch (error) {
-      throw new Refusal({ code: "json_malformed", message: say("notJson"), remedy: (error as Error).message });
-    }
-  }
-
-  files(name: string): File[] {
-    return this.#data.getAll(name).filter((each): each is File => each instanceof File && each.name !== "");
-  }
-
-  attachments(name: string): Promise<{ name: string; base64: string }[]> {
-    const read = (file: File): Promise<{ name: string; base64: string }> =>
-      new Promise((resolve, reject) => {
-        const reader = new FileReader();
-        reader.onload = () => resolve({ name: file.name, base64: String(reader.result).split("base64,")[1] ?? "" });
-        reader.onerror = () => reject(reader.error);
-        reader.readAsDataURL(file);
-      });
-    return Promise.all(this.files(name).map(read));
-  }
+/** What a dialog acts on. */
+export interface Subject {
+  /** Tells it from any other, and from itself in another round. */
+  key: string;
+  title: string;
+  note?: string;
 }
-
-/** Long texts that were typed and not sent, by page and field. They outlast their forms. */
-export const drafts = new Map<string, string>();
-const draftKey = (name: string = ""): string => `${location.hash.split("?")[0]} ${name}`;
 
 /** For a screen reader: what an act has just done. */
 export const announced = new Store("");
@@ -75,6 +52,7 @@ export function Field({
 }: FieldProps & InputHTMLAttributes<HTMLInputElement>): ReactNode {
   const id = useId();
   const { name, required, defaultValue, placeholder, type } = input;
+  const draft = `${useContext(DraftScope) ?? location.hash.split("?")[0]} ${name}`;
   const common = { id, name, required, defaultValue, "aria-describedby": hint && `${id}-hint` };
   const control = choices ? (
     <select {...common} onChange={({ target }) => onPick?.(target.value)}>
@@ -86,9 +64,13 @@ export function Field({
     </select>
   ) : rows ? (
     <textarea
+      key={draft}
       {...common}
-      {...{ rows, placeholder, defaultValue: drafts.get(draftKey(name)) ?? defaultValue }}
-      onChange={({ target }) => drafts.set(draftKey(name), target.value)}
+      rows={rows}
+      placeholder={placeholder}
+      defaultValue={drafts.get(draft) ?? defaultValue}
+      data-draft={draft}
+      onChange={({ target }) => drafts.set(draft, target.value)}
     />
   ) : (
     <input autoComplete="off" {...input} {...common} />
@@ -137,7 +119,7 @@ interface FormProps {
 export function Form({ verb, tone = "primary", act, onClose, onEdit, children }: FormProps): ReactNode {
   const { mutate, isPending, error, data } = useMutation({
     async mutationFn(form: HTMLFormElement): Promise<unknown> {
-      const keys = [...form.querySelectorAll("textarea")].map(({ name }) => draftKey(name));
+      const keys = [...form.querySelectorAll("textarea")].map(({ dataset }) => dataset.draft ?? "");
       const outcome = await act(new Filled(form));
       for (const key of keys) drafts.delete(key);
       return outcome;
@@ -178,9 +160,14 @@ export function Form({ verb, tone = "primary", act, onClose, onEdit, children }:
   );
 }
 
-type ActionProps = Omit<FormProps, "verb" | "onClose"> & { label: string; verb?: string; look?: string };
+type ActionProps = Omit<FormProps, "verb" | "onClose"> & {
+  label: string;
+  verb?: string;
+  look?: string;
+  about?: Subject;
+};
 
-/** The open dialog stands outside the page, so that no live update takes away what is being typed or shown. */
+/** The open dialog stands outside the page, so that no live update changes what it shows, or what it acts on. */
 const opened = new Store<ActionProps | null>(null);
 addEventListener("hashchange", () => opened.set(null));
 
@@ -198,7 +185,15 @@ export function ActionDialog(): ReactNode {
   return (
     action && (
       <Dialog title={action.label} onClose={close}>
-        <Form verb={action.label} {...action} onClose={close} />
+        {action.about && (
+          <p className="subject">
+            <b>{action.about.title}</b>
+            <small>{action.about.note}</small>
+          </p>
+        )}
+        <DraftScope value={action.about?.key}>
+          <Form verb={action.label} {...action} onClose={close} />
+        </DraftScope>
       </Dialog>
     )
   );

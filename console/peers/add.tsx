@@ -6,12 +6,13 @@ import { useRights } from "../lib/session.js";
 import type { AddedPeer, Status } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Notice, Secret } from "../parts/basics.js";
-import { Action, Field, type Filled } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Action, Field } from "../parts/forms.js";
 import { warned } from "../tasks/actions.js";
 import { CustomerField } from "../tasks/delegate.js";
 
 async function add(form: Filled): Promise<ReactNode> {
-  const source = (await form.files("file")[0]?.text()) ?? form.text("source");
+  const source = (await form.fileText("file")) ?? form.text("source");
   const options = {
     customer: form.text("customer"),
     credential: form.text("credential"),

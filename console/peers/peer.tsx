@@ -6,12 +6,15 @@ import type { Peer } from "../lib/types.js";
 import { duration, percent, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Tiles, Time } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
-import { Action, Button, Field, type Filled } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Action, Button, Field, type Subject } from "../parts/forms.js";
 import { Delegate } from "../tasks/delegate.js";
 import { LatestTasks } from "../tasks/table.js";
 import { cardFacts } from "./facts.js";
 
 const FLAGS = ["reviewResults", "allowUnsigned", "requireDkim", "allowCustomerMail"] as const;
+
+const subjectOf = ({ agentId, name }: Peer): Subject => ({ key: `@${agentId}`, title: name, note: agentId });
 
 function Trust({ peer }: { peer: Peer }): ReactNode {
   const save = (form: Filled): Promise<unknown> =>
@@ -20,7 +23,7 @@ function Trust({ peer }: { peer: Peer }): ReactNode {
       ...Object.fromEntries(FLAGS.map((flag) => [flag, form.flag(flag)])),
     });
   const change = useRights().mayDecide && (
-    <Action label={say("change")} verb={say("save")} act={save}>
+    <Action label={say("change")} verb={say("save")} about={subjectOf(peer)} act={save}>
       <Field
         label={say("trust")}
         hint={say("trustHint")}
@@ -56,13 +59,14 @@ function Trust({ peer }: { peer: Peer }): ReactNode {
   );
 }
 
-function Customers({ peer: { agentId, customers } }: { peer: Peer }): ReactNode {
+function Customers({ peer }: { peer: Peer }): ReactNode {
+  const { agentId, customers } = peer;
   const [known, { mayDecide }] = [useCustomers(), useRights()];
   const others = known.filter((id) => !customers.includes(id));
   const bind = (method: string, id: string = ""): Promise<unknown> =>
     send(method, ["customers", id, "peers", `@${agentId}`]);
   const add = mayDecide && others.length > 0 && (
-    <Action label={say("bind")} act={(form) => bind("PUT", form.text("customer"))}>
+    <Action label={say("bind")} about={subjectOf(peer)} act={(form) => bind("PUT", form.text("customer"))}>
       <Field label={say("customer")} hint={say("bindHint")} name="customer" choices={others.map((id) => [id, id])} />
     </Action>
   );

@@ -6,6 +6,7 @@ import { usePeers, useRights } from "../lib/session.js";
 import type { AuditEntry } from "../lib/types.js";
 import { actionName, say, term } from "../lib/words.js";
 import { Empty, Heading, Time } from "../parts/basics.js";
+import { Download } from "../parts/download.js";
 import { CustomerFilter, DateFilter, Filter, Paged, Search, Table, useDates, usePage } from "../parts/table.js";
 import { Verification } from "./verification.js";
 
@@ -48,9 +49,12 @@ export function AuditPage(): ReactNode {
     <>
       <Heading title={say("audit")}>
         {Object.entries({ csv: "CSV", jsonl: "JSON Lines" }).map(([format, name]) => (
-          <a key={format} className="button" href={urlOf(["audit", "export"], { ...filter, format })} download>
-            {say("exportAs", { format: name })}
-          </a>
+          <Download
+            key={format}
+            url={urlOf(["audit", "export"], { ...filter, format })}
+            name={`audit.${format}`}
+            label={say("exportAs", { format: name })}
+          />
         ))}
       </Heading>
       {useRights().isOwner && <Verification of="audit" />}

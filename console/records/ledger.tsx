@@ -5,6 +5,7 @@ import { useRights } from "../lib/session.js";
 import type { Ledger, Transaction } from "../lib/types.js";
 import { figure, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Empty, Heading, Tiles, Time } from "../parts/basics.js";
+import { Download } from "../parts/download.js";
 import { Action, Field } from "../parts/forms.js";
 import { DateFilter, Filter, Paged, PeerFilter, Table, useDates, usePage } from "../parts/table.js";
 import { Verification } from "./verification.js";
@@ -70,9 +71,7 @@ export function LedgerPage(): ReactNode {
   const ledger = useRead<Ledger>(["ledger"]).data;
   const scope = { filter, peer, ...useDates() };
   const tools = (
-    <a className="button" href={urlOf(["ledger", "export"], scope)} download>
-      {say("exportAs", { format: "CSV" })}
-    </a>
+    <Download url={urlOf(["ledger", "export"], scope)} name="ledger.csv" label={say("exportAs", { format: "CSV" })} />
   );
   return (
     <>

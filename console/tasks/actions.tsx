@@ -2,29 +2,43 @@
 
 import type { ReactNode } from "react";
 import { send } from "../lib/api.js";
-import { whichTask } from "../lib/place.js";
+import { taskLink, whichTask } from "../lib/place.js";
 import { useRights } from "../lib/session.js";
 import type { Approval, Explanation, Task } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Card, Warnings } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
-import { Action, Field, type Filled, Form } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Action, DraftScope, Field, Form, type Subject } from "../parts/forms.js";
+import { titleOf, withWhom } from "./table.js";
 
 const isOpen = ({ status }: Task): boolean => ["pending", "dispatched", "running"].includes(status);
 
-function post<Answer>(task: Task, verb: string, body: object): Promise<Answer> {
-  return send("POST", ["tasks", task.taskId, verb], body, { peer: whichTask(task).peer });
+type Named = Pick<Task, "taskId" | "role" | "title" | "capability" | "counterpartyId" | "counterpartyName" | "round">;
+
+/** The node refuses it if the task has gone on to another round. */
+function post<Answer>(task: Named, verb: string, body: object): Promise<Answer> {
+  return send("POST", ["tasks", task.taskId, verb], { ...body, round: task.round }, { peer: whichTask(task).peer });
+}
+
+export function subjectOf(task: Named): Subject {
+  return {
+    key: `${taskLink(task)} ${task.round}`,
+    title: titleOf(task),
+    note: [withWhom(task), say("inRound", { round: task.round }), task.taskId].join(" · "),
+  };
 }
 
 export function warned({ warnings = [] }: { warnings?: Explanation[] }): ReactNode {
   return warnings.length > 0 && <Warnings of={warnings} />;
 }
 
-export function Redo({ taskId }: { taskId: string }): ReactNode {
+export function Redo({ task }: { task: Named }): ReactNode {
   return (
     <Action
       label={say("redo")}
-      act={(form) => send("POST", ["tasks", taskId, "redo"], { reason: form.text("reason") })}
+      about={subjectOf(task)}
+      act={(form) => post(task, "redo", { reason: form.text("reason") })}
     >
       <Field label={say("whatToChange")} name="reason" rows={4} required />
     </Action>
@@ -34,11 +48,12 @@ export function Redo({ taskId }: { taskId: string }): ReactNode {
 export function TaskActions({ task, approvals }: { task: Task; approvals: Approval[] }): ReactNode {
   const { mayAct } = useRights();
   if (!mayAct || !isOpen(task)) return null;
+  const about = subjectOf(task);
   const saying = (verb: string, name: string) => (form: Filled) =>
     post<{ warnings?: Explanation[] }>(task, verb, { [name]: form.text(name) }).then(warned);
   if (task.role === "requester") {
     return (
-      <Action label={say("cancelTask")} tone="danger" act={saying("cancel", "reason")}>
+      <Action label={say("cancelTask")} tone="danger" about={about} act={saying("cancel", "reason")}>
         <Field label={say("reasonIfAny")} name="reason" />
       </Action>
     );
@@ -46,13 +61,13 @@ export function TaskActions({ task, approvals }: { task: Task; approvals: Approv
   return (
     approvals.length === 0 && (
       <>
-        <Action label={say("askRequester")} verb={say("send")} act={saying("ask", "question")}>
+        <Action label={say("askRequester")} verb={say("send")} about={about} act={saying("ask", "question")}>
           <Field label={say("question")} name="question" rows={4} required />
         </Action>
-        <Action label={say("rejectTask")} tone="danger" act={saying("reject", "reason")}>
+        <Action label={say("rejectTask")} tone="danger" about={about} act={saying("reject", "reason")}>
           <Field label={say("reason")} name="reason" required />
         </Action>
-        <Action label={say("failTask")} tone="danger" act={saying("fail", "reason")}>
+        <Action label={say("failTask")} tone="danger" about={about} act={saying("fail", "reason")}>
           <Field label={say("reason")} name="reason" required />
         </Action>
       </>
@@ -64,14 +79,20 @@ export function TaskActions({ task, approvals }: { task: Task; approvals: Approv
 export function TaskTurn({ task, isManual }: { task: Task; isManual: boolean }): ReactNode {
   const { mayAct } = useRights();
   if (!isOpen(task)) return null;
+  const [{ key }, question] = [subjectOf(task), task.questions.length];
   if (task.role === "requester" && task.waitingFor === "input") {
     return (
       <Card title={say("peerAsks", { peer: task.counterpartyName })}>
         <Plain of={task.questions.at(-1)?.question ?? ""} />
         {mayAct && (
-          <Form verb={say("sendAnswer")} act={(form) => post(task, "answer", { answer: form.text("answer") })}>
-            <Field label={say("answer")} name="answer" rows={3} required />
-          </Form>
+          <DraftScope value={`${key} ${question}`}>
+            <Form
+              verb={say("sendAnswer")}
+              act={(form) => post(task, "answer", { answer: form.text("answer"), question })}
+            >
+              <Field label={say("answer")} name="answer" rows={3} required />
+            </Form>
+          </DraftScope>
         )}
       </Card>
     );
@@ -84,13 +105,15 @@ export function TaskTurn({ task, isManual }: { task: Task; isManual: boolean }):
   };
   return (
     <Card title={say("finishByHand")}>
-      <Form verb={say("sendResult")} act={complete}>
-        <Field label={say(task.outputFormat === "json" ? "resultJson" : "result")} name="result" rows={7} required />
-        <div className="pair">
-          <Field label={say("tokens")} name="tokens" type="number" min={1} hint={say("tokensHint")} />
-          <Field label={say("files")} name="files" type="file" multiple />
-        </div>
-      </Form>
+      <DraftScope value={key}>
+        <Form verb={say("sendResult")} act={complete}>
+          <Field label={say(task.outputFormat === "json" ? "resultJson" : "result")} name="result" rows={7} required />
+          <div className="pair">
+            <Field label={say("tokens")} name="tokens" type="number" min={1} hint={say("tokensHint")} />
+            <Field label={say("files")} name="files" type="file" multiple />
+          </div>
+        </Form>
+      </DraftScope>
     </Card>
   );
 }

@@ -8,7 +8,8 @@ import type { Page, Provider, Task } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Loaded, Notice } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
-import { Action, Field, type Filled } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Action, Field } from "../parts/forms.js";
 
 export function CustomerField(): ReactNode {
   const choices = useCustomers().map((id): [string, string] => [id, id]);

@@ -8,7 +8,8 @@ import type { Imported, Message } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Card, Heading, LoadedPage, Notice, Time } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
-import { Action, Field, type Filled, Form } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Action, Field, Form } from "../parts/forms.js";
 import { Envelope, Proof } from "./conversation.js";
 
 function Shown({ message }: { message: Message }): ReactNode {
@@ -36,6 +37,7 @@ function Shown({ message }: { message: Message }): ReactNode {
           <Action
             label={say("dismiss")}
             tone="danger"
+            about={{ key: id, title: subject ?? say("message"), note: message.address ?? id }}
             act={() => send("POST", ["messages", id, "dismiss"]).then(() => go(linkTo([])))}
           >
             <p>{say("dismissHint")}</p>

@@ -7,7 +7,8 @@ import type { Approval, Message, Page, Status, Task } from "../lib/types.js";
 import { agentTokens, say, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Time } from "../parts/basics.js";
 import { Content } from "../parts/content.js";
-import { TaskActions, TaskTurn } from "./actions.js";
+import { Download } from "../parts/download.js";
+import { subjectOf, TaskActions, TaskTurn } from "./actions.js";
 import { BillFacts } from "./bill.js";
 import { Conversation } from "./conversation.js";
 import { Files } from "./files.js";
@@ -24,9 +25,12 @@ function Details({ task }: { task: Task }): ReactNode {
   const { taskId, counterpartyId, counterpartyName, runId, stepId, bill, result } = task;
   const files = [...task.files, ...(result?.files ?? [])];
   const receipt = isOwner && bill?.status === "approved" && !task.bodiesDroppedAt && (
-    <a href={urlOf(["tasks", taskId, "receipt"], whichTask(task))} download="receipt.json">
-      {say("receipt")}
-    </a>
+    <Download
+      url={urlOf(["tasks", taskId, "receipt"], whichTask(task))}
+      name="receipt.json"
+      label={say("receipt")}
+      look="link"
+    />
   );
   return (
     <div className="stack">
@@ -117,7 +121,7 @@ function Shown({ task }: { task: Task & { messages: Message[] } }): ReactNode {
           <Card title={say("conversation")}>
             <Conversation task={task} />
           </Card>
-          <TaskTurn task={task} isManual={isManual(status, task.capability)} />
+          <TaskTurn key={subjectOf(task).key} task={task} isManual={isManual(status, task.capability)} />
         </div>
         <Details task={task} />
       </div>

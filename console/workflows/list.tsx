@@ -6,7 +6,8 @@ import type { Plan, Run } from "../lib/types.js";
 import { agentTokens, figure, say } from "../lib/words.js";
 import { Badge, Card, Empty, Facts, Heading, stateOf, Time, Warnings } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
-import { Button, Field, type Filled, Form } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Button, Field, Form } from "../parts/forms.js";
 import { CustomerFilter, Filter, Paged, Table, usePage } from "../parts/table.js";
 import { CustomerField } from "../tasks/delegate.js";
 
@@ -74,7 +75,7 @@ function Ask(): ReactNode {
     const order = {
       ...{
         instruction: form.text("instruction"),
-        workflow: await form.files("file")[0]?.text(),
+        workflow: await form.fileText("file"),
         parameters: form.json("parameters"),
       },
       ...{ budget: form.text("budget"), deadline: form.text("deadline"), customer: form.text("customer") },

@@ -5,7 +5,14 @@ import { urlOf, useRead } from "../lib/api.js";
 import type { Block, Item } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Card, Loaded, Notice } from "../parts/basics.js";
+import { Download } from "../parts/download.js";
 import { Outside } from "../parts/outside.js";
+
+const FORMATS = [
+  { format: "html", label: "HTML", extension: "html" },
+  { format: "markdown", label: "Markdown", extension: "md" },
+  { format: "json", label: "JSON", extension: "json" },
+];
 
 /** Nothing in a report is ever reordered, so its place is its key. */
 function each<Part>(parts: Part[], show: (part: Part, key: string) => ReactNode): ReactNode {
@@ -79,15 +86,13 @@ function Part({ block }: { block: Block }): ReactNode {
 }
 
 export function Report({ runId }: { runId: string }): ReactNode {
-  const downloads = Object.entries({ html: "HTML", markdown: "Markdown", json: "JSON" }).map(([format, label]) => (
-    <a
+  const downloads = FORMATS.map(({ format, label, extension }) => (
+    <Download
       key={format}
-      className="button"
-      href={urlOf(["runs", runId, "report"], { format })}
-      download={format === "json" ? `${runId}.json` : ""}
-    >
-      {label}
-    </a>
+      url={urlOf(["runs", runId, "report"], { format })}
+      name={`${runId}.${extension}`}
+      label={label}
+    />
   ));
   return (
     <Card title={say("report")} tools={downloads}>

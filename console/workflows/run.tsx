@@ -6,9 +6,11 @@ import { MOST, useRights } from "../lib/session.js";
 import type { Approval, Explanation, Page, Run, Step } from "../lib/types.js";
 import { figure, say } from "../lib/words.js";
 import { Badge, Card, Heading, LoadedPage, Notice, stateOf, Time } from "../parts/basics.js";
-import { Action, Button, Field, type Filled } from "../parts/forms.js";
+import type { Filled } from "../parts/filled.js";
+import { Action, Button, Field } from "../parts/forms.js";
 import { warned } from "../tasks/actions.js";
 import { Report } from "./report.js";
+import { Supply } from "./supply.js";
 import { Times } from "./times.js";
 
 const Graph = lazy(() => import("./graph.js"));
@@ -36,26 +38,17 @@ function StepNotice({ runId, step }: { runId: string; step: Step }): ReactNode {
   );
 }
 
-function RunActions({ run: { runId, status, steps, budget } }: { run: Run }): ReactNode {
+function RunActions({ run }: { run: Run }): ReactNode {
+  const { runId, title, status, steps, budget } = run;
   const { mayAct, mayDecide } = useRights();
-  const unfinished = steps
-    .filter((step) => step.status !== "completed")
-    .map(({ stepId }): [string, string] => [stepId, stepId]);
+  const about = { key: runId, title, note: runId };
   const retry = (form: Filled): Promise<ReactNode> =>
     post(runId, "retry", { budget: form.text("budget"), deadline: form.text("deadline") });
   return (
     <>
-      {mayDecide && unfinished.length > 0 && (
-        <Action
-          label={say("supply")}
-          act={(form) => post(runId, "complete", { step: form.text("step"), result: form.text("result") })}
-        >
-          <Field label={say("step")} name="step" choices={unfinished} />
-          <Field label={say("result")} hint={say("supplyHint")} name="result" rows={8} required />
-        </Action>
-      )}
+      {mayDecide && <Supply run={run} about={about} />}
       {mayAct && steps.some((step) => step.status === "failed" || step.status === "cancelled") && (
-        <Action label={say("retry")} look="primary" act={retry}>
+        <Action label={say("retry")} look="primary" about={about} act={retry}>
           <p>{say("retryHint")}</p>
           <div className="pair" hidden={!mayDecide}>
             <Field label={say("budgetIn")} name="budget" placeholder={String(budget)} inputMode="decimal" />
@@ -64,7 +57,7 @@ function RunActions({ run: { runId, status, steps, budget } }: { run: Run }): Re
         </Action>
       )}
       {mayAct && status === "running" && (
-        <Action label={say("cancelRun")} tone="danger" act={() => post(runId, "cancel")}>
+        <Action label={say("cancelRun")} tone="danger" about={about} act={() => post(runId, "cancel")}>
           <p>{say("cancelRunHint")}</p>
         </Action>
       )}

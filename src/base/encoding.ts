@@ -1,4 +1,4 @@
-// Text as people save it: UTF-8, what a byte order mark says, or GBK.
+// Text as people save it: UTF-8, what a byte order mark says, or GBK. The console uses this too, in the browser.
 
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { fail } from "./error.js";
@@ -35,7 +35,7 @@ function isGbkInDisguise(text: string): boolean {
   if (/[\u0800-\uffff]/.test(text) || /[A-Za-z][\x80-\u07ff]|[\x80-\u07ff][A-Za-z]/.test(text)) return false;
   const words = text.match(/[\x80-\u07ff]+/g) ?? [];
   const oneAlphabet = /^([\u0400-\u045f]+|[\u0386-\u03ce]+|[\u0531-\u06ff]+|[\xa0-\xbf]+|.)$/;
-  const isEveryday = (word: string): boolean => Buffer.from(word).every((byte) => byte > 0xa0);
+  const isEveryday = (word: string): boolean => new TextEncoder().encode(word).every((byte) => byte > 0xa0);
   return words.every(isEveryday) && words.some((word) => !oneAlphabet.test(word));
 }
 

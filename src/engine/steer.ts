@@ -9,6 +9,22 @@ import type { Task } from "../task/types.js";
 import { applyAsRequester, catchUp } from "./advance.js";
 import type { Step } from "./engine.js";
 
+/** A task as it stood when someone chose to act on it. */
+export interface Seen {
+  /** The act is refused if the task is in another round. */
+  round?: number;
+  /** Which of the provider's questions is answered, from 1. The answer is refused if it has asked another. */
+  question?: number;
+}
+
+export async function checkSeen(step: Step, key: string, seen: Seen): Promise<void> {
+  if (seen.round === undefined && seen.question === undefined) return;
+  const { taskId: id, round, exchanges } = await getTask(step.db, key);
+  if ((seen.round ?? round) !== round) fail("round_is_over", { id, round });
+  const asked = exchanges.filter(({ question }) => question !== "").length;
+  if ((seen.question ?? asked) !== asked) fail("question_is_over", { id });
+}
+
 async function steer(step: Step, stored: Task, event: RequesterEvent): Promise<void> {
   const task = stored.isDormant ? stored : await catchUp(step, stored, step.nowMs);
   if (hasEnded(task)) fail(event.type === "redo" && task.status === "completed" ? "result_is_final" : "task_ended");

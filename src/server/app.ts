@@ -52,9 +52,7 @@ export async function makeApp(node: Node, closing: AbortSignal, draining?: Abort
   }
   const admin = adminHandler(node, closing);
   app.all("/api/v1/admin/*", admin).get("/openapi.json", admin);
-  app.get("/", async (context, next) =>
-    context.req.query("token") === undefined ? ((await consoleFile(null)) ?? context.notFound()) : admin(context, next),
-  );
+  app.get("/", async (context) => (await consoleFile(null)) ?? context.notFound());
   app.get("/assets/:name", async (context) => (await consoleFile(context.req.param("name"))) ?? context.notFound());
   app.notFound((context) => context.json({ error: explain(problem("route_unknown"), "en") }, 404));
   return app;

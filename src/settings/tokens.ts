@@ -8,7 +8,7 @@ import { startsWith } from "../store/store.js";
 export interface Token {
   id: string;
   name: string;
-  /** A `link` is good for one sign-in and nothing else. A `session` is a browser's cookie. */
+  /** A `link` is good for one sign-in and nothing else. A `session` is a browser that is signed in. */
   kind: "token" | "link" | "session";
   readOnly: boolean;
   customerId: string | null;

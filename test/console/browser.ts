@@ -34,6 +34,7 @@ export async function visit({ node, url }, { signIn = true, ...options } = {}) {
     expect(faults).toEqual([]);
   });
   await page.goto(signIn ? (await node.tokens.link(url)).link : url);
+  await page.getByRole(signIn ? "navigation" : "main").waitFor();
   const within = async () => ((await page.getByRole("dialog").count()) > 0 ? page.getByRole("dialog").last() : page);
   return {
     page,

@@ -47,7 +47,7 @@ test("two owners pair, and one delegates, answers, approves and reads what the o
 
   await bob.sees("waits for you to do it");
   await bob.follow("Open");
-  const [download] = await Promise.all([bob.page.waitForEvent("download"), bob.follow("资料.txt")]);
+  const [download] = await Promise.all([bob.page.waitForEvent("download"), bob.press("资料.txt")]);
   expect(readFileSync(await download.path(), "utf8")).toBe("三家");
   await bob.fill("Result", "## 竞品\n\n- **砚池：**孪生");
   await bob.press("Ask a question");
@@ -159,10 +159,7 @@ test("a pasted token signs in with its own reach, by keyboard, until it is revok
     "Workflows",
     "Audit log",
   ]);
-  expect([
-    await page.getByRole("button", { name: "Delegate" }).count(),
-    await page.evaluate(() => document.cookie),
-  ]).toEqual([0, ""]);
+  expect(await page.getByRole("button", { name: "Delegate" }).count()).toBe(0);
   for (const key of ["Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await sees("No runs yet");
   await press("中文");

@@ -22,8 +22,14 @@ async function expectDemoWithConsole(program, cwd) {
     [...demo.seen.stdout.matchAll(/(\w+) +(http:\S+token=\S+)/g)].map(([, name, link]) => [name, link]),
   );
   const signIn = async (name) => {
-    const [cookie] = (await fetch(links[name], { redirect: "manual" })).headers.getSetCookie()[0].split(";");
-    return (path) => fetch(new URL(path, links[name]), { headers: { cookie } });
+    const bearing = (secret) => ({ Authorization: `Bearer ${secret}` });
+    const link = new URL(links[name]);
+    const signedIn = await fetch(new URL("/api/v1/admin/session", link), {
+      method: "POST",
+      headers: bearing(link.searchParams.get("token")),
+    });
+    const { secret } = await signedIn.json();
+    return (path) => fetch(new URL(path, link), { headers: bearing(secret) });
   };
   const [alice, platform] = [await signIn("Alice"), await signIn("Platform")];
   const [, script] = /src="([^"]+)"/.exec(await (await alice("/")).text());

@@ -70,6 +70,21 @@ export const adminProblems = {
     ],
     remedy: ["Look whether it took effect before you use a new key.", "请先确认它是否已生效，再换用新的键。"],
   },
+  round_is_over: {
+    message: [
+      "This was meant for another round: task {id} is in round {round}.",
+      "该操作针对的是另一轮：任务 {id} 现处于第 {round} 轮。",
+    ],
+    remedy: ["Nothing was done. Look at the task again.", "未执行任何操作，请重新查看该任务。"],
+  },
+  question_is_over: {
+    message: ["That is not the latest question of task {id}.", "这不是任务 {id} 的最新问题。"],
+    remedy: ["Nothing was sent. Look at the task again.", "回答未发出，请重新查看该任务。"],
+  },
+  step_moved_on: {
+    message: ['Step "{step}" has moved on, and has another task.', "步骤“{step}”已有新的任务。"],
+    remedy: ["Nothing was done. Look at the run again.", "未执行任何操作，请重新查看该运行。"],
+  },
   task_file_unknown: {
     message: ["The task has no such file.", "该任务没有这个文件。"],
     remedy: ["Name it by the sha256 that the task lists.", "请使用任务中列出的 sha256。"],

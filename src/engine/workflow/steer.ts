@@ -70,11 +70,22 @@ function outputIn(given: Json, isJson: boolean): Json {
   return value.status === "completed" && value.output != null ? value.output : fail("result_empty");
 }
 
-/** The owner's result takes the place of the step's task, which is cancelled if it is under way. */
-export async function supplyStep(step: Step, runId: string, stepId: string, given: Json): Promise<Problem[]> {
+/**
+ * The owner's result takes the place of the step's task, which is cancelled if it is under way. `seenTaskId` is the
+ * task that the owner takes that to be, or null for none.
+ */
+export async function supplyStep(
+  step: Step,
+  runId: string,
+  stepId: string,
+  given: Json,
+  seenTaskId?: string | null,
+): Promise<Problem[]> {
   const run = await getRun(step.db, runId);
   const state = named(await listSteps(step.db, { runId }), stepId);
   if (state.status === "completed") fail("result_is_final");
+  if (seenTaskId !== undefined && seenTaskId !== (state.tries.at(-1)?.taskId ?? null))
+    fail("step_moved_on", { step: stepId });
   const spec = await getSpec(step.db, state);
   const way = spec.ways[state.way];
   const offers = way ? await step.attempt(() => candidates(step, needOf(spec, way, run.customerId))) : [];

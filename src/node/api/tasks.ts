@@ -1,7 +1,8 @@
 import { countApprovals } from "../../approval/queries.js";
 import { type Explanation, explain, fail, problem } from "../../base/error.js";
 import type { Json, JsonObject } from "../../base/json.js";
-import { answerQuestion, cancelTask, redoTask } from "../../engine/steer.js";
+import type { Step } from "../../engine/engine.js";
+import { answerQuestion, cancelTask, checkSeen, redoTask, type Seen } from "../../engine/steer.js";
 import { finishByHand, takeNext } from "../../engine/work.js";
 import { readEvents } from "../../feed/queries.js";
 import { readFiles } from "../../file/queries.js";
@@ -38,6 +39,9 @@ export interface Conversation extends TaskView {
   /** Every message in and out, oldest first. */
   messages: FullMessageView[];
 }
+
+type InRound = Pick<Seen, "round">;
+type Incoming = InRound & { peer?: string };
 
 interface Browse {
   status?: Status | "open";
@@ -132,34 +136,35 @@ export class Tasks {
   }
 
   /** Ends a task that we delegated, and frees its hold. A warning says if its provider cannot be told. */
-  async cancel(id: string, { reason }: { reason?: string } = {}): Promise<TaskView & { warnings: Explanation[] }> {
+  async cancel(
+    id: string,
+    { reason, round }: InRound & { reason?: string } = {},
+  ): Promise<TaskView & { warnings: Explanation[] }> {
     const { key, peerName } = await this.#delegated(id);
-    const isUntold = await this.#context.engine.run(
-      cancelTask,
-      key,
-      reason === undefined ? null : remarkOf("reason", reason),
-    );
+    const remark = reason === undefined ? null : remarkOf("reason", reason);
+    const isUntold = await this.#act(key, { round }, (step) => cancelTask(step, key, remark));
     const warnings = isUntold ? [explain(problem("cancel_untold", { peer: peerName }), this.#context.lang)] : [];
     return { ...(await this.#view(key)), warnings };
   }
 
   /** Sends back a result that waits for review, twice at most. The new round has a fresh deadline. */
-  async redo(id: string, reason: string, { deadline }: { deadline?: string | Date } = {}): Promise<TaskView> {
-    const { engine, world } = this.#context;
+  async redo(
+    id: string,
+    reason: string,
+    { deadline, round }: InRound & { deadline?: string | Date } = {},
+  ): Promise<TaskView> {
     const { key } = await this.#delegated(id);
-    await engine.run(
-      redoTask,
-      key,
-      remarkOf("reason", reason),
-      deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
-    );
+    const remark = remarkOf("reason", reason);
+    const deadlineMs = deadline === undefined ? null : deadlineOf(deadline, this.#context.world.nowMs());
+    await this.#act(key, { round }, (step) => redoTask(step, key, remark, deadlineMs));
     return this.#view(key);
   }
 
   /** Answers the provider's question. */
-  async answer(id: string, text: string): Promise<TaskView> {
+  async answer(id: string, text: string, seen: Seen = {}): Promise<TaskView> {
     const { key } = await this.#delegated(id);
-    await this.#context.engine.run(answerQuestion, key, remarkOf("answer", text, MAX_EXCHANGE_LENGTH));
+    const remark = remarkOf("answer", text, MAX_EXCHANGE_LENGTH);
+    await this.#act(key, seen, (step) => answerQuestion(step, key, remark));
     return this.#view(key);
   }
 
@@ -217,32 +222,36 @@ export class Tasks {
   async complete(
     id: string,
     result: Json,
-    { tokens, peer, files = [] }: { tokens?: number; peer?: string; files?: GivenFile[] } = {},
+    { tokens, files = [], ...which }: Incoming & { tokens?: number; files?: GivenFile[] } = {},
   ): Promise<TaskView> {
     const usage = tokens === undefined ? null : { totalTokens: wholeNumber("tokens", tokens, 1, 1e12) };
-    return this.#answer(id, peer, { result, usage, files: files.map(({ name, bytes }) => ({ name, content: bytes })) });
+    return this.#answer(id, which, {
+      result,
+      usage,
+      files: files.map(({ name, bytes }) => ({ name, content: bytes })),
+    });
   }
 
   /** Gives up on an incoming task. Failed work is free. With `retryable`, a host may dispatch it again. */
   fail(
     id: string,
     reason: string,
-    { peer, retryable = false }: { peer?: string; retryable?: boolean } = {},
+    { retryable = false, ...which }: Incoming & { retryable?: boolean } = {},
   ): Promise<TaskView> {
-    return this.#answer(id, peer, { error: { message: reason, retryable } });
+    return this.#answer(id, which, { error: { message: reason, retryable } });
   }
 
-  reject(id: string, reason: string, { peer }: { peer?: string } = {}): Promise<TaskView> {
-    return this.#answer(id, peer, { reject: reason });
+  reject(id: string, reason: string, which: Incoming = {}): Promise<TaskView> {
+    return this.#answer(id, which, { reject: reason });
   }
 
   /** Asks an incoming task's requester something. The task waits for the answer, and then for `next` again. */
-  async ask(id: string, question: string, { peer }: { peer?: string } = {}): Promise<TaskView> {
+  async ask(id: string, question: string, which: Incoming = {}): Promise<TaskView> {
     const { traits, peerName } = await this.#context.store.read((db) =>
-      this.#resolve(db, id, { peer, role: "provider" }),
+      this.#resolve(db, id, { peer: which.peer, role: "provider" }),
     );
     if (!traits.questions) fail("peer_takes_no_questions", { peer: peerName });
-    return this.#answer(id, peer, { question: remarkOf("question", question, MAX_EXCHANGE_LENGTH) });
+    return this.#answer(id, which, { question: remarkOf("question", question, MAX_EXCHANGE_LENGTH) });
   }
 
   #scope(scope: TaskScope): TaskScope {
@@ -257,11 +266,15 @@ export class Tasks {
     return this.#context.store.read((db) => this.#resolve(db, id, { role: "requester" }));
   }
 
-  async #answer(id: string, peer: string | undefined, answer: object): Promise<TaskView> {
-    const { store, engine } = this.#context;
-    const task = await store.read((db) => this.#resolve(db, id, { peer, role: "provider" }));
+  #act<T>(key: string, seen: Seen, handler: (step: Step) => Promise<T>): Promise<T> {
+    return this.#context.engine.run((step) => checkSeen(step, key, seen).then(() => handler(step)));
+  }
+
+  async #answer(id: string, { peer, round }: Incoming, answer: object): Promise<TaskView> {
+    const task = await this.#context.store.read((db) => this.#resolve(db, id, { peer, role: "provider" }));
     const { outcomeOf } = await import("../../runner/runner.js");
-    await engine.run(finishByHand, task.key, await fitToPeer(task, await outcomeOf(task.brief, answer)));
+    const outcome = await fitToPeer(task, await outcomeOf(task.brief, answer));
+    await this.#act(task.key, { round }, (step) => finishByHand(step, task.key, outcome));
     return this.#view(task.key);
   }
 

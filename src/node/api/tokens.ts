@@ -12,6 +12,7 @@ import { isServed } from "../lanes.js";
 import { confirmOwner } from "../owner.js";
 
 const PREFIX = "ert_";
+export const SESSION_PREFIX = "ers_";
 const LINK_MS = HOUR_MS;
 
 export interface TokenView extends Pick<Token, "id" | "name" | "readOnly" | "customerId"> {
@@ -34,7 +35,7 @@ export function viewToken({ parentId: _parent, createdAtMs, expiresAtMs, ...show
 
 /** @internal */
 export async function mintToken(step: Step, fields: Partial<Token>): Promise<{ token: Token; secret: string }> {
-  const secret = PREFIX + randomBytes(32).toString("base64url");
+  const secret = (fields.kind === "session" ? SESSION_PREFIX : PREFIX) + randomBytes(32).toString("base64url");
   const usual = {
     name: "",
     kind: "token",
@@ -91,7 +92,8 @@ export class Tokens {
   revoke(id: string): Promise<TokenView> {
     return this.#context.engine.run(async (step) => {
       // Someone who gives the token in place of its id must not have it printed back.
-      const unknown = (): never => fail("token_unknown", { id: id.startsWith(PREFIX) ? `${PREFIX}…` : id });
+      const prefix = [PREFIX, SESSION_PREFIX].find((each) => id.startsWith(each));
+      const unknown = (): never => fail("token_unknown", { id: prefix ? `${prefix}…` : id });
       const token = only(await listTokens(step.db, checkId(id), 2, step.nowMs), id, unknown);
       await deleteToken(step.db, token.id);
       await step.audit("token_revoked", { customerId: token.customerId, details: { id: token.id } });

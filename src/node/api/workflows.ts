@@ -206,12 +206,18 @@ export class Workflows {
     return this.show(runId);
   }
 
-  /** Gives a step its result by hand. The run goes on, also if it had ended. */
-  async complete(id: string, step: string, result: Json): Promise<Warned> {
+  /**
+   * Gives a step its result by hand. The run goes on, also if it had ended. With the step's `taskId` as it was shown,
+   * null too, it is refused if the step has been given another task since.
+   */
+  async complete(id: string, step: string, result: Json, { taskId }: { taskId?: string | null } = {}): Promise<Warned> {
     const runId = await this.#idOf(id);
     if (result === null || typeof result === "string") notBlank("result", result);
     await confirmOwner(this.#context, "workflow complete");
-    return this.#warned(runId, await this.#context.engine.run((await steering()).supplyStep, runId, step, result));
+    return this.#warned(
+      runId,
+      await this.#context.engine.run((await steering()).supplyStep, runId, step, result, taskId),
+    );
   }
 
   /** Runs the steps that failed or were cancelled again, and then what follows them. */

@@ -7,7 +7,7 @@ import type { Lang } from "../../catalogue/phrase.js";
 import { Engine } from "../../engine/engine.js";
 import { deleteToken, findToken, type Token } from "../../settings/tokens.js";
 import type { Store } from "../../store/store.js";
-import { mintToken } from "../api/tokens.js";
+import { mintToken, SESSION_PREFIX } from "../api/tokens.js";
 import type { Context, Owner } from "../context.js";
 import { translator } from "../wiring.js";
 import { Door } from "./door.js";
@@ -40,9 +40,11 @@ export class Admission<Face> {
     this.#replies = new Replies(context);
   }
 
-  /** Fails with `token_refused`. */
-  admit(path: string, secret: string | undefined, kind: Token["kind"], ipAddress: string | null): Promise<Token> {
-    return new Door(this.#context).admitToken(path, secret, kind, ipAddress);
+  /** Fails with `token_refused`. A link is good only where `takesLinks`. */
+  admit(path: string, secret: string | undefined, takesLinks: boolean, ipAddress: string | null): Promise<Token> {
+    // A session without its prefix was kept in a cookie, which any port of the host may have been sent.
+    const kinds: Token["kind"][] = secret?.startsWith(SESSION_PREFIX) ? ["session"] : ["token"];
+    return new Door(this.#context).admitToken(path, secret, takesLinks ? [...kinds, "link"] : kinds, ipAddress);
   }
 
   /** The node in the caller's language, within the token's customer, and with the caller named in the audit log. */
@@ -52,7 +54,7 @@ export class Admission<Face> {
     return this.#faceOf({ ...this.#context, store, engine, lang, owner, customerId: token.customerId, isRemote: true });
   }
 
-  /** Gives the cookie's secret. A link is used up by this. */
+  /** Gives the session's secret. A link is used up by this. */
   signIn(secret: string, ipAddress: string | null): Promise<{ token: Token; secret: string }> {
     return this.#context.engine.via({ channel: "admin", ipAddress }, null).run(async (step) => {
       const { id, kind, name, readOnly, customerId } =

@@ -66,12 +66,12 @@ export class Door {
   async admitToken(
     path: string,
     secret: string | undefined,
-    kind: Token["kind"],
+    kinds: Token["kind"][],
     ipAddress: string | null,
   ): Promise<Token> {
     const { store, engine, world } = this.#context;
     const token = secret ? await store.read((db) => findToken(db, secret, world.nowMs())) : null;
-    if (token?.kind === kind) return token;
+    if (token && kinds.includes(token.kind)) return token;
     await this.count({ path }, { ipAddress }, null, (await store.read(readSettings)).maxRequestsPerMinute);
     const reason = secret ? "token_wrong" : "token_missing";
     await engine.run(refuseCaller, { agentId: null, ipAddress, path, reason });

@@ -94,7 +94,7 @@ export async function endpointsOf(context: Context, draining?: AbortSignal): Pro
       const { customerId } = await door.admitToken(
         "/metrics",
         presentedKey({ keyHeader: null }, call),
-        "token",
+        ["token"],
         (await door.trace(call)).ipAddress,
       );
       return customerId === null ? metrics.give() : fail("token_out_of_scope");

@@ -1,10 +1,9 @@
 // The admin API: who is calling, whether they may, and their call.
 
 import { type Context, Hono } from "hono";
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { codeOf, fail } from "../../base/error.js";
+import { fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import type { ConfigView } from "../../node/api/config.js";
 import { viewToken } from "../../node/api/tokens.js";
@@ -35,7 +34,8 @@ const SHOW_SESSION = described("GET /session", {
 const SIGN_IN = described("POST /session", {
   ...ANYONE,
   id: "signIn",
-  summary: "Exchange a bearer token for a browser's cookie.",
+  summary: "Exchange a bearer token, or a link's, for a browser's session. Its `secret` is sent as a bearer token.",
+  gives: session.extend({ secret: z.string() }),
 });
 const SIGN_OUT = described("DELETE /session", { ...ANYONE, id: "signOut", summary: "End a browser's session." });
 const EVENTS = described("GET /events", {
@@ -53,7 +53,6 @@ const EVENTS = described("GET /events", {
 type Call = Context<Env>;
 
 interface Admitted {
-  token: Token;
   secret: string;
   settings: ConfigView;
   query: Record<string, unknown>;
@@ -65,17 +64,18 @@ function addressOf({ env, req }: Call, settings: ConfigView): string | null {
   return callerAddress(env.incoming.socket.remoteAddress ?? null, forwardedFor, proxiesOf(settings));
 }
 
+function answerSession(token: Token, { name }: ConfigView, secret?: string): Response {
+  return answerJson(JSON.stringify({ node: name, token: viewToken(token), secret }));
+}
+
 class AdminApi {
   readonly #node: Node;
   readonly #admission: Admission<Node>;
-  readonly #cookie: string;
   readonly #closing: AbortSignal;
 
-  constructor(node: Node, admission: Admission<Node>, agentId: string, closing: AbortSignal) {
+  constructor(node: Node, admission: Admission<Node>, closing: AbortSignal) {
     this.#node = node;
     this.#admission = admission;
-    // A browser keeps one cookie of a name for all of a host's ports, and two nodes may share a host.
-    this.#cookie = `errandry_${sha256(agentId).slice(0, 8)}`;
     this.#closing = closing;
   }
 
@@ -90,18 +90,17 @@ class AdminApi {
     };
     for (const route of ROUTES) on(route, (call, admitted) => this.#perform(call, route, admitted));
     on(EVENTS, (call, admitted) => this.#stream(call, admitted));
-    on(SHOW_SESSION, (call, { token, settings }) => this.#session(call, token, settings));
-    on(SIGN_IN, async (call, { secret, settings }) =>
-      this.#session(call, await this.#signIn(call, secret, settings), settings),
-    );
-    on(SIGN_OUT, async (call, { token, settings, caller }) => {
-      if (token.kind === "session") await this.#admission.nodeFor(caller).tokens.revoke(token.id);
-      deleteCookie(call, this.#cookie, { path: "/" });
-      return this.#session(call, token, settings);
+    on(SHOW_SESSION, (_call, { caller, settings }) => answerSession(caller.token, settings));
+    on(SIGN_IN, async (_call, { secret: given, caller, settings }) => {
+      const { token, secret } = await this.#admission.signIn(given, caller.ipAddress);
+      return answerSession(token, settings, secret);
+    });
+    on(SIGN_OUT, async (_call, { caller, settings }) => {
+      if (caller.token.kind === "session") await this.#admission.nodeFor(caller).tokens.revoke(caller.token.id);
+      return answerSession(caller.token, settings);
     });
     const document = JSON.stringify(openApiOf(served));
     app.get("/openapi.json", () => answerJson(document));
-    app.get("/", (call) => this.#followLink(call));
     app.all("*", () => fail("route_unknown"));
     return app.onError((error, call) => answerFailure(error, langOfRequest(call.req.raw)));
   }
@@ -111,18 +110,17 @@ class AdminApi {
     const settings = await this.#node.config.all();
     checkHost(call.req.header("host") ?? "", settings);
     const authorization = call.req.header("authorization") ?? "";
-    const bearer = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
-    const secret = bearer ?? getCookie(call, this.#cookie);
+    const secret = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
     // The console asks this before anyone has signed in, which is no attempt to get in.
     if (secret === undefined && route === SHOW_SESSION) fail("token_refused");
     const ipAddress = addressOf(call, settings);
-    const token = await this.#admission.admit(ADMIN + route.path, secret, bearer ? "token" : "session", ipAddress);
-    checkSameOrigin(raw, !bearer, settings);
+    const token = await this.#admission.admit(ADMIN + route.path, secret, route === SIGN_IN, ipAddress);
+    checkSameOrigin(raw, settings);
     if (token.customerId !== null && !route.forCustomers) fail("token_out_of_scope");
     if (token.readOnly && route.method !== "GET" && !route.onlyReads) fail("token_read_only");
     const { lang: _lang, ...query } = checked(route.query, queryOf(raw));
     const caller = { token, ipAddress, lang: langOfRequest(raw), passphrase: passphraseOf(raw) };
-    return { token, secret: secret ?? "", settings, query, caller };
+    return { secret: secret ?? "", settings, query, caller };
   }
 
   async #perform(call: Call, route: Route, { settings, query, caller }: Admitted): Promise<Response> {
@@ -179,40 +177,9 @@ class AdminApi {
     response.headers.set("Connection", "close");
     return response;
   }
-
-  #session(call: Call, token: Token, { name }: ConfigView): Response {
-    return call.json({ node: name, token: viewToken(token) }, 200, API_HEADERS);
-  }
-
-  async #signIn(call: Call, given: string, settings: ConfigView): Promise<Token> {
-    const { url } = settings;
-    const { token, secret } = await this.#admission.signIn(given, addressOf(call, settings));
-    const secure =
-      call.req.header("x-forwarded-proto") === "https" || url?.startsWith(`https://${call.req.header("host")}`);
-    const expires = new Date(token.expiresAtMs ?? 0);
-    setCookie(call, this.#cookie, secret, { httpOnly: true, sameSite: "Strict", path: "/", secure, expires });
-    return token;
-  }
-
-  /** The token leaves the address bar, whether or not it was still good. */
-  async #followLink(call: Call): Promise<Response> {
-    const [settings, secret] = [await this.#node.config.all(), call.req.query("token") ?? ""];
-    checkHost(call.req.header("host") ?? "", settings);
-    for (const [name, value] of Object.entries(API_HEADERS)) call.header(name, value);
-    // A program that only looks at the link must not use it up.
-    if (call.req.raw.method === "HEAD") return call.body(null);
-    try {
-      await this.#admission.admit("/", secret, "link", addressOf(call, settings));
-      await this.#signIn(call, secret, settings);
-      return call.redirect("./", 303);
-    } catch (error) {
-      if (codeOf(error) !== "token_refused") throw error;
-      return call.redirect("./#/?link=spent", 303);
-    }
-  }
 }
 
 /** `closing` ends its streams and its waits. */
 export async function adminApi(node: Node, closing: AbortSignal): Promise<Hono<Env>> {
-  return new AdminApi(node, await node.admission(), (await node.status()).agentId, closing).app();
+  return new AdminApi(node, await node.admission(), closing).app();
 }

@@ -14,14 +14,9 @@ export function checkHost(host: string, { url, consoleHosts }: Own): void {
   if (!isOwn && !isLoopback(name) && !isIP(name.replace(/^\[|\]$/g, ""))) fail("host_refused", { host });
 }
 
-/** SameSite does not tell ports apart, so a page of any other server on this machine is sent our cookie too. */
-export function checkSameOrigin(request: Request, hasCookie: boolean, { url }: Own): void {
-  const [origin, site] = [request.headers.get("origin"), request.headers.get("sec-fetch-site")];
-  const isOurs = (given: string): boolean =>
-    URL.canParse(given) &&
-    (new URL(given).host === request.headers.get("host")?.toLowerCase() ||
-      (url !== null && given === new URL(url).origin));
-  const mayLack = !hasCookie || request.method === "GET" || request.method === "HEAD";
-  if (origin === null ? !mayLack : !isOurs(origin)) fail("origin_refused");
-  if (hasCookie && (site === "same-site" || site === "cross-site")) fail("origin_refused");
+/** A program sends no Origin. A browser does, and only the console's own page may call. */
+export function checkSameOrigin({ headers }: Request, { url }: Own): void {
+  const origin = headers.get("origin");
+  if (origin === null || (url !== null && origin === new URL(url).origin)) return;
+  if (!URL.canParse(origin) || new URL(origin).host !== headers.get("host")?.toLowerCase()) fail("origin_refused");
 }

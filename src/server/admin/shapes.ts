@@ -195,7 +195,9 @@ export const approval = shape("Approval", {
     taskId: maybeText,
   },
   ...{ counterpartyId: maybeText, counterpartyName: maybeText, counterpartyEmail: maybeText },
-  ...{ deadline: time.nullable(), customerId: maybeText },
+  round: maybeNumber,
+  deadline: time.nullable(),
+  customerId: maybeText,
   ...{
     task: z.object(brief).nullable(),
     result: z.object({ content: text, format, files }).nullable(),

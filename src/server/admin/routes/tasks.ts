@@ -35,6 +35,11 @@ import {
 const WHICH = { peer: peerName, role: role.optional() };
 const WHOSE = { peer: peerName };
 const count = z.int().min(0).optional();
+const round = z
+  .int()
+  .min(1)
+  .optional()
+  .describe("The task's, as it was shown. It is refused if the task is in another.");
 export const WAITING = { timeout: z.coerce.number().min(0).max(600).default(30).describe("In seconds.") };
 
 const asRequester: Route[] = [
@@ -117,7 +122,7 @@ const asRequester: Route[] = [
       ...{
         id: "cancelTask",
         summary: "Cancel a task that we delegated.",
-        body: { reason: optionalText },
+        body: { reason: optionalText, round },
         forCustomers: true,
       },
       gives: task.extend({ warnings: z.array(explanation) }),
@@ -129,7 +134,7 @@ const asRequester: Route[] = [
     {
       id: "redoTask",
       summary: "Send back a result that waits for review.",
-      body: { reason: text, deadline },
+      body: { reason: text, deadline, round },
       gives: task,
     },
     (node, { params, body }) => node.tasks.redo(params.id, body.reason, body),
@@ -139,11 +144,15 @@ const asRequester: Route[] = [
     {
       id: "answerQuestion",
       summary: "Answer the provider's question.",
-      body: { answer: text },
+      body: {
+        answer: text,
+        round,
+        question: z.int().min(1).optional().describe("Which of its `questions` this answers, from 1."),
+      },
       gives: task,
       forCustomers: true,
     },
-    (node, { params, body }) => node.tasks.answer(params.id, body.answer),
+    (node, { params, body }) => node.tasks.answer(params.id, body.answer, body),
   ),
 ];
 
@@ -162,7 +171,7 @@ const asProvider: Route[] = [
       id: "completeTask",
       summary: "Finish an incoming task, and bill it.",
       query: WHOSE,
-      body: { result: json, tokens: count, files },
+      body: { result: json, tokens: count, files, round },
       gives: task,
     },
     (node, { params, query, body: { result, ...rest } }) =>
@@ -174,15 +183,21 @@ const asProvider: Route[] = [
       id: "failTask",
       summary: "Give up on an incoming task.",
       query: WHOSE,
-      body: { reason: text, retryable: optionalFlag },
+      body: { reason: text, retryable: optionalFlag, round },
       gives: task,
     },
     (node, { params, query, body }) => node.tasks.fail(params.id, body.reason, { ...query, ...body }),
   ),
   route(
     "POST /tasks/{id}/reject",
-    { id: "rejectTask", summary: "Turn an incoming task down.", query: WHOSE, body: { reason: text }, gives: task },
-    (node, { params, query, body }) => node.tasks.reject(params.id, body.reason, query),
+    {
+      id: "rejectTask",
+      summary: "Turn an incoming task down.",
+      query: WHOSE,
+      body: { reason: text, round },
+      gives: task,
+    },
+    (node, { params, query, body }) => node.tasks.reject(params.id, body.reason, { ...query, ...body }),
   ),
   route(
     "POST /tasks/{id}/ask",
@@ -190,10 +205,10 @@ const asProvider: Route[] = [
       id: "askRequester",
       summary: "Ask an incoming task's requester something.",
       query: WHOSE,
-      body: { question: text },
+      body: { question: text, round },
       gives: task,
     },
-    (node, { params, query, body }) => node.tasks.ask(params.id, body.question, query),
+    (node, { params, query, body }) => node.tasks.ask(params.id, body.question, { ...query, ...body }),
   ),
 ];
 

@@ -129,8 +129,20 @@ const runs: Route[] = [
   ),
   route(
     "POST /runs/{id}/complete",
-    { id: "completeStep", summary: "Give a step its result by hand.", body: { step: text, result: json }, gives: run },
-    (node, { params, body }) => node.workflows.complete(params.id, body.step, body.result),
+    {
+      id: "completeStep",
+      summary: "Give a step its result by hand.",
+      body: {
+        step: text,
+        result: json,
+        taskId: text
+          .nullable()
+          .optional()
+          .describe("The step's, as it was shown. It is refused if the step has another."),
+      },
+      gives: run,
+    },
+    (node, { params, body }) => node.workflows.complete(params.id, body.step, body.result, body),
   ),
   route(
     "POST /runs/{id}/retry",
