@@ -82,7 +82,10 @@ function Tree({ of }: { of: Json }): ReactNode {
 
 function jsonIn(text: string): Json | undefined {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, (_key, value) => {
+      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) throw new RangeError("rounded");
+      return value;
+    });
   } catch {
     return undefined;
   }

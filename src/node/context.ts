@@ -1,4 +1,5 @@
 import { fail, NodeError, problemOf } from "../base/error.js";
+import { normalized } from "../base/text.js";
 import type { World } from "../base/world.js";
 import type { Lang } from "../catalogue/phrase.js";
 import type { Channel } from "../channel/channel.js";
@@ -40,7 +41,7 @@ export interface Context {
 /** The customer that a call is about. A customer's token need not name its own, and cannot name another. */
 export function confined({ customerId }: Context, given: string | undefined): string | undefined {
   if (customerId === null) return given;
-  return given === undefined || given.normalize() === customerId ? customerId : fail("token_out_of_scope");
+  return given === undefined || normalized(given) === customerId ? customerId : fail("token_out_of_scope");
 }
 
 /** For a new task or run. Ids are the whole node's, so choosing one would show a customer which are taken. */

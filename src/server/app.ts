@@ -5,6 +5,7 @@ import { Readable } from "node:stream";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Handler, Hono } from "hono";
 import { explain, problem } from "../base/error.js";
+import { writeJson } from "../base/json.js";
 import { lazy } from "../base/lazy.js";
 import type { Answer } from "../node/http/call.js";
 import type { Node } from "../node/node.js";
@@ -31,7 +32,7 @@ function respond({ status, body, headers: given }: Answer, outgoing: ServerRespo
   }
   outgoing.statusCode = status;
   for (const [name, value] of Object.entries(headers)) outgoing.setHeader(name, value);
-  outgoing.end(body === null || typeof body === "string" ? body : JSON.stringify(body));
+  outgoing.end(body === null || typeof body === "string" ? body : writeJson(body));
   return RESPONSE_ALREADY_SENT;
 }
 

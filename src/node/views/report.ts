@@ -11,7 +11,7 @@ import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
 import { getLayout, listSteps } from "../../workflow/queries.js";
 import { valueAt } from "../../workflow/references.js";
-import type { Link, Report, ReportSection } from "../../workflow/report/report.js";
+import { checkRepeats, type Link, type Report, type ReportSection } from "../../workflow/report/report.js";
 import { collectSources } from "../../workflow/report/sources.js";
 import type { Run, StepState } from "../../workflow/types.js";
 import { titleOfRun, viewSteps } from "./run.js";
@@ -87,6 +87,7 @@ export async function viewReport(db: Db, run: Run, nowMs: number, lang: Lang): P
       missing: gap,
     };
   });
+  checkRepeats(sections, [...parts.values()]);
   const gaps = states.flatMap(({ id: step, without }) => [
     parts.get(step)?.gap ?? [],
     without.length > 0 ? fill(reportWords.gapWithout, lang, { step, others: without.join(", ") }) : [],

@@ -1,6 +1,7 @@
 // The admin API's responses.
 
 import { explain, NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
+import { writeJson } from "../../base/json.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import type { Download } from "./route.js";
 
@@ -46,8 +47,8 @@ const STATUSES: Record<number, ProblemCode[]> = {
     ...(["runner_unknown", "capability_not_offered"] as const),
   ],
   408: ["body_too_slow"],
-  409: ["request_under_way", "request_in_doubt"],
-  413: ["too_large", "data_too_large"],
+  409: ["request_under_way", "request_in_doubt", "id_reused"],
+  413: ["too_large", "data_too_large", "json_too_many_values"],
   429: ["rate_limited"],
   503: ["internal", "store_failed", "node_moved", "master_key_missing", "master_key_short", "master_key_wrong"],
 };
@@ -62,7 +63,7 @@ export function answerFailure(error: unknown, lang: Lang): Response {
   const status = why.advice?.code === "request_shape" ? 400 : Number(listed);
   // A failure of ours may name this machine's paths.
   if (status === 503) process.emitWarning(new NodeError(why));
-  return answerJson(JSON.stringify({ error: explain(status === 503 ? problem("admin_failed") : why, lang) }), status, {
+  return answerJson(writeJson({ error: explain(status === 503 ? problem("admin_failed") : why, lang) }), status, {
     ...(status === 429 && { "Retry-After": String(why.blanks.seconds) }),
     ...(status === 401 && { "WWW-Authenticate": "Bearer" }),
   });

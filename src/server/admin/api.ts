@@ -4,6 +4,7 @@ import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { fail } from "../../base/error.js";
+import { writeJson } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
 import type { ConfigView } from "../../node/api/config.js";
 import { viewToken } from "../../node/api/tokens.js";
@@ -142,12 +143,12 @@ class AdminApi {
       const answer = await route.handle(this.#admission.nodeFor(caller), input);
       // The token may have been revoked during a wait.
       if ("timeout" in query) await this.#admit(call, route);
-      return answer instanceof Download ? answerDownload(answer) : answerJson(JSON.stringify(answer), route.status);
+      return answer instanceof Download ? answerDownload(answer) : answerJson(writeJson(answer), route.status);
     }
     const request = JSON.stringify([route.id, input.params, query, sha256(bytes), caller.passphrase]);
     const isRepeatable = route.isRepeatable ?? false;
     const { text, isRepeat } = await this.#admission.once(caller, { key, request, isRepeatable }, async (node) =>
-      JSON.stringify(await route.handle(node, input)),
+      writeJson(await route.handle(node, input)),
     );
     return answerJson(text, route.status, isRepeat ? { "Idempotent-Replayed": "true" } : {});
   }
@@ -165,7 +166,7 @@ class AdminApi {
           lang,
           after,
           async ({ events, seq, hasChanged }) => {
-            for (const event of events) await stream.writeSSE({ id: String(event.seq), data: JSON.stringify(event) });
+            for (const event of events) await stream.writeSSE({ id: String(event.seq), data: writeJson(event) });
             await stream.writeSSE({ event: hasChanged ? "changed" : "alive", id: String(seq), data: "{}" });
           },
           signal,

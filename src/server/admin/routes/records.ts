@@ -106,7 +106,7 @@ export const recordRoutes: Route[] = [
     {
       ...{ id: "verifyAudit", summary: "Recompute the hash chain.", onlyReads: true, body: { head: optionalText } },
       isRepeatable: true,
-      gives: z.object({ ...verified, head: text, fault: explanation.nullable() }),
+      gives: z.object({ ...verified, head: text, fault: explanation.nullable(), warning: explanation.nullable() }),
     },
     (node, { body }) => node.audit.verify(body),
   ),
