@@ -30,7 +30,9 @@ export async function checkAtRest(machine) {
     `nothing is left over at ${name}`,
   );
   // A signed message has an id of its own, by which every copy after the first must be known.
-  const letters = machine.network.sent.filter(({ to, body }) => to === machine.address && body.sig);
+  const letters = machine.network.sent.filter(
+    ({ to, body }) => to === machine.address && body.sig && body.messageType !== "collect",
+  );
   const taken = (await node.audit.list({ action: "message_received", limit: 1e6 })).filter(
     ({ details }) => details.proof === "signature",
   );

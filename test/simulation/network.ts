@@ -79,6 +79,11 @@ export class Network {
       const answer = await post();
       // A proxy may try again by itself.
       if (this.goesWrong(0.5)) this.after(this.chance.between(1, MINUTE), post);
+      // What is collected is sealed, and known here by its id alone.
+      for (const { messageId, envelope } of answer?.body.messages ?? []) {
+        const shown = JSON.stringify({ messageType: "collected", messageId, sig: "sealed" });
+        this.#note(target.address, sender.address, { text: JSON.stringify(envelope), shown, isSealed: true }, "http");
+      }
       if (!answer || this.goesWrong(0.5)) return LOST;
       return judgeStatus({ server: origin, status: answer.status, text: JSON.stringify(answer.body) });
     };
