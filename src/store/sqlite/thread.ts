@@ -3,6 +3,7 @@
 
 import { once } from "node:events";
 import { createRequire } from "node:module";
+import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import {
   type CompiledQuery,
@@ -100,6 +101,8 @@ export async function onThread<T>(path: string, timeout: number, work: (db: Db) 
       death = error;
       throw error;
     })) as [Response];
+    // Node hands over answers that follow each other quickly without going round its loop.
+    await setImmediate();
     if ("error" in response) throw Object.assign(new Error(response.error.message), { code: response.error.code });
     return response.rows;
   };
