@@ -215,7 +215,7 @@ test("a stranger's mail leaves no hash, and a mail whose hash is gone is not rea
     imap.appendMessage("INBOX", [], new Date(), raw.toString("latin1"));
   }
   const hashes = [];
-  for (const days of [0, 40, 2]) {
+  for (const days of [0, 31, 8]) {
     office.advance(days * DAY);
     await node.sync();
     hashes.push(countRows(place, "facts where name like 'mail:%'"));

@@ -1,7 +1,6 @@
 // Forgets what was kept only to know a repeat, once no repeat could do anything. It runs whatever the retention is.
 
 import { countApprovals } from "../approval/queries.js";
-import { DAY_MS } from "../base/time.js";
 import { deleteRefusals } from "../feed/refusals.js";
 import { findMessage, listAfter, updateMessage } from "../message/queries.js";
 import { forgetReadMail } from "../message/read-mail.js";
@@ -13,7 +12,7 @@ import { isDecline } from "./decline.js";
 import type { Step } from "./engine.js";
 import { discard, erase } from "./hold.js";
 import { forgetInvites } from "./invites.js";
-import { REMEMBERED_FOR_MS, SWEEP } from "./sweep-job.js";
+import { bookNextSweep, REMEMBERED_FOR_MS, SWEEP } from "./sweep-job.js";
 
 const PAGE = 200;
 
@@ -47,10 +46,10 @@ async function sweep(step: Step): Promise<void> {
   await forgetInvites(step, beforeMs);
   await forgetReadMail(step.db, step.nowMs, REMEMBERED_FOR_MS);
   await deleteRefusals(step.db, beforeMs);
-  await step.putJob("expire", SWEEP, step.nowMs + DAY_MS);
+  await bookNextSweep(step);
 }
 
-/** An `expire` job: the daily sweep, or one message whose time has come. */
+/** An `expire` job: the weekly sweep, or one message whose time has come. */
 export async function expire(step: Step, subject: string): Promise<void> {
   if (subject === SWEEP) return sweep(step);
   await discard(step, subject, "ignored");

@@ -42,7 +42,7 @@ function secretOf(step: Step, id: string): Promise<string> {
 export async function issueInvite(step: Step, lifetimeMs: number): Promise<Invite> {
   const [id, expiresAtMs] = [step.newId(), step.nowMs + lifetimeMs];
   await stateOf(id).write(step.db, { expiresAtMs, usedBy: null });
-  await startSweeping(step);
+  await startSweeping(step, expiresAtMs);
   await step.audit("invite_issued", { details: { id, expiresAt: iso(expiresAtMs) } });
   return { id, secret: await secretOf(step, id), expiresAtMs };
 }

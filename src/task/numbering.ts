@@ -5,7 +5,7 @@ import { sha256 } from "../base/text.js";
 import { localIso } from "../base/time.js";
 import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
-import { findTask, listTasks } from "./queries.js";
+import { eachTask, findTask } from "./queries.js";
 import type { Terms } from "./types.js";
 
 const MAX_ID_LENGTH = 128;
@@ -52,8 +52,9 @@ export async function ownIdOf(db: Db, named: string): Promise<string> {
   if (!TAIL.test(named) || (await findTask(db, { role: "requester", taskId: named }))) return named;
   const stem = named.replace(TAIL, "");
   const match = stem.length < MAX_STEM_LENGTH ? { taskId: stem } : { idPrefix: stem };
-  const tasks = await listTasks(db, { role: "requester", ...match }, Number.MAX_SAFE_INTEGER);
-  return tasks.find((task) => mailIdOf(task) === named)?.taskId ?? named;
+  for await (const task of eachTask(db, { role: "requester", ...match }))
+    if (mailIdOf(task) === named) return task.taskId;
+  return named;
 }
 
 /** A task's id without the part that would let its reader answer in the provider's name. */
