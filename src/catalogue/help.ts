@@ -236,7 +236,10 @@ export const help = {
   delegateReview: ["the result waits for you before it is accepted", "结果经你确认后才被接受"],
   delegateBudget: ["in AgentToken; 120% of it is held (default: 1)", "预算（AgentToken），将冻结其 120%（默认 1）"],
   delegateDeadline: ["a duration such as 2h, or a time (default: 24h)", "时长（如 2h）或时间（默认 24h）"],
-  delegateId: ["your own id for the task; repeating it gives the same task", "自定任务 ID；重复使用会得到同一个任务"],
+  delegateId: [
+    "your own id for the task; the same request again gives the same task",
+    "自定任务 ID；重复同一请求会得到同一个任务",
+  ],
   delegateWait: ["wait for the result, and settle its bill", "等待结果并结算账单"],
   timeout: ["stop waiting after this long; the task goes on", "等待多少秒后退出，任务不受影响"],
   task: ["tasks, delegated and incoming", "委托和承接的任务"],
