@@ -28,7 +28,7 @@ const BY_HAND = {
 };
 const TOO_LATE = [
   ...["approval_closed", "task_ended", "task_not_ready", "task_unknown", "no_question", "result_is_final"],
-  ...["redo_not_possible", "bill_decided", "bill_not_disputed", "payment_offered", "repeat"],
+  ...["redo_not_possible", "bill_decided", "bill_not_disputed", "payment_offered", "repeat", "bill_changed"],
 ];
 
 export class Machine {
