@@ -1,9 +1,12 @@
 // No integer is rounded on its way through a node, and no peer's text makes a strict reader refuse our JSON.
 
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createNode } from "../src/index.js";
+import { createNode, openNode, serve } from "../src/index.js";
 import { KEY, rpc, sdkAgent } from "./support/a2a.js";
-import { served } from "./support/admin.js";
+import { callerOf, served } from "./support/admin.js";
+import { user } from "./support/cli.js";
+import { cardOf } from "./support/guests.js";
+import { connect } from "./support/mcp.js";
 import { newPlace } from "./support/place.js";
 
 const LONG = "12345678901234567891";
@@ -62,3 +65,23 @@ test.each([LONG, `${LONG}.0`, "9.007199254740993e15"])(
     expect(await node.tasks.list()).toEqual([]);
   },
 );
+
+test("half of a surrogate pair that is stored already reaches no program that reads our JSON", async () => {
+  const alice = await user("Alice");
+  const node = await openNode(alice);
+  await node.peers.add(cardOf("scout", { type: "email", address: "scout@guest.test" }));
+  const { taskId } = await node.delegate({ capability: "web-search", input: { topic: "a" }, title: "a\ud83d" });
+  const { token } = await node.tokens.issue({});
+  const serving = await serve(node, { port: 0 });
+  onTestFinished(() => serving.close().then(() => node.close()));
+  const { call } = await connect(alice);
+  const texts = [
+    (await alice.run(["--json", "task", "show", taskId])).stdout,
+    (await callerOf(serving.url, { Authorization: `Bearer ${token}` })(`GET /tasks/${taskId}`)).text,
+    JSON.stringify(await call("tasks")),
+  ];
+  for (const text of texts) expect([text.includes("a\ufffd"), text.includes("\\ud83d")]).toEqual([true, false]);
+
+  const order = { capability: "web-search", description: "Go", input: { topic: "a", id: 1e22 + 2 ** 22 } };
+  expect((await call("delegate", order)).error.code).toBe("json_unsafe_number");
+});

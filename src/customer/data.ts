@@ -226,18 +226,6 @@ export class Partition {
       .execute();
   }
 
-  /** Makes a collection, or replaces it whole. */
-  async put(collection: string, records: JsonObject[], revision: string, updatedAtMs: number): Promise<void> {
-    const shelf = { collection, revision: `${revision}-1` };
-    await this.openShelf(shelf, updatedAtMs);
-    await this.shelve(
-      shelf,
-      records.map((record) => JSON.stringify(record)),
-      updatedAtMs,
-    );
-    await this.publish(shelf, updatedAtMs);
-  }
-
   async #own<Filter extends { collection?: string }>(filter: Filter): Promise<Filter & { owner: string }> {
     await actFor(this.#db, this.#owner);
     return { ...filter, owner: this.#owner };

@@ -37,6 +37,11 @@ test.each([
   [`${A}---\n${A}`, "workflow_malformed", 4],
   [`${A}    input: !secret x`, "workflow_malformed", 4],
   [`${A}    input: {id: 12345678901234567890}`, "json_unsafe_number", 4],
+  [`${A}    input: {id: 0x20000000000001}`, "json_unsafe_number", 4],
+  [`${A}    input: {id: 9007199254740993.0}`, "json_unsafe_number", 4],
+  [`${A}    input: {1: a, "1": b}`, "workflow_malformed", 4],
+  [`${A}    input: {{topic}}`, "workflow_key_invalid", 4],
+  [`${A}    input: !!omap [a: 1]`, "workflow_malformed", 4],
   [`${A}    input: *nope`, "workflow_malformed", 4],
   [`${A}    timeout: 30`, "duration_invalid", 4],
   [`parameters: {p: {default: null}}\n${A}    to: \${params.p}`, "field_missing", 5],
@@ -142,4 +147,9 @@ test("ids may be numbers, a title may have one language, and a template may use 
   expect([steps[1].needs, layout.title]).toEqual([["1"], ["你好", "你好"]]);
   const template = `name: t\nparameters: {o: {type: object}}\n${A}    title: \${params.o.k}`;
   expect(readTemplate(template, "w.yaml", LIMITS).name).toBe("t");
+});
+
+test("an alias means the latest anchor before it, and a merge gives way to the mapping's own keys", () => {
+  const input = "{a: &x 1, b: &m {p: *x, q: 2}, c: &x 3, d: {<<: *m, q: *x}, e: *m}";
+  expect(read(`${A}    input: ${input}`).steps[0].ask.input).toMatchObject({ d: { p: 1, q: 3 }, e: { p: 1, q: 2 } });
 });
