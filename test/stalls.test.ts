@@ -65,11 +65,11 @@ test("the A2A server and the library refuse too many files, and a text too long 
   await expect(node.delegate({ description: "Go", files })).rejects.toMatchObject({ code: "files_too_many" });
 });
 
-test("a stranger's mail is passed over, whatever its subject, and one of countless lines is not parsed", async () => {
+test("a stranger's mail is read, whatever its subject, and one of countless lines is not parsed", async () => {
   const { node } = await plainNode();
   const subject = `[BossAgents-Result] task-1 | completed ${MARKS.slice(0, 200_000)}`;
   const mail = (title, body) => Buffer.from(`From: a@a.test\r\nSubject: ${title}\r\n\r\n${body}`);
-  expect(await node.messages.import(mail(subject, "hello"))).toMatchObject({ outcome: "ignored" });
+  await expect(node.messages.import(mail(subject, "hello"))).rejects.toMatchObject({ code: "mail_has_no_message" });
   await expect(parseMail(mail("hello", "\n".repeat(1_000_001)))).rejects.toThrow("1000000 lines");
 });
 
