@@ -149,7 +149,7 @@ describe("a walk of every route in the OpenAPI document", () => {
     ).toEqual([]);
     const codeOf = (field) =>
       answers.find(({ line, asked }) => line === "POST /tasks?" && asked.includes(`"${field}"`)).code;
-    expect(["parent", "to", "id"].map(codeOf)).toEqual(["task_unknown", "peer_not_bound", "token_out_of_scope"]);
+    expect(["parent", "to", "id"].map(codeOf)).toEqual(["task_unknown", "peer_unknown", "token_out_of_scope"]);
     const acme = await as({ customer: "acme" });
     const prying = [
       await acme("POST /runs/plan", { instruction: "Something else" }),

@@ -13,6 +13,8 @@ export interface Problem {
   within?: Problem;
   /** What is known of this case in particular. It takes the place of the remedy. */
   advice?: Problem;
+  /** What would have gone wrong on a node with only the customer's own peers. A customer's token is told that. */
+  toCustomer?: Problem;
 }
 
 export interface Explanation {

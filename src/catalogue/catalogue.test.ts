@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { auditActions } from "./audit.js";
 import { consoleWords, terms } from "./console.js";
+import { customerWords } from "./customers.js";
 import { guestWords } from "./guests.js";
 import { help } from "./help.js";
 import { ledgerWords, notes, noticeLines, ownLines, questions } from "./notes.js";
@@ -11,7 +12,7 @@ import { words } from "./words.js";
 import { reportWords } from "./workflows.js";
 
 const phrases = [
-  ...[auditActions, consoleWords, terms].flatMap(Object.values),
+  ...[auditActions, consoleWords, customerWords, terms].flatMap(Object.values),
   ...[guestWords, help, ledgerWords, noticeLines, ownLines, notes, questions, reportWords, screens, words].flatMap(
     Object.values,
   ),

@@ -1,12 +1,14 @@
 // Picks the provider of a task, and refuses before anything is sent if there is none that could do it.
 
-import { fail, NodeError, type Problem, problem } from "../base/error.js";
+import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../base/error.js";
 import { isObject, type Json } from "../base/json.js";
 import { mismatchOf } from "../base/schema.js";
+import { listBindings } from "../customer/queries.js";
 import { isCallerOnly } from "../peer/peer.js";
 import { listPeers, resolvePeer } from "../peer/queries.js";
 import type { Capability, Peer } from "../peer/types.js";
 import { mailAccount } from "../settings/queries.js";
+import type { Db } from "../store/schema.js";
 import { countTasks } from "../task/queries.js";
 import type { Step } from "./engine.js";
 import { type Ranked, rankPeers } from "./rank.js";
@@ -69,35 +71,59 @@ async function rank(step: Step, { id: peerId, url, sla }: Peer, { tried = [] }: 
   return [Number(isUnreachable), tried.lastIndexOf(peerId), load, Number(url === null)];
 }
 
+/** Whether a peer may work for this customer. Any may do the node's own tasks. */
+export async function boundTo(db: Db, customerId: string | null): Promise<(peer: Peer) => boolean> {
+  if (customerId === null) return () => true;
+  const ids = new Set((await listBindings(db, { customerId })).map(({ peerId }) => peerId));
+  return ({ id }) => ids.has(id);
+}
+
+/** No bound peer fits. The owner hears of another that would, and the customer's token only of the miss. */
+function refuse(miss: Problem, other: Peer | undefined, customer: string | null): never {
+  if (!other || customer === null) throw new NodeError(miss);
+  throw new NodeError({ ...problem("peer_not_bound", { peer: other.name, id: other.id, customer }), toCustomer: miss });
+}
+
+/** The peer that a word means in a customer's work. Those that are not bound to it have no say in that. */
+export function namedPeer({ db }: Step, word: string, customerId: string | null): Promise<Peer> {
+  return boundTo(db, customerId)
+    .then((isBound) => resolvePeer(db, word, isBound))
+    .catch(async (error: unknown) => {
+      if (codeOf(error) !== "peer_unknown") throw error;
+      return refuse(problemOf(error), await resolvePeer(db, word).catch(() => undefined), customerId);
+    });
+}
+
 export async function candidates(step: Step, { to, capability: id, customerId }: Need): Promise<Choice[]> {
   if (to !== null) {
-    const peer = await resolvePeer(step.db, to);
-    // Before any word of what it offers, which is no business of this customer's.
-    const bar = await customerBar(step, peer, customerId);
-    if (bar?.code === "peer_not_bound") throw new NodeError(bar);
+    const peer = await namedPeer(step, to, customerId);
     return [{ peer, capability: capabilityOf(peer, id) }];
   }
   const offers = (await listPeers(step.db)).reverse().flatMap((peer) => {
     const capability = peer.capabilities.find((each) => each.id === id);
     return capability ? [{ peer, capability }] : [];
   });
-  return offers.length > 0 ? offers : fail("capability_unknown", { id: id ?? "" });
+  const isBound = await boundTo(step.db, customerId);
+  const own = offers.filter(({ peer }) => isBound(peer));
+  return own.length > 0 ? own : refuse(problem("capability_unknown", { id: id ?? "" }), offers[0]?.peer, customerId);
 }
 
 /** When nobody fits, the reason to give is that of whoever came nearest. */
-const FAR_MISSES = ["peer_blocked", "peer_inactive", "peer_not_bound"];
+const FAR_MISSES = ["peer_blocked", "peer_inactive"];
 
 /** An agent that needs a capability and its input cannot be given a task in words. */
 async function chooseBySkills(step: Step, need: Need): Promise<Choice> {
+  const isBound = await boundTo(step.db, need.customerId);
+  const ranked = (await rankPeers(step.db, need.asking)).filter(({ peer }) => !peer.traits.needsCapability);
   let miss: Problem | null = null;
-  for (const why of await rankPeers(step.db, need.asking)) {
-    if (why.peer.traits.needsCapability) continue;
+  for (const why of ranked.filter(({ peer }) => isBound(peer))) {
     const choice = { peer: why.peer, capability: null, why };
     const bar = await obstacle(step, choice, need);
     if (!bar) return choice;
     miss ??= bar;
   }
-  throw new NodeError(miss ?? problem("no_match"));
+  if (miss) throw new NodeError(miss);
+  return refuse(problem("no_match"), ranked[0]?.peer, need.customerId);
 }
 
 export async function choose(step: Step, need: Need): Promise<Choice> {

@@ -49,21 +49,27 @@ export async function findPeersAt(db: Db, from: string | null): Promise<Peer[]> 
 /**
  * The peer that the owner means by an id, a name or an address. A peer chooses its own id and name, and could choose
  * another's, so any word that fits two is refused. Only a UUID, which nobody types as a name, and `@ID` are taken as
- * ids outright.
+ * ids outright. `counts` says which peers there are to choose from.
  */
-export async function resolvePeer(db: Db, word: string): Promise<Peer> {
-  if (word.startsWith("@")) return (await findPeer(db, "id", word.slice(1))) ?? fail("peer_unknown", { peer: word });
-  const byId = /^[0-9a-f-]{36}$/i.test(word) ? await findPeer(db, "id", word) : null;
-  if (byId) return byId;
+export async function resolvePeer(db: Db, word: string, counts: (peer: Peer) => boolean = () => true): Promise<Peer> {
+  const isId = word.startsWith("@");
+  const byId = isId || /^[0-9a-f-]{36}$/i.test(word) ? await findPeer(db, "id", isId ? word.slice(1) : word) : null;
+  if (byId && counts(byId)) return byId;
+  if (isId) fail("peer_unknown", { peer: word });
   const folded = word.trim().toLowerCase();
   const fits = (peer: Peer): boolean =>
     peer.id === word || peer.address === folded || peer.name.toLowerCase() === folded;
-  const matches = (await listPeers(db)).filter(fits);
+  const matches = (await listPeers(db)).filter(fits).filter(counts);
   if (matches.length > 1) fail("peer_ambiguous", { peer: word, ids: matches.map((peer) => peer.id).join(", ") });
   return matches[0] ?? fail("peer_unknown", { peer: word });
 }
 
 /** For a filter. `@ID` also names a peer that has been removed, whose tasks and payments stay. */
-export async function peerIdOf(db: Db, word: string | undefined): Promise<string | undefined> {
-  return word === undefined ? undefined : word.startsWith("@") ? word.slice(1) : (await resolvePeer(db, word)).id;
+export async function peerIdOf(
+  db: Db,
+  word: string | undefined,
+  counts?: (peer: Peer) => boolean,
+): Promise<string | undefined> {
+  if (word === undefined) return undefined;
+  return word.startsWith("@") ? word.slice(1) : (await resolvePeer(db, word, counts)).id;
 }

@@ -7,11 +7,10 @@ import { formatMicros, MAX_MICROS, toMicros } from "../../billing/amount.js";
 import { balances } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
-import { checkCustomer, mayWorkFor } from "../../customer/queries.js";
-import { resolvePeer } from "../../peer/queries.js";
+import { checkCustomer } from "../../customer/queries.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import type { Path, Reference, StepSpec, Way, Workflow } from "../../workflow/types.js";
-import { type Choice, candidates, choose, type Need } from "../choose.js";
+import { type Choice, candidates, choose, type Need, namedPeer } from "../choose.js";
 import type { Step } from "../engine.js";
 
 /** Of a step that names no budget, in a run that names none. */
@@ -42,7 +41,8 @@ export function needOf({ ask, slots }: StepSpec, way: Way, customerId: string | 
 }
 
 /** The field of the step that a problem is about. */
-function fieldOf({ code, blanks }: Problem, way: Way, isFallback: boolean): Path {
+function fieldOf(what: Problem, way: Way, isFallback: boolean): Path {
+  const { code, blanks } = what.toCustomer ?? what;
   if (code.startsWith("schema_")) return String(blanks.field).split(".");
   if (isFallback) return ["fallback"];
   return [code.startsWith("capability_") && way.capability ? "capability" : "to"];
@@ -53,7 +53,7 @@ export async function pin(step: Step, spec: StepSpec, way: Way, customerId: stri
   if (way.to === null && way.capability !== null) return way;
   if (!spec.ask.description && way.to === null) throw new NodeError(problem("step_unclear"));
   if (way.to === null) return { ...way, to: (await choose(step, needOf(spec, way, customerId))).peer.id };
-  const peer = await resolvePeer(step.db, way.to);
+  const peer = await namedPeer(step, way.to, customerId);
   // A friend stands in for a guest by the step's description.
   const takesWords =
     !peer.traits.needsCapability &&
@@ -79,7 +79,7 @@ async function planStep(
       if (!given.ask.description && offers.some(({ capability }) => !capability))
         throw new NodeError(problem("step_unclear"));
       ways.push(way);
-      for (const offer of offers) if (await mayWorkFor(step.db, offer.peer.id, customerId)) choices.push(offer);
+      choices.push(...offers);
       await choose(step, need);
     } catch (error) {
       if (!(error instanceof NodeError)) throw error;

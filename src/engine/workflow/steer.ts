@@ -6,7 +6,6 @@ import { iso } from "../../base/time.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
 import type { Micros } from "../../billing/types.js";
-import { resolvePeer } from "../../peer/queries.js";
 import { getTask } from "../../task/queries.js";
 import { checkResult, outputOf } from "../../task/result.js";
 import { hasEnded } from "../../task/task.js";
@@ -174,9 +173,9 @@ export async function retryRun(step: Step, runId: string, { stepId, to, ...limit
     if (to === null) await checkUnpaid(step, state);
     else {
       const way = await pin(step, spec, { to, capability: ways[0]?.capability ?? null }, run.customerId);
-      await choose(step, needOf(spec, way, run.customerId));
+      const { peer } = await choose(step, needOf(spec, way, run.customerId));
       ways = [way];
-      holdMicros = (await resolvePeer(step.db, to)).traits.bills ? holdMicros || null : 0;
+      holdMicros = peer.traits.bills ? holdMicros || null : 0;
     }
     const unstarted = { status: "pending", way: 0, error: null, startedAtMs: null, endedAtMs: null } as const;
     await saveStep(step.db, { ...state, ...unstarted, holdMicros }, { spec: { ...spec, ways } });

@@ -1,6 +1,7 @@
 import { countApprovals } from "../../approval/queries.js";
-import { type Explanation, explain, fail, problem } from "../../base/error.js";
+import { type Explanation, fail, problem } from "../../base/error.js";
 import type { Json, JsonObject } from "../../base/json.js";
+import { boundTo } from "../../engine/choose.js";
 import type { Step } from "../../engine/engine.js";
 import { answerQuestion, cancelTask, checkSeen, redoTask, type Seen } from "../../engine/steer.js";
 import { finishByHand, takeNext } from "../../engine/work.js";
@@ -8,6 +9,7 @@ import { readEvents } from "../../feed/queries.js";
 import { readFiles } from "../../file/queries.js";
 import type { FileText, GivenFile } from "../../file/types.js";
 import { listMessages } from "../../message/queries.js";
+import { peerIdOf } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
 import { browseTasks } from "../../task/browse.js";
 import { getTask, listTasks } from "../../task/queries.js";
@@ -22,6 +24,7 @@ import { type Page, type Paged, pageOf } from "../paging.js";
 import { fitToPeer } from "../runner-job.js";
 import { type EventView, viewEvent } from "../views/event.js";
 import { type FullMessageView, viewFullMessage } from "../views/message.js";
+import { explainTo } from "../views/reader.js";
 import { type TaskLine, type TaskView, viewTask, viewTaskLine } from "../views/task.js";
 import { deadlineOf } from "./delegate.js";
 import { type SavedFile, saveFiles } from "./files.js";
@@ -58,11 +61,15 @@ export class Tasks {
   }
 
   list(options: TaskScope & Limited & { status?: Status } = {}): Promise<TaskView[]> {
-    const { store, lang } = this.#context;
+    const { store } = this.#context;
     return store.read(async (db) => {
       const statuses = options.status === undefined ? undefined : [oneOf("status", options.status, STATUSES)];
-      const tasks = await listTasks(db, { ...(await filterOf(db, this.#scope(options))), statuses }, limitOf(options));
-      return Promise.all(tasks.map((task) => viewTask(db, task, lang)));
+      const tasks = await listTasks(
+        db,
+        { ...(await filterOf(db, await this.#scope(db, options))), statuses },
+        limitOf(options),
+      );
+      return Promise.all(tasks.map((task) => viewTask(db, task, this.#context)));
     });
   }
 
@@ -71,7 +78,7 @@ export class Tasks {
     const isOpen = status === "open" || (status === undefined && waitingFor !== undefined);
     const statuses = isOpen ? OPEN_STATUSES : status && [status];
     return this.#context.store.scan(async (db) => {
-      const filter = { ...(await filterOf(db, this.#scope(options))), statuses, waitingFor, search };
+      const filter = { ...(await filterOf(db, await this.#scope(db, options))), statuses, waitingFor, search };
       return pageOf(
         options,
         (limit, before) => browseTasks(db, { ...filter, before }, limit),
@@ -83,11 +90,11 @@ export class Tasks {
 
   /** A task and its whole conversation, by its id or a unique prefix. */
   show(id: string, scope: TaskScope = {}): Promise<Conversation> {
-    const { store, lang } = this.#context;
+    const { store } = this.#context;
     return store.read(async (db) => {
       const task = await this.#resolve(db, id, scope);
       const records = (await listMessages(db, { taskKey: task.key })).reverse();
-      const view = await viewTask(db, task, lang);
+      const view = await viewTask(db, task, this.#context);
       // A customer is downstream of the owner's review, and so sees no result but the one that was accepted.
       const accepted =
         task.status === "completed" && records.findLast(({ type, state }) => type === "result" && state === "applied");
@@ -97,7 +104,10 @@ export class Tasks {
           each.direction === "out" ||
           (each.type === "result" ? each === accepted : each.state === "applied"),
       );
-      return { ...view, messages: await Promise.all(shown.map((record) => viewFullMessage(db, record, lang))) };
+      return {
+        ...view,
+        messages: await Promise.all(shown.map((record) => viewFullMessage(db, record, this.#context))),
+      };
     });
   }
 
@@ -110,7 +120,7 @@ export class Tasks {
     { timeoutMs = Number.POSITIVE_INFINITY, signal, onEvent, ...scope }: WaitOptions = {},
   ): Promise<TaskView> {
     const context = this.#context;
-    const { store, lang } = context;
+    const { store } = context;
     return context.lifetime.run(async (stop) => {
       const { key: taskKey, peerId } = await store.read((db) => this.#resolve(db, id, scope));
       let after = 0;
@@ -127,7 +137,7 @@ export class Tasks {
           return fresh;
         });
         after = events.at(-1)?.seq ?? after;
-        for (const event of events) onEvent?.(viewEvent(event, lang));
+        for (const event of events) onEvent?.(viewEvent(event, this.#context));
         return isOver;
       };
       await runUntil(context, stop, { peerId }, look, timeoutMs);
@@ -143,7 +153,7 @@ export class Tasks {
     const { key, peerName } = await this.#delegated(id);
     const remark = reason === undefined ? null : remarkOf("reason", reason);
     const isUntold = await this.#act(key, { round }, (step) => cancelTask(step, key, remark));
-    const warnings = isUntold ? [explain(problem("cancel_untold", { peer: peerName }), this.#context.lang)] : [];
+    const warnings = isUntold ? [explainTo(this.#context, problem("cancel_untold", { peer: peerName }))] : [];
     return { ...(await this.#view(key)), warnings };
   }
 
@@ -254,12 +264,17 @@ export class Tasks {
     return this.#answer(id, which, { question: remarkOf("question", question, MAX_EXCHANGE_LENGTH) });
   }
 
-  #scope(scope: TaskScope): TaskScope {
-    return { ...scope, customer: confined(this.#context, scope.customer) };
+  /** A customer's token names only the peers that are bound to it. */
+  async #scope(db: Db, scope: TaskScope): Promise<TaskScope> {
+    const { customerId } = this.#context;
+    if (customerId === null) return scope;
+    const customer = confined(this.#context, scope.customer);
+    const peerId = scope.peer === undefined ? undefined : await peerIdOf(db, scope.peer, await boundTo(db, customerId));
+    return { ...scope, customer, peer: peerId === undefined ? undefined : `@${peerId}` };
   }
 
-  #resolve(db: Db, id: string, scope: TaskScope): Promise<Task> {
-    return resolveTask(db, id, this.#scope(scope));
+  async #resolve(db: Db, id: string, scope: TaskScope): Promise<Task> {
+    return resolveTask(db, id, await this.#scope(db, scope));
   }
 
   #delegated(id: string): Promise<Task> {
@@ -279,6 +294,6 @@ export class Tasks {
   }
 
   #view(key: string): Promise<TaskView> {
-    return this.#context.store.read(async (db) => viewTask(db, await getTask(db, key), this.#context.lang));
+    return this.#context.store.read(async (db) => viewTask(db, await getTask(db, key), this.#context));
   }
 }

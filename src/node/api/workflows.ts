@@ -1,4 +1,4 @@
-import { type Explanation, explain, fail, type Problem } from "../../base/error.js";
+import { type Explanation, fail, type Problem } from "../../base/error.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import { lazy } from "../../base/lazy.js";
 import { parseAmount } from "../../billing/amount.js";
@@ -19,6 +19,7 @@ import { confirmOwner } from "../owner.js";
 import { type Page, type Paged, pageOf } from "../paging.js";
 import type { Draft, RunOptions } from "../planning/launch.js";
 import { type EventView, viewEvent } from "../views/event.js";
+import { explainTo } from "../views/reader.js";
 import {
   awaitsPayment,
   type PlanView,
@@ -121,7 +122,7 @@ export class Workflows {
 
   /** @internal */
   page(options: Paged & { status?: RunStatus; customer?: string; halted?: boolean }): Promise<Page<RunLine>> {
-    const { store, lang } = this.#context;
+    const { store } = this.#context;
     return store.read(async (db) => {
       const status = options.status === undefined ? undefined : oneOf("status", options.status, STATUSES);
       const customer = confined(this.#context, options.customer);
@@ -130,7 +131,7 @@ export class Workflows {
         options,
         (limit, before) => listRuns(db, { status, customerId, before, halted: options.halted }, limit),
         ({ id }) => seqOf(db, "runs", id),
-        (run) => viewRunLine(db, run, lang),
+        (run) => viewRunLine(db, run, this.#context),
       );
     });
   }
@@ -138,21 +139,21 @@ export class Workflows {
   /** @internal Its steps, without their tasks' bodies. */
   line(id: string): Promise<RunLine> {
     return this.#context.store.read(async (db) =>
-      viewRunLine(db, await resolveRun(db, id, this.#customerId), this.#context.lang),
+      viewRunLine(db, await resolveRun(db, id, this.#customerId), this.#context),
     );
   }
 
   /** By its id or a unique prefix. */
   show(id: string): Promise<RunView> {
     return this.#context.store.read(async (db) =>
-      viewRun(db, await resolveRun(db, id, this.#customerId), this.#context.lang),
+      viewRun(db, await resolveRun(db, id, this.#customerId), this.#context),
     );
   }
 
   /** Returns when the run has ended, when only the owner can move it, or on timeout. It sends and reads mail meanwhile. */
   wait(id: string, { timeoutMs = Number.POSITIVE_INFINITY, signal, onEvent }: RunWaitOptions = {}): Promise<RunView> {
     const context = this.#context;
-    const { store, lang } = context;
+    const { store } = context;
     return context.lifetime.run(async (stop) => {
       const runId = await this.#idOf(id);
       let [after, isOver] = [0, false];
@@ -162,7 +163,7 @@ export class Workflows {
           return onEvent ? readEvents(db, { runId, after }) : [];
         });
         after = events.at(-1)?.seq ?? after;
-        for (const event of events) onEvent?.(viewEvent(event, lang));
+        for (const event of events) onEvent?.(viewEvent(event, this.#context));
         return isOver;
       };
       await runUntil(context, stop, {}, look, timeoutMs);
@@ -172,10 +173,13 @@ export class Workflows {
 
   /** A run has a report at any time, which says what is missing from it. */
   report(id: string, { lang = this.#context.lang }: { lang?: Lang } = {}): Promise<Report> {
-    const { store, world } = this.#context;
+    const { store, world, customerId } = this.#context;
     return import("../views/report.js").then(({ viewReport }) =>
       store.read(async (db) =>
-        viewReport(db, await resolveRun(db, id, this.#customerId), world.nowMs(), oneOf("lang", lang, ["en", "zh"])),
+        viewReport(db, await resolveRun(db, id, this.#customerId), world.nowMs(), {
+          customerId,
+          lang: oneOf("lang", lang, ["en", "zh"]),
+        }),
       ),
     );
   }
@@ -257,14 +261,14 @@ export class Workflows {
   }
 
   async #warned(runId: string, warnings: Problem[]): Promise<Warned> {
-    return { ...(await this.show(runId)), warnings: warnings.map((each) => explain(each, this.#context.lang)) };
+    return { ...(await this.show(runId)), warnings: warnings.map((each) => explainTo(this.#context, each)) };
   }
 
   #planned(found: Draft, request: string | null, options: RunOptions): Planned {
     const start = async (): Promise<RunView> =>
       this.show(await (await import("../planning/launch.js")).launch(this.#context, found, request, options));
     return {
-      ...viewPlan(found.plan, found.plannedBy, this.#context.lang),
+      ...viewPlan(found.plan, found.plannedBy, this.#context),
       workflow: found.text,
       parameters: found.parameters,
       start,

@@ -16,6 +16,8 @@ import { type Keyed, Replies, type Reply } from "./once.js";
 
 const SESSION_MS = 30 * DAY_MS;
 const GUESSES_A_MINUTE = 10;
+/** Room for the largest row number. */
+const CURSOR_LENGTH = 24;
 const MAX_OWNERS = 1000;
 
 export type { Token };
@@ -76,6 +78,21 @@ export class Admission<Face> {
   /** Does `work` unless the caller's token has sent this key before. A repeat gets the first answer. */
   once(caller: AdminCaller, keyed: Omit<Keyed, "tokenId">, work: (node: Face) => Promise<string>): Promise<Reply> {
     return this.#replies.once({ ...keyed, tokenId: caller.token.id }, (store) => work(this.nodeFor(caller, store)));
+  }
+
+  /** A cursor is a row's number in the whole node, so a customer gets it sealed, and of one length. */
+  sealCursor({ customerId }: Token, cursor: string): string {
+    if (customerId === null) return cursor;
+    const sealed = this.#context.vault.seal(`cursor ${customerId}`, cursor.padEnd(CURSOR_LENGTH));
+    return Buffer.from(sealed, "base64").toString("base64url");
+  }
+
+  openCursor({ customerId }: Token, given: string): string {
+    try {
+      return customerId === null ? given : this.#context.vault.open(`cursor ${customerId}`, given).trimEnd();
+    } catch {
+      return fail("cursor_invalid");
+    }
   }
 
   /** Passes on the feed until `signal` aborts or the token ends. */

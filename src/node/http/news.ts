@@ -4,8 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listAudit } from "../../audit/log.js";
 import { Bell } from "../../base/bell.js";
 import { SECOND_MS } from "../../base/time.js";
+import { customersNumbering, type Numbering, ownersNumbering } from "../../feed/numbering.js";
 import { lastEventSeq, readEvents } from "../../feed/queries.js";
 import { findToken } from "../../settings/tokens.js";
+import type { Db } from "../../store/schema.js";
 import type { Context } from "../context.js";
 import { type EventView, viewEvent } from "../views/event.js";
 
@@ -32,24 +34,34 @@ export async function watchFeed(
 ): Promise<void> {
   const bell = new Bell();
   const unsubscribe = store.onChange(bell.ring);
-  let [seq, auditSeq, toldAtMs] = [after, -1, 0];
-  const look = (): Promise<News | null> =>
-    store.read(async (db) => {
-      const token = await findToken(db, secret, world.nowMs());
-      if (!token) return null;
-      const [customerId, latest, before] = [token.customerId ?? undefined, await lastEventSeq(db), auditSeq];
-      const events = await readEvents(db, { after: seq ?? latest, customerId, limit: PAGE });
-      seq = events[PAGE - 1]?.seq ?? latest;
-      auditSeq = (await listAudit(db, { customerId }, 1))[0]?.seq ?? 0;
-      return { events: events.map((event) => viewEvent(event, lang)), seq, hasChanged: auditSeq !== before };
-    });
+  let numbering: Numbering | undefined;
+  let [seq, auditSeq, toldAtMs, isBehind] = [0, -1, 0, false];
+  const newsIn = async (db: Db): Promise<News | null> => {
+    const token = await findToken(db, secret, world.nowMs());
+    if (!token) return null;
+    const [customerId, latest, before] = [token.customerId ?? undefined, await lastEventSeq(db), auditSeq];
+    if (!numbering) {
+      numbering = await (customerId === undefined ? ownersNumbering : customersNumbering)(db, after, world.nowMs());
+      seq = numbering.start;
+    }
+    const read = await readEvents(db, { after: seq, customerId, limit: PAGE });
+    [seq, isBehind] = [read[PAGE - 1]?.seq ?? latest, read.length === PAGE];
+    auditSeq = (await listAudit(db, { customerId }, 1))[0]?.seq ?? 0;
+    const events: EventView[] = [];
+    for (const event of read) {
+      const number = numbering.numberOf(event);
+      if (number !== null) events.push(viewEvent({ ...event, seq: number }, { lang, customerId: token.customerId }));
+    }
+    return { events, seq: numbering.placeAt(seq), hasChanged: auditSeq !== before };
+  };
   try {
-    for (let news = await look(); news && !stop.aborted; news = await look()) {
+    // The first look may go through the whole feed for the place to resume.
+    for (let news = await store.scan(newsIn); news && !stop.aborted; news = await store.read(newsIn)) {
       if (news.events.length > 0 || news.hasChanged || performance.now() - toldAtMs >= QUIET_MS) {
         await tell(news);
         toldAtMs = performance.now();
       }
-      if (news.events.length < PAGE) await sleep(PAUSE_MS).then(() => bell.wait(QUIET_MS, stop));
+      if (!isBehind) await sleep(PAUSE_MS).then(() => bell.wait(QUIET_MS, stop));
     }
   } finally {
     unsubscribe();

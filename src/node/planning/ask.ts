@@ -3,7 +3,8 @@
 import { readFile } from "node:fs/promises";
 import { fail, inWords, NodeError, type Problem, problem } from "../../base/error.js";
 import { inPackage } from "../../base/package.js";
-import { checkCustomer, listBindings } from "../../customer/queries.js";
+import { checkCustomer } from "../../customer/queries.js";
+import { boundTo } from "../../engine/choose.js";
 import { listPeers } from "../../peer/queries.js";
 import { readSettings } from "../../settings/queries.js";
 import { matchInstruction } from "../../workflow/parameters.js";
@@ -11,6 +12,7 @@ import { planners, templates } from "../../workflow/queries.js";
 import { readTemplate, readWorkflow } from "../../workflow/read.js";
 import type { Template } from "../../workflow/types.js";
 import type { Context } from "../context.js";
+import { isCustomer, problemFor } from "../views/reader.js";
 import { type Draft, draft, type RunOptions } from "./launch.js";
 
 const EXAMPLE = inPackage("examples/intelligence/workflow.yaml");
@@ -28,7 +30,9 @@ async function byTemplate(
   const parameters = { ...taken, ...options.parameters };
   // A plan stops at the first capability that nobody offers, and the owner should hear of them all.
   const { offered, limits } = await context.store.read(async (db) => ({
-    offered: (await listPeers(db)).flatMap(({ capabilities }) => capabilities.map(({ id }) => id)),
+    offered: (await listPeers(db))
+      .filter(await boundTo(db, context.customerId))
+      .flatMap(({ capabilities }) => capabilities.map(({ id }) => id)),
     limits: await readSettings(db),
   }));
   const wanted = readWorkflow(text, name, parameters, limits).steps.flatMap(
@@ -47,39 +51,44 @@ export async function planInstruction(
 ): Promise<Draft> {
   const { store, lang } = context;
   const { own, models, limits, peers } = await store.read(async (db) => {
-    const customerId = options.customer === undefined ? undefined : await checkCustomer(db, options.customer);
-    const bound =
-      customerId === undefined ? null : (await listBindings(db, { customerId })).map(({ peerId }) => peerId);
+    const customerId = options.customer === undefined ? null : await checkCustomer(db, options.customer);
     return {
       own: (await templates.read(db)) ?? [],
       models: (await planners.read(db)) ?? [],
       limits: await readSettings(db),
-      peers: (await listPeers(db)).filter(({ id }) => bound?.includes(id) ?? true),
+      peers: (await listPeers(db)).filter(await boundTo(db, customerId)),
     };
   });
   const example = readTemplate(await readFile(EXAMPLE, "utf8"), "workflow.yaml", limits);
   const ofTemplate = (kind: string) => (template: Template) => ({
     name: template.name,
+    isOwners: kind === "template",
     plan: () => byTemplate(context, template, kind, instruction, options),
   });
   const ways = [
     ...own.map(ofTemplate("template")),
     ...models.map((planner) => ({
       name: planner.id,
+      isOwners: false,
       plan: async () => (await import("./model.js")).planByModel(context, planner, instruction, options, signal),
     })),
     ...(own.some(({ name }) => name === example.name) ? [] : [example]).map(ofTemplate("example")),
   ];
   const misses: Problem[] = [];
-  for (const { name, plan } of ways) {
+  for (const { name, isOwners, plan } of ways) {
     try {
       const found = await plan();
-      const passedOver = misses.map((miss) => problem("plan_passed_over", { reason: inWords(miss, lang) }));
+      const passedOver = (isCustomer(context) ? [] : misses).map((miss) =>
+        problem("plan_passed_over", { reason: inWords(miss, lang) }),
+      );
       if (found) return { ...found, plan: { ...found.plan, warnings: [...passedOver, ...found.plan.warnings] } };
     } catch (error) {
       if (signal.aborted) fail("cancelled");
       if (!(error instanceof NodeError) || error.code === "store_failed") throw error;
-      misses.push({ within: problem("in_plan", { name }), ...error.problem });
+      if (!isCustomer(context)) misses.push({ within: problem("in_plan", { name }), ...error.problem });
+      // A template that does not work for this customer may have been written for another, and for its peers.
+      else if (!isOwners || error.code === "parameter_missing")
+        misses.push({ ...problemFor(context, error.problem), within: undefined });
     }
   }
   const nearest =

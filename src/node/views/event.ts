@@ -1,8 +1,10 @@
-import { explain, inWords, type Wording } from "../../base/error.js";
+import type { Wording } from "../../base/error.js";
 import { iso } from "../../base/time.js";
+import { customerWords } from "../../catalogue/customers.js";
 import { channelNames, notes } from "../../catalogue/notes.js";
-import { fill, type Lang } from "../../catalogue/phrase.js";
+import { fill } from "../../catalogue/phrase.js";
 import type { FeedEvent } from "../../feed/types.js";
+import { explainTo, isCustomer, langFor, type Reader, wordsFor } from "./reader.js";
 
 export interface EventView {
   seq: number;
@@ -20,17 +22,19 @@ export interface EventView {
   remedy?: string;
 }
 
-export function viewEvent({ seq, atMs, taskId, runId, stepId, note }: FeedEvent, lang: Lang): EventView {
+export function viewEvent({ seq, atMs, taskId, runId, stepId, note }: FeedEvent, reader: Reader): EventView {
   const fields = Object.entries(note) as [string, Wording | number][];
   const blanks = Object.fromEntries(
-    fields.map(([name, value]) => [name, typeof value === "number" ? value : inWords(value, lang)]),
+    fields.map(([name, value]) => [name, typeof value === "number" ? value : wordsFor(reader, value)]),
   );
   const channel = "channel" in note && channelNames[String(note.channel)];
-  if (channel) blanks.channel = fill(channel, lang);
+  if (channel) blanks.channel = fill(channel, langFor(reader));
   const trouble =
     "trouble" in note ? note.trouble : (note.name === "failed" || note.name === "step_failed") && note.reason;
   const code = "code" in note ? note.code : "trouble" in note && note.trouble.code;
-  const remedy = typeof trouble === "object" && { remedy: explain(trouble, lang).remedy };
+  const remedy = typeof trouble === "object" && { remedy: explainTo(reader, trouble).remedy };
+  // A chosen peer's record counts every customer's tasks.
+  const phrase = note.name === "chosen" && isCustomer(reader) ? customerWords.chosen : notes[note.name];
   return {
     seq,
     time: iso(atMs),
@@ -38,7 +42,7 @@ export function viewEvent({ seq, atMs, taskId, runId, stepId, note }: FeedEvent,
     ...(runId !== null && { runId }),
     ...(stepId !== null && { stepId }),
     event: note.name === "noted" ? note.event : note.name,
-    note: fill(notes[note.name], lang, blanks),
+    note: fill(phrase, langFor(reader), blanks),
     ...(code && { code }),
     ...remedy,
   };

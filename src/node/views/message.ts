@@ -1,11 +1,11 @@
-import { type Explanation, explain } from "../../base/error.js";
+import type { Explanation } from "../../base/error.js";
 import { type Json, tryParseJson } from "../../base/json.js";
 import { iso } from "../../base/time.js";
-import type { Lang } from "../../catalogue/phrase.js";
 import { readBody } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
 import type { Db } from "../../store/schema.js";
 import { type Gist, gistOf, gistOfMessage } from "./gist.js";
+import { explainTo, langFor, type Reader } from "./reader.js";
 
 export interface MessageView
   extends Pick<
@@ -36,15 +36,15 @@ export interface FullMessageView extends MessageView {
 
 export function viewMessage(
   { taskKey: _key, failures: _failures, signer: _signer, atMs, problem, ...shown }: MessageRecord,
-  lang: Lang,
+  reader: Reader,
 ): MessageView {
-  return { ...shown, time: iso(atMs), problem: problem && explain(problem, lang) };
+  return { ...shown, time: iso(atMs), problem: problem && explainTo(reader, problem) };
 }
 
-export async function viewFullMessage(db: Db, record: MessageRecord, lang: Lang): Promise<FullMessageView> {
+export async function viewFullMessage(db: Db, record: MessageRecord, reader: Reader): Promise<FullMessageView> {
   const { text, content } = await readBody(db, record.id);
   const body = text === null ? null : (tryParseJson(text) ?? text);
-  const unwritten = content && content.type !== "update" ? gistOfMessage(content, lang) : null;
-  const gist = text === null ? unwritten : await gistOf({ subject: record.subject, text }, lang);
-  return { ...viewMessage(record, lang), body, gist };
+  const unwritten = content && content.type !== "update" ? gistOfMessage(content, langFor(reader)) : null;
+  const gist = text === null ? unwritten : await gistOf({ subject: record.subject, text }, langFor(reader));
+  return { ...viewMessage(record, reader), body, gist };
 }

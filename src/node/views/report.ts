@@ -1,10 +1,10 @@
 // Gathers a run's report from its steps and their tasks.
 
-import { inWords, problem } from "../../base/error.js";
+import { problem } from "../../base/error.js";
 import type { Json } from "../../base/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
-import { fill, inLang, type Lang } from "../../catalogue/phrase.js";
+import { fill, inLang } from "../../catalogue/phrase.js";
 import { reportWords } from "../../catalogue/workflows.js";
 import { outputOfStep } from "../../engine/workflow/start.js";
 import type { Db } from "../../store/schema.js";
@@ -14,6 +14,7 @@ import { valueAt } from "../../workflow/references.js";
 import { checkRepeats, type Link, type Report, type ReportSection } from "../../workflow/report/report.js";
 import { collectSources } from "../../workflow/report/sources.js";
 import type { Run, StepState } from "../../workflow/types.js";
+import { langFor, type Reader, wordsFor } from "./reader.js";
 import { titleOfRun, viewSteps } from "./run.js";
 
 async function linkOf(db: Db, state: StepState, needs: string[]): Promise<Link> {
@@ -37,19 +38,19 @@ async function linkOf(db: Db, state: StepState, needs: string[]): Promise<Link> 
 }
 
 /** Why a step has no output, or null. */
-function gapOf({ id: step, status, error, tries }: StepState, run: Run, lang: Lang): string | null {
-  if (run.bodiesDroppedAtMs !== null) return inWords(problem("body_dropped"), lang);
+function gapOf({ id: step, status, error, tries }: StepState, run: Run, reader: Reader): string | null {
+  if (run.bodiesDroppedAtMs !== null) return wordsFor(reader, problem("body_dropped"));
   if (status === "completed") return null;
   const agent = tries.at(-1)?.peerName;
   if (error)
-    return fill(reportWords[agent ? "gapFailed" : "gapUnsent"], lang, {
+    return fill(reportWords[agent ? "gapFailed" : "gapUnsent"], langFor(reader), {
       step,
       agent: agent ?? "",
-      reason: inWords(error.message, lang),
+      reason: wordsFor(reader, error.message),
     });
   return fill(
     reportWords[status === "cancelled" ? "gapCancelled" : run.status === "running" ? "gapOpen" : "gapNotRun"],
-    lang,
+    langFor(reader),
     { step },
   );
 }
@@ -63,15 +64,15 @@ function contentOf(output: Json, fields: string[]): Json {
   return found.length > 0 ? Object.fromEntries(found) : output;
 }
 
-export async function viewReport(db: Db, run: Run, nowMs: number, lang: Lang): Promise<Report> {
+export async function viewReport(db: Db, run: Run, nowMs: number, reader: Reader): Promise<Report> {
   const [layout, states] = [await getLayout(db, run.id), await listSteps(db, { runId: run.id })];
-  const views = viewSteps(states, lang);
+  const views = viewSteps(states, reader);
   const parts = new Map<string, { link: Link; output: Json | undefined; gap: string | null }>();
   for (const state of states) {
     const link = await linkOf(db, state, views[state.position]?.needs ?? []);
-    parts.set(state.id, { link, output: await outputOfStep(db, state), gap: gapOf(state, run, lang) });
+    parts.set(state.id, { link, output: await outputOfStep(db, state), gap: gapOf(state, run, reader) });
   }
-  const named = layout.sections.map(({ title, ...rest }) => ({ ...rest, title: inLang(title, lang) }));
+  const named = layout.sections.map(({ title, ...rest }) => ({ ...rest, title: inLang(title, langFor(reader)) }));
   const wanted =
     named.length > 0
       ? named
@@ -90,14 +91,14 @@ export async function viewReport(db: Db, run: Run, nowMs: number, lang: Lang): P
   checkRepeats(sections, [...parts.values()]);
   const gaps = states.flatMap(({ id: step, without }) => [
     parts.get(step)?.gap ?? [],
-    without.length > 0 ? fill(reportWords.gapWithout, lang, { step, others: without.join(", ") }) : [],
+    without.length > 0 ? fill(reportWords.gapWithout, langFor(reader), { step, others: without.join(", ") }) : [],
   ]);
   const chain = [...parts.values()].map(({ link }) => link);
   const counts = chain.flatMap(({ tokens }) => tokens ?? []);
   return {
-    ...{ runId: run.id, title: titleOfRun(run, layout, lang), request: run.request, status: run.status },
+    ...{ runId: run.id, title: titleOfRun(run, layout, reader), request: run.request, status: run.status },
     ...{ partial: gaps.flat().length > 0, gaps: [...new Set(gaps.flat())], sections },
-    labels: Object.fromEntries(layout.labels.map(([field, label]) => [field, inLang(label, lang)])),
+    labels: Object.fromEntries(layout.labels.map(([field, label]) => [field, inLang(label, langFor(reader))])),
     sources: collectSources([...parts].map(([id, { output = null }]) => [id, output])),
     ...{ chain, startedAt: iso(run.createdAtMs), endedAt: isoOrNull(run.endedAtMs) },
     seconds: ((run.endedAtMs ?? nowMs) - run.createdAtMs) / SECOND_MS,

@@ -1,12 +1,10 @@
 // A task as users and scripts see it: the agent-network task record, with our own states.
 
 import { countApprovals } from "../../approval/queries.js";
-import { inWords } from "../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import type { Bill, BillLines, Counting, Dispute } from "../../billing/types.js";
-import type { Lang } from "../../catalogue/phrase.js";
 import { readEvents } from "../../feed/queries.js";
 import { findMessage } from "../../message/queries.js";
 import type { Db } from "../../store/schema.js";
@@ -15,6 +13,7 @@ import { outputOf } from "../../task/result.js";
 import { isInReview, isRetryable } from "../../task/task.js";
 import type { Brief, Exchange, Priority, Quote, Result, Role, Status, Task } from "../../task/types.js";
 import { type EventView, viewEvent } from "./event.js";
+import { type Reader, wordsFor } from "./reader.js";
 
 export { hasEnded } from "../../task/task.js";
 
@@ -106,7 +105,7 @@ export async function viewTaskLine(db: Db, task: Task): Promise<TaskLine> {
 
 export function viewBill(
   { number, status, lines, issuedAtMs, validatedAtMs, paidMicros, dispute }: Bill,
-  lang: Lang,
+  reader: Reader,
 ): BillView {
   return {
     number,
@@ -119,7 +118,7 @@ export function viewBill(
     issuedAt: iso(issuedAtMs),
     validatedAt: isoOrNull(validatedAtMs),
     paidAmount: paidMicros === null ? null : fromMicros(paidMicros),
-    dispute: dispute && { ...dispute, reason: inWords(dispute.reason, lang) },
+    dispute: dispute && { ...dispute, reason: wordsFor(reader, dispute.reason) },
   };
 }
 
@@ -128,7 +127,7 @@ function mailOfRecord({ record }: Task): TaskView["mail"] {
   return isObject(record?.mail) ? { messageId: text(record.mail.messageId), subject: text(record.mail.subject) } : null;
 }
 
-export async function viewTask(db: Db, task: Task, lang: Lang): Promise<TaskView> {
+export async function viewTask(db: Db, task: Task, reader: Reader): Promise<TaskView> {
   const { key: taskKey, brief, error, bill, retry } = task;
   const result = isInReview(task) || error?.code === RESULT_DENIED ? null : task.result;
   const events = await readEvents(db, { taskKey });
@@ -141,7 +140,7 @@ export async function viewTask(db: Db, task: Task, lang: Lang): Promise<TaskView
     status: task.status,
     waitingFor: (await countApprovals(db, { taskKey, status: "open" })) > 0 ? "owner" : task.waitingFor,
     round: task.round,
-    redoReason: redo ? inWords(redo.reason, lang) : null,
+    redoReason: redo ? wordsFor(reader, redo.reason) : null,
     questions: task.exchanges.filter(({ question }) => question !== ""),
     quote: task.quote,
     ...brief,
@@ -171,10 +170,10 @@ export async function viewTask(db: Db, task: Task, lang: Lang): Promise<TaskView
     },
     metadata: result === task.result ? task.metadata : null,
     output: result && isJson && task.status === "completed" ? (outputOf(result) ?? null) : null,
-    error: error && { code: error.code, message: inWords(error.message, lang), retryable: isRetryable(error) },
-    bill: bill && viewBill(bill, lang),
+    error: error && { code: error.code, message: wordsFor(reader, error.message), retryable: isRetryable(error) },
+    bill: bill && viewBill(bill, reader),
     timeline: events.map((event) => {
-      const { seq: _seq, taskId: _id, runId: _run, stepId: _step, ...entry } = viewEvent(event, lang);
+      const { seq: _seq, taskId: _id, runId: _run, stepId: _step, ...entry } = viewEvent(event, reader);
       return entry;
     }),
     mail:

@@ -1,8 +1,8 @@
 // The admin API's responses.
 
-import { explain, NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
+import { NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
 import { writeJson } from "../../base/json.js";
-import type { Lang } from "../../catalogue/phrase.js";
+import { explainTo, problemFor, type Reader } from "../../node/views/reader.js";
 import type { Download } from "./route.js";
 
 /** Nothing that is answered here is a page, whatever a peer has put into it. */
@@ -57,13 +57,13 @@ export function answerJson(text: string, status: number = 200, headers: Record<s
   return new Response(text, { status, headers: { ...API_HEADERS, "Content-Type": "application/json", ...headers } });
 }
 
-export function answerFailure(error: unknown, lang: Lang): Response {
-  const why = problemOf(error);
+export function answerFailure(error: unknown, reader: Reader): Response {
+  const why = problemFor(reader, problemOf(error));
   const [listed = 422] = Object.entries(STATUSES).find(([, codes]) => codes.includes(why.code)) ?? [];
   const status = why.advice?.code === "request_shape" ? 400 : Number(listed);
   // A failure of ours may name this machine's paths.
   if (status === 503) process.emitWarning(new NodeError(why));
-  return answerJson(writeJson({ error: explain(status === 503 ? problem("admin_failed") : why, lang) }), status, {
+  return answerJson(writeJson({ error: explainTo(reader, status === 503 ? problem("admin_failed") : why) }), status, {
     ...(status === 429 && { "Retry-After": String(why.blanks.seconds) }),
     ...(status === 401 && { "WWW-Authenticate": "Bearer" }),
   });

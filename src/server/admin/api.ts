@@ -4,13 +4,14 @@ import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { fail } from "../../base/error.js";
-import { writeJson } from "../../base/json.js";
+import { isObject, writeJson } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
 import type { ConfigView } from "../../node/api/config.js";
 import { viewToken } from "../../node/api/tokens.js";
 import { callerAddress, proxiesOf } from "../../node/http/address.js";
 import type { AdminCaller, Admission, Token } from "../../node/http/admission.js";
 import type { Node } from "../../node/node.js";
+import type { Reader } from "../../node/views/reader.js";
 import { type Env, readBody } from "../body.js";
 import { whileOpen } from "../connection.js";
 import { API_HEADERS, answerDownload, answerFailure, answerJson } from "./answer.js";
@@ -73,6 +74,8 @@ class AdminApi {
   readonly #node: Node;
   readonly #admission: Admission<Node>;
   readonly #closing: AbortSignal;
+  /** Whom a failure is told to, once the token is known. */
+  readonly #readers = new WeakMap<Request, Reader>();
 
   constructor(node: Node, admission: Admission<Node>, closing: AbortSignal) {
     this.#node = node;
@@ -103,7 +106,7 @@ class AdminApi {
     const document = JSON.stringify(openApiOf(served));
     app.get("/openapi.json", () => answerJson(document));
     app.all("*", () => fail("route_unknown"));
-    return app.onError((error, call) => answerFailure(error, langOfRequest(call.req.raw)));
+    return app.onError((error, { req: { raw } }) => answerFailure(error, this.#readers.get(raw) ?? langOfRequest(raw)));
   }
 
   async #admit(call: Call, route: Described): Promise<Admitted> {
@@ -116,10 +119,12 @@ class AdminApi {
     if (secret === undefined && route === SHOW_SESSION) fail("token_refused");
     const ipAddress = addressOf(call, settings);
     const token = await this.#admission.admit(ADMIN + route.path, secret, route === SIGN_IN, ipAddress);
+    this.#readers.set(raw, { lang: langOfRequest(raw), customerId: token.customerId });
     checkSameOrigin(raw, settings);
     if (token.customerId !== null && !route.forCustomers) fail("token_out_of_scope");
     if (token.readOnly && route.method !== "GET" && !route.onlyReads) fail("token_read_only");
     const { lang: _lang, ...query } = checked(route.query, queryOf(raw));
+    if (typeof query.cursor === "string") query.cursor = this.#admission.openCursor(token, query.cursor);
     const caller = { token, ipAddress, lang: langOfRequest(raw), passphrase: passphraseOf(raw) };
     return { secret: secret ?? "", settings, query, caller };
   }
@@ -143,6 +148,8 @@ class AdminApi {
       const answer = await route.handle(this.#admission.nodeFor(caller), input);
       // The token may have been revoked during a wait.
       if ("timeout" in query) await this.#admit(call, route);
+      if ("cursor" in route.query.shape && isObject(answer) && typeof answer.next === "string")
+        answer.next = this.#admission.sealCursor(caller.token, answer.next);
       return answer instanceof Download ? answerDownload(answer) : answerJson(writeJson(answer), route.status);
     }
     const request = JSON.stringify([route.id, input.params, query, sha256(bytes), caller.passphrase]);
@@ -155,7 +162,7 @@ class AdminApi {
 
   #stream(call: Call, { secret, query }: Admitted): Response {
     const last = call.req.header("last-event-id");
-    const after = last && /^\d{1,15}$/.test(last) ? Number(last) : (query.after as number | undefined);
+    const after = last && /^\d{1,16}$/.test(last) ? Number(last) : (query.after as number | undefined);
     const [lang, signal] = [langOfRequest(call.req.raw), whileOpen(call.env.outgoing, this.#closing)];
     // The last one stops nginx holding events back.
     for (const [name, value] of Object.entries({ ...API_HEADERS, "X-Accel-Buffering": "no" })) call.header(name, value);
