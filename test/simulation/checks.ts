@@ -116,9 +116,11 @@ function checkPlain({ taskId, from, to }, asked, done, sent) {
 
 export function checkOrder(order, network) {
   const { taskId, from, to, kind } = order;
-  const sent = network.sent.filter((each) => each.taskId === taskId);
+  // By mail, a guest is given the id with a tail.
+  const isOrdered = (each) => each.taskId === taskId || each.taskId?.replace(/-[0-9a-f]{24}$/, "") === taskId;
+  const sent = network.sent.filter(isOrdered);
   assert.ok(sent.length <= MAX_MESSAGES_OF_A_TASK, `${taskId} took ${sent.length} messages`);
-  const [asked, done] = [from, to].map(({ tasks }) => tasks?.find((task) => task.taskId === taskId));
+  const [asked, done] = [from, to].map(({ tasks }) => tasks?.find(isOrdered));
   if (from instanceof Machine) assert.ok(asked, `${taskId} was acknowledged, and is not lost`);
   ({ friend: checkFriends, guest: checkGuest, plain: checkPlain })[kind](order, asked, done, sent);
   // Without faults, silence has no excuse.
