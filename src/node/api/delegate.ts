@@ -60,7 +60,7 @@ export function deadlineOf(given: string | Date, nowMs: number): number {
 }
 
 export async function delegateTask(context: Context, given: DelegateOptions): Promise<TaskView> {
-  const { engine, store, world, lang } = context;
+  const { engine, store, world } = context;
   const options = confinedOrder(context, given);
   const {
     title,
@@ -111,5 +111,5 @@ export async function delegateTask(context: Context, given: DelegateOptions): Pr
     const named = (options.files ?? []).map(({ bytes }, index) => ({ name: files[index]?.name ?? "", bytes }));
     return engine.run(delegate, { ...order, fileTexts: await textsOf(named) });
   });
-  return store.read((db) => viewTask(db, task, lang));
+  return store.read((db) => viewTask(db, task, context));
 }
