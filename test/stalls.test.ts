@@ -1,8 +1,10 @@
 // Inputs on which quadratic work would take far longer than a test may.
 
 import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { DEFAULT_JSON_LIMITS } from "../src/base/json.js";
 import { mismatchOf } from "../src/base/schema.js";
+import { shaped } from "../src/base/shape.js";
 import { parseFigure } from "../src/billing/amount.js";
 import { parseMail } from "../src/channel/mail/parse.js";
 import { MAX_FILES, packFiles } from "../src/file/files.js";
@@ -94,4 +96,11 @@ test.each([
   ["itself", "   &a [*a]", "json_too_deep"],
 ])("a workflow that repeats %s without measure is refused before it is written out", (_what, input, code) => {
   expect(() => read(input, { p: "x".repeat(1_000_000) })).toThrow(expect.objectContaining({ code }));
+});
+
+test("a list is checked no further than its first fault", () => {
+  let checked = 0;
+  const entry = z.custom(() => ++checked < 2);
+  expect(() => shaped(z.object({ parts: z.array(entry) }), { parts: Array(1000).fill(0) })).toThrow("parts.1");
+  expect(checked).toBe(2);
 });

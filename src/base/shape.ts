@@ -1,7 +1,10 @@
-import type { ZodType } from "zod";
+import type { core, ZodType } from "zod";
 import { excerpt, fail } from "./error.js";
 import { isObject } from "./json.js";
 import { REDACTED } from "./names.js";
+
+/** Only the first fault is told, and gathering one for each entry of a long list takes seconds. */
+const FIRST_FAULT: core.ParseContextInternal<core.$ZodIssue> = { abortEarly: true };
 
 /** A value as an error may show it. What stands in the wrong place may still be, or hold, a key. */
 function sketch(field: string, found: unknown): string {
@@ -13,7 +16,7 @@ function sketch(field: string, found: unknown): string {
 
 /** Checks `value` against a schema. A failure names the first wrong field, under `root` if one is given. */
 export function shaped<T>(schema: ZodType<T>, value: unknown, root?: string): T {
-  const checked = schema.safeParse(value);
+  const checked = schema.safeParse(value, FIRST_FAULT);
   if (checked.success) return checked.data;
   const path = (checked.error.issues[0]?.path ?? []).map(String);
   const found = path.reduce<unknown>(

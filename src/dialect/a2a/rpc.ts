@@ -35,7 +35,9 @@ function fields(shape: Record<string, z.ZodType>): z.ZodObject {
 const part = fields({
   ...{ text, raw: base64, url: text, filename: text, mediaType: text },
   file: z.looseObject({ bytes: base64, uri: text, name: text, mimeType: text }).nullish(),
-}).refine((given) => ["text", "raw", "url", "data", "file"].filter((field) => given[field] != null).length === 1);
+}).refine((given) => ["text", "raw", "url", "data", "file"].filter((field) => given[field] != null).length === 1, {
+  abort: true,
+});
 
 const PUSH = { id: name, taskId: name, url: text, token: text, authentication: object };
 const push = fields(PUSH).nullish();
