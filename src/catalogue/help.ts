@@ -341,6 +341,11 @@ export const help = {
   taskCancel: ["end a task that you delegated, and tell its provider", "取消你委托的任务，并告知承接方"],
   taskRedo: ["send back a result that waits for review, twice at most", "退回等待审阅的结果要求重做，最多两次"],
   redoDeadline: ["the new deadline (default: as long as the last round had)", "新的截止时间（默认与上一轮时长相同）"],
+  seenRound: ["refuse if the task is in another round", "任务若已处于另一轮，则拒绝执行"],
+  seenQuestion: [
+    "refuse unless this is the latest question, counted from 1",
+    "若这不是最新的问题（从 1 数起），则拒绝执行",
+  ],
   taskAnswer: ["answer the provider's question (- for standard input)", "回答承接方的问题（- 表示标准输入）"],
   taskAsk: ["ask an incoming task's requester something", "向委托方提问"],
   taskFiles: ["list the files that the other side sent", "列出对方发来的文件"],
