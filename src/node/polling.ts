@@ -26,7 +26,7 @@ const SERVE_TICK_MS = 5 * SECOND_MS;
 const PEERS_AT_ONCE = 32;
 const MAX_POSTPONEMENTS = 5;
 
-export async function collectable(db: Db, peerId?: string): Promise<Peer[]> {
+async function collectable(db: Db, peerId?: string): Promise<Peer[]> {
   const peers = peerId === undefined ? await listPeers(db) : [await findPeer(db, "id", peerId)];
   return peers.filter((peer) => peer !== null).filter(isCollectable);
 }
