@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { compose } from "../src/channel/mail/compose.js";
+import { openNode } from "../src/index.js";
 import { ADMIN, callerOf, operationsOf, pair, served } from "./support/admin.js";
 import { user } from "./support/cli.js";
 import { cardOf, completed, readData } from "./support/guests.js";
@@ -390,6 +391,21 @@ test("an act that names a round or a question is refused once the task has gone 
     [asBob, "complete", { result: "Late" }],
   ])
     expect((await call(`POST /tasks/t/${verb}`, { ...body, round: 1 })).code, verb).toBe("round_is_over");
+});
+
+test("the command line names a round or a question in the same way", async () => {
+  const alice = await user("Alice");
+  const card = JSON.stringify(cardOf("guest", { type: "email", address: "guest@guest.test" }));
+  await alice.json(["peer", "add", card]);
+  await alice.json(["config", "set", "confirmBeforeSending", "true"]);
+  const node = await openNode({ home: alice.home });
+  await node.delegate({ id: "t", to: "guest", input: { topic: "冷链" } }).finally(() => node.close());
+  const late = [
+    ["cancel", "--round"],
+    ["redo", "--round"],
+    ["answer", "--question"],
+  ].map(async ([verb, flag]) => (await alice.refusal(["task", verb, "t", "Late", flag, "2"])).code);
+  expect(await Promise.all(late)).toEqual(["round_is_over", "round_is_over", "question_is_over"]);
 });
 
 test("a token does not stand in for the passphrase, which cannot be guessed at speed", async () => {

@@ -3,7 +3,7 @@
 import type { Command } from "commander";
 import { fail } from "../../base/error.js";
 import type { TaskScope } from "../../node/api/resolve.js";
-import { notBlank } from "../../node/arguments.js";
+import { notBlank, wholeNumber } from "../../node/arguments.js";
 import type { TaskView } from "../../node/views/task.js";
 import { jsonText } from "../escape.js";
 import { readText, writeOut } from "../files.js";
@@ -58,12 +58,22 @@ async function receipt(
   for (const fault of faults) shell.warn(fault);
 }
 
+type SeenFlags = { round?: string; question?: string };
+
+function seenIn({ round, question }: SeenFlags): { round?: number; question?: number } {
+  return {
+    round: round === undefined ? undefined : wholeNumber("--round", round, 1, 1e6),
+    question: question === undefined ? undefined : wholeNumber("--question", question, 1, 1e6),
+  };
+}
+
 export function addSteeringVerbs(task: Command, shell: Shell): void {
   task
     .command("cancel <task> [reason]")
     .description(shell.help("taskCancel"))
-    .action(async (id: string, reason: string | undefined) => {
-      const cancelled = await (await shell.node()).tasks.cancel(id, { reason });
+    .option("--round <n>", shell.help("seenRound"))
+    .action(async (id: string, reason: string | undefined, flags: SeenFlags) => {
+      const cancelled = await (await shell.node()).tasks.cancel(id, { reason, ...seenIn(flags) });
       await sendAndShow(shell, cancelled);
       for (const warning of cancelled.warnings) shell.warn(warning);
     });
@@ -71,19 +81,25 @@ export function addSteeringVerbs(task: Command, shell: Shell): void {
     .command("redo <task> [reason]")
     .description(shell.help("taskRedo"))
     .option("--deadline <time>", shell.help("redoDeadline"))
-    .action(async (id: string, reason: string | undefined, flags: { deadline?: string }) =>
+    .option("--round <n>", shell.help("seenRound"))
+    .action(async (id: string, reason: string | undefined, flags: SeenFlags & { deadline?: string }) =>
       sendAndShow(
         shell,
-        await (await shell.node()).tasks.redo(id, await textOrAsk(shell, reason, "REASON", "askRedo"), flags),
+        await (await shell.node()).tasks.redo(id, await textOrAsk(shell, reason, "REASON", "askRedo"), {
+          deadline: flags.deadline,
+          ...seenIn(flags),
+        }),
       ),
     );
   task
     .command("answer <task> [text]")
     .description(shell.help("taskAnswer"))
-    .action(async (id: string, text: string | undefined) =>
+    .option("--round <n>", shell.help("seenRound"))
+    .option("--question <n>", shell.help("seenQuestion"))
+    .action(async (id: string, text: string | undefined, flags: SeenFlags) =>
       sendAndShow(
         shell,
-        await (await shell.node()).tasks.answer(id, await textOrAsk(shell, text, "TEXT", "askAnswer")),
+        await (await shell.node()).tasks.answer(id, await textOrAsk(shell, text, "TEXT", "askAnswer"), seenIn(flags)),
       ),
     );
   const scoped = (usage: string, description: Parameters<Shell["help"]>[0]): Command =>
