@@ -60,6 +60,33 @@ test("a chosen id goes by HTTP as it is, and by the fallback with its secret", a
   expect(await reply(body.task_id)).toMatchObject({ outcome: "applied", taskId: "two" });
 });
 
+test.each(["mail", "http"])(
+  "a chosen id that first went by %s is the same in a retry by the other way",
+  async (first) => {
+    const [host, post] = [await gateway(), await startMailServer(["node@host.test", GUEST])];
+    onTestFinished(post.close);
+    await host.node.setMail(post.mailbox("node@host.test").account);
+    const web = await httpGuest("guest", (task, response) =>
+      response.end(JSON.stringify(first === "http" ? failed(task) : completed(task))),
+    );
+    const [up, down] = [web.card.endpoint.url, `http://127.0.0.1:${await freePort()}`];
+    const moveTo = (url) =>
+      host.node.peers.add(cardOf("guest", { type: "http", url, fallback: { type: "email", address: GUEST } }));
+    await moveTo(first === "http" ? up : down);
+    const [{ body }] = (await host.task(await host.dispatch({ id: "one" }))).messages;
+    if (first === "mail") await host.mail(GUEST, `[BossAgents-Result] ${body.task_id} | failed`, failed(body));
+    await moveTo(first === "http" ? down : up);
+    await host.pass(30);
+    const { messages, status } = await host.task("one");
+    const requests = messages.filter(({ direction }) => direction === "out");
+    expect(requests.map((each) => each.body.task_id)).toEqual([body.task_id, body.task_id]);
+    expect([new Set(requests.map(({ channel }) => channel)).size, status]).toEqual([
+      2,
+      first === "http" ? "dispatched" : "completed",
+    ]);
+  },
+);
+
 test("the result of a task that was mailed under a bare number waits for the owner", async () => {
   const { host, reply } = await hostByMail();
   await host.dispatch({ id: "task-20261225-007" });

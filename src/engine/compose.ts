@@ -14,6 +14,7 @@ import type { Task } from "../task/types.js";
 import { callbackOf, pushOf } from "./callbacks.js";
 import type { Step } from "./engine.js";
 import { passKeyOf } from "./pass.js";
+import { wireIdOf } from "./wire-id.js";
 
 export interface Sending {
   message: MessageRecord;
@@ -62,7 +63,7 @@ async function writeAboutTask(step: Step, sending: Sending, message: Message, ch
     message.type === "request" ? message.brief.files : message.type === "result" ? message.result.files : [];
   return step.translator.write(peer.dialect, {
     ...(await letterheadOf(step, sending)),
-    task,
+    task: { ...task, taskId: await wireIdOf(step.db, task, channel === "http", sending.message) },
     binding: peer.binding,
     message,
     files: await readFiles(step.db, task.key, files),

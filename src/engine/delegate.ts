@@ -8,11 +8,10 @@ import type { Note } from "../feed/types.js";
 import { bytesIn, excessOf, foldIntoInput } from "../file/files.js";
 import { addBlobs } from "../file/queries.js";
 import type { Blobs, FileText } from "../file/types.js";
-import { findMessage } from "../message/queries.js";
 import { fitsOnWire } from "../message/size.js";
 import { resolvePeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
-import { mailIdOf, nextTaskId, withoutSecret } from "../task/numbering.js";
+import { nextTaskId, withoutSecret } from "../task/numbering.js";
 import { deleteTask, findTask } from "../task/queries.js";
 import { hasBrief, requestDigest } from "../task/repeat.js";
 import { openAsRequester } from "../task/requester.js";
@@ -22,6 +21,7 @@ import { advance } from "./advance.js";
 import { choose } from "./choose.js";
 import type { Step } from "./engine.js";
 import type { Ranked } from "./rank.js";
+import { wireIdOf } from "./wire-id.js";
 
 export interface Order {
   to: string | null;
@@ -59,9 +59,7 @@ async function checkContext(step: Step, given: TaskContext): Promise<TaskContext
 async function toldId(step: Step, peer: Peer, taskId: string): Promise<string> {
   const other = (await findTask(step.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
   if (other.peerId !== peer.id) return hasEnded(other) && !other.traits.bills ? taskId : withoutSecret(other);
-  const request = await findMessage(step.db, { taskKey: other.key, type: "request" });
-  const isByHttp = request?.channel ? request.channel === "http" : peer.url !== null;
-  return isByHttp ? taskId : mailIdOf(other);
+  return wireIdOf(step.db, other, peer.url !== null);
 }
 
 async function toldContextOf(step: Step, peer: Peer, context: TaskContext): Promise<TaskContext | undefined> {

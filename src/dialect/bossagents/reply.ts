@@ -3,6 +3,8 @@
 import { NodeError, type Problem, problem } from "../../base/error.js";
 import { isObject, type Json, type JsonLimits, parseJson, tryParseJson } from "../../base/json.js";
 import type { HttpResponse, Reply } from "../../message/types.js";
+import { mailIdOf } from "../../task/numbering.js";
+import type { Task } from "../../task/types.js";
 import type { Asked } from "../dialect.js";
 import { readError, readInbound } from "./read.js";
 
@@ -28,18 +30,20 @@ function fault(message: Problem): Reply {
 }
 
 /** It came from the guest's own URL, so it is that guest's word on that task, whatever ids it leaves out. */
-function readSuccess({ server, text }: HttpResponse, taskId: string, limits: JsonLimits): Reply {
+function readSuccess({ server, text }: HttpResponse, task: Task, limits: JsonLimits): Reply {
+  const { taskId } = task;
   if (text === null) return fault(problem("response_endless", { server }));
   // Frameworks label any string as HTML, so only the body shows a login page or a proxy's error.
   if (/^\s*</.test(text)) return fault(problem("response_is_html", { server }));
   const body = /^\s*\{/.test(text) ? parseJson(text, limits) : null;
   if (!isObject(body) || !isOutcome(body)) return { inbound: readInbound({ task_id: taskId, status: "running" }) };
-  if ((body.task_id ?? taskId) !== taskId) return fault(problem("response_of_other_task", { server }));
+  if (![taskId, mailIdOf(task)].some((id) => id === (body.task_id ?? id)))
+    return fault(problem("response_of_other_task", { server }));
   return { inbound: readInbound({ ...body, task_id: taskId, from: null, to: null }) };
 }
 
 /** The guest's own error wins. Without one, the status gives the code. */
-function readRefusal({ server, status, text }: HttpResponse, taskId: string, limits: JsonLimits): Reply {
+function readRefusal({ server, status, text }: HttpResponse, { taskId }: Task, limits: JsonLimits): Reply {
   const code = CODE_BY_STATUS[status] ?? "INTERNAL_ERROR";
   const body = tryParseJson(text ?? "", limits);
   const error = readError(isObject(body) ? body.error : null, code);
@@ -61,7 +65,7 @@ function readRefusal({ server, status, text }: HttpResponse, taskId: string, lim
 export function readReply(response: HttpResponse, { task, isDispatch }: Asked, limits: JsonLimits): Reply {
   if (!task || !isDispatch) return null;
   try {
-    return (response.status < 300 ? readSuccess : readRefusal)(response, task.taskId, limits);
+    return (response.status < 300 ? readSuccess : readRefusal)(response, task, limits);
   } catch (error) {
     if (!(error instanceof NodeError)) throw error;
     return fault({ ...error.problem, within: problem("in_response", { server: response.server }) });

@@ -4,15 +4,13 @@ import { isObject, type JsonObject } from "../../base/json.js";
 import { REDACTED } from "../../base/names.js";
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import type { Message, Outbound, Receipt, Request, Written } from "../../message/types.js";
-import { mailIdOf } from "../../task/numbering.js";
 import { outputOf } from "../../task/result.js";
 import { DEFAULT_RETRY, isRetryable, NO_CONTEXT } from "../../task/task.js";
 import type { TaskError } from "../../task/types.js";
 import { CALLBACK_ROUTE, collectionPath, DATA_ROUTE, ERROR_CODES, PLATFORM_KEY } from "./names.js";
 
 function writeRequest({ sender, recipientId, task, pass }: Outbound, request: Request): Written {
-  // Without a key, the id is all that shows a reply to be the guest's.
-  const taskId = pass ? task.taskId : mailIdOf(task);
+  const { taskId } = task;
   const { brief, deadlineMs, priority = "normal" } = request;
   const context = task.toldContext ?? request.context ?? NO_CONTEXT;
   const retry = request.retry ?? DEFAULT_RETRY;
