@@ -158,7 +158,10 @@ export const mailProblems = {
   },
   runner_trial_failed: {
     message: ["The runner did not do the test task: {detail}", "执行器未能完成测试任务：{detail}"],
-    remedy: ['Mend it, or choose another with "errandry runner set".', "请修复它，或用“errandry runner set”另选一个。"],
+    remedy: [
+      'Mend it, or run "errandry runner set" again. A program that misses a variable, a file or the network needs --env, --read, --write or --network there.',
+      "请修复它，或重新运行“errandry runner set”。若程序缺少环境变量、文件或网络，请加上 --env、--read、--write 或 --network。",
+    ],
   },
   model_key_refused: {
     message: ["{server} refused the model's key.", "{server} 拒绝了模型密钥。"],

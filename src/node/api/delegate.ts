@@ -7,7 +7,7 @@ import { delegate, type Order } from "../../engine/delegate.js";
 import { packFiles } from "../../file/files.js";
 import { textsOf } from "../../file/text.js";
 import type { GivenFile } from "../../file/types.js";
-import { readSettings } from "../../settings/queries.js";
+import { readRunners, readSettings } from "../../settings/queries.js";
 import { FORMATS, PRIORITIES, titleOf } from "../../task/task.js";
 import type { Format, Priority } from "../../task/types.js";
 import { notBlank, oneOf, seconds, wholeNumber } from "../arguments.js";
@@ -109,7 +109,12 @@ export async function delegateTask(context: Context, given: DelegateOptions): Pr
   const task = await engine.run(delegate, order).catch(async (error: unknown) => {
     if (codeOf(error) !== "file_text_needed") throw error;
     const named = (options.files ?? []).map(({ bytes }, index) => ({ name: files[index]?.name ?? "", bytes }));
-    return engine.run(delegate, { ...order, fileTexts: await textsOf(named) });
+    // What comes with a token may be anybody's. What the owner attaches is the owner's to open.
+    const needsSandbox = context.isRemote && (await store.read(readRunners))[0].sandbox !== false;
+    return engine.run(delegate, {
+      ...order,
+      fileTexts: await textsOf(named, { hidden: [context.home], needsSandbox }),
+    });
   });
   return store.read((db) => viewTask(db, task, context));
 }

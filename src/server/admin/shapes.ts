@@ -309,7 +309,7 @@ export const report = shape("Report", {
 
 export const outline = shape("Outline", { title: text, blocks: z.array(z.looseObject({ kind: text })) });
 export const template = shape("Template", { name: text, description: text, when: texts, text });
-export const planner = shape("Planner", { id: text, baseUrl: text, model: text });
+export const planner = shape("Planner", { id: text, baseUrl: text, model: text, allowHttp: text.optional() });
 
 const funds = {
   balance: number,

@@ -62,12 +62,14 @@ const setUp: Route[] = [
       body: {
         ...{ kind: z.enum(["manual", "model"]), capability: optionalText, maxOutputTokens: z.int().optional() },
         ...{ baseUrl: optionalText, model: optionalText, apiKey: optionalText },
+        allowHttp: optionalText,
+        sandbox: z.boolean().optional(),
       },
     },
     (node, { body: { kind, capability, baseUrl, model = "", ...rest } }) =>
       node.setRunner(
         kind === "manual"
-          ? { kind, capability }
+          ? { kind, capability, sandbox: rest.sandbox }
           : { kind, capability, baseUrl: baseUrl ?? fail("value_missing", { name: "baseUrl" }), model, ...rest },
       ),
   ),

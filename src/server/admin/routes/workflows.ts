@@ -188,7 +188,7 @@ const planning: Route[] = [
     {
       id: "addPlanner",
       summary: "Add a model that plans.",
-      body: { baseUrl: text, model: text, apiKey: optionalText },
+      body: { baseUrl: text, model: text, apiKey: optionalText, allowHttp: optionalText },
       gives: z.array(planner),
     },
     (node, { body }) => node.planners.add(body),
