@@ -1,13 +1,18 @@
 // No integer is rounded on its way through a node, and no peer's text makes a strict reader refuse our JSON.
 
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text as textOf } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createNode, openNode, serve } from "../src/index.js";
+import { openMeter } from "../src/runner/meter/meter.js";
 import { KEY, rpc, sdkAgent } from "./support/a2a.js";
 import { callerOf, served } from "./support/admin.js";
 import { user } from "./support/cli.js";
 import { cardOf } from "./support/guests.js";
 import { connect } from "./support/mcp.js";
 import { newPlace } from "./support/place.js";
+import { chatCompletion } from "./support/scratch.js";
 
 const LONG = "12345678901234567891";
 
@@ -84,4 +89,19 @@ test("half of a surrogate pair that is stored already reaches no program that re
 
   const order = { capability: "web-search", description: "Go", input: { topic: "a", id: 1e22 + 2 ** 22 } };
   expect((await call("delegate", order)).error.code).toBe("json_unsafe_number");
+});
+
+test("the meter passes a long integer on to the model as it was written", async () => {
+  let seen = "";
+  const model = createServer(async (request, response) => {
+    seen = await textOf(request);
+    response.end(JSON.stringify(chatCompletion("ok", { prompt_tokens: 1, completion_tokens: 1 })));
+  }).listen(0, "127.0.0.1");
+  await once(model, "listening");
+  const meter = await openMeter({ baseUrl: `http://127.0.0.1:${model.address().port}`, key: KEY }, 1000);
+  onTestFinished(() => meter.close(0).then(() => void model.close().closeAllConnections()));
+  const body = `{"model": "m", "messages": [], "seed": ${LONG}}`;
+  const headers = { authorization: `Bearer ${meter.key}` };
+  await (await fetch(`${meter.origin}/v1/chat/completions`, { method: "POST", headers, body })).text();
+  expect(seen).toContain(`"seed":${LONG}`);
 });

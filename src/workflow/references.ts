@@ -3,7 +3,7 @@
 // A text is split into its parts once, as the file has it. So whatever a parameter or an output holds stays text.
 
 import { fail } from "../base/error.js";
-import { asText, DEFAULT_JSON_LIMITS, isObject, type Json } from "../base/json.js";
+import { asText, isObject, type Json } from "../base/json.js";
 import type { Ask, Outputs, Parameters, Path, Reference, Slot } from "./types.js";
 
 const MARK = /\$\$\{|\$\{([^{}]*)\}?/g;
@@ -104,7 +104,7 @@ export function fillReferences(
   slots: Slot[],
   outputs: Outputs,
   wantsText: (path: Path) => boolean,
-  { maxMessageBytes }: { maxMessageBytes: number } = DEFAULT_JSON_LIMITS,
+  { maxMessageBytes }: { maxMessageBytes: number },
 ): Ask {
   const tally = tallyUpTo(maxMessageBytes, "too_large");
   const resolve = (reference: Reference): Json => {
