@@ -31,12 +31,18 @@ onLinux.each([
   const { status, timeline } = await bob.task(id);
   const blocked = timeline.filter(({ event }) => event === "runner_blocked");
   expect([check.status, status, blocked.length, existsSync(mark)]).toEqual(["failed", "pending", 1, false]);
-  for (const { message, note, remedy } of [...warnings, check.problem, ...blocked])
+  for (const { message, note, remedy } of [
+    warnings[0],
+    check.problem,
+    blocked[0],
+    (await bob.node.status()).runnerProblem,
+  ])
     expect(`${message ?? note} ${remedy}`).toMatch(told);
 
   await bob.node.setRunner({ ...runner, sandbox: false });
   await settle(alice, bob);
   expect(await alice.task(id)).toMatchObject({ status: "completed" });
+  expect((await bob.node.status()).runnerProblem).toBeNull();
 });
 
 onLinux("there a model does tasks of plain text, and one with a PDF waits until the owner chooses", async () => {

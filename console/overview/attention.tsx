@@ -22,12 +22,12 @@ interface Matter {
 }
 
 function troublesOf(status: Status): Matter[] {
-  const { serving, masterKeyProblem, mail, url, channels, outbox, notices, peers, polledPeers } = status;
+  const { serving, masterKeyProblem, runnerProblem, mail, url, channels, outbox, notices, peers, polledPeers } = status;
   const told =
     (prefix: string) =>
     ({ message, remedy }: Omit<Matter, "tone">): Matter => ({ tone: "bad", message: prefix + message, remedy });
   return [
-    ...(masterKeyProblem ? [masterKeyProblem] : []).map(told("")),
+    ...[masterKeyProblem ?? [], runnerProblem ?? []].flat().map(told("")),
     ...(serving ? [] : [{ message: say("noWorker"), remedy: say("noWorkerRemedy") }]).map(told("")),
     ...(mail || url || channels.length > 0 || peers === polledPeers
       ? []

@@ -103,6 +103,7 @@ export function status(shell: Shell, view: StatusView): string {
   ]);
   return paragraphs(
     summary,
+    view.runnerProblem && explained(view.runnerProblem),
     ...[mail, ...view.channels].map((each) => each?.problem && explained(each.problem)),
     ...[...outbox.problems.filter(({ message }) => message !== mail?.problem?.message), ...view.notices.problems].map(
       explained,

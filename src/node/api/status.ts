@@ -1,7 +1,8 @@
 import { countApprovals } from "../../approval/queries.js";
-import { type Explanation, explain } from "../../base/error.js";
+import { type Explanation, explain, type Problem } from "../../base/error.js";
 import { iso } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
+import { readEvents } from "../../feed/queries.js";
 import { deferredMails, readMailbox } from "../../message/mailbox.js";
 import { countMessages, listMessages } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
@@ -10,13 +11,16 @@ import { listPeers } from "../../peer/queries.js";
 import { passphraseHash } from "../../settings/passphrase.js";
 import { mailAccount, readIdentity, readRunners, readSettings } from "../../settings/queries.js";
 import type { ChosenRunner } from "../../settings/types.js";
-import { countTasks } from "../../task/queries.js";
+import type { Db } from "../../store/schema.js";
+import { countTasks, listTasks } from "../../task/queries.js";
 import { OPEN_STATUSES } from "../../task/task.js";
 import type { Context } from "../context.js";
 import { isServed } from "../lanes.js";
 import { type Funds, viewFunds } from "../views/ledger.js";
 import { type ChannelView, viewChannels } from "./channels.js";
 import { type NoticesView, viewNotices } from "./notices.js";
+
+const TASKS_LOOKED_AT = 20;
 
 export interface StatusView extends Funds {
   agentId: string;
@@ -33,6 +37,8 @@ export interface StatusView extends Funds {
   runner: ChosenRunner;
   /** The capabilities that have a runner of their own. */
   capabilityRunners: ChosenRunner[];
+  /** Why a runner cannot start, if a task waits for that. */
+  runnerProblem: Explanation | null;
   hasPassphrase: boolean;
   notices: NoticesView;
   peers: number;
@@ -59,6 +65,14 @@ export async function whyUnsent({ store, lang }: Context, peerId?: string): Prom
   );
 }
 
+async function whyBlocked(db: Db): Promise<Problem | null> {
+  for (const { key } of await listTasks(db, { role: "provider", statuses: ["pending"] }, TASKS_LOOKED_AT)) {
+    const note = (await readEvents(db, { taskKey: key, names: ["runner_blocked", "in_progress"] })).at(-1)?.note;
+    if (note?.name === "runner_blocked") return note.trouble;
+  }
+  return null;
+}
+
 export function viewStatus({ store, vault, home, world, lang }: Context): Promise<StatusView> {
   return store.read(async (db) => {
     const { agentId, signingKey } = await readIdentity(db);
@@ -71,6 +85,7 @@ export function viewStatus({ store, vault, home, world, lang }: Context): Promis
     const unsent = await listMessages(db, { states: ["queued", "sending"] });
     const [runner, ...capabilityRunners] = await readRunners(db);
     const peers = await listPeers(db);
+    const blocked = await whyBlocked(db);
     const keyTrouble = await vault.problem(db, "signingKey");
     return {
       agentId,
@@ -88,6 +103,7 @@ export function viewStatus({ store, vault, home, world, lang }: Context): Promis
       channels: await viewChannels(db, lang),
       runner,
       capabilityRunners,
+      runnerProblem: blocked && explain(blocked, lang),
       hasPassphrase: (await passphraseHash.read(db)) !== null,
       notices: await viewNotices(db, { lang }),
       ...(await viewFunds(db)),

@@ -394,6 +394,7 @@ export const status = shape("Status", {
     }),
   ),
   masterKeyProblem: explanation.nullable(),
+  runnerProblem: explanation.nullable(),
   mail: z.object({ address: text, lastSweepAt: time, problem: explanation.nullable() }).nullable(),
   ...{
     runner,
