@@ -20,7 +20,7 @@ const ON_SQLITE_ALONE = [
 ];
 
 /** CI has time for no more than these on PostgreSQL. */
-const SHORT_ROUND = "test/{a2a-server,admin-routes,allowances,bills,guest,isolation,workflows}.test.ts";
+const SHORT_ROUND = "test/{a2a-server,admin-routes,after-a-result,allowances,bills,guest,isolation,workflows}.test.ts";
 
 /** The mode `full` asks for the long runs. */
 export default defineConfig(({ mode }) => {

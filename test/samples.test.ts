@@ -7,7 +7,7 @@ import { startMailServer } from "../src/demo/mail-server.js";
 import { createNode, openNode } from "../src/index.js";
 import { start } from "./support/cli.js";
 import { cardOf } from "./support/guests.js";
-import { GUEST, TASK_ID } from "./support/letters.js";
+import { GUEST, TASK_ID, withPlainIds } from "./support/letters.js";
 import { scratch } from "./support/scratch.js";
 
 const EXPECTED = JSON.parse(readFileSync("test/fixtures/mail/expected.json", "utf8"));
@@ -21,6 +21,7 @@ test("R16 to R20: all 30 samples give their outcome", { timeout: 240_000 }, asyn
   const node = await createNode({ home, name: "Host" });
   await node.setMail(server.mailbox("bossagents@host.test").account);
   await node.peers.add(cardOf("guest", { type: "email", address: GUEST }));
+  withPlainIds({ home });
   await node.delegate({ id: TASK_ID, to: "guest", capability: "web-search", input: { topic: "冷链" }, maxRetries: 2 });
   await node.flush();
   const { messageId } = (await node.tasks.show(TASK_ID)).mail;

@@ -36,12 +36,16 @@ export function mail(body, { from = GUEST, subject = RESULT_SUBJECT, headers = [
   return Buffer.concat([Buffer.from(head.join("\r\n")), typeof body === "string" ? plain(body) : body]);
 }
 
+/** Mails that were written beforehand cannot echo a secret. So this makes the node's guests ones that need not. */
+export function withPlainIds(place) {
+  tamper(place, `update peers set record = replace(record, '"numbersTasks":true', '"numbersTasks":false')`);
+}
+
 export async function hostWithTask(options = {}) {
   const office = postOffice();
   const host = await office.agent("Host", options);
   await host.node.peers.add(cardOf("guest", { type: "email", address: GUEST }));
-  // These mails were written beforehand, and cannot echo a secret. So this guest is not one that must.
-  tamper(host, `update peers set record = replace(record, '"numbersTasks":true', '"numbersTasks":false')`);
+  withPlainIds(host);
   await host.node.delegate({ id: TASK_ID, to: "guest", capability: "web-search", input: { topic: "冷链" } });
   const [sent] = await host.round();
   return { office, host, sent, take: (raw) => host.node.messages.import(raw), task: () => host.task(TASK_ID) };

@@ -94,9 +94,10 @@ export function readSource(compiler) {
 
     /** Without the calls that pass on the name of a feed event. */
     auditActions: () =>
-      callsOf("audit").flatMap(({ arguments: [action] }) =>
-        ast.isPropertyAccessExpression(action) ? [] : valuesOf(action),
-      ),
+      [
+        ...callsOf("audit").map((call) => call.arguments[0]),
+        ...callsOf("auditRationed").map((call) => call.arguments[1]),
+      ].flatMap((action) => (ast.isPropertyAccessExpression(action) ? [] : valuesOf(action))),
 
     usageCodes: () => textsIn(declared("src/cli/program.ts", "USAGE_CODES")),
 
