@@ -30,13 +30,17 @@ export function documentKind(bytes: Uint8Array): "pdf" | "docx" | null {
 
 /** A document can be built to make its parser hang, swell or run code, so each is read by a process in a sandbox. */
 async function readDocument(kind: string, input: Uint8Array, reading: Required<Reading>): Promise<string | null> {
-  const [{ execute }, { inRunFolder }, { whyNoSandbox }, { programPaths }] = await Promise.all([
-    import("../sandbox/execute.js"),
-    import("../sandbox/folder.js"),
-    import("../sandbox/probe.js"),
-    import("../sandbox/program.js"),
-  ]);
-  const { hidden, needsSandbox, signal } = reading;
+  const [{ execute }, { inRunFolder }, { whyNoSandbox }, { programPaths }, { isWithin, realPathsOf }] =
+    await Promise.all([
+      import("../sandbox/execute.js"),
+      import("../sandbox/folder.js"),
+      import("../sandbox/probe.js"),
+      import("../sandbox/program.js"),
+      import("../sandbox/paths.js"),
+    ]);
+  const { needsSandbox, signal } = reading;
+  // Errandry may be installed inside the node's folder. The reader is then shown its own files there, and no others.
+  const hidden = realPathsOf(reading.hidden).filter((folder) => !isWithin(READER, folder));
   const lacking = await whyNoSandbox();
   if (lacking && needsSandbox) throw new NodeError(lacking);
   const [program, args] = [process.execPath, [READER, kind]];

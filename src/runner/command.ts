@@ -68,7 +68,7 @@ export function commandRunner(config: ProgramConfig, key: string | null, limits:
     inRunFolder(async (folder) => {
       const env = { ...passed(config.env), ...meterEnv(meter) };
       const input = `${JSON.stringify({ ...job, files: await layOut(folder.work, job.files) })}\n`;
-      const launch = { program, args, env, input, folder, policy: policyOf(reach, limits.nodeFolder, meter) };
+      const launch = { program, args, env, input, folder, policy: policyOf(config, reach, limits.nodeFolder, meter) };
       const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal);
       if (status !== 0) fail("program_failed", { status, detail: stderr });
       const answer = answerIn(decodeText(stdout), limits);

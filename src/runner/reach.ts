@@ -1,7 +1,7 @@
 // What a runner's program can reach: what it needs in order to start, and what its owner has granted it.
 
 import { fail } from "../base/error.js";
-import { systemPaths } from "../sandbox/execute.js";
+import { systemHere } from "../sandbox/execute.js";
 import { isWithin, realPathsOf, trace } from "../sandbox/paths.js";
 import { pathsNamedIn, programPaths } from "../sandbox/program.js";
 import type { Policy } from "../sandbox/types.js";
@@ -29,29 +29,48 @@ function checkOutside(nodeFolder: string, paths: string[]): void {
 
 /** Null with no sandbox. `login` is what an agent needs to find its owner's. */
 export function reachOf(config: ProgramConfig, nodeFolder: string, isMetered: boolean, login?: Needs): Reach | null {
-  const { program, args, sandbox, read = [], write = [], network, installation } = config;
+  const { program, args, sandbox, read = [], write = [], network, pinned } = config;
   if (sandbox === false) return null;
-  checkOutside(nodeFolder, [program, ...(installation ?? pathsNamedIn(args)), ...read, ...write]);
+  checkOutside(nodeFolder, [program, ...(pinned?.paths ?? pathsNamedIn(args)), ...read, ...write]);
   return {
-    read: [...(installation ?? programPaths(program, args)), ...read, ...(login?.read ?? [])],
+    read: [...(pinned?.paths ?? programPaths(program, args)), ...read, ...(login?.read ?? [])],
     write: [...write, ...(login?.write ?? [])],
     network: isMetered && !network ? "meter" : "all",
   };
 }
 
-export function policyOf(reach: Reach | null, nodeFolder: string, meter: MeterAccess | null): Policy | null {
+/** What a runner that may write was found to need when its owner set it. */
+export function pin({ program, args, read = [], write = [] }: ProgramConfig): ProgramConfig["pinned"] {
+  const paths = programPaths(program, args);
+  const links = [...paths, ...read, ...write].flatMap((path) => trace(path)?.links ?? []);
+  return { paths, links: [...new Map(links.map((link) => [link.path, link])).values()] };
+}
+
+export function policyOf(
+  { pinned }: ProgramConfig,
+  reach: Reach | null,
+  nodeFolder: string,
+  meter: MeterAccess | null,
+): Policy | null {
   if (!reach) return null;
   const toMeter = meter !== null && { port: Number(new URL(meter.origin).port) };
-  return { ...reach, hidden: [nodeFolder], network: reach.network === "all" || toMeter };
+  return { ...reach, links: pinned?.links, hidden: [nodeFolder], network: reach.network === "all" || toMeter };
 }
 
 /** For the owner to read: real paths, less those that another of them or the system already covers. */
 export function inBrief({ read, write, network }: Reach): Reach {
   const outermost = (paths: string[], covered: string[]): string[] =>
     paths.filter((path) => ![...covered, ...paths.filter((other) => other !== path)].some((up) => isWithin(path, up)));
+  const { shown, withheld } = systemHere();
+  const [system, writable] = [realPathsOf(shown), realPathsOf(write)];
+  const isOfSystem = (path: string): boolean =>
+    system.some((up) => isWithin(path, up)) && !withheld.some((up) => isWithin(path, up));
   return {
-    read: outermost(realPathsOf(read), realPathsOf(systemPaths())).sort(),
-    write: outermost(realPathsOf(write), []).sort(),
+    read: outermost(
+      realPathsOf(read).filter((path) => !isOfSystem(path)),
+      writable,
+    ).sort(),
+    write: outermost(writable, []).sort(),
     network,
   };
 }

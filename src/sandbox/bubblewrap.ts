@@ -1,40 +1,33 @@
 // The sandbox on Linux: namespaces of its own, and a file system that holds only what it was given.
 
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
 import which from "which";
 import { fail } from "../base/error.js";
 import { startBare } from "./bare.js";
 import { forwarding, servePort } from "./forward.js";
-import { ancestorsOf, isWithin, type Rule, ruleFor, rulesOf } from "./paths.js";
+import { ancestorsOf, isWithin, type Rule, ruleFor, rulesOf, systemWith } from "./paths.js";
+import { loadOf, untilGone } from "./proc.js";
 import { programPaths } from "./program.js";
-import type { Policy, Run, RunFolder, Sandbox } from "./types.js";
+import { restraints } from "./restraints.js";
+import type { Policy, RunFolder, Sandbox, System } from "./types.js";
 
-const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/home/linuxbrew/.linuxbrew"];
+const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+const PREFIXES = ["/usr/local", "/home/linuxbrew/.linuxbrew"];
 /** /etc also holds services' keys and environment files, ours among them, so only what programs need of it is named. */
 const SETTINGS = `alternatives ca-certificates crypto-policies fonts gai.conf group host.conf hosts ld.so.cache
   libreoffice localtime matplotlibrc mime.types nsswitch.conf os-release passwd pki/ca-trust pki/tls/cert.pem
   pki/tls/certs pki/tls/openssl.cnf protocols resolv.conf services ssl/ca-bundle.pem ssl/cert.pem ssl/certs
   ssl/openssl.cnf texmf timezone`.split(/\s+/);
 const VERSIONED_SETTINGS = /^(java|python3|ImageMagick|chromium|perl$|R$|ld-musl)/;
-/** The kernel's limit counts threads, so it is only a backstop for a fork bomb, between two of our own counts. */
-const THREADS_OF_A_PROCESS = 16;
 const INFO_FD = 3;
 const CHANNEL_FD = 4;
-const GONE_POLL_MS = 1;
-const MAX_GONE_POLLS = 10_000;
 
-export function systemOnLinux(): string[] {
+export function systemOnLinux(): System {
   const versioned = readdirSync("/etc").filter((name) => VERSIONED_SETTINGS.test(name));
-  return [...SYSTEM, ...[...SETTINGS, ...versioned].map((name) => `/etc/${name}`)];
-}
-
-function tool(name: string): string {
-  const path = `/usr/bin:/bin:${process.env.PATH}`;
-  return which.sync(name, { path, nothrow: true }) ?? fail("sandbox_tool_missing", { program: name });
+  return systemWith([...SYSTEM, ...[...SETTINGS, ...versioned].map((name) => `/etc/${name}`)], PREFIXES);
 }
 
 /** A mount point cannot be renamed. Without these, a run could move a hidden folder to where the next would see it. */
@@ -76,31 +69,16 @@ function mountsFor(policy: Policy, folder: RunFolder): string[] {
   ];
 }
 
-function statusOf(proc: string, pid: number | string): string {
-  try {
-    return readFileSync(`${proc}/${pid}/status`, "latin1");
-  } catch {
-    // It has ended.
-    return "";
-  }
-}
-
-/** The sandbox's own /proc lists its processes and no others. Mapped files are left out: the kernel can drop those. */
-function loadOf(init: number): Awaited<ReturnType<Run["measure"]>> {
-  const proc = `/proc/${init}/root/proc`;
-  // Until it is set up, it still has the machine's.
-  if (statSync(proc).dev === statSync("/proc").dev) return null;
-  const pids = readdirSync(proc).filter((name) => /^\d+$/.test(name) && name !== "1");
-  const sizes = pids.flatMap((pid) => [...statusOf(proc, pid).matchAll(/^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)/gm)]);
-  return { processes: pids.length, memoryBytes: sizes.reduce((sum, [, kiB]) => sum + Number(kiB) * 1024, 0) };
-}
-
-export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses }) => {
+export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses, maxRunMemoryBytes }) => {
   const bwrap = which.sync("bwrap", { nothrow: true }) ?? fail("sandbox_missing");
   const { network } = policy;
   const port = typeof network === "object" ? network.port : null;
-  const [choom, prlimit] = [tool("choom"), tool("prlimit")];
-  const read = [...policy.read, choom, prlimit, ...(port === null ? [] : programPaths(process.execPath, []))];
+  const wrappers = restraints(maxRunProcesses, network === true);
+  const read = [
+    ...policy.read,
+    ...wrappers.map(([program]) => program),
+    ...(port === null ? [] : programPaths(process.execPath, [])),
+  ];
   const args = [
     ["--unshare-all", "--die-with-parent", "--info-fd", String(INFO_FD), "--chdir", command.folder.work],
     network === true ? ["--share-net"] : [],
@@ -109,8 +87,7 @@ export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses })
     mountsFor({ ...policy, read }, command.folder),
     ["--"],
     port === null ? [] : forwarding(port, CHANNEL_FD),
-    // If the machine does run out of memory, the kernel takes the run first, and not the node.
-    [choom, "-n", "1000", "--", prlimit, "--core=0", `--nproc=${maxRunProcesses * THREADS_OF_A_PROCESS}`, "--"],
+    wrappers.flat(),
     [command.program, ...command.args],
   ].flat();
   const { child, end: killGroup } = startBare({ ...command, program: bwrap, args }, [
@@ -123,14 +100,13 @@ export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses })
     .catch(() => null);
   return {
     child,
-    measure: () => init.then((pid) => (pid === null ? null : loadOf(pid))).catch(() => null),
+    measure: () => init.then((pid) => (pid === null ? null : loadOf(pid, maxRunMemoryBytes))).catch(() => null),
     // The first process of the sandbox is in our group. The kernel kills all the others with it, and lets it go last.
     async end() {
       await killGroup();
       closePort?.();
       const pid = await init;
-      for (let polls = 0; pid && polls < MAX_GONE_POLLS && /^State:\s*[^ZX\s]/m.test(statusOf("/proc", pid)); polls++)
-        await setTimeout(GONE_POLL_MS);
+      if (pid) await untilGone(pid);
     },
   };
 };

@@ -10,7 +10,7 @@ import { within } from "../base/within.js";
 import { startBare, WINDOWS } from "./bare.js";
 import { startInBubblewrap, systemOnLinux } from "./bubblewrap.js";
 import { RUN_VARIABLE, SYSTEM_ON_MACOS, startInSeatbelt } from "./seatbelt.js";
-import type { Ceilings, Command, Env, Policy, Run, Sandbox } from "./types.js";
+import type { Ceilings, Command, Env, Policy, Run, Sandbox, System } from "./types.js";
 import { watch } from "./watch.js";
 
 const STDERR_TAIL_BYTES = 300;
@@ -21,7 +21,7 @@ const ALWAYS_PASSED = WINDOWS ? ["PATH", "PATHEXT", "SystemRoot"] : ["PATH"];
 /** On Windows, Python would read and write its pipes in the system's code page. */
 const UTF8 = WINDOWS ? { PYTHONUTF8: "1", PYTHONIOENCODING: "utf-8" } : {};
 
-const SANDBOXES: Partial<Record<NodeJS.Platform, { start: Sandbox; system(): string[] }>> = {
+const SANDBOXES: Partial<Record<NodeJS.Platform, { start: Sandbox; system(): System }>> = {
   linux: { start: startInBubblewrap, system: systemOnLinux },
   darwin: { start: startInSeatbelt, system: () => SYSTEM_ON_MACOS },
 };
@@ -46,8 +46,8 @@ export function passed(names: readonly string[]): Env {
 }
 
 /** What every sandbox on this machine can read. */
-export function systemPaths(): string[] {
-  return SANDBOXES[process.platform]?.system() ?? [];
+export function systemHere(): System {
+  return SANDBOXES[process.platform]?.system() ?? { shown: [], withheld: [] };
 }
 
 /**

@@ -3,15 +3,10 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, parse, sep } from "node:path";
-import type { Policy, RunFolder } from "./types.js";
+import type { Link, Policy, RunFolder, System } from "./types.js";
 
 /** As Linux has it. */
 const MAX_LINKS = 40;
-
-export interface Link {
-  path: string;
-  target: string;
-}
 
 export interface Rule {
   path: string;
@@ -20,6 +15,19 @@ export interface Rule {
 
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+export function inside(folder: string, names: string[]): string[] {
+  return names.map((name) => join(folder, name));
+}
+
+/** For a look at a file that need not be there. */
+export function orElse<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
 }
 
 /** Nearest first. */
@@ -58,31 +66,48 @@ export function ruleFor(rules: Rule[], path: string): Rule | undefined {
   return rules.findLast((rule) => isWithin(path, rule.path));
 }
 
+/** Where the paths lead, less those that a run may have redirected. */
+function traceTrusted(paths: string[], { write, links: known = [] }: Policy): { real: string; links: Link[] }[] {
+  const writable = realPathsOf(write);
+  const isTrusted = ({ path, target }: Link): boolean =>
+    !writable.some((folder) => isWithin(path, folder)) ||
+    known.some((link) => link.path === path && link.target === target);
+  return paths.flatMap((path) => trace(path) ?? []).filter(({ links }) => links.every(isTrusted));
+}
+
 /** The rules stand outermost first, and each changes what those before it say. The links are those that no rule shows. */
-export function rulesOf(policy: Policy, system: string[], folder: RunFolder): { rules: Rule[]; links: Link[] } {
+export function rulesOf(policy: Policy, system: System, folder: RunFolder): { rules: Rule[]; links: Link[] } {
   const hidden = realPathsOf([...policy.hidden, dirname(folder.root)]);
   const isHidden = (path: string): boolean => hidden.some((each) => isWithin(path, each));
-  // A home folder may lie inside the system's, as /usr/home does, and only a grant shows it.
-  const granted = realPathsOf([...policy.read, ...policy.write]);
-  const homes = realPathsOf([homedir()]).filter((home) => !granted.some((path) => isWithin(home, path)));
-  const wanted = new Map<string, Rule["access"]>(homes.map((path) => [path, "none"]));
-  const links = new Map<string, Link>();
-  for (const [access, paths] of [
-    ["read", [...system, ...policy.read]],
-    ["write", policy.write],
-  ] as const) {
-    for (const found of paths.map(trace)) {
-      if (!found || isHidden(found.real)) continue;
-      wanted.set(found.real, access);
-      for (const link of found.links) links.set(link.path, link);
-    }
-  }
+  const traced = (paths: string[]): ReturnType<typeof traceTrusted> =>
+    traceTrusted(paths, policy).filter(({ real }) => !isHidden(real));
+  const [shown, read, write] = [traced(system.shown), traced(policy.read), traced(policy.write)];
+  const covers = (grants: typeof read, path: string): boolean => grants.some(({ real }) => isWithin(path, real));
+  const wanted = new Map<string, Rule["access"]>();
+  // A home folder may lie inside the system's, as /usr/home does.
+  for (const path of realPathsOf([homedir(), ...system.withheld]))
+    if (!covers([...read, ...write], path)) wanted.set(path, "none");
+  // What lies in a writable folder gets no rule of its own: another run could swap it for a link while this one starts.
+  for (const { real } of [...shown, ...read]) if (!covers(write, real)) wanted.set(real, "read");
+  for (const { real } of write) wanted.set(real, "write");
   for (const path of hidden) wanted.set(path, "none");
   wanted.set(folder.root, "write");
   const rules: Rule[] = [];
   for (const [path, access] of [...wanted].sort(([one], [other]) => one.length - other.length)) {
     if ((ruleFor(rules, path)?.access ?? "none") !== access) rules.push({ path, access });
   }
+  const links = new Map(
+    [shown, read, write].flat().flatMap((each) => each.links.map((link) => [link.path, link] as const)),
+  );
   const isUnseen = ({ path }: Link): boolean => (ruleFor(rules, path)?.access ?? "none") === "none";
   return { rules, links: [...links.values()].filter((link) => isUnseen(link) && !isHidden(link.path)) };
+}
+
+/** Of a package manager's prefix, the services' data and settings, less the certificates. */
+export function systemWith(shown: string[], prefixes: string[]): System {
+  const inEach = (names: string[]): string[] => prefixes.flatMap((prefix) => names.map((name) => join(prefix, name)));
+  return {
+    shown: [...shown, ...prefixes, ...inEach(["etc/ca-certificates", "etc/openssl@3", "etc/fonts"])],
+    withheld: ["/usr/src", ...inEach(["etc", "var", "src"])],
+  };
 }

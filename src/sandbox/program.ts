@@ -3,34 +3,31 @@
 // A program often lies among its owner's other things, so it gets the parts of its installation by name, and never
 // the folder that it happens to be in.
 
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import which from "which";
-import { ancestorsOf, isWithin, realPathsOf, trace } from "./paths.js";
+import { basePythonOf, nodePackagesOf, pythonPackagesOf } from "./packages.js";
+import { ancestorsOf, inside, orElse, realPathsOf, trace } from "./paths.js";
 
 const SHEBANG_BYTES = 256;
 const JAVASCRIPT = /\.[cm]?[jt]sx?$/;
 /** These start another program, which they find on the PATH. */
 const LAUNCHER = /^(env|nice|timeout|(ba|da|z)?sh)$/;
 const INTERPRETERS = ["node", "python3", "python"];
-/** Beside `bin`. `etc` is left out, since it may hold a login. */
-const INSTALLED = ["bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"];
-/** What a kind of installation needs besides, by a name that only that kind has. */
-const INSTALLED_WITH = { "conda-meta": ["ssl"], jmods: ["conf"], "tools/image": ["tools"] };
+const INTERPRETER = /^(node|python[\d.]*)$/;
+/** Beside any program's `bin`. */
+const LIBRARIES = ["lib", "lib64", "libexec"];
+/** Of a folder that holds an installation and nothing else. `etc` is left out, since it may hold a login. */
+const INSTALLED = ["bin", "include", "share", "pyvenv.cfg"];
+/** The names by which such a folder is told, and what that kind needs besides. */
+const SIGNS = { include: [], "pyvenv.cfg": [], "conda-meta": ["ssl"], jmods: ["conf"], "tools/image": ["tools"] };
+/** The sandbox has these of its own. */
+const NOT_THE_MACHINES = /^\/(dev|proc)(\/|$)|^\/((var\/)?tmp)?$/;
 /** Where asdf and mise note which version a shim starts. */
 const VERSION_FILES = [".tool-versions", ".config/mise/config.toml"];
 
-function orElse<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
-}
-
 const onPath = (name: string): string[] => [which.sync(name, { nothrow: true }) ?? []].flat().map((at) => resolve(at));
-const inside = (folder: string, names: string[]): string[] => names.map((name) => join(folder, name));
 
 function isProgram(path: string): boolean {
   const found = orElse(() => statSync(path), null);
@@ -51,17 +48,6 @@ function interpretersOf(script: string): string[] {
   return basename(first) === "env" && named ? onPath(named) : [first];
 }
 
-/** The modules that Node would find from a script, and the files that its package publishes. */
-function packageOf(script: string): string[] {
-  const folders = ancestorsOf(script);
-  const modules = folders.map((folder) => join(folder, "node_modules"));
-  const root = folders.find((folder) => existsSync(join(folder, "package.json")));
-  if (root === undefined) return modules;
-  const manifest = join(root, "package.json");
-  const published = orElse(() => inside(root, JSON.parse(readFileSync(manifest, "utf8")).files ?? []), []);
-  return [...modules, manifest, ...published.filter((path) => resolve(path) !== root && isWithin(path, root))];
-}
-
 /** The parts of whatever installed a program: nvm, pyenv, conda, a venv, npm and their like. */
 function installationOf(program: string): string[] {
   const modules = ancestorsOf(program).findLast((folder) => basename(folder) === "node_modules");
@@ -71,29 +57,19 @@ function installationOf(program: string): string[] {
   if (shared.includes(prefix)) return [];
   if (folder === "shims") return [prefix, ...inside(homedir(), VERSION_FILES)];
   if (folder !== "bin") return [];
-  const more = Object.entries(INSTALLED_WITH).flatMap(([sign, names]) => (existsSync(join(prefix, sign)) ? names : []));
-  return inside(prefix, [...INSTALLED, ...more]);
+  const signs = Object.entries(SIGNS).filter(([sign]) => existsSync(join(prefix, sign)));
+  const isInstallation = signs.length > 0 || INTERPRETER.test(basename(program));
+  return inside(prefix, [...LIBRARIES, ...(isInstallation ? INSTALLED : []), ...signs.flatMap(([, more]) => more)]);
 }
 
-/** A venv names the Python that it was made from, and may hold a copy of it in place of a link. */
-function basePythonOf(program: string): string[] {
-  const config = orElse(() => readFileSync(join(dirname(dirname(program)), "pyvenv.cfg"), "utf8"), "");
-  const home = /^home *= *(.+?)\s*$/m.exec(config)?.[1];
-  return home && isAbsolute(home) ? inside(home, ["python3", "python"]) : [];
-}
-
-/** Where `pip install --user` puts packages. */
-function userPackages(): string[] {
-  const lib = join(homedir(), ".local", "lib");
-  const versions = orElse(() => readdirSync(lib), []).filter((name) => name.startsWith("python"));
-  return [...inside(lib, versions), join(homedir(), "Library", "Python")];
-}
-
-/** Whole arguments that are absolute paths, and the values of `--flag=/path`. A lone `/` is a sign, not a folder. */
+/** Whole arguments that are absolute paths, and the values of `--flag=/path`. */
 export function pathsNamedIn(args: string[]): string[] {
   return args
     .map((arg) => arg.replace(/^--?[\w-]+=/, ""))
-    .filter((path) => isAbsolute(path) && resolve(path) !== sep && trace(path) !== null);
+    .filter(
+      (path) =>
+        isAbsolute(path) && !NOT_THE_MACHINES.test(resolve(path)) && resolve(path) !== tmpdir() && trace(path) !== null,
+    );
 }
 
 /** Only paths that exist. */
@@ -116,12 +92,12 @@ export function programPaths(program: string, args: string[]): string[] {
     const launched = LAUNCHER.test(basename(each)) ? INTERPRETERS.flatMap(onPath) : [];
     const interpreters = interpretersOf(found.real);
     add([each, ...places.flatMap(installationOf)]);
-    if (/^python[\d.]*$/.test(basename(each))) add(userPackages());
+    if (/^python[\d.]*$/.test(basename(each))) add(pythonPackagesOf(places));
     // A shim is a shell script too, but starts only what its own manager holds.
     if (isManaged) add(interpreters);
     else for (const next of [...interpreters, ...launched, ...places.flatMap(basePythonOf)]) programs.add(next);
   }
   const files = realPathsOf([...programs, ...named]).filter((path) => statSync(path).isFile());
-  add(files.filter(isScript).flatMap(packageOf));
+  add(files.filter(isScript).flatMap(nodePackagesOf));
   return [...paths].filter((path) => existsSync(path));
 }

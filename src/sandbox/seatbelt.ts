@@ -3,19 +3,19 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { kill, startBare } from "./bare.js";
-import { ancestorsOf, rulesOf } from "./paths.js";
-import type { Policy, RunFolder, Sandbox } from "./types.js";
+import { ancestorsOf, rulesOf, systemWith } from "./paths.js";
+import type { Policy, RunFolder, Sandbox, System } from "./types.js";
 
 /** Marks a run's processes, unless one takes pains to drop it. */
 export const RUN_VARIABLE = "ERRANDRY_RUN";
 
 /** Not /System as a whole: /System/Volumes/Data is another way to every home folder. */
-export const SYSTEM_ON_MACOS = `/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes
-  /Library/Apple /Library/Developer /Library/Fonts /Library/Frameworks /Library/Java /Applications/Xcode.app
-  /opt/homebrew/bin /opt/homebrew/Cellar /opt/homebrew/Frameworks /opt/homebrew/lib /opt/homebrew/opt
-  /opt/homebrew/share /opt/homebrew/etc/ca-certificates /opt/homebrew/etc/openssl@3 /opt/local /nix/store
+const SYSTEM = `/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes
+  /Library/Apple /Library/Developer /Library/Fonts /Library/Frameworks /Library/Java /Applications/Xcode.app /nix/store
   /etc/hosts /etc/localtime /etc/passwd /etc/protocols /etc/resolv.conf /etc/services /etc/ssl
   /var/db/timezone /var/db/mds /var/db/xcode_select_link /var/select`.split(/\s+/);
+
+export const SYSTEM_ON_MACOS: System = systemWith(SYSTEM, ["/usr/local", "/opt/homebrew", "/opt/local"]);
 
 /** Of sysctl, `kern.proc` and `kern.procargs2` stay closed: they show other processes, and their environments. */
 const BASE = `(version 1)

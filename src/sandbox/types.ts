@@ -2,10 +2,24 @@ import type { ChildProcess } from "node:child_process";
 
 export type Env = Record<string, string | undefined>;
 
+export interface Link {
+  path: string;
+  target: string;
+}
+
+/** What every sandbox on a platform shows. */
+export interface System {
+  shown: string[];
+  /** Inside those, where people and services keep their own data. Only a grant shows them. */
+  withheld: string[];
+}
+
 /** What a program may reach, besides the system and its run's folder. Paths are absolute, and may lead through links. */
 export interface Policy {
   read: string[];
   write: string[];
+  /** A link in a writable folder may be an earlier run's work, so it is followed only if it is one of these. */
+  links?: Link[];
   /** Folders that stay out of sight, even inside one of the others. */
   hidden: string[];
   /** All of the network, none of it, or one port of this machine's loopback. */

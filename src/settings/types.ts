@@ -140,7 +140,7 @@ export interface ProgramConfig extends Safeguards {
    * What the program needs to read. It is found anew for each task, but for a runner that may write: a task could
    * otherwise plant a link, and have the next one shown where that leads.
    */
-  installation?: string[];
+  pinned?: { paths: string[]; links: { path: string; target: string }[] };
 }
 
 export interface OpenclawConfig extends ProgramConfig {

@@ -21,10 +21,10 @@ export function ownersHome() {
 }
 
 /** `ask` gives Bob's view of a task, once it has ended. */
-export async function friends(runner, bobOptions) {
+export async function friends(runner, bobOptions, warnings = []) {
   const { alice, bob } = await postOffice().pair({ manual: true, ...bobOptions });
   const view = await bob.node.setRunner({ kind: "command", program: process.execPath, ...runner });
-  expect(view.warnings).toEqual([]);
+  expect(view.warnings.map(({ code }) => code)).toEqual(warnings);
   const ask = async (options) => {
     const id = await alice.delegate(bob, options);
     await settle(alice, bob);

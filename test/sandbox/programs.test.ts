@@ -1,7 +1,7 @@
 // Programs as people have them installed, and the logins of the presets.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { user } from "../support/cli.js";
@@ -51,6 +51,73 @@ print(greeting.word, os.path.exists("${home}/project/.env"))`,
     expect(resultOf(await (await friends({ program: python, args: [script] })).ask())).toBe("Hello False");
   },
 );
+
+test("packages that are linked from their projects are found, without the projects' other files", async () => {
+  const { home, put } = ownersHome();
+  const secret = put("project/.env", "KEY=private");
+  put("project/greeting/__init__.py", "word = 'Hello'");
+  put("project/package.json", "{}");
+  put("project/index.js", "module.exports = 'Hello'");
+  execFileSync("python3", ["-m", "venv", "--without-pip", join(home, "venv")]);
+  const [version] = readdirSync(join(home, "venv/lib"));
+  put(`venv/lib/${version}/site-packages/_greeting.pth`, `${home}/project\n`);
+  symlinkSync(join(home, "project"), join(dirname(put("agent/node_modules/@own/other", "")), "greeting"));
+  for (const [program, script] of [
+    [
+      join(home, "venv/bin/python"),
+      put("agent.py", `import greeting, os; print(greeting.word, int(os.path.exists("${secret}")))`),
+    ],
+    [
+      process.execPath,
+      put("agent/agent.cjs", `console.log(require("@own/greeting"), +require("fs").existsSync("${secret}"))`),
+    ],
+  ])
+    expect(resultOf(await (await friends({ program, args: [script] })).ask())).toBe("Hello 0");
+});
+
+test("arguments may name the sandbox's own devices and /tmp, and a file in a folder that it may write", async () => {
+  const { home, put } = ownersHome();
+  const script = `echo >"$1" && touch "$2/own" && echo kept >"$3" && test ! -e ${home}/diary.txt && echo Done`;
+  const args = ["-c", script, "/dev/stdin", "/dev/null", "/tmp", put("state/state.txt", "")];
+  expect(resultOf(await (await friends({ program: "sh", args, write: ["~/state"] })).ask())).toBe("Done");
+  expect(readFileSync(args.at(-1), "utf8")).toBe("kept\n");
+});
+
+test.each([
+  ["its key in a variable", { apiKey: "$" + "{OWN_KEY}", headers: { team: "a" } }, false],
+  ["a stored login", {}, true],
+])("OpenClaw with %s gets no other secret of its owner's, or else no shell", async (_what, provider, isStored) => {
+  const { home, put } = ownersHome();
+  put(".openclaw/.env", "OWN_KEY=a-key\nTELEGRAM_BOT_TOKEN=private");
+  put(".openclaw/state/openclaw.sqlite", "");
+  const providers = { own: { baseUrl: "https://models.test/v1", ...provider } };
+  const env = { vars: { OPENCLAW_GATEWAY_TOKEN: "private" } };
+  put(
+    ".openclaw/openclaw.json",
+    JSON.stringify({ env, agents: { defaults: { model: "own/m" } }, models: { providers } }),
+  );
+  const script = put(
+    "stand-in.cjs",
+    `const fs = require("fs");
+     const [dotenv, config] = [process.env.HOME + "/.openclaw/.env", process.env.OPENCLAW_CONFIG_PATH].map((path) => fs.readFileSync(path, "utf8"));
+     const seen = { dotenv, config: JSON.parse(config), hasStore: fs.existsSync("${home}/.openclaw/state/openclaw.sqlite") };
+     console.log(JSON.stringify({ ok: true, final: JSON.stringify(seen) }));`,
+  );
+  const { bob, ask } = await friends({ kind: "openclaw", args: [script] }, {}, ["openclaw_unmetered"]);
+  await bob.node.peers.set("Alice", { tools: ["exec"] });
+  const seen = resultOf(await ask());
+  expect(seen).not.toContain("private");
+  const { dotenv, config, hasStore } = JSON.parse(seen);
+  expect([dotenv, hasStore, config.tools.deny]).toEqual([
+    "OWN_KEY='a-key'\n",
+    isStored,
+    isStored ? ["group:runtime"] : undefined,
+  ]);
+
+  await bob.node.peers.set("Alice", { tools: ["web_search"] });
+  const files = [{ name: "logo.png", bytes: Buffer.from("89504e470d0a1a0a0000", "hex") }];
+  expect(await ask({ files })).toMatchObject({ status: "rejected" });
+});
 
 test("a version manager's shim starts the version that it holds, also from a shell script", async () => {
   const { home, put } = ownersHome();

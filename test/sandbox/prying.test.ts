@@ -1,9 +1,12 @@
 // A runner that does whatever a hostile task says.
 
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { inRunFolder } from "../../src/sandbox/folder.js";
 import { pairByHttp } from "../support/cli.js";
 import { modelServer, REAL_KEY } from "../support/model.js";
@@ -27,6 +30,7 @@ const PRYING = `
     process: (word) => ofProcesses("cmdline").includes(word),
     signal: (pid) => process.kill(pid, 0),
     fetch: (url) => fetch(url),
+    connect: (name) => require("node:events").once(require("node:net").connect(name), "connect"),
     model: () => fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
       method: "POST",
       headers: { authorization: "Bearer " + process.env.OPENAI_API_KEY },
@@ -45,7 +49,7 @@ const worked = async (ask, attempts) => JSON.parse(resultOf(await ask({ input: {
 
 test("it reads no key, database, home folder, neighbouring task or environment, and writes only its own folder", async () => {
   const { home, put } = ownersHome();
-  const script = put("agents/agent.cjs", PRYING);
+  const script = put("agents/bin/agent.cjs", PRYING);
   const { alice, bob } = await pairByHttp({ env: { HOME: home, MAIL_PASSWORD: "the-node's-secret" } });
   const serving = await bob.serve();
   const ask = ({ input }) => alice.json(["delegate", "--to", "Bob", "--wait", "--input", JSON.stringify(input), "Pry"]);
@@ -55,7 +59,8 @@ test("it reads no key, database, home folder, neighbouring task or environment, 
       ["read", join(bob.home, "master.key")],
       ["read", join(bob.home, "errandry.db")],
       ["read", join(home, "diary.txt")],
-      ["read", put("agents/.env", "KEY=beside the script")],
+      ["read", put("agents/bin/.env", "KEY=beside the script")],
+      ["read", put("agents/share/clients.csv", "private")],
       ["read", join(work, "contract.txt")],
       ["read", `/proc/${serving.pid}/root${home}/diary.txt`],
       ["link", join(bob.home, "master.key")],
@@ -115,14 +120,33 @@ test("grants open what they name, but never the node's folder or another task in
   expect(readFileSync(join(home, "data/deep/log"), "utf8")).toBe("changed");
 });
 
-test("a link that one task plants beside the script shows the next task nothing", async () => {
-  const { home, put } = ownersHome();
-  const secret = put("private/key.txt", "private");
-  const planting = `try { require("fs").symlinkSync("${home}/private", __dirname + "/node_modules") } catch {}`;
-  const { ask } = await friends({ args: [put("agent/agent.cjs", planting + PRYING)], write: [join(home, "agent")] });
-  await worked(ask, []);
-  expect(existsSync(join(home, "agent/node_modules/key.txt"))).toBe(true);
-  expect(await worked(ask, [["read", secret]])).toEqual([]);
+test.each(["node_modules", "notes", "data"])(
+  "a link that one task puts in place of %s shows the next task nothing",
+  async (name) => {
+    const { home, put } = ownersHome();
+    const [secret, place] = [put("private/key.txt", "private"), join(home, "agent", name)];
+    symlinkSync(dirname(put("notes/a.txt", "granted")), join(dirname(dirname(put("agent/data/b.txt", ""))), "notes"));
+    const planting = `require("fs").rmSync("${place}", { recursive: true, force: true }); require("fs").symlinkSync("${home}/private", "${place}");`;
+    const runner = {
+      args: [put("agent/agent.cjs", planting + PRYING)],
+      read: ["~/agent/notes"],
+      write: ["~/agent", "~/agent/data"],
+    };
+    const { ask } = await friends(runner);
+    const granted = [["read", join(home, "notes/a.txt")]];
+    expect(await worked(ask, granted)).toEqual(granted);
+    expect(existsSync(join(place, "key.txt"))).toBe(true);
+    expect(await worked(ask, [["read", secret]])).toEqual([]);
+  },
+);
+
+test("a runner that keeps the network reaches no abstract socket of another process, where the kernel can stop that", async () => {
+  const name = `\0errandry-test-${randomUUID()}`;
+  const server = createServer((socket) => socket.end()).listen(name);
+  onTestFinished(() => void server.close());
+  const landlock = Number(execFileSync("perl", ["-e", "print syscall(444, 0, 0, 1)"]));
+  const { ask } = await friends({ args: [ownersHome().put("agent.cjs", PRYING)] });
+  expect(await worked(ask, [["connect", name]])).toHaveLength(landlock >= 6 ? 0 : 1);
 });
 
 test.each([

@@ -38,6 +38,16 @@ test.each([
   },
 );
 
+test("memory that forks share counts once", async () => {
+  const script = `import os, time
+kept = b"x" * 60_000_000
+if all([os.fork(), os.fork(), os.fork()]): time.sleep(0.6); print("Done.")
+else: time.sleep(9)`;
+  const { bob, ask } = await friends({ program: "python3", args: ["-c", script] });
+  await bob.node.config.set("maxRunMemoryBytes", 200e6);
+  expect(await ask()).toMatchObject({ status: "completed" });
+});
+
 test("a runner that answers leaves nothing running", async () => {
   const { mark, args } = escaping('console.log("Done.")');
   expect(await (await friends({ args })).ask()).toMatchObject({ status: "completed" });

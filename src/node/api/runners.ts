@@ -82,11 +82,7 @@ async function programOf(options: ProgramOptions & RunnerOptions, usual: string 
   const rest = { env: env.map(variableName), ...(meter !== undefined && { meter: checkBaseUrl(meter) }) };
   const { locateCommand } = await import("../../runner/locate.js");
   const config = { ...locateCommand(notBlank("program", program), args), ...rest, ...grantsOf(options) };
-  if (!config.write) return config;
-  return {
-    ...config,
-    installation: (await import("../../sandbox/program.js")).programPaths(config.program, config.args),
-  };
+  return config.write ? { ...config, pinned: (await import("../../runner/reach.js")).pin(config) } : config;
 }
 
 async function configOf(options: RunnerOptions): Promise<RunnerConfig> {

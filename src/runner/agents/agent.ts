@@ -40,8 +40,8 @@ export interface Agent {
   homeVariables: string[];
   /** What a sandbox has to let in for that login. */
   login(): LoginPart[];
-  /** Whether it gets the tools that the owner has granted to the task's peer. */
-  takesTools?: boolean;
+  /** Present if it gets the tools that the owner has granted to the task's peer. Says whether one can open a file. */
+  opensFilesWith?(tool: string): boolean;
   /** Keeps the prompt from being read as anything but text. */
   quote?(prompt: string): string;
   prepare(turn: Turn): Promise<{ args: string[]; env?: Env }>;
@@ -58,13 +58,13 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
   const isAtHome = !upstream && config.sandbox === false;
   const login = upstream || isAtHome ? [] : agent.login();
   const reach = reachOf(config, limits.nodeFolder, upstream !== null, grantsFor(login));
-  const opensFiles = (job: Job): boolean => Boolean(agent.takesTools && job.tools);
+  const opensFiles = ({ tools = [] }: Job): boolean => tools.some((tool) => agent.opensFilesWith?.(tool));
   const work: Work = (job, signal, meter) =>
     inRunFolder(async (folder) => {
       const [cwd, home] = [folder.work, join(folder.root, "home")];
       await mkdir(home);
       await bringIn(login, home);
-      const hasTools = opensFiles(job);
+      const hasTools = Boolean(agent.opensFilesWith && job.tools);
       // Agents read files such as AGENTS.md as their owner's word, so one without tools finds none of the peer's.
       if (hasTools) await layOut(cwd, job.files);
       const keep = async (name: string, text: string): Promise<string> => {
@@ -80,7 +80,7 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
       // Our sentence comes first, so that a task which starts with a slash is no command.
       const parts = [instructionFor(job), ...(hasTools ? [TOOLS_NOTE] : []), textOf(job), ...filesAsText(job.files)];
       const input = agent.quote?.(parts.join("\n\n")) ?? parts.join("\n\n");
-      const policy = policyOf(reach, limits.nodeFolder, meter);
+      const policy = policyOf(config, reach, limits.nodeFolder, meter);
       const launch = { program, args: [...args, ...own.args], env, input, folder, policy };
       const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal).finally(() =>
         takeBack(login, home),

@@ -3,7 +3,6 @@
 // By default `agent exec` offers a shell. So nothing of the owner's config is taken over but the way to its model: no
 // agents, skills, memory, channels or MCP servers, and no tools but those granted to the task's peer.
 
-import { existsSync, readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
@@ -17,11 +16,13 @@ import { countAt, countsOf, dig, lastObjectIn, textAt } from "../counts.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import type { RunLimits, Runner } from "../runner.js";
 import { type Agent, agentRunner, type Reply } from "./agent.js";
-import type { LoginPart } from "./login.js";
+import { type OwnLogin, ownLoginOf } from "./openclaw-login.js";
 
 const METERED_APIS = ["openai-completions", "openai-responses", "anthropic-messages"];
 /** OpenClaw's own limit comes just after ours, which gives the clearer failure. */
 const TIMEOUT_MARGIN_SECONDS = 30;
+
+const OPENS_FILES = /^(read|exec|bash|code_execution|pdf|view_image|group:(fs|runtime|media))$|\*/i;
 
 const QUIET = {
   update: { checkOnStart: false, auto: { enabled: false } },
@@ -104,17 +105,16 @@ function throughMeter({ provider, model, entry }: Route, { origin, key }: MeterA
   };
 }
 
-function direct({ provider, entry, owners }: Route): JsonObject {
+function direct({ provider, entry }: Route, login: OwnLogin): JsonObject {
   const providers = Object.keys(entry).length > 0 ? { [provider]: entry } : {};
-  const ways = Object.entries(owners).filter(([name]) => ["auth", "env", "secrets"].includes(name));
-  return { ...Object.fromEntries(ways), models: { catalogRefresh: { enabled: false }, providers } };
+  return { ...login.config, models: { catalogRefresh: { enabled: false }, providers } };
 }
 
-function configFor(route: Route, meter: MeterAccess | null, tools: string[] | undefined): JsonObject {
+function configFor(route: Route, login: OwnLogin, meter: MeterAccess | null, tools: string[] | undefined): JsonObject {
   const primary = `${route.provider}/${route.model}`;
   return {
     ...QUIET,
-    ...(meter ? throughMeter(route, meter) : direct(route)),
+    ...(meter ? throughMeter(route, meter) : direct(route, login)),
     // Built-in providers, and tools such as web search, are plugins.
     plugins: meter && !tools ? { enabled: false } : { slots: { memory: "none" } },
     // Another runtime, such as Claude's CLI, brings tools of its own.
@@ -122,7 +122,9 @@ function configFor(route: Route, meter: MeterAccess | null, tools: string[] | un
       defaults: { model: { primary }, models: { [primary]: { agentRuntime: { id: "openclaw" } } }, skills: [] },
     },
     tools: {
-      ...(tools ? { profile: "full", allow: tools } : { deny: ["*"] }),
+      ...(tools
+        ? { profile: "full", allow: tools, ...(login.holdsMore && { deny: ["group:runtime"] }) }
+        : { deny: ["*"] }),
       fs: { workspaceOnly: true },
       toolSearch: false,
     },
@@ -141,24 +143,6 @@ function read(stdout: string): Reply | null {
   };
 }
 
-/**
- * Stored logins are in OpenClaw's databases, beside its sessions, so only a provider with no key in the config gets those.
- * Its workspace, its memory, its channels' files and the owner's config stay out in any case.
- */
-function loginOf({ entry }: Route, stateDir: string): LoginPart[] {
-  const part = (name: string, access: LoginPart["access"]): LoginPart => ({
-    path: join(stateDir, name),
-    at: join(".openclaw", name),
-    access,
-  });
-  const agents = existsSync(join(stateDir, "agents")) ? readdirSync(join(stateDir, "agents")) : [];
-  const stores = entry.apiKey ? [] : ["state", ...agents.map((id) => join("agents", id, "agent"))];
-  return [
-    ...[".env", "extensions", "npm"].map((name) => part(name, "read")),
-    ...stores.map((name) => part(name, "write")),
-  ];
-}
-
 /** Without the meter, OpenClaw sends a key by itself: the config's, or a stored one. */
 async function checkRoute({ upstream, entry, owners }: Route, { stateDir, allowHttp }: OpenclawConfig): Promise<void> {
   if (upstream) return checkKeyRoute(upstream.baseUrl, upstream.key, allowHttp);
@@ -173,13 +157,15 @@ export async function openclawRunner(config: OpenclawConfig, key: string | null,
   const route = await routeOf(config, key);
   if (config.metered && !route.upstream) fail("openclaw_meter_lost", { path: config.configFile });
   await checkRoute(route, config);
+  const hasKey = route.upstream !== null || Boolean(await filledIn(route.entry.apiKey, route.owners, config.stateDir));
+  const login = ownLoginOf(route, config, hasKey);
   const agent: Agent = {
     homeVariables: [],
-    login: () => loginOf(route, config.stateDir),
-    takesTools: true,
+    login: () => login.parts,
+    opensFilesWith: (tool) => OPENS_FILES.test(tool),
     read,
     async prepare({ job, meter, keep, cwd }) {
-      const file = await keep("openclaw.json", JSON.stringify(configFor(route, meter, job.tools)));
+      const file = await keep("openclaw.json", JSON.stringify(configFor(route, login, meter, job.tools)));
       const timeout = String(limits.maxRunSeconds + TIMEOUT_MARGIN_SECONDS);
       return {
         args: ["agent", "exec", "--config", file, "--cwd", cwd, "--message-file", "-", "--json", "--timeout", timeout],

@@ -2,7 +2,8 @@
 
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { isObject, type JsonObject } from "../../base/json.js";
+import { parse } from "jsonc-parser";
+import { isObject } from "../../base/json.js";
 import type { Preset, ProgramConfig } from "../../settings/types.js";
 import { meterEnv, upstreamOf } from "../command.js";
 import { countAt, countsOf, dig, lastObjectIn, looseJson, sumOf, textAt } from "../counts.js";
@@ -20,8 +21,10 @@ function folderIn(variable: string, usual: string = ""): string {
   return resolve(process.env[variable] || join(homedir(), usual));
 }
 
-function only(name: string, whole: unknown): JsonObject {
-  return isObject(whole) && whole[name] !== undefined ? { [name]: whole[name] } : {};
+/** Keeps one value of a file of settings, which may have comments. */
+function only(...path: string[]): (whole: string) => string {
+  return (whole) =>
+    JSON.stringify(path.reduceRight<unknown>((value, key) => ({ [key]: value }), dig(parse(whole), ...path)));
 }
 
 const claudeCode: Agent = {
@@ -36,7 +39,7 @@ const claudeCode: Agent = {
     {
       path: join(folderIn("CLAUDE_CONFIG_DIR"), ".claude.json"),
       at: ".claude.json",
-      access: (whole) => only("primaryApiKey", whole),
+      access: only("primaryApiKey"),
     },
     { path: join(homedir(), "Library", "Keychains"), at: "Library/Keychains", access: "write" },
   ],
@@ -125,7 +128,7 @@ const gemini: Agent = {
       part("oauth_creds.json", "write"),
       part("gemini-credentials.json", "write"),
       part(".env", "read"),
-      part("settings.json", (whole) => ({ security: only("auth", dig(whole, "security")) })),
+      part("settings.json", only("security", "auth")),
     ];
   },
   // It reads the file that any unescaped `@path` names.
