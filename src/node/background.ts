@@ -9,7 +9,6 @@ import { readSettings } from "../settings/queries.js";
 import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
 import { refreshBills } from "./bill-news.js";
 import { fetchChats, watchChats } from "./chat/watch.js";
-import { collectorOf } from "./collector.js";
 import { type Context, report } from "./context.js";
 import {
   answersOnly,
@@ -148,7 +147,7 @@ export async function runUntil(
     return wasOver;
   };
   if (wasOver) {
-    await refreshBills(collectorOf(context), peerOf(scope), signal);
+    await refreshBills(context.collector, peerOf(scope), signal);
     await look();
   }
   if (!wasOver) {

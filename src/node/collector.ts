@@ -7,7 +7,6 @@ import { MINUTE_MS, SECOND_MS } from "../base/time.js";
 import type { Peer } from "../peer/types.js";
 import type { Found } from "./collect.js";
 import { type Context, report } from "./context.js";
-import type { Lifetime } from "./lifetime.js";
 
 /** Between the looks of waits. A look that brings something is two calls, and the usual limit is 600 a minute. */
 export const LEAST_GAP_MS = 250;
@@ -36,8 +35,8 @@ export class Collector {
   readonly context: Context;
   readonly #lines = new Map<string, Line>();
 
-  constructor(context: Context) {
-    this.context = context;
+  constructor(parts: Omit<Context, "collector">) {
+    this.context = { ...parts, collector: this };
   }
 
   latest(peerId: string): Look | undefined {
@@ -85,18 +84,6 @@ export class Collector {
     if (found === "unknown" && isForWait) await askAgain(this.context, peer, signal);
     return found;
   }
-}
-
-const collectors = new WeakMap<Lifetime, Collector>();
-
-/**
- * One for each open node, on the context that it was opened with, which is the first to ask. That of an admin call
- * would not do: its commits may be undone, and a message that we have confirmed must stay.
- */
-export function collectorOf(context: Context): Collector {
-  const collector = collectors.get(context.lifetime) ?? new Collector(context);
-  collectors.set(context.lifetime, collector);
-  return collector;
 }
 
 /** Returns when these looks have ended, after `limitMs`, or on abort. They go on by themselves. */

@@ -8,6 +8,7 @@ import type { Engine } from "../engine/engine.js";
 import type { Provider } from "../runner/runner.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
+import type { Collector } from "./collector.js";
 import type { Lifetime } from "./lifetime.js";
 
 export interface Owner {
@@ -26,6 +27,11 @@ export interface Context {
   world: World;
   engine: Engine;
   lifetime: Lifetime;
+  /**
+   * It keeps the store that the node was opened with. That of an admin call would not do: its commits may be undone,
+   * and a message that we have confirmed must stay.
+   */
+  collector: Collector;
   /** In the order in which they are tried. */
   channels: Channel[];
   resolver: Resolver;

@@ -18,6 +18,7 @@ import type { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
 import { parseSettings } from "./api/config.js";
 import { notBlank } from "./arguments.js";
+import { Collector } from "./collector.js";
 import type { Context } from "./context.js";
 import { Lifetime } from "./lifetime.js";
 import { Node } from "./node.js";
@@ -88,7 +89,7 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
   const owner = { ask: typeof passphrase === "function" ? passphrase : async () => passphrase, proven: null };
   const engine = new Engine({ store, vault, world, translator });
   const channels = options.channels ?? makeChannels({ store, vault, engine, world });
-  return {
+  const parts = {
     home,
     lang,
     store,
@@ -103,6 +104,7 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
     isRemote: false,
     lifetime: new Lifetime(),
   };
+  return { ...parts, collector: new Collector(parts) };
 }
 
 /** Opens the store, and closes it again if `prepare` fails. */

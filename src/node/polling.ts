@@ -9,7 +9,7 @@ import { readSettings } from "../settings/queries.js";
 import type { Job } from "../store/jobs.js";
 import type { Db } from "../store/schema.js";
 import { countTasks, getTask } from "../task/queries.js";
-import { awaitLooks, collectorOf, LEAST_GAP_MS, type Look } from "./collector.js";
+import { awaitLooks, LEAST_GAP_MS, type Look } from "./collector.js";
 import type { Context } from "./context.js";
 
 /** How long a timer or an owner's decision waits for a look. */
@@ -39,7 +39,7 @@ async function owingOutcomes(db: Db, peers: Peer[]): Promise<Peer[]> {
 
 /** One look at every peer. One that cannot be asked fails nothing: it will send what it has when it can. */
 export async function collectFromAll(context: Context, signal: AbortSignal): Promise<void> {
-  const [collector, peers] = [collectorOf(context), await context.store.read((db) => collectable(db))];
+  const [collector, peers] = [context.collector, await context.store.read((db) => collectable(db))];
   const takeTurns = async (): Promise<void> => {
     for (let peer = peers.pop(); peer && !signal.aborted; peer = peers.pop())
       await awaitLooks([collector.look(peer)], ROUND_LOOK_MS, signal);
@@ -49,7 +49,7 @@ export async function collectFromAll(context: Context, signal: AbortSignal): Pro
 
 /** For `serve`: every peer once, and from then on those that could not otherwise reach us soon. */
 export async function keepCollecting(context: Context, stop: AbortSignal): Promise<void> {
-  const collector = collectorOf(context);
+  const { collector } = context;
   const pollAll = async (db: Db): Promise<[Peer, number][]> => {
     const [peers, { url }] = [await collectable(db), await readSettings(db)];
     const owing = new Set(await owingOutcomes(db, peers));
@@ -76,7 +76,7 @@ export interface Waiting {
 
 /** Looks at once and then less and less often. Gives the last look at each peer, which may still be under way. */
 export async function collectWhile(context: Context, { peerId, isServed, stop }: Waiting): Promise<Look[]> {
-  const [{ store }, collector] = [context, collectorOf(context)];
+  const { store, collector } = context;
   const asked = new Set<string>();
   const pollAll = async (gapMs: number): Promise<void> => {
     const peers = await store.read(async (db) =>
@@ -110,7 +110,7 @@ export async function hasCollectedLast(context: Context, timer: Job, signal: Abo
   const task = await store.read((db) => getTask(db, timer.subject));
   const [peer] = await store.read((db) => collectable(db, task.peerId));
   if (!peer) return true;
-  const collector = collectorOf(context);
+  const { collector } = context;
   // Many timers may be due at once, and one look serves them all.
   const latest = collector.latest(peer.id);
   const isFresh = (latest?.startedAtMs ?? 0) >= Math.max(timer.dueAtMs, world.nowMs() - MINUTE_MS);

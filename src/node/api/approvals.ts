@@ -6,7 +6,6 @@ import { decideApproval } from "../../engine/approvals.js";
 import { seqOf } from "../../store/store.js";
 import { type Limited, only } from "../arguments.js";
 import { ABOUT_A_BILL, checkBillStands } from "../bill-news.js";
-import { collectorOf } from "../collector.js";
 import type { Context } from "../context.js";
 import { confirmOwner } from "../owner.js";
 import { type Page, type Paged, pageOf } from "../paging.js";
@@ -58,7 +57,7 @@ export class Approvals {
       const billed = found.status === "open" && ABOUT_A_BILL.includes(found.kind) ? found.taskKey : null;
       return { id: found.id, billed, matter: await matterOf(db, found, lang) };
     });
-    if (billed !== null) await checkBillStands(collectorOf(this.#context), billed);
+    if (billed !== null) await checkBillStands(this.#context.collector, billed);
     if (approved) await confirmOwner(this.#context, "approval approve");
     await engine.run(decideApproval, id, approved);
     const [decided] = await store.read((db) => listApprovals(db, { idPrefix: id }, 1));

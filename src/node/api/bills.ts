@@ -5,7 +5,6 @@ import type { Step } from "../../engine/engine.js";
 import { getTask } from "../../task/queries.js";
 import { oneOf, remarkOf, wholeNumber } from "../arguments.js";
 import { checkBillStands } from "../bill-news.js";
-import { type Collector, collectorOf } from "../collector.js";
 import type { Context } from "../context.js";
 import { confirmOwner } from "../owner.js";
 import { type TaskView, viewTask } from "../views/task.js";
@@ -31,12 +30,10 @@ export interface RevisionOptions extends Whose {
  */
 export class Bills {
   readonly #context: Context;
-  readonly #collector: Collector;
 
   /** @internal */
   constructor(context: Context) {
     this.#context = context;
-    this.#collector = collectorOf(context);
   }
 
   /** As requester: objects to a bill that waits to be paid. */
@@ -88,7 +85,7 @@ export class Bills {
 
   async #lookFirst(id: string, scope: TaskScope): Promise<void> {
     const { key } = await this.#context.store.read((db) => resolveTask(db, id, scope));
-    await checkBillStands(this.#collector, key);
+    await checkBillStands(this.#context.collector, key);
   }
 
   #change(id: string, scope: TaskScope, change: (step: Step, key: string) => Promise<void>): Promise<TaskView> {
