@@ -1,9 +1,13 @@
 // A URL that a peer has chosen never leads into this machine or its network, unless the owner says so.
 
 import dns from "node:dns";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { httpChannel } from "../src/channel/http/channel.js";
 import { createNode, serve } from "../src/index.js";
+import { cardOf } from "./support/guests.js";
+import { gateway } from "./support/host.js";
 import { newPlace } from "./support/place.js";
 import { ANSWER, carry, postOffice, settle } from "./support/post.js";
 import { eventually, freePort, httpServer } from "./support/scratch.js";
@@ -129,4 +133,44 @@ test("an A2A card that is read again cannot point from its own host to a private
     ["http_status", "url_not_public", "url_not_public"],
     [],
   ]);
+});
+
+test.each([
+  [
+    "approving its friend request",
+    async (alice, bob) => {
+      await bob.node.peers.add(alice.card);
+      await carry(bob, alice);
+      await alice.node.approvals.approve((await alice.approvals())[0].id);
+    },
+  ],
+  ["pasting its card", (alice, bob) => alice.know(bob)],
+  ["pasting its invite", async (alice, bob) => alice.node.peers.add((await bob.node.invite()).invite)],
+])("%s does not vet a friend's name, and its card does not undo the owner's word", async (_how, befriend) => {
+  const server = await httpServer((_request, response) => response.end());
+  resolveToLoopback();
+  const [office, url] = [postOffice(), server.url.replace("127.0.0.1", "bob.test")];
+  const [alice, bob] = [await office.agent("Alice", { topup: 10 }), await office.agent("Bob", { url })];
+  await befriend(alice, bob);
+  await alice.delegate(bob);
+  const node = await overHttp(alice);
+  await node.sync();
+  expect(server.requests).toHaveLength(0);
+  await alice.node.peers.set("Bob", { gatewayUrl: url + ROUTE });
+  await alice.know(bob);
+  await node.flush();
+  expect(server.requests).not.toHaveLength(0);
+});
+
+test("a guest that the operator registered is called at an inner name", async () => {
+  // A task's key goes to a name only by HTTPS, and to be connected to is proof enough.
+  const connected = vi.fn((socket) => socket.destroy());
+  const [server, port] = [createServer(connected), await freePort()];
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  resolveToLoopback();
+  const host = await gateway();
+  await host.node.peers.add(cardOf("guest", { type: "http", url: `https://guest.test:${port}` }));
+  await host.dispatch();
+  expect(connected).toHaveBeenCalled();
 });

@@ -58,10 +58,12 @@ export async function examineCard(step: Step, arrival: Arrival<CardInbound>, vou
   if (hasExpired(arrival)) return { refuse: problem("message_expired"), turnedAway: "misdirected" };
   const proposed = withCardOf(step, arrival, peer, proof);
   const url = proposed.url === peer?.url ? null : proposed.url;
-  const isVetted = vouched || (!peer && url !== null && fault === null && (await isNeighbour(step, parcel, url)));
-  const doubt = url && !isVetted && isPlainlyPrivate(url) ? problem("url_private", { url: new URL(url).href }) : null;
+  // Only a URL that shows itself to be private can be approved as such. Where a name leads is up to whoever owns it.
+  const isPrivate = url !== null && isPlainlyPrivate(url);
+  const isVetted = isPrivate && (vouched || (!peer && fault === null && (await isNeighbour(step, parcel, url))));
+  const doubt = isPrivate && !isVetted ? problem("url_private", { url: new URL(url).href }) : null;
   if ("hold" in verdict && !vouched)
-    return { hold: verdict.hold, proof, peerId: card.id, why: (invite && fault) || doubt };
+    return { hold: verdict.hold, proof, peerId: card.id, why: doubt ?? (invite ? fault : null) };
   if (doubt) return { hold: peer ? "card" : "friend", proof, peerId: card.id, why: doubt };
   const admit = withUrlChosenBy(isVetted ? "owner" : "peer", proposed, peer);
   return { admit, task: null, signer, proof: signer ? "signature" : proof };

@@ -1,5 +1,6 @@
 // The owner's changes to the list of peers.
 
+import { isPlainlyPrivate } from "../base/address.js";
 import { fail, problem } from "../base/error.js";
 import { iso } from "../base/time.js";
 import { isOpen } from "../billing/bill.js";
@@ -87,8 +88,10 @@ export async function addPeer(
     signingKey === known?.signingKey &&
     (updatedAtMs ?? Number.POSITIVE_INFINITY) < (known.updatedAtMs ?? 0);
   const taken = !known ? newPeer(registration, step.nowMs) : isOutdated ? known : withNewCard(known, registration);
-  // To give a card is to approve the URL on it, even one that the peer had sent before.
-  const isGiven = !registration.pointsElsewhere && taken.url === registration.card.url;
+  // To register an agent is to approve its URL. A friend writes its own card, and decides where a name on it leads.
+  const { url, traits } = registration.card;
+  const mayBeVetted = !traits.befriends || (url !== null && isPlainlyPrivate(url));
+  const isGiven = mayBeVetted && !registration.pointsElsewhere && taken.url === url;
   const peer = isGiven ? withUrlChosenBy("owner", taken, null) : withUrlChosenBy("peer", taken, known);
   const onCard = await keyFromCard(step, known, peer, registration.credential);
   const added = await finishAdding(step, peer, options.credential ?? onCard, options);
