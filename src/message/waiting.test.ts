@@ -33,3 +33,23 @@ test("a flood in someone's name does not shut that someone out", () => {
 test("a list with no places takes nobody", () => {
   expect(survivors([byMail("one", "carol@example.test")], 0)).toEqual([]);
 });
+
+const proven = (id, address) => ({ ...byMail(id, address), proof: "dkim" });
+
+test.each(["real@real.test", "real@evil.test"])(
+  "a signed flood and then a forged one do not keep out %s",
+  (address) => {
+    const signed = flood((id) => proven(id, "evil@evil.test")).slice(0, 10);
+    const forged = flood((id) => byMail(id, `${id}@forged.test`));
+    const others = flood((id) => proven(id, `${id}@${id}.test`)).slice(0, 6);
+    expect(survivors([...signed, ...forged.slice(0, 10), proven("real", address), ...forged], 20)).toContain("real");
+    expect(survivors([...signed, ...forged.slice(0, 4), ...others, proven("real", address)], 20)).toContain("real");
+  },
+);
+
+test("an unproven message gives up its bytes for a proven newcomer", () => {
+  const signed = flood((id) => ({ ...proven(id, "evil@evil.test"), sizeBytes: 80 })).slice(0, 10);
+  const forged = { ...byMail("forged", "a@forged.test"), sizeBytes: 150 };
+  const real = { ...proven("real", "real@real.test"), sizeBytes: 100 };
+  expect(survivors([...signed, forged, real], 20).slice(10)).toEqual(["real"]);
+});

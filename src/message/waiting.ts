@@ -66,25 +66,47 @@ function heaviest(waiters: Waiter[], weightsOf: (waiter: Waiter) => number[]): W
 
 /**
  * The older half keeps its places, so no flood displaces who came before it. In the newer half the group with the most
- * places gives way, so no flood keeps out who comes after it.
+ * places gives way, so no flood keeps out who comes after it. A standing is weighed by that half alone, or a flood that
+ * filled the older half would count against all who merely share its standing.
  */
-function leaverForPlace(waiters: Waiter[], newcomer: Waiter, places: number): Waiter {
-  const placesOf = weigh(waiters, () => 1);
-  const leaver = heaviest(waiters.slice(Math.floor(places / 2)), (waiter) => groupsOf(waiter).map(placesOf));
+function leaverForPlace(waiters: Waiter[], newer: Waiter[], newcomer: Waiter): Waiter {
+  const [placesOf, newerPlacesOf] = [weigh(waiters, () => 1), weigh(newer, () => 1)];
+  const weightsOf = (waiter: Waiter): number[] => {
+    const [standing, domain, sender] = groupsOf(waiter);
+    return [newerPlacesOf(standing), placesOf(domain), placesOf(sender)];
+  };
+  const leaver = heaviest(newer, weightsOf);
   const [standing, , sender] = groupsOf(newcomer);
   const mayBeForged = standing === "unproven" && placesOf(sender) > MAX_HONEST_PLACES;
-  return groupsOf(leaver)[2] === sender && !mayBeForged ? newcomer : leaver;
+  if (groupsOf(leaver)[2] !== sender || mayBeForged) return leaver;
+  return standInFor(newcomer, waiters, newer, weightsOf) ?? newcomer;
+}
+
+/** A proven sender that has no place yet is not turned away while an unproven message of the newer half could leave. */
+function standInFor(
+  newcomer: Waiter,
+  waiters: Waiter[],
+  newer: Waiter[],
+  weightsOf: (waiter: Waiter) => number[],
+): Waiter | null {
+  const [standing, , sender] = groupsOf(newcomer);
+  if (standing !== "proven" || weigh(waiters, () => 1)(sender) > 1) return null;
+  const unproven = newer.filter((waiter) => waiters.includes(waiter) && standingOf(waiter) !== "proven");
+  return unproven.length > 0 ? heaviest(unproven, weightsOf) : null;
 }
 
 /** Who must leave to let the newcomer in, or null if it must stay out itself. */
 export function leaversFor(waiting: Waiter[], newcomer: Waiter, room: Room): Waiter[] | null {
   const all = [...waiting, newcomer];
-  const leavers = all.length > room.places ? [leaverForPlace(all, newcomer, room.places)] : [];
+  const newer = all.slice(Math.floor(room.places / 2));
+  const leavers = all.length > room.places ? [leaverForPlace(all, newer, newcomer)] : [];
   while (!leavers.includes(newcomer)) {
     const rest = all.filter((waiter) => !leavers.includes(waiter));
     if (rest.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0) <= room.sizeBytes) return leavers;
     const bytesOf = weigh(rest, ({ sizeBytes }) => sizeBytes);
-    leavers.push(heaviest(rest.reverse(), (waiter) => [bytesOf(standingOf(waiter)), waiter.sizeBytes]));
+    const weightsOf = (waiter: Waiter): number[] => [bytesOf(standingOf(waiter)), waiter.sizeBytes];
+    const leaver = heaviest(rest.reverse(), weightsOf);
+    leavers.push(leaver === newcomer ? (standInFor(newcomer, rest, newer, weightsOf) ?? newcomer) : leaver);
   }
   return null;
 }
