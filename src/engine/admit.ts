@@ -19,12 +19,13 @@ import type { Refusal, Task, TaskDecision } from "../task/types.js";
 import { advance, applyAsRequester, catchUp, unchanged, withBill } from "./advance.js";
 import type { Arrival, Proven } from "./arrival.js";
 import { digestOf, envelopeOf } from "./arrival.js";
+import { contest, endContest, isConflict } from "./conflict.js";
 import { decline } from "./decline.js";
 import type { Step } from "./engine.js";
 import { putSend } from "./outbox.js";
 import { auditRationed } from "./ration.js";
 import { about, record } from "./record.js";
-import { isRepeatOf, takeEarlyCancel, takeRequest } from "./take.js";
+import { takeEarlyCancel, takeRequest } from "./take.js";
 
 interface Admission extends Arrival<TaskInbound>, Proven {
   peer: Peer;
@@ -52,10 +53,8 @@ export async function admit(step: Step, admission: Admission): Promise<Receipt> 
   }
   const seenId = seenIdOf(admission) || null;
   const seen = seenId === null ? null : await findMessage(step.db, { peerId: peer.id, seenId });
-  if (
-    message.type === "request" &&
-    (task ? !(await isRepeatOf(step, task, message)) : seen && seen.taskId !== taskId)
-  ) {
+  if (task ? await isConflict(step, task, inbound) : message.type === "request" && seen && seen.taskId !== taskId) {
+    if (task && message.type === "request") await contest(step, task);
     const id = task ? taskId : (inbound.messageId ?? taskId);
     await auditRationed(step, "message_refused", {
       agentId: peer.id,
@@ -64,6 +63,7 @@ export async function admit(step: Step, admission: Admission): Promise<Receipt> 
     });
     return turnDown(step, admission, problem("id_reused", { id }));
   }
+  if (task?.isContested) return admit(step, { ...admission, task: await endContest(step, task) });
   if (seen) await updateMessage(step.db, seen.id, { copies: seen.copies + 1 });
   const taskKey = task?.key ?? step.newTaskKey();
   const id = step.newId();
@@ -86,15 +86,16 @@ export async function admit(step: Step, admission: Admission): Promise<Receipt> 
   const why = problem(effect.refused);
   // A repeat that no id will ever match is not worth keeping.
   if (effect.refused === "repeat" && seenId === null) await deleteMessage(step.db, id);
-  else await updateMessage(step.db, id, { state: "ignored", problem: why });
+  else await updateMessage(step.db, id, { state: "ignored", problem: why, ...(!task && { taskKey: null }) });
   if (task?.bodiesDroppedAtMs !== undefined) await keepFrom(step.db, task.key, step.nowMs);
   return effect.refused === "repeat" ? answerRepeat(step, admission) : { outcome: "ignored", taskId, problem: why };
 }
 
-/** The message has no effect, and is not kept. If it is a request, its sender is told. */
+/** The message has no effect, and is not kept. If it is a request or a cancel, its sender is told. */
 async function turnDown(step: Step, admission: Admission, why: Problem): Promise<Receipt> {
   const { inbound, peer } = admission;
-  if (inbound.message.type === "request") await decline(step, admission, peer, why);
+  const { type } = inbound.message;
+  if (type === "request" || type === "cancel") await decline(step, admission, peer, why);
   return { outcome: "ignored", taskId: inbound.taskId, problem: why };
 }
 

@@ -35,8 +35,8 @@ async function answer(
   to: Pick<MessageRecord, "peerId"> | Whereabouts,
   reason: Problem,
 ): Promise<void> {
-  const { taskId } = arrival.inbound;
-  const digest = sha256(JSON.stringify(["answer", to, peer.id, taskId, reason.code]));
+  const { taskId, requestHash } = arrival.inbound;
+  const digest = sha256(JSON.stringify(["answer", to, peer.id, taskId, requestHash, reason.code]));
   const earlier = await findMessage(step.db, { digest });
   if (earlier) {
     if (earlier.state === "queued" || earlier.state === "sending" || earlier.copies + earlier.failures >= MAX_COPIES)

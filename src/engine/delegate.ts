@@ -145,6 +145,8 @@ export async function delegate(step: Step, order: Order): Promise<Task> {
       order.taskId ??
       (traits.numbersTasks ? await nextTaskId(step.db, context.customerId, step.nowMs, key) : step.newId()),
     digest,
+    // It covers only what the provider is sent, so it gives nothing else away.
+    requestHash: traits.deduplicates ? requestDigest([brief, order.budgetMicros]) : undefined,
     role: "requester",
     peerId: peer.id,
     peerName: peer.name,

@@ -31,6 +31,7 @@ async function load(step: Step, id: string): Promise<{ message: MessageRecord; t
 }
 
 async function isCurrent(step: Step, message: MessageRecord, task: Task | null, peer: Peer | null): Promise<boolean> {
+  if (task?.isContested) return false;
   if (task && message.type === "update") return peer !== null && (await pushOf(step, message, peer)) !== null;
   if (task) {
     const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });

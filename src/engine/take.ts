@@ -76,6 +76,7 @@ function termsOf(step: Step, { parcel, inbound, peer }: Sender, request: Request
   return {
     key,
     taskId: inbound.taskId,
+    requestHash: inbound.requestHash,
     role: "provider",
     peerId: peer.id,
     peerName: peer.name,

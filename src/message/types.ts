@@ -163,6 +163,8 @@ interface Envelope {
 export interface TaskInbound extends Envelope {
   taskId: string;
   message: Message;
+  /** Which request under that id it is about, where its sender says. */
+  requestHash?: string;
   /** The bytes of the files that the message lists. */
   blobs?: Blobs;
   callback?: Callback;
@@ -319,6 +321,8 @@ export interface Receipt {
   problem: Problem | null;
   /** The message as which an unreadable one is kept for the owner. */
   keptId?: string;
+  /** It took effect though nothing proves its sender, so anyone can send any number like it. */
+  isUnproven?: boolean;
   /** Set where the message was turned away without effect. `unfit` is a request that we could not do as it stands. */
   turnedAway?: "unreadable" | "unproven" | "misdirected" | "unfit";
 }

@@ -70,7 +70,7 @@ function owedMicros({ role, isDormant, bill }: Task): number {
 /** The rest of a task is its terms, which are written once. */
 const PROGRESS = [
   ...["attempt", "retries", "alarms", "startedAtMs", "error", "metadata", "bill", "updatedAtMs", "round", "redos"],
-  ...["exchanges", "quote", "isCancelling", "isDormant", "deadlineMs", "spent", "remoteId"],
+  ...["exchanges", "quote", "isCancelling", "isDormant", "deadlineMs", "spent", "remoteId", "isContested"],
 ] as const satisfies (keyof Task)[];
 
 const NO_TERMS: ReadonlySet<string> = new Set([...PLAIN, ...PROGRESS, "result"]);

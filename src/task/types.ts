@@ -104,6 +104,8 @@ export interface Terms {
   deadlineMs: number;
   /** Of the request, without its deadline. It outlasts the text, and tells a repeat from another use of the id. */
   digest?: string;
+  /** The requester's own hash of what it asked for. Both sides put it in every message, since an id can be used again. */
+  requestHash?: string;
   /** `context` as the provider is told it, where that differs. */
   toldContext?: TaskContext;
   /** For a step of a workflow. No redo takes it past `latestMs`, its run's deadline. */
@@ -136,6 +138,8 @@ export interface Task extends Terms {
   quote: Quote | null;
   /** We have cancelled it, and the provider has yet to show that it knows. */
   isCancelling: boolean;
+  /** Its requester has since used its id for another request, and would take our messages for answers to that one. */
+  isContested?: boolean;
   /** It stands as its record has it, with no timer and no work, until a message or the owner moves it. */
   isDormant: boolean;
   /** What the work that is under way may still take from the allowances. */

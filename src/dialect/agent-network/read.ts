@@ -83,5 +83,6 @@ export function read({ subject: subjectLine, text }: Wire, limits: JsonLimits): 
   const envelope = readEnvelope(document);
   const taskId = checkId(shaped(z.string(), document.taskId, "taskId"));
   if (subject && !namesTask(subject.taskId, taskId)) fail("subject_differs", { subject: subject.taskId, body: taskId });
-  return { ...envelope, taskId, ...content };
+  const requestHash = shaped(z.string().regex(ID).nullish(), document.requestHash, "requestHash") ?? undefined;
+  return { ...envelope, taskId, requestHash, ...content };
 }

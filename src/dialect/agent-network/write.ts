@@ -78,6 +78,7 @@ export function signedEnvelope(
   messageType: string,
   taskId: string | null,
   payload: JsonObject,
+  requestHash?: string,
 ): Promise<string> {
   const { messageId, sender, recipientId, createdAtMs, expiresAtMs } = head;
   const envelope: JsonObject = {
@@ -88,6 +89,7 @@ export function signedEnvelope(
     ...(sender.address && { fromEmail: sender.address }),
     toAgentId: recipientId,
     taskId,
+    ...(requestHash && { requestHash }),
     payload,
     timestamp: iso(createdAtMs),
     messageId,
@@ -101,19 +103,21 @@ async function enveloped(
   type: WireType,
   taskId: string | null,
   payload: JsonObject,
+  requestHash?: string,
 ): Promise<Written> {
-  const text = await signedEnvelope(head, WIRE_NAMES[type].messageType, taskId, payload);
+  const text = await signedEnvelope(head, WIRE_NAMES[type].messageType, taskId, payload, requestHash);
   return { subject: writeSubject(type, taskId ?? head.sender.id), text, isSigned: true };
 }
 
 export function write(outbound: Outbound): Promise<Written> {
   const { task, createdAtMs, message, files } = outbound;
   const attached = files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
-  return enveloped(outbound, message.type, task.taskId, {
+  const payload = {
     ...payloadOf(message, iso(createdAtMs)),
     ...(message.round && { round: message.round }),
     ...(attached.length > 0 && { files: attached }),
-  });
+  };
+  return enveloped(outbound, message.type, task.taskId, payload, task.requestHash);
 }
 
 export function introduce(head: Letterhead, introduction: Introduction<OwnCard>): Promise<Written> {
