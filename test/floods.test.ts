@@ -10,7 +10,7 @@ import { receiveProven, resolver } from "./support/dkim.js";
 import { cardOf, request } from "./support/guests.js";
 import { gateway } from "./support/host.js";
 import { GUEST, hostWithTask, mail, TASK_ID, TASK_SUBJECT } from "./support/letters.js";
-import { testClock } from "./support/place.js";
+import { tamper, testClock } from "./support/place.js";
 import { carry, DAY, plainPeer, postOffice, settle } from "./support/post.js";
 import { countRows } from "./support/rows.js";
 
@@ -51,6 +51,13 @@ test.each([
     (bob, count) => {
       const letter = knock(bob, `s${count}`);
       return [letter, { ...letter, body: { ...letter.body, messageType: "task_cancel" } }];
+    },
+  ],
+  [
+    "cancels of nothing",
+    (bob, count) => {
+      const letter = knock(bob, `s${count}`);
+      return [{ ...letter, body: { ...letter.body, messageType: "task_cancel" } }];
     },
   ],
   [
@@ -154,6 +161,22 @@ test("what strangers left behind is gone after some weeks, but for the owner's n
   expect(await bob.receive(knock(bob, "denied"))).toMatchObject({ outcome: "duplicate" });
 });
 
+test("a replay of a task that an imported workspace earned does not stop the pruning", async () => {
+  const { office, bob } = await bobWith(10);
+  const carol = plainPeer();
+  await bob.know(carol, { allowUnsigned: true });
+  tamper(bob, `insert into facts (name, value) values ('earned:${carol.id} t', 'true')`);
+  expect(await bob.receive(knock(bob, "Carol", carol.address))).toMatchObject({ reason: { code: "task_closed" } });
+  // As the last release stored it.
+  tamper(bob, `update messages set "taskKey" = 'never-made'`);
+  await bob.receive(knock(bob, "stranger"));
+  for (const days of [9, 30]) {
+    office.advance(days * DAY);
+    await bob.round();
+  }
+  expect(countRows(bob, "messages")).toBe(0);
+});
+
 test("seen ids and spent invites are pruned, and no replay gets in", async () => {
   const office = postOffice();
   const [alice, bob] = [await office.agent("Alice", { topup: 10 }), await office.agent("Bob")];
@@ -210,7 +233,10 @@ test("a stranger's mail leaves no hash, and a mail whose hash is gone is not rea
   await node.setMail(account);
   await node.peers.add(carol.card, { allowUnsigned: true, friendRequest: false });
   const bob = { id: (await node.card()).agentId };
-  for (const { from, subject, body } of [knock(bob, "Carol", carol.address), result(bob, plainPeer("Dave"), 1)]) {
+  const asked = knock(bob, "Erin");
+  const takenBack = [asked, { ...asked, body: { ...asked.body, messageType: "task_cancel" } }];
+  const letters = [knock(bob, "Carol", carol.address), result(bob, plainPeer("Dave"), 1), ...takenBack];
+  for (const { from, subject, body } of letters) {
     const { raw } = await compose(from, "bob@example.test", { subject, text: JSON.stringify(body) });
     imap.appendMessage("INBOX", [], new Date(), raw.toString("latin1"));
   }

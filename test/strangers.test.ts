@@ -48,6 +48,24 @@ test.each(["after", "before"])(
   },
 );
 
+test("a proven stranger's cancel that overtakes its task leaves nothing to approve, even after a flood", async () => {
+  const { alice, bob, id, letter } = await strangers();
+  await bob.node.config.set("maxWaitingStrangers", 2);
+  await alice.node.tasks.cancel(id);
+  await receiveProven(bob, (await alice.round())[0]);
+  for (const name of ["a", "b", "c"]) await bob.receive(cancelOf(plainPeer(name), bob, "t"));
+  expect(await receiveProven(bob, letter)).toMatchObject({ reason: { code: "cancelled_while_waiting" } });
+  expect(await bob.approvals()).toEqual([]);
+});
+
+test("an early cancel counts only from the task's own address, and with as much proof", async () => {
+  const [bob, carol] = [await postOffice().agent("Bob", { resolver }), plainPeer()];
+  await bob.receive(cancelOf(carol, bob, "t"));
+  await receiveProven(bob, { ...cancelOf(carol, bob, "t"), from: "mallory@example.test" });
+  await receiveProven(bob, carol.letter(bob, "task_request", "t", REQUEST));
+  expect(await bob.approvals()).toMatchObject([{ kind: "stranger" }]);
+});
+
 test("a waiting task is cancelled only from its own address, and with as much proof", async () => {
   const [bob, carol] = [await postOffice().agent("Bob", { resolver }), plainPeer()];
   await receiveProven(bob, carol.letter(bob, "task_request", "t", REQUEST));

@@ -14,7 +14,7 @@ import { hold } from "./hold.js";
 import { auditRationed, isWithinRation } from "./ration.js";
 import { registerPeer } from "./register.js";
 import { rememberUntilExpiry, startSweeping } from "./sweep-job.js";
-import { cancelWaiting, meetEarlyCancel } from "./take-back.js";
+import { cancelWaiting, keepEarlyCancel, meetEarlyCancel } from "./take-back.js";
 
 /** A refused message is audited and not kept, so it is never taken as seen: its sender may yet become a peer. */
 async function refuse(
@@ -79,7 +79,10 @@ export async function act(step: Step, arrival: Arrival, finding: Finding, vouche
   const { parcel, inbound } = arrival;
   if (inbound.taskId !== null && inbound.message.type === "cancel") {
     const isTakenBack = await cancelWaiting(step, { parcel, inbound }, finding);
-    if (isTakenBack && !("admit" in finding)) return { outcome: "applied", taskId: inbound.taskId, problem: null };
+    if (isTakenBack && !("admit" in finding))
+      return { outcome: "applied", taskId: inbound.taskId, problem: null, isUnproven: true };
+    if ("refuse" in finding && finding.refuse.code === "sender_unknown")
+      await keepEarlyCancel(step, { parcel, inbound });
   }
   if ("refuse" in finding) return refuse(step, arrival, finding);
   if ("hold" in finding) {

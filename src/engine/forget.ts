@@ -6,7 +6,7 @@ import { findMessage, listAfter, updateMessage } from "../message/queries.js";
 import { forgetReadMail } from "../message/read-mail.js";
 import type { MessageRecord } from "../message/types.js";
 import { fact } from "../store/facts.js";
-import { getTask } from "../task/queries.js";
+import { findTask } from "../task/queries.js";
 import { closesAtMs } from "../task/task.js";
 import { isDecline } from "./decline.js";
 import type { Step } from "./engine.js";
@@ -25,9 +25,11 @@ async function forget(step: Step, message: MessageRecord): Promise<void> {
   if (isDecline(message)) return step.cancelJob("send", id).then(() => erase(step, id));
   if (direction === "out" || state === "waiting" || state === "unreadable") return;
   if (state === "denied" && (await countApprovals(step.db, { about: id, status: "denied" })) > 0) return;
-  if (taskKey === null || (state === "ignored" && type === null)) return erase(step, id);
+  // A refused request may have been stored under the key of a task that was never made.
+  const task = taskKey === null ? null : await findTask(step.db, { key: taskKey });
+  if (!task || (state === "ignored" && type === null)) return erase(step, id);
   // Once its task has closed, no message about it counts.
-  const untilMs = closesAtMs(await getTask(step.db, taskKey));
+  const untilMs = closesAtMs(task);
   if (step.nowMs < untilMs) await step.putJob("expire", id, untilMs);
   else await updateMessage(step.db, id, { seenId: null });
 }

@@ -119,10 +119,10 @@ export async function listAfter(
   }));
 }
 
-/** Their ids, newest first. */
-export async function listWithProblem(db: Db, state: MessageRecord["state"], why: Problem): Promise<string[]> {
+/** Newest first. */
+export async function listWithProblem(db: Db, state: MessageRecord["state"], why: Problem): Promise<MessageRecord[]> {
   const query = matching(db, { states: [state] }).where("problem", "=", JSON.stringify(why));
-  return (await query.select("id").orderBy("seq", "desc").execute()).map(({ id }) => id);
+  return (await query.select(RECORD).orderBy("seq", "desc").execute()).map(recordOf);
 }
 
 /** The newest that matches. */

@@ -28,7 +28,7 @@ export function notYet(error: unknown): Problem {
   return problemOf(error);
 }
 
-/** Takes in one mail, unless it is the owner's own. Gives its hash if it took effect: any other is safe to read again. */
+/** Takes in one mail, unless it is the owner's own. Gives its hash if a peer's took effect: any other is safe to read again. */
 export async function takeMail(
   context: Context,
   inbox: Inbox,
@@ -61,8 +61,8 @@ export async function takeMail(
   const hash = sha256(raw);
   if (await store.read((db) => wasRead(db, hash, atMs))) return null;
   const { takeInMail } = await intake();
-  const { outcome } = await takeInMail(context, { raw, atMs, isFetched: true, waitsForDns }, unread);
-  return outcome === "applied" ? hash : null;
+  const { outcome, isUnproven } = await takeInMail(context, { raw, atMs, isFetched: true, waitsForDns }, unread);
+  return outcome === "applied" && !isUnproven ? hash : null;
 }
 
 /**
