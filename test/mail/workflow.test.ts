@@ -31,6 +31,8 @@ async function scenario() {
       "runner",
       "set",
       "command",
+      "--read",
+      host.folder,
       "--",
       "sh",
       "-c",

@@ -1,7 +1,7 @@
 // Programs as people have them installed, and the logins of the presets.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { user } from "../support/cli.js";
@@ -12,13 +12,13 @@ const SEES_DIARY = (home) => `require("fs").existsSync(${JSON.stringify(join(hom
 test("a script finds an interpreter of nvm's by its first line, and the node_modules above it", async () => {
   const { home, put } = ownersHome();
   const node = put(".nvm/versions/node/v20/bin/node", `#!/bin/sh\nexec "$(dirname "$0")/../lib/real" "$@"`);
-  mkdirSync(join(node, "../../lib"));
-  symlinkSync(process.execPath, join(node, "../../lib/real"));
+  put(".nvm/versions/node/v20/lib/real", '#!/bin/sh\nexec "$2" "$1"');
   vi.stubEnv("PATH", `${dirname(node)}:${process.env.PATH}`);
   put("work/node_modules/greeting/index.js", "module.exports = 'Hello'");
   put("work/agent/package.json", "{}");
   const program = put("work/agent/run", `#!/usr/bin/env node\nconsole.log(require("greeting"), ${SEES_DIARY(home)})`);
-  expect(resultOf(await (await friends({ program })).ask())).toBe("Hello false");
+  // The stand-in for nvm's node hands the script to the real one.
+  expect(resultOf(await (await friends({ program, args: [process.execPath] })).ask())).toBe("Hello false");
 });
 
 test("a package that npm installed under the home folder runs by its link, with its dependencies", async () => {
