@@ -154,8 +154,9 @@ test("a denied read of one customer's data under another's task is in both their
       .filter((line) => line.includes("DATA_ACCESS_DENIED"))
       .map((line) => JSON.parse(line));
   const details = { scope: "customers/acme", collection: "notes", allowed: false };
-  expect(denials(await exported("acme"))).toMatchObject([{ agent_id: "guest-0", task_id: null, details }]);
-  expect(denials(await byToken("acme"))).toMatchObject([{ agent_id: null, ip_address: null, details }]);
+  for (const log of [await exported("acme"), await byToken("acme")])
+    expect(denials(log)).toMatchObject([{ agent_id: null, ip_address: null, task_id: null, details }]);
+  expect(denials(await exported())[1]).toMatchObject({ agent_id: "guest-0", ip_address: "127.0.0.1", details });
   for (const log of [await exported("acme"), await byToken("acme")])
     expect([log.includes("华东厂"), log.includes(task.task_id)]).toEqual([false, false]);
   for (const log of [await exported("华东厂"), await byToken("华东厂")])

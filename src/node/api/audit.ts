@@ -85,7 +85,7 @@ function detailsOf({ details, customerId }: AuditEntry, filter: AuditFilter, isT
 
 function viewEntry(entry: AuditEntry, filter: AuditFilter, { customerId }: Context): AuditView {
   // The guest that was denied this customer's records was at work for another.
-  const isOthers = customerId !== null && entry.action === "data_access" && entry.taskId === null;
+  const isOthers = filter.customerId !== undefined && entry.action === "data_access" && entry.taskId === null;
   return {
     log_id: entry.logId,
     timestamp: iso(entry.atMs),
