@@ -15,9 +15,9 @@ export const SHELVES = "shelves ";
 
 export type Load = Place & Shelf;
 
-/** For a process that dies before it has cleared up after itself. */
-function bookClearing(step: Step, customerId: string | null): Promise<void> {
-  return step.putJob("prune", SHELVES + (customerId ?? ""), step.nowMs + IDLE_MS);
+/** The usual delay is for a process that dies before it has cleared up after itself. */
+function bookClearing(step: Step, customerId: string | null, delayMs: number = IDLE_MS): Promise<void> {
+  return step.putJob("prune", SHELVES + (customerId ?? ""), step.nowMs + delayMs);
 }
 
 export async function beginLoad(step: Step, place: Place): Promise<Load> {
@@ -50,7 +50,7 @@ export async function removeData(step: Step, { customerId, collection }: Place):
   const partition = await Partition.forOwner(step.db, customerId);
   const removed = (await partition.find(collection)) ?? fail("collection_unknown", { name: collection });
   await partition.remove(collection);
-  await bookClearing(step, customerId);
+  await bookClearing(step, customerId, 0);
   await step.audit("data_removed", { customerId, details: { collection } });
   return removed;
 }

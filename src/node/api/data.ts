@@ -97,7 +97,8 @@ export class Data {
   async remove(collection: string, whose: Whose): Promise<CollectionView> {
     const place = placeOf(collection, this.#own(whose));
     const removed = await this.#context.engine.run(removeData, place);
-    await clearData(this.#context, place.customerId);
+    // A request may be one commit, so `serve` leaves this to the job. Anywhere else no worker may be there to do it.
+    if (!this.#context.isRemote) await clearData(this.#context, place.customerId);
     return viewCollection(removed);
   }
 
