@@ -25,8 +25,8 @@ export interface Store {
   scan<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Calls `listener` after a commit by any process. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
-  /** Counts a call, among all the instances that serve the node. It may be called inside a transaction. */
-  countCall(key: string): Promise<Tally>;
+  /** Counts a call, among all the instances that serve the node. With 0 points it only looks. It may be called inside a transaction. */
+  countCall(key: string, points?: number): Promise<Tally>;
   /** Whether this process's latest attempt to commit failed for want of a working database. */
   isFailing(): boolean;
   /** Writes a consistent copy into an empty file, while others go on writing. */

@@ -5,6 +5,13 @@ export const inputProblems = {
     message: ["Wrong usage: {detail}", "用法错误：{detail}"],
     remedy: ['Run "{command} --help".', "请运行“{command} --help”查看用法。"],
   },
+  bytes_limited: {
+    message: [
+      "Too many large messages that prove no sender came from this address in one minute.",
+      "该地址一分钟内发来了过多无法证明发送方身份的大消息。",
+    ],
+    remedy: ["Try again in {seconds} s.", "请 {seconds} 秒后重试。"],
+  },
   value_missing: {
     message: ["{name} is missing or empty.", "缺少 {name}，或其内容为空。"],
     remedy: ["Give it a value. The command's --help shows how.", "请提供该值，写法见命令的 --help。"],

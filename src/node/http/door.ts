@@ -1,6 +1,7 @@
 // Who is calling, and whether they have called too often.
 
 import { fail } from "../../base/error.js";
+import { Queue } from "../../base/queue.js";
 import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { Route } from "../../dialect/dialect.js";
@@ -17,6 +18,15 @@ import type { Context } from "../context.js";
 import { callerAddress, networkOf, proxiesOf } from "./address.js";
 import type { Call } from "./call.js";
 
+/** A body up to this size is read for its proof whoever else has used its address, so that no friend is shut out. */
+export const SMALL_BODY_BYTES = 64_000;
+/** What one address may make us read in a minute, in larger bodies that prove nothing. The last may go past it. */
+const MAX_UNPROVEN_KB = 4000;
+
+const secondsOf = (ms: number): number => Math.max(Math.ceil(ms / SECOND_MS), 1);
+const requestsFrom = (ipAddress: string | null): string => `from ${networkOf(ipAddress)}`;
+const bytesFrom = (ipAddress: string | null): string => `kB from ${networkOf(ipAddress)}`;
+
 export function presentedKey({ keyHeader }: Pick<Route, "keyHeader">, call: Call): string | undefined {
   return keyHeader ? call.header(keyHeader) : /^Bearer +(\S+)$/i.exec(call.header("authorization") ?? "")?.[1];
 }
@@ -29,6 +39,7 @@ function reasonToRefuse(key: string | undefined, peer: Peer | null, task: Task |
 
 export class Door {
   readonly #context: Context;
+  readonly #largeBodies = new Queue();
 
   constructor(context: Context) {
     this.#context = context;
@@ -88,12 +99,39 @@ export class Door {
     peerId: string | null,
     limit: number,
   ): Promise<void> {
-    return this.limit(peerId ? `${path} ${peerId}` : `from ${networkOf(ipAddress)}`, limit);
+    return this.limit(peerId ? `${path} ${peerId}` : requestsFrom(ipAddress), limit);
   }
 
   async limit(key: string, limit: number): Promise<void> {
     const { consumedPoints, msBeforeNext } = await this.#context.store.countCall(key);
-    if (consumedPoints > limit)
-      fail("rate_limited", { limit, seconds: Math.max(Math.ceil(msBeforeNext / SECOND_MS), 1) });
+    if (consumedPoints > limit) fail("rate_limited", { limit, seconds: secondsOf(msBeforeNext) });
+  }
+
+  /** Fails if the address has no room left for a large body whose sender is yet to be proven. It counts nothing. */
+  async checkRoom({ ipAddress }: Call, limit: number): Promise<void> {
+    const { store } = this.#context;
+    const requests = await store.countCall(requestsFrom(ipAddress), 0);
+    if (requests.consumedPoints >= limit) fail("rate_limited", { limit, seconds: secondsOf(requests.msBeforeNext) });
+    const { consumedPoints, msBeforeNext } = await store.countCall(bytesFrom(ipAddress), 0);
+    if (consumedPoints >= MAX_UNPROVEN_KB) fail("bytes_limited", { seconds: secondsOf(msBeforeNext) });
+  }
+
+  /**
+   * Has `read` look for the proof in a large body, which counts against the address unless `isProven` afterwards. Such
+   * bodies take turns, or all that came together would find room.
+   */
+  readLarge<T>(
+    call: Call,
+    sizeBytes: number,
+    limit: number,
+    read: () => Promise<T>,
+    isProven: () => boolean,
+  ): Promise<T> {
+    return this.#largeBodies.run(async () => {
+      await this.checkRoom(call, limit);
+      return read().finally(
+        () => isProven() || this.#context.store.countCall(bytesFrom(call.ipAddress), Math.ceil(sizeBytes / 1000)),
+      );
+    });
   }
 }

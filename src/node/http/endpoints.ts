@@ -30,6 +30,7 @@ const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
   collection_changed: 409,
   too_large: 413,
   rate_limited: 429,
+  bytes_limited: 429,
 };
 
 type Voice = Pick<Dialect, "writeRefusal">;
@@ -44,7 +45,7 @@ function answerFailure(dialect: Voice, error: unknown): Answer {
     return { status: 503, body: dialect.writeRefusal(503, problem("unavailable"), null) };
   }
   const headers = {
-    ...(why.code === "rate_limited" && { "Retry-After": String(why.blanks.seconds) }),
+    ...(status === 429 && { "Retry-After": String(why.blanks.seconds) }),
     ...(status === 401 && why.code !== "key_refused" && { "WWW-Authenticate": "Bearer" }),
   };
   return { status, headers, body: dialect.writeRefusal(status, why, null) };

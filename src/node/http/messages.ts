@@ -1,19 +1,28 @@
 // A message that is posted to a dialect's route. It is acknowledged only after its outcome is committed.
 
 import { fail, NodeError, problemOf } from "../../base/error.js";
-import { checkSize } from "../../base/json.js";
+import { checkSize, type JsonLimits } from "../../base/json.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Dialect, MessageRoute } from "../../dialect/dialect.js";
+import type { Gate } from "../../engine/receive.js";
+import type { Parcel } from "../../message/types.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Context } from "../context.js";
 import { bareParcel, takeIn, unsealed } from "../intake.js";
 import { credentialFor } from "../wiring.js";
 import type { Answer, Call } from "./call.js";
 import { giveHeld } from "./collect.js";
-import { type Door, presentedKey } from "./door.js";
+import { type Door, presentedKey, SMALL_BODY_BYTES } from "./door.js";
 
 /** No longer text is looked at as a request to collect, sealed or not. */
 const MAX_COLLECT_LENGTH = 32_000;
+
+interface Posted {
+  bytes: Uint8Array;
+  caller: NonNullable<Parcel["caller"]>;
+  limits: JsonLimits;
+  gate?: Gate;
+}
 
 export async function takeMessage(
   context: Context,
@@ -22,18 +31,47 @@ export async function takeMessage(
   route: MessageRoute,
   call: Call,
 ): Promise<Answer> {
-  const { store, vault, world } = context;
-  const limits = await store.read(readSettings);
-  checkSize(Number(call.header("content-length") ?? 0), limits);
+  const limits = await context.store.read(readSettings);
+  const { maxMessageBytes, maxRequestsPerMinute: limit } = limits;
+  const declaredBytes = Number(call.header("content-length") ?? 0);
+  checkSize(declaredBytes, limits);
   const caller = await door.identify(route, call);
-  const body = decodeText(await call.readBody(limits.maxMessageBytes, route.withinMs));
+  const isSigned = route.credential === "signature";
+  if (isSigned && declaredBytes > SMALL_BODY_BYTES) await door.checkRoom(call, limit);
+  const bytes = await call.readBody(maxMessageBytes, route.withinMs);
+  const read = (gate?: Gate): Promise<Answer> =>
+    readMessage(context, door, dialect, route, call, { bytes, caller, limits, gate });
+  if (!isSigned) return read();
+
+  // Where the proof is in the message, nobody knows whose request to count until it has been read.
+  let isProven = false;
+  const gate: Gate = async (peerId) => {
+    await door.count(route, call, peerId, limit);
+    isProven = peerId !== null;
+  };
+  if (bytes.length <= SMALL_BODY_BYTES) return read(gate);
+  return door.readLarge(
+    call,
+    bytes.length,
+    limit,
+    () => read(gate),
+    () => isProven,
+  );
+}
+
+async function readMessage(
+  context: Context,
+  door: Door,
+  dialect: Dialect,
+  route: MessageRoute,
+  call: Call,
+  { bytes, caller, limits, gate }: Posted,
+): Promise<Answer> {
+  const { store, vault, world } = context;
+  const body = decodeText(bytes);
   // A provider may quote our request, with both its keys. One that this process cannot read, it has not sent.
   const ourKey = caller.taskKey && (await credentialFor(store, vault, caller.keyHolderId ?? "").catch(() => null));
   const text = caller.taskKey ? withoutSecrets(body, [presentedKey(route, call) ?? "", ourKey ?? ""]) : body;
-
-  // Where the proof is in the message, nobody knows whose request to count until it has been read.
-  const count = (peerId: string | null): Promise<void> => door.count(route, call, peerId, limits.maxRequestsPerMinute);
-  const gate = route.credential === "signature" ? count : undefined;
   const asCame = { ...bareParcel("http", text, world.nowMs()), caller };
   const opener = text.length <= MAX_COLLECT_LENGTH ? dialect.friendship : undefined;
   // What is wrong with a seal is for `takeIn` to say.

@@ -128,8 +128,8 @@ class PostgresStore implements Store, Host {
     return () => void this.#listeners.delete(listener);
   }
 
-  countCall(key: string): Promise<Tally> {
-    return this.#rates.penalty(key).catch(this.#server.translate);
+  countCall(key: string, points: number = 1): Promise<Tally> {
+    return this.#rates.penalty(key, points).catch(this.#server.translate);
   }
 
   isFailing(): boolean {

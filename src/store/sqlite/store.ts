@@ -116,9 +116,9 @@ class SqliteStore implements Store {
   }
 
   /** One process listens on a file's node, so its memory is enough. */
-  async countCall(key: string): Promise<Tally> {
+  async countCall(key: string, points: number = 1): Promise<Tally> {
     this.#rates ??= import("rate-limiter-flexible").then(({ RateLimiterMemory }) => new RateLimiterMemory(RATE_WINDOW));
-    return (await this.#rates).penalty(key);
+    return (await this.#rates).penalty(key, points);
   }
 
   isFailing(): boolean {
