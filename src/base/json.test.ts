@@ -27,6 +27,8 @@ test.each([
   ["9007199254740993.0", "json_unsafe_number"],
   ["-9.007199254740993e15", "json_unsafe_number"],
   ["1152921504606846976", "json_unsafe_number"],
+  ["123450000000000000000000", "json_unsafe_number"],
+  ["-1000000000000000000000", "json_unsafe_number"],
   ["1e999", "json_unsafe_number"],
   ["[6.02e23, 1e20, 100000000000000000000, 0.10000000000000000555]", undefined],
   ['{"a\\ud800": 1, "a\\ud801": 2}', "json_duplicate_key"],
@@ -44,12 +46,13 @@ test("a message has room for one value in 40 bytes", () => {
   expect(codeFor(zeros(500_000), { ...DEFAULT_JSON_LIMITS, maxMessageBytes: 21_000_000 })).toBeUndefined();
 });
 
-test("a number that is read is written back as the same number", () => {
+test("a number that is read is written back as the same number, and an integer digit for digit", () => {
   const digits = fc.bigInt(-(10n ** 24n), 10n ** 24n);
   const property = fc.property(digits, fc.nat(12), fc.constantFrom("", ".0", "e0"), (given, zeros, tail) => {
     const whole = given - (given % 10n ** BigInt(zeros));
     const value = tryParseJson(`${whole}${tail}`);
-    return value === undefined || Big(writeJson(value)).eq(String(whole));
+    if (value === undefined) return true;
+    return tail ? Big(writeJson(value)).eq(String(whole)) : writeJson(value) === String(whole);
   });
   fc.assert(property, { seed: 5, numRuns: 2000 });
 });

@@ -2,6 +2,7 @@
 
 import { createRequire } from "node:module";
 import { fail } from "./error.js";
+import { textBy } from "./texts.js";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
@@ -37,9 +38,13 @@ export function maxValuesOf({ maxMessageBytes }: Pick<JsonLimits, "maxMessageByt
   return Math.floor(Math.max(maxMessageBytes, DEFAULT_JSON_LIMITS.maxMessageBytes) / BYTES_FOR_A_VALUE);
 }
 
-/** Past 2^53 a double skips whole numbers. There it must be written back as the same number, as 6.02e23 is. */
+/**
+ * Past 2^53 a double skips whole numbers. There it must be written back as the same number, as 6.02e23 is. An integer
+ * must come back digit for digit, since most parsers read one with an exponent as the nearest double.
+ */
 export function isExact(value: number, written: string): boolean {
   if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return true;
+  if (/^[-+]?\d+$/.test(written)) return String(value) === written.replace(/^\+/, "");
   const Big = require("big.js") as typeof import("big.js");
   return (
     Number.isFinite(value) && /^[-+]?[\d.]+(e[-+]?\d+)?$/i.test(written) && Big(written.replace(/^\+/, "")).eq(value)
@@ -94,6 +99,11 @@ export function parseJson(text: string, limits: Reading): Json {
   return isWellFormed ? value : wellFormed(value);
 }
 
+/** The same value as text that JSON.parse alone may read. */
+export function checkedJson(text: string, limits: JsonLimits): string {
+  return JSON.stringify(parseJson(text, limits));
+}
+
 /** For a value that someone else's parser has read, which may have rounded any number past 2^53. */
 export function checkUnrounded(value: unknown): void {
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)
@@ -124,5 +134,5 @@ export function wellFormed<T extends Json>(value: T): T {
 
 /** A string as it is, and any other value as JSON text. */
 export function asText(value: Json): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return typeof value === "string" ? value : textBy(JSON.stringify, value);
 }
