@@ -5,6 +5,7 @@ import { asText, isObject, type Json, type JsonLimits } from "../base/json.js";
 import { parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Phrase } from "../catalogue/phrase.js";
 import { cycleIn, stepsBefore } from "./graph.js";
+import { type Lines, locator } from "./lines.js";
 import { bindParameters, patternOf } from "./parameters.js";
 import { mapTexts, nameOf, referencesIn, splitText, type Tally, tallyUpTo } from "./references.js";
 import { chainShape, type StepEntry, type Words, type WorkflowFile, workflowShape } from "./shape.js";
@@ -13,6 +14,15 @@ import type { Ask, Layout, Parameters, Path, Slot, StepSpec, Template, Workflow 
 
 export interface Limits extends JsonLimits {
   maxWorkflowSteps: number;
+}
+
+type Read = Omit<Workflow, "at">;
+
+/** A workflow as plain data, which can pass between threads. */
+export interface Detached {
+  workflow: Read;
+  lines: Lines;
+  isChain: boolean;
 }
 
 /** What a step's text comes to. */
@@ -139,15 +149,17 @@ function readLayout(
   };
 }
 
+/** Takes the paths of our own form to their places in a task chain. */
+function inChain(at: Workflow["at"]): Workflow["at"] {
+  return ([_steps, index = "", field = "", ...rest], what) =>
+    at(["task_chain", index, CHAIN_NAMES[field] ?? field, ...rest], what);
+}
+
 /** Its texts are plain, but for a value of an input that is the id of an earlier step. */
-function readChain(written: Source, limits: Limits): Workflow {
+function readChain(written: Source, limits: Limits): Read {
   const file = shapedAt(chainShape, written);
   const { original_request: request = null, task_chain: chain, budget = null, deadline = null, manual = false } = file;
-  const source: Source = {
-    value: written.value,
-    at: ([_steps, index = "", field = "", ...rest], what) =>
-      written.at(["task_chain", index, CHAIN_NAMES[field] ?? field, ...rest], what),
-  };
+  const source: Source = { ...written, at: inChain(written.at) };
   const entries = chain.map(({ step: _step, task_id, assigned_to, capability_id, depends_on, ...same }) => ({
     ...{ ...same, id: task_id, to: assigned_to ?? undefined, capability: capability_id, needs: listOf(depends_on) },
   }));
@@ -166,10 +178,10 @@ function readChain(written: Source, limits: Limits): Workflow {
   };
   const steps = readSteps(source, entries, split, limits);
   const layout = { title: null, sections: [], labels: [] };
-  return { name: null, request, steps, layout, budget, deadline, manual, warnings, at: source.at };
+  return { name: null, request, steps, layout, budget, deadline, manual, warnings };
 }
 
-function readOwn(source: Source, file: WorkflowFile, given: Parameters | null, limits: Limits): Workflow {
+function readOwn(source: Source, file: WorkflowFile, given: Parameters | null, limits: Limits): Read {
   const parameters = bindParameters(source, file.parameters ?? {}, given);
   const tally = tallyUpTo(MESSAGES_OF_A_WORKFLOW * limits.maxMessageBytes, "workflow_too_large");
   const steps = readSteps(source, file.steps, (text) => splitText(text, parameters, tally), limits);
@@ -183,17 +195,28 @@ function readOwn(source: Source, file: WorkflowFile, given: Parameters | null, l
     deadline,
     manual,
     warnings: [],
-    at: source.at,
   };
 }
 
 /** `file` is what errors call it. */
-export function readWorkflow(text: string, file: string, parameters: Parameters, limits: Limits): Workflow {
+export function readDetached(text: string, file: string, parameters: Parameters, limits: Limits): Detached {
   const source = readSource(text, file, limits);
   if (!isObject(source.value)) refuseAt(source, [], problem("workflow_empty"));
-  if (!("task_chain" in source.value)) return readOwn(source, shapedAt(workflowShape, source), parameters, limits);
-  bindParameters(source, {}, parameters);
-  return readChain(source, limits);
+  const isChain = "task_chain" in source.value;
+  if (isChain) bindParameters(source, {}, parameters);
+  const workflow = isChain
+    ? readChain(source, limits)
+    : readOwn(source, shapedAt(workflowShape, source), parameters, limits);
+  return { workflow, lines: source.lines, isChain };
+}
+
+export function withLocator({ workflow, lines, isChain }: Detached, file: string): Workflow {
+  const at = locator(file, lines);
+  return { ...workflow, at: isChain ? inChain(at) : at };
+}
+
+export function readWorkflow(text: string, file: string, parameters: Parameters, limits: Limits): Workflow {
+  return withLocator(readDetached(text, file, parameters, limits), file);
 }
 
 export function readTemplate(text: string, file: string, limits: Limits): Template {

@@ -106,6 +106,7 @@ export function fillReferences(
   wantsText: (path: Path) => boolean,
   { maxMessageBytes }: { maxMessageBytes: number },
 ): Ask {
+  if (slots.length === 0) return ask;
   const tally = tallyUpTo(maxMessageBytes, "too_large");
   const resolve = (reference: Reference): Json => {
     if (!outputs.has(reference.stepId)) fail("step_input_missing", { step: reference.stepId });

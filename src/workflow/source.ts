@@ -1,17 +1,19 @@
 // A YAML or JSON text as a value that remembers its lines.
 
-import { isMap, isNode, isScalar, isSeq, LineCounter, type Pair, type YAMLMap } from "yaml";
+import { LineCounter } from "yaml";
 import type { ZodType } from "zod";
 import { fail, messageOf, NodeError, type Problem, problem, problemOf } from "../base/error.js";
 import { asText, checkSize, type Json, type JsonLimits, parseJson } from "../base/json.js";
 import { withPlainIndents } from "../base/pasted.js";
 import { shaped } from "../base/shape.js";
+import { type Lines, linesOf, locator, onLine } from "./lines.js";
 import { valueAt } from "./references.js";
 import type { Path } from "./types.js";
 import { readYaml } from "./yaml.js";
 
 export interface Source {
   value: Json;
+  lines: Lines;
   /** The same problem, with the line of the path, or of as much of it as there is. */
   at(path: Path, what: Problem): Problem;
 }
@@ -29,20 +31,10 @@ export function readSource(given: string, file: string, limits: JsonLimits): Sou
   const isJson = /^\s*\{\s*"/.test(bare);
   const text = isJson ? withPlainIndents(bare) : bare;
   const lineCounter = new LineCounter();
-  const onLine = (offset: number, what: Problem): Problem => ({
-    ...what,
-    within: problem("in_workflow", { file, line: lineCounter.linePos(offset).line }),
-  });
   const refuse = (offset: number, what: Problem): never => {
-    throw new NodeError(onLine(offset, what));
+    throw new NodeError(onLine(file, lineCounter.linePos(offset).line, what));
   };
   const document = readYaml(text, lineCounter, limits, refuse);
-  const indexes = new Map<YAMLMap, Map<string, Pair>>();
-  const pairIn = (map: YAMLMap, key: string): Pair | undefined => {
-    if (!indexes.has(map))
-      indexes.set(map, new Map(map.items.map((pair) => [isScalar(pair.key) ? String(pair.key.value) : "", pair])));
-    return indexes.get(map)?.get(key);
-  };
   const asJson = (): string => {
     try {
       return JSON.stringify(document.toJS() ?? null);
@@ -50,19 +42,9 @@ export function readSource(given: string, file: string, limits: JsonLimits): Sou
       return fail("workflow_malformed", { detail: messageOf(error) });
     }
   };
-  return {
-    value: parseJson(asJson(), limits),
-    at(path, what) {
-      let [node, offset]: [unknown, number] = [document.contents, document.contents?.range[0] ?? 0];
-      for (const key of path) {
-        const pair = isMap(node) && pairIn(node, key);
-        node = pair ? pair.value : isSeq(node) ? node.items[Number(key)] : undefined;
-        const mark = pair ? pair.key : node;
-        if (isNode(mark) && mark.range) offset = mark.range[0];
-      }
-      return onLine(offset, what);
-    },
-  };
+  const value = parseJson(asJson(), limits);
+  const lines = linesOf(document.contents, lineCounter);
+  return { value, lines, at: locator(file, lines) };
 }
 
 export function refuseAt({ at }: Pick<Source, "at">, path: Path, what: Problem): never {

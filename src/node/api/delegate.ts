@@ -1,6 +1,7 @@
 import { codeOf, fail } from "../../base/error.js";
 import { type Json, parseJson } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
+import { withTexts } from "../../base/texts.js";
 import { DAY_MS, parseDurationMs, parseTime, SECOND_MS } from "../../base/time.js";
 import { parseAmount } from "../../billing/amount.js";
 import { delegate, type Order } from "../../engine/delegate.js";
@@ -8,8 +9,9 @@ import { packFiles } from "../../file/files.js";
 import { textsOf } from "../../file/text.js";
 import type { GivenFile } from "../../file/types.js";
 import { readRunners, readSettings } from "../../settings/queries.js";
+import { inOrder } from "../../task/repeat.js";
 import { FORMATS, PRIORITIES, titleOf } from "../../task/task.js";
-import type { Format, Priority } from "../../task/types.js";
+import type { Format, Priority, Task } from "../../task/types.js";
 import { notBlank, oneOf, seconds, wholeNumber } from "../arguments.js";
 import { type Context, confinedOrder } from "../context.js";
 import { type TaskView, viewTask } from "../views/task.js";
@@ -86,7 +88,9 @@ export async function delegateTask(context: Context, given: DelegateOptions): Pr
       description,
       requirements: requirements.map((line) => notBlank("requirement", line)),
       capability: capability === undefined ? null : notBlank("capability", capability),
-      input: input === null ? null : parseJson(JSON.stringify(input), await store.read(readSettings)),
+      // The admin API has read its own copy, by the same rules.
+      input:
+        input === null || context.isRemote ? input : parseJson(JSON.stringify(input), await store.read(readSettings)),
       files,
       outputFormat: oneOf("outputFormat", outputFormat, FORMATS),
     },
@@ -106,12 +110,14 @@ export async function delegateTask(context: Context, given: DelegateOptions): Pr
     budgetMicros: parseAmount(budget),
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
   };
-  const task = await engine.run(delegate, order).catch(async (error: unknown) => {
+  const place = (placed: Order): Promise<Task> =>
+    withTexts<Json, Task>(order.brief.input, [JSON.stringify, inOrder], () => engine.run(delegate, placed));
+  const task = await place(order).catch(async (error: unknown) => {
     if (codeOf(error) !== "file_text_needed") throw error;
     const named = (options.files ?? []).map(({ bytes }, index) => ({ name: files[index]?.name ?? "", bytes }));
     // What comes with a token may be anybody's. What the owner attaches is the owner's to open.
     const needsSandbox = context.isRemote && (await store.read(readRunners))[0].sandbox !== false;
-    return engine.run(delegate, {
+    return place({
       ...order,
       fileTexts: await textsOf(named, { hidden: [context.home], needsSandbox }),
     });

@@ -22,7 +22,8 @@ export class Templates {
   /** Keeps a workflow's text, in place of any with the same name. */
   async add(text: string, { file = "workflow" }: { file?: string } = {}): Promise<Template[]> {
     const { engine, store } = this.#context;
-    const template = (await import("../../workflow/read.js")).readTemplate(text, file, await store.read(readSettings));
+    const { loadTemplate } = await import("../planning/reading.js");
+    const template = await loadTemplate(text, file, await store.read(readSettings));
     await engine.run(setTemplate, template.name, template);
     return this.list();
   }

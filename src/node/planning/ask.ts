@@ -9,11 +9,12 @@ import { listPeers } from "../../peer/queries.js";
 import { readSettings } from "../../settings/queries.js";
 import { matchInstruction } from "../../workflow/parameters.js";
 import { planners, templates } from "../../workflow/queries.js";
-import { readTemplate, readWorkflow } from "../../workflow/read.js";
+import { readTemplate } from "../../workflow/read.js";
 import type { Template } from "../../workflow/types.js";
 import type { Context } from "../context.js";
 import { isCustomer, problemFor } from "../views/reader.js";
 import { type Draft, draft, type RunOptions } from "./launch.js";
+import { loadWorkflow } from "./reading.js";
 
 const EXAMPLE = inPackage("examples/intelligence/workflow.yaml");
 
@@ -35,7 +36,7 @@ async function byTemplate(
       .flatMap(({ capabilities }) => capabilities.map(({ id }) => id)),
     limits: await readSettings(db),
   }));
-  const wanted = readWorkflow(text, name, parameters, limits).steps.flatMap(
+  const wanted = (await loadWorkflow(text, name, parameters, limits)).steps.flatMap(
     ({ ways: [first] }) => first?.capability ?? [],
   );
   const missing = [...new Set(wanted)].filter((id) => !offered.includes(id));

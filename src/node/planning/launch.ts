@@ -2,16 +2,17 @@
 
 import type { JsonObject } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
+import { letOthersIn } from "../../base/queue.js";
 import { parseAmount } from "../../billing/amount.js";
 import { launchRun } from "../../engine/workflow/launch.js";
 import { type Plan, planRun } from "../../engine/workflow/plan.js";
 import { readSettings } from "../../settings/queries.js";
 import { requestDigest } from "../../task/repeat.js";
 import { DEFAULT_DURATION_MS } from "../../task/task.js";
-import { readWorkflow } from "../../workflow/read.js";
 import type { Workflow } from "../../workflow/types.js";
 import { deadlineOf } from "../api/delegate.js";
 import type { Context } from "../context.js";
+import { loadWorkflow } from "./reading.js";
 
 export interface RunOptions {
   /** What errors call the text. */
@@ -42,12 +43,12 @@ function planOf({ engine }: Context, workflow: Workflow, { customer, budget }: R
 
 export async function draft(context: Context, text: string, plannedBy: string, options: RunOptions): Promise<Draft> {
   const { file = "workflow", parameters = {} } = options;
-  const workflow = readWorkflow(text, file, parameters, await context.store.read(readSettings));
+  const workflow = await loadWorkflow(text, file, parameters, await context.store.read(readSettings));
   return { plan: await planOf(context, workflow, options), plannedBy, text, parameters };
 }
 
 /** Gives the run's id. */
-export function launch(
+export async function launch(
   { engine, world }: Context,
   { plan, plannedBy }: Draft,
   request: string | null,
@@ -59,9 +60,11 @@ export function launch(
   // An instruction is the same request whatever a model makes of it this time.
   const asked = plannedBy === "file" ? [name, steps, layout, budget, manual] : (options.parameters ?? {});
   const budgetMicros = options.budget === undefined ? null : parseAmount(options.budget);
+  const digest = requestDigest([request, asked, budgetMicros, options.manual ?? false]);
+  await letOthersIn();
   return engine.run(launchRun, plan, {
     runId: options.id === undefined ? null : checkId(options.id),
-    digest: requestDigest([request, asked, budgetMicros, options.manual ?? false]),
+    digest,
     request: request ?? workflow.request,
     plannedBy,
     manual: options.manual ?? workflow.manual,

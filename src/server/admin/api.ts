@@ -5,6 +5,7 @@ import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { fail } from "../../base/error.js";
 import { isObject, writeJson } from "../../base/json.js";
+import { letOthersIn } from "../../base/queue.js";
 import { sha256 } from "../../base/text.js";
 import type { ConfigView } from "../../node/api/config.js";
 import { viewToken } from "../../node/api/tokens.js";
@@ -134,7 +135,7 @@ class AdminApi {
       route.method === "GET"
         ? new Uint8Array()
         : await readBody(call.env.incoming, settings[route.file ?? "maxMessageBytes"]);
-    const body = route.file ? null : bodyOf(route.body ?? z.strictObject({}), bytes, settings);
+    const body = route.file ? null : await bodyOf(route.body ?? z.strictObject({}), bytes, settings);
     const input: Input = {
       params: call.req.param(),
       query,
@@ -150,6 +151,8 @@ class AdminApi {
       if ("timeout" in query) await this.#admit(call, route);
       if ("cursor" in route.query.shape && isObject(answer) && typeof answer.next === "string")
         answer.next = this.#admission.sealCursor(caller.token, answer.next);
+      // A large answer takes about as long to write as it took to make.
+      await letOthersIn();
       return answer instanceof Download ? answerDownload(answer) : answerJson(writeJson(answer), route.status);
     }
     const request = JSON.stringify([route.id, input.params, query, sha256(bytes), caller.passphrase]);

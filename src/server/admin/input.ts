@@ -2,13 +2,17 @@
 
 import type { z } from "zod";
 import { fail, NodeError, problem, problemOf } from "../../base/error.js";
-import { type JsonLimits, parseJson } from "../../base/json.js";
+import { type checkedJson, type Json, type JsonLimits, parseJson } from "../../base/json.js";
+import { letOthersIn } from "../../base/queue.js";
 import { shaped } from "../../base/shape.js";
 import { decodeText } from "../../base/text.js";
+import { callOnThread } from "../../base/thread.js";
 import { type Lang, langOf } from "../../catalogue/phrase.js";
 
 /** Fields whose values no error may repeat. */
 const SECRETS = ["password", "apiKey", "credential", "secret"];
+/** A text of this length is checked in about the time that a thread takes to start. */
+const MAX_LIGHT_LENGTH = 500_000;
 
 export function langOfRequest(request: Request): Lang {
   return langOf(new URL(request.url).searchParams.get("lang") ?? request.headers.get("accept-language") ?? "en");
@@ -29,8 +33,16 @@ export function checked<T>(shape: z.ZodType<T>, value: unknown): T {
   }
 }
 
-export function bodyOf<T>(shape: z.ZodType<T>, bytes: Uint8Array, limits: JsonLimits): T {
-  return checked(shape, bytes.length === 0 ? {} : parseJson(decodeText(bytes), limits));
+async function parseBody(text: string, { maxMessageBytes, maxJsonDepth }: JsonLimits): Promise<Json> {
+  const limits = { maxMessageBytes, maxJsonDepth };
+  if (text.length <= MAX_LIGHT_LENGTH) return parseJson(text, limits);
+  const value: Json = JSON.parse(await callOnThread<typeof checkedJson>("base/json.js", "checkedJson", text, limits));
+  await letOthersIn();
+  return value;
+}
+
+export async function bodyOf<T>(shape: z.ZodType<T>, bytes: Uint8Array, limits: JsonLimits): Promise<T> {
+  return checked(shape, bytes.length === 0 ? {} : await parseBody(decodeText(bytes), limits));
 }
 
 /** A header holds only ASCII. */
