@@ -4,7 +4,8 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { onTestFinished, vi } from "vitest";
+import { setTimeout } from "node:timers/promises";
+import { onTestFinished } from "vitest";
 
 /** A folder that goes when the test ends. */
 export function scratch() {
@@ -13,9 +14,20 @@ export function scratch() {
   return folder;
 }
 
-/** Retries `check` until it stops throwing. The limit only bounds a failing test. */
-export function eventually(check) {
-  return vi.waitFor(check, { timeout: 40_000, interval: 25 });
+/**
+ * Retries `check` until it stops throwing. The limit only bounds a failing test. A check that runs a command rests for
+ * as long as it took, or it would take the processor from what it waits for.
+ */
+export async function eventually(check) {
+  for (const endAt = performance.now() + 40_000; ; ) {
+    const startAt = performance.now();
+    try {
+      return await check();
+    } catch (error) {
+      if (performance.now() > endAt) throw error;
+    }
+    await setTimeout(Math.min(Math.max(performance.now() - startAt, 25), 1000));
+  }
 }
 
 /** A zombie has ended, though nobody may be there to collect it. */
