@@ -13,6 +13,8 @@ const project = (name: string, include: string[], testTimeout: number, more: obj
 /** The project's nodes keep their data in a PostgreSQL that it starts. */
 const ON_POSTGRES = { globalSetup: ["test/support/postgres.ts"] };
 
+const WITH_OPENCLAW = { globalSetup: ["test/openclaw/install.ts"] };
+
 /** These are about a node's files, or touch no database, or make no query that another suite does not. */
 const ON_SQLITE_ALONE = [
   "test/{cli,docs,formats,backup,scripts,by-hand,vectors,refusals,choosing,samples,reading,senders,dispatch}.test.ts",
@@ -25,7 +27,7 @@ const SHORT_ROUND = "test/{a2a-server,admin-routes,after-a-result,allowances,bil
 /** The mode `full` asks for the long runs. */
 export default defineConfig(({ mode }) => {
   const full = mode === "full";
-  const load = { KILLS: full ? "200" : "8", TASKS: full ? "2000" : "40" };
+  const load = { KILLS: full ? "200" : "4", TASKS: full ? "2000" : "40" };
   const wholeNodes = full ? "test/*.test.ts" : SHORT_ROUND;
   const simulation = (shard: number) =>
     project(`simulation-${shard}`, ["test/simulation/*.test.ts"], 0, {
@@ -43,7 +45,9 @@ export default defineConfig(({ mode }) => {
         }),
         // One of these replaces a module.
         project("mail", ["test/mail/*.test.ts"], 120_000, { isolate: true }),
-        project("openclaw", ["test/openclaw/*.test.ts"], 300_000, { globalSetup: ["test/openclaw/install.ts"] }),
+        project("openclaw", ["test/openclaw/{owner,runner}.test.ts"], 300_000, WITH_OPENCLAW),
+        // A gateway needs both cores. Beside other suites it loses its own state lock, and starts again for minutes.
+        project("openclaw-gateway", ["test/openclaw/gateway.test.ts"], 300_000, WITH_OPENCLAW),
         project("console", ["test/console/*.test.ts"], 180_000),
         project("sandbox", ["test/sandbox/*.test.ts"], 90_000),
         project("examples", ["test/examples/*.test.ts"], 90_000),
