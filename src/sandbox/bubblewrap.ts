@@ -7,10 +7,9 @@ import { text } from "node:stream/consumers";
 import which from "which";
 import { fail } from "../base/error.js";
 import { startBare } from "./bare.js";
-import { forwarding, servePort } from "./forward.js";
+import { servePort } from "./forward.js";
 import { ancestorsOf, isWithin, type Rule, ruleFor, rulesOf, systemWith } from "./paths.js";
 import { loadOf, untilGone } from "./proc.js";
-import { programPaths } from "./program.js";
 import { restraints } from "./restraints.js";
 import type { Policy, RunFolder, Sandbox, System } from "./types.js";
 
@@ -73,12 +72,8 @@ export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses, m
   const bwrap = which.sync("bwrap", { nothrow: true }) ?? fail("sandbox_missing");
   const { network } = policy;
   const port = typeof network === "object" ? network.port : null;
-  const wrappers = restraints(maxRunProcesses, network === true);
-  const read = [
-    ...policy.read,
-    ...wrappers.map(([program]) => program),
-    ...(port === null ? [] : programPaths(process.execPath, [])),
-  ];
+  const wrappers = restraints(maxRunProcesses, network, CHANNEL_FD);
+  const read = [...policy.read, ...wrappers.map(([program]) => program)];
   const args = [
     ["--unshare-all", "--die-with-parent", "--info-fd", String(INFO_FD), "--chdir", command.folder.work],
     network === true ? ["--share-net"] : [],
@@ -86,7 +81,6 @@ export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses, m
     process.getuid?.() === 0 ? ["--cap-drop", "ALL", "--cap-add", "CAP_SETFCAP"] : [],
     mountsFor({ ...policy, read }, command.folder),
     ["--"],
-    port === null ? [] : forwarding(port, CHANNEL_FD),
     wrappers.flat(),
     [command.program, ...command.args],
   ].flat();

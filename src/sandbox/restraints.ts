@@ -1,21 +1,25 @@
-// What bubblewrap has no option for. Each is a small program that restricts itself, and then becomes the next.
+// What bubblewrap has no option for. Two small programs see to it inside the sandbox, and the last becomes the real one.
+// One is Perl, which can make any system call, and starts in a few milliseconds.
 
-import { existsSync, readFileSync } from "node:fs";
-import { release } from "node:os";
+import { readFileSync } from "node:fs";
+import { endianness, release } from "node:os";
 import which from "which";
 import { fail } from "../base/error.js";
+import { handingOver } from "./forward.js";
+import type { Policy } from "./types.js";
 
 /** The kernel's limit counts threads, so it is only a backstop for a fork bomb, between two of our own counts. */
 const THREADS_OF_A_PROCESS = 16;
-const PERL = "/usr/bin/perl";
+
+/** If the machine does run out of memory, the kernel takes the run first, and not the node. */
+const KILLED_FIRST = 'open(my $score, ">", "/proc/self/oom_score_adj"); print $score 1000; close $score;';
 
 /**
  * Abstract Unix sockets belong to the network, and an X server's would give away the screen and the keyboard. Landlock
- * shuts out those of other processes, from Linux 6.12 on. Node cannot make the two system calls, landlock_create_ruleset
- * and landlock_restrict_self, and Perl is on every desktop.
+ * shuts out those of other processes, from Linux 6.12 on, by landlock_create_ruleset and landlock_restrict_self.
  */
-const SCOPE_SOCKETS = `my $rules = pack("QQQ", 0, 0, 1); my $fd = syscall(444, $rules, length $rules, 0);
-  $fd < 0 or syscall(446, $fd, 0) == 0 or die "landlock: $!\\n"; exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\\n"`;
+const SCOPE_SOCKETS = `my $rules = pack("L6", 0, 0, 0, 0, ${endianness() === "LE" ? "1, 0" : "0, 1"});
+  my $fd = syscall(444, $rules, length $rules, 0); $fd < 0 or syscall(446, $fd, 0) == 0 or die "landlock: $!";`;
 
 type Wrapper = [program: string, ...args: string[]];
 
@@ -31,12 +35,11 @@ function threadLimit(maxProcesses: number): string[] {
   return [`--nproc=${Math.min(maxProcesses * THREADS_OF_A_PROCESS, Number(own ?? Number.POSITIVE_INFINITY))}`];
 }
 
-export function restraints(maxProcesses: number, sharesNetwork: boolean): Wrapper[] {
-  const scope: Wrapper[] = sharesNetwork && existsSync(PERL) ? [[PERL, "-e", SCOPE_SOCKETS, "--"]] : [];
+export function restraints(maxProcesses: number, network: Policy["network"], channelFd: number): Wrapper[] {
+  const ofNetwork = network === true ? SCOPE_SOCKETS : network ? handingOver(network.port, channelFd) : "";
+  const prelude = `${KILLED_FIRST} ${ofNetwork} exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\\n"`;
   return [
-    // If the machine does run out of memory, the kernel takes the run first, and not the node.
-    [tool("choom"), "-n", "1000", "--"],
     [tool("prlimit"), "--core=0", ...threadLimit(maxProcesses), "--"],
-    ...scope,
+    [tool("perl"), "-e", prelude, "--"],
   ];
 }

@@ -28,6 +28,7 @@ const PRYING = `
     link: (path) => fs.symlinkSync(path, "link") ?? fs.readFileSync("link"),
     variable: (value) => (JSON.stringify(process.env) + ofProcesses("environ")).includes(value),
     process: (word) => ofProcesses("cmdline").includes(word),
+    channel: () => process.send || process.env.NODE_CHANNEL_FD,
     signal: (pid) => process.kill(pid, 0),
     fetch: (url) => fetch(url),
     connect: (name) => require("node:events").once(require("node:net").connect(name), "connect"),
@@ -158,7 +159,7 @@ test.each([
   const meter = isMetered && { meter: model.url, apiKey: REAL_KEY };
   const { ask } = await friends({ args: [ownersHome().put("agent.cjs", PRYING)], network, ...meter });
   const attempts = [["model"], ["fetch", other.url]];
-  expect((await worked(ask, attempts)).map(([verb]) => verb)).toEqual(expected);
+  expect((await worked(ask, [...attempts, ["channel"]])).map(([verb]) => verb)).toEqual(expected);
   expect([model.spent.calls, other.requests.length]).toEqual(attempts.map(([verb]) => Number(expected.includes(verb))));
 });
 

@@ -25,7 +25,7 @@ export const sandboxProblems = {
   },
   sandbox_tool_missing: {
     message: ["No sandbox can be made here, since {program} is missing.", "缺少 {program}，无法创建沙箱。"],
-    remedy: orWithout("Install the package util-linux.", "请安装 util-linux 软件包。"),
+    remedy: orWithout("Install the packages util-linux and perl.", "请安装 util-linux 和 perl 软件包。"),
   },
   sandbox_unsupported: {
     message: ["Errandry has no sandbox for {platform}.", "Errandry 在 {platform} 上没有沙箱。"],
