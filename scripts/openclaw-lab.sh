@@ -9,4 +9,6 @@ dir=${1:?usage: openclaw-lab.sh DIR}
 mkdir -p "$dir"
 echo '{"private": true}' >"$dir/package.json"
 npm install --prefix "$dir" --ignore-scripts --no-audit --no-fund --loglevel error "openclaw@$version" >&2
+# Its first start finishes the install, which it cannot do from a sandbox.
+HOME=$dir OPENCLAW_OFFLINE=1 "$dir/node_modules/.bin/openclaw" --version >&2
 touch "$dir/installed-$version"
