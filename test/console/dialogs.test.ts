@@ -22,12 +22,14 @@ test("a result is pasted for the step that failed, and never over a task that be
   const steps = ["healthy", "broken"].map((id) => ({ id, capability: "work", input: { id } }));
   const { runId } = await host.node.workflows.run({ steps });
   const statuses = async () => (await host.node.workflows.show(runId)).steps.map(({ status }) => status);
+  const { page, open, press, fill, sees, flaws } = await visit(host);
   const breakIt = async (count) => {
     await eventually(() => expect(guest.tasks).toHaveLength(count));
     const task = guest.tasks.findLast(({ input }) => input.id === "broken");
-    await callBack(task, failed(task, "INVALID_INPUT", { message: "No source", retryable: false }));
+    // Each failure has its own words, or a page that still shows the one before would pass for current.
+    await callBack(task, failed(task, "INVALID_INPUT", { message: `No source ${count}`, retryable: false }));
+    await sees(`No source ${count}`);
   };
-  const { page, open, press, fill, sees, flaws } = await visit(host);
   const [dialog, step] = [page.getByRole("dialog"), page.getByLabel("Step", { exact: true })];
   await open(`workflows/${runId}`);
   await press("Paste a result");
@@ -39,7 +41,6 @@ test("a result is pasted for the step that failed, and never over a task that be
   await press("Close");
 
   await breakIt(2);
-  await sees("No source");
   await press("Paste a result");
   expect([await step.inputValue(), await dialog.getByRole("textbox").inputValue()]).toEqual(["broken", ""]);
   await fill("Result", '{"summary": "by hand"}');
@@ -50,7 +51,6 @@ test("a result is pasted for the step that failed, and never over a task that be
   await press("Close");
 
   await breakIt(3);
-  await sees("No source");
   await press("Paste a result");
   await press("Paste a result");
   await eventually(async () => expect(await statuses()).toEqual(["running", "completed"]));
