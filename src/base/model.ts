@@ -2,12 +2,9 @@
 
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, type FinishReason, generateText, type LanguageModelUsage, RetryError } from "ai";
-import { Agent, fetch as patientFetch } from "undici";
 import { fail, messageOf } from "./error.js";
 import { checkKeyRoute } from "./model-key.js";
-
-/** Node's own fetch gives up after five minutes of silence, and the turn would be paid for again. The caller's signal ends it. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+import { outboundFetch } from "./outbound.js";
 
 export interface ModelEndpoint {
   baseUrl: string;
@@ -52,8 +49,7 @@ export async function askModel(
       baseURL: baseUrl,
       apiKey: apiKey ?? undefined,
       transformRequestBody,
-      fetch: ((url, init) =>
-        patientFetch(url as string, { ...(init as object), redirect: "manual", dispatcher })) as typeof fetch,
+      fetch: outboundFetch as typeof fetch,
     });
     return generateText({ model: endpoint(model), ...turn });
   };

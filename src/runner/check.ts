@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fail, messageOf } from "../base/error.js";
+import { outboundFetch } from "../base/outbound.js";
 import { SECOND_MS } from "../base/time.js";
 import { limited } from "../base/within.js";
 import type { ProgramConfig } from "../settings/types.js";
@@ -20,12 +21,11 @@ export function checkProgram({ program, args: [script = ""] }: ProgramConfig): v
 export async function checkEndpoint({ baseUrl, key }: Upstream, stop: AbortSignal): Promise<void> {
   const server = new URL(baseUrl).origin;
   const isAnthropic = /anthropic/i.test(baseUrl);
-  const response = await fetch(`${baseUrl}${isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : ""}/models`, {
+  const response = await outboundFetch(`${baseUrl}${isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : ""}/models`, {
     headers: {
       ...(key && (isAnthropic ? { "x-api-key": key } : { Authorization: `Bearer ${key}` })),
       ...(isAnthropic && { "anthropic-version": "2023-06-01" }),
     },
-    redirect: "manual",
     signal: limited(stop, CALL_MS),
   }).catch((error: Error) => fail("server_unreachable", { server, detail: messageOf(error.cause ?? error) }));
   await response.body?.cancel();

@@ -1,9 +1,10 @@
 // One call through the meter: admitted, limited, sent on with the real key, and counted however it ends.
 
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
-import { Agent, type Dispatcher, fetch } from "undici";
+import type { Dispatcher } from "undici";
 import { codeOf, fail, messageOf } from "../../base/error.js";
 import type { JsonObject } from "../../base/json.js";
+import { outboundAgent, outboundFetch } from "../../base/outbound.js";
 import { countAt, countsOf, dig, totalOf } from "../counts.js";
 import { estimateTokens } from "../estimate.js";
 import type { Api } from "./apis.js";
@@ -87,7 +88,7 @@ export class Calls {
   readonly #tally: Tally;
   readonly #signal: AbortSignal;
   /** A model may think for longer than the default five minutes. The run's own limit ends a call. */
-  readonly #dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  readonly #dispatcher = outboundAgent();
   /** The tokens of each response, which a later call may name as its context. */
   readonly #contexts = new Map<string, number>();
   readonly #itemIds = new Set<string>();
@@ -161,7 +162,7 @@ export class Calls {
     const isAnthropic = path.startsWith("/messages") || "anthropic-version" in headers;
     const version = isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : "";
     const kept = Object.entries(headers).filter(([name]) => PASSED_HEADERS.test(name));
-    return fetch(baseUrl + version + path, {
+    return outboundFetch(baseUrl + version + path, {
       method: body ? "POST" : "GET",
       headers: {
         ...Object.fromEntries(kept.map(([name, value]) => [name, String(value)])),
@@ -169,10 +170,9 @@ export class Calls {
         ...(key && (isAnthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` })),
       },
       body: body && requestJson.write(body),
-      redirect: "manual",
       signal: this.#signal,
       dispatcher,
-    }) as Promise<Response>;
+    });
   }
 
   #relay(from: Response, to: ServerResponse, api: Api | null, hidesUsage: boolean): Promise<Seen> {
