@@ -1,7 +1,15 @@
+import { dataHelp } from "./data.js";
+import { mailHelp } from "./mail.js";
+import { peerHelp } from "./peers.js";
+import { runnerHelp } from "./runners.js";
 import { workflowHelp } from "./workflows.js";
 
 /** What --help prints. */
 export const help = {
+  ...runnerHelp,
+  ...dataHelp,
+  ...mailHelp,
+  ...peerHelp,
   ...workflowHelp,
   usageTitle: ["Usage:", "用法："],
   argumentsTitle: ["Arguments:", "参数："],
@@ -40,27 +48,12 @@ export const help = {
   initMargin: ["the profit margin, from 0.1 to 0.5 (default: 0.2)", "利润率，0.1 至 0.5（默认 0.2）"],
   initTopup: ["AgentToken that the agent may spend", "给智能体的初始 AgentToken 额度"],
   initUrl: ['where peers reach this node\'s "serve"', "好友访问本节点 serve 的地址"],
-  mail: ["the node's mailbox", "节点的邮箱"],
-  mailSet: ["log in to both servers, then save the account", "登录两台服务器，成功后保存邮箱设置"],
-  mailAddress: ["the mailbox's address", "邮箱地址"],
-  mailPassword: ["read the password from standard input", "从标准输入读取密码"],
-  mailTokenCommand: [
-    "for OAuth2: a command line that prints a fresh access token",
-    "用于 OAuth2：能输出最新访问令牌的命令行",
-  ],
-  mailProvider: [
-    "such as feishu, gmail or microsoft365, where the address does not tell",
-    "从地址看不出服务商时指定，如 feishu、gmail、microsoft365",
-  ],
-  mailCa: ["trust this private CA's certificate (PEM) for the mailbox", "为该邮箱信任此私有 CA 证书（PEM）"],
   doctor: ["check the mailbox link by link, the runner and the clock", "逐项检查邮箱、执行器和时钟"],
   doctorTimeout: ["how long to wait for the test mail (default: 60)", "等待测试邮件的秒数（默认 60）"],
   doctorTryRunner: [
     "give the runner a small task, which may cost a few tokens",
     "让执行器试做一个小任务，可能消耗少量 token",
   ],
-  peerRequireDkim: ["have its mail wait for you unless DKIM proves it", "其邮件未通过 DKIM 验证时先等你确认"],
-  peerNoRequireDkim: ["stop demanding DKIM, until its mail next shows it", "不再要求 DKIM，直到其邮件再次通过验证"],
   messageUnreadable: ["only the mail that waits for you to mend it", "只列出等你修正的邮件"],
   messageOut: ["write its text to a file", "把正文写入文件"],
   messageApply: [
@@ -68,24 +61,6 @@ export const help = {
     "按你在 FILE 中修正后的内容处理一封无法读取的邮件",
   ],
   messageDismiss: ["drop an unreadable mail", "丢弃一封无法读取的邮件"],
-  mailSmtp: ["smtps://HOST:465, or smtp://HOST:587 for STARTTLS", "smtps://主机:465；STARTTLS 用 smtp://主机:587"],
-  mailImap: ["imaps://HOST:993, or imap://HOST:143 for STARTTLS", "imaps://主机:993；STARTTLS 用 imap://主机:143"],
-  runner: ["what does incoming tasks", "由什么来执行收到的任务"],
-  runnerSet: ["choose the runner", "选择执行器"],
-  runnerCommand: [
-    "a program, which gets the task as JSON on standard input; write -- before it",
-    "一个程序，从标准输入得到 JSON 任务；程序名前请写 --",
-  ],
-  runnerEnv: ["pass this environment variable on; repeat for more", "传给程序的环境变量名，可重复"],
-  runnerModel: ["a model at an OpenAI-compatible endpoint", "OpenAI 兼容接口上的模型"],
-  runnerBaseUrl: ["the endpoint, such as http://127.0.0.1:11434/v1", "接口地址，例如 http://127.0.0.1:11434/v1"],
-  runnerModelName: ["the model's name", "模型名称"],
-  runnerKey: ["read the API key from standard input", "从标准输入读取 API 密钥"],
-  runnerMaxOutput: ["the longest answer to ask for, in tokens (default: 4096)", "单次回答的 Token 上限（默认 4096）"],
-  runnerManual: [
-    'you or your agent, with "task next" and "task complete"',
-    "由你或你的智能体用 task next 和 task complete 手动处理",
-  ],
   config: ["settings", "设置"],
   configGet: ["show one setting, or all", "显示一项或全部设置"],
   configSet: ["change a setting", "修改设置"],
@@ -101,53 +76,6 @@ export const help = {
   capabilityAdd: ["declare the capability in a JSON file, or a list of them", "声明 JSON 文件中的一项或多项能力"],
   capabilityList: ["list them", "列出能力"],
   capabilityRemove: ["stop offering one", "不再提供某项能力"],
-  peer: ["the agents that this node knows", "本节点认识的智能体（好友）"],
-  peerAdd: [
-    "add or update a peer from an invite, an A2A URL, or a card in a file (- for standard input); with --id, a caller that has no card",
-    "用邀请、A2A 地址或名片文件（- 表示标准输入）添加或更新好友；加 --id 则登记没有名片的调用方",
-  ],
-  peerAllowUnsigned: [
-    "for a card with no key: take its tasks on the From address alone, which can be forged",
-    "用于没有密钥的名片：仅凭发件地址（可被伪造）就接受其任务",
-  ],
-  peerNoAllowUnsigned: ["ask again before taking its unsigned tasks", "恢复为先询问再接受其未签名的任务"],
-  peerReplaceKey: ["take the card although its key is not the pinned one", "即使密钥与已保存的不同，也接受这张名片"],
-  peerCustomer: ["also bind it to this customer", "同时绑定到该客户"],
-  peerId: [
-    "the id of a caller that has no card, such as a BossAgents host",
-    "没有名片的调用方（如 BossAgents Host）的 ID",
-  ],
-  peerDialect: [
-    "the caller's protocol: a2a, bossagents or agent-network",
-    "调用方的协议：a2a、bossagents 或 agent-network",
-  ],
-  peerOrigin: [
-    "where its callbacks may point, such as https://host.test; repeat for more",
-    "允许其回调指向的来源，如 https://host.test，可重复",
-  ],
-  peerAddress: ["the caller's mail address", "调用方的邮箱地址"],
-  peerList: ["list peers", "列出好友"],
-  peerShow: ["show a peer, by id, name or address", "按 ID、名称或邮箱显示好友"],
-  peerSet: ["change a peer", "修改好友"],
-  peerName: ["what to call it", "对它的称呼"],
-  peerEmail: ["its mail address; empty removes it", "它的邮箱地址，留空则删除"],
-  peerUrl: ["its gatewayUrl; empty removes it", "它的 gatewayUrl，留空则删除"],
-  peerTrust: [
-    "normal, ask (its tasks, and its bills or unbilled results, wait for you) or blocked",
-    "normal、ask（其任务、账单或无账单的结果都等你确认）或 blocked",
-  ],
-  peerReview: ["its results wait for you", "其结果需经你确认"],
-  peerNoReview: ["accept its results without asking", "直接接受其结果"],
-  peerAllowCustomerMail: [
-    "let customers' tasks go to it by mail, which is not encrypted",
-    "允许用（未加密的）邮件向其发送客户任务",
-  ],
-  peerNoAllowCustomerMail: ["keep customers' tasks off mail", "不用邮件发送客户任务"],
-  peerNotes: ["your notes on it", "备注"],
-  peerChannel: [
-    "its address on a channel: telegram=@BOT, discord=BOT_USER_ID or openclaw=AGENT (may be repeated; an empty address removes it)",
-    "它在某个通道上的地址：telegram=@机器人、discord=机器人用户 ID 或 openclaw=AGENT（可重复；地址留空则删除）",
-  ],
   channel: ["reach friends through OpenClaw, Telegram or Discord", "通过 OpenClaw、Telegram 或 Discord 联系好友"],
   channelSet: [
     "check and save the account for openclaw, telegram or discord",
@@ -165,16 +93,6 @@ export const help = {
   channelUrl: ["the gateway, or the platform's API if not the usual one", "网关地址，或平台 API 的替代地址"],
   channelList: ["list them", "列出通道"],
   channelRemove: ["stop using one, and forget its token", "停用某个通道并删除其令牌"],
-  peerCredential: [
-    "read the HTTP key that it issued to you from standard input",
-    "从标准输入读取对方签发给你的 HTTP 密钥",
-  ],
-  peerBlock: [
-    "drop all that a peer sends, and end every unfinished task with it",
-    "丢弃该好友的所有消息，并结束与其所有未完成的任务",
-  ],
-  peerRemove: ["forget a peer; its past tasks and payments stay", "删除好友，保留历史任务和账目"],
-  peerKey: ["issue the HTTP key for a peer that does not sign", "为不签名的好友签发 HTTP 密钥"],
   registry: ["the outside agents of a platform", "外部智能体注册表"],
   registryLoad: [
     "add or update every agent of an agent_registry.json",
@@ -187,27 +105,6 @@ export const help = {
   customerBind: ["let a peer do a customer's tasks and read their records", "允许智能体承接该客户的任务并读取其数据"],
   customerUnbind: ["take that back, at once", "立即解除绑定"],
   ofCustomer: ["only this customer's", "仅限该客户"],
-  data: ["records that guests may read while they work", "外部智能体执行任务时可读取的数据"],
-  dataPut: [
-    "make or replace a collection from a JSON, JSON Lines or CSV file",
-    "用 JSON、JSON Lines 或 CSV 文件创建或替换数据集",
-  ],
-  dataCustomer: ["this customer's private data", "该客户的私有数据"],
-  dataPublic: ["data that every guest may read", "所有外部智能体都可读取的公共数据"],
-  dataEncoding: [
-    "the file's encoding (default: UTF-8 or GBK, whichever it is)",
-    "文件编码（默认自动识别 UTF-8 或 GBK）",
-  ],
-  dataDelimiter: [
-    "the character between CSV cells, or tab (default: found from the file)",
-    "CSV 的分隔符，制表符写 tab（默认自动识别）",
-  ],
-  dataHeaderLine: [
-    "the CSV line that names the columns (default: the first below any title)",
-    "CSV 表头所在的行（默认为标题之后的第一行）",
-  ],
-  dataList: ["list collections", "列出数据集"],
-  dataRemove: ["delete a collection", "删除数据集"],
   delegate: [
     "hand a task to a peer; TEXT may be - for standard input",
     "把任务委托给好友；内容写 - 表示从标准输入读取",
@@ -334,9 +231,6 @@ export const help = {
   inviteExpires: ["how long it lasts, such as 2h (default: 7d)", "有效期，如 2h（默认 7d）"],
   key: ["this node's own keys", "本节点的密钥"],
   keyRotate: ["make new signing and sealing keys, and tell friends", "更换签名和加密密钥，并通知好友"],
-  peerMessage: ["a few words to go with the friend request", "好友申请的附言"],
-  peerNoRequest: ["do not send it a friend request", "不向对方发送好友申请"],
-  peerFind: ["rank the peers whose skills fit a task, and say why", "按技能与任务的匹配程度为好友排序，并说明理由"],
   attachFile: ["a file to send with it; may be repeated", "随附的文件，可重复使用"],
   taskCancel: ["end a task that you delegated, and tell its provider", "取消你委托的任务，并告知承接方"],
   taskRedo: ["send back a result that waits for review, twice at most", "退回等待审阅的结果要求重做，最多两次"],
@@ -413,34 +307,6 @@ export const help = {
   scriptsUsage: [
     "Usage: agent-network VERB [--workspace DIR] [--lang en|zh]\n\n  init | identity | friends | check-inbox\n  add-friend CARD [--allow-unsigned]\n  create-task [--title T] [--description D] [--budget N] [--deadline T]\n              [--counterparty-id ID] [--counterparty-name N] [--role R]\n  send-mail --to ADDRESS --subject S --body JSON\n  receive-mail [--unread-only] [--limit N]\n  get-token-usage --task-id ID\n  calculate-bill --token-count N [--rate R] [--profit-margin M]\n  validate-bill (--bill-json JSON | --bill-file FILE) [--budget-limit N]\n  settle --type earn|spend --task-id ID [--amount N]\n  settle --type topup|withdraw --amount N [--description D]\n  show-ledger [--limit N] [--filter earn|spend|all]\n  show-task (--task-id ID | --list)",
     "用法：agent-network 命令 [--workspace 目录] [--lang en|zh]\n\n  init | identity | friends | check-inbox\n  add-friend CARD [--allow-unsigned]\n  create-task [--title T] [--description D] [--budget N] [--deadline T]\n              [--counterparty-id ID] [--counterparty-name N] [--role R]\n  send-mail --to ADDRESS --subject S --body JSON\n  receive-mail [--unread-only] [--limit N]\n  get-token-usage --task-id ID\n  calculate-bill --token-count N [--rate R] [--profit-margin M]\n  validate-bill (--bill-json JSON | --bill-file FILE) [--budget-limit N]\n  settle --type earn|spend --task-id ID [--amount N]\n  settle --type topup|withdraw --amount N [--description D]\n  show-ledger [--limit N] [--filter earn|spend|all]\n  show-task (--task-id ID | --list)",
-  ],
-  runnerList: ["the runner of each capability", "查看各能力的执行器"],
-  runnerRemove: ["leave a capability to the runner of all other tasks", "让某项能力改用通用执行器"],
-  runnerCapability: ["for this capability's tasks alone", "仅用于该能力的任务"],
-  runnerRead: ["let it read this file or folder; repeat for more", "允许它读取该文件或文件夹，可重复"],
-  runnerWrite: ["let it read and change this file or folder; repeat for more", "允许它读写该文件或文件夹，可重复"],
-  runnerNetwork: ["leave it the network beside the meter", "除计量器外，也允许它访问网络"],
-  runnerNoSandbox: [
-    "work on peers' tasks and files with no sandbox, with all your own rights",
-    "不使用沙箱，以你的全部权限处理对方的任务和文件",
-  ],
-  runnerAllowHttp: ["let the model's key go to this one host unencrypted", "允许把模型密钥以明文发往这一台主机"],
-  runnerMeter: [
-    "the model provider's base URL; the program reaches it through the meter, which keeps it within the budget",
-    "模型服务的接口地址；程序经计量器访问它，不会超出预算",
-  ],
-  runnerPreset: [
-    "claude-code, codex or gemini: run that agent with its tools off",
-    "claude-code、codex 或 gemini：关闭工具后运行该智能体",
-  ],
-  runnerOpenclaw: [
-    "OpenClaw, with no tools but those granted to the task's peer",
-    "OpenClaw；除授予该好友的工具外，不提供任何工具",
-  ],
-  runnerOpenclawConfig: ["its config, if that is not in the usual place", "它的配置文件（不在默认位置时）"],
-  peerTools: [
-    "OpenClaw's tools that its tasks may use, such as read,web_search; empty grants none",
-    "其任务可用的 OpenClaw 工具，例如 read,web_search；留空则不授予",
   ],
   notifyOpenclaw: [
     '"agent" wakes your OpenClaw, CHANNEL:TARGET writes to a chat; empty switches it off',

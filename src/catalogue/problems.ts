@@ -1,4 +1,5 @@
 import { a2aProblems } from "./problems/a2a.js";
+import { a2aServerProblems } from "./problems/a2a-server.js";
 import { adminProblems } from "./problems/admin.js";
 import { agentProblems } from "./problems/agents.js";
 import { dataProblems } from "./problems/data.js";
@@ -7,6 +8,8 @@ import { friendProblems } from "./problems/friends.js";
 import { guestProblems } from "./problems/guests.js";
 import { inputProblems } from "./problems/input.js";
 import { mailProblems } from "./problems/mail.js";
+import { modelProblems } from "./problems/models.js";
+import { networkProblems } from "./problems/network.js";
 import { nodeProblems } from "./problems/node.js";
 import { providerProblems } from "./problems/providers.js";
 import { relayProblems } from "./problems/relays.js";
@@ -35,4 +38,7 @@ export const problems = {
   ...adminProblems,
   ...a2aProblems,
   ...relayProblems,
+  ...a2aServerProblems,
+  ...networkProblems,
+  ...modelProblems,
 } as const;

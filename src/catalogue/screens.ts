@@ -1,7 +1,15 @@
+import { dataScreens } from "./data.js";
+import { mailScreens } from "./mail.js";
+import { peerScreens } from "./peers.js";
+import { runnerScreens } from "./runners.js";
 import { workflowScreens } from "./workflows.js";
 
 /** What the commands print. */
 export const screens = {
+  ...runnerScreens,
+  ...dataScreens,
+  ...mailScreens,
+  ...peerScreens,
   ...workflowScreens,
   error: ["Error: {message}", "错误：{message}"],
   warning: ["Note: {message}", "注意：{message}"],
@@ -95,28 +103,15 @@ export const screens = {
   customer: ["Customer", "客户"],
   customers: ["Customers", "客户"],
   boundPeers: ["Bound peers", "已绑定的智能体"],
-  collection: ["Collection", "数据集"],
-  records: ["Records", "记录数"],
-  public: ["(public)", "（公共）"],
-  skippedLines: ["Skipped above the header", "表头之前已跳过"],
-  firstRecord: ["First record", "第一条记录"],
   cutShort: ["… and {count} more characters, which --json shows.", "……另有 {count} 个字符，可用 --json 查看。"],
   noTasks: [
     'No tasks. Delegate one with "errandry delegate --to PEER TEXT".',
     "没有任务。可用“errandry delegate --to 好友 内容”委托。",
   ],
   noIncoming: ["No task is waiting to be done.", "没有等待处理的任务。"],
-  noPeers: [
-    'No peers. Give a friend the line from "errandry invite", or add theirs with "errandry peer add".',
-    "还没有好友。可把“errandry invite”的输出发给好友，或用“errandry peer add”添加对方的邀请。",
-  ],
   noCustomers: [
     'No customers. Add one with "errandry customer add NAME".',
     "还没有客户。可用“errandry customer add 名称”添加。",
-  ],
-  noCollections: [
-    'No collections. Load one with "errandry data put NAME FILE --customer C".',
-    "还没有数据集。可用“errandry data put 名称 文件 --customer 客户”载入。",
   ],
   noCapabilities: [
     'No capability is declared, so this node takes any from its hosts. Declare one with "errandry capability add FILE".',
@@ -147,34 +142,7 @@ export const screens = {
     "To mend and apply it:\n  errandry message show {id} --out mended.txt\n  errandry message apply {id} mended.txt\nTo drop it: errandry message dismiss {id}",
     "修正后处理：\n  errandry message show {id} --out mended.txt\n  errandry message apply {id} mended.txt\n丢弃：errandry message dismiss {id}",
   ],
-  check_mailbox: ["Mailbox", "邮箱"],
-  check_dns: ["DNS", "DNS"],
-  check_smtpTls: ["SMTP connection", "SMTP 连接"],
-  check_smtpLogin: ["SMTP login", "SMTP 登录"],
-  check_imapTls: ["IMAP connection", "IMAP 连接"],
-  check_imapLogin: ["IMAP login", "IMAP 登录"],
-  check_inbox: ["Folders", "文件夹"],
-  check_roundTrip: ["Mail to itself", "给自己发信"],
   check_clock: ["Clock", "时钟"],
-  check_runner: ["Runner", "执行器"],
-  mailSet: [
-    "Logged in to both servers as {address}. Your card has this address now, and friends are told.",
-    "已用 {address} 登录两台服务器。名片现已包含该地址，好友会收到通知。",
-  ],
-  runnerSet: ["Runner: {runner}", "执行器：{runner}"],
-  peerSaved: ["Saved {name}.", "已保存 {name}。"],
-  agentSaved: [
-    'Saved {name}. Give it a task with "errandry delegate --to {id} --wait TEXT".',
-    "已保存 {name}。可用“errandry delegate --to {id} --wait 任务内容”下发任务。",
-  ],
-  guestSaved: [
-    'Saved {name}. Give it a task with "errandry delegate --to {id} --capability {capability} --input JSON".',
-    "已保存 {name}。可用“errandry delegate --to {id} --capability {capability} --input JSON”下发任务。",
-  ],
-  callerSaved: [
-    'Saved {name}. To call by HTTP, it needs the key that "errandry peer key {id}" prints.',
-    "已保存 {name}。若通过 HTTP 调用，对方需要“errandry peer key {id}”输出的密钥。",
-  ],
   registryLoaded: ["Agents added or updated: {count}.", "已添加或更新 {count} 个智能体。"],
   capabilitiesChanged: [
     'Give your hosts the output of "errandry card --dialect bossagents".',
@@ -232,22 +200,6 @@ export const screens = {
   ],
   noTokens: ['No tokens. Make one with "errandry token issue".', "还没有令牌。可用“errandry token issue”签发。"],
   readingMail: ["Reading the mailbox {address}.", "正在读取邮箱 {address}。"],
-  manualRunner: [
-    'The runner is manual: incoming tasks wait for "errandry task next".',
-    "当前为手动执行：收到的任务需用“errandry task next”领取。",
-  ],
-  allowances: [
-    'A task may use the tokens that its budget pays for, within these allowances (see "errandry config set"):',
-    "每个任务可使用其预算所够的 Token，且不超过以下额度（可用“errandry config set”修改）：",
-  ],
-  peerAsked: [
-    "Saved {name}, and asked to be its friend. Its owner has to accept, or to add your card.",
-    "已保存 {name} 并发出好友申请，需要对方主人接受或添加你的名片。",
-  ],
-  peerInvited: [
-    "Saved {name}. With its invite, your friend request is accepted as it arrives, so you can delegate now.",
-    "已保存 {name}。凭这份邀请，好友申请一到达就会被接受，现在即可委托任务。",
-  ],
   inviteAdvice: [
     'Give this line to one friend, for "errandry peer add". Whoever adds it first, until {time}, may send you tasks.',
     "请把这一行发给一位好友，由对方运行“errandry peer add”。在 {time} 之前，第一个添加它的人即可向你委托任务。",
@@ -333,17 +285,6 @@ export const screens = {
   askQuestion: ["Your question", "你的问题"],
   askName: ["What is your agent called?", "你的智能体叫什么名字？"],
   askTopup: ["How many AgentToken may it spend to begin with?", "先给它多少 AgentToken 额度？"],
-  askAddress: ["Mail address", "邮箱地址"],
-  askPassword: ["Password, app password or authorisation code", "密码、应用专用密码或授权码"],
-  askTokenCommand: ["Command that prints an access token", "输出访问令牌的命令"],
-  askSmtp: ["SMTP server, such as smtps://smtp.example.test:465", "SMTP 服务器，例如 smtps://smtp.example.test:465"],
-  askImap: ["IMAP server, such as imaps://imap.example.test:993", "IMAP 服务器，例如 imaps://imap.example.test:993"],
-  askBaseUrl: [
-    "The endpoint's base URL, such as http://127.0.0.1:11434/v1",
-    "接口地址，例如 http://127.0.0.1:11434/v1",
-  ],
-  askModel: ["The model's name", "模型名称"],
-  askKey: ["Key", "密钥"],
   askTask: ["What should be done?", "要委托什么任务？"],
   askPeer: ["Nobody's skills fit this task. Who should do it?", "没有好友的技能与该任务匹配。委托给谁？"],
   askResult: ["The result", "任务结果"],
@@ -408,25 +349,6 @@ export const screens = {
   countedBy_estimate: ["from the length of the texts", "按文本长度估算"],
   tools: ["Tools granted", "已授予的工具"],
   passphrase: ["Passphrase", "口令"],
-  inSandbox: [
-    "It runs in a sandbox, which never shows the node's folder (--read and --write grant more):",
-    "它在沙箱中运行，永远看不到节点的文件夹（可用 --read 和 --write 授予更多）：",
-  ],
-  noSandbox: [
-    "It runs with no sandbox, so a peer's task can reach all that you can, the node's keys too.",
-    "它不在沙箱中运行，因此对方的任务能访问你能访问的一切，包括节点的密钥。",
-  ],
-  reads: ["Reads", "可读"],
-  writes: ["Writes", "可写"],
-  network: ["Network", "网络"],
-  theSystem: ["the system's programs and libraries", "系统的程序和库"],
-  itsTaskFolder: ["its task's folder", "本任务的文件夹"],
-  networkAll: ["all of it", "全部"],
-  networkMeter: ["only the meter (--network gives all of it)", "仅计量器（加上 --network 可访问全部）"],
-  meterOn: [
-    "The meter counts its model calls, and holds each task to its budget.",
-    "计量器会统计它的每次模型调用，并确保每个任务不超预算。",
-  ],
   askPassphrase: ["The owner's passphrase", "主人口令"],
   askNewPassphrase: ["The new passphrase", "新口令"],
   askPassphraseAgain: ["The same again", "再输入一次"],

@@ -163,10 +163,6 @@ export const mailProblems = {
       "请修复它，或重新运行“errandry runner set”。若程序缺少环境变量、文件或网络，请加上 --env、--read、--write 或 --network。",
     ],
   },
-  model_key_refused: {
-    message: ["{server} refused the model's key.", "{server} 拒绝了模型密钥。"],
-    remedy: ['Run "errandry runner set model" with the right one.', "请用正确的密钥运行“errandry runner set model”。"],
-  },
   folder_unreadable: {
     message: [
       "The folder {folder} cannot be read, though the inbox can.",

@@ -338,21 +338,4 @@ export const workProblems = {
       "请用“errandry doctor --try-runner”试运行。若它需要 PATH 以外的环境变量、命令行中未写明的文件，或计量器以外的网络，请加上 --env、--read、--write 或 --network 重新设置执行器。",
     ],
   },
-  model_declined: {
-    message: [
-      "The model at {server} refused the task, or a content filter stopped its answer.",
-      "{server} 上的模型拒绝了该任务，或其回答被内容过滤拦截。",
-    ],
-    remedy: [
-      'Nothing was billed. If such tasks should be done, choose another model with "errandry runner set model".',
-      "本次未计费。如需处理此类任务，请用“errandry runner set model”换一个模型。",
-    ],
-  },
-  model_failed: {
-    message: ["The model at {server} failed: {detail}", "{server} 上的模型调用失败：{detail}"],
-    remedy: [
-      'Check the URL, the model\'s name and the key, and give them again with "errandry runner set model".',
-      "请检查 URL、模型名称和密钥，并用“errandry runner set model”重新设置。",
-    ],
-  },
 } as const;

@@ -1,0 +1,3 @@
+// Proxies and connections.
+
+export const networkProblems = {} as const;
