@@ -1,7 +1,7 @@
 // The clock, and a network that loses, repeats, delays and reorders until its faults stop.
 
 import { problem } from "../../src/base/error.js";
-import { judgeStatus } from "../../src/channel/http/post.js";
+import { judgeStatus } from "../../src/channel/http/status.js";
 import { HOUR, MINUTE } from "../support/post.js";
 
 const DOWN = { outcome: "later", problem: problem("server_unreachable", { server: "simulated", detail: "down" }) };

@@ -2,17 +2,14 @@
 
 import { Client, type Dispatcher } from "undici";
 import { messageOf, NodeError, type Problem, problem } from "../../base/error.js";
-import { isObject, tryParseJson } from "../../base/json.js";
 import { isConfidential } from "../../base/names.js";
 import { withoutSecrets } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
-import type { Handoff, HttpResponse } from "../../message/types.js";
+import type { Handoff } from "../../message/types.js";
 import type { Patience } from "../channel.js";
 import { connectionProblem } from "../network.js";
 import { type Callee, connectorFor } from "./connect.js";
-
-/** The server says that it did not act on the request, and may later. */
-const TRY_LATER = new Set([408, 425, 429, 503]);
+import { judgeStatus } from "./status.js";
 
 export interface HttpRequest {
   url: string;
@@ -38,18 +35,6 @@ async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number)
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-export function judgeStatus(response: HttpResponse): Handoff {
-  const { server, status, text } = response;
-  if (status >= 200 && status < 300) return { outcome: "sent", transportId: null, response };
-  if (status === 401 || status === 403)
-    return { outcome: "refused", problem: problem("peer_does_not_know_us", { server }), response };
-  const reply = tryParseJson(text ?? "");
-  const detail =
-    isObject(reply) && isObject(reply.error) && typeof reply.error.message === "string" ? reply.error.message : "";
-  const outcome = TRY_LATER.has(status) ? "later" : status >= 500 ? "unknown" : "refused";
-  return { outcome, problem: problem("http_status", { server, status, detail }), response };
 }
 
 export async function post(request: HttpRequest): Promise<Handoff> {

@@ -1,0 +1,20 @@
+// What an HTTP status says of the request that it answers.
+
+import { problem } from "../../base/error.js";
+import { isObject, tryParseJson } from "../../base/json.js";
+import type { Handoff, HttpResponse } from "../../message/types.js";
+
+/** The server says that it did not act on the request, and may later. */
+const TRY_LATER = new Set([408, 425, 429, 503]);
+
+export function judgeStatus(response: HttpResponse): Handoff {
+  const { server, status, text } = response;
+  if (status >= 200 && status < 300) return { outcome: "sent", transportId: null, response };
+  if (status === 401 || status === 403)
+    return { outcome: "refused", problem: problem("peer_does_not_know_us", { server }), response };
+  const reply = tryParseJson(text ?? "");
+  const detail =
+    isObject(reply) && isObject(reply.error) && typeof reply.error.message === "string" ? reply.error.message : "";
+  const outcome = TRY_LATER.has(status) ? "later" : status >= 500 ? "unknown" : "refused";
+  return { outcome, problem: problem("http_status", { server, status, detail }), response };
+}
