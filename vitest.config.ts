@@ -54,6 +54,7 @@ export default defineConfig(({ mode }) => {
         ...Array.from({ length: WORKERS }, (_, shard) => simulation(shard)),
         project("crash-sqlite", ["test/crash/{a2a,kills,sqlite}.test.ts"], HOUR, { env: load }),
         project("crash-postgres", ["test/crash/{a2a,kills,postgres}.test.ts"], HOUR, { env: load, ...ON_POSTGRES }),
+        project("interop", ["test/interop/*.test.ts"], 900_000),
         project("package", ["test/package/*.test.ts"], 900_000),
       ],
     },
