@@ -16,9 +16,9 @@ import {
 import { decodeText, sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import { within } from "../../base/within.js";
-import { signCard, writeKeys } from "../../dialect/a2a/card.js";
 import { writeError } from "../../dialect/a2a/errors.js";
 import { BILLING, DECIDE_BILL, NAME, ROUTE, versionOf } from "../../dialect/a2a/names.js";
+import { signCard, writeKeys } from "../../dialect/a2a/own-card.js";
 import { checkCall, idOf } from "../../dialect/a2a/rpc.js";
 import type { Route } from "../../dialect/dialect.js";
 import { ownCard } from "../../engine/card.js";
