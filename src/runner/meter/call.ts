@@ -73,6 +73,8 @@ function adapted(api: Api, body: JsonObject, complaint: string, quirks: Quirks):
 /** Unknown is never zero, so what the provider has not reported is estimated. */
 async function costOf(api: Api, seen: Seen, input: number): Promise<Cost> {
   const reported = api.counts(seen.usage);
+  // Like a call that is refused by its status, one that is given up before any output costs only what it reports.
+  if (seen.hasFailed && seen.written === "" && seen.itemIds.length === 0) return { counts: reported, isReported: true };
   const total = countAt(seen.usage, "total_tokens");
   if (seen.isWhole && total > 0 && reported?.inputTokens === 0)
     return { counts: countsOf(Math.min(input, total), 0, 0, total), isReported: true };

@@ -48,6 +48,12 @@ describe.each(EVERY_WAY)("%s with stream %s", (path, stream) => {
     expect(model.spent).toEqual({ calls: 2, tokens: 5000 });
   });
 
+  test("passes on a text with any of Unicode's line ends as it is", async () => {
+    const text = "一\u2028二\u2029三\u0085四";
+    const { meter } = await metered(80_000, () => ({ text }));
+    expect((await call(meter, path, { stream })).text).toContain(text);
+  });
+
   test("is estimated, never zero, where the provider reports nothing", async () => {
     const { meter } = await metered(80_000, () => ({ silent: true, text: "word ".repeat(500) }));
     await call(meter, path, { stream });
@@ -65,6 +71,38 @@ test("a stream that breaks off counts for what had been written", async () => {
     isEstimated: true,
     counts: { inputTokens: 1000, outputTokens: expect.closeTo(500, -1) },
   });
+});
+
+const data = (event) => `data: ${JSON.stringify(event)}\n\n`;
+const OVERLOADED = `event: error\n${data({ type: "error", error: { type: "overloaded_error", message: "Overloaded" } })}`;
+const STARTED = data({ type: "message_start", message: { usage: { input_tokens: 700, output_tokens: 1 } } });
+const HALF = data({ type: "content_block_delta", delta: { type: "text_delta", text: "word ".repeat(100) } });
+
+test.each([
+  ["/messages", OVERLOADED, 0, false],
+  ["/messages", STARTED + OVERLOADED, 701, false],
+  ["/messages", STARTED + HALF + OVERLOADED, 801, true],
+  ["/messages", `event: error\n${data({ message: "Busy" })}`, 0, false],
+  ["/responses", data({ type: "error", code: "server_error", message: "Busy" }), 0, false],
+  ["/responses", data({ type: "response.failed", response: { error: { code: "rate_limit_exceeded" } } }), 0, false],
+  ["/chat/completions", data({ error: { code: 502, message: "Busy" } }), 0, false],
+  ["/chat/completions", JSON.stringify({ error: { code: 502, message: "Busy" } }), 0, false],
+])(
+  "a failure inside a 200 answer to %s leaves the budget to the next try (%#)",
+  async (path, answer, used, isEstimated) => {
+    const { model, meter } = await metered(20_000, (_request, response) =>
+      model.requests.length === 1 ? !response.end(answer) : {},
+    );
+    expect((await call(meter, path, { stream: true })).text).toBe(answer);
+    expect((await call(meter, path, { stream: true })).text).toContain("Three rivals.");
+    expect(meter.tally).toMatchObject({ usedTokens: used + 1050, unseenTokens: 0, isEstimated });
+  },
+);
+
+test("an event of several lines keeps them", async () => {
+  const answer = 'data: {"choices":\ndata: []}\n\n';
+  const { meter } = await metered(20_000, (_request, response) => !response.end(answer.replaceAll("\n", "\r\n")));
+  expect((await call(meter, undefined, { stream: true })).text).toBe(answer);
 });
 
 test("a runner that hangs up does not escape the count", async () => {

@@ -10,7 +10,8 @@ import { writtenIn } from "./sizes.js";
 
 const PASSED_HEADERS = /^(content-type|retry-after(-ms)?|x-should-retry|(x-)?request-id)$/;
 const MAX_RESPONSE_BYTES = 200_000_000;
-const LAST_EVENT = /^\[DONE\]|"(message_stop|response\.(completed|incomplete|failed))"|"finish_reason": ?"/;
+const LAST_EVENTS = ["message_stop", "response.completed", "response.incomplete"];
+const FAILURE_EVENTS = ["error", "response.failed"];
 
 export interface Seen {
   /** The fields of every report so far. */
@@ -20,6 +21,8 @@ export interface Seen {
   isWhole: boolean;
   /** The provider has said that the answer is over. */
   hasEnded: boolean;
+  /** It has given the call up. A stream's status is sent before that is known, so it may be 200. */
+  hasFailed: boolean;
   responseId: string | null;
   itemIds: string[];
 }
@@ -32,7 +35,13 @@ export interface Relay {
   hidesUsage: boolean;
 }
 
-function note(seen: Seen, api: Api | null, event: unknown): void {
+/** `name` is that of a stream's event, which some servers do not repeat in its data. */
+function note(seen: Seen, api: Api | null, event: unknown, name?: string): void {
+  const type = textAt(event, "type") ?? name ?? "";
+  const isFailure = FAILURE_EVENTS.includes(type) || Boolean(dig(event, "error"));
+  const hasFinished = [dig(event, "choices")].flat().some((choice) => textAt(choice, "finish_reason"));
+  seen.hasFailed ||= isFailure;
+  seen.hasEnded ||= isFailure || hasFinished || LAST_EVENTS.includes(type);
   const [usage, written] = [api?.usageIn(event), writtenIn(event)];
   seen.written += written;
   seen.responseId ??= textAt(event, "response", "id") ?? textAt(event, "id");
@@ -41,12 +50,20 @@ function note(seen: Seen, api: Api | null, event: unknown): void {
   if (!isObject(usage)) return;
   // Some servers repeat as 0 or null, at a stream's end, the counts that they gave at its start.
   Object.assign(seen.usage, Object.fromEntries(Object.entries(usage).filter(([, value]) => value)));
-  seen.isWhole = textAt(event, "type") !== "message_start";
+  seen.isWhole = type !== "message_start";
 }
 
 /** Reads to the end even if the runner has hung up, since the count comes last. It leaves `to` for the caller to end. */
 export async function relay(from: Response, to: ServerResponse, { api, secrets, hidesUsage }: Relay): Promise<Seen> {
-  const seen: Seen = { usage: {}, written: "", isWhole: false, hasEnded: false, responseId: null, itemIds: [] };
+  const seen: Seen = {
+    usage: {},
+    written: "",
+    isWhole: false,
+    hasEnded: false,
+    hasFailed: false,
+    responseId: null,
+    itemIds: [],
+  };
   const isStream = /event-stream/i.test(from.headers.get("content-type") ?? "");
   to.writeHead(from.status, Object.fromEntries([...from.headers].filter(([name]) => PASSED_HEADERS.test(name))));
   if (isStream) to.flushHeaders();
@@ -55,11 +72,12 @@ export async function relay(from: Response, to: ServerResponse, { api, secrets, 
     onComment: () => write(":\n\n"),
     onEvent({ event: name, data }) {
       const event = looseJson(data);
-      note(seen, api, event);
-      seen.hasEnded ||= LAST_EVENT.test(data);
+      note(seen, api, event, name);
+      seen.hasEnded ||= data.startsWith("[DONE]");
       const choices = dig(event, "choices");
       if (hidesUsage && dig(event, "usage") && Array.isArray(choices) && choices.length === 0) return;
-      write(`${name ? `event: ${name}\n` : ""}${data.replace(/^/gm, "data: ")}\n\n`);
+      // A regular expression would also start a line after U+2028 and U+2029, which are text here.
+      write(`${name ? `event: ${name}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`);
     },
   });
   const decoder = new TextDecoder();
