@@ -8,6 +8,26 @@ const NAT64 = ipaddr.parseCIDR("64:ff9b::/96");
 /** RFC 4291: all other IPv6 addresses are local or reserved. */
 const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
 
+/** Clash, sing-box and Surge answer for every name from here, and find the real address when it is called. */
+const FAKE = ipaddr.parseCIDR("198.18.0.0/15");
+/** One label, or a domain that is kept for private networks. */
+const INNER_NAME = /^[^.]*\.?$|\.(localhost|localdomain|local|internal|intranet|corp|lan|home|home\.arpa|svc)\.?$/i;
+const LOCALHOST = /(^|\.)localhost\.?$/i;
+
+export function isFakeAddress(text: string): boolean {
+  const address = ipaddr.process(text);
+  return address.kind() === "ipv4" && address.match(FAKE);
+}
+
+export function isInnerName(name: string): boolean {
+  return INNER_NAME.test(name);
+}
+
+/** A connection to 0.0.0.0, which servers print as their address, also stays here. */
+export function isThisMachine(host: string): boolean {
+  return isIP(host) ? ["loopback", "unspecified"].includes(ipaddr.process(host).range()) : LOCALHOST.test(host);
+}
+
 export function isPublicAddress(text: string): boolean {
   const address = ipaddr.process(text);
   if (address.kind() === "ipv4") return address.range() === "unicast";
@@ -18,7 +38,7 @@ export function isPublicAddress(text: string): boolean {
 /** The address that a URL shows with no lookup, or null. RFC 6761 gives `localhost` its address. */
 export function addressIn(url: string): string | null {
   const host = new URL(url).hostname.replace(/^\[|\]$/g, "");
-  return /(^|\.)localhost\.?$/.test(host) ? "127.0.0.1" : isIP(host) ? host : null;
+  return LOCALHOST.test(host) ? "127.0.0.1" : isIP(host) ? host : null;
 }
 
 /** False for any other name, which only a lookup can judge. */

@@ -1,7 +1,8 @@
-import { codeOf, messageOf, type Problem, problem } from "../base/error.js";
+import { codeOf, messageOf, NodeError, type Problem, problem } from "../base/error.js";
 
 /** Why a connection to `server` could not be made. Mail libraries replace the error's code, so its text is read too. */
 export function connectionProblem(error: unknown, server: string): Problem {
+  if (error instanceof NodeError) return error.problem;
   const detail = messageOf(error);
   const said = `${codeOf(error)} ${detail}`;
   if (/CERT|self.signed|unable to (verify|get)/i.test(said))

@@ -243,6 +243,11 @@ export interface HttpResponse {
   text: string | null;
   /** It ran past the limit, so asking again would not help. */
   isOversized?: boolean;
+  /** As the server wrote it, so it may be relative. */
+  location?: string;
+  contentType?: string;
+  /** In place of `text`, where bytes were asked for. */
+  bytes?: Uint8Array;
 }
 
 /**

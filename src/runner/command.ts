@@ -6,6 +6,7 @@ import { fail } from "../base/error.js";
 import { isObject, type JsonLimits, parseJson, tryParseJson } from "../base/json.js";
 import { checkKeyRoute } from "../base/model-key.js";
 import { REDACTED } from "../base/names.js";
+import { proxyEnv, proxySecrets } from "../base/proxy.js";
 import { decodeText, withoutSecrets } from "../base/text.js";
 import { execute, passed } from "../sandbox/execute.js";
 import { inRunFolder } from "../sandbox/folder.js";
@@ -36,6 +37,11 @@ export function meterEnv(meter: MeterAccess | null): Env {
   return { OPENAI_BASE_URL: `${origin}/v1`, OPENAI_API_KEY: key, ANTHROPIC_BASE_URL: origin, ANTHROPIC_API_KEY: key };
 }
 
+/** A program that can reach only its meter has no use for a proxy, nor for its password. */
+export function networkEnv({ network }: ProgramConfig, meter: MeterAccess | null): Env {
+  return meter && !network ? {} : proxyEnv();
+}
+
 function answerIn(output: string, limits: JsonLimits): Exclude<Answer, string> {
   // What starts as an answer and does not parse is a broken answer. As plain text it would be sent and billed.
   const opensAnswer = /^\s*\{\s*"(result|usage|error|reject|question)"\s*:/.test(output);
@@ -45,7 +51,7 @@ function answerIn(output: string, limits: JsonLimits): Exclude<Answer, string> {
 
 /** A program that passes an exception on as its error would tell the requester of this machine. */
 function discreet(answer: object, env: Env, paths: string[]): Answer {
-  const secrets = Object.values(env).filter((each) => each !== undefined);
+  const secrets = [...Object.values(env).filter((each) => each !== undefined), ...proxySecrets()];
   const lessOurs = (text: string): string =>
     paths.reduce((rest, path) => rest.replaceAll(path, REDACTED), withoutSecrets(text, secrets));
   const clean = (value: unknown): unknown =>
@@ -68,9 +74,10 @@ export function commandRunner(config: ProgramConfig, key: string | null, limits:
     inRunFolder(async (folder) => {
       const env = { ...passed(config.env), ...meterEnv(meter) };
       const input = `${JSON.stringify({ ...job, files: await layOut(folder.work, job.files) })}\n`;
-      const launch = { program, args, env, input, folder, policy: policyOf(config, reach, limits.nodeFolder, meter) };
+      const policy = policyOf(config, reach, limits.nodeFolder, meter);
+      const launch = { program, args, env: { ...networkEnv(config, meter), ...env }, input, folder, policy };
       const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal);
-      if (status !== 0) fail("program_failed", { status, detail: stderr });
+      if (status !== 0) fail("program_failed", { status, detail: withoutSecrets(stderr, proxySecrets()) });
       const answer = answerIn(decodeText(stdout), limits);
       const files = "result" in answer && { files: await gather(folder.work, answer.files, limits.maxFileBytes) };
       const paths = [folder.root, program, ...args, homedir()].filter((each) => isAbsolute(each) && each.length > 3);

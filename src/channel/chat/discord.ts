@@ -1,13 +1,22 @@
 // Discord's REST API, through discord.js, which keeps to the limits that each response announces.
 // The channel's history is read, and no gateway: a node that was off finds there all that it missed.
 
-import { DiscordAPIError, HTTPError, RateLimitError, REST, type RequestData, type RouteLike } from "@discordjs/rest";
+import {
+  DiscordAPIError,
+  HTTPError,
+  RateLimitError,
+  REST,
+  type RESTOptions,
+  type RequestData,
+  type RouteLike,
+} from "@discordjs/rest";
 import { problem } from "../../base/error.js";
 import { isObject } from "../../base/json.js";
 import { SECOND_MS } from "../../base/time.js";
 import {
   CALL_MS,
   ChatError,
+  chatFetch,
   FILE_NAME,
   type Login,
   MESSAGE_FILE,
@@ -48,6 +57,7 @@ export function discord(login: Login): Platform {
   const { url, token, chat, address } = login;
   const rest = new REST({
     ...{ api: url, version: "10", timeout: CALL_MS },
+    makeRequest: chatFetch as RESTOptions["makeRequest"],
     // It would send a message again whose first sending may have worked.
     retries: 0,
     // After a 429 that names no wait, it would ask again at once, without end.

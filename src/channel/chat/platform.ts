@@ -1,6 +1,6 @@
 // What Telegram and Discord have in common: a bot that writes to one chat, and reads it.
 
-import { codeOf, messageOf, NodeError, type Problem, problem } from "../../base/error.js";
+import { messageOf, NodeError, type Problem, problem } from "../../base/error.js";
 import { withoutSecrets } from "../../base/text.js";
 import { MINUTE_MS } from "../../base/time.js";
 import type { ChatPace } from "../../message/chat.js";
@@ -71,15 +71,31 @@ export function refusal(platform: string, status: number, detail: string, waitMs
   return new ChatError(why, { status, waitMs, isInDoubt: status >= 500 && status !== 503 });
 }
 
-const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|CONNECT_TIMEOUT|CERT|SELF_SIGNED/;
+function causeOf(error: unknown): unknown {
+  return error instanceof Error && error.cause ? error.cause : error;
+}
+
+/** For both platforms' libraries. A call that fails before it has left throws a ChatError, whatever stopped it. */
+export async function chatFetch(url: string, { method, headers, body, signal }: RequestInit): Promise<Response> {
+  const { outboundFetch, watching } = await import("../../base/outbound.js");
+  // Their forms, streams and signals are of other makes than our client's. Some proxies also need a body's length.
+  const request = new Request(url, { method, headers, body, duplex: "half" });
+  const [progress, own] = [{ hasLeft: false }, new AbortController()];
+  if (signal?.aborted) own.abort();
+  signal?.addEventListener("abort", () => own.abort());
+  return outboundFetch(url, {
+    ...{ method, headers: [...request.headers], body: request.body && (await request.arrayBuffer()) },
+    ...{ signal: own.signal, dispatcher: watching(progress) },
+  }).catch((error: unknown) => {
+    throw progress.hasLeft ? error : new ChatError(connectionProblem(causeOf(error), new URL(url).origin), {});
+  });
+}
 
 /** No answer of the platform's came. An error may quote its URL, and Telegram's has the token in it. */
 export function silence(error: unknown, { url, token }: Login, isWrite: boolean): ChatError {
-  const cause = error instanceof Error && error.cause ? error.cause : error;
-  const [server, detail] = [new URL(url).origin, withoutSecrets(messageOf(cause), [token])];
-  return NEVER_CONNECTED.test(codeOf(cause))
-    ? new ChatError(connectionProblem(new Error(`${codeOf(cause)} ${detail}`), server), {})
-    : new ChatError(problem(isWrite ? "connection_lost" : "chat_unanswered", { server, detail }), {
-        isInDoubt: isWrite,
-      });
+  if (error instanceof ChatError) return error;
+  const [server, detail] = [new URL(url).origin, withoutSecrets(messageOf(causeOf(error)), [token])];
+  return new ChatError(problem(isWrite ? "connection_lost" : "chat_unanswered", { server, detail }), {
+    isInDoubt: isWrite,
+  });
 }

@@ -1,12 +1,13 @@
 // Telegram's Bot API, through grammY. In a group, a bot hears another by a command that names it.
 
-import { Api, GrammyError, HttpError, InputFile } from "grammy";
+import { Api, type ApiClientOptions, GrammyError, HttpError, InputFile } from "grammy";
 import type { Message, Update } from "grammy/types";
 import { problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import {
   CALL_MS,
   ChatError,
+  chatFetch,
   FILE_NAME,
   type Login,
   MESSAGE_FILE,
@@ -34,7 +35,7 @@ export function telegram(login: Login): Platform {
   const api = new Api(token, {
     apiRoot: url,
     timeoutSeconds: CALL_MS / SECOND_MS,
-    baseFetchConfig: { redirect: "error" },
+    fetch: chatFetch as ApiClientOptions["fetch"],
   });
   const call = <T>(signal: AbortSignal, make: (signal: Signal) => Promise<T>, isWrite: boolean = false): Promise<T> =>
     make(signal as unknown as Signal).catch((error: unknown) => {

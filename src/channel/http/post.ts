@@ -1,15 +1,18 @@
 // Sends one message by HTTP POST, and says how sure we can be of what became of it.
 
-import { Client, type Dispatcher } from "undici";
+import type { Dispatcher } from "undici";
 import { messageOf, NodeError, type Problem, problem } from "../../base/error.js";
 import { isConfidential } from "../../base/names.js";
+import { routeTo, watching } from "../../base/outbound.js";
 import { withoutSecrets } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
-import type { Handoff } from "../../message/types.js";
+import type { Handoff, HttpResponse } from "../../message/types.js";
 import type { Patience } from "../channel.js";
 import { connectionProblem } from "../network.js";
-import { type Callee, connectorFor } from "./connect.js";
+import { agentFor, type Callee } from "./connect.js";
 import { judgeStatus } from "./status.js";
+
+const OF_PROXIES = new Set([403, 502, 503, 504]);
 
 export interface HttpRequest {
   url: string;
@@ -22,11 +25,13 @@ export interface HttpRequest {
   /** They need TLS, and are cut out of the response, should the server repeat them. */
   secrets: string[];
   maxReplyBytes: number;
+  /** The body of a success comes as `bytes`. */
+  asBytes?: boolean;
   signal: AbortSignal;
   patience: Patience;
 }
 
-async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number): Promise<string | null> {
+async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number): Promise<Buffer | null> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
@@ -34,7 +39,15 @@ async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number)
     if (sizeBytes > maxBytes) return null;
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
+}
+
+/** Most proxies put no mark on an error of their own, so the owner is told that it may be one. */
+function judged(response: HttpResponse): Handoff {
+  const [handoff, { forwarder }] = [judgeStatus(response), routeTo(new URL(response.server))];
+  if (handoff.outcome === "sent" || !forwarder || !OF_PROXIES.has(response.status)) return handoff;
+  const advice = problem("proxy_may_have_answered", { proxy: forwarder.name });
+  return { ...handoff, problem: { ...handoff.problem, advice } };
 }
 
 export async function post(request: HttpRequest): Promise<Handoff> {
@@ -43,16 +56,13 @@ export async function post(request: HttpRequest): Promise<Handoff> {
   if (secrets.length > 0 && !isConfidential(url)) {
     return { outcome: "refused", problem: problem("credential_needs_tls", { server }) };
   }
-  // A connection of its own shows whether a failure came before any byte left. A Client follows no redirect.
-  const client = new Client(server, { connect: connectorFor(request.callee), headersTimeout: 0, bodyTimeout: 0 });
-  let connected = false;
-  client.on("connect", () => {
-    connected = true;
-  });
+  const [ended, progress] = [new AbortController(), { hasLeft: false }];
+  // A kept connection might die under the request, and leave it in doubt. So each has its own.
+  const agent = agentFor(request.callee, ended.signal);
   let cutOff: Problem | null = null;
   const giveUp = (why: Problem): void => {
     cutOff ??= why;
-    void client.destroy(new Error("no answer in time"));
+    void agent.destroy(new Error("no answer in time"));
   };
   const interrupt = (): void => giveUp(problem("send_interrupted"));
   let waitedMs = 0;
@@ -63,22 +73,27 @@ export async function post(request: HttpRequest): Promise<Handoff> {
   signal.addEventListener("abort", interrupt);
   try {
     signal.throwIfAborted();
-    const { statusCode: status, body } = await client.request({
+    const reply = await watching(progress, agent).request({
+      origin: server,
       method: text === null ? "GET" : "POST",
       path: pathname + search,
       headers: { ...headers, ...(text !== null && { "content-type": contentType }) },
       body: text,
     });
-    const answer = await readUpTo(body, maxReplyBytes).catch(() => undefined);
-    if (answer === null) return judgeStatus({ server, status, text: null, isOversized: true });
-    return judgeStatus({ server, status, text: answer === undefined ? null : withoutSecrets(answer, secrets) });
+    const [status, header] = [reply.statusCode, (name: string) => [reply.headers[name]].flat()[0]];
+    const head = { server, status, location: header("location"), contentType: header("content-type"), text: null };
+    const bytes = await readUpTo(reply.body, maxReplyBytes).catch(() => undefined);
+    if (!bytes) return judged({ ...head, ...(bytes === null && { isOversized: true }) });
+    if (request.asBytes && status < 300) return judged({ ...head, bytes });
+    return judged({ ...head, text: withoutSecrets(new TextDecoder().decode(bytes), secrets) });
   } catch (error) {
     if (error instanceof NodeError) return { outcome: "later", problem: error.problem };
-    if (!connected) return { outcome: "later", problem: connectionProblem(error, server) };
+    if (!progress.hasLeft) return { outcome: "later", problem: connectionProblem(error, server) };
     return { outcome: "unknown", problem: cutOff ?? problem("connection_lost", { server, detail: messageOf(error) }) };
   } finally {
     clearInterval(watch);
     signal.removeEventListener("abort", interrupt);
-    await client.destroy();
+    ended.abort();
+    await agent.destroy();
   }
 }

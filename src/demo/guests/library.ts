@@ -93,7 +93,8 @@ async function readDocuments(path: string, url: string): Promise<Document[]> {
 }
 
 async function fetchFeed(url: string, stop: AbortSignal): Promise<Document[]> {
-  const response = await fetch(url, { signal: limited(stop, FEED_MS) });
+  const { download } = await import("../../base/outbound.js");
+  const response = await download(url, limited(stop, FEED_MS));
   const chunks: Uint8Array[] = [];
   let sizeBytes = 0;
   for await (const chunk of (response.ok && response.body) || []) {
