@@ -68,6 +68,16 @@ export const nodeProblems = {
     message: ["The role {role} is exempt from row-level security.", "角色 {role} 不受行级安全策略约束。"],
     remedy: ["Connect as a role without BYPASSRLS.", "请改用没有 BYPASSRLS 属性的角色连接。"],
   },
+  database_pooler_mode: {
+    message: [
+      "The pooler at {server} shares a connection between transactions. A node needs each one to itself.",
+      "{server} 上的连接池会在事务之间共用连接，而节点需要独占每个连接。",
+    ],
+    remedy: [
+      "Set pool_mode=session for this database, or use your provider's session port or direct address.",
+      "请把该数据库设为 pool_mode=session，或改用服务商的会话模式端口或直连地址。",
+    ],
+  },
   node_moved: {
     message: ["The node in {home} has moved to PostgreSQL.", "{home} 中的节点已迁移到 PostgreSQL。"],
     remedy: ["Set ERRANDRY_DATABASE_URL to that database.", "请把 ERRANDRY_DATABASE_URL 设为该数据库。"],

@@ -20,9 +20,6 @@ import type { Db, Tables } from "../schema.js";
 
 export const SCHEMA = "errandry";
 
-/** Every writer waits for one lock, so an instance that freezes inside a transaction must lose it soon. */
-const SESSION = { search_path: SCHEMA, idle_in_transaction_session_timeout: "10s", lock_timeout: "30s", jit: "off" };
-
 const MAX_PREPARED = 300;
 
 /** SQLSTATEs that speak of the server or of access to it. Any other is our bug. */
@@ -74,18 +71,16 @@ export class Server {
   readonly #config: pg.ClientConfig;
   readonly #sessions = new WeakMap<pg.PoolClient, Session>();
 
-  constructor(url: string, role?: string) {
+  /**
+   * `settings` are set on each connection once it is open. A pooler refuses them among the start-up options or, where it
+   * is told to ignore those, drops them unsaid.
+   */
+  constructor(url: string, settings: Record<string, string> = {}) {
     const parsed = URL.canParse(url) ? new URL(url) : null;
     if (!parsed || !/^postgres(ql)?:$/.test(parsed.protocol)) fail("database_url_invalid");
     this.name = `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
-    const settings = Object.entries({ ...SESSION, ...(role && { role }) });
-    const ours = settings.map(([name, value]) => `-c ${name}=${value.replace(/[\\ ]/g, "\\$&")}`);
-    // The URL's own options would replace ours.
-    const options = [...parsed.searchParams.getAll("options"), ...ours].join(" ");
-    parsed.searchParams.delete("options");
     this.#config = {
       connectionString: parsed.href,
-      options,
       application_name: "errandry",
       types: NUMBERS,
       keepAlive: true,
@@ -94,7 +89,9 @@ export class Server {
       connectionTimeoutMillis: 10 * SECOND_MS,
       query_timeout: 120 * SECOND_MS,
     };
-    this.pool = new pg.Pool({ ...this.#config, max: 8 });
+    const onConnect = (client: pg.ClientBase): Promise<unknown> =>
+      client.query("select set_config(key, value, false) from json_each_text($1)", [settings]);
+    this.pool = new pg.Pool({ ...this.#config, max: 8, onConnect });
     // A connection that breaks between two queries has nobody to tell. Its next query fails.
     this.pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }

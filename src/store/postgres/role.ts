@@ -2,11 +2,11 @@
 
 import pg from "pg";
 import { fail } from "../../base/error.js";
-import { SCHEMA, Server, type Session } from "./connection.js";
+import { SCHEMA, type Session } from "./connection.js";
 
 const LESSER_ROLE = "errandry_node";
 
-async function lesserRole({ query }: Session): Promise<string | undefined> {
+export async function lesserRole({ query }: Session): Promise<string | undefined> {
   const facts = await query(
     `select me.rolname as me, me.rolsuper as "isSuper", me.rolsuper or me.rolbypassrls as "isExempt", current_database() as database,
             (select rolname from pg_roles, pg_namespace
@@ -24,15 +24,4 @@ async function lesserRole({ query }: Session): Promise<string | undefined> {
   await query(`select pg_advisory_xact_lock(hashtext('${SCHEMA}'));
                grant create on database ${pg.escapeIdentifier(database)} to ${LESSER_ROLE}`);
   return LESSER_ROLE;
-}
-
-export async function connect(url: string): Promise<Server> {
-  const given = new Server(url);
-  const role = await given.use(lesserRole).catch(async (error: unknown) => {
-    await given.pool.end();
-    throw error;
-  });
-  if (!role) return given;
-  await given.pool.end();
-  return new Server(url, role);
 }

@@ -13,9 +13,9 @@ import { Scans } from "../scans.js";
 import type { Db } from "../schema.js";
 import { RATE_WINDOW, type Store, type Tally } from "../store.js";
 import { BOSS_SCHEMA, type Host, startBoss } from "./boss.js";
+import { connect } from "./connect.js";
 import { SCHEMA, type Server } from "./connection.js";
 import { CHANNEL, Listener } from "./listener.js";
-import { connect } from "./role.js";
 
 /** A server may be set to acknowledge a commit before it is on the disk. A stricter setting is left as it is. */
 const BEGIN_WRITING = `begin isolation level read committed; select pg_advisory_xact_lock(hashtext('${SCHEMA}')),

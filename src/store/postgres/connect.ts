@@ -1,0 +1,35 @@
+// The first look at a server: whether a node can work through this address, and under which role.
+
+import { fail } from "../../base/error.js";
+import { SCHEMA, Server, type Session } from "./connection.js";
+import { lesserRole } from "./role.js";
+
+/** Every writer waits for one lock, so an instance that freezes inside a transaction must lose it soon. */
+const SETTINGS = { search_path: SCHEMA, idle_in_transaction_session_timeout: "10s", lock_timeout: "30s", jit: "off" };
+
+async function backendOf({ query }: Session): Promise<number> {
+  return (await query("select pg_backend_pid() as pid")).rows[0].pid;
+}
+
+/**
+ * Settings, prepared statements and LISTEN belong to a server process, so each connection must keep its own. A pooler in
+ * transaction mode takes the processes in turn, or lends the last one that it got back to whoever asks next.
+ */
+async function keepsItsBackend(server: Server, session: Session): Promise<boolean> {
+  const own = await backendOf(session);
+  return own === (await backendOf(session)) && own !== (await server.use(backendOf));
+}
+
+export async function connect(url: string): Promise<Server> {
+  const bare = new Server(url);
+  try {
+    const role = await bare.use(async (session) =>
+      (await keepsItsBackend(bare, session))
+        ? lesserRole(session)
+        : fail("database_pooler_mode", { server: bare.name }),
+    );
+    return new Server(url, { ...SETTINGS, ...(role && { role }) });
+  } finally {
+    await bare.pool.end();
+  }
+}
