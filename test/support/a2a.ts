@@ -4,7 +4,12 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import * as a2a from "@a2a-js/sdk";
-import { ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
+import {
+  ClientFactory,
+  DefaultAgentCardResolver,
+  JsonRpcTransportFactory,
+  RestTransportFactory,
+} from "@a2a-js/sdk/client";
 import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore } from "@a2a-js/sdk/server";
 import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from "@a2a-js/sdk/server/express";
 import express from "express";
@@ -97,7 +102,7 @@ export async function sdkAgent(work = echo, options = {}) {
 }
 
 /** The SDK's client, which takes and gives the JSON of the wire. */
-export async function sdkClient(url, key, version = "1.0") {
+export async function sdkClient(url, key, version = "1.0", binding = "JSONRPC") {
   const fetchImpl = (to, init) => {
     const headers = new Headers({ ...init?.headers, Authorization: `Bearer ${key}` });
     if (version === "0.3") headers.delete("A2A-Version");
@@ -106,7 +111,9 @@ export async function sdkClient(url, key, version = "1.0") {
   const legacyCompat = { enabled: true };
   const { supportedInterfaces, ...old } = await (await fetchImpl(`${url}/${a2a.AGENT_CARD_PATH}`)).json();
   const factory = new ClientFactory({
-    transports: [new JsonRpcTransportFactory({ fetchImpl, legacyCompat })],
+    transports: [
+      new (binding === "JSONRPC" ? JsonRpcTransportFactory : RestTransportFactory)({ fetchImpl, legacyCompat }),
+    ],
     cardResolver: new DefaultAgentCardResolver({ fetchImpl, legacyCompat }),
   });
   const client = await (version === "0.3" ? factory.createFromAgentCard(old) : factory.createFromUrl(url));
