@@ -106,6 +106,28 @@ test("a peer that takes no files gets their text, both ways, and is sent no file
   expect([request.payload.files, result.payload.files]).toEqual([undefined, undefined]);
 });
 
+test("a result may be files alone, for a friend and for a peer that takes only their text", async () => {
+  const files = [{ name: "list.csv", content: "a,b" }];
+  const answers = [{ files }, { result: " \n", files }, { result: null, files }, { result: "", files: [] }, { files }];
+  const { alice, bob } = await postOffice().pair({ answer: () => answers.shift() ?? { files } });
+  const outcome = async (more) => {
+    const id = await alice.delegate(bob, more);
+    await settle(alice, bob);
+    return alice.task(id);
+  };
+  for (const _each of [1, 2, 3]) {
+    const { taskId, ...task } = await outcome();
+    expect(task).toMatchObject({ status: "completed", result: { content: "" }, bill: { status: "approved" } });
+    expect((await alice.node.tasks.files(taskId)).map(({ bytes }) => String(bytes))).toEqual(["a,b"]);
+  }
+  expect([(await outcome()).status, (await outcome({ outputFormat: "json" })).status]).toEqual(["failed", "failed"]);
+
+  const carol = plainPeer();
+  await bob.know(carol, { allowUnsigned: true });
+  await bob.receive(carol.letter(bob, "task_request", "t1", { title: "Work" }));
+  expect((await bob.round())[0].body.payload.result).toBe("--- list.csv ---\na,b");
+});
+
 test("files up to the limit fit in a sealed mail, and more is refused by either side", async () => {
   const { alice, bob } = await postOffice().pair({ manual: true });
   const of = (sizeBytes) => ({ files: [{ name: "big.bin", bytes: Buffer.alloc(sizeBytes, 7) }] });

@@ -98,16 +98,17 @@ export function TaskTurn({ task, isManual }: { task: Task; isManual: boolean }):
     );
   }
   if (!mayAct || task.role !== "provider" || task.waitingFor !== null || !isManual) return null;
+  const isJson = task.outputFormat === "json";
   const complete = async (form: Filled): Promise<unknown> => {
     const tokens = form.text("tokens");
-    const result = task.outputFormat === "json" ? form.json("result") : form.text("result");
+    const result = isJson ? form.json("result") : (form.text("result") ?? "");
     return post(task, "complete", { result, tokens: tokens && Number(tokens), files: await form.attachments("files") });
   };
   return (
     <Card title={say("finishByHand")}>
       <DraftScope value={key}>
         <Form verb={say("sendResult")} act={complete}>
-          <Field label={say(task.outputFormat === "json" ? "resultJson" : "result")} name="result" rows={7} required />
+          <Field label={say(isJson ? "resultJson" : "result")} name="result" rows={7} required={isJson} />
           <div className="pair">
             <Field label={say("tokens")} name="tokens" type="number" min={1} hint={say("tokensHint")} />
             <Field label={say("files")} name="files" type="file" multiple />

@@ -49,7 +49,8 @@ export async function fitToPeer(
   const { files, blobs } = packFiles(outcome.files);
   const named = files.map(({ name, sha256 }) => ({ name, bytes: blobs.get(sha256) ?? new Uint8Array() }));
   const { result } = outcome;
-  const field = result.format === "json" || brief.outputFormat === "json" ? "notes" : "content";
-  const text = [result[field] ?? [], filesAsText(await textsOf(named, reading))].flat().join("\n\n");
+  const isJson = result.content !== "" && (result.format === "json" || brief.outputFormat === "json");
+  const field = isJson ? "notes" : "content";
+  const text = [result[field] || [], filesAsText(await textsOf(named, reading))].flat().join("\n\n");
   return { ...outcome, files: [], result: { ...result, [field]: text } };
 }

@@ -20,6 +20,7 @@ export type Answer =
   | string
   | ({ usage?: ReportedUsage | null } & (
       | { result: Json; notes?: string; files?: AnswerFile[] }
+      | { files: AnswerFile[]; notes?: string }
       | { error: { code?: string; message: string; retryable?: boolean } }
       | { reject: string }
       | { question: string }
@@ -43,11 +44,8 @@ const file = z.union([
     .object({ name: z.string(), base64: z.string() })
     .transform(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") })),
 ]);
-const success = z.object({
-  result: z.custom<Json>((value) => value != null),
-  notes: remark.nullish(),
-  files: z.array(file).nullish(),
-});
+const delivery = z.object({ notes: remark.nullish(), files: z.array(file).nullish() });
+const said = z.custom<Json>((value) => value != null);
 const failure = z.union([
   z.object({
     code: z.string().regex(ERROR_CODE).default("FAILED"),
@@ -69,6 +67,12 @@ export function isAnswer(value: unknown): boolean {
   );
 }
 
+/** Whether an answer hands in work, which may be files alone. */
+export function isDelivery(answer: object): answer is { files?: unknown } {
+  const { error, reject, question } = answer as Record<string, unknown>;
+  return (error ?? reject ?? question) == null;
+}
+
 /** A count of 0 is taken as none. */
 export function readAnswer(
   given: unknown,
@@ -87,11 +91,13 @@ export function readAnswer(
       ...(reported && { ...spent, spent: reported }),
     };
   }
-  const { result, notes, files } = shaped(success, answer);
-  const content = asText(result);
-  if (content.trim() === "") fail("result_empty");
+  const { notes = null, files } = shaped(delivery, answer);
+  const result = shaped(said, files?.length ? (answer.result ?? "") : answer.result, "result");
+  const text = asText(result);
+  const content = text.trim() === "" ? "" : text;
+  if (!content && !files?.length) fail("result_empty");
   return {
-    result: { content, format: typeof result === "string" ? format : "json", notes: notes ?? null },
+    result: { content, format: typeof result === "string" ? format : "json", notes },
     files: files ?? [],
     usage: reported,
   };

@@ -190,9 +190,13 @@ function markSent(task: Task, channel: string, alarms: Alarms): TaskDecision | R
   return { task: { ...task, status: "dispatched", attempt, alarms }, notes: [{ name: "sent", channel, attempt }] };
 }
 
+function substanceOf({ content, files }: Result): string {
+  return content || files.map(({ sha256 }) => sha256).join();
+}
+
 /** Whether `event` only says again how the task ended. */
 function repeatsOutcome(task: Task, event: RequesterEvent): boolean {
-  if (event.type === "result") return task.result?.content === event.result.content;
+  if (event.type === "result") return task.result !== null && substanceOf(task.result) === substanceOf(event.result);
   return (
     (event.type === "reject" && task.status === "rejected") || (event.type === "failure" && task.status === "failed")
   );

@@ -92,7 +92,8 @@ function addProviderVerbs(task: Command, shell: Shell): void {
         const node = await shell.node();
         const tokens = flags.tokens === undefined ? undefined : wholeNumber("--tokens", flags.tokens, 1, 1e12);
         const files = await readAttachments(flags.file, await node.config.get("maxFileBytes"));
-        const result = await textOrAsk(shell, given, "RESULT", "askResult");
+        const result =
+          given === undefined && files.length > 0 ? "" : await textOrAsk(shell, given, "RESULT", "askResult");
         await sendAndShow(shell, await node.tasks.complete(id, result, { peer: flags.peer, tokens, files }));
       },
     );
