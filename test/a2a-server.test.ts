@@ -5,40 +5,26 @@ import canonicalize from "canonicalize";
 import { flattenedVerify } from "jose";
 import { describe, expect, test, vi } from "vitest";
 import { collect, rpc, sdkClient, userMessage } from "./support/a2a.js";
-import { served } from "./support/admin.js";
+import { BILLING, servedToCallers } from "./support/a2a-server.js";
 import { storedText } from "./support/place.js";
-import { ANSWER, BILL } from "./support/post.js";
+import { BILL } from "./support/post.js";
 import { eventually, httpServer } from "./support/scratch.js";
 
-const BILLING = "urn:errandry:a2a:billing:v1";
 const LATER = { returnImmediately: true };
 const base64 = (text) => Buffer.from(text).toString("base64");
 const stateOf = (event) => (event.task ?? event.statusUpdate)?.status.state.slice("TASK_STATE_".length) ?? "artifact";
 
-/** What the task says decides what is done. `hold` works until `release` is called. */
-async function server(version) {
-  const [jobs, held] = [[], []];
-  const provider = async (job, signal) => {
-    jobs.push(job);
-    const { description, questions, input, files } = job;
-    if (description === "hold") await new Promise((go) => held.push(go) && signal.addEventListener("abort", go));
-    if (description === "ask" && !questions) return { question: "哪个城市？" };
-    if (description === "no") return { reject: "Not my field." };
-    if (description === "fail") return { error: { code: "OUT_OF_PAPER", message: "No paper." } };
-    if (input) return { result: { got: input }, files: files.map(({ name, text }) => ({ name, content: `${text}!` })) };
-    return { ...ANSWER, result: `done: ${questions?.[0].answer ?? description}` };
-  };
-  const self = await served("Bob", { provider, skills: ["翻译=中英互译"], ownerName: "Bob & Co" });
+async function server(version, binding) {
+  const self = await servedToCallers();
   const caller = async (id, origins) => {
-    await self.node.peers.addCaller({ id, dialect: "a2a", origins });
-    const { key } = await self.node.peers.issueKey(id);
-    return { key, ...(await sdkClient(self.url, key, version)), rpc: (...given) => rpc(self.url, key, ...given) };
+    const key = await self.keyFor(id, origins);
+    return {
+      key,
+      ...(await sdkClient(self.url, key, version, binding)),
+      rpc: (...given) => rpc(self.url, key, ...given),
+    };
   };
-  const release = async () => {
-    await eventually(() => expect(held).not.toEqual([]));
-    held.shift()();
-  };
-  return { ...self, jobs, caller, release, client: await caller("acme") };
+  return { ...self, caller, client: await caller("acme") };
 }
 
 test("a used messageId with other words is a conflict, in a request and in an answer", async () => {
@@ -54,9 +40,13 @@ test("a used messageId with other words is a conflict, in a request and in an an
   expect([await send("m1", "ask"), await send("m2", "Oslo", id), jobs.length]).toMatchObject([done, done, 2]);
 });
 
-describe.each(["1.0", "0.3"])("the SDK's client of %s", (version) => {
+describe.each([
+  ["1.0", "JSONRPC"],
+  ["1.0", "HTTP+JSON"],
+  ["0.3", "JSONRPC"],
+])("the SDK's client of %s, in %s", (version, binding) => {
   test("sends text, data and files, and the same messageId gives the same task", async () => {
-    const { client, jobs, node } = await server(version);
+    const { client, jobs, node } = await server(version, binding);
     expect(client.version).toBe(version);
     const parts = [
       { text: "比较" },
@@ -85,8 +75,8 @@ describe.each(["1.0", "0.3"])("the SDK's client of %s", (version) => {
     ]);
   });
 
-  test("streams a task from its start to its end, and hears why one was not done", async () => {
-    const { client } = await server(version);
+  test("streams a task from its start to its end, gets files alone, and hears why one was not done", async () => {
+    const { client } = await server(version, binding);
     const events = await collect(client.stream("hello"));
     expect(events.map(stateOf).slice(-2)).toEqual(["artifact", "COMPLETED"]);
     expect(events[0].task).toBeDefined();
@@ -94,6 +84,14 @@ describe.each(["1.0", "0.3"])("the SDK's client of %s", (version) => {
       artifact: { parts: [{ text: "done: hello" }] },
       lastChunk: true,
     });
+    const drawn = [
+      { artifactId: "file-1", parts: [{ raw: base64("○"), filename: "图.txt", mediaType: "text/plain" }] },
+    ];
+    expect((await client.send("draw")).artifacts).toMatchObject(drawn);
+    const streamed = await collect(client.stream("draw"));
+    expect(streamed.flatMap((event) => event.task?.artifacts ?? event.artifactUpdate?.artifact ?? [])).toMatchObject(
+      drawn,
+    );
     expect([(await client.send("no")).status, (await client.send("fail")).status]).toMatchObject([
       { state: "TASK_STATE_REJECTED", message: { parts: [{ text: "Not my field." }] } },
       {
@@ -104,7 +102,7 @@ describe.each(["1.0", "0.3"])("the SDK's client of %s", (version) => {
   });
 
   test("answers a question, which two subscribers follow to the end", async () => {
-    const { client, jobs } = await server(version);
+    const { client, jobs } = await server(version, binding);
     const asked = await collect(client.stream("ask"));
     const { id, contextId } = asked[0].task;
     expect(asked.at(-1).statusUpdate.status).toMatchObject({
@@ -129,7 +127,7 @@ describe.each(["1.0", "0.3"])("the SDK's client of %s", (version) => {
   });
 
   test("cancels its own task, and cannot see or touch another caller's", async () => {
-    const { client, caller } = await server(version);
+    const { client, caller } = await server(version, binding);
     const [other, said] = [await caller("rival"), { messageId: "same", parts: [{ text: "hold" }] }];
     const { id } = await client.send(said, LATER);
     const tries = [
@@ -153,7 +151,7 @@ describe.each(["1.0", "0.3"])("the SDK's client of %s", (version) => {
     const hook = await httpServer((_request, response) =>
       response.writeHead(hook.requests.length === 1 ? 503 : 200).end(),
     );
-    const self = await server(version);
+    const self = await server(version, binding);
     const client = await self.caller("pushed", [hook.url]);
     const push = {
       url: `${hook.url}/a?key=key-of-the-caller`,
@@ -314,6 +312,47 @@ test("a call that names no version is served by its method, and a stream of 0.3 
     none,
   );
   expect(result.task.status.state).toBe("TASK_STATE_COMPLETED");
+});
+
+test("a call of 0.3 waits for its task unless it says that it does not", async () => {
+  const { client } = await server();
+  const stateAfter = async (configuration, text) => {
+    const message = { ...userMessage({ parts: [{ kind: "text", text }] }), role: "user" };
+    return (await client.rpc(["message/send", { message, configuration }], { "A2A-Version": "" })).result.status.state;
+  };
+  for (const configuration of [
+    undefined,
+    null,
+    {},
+    { acceptedOutputModes: [] },
+    { blocking: null },
+    { blocking: true },
+  ])
+    expect(await stateAfter(configuration, "x"), JSON.stringify(configuration)).toBe("completed");
+  expect(await stateAfter({ blocking: false }, "hold")).toBe("submitted");
+});
+
+test("a caller that puts the parts of 1.0 in a call of 0.3 is answered in that form", async () => {
+  const { client } = await server();
+  const call = (given) => client.rpc(given, { "A2A-Version": "" });
+  const saying = (parts, more) => ({ message: { ...userMessage({ parts }), role: "user" }, ...more });
+  const own = { role: "ROLE_USER", state: "TASK_STATE_WORKING" };
+  const { task } = (await call(["message/send", saying([{ data: own }, { raw: base64("a"), filename: "a.txt" }])]))
+    .result;
+  expect(task).toMatchObject({
+    status: { state: "completed" },
+    history: [{ role: "user" }],
+    artifacts: [{ parts: [{ data: { got: own } }] }, { parts: [{ raw: base64("a!") }] }],
+  });
+  const get = (id) => call(JSON.stringify({ jsonrpc: "2.0", id, method: "tasks/get", params: { id: task.id } }));
+  expect([(await get(null)).result, (await get(1)).result.kind]).toEqual([task, "task"]);
+  const { events } = await call(["message/stream", saying([{ text: "ask" }])]);
+  expect(events.at(-1).result.statusUpdate.status).toMatchObject({
+    state: "input-required",
+    message: { role: "agent" },
+  });
+  const later = await call(["message/send", saying([{ text: "hold" }], { configuration: { blocking: false } })]);
+  expect(later.result.task.status.state).toBe("submitted");
 });
 
 test("the card is open, cached and signed, for the SDK's verifier and for plain RFC 8785", async () => {

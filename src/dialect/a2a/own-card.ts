@@ -12,6 +12,12 @@ import { BILLING, BYTES, INPUT_MODES, JSON_TYPE, KEYS_PATH, MARKDOWN, ROUTE, TEX
 /** What a node offers until its owner names something. */
 const ANY_TASK = "general-task";
 const ALGORITHM = "EdDSA";
+/** A client takes the first that it speaks. */
+const INTERFACES = [
+  { protocolBinding: "JSONRPC", protocolVersion: "1.0" },
+  { protocolBinding: "HTTP+JSON", protocolVersion: "1.0" },
+  { protocolBinding: "JSONRPC", protocolVersion: "0.3" },
+];
 
 /** The skills on our card that are no capabilities. */
 export function plainSkillsOf({ skills, capabilities }: Pick<OwnCard, "skills" | "capabilities">): string[] {
@@ -40,11 +46,7 @@ export function writeCard(card: OwnCard): JsonObject {
   return {
     ...{ name, description, version: card.version },
     ...(ownerName && { provider: { organization: ownerName, url } }),
-    supportedInterfaces: ["1.0", "0.3"].map((protocolVersion) => ({
-      url: url + ROUTE,
-      protocolBinding: "JSONRPC",
-      protocolVersion,
-    })),
+    supportedInterfaces: INTERFACES.map((each) => ({ url: url + ROUTE, ...each })),
     capabilities: {
       ...{ streaming: true, pushNotifications: true, extendedAgentCard: false },
       extensions: [{ ...billing, params: { ...price, currency: CURRENCY } }],

@@ -1,25 +1,16 @@
-// The node as an A2A server: its card, and JSON-RPC calls in versions 1.0 and 0.3.
+// The node as an A2A server: its card, and calls in either binding.
 
 import { formatSSEEvent, SSE_HEADERS } from "@a2a-js/sdk";
 import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
-import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
-import {
-  checkSize,
-  isObject,
-  type Json,
-  type JsonObject,
-  parseJson,
-  tryParseJson,
-  wellFormed,
-} from "../../base/json.js";
-import { decodeText, sha256 } from "../../base/text.js";
+import { codeOf, fail, NodeError, problem, problemOf } from "../../base/error.js";
+import { checkSize, isObject, type JsonObject, wellFormed } from "../../base/json.js";
+import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import { within } from "../../base/within.js";
-import { writeError } from "../../dialect/a2a/errors.js";
 import { BILLING, DECIDE_BILL, NAME, ROUTE, versionOf } from "../../dialect/a2a/names.js";
 import { signCard, writeKeys } from "../../dialect/a2a/own-card.js";
-import { checkCall, idOf } from "../../dialect/a2a/rpc.js";
+import { idOf } from "../../dialect/a2a/rpc.js";
 import type { Route } from "../../dialect/dialect.js";
 import { ownCard } from "../../engine/card.js";
 import { findPeer } from "../../peer/queries.js";
@@ -27,9 +18,11 @@ import { readSettings, servedAt } from "../../settings/queries.js";
 import type { Context } from "../context.js";
 import type { Answer, Call } from "../http/call.js";
 import type { Door } from "../http/door.js";
+import { type Binding, namedVersion } from "./bindings.js";
 import { type A2aCaller, Operations } from "./operations.js";
 import { TaskWatch } from "./watch.js";
 
+/** Both bindings count as this one route, so a caller has one allowance for them. */
 const CALLS: Route = { path: ROUTE, credential: "peerKey", keyHeader: null };
 const CARD_SECONDS = 300;
 /** Proxies close a connection that says nothing. */
@@ -37,7 +30,7 @@ const QUIET_MS = 15 * SECOND_MS;
 /** These are no fault of the call. They get a status of their own, so that a caller knows to try again. */
 const NOT_THE_CALLS = /^(internal|store_failed|master_key_\w+|rate_limited|a2a_key_refused|too_large|body_too_slow)$/;
 
-type Events = AsyncGenerator<unknown, void, undefined>;
+type Events = AsyncGenerator<JsonObject, void, undefined>;
 
 function cacheable(call: Call, document: JsonObject, changedAtMs: number): Answer {
   const body = JSON.stringify(document);
@@ -52,30 +45,39 @@ function cacheable(call: Call, document: JsonObject, changedAtMs: number): Answe
     : { status: 200, body, headers };
 }
 
+/** In 0.3 a call waits unless it says otherwise. The SDK reads a configuration that is silent on this as saying so. */
+function blockingByDefault(request: JsonObject): JsonObject {
+  const { params } = request;
+  if (!isObject(params) || !isObject(params.configuration)) return request;
+  const configuration = { ...params.configuration, blocking: params.configuration.blocking ?? true };
+  return { ...request, params: { ...params, configuration } };
+}
+
 /** In 0.3 a stream's last event says that it is the last, which the SDK says only of a task's end. */
-function asSent(event: unknown, endsAtQuestion: boolean): string {
-  const result = isObject(event) && isObject(event.result) ? event.result : {};
+function finalIfQuestion(event: JsonObject): JsonObject {
+  const result = isObject(event.result) ? event.result : {};
   const isQuestion =
     result.kind === "status-update" && isObject(result.status) && result.status.state === "input-required";
-  if (isQuestion && endsAtQuestion) result.final = true;
-  return formatSSEEvent(wellFormed(event as Json));
+  return isQuestion ? { ...event, result: { ...result, final: true } } : event;
 }
 
 async function* sse(
-  first: IteratorResult<unknown>,
+  first: IteratorResult<JsonObject>,
   events: Events,
-  id: Json,
-  endsAtQuestion: boolean,
+  write: (event: JsonObject) => JsonObject,
+  binding: Binding,
 ): AsyncGenerator<string> {
   try {
-    for (let next: IteratorResult<unknown> | null = first; !next.done; ) {
-      yield asSent(next.value, endsAtQuestion);
-      const coming = events.next().catch(() => ({ done: false, value: writeError(503, problem("unavailable"), id) }));
-      for (next = null; next === null; ) {
-        next = await within(QUIET_MS, coming, null);
-        if (next === null) yield ": waiting\n\n";
+    for (let next: IteratorResult<JsonObject> | "quiet" | "broken" = first; next !== "broken"; ) {
+      if (next.done) return;
+      yield formatSSEEvent(wellFormed(write(next.value)));
+      const coming = events.next().catch(() => "broken" as const);
+      for (next = "quiet"; next === "quiet"; ) {
+        next = await within(QUIET_MS, coming, "quiet" as const);
+        if (next === "quiet") yield ": waiting\n\n";
       }
     }
+    yield binding.writeBreak();
   } finally {
     await events.return();
   }
@@ -94,10 +96,6 @@ export class A2aServer {
     this.#watch = new TaskWatch(context);
   }
 
-  writeRefusal(status: number, why: Problem): JsonObject {
-    return writeError(status, why, null);
-  }
-
   /** A node that has given out no URL is reached where it listens. The request's Host is the caller's word, and is not signed. */
   async card(call: Call): Promise<Answer> {
     const { store, vault } = this.#context;
@@ -105,7 +103,7 @@ export class A2aServer {
       const card = await ownCard(db);
       return { own: { ...card, url: card.url ?? (await servedAt.read(db)) }, key: await vault.read(db, "signingKey") };
     });
-    const isForBoth = versionOf(call.header("a2a-version") ?? call.query("A2A-Version")) !== "1.0";
+    const isForBoth = versionOf(namedVersion(call)) !== "1.0";
     return cacheable(call, await signCard(own, key ?? "", isForBoth), own.updatedAtMs ?? own.createdAtMs);
   }
 
@@ -114,7 +112,7 @@ export class A2aServer {
     return cacheable(call, writeKeys(own), own.updatedAtMs ?? own.createdAtMs);
   }
 
-  async call(call: Call): Promise<Answer> {
+  async call(call: Call, binding: Binding): Promise<Answer> {
     const { store } = this.#context;
     const limits = await store.read(readSettings);
     checkSize(Number(call.header("content-length") ?? 0), limits);
@@ -124,24 +122,16 @@ export class A2aServer {
     const peer = await store.read((db) => findPeer(db, "id", proof.keyHolderId ?? null));
     if (peer?.dialect !== NAME || !peer.maySendWork) fail("a2a_key_refused");
     const bytes = await call.readBody(limits.maxMessageBytes);
-    let [id, version]: [Json, string | undefined] = [null, undefined];
     try {
-      if (!/^application\/([\w.-]+\+)?json\b/i.test(call.header("content-type") ?? "application/json"))
-        fail("a2a_not_json");
-      const document = parseJson(decodeText(bytes), limits);
-      id = idOf(document);
-      const request = checkCall(document, call.header("a2a-version") || call.query("A2A-Version"));
-      version = request.version;
+      const { call: request, version } = binding.read(bytes, limits);
       const extensions = [call.header("a2a-extensions"), call.header("x-a2a-extensions")].join(",").split(",");
       const bills = extensions.some((uri) => uri.trim() === BILLING);
       const wait = (): AbortSignal => this.#wait(peer.id, call, limits.maxRequestsPerMinute);
-      return await this.#answer(request.call, { peer, proof, version, bills, wait });
+      return await this.#answer(request, binding, { peer, proof, version, bills, wait });
     } catch (error) {
       const why = problemOf(error);
-      if (why.code === "json_unsafe_number")
-        id = idOf(tryParseJson(decodeText(bytes), { ...limits, isUnused: ([field]) => field !== "id" }) ?? null);
       if (NOT_THE_CALLS.test(why.code)) throw error;
-      return { status: 200, body: writeError(200, why, id, version) };
+      return { ...binding.writeFault(why), headers: binding.headers };
     }
   }
 
@@ -156,29 +146,31 @@ export class A2aServer {
     return signal;
   }
 
-  async #answer(request: JsonObject, caller: A2aCaller): Promise<Answer> {
+  async #answer(request: JsonObject, binding: Binding, caller: A2aCaller): Promise<Answer> {
     const { version, bills } = caller;
-    const id = idOf(request);
     const operations = new Operations(this.#context, this.#watch, caller);
     const headers = bills ? { [version === "1.0" ? "A2A-Extensions" : "X-A2A-Extensions"]: BILLING } : {};
+    const respond = (response: JsonObject): Answer => ({
+      ...{ status: 200, headers: { ...binding.headers, ...headers } },
+      body: binding.writeResponse(response),
+    });
     if (request.method === DECIDE_BILL)
-      return {
-        status: 200,
-        headers,
-        body: { jsonrpc: "2.0", id, result: await operations.decideBill(request.params) },
-      };
-    const Handler = version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler;
-    const answer = await new Handler(operations).handle(request, new ServerCallContext({ requestedVersion: version }));
+      return respond({ jsonrpc: "2.0", id: idOf(request), result: await operations.decideBill(request.params) });
+    const context = new ServerCallContext({ requestedVersion: version });
+    const answer = await (version === "1.0"
+      ? new JsonRpcTransportHandler(operations).handle(request, context)
+      : new LegacyJsonRpcTransportHandler(operations).handle(blockingByDefault(request), context));
     if (Symbol.asyncIterator in answer) {
+      const events = answer as unknown as Events;
+      const write = request.method === "message/stream" ? finalIfQuestion : binding.writeResponse;
       // What is wrong with the call shows before the first event, and is answered as for any other call.
-      const events = answer as Events;
-      const body = sse(await events.next(), events, id, request.method === "message/stream");
+      const body = sse(await events.next(), events, write, binding);
       return { status: 200, headers: { ...SSE_HEADERS, ...headers }, body };
     }
     if (operations.failure) throw operations.failure;
     // Any other error is the SDK's, which could not read the parameters.
     if ("error" in answer)
       throw new NodeError(problem("a2a_params_invalid", { detail: (answer.error as Error).message }));
-    return { status: 200, headers, body: answer as unknown as JsonObject };
+    return respond(answer as unknown as JsonObject);
   }
 }

@@ -21,7 +21,7 @@ export interface Answer {
 }
 
 export interface Endpoint {
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "DELETE";
   path: string;
   handle(call: Call): Promise<Answer>;
 }

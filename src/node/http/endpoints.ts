@@ -5,9 +5,10 @@ import { lazy } from "../../base/lazy.js";
 import { ROUTE as A2A_ROUTE, CARD_PATH, KEYS_PATH } from "../../dialect/a2a/names.js";
 import { bossagents } from "../../dialect/bossagents/index.js";
 import type { Dialect } from "../../dialect/dialect.js";
+import type { A2aServer } from "../a2a/server.js";
 import type { Context } from "../context.js";
 import { loadDialects } from "../wiring.js";
-import type { Answer, Endpoint } from "./call.js";
+import type { Answer, Call, Endpoint } from "./call.js";
 import { DATA_PATHS, givePage } from "./data.js";
 import { Door, presentedKey } from "./door.js";
 import { giveHealth } from "./health.js";
@@ -33,6 +34,9 @@ const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
   bytes_limited: 429,
 };
 
+/** The paths of A2A's HTTP+JSON binding. */
+const A2A_RESOURCES = `${A2A_ROUTE}/:resource{.+}`;
+
 type Voice = Pick<Dialect, "writeRefusal">;
 
 const OUR_VOICE: Voice = { writeRefusal: (_status, why) => ({ error: { ...explain(why, "en") } }) };
@@ -57,22 +61,30 @@ function endpoint(dialect: Voice, method: Endpoint["method"], path: string, hand
 
 /** The SDK is loaded by the first call, so that a node which never gets one does not pay for it. */
 function a2aEndpoints(context: Context, door: Door): Endpoint[] {
-  const load = lazy(async () => new (await import("../a2a/server.js")).A2aServer(context, door));
-  const answer =
-    (part: "card" | "keys" | "call"): Endpoint["handle"] =>
-    async (call) => {
-      const server = await load();
-      return door
-        .trace(call)
-        .then((traced) => server[part](traced))
-        .catch((error: unknown) => answerFailure(server, error));
-    };
+  const load = lazy(async () => {
+    const [{ A2aServer }, bindings] = await Promise.all([import("../a2a/server.js"), import("../a2a/bindings.js")]);
+    return { server: new A2aServer(context, door), ...bindings };
+  });
+  const route = (method: Endpoint["method"], path: string, part: keyof A2aServer): Endpoint => ({
+    ...{ method, path },
+    async handle(call: Call) {
+      const { server, jsonRpc, httpJson } = await load();
+      const binding = path === A2A_RESOURCES ? httpJson(method, call) : jsonRpc(call);
+      try {
+        return await server[part](await door.trace(call), binding);
+      } catch (error) {
+        const { headers, ...failure } = answerFailure(binding, error);
+        return { ...failure, headers: { ...binding.headers, ...headers } };
+      }
+    },
+  });
   return [
-    { method: "GET", path: CARD_PATH, handle: answer("card") },
-    { method: "GET", path: KEYS_PATH, handle: answer("keys") },
-    { method: "POST", path: A2A_ROUTE, handle: answer("call") },
+    route("GET", CARD_PATH, "card"),
+    route("GET", KEYS_PATH, "keys"),
+    route("POST", A2A_ROUTE, "call"),
     // Python's httpx adds the slash to a base URL.
-    { method: "POST", path: `${A2A_ROUTE}/`, handle: answer("call") },
+    route("POST", `${A2A_ROUTE}/`, "call"),
+    ...(["GET", "POST", "DELETE"] as const).map((method) => route(method, A2A_RESOURCES, "call")),
   ];
 }
 
