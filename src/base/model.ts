@@ -1,62 +1,118 @@
-// One turn with a model at an OpenAI-compatible endpoint, with no tools.
+// One turn with a model at an OpenAI-compatible endpoint, with no tools: as many calls as it takes to get an answer.
 
-import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { APICallError, type FinishReason, generateText, type LanguageModelUsage, RetryError } from "ai";
-import { fail, messageOf } from "./error.js";
+import { pauseFor } from "./bell.js";
+import { NodeError, type Problem, problem } from "./error.js";
+import { type Call, callModel, type Manner, type Messages, type ModelEndpoint } from "./model/call.js";
+import type { ModelUsage } from "./model/completion.js";
+import { blamesLimit, type Fault, isOverContext, isPassing } from "./model/fault.js";
+import { COMMON_OUTPUT_TOKENS, LEAST_LOWERED_TOKENS } from "./model/limits.js";
+import { withoutReasoning } from "./model/reasoning.js";
 import { checkKeyRoute } from "./model-key.js";
-import { outboundFetch } from "./outbound.js";
+import { backoffMs, MINUTE_MS, SECOND_MS } from "./time.js";
 
-export interface ModelEndpoint {
-  baseUrl: string;
-  model: string;
-  apiKey: string | null;
-  allowHttp?: string;
-}
+export type { ModelEndpoint };
 
-export interface ModelTurn {
-  /** Our own words. Anyone else's go in `prompt`. */
-  system: string;
-  prompt: string;
+const BYTES_OF_A_TOKEN = 4;
+const BACKOFF = { firstMs: SECOND_MS, factor: 4, mostMs: MINUTE_MS };
+
+export interface ModelTurn extends Messages {
   maxOutputTokens: number;
   abortSignal?: AbortSignal;
+  /** After a passing failure. The default is 2. */
   maxRetries?: number;
+  /** A server that asks for a longer pause is not tried again. The default is ten minutes. */
+  maxPauseMs?: number;
 }
 
 export interface ModelReply {
+  /** Without the reasoning. It is empty if the model never came to an answer. */
   text: string;
-  usage: LanguageModelUsage;
-  finishReason: FinishReason;
+  /** Of the call that answered. */
+  usage: ModelUsage;
+  /** The output limit at which the answer was cut off, or null for a whole one. */
+  cutAt: number | null;
+  /** By all the calls together. */
+  spentTokens: number;
 }
 
-/** OpenAI's reasoning models refuse `max_tokens`, and many other servers do not know its successor. */
-function withNewLimitName({ max_tokens, ...body }: Record<string, unknown>): Record<string, unknown> {
-  return { ...body, max_completion_tokens: max_tokens };
+export class ModelFailed extends NodeError {
+  readonly spentTokens: number;
+  /** The server will not take this request, as opposed to having failed at it. */
+  readonly isRefusal: boolean;
+
+  constructor(why: Problem, spentTokens: number, isRefusal: boolean = false) {
+    super(why);
+    this.spentTokens = spentTokens;
+    this.isRefusal = isRefusal;
+  }
 }
 
-function wantsNewLimitName(thrown: unknown): boolean {
-  const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
-  return APICallError.isInstance(error) && error.statusCode === 400 && error.message.includes("max_completion_tokens");
+/** A call that breaks off reports nothing, though what the model wrote until then is paid for. */
+function spentBy({ usage, content, reasoning }: Call, { system, prompt }: Messages): number {
+  const reported = Math.max(usage.inputTokens + usage.outputTokens, usage.totalTokens);
+  const written = content + reasoning;
+  return reported || (written ? Math.ceil(Buffer.byteLength(system + prompt + written) / BYTES_OF_A_TOKEN) : 0);
 }
 
-export async function askModel(
-  { baseUrl, model, apiKey, allowHttp }: ModelEndpoint,
-  turn: ModelTurn,
-): Promise<ModelReply> {
-  checkKeyRoute(baseUrl, apiKey, allowHttp);
-  const ask = (transformRequestBody?: typeof withNewLimitName): Promise<ModelReply> => {
-    const endpoint = createOpenAICompatible({
-      name: "model",
-      baseURL: baseUrl,
-      apiKey: apiKey ?? undefined,
-      transformRequestBody,
-      fetch: outboundFetch as typeof fetch,
-    });
-    return generateText({ model: endpoint(model), ...turn });
-  };
-  return ask()
-    .catch((error: unknown) => (wantsNewLimitName(error) ? ask(withNewLimitName) : Promise.reject(error)))
-    .catch((error: unknown) => {
-      const detail = apiKey ? messageOf(error).replaceAll(apiKey, "***") : messageOf(error);
-      return fail("model_failed", { server: baseUrl, detail });
-    });
+/** A manner that the server may take, if its refusal can be of this one. Each change is for good, so they come to an end. */
+function adapted(manner: Manner, fault: Fault): Manner | null {
+  const { limit, limitName, streams } = manner;
+  if (limitName === "max_tokens" && fault.status === 400 && fault.detail.includes("max_completion_tokens"))
+    return { ...manner, limitName: "max_completion_tokens" };
+  if (blamesLimit(fault)) return limit / 2 >= LEAST_LOWERED_TOKENS ? { ...manner, limit: Math.floor(limit / 2) } : null;
+  if (isPassing(fault)) return null;
+  if (streams && /\bstream|流式/i.test(fault.detail)) return { ...manner, streams: false };
+  // Some say only that a parameter is wrong.
+  const isInvalid = fault.status === 400 || fault.status === 422;
+  return isInvalid && limit > COMMON_OUTPUT_TOKENS ? { ...manner, limit: COMMON_OUTPUT_TOKENS } : null;
+}
+
+function adviceOn(fault: Fault): Problem | undefined {
+  const { status } = fault;
+  if (status === null) return isPassing(fault) ? problem("model_unavailable") : undefined;
+  return problem(isPassing(fault) ? "model_status_passing" : "model_status_lasting", { status });
+}
+
+function problemWith({ baseUrl: server, apiKey }: ModelEndpoint, call: Call): Problem {
+  const { ending, fault, refusal, finishReason } = call;
+  if (fault?.cause) return fault.cause;
+  const words = fault?.detail || refusal || finishReason || "-";
+  const detail = apiKey ? words.replaceAll(apiKey, "***") : words;
+  if (ending === "filtered") return problem("model_declined", { server, detail });
+  if (!fault) return problem("model_broke_off", { server, detail });
+  if (isOverContext(fault)) return problem("model_context_exceeded", { server, detail });
+  return { ...problem("model_failed", { server, detail }), advice: adviceOn(fault) };
+}
+
+/** Throws `ModelFailed`, with the server's own words, unless the model has finished or has reached its output limit. */
+export async function askModel(endpoint: ModelEndpoint, turn: ModelTurn): Promise<ModelReply> {
+  const { maxRetries = 2, maxPauseMs = 10 * MINUTE_MS, abortSignal = new AbortController().signal } = turn;
+  checkKeyRoute(endpoint.baseUrl, endpoint.apiKey, endpoint.allowHttp);
+  // Some models reason only in a stream, and proxies end a call that is silent for long.
+  let manner: Manner = { limit: turn.maxOutputTokens, limitName: "max_tokens", streams: true };
+  let [spentTokens, retries] = [0, 0];
+  for (;;) {
+    const call = await callModel(endpoint, turn, manner, abortSignal);
+    const { ending, fault, content, usage } = call;
+    const spent = spentBy(call, turn);
+    spentTokens += spent;
+    if (ending === "whole" || ending === "cut") {
+      const text = withoutReasoning(content, turn.system + turn.prompt);
+      return { text, usage, cutAt: ending === "cut" ? manner.limit : null, spentTokens };
+    }
+    const isRefusal = ending === "broken" && fault !== null && !isPassing(fault);
+    const failure = new ModelFailed(problemWith(endpoint, call), spentTokens, isRefusal);
+    if (ending !== "broken" || abortSignal.aborted) throw failure;
+    const other = fault && spent === 0 && adapted(manner, fault);
+    if (other) {
+      manner = other;
+      continue;
+    }
+    const pauseMs = call.askedPauseMs ?? backoffMs(BACKOFF, retries + 1);
+    if (isRefusal || ++retries > maxRetries || pauseMs > maxPauseMs) throw failure;
+    // A stream that closes with no finish reason may be whole or not. A reply in one piece leaves no such doubt.
+    if (call.isClosed && call.finishReason === null && !fault) manner = { ...manner, streams: false };
+    await pauseFor(pauseMs, abortSignal);
+    if (abortSignal.aborted) throw failure;
+  }
 }

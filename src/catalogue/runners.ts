@@ -12,7 +12,12 @@ export const runnerHelp = {
   runnerBaseUrl: ["the endpoint, such as http://127.0.0.1:11434/v1", "接口地址，例如 http://127.0.0.1:11434/v1"],
   runnerModelName: ["the model's name", "模型名称"],
   runnerKey: ["read the API key from standard input", "从标准输入读取 API 密钥"],
-  runnerMaxOutput: ["the longest answer to ask for, in tokens (default: 4096)", "单次回答的 Token 上限（默认 4096）"],
+  runnerMaxOutput: [
+    "the most tokens for one answer and its reasoning (default: 32768)",
+    "单次回答（含推理过程）的 Token 上限（默认 32768）",
+  ],
+  runnerInstructions: ["your own words to the model, for every task", "你给模型的指示，对每个任务都生效"],
+  runnerNoPictures: ["send it no pictures, even if it reads them", "不向它发送图片，即使它能看图"],
   runnerManual: [
     'you or your agent, with "task next" and "task complete"',
     "由你或你的智能体用 task next 和 task complete 手动处理",

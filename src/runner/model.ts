@@ -1,49 +1,88 @@
 // Asks a model at an OpenAI-compatible endpoint, in one turn with no tools, and bills what the endpoint reports.
 
-import type { LanguageModelUsage } from "ai";
 import { problem } from "../base/error.js";
-import { askModel } from "../base/model.js";
+import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
+import { type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
 import { checkKeyRoute } from "../base/model-key.js";
-import type { TokenCounts } from "../billing/types.js";
 import { filesAsText } from "../file/files.js";
-import type { RunnerConfig } from "../settings/types.js";
-import { countAt, countsOf } from "./counts.js";
+import { pictureIn } from "../file/picture.js";
+import type { ModelConfig } from "../settings/types.js";
+import type { Answer } from "./answer.js";
+import { countsOf } from "./counts.js";
 import { tokensUpTo } from "./estimate.js";
-import { instructionFor, NeedsMoreTokens, type Provider, RunFailed, type Runner, textOf } from "./runner.js";
-
-type Model = Extract<RunnerConfig, { kind: "model" }>;
+import { askInFull, droppedPictures, refusesPictures, whyUnanswered } from "./heard.js";
+import { instructionFor, type Job, type JobFile, NeedsMoreTokens, type Runner, textOf } from "./runner.js";
+import { noteOnUnread } from "./unread.js";
 
 /** What a chat template adds around the two messages. */
 const TEMPLATE_TOKENS = 16;
-const MIN_OUTPUT_TOKENS = 16;
+/** Providers scale a picture down to about this, or less. */
+const PICTURE_TOKENS = 1600;
 
-function reported({
-  inputTokens = 0,
-  inputTokenDetails,
-  outputTokens = 0,
-  raw,
-}: LanguageModelUsage): TokenCounts | null {
-  return countsOf(inputTokens, inputTokenDetails.cacheReadTokens ?? 0, outputTokens, countAt(raw, "total_tokens"));
+// Tags work with every model, where tools do not, and no result starts with these by chance.
+const MAY_ASK =
+  "If the task cannot be done without a fact that only the user has, reply with just <ask_user>your question</ask_user>. Do not ask what you can reasonably assume.";
+const QUESTION =
+  /^\s*(?:```\w*\s*)?<ask_user>(.*?)(?:<\/ask_user>|$)|<ask_user>((?:(?!<ask_user>).)*)<\/ask_user>\s*$/s;
+const BLIND = "<no_pictures/>";
+const MAY_BE_BLIND = `The task comes with pictures. If you cannot see them, reply with just ${BLIND}.`;
+
+async function turnFor({ instructions, maxOutputTokens }: ModelConfig, job: Job, shown: JobFile[]): Promise<ModelTurn> {
+  const rules = [instructionFor(job), job.mayAsk !== false && MAY_ASK, shown.length > 0 && MAY_BE_BLIND];
+  // The peer's text goes in the user message alone.
+  const system = [rules.filter(Boolean).join(" "), instructions].filter(Boolean).join("\n\n");
+  const files = job.files.map((file) =>
+    shown.includes(file) ? { ...file, text: `(This is picture ${shown.indexOf(file) + 1}.)` } : file,
+  );
+  const prompt = [textOf(job), ...filesAsText(files)].join("\n\n");
+  const besides = TEMPLATE_TOKENS + shown.length * PICTURE_TOKENS;
+  const promptTokens = besides + (await tokensUpTo(system + prompt, job.maxTokens - maxOutputTokens - besides));
+  const limit = Math.min(maxOutputTokens, job.maxTokens - promptTokens);
+  if (limit < Math.min(MIN_OUTPUT_TOKENS, maxOutputTokens)) throw new NeedsMoreTokens(promptTokens);
+  return { system, prompt, pictures: shown.flatMap(({ bytes }) => pictureIn(bytes) ?? []), maxOutputTokens: limit };
 }
 
-export function modelRunner({ baseUrl, model, maxOutputTokens, allowHttp }: Model, apiKey: string | null): Runner {
-  checkKeyRoute(baseUrl, apiKey, allowHttp);
-  const work: Provider = async (job, abortSignal) => {
-    // The peer's text goes in the user message alone.
-    const system = instructionFor(job);
-    const prompt = [textOf(job), ...filesAsText(job.files)].join("\n\n");
-    const promptTokens =
-      TEMPLATE_TOKENS + (await tokensUpTo(system + prompt, job.maxTokens - maxOutputTokens - TEMPLATE_TOKENS));
-    const limit = Math.min(maxOutputTokens, job.maxTokens - promptTokens);
-    if (limit < Math.min(MIN_OUTPUT_TOKENS, maxOutputTokens)) throw new NeedsMoreTokens(promptTokens);
+/** Null if the model has not seen the turn's pictures. No endpoint says beforehand whether it would. */
+async function askSeeing(endpoint: ModelEndpoint, turn: ModelTurn): Promise<ModelReply | null> {
+  if (!turn.pictures?.length) return askInFull(endpoint, turn);
+  try {
+    const reply = await askInFull(endpoint, turn);
+    return reply.text.includes(BLIND) || (await droppedPictures(endpoint, turn, reply)) ? null : reply;
+  } catch (error) {
+    if (error instanceof ModelFailed && (await refusesPictures(endpoint, turn, error))) return null;
+    throw error;
+  }
+}
 
-    const turn = { system, prompt, maxOutputTokens: limit, abortSignal };
-    const { text, usage, finishReason } = await askModel({ baseUrl, model, apiKey, allowHttp }, turn);
-    // The library gives a refusal's words, and whatever a filter had let through, as if they were the answer.
-    if (finishReason === "content-filter")
-      throw new RunFailed(problem("model_declined", { server: baseUrl }), reported(usage));
-    const notes = finishReason === "length" ? `The answer was cut off at ${limit} output tokens.` : undefined;
-    return { result: text, usage: reported(usage), notes };
+function answerOf({ text, usage: counted, cutAt }: ModelReply, without: string | false): Answer {
+  const usage = countsOf(counted.inputTokens, counted.cachedTokens, counted.outputTokens, counted.totalTokens);
+  const question = QUESTION.exec(text)?.slice(1).join("").trim();
+  if (question) return { question, usage };
+  const notes = [cutAt !== null && `The answer was cut off at ${cutAt} output tokens.`, without].filter(Boolean);
+  return { result: text, usage, notes: notes.join(" ") || undefined };
+}
+
+export function modelRunner(config: ModelConfig, apiKey: string | null): Runner {
+  const { baseUrl, model, allowHttp } = config;
+  checkKeyRoute(baseUrl, apiKey, allowHttp);
+  const endpoint = { baseUrl, model, apiKey, allowHttp };
+  const workWith = async (job: Job, shown: JobFile[], abortSignal: AbortSignal): Promise<Answer> => {
+    const unread = job.files.filter((file) => file.text === null && !shown.includes(file));
+    const without = noteOnUnread(unread, job.files);
+    const turn = await turnFor(config, job, shown);
+    const reply = await askSeeing(endpoint, { ...turn, abortSignal });
+    if (!reply) return workWith(job, [], abortSignal);
+    if (reply.text.trim() !== "") return answerOf(reply, without);
+    const isBudgetSpent = reply.cutAt === turn.maxOutputTokens && reply.cutAt < config.maxOutputTokens;
+    if (!isBudgetSpent) throw whyUnanswered(endpoint, reply);
+    throw new ModelFailed(problem("model_reasoned_budget_away", { limit: job.maxTokens }), reply.spentTokens);
   };
-  return { work, upstream: null, reach: null, opensFiles: () => false };
+  const picturesOf = ({ files }: Job): JobFile[] =>
+    config.pictures === false ? [] : files.filter(({ bytes }) => pictureIn(bytes));
+  return {
+    work: (job, signal) => workWith(job, picturesOf(job), signal),
+    upstream: null,
+    reach: null,
+    opensFiles: () => true,
+  };
 }

@@ -1,12 +1,14 @@
 // One attempt at a job: within its time, behind the meter if it has one, and with an outcome however it ends.
 
-import { excerpt, messageOf, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
+import { messageOf, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
+import { ModelFailed } from "../base/model.js";
 import { SECOND_MS } from "../base/time.js";
 import type { TaskError, WorkOutcome } from "../task/types.js";
 import { totalOf } from "./counts.js";
 import { tokensUpTo } from "./estimate.js";
 import type { Meter } from "./meter/meter.js";
 import { type Job, NeedsMoreTokens, outcomeOf, RunFailed, type Runner, textOf, type Work } from "./runner.js";
+import { FilesUnread, noteOnUnread } from "./unread.js";
 
 /** Added to the prompt when naming the budget that a task needs, so that it leaves room for an answer. */
 const ANSWER_ROOM_TOKENS = 1000;
@@ -16,17 +18,34 @@ const CUT_SHORT = "The budget ran out during the work, so the result may be inco
 /** A smaller task may get by, so the requester is told of these. */
 const CEILINGS: ProblemCode[] = ["runner_flooded", "runner_over_memory", "runner_over_processes", "runner_over_disk"];
 
-/** The requester learns only how it failed. The cause may name paths and servers, and stays in our timeline. */
-function failureOf(error: unknown): WorkOutcome {
-  if (error instanceof NeedsMoreTokens) return { needsTokens: error.promptTokens + ANSWER_ROOM_TOKENS };
-  const cause = error instanceof NodeError ? problemOf(error) : problem("runner_threw", { detail: messageOf(error) });
-  const message = CEILINGS.includes(cause.code) ? cause : problem("runner_failed");
-  const spent = error instanceof RunFailed && error.counts && { tokenCount: totalOf(error.counts) };
-  return { error: { code: "INTERNAL_ERROR", message }, cause, ...spent };
-}
-
 function stopped(code: string, message: Problem): { error: TaskError } {
   return { error: { code, message, retryable: false } };
+}
+
+/** The requester learns only how it failed. The cause may name paths, servers and accounts, and stays in our timeline. */
+function toRequester(cause: Problem): { error: TaskError } {
+  switch (cause.code) {
+    case "model_reasoned_budget_away":
+      return stopped("BUDGET_EXCEEDED", cause);
+    case "model_prompt_cut":
+    case "model_context_exceeded":
+      return stopped("INTERNAL_ERROR", problem("model_task_too_long"));
+    default:
+      return {
+        error: { code: "INTERNAL_ERROR", message: CEILINGS.includes(cause.code) ? cause : problem("runner_failed") },
+      };
+  }
+}
+
+function failureOf(error: unknown): WorkOutcome {
+  if (error instanceof NeedsMoreTokens) return { needsTokens: error.promptTokens + ANSWER_ROOM_TOKENS };
+  if (error instanceof FilesUnread) return { reject: problem("files_not_readable", { names: error.names }) };
+  const cause = error instanceof NodeError ? problemOf(error) : problem("runner_threw", { detail: messageOf(error) });
+  const tokenCount =
+    error instanceof ModelFailed
+      ? error.spentTokens
+      : error instanceof RunFailed && error.counts && totalOf(error.counts);
+  return { ...toRequester(cause), cause, ...(tokenCount && { tokenCount }) };
 }
 
 function usedUp({ maxTokens }: Job): { error: TaskError } {
@@ -78,10 +97,8 @@ export async function perform(
   const timer = setTimeout(() => late.abort(), maxRunSeconds * SECOND_MS);
   try {
     const { work, upstream, opensFiles } = await loading;
-    const unread = opensFiles(job) ? [] : job.files.filter(({ text }) => text === null).map(({ name }) => name);
-    const names = unread.join(", ");
-    if (unread.length > 0 && unread.length === job.files.length)
-      return { reject: problem("files_not_readable", { names }) };
+    const unread = opensFiles(job) ? [] : job.files.filter(({ text }) => text === null);
+    const without = noteOnUnread(unread, job.files);
     const promptTokens = await tokensUpTo(textOf(job), job.maxTokens - 1);
     if (promptTokens >= job.maxTokens) throw new NeedsMoreTokens(promptTokens);
     const meter = upstream && (await (await import("./meter/meter.js")).openMeter(upstream, job.maxTokens, onCount));
@@ -94,8 +111,6 @@ export async function perform(
           : failureOf(error),
     );
     await meter?.close(signal.aborted ? 0 : LAST_CALLS_MS);
-    const without =
-      unread.length > 0 && `No text could be read from ${excerpt(names)}, so the work was done without that.`;
     return withNote(meter ? metered(outcome, meter.tally, job) : outcome, without);
   } catch (error) {
     return failureOf(error);

@@ -32,6 +32,8 @@ export interface Job extends Omit<Brief, "files"> {
   tools?: string[];
   /** Present once the work has asked something, with the requester's answers. */
   questions?: Exchange[];
+  /** Present if the requester takes no questions, or no more. A question would then reject the task. */
+  mayAsk?: false;
   /** Present if the requester has sent a result back. */
   redo?: { round: number; reason: string; previousResult: string };
   deadline: string;

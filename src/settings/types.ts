@@ -153,10 +153,21 @@ export interface OpenclawConfig extends ProgramConfig {
   metered?: boolean;
 }
 
+export interface ModelConfig extends Safeguards {
+  kind: "model";
+  baseUrl: string;
+  model: string;
+  maxOutputTokens: number;
+  /** The owner's own words to the model, for every task. */
+  instructions?: string;
+  /** False where the owner has chosen to send it none. */
+  pictures?: false;
+}
+
 export type RunnerConfig =
   | ({ kind: "manual" } & Safeguards)
   | ({ kind: "command"; preset?: Preset } & ProgramConfig)
-  | ({ kind: "model"; baseUrl: string; model: string; maxOutputTokens: number } & Safeguards)
+  | ModelConfig
   | OpenclawConfig;
 
 /** A runner, and the capability that it is for. Null is every task that has no runner of its own. */

@@ -66,6 +66,8 @@ function addSet(set: Command, shell: Shell): void {
     .option("--api-key-stdin", shell.help("runnerKey"))
     .option("--allow-http <host>", shell.help("runnerAllowHttp"))
     .option("--max-output-tokens <count>", shell.help("runnerMaxOutput"))
+    .option("--instructions <text>", shell.help("runnerInstructions"))
+    .option("--no-pictures", shell.help("runnerNoPictures"))
     .action(async ({ apiKeyStdin, maxOutputTokens: most, ...flags }: Partial<Flags<"model">>) =>
       choose(shell, {
         ...flags,

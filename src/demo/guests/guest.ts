@@ -73,7 +73,7 @@ async function withModel(
     abortSignal,
     maxRetries: 1,
   });
-  const reply = parsePasted(text.replace(/^.*<\/think>/s, ""), DEFAULT_JSON_LIMITS);
+  const reply = parsePasted(text, DEFAULT_JSON_LIMITS);
   const better = traced(isObject(reply) ? reply : {}, { ...whole, evidence });
   if (Object.values(better).flat().length === 0) throw new Error("it cited no evidence");
   const { inputTokens, outputTokens } = usage;

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Explanation, explain, fail, type Problem, problem } from "../../base/error.js";
+import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
 import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
 import { openclawConfigFile, openclawState } from "../../base/openclaw.js";
 import { withHome } from "../../base/paths.js";
@@ -10,13 +11,12 @@ import { setRunner } from "../../engine/setup.js";
 import type { Reach } from "../../runner/reach.js";
 import { readCapabilities, readRunners, readSettings } from "../../settings/queries.js";
 import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig, Safeguards } from "../../settings/types.js";
-import { headerSecret, notBlank, oneOf, variableName, wholeNumber } from "../arguments.js";
+import { headerSecret, notBlank, oneOf, remarkOf, variableName, wholeNumber } from "../arguments.js";
 import type { Context } from "../context.js";
 import { confirmOwner } from "../owner.js";
 import { runnerOf } from "../wiring.js";
 
-/** Endpoints refuse a limit above their model's own, and nearly every model allows this much. */
-const DEFAULT_MAX_OUTPUT_TOKENS = 4096;
+const MAX_INSTRUCTIONS_LENGTH = 20_000;
 const PRESET_PROGRAMS: Record<Preset, string> = { "claude-code": "claude", codex: "codex", gemini: "gemini" };
 
 interface ProgramOptions {
@@ -44,7 +44,17 @@ export type RunnerOptions = {
   | { kind: "manual" }
   | ({ kind: "command"; preset?: Preset } & ProgramOptions)
   | ({ kind: "openclaw"; configFile?: string } & ProgramOptions)
-  | { kind: "model"; baseUrl: string; model: string; apiKey?: string; maxOutputTokens?: number }
+  | {
+      kind: "model";
+      baseUrl: string;
+      model: string;
+      apiKey?: string;
+      maxOutputTokens?: number;
+      /** Your own words to the model, for every task. */
+      instructions?: string;
+      /** False sends it no pictures. Otherwise it gets them if it reads them. */
+      pictures?: boolean;
+    }
 );
 
 export type RunnerView = ChosenRunner & {
@@ -95,7 +105,11 @@ async function configOf(options: RunnerOptions): Promise<RunnerConfig> {
         kind: "model",
         baseUrl: checkBaseUrl(options.baseUrl),
         model: notBlank("model", options.model),
-        maxOutputTokens: wholeNumber("maxOutputTokens", options.maxOutputTokens ?? DEFAULT_MAX_OUTPUT_TOKENS, 1, 1e7),
+        maxOutputTokens: wholeNumber("maxOutputTokens", options.maxOutputTokens ?? ROOMY_OUTPUT_TOKENS, 1, 1e7),
+        ...(options.instructions !== undefined && {
+          instructions: remarkOf("instructions", options.instructions, MAX_INSTRUCTIONS_LENGTH).trim(),
+        }),
+        ...(options.pictures === false && { pictures: false }),
       };
     case "openclaw":
       return {

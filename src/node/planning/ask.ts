@@ -71,7 +71,15 @@ export async function planInstruction(
     ...models.map((planner) => ({
       name: planner.id,
       isOwners: false,
-      plan: async () => (await import("./model.js")).planByModel(context, planner, instruction, options, signal),
+      plan: async () =>
+        (await import("./model.js")).planByModel(
+          context,
+          planner,
+          instruction,
+          options,
+          signal,
+          planner === models.at(-1),
+        ),
     })),
     ...(own.some(({ name }) => name === example.name) ? [] : [example]).map(ofTemplate("example")),
   ];

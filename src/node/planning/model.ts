@@ -2,13 +2,15 @@
 
 import { excerpt, explain, fail, NodeError } from "../../base/error.js";
 import { isObject, type JsonObject } from "../../base/json.js";
-import { askModel, type ModelEndpoint } from "../../base/model.js";
+import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
+import type { ModelEndpoint } from "../../base/model.js";
 import { parsePasted } from "../../base/pasted.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { limited } from "../../base/within.js";
 import { mayWorkFor } from "../../customer/queries.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers } from "../../peer/queries.js";
+import { askInFull, whyUnanswered } from "../../runner/heard.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import type { Planner } from "../../workflow/types.js";
@@ -16,7 +18,6 @@ import type { Context } from "../context.js";
 import { type Draft, draft, type RunOptions } from "./launch.js";
 
 const MAX_STEPS = 20;
-const MAX_OUTPUT_TOKENS = 4096;
 const MAX_DESCRIPTION_LENGTH = 300;
 const PLANNING_MS = 3 * MINUTE_MS;
 /** The second is told what was wrong with the first. */
@@ -77,12 +78,14 @@ function workflowIn(reply: unknown): string {
   return JSON.stringify({ budget: BUDGET, steps: kept, ...(title && { report: { title } }) }, null, 2);
 }
 
+/** Only the `isLast` model is waited for after a passing failure, since the next one may answer at once. */
 export async function planByModel(
   context: Context,
   { id, baseUrl, model, allowHttp }: Planner,
   instruction: string,
   options: RunOptions,
   signal: AbortSignal,
+  isLast: boolean,
 ): Promise<Draft> {
   const { agents, apiKey, limits } = await context.store.read(async (db) => ({
     agents: await agentsFor(db, options.customer?.normalize()),
@@ -94,16 +97,18 @@ export async function planByModel(
   let correction = {};
   for (let tried = 1; ; tried++) {
     const prompt = JSON.stringify({ instruction, agents, ...correction });
-    const { text } = await askModel(endpoint, {
+    const reply = await askInFull(endpoint, {
       system: SYSTEM,
       prompt,
-      maxOutputTokens: MAX_OUTPUT_TOKENS,
+      maxOutputTokens: ROOMY_OUTPUT_TOKENS,
       abortSignal,
-      maxRetries: 0,
+      maxRetries: isLast ? undefined : 0,
+      maxPauseMs: MINUTE_MS,
     });
+    const { text } = reply;
+    if (text.trim() === "" && reply.cutAt !== null) throw whyUnanswered(endpoint, reply);
     try {
-      // Local models print their reasoning before the answer.
-      const workflow = workflowIn(parsePasted(text.replace(/^.*<\/think>/s, ""), limits));
+      const workflow = workflowIn(parsePasted(text, limits));
       return await draft(context, workflow, `model:${id}`, { ...options, file: id, parameters: {} });
     } catch (error) {
       if (!(error instanceof NodeError) || error.code === "capability_missing" || tried === TRIES) throw error;

@@ -62,6 +62,8 @@ const setUp: Route[] = [
       body: {
         ...{ kind: z.enum(["manual", "model"]), capability: optionalText, maxOutputTokens: z.int().optional() },
         ...{ baseUrl: optionalText, model: optionalText, apiKey: optionalText },
+        instructions: optionalText.describe("The owner's own words to the model, for every task."),
+        pictures: z.boolean().optional().describe("False sends the model none."),
         allowHttp: optionalText,
         sandbox: z.boolean().optional(),
       },

@@ -1,0 +1,75 @@
+// What a model's server says when a call fails, and whether another try could go better.
+
+import { excerpt, type Problem } from "../error.js";
+import { isObject, type Json, type JsonObject } from "../json.js";
+import { SECOND_MS } from "../time.js";
+
+export interface Fault {
+  /** The HTTP status, or the one that an error inside a 200 names. Null if there is neither. */
+  status: number | null;
+  /** The server's own words. */
+  detail: string;
+  /** The codes and parameters that came with them, which are only for telling faults apart. */
+  codes?: string;
+  /** Where the trouble is not the server's to tell of, such as a proxy's. */
+  cause?: Problem;
+}
+
+const MAX_DETAIL_LENGTH = 2000;
+const PASSING_STATUSES = [408, 409, 425, 429];
+/** Some servers give these a 429, a 500 or no status at all. */
+const LASTING =
+  /insufficient.(quota|balance)|余额不足|invalid.(request|api.key)|authentication|model.not.found|not supported/i;
+const OVER_CONTEXT = /context.(length|size|window)|(prompt|input) is too long|range of input length|token limit/i;
+const FILTERED = /content.(filter|policy)|data.?inspection|content exists risk|敏感/i;
+const OVER_LIMIT = /max.?(new|completion|output)?.?tokens|request too large/i;
+
+const says = (pattern: RegExp, { detail, codes = "" }: Fault): boolean => pattern.test(`${detail} ${codes}`);
+
+export const isOverContext = (fault: Fault): boolean => fault.status !== 429 && says(OVER_CONTEXT, fault);
+export const isFiltered = (fault: Fault): boolean => says(FILTERED, fault);
+/** OpenAI may refuse a call whose limit went to reasoning, where others end it as cut off. */
+export const isOutOfRoom = (fault: Fault): boolean => says(/output limit was reached/, fault);
+/** The output limit counts against the context, and against some accounts' rates and credit. */
+export const blamesLimit = (fault: Fault): boolean => says(OVER_LIMIT, fault) || isOverContext(fault);
+
+export function isPassing(fault: Fault): boolean {
+  const { status } = fault;
+  const mayPass = status === null || status >= 500 || PASSING_STATUSES.includes(status);
+  return mayPass && !says(LASTING, fault) && !isOverContext(fault) && !isFiltered(fault);
+}
+
+/** On one line, and without the markup of a gateway's error page. */
+export function inBrief(text: string): string {
+  const start = excerpt(text.trimStart(), MAX_DETAIL_LENGTH);
+  return (start.startsWith("<") && /<html/i.test(start) ? start.replace(/<[^<>]*>/g, " ") : start)
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+/** An error in any of the shapes that servers give one. */
+export function faultOf(error: Json): Fault {
+  const fields: JsonObject = isObject(error) ? error : { message: error };
+  const { message, msg, status_msg, detail, code, status, status_code, type, param, metadata } = fields;
+  // A router keeps its provider's words apart from its own.
+  const words = [message ?? msg ?? status_msg ?? detail ?? error, isObject(metadata) ? metadata.raw : null];
+  return {
+    status: [status, status_code, code].map(Number).find((each) => each >= 400 && each < 600) ?? null,
+    detail: inBrief(
+      words.flatMap((each) => (each ? (typeof each === "string" ? each : JSON.stringify(each)) : [])).join(": "),
+    ),
+    codes: [code, type, param].filter((each) => typeof each === "string").join(" "),
+  };
+}
+
+/** From `Retry-After`, in seconds or as a date, or from the finer header that OpenAI and Azure add. */
+export function askedPauseMs(headers: Headers): number | null {
+  const after = headers.get("retry-after") ?? "";
+  const nowMs = Date.parse(headers.get("date") ?? "") || Date.now();
+  const pauseMs = [
+    Number.parseFloat(headers.get("retry-after-ms") ?? ""),
+    Number.parseFloat(after) * SECOND_MS,
+    Date.parse(after) - nowMs,
+  ].find(Number.isFinite);
+  return pauseMs === undefined ? null : Math.max(pauseMs, 0);
+}

@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { withoutReasoning } from "./reasoning.js";
+
+test.each([
+  "<think>\nHm.\n</think>\n\nRivals",
+  "\n<think></think>Rivals",
+  "<Thinking>İ wonder.</Thinking> Rivals",
+  "<thought>Hm.</thought>Rivals",
+  "<reasoning>Hm.</reasoning>\nRivals",
+  "<seed:think>Hm.</seed:think>Rivals",
+  "◁think▷嗯。◁/think▷Rivals",
+  "[THINK]Hm.[/THINK]Rivals",
+  "<|channel>thought\nHm.<channel|>Rivals",
+  "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Rivals",
+  "<|begin_of_thought|>Hm.<|end_of_thought|><|begin_of_solution|>Rivals<|end_of_solution|>",
+  "<think>Hm.</think>\n<answer>\nRivals\n</answer>",
+  "<think>Hm.</think>\n<think>And yet.</think>\nRivals",
+  "<think>I end with `</think>` soon.</think>Rivals",
+  "The user wants rivals.\n</think>\n\nRivals",
+  "Hm.</think>Rivals",
+  "</think>\nRivals",
+  "Hm.\n</thinking>\nRivals",
+])("the answer in %j is the last word", (content) => expect(withoutReasoning(content, "List rivals")).toBe("Rivals"));
+
+test.each(["<think>The user wants", "<think>Hm.</think>\n", "[THINK]Hm"])("%j has no answer", (content) =>
+  expect(withoutReasoning(content, "List rivals")).toBe(""),
+);
+
+test.each([
+  ["  Rivals\n", "List rivals"],
+  ["R1 writes <think>, reasons, and writes </think>.", "How does R1 work?"],
+  ["Split the text at `</think>`.", "How do I drop R1's reasoning?"],
+  ["Look for the </think> tag.", "How do I drop R1's reasoning?"],
+  ['<case><reason id="1">Late</reason></case>', "As XML"],
+  ["<reasoning>Because.</reasoning><answer>4</answer>", "Put your steps in <reasoning> tags"],
+  ["Bonjour</think>monde", "Translate: Hello</think>world"],
+  ["<answer>4</answer>", "Add 2 and 2"],
+])("%j is all answer, to %j", (content, asked) => expect(withoutReasoning(content, asked)).toBe(content));
+
+test("an answer about the marks keeps them, and loses the reasoning before it", () => {
+  const answer = "It closes with </think>\nand goes on.";
+  expect(withoutReasoning(`<think>Hm.</think>${answer}`, "Explain <think>")).toBe(answer);
+});

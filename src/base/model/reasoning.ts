@@ -1,0 +1,73 @@
+// A server with no parser for its model's reasoning leaves that in the content, between the model's own marks.
+
+type Marks = readonly [opening: string, closing: string];
+
+const tag = (name: string): Marks => [`<${name}>`, `</${name}>`];
+
+const THINK = tag("think");
+const REASONING: Marks[] = [
+  THINK,
+  ...["thinking", "thought", "thoughts", "reason", "reasoning", "seed:think", "mm:think"].map(tag),
+  ["◁think▷", "◁/think▷"],
+  ["[think]", "[/think]"],
+  ["<|begin_of_thought|>", "<|end_of_thought|>"],
+  ["<|start_thinking|>", "<|end_thinking|>"],
+  ["<|channel>thought", "<channel|>"],
+  ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"],
+];
+/** What some of those models put around the answer that follows. */
+const ANSWER: Marks[] = [
+  ...["answer", "response"].map(tag),
+  ["<|begin_of_solution|>", "<|end_of_solution|>"],
+  ["<|start_response|>", "<|end_response|>"],
+];
+
+/** Only ASCII is folded, so that every character keeps its place. */
+const folded = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+
+/** Where `mark` first ends, as a mark and not as a word that a sentence quotes. 0 if it never does. */
+function endOf(mark: string, text: string): number {
+  for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
+    const [before, after] = [text.charAt(at - 1), text.charAt(at + mark.length)];
+    if (!/[`"'“「]/.test(before) || !/[`"'”」]/.test(after)) return at + mark.length;
+  }
+  return 0;
+}
+
+/** The length of the reasoning that `text` starts with. One that is never closed takes all of it. */
+function openedLength(text: string, kinds: Marks[]): number {
+  const closing = kinds.find(([opening]) => text.startsWith(opening))?.[1];
+  return closing ? endOf(closing, text) || text.length : 0;
+}
+
+/** A chat template may write the opening mark itself, at the end of the prompt. */
+function unopenedLength(text: string, kinds: Marks[]): number {
+  for (const [opening, closing] of kinds) {
+    const end = endOf(closing, text);
+    const isInSentence = text.charAt(end - closing.length - 1) === " " && text.charAt(end) === " ";
+    if (end > 0 && !isInSentence && !text.slice(0, end - closing.length).includes(opening.slice(0, -1))) return end;
+  }
+  return 0;
+}
+
+/**
+ * The answer alone, which is empty if the model never came to one. Marks that `asked` itself has may be what the answer
+ * is about, or the form that it is to have, so they stay, but for a `<think>` at the very start.
+ */
+export function withoutReasoning(content: string, asked: string): string {
+  const [text, task] = [folded(content), folded(asked)];
+  const unasked = (all: Marks[]): Marks[] => all.filter((marks) => !marks.some((mark) => task.includes(mark)));
+  const kinds = unasked(REASONING);
+  let start = 0;
+  for (let length = 1; length > 0; ) {
+    const rest = text.slice(start).trimStart();
+    length =
+      start > 0 ? openedLength(rest, kinds) : openedLength(rest, [THINK, ...kinds]) || unopenedLength(rest, kinds);
+    if (length > 0) start = text.length - rest.length + length;
+  }
+  if (start === 0) return content;
+  const answer = content.slice(start).trim();
+  const marks = unasked(ANSWER).find(([opening]) => folded(answer).startsWith(opening));
+  if (!marks) return answer;
+  return answer.slice(marks[0].length, folded(answer).endsWith(marks[1]) ? -marks[1].length : undefined).trim();
+}

@@ -1,0 +1,77 @@
+// Whether a model got all that it was sent. Ollama cuts a prompt that is over its context, and some servers drop the
+// pictures for a model that reads none. Both answer as usual, and only their count of the prompt's tokens shows it.
+
+import { problem } from "../base/error.js";
+import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
+import { askModel, type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
+import { estimateTokens } from "./estimate.js";
+
+/** No context is smaller, so a lower count is not that of a cut prompt. */
+const MIN_CONTEXT_TOKENS = 256;
+/** Tokenizers differ, but hardly any makes less of a text than this share of what ours does. */
+const LEAST_RATIO = 0.7;
+/** Contexts are multiples of this. A prompt is cut to one, or to half of one, give or take a few tokens. */
+const CONTEXT_STEP = 512;
+const CUT_SLACK_TOKENS = 8;
+/** More tokens than a server leaves in a dropped picture's place, and fewer than a picture of any use takes. */
+const PADDING = " and".repeat(12);
+
+/** The smallest turn that shows whether a model answers at all. */
+export function greet(endpoint: ModelEndpoint, abortSignal?: AbortSignal): Promise<ModelReply> {
+  const words = { system: "Reply with the word OK.", prompt: "Hello." };
+  return askModel(endpoint, { ...words, maxOutputTokens: MIN_OUTPUT_TOKENS, maxRetries: 0, abortSignal });
+}
+
+/** The server's count of a prompt with a few words added, or 0 if it gives none. */
+async function recount(endpoint: ModelEndpoint, turn: ModelTurn, paddings: number): Promise<number> {
+  const padded = { ...turn, prompt: turn.prompt + PADDING.repeat(paddings), maxOutputTokens: MIN_OUTPUT_TOKENS };
+  return askModel(endpoint, { ...padded, maxRetries: 0 }).then(
+    ({ usage }) => usage.inputTokens,
+    () => 0,
+  );
+}
+
+/** Our tokenizer is not the model's, so a low count is only a suspicion. A count that added words do not raise is proof. */
+async function wasCut(endpoint: ModelEndpoint, turn: ModelTurn, counted: number): Promise<boolean> {
+  const text = turn.system + turn.prompt;
+  if (counted < MIN_CONTEXT_TOKENS || Buffer.byteLength(text) <= counted) return false;
+  const estimate = await estimateTokens(text);
+  const isRound = (counted + CUT_SLACK_TOKENS) % CONTEXT_STEP <= 2 * CUT_SLACK_TOKENS;
+  if (counted >= estimate * (isRound ? 2 : LEAST_RATIO)) return false;
+  const again = await recount(endpoint, turn, 1);
+  return again === 0 ? counted < estimate / 2 : again === counted;
+}
+
+/** The same words with no pictures, and a few more, come to fewer tokens only if the pictures were counted. */
+export async function droppedPictures(endpoint: ModelEndpoint, turn: ModelTurn, reply: ModelReply): Promise<boolean> {
+  const { pictures = [], ...words } = turn;
+  const counted = reply.usage.inputTokens;
+  return counted > 0 && (await recount(endpoint, words, pictures.length)) > counted;
+}
+
+/** Servers refuse a picture in all manner of words. It was the picture if the server takes a few words without one. */
+export async function refusesPictures(
+  endpoint: ModelEndpoint,
+  turn: ModelTurn,
+  failure: ModelFailed,
+): Promise<boolean> {
+  if (!failure.isRefusal || failure.code !== "model_failed") return false;
+  return greet(endpoint, turn.abortSignal).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** As `askModel`, but it fails where the model has answered only a part of the prompt. */
+export async function askInFull(endpoint: ModelEndpoint, turn: ModelTurn): Promise<ModelReply> {
+  const reply = await askModel(endpoint, turn);
+  const counted = reply.usage.inputTokens;
+  if (!(await wasCut(endpoint, turn, counted))) return reply;
+  throw new ModelFailed(problem("model_prompt_cut", { server: endpoint.baseUrl, counted }), reply.spentTokens);
+}
+
+/** Why a reply has no answer in it. */
+export function whyUnanswered({ baseUrl: server }: ModelEndpoint, { cutAt, spentTokens }: ModelReply): ModelFailed {
+  const why = cutAt === null ? problem("model_silent", { server }) : problem("model_out_of_room", { server, cutAt });
+  return new ModelFailed(why, spentTokens);
+}
