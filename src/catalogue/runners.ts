@@ -50,6 +50,7 @@ export const runnerHelp = {
 
 export const runnerScreens = {
   check_runner: ["Runner", "执行器"],
+  check_planner: ["Planner", "规划模型"],
   runnerSet: ["Runner: {runner}", "执行器：{runner}"],
   manualRunner: [
     'The runner is manual: incoming tasks wait for "errandry task next".',
