@@ -27,7 +27,7 @@ function typeOf(declared: Declared[string]): Type {
   return declared?.type ?? shown ?? "string";
 }
 
-/** A command line and an instruction give nothing but text. */
+/** A command line and an instruction give nothing but text, and a default may be in quotes. */
 function converted(value: Json, type: Type): Json {
   if (typeof value !== "string" || type === "string") return value;
   if (type !== "array" || /^\s*\[/.test(value))
@@ -47,9 +47,10 @@ export function bindParameters(source: Source, declared: Declared, given: Parame
   const bound = Object.entries(declared).map(([name, entry]): [string, Json] => {
     const [type, path] = [typeOf(entry), ["parameters", name]];
     const isGiven = given !== null && Object.hasOwn(given, name);
-    const value = isGiven ? converted(given[name] ?? null, type) : (entry?.default as Json | undefined);
-    if (value === undefined)
+    const written = isGiven ? (given[name] ?? null) : (entry?.default as Json | undefined);
+    if (written === undefined)
       return given ? refuseAt(source, path, problem("parameter_missing", { name })) : [name, UNGIVEN];
+    const value = converted(written, type);
     const fits = FITS[type](value) || (value === null && entry?.default === null);
     return fits ? [name, value] : refuseAt(source, path, problem("schema_type_wrong", { field: name, type }));
   });

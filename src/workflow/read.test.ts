@@ -47,6 +47,11 @@ test.each([
   [`parameters: {p: {default: null}}\n${A}    to: \${params.p}`, "field_missing", 5],
   [`${A}    optinal: true`, "workflow_field_unknown", 4],
   [`${A}    optional: yes`, "field_invalid", 4],
+  [`${A}    maxRetries: "2.5"`, "field_invalid", 4],
+  [`${A}    budget: "1,000"`, "field_invalid", 4],
+  [`${A}    budget:`, "field_invalid", 4],
+  [`${A}    title：调研\n    to: b`, "workflow_full_width", 4],
+  [`defaults: {to: b}\n${A}`, "workflow_field_unknown", 1],
   [`${A}  - capability: x`, "field_missing", 4],
   [`${A}  - {id: a, capability: x}`, "step_repeated", 4],
   [`${A}    needs:\n      - b`, "step_unknown", 5],
@@ -152,4 +157,37 @@ test("ids may be numbers, a title may have one language, and a template may use 
 test("an alias means the latest anchor before it, and a merge gives way to the mapping's own keys", () => {
   const input = "{a: &x 1, b: &m {p: *x, q: 2}, c: &x 3, d: {<<: *m, q: *x}, e: *m}";
   expect(read(`${A}    input: ${input}`).steps[0].ask.input).toMatchObject({ d: { p: 1, q: 3 }, e: { p: 1, q: 2 } });
+});
+
+test.each([
+  ['    maxRetries: "2"\n    retryDelay: " 1.5"', "    maxRetries: 2\n    retryDelay: 1.5"],
+  ['    budget: "０.５"\nbudget: "3"', "    budget: 0.5\nbudget: 3"],
+  ['    review: "True"\n    optional: "false"\nmanual: "true"', "    review: true\nmanual: true"],
+  ["    priority: High\n    outputFormat: Markdown", "    priority: high\n    outputFormat: markdown"],
+  ["    title:\n    requirements:\nparameters:", ""],
+  ["    title: 2026", '    title: "2026"'],
+  ["\u00a0 \u00a0 input:\n      topic:\u00a0a\u00a0b", '    input: {topic: "a\u00a0b"}'],
+  ['    input: ${params.n}\nparameters: {n: {type: Integer, default: "3"}}', "    input: 3"],
+])("%j is read as %j", (typed, clean) => {
+  expect({ ...read(A + typed), at: null }).toEqual({ ...read(A + clean), at: null });
+});
+
+test("a comment may stand above JSON, and the lines keep their numbers", () => {
+  const text = '// exported today\n{"steps": [\n{"id": "a", "needs": "b"}]}';
+  expect(refusal(() => read(text))).toEqual(["step_unknown", 3]);
+});
+
+test.each([
+  ["defaults: &shared {capability: x, maxRetries: 5}\nsteps:\n"],
+  ["x-parts: {step: &shared {capability: x, maxRetries: 5}}\nsteps:\n"],
+  ["steps:\n  - &shared {id: first, capability: x, maxRetries: 5}\n"],
+])("150 steps may share the anchor of %j", (start) => {
+  const text = start + Array.from({ length: 150 }, (_, n) => `  - {<<: *shared, id: s${n}}\n`).join("");
+  const { steps } = readWorkflow(text, "w.yaml", {}, { ...LIMITS, maxWorkflowSteps: 1000 });
+  expect(steps.at(-1)).toMatchObject({ id: "s149", ways: [{ capability: "x" }], retry: { maxRetries: 5 } });
+});
+
+test("aliases that multiply each other are refused before they are written out", () => {
+  const levels = Array.from({ length: 12 }, (_, n) => `l${n + 1}: &l${n + 1} [${Array(9).fill(`*l${n}`)}]\n`);
+  expect(() => read(`l0: &l0 [x]\n${levels.join("")}${A}`)).toThrow("more than 500000 values");
 });

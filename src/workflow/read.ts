@@ -198,15 +198,19 @@ function readOwn(source: Source, file: WorkflowFile, given: Parameters | null, l
   };
 }
 
+function shapedOwn(source: Source): WorkflowFile {
+  const unused = new Set(source.holders.filter((field) => !Object.hasOwn(workflowShape.shape, field)));
+  const fields = Object.entries(source.value ?? {}).filter(([field]) => !unused.has(field));
+  return shapedAt(workflowShape, { ...source, value: Object.fromEntries(fields) });
+}
+
 /** `file` is what errors call it. */
 export function readDetached(text: string, file: string, parameters: Parameters, limits: Limits): Detached {
   const source = readSource(text, file, limits);
   if (!isObject(source.value)) refuseAt(source, [], problem("workflow_empty"));
   const isChain = "task_chain" in source.value;
   if (isChain) bindParameters(source, {}, parameters);
-  const workflow = isChain
-    ? readChain(source, limits)
-    : readOwn(source, shapedAt(workflowShape, source), parameters, limits);
+  const workflow = isChain ? readChain(source, limits) : readOwn(source, shapedOwn(source), parameters, limits);
   return { workflow, lines: source.lines, isChain };
 }
 
@@ -223,7 +227,7 @@ export function readTemplate(text: string, file: string, limits: Limits): Templa
   const source = readSource(text, file, limits);
   if (!isObject(source.value)) refuseAt(source, [], problem("workflow_empty"));
   if ("task_chain" in source.value) refuseAt(source, [], problem("template_unnamed"));
-  const read = shapedAt(workflowShape, source);
+  const read = shapedOwn(source);
   const { name = refuseAt(source, [], problem("template_unnamed")), description = "", parameters = {} } = read;
   readOwn(source, read, null, limits);
   const when = listOf(read.when);

@@ -1,6 +1,7 @@
 // The two forms of a workflow file. schemas/workflow.schema.json is written from the first.
 
 import { z } from "zod";
+import { keyword, orEmpty, orQuoted, orUnquoted } from "../base/lenient.js";
 import { ID } from "../base/names.js";
 import { DAY_MS, parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Format, Priority } from "../task/types.js";
@@ -13,7 +14,8 @@ const name = z.string().regex(NAME);
 const stepId = z.union([name, z.int().min(0).transform(String)]);
 const text = z.string().regex(/\S/);
 const capability = text;
-const amount = z.number().min(0.000001).max(1e9).describe("In AgentToken.");
+const flag = orQuoted(z.boolean());
+const amount = orQuoted(z.number().min(0.000001).max(1e9).describe("In AgentToken."));
 const duration = z
   .string()
   .refine((given) => Boolean(parseDurationMs(given)))
@@ -24,17 +26,17 @@ const way = z.union([text, z.strictObject({ to: text.optional(), capability: cap
 
 /** What a step of either form may have. */
 const common = {
-  title: text.optional(),
-  description: text.optional().describe("The task in words. A step without a capability needs it."),
+  title: orEmpty(orUnquoted(text)),
+  description: orEmpty(text).describe("The task in words. A step without a capability needs it."),
   input: z.unknown().optional(),
   fallback: z
     .union([way, z.array(way).max(MAX_WAYS)])
     .optional()
     .describe("Who is tried next if it fails."),
-  optional: z.boolean().optional().describe("If it fails, the run goes on, and its report is partial."),
-  confirm: z.boolean().optional().describe("The owner approves the task before it is sent."),
-  review: z.boolean().optional().describe("The owner approves the result before later steps get it."),
-  priority: z.enum(["urgent", "high", "normal", "low"] satisfies Priority[]).optional(),
+  optional: flag.optional().describe("If it fails, the run goes on, and its report is partial."),
+  confirm: flag.optional().describe("The owner approves the task before it is sent."),
+  review: flag.optional().describe("The owner approves the result before later steps get it."),
+  priority: keyword(z.enum(["urgent", "high", "normal", "low"] satisfies Priority[])).optional(),
   timeout: duration.optional(),
 };
 
@@ -44,14 +46,16 @@ const step = z.strictObject({
   capability: capability.optional(),
   needs: oneOrMore(stepId).nullish().describe("Steps to wait for, besides those that it refers to."),
   ...common,
-  requirements: z.array(text).optional(),
-  outputFormat: z.enum(["text", "markdown", "json"] satisfies Format[]).optional(),
+  requirements: orEmpty(z.array(text)),
+  outputFormat: keyword(z.enum(["text", "markdown", "json"] satisfies Format[])).optional(),
   budget: amount.optional(),
-  maxRetries: z.int().min(0).max(100).optional(),
-  retryDelay: z
-    .number()
-    .min(0)
-    .max(DAY_MS / SECOND_MS)
+  maxRetries: orQuoted(z.int().min(0).max(100)).optional(),
+  retryDelay: orQuoted(
+    z
+      .number()
+      .min(0)
+      .max(DAY_MS / SECOND_MS),
+  )
     .optional()
     .describe("In seconds."),
 });
@@ -59,12 +63,12 @@ const step = z.strictObject({
 const ofRun = {
   budget: amount.optional(),
   deadline: duration.optional(),
-  manual: z.boolean().optional().describe("The owner starts each step."),
+  manual: flag.optional().describe("The owner starts each step."),
 };
 
 const parameter = z.strictObject({
-  type: z.enum(PARAMETER_TYPES).optional(),
-  description: z.string().optional(),
+  type: keyword(z.enum(PARAMETER_TYPES)).optional(),
+  description: orEmpty(z.string()),
   default: z.unknown().optional().describe("Without one, the parameter must be given."),
 });
 
@@ -72,9 +76,9 @@ export const workflowShape = z
   .strictObject({
     $schema: z.string().optional(),
     name: name.optional(),
-    description: z.string().optional(),
+    description: orEmpty(z.string()),
     when: oneOrMore(text).optional().describe("For a template: regular expressions whose named groups are parameters."),
-    parameters: z.record(name, parameter.nullable()).optional(),
+    parameters: orEmpty(z.record(name, parameter.nullable())),
     ...ofRun,
     steps: z.array(step).min(1),
     report: z

@@ -14,6 +14,8 @@ import { readYaml } from "./yaml.js";
 export interface Source {
   value: Json;
   lines: Lines;
+  /** The fields at the top that hold anchors. One that means nothing else is there for them alone. */
+  holders: string[];
   /** The same problem, with the line of the path, or of as much of it as there is. */
   at(path: Path, what: Problem): Problem;
 }
@@ -25,16 +27,24 @@ function unfenced(text: string): string {
   return isWrapped ? `${text.slice(0, fence.index).replace(/[^\n]/g, "")}\n${fence[1]}` : text;
 }
 
+/** YAML that was copied from a web page has no-break spaces in its indents, and after its dashes and keys. */
+function withPlainSpaces(text: string): string {
+  return text.replace(/^[ \u00a0-]*(?:\w+:\u00a0)?/gm, (start) => start.replaceAll("\u00a0", " "));
+}
+
 export function readSource(given: string, file: string, limits: JsonLimits): Source {
   checkSize(Buffer.byteLength(given), limits);
-  const bare = unfenced(given.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
+  const bare = unfenced(given.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")).replace(
+    /^(?:\/\/.*\n){1,100}/,
+    (comment) => comment.replace(/.+/g, ""),
+  );
   const isJson = /^\s*\{\s*"/.test(bare);
-  const text = isJson ? withPlainIndents(bare) : bare;
+  const text = isJson ? withPlainIndents(bare) : withPlainSpaces(bare);
   const lineCounter = new LineCounter();
   const refuse = (offset: number, what: Problem): never => {
     throw new NodeError(onLine(file, lineCounter.linePos(offset).line, what));
   };
-  const document = readYaml(text, lineCounter, limits, refuse);
+  const { document, holders } = readYaml(text, lineCounter, limits, refuse);
   const asJson = (): string => {
     try {
       return JSON.stringify(document.toJS() ?? null);
@@ -44,7 +54,7 @@ export function readSource(given: string, file: string, limits: JsonLimits): Sou
   };
   const value = parseJson(asJson(), limits);
   const lines = linesOf(document.contents, lineCounter);
-  return { value, lines, at: locator(file, lines) };
+  return { value, lines, holders, at: locator(file, lines) };
 }
 
 export function refuseAt({ at }: Pick<Source, "at">, path: Path, what: Problem): never {

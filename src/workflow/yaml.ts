@@ -4,6 +4,7 @@
 import {
   type Document,
   isAlias,
+  isCollection,
   isMap,
   isNode,
   isScalar,
@@ -23,6 +24,8 @@ type Refuse = (offset: number, what: Problem) => never;
 const TOKENS_FOR_A_VALUE = 3;
 /** These have no form in JSON, and the library checks their keys in quadratic time. */
 const UNWANTED_TAG = /:(omap|pairs|set)$/;
+/** What a Chinese input method puts in place of an indent, or of the colon after a key. */
+const FULL_WIDTH = /^(?: *\u3000[ \u3000-]*[a-z]\w*:|[ -]*[a-z]\w*：)/;
 
 function checkTokens(text: string, limits: JsonLimits): void {
   const limit = TOKENS_FOR_A_VALUE * maxValuesOf(limits);
@@ -42,8 +45,21 @@ function checkKeys(keys: unknown[], refuse: Refuse): void {
   }
 }
 
-/** The document, with each alias replaced by what it stands for. */
-export function readYaml(text: string, lineCounter: LineCounter, limits: JsonLimits, refuse: Refuse): Document.Parsed {
+/** YAML has no place for what steps share, so people add a field for it, such as `defaults: &defaults`. */
+function holdersIn({ contents }: Document.Parsed): string[] {
+  const holds = (node: unknown): boolean => isCollection(node) && node.anchor !== undefined;
+  return (isMap(contents) ? contents.items : [])
+    .filter(({ value }) => holds(value) || (isMap(value) && value.items.some((item) => holds(item.value))))
+    .map(({ key }) => String(key));
+}
+
+/** The document, with each alias replaced by what it stands for, and those of its own fields that hold anchors. */
+export function readYaml(
+  text: string,
+  lineCounter: LineCounter,
+  limits: JsonLimits,
+  refuse: Refuse,
+): { document: Document.Parsed; holders: string[] } {
   checkTokens(text, limits);
   const document = parseDocument(text, {
     lineCounter,
@@ -54,7 +70,12 @@ export function readYaml(text: string, lineCounter: LineCounter, limits: JsonLim
     customTags: (tags) => tags.filter((tag) => typeof tag === "string" || !UNWANTED_TAG.test(tag.tag)),
   });
   const flaw = document.errors[0] ?? document.warnings[0];
-  if (flaw) refuse(flaw.pos[0], problem("workflow_malformed", { detail: flaw.message }));
+  if (flaw) {
+    const start = text.lastIndexOf("\n", flaw.pos[0] - 1) + 1;
+    if (FULL_WIDTH.test(text.slice(start))) refuse(start, problem("workflow_full_width"));
+    refuse(flaw.pos[0], problem("workflow_malformed", { detail: flaw.message }));
+  }
+  const holders = holdersIn(document);
   const anchored = new Map<string, Node>();
   const maps = new Set<YAMLMap>();
   const maxValues = maxValuesOf(limits);
@@ -88,5 +109,5 @@ export function readYaml(text: string, lineCounter: LineCounter, limits: JsonLim
       items.map(({ key }) => key),
       refuse,
     );
-  return document;
+  return { document, holders };
 }

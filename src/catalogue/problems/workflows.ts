@@ -47,6 +47,16 @@ export const workflowProblems = {
       "请检查该处的缩进和括号；含有冒号或花括号的文本要加引号。",
     ],
   },
+  workflow_full_width: {
+    message: [
+      "This line has a full-width colon or space, which YAML takes for text.",
+      "这一行有全角冒号或全角空格，YAML 会把它当作普通文字。",
+    ],
+    remedy: [
+      'Indent with plain spaces, and put ": " after each key.',
+      "请用半角空格缩进，并在键名后写半角冒号和一个空格。",
+    ],
+  },
   workflow_empty: {
     message: ['This has neither "steps" nor a "task_chain".', "其中既没有“steps”，也没有“task_chain”。"],
     remedy: SEE_FORMAT,
