@@ -1,6 +1,7 @@
 // The shape of an Agent Card and of a registry. The files in schemas/ are generated from these.
 
 import { z } from "zod";
+import { byType, keyword, orQuoted, orUnquoted } from "../../base/lenient.js";
 import { CAPABILITY_ID, ID, isHttpUrl, KEY_HEADER, MAIL_ADDRESS } from "../../base/names.js";
 
 const MAX_SLA_SECONDS = 30 * 24 * 3600;
@@ -23,13 +24,13 @@ export const cardSchema = z
   .looseObject({
     agent_id: id,
     name: z.string().regex(/\S/),
-    version: text,
+    version: orUnquoted(z.string()).nullish(),
     description: text,
     owner: z.looseObject({ organization: text, contact: text }).nullish(),
     capabilities: z.array(capabilitySchema).min(1),
     auth: z
       .looseObject({
-        method: z.enum(["api_key", "email_whitelist", "manual_approval", "none"]),
+        method: keyword(z.enum(["api_key", "email_whitelist", "manual_approval", "none"])),
         api_key_field: z
           .string()
           .refine((name) => KEY_HEADER.test(name))
@@ -39,27 +40,27 @@ export const cardSchema = z
         allowed_addresses: z.array(address).nullish(),
       })
       .nullish(),
-    endpoint: z.discriminatedUnion("type", [
-      z.looseObject({
-        type: z.literal("http"),
-        url: z
-          .string()
-          .regex(/^https?:\/\//)
-          .refine(isHttpUrl),
-        fallback: mail.nullish(),
-      }),
-      mail.extend({ fallback: z.null().optional() }),
-    ]),
+    endpoint: byType(
+      z.discriminatedUnion("type", [
+        z.looseObject({
+          type: z.literal("http"),
+          url: z
+            .string()
+            .regex(/^https?:\/\//)
+            .refine(isHttpUrl),
+          fallback: byType(mail).nullish(),
+        }),
+        mail.extend({ fallback: z.null().optional() }),
+      ]),
+    ),
     sla: z
       .looseObject({
-        response_timeout_seconds: z.number().positive().max(MAX_SLA_SECONDS).nullish(),
-        max_concurrent_tasks: z.int().min(1).nullish(),
+        response_timeout_seconds: orQuoted(z.number().positive().max(MAX_SLA_SECONDS)).nullish(),
+        max_concurrent_tasks: orQuoted(z.int().min(1)).nullish(),
         availability: text,
       })
       .nullish(),
-    status: z
-      .string()
-      .regex(/^[a-z_-]{1,40}$/)
+    status: keyword(z.string().regex(/^[a-z_-]{1,40}$/))
       .nullish()
       .describe("Only an agent that is active, the default, is given tasks."),
     registered_at: text,
@@ -68,11 +69,15 @@ export const cardSchema = z
 
 export const registrySchema = z
   .looseObject({
-    registry_version: z
-      .string()
-      .regex(/^1(\.\d+)*$/)
-      .nullish(),
+    registry_version: orUnquoted(z.string().regex(/^1(\.\d+)*$/)).nullish(),
     updated_at: text,
-    agents: z.array(z.looseObject({ agent_id: id, agent_card: cardSchema })),
+    agents: z.array(
+      z.union([
+        cardSchema,
+        z
+          .looseObject({ agent_id: id.optional(), agent_card: cardSchema.partial({ agent_id: true }) })
+          .describe("The agent_id may be given here, in the card, or in both."),
+      ]),
+    ),
   })
   .meta({ title: "BossAgents agent_registry.json" });

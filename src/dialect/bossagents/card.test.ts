@@ -64,6 +64,7 @@ test.each([
     false,
   ],
   [{ sla: { max_concurrent_tasks: 0 } }, "sla.max_concurrent_tasks", false],
+  [{ sla: { response_timeout_seconds: "1,000" } }, "sla.response_timeout_seconds", false],
   [{ auth: "secret" }, "auth", false],
   [{ auth: [{ key_value: "secret" }] }, "auth", false],
   [{ auth: { method: "api_key", api_key_field: "Host" } }, "auth.api_key_field", true],
@@ -81,10 +82,43 @@ test.each([
 test.each([
   [registryOf(cardOf("a", MAIL), cardOf("a", MAIL)), "Agent a: The field agent_id repeats"],
   [{ agents: [{ agent_id: "b", agent_card: cardOf("a", MAIL) }] }, "Agent b: The field agent_card.agent_id"],
-  [{ agents: [{ agent_card: cardOf("a", MAIL) }] }, "Agent agents.0: The field agent_id is missing"],
-  [{ agents: [{ agent_id: "b", agent_card: {} }] }, "Agent b: The field agent_card.agent_id is missing"],
+  [{ agents: [{ agent_card: {} }] }, "Agent agents.0: The field agent_id is missing"],
+  [{ agents: [{ agent_card: { agent_id: "b" } }] }, "Agent b: The field name is missing"],
+  [[cardOf("a", MAIL), { agent_card: cardOf("a", MAIL) }], "Agent a: The field agent_id repeats"],
   [cardOf("a", MAIL), "one card"],
   [{ registry_version: "2.0", agents: [] }, "registry_version"],
 ])("a registry that is wrong as a whole is refused (%#)", (registry, said) => {
   expect(() => readRegistry(registry)).toThrow(said);
+});
+
+const { agent_id, ...nameless } = cardOf("a", HTTP);
+
+test.each([
+  ["its cards directly", cardOf("a", HTTP)],
+  ["the id in the card alone", { agent_card: cardOf("a", HTTP) }],
+  ["the id beside the card alone", { agent_id, agent_card: nameless }],
+])("a registry that gives %s is the same, as a whole file or a bare list", (_name, entry) => {
+  const clean = readRegistry(registryOf(cardOf("a", HTTP)));
+  expect(readRegistry({ registry_version: 1, agents: [entry] })).toEqual(clean);
+  expect(readRegistry([entry])).toEqual(clean);
+  expect([readCard(entry)]).toEqual(clean);
+  expect(published("agent_registry")({ agents: [entry] })).toBe(true);
+});
+
+test("quotes around a card's numbers, and the case of its keywords, make no difference", () => {
+  const typed = cardOf(
+    "a",
+    { ...HTTP, type: " HTTP", fallback: { ...MAIL, type: "Email" } },
+    {
+      ...{ version: 2.1, status: "Active", auth: { method: "MANUAL_APPROVAL" } },
+      sla: { response_timeout_seconds: "60", max_concurrent_tasks: "３" },
+    },
+  );
+  expect(readCard(typed)).toMatchObject({
+    reviewResults: true,
+    card: {
+      ...{ version: "2.1", status: "active", url: HTTP.url, address: "guest@guest.test" },
+      sla: { responseTimeoutSeconds: 60, maxConcurrentTasks: 3 },
+    },
+  });
 });

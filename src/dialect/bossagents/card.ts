@@ -68,33 +68,44 @@ function readFields(document: Json): Registration {
   };
 }
 
+const wrapperSchema = z.looseObject({ agent_id: z.string().nullish(), agent_card: z.custom<JsonObject>(isObject) });
+
+/** A card, bare or as `agent_card`. Its id may stand in it, beside it, or in both places. */
+function readEntry(entry: Json): Registration {
+  if (!isObject(entry) || !("agent_card" in entry)) return readFields(entry);
+  const { agent_id: id, agent_card: card } = shaped(wrapperSchema, entry);
+  const registration = readFields(id == null ? card : { ...card, agent_id: card.agent_id ?? id });
+  if (id != null && registration.card.id !== id) fail("agent_id_differs", { id: registration.card.id });
+  return registration;
+}
+
 /** An error names the agent, or failing that its place in the file. */
-function ofAgent<T>(document: Json | undefined, place: string, read: () => T): T {
+function ofAgent<T>(entry: Json, place: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
     if (!(error instanceof NodeError)) throw error;
-    const agent = isObject(document) && typeof document.agent_id === "string" ? document.agent_id : place;
+    const ids = [entry, isObject(entry) && entry.agent_card].map((each) => isObject(each) && each.agent_id);
+    const agent = ids.find((id) => typeof id === "string") ?? place;
     throw new NodeError({ ...error.problem, within: problem("in_card", { agent }) });
   }
 }
 
 export function readCard(document: Json): Registration {
   if (isObject(document) && Array.isArray(document.agents)) fail("card_is_registry");
-  return ofAgent(document, "?", () => readFields(document));
+  return ofAgent(document, "?", () => readEntry(document));
 }
 
-const entrySchema = registrySchema.shape.agents.element.extend({ agent_card: z.looseObject({ agent_id: z.string() }) });
-
+/** The whole file, or its list of agents alone. */
 export function readRegistry(document: Json): Registration[] {
   if (isObject(document) && "capabilities" in document) fail("registry_is_card");
-  const { agents } = shaped(registrySchema.extend({ agents: z.array(z.custom<Json>()) }), document);
+  const whole = Array.isArray(document) ? { agents: document } : document;
+  const { agents } = shaped(registrySchema.extend({ agents: z.array(z.custom<Json>()) }), whole);
   const ids = new Set<string>();
   return agents.map((entry, index) =>
     ofAgent(entry, `agents.${index}`, () => {
-      const { agent_id: id, agent_card: card } = shaped(entrySchema, entry);
-      const registration = readFields(card as Json);
-      if (registration.card.id !== id) fail("agent_id_differs", { id: registration.card.id });
+      const registration = readEntry(entry);
+      const { id } = registration.card;
       if (ids.has(id)) fail("field_repeated", { field: "agent_id", value: id });
       ids.add(id);
       return registration;
