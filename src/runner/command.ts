@@ -12,7 +12,7 @@ import { execute, passed } from "../sandbox/execute.js";
 import { inRunFolder } from "../sandbox/folder.js";
 import type { Ceilings, Env } from "../sandbox/types.js";
 import type { ProgramConfig } from "../settings/types.js";
-import { type Answer, isAnswer } from "./answer.js";
+import { type Answer, isAnswer, isDelivery } from "./answer.js";
 import { gather, layOut } from "./files.js";
 import type { MeterAccess, Upstream } from "./meter/meter.js";
 import { policyOf, reachOf } from "./reach.js";
@@ -79,7 +79,7 @@ export function commandRunner(config: ProgramConfig, key: string | null, limits:
       const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal);
       if (status !== 0) fail("program_failed", { status, detail: withoutSecrets(stderr, proxySecrets()) });
       const answer = answerIn(decodeText(stdout), limits);
-      const files = "result" in answer && { files: await gather(folder.work, answer.files, limits.maxFileBytes) };
+      const files = isDelivery(answer) && { files: await gather(folder.work, answer.files, limits.maxFileBytes) };
       const paths = [folder.root, program, ...args, homedir()].filter((each) => isAbsolute(each) && each.length > 3);
       return discreet({ ...answer, ...files }, env, paths);
     });
