@@ -25,8 +25,10 @@ import { TaskWatch } from "./watch.js";
 /** Both bindings count as this one route, so a caller has one allowance for them. */
 const CALLS: Route = { path: ROUTE, credential: "peerKey", keyHeader: null };
 const CARD_SECONDS = 300;
-/** Proxies close a connection that says nothing. */
-const QUIET_MS = 15 * SECOND_MS;
+/** Proxies close a stream that says nothing, and Python's httpx does so after five seconds. */
+const QUIET_MS = 2 * SECOND_MS;
+/** For a caller that has too many calls open. */
+const RETRY_SECONDS = 15;
 /** These are no fault of the call. They get a status of their own, so that a caller knows to try again. */
 const NOT_THE_CALLS = /^(internal|store_failed|master_key_\w+|rate_limited|a2a_key_refused|too_large|body_too_slow)$/;
 
@@ -138,7 +140,7 @@ export class A2aServer {
   /** A peer may keep as many calls open as it may make in a minute. */
   #wait(peerId: string, call: Call, limit: number): AbortSignal {
     const count = (change: number): void => void this.#waiting.set(peerId, (this.#waiting.get(peerId) ?? 0) + change);
-    if ((this.#waiting.get(peerId) ?? 0) >= limit) fail("rate_limited", { limit, seconds: QUIET_MS / SECOND_MS });
+    if ((this.#waiting.get(peerId) ?? 0) >= limit) fail("rate_limited", { limit, seconds: RETRY_SECONDS });
     const signal = call.signal();
     if (signal.aborted) return signal;
     count(1);
