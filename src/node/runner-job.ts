@@ -7,6 +7,7 @@ import { filesAsText, packFiles } from "../file/files.js";
 import { type Reading, textsOf } from "../file/text.js";
 import type { GivenFile } from "../file/types.js";
 import type { Job } from "../runner/runner.js";
+import { MAX_QUESTIONS } from "../task/task.js";
 import type { Task, WorkOutcome } from "../task/types.js";
 
 export async function jobOf(
@@ -27,6 +28,7 @@ export async function jobOf(
     ...(data && { data }),
     ...(tools.length > 0 && { tools }),
     ...(exchanges.length > 0 && { questions: exchanges }),
+    ...((!task.traits.questions || exchanges.length >= MAX_QUESTIONS) && { mayAsk: false as const }),
     ...(redo && { redo: { round, reason: inWords(redo.reason, "en"), previousResult: redo.result ?? "" } }),
     files: files.map(({ name, bytes }, index) => ({
       name,
