@@ -1,4 +1,4 @@
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestUserConfig } from "vitest/config";
 
 const WORKERS = 2;
 const HOUR = 3_600_000;
@@ -6,8 +6,22 @@ const HOUR = 3_600_000;
 /** Loading the source anew for each file takes longer than most files' tests, so a worker keeps it. */
 const SHARED = { isolate: false, restoreMocks: true, unstubEnvs: true };
 
-const project = (name: string, include: string[], testTimeout: number, more: object = {}) => ({
-  test: { name, include, testTimeout, hookTimeout: testTimeout, ...SHARED, ...more },
+/** A test must not go through the proxy of whoever runs it. An empty variable counts as unset. */
+const NO_PROXIES = Object.fromEntries(
+  ["http_proxy", "https_proxy", "all_proxy", "no_proxy"].flatMap((name) => [
+    [name, ""],
+    [name.toUpperCase(), ""],
+  ]),
+);
+
+/** These install from a registry, which may need that proxy. */
+const INSTALLING = /^(interop|package|openclaw)/;
+
+const project = (name: string, include: string[], testTimeout: number, { env, ...more }: TestUserConfig = {}) => ({
+  test: {
+    ...{ name, include, testTimeout, hookTimeout: testTimeout, ...SHARED, ...more },
+    env: { ...(!INSTALLING.test(name) && NO_PROXIES), ...env },
+  },
 });
 
 /** The project's nodes keep their data in a PostgreSQL that it starts. */

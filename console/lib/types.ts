@@ -24,6 +24,7 @@ export type Imported = z.output<typeof shapes.imported>;
 export type Approval = z.output<typeof shapes.approval>;
 export type Peer = z.output<typeof shapes.ratedPeer>;
 export type AddedPeer = z.output<typeof shapes.addedPeer>;
+export type PeerTest = z.output<typeof shapes.peerTest>;
 export type Provider = z.output<typeof shapes.provider>;
 export type Customer = z.output<typeof shapes.customer>;
 export type Run = z.output<typeof shapes.runLine>;

@@ -79,6 +79,9 @@ function useMatters(status: Status): Matter[] | undefined {
       say("moreWork"),
       linkTo(["tasks"], { role: "provider", status: "open" }),
     ),
+    ...status.failingPeers
+      .slice(0, FEW.limit)
+      .map(({ agentId, problem }) => ({ ...problem, link: linkTo(["peers", agentId]) })),
     ...runs.items.map(({ runId, title }) => ({
       message: say("runWaits", { title }),
       link: linkTo(["workflows", runId]),

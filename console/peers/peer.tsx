@@ -11,6 +11,7 @@ import { Action, Button, Field, type Subject } from "../parts/forms.js";
 import { Delegate } from "../tasks/delegate.js";
 import { LatestTasks } from "../tasks/table.js";
 import { cardFacts } from "./facts.js";
+import { Tested } from "./test.js";
 
 const FLAGS = ["reviewResults", "allowUnsigned", "requireDkim", "allowCustomerMail"] as const;
 
@@ -132,6 +133,7 @@ function Shown({ peer }: { peer: Peer }): ReactNode {
         {standing.health !== "blocked" && standing.health !== "inactive" && <Delegate to={agentId} />}
       </Heading>
       <Notice of={standing.problem} tone="warn" />
+      <Tested key={agentId} peer={peer} />
       <Tiles
         of={[
           [say("successRate"), percent(standing.successRate), say("ofTasks", { count: standing.ended })],

@@ -26,7 +26,7 @@ export interface Explanation {
 /** Somebody's own words, or a problem of ours that is put into words when it is shown. */
 export type Wording = string | Problem;
 
-const MAX_BLANK_LENGTH = 400;
+export const MAX_BLANK_LENGTH = 400;
 
 export function problem<Code extends ProblemCode>(code: Code, ...[blanks]: BlanksOf<Code>): Problem {
   const entries = Object.entries((blanks ?? {}) as Blanks);

@@ -331,4 +331,6 @@ export const help = {
   serviceUninstall: ["stop the service, and remove it", "停止并删除服务"],
   serviceEnv: ["copy this variable into the service; repeat for more", "把该环境变量写入服务，可重复"],
   servicePrint: ["only print the service's file", "只输出服务文件的内容"],
+  peerTest: ["try a peer, without giving it a task", "测试好友能否连通，不发送任务"],
+  peerTestTimeout: ["how long to wait for its answer (default: 60)", "等待回应的秒数（默认 60）"],
 } as const;

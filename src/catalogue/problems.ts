@@ -6,6 +6,7 @@ import { dataProblems } from "./problems/data.js";
 import { fileProblems } from "./problems/files.js";
 import { friendProblems } from "./problems/friends.js";
 import { guestProblems } from "./problems/guests.js";
+import { healthProblems } from "./problems/health.js";
 import { inputProblems } from "./problems/input.js";
 import { mailProblems } from "./problems/mail.js";
 import { modelProblems } from "./problems/models.js";
@@ -23,6 +24,7 @@ import { workspaceProblems } from "./problems/workspace.js";
 export const problems = {
   ...inputProblems,
   ...nodeProblems,
+  ...healthProblems,
   ...workProblems,
   ...wireProblems,
   ...mailProblems,

@@ -296,6 +296,11 @@ export const screens = {
   needsNoCard: ["{what} is for a caller that has no card.", "{what} 仅用于没有名片的调用方。"],
   askToken: ["The token", "令牌"],
   channels: ["Channels", "通道"],
+  check_peer: ["Peer", "好友"],
+  health: ["Health", "状况"],
+  failingPeers: ["Failing peers", "出错的好友"],
+  way_call: ["A call to {peer}", "调用 {peer}"],
+  way_message: ["A message to {peer}, and its answer", "给 {peer} 发消息并等待回复"],
   check_channel: ["channel", "通道"],
   noChannels: [
     'None. "errandry channel set" adds OpenClaw, Telegram or Discord.',

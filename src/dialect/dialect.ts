@@ -87,6 +87,8 @@ export interface Dialect {
   conceal?(text: string): string;
   /** What the response to one of our messages amounts to. It never throws for what a peer sent. */
   readReply(response: HttpResponse, asked: Asked, limits: JsonLimits): Reply;
+  /** What the response to an empty request shows to be wrong. Null if the peer is in order. */
+  readProbe?(response: HttpResponse): Problem | null;
   write(outbound: Outbound): Promise<Written>;
   /** Of a dialect whose providers are polled. `files` are the result's. */
   writeUpdate?(task: Task, files: GivenFile[], push: Push): Written;

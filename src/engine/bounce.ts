@@ -4,6 +4,7 @@ import { problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { addMessage, findMessage, listMessages, updateMessage } from "../message/queries.js";
 import type { DeliveryReport, MessageRecord, Parcel, Receipt } from "../message/types.js";
+import { noteCall } from "../peer/calls.js";
 import { isUnguessable } from "../peer/trust.js";
 import { mailIdOf, ownIdOf } from "../task/numbering.js";
 import { getTask } from "../task/queries.js";
@@ -64,6 +65,7 @@ export async function takeReport(step: Step, parcel: Parcel, report: DeliveryRep
 
   const copies = Math.max(message.copies - 1, 0);
   await updateMessage(step.db, id, copies > 0 ? { copies } : { copies, state: "failed", problem: trouble });
+  if (copies === 0) await noteCall(step.db, peerId, trouble, taskKey);
   if (!task || copies > 0) return receipt;
   const isLatest = (await findMessage(step.db, { taskKey: task.key, direction: "out" }))?.id === id;
   const error = { code: "DELIVERY_FAILED", message: trouble, retryable: false };

@@ -10,6 +10,7 @@ import { deleteBlobs } from "../file/queries.js";
 import { eraseMessages } from "../message/erase.js";
 import { listMessages, updateMessage } from "../message/queries.js";
 import type { Message, MessageRecord } from "../message/types.js";
+import { forgetCalls } from "../peer/calls.js";
 import { saveEmptied } from "../task/queries.js";
 import { isPolledHere } from "../task/task.js";
 import type { Task } from "../task/types.js";
@@ -98,6 +99,7 @@ export async function eraseTask(step: Step, whole: Task): Promise<void> {
   await deleteBlobs(step.db, taskKey);
   await eraseConversation(step, task);
   await eraseMemos(step.db, taskKey);
+  await forgetCalls(step.db, task.peerId, taskKey);
   for (const { seq, note } of await readEvents(step.db, { taskKey })) {
     const bare = emptiedNote(note);
     if (bare !== note) await rewriteEvent(step.db, seq, bare);

@@ -6,6 +6,7 @@ import { SECOND_MS } from "../base/time.js";
 import { asks, awaitsReply, isWanted, mayRepeat, pauseBeforeNextMs } from "../message/delivery.js";
 import { findMessage, updateMessage } from "../message/queries.js";
 import type { Handoff, MessageRecord, Written } from "../message/types.js";
+import { noteCall } from "../peer/calls.js";
 import type { Peer } from "../peer/types.js";
 import { getTask } from "../task/queries.js";
 import { customerOf } from "../task/task.js";
@@ -186,6 +187,20 @@ function faultOf(handoff: Handoff, { alarms }: Task): TaskError | null {
   };
 }
 
+/** A server that finds fault with one request is in working order. */
+const OF_THE_REQUEST: ReadonlySet<number | undefined> = new Set([400, 413, 422]);
+
+/** Keeps count of the calls that fail at the peer's end. A mailbox or a chat that is down is our own trouble. */
+async function noteHowItWent(step: Step, sent: MessageRecord, handoff: Handoff, fault?: TaskError): Promise<void> {
+  const { peerId, taskKey, state, channel } = sent;
+  if (peerId === null || isDecline(sent)) return;
+  const trouble = "problem" in handoff ? (fault?.message ?? handoff.problem) : fault?.message;
+  if (trouble === undefined || OF_THE_REQUEST.has(handoff.response?.status))
+    return noteCall(step.db, peerId, null, null);
+  if (state === "sending" && channel === "http" && typeof trouble !== "string" && trouble.code !== "send_interrupted")
+    await noteCall(step.db, peerId, trouble, taskKey);
+}
+
 /** `fault` is what the dialect made of a response that was no answer. */
 export async function finishSend(step: Step, id: string, given: Handoff, fault?: TaskError): Promise<void> {
   const { message: before, task, peer } = await load(step, id);
@@ -196,6 +211,7 @@ export async function finishSend(step: Step, id: string, given: Handoff, fault?:
   const handoff: Handoff = isEarly && task ? { ...given, outcome: "later" } : given;
   const message = afterAttempt(before, handoff, task, mayRepeat(before.type, traits));
   await updateMessage(step.db, id, message.state === "sent" ? { ...message, content: null } : message);
+  if (peer && !isEarly) await noteHowItWent(step, before, handoff, fault);
   const retryAtMs = "retryAtMs" in handoff ? handoff.retryAtMs : undefined;
   const pauseMs = pauseBeforeNextMs(message, traits);
   if (pauseMs === null) await step.cancelJob("send", id);

@@ -12,7 +12,7 @@ import { addressOn, RELAYS } from "../peer/reach.js";
 import { readSettings } from "../settings/queries.js";
 import { getTask } from "../task/queries.js";
 import { awaitsOutcome, nextAlarmMs } from "../task/task.js";
-import type { Task } from "../task/types.js";
+import type { Task, TaskError } from "../task/types.js";
 import { type Context, report } from "./context.js";
 import { bareParcel, envelopesIn, putAside, takeIn, unsealed } from "./intake.js";
 import { persist } from "./persist.js";
@@ -139,6 +139,12 @@ async function takeWords(context: Context, { recipient }: Prepared, task: Task |
   if (!isAnswered) await putAside(context, parcel, problem(words === "" ? "agent_silent" : "reply_has_no_message"));
 }
 
+/** The channel may know more than the response shows, such as that a proxy may have written it. */
+function advised(fault: TaskError, handoff: Handoff): TaskError {
+  const advice = "problem" in handoff ? handoff.problem.advice : undefined;
+  return advice && typeof fault.message !== "string" ? { ...fault, message: { ...fault.message, advice } } : fault;
+}
+
 /** A result in the response is committed with the end of its send. A crash between the two would lose it. */
 async function conclude(
   context: Context,
@@ -154,7 +160,8 @@ async function conclude(
   // A provider that is polled answers with the whole task, which may have moved on here since the call began.
   const task = begun?.traits.isPolled ? await store.read((db) => getTask(db, begun.key)) : begun;
   const { reply, parcel } = await readResponse(context, prepared, task, response);
-  if (!reply || "fault" in reply) return engine.run(finishSend, id, handoff, reply?.fault);
+  if (!reply || "fault" in reply)
+    return engine.run(finishSend, id, handoff, reply ? advised(reply.fault, handoff) : undefined);
   try {
     await engine.run(async (step) => {
       await finishSend(step, id, handoff);

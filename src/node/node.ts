@@ -151,7 +151,8 @@ export class Node {
   credentialVariables(): Promise<string[]> {
     const { store, vault } = this.#context;
     return store.read(async (db) => {
-      const credentials = await Promise.all((await listPeers(db)).map(({ id }) => vault.read(db, `credential:${id}`)));
+      const names = (await listPeers(db)).flatMap(({ id }) => [`credential:${id}`, `clientSecret:${id}`] as const);
+      const credentials = await Promise.all(names.map((name) => vault.read(db, name)));
       return credentials.flatMap((credential) => variableOf(credential ?? "") ?? []);
     });
   }

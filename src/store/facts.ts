@@ -33,3 +33,14 @@ export function fact<T>(name: string): Fact<T> {
     },
   };
 }
+
+/** The facts whose names start with `prefix`, by the rest of their names. */
+export async function factsUnder<T>(db: Db, prefix: string): Promise<Map<string, T>> {
+  const rows = await db
+    .selectFrom("facts")
+    .selectAll()
+    .where("name", ">=", prefix)
+    .where("name", "<", `${prefix}\u{10ffff}`)
+    .execute();
+  return new Map(rows.map(({ name, value }) => [name.slice(prefix.length), JSON.parse(value) as T]));
+}

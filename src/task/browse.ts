@@ -1,7 +1,7 @@
 // Reading many tasks at once: a page of a list, a peer's latest outcomes, and counts over time.
 
 import { sql } from "kysely";
-import type { Db } from "../store/schema.js";
+import type { Db, Tables } from "../store/schema.js";
 import { bucketOf, countRows } from "../store/store.js";
 import { folded, fromRow } from "./queries.js";
 import type { Role, Status, Task } from "./types.js";
@@ -70,19 +70,13 @@ export async function browseAsked(
   return { page: rows.map((row) => ({ task: fromRow(row), mark: [row.changedAtMs, row.seq] })), total };
 }
 
-/** Newest first. */
-export function latestOutcomes(
-  db: Db,
-  peerId: string,
-  limit: number,
-): Promise<{ role: string; status: string; tookMs: number | null }[]> {
-  return db
-    .selectFrom("tasks")
-    .select(["role", "status", "tookMs"])
-    .where("peerId", "=", peerId)
-    .orderBy("seq", "desc")
-    .limit(limit)
-    .execute();
+/** How a task stands, in brief. */
+export type Outcome = Pick<Tables["tasks"], "key" | "peerId" | "role" | "status" | "tookMs" | "changedAtMs">;
+
+/** Of one peer's tasks, or of all. Newest first. */
+export function latestOutcomes(db: Db, peerId: string | null, limit: number): Promise<Outcome[]> {
+  const query = db.selectFrom("tasks").select(["key", "peerId", "role", "status", "tookMs", "changedAtMs"]);
+  return (peerId === null ? query : query.where("peerId", "=", peerId)).orderBy("seq", "desc").limit(limit).execute();
 }
 
 /** By when they were made, and how they stand now. */

@@ -231,7 +231,7 @@ export const guestProblems = {
     ],
   },
   response_is_html: {
-    message: ["{server} answered with a web page.", "{server} 返回的是网页。"],
+    message: ["{server} answered with a web page. {detail}", "{server} 返回的是网页。{detail}"],
     remedy: CHECK_ENDPOINT,
   },
   response_endless: {
@@ -246,7 +246,10 @@ export const guestProblems = {
     remedy: CHECK_ENDPOINT,
   },
   key_not_accepted: {
-    message: ["{server} did not accept our key (status {status}).", "{server} 不接受我们的密钥（状态码 {status}）。"],
+    message: [
+      "{server} did not accept our key (status {status}). {detail}",
+      "{server} 不接受我们的密钥（状态码 {status}）。{detail}",
+    ],
     remedy: [
       'Put the right one in the card\'s auth.key_value, or set it with "errandry peer set PEER --credential-stdin".',
       "请把正确的密钥写入名片的 auth.key_value，或用“errandry peer set 名称 --credential-stdin”设置。",

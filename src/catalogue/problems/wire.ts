@@ -187,7 +187,7 @@ export const wireProblems = {
     remedy: IN_DOUBT,
   },
   peer_does_not_know_us: {
-    message: ["The node at {server} does not know this node.", "{server} 上的节点不认识本节点。"],
+    message: ["The node at {server} does not know this node. {detail}", "{server} 上的节点不认识本节点。{detail}"],
     remedy: [
       'Have its owner add your card. If they gave you a key, set it with "errandry peer set PEER --credential-stdin".',
       "请对方添加你的名片。如果对方给了你密钥，请用“errandry peer set 好友 --credential-stdin”设置。",
@@ -195,10 +195,7 @@ export const wireProblems = {
   },
   http_status: {
     message: ["{server} answered with status {status}. {detail}", "{server} 返回了状态码 {status}。{detail}"],
-    remedy: [
-      'Check the peer\'s URL with "errandry peer show". Redirects are not followed.',
-      "请用“errandry peer show”核对对方的 URL。重定向不会被跟随。",
-    ],
+    remedy: ["Pass this on to whoever runs that server.", "请把这条信息转告该服务的运维方。"],
   },
   credential_needs_tls: {
     message: ["The key for {server} would travel unencrypted.", "发往 {server} 的密钥将以明文传输。"],

@@ -1,7 +1,7 @@
 // What an HTTP status says of the request that it answers.
 
 import { problem } from "../../base/error.js";
-import { isObject, tryParseJson } from "../../base/json.js";
+import { complaintIn, statusProblem } from "../../message/complaint.js";
 import type { Handoff, HttpResponse } from "../../message/types.js";
 
 /** The server says that it did not act on the request, and may later. */
@@ -10,11 +10,10 @@ const TRY_LATER = new Set([408, 425, 429, 503]);
 export function judgeStatus(response: HttpResponse): Handoff {
   const { server, status, text } = response;
   if (status >= 200 && status < 300) return { outcome: "sent", transportId: null, response };
-  if (status === 401 || status === 403)
-    return { outcome: "refused", problem: problem("peer_does_not_know_us", { server }), response };
-  const reply = tryParseJson(text ?? "");
-  const detail =
-    isObject(reply) && isObject(reply.error) && typeof reply.error.message === "string" ? reply.error.message : "";
+  if (status === 401 || status === 403) {
+    const unknown = problem("peer_does_not_know_us", { server, detail: complaintIn(text) });
+    return { outcome: "refused", problem: unknown, response };
+  }
   const outcome = TRY_LATER.has(status) ? "later" : status >= 500 ? "unknown" : "refused";
-  return { outcome, problem: problem("http_status", { server, status, detail }), response };
+  return { outcome, problem: statusProblem(response), response };
 }

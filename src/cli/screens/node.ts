@@ -1,3 +1,4 @@
+import { excerpt } from "../../base/error.js";
 import type { ChannelView } from "../../node/api/channels.js";
 import type { DoctorReport } from "../../node/api/doctor.js";
 import type { NoticesView } from "../../node/api/notices.js";
@@ -9,7 +10,11 @@ import { explained, fields, localTime, paragraphs, section, shortId, table } fro
 
 function whatRuns(runner: StatusView["runner"]): string {
   if (runner.kind === "manual") return "manual";
-  if (runner.kind === "model") return `model: ${runner.model} (${runner.baseUrl})`;
+  if (runner.kind === "model") {
+    const { model, baseUrl, instructions, pictures } = runner;
+    const told = instructions && `(--instructions ${JSON.stringify(excerpt(instructions, 60))})`;
+    return [`model: ${model} (${baseUrl})`, told, pictures === false && "(--no-pictures)"].filter(Boolean).join(" ");
+  }
   const [kind, model] = runner.kind === "openclaw" ? [runner.kind, runner.model] : [runner.preset ?? runner.kind];
   const parts = [`${kind}:`, runner.program, ...runner.args, model, runner.meter && `(meter: ${runner.meter})`];
   return parts.filter(Boolean).join(" ");
@@ -96,17 +101,20 @@ export function status(shell: Shell, view: StatusView): string {
     [shell.say("balance"), `${view.balance} ${view.currency}`],
     [shell.say("held"), view.held || null],
     [shell.say("peers"), view.peers],
+    [shell.say("failingPeers"), view.failingPeers.map(({ name }) => name).join(", ")],
     [shell.say("openTasks"), shell.say("openTasksOf", view.openTasks)],
     [shell.say("approvals"), view.approvals],
     [shell.say("unreadable"), view.unreadable ? shell.say("unreadableOf", { count: view.unreadable }) : null],
     [shell.say("unsent"), outbox.waiting || null],
   ]);
+  const ofPeers = view.failingPeers.map(({ problem }) => problem);
+  const unsaid = outbox.problems.filter(
+    ({ message }) => ![mail?.problem, ...ofPeers].some((said) => said?.message.endsWith(message)),
+  );
   return paragraphs(
     summary,
     view.runnerProblem && explained(view.runnerProblem),
     ...[mail, ...view.channels].map((each) => each?.problem && explained(each.problem)),
-    ...[...outbox.problems.filter(({ message }) => message !== mail?.problem?.message), ...view.notices.problems].map(
-      explained,
-    ),
+    ...[...ofPeers, ...unsaid, ...view.notices.problems].map(explained),
   );
 }

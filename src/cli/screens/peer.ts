@@ -1,7 +1,9 @@
+import type { PeerTest } from "../../node/api/peer-test.js";
 import type { CapabilityView } from "../../node/views/capability.js";
 import type { FoundPeer, PeerView } from "../../node/views/peer.js";
+import type { RatedPeer } from "../../node/views/standing.js";
 import type { Shell } from "../shell.js";
-import { fields, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
+import { explained, fields, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
 
 function proofOf({ fingerprint, dialect, gatewayUrl, origins }: PeerView): "signature" | "key" | "address" {
   return fingerprint
@@ -11,10 +13,10 @@ function proofOf({ fingerprint, dialect, gatewayUrl, origins }: PeerView): "sign
       : "address";
 }
 
-export function peerList(shell: Shell, peers: PeerView[]): string {
+export function peerList(shell: Shell, peers: (PeerView & Partial<RatedPeer>)[]): string {
   if (peers.length === 0) return shell.say("noPeers");
-  return table([
-    (["id", "name", "address", "rate", "proof", "trust", "status", "skills"] as const).map((key) => shell.say(key)),
+  const list = table([
+    (["id", "name", "address", "rate", "proof", "trust", "health", "skills"] as const).map((key) => shell.say(key)),
     ...peers.map((peer) => [
       shortId(peer.agentId),
       peer.name,
@@ -22,10 +24,20 @@ export function peerList(shell: Shell, peers: PeerView[]): string {
       peer.ratePerKToken ?? "-",
       shell.word(proofOf(peer)),
       shell.word(peer.trustLevel),
-      peer.status,
+      peer.standing && peer.status === "active" ? shell.word(peer.standing.health) : peer.status,
       [...new Set([...peer.skills, ...peer.capabilities.map(({ capability_id }) => capability_id)])].join(", "),
     ]),
   ]);
+  return paragraphs(list, ...peers.map(({ standing }) => standing?.problem && explained(standing.problem)));
+}
+
+export function peerTest(shell: Shell, { name, tries }: PeerTest): string {
+  const rows = tries.map(({ way, durationMs, problem }) => [
+    shell.word(problem ? "failed" : "ok"),
+    `${(durationMs / 1000).toFixed(1)} s`,
+    shell.say(`way_${way}`, { peer: name }),
+  ]);
+  return paragraphs(table(rows), ...tries.map(({ problem }) => problem && explained(problem)));
 }
 
 export function foundPeers(shell: Shell, peers: FoundPeer[]): string {
@@ -37,9 +49,9 @@ export function capabilityList(shell: Shell, capabilities: CapabilityView[]): st
   return table(capabilities.map(({ capability_id, name, description }) => [capability_id, name, description]));
 }
 
-export function peerCard(shell: Shell, peer: PeerView): string {
+export function peerCard(shell: Shell, peer: PeerView & Partial<RatedPeer>): string {
   const details = new Map(Object.entries(peer.skillDetails));
-  const { traits, sla, capabilities } = peer;
+  const { traits, sla, capabilities, standing } = peer;
   const isFriend = peer.dialect === "agent-network";
   const contacts = { ...(peer.contactChannel && { [peer.contactChannel]: peer.contactAddress }), ...peer.channels };
   const flag = (value: boolean): string | null => (value ? shell.say("yes") : null);
@@ -49,6 +61,7 @@ export function peerCard(shell: Shell, peer: PeerView): string {
     [shell.say("dialect"), peer.dialect],
     [shell.say("version"), peer.version],
     [shell.say("status"), capabilities.length > 0 ? peer.status : null],
+    [shell.say("health"), standing && shell.word(standing.health)],
     [shell.say("owner"), [peer.ownerName, peer.contact].filter(Boolean).join(", ")],
     [shell.say("description"), peer.description],
     [
@@ -94,6 +107,7 @@ export function peerCard(shell: Shell, peer: PeerView): string {
   ]);
   return paragraphs(
     summary,
+    standing?.problem && explained(standing.problem),
     capabilities.length > 0 && section(shell.say("capabilities"), capabilityList(shell, capabilities)),
   );
 }

@@ -13,7 +13,7 @@ import {
   TRAITS,
 } from "./names.js";
 import { conceal, read } from "./read.js";
-import { readReply } from "./reply.js";
+import { readProbe, readReply } from "./reply.js";
 import { write, writeReceipt, writeRefusal } from "./write.js";
 
 const OWN_FIELDS = ["task_id", "agent_id", "agents", "endpoint"];
@@ -43,6 +43,7 @@ export const bossagents: Dialect = {
   read,
   conceal,
   readReply,
+  readProbe,
   write,
   writeRefusal,
   readCard,

@@ -7,6 +7,7 @@ import { CAPABILITY_ID, checkId, ID, isHttpUrl, KEY_HEADER, REDACTED, readName }
 import { shaped } from "../../base/shape.js";
 import { namesTask } from "../../base/subject.js";
 import { sha256 } from "../../base/text.js";
+import { wordsIn } from "../../message/complaint.js";
 import type { Message, TaskInbound, Wire } from "../../message/types.js";
 import { ERROR_CODE, MAX_REMARK_LENGTH, PRIORITIES } from "../../task/task.js";
 import type { TaskError } from "../../task/types.js";
@@ -50,7 +51,6 @@ const request = z.object({
 const response = z.object({
   status: z.enum(["running", "completed", "failed", "timeout"]),
   output: z.custom<Json>().optional(),
-  error: z.custom<Json>().optional(),
   metadata: object.refine((value) => JSON.stringify(value).length <= MAX_METADATA_LENGTH).nullish(),
 });
 
@@ -96,21 +96,25 @@ function readRequest(document: JsonObject): Pick<TaskInbound, "message" | "callb
 }
 
 /** `code` is for an error that gives none. */
-export function readError(given: Json | undefined, code: string): TaskError {
-  const error = isObject(given) ? given : { message: given ?? "" };
+export function readError(response: JsonObject, code: string): TaskError {
+  const error = isObject(response.error) ? response.error : {};
   return {
     code: typeof error.code === "string" && ERROR_CODE.test(error.code) ? error.code : code,
-    message: excerpt(asText(error.message ?? ""), MAX_REMARK_LENGTH),
+    message: excerpt(wordsIn(response) || asText(error.message ?? ""), MAX_REMARK_LENGTH),
     ...(typeof error.retryable === "boolean" && { retryable: error.retryable }),
   };
 }
 
 function readResponse(document: JsonObject): Message {
-  const { status, output, error, metadata } = shaped(response, document);
+  const { status, output, metadata } = shaped(response, document);
   if (status === "running") return { type: "accept" };
   const more = { bill: null, ...(metadata && { metadata }) };
   if (status !== "completed") {
-    return { type: "failure", error: readError(error, status === "timeout" ? "TIMEOUT" : "INTERNAL_ERROR"), ...more };
+    return {
+      type: "failure",
+      error: readError(document, status === "timeout" ? "TIMEOUT" : "INTERNAL_ERROR"),
+      ...more,
+    };
   }
   if (output == null) fail("field_missing", { field: "output" });
   return {

@@ -1,7 +1,8 @@
 // What the HTTP response to a dispatch amounts to.
 
 import { NodeError, type Problem, problem } from "../../base/error.js";
-import { isObject, type Json, type JsonLimits, parseJson, tryParseJson } from "../../base/json.js";
+import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../../base/json.js";
+import { complaintIn, statusProblem, wordsIn } from "../../message/complaint.js";
 import type { HttpResponse, Reply } from "../../message/types.js";
 import { mailIdOf } from "../../task/numbering.js";
 import type { Task } from "../../task/types.js";
@@ -25,17 +26,25 @@ function isOutcome(body: Json | undefined): boolean {
   return isObject(body) && (body.status === "completed" || body.status === "failed" || body.status === "timeout");
 }
 
+/** Some guests answer 200 to everything. To take such an error for an acknowledgement would hide it until the timeout. */
+function isError({ status, success, error }: JsonObject): boolean {
+  return status === "error" || success === false || (status === undefined && wordsIn(error) !== "");
+}
+
+/** Frameworks label any string as HTML, so only the body shows a login page or a proxy's error. */
+const isPage = (text: string): boolean => /^\s*</.test(text);
+
 function fault(message: Problem): Reply {
   return { fault: { code: "INTERNAL_ERROR", message } };
 }
 
 /** It came from the guest's own URL, so it is that guest's word on that task, whatever ids it leaves out. */
-function readSuccess({ server, text }: HttpResponse, task: Task, limits: JsonLimits): Reply {
-  const { taskId } = task;
+function readSuccess(response: HttpResponse, task: Task, limits: JsonLimits): Reply {
+  const [{ server, text }, { taskId }] = [response, task];
   if (text === null) return fault(problem("response_endless", { server }));
-  // Frameworks label any string as HTML, so only the body shows a login page or a proxy's error.
-  if (/^\s*</.test(text)) return fault(problem("response_is_html", { server }));
+  if (isPage(text)) return fault(problem("response_is_html", { server, detail: complaintIn(text) }));
   const body = /^\s*\{/.test(text) ? parseJson(text, limits) : null;
+  if (isObject(body) && !isOutcome(body) && isError(body)) return readRefusal(response, task, limits);
   if (!isObject(body) || !isOutcome(body)) return { inbound: readInbound({ task_id: taskId, status: "running" }) };
   if (![taskId, mailIdOf(task)].some((id) => id === (body.task_id ?? id)))
     return fault(problem("response_of_other_task", { server }));
@@ -43,12 +52,13 @@ function readSuccess({ server, text }: HttpResponse, task: Task, limits: JsonLim
 }
 
 /** The guest's own error wins. Without one, the status gives the code. */
-function readRefusal({ server, status, text }: HttpResponse, { taskId }: Task, limits: JsonLimits): Reply {
+function readRefusal(response: HttpResponse, { taskId }: Task, limits: JsonLimits): Reply {
+  const { server, status, text } = response;
   const code = CODE_BY_STATUS[status] ?? "INTERNAL_ERROR";
   const body = tryParseJson(text ?? "", limits);
-  const error = readError(isObject(body) ? body.error : null, code);
+  const error = readError(isObject(body) ? body : {}, code);
   if (error.code === "AUTH_FAILED")
-    return { fault: { ...error, message: problem("key_not_accepted", { server, status }) } };
+    return { fault: { ...error, message: problem("key_not_accepted", { server, status, detail: complaintIn(text) }) } };
   if (isObject(body) && body.status === "failed") {
     return {
       inbound: readInbound({
@@ -59,7 +69,7 @@ function readRefusal({ server, status, text }: HttpResponse, { taskId }: Task, l
       }),
     };
   }
-  return { fault: { ...error, message: problem("http_status", { server, status, detail: String(error.message) }) } };
+  return { fault: { ...error, message: statusProblem(response) } };
 }
 
 export function readReply(response: HttpResponse, { task, isDispatch }: Asked, limits: JsonLimits): Reply {
@@ -70,4 +80,16 @@ export function readReply(response: HttpResponse, { task, isDispatch }: Asked, l
     if (!(error instanceof NodeError)) throw error;
     return fault({ ...error.problem, within: problem("in_response", { server: response.server }) });
   }
+}
+
+/** A guest checks the key first, so one that finds fault with the task has taken it. */
+export function readProbe(response: HttpResponse): Problem | null {
+  const { server, status, text } = response;
+  const [body, detail] = [tryParseJson(text ?? ""), complaintIn(text)];
+  const { code } = readError(isObject(body) ? body : {}, CODE_BY_STATUS[status] ?? "");
+  if (code === "AUTH_FAILED") return problem("key_not_accepted", { server, status, detail });
+  if (status < 300) return isPage(text ?? "") ? problem("response_is_html", { server, detail }) : null;
+  const isOwnRefusal = isObject(body) && isObject(body.error) && body.error.code === "CAPABILITY_UNAVAILABLE";
+  if (code === "INVALID_INPUT" || (status < 500 && isOwnRefusal)) return null;
+  return { ...statusProblem(response), ...(status === 500 && { advice: problem("peer_test_empty") }) };
 }

@@ -2,13 +2,17 @@
 
 import { type Explanation, explain, fail, inWords, problem, problemOf } from "../../base/error.js";
 import { iso, SECOND_MS } from "../../base/time.js";
+import { listPeers } from "../../peer/queries.js";
 import type { Job } from "../../runner/runner.js";
 import { mailAccount, readRelays, readRunners, readSettings } from "../../settings/queries.js";
 import type { ChosenRunner, RelayAccount } from "../../settings/types.js";
+import { planners } from "../../workflow/queries.js";
+import type { Planner } from "../../workflow/types.js";
 import { wholeNumber } from "../arguments.js";
 import { loginOn } from "../chat/login.js";
 import type { Context } from "../context.js";
 import type { Finding } from "../mail/doctor.js";
+import { failingPeers } from "../views/trouble.js";
 import { loadRunner, modelKeyOf } from "../wiring.js";
 import { checkLogin } from "./channels.js";
 import { secretsProblem } from "./checks.js";
@@ -25,9 +29,16 @@ export interface DoctorOptions {
 }
 
 export interface Check {
-  name: typeof import("../mail/doctor.js").MAIL_LINKS[number] | "masterKey" | "mailbox" | "channel" | "runner";
-  /** `skipped` means that a link before it failed, or that there is nothing to check. */
-  status: "ok" | "failed" | "skipped";
+  name:
+    | typeof import("../mail/doctor.js").MAIL_LINKS[number]
+    | "masterKey"
+    | "mailbox"
+    | "channel"
+    | "runner"
+    | "planner"
+    | "peer";
+  /** `skipped` means that a link before it failed, or that there is nothing to check. A `warning` is no fault of this node. */
+  status: "ok" | "failed" | "skipped" | "warning";
   detail: string | null;
   durationMs: number | null;
   /** With `ok` or `skipped`, a warning. */
@@ -63,12 +74,21 @@ async function trial(context: Context, config: ChosenRunner, stop: AbortSignal):
 }
 
 async function inspect(context: Context, config: ChosenRunner, signal: AbortSignal): Promise<void> {
-  const { checkEndpoint, checkProgram } = await import("../../runner/check.js");
+  const { checkEndpoint, checkModel, checkProgram } = await import("../../runner/check.js");
   if ("program" in config) checkProgram(config);
   const key = await context.store.read((db) => modelKeyOf(context, db, config));
   const { upstream } = await loadRunner(context, config, key);
-  const endpoint = config.kind === "model" ? { baseUrl: config.baseUrl, key } : upstream;
-  if (endpoint) await checkEndpoint(endpoint, signal);
+  if (config.kind === "model") await checkModel({ ...config, apiKey: key }, signal);
+  else if (upstream) await checkEndpoint(upstream, signal);
+}
+
+async function examinePlanner({ store, vault }: Context, planner: Planner, signal: AbortSignal): Promise<Finding> {
+  const { checkModel } = await import("../../runner/check.js");
+  const apiKey = await store.read((db) => vault.read(db, `plannerKey:${planner.id}`));
+  return {
+    detail: planner.id,
+    failure: await checkModel({ ...planner, apiKey }, signal).then(() => undefined, problemOf),
+  };
 }
 
 async function examineRunner(
@@ -124,5 +144,10 @@ export async function examineNode(
   }
   for (const config of await context.store.read(readRunners))
     checks.push(view("runner", await examineRunner(context, config, options.tryRunner ?? false, signal)));
+  for (const planner of (await context.store.read(planners.read)) ?? [])
+    checks.push(view("planner", await examinePlanner(context, planner, signal)));
+  const failing = await context.store.read(async (db) => failingPeers(db, await listPeers(db), context.lang));
+  for (const { name, problem } of failing)
+    checks.push({ name: "peer", status: "warning", detail: name, durationMs: null, problem });
   return { ok: checks.every(({ status }) => status !== "failed"), checks };
 }

@@ -17,6 +17,7 @@ import { OPEN_STATUSES } from "../../task/task.js";
 import type { Context } from "../context.js";
 import { isServed } from "../lanes.js";
 import { type Funds, viewFunds } from "../views/ledger.js";
+import { type FailingPeer, failingPeers } from "../views/trouble.js";
 import { type ChannelView, viewChannels } from "./channels.js";
 import { type NoticesView, viewNotices } from "./notices.js";
 
@@ -44,6 +45,8 @@ export interface StatusView extends Funds {
   peers: number;
   /** Of those, the ones that need no way to reach this node by themselves: A2A agents and callers, and nodes with a URL. */
   polledPeers: number;
+  /** Those whose last call failed, or that completed none of their last three tasks. */
+  failingPeers: FailingPeer[];
   openTasks: { requester: number; provider: number };
   approvals: number;
   unreadable: number;
@@ -109,6 +112,7 @@ export function viewStatus({ store, vault, home, world, lang }: Context): Promis
       ...(await viewFunds(db)),
       peers: peers.length,
       polledPeers: peers.filter((peer) => peer.traits.isPolled || isCollectable(peer)).length,
+      failingPeers: await failingPeers(db, peers, lang),
       openTasks: {
         requester: await countTasks(db, { role: "requester", statuses: OPEN_STATUSES }),
         provider: await countTasks(db, { role: "provider", statuses: OPEN_STATUSES }),

@@ -177,6 +177,11 @@ export const ratedPeer = shape("RatedPeer", {
   }),
 });
 
+export const peerTest = shape("PeerTest", {
+  ...{ agentId: text, name: text, ok: flag },
+  tries: z.array(z.object({ way: z.enum(["call", "message"]), durationMs: number, problem: explanation.nullable() })),
+});
+
 export const foundPeer = shape("FoundPeer", {
   ...peer.shape,
   ...{ score: number, matchedSkills: texts, record: z.object({ completed: number, ended: number }), why: text },
@@ -403,6 +408,7 @@ export const status = shape("Status", {
     notices,
     peers: number,
     polledPeers: number,
+    failingPeers: z.array(z.object({ agentId: text, name: text, problem: explanation })),
     approvals: number,
     unreadable: number,
   },

@@ -1,0 +1,62 @@
+// What a server that refused a request says is wrong, in whichever form its framework writes that.
+
+import { Parser } from "htmlparser2";
+import { MAX_BLANK_LENGTH, type Problem, problem } from "../base/error.js";
+import { isObject, type Json, tryParseJson } from "../base/json.js";
+import type { HttpResponse } from "./types.js";
+
+/** The most telling first. Spring and Fastify put only the status's name in `error`, and RFC 9457 in `title`. */
+const FIELDS = "error_description message msg errmsg errorMessage detail reason errors error title".split(" ");
+const MAX_PAGE_LENGTH = 50_000;
+const UNSEEN = new Set(["script", "style"]);
+const KEPT_AT_EACH_END = MAX_BLANK_LENGTH / 2 - 2;
+
+/** Empty if the value has no field that tells of an error. */
+export function wordsIn(value: Json | undefined): string {
+  if (typeof value === "string") return value;
+  if (Array.isArray(value)) return value.slice(0, 10).map(wordsIn).filter(Boolean).join("; ");
+  if (!isObject(value)) return "";
+  const parts = FIELDS.map((field) => value[field]);
+  const words =
+    [...parts.filter(isObject), ...parts.filter((part) => !isObject(part))].map(wordsIn).find(Boolean) ?? "";
+  // FastAPI names the field that it misses here.
+  return words && Array.isArray(value.loc) ? `${value.loc.join(".")}: ${words}` : words;
+}
+
+/** An error page says the same in its title and its heading. */
+function pageText(html: string): string {
+  const [pieces, state] = [[""], { isUnseen: false }];
+  const cross = (isOpening: boolean) => (name: string) => {
+    if (UNSEEN.has(name)) state.isUnseen = isOpening;
+    pieces.push("");
+  };
+  const ontext = (text: string): void => void (state.isUnseen || pieces.push(pieces.pop() + text));
+  new Parser({ ontext, onopentagname: cross(true), onclosetag: cross(false) }).end(html.slice(0, MAX_PAGE_LENGTH));
+  return [...new Set(pieces.map((piece) => piece.trim()))].join(" ");
+}
+
+const squeezed = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+/** One line. A long text keeps both its ends, since a traceback names its error first or last, by language. */
+export function complaintIn(body: string | null): string {
+  const text = body ?? "";
+  if (/^\s*</.test(text)) return squeezed(pageText(text));
+  const words = squeezed(wordsIn(tryParseJson(text)) || text);
+  if (words.length <= MAX_BLANK_LENGTH) return words;
+  return `${words.slice(0, KEPT_AT_EACH_END)} … ${words.slice(-KEPT_AT_EACH_END)}`.toWellFormed();
+}
+
+function adviceOn({ server, status, location }: HttpResponse): Problem | undefined {
+  if (status === 404 || status === 405) return problem("http_wrong_path");
+  if (status === 429) return problem("http_too_often");
+  if (status >= 400 || location === undefined || !URL.canParse(location, server)) return undefined;
+  // Its query may hold a session's key.
+  const { origin, pathname } = new URL(location, server);
+  return problem("http_moved", { url: origin + pathname });
+}
+
+export function statusProblem(response: HttpResponse): Problem {
+  const { server, status, text } = response;
+  const advice = adviceOn(response);
+  return { ...problem("http_status", { server, status, detail: complaintIn(text) }), ...(advice && { advice }) };
+}
