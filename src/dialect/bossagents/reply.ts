@@ -27,8 +27,9 @@ function isOutcome(body: Json | undefined): boolean {
 }
 
 /** Some guests answer 200 to everything. To take such an error for an acknowledgement would hide it until the timeout. */
-function isError({ status, success, error }: JsonObject): boolean {
-  return status === "error" || success === false || (status === undefined && wordsIn(error) !== "");
+function isError(body: JsonObject): boolean {
+  const { status, success, error } = body;
+  return status === "error" || (status === undefined && wordsIn(success === false ? body : error) !== "");
 }
 
 /** Frameworks label any string as HTML, so only the body shows a login page or a proxy's error. */
@@ -44,7 +45,7 @@ function readSuccess(response: HttpResponse, task: Task, limits: JsonLimits): Re
   if (text === null) return fault(problem("response_endless", { server }));
   if (isPage(text)) return fault(problem("response_is_html", { server, detail: complaintIn(text) }));
   const body = /^\s*\{/.test(text) ? parseJson(text, limits) : null;
-  if (isObject(body) && !isOutcome(body) && isError(body)) return readRefusal(response, task, limits);
+  if (response.status === 200 && isObject(body) && isError(body)) return readRefusal(response, task, limits);
   if (!isObject(body) || !isOutcome(body)) return { inbound: readInbound({ task_id: taskId, status: "running" }) };
   if (![taskId, mailIdOf(task)].some((id) => id === (body.task_id ?? id)))
     return fault(problem("response_of_other_task", { server }));
