@@ -1,7 +1,8 @@
 // What an HTTP status says of the request that it answers.
 
+import { complaintIn } from "../../base/complaint.js";
 import { problem } from "../../base/error.js";
-import { complaintIn, statusProblem } from "../../message/complaint.js";
+import { statusProblem } from "../../message/status.js";
 import type { Handoff, HttpResponse } from "../../message/types.js";
 
 /** The server says that it did not act on the request, and may later. */

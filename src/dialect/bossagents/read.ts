@@ -1,13 +1,13 @@
 // Requests and responses, as others write them. The body says which it is: a person's reply keeps the task's subject.
 
 import { z } from "zod";
+import { wordsIn } from "../../base/complaint.js";
 import { excerpt, fail } from "../../base/error.js";
 import { asText, isObject, type Json, type JsonLimits, type JsonObject, parseJson } from "../../base/json.js";
 import { CAPABILITY_ID, checkId, ID, isHttpUrl, KEY_HEADER, REDACTED, readName } from "../../base/names.js";
 import { shaped } from "../../base/shape.js";
 import { namesTask } from "../../base/subject.js";
 import { sha256 } from "../../base/text.js";
-import { wordsIn } from "../../message/complaint.js";
 import type { Message, TaskInbound, Wire } from "../../message/types.js";
 import { ERROR_CODE, MAX_REMARK_LENGTH, PRIORITIES } from "../../task/task.js";
 import type { TaskError } from "../../task/types.js";

@@ -1,8 +1,9 @@
 // What the HTTP response to a dispatch amounts to.
 
+import { complaintIn, wordsIn } from "../../base/complaint.js";
 import { NodeError, type Problem, problem } from "../../base/error.js";
 import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../../base/json.js";
-import { complaintIn, statusProblem, wordsIn } from "../../message/complaint.js";
+import { statusProblem } from "../../message/status.js";
 import type { HttpResponse, Reply } from "../../message/types.js";
 import { mailIdOf } from "../../task/numbering.js";
 import type { Task } from "../../task/types.js";

@@ -5,7 +5,11 @@ test.each([
   ["the spec's form", { error: { code: "X", message: "库存服务已停止" }, message: "failed" }, "库存服务已停止"],
   ["a bare error", { error: "model is loading" }, "model is loading"],
   ["FastAPI", { detail: "No such index" }, "No such index"],
-  ["FastAPI's validation", { detail: [{ loc: ["body", "topic"], msg: "Field required" }] }, "body.topic: Field required"],
+  [
+    "FastAPI's validation",
+    { detail: [{ loc: ["body", "topic"], msg: "Field required" }] },
+    "body.topic: Field required",
+  ],
   ["Fastify", { statusCode: 500, error: "Internal Server Error", message: "db is down" }, "db is down"],
   ["OAuth", { error: "invalid_token", error_description: "It has expired" }, "It has expired"],
   ["RFC 9457", { title: "Forbidden", detail: "No credit left" }, "No credit left"],
@@ -13,7 +17,11 @@ test.each([
   ["WeCom", { errcode: 40_001, errmsg: "凭证无效" }, "凭证无效"],
   ["JSON of no known form", { oops: 1 }, '{"oops":1}'],
   ["plain text", "quota\n  used up\n", "quota used up"],
-  ["nginx", "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1>nginx", "502 Bad Gateway nginx"],
+  [
+    "nginx",
+    "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1>nginx",
+    "502 Bad Gateway nginx",
+  ],
   ["a page with styles", "<!doctype html><style>p{}</style><script>x()</script><pre>a &lt; b</pre>", "a < b"],
   ["nothing", "", ""],
 ])("the words of an error are found in %s", (_name, body, words) => {
@@ -21,7 +29,9 @@ test.each([
 });
 
 test("a long traceback keeps the error that it ends with", () => {
-  const words = complaintIn(`Traceback (most recent call last):\n${'  File "app.py", line 1\n'.repeat(200)}KeyError: 'topic'`);
+  const words = complaintIn(
+    `Traceback (most recent call last):\n${'  File "app.py", line 1\n'.repeat(200)}KeyError: 'topic'`,
+  );
   expect(words).toMatch(/^Traceback .{300,380} KeyError: 'topic'$/);
 });
 

@@ -1,12 +1,13 @@
 // What a server that refused a request says is wrong, in whichever form its framework writes that.
 
 import { Parser } from "htmlparser2";
-import { MAX_BLANK_LENGTH, type Problem, problem } from "../base/error.js";
-import { isObject, type Json, tryParseJson } from "../base/json.js";
-import type { HttpResponse } from "./types.js";
+import { MAX_BLANK_LENGTH } from "./error.js";
+import { isObject, type Json, tryParseJson } from "./json.js";
 
 /** The most telling first. Spring and Fastify put only the status's name in `error`, and RFC 9457 in `title`. */
-const FIELDS = "error_description message msg errmsg errorMessage detail reason errors error title".split(" ");
+const FIELDS = "error_description message msg errmsg status_msg errorMessage detail reason errors error title".split(
+  " ",
+);
 const MAX_PAGE_LENGTH = 50_000;
 const UNSEEN = new Set(["script", "style"]);
 const KEPT_AT_EACH_END = MAX_BLANK_LENGTH / 2 - 2;
@@ -44,19 +45,4 @@ export function complaintIn(body: string | null): string {
   const words = squeezed(wordsIn(tryParseJson(text)) || text);
   if (words.length <= MAX_BLANK_LENGTH) return words;
   return `${words.slice(0, KEPT_AT_EACH_END)} … ${words.slice(-KEPT_AT_EACH_END)}`.toWellFormed();
-}
-
-function adviceOn({ server, status, location }: HttpResponse): Problem | undefined {
-  if (status === 404 || status === 405) return problem("http_wrong_path");
-  if (status === 429) return problem("http_too_often");
-  if (status >= 400 || location === undefined || !URL.canParse(location, server)) return undefined;
-  // Its query may hold a session's key.
-  const { origin, pathname } = new URL(location, server);
-  return problem("http_moved", { url: origin + pathname });
-}
-
-export function statusProblem(response: HttpResponse): Problem {
-  const { server, status, text } = response;
-  const advice = adviceOn(response);
-  return { ...problem("http_status", { server, status, detail: complaintIn(text) }), ...(advice && { advice }) };
 }
