@@ -101,6 +101,7 @@ describe("a failure", () => {
     ["no choices", { body: { choices: [] } }, "choices"],
     ["an empty 200", { body: "" }, "failed"],
     ["a gateway's page", { status: 504, body: "<html><h1>Gateway\nTime-out</h1></html>" }, ": Gateway Time-out"],
+    ["a rate of tokens", refusal(429, "Over max tokens a minute", { type: "invalid_request_error" }), "a minute"],
     ...[408, 429, 500, 529].map((status) => [`a ${status}`, refusal(status, "Busy"), "Busy"]),
     ...["error", "network_error", "insufficient_system_resource", "abort"].map((reason) => [
       `an end by ${reason}`,
@@ -120,10 +121,11 @@ describe("a failure", () => {
 
   test.each([
     [refusal(401, "Bad key sk-secret"), "model_failed", "Bad key ***"],
+    [refusal(400, "No model m"), "model_failed", "No model m"],
     [refusal(404, "No model m"), "model_failed", "No model m"],
     [{ status: 404, body: { detail: "Not Found" } }, "model_failed", "Not Found"],
     [{ status: 307, headers: { location: "http://other.test/" }, body: "Moved" }, "model_failed", "Moved"],
-    [refusal(429, "Pay up", { code: "insufficient_quota" }), "model_failed", "Pay up"],
+    [refusal(200, "Pay up", { code: "insufficient_quota" }), "model_failed", "Pay up"],
     [refusal(200, "No credit", { code: 402 }), "model_failed", "No credit"],
     [{ body: "<!doctype html><html><title>Sign in</title></html>" }, "model_failed", "Sign in"],
     [refusal(400, "Unsuitable", { code: "data_inspection_failed" }), "model_declined", "Unsuitable"],

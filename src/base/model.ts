@@ -4,7 +4,7 @@ import { pauseFor } from "./bell.js";
 import { NodeError, type Problem, problem } from "./error.js";
 import { type Call, callModel, type Manner, type Messages, type ModelEndpoint } from "./model/call.js";
 import type { ModelUsage } from "./model/completion.js";
-import { blamesLimit, type Fault, isOverContext, isPassing } from "./model/fault.js";
+import { blamesLimit, blamesParameter, type Fault, isOverContext, isPassing } from "./model/fault.js";
 import { COMMON_OUTPUT_TOKENS, LEAST_LOWERED_TOKENS } from "./model/limits.js";
 import { withoutReasoning } from "./model/reasoning.js";
 import { checkKeyRoute } from "./model-key.js";
@@ -62,9 +62,7 @@ function adapted(manner: Manner, fault: Fault): Manner | null {
   if (blamesLimit(fault)) return limit / 2 >= LEAST_LOWERED_TOKENS ? { ...manner, limit: Math.floor(limit / 2) } : null;
   if (isPassing(fault)) return null;
   if (streams && /\bstream|流式/i.test(fault.detail)) return { ...manner, streams: false };
-  // Some say only that a parameter is wrong.
-  const isInvalid = fault.status === 400 || fault.status === 422;
-  return isInvalid && limit > COMMON_OUTPUT_TOKENS ? { ...manner, limit: COMMON_OUTPUT_TOKENS } : null;
+  return blamesParameter(fault) && limit > COMMON_OUTPUT_TOKENS ? { ...manner, limit: COMMON_OUTPUT_TOKENS } : null;
 }
 
 function adviceOn(fault: Fault): Problem | undefined {

@@ -17,7 +17,9 @@ import type { Upstream } from "./meter/meter.js";
 const CALL_MS = 15 * SECOND_MS;
 /** A local server loads its model at the first call. */
 const LOADING_MS = 120 * SECOND_MS;
-const SHUT = [401, 403, 404, 405];
+const KEY_REFUSED = [401, 403];
+/** The meter follows no redirect. */
+const NO_ROUTE = [301, 302, 303, 307, 308, 404, 405];
 const SCRIPT = /\.(py|[cm]?[jt]s|sh|rb|ps1)$/;
 
 export function checkProgram({ program, args: [script = ""] }: ProgramConfig): void {
@@ -33,34 +35,34 @@ export async function checkModel(endpoint: ModelEndpoint, stop: AbortSignal): Pr
   await greet(endpoint, limited(stop, LOADING_MS));
 }
 
-/** The provider behind the meter. Which model a program will ask it for is not known here. */
-export async function checkEndpoint({ baseUrl, key }: Upstream, stop: AbortSignal): Promise<void> {
-  const server = new URL(baseUrl).origin;
-  const isAnthropic = /anthropic/i.test(baseUrl);
-  const root = `${baseUrl}${isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : ""}`;
+/** A call with nothing in it costs nothing, and a route that is there finds fault with it. */
+async function knock({ baseUrl, key }: Upstream, path: string, stop: AbortSignal): Promise<number> {
+  const isAnthropic = path === "/messages";
   const headers = {
     "content-type": "application/json",
-    ...(key && (isAnthropic ? { "x-api-key": key } : { Authorization: `Bearer ${key}` })),
+    ...(key && (isAnthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` })),
     ...(isAnthropic && { "anthropic-version": "2023-06-01" }),
   };
-  const statusOf = async (path: string, request?: object): Promise<number> => {
-    const response = await outboundFetch(root + path, { ...request, headers, signal: limited(stop, CALL_MS) }).catch(
-      (error: unknown) => {
-        const { cause, detail } = lostCall(error);
-        throw new NodeError(cause ?? problem("server_unreachable", { server, detail }));
-      },
-    );
+  const url = baseUrl + (isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : "") + path;
+  try {
+    const response = await outboundFetch(url, { method: "POST", headers, body: "{}", signal: limited(stop, CALL_MS) });
     await response.body?.cancel();
     return response.status;
-  };
-  const statuses = [await statusOf("/models")];
-  // Not every endpoint lists its models. An empty call costs nothing, and a route that is there finds fault with it.
-  if (statuses[0] === 200) return;
-  for (const path of statuses[0] === 401 ? [] : APIS.keys()) {
-    const status = await statusOf(path, { method: "POST", body: "{}" });
-    if (!SHUT.includes(status) && (status < 300 || status >= 400)) return;
+  } catch (error) {
+    const { cause, detail } = lostCall(error);
+    throw new NodeError(cause ?? problem("server_unreachable", { server: new URL(baseUrl).origin, detail }));
+  }
+}
+
+/** The provider behind the meter. Which of its APIs and models a program will use is not known here, so one will do. */
+export async function checkEndpoint(upstream: Upstream, stop: AbortSignal): Promise<void> {
+  const statuses: number[] = [];
+  for (const path of APIS.keys()) {
+    const status = await knock(upstream, path, stop);
+    if (![...KEY_REFUSED, ...NO_ROUTE].includes(status)) return;
     statuses.push(status);
   }
-  if (statuses.includes(401) || statuses.includes(403)) fail("model_key_refused", { server });
-  fail("model_api_missing", { server: baseUrl, status: statuses.at(-1) ?? "" });
+  const server = upstream.baseUrl;
+  if (statuses.some((status) => KEY_REFUSED.includes(status))) fail("model_key_refused", { server });
+  fail("model_api_missing", { server, status: statuses[0] ?? "" });
 }

@@ -118,7 +118,7 @@ export async function readCompletion(response: Response): Promise<Completion> {
     if (completion.finishReason === null) completion.fault ??= lostCall(error);
   }
   const { ok, status } = response;
-  if (!ok) completion.fault = { ...completion.fault, detail: completion.fault?.detail ?? "", status };
+  if (!ok) completion.fault = { ...completion.fault, detail: completion.fault?.detail || `HTTP ${status}`, status };
   return completion;
 }
 

@@ -17,12 +17,11 @@ export interface Fault {
 
 const MAX_DETAIL_LENGTH = 2000;
 const PASSING_STATUSES = [408, 409, 425, 429];
-/** Some servers give these a 429, a 500 or no status at all. */
-const LASTING =
-  /insufficient.(quota|balance)|余额不足|invalid.(request|api.key)|authentication|model.not.found|not supported/i;
-const OVER_CONTEXT = /context.(length|size|window)|(prompt|input) is too long|range of input length|token limit/i;
+/** For an error that has no status to tell it by. */
+const LASTING = /insufficient.(quota|balance)|余额不足|invalid.(request|api.key)|authentication|model.not.found/i;
+const OVER_CONTEXT = /context.(length|size|window)|(prompt|input) is too long|range of input length|model token limit/i;
 const FILTERED = /content.(filter|policy)|data.?inspection|content exists risk|敏感/i;
-const OVER_LIMIT = /max.?(new|completion|output)?.?tokens|request too large/i;
+const OVER_LIMIT = /max.?(new|completion|output)?.?tokens/i;
 
 const says = (pattern: RegExp, { detail, codes = "" }: Fault): boolean => pattern.test(`${detail} ${codes}`);
 
@@ -30,13 +29,22 @@ export const isOverContext = (fault: Fault): boolean => fault.status !== 429 && 
 export const isFiltered = (fault: Fault): boolean => says(FILTERED, fault);
 /** OpenAI may refuse a call whose limit went to reasoning, where others end it as cut off. */
 export const isOutOfRoom = (fault: Fault): boolean => says(/output limit was reached/, fault);
-/** The output limit counts against the context, and against some accounts' rates and credit. */
-export const blamesLimit = (fault: Fault): boolean => says(OVER_LIMIT, fault) || isOverContext(fault);
+
+/** The output limit counts against the context, and against some accounts' credit and tokens a minute. */
+export function blamesLimit(fault: Fault): boolean {
+  return says(/request too large/i, fault) || (fault.status !== 429 && says(OVER_LIMIT, fault)) || isOverContext(fault);
+}
+
+/** It finds a parameter wrong, and need not say which. */
+export function blamesParameter({ status, detail }: Fault): boolean {
+  return (status === 400 || status === 422) && /param|argument|range|limit|too large|参数|超/i.test(detail);
+}
 
 export function isPassing(fault: Fault): boolean {
   const { status } = fault;
-  const mayPass = status === null || status >= 500 || PASSING_STATUSES.includes(status);
-  return mayPass && !says(LASTING, fault) && !isOverContext(fault) && !isFiltered(fault);
+  // llama.cpp answers 500 to what its model cannot do.
+  if (isOverContext(fault) || isFiltered(fault) || says(/not supported/i, fault)) return false;
+  return status === null ? !says(LASTING, fault) : status >= 500 || PASSING_STATUSES.includes(status);
 }
 
 /** On one line, and without the markup of a gateway's error page. */

@@ -6,8 +6,8 @@ const checkSettings = [
 ] as const;
 
 const tryLater = [
-  "Try again later. If it lasts, check that the server is running and can be reached, and the account's rate limits.",
-  "请稍后再试。若一直如此，请确认服务器正在运行且可以访问，并检查账户的限流额度。",
+  "Try again later. If it lasts, check that the server is running and can be reached, and the account's rate limits and credit.",
+  "请稍后再试。若一直如此，请确认服务器正在运行且可以访问，并检查账户的限流额度和余额。",
 ] as const;
 
 const enlargeContext = [
