@@ -51,8 +51,16 @@ export const peerHelp = {
     "它在某个通道上的地址：telegram=@机器人、discord=机器人用户 ID 或 openclaw=AGENT（可重复；地址留空则删除）",
   ],
   peerCredential: [
-    "read the HTTP key that it issued to you from standard input",
-    "从标准输入读取对方签发给你的 HTTP 密钥",
+    "read the HTTP key that it issued to you, or the OAuth client's secret, from standard input",
+    "从标准输入读取对方签发给你的 HTTP 密钥，或 OAuth 客户端密钥",
+  ],
+  peerClientId: [
+    "call this A2A agent as this OAuth 2 client, whose secret is the credential; empty removes the client",
+    "以该 OAuth 2 客户端的身份调用此 A2A 智能体，所给的密钥即客户端密钥；留空则删除",
+  ],
+  peerTokenUrl: [
+    "where the client's secret goes, in place of the token URL on the card",
+    "客户端密钥发往的令牌地址，取代名片上的地址",
   ],
   peerBlock: [
     "drop all that a peer sends, and end every unfinished task with it",
@@ -70,6 +78,9 @@ export const peerHelp = {
 } as const;
 
 export const peerScreens = {
+  oauthClient: ["OAuth client", "OAuth 客户端"],
+  tokenUrl: ["Token URL", "令牌地址"],
+  signedBy: ["Card signed by", "名片签名密钥"],
   noPeers: [
     'No peers. Give a friend the line from "errandry invite", or add theirs with "errandry peer add".',
     "还没有好友。可把“errandry invite”的输出发给好友，或用“errandry peer add”添加对方的邀请。",

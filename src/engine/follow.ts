@@ -2,6 +2,7 @@
 
 import type { Problem, ProblemCode } from "../base/error.js";
 import { readEvents } from "../feed/queries.js";
+import { noteCall } from "../peer/calls.js";
 import { listPeers } from "../peer/queries.js";
 import { eachTask, getTask } from "../task/queries.js";
 import { awaitsOutcome, isFollowed } from "../task/task.js";
@@ -26,6 +27,7 @@ export async function noteLookupFailure(step: Step, key: string, trouble: Proble
     else if (task.isCancelling) await advance(step, task, unchanged({ ...task, isCancelling: false }));
     return;
   }
+  await noteCall(step.db, task.peerId, trouble, key);
   const last = (await readEvents(step.db, { taskKey: key })).at(-1)?.note;
   if (last?.name !== "lookup_failed" || last.trouble.code !== trouble.code)
     await record(step, task, { name: "lookup_failed", trouble });

@@ -6,9 +6,10 @@ import { iso } from "../base/time.js";
 import { isOpen } from "../billing/bill.js";
 import { deleteBindings } from "../customer/queries.js";
 import { listMessages, updateMessage } from "../message/queries.js";
+import { forgetCalls } from "../peer/calls.js";
 import { asCaller, bareCard, fingerprint, newPeer, withNewCard, withUrlChosenBy } from "../peer/peer.js";
 import { deletePeer, findPeer, resolvePeer } from "../peer/queries.js";
-import type { Invite, Peer, Registration } from "../peer/types.js";
+import type { Card, Invite, Peer, Registration } from "../peer/types.js";
 import type { PeerChanges } from "../settings/loosening.js";
 import { readIdentity } from "../settings/queries.js";
 import { eachTask } from "../task/queries.js";
@@ -17,6 +18,7 @@ import { applyAsProvider, applyAsRequester, fillSlots } from "./advance.js";
 import { hearsOfCards, introduce } from "./card.js";
 import { bind } from "./customers.js";
 import type { Step } from "./engine.js";
+import { type KeySettings, withClient, withoutClient } from "./oauth.js";
 import { hurryOutbox, resumeAsks } from "./outbox.js";
 import { reconsiderPeer } from "./reconsider.js";
 import { keyFromCard, registerPeer } from "./register.js";
@@ -60,6 +62,10 @@ async function findSame(step: Step, { card, dialect }: Registration): Promise<Pe
   return known;
 }
 
+function pinnedKeyOf({ signingKey, binding }: Card): string | undefined {
+  return signingKey ?? binding?.signer?.thumbprint;
+}
+
 async function finishAdding(step: Step, peer: Peer, credential: string | null, options: AddOptions): Promise<Peer> {
   const added = await updatePeer(
     step,
@@ -74,13 +80,14 @@ async function finishAdding(step: Step, peer: Peer, credential: string | null, o
 export async function addPeer(
   step: Step,
   registration: Registration,
-  options: AddOptions & { credential?: string },
+  options: AddOptions & KeySettings,
   invite?: Invite,
 ): Promise<Peer> {
   if (invite && invite.expiresAtMs <= step.nowMs) fail("invite_expired", { time: iso(invite.expiresAtMs) });
   const known = await findSame(step, registration);
-  if (known?.signingKey && known.signingKey !== registration.card.signingKey && !options.replaceKey) {
-    fail("peer_key_changed", { peer: known.name, pinned: fingerprint(known.signingKey) });
+  const pinned = known && pinnedKeyOf(known);
+  if (pinned && pinned !== pinnedKeyOf(registration.card) && !options.replaceKey) {
+    fail("peer_key_changed", { peer: known.name, pinned: fingerprint(pinned) });
   }
   const { signingKey, updatedAtMs } = registration.card;
   const isOutdated =
@@ -94,7 +101,10 @@ export async function addPeer(
   const isGiven = mayBeVetted && !registration.pointsElsewhere && taken.url === url;
   const peer = isGiven ? withUrlChosenBy("owner", taken, null) : withUrlChosenBy("peer", taken, known);
   const onCard = await keyFromCard(step, known, peer, registration.credential);
-  const added = await finishAdding(step, peer, options.credential ?? onCard, options);
+  // Its tokens would follow the card to another server, as a key must not.
+  const kept = onCard === "" && options.credential === undefined ? await withoutClient(step, peer) : peer;
+  const keyed = await withClient(step, kept, known, options);
+  const added = await finishAdding(step, keyed.peer, keyed.credential ?? onCard, options);
   // One whose own request was waiting has just been answered, and needs none.
   const isWanted = options.friendRequest ?? (invite !== undefined || added.pairing !== "done");
   if (!isWanted || !hearsOfCards(added)) return added;
@@ -114,11 +124,17 @@ export async function addCaller(
   return finishAdding(step, { ...peer, ...changes, maySendWork: true }, null, options);
 }
 
-export async function changePeer(step: Step, name: string, changes: PeerChanges, credential?: string): Promise<Peer> {
+export async function changePeer(
+  step: Step,
+  name: string,
+  changes: PeerChanges,
+  keys: KeySettings = {},
+): Promise<Peer> {
   const before = await resolvePeer(step.db, name);
   const peer = { ...before, ...changes, ...(changes.url !== undefined && { unvettedUrl: undefined }) };
   if (changes.keyHash) await step.audit("key_issued", { agentId: peer.id });
-  const changed = await updatePeer(step, peer, credential ?? null);
+  const keyed = await withClient(step, peer, before, keys);
+  const changed = await updatePeer(step, keyed.peer, keyed.credential ?? null);
   // It has heard nothing of our card while it was blocked.
   const isBack = before.trustLevel === "blocked" && hearsOfCards(changed) && changed.traits.followsCards;
   return isBack ? introduce(step, changed) : changed;
@@ -135,8 +151,9 @@ export async function removePeer(step: Step, name: string): Promise<Peer> {
     await updateMessage(step.db, id, { state: "dropped" });
   }
   await deletePeer(step.db, peer.id);
+  await forgetCalls(step.db, peer.id);
   await deleteBindings(step.db, { peerId: peer.id });
-  for (const secret of ["credential", "cardKey", "invite"] as const)
+  for (const secret of ["credential", "clientSecret", "cardKey", "invite"] as const)
     await step.vault.write(step.db, `${secret}:${peer.id}`, null);
   await step.audit("agent_removed", { agentId: peer.id });
   await reconsiderPeer(step, peer);

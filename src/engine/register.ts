@@ -12,10 +12,11 @@ export async function registerPeer(step: Step, peer: Peer): Promise<void> {
   const { address, url, origins, channels, signingKey, requireDkim } = peer;
   const grants = { trustLevel, allowUnsigned, maySendWork, reviewResults, allowCustomerMail, requireDkim };
   const capabilities = peer.capabilities.map(({ id }) => id);
+  const client = peer.oauthClient && { clientId: peer.oauthClient.clientId, tokenUrl: peer.oauthClient.tokenUrl };
   const key = signingKey && fingerprint(signingKey);
   await step.audit("agent_registered", {
     agentId: peer.id,
-    details: { dialect, status, ...grants, address, url, origins, channels, key, capabilities },
+    details: { dialect, status, ...grants, address, url, origins, channels, key, capabilities, ...client },
   });
 }
 

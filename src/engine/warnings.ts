@@ -36,16 +36,26 @@ async function mailWarnings(step: Step, peer: Peer): Promise<Maybe[]> {
   ];
 }
 
-async function httpWarnings(step: Step, { id, name: peer, url, origins, traits, binding }: Peer): Promise<Maybe[]> {
+/** This is where the owner is shown the token URL. */
+function oauthWarning({ id, name: peer, binding, oauthClient }: Peer): Maybe {
+  const [named, url] = [binding?.oauth?.tokenUrl, oauthClient?.tokenUrl];
+  if (!url) return named ? problem("oauth_wanted", { peer, id, url: named }) : null;
+  return named && named !== url
+    ? problem("oauth_url_differs", { id, url, named })
+    : problem("oauth_secret_goes", { id, url });
+}
+
+async function httpWarnings(step: Step, registered: Peer): Promise<Maybe[]> {
+  const { id, name: peer, url, origins, traits, binding, oauthClient } = registered;
   if (!traits.callsBack && !traits.isPolled) return [];
-  const credential = url && (await step.vault.read(step.db, `credential:${id}`));
+  const credential = url && (await step.vault.read(step.db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
   const needsKey = binding?.needsKey ?? true;
   const exposed = [url && (needsKey || credential) ? url : [], origins].flat().filter((each) => !isConfidential(each));
   const name = credential && variableOf(credential);
   return [
     ...exposed.map((each) => problem("credential_needs_tls", { server: new URL(each).origin })),
-    url && needsKey && !credential && problem("credential_absent", { peer, id }),
-    url && name && problem("credential_from_env", { name, url }),
+    oauthWarning(registered) || (url && needsKey && !credential && problem("credential_absent", { peer, id })),
+    url && name && problem("credential_from_env", { name, url: oauthClient?.tokenUrl ?? url }),
     url && traits.callsBack && (await step.settings()).url === null && problem("no_callback_url", { peer }),
   ];
 }

@@ -4,9 +4,11 @@
 import assert from "node:assert";
 import { isObject, type Json, tryParseJson } from "../base/json.js";
 import { lazy } from "../base/lazy.js";
-import type { Channel, Follower } from "../channel/channel.js";
+import type { Addressee, Channel, Follower } from "../channel/channel.js";
 import { chatChannel } from "../channel/chat/channel.js";
+import type { Access } from "../channel/http/a2a-line.js";
 import { type HttpNeeds, httpChannel, httpFollower } from "../channel/http/channel.js";
+import type { Tokens } from "../channel/http/oauth.js";
 import { mailChannel } from "../channel/mail/channel.js";
 import { openclawChannel } from "../channel/openclaw/channel.js";
 import type { Dialect, Subject } from "../dialect/dialect.js";
@@ -85,8 +87,27 @@ export async function credentialFor(store: Store, vault: Vault, peerId: string):
   return credential && resolveCredential(credential, process.env);
 }
 
-function httpNeeds({ store, vault }: Pick<Context, "store" | "vault">): HttpNeeds {
+type HttpParts = Pick<Context, "store" | "vault" | "world">;
+
+/** Each open node has its own. */
+const TOKENS = new WeakMap<Vault, Tokens>();
+
+async function accessTo({ store, vault, world }: HttpParts, { id, oauthClient, binding }: Addressee): Promise<Access> {
+  if (!oauthClient) return credentialFor(store, vault, id);
+  const stored = await store.read((db) => vault.read(db, `clientSecret:${id}`));
+  if (stored === null) return null;
+  const { Tokens } = await import("../channel/http/oauth.js");
+  const tokens = TOKENS.get(vault) ?? new Tokens(() => world.nowMs());
+  TOKENS.set(vault, tokens);
+  const [secret, scopes] = [resolveCredential(stored, process.env), binding?.oauth?.scopes ?? []];
+  return { tokens, grant: { ...oauthClient, peerId: id, secret, scopes } };
+}
+
+function httpNeeds(parts: HttpParts): HttpNeeds {
+  const { store, vault } = parts;
   return {
+    accessTo: (peer) => accessTo(parts, peer),
+    maxFileBytes: async () => (await store.read(readSettings)).maxFileBytes,
     credentialFor: (peerId) => credentialFor(store, vault, peerId),
     maxReplyBytes: async () => (await store.read(readSettings)).maxMessageBytes,
   };

@@ -83,6 +83,20 @@ export interface Binding {
   needsKey: boolean;
   /** Set if it wants our key somewhere else than in a header. */
   key: { place: "query" | "cookie"; name: string } | null;
+  /** Set if it takes OAuth tokens. The URL is null unless it offers client credentials. */
+  oauth?: { tokenUrl: string | null; scopes: string[]; isVetted: boolean };
+  /** What it calls its own origin, where that holds only on the inside, as `http://0.0.0.0:8000` does. */
+  namedOrigin?: string;
+  /** The key that signed its card, by its thumbprint (RFC 7638), and where that key is published. */
+  signer?: { thumbprint: string; keysUrl: string };
+}
+
+/** Its secret is in the vault. */
+export interface OAuthClient {
+  clientId: string;
+  tokenUrl: string;
+  /** False if a card chose it, on another host than its own. It may then lead only to a public address. */
+  isVetted: boolean;
 }
 
 /** What an agent says about itself. */
@@ -154,6 +168,8 @@ export interface Peer extends Card {
   onCard: Pick<Card, "name" | "address" | "url">;
   /** A URL that it chose, and that the owner has neither given nor approved. It may lead only to a public address. */
   unvettedUrl?: string;
+  /** Set if we call it with tokens that we obtain ourselves. */
+  oauthClient?: OAuthClient;
   trustLevel: TrustLevel;
   allowUnsigned: boolean;
   maySendWork: boolean;

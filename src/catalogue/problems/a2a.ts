@@ -12,8 +12,8 @@ export const a2aProblems = {
       "在 {server} 上没有找到 A2A 名片（状态码 {status}）。",
     ],
     remedy: [
-      "Give the URL of the card itself: redirects are not followed. If the card needs a key, add --credential-stdin.",
-      "请给出名片本身的 URL，重定向不会被跟随。如果读取名片需要密钥，请加上 --credential-stdin。",
+      "Give the URL of the card itself. If the card needs a key, add --credential-stdin, and for OAuth also --client-id and --token-url.",
+      "请给出名片本身的 URL。如果读取名片需要密钥，请加上 --credential-stdin；使用 OAuth 时再加 --client-id 和 --token-url。",
     ],
   },
   a2a_card_invalid: {
@@ -47,6 +47,127 @@ export const a2aProblems = {
       "如果不对，请运行“errandry peer set {id} --url 地址”。",
     ],
   },
+  a2a_redirected: {
+    message: [
+      "{server} redirects to {target}, which was not followed.",
+      "{server} 重定向到 {target}，本节点没有跟随。",
+    ],
+    remedy: [
+      'If that is the same agent, give its new address to "errandry peer add", or to "errandry peer set PEER --url".',
+      "如果那是同一个智能体，请把新地址交给“errandry peer add”或“errandry peer set 好友 --url”。",
+    ],
+  },
+  a2a_signature_wrong: {
+    message: [
+      "The signature on the card of {peer} is wrong. The card may have been altered since it was signed.",
+      "{peer} 的名片签名无效，名片可能在签名之后被改动过。",
+    ],
+    remedy: [
+      'Ask the agent\'s owner to sign it again. If you trust it all the same, save it without "signatures" and add that file.',
+      "请让对方重新签名。如果你仍然信任它，可去掉“signatures”后另存为文件再添加。",
+    ],
+  },
+  a2a_signature_unchecked: {
+    message: [
+      "The card of {peer} is signed, but {url} gave no key to check that with. It counts as unsigned.",
+      "{peer} 的名片带有签名，但无法从 {url} 取得验证所需的公钥，因此按未签名处理。",
+    ],
+    remedy: [
+      "Ask the agent's owner to publish the key as a JWK Set over HTTPS, and to name it in the signature's \"jku\".",
+      "请让对方通过 HTTPS 以 JWK Set 形式发布公钥，并在签名的“jku”中写明地址。",
+    ],
+  },
+  a2a_keys_elsewhere: {
+    message: [
+      "The card of {peer} is signed with a key from {url}, which is not the card's own origin.",
+      "{peer} 的名片所用的签名密钥来自 {url}，与名片不在同一来源。",
+    ],
+    remedy: ["The signature counts only if that address is its owner's.", "只有该地址确属对方，签名才有意义。"],
+  },
+  a2a_signed_in_part: {
+    message: [
+      "The signature on the card of {peer} does not cover all that says where tasks and keys go.",
+      "{peer} 的名片签名没有涵盖任务和密钥的全部去向。",
+    ],
+    remedy: ["Check its URL, and any token URL, with its owner.", "请向对方核对其 URL 和令牌地址。"],
+  },
+  a2a_state_unknown: {
+    message: ["The task has no state, or one that A2A does not have.", "任务没有状态，或其状态不是 A2A 定义的。"],
+    remedy: ASK_OWNER,
+  },
+  oauth_wanted: {
+    message: [
+      "{peer} takes OAuth tokens from {url}. With no client id, a key that you give is sent to the agent itself.",
+      "{peer} 使用 {url} 签发的 OAuth 令牌。未设置客户端 ID 时，你给出的密钥会直接发给该智能体。",
+    ],
+    remedy: [
+      'Give your client\'s id and secret to "errandry peer set {id} --client-id ID --credential-stdin".',
+      "请用“errandry peer set {id} --client-id ID --credential-stdin”设置客户端 ID 和密钥。",
+    ],
+  },
+  oauth_secret_goes: {
+    message: ["The client's secret will be sent to {url}, and nowhere else.", "客户端密钥将只发往 {url}。"],
+    remedy: [
+      'If that is wrong, run "errandry peer set {id} --token-url URL" before you give it a task.',
+      "如果不对，请在下发任务之前运行“errandry peer set {id} --token-url 地址”。",
+    ],
+  },
+  oauth_url_differs: {
+    message: [
+      "The card names the token URL {named}, but the client's secret goes only to {url}.",
+      "名片上的令牌地址是 {named}，但客户端密钥只会发往 {url}。",
+    ],
+    remedy: [
+      "If the agent's owner confirms the card's, give it to \"errandry peer set {id} --token-url URL\".",
+      "如果对方确认名片上的地址无误，请用“errandry peer set {id} --token-url 地址”更新。",
+    ],
+  },
+  oauth_client_incomplete: {
+    message: ["An OAuth client needs both an id and a secret.", "OAuth 客户端需要同时提供 ID 和密钥。"],
+    remedy: ["Give --client-id and --credential-stdin.", "请同时给出 --client-id 和 --credential-stdin。"],
+  },
+  oauth_not_a2a: {
+    message: ["OAuth is for A2A agents, and {peer} is not one.", "OAuth 仅用于 A2A 智能体，{peer} 不是。"],
+    remedy: ["Leave out --client-id.", "请去掉 --client-id。"],
+  },
+  oauth_url_missing: {
+    message: [
+      "The card of {peer} names no token URL for client credentials.",
+      "{peer} 的名片没有给出客户端凭据模式的令牌地址。",
+    ],
+    remedy: ["Ask the agent's owner for it, and add --token-url.", "请向对方索取，并加上 --token-url。"],
+  },
+  oauth_needs_tls: {
+    message: ["The client's secret would travel to {url} unencrypted.", "客户端密钥将以明文发往 {url}。"],
+    remedy: ["Give an https:// URL with --token-url.", "请用 --token-url 给出 https:// 地址。"],
+  },
+  oauth_url_private: {
+    message: [
+      "The token URL {url} was not called: a card chose it, and it may lead to this machine or a private network.",
+      "未访问令牌地址 {url}：它由名片指定，且可能指向本机或内网。",
+    ],
+    remedy: [
+      'If it is right, give it to "errandry peer set {id} --token-url URL".',
+      "如果地址无误，请用“errandry peer set {id} --token-url 地址”确认。",
+    ],
+  },
+  oauth_refused: {
+    message: ["{url} gave no access token: {detail}", "{url} 没有签发访问令牌：{detail}"],
+    remedy: [
+      'Check the client with the agent\'s owner, and run "errandry peer set {id} --client-id ID --credential-stdin".',
+      "请向对方核对客户端信息，再运行“errandry peer set {id} --client-id ID --credential-stdin”。",
+    ],
+  },
+  oauth_token_rejected: {
+    message: [
+      "{server} does not accept the OAuth client's token. {detail}",
+      "{server} 不接受该 OAuth 客户端的令牌。{detail}",
+    ],
+    remedy: [
+      'Ask the agent\'s owner whether the client that "errandry peer show {id}" names has the rights that it needs.',
+      "请向对方确认“errandry peer show {id}”所示的客户端是否具备所需权限。",
+    ],
+  },
   a2a_needs_url: {
     message: ["An A2A card needs the node's URL.", "A2A 名片需要本节点的 URL。"],
     remedy: ['Run "errandry config set url URL".', "请运行“errandry config set url 地址”。"],
@@ -56,7 +177,7 @@ export const a2aProblems = {
     remedy: ["Mend what it names, or tell the agent's owner.", "请按其提示修正，或告知对方负责人。"],
   },
   a2a_key_wanted: {
-    message: ["{server} wants a key, or another one.", "{server} 要求提供密钥，或不接受当前的密钥。"],
+    message: ["{server} wants a key, or another one. {detail}", "{server} 要求提供密钥，或不接受当前的密钥。{detail}"],
     remedy: [
       'Ask the agent\'s owner for one, and give it to "errandry peer set {id} --credential-stdin".',
       "请向对方负责人索取，并用“errandry peer set {id} --credential-stdin”设置。",

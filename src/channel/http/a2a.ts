@@ -1,145 +1,150 @@
-// Calls an A2A agent through the SDK's transports, in the binding and the version that its card names.
-// Calls come here, and responses leave, as JSON-RPC of version 1.0.
+// Calls an A2A agent, in the binding and the version that its card names. Calls come here, and responses leave, as
+// JSON-RPC of version 1.0. The SDK writes each request. It would refuse many answers that real agents give, so those
+// are read here.
 
-import assert from "node:assert";
-import {
-  AgentCard,
-  CancelTaskRequest,
-  ListTasksRequest,
-  SendMessageRequest,
-  SendMessageResponse,
-  type Task,
-  TaskState,
-} from "@a2a-js/sdk";
+import { AgentCard, CancelTaskRequest, ListTasksRequest, SendMessageRequest } from "@a2a-js/sdk";
 import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@a2a-js/sdk/client";
-import { A2AError, TaskNotFoundError } from "@a2a-js/sdk/errors";
-import { fail, messageOf, NodeError, problem } from "../../base/error.js";
-import { isObject, type JsonObject, tryParseJson } from "../../base/json.js";
-import { isConfidential } from "../../base/names.js";
+import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { excerpt, fail, messageOf, NodeError, type Problem, problem } from "../../base/error.js";
+import { type Json, type JsonObject, tryParseJson } from "../../base/json.js";
 import { SECOND_MS } from "../../base/time.js";
 import { Verbatim } from "../../base/verbatim.js";
-import { BILLING, DECIDE_BILL } from "../../dialect/a2a/names.js";
+import { type Answer, answerOf, resultParts, type TheirTask, taskOf } from "../../dialect/a2a/answer.js";
+import { fieldOf, listOf, objectOf, textOf } from "../../dialect/a2a/loose.js";
+import { DECIDE_BILL } from "../../dialect/a2a/names.js";
+import { complaintIn } from "../../message/complaint.js";
 import type { Handoff } from "../../message/types.js";
 import type { Binding } from "../../peer/types.js";
-import type { Addressee, Lookup, Patience } from "../channel.js";
-import { openStream } from "./connect.js";
-import { post } from "./post.js";
+import type { Lookup, Patience } from "../channel.js";
+import { fetchFiles } from "./a2a-files.js";
+import { type Access, type Agent, Line, type Request } from "./a2a-line.js";
 
 const LOOKUP_MS = 60 * SECOND_MS;
 /** A stream that says more is broken off, and a look tells the rest. */
 const MAX_STREAM_BYTES = 4_000_000;
-const UNDER_WAY: ReadonlySet<TaskState | undefined> = new Set([
-  TaskState.TASK_STATE_SUBMITTED,
-  TaskState.TASK_STATE_WORKING,
-]);
-const HAS_SPOKEN: ReadonlySet<TaskState | undefined> = new Set([
-  TaskState.TASK_STATE_COMPLETED,
-  TaskState.TASK_STATE_INPUT_REQUIRED,
-  TaskState.TASK_STATE_AUTH_REQUIRED,
-]);
+const UNDER_WAY = /_(SUBMITTED|WORKING|UNSPECIFIED)$/;
+const HAS_SPOKEN = /_(COMPLETED|INPUT_REQUIRED|AUTH_REQUIRED)$/;
+const WRONG_VERSION: unknown[] = [A2A_ERROR_CODE.METHOD_NOT_FOUND, A2A_ERROR_CODE.VERSION_NOT_SUPPORTED];
 
-type Extensible = Transport & { callExtensionMethod(method: string, params: JsonObject): Promise<{ result: unknown }> };
+type Call = (transport: Transport) => Promise<unknown>;
+type Extensible = Transport & { callExtensionMethod(method: string, params: JsonObject): Promise<unknown> };
+/** Makes one call, and gives its result. */
+type Ask = (call: Call) => Promise<Json>;
 
-function asResponse(value: Task | Awaited<ReturnType<Transport["sendMessage"]>>): unknown {
-  return SendMessageResponse.toJSON({
-    payload: "messageId" in value ? { $case: "message", value } : { $case: "task", value },
-  });
+export interface Limits {
+  maxReplyBytes: number;
+  maxFileBytes: number;
 }
 
-/** A2A has no code for this, so only OpenClaw's own words count. Any other error may have come after the work began. */
-function isTurnedAway(response: string): boolean {
-  const { error } = Object(tryParseJson(response)) as JsonObject;
-  return isObject(error) && error.code === -32_000 && error.message === "Peer is rate limited";
-}
+/** Only the exchange says whether the call can have arrived. */
+class Failure extends NodeError {
+  readonly outcome: Exclude<Handoff["outcome"], "sent">;
 
-/** Some servers write both fields of a response, and the SDK takes `"error": null` for an error. */
-function withoutNullError(response: string | null | undefined): string | null | undefined {
-  if (!response || !/"error"\s*:\s*null/.test(response)) return response;
-  try {
-    const { error, ...rest } = JSON.parse(response);
-    return error === null ? JSON.stringify(rest) : response;
-  } catch {
-    return response;
+  constructor(outcome: Failure["outcome"], why: Problem) {
+    super(why);
+    this.outcome = outcome;
   }
 }
 
-/** The SDK would read a body that is no stream of events to its end, however far off that is. */
-function bounded(response: Response): Response {
+/** Some servers write an empty `error` beside a result. HTTP+JSON of 0.3 has the error's fields at the top. */
+function errorIn(body: Json | undefined, status: number): { code: unknown; message: string; isGone: boolean } | null {
+  const error = fieldOf(body, "error") ?? (status >= 400 ? body : undefined);
+  const [code, message] = [fieldOf(error, "code"), typeof error === "string" ? error : textOf(error, "message")];
+  if (!code && !message) return null;
+  const isGone =
+    code === A2A_ERROR_CODE.TASK_NOT_FOUND ||
+    listOf(error, "details").some((detail) => textOf(detail, "reason") === "TASK_NOT_FOUND");
+  return { code, message: message || String(code), isGone: isGone && (status === 200 || /task/i.test(message)) };
+}
+
+function bounded(): TransformStream<Uint8Array, Uint8Array<ArrayBuffer>> {
   let sizeBytes = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
+  return new TransformStream({
     transform(chunk, controller) {
       sizeBytes += chunk.length;
       if (sizeBytes > MAX_STREAM_BYTES) fail("too_large", { limit: MAX_STREAM_BYTES });
-      controller.enqueue(chunk);
+      controller.enqueue(new Uint8Array(chunk));
     },
   });
-  return new Response(response.body?.pipeThrough(counter), response);
-}
-
-/** A key in the query comes back encoded, where an error repeats the URL. */
-function formsOf(key: string): string[] {
-  return [key, encodeURIComponent(key), new URLSearchParams({ "": key }).toString().slice(1)];
 }
 
 export class A2aClient {
-  readonly #url: string;
-  readonly #binding: Binding;
-  readonly #peer: Addressee;
-  readonly #key: string | null;
-  readonly #maxReplyBytes: number;
+  readonly #agent: Agent;
+  readonly #server: string;
+  readonly #line: Line;
+  readonly #limits: Limits;
+  readonly #verbatim: Verbatim;
+  readonly #wrapsData: boolean;
 
-  constructor(peer: Addressee, key: string | null, maxReplyBytes: number) {
-    assert(peer.url && peer.binding, "an A2A agent is called at its URL");
-    [this.#url, this.#binding, this.#peer] = [peer.url, peer.binding, peer];
-    [this.#key, this.#maxReplyBytes] = [key, maxReplyBytes];
+  constructor(agent: Agent, access: Access, limits: Limits) {
+    [this.#agent, this.#server, this.#limits] = [agent, new URL(agent.url).origin, limits];
+    [this.#line, this.#verbatim] = [new Line(agent, access), new Verbatim(limits.maxReplyBytes)];
+    this.#wrapsData = agent.binding.protocol === "HTTP+JSON" && agent.binding.version === "0.3";
   }
 
   send(text: string, signal: AbortSignal, patience: Patience): Promise<Handoff> {
     const { method, params: given } = JSON.parse(text) as { method: string; params: JsonObject };
-    const params = { ...given, ...(this.#binding.tenant && { tenant: this.#binding.tenant }) };
-    return this.#call(signal, patience, async (transport) => {
-      if (method === DECIDE_BILL) return (await (transport as Extensible).callExtensionMethod(method, params)).result;
-      return asResponse(
-        await (method === "CancelTask"
-          ? transport.cancelTask(CancelTaskRequest.fromJSON(params))
-          : transport.sendMessage(SendMessageRequest.fromJSON(params))),
+    const { tenant } = this.#agent.binding;
+    const params = { ...given, ...(tenant && { tenant }) };
+    return this.#call(signal, patience, async (ask) => {
+      if (method === "SendMessage")
+        return this.#answer(await ask((transport) => transport.sendMessage(SendMessageRequest.fromJSON(params))));
+      const result = await ask((transport) =>
+        method === DECIDE_BILL
+          ? (transport as Extensible).callExtensionMethod(method, params)
+          : transport.cancelTask(CancelTaskRequest.fromJSON(params)),
       );
+      return { task: this.#task(result, textOf(params, "id")) };
     });
   }
 
   lookUp(lookup: Lookup, signal: AbortSignal): Promise<Handoff> {
-    const { tenant } = this.#binding;
-    const byRequest = async (transport: Transport, wanted: string): Promise<string | undefined> => {
-      const { tasks } = await transport.listTasks(
-        ListTasksRequest.fromJSON({ tenant, pageSize: 100, historyLength: 100 }),
-      );
-      return tasks.find(({ history }) => history.some(({ messageId }) => messageId === wanted))?.id;
+    const { tenant } = this.#agent.binding;
+    const byRequest = async (ask: Ask, wanted: string): Promise<string | undefined> => {
+      const request = ListTasksRequest.fromJSON({ tenant, pageSize: 100, historyLength: 100 });
+      const tasks = listOf(await ask((transport) => transport.listTasks(request)), "tasks");
+      return tasks
+        .map((task) => taskOf(task, false))
+        .find(({ history }) => history.some(({ messageId }) => messageId === wanted))?.id;
     };
     return this.#call(
       signal,
       async (waitedMs) => waitedMs < LOOKUP_MS,
-      async (transport) => {
-        const id = "remoteId" in lookup ? lookup.remoteId : await byRequest(transport, lookup.messageId);
-        if (id === undefined) return null;
+      async (ask) => {
+        const id = "remoteId" in lookup ? lookup.remoteId : await byRequest(ask, lookup.messageId);
+        if (!id) return null;
+        const get = async (historyLength?: number): Promise<TheirTask> =>
+          this.#task(await ask((transport) => transport.getTask({ tenant, id, historyLength })), id);
         // The history has our own files in it. Only an agent that has made no artifact may have its words there.
-        const task = await transport.getTask({ tenant, id, historyLength: 0 });
-        const isBare = HAS_SPOKEN.has(task.status?.state) && task.artifacts.length === 0 && !task.status?.message;
-        return asResponse(isBare ? await transport.getTask({ tenant, id }) : task);
+        const task = await get(0);
+        const isBare =
+          HAS_SPOKEN.test(task.status?.state ?? "") && task.artifacts.length === 0 && !task.status?.message;
+        return { task: isBare ? await get() : task };
       },
     );
   }
 
   /** The stream only says when to look: after a break in it, nothing but the whole task has every chunk. */
   async watch(id: string, signal: AbortSignal): Promise<boolean> {
-    if (!this.#binding.streams || (this.#key !== null && !isConfidential(this.#url))) return false;
+    const { streams, tenant, version } = this.#agent.binding;
+    if (!streams) return false;
     try {
-      const transport = await this.#transport((url, init) => {
-        const request = this.#request(url, init);
-        return openStream(this.#peer, request.url, { ...init, headers: request.headers, signal }).then(bounded);
-      });
-      for await (const { payload } of transport.resubscribeTask({ tenant: this.#binding.tenant, id })) {
-        if (payload?.$case === "statusUpdate" && !UNDER_WAY.has(payload.value.status?.state)) return true;
-        if (payload?.$case === "task" && !UNDER_WAY.has(payload.value.status?.state)) break;
+      const request = await this.#written((transport) => transport.resubscribeTask({ tenant, id }).next(), version);
+      const body = (await this.#line.stream(request, signal))?.body;
+      const events = body
+        ?.pipeThrough(bounded())
+        .pipeThrough(new TextDecoderStream())
+        .pipeThrough(new EventSourceParserStream());
+      let isFirst = true;
+      for await (const { data } of events ?? []) {
+        const event = tryParseJson(data, { maxMessageBytes: MAX_STREAM_BYTES, maxJsonDepth: 64, isUnused: () => true });
+        if (errorIn(event, 200)) break;
+        const answer = answerOf(event, this.#wrapsData);
+        const state = answer && "task" in answer && answer.task.status?.state;
+        // The first event shows the task as it stood, which is no change.
+        if (state && !UNDER_WAY.test(state)) return !isFirst;
+        isFirst = false;
       }
     } catch {
       // The task has ended already, or the stream broke. Either way, looking tells the rest.
@@ -147,66 +152,100 @@ export class A2aClient {
     return false;
   }
 
-  #transport(fetchImpl: typeof fetch): Promise<Transport> {
-    const { protocol: protocolBinding, version: protocolVersion } = this.#binding;
+  /** The request that the SDK would send. It is left waiting for an answer, and is collected as garbage. */
+  #written(call: Call, protocolVersion: Binding["version"]): Promise<Request> {
+    const [{ url }, protocolBinding] = [this.#agent, this.#agent.binding.protocol];
     const Factory = protocolBinding === "JSONRPC" ? JsonRpcTransportFactory : RestTransportFactory;
-    const card = AgentCard.fromJSON({ supportedInterfaces: [{ url: this.#url, protocolBinding, protocolVersion }] });
-    return new Factory({ fetchImpl, legacyCompat: { enabled: true } }).create(this.#url, card);
-  }
-
-  #request(given: Parameters<typeof fetch>[0], init?: RequestInit): { url: string; headers: Record<string, string> } {
-    const [url, headers] = [new URL(String(given)), new Headers(init?.headers)];
-    const { key: elsewhere, version } = this.#binding;
-    const [key, { keyHeader, traits }] = [this.#key, this.#peer];
-    headers.set("A2A-Version", version);
-    if (traits?.bills) headers.set("A2A-Extensions", BILLING);
-    if (key !== null && elsewhere?.place === "query") url.searchParams.set(elsewhere.name, key);
-    else if (key !== null && elsewhere) headers.set("cookie", `${elsewhere.name}=${key}`);
-    else if (key !== null) headers.set(keyHeader ?? "authorization", keyHeader ? key : `Bearer ${key}`);
-    return { url: url.href, headers: Object.fromEntries(headers) };
-  }
-
-  /** The SDK says what the answer was. Only the exchange beneath it says whether the call can have arrived. */
-  async #call(
-    signal: AbortSignal,
-    patience: Patience,
-    ask: (transport: Transport) => Promise<unknown>,
-  ): Promise<Handoff> {
-    const { origin: server } = new URL(this.#url);
-    const exchanges: Handoff[] = [];
-    const verbatim = new Verbatim(this.#maxReplyBytes);
-    const transport = await this.#transport(async (url, init) => {
-      const request = this.#request(url, init);
-      const exchange = await post({
-        ...{ ...request, contentType: request.headers["content-type"], signal, patience },
-        callee: this.#peer,
-        text: init?.method === "GET" ? null : String(init?.body ?? ""),
-        ...{ secrets: this.#key === null ? [] : formsOf(this.#key), maxReplyBytes: this.#maxReplyBytes },
-      });
-      exchanges.push(exchange);
-      const { text, status = 503 } = exchange.response ?? {};
-      return new Response(withoutNullError(text && verbatim.shield(text)), { status });
+    const card = AgentCard.fromJSON({ supportedInterfaces: [{ url, protocolBinding, protocolVersion }] });
+    return new Promise((resolve, reject) => {
+      const fetchImpl: typeof fetch = (to, init) => {
+        const headers = { ...Object.fromEntries(new Headers(init?.headers)), "a2a-version": protocolVersion };
+        resolve({ url: String(to), headers, text: init?.method === "GET" ? null : String(init?.body ?? "") });
+        return new Promise(() => {});
+      };
+      new Factory({ fetchImpl, legacyCompat: { enabled: true } }).create(url, card).then(call).catch(reject);
     });
+  }
+
+  /** A card may name the wrong version. A server that has no such method has done nothing, so it is asked in the other. */
+  async #ask(call: Call, signal: AbortSignal, patience: Patience): Promise<Json> {
+    const [{ maxReplyBytes }, { protocol, version }, server] = [this.#limits, this.#agent.binding, this.#server];
+    const make = async (request: Request) => {
+      const exchange = await this.#line.exchange({ ...request, signal, patience, maxReplyBytes });
+      const { text, status = 0 } = exchange.response ?? {};
+      const body = text ? this.#parsed(text) : undefined;
+      return { exchange, body, error: errorIn(body, status) };
+    };
+    let made = await make(await this.#written(call, version));
+    if (protocol === "JSONRPC" && made.exchange.outcome !== "unknown" && WRONG_VERSION.includes(made.error?.code)) {
+      const request = await this.#written(call, version === "1.0" ? "0.3" : "1.0").catch(() => null);
+      const again = request && (await make(request));
+      if (again && !WRONG_VERSION.includes(again.error?.code)) made = again;
+    }
+    const { exchange, body, error } = made;
+    const { status, text, isOversized } = exchange.response ?? {};
+    if (error?.isGone) fail("a2a_task_gone", { server });
+    if (status === 401 || status === 403) {
+      const { id, oauthClient } = this.#agent;
+      fail(oauthClient ? "oauth_token_rejected" : "a2a_key_wanted", { server, id, detail: complaintIn(text ?? "") });
+    }
+    if (exchange.outcome !== "sent") throw new Failure(exchange.outcome, exchange.problem);
+    if (isOversized) fail("too_large", { limit: maxReplyBytes });
+    if (text === null) throw new Failure("unknown", problem("response_endless", { server }));
+    if (error) {
+      // A2A has no code for this, so only OpenClaw's own words count. Any other error may have come after the work began.
+      const isTurnedAway = error.code === -32_000 && error.message === "Peer is rate limited";
+      throw new Failure(isTurnedAway ? "later" : "refused", problem("a2a_refused", { server, detail: error.message }));
+    }
+    return (
+      objectOf(body, "result") ?? body ?? fail("a2a_response_invalid", { server, detail: excerpt(text || '""', 100) })
+    );
+  }
+
+  #parsed(text: string): Json | undefined {
+    const shielded = this.#verbatim.shield(text);
     try {
-      const result = await ask(transport);
-      const response = { server, status: 200, text: verbatim.write({ jsonrpc: "2.0", result }) };
-      return { outcome: "sent", transportId: null, ...(result !== null && { response }) };
+      return JSON.parse(shielded);
+    } catch {
+      return undefined;
+    }
+  }
+
+  #answer(result: Json): Answer {
+    return answerOf(result, this.#wrapsData) ?? this.#unreadable(result);
+  }
+
+  #task(result: Json, id: string): TheirTask {
+    const answer = this.#answer(result);
+    return "task" in answer ? { ...answer.task, id: answer.task.id || id } : this.#unreadable(result);
+  }
+
+  #unreadable(result: Json): never {
+    return fail("a2a_response_invalid", {
+      server: this.#server,
+      detail: excerpt(this.#verbatim.write(Object(result)), 100),
+    });
+  }
+
+  async #call(signal: AbortSignal, patience: Patience, work: (ask: Ask) => Promise<Answer | null>): Promise<Handoff> {
+    const server = this.#server;
+    try {
+      const result = await work((call) => this.#ask(call, signal, patience));
+      if (!result) return { outcome: "sent", transportId: null };
+      const write = (): string => this.#verbatim.write({ jsonrpc: "2.0", result });
+      const parts = resultParts(result);
+      if (parts.some(({ url }) => url)) {
+        const { maxFileBytes, maxReplyBytes } = this.#limits;
+        const room = { maxFileBytes, spareBytes: maxReplyBytes - Buffer.byteLength(write()) };
+        await fetchFiles(parts, this.#agent, this.#line, room, signal);
+      }
+      return { outcome: "sent", transportId: null, response: { server, status: 200, text: write() } };
     } catch (error) {
-      const [last, detail] = [exchanges.at(-1), messageOf(error)];
-      if (error instanceof TaskNotFoundError && (last?.response?.status === 200 || /task/i.test(detail)))
-        return { outcome: "refused", problem: problem("a2a_task_gone", { server }) };
-      if (last?.response?.status === 401 || last?.response?.status === 403)
-        return { outcome: "refused", problem: problem("a2a_key_wanted", { server, id: this.#peer.id }) };
-      if (last && last.outcome !== "sent") return { outcome: last.outcome, problem: last.problem };
-      if (last?.response?.isOversized)
-        return { outcome: "refused", problem: problem("too_large", { limit: this.#maxReplyBytes }) };
-      if (last?.response?.text === null)
-        return { outcome: "unknown", problem: problem("response_endless", { server }) };
-      if (error instanceof NodeError) return { outcome: "refused", problem: error.problem };
-      if (!(error instanceof A2AError))
-        return { outcome: "refused", problem: problem("a2a_response_invalid", { server, detail }) };
-      const outcome = isTurnedAway(last?.response?.text ?? "") ? "later" : "refused";
-      return { outcome, problem: problem("a2a_refused", { server, detail }) };
+      const why =
+        error instanceof NodeError
+          ? error.problem
+          : problem("a2a_response_invalid", { server, detail: messageOf(error) });
+      return { outcome: error instanceof Failure ? error.outcome : "refused", problem: why };
     }
   }
 }

@@ -1,14 +1,22 @@
+import assert from "node:assert";
 import type { Addressee, Channel, Follower } from "../channel.js";
+import type { Access } from "./a2a-line.js";
 
 export interface HttpNeeds {
   /** The key that a peer issued to us, if any. Throws if there should be one and it cannot be had. */
   credentialFor(peerId: string): Promise<string | null>;
+  /** For an A2A agent: that key, or what gets us tokens. It throws likewise. */
+  accessTo(peer: Addressee): Promise<Access>;
   maxReplyBytes(): Promise<number>;
+  maxFileBytes(): Promise<number>;
 }
 
 async function a2aClient(needs: HttpNeeds, peer: Addressee): Promise<import("./a2a.js").A2aClient> {
   const { A2aClient } = await import("./a2a.js");
-  return new A2aClient(peer, await needs.credentialFor(peer.id), await needs.maxReplyBytes());
+  const { url, binding } = peer;
+  assert(url && binding, "an A2A agent is called at its URL");
+  const limits = { maxReplyBytes: await needs.maxReplyBytes(), maxFileBytes: await needs.maxFileBytes() };
+  return new A2aClient({ ...peer, url, binding }, await needs.accessTo(peer), limits);
 }
 
 export function httpFollower(needs: HttpNeeds): Follower {

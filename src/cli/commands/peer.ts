@@ -5,10 +5,14 @@ import { notBlank } from "../../node/arguments.js";
 import type { AddedPeer, PeerView } from "../../node/views/peer.js";
 import { readPeerSource, readText } from "../files.js";
 import { collect, readSecret } from "../input.js";
-import type { Shell } from "../shell.js";
+import { EXIT, type Shell } from "../shell.js";
+import { withProgress } from "./wait.js";
 
 interface SetFlags
-  extends Pick<PeerSettings, "name" | "allowUnsigned" | "allowCustomerMail" | "requireDkim" | "notes"> {
+  extends Pick<
+    PeerSettings,
+    "name" | "allowUnsigned" | "allowCustomerMail" | "requireDkim" | "notes" | "clientId" | "tokenUrl"
+  > {
   address?: string;
   origin?: string[];
   channel?: string[];
@@ -26,6 +30,8 @@ interface AddFlags {
   friendRequest?: boolean;
   message?: string;
   credentialStdin?: boolean;
+  clientId?: string;
+  tokenUrl?: string;
   id?: string;
   dialect?: string;
   origin?: string[];
@@ -49,12 +55,23 @@ function refuseFlags(shell: Shell, flags: Record<string, unknown>, why: "needsNo
 }
 
 async function addCard(shell: Shell, source: string, flags: AddFlags): Promise<Added> {
-  const { allowUnsigned, replaceKey, customer, friendRequest, message, credentialStdin, ...others } = flags;
+  const {
+    allowUnsigned,
+    replaceKey,
+    customer,
+    friendRequest,
+    message,
+    credentialStdin,
+    clientId,
+    tokenUrl,
+    ...others
+  } = flags;
   refuseFlags(shell, others, "needsNoCard");
   if (credentialStdin && source === "-") fail("usage", { detail: shell.say("oneInput"), command: "errandry peer add" });
   const node = await shell.node();
   const added = await node.peers.add(await readPeerSource(source, await node.config.all()), {
     credential: credentialStdin ? await readSecret(shell, true, "--credential-stdin", "askKey") : undefined,
+    ...{ clientId, tokenUrl },
     friendRequest: friendRequest === false ? false : undefined,
     message,
     allowUnsigned,
@@ -76,12 +93,19 @@ async function addCard(shell: Shell, source: string, flags: AddFlags): Promise<A
 
 async function addCaller(
   shell: Shell,
-  { origin: origins, customer, replaceKey, message, credentialStdin, ...flags }: AddFlags,
+  { origin: origins, customer, replaceKey, message, credentialStdin, clientId, tokenUrl, ...flags }: AddFlags,
 ): Promise<Added> {
   const id = notBlank("SOURCE / --id", flags.id);
   refuseFlags(
     shell,
-    { customer, message, "replace-key": replaceKey, "credential-stdin": credentialStdin },
+    {
+      customer,
+      message,
+      "replace-key": replaceKey,
+      "credential-stdin": credentialStdin,
+      "client-id": clientId,
+      "token-url": tokenUrl,
+    },
     "needsCard",
   );
   const added = await (await shell.node()).peers.addCaller({
@@ -130,6 +154,8 @@ export function addPeerCommands(program: Command, shell: Shell): void {
     .option("--message <text>", shell.help("peerMessage"))
     .option("--no-friend-request", shell.help("peerNoRequest"))
     .option("--credential-stdin", shell.help("peerCredential"))
+    .option("--client-id <id>", shell.help("peerClientId"))
+    .option("--token-url <url>", shell.help("peerTokenUrl"))
     .option("--id <id>", shell.help("peerId"))
     .option("--dialect <dialect>", shell.help("peerDialect"))
     .option("--origin <url>", shell.help("peerOrigin"), collect)
@@ -162,6 +188,16 @@ export function addPeerCommands(program: Command, shell: Shell): void {
     .description(shell.help("peerShow"))
     .action(async (name: string) => show(await (await shell.node()).peers.show(name)));
   peer
+    .command("test <peer>")
+    .description(shell.help("peerTest"))
+    .option("--timeout <seconds>", shell.help("peerTestTimeout"))
+    .action(async (name: string, { timeout }: { timeout?: string }) => {
+      const { peers } = await shell.node();
+      const test = await withProgress(shell, (signal) => peers.test(name, { timeoutSeconds: timeout, signal }));
+      if (!test.ok) shell.exitCode = EXIT.failed;
+      await shell.print(test, (screens) => screens.peerTest(shell, test));
+    });
+  peer
     .command("set <peer>")
     .description(shell.help("peerSet"))
     .option("--name <name>", shell.help("peerName"))
@@ -181,6 +217,8 @@ export function addPeerCommands(program: Command, shell: Shell): void {
     .option("--tools <names>", shell.help("peerTools"))
     .option("--notes <text>", shell.help("peerNotes"))
     .option("--credential-stdin", shell.help("peerCredential"))
+    .option("--client-id <id>", shell.help("peerClientId"))
+    .option("--token-url <url>", shell.help("peerTokenUrl"))
     .action(
       async (
         name: string,

@@ -8,11 +8,12 @@ import type { Task } from "../../task/types.js";
 import type { Dialect } from "../dialect.js";
 import { readDecision } from "./billing.js";
 import { checkMessage, readAnswer, readRequest, writeCall } from "./calls.js";
-import { readCard, writeCard } from "./card.js";
+import { readCard } from "./card.js";
 import { enveloped } from "./envelope.js";
 import { writeError } from "./errors.js";
 import { BILLING, DECIDE_BILL, idFrom, NAME, TRAITS } from "./names.js";
 import { readNews } from "./news.js";
+import { writeCard } from "./own-card.js";
 import { writeUpdate } from "./push.js";
 
 /** Agents put times in nanoseconds into their metadata, of which we read only the bill. */
@@ -50,7 +51,9 @@ export const a2a: Dialect = {
   readSubject: () => null,
   marker: /(?!)/,
   claimsDocument: (document) =>
-    "jsonrpc" in document || "supportedInterfaces" in document || ("url" in document && "skills" in document),
+    "jsonrpc" in document ||
+    "supportedInterfaces" in document ||
+    ("url" in document && ["skills", "protocolVersion", "preferredTransport"].some((field) => field in document)),
   // Apart from its call, a message names no task of ours. This serves to show what a stored one says.
   read({ text }, limits) {
     const [document, taskId] = [documentOf(text, limits), idFrom(text)];

@@ -1,5 +1,6 @@
 // What a provider's task, or its direct message, means for ours.
 
+import { extname } from "node:path";
 import { Role, type SendMessageResponse, TaskState, type Task as TheirTask } from "@a2a-js/sdk";
 import { excerpt, fail, problem } from "../../base/error.js";
 import { packFiles } from "../../file/files.js";
@@ -21,12 +22,15 @@ export interface News extends Pick<TaskInbound, "message" | "blobs" | "ids"> {
 type Parts = TheirTask["artifacts"][number]["parts"];
 
 /** An artifact's text parts are the chunks that it was streamed in, so nothing goes between them. */
-function readResult(artifacts: Parts[], remark: string, joint: string): { result: Result; blobs: Blobs } {
-  const each = artifacts.map(contentsOf);
-  const text = each.flatMap(({ texts }) => texts.join(joint) || []).join("\n\n");
+function readResult(artifacts: Parts[], said: Parts, joint: string): { result: Result; blobs: Blobs } {
+  const [each, remark] = [artifacts.map(contentsOf), asProse(said)];
+  const text = each
+    .map(({ texts }) => texts.join(joint))
+    .filter((joined) => joined.trim())
+    .join("\n\n");
   const links = each.flatMap((contents) => contents.links).join("\n");
   const data = oneValue(each.flatMap(({ values }) => values));
-  const { files, blobs } = packFiles(each.flatMap((contents) => contents.files));
+  const { files, blobs } = packFiles([...each, contentsOf(said)].flatMap((contents) => contents.files));
   const isJson = !text && data !== undefined;
   const content = isJson ? JSON.stringify(data) : text || links || remark;
   const result = {
@@ -37,6 +41,13 @@ function readResult(artifacts: Parts[], remark: string, joint: string): { result
     ...(!isJson && data !== undefined && { data }),
   } as const;
   return { result, blobs };
+}
+
+/** A file with no name of its own may have that of its artifact. */
+function namedParts({ name, parts }: TheirTask["artifacts"][number]): Parts {
+  return parts.map((part) =>
+    part.content?.$case === "raw" && !part.filename && extname(name) ? { ...part, filename: name } : part,
+  );
 }
 
 function lastSaid({ status, history }: TheirTask): TheirTask["history"][number] | undefined {
@@ -53,17 +64,15 @@ function readCompleted(theirs: TheirTask, ours: Task | null): News {
   const spoken = lastSaid(theirs)?.parts ?? [];
   const { result, blobs } =
     artifacts.length > 0
-      ? readResult(
-          artifacts.map(({ parts }) => parts),
-          asProse(status?.message?.parts),
-          "",
-        )
-      : readResult([spoken], "", "\n");
+      ? readResult(artifacts.map(namedParts), status?.message?.parts ?? [], "")
+      : readResult([spoken], [], "\n");
   return { mark: "outcome", message: { type: "result", result, bill: isVoid ? null : bill }, blobs };
 }
 
 function readTask(theirs: TheirTask, ours: Task | null): News {
-  const { state, message: said, timestamp } = theirs.status ?? fail("field_missing", { field: "task.status" });
+  const { state = TaskState.UNRECOGNIZED, message: said, timestamp } = theirs.status ?? {};
+  // The first answer has at least given the task's id, by which to look again.
+  if (state === TaskState.UNRECOGNIZED && ours?.remoteId) fail("a2a_state_unknown");
   const words = asProse(said?.parts);
   const reason = excerpt(words, MAX_REMARK_LENGTH);
   const failure = (code: string): News => ({
@@ -100,12 +109,15 @@ export function readNews({ payload }: SendMessageResponse, ours: Task | null): N
   if (payload.$case === "message") {
     // A remark on a task is not its result, which only the task's state can tell of.
     if (ours?.remoteId && payload.value.taskId) return { mark: "accept", message: { type: "accept" } };
-    const { result, blobs } = readResult([payload.value.parts], "", "\n");
+    const { result, blobs } = readResult([payload.value.parts], [], "\n");
     return { mark: "outcome", message: { type: "result", result, bill: null }, blobs };
   }
   const { id, contextId } = payload.value;
+  const news = readTask(payload.value, ours);
+  // A task that ends in the first answer is never looked up.
+  if (!id && news.mark === "outcome") return news;
   if (!THEIR_ID.test(id) || id !== (ours?.remoteId ?? id))
     fail("field_invalid", { field: "task.id", value: JSON.stringify(id) });
   const ids = { remoteId: id, threadId: THEIR_ID.test(contextId) ? contextId : null };
-  return { ...readTask(payload.value, ours), ids };
+  return { ...news, ids };
 }

@@ -10,7 +10,7 @@ export interface Contents {
   texts: string[];
   values: Json[];
   files: GivenFile[];
-  /** Files that are given by their URLs, as lines of text. No URL that a peer names is ever fetched. */
+  /** Files that are given by their URLs, as lines of text. Those that may be fetched have been by now. */
   links: string[];
 }
 

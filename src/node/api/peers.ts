@@ -1,13 +1,14 @@
 import assert from "node:assert";
 import { randomBytes } from "node:crypto";
-import { isPlainlyPrivate } from "../../base/address.js";
 import { explain, fail } from "../../base/error.js";
+import { isObject } from "../../base/json.js";
 import { checkId, checkMailAddress, checkOrigin, isHttpUrl } from "../../base/names.js";
 import { sha256 } from "../../base/text.js";
 import { notes } from "../../catalogue/notes.js";
 import { fill } from "../../catalogue/phrase.js";
 import { checkCustomer, mayWorkFor } from "../../customer/queries.js";
 import type { Step } from "../../engine/engine.js";
+import type { KeySettings } from "../../engine/oauth.js";
 import { type AddOptions, addCaller, addPeer, changePeer, removePeer } from "../../engine/peers.js";
 import { rankPeers } from "../../engine/rank.js";
 import { warningsOf } from "../../engine/warnings.js";
@@ -15,8 +16,9 @@ import { checkCredential, variableOf } from "../../peer/credential.js";
 import { TRUST_LEVELS, takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
 import { checkRelayAddress, RELAYS } from "../../peer/reach.js";
-import type { Peer, TrustLevel } from "../../peer/types.js";
+import type { Invite, Peer, TrustLevel } from "../../peer/types.js";
 import { loosensPeer, type PeerChanges } from "../../settings/loosening.js";
+import type { Found } from "../a2a/card-keys.js";
 import { type Limited, limitOf, notBlank, oneOf, remarkOf } from "../arguments.js";
 import { type Context, confined } from "../context.js";
 import { type Document, readDocument } from "../document.js";
@@ -26,9 +28,10 @@ import { viewCapability } from "../views/capability.js";
 import { type AddedPeer, type FoundPeer, type PeerView, viewPeer } from "../views/peer.js";
 import { type RatedPeer, ratePeers } from "../views/standing.js";
 import { dialectOf, loadDialect } from "../wiring.js";
+import type { PeerTest, PeerTestOptions } from "./peer-test.js";
 
 /** An empty `email`, `gatewayUrl` or `credential` removes it. */
-export interface PeerSettings {
+export interface PeerSettings extends KeySettings {
   name?: string;
   email?: string;
   gatewayUrl?: string;
@@ -44,8 +47,6 @@ export interface PeerSettings {
   /** The tools that the `openclaw` runner may use on its tasks, in place of any earlier list. */
   tools?: string[];
   notes?: string;
-  /** The key that this peer issued to us, or `env:NAME`. */
-  credential?: string;
 }
 
 /** Someone who sends us work and has no card. */
@@ -97,11 +98,6 @@ function changesOf(settings: PeerSettings): PeerChanges {
   };
 }
 
-/** An agent that the owner has found at a private address may call itself by any other name for that network. */
-function pointsElsewhere(given: string, onCard: string | null): boolean {
-  return onCard !== null && !isPlainlyPrivate(given) && new URL(onCard).hostname !== new URL(given).hostname;
-}
-
 /** A peer is named by its id, its name or its address. */
 export class Peers {
   readonly #context: Context;
@@ -117,28 +113,32 @@ export class Peers {
    */
   async add(
     source: Document,
-    { credential: key, ...options }: AddOptions & Pick<PeerSettings, "credential"> = {},
+    { credential: key, ...given }: AddOptions & Pick<PeerSettings, "credential" | "clientId" | "tokenUrl"> = {},
   ): Promise<AddedPeer> {
-    if (options.message !== undefined) remarkOf("message", options.message);
-    const credential = key ? checkCredential(key, "credential") : undefined;
-    this.#checkKeys({ credential });
+    if (given.message !== undefined) remarkOf("message", given.message);
+    const options = { ...given, credential: key ? checkCredential(key, "credential") : undefined };
+    this.#checkKeys(options);
+    const { registration, warnings, invite } = await this.#read(source, options);
+    this.#checkKeys(registration);
+    const added = await this.#registerOne((step) => addPeer(step, registration, options, invite));
+    return { ...added, warnings: [...warnings.map((each) => explain(each, this.#context.lang)), ...added.warnings] };
+  }
+
+  async #read(source: Document, keys: KeySettings): Promise<Found & { invite?: Invite }> {
+    const context = this.#context;
     if (typeof source === "string" && /^https?:\/\/\S+$/i.test(source.trim())) {
-      await confirmOwner(this.#context, "peer add");
-      const { registration, warnings } = await (await import("../a2a/discover.js")).discover(
-        this.#context,
-        source.trim(),
-        credential,
-      );
-      const found = { ...registration, pointsElsewhere: pointsElsewhere(source.trim(), registration.card.url) };
-      const added = await this.#registerOne((step) => addPeer(step, found, { ...options, credential }));
-      return { ...added, warnings: [...warnings.map((each) => explain(each, this.#context.lang)), ...added.warnings] };
+      await confirmOwner(context, "peer add");
+      return (await import("../a2a/discover.js")).discover(context, source.trim(), keys);
     }
     const { readInvite } = await import("../../dialect/agent-network/invite.js");
     const invited = typeof source === "string" ? readInvite(source) : null;
-    const document = invited ? null : await readDocument(this.#context, source);
-    const registration = invited?.registration ?? (await dialectOf(document)).readCard(document);
-    this.#checkKeys(registration);
-    return this.#registerOne((step) => addPeer(step, registration, { ...options, credential }, invited?.invite));
+    if (invited) return { ...invited, warnings: [] };
+    const document = await readDocument(context, source);
+    const found = { registration: (await dialectOf(document)).readCard(document), warnings: [] };
+    const { url, binding } = found.registration.card;
+    if (!url || !binding || !isObject(document)) return found;
+    await confirmOwner(context, "peer add");
+    return (await import("../a2a/card-keys.js")).checkSignature(context, document, found, url);
   }
 
   /** The peers whose skills plausibly fit a task: the best fit first, then the cheapest, then the best record. */
@@ -223,6 +223,15 @@ export class Peers {
     });
   }
 
+  /** Tries a peer without giving it a task. A pass clears its failures. */
+  test(peer: string, { signal, ...options }: PeerTestOptions = {}): Promise<PeerTest> {
+    const context = this.#context;
+    return context.lifetime.run(
+      async (stop) => (await import("./peer-test.js")).testPeer(context, peer, options, stop),
+      signal,
+    );
+  }
+
   /** Blocking a peer also ends every unfinished task with it. */
   set(peer: string, settings: PeerSettings): Promise<PeerView> {
     return runAsOwner(this.#context, "peer set", async (step, needsOwner) => {
@@ -234,8 +243,9 @@ export class Peers {
         ...(settings.channels && { channels: channelsOf(before, settings.channels) }),
       };
       const vetsUrl = Boolean(changes.url) && changes.url === before.unvettedUrl;
-      if (credential || vetsUrl || loosensPeer(before, changes)) await needsOwner();
-      return viewPeer(step.db, await changePeer(step, peer, changes, credential));
+      const { clientId, tokenUrl } = settings;
+      if (credential || clientId || tokenUrl || vetsUrl || loosensPeer(before, changes)) await needsOwner();
+      return viewPeer(step.db, await changePeer(step, peer, changes, { credential, clientId, tokenUrl }));
     });
   }
 

@@ -4,10 +4,22 @@ import { z } from "zod";
 import { sliceOf } from "../../../node/paging.js";
 import { ALL, document, jsonObject, optionalFlag, optionalText, PAGING, switchedOn, text } from "../fields.js";
 import { type Route, route } from "../route.js";
-import { addedPeer, collection, customer, foundPeer, page, peer, provider, ratedPeer, trustLevel } from "../shapes.js";
+import {
+  addedPeer,
+  collection,
+  customer,
+  foundPeer,
+  page,
+  peer,
+  peerTest,
+  provider,
+  ratedPeer,
+  trustLevel,
+} from "../shapes.js";
 
 const texts = z.array(text).optional();
 const ADDING = { allowUnsigned: optionalFlag, replaceKey: optionalFlag, customer: optionalText };
+const KEYS = { credential: optionalText, clientId: optionalText, tokenUrl: optionalText };
 const WHOSE = { customer: optionalText, public: switchedOn };
 
 const peers: Route[] = [
@@ -29,7 +41,7 @@ const peers: Route[] = [
         ...ADDING,
         friendRequest: optionalFlag,
         message: optionalText,
-        credential: optionalText,
+        ...KEYS,
       },
     },
     (node, { body: { source, ...options } }) => node.peers.add(source, options),
@@ -105,10 +117,21 @@ const peers: Route[] = [
           allowCustomerMail: optionalFlag,
           requireDkim: optionalFlag,
         },
-        ...{ notes: optionalText, credential: optionalText, channels: z.record(text, z.string()).optional() },
+        ...{ notes: optionalText, ...KEYS, channels: z.record(text, z.string()).optional() },
       },
     },
     (node, { params, body }) => node.peers.set(params.peer, body),
+  ),
+  route(
+    "POST /peers/{peer}/test",
+    {
+      id: "testPeer",
+      summary: "Try a peer, without giving it a task.",
+      body: { timeoutSeconds: z.number().optional() },
+      gives: peerTest,
+      isRepeatable: true,
+    },
+    (node, { params, body, signal }) => node.peers.test(params.peer, { ...body, signal }),
   ),
   route("DELETE /peers/{peer}", { id: "removePeer", summary: "Remove a peer.", gives: peer }, (node, { params }) =>
     node.peers.remove(params.peer),

@@ -1,0 +1,47 @@
+// Redirects are followed within one origin. To any other, they would carry a key or a task to a stranger.
+
+import { problem } from "../../base/error.js";
+import { isHttpUrl } from "../../base/names.js";
+import type { Handoff, HttpResponse } from "../../message/types.js";
+
+export const MAX_REDIRECTS = 5;
+
+type Head = Pick<HttpResponse, "status" | "location">;
+
+function targetOf(url: string, { status, location }: Head): URL | null {
+  if (![301, 302, 303, 307, 308].includes(status) || !location || !URL.canParse(location, url)) return null;
+  const target = new URL(location, url);
+  return isHttpUrl(target.href) ? target : null;
+}
+
+/** Where to make the same request again, or null. */
+export function nextUrl(url: string, isGet: boolean, head: Head): string | null {
+  const [from, to] = [new URL(url), targetOf(url, head)];
+  if (to?.origin !== from.origin) return null;
+  // After a POST, a 302 or a 303 may point at the outcome of work that is done, unless it only mends a slash.
+  const isSamePath =
+    to.pathname.split("/").filter(Boolean).join("/") === from.pathname.split("/").filter(Boolean).join("/");
+  return isGet || isSamePath || (head.status !== 302 && head.status !== 303) ? to.href : null;
+}
+
+/** Gives the last exchange, and the URL that it was made with. */
+export async function following(
+  first: string,
+  isGet: boolean,
+  ask: (url: string) => Promise<Handoff>,
+): Promise<{ url: string; handoff: Handoff }> {
+  for (let [url, count] = [first, 0]; ; count++) {
+    const handoff = await ask(url);
+    const { response } = handoff;
+    const target = response && targetOf(url, response);
+    if (!target) return { url, handoff };
+    const next = count < MAX_REDIRECTS && nextUrl(url, isGet, response);
+    if (!next) {
+      // The query may have a key in it.
+      const why = problem("a2a_redirected", { server: response.server, target: target.origin + target.pathname });
+      const mayBeDone = !isGet && target.origin === response.server && count < MAX_REDIRECTS;
+      return { url, handoff: { outcome: mayBeDone ? "unknown" : "refused", problem: why, response } };
+    }
+    url = next;
+  }
+}

@@ -1,0 +1,146 @@
+// An agent's answer in the form of 1.0, whatever mixture of versions it came in, and without the agent's thoughts.
+
+import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { fieldOf, inSnakeCase, listOf, objectOf, textOf } from "./loose.js";
+
+export type Part = JsonObject & { url?: string; raw?: string; filename?: string; mediaType?: string };
+type Said = { messageId: string; role: string; parts: Part[] } & JsonObject;
+type Artifact = { parts: Part[] } & JsonObject;
+export type TheirTask = {
+  id: string;
+  contextId: string;
+  status?: { state: string; timestamp?: string; message?: Said };
+  artifacts: Artifact[];
+  history: Said[];
+  metadata?: JsonObject;
+};
+export type Answer = { task: TheirTask } | { message: Said };
+
+const MAX_WRAPPERS = 3;
+const STATE_NAMES: Record<string, string> = { CANCELLED: "CANCELED", UNKNOWN: "UNSPECIFIED", "": "UNSPECIFIED" };
+/** In the order of their numbers, which ProtoJSON allows in place of names. */
+const STATES = "UNSPECIFIED SUBMITTED WORKING COMPLETED FAILED CANCELED INPUT_REQUIRED REJECTED AUTH_REQUIRED".split(
+  " ",
+);
+/** A2A has no field for it. Google's ADK writes `adk_thought: true`, and Pydantic AI `type: "thinking"`. */
+const THOUGHT = /(^|[_./:-])(thought|thinking|reasoning)$/;
+/** The ADK's `adk_type` for the steps of a turn. A call that waits for a person is a question, and stays. */
+const STEP = /^((function|tool)_(call|response)|executable_code|code_execution_result)$/;
+const DATA_URL = /^data:([^,;]*)[^,]*;base64,/;
+const NO_CONTENT = /^(kind|type|metadata|text|data|file|filename|name|media_?type|mime_?type)$/i;
+
+function isThought(given: Json): boolean {
+  const metadata = objectOf(given, "metadata");
+  const isMark = ([key, value]: [string, Json]): boolean =>
+    /(^|_)(type|kind)$/.test(inSnakeCase(key))
+      ? typeof value === "string" && THOUGHT.test(value.toLowerCase())
+      : (value === true || value === "true") && THOUGHT.test(inSnakeCase(key));
+  const isStep = STEP.test(textOf(metadata, "adk_type")) && !metadata?.adk_is_long_running;
+  return isStep || fieldOf(given, "thought") === true || Object.entries(metadata ?? {}).some(isMark);
+}
+
+function metadataOf(given: Json): { metadata?: JsonObject } {
+  const metadata = objectOf(given, "metadata");
+  return metadata ? { metadata } : {};
+}
+
+/** 0.3 has only objects as data, so the SDKs wrap any other value, and say so. Its HTTP+JSON wraps every value. */
+function dataOf(part: JsonObject, wrapsData: boolean): Json | undefined {
+  const data = (wrapsData && fieldOf(part.data, "data")) || fieldOf(part, "data");
+  return fieldOf(part.metadata, "data_part_compat") === true ? (fieldOf(data, "value") ?? data) : data;
+}
+
+/** Null for one that holds nothing. Some servers write every field, so an empty one does not say what kind it is. */
+function partOf(given: Json, wrapsData: boolean): Part | null {
+  const part = objectOf(given, "root") ?? (isObject(given) ? given : { text: given });
+  if (isThought(part)) return null;
+  const file = { ...part, ...objectOf(part, "file") };
+  const [raw, url] = [textOf(file, "raw", "bytes", "fileWithBytes"), textOf(file, "url", "uri", "fileWithUri")];
+  const [prefix = "", typeInUrl] = DATA_URL.exec(raw || url) ?? [];
+  const [filename, mediaType] = [textOf(file, "filename", "name"), textOf(file, "mediaType", "mimeType") || typeInUrl];
+  const about = { ...(filename && { filename }), ...(mediaType && { mediaType }), ...metadataOf(part) };
+  const text = textOf(part, "text", "content");
+  if (text) return { text, ...about };
+  if (raw || prefix) return { raw: (raw || url).slice(prefix.length), ...about };
+  if (url) return { url, ...about };
+  const data = dataOf(part, wrapsData) ?? (typeof part.text === "object" ? part.text : null);
+  if (data !== null) return { data, ...about };
+  if (filename && fieldOf(file, "raw", "bytes") === "") return { raw: "", ...about };
+  // What is of no known kind is handed on whole, rather than lost.
+  return Object.entries(part).some(([key, value]) => value && !NO_CONTENT.test(key)) ? { data: part } : null;
+}
+
+function partsOf(given: Json, wrapsData: boolean): Part[] {
+  return isThought(given)
+    ? []
+    : listOf(given, "parts", "content")
+        .map((part) => partOf(part, wrapsData))
+        .filter((part) => part !== null);
+}
+
+function saidOf(given: Json, wrapsData: boolean): Said {
+  const message = isObject(given) ? given : { parts: given };
+  const [role, taskId, contextId] = [textOf(message, "role"), textOf(message, "taskId"), textOf(message, "contextId")];
+  return {
+    ...{ messageId: textOf(message, "messageId"), ...(taskId && { taskId }), ...(contextId && { contextId }) },
+    role: /agent|assistant|model|^2$/i.test(role) ? "ROLE_AGENT" : role ? "ROLE_USER" : "ROLE_UNSPECIFIED",
+    ...{ parts: partsOf(message, wrapsData), ...metadataOf(message) },
+  };
+}
+
+function statusOf(given: Json, wrapsData: boolean): TheirTask["status"] {
+  const status = isObject(given) ? given : { state: given };
+  const written = textOf(status, "state");
+  const name = (STATES[Number(written)] ?? written).toUpperCase().replace(/[- ]/g, "_").replace("TASK_STATE_", "");
+  const [message, timestamp] = [fieldOf(status, "message"), textOf(status, "timestamp")];
+  const said = message === undefined ? null : saidOf(message, wrapsData);
+  return {
+    state: `TASK_STATE_${STATE_NAMES[name] ?? name}`,
+    ...(said?.parts.length && { message: said }),
+    ...(timestamp && { timestamp }),
+  };
+}
+
+export function taskOf(given: Json, wrapsData: boolean): TheirTask {
+  const status = fieldOf(given, "status");
+  const artifacts = listOf(given, "artifacts", "artifact").map((artifact) => {
+    const name = textOf(artifact, "name");
+    const parts = partsOf(artifact, wrapsData);
+    return { artifactId: textOf(artifact, "artifactId"), ...(name && { name }), parts, ...metadataOf(artifact) };
+  });
+  return {
+    ...{ id: textOf(given, "id", "taskId"), contextId: textOf(given, "contextId", "sessionId") },
+    ...(status !== undefined && { status: statusOf(status, wrapsData) }),
+    artifacts: artifacts.filter(({ parts }) => parts.length > 0),
+    history: listOf(given, "history")
+      .map((said) => saidOf(said, wrapsData))
+      .filter(({ parts }) => parts.length > 0),
+    ...metadataOf(given),
+  };
+}
+
+/** Null if it is neither a task nor a message. `wrapsData` is for HTTP+JSON of 0.3. */
+export function answerOf(result: Json | undefined, wrapsData: boolean): Answer | null {
+  let given = result;
+  for (let depth = 0; depth <= MAX_WRAPPERS && isObject(given); depth++) {
+    const inner = objectOf(given, "task", "statusUpdate", "result");
+    if (!inner) {
+      if (isObject(given.status) || (textOf(given, "id", "taskId") && fieldOf(given, "status", "artifacts")))
+        return { task: taskOf(given, wrapsData) };
+      if (fieldOf(given, "parts", "content") || given.kind === "message") return { message: saidOf(given, wrapsData) };
+    }
+    const wrapped = inner ?? objectOf(given, "message", "msg");
+    if (!wrapped && textOf(given, "id") && !("jsonrpc" in given)) return { task: taskOf(given, wrapsData) };
+    given = wrapped;
+  }
+  return null;
+}
+
+/** The parts that make up the result, if the answer has one. Without an artifact, the agent has said its result. */
+export function resultParts(answer: Answer): Part[] {
+  if ("message" in answer) return answer.message.parts;
+  const { status, artifacts, history } = answer.task;
+  if (status?.state !== "TASK_STATE_COMPLETED") return [];
+  const said = status.message ?? (artifacts.length > 0 ? null : history.findLast(({ role }) => role === "ROLE_AGENT"));
+  return [...artifacts.flatMap(({ parts }) => parts), ...(said?.parts ?? [])];
+}
