@@ -19,7 +19,8 @@ test.runIf(process.platform === "linux")(
   "install writes a unit whose command serves this node, and uninstall removes it",
   async () => {
     const { PATH, calls } = standIn("systemctl");
-    const alice = await user("Alice", { env: { PATH, HOME: scratch(), MODEL_KEY: "sk-secret" } });
+    const proxies = { https_proxy: "http://ann:sk-secret%21@proxy.test:1", NO_PROXY: "a.test,\nb.test\n" };
+    const alice = await user("Alice", { env: { PATH, HOME: scratch(), MODEL_KEY: "sk-secret", ...proxies } });
     await alice.json(["runner", "set", "command", "--env", "MODEL_KEY", "--", "cat"]);
     expect(await alice.refusal(["service", "install"])).toMatchObject({ code: "service_needs_variable" });
     const install = ["service", "install", "--port", "0", "--env", "MODEL_KEY"];
@@ -29,6 +30,9 @@ test.runIf(process.platform === "linux")(
     const { name, file } = await alice.json(install);
     const unit = readFileSync(file, "utf8");
     expect([unit.includes('"MODEL_KEY=sk-secret"'), statSync(file).mode & 0o777]).toEqual([true, 0o600]);
+    expect(unit).toContain(
+      '"https_proxy=http://ann:sk-secret%%21@proxy.test:1"\nEnvironment="NO_PROXY=a.test, b.test"',
+    );
     expect(calls().map(([, verb]) => verb)).toEqual(["daemon-reload", "enable", "restart"]);
     const serving = start([], {
       program: JSON.parse(`[${/^ExecStart=(.*)/m.exec(unit)[1].replaceAll('" "', '","')}]`),

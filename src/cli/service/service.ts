@@ -11,6 +11,7 @@ import { fail, messageOf } from "../../base/error.js";
 import { REDACTED } from "../../base/names.js";
 import { OPENCLAW_PLACES } from "../../base/openclaw.js";
 import { inPackage } from "../../base/package.js";
+import { PROXY_VARIABLES } from "../../base/proxy.js";
 import { sha256 } from "../../base/text.js";
 import { variableName, wholeNumber } from "../../node/arguments.js";
 import type { Node } from "../../node/node.js";
@@ -60,6 +61,14 @@ function oneLine(name: string, value: string | undefined): string {
   return value === undefined || /\p{Cc}/u.test(value) ? fail("service_value_invalid", { name }) : value;
 }
 
+/** Copied unasked, with any password: without them the service might reach nothing. A list may span several lines. */
+function proxyVariables(hidesLogin: boolean = false): [string, string][] {
+  return PROXY_VARIABLES.flatMap((name) => {
+    const value = process.env[name]?.replace(/\p{Cc}+/gu, " ").trim();
+    return value ? [[name, hidesLogin ? value.replace(/^(\W?\w+:\/\/)?.*@/, `$1${REDACTED}@`) : value]] : [];
+  });
+}
+
 export async function planService(node: Node, { host, port, env = [], hidesValues }: ServiceOptions): Promise<Plan> {
   const manager = managerHere();
   const { home, runner, capabilityRunners } = await node.status();
@@ -69,8 +78,8 @@ export async function planService(node: Node, { host, port, env = [], hidesValue
     ...[runner, ...capabilityRunners].flatMap((each) => ("env" in each ? each.env : [])),
     ...(await node.credentialVariables()),
   ];
-  // A secret is written out in the clear only if the owner names it.
-  const lacking = used.find((name) => ![...given, ...COPIED, "HOME"].includes(name));
+  // Any other secret is written out in the clear only if the owner names it.
+  const lacking = used.find((name) => ![...given, ...COPIED, ...PROXY_VARIABLES, "HOME"].includes(name));
   if (lacking) fail("service_needs_variable", { name: lacking });
   const variables = [...COPIED.filter((name) => process.env[name]), ...given].map((name) => {
     const value = oneLine(name, process.env[name]);
@@ -82,7 +91,7 @@ export async function planService(node: Node, { host, port, env = [], hidesValue
   ];
   const name = nameFor(home);
   const text = manager.write({
-    ...{ name, home, env: Object.fromEntries(variables) },
+    ...{ name, home, env: Object.fromEntries([...proxyVariables(hidesValues), ...variables]) },
     command: [lastingNode(), MAIN, "--home", home, "serve", "--no-link", ...flags].map((word) =>
       oneLine("--home / --host", word),
     ),
