@@ -1,13 +1,16 @@
 // What is particular to the chats: their set-up, their limits, and peers that have no key.
 
 import { getEventListeners } from "node:events";
-import { describe, expect, test } from "vitest";
+import { Socket } from "node:net";
+import { describe, expect, test, vi } from "vitest";
+import { openPlatform } from "../src/channel/chat/channel.js";
 import { discord } from "../src/channel/chat/discord.js";
 import { NO_TURNS, nextTurnMs } from "../src/message/chat.js";
 import { alice, CARD, RESULT } from "./support/carol.js";
 import { start } from "./support/cli.js";
 import { testClock } from "./support/place.js";
 import { DAY } from "./support/post.js";
+import { httpProxy, useProxies } from "./support/proxies.js";
 import { fakeDiscord, fakeTelegram, platform } from "./support/relays.js";
 import { eventually, scratch } from "./support/scratch.js";
 
@@ -92,6 +95,42 @@ describe.each(CHATS)("on $channel", (kind) => {
     expect(await node.tasks.show(id)).toMatchObject({ status: "completed", bill: { status: "approved" } });
     expect(await node.status()).toMatchObject({ balance: 9.937192, unreadable: 1 });
     expect(await node.approvals.list()).toMatchObject([{ kind: "unverified" }]);
+  });
+
+  test("characters that a platform cleans out of a text are sent as escapes", async () => {
+    const { node, chat } = await inChat();
+    const description = "a\u2028b\u2029c\u202a\u202e d\u030a\u0333\u033f \u200e\u200f\u{e0067}中";
+    await node.delegate({ to: "Carol", description });
+    await node.flush();
+    const text = textOf(chat.said[0]);
+    expect(text.replace(/[ -~\n中]/g, "")).toBe("");
+    expect(JSON.parse(/\{.*\}/.exec(text)[0]).payload.description).toBe(description);
+  });
+
+  test("a connection that timed out has sent nothing", async () => {
+    const { login } = await inChat();
+    const { write } = await openPlatform(channel, login);
+    const timeout = Object.assign(new AggregateError([]), { code: "ETIMEDOUT" });
+    vi.spyOn(Socket.prototype, "connect").mockImplementation(function () {
+      return this.destroy(timeout);
+    });
+    await expect(write(theirs, "{}", new AbortController().signal)).rejects.toMatchObject({
+      code: "server_unreachable",
+      isInDoubt: false,
+    });
+  });
+
+  test("a file goes through the proxy, whose refusal leaves nothing in doubt", async () => {
+    const [{ chat, login }, proxy] = [await inChat(), await httpProxy({ login: "ann:pw" })];
+    const write = async (json) => {
+      const far = await openPlatform(channel, { ...login, url: login.url.replace("127.0.0.1", "chat.test") });
+      return far.write(theirs, json, new AbortController().signal);
+    };
+    useProxies({ HTTP_PROXY: proxy.url });
+    await expect(write("{}")).rejects.toMatchObject({ code: "proxy_login_refused", isInDoubt: false });
+    useProxies({ HTTP_PROXY: `ann:pw@${proxy.address}` });
+    await write(JSON.stringify({ long: "x".repeat(5000) }));
+    expect([proxy.asked.length, chat.said.length]).toEqual([2, 1]);
   });
 
   test("a stranger waits for the owner, and is then answered where it wrote", async () => {

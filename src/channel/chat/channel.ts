@@ -10,6 +10,11 @@ import { ChatError, type Login, type Platform } from "./platform.js";
 
 /** A send waits this long for its turn. Beyond that it goes back to the outbox. */
 const PATIENCE_MS = 3 * SECOND_MS;
+/**
+ * TDLib's clean_input_string drops U+2028 to U+202E and three combining marks, and rewrites runs of U+200E and U+200F.
+ * Other invisible characters are not relied on either.
+ */
+const CLEANED = /[\p{Cf}\p{Zl}\p{Zp}]|\u030a|\u0333|\u033f/gu;
 
 export interface ChatNeeds {
   /** Null unless the owner has set the channel up. */
@@ -26,6 +31,12 @@ export async function openPlatform(chat: Chat, login: Login): Promise<Platform> 
   return chat === "telegram"
     ? (await import("./telegram.js")).telegram(login)
     : (await import("./discord.js")).discord(login);
+}
+
+/** The same JSON on one line. Escaped, a character outlasts the platform's cleaning, and a signature with it. */
+function asChatText(json: string): string {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(JSON.parse(json)).replace(CLEANED, (found) => found.split("").map(escaped).join(""));
 }
 
 export function chatChannel(name: Chat, needs: ChatNeeds): Channel {
@@ -58,7 +69,7 @@ export function chatChannel(name: Chat, needs: ChatNeeds): Channel {
       return untilMs > Math.max(atMs, needs.nowMs()) ? paced(untilMs) : send();
     },
     async send(to, { text }, _peer, signal) {
-      const [{ write, maxFileBytes }, json] = [await platform(), JSON.stringify(JSON.parse(text))];
+      const [{ write, maxFileBytes }, json] = [await platform(), asChatText(text)];
       if (Buffer.byteLength(json) > maxFileBytes)
         return { outcome: "refused", problem: problem("chat_too_large", { platform: name, limit: maxFileBytes }) };
       try {
