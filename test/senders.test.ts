@@ -156,6 +156,24 @@ test.each([
   expect([hasAlignedVerdict(parsed, "mx.test"), hasAlignedVerdict(parsed, "")]).toEqual([vouches, false]);
 });
 
+const unnamed = (result) =>
+  `Authentication-Results: spf=${result} (sender IP is 192.0.2.1)\r\n smtp.mailfrom=guest.test; dkim=none (not signed)` +
+  `\r\n header.d=none;dmarc=${result} action=none header.from=guest.test;compauth=${result} reason=100`;
+
+test.each([
+  ["mx.microsoft.com", ["Received: from a", unnamed("pass"), "Received: from b"], true],
+  ["outlook.com", [unnamed("pass")], true],
+  ["mx.microsoft.com", ["Authentication-Results: mx.microsoft.com 1; dmarc=pass header.from=guest.test"], true],
+  ["mx.microsoft.com", [unnamed("fail")], false],
+  ["mx.microsoft.com", [unnamed("none"), unnamed("pass")], false],
+  ["mx.microsoft.com", ["Authentication-Results: mx.microsoft.com 1; spf=none", unnamed("pass")], false],
+  ["mx.microsoft.com", [unnamed("pass").replaceAll("guest.test", "other.test")], false],
+  ["mx.test", [unnamed("pass")], false],
+  ["", [unnamed("pass")], false],
+])("R27: for the server %j, Microsoft's verdict %j vouches for From: %s", async (serverId, headers, vouches) => {
+  expect(hasAlignedVerdict(await parseMail(mail("x", { headers })), serverId)).toBe(vouches);
+});
+
 const [BY_DKIM, BY_DMARC] = ["dkim=pass header.d=guest.test", "dmarc=pass header.from=guest.test"];
 const PARTIAL = { headerList: "from:to:subject" };
 

@@ -107,6 +107,8 @@ function clausesOf(header: string): string[] {
     .map((clause) => clause.trim());
 }
 
+const MICROSOFT = /(^|\.)(microsoft|outlook|office365|hotmail)\.com$/;
+
 const DOMAIN_FIELDS: Record<string, RegExp> = {
   dmarc: /\sheader\.from=(\S+)/,
   dkim: /\sheader\.[di]=(\S+)/,
@@ -126,6 +128,11 @@ export function hasAlignedVerdict(mail: Mail, serverId: string): boolean {
     if (key === "received") break;
     if (key !== "authentication-results") continue;
     const [id = "", ...results] = clausesOf(value);
+    // Microsoft writes one header, with no id. Any other without one is not its own.
+    if (id.includes("=") && MICROSOFT.test(serverId)) {
+      if (clauses.length === 0) clauses.push(id, ...results);
+      break;
+    }
     if (id.split(/\s/)[0] !== serverId) break;
     clauses.push(...results);
   }
