@@ -162,3 +162,26 @@ test.each([
   bob.faults = [];
   expect(await bob.round()).toHaveLength(count);
 });
+
+test("R6: a refusal that may mean a busy server is tried again ever more slowly, and needs no owner", async () => {
+  const { node, imap, arrive, pass, taken, trouble } = await setUp();
+  const [logIn, refused] = [imap.getCommandHandler("LOGIN"), []];
+  imap.setCommandHandler("LOGIN", (connection, { tag }, _data, done) => {
+    refused.push(tag);
+    connection.socket.write(
+      `${tag} NO Login fail: password is incorrect, login frequency limited, or system is busy\r\n`,
+    );
+    return done();
+  });
+  await arrive("task_request", "first");
+  await pass(40, MINUTE);
+  expect(refused.length).toBeGreaterThan(3);
+  expect(refused.length).toBeLessThan(9);
+  expect((await node.status()).mail.problem).toMatchObject({
+    code: "mail_login_deferred",
+    remedy: expect.stringMatching(/busy.*password is wrong/),
+  });
+  imap.setCommandHandler("LOGIN", logIn);
+  await pass(2, 15 * MINUTE);
+  expect([await taken(), await trouble()]).toEqual([["first"], undefined]);
+});

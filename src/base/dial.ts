@@ -13,7 +13,7 @@ const DIAL_MS = 15 * SECOND_MS;
  * Node abandons each address of a name but the last after this long. Its own 250 ms are less than one round trip
  * across an ocean. This allows for a slow link and a lost packet, and still leaves time for the other addresses.
  */
-export const EACH_ADDRESS_MS = 2500;
+const EACH_ADDRESS_MS = 2500;
 
 export interface DialOptions {
   signal?: AbortSignal;

@@ -21,7 +21,7 @@ const secure = buildConnector({});
 
 export function routeTo(url: Parameters<typeof endpointOf>[0]): Route {
   const [to, isPlain] = [endpointOf(url), url.protocol === "http:"];
-  const proxy = proxyFor(to, isPlain);
+  const proxy = proxyFor(to, isPlain ? "http" : "https");
   return { to, proxy, forwarder: isPlain && proxy?.scheme !== "socks5" ? proxy : null };
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { useProxies } from "../../test/support/proxies.js";
 import { endpointOf, parseProxy, proxyEnv, proxyFor, proxySecrets } from "./proxy.js";
 
-const through = (url) => proxyFor(endpointOf(new URL(url)), url.startsWith("http:"))?.name ?? null;
+const through = (url) => proxyFor(endpointOf(new URL(url)), url.split(":")[0])?.name ?? null;
 
 test.each([
   ["http://proxy.test:3128/", "http://proxy.test:3128", null],

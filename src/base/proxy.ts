@@ -8,6 +8,12 @@ import { fail } from "./error.js";
 
 const SCHEMES = { http: 80, https: 443, socks5: 1080 };
 const PROXY_NAMES = ["http_proxy", "https_proxy", "all_proxy"] as const;
+/** In order of preference. */
+const READ_FOR = {
+  http: ["http_proxy", "all_proxy"],
+  https: ["https_proxy", "all_proxy"],
+  mail: ["all_proxy", "https_proxy", "http_proxy"],
+};
 const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
 
 export const PROXY_VARIABLES: readonly string[] = [...PROXY_NAMES, "no_proxy"].flatMap((name) => [
@@ -87,9 +93,9 @@ function covers(entry: string, { host, port }: Endpoint): boolean {
   return range[0].kind() === address.kind() && address.match(range);
 }
 
-/** Null for a direct connection. Whatever is not plain HTTP needs a tunnel, so mail goes as HTTPS does. */
-export function proxyFor(to: Endpoint, isPlainHttp: boolean = false): ProxyServer | null {
-  const chosen = variable(isPlainHttp ? "http_proxy" : "https_proxy") ?? variable("all_proxy");
+/** Null for a direct connection. */
+export function proxyFor(to: Endpoint, protocol: keyof typeof READ_FOR): ProxyServer | null {
+  const chosen = READ_FOR[protocol].map(variable).find(Boolean);
   if (!chosen || isThisMachine(to.host)) return null;
   return exemptions().some((entry) => covers(entry, to)) ? null : parseProxy(chosen.value, chosen.source);
 }

@@ -14,6 +14,10 @@ export const mailHelp = {
     "从地址看不出服务商时指定，如 feishu、gmail、microsoft365",
   ],
   mailCa: ["trust this private CA's certificate (PEM) for the mailbox", "为该邮箱信任此私有 CA 证书（PEM）"],
+  mailProxy: [
+    "http://HOST:PORT, socks5://HOST:PORT or none; by default the environment's proxy is tried first",
+    "http://主机:端口、socks5://主机:端口 或 none（直连）；默认先尝试环境变量中的代理",
+  ],
   mailSmtp: ["smtps://HOST:465, or smtp://HOST:587 for STARTTLS", "smtps://主机:465；STARTTLS 用 smtp://主机:587"],
   mailImap: ["imaps://HOST:993, or imap://HOST:143 for STARTTLS", "imaps://主机:993；STARTTLS 用 imap://主机:143"],
 } as const;

@@ -1,9 +1,12 @@
 // What the processes of a node tell each other about the mailbox, which only one of them reads at a time.
 
 import type { Problem } from "../base/error.js";
+import { MINUTE_MS } from "../base/time.js";
 import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
 import type { DeferredMail, MailCursor } from "./types.js";
+
+const MOST_REST_MS = 15 * MINUTE_MS;
 
 export interface MailboxState {
   cursors: [folder: string, cursor: MailCursor][];
@@ -40,9 +43,13 @@ export function deferredMails({ cursors }: Pick<MailboxState, "cursors">): Defer
   return cursors.flatMap(([, cursor]) => cursor.deferred ?? []);
 }
 
-/** Providers lock an account that keeps trying a wrong password, so nothing tries again until the owner has acted. */
-export function isLockedOut({ failure }: MailboxState): boolean {
-  return failure?.problem.code === "mail_login_refused";
+/**
+ * Providers lock an account that keeps trying a wrong password, so nothing tries again until the owner has acted. After
+ * a refusal that may only mean a busy server, each rest is as long as the trouble has lasted.
+ */
+export function isLockedOut({ failure, sweptAtMs }: MailboxState, nowMs: number): boolean {
+  if (failure?.problem.advice?.code !== "mail_login_unclear") return failure?.problem.code === "mail_login_refused";
+  return nowMs >= failure.atMs && nowMs - failure.atMs < Math.min(failure.atMs - sweptAtMs, MOST_REST_MS);
 }
 
 export async function changeMailbox(tx: Db, changes: Partial<MailboxState>): Promise<void> {

@@ -56,7 +56,8 @@ async function isInboundRead(context: Context, job: Job, signal: AbortSignal): P
   const { sweptAtMs, failure } = mailbox;
   if (!byMail) return true;
   if (sweptAtMs >= job.dueAtMs) return !(await hasDeferredMail(context, peer));
-  if (isLockedOut(mailbox) || (failure && context.world.nowMs() - failure.atMs < MINUTE_MS)) return false;
+  const nowMs = context.world.nowMs();
+  if (isLockedOut(mailbox, nowMs) || (failure && nowMs - failure.atMs < MINUTE_MS)) return false;
   return fetchMail(context, signal).then(
     async () => !signal.aborted && !(await hasDeferredMail(context, peer)),
     () => false,

@@ -61,6 +61,23 @@ export const mailProblems = {
       "稍后会重试。如果持续出现，请关闭其他正在使用该邮箱的程序。",
     ],
   },
+  mail_login_unclear: {
+    message: [
+      "The server says this both when it is busy and when the password is wrong. A saved login is tried again within 15 minutes.",
+      "服务器繁忙和密码错误时都会这样答复。已保存的登录会在 15 分钟内重试。",
+    ],
+    remedy: [
+      'If this lasts, run "errandry mail set" with a new password.',
+      "如果持续出现，请用新的密码运行“errandry mail set”。",
+    ],
+  },
+  mail_proxy_in_the_way: {
+    message: ["The way there was the proxy {proxy}.", "此连接经由代理 {proxy}。"],
+    remedy: [
+      'Check that it is running and allows the mail ports, which many do not. "errandry mail set --proxy URL" names another, and "--proxy none" goes directly.',
+      "请确认代理正在运行并允许邮件端口（许多代理不允许）。可用“errandry mail set --proxy URL”另行指定代理，或用“--proxy none”直连。",
+    ],
+  },
   server_silent: {
     message: ["{server} gave no answer in {seconds} seconds.", "{server} 在 {seconds} 秒内没有应答。"],
     remedy: [

@@ -1,26 +1,19 @@
 // One connection to the mailbox. It opens each folder read-only, so it can change no flag.
 
-import {
-  type FetchMessageObject,
-  ImapFlow,
-  type ImapFlowError,
-  type ListResponse,
-  type MailboxObject,
-  type SearchObject,
-} from "imapflow";
+import type { FetchMessageObject, ImapFlow, ImapFlowError, ListResponse, MailboxObject, SearchObject } from "imapflow";
 import { fail, messageOf, NodeError, type Problem, problem } from "../../base/error.js";
-import { isLoopback, readAddress } from "../../base/names.js";
-import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import { readAddress } from "../../base/names.js";
+import { DAY_MS, SECOND_MS } from "../../base/time.js";
 import type { MailCursor } from "../../message/types.js";
 import { connectionProblem } from "../network.js";
+import { CONNECT_TIMEOUT_MS, clientOver } from "./imap-client.js";
 import { loginProblem } from "./refusals.js";
 import { mayBeReport } from "./report-signs.js";
-import { type Login, nameOf, serverWords, tlsOf } from "./server.js";
+import { byAnyRoute } from "./route.js";
+import { type Login, nameOf, serverWords } from "./server.js";
 
-const CONNECT_TIMEOUT_MS = 15 * SECOND_MS;
 /** A download gets the time that it would take at 20 kB a second. */
 const SLOWEST_BYTES_PER_MS = 20;
-const RENEW_IDLE_MS = 4 * MINUTE_MS;
 const BATCH = 200;
 
 export const INBOX = "INBOX";
@@ -84,38 +77,29 @@ function wordsOf(error: unknown): string {
 
 export class Inbox {
   readonly #login: Login;
-  readonly #client: ImapFlow;
+  readonly #onNews: () => void;
+  readonly #closing = new AbortController();
+  /** From `open` on. */
+  #client!: ImapFlow;
   #folder: MailboxObject | null = null;
   #junk: string[] = [];
 
   /** `onNews` is a hint that a sweep is worth making: mail has come, or the connection has closed. */
   constructor(login: Login, onNews: () => void = () => {}) {
-    const { host, port, implicitTls, user } = login.server;
     this.#login = login;
-    this.#client = new ImapFlow({
-      host,
-      port,
-      secure: implicitTls ?? true,
-      // Left unset, the library would log in unencrypted to a server that offers no STARTTLS.
-      ...(implicitTls === false && !isLoopback(host) && { doSTARTTLS: true }),
-      tls: tlsOf(login),
-      auth: login.isToken ? { user, accessToken: login.secret } : { user, pass: login.secret },
-      clientInfo: { name: "Errandry" },
-      logger: false,
-      disableAutoIdle: true,
-      maxIdleTime: RENEW_IDLE_MS,
-      connectionTimeout: CONNECT_TIMEOUT_MS,
-      greetingTimeout: CONNECT_TIMEOUT_MS,
-    });
-    this.#client.on("error", onNews).on("close", onNews).on("exists", onNews);
+    this.#onNews = onNews;
   }
 
   async open(): Promise<void> {
-    await this.#command(
-      () => this.#client.connect(),
-      (error) => this.#loginProblem(error),
-      CONNECT_TIMEOUT_MS + this.#login.timeoutMs,
-    );
+    await byAnyRoute(this.#login, this.#closing.signal, async (open) => {
+      this.#client = clientOver(await open(), this.#login);
+      this.#client.on("error", this.#onNews).on("close", this.#onNews).on("exists", this.#onNews);
+      await this.#command(
+        () => this.#client.connect(),
+        (error) => this.#loginProblem(error),
+        CONNECT_TIMEOUT_MS + this.#login.timeoutMs,
+      );
+    });
     await this.enter(INBOX);
   }
 
@@ -257,7 +241,8 @@ export class Inbox {
   }
 
   close(): void {
-    this.#client.close();
+    this.#closing.abort();
+    this.#client?.close();
   }
 
   #search(query: SearchObject): Promise<number[]> {

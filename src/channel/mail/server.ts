@@ -1,7 +1,7 @@
 // A mail server's address, and a login to it.
 
 import { rootCertificates } from "node:tls";
-import { fail } from "../../base/error.js";
+import { fail, type Problem } from "../../base/error.js";
 import type { MailServer } from "../../settings/types.js";
 
 const DEFAULT_PORTS: Record<string, number> = { "smtps:": 465, "smtp:": 587, "imaps:": 993, "imap:": 143 };
@@ -12,6 +12,10 @@ export interface Login {
   secret: string;
   isToken: boolean;
   ca?: string;
+  /** A proxy's URL, `auto` or `none`. */
+  proxy?: string;
+  /** Told why the first route failed, if the second worked. */
+  onDetour?(why: Problem): void;
   /** How long the server has for one command. */
   timeoutMs: number;
 }

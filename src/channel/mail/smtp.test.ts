@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { dnsCache } from "nodemailer/lib/shared";
 import { SMTPServer } from "smtp-server";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { useNames } from "../../../test/support/proxies.js";
 import { SmtpSession } from "./smtp.js";
 
 const MAIL = {
@@ -39,7 +39,15 @@ async function sessionWith(handlers, pause, host = "127.0.0.1") {
 }
 
 test.each([
-  [535, "Login fail. Password is incorrect or system is busy", "mail_login_refused", [null]],
+  [
+    535,
+    "Login fail. Password is incorrect, login frequency limited, or system is busy",
+    "mail_login_deferred",
+    [900_000],
+  ],
+  [535, "密码错误或登录过于频繁", "mail_login_deferred", [900_000]],
+  [535, "Login fail. Please enter your authorization code to login", "mail_login_refused", [null]],
+  [535, "System busy", "mail_login_deferred", []],
   [454, "Temporary authentication failure", "mail_login_deferred", []],
   [550, "Connection frequency limited", "mail_quota_reached", [900_000]],
   [535, "Authentication failed. Too many failed attempts", "mail_login_refused", [null]],
@@ -60,6 +68,19 @@ test.each([
   [550, "5.4.5 Daily user sending limit exceeded", "later", "mail_quota_reached"],
   [550, "Connection frequency limited", "later", "mail_quota_reached"],
   [554, "5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException", "later", "mail_quota_reached"],
+  [
+    554,
+    "5.2.0 STOREDRV.Submission.Exception:OutboundSpamException; Actual verdict is RefuseQuota",
+    "later",
+    "mail_quota_reached",
+  ],
+  [
+    554,
+    "5.2.0 STOREDRV.Submission.Exception:OutboundSpamException; Actual verdict is Suspend",
+    "refused",
+    "mail_refused",
+  ],
+  [550, "5.1.90 You have reached your daily limit for message recipients", "later", "mail_quota_reached"],
   [550, "RP:QRC 163 smtp2", "later", "mail_quota_reached"],
 ])("R30: a mail answered with %i %s is %s", async (code, words, outcome, problem) => {
   const session = await sessionWith({ onRcptTo: (_address, _session, done) => done(reply(code, words)) });
@@ -96,15 +117,9 @@ test("a reply that is no reply refuses nothing", async () => {
 });
 
 test("R2: localhost, which needs no TLS, is never sought in DNS", async () => {
-  // The library looks here before it asks, so this stands for an answer.
-  dnsCache.set("localhost", { value: { addresses: ["127.0.0.1"] } });
-  const asked = vi.spyOn(dnsCache, "has");
-  onTestFinished(() => {
-    asked.mockRestore();
-    dnsCache.clear();
-  });
+  useNames();
   const session = await sessionWith({}, undefined, "localhost");
-  expect([(await session.submit(MAIL, never)).outcome, asked.mock.calls]).toEqual(["sent", []]);
+  expect((await session.submit(MAIL, never)).outcome).toBe("sent");
 });
 
 test("giving up leaves the mail under way in doubt, and the one behind it unsent", async () => {

@@ -1,13 +1,15 @@
 // Submits mail over one kept connection, and tells "certainly not sent" from "may have been sent".
 
+import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import SMTPConnection from "nodemailer/lib/smtp-connection";
 import XOAuth2 from "nodemailer/lib/xoauth2";
 import { codeOf, NodeError, type Problem, problemOf } from "../../base/error.js";
 import { isLoopback } from "../../base/names.js";
-import { HOUR_MS, SECOND_MS } from "../../base/time.js";
+import { SECOND_MS } from "../../base/time.js";
 import type { Handoff, Hindrance } from "../../message/types.js";
-import { judgeFailure, restAfter, sessionProblem } from "./refusals.js";
+import { judgeFailure, pauseAfter, sessionProblem } from "./refusals.js";
+import { byAnyRoute } from "./route.js";
 import { type Login, tlsOf } from "./server.js";
 
 const CONNECT_TIMEOUT_MS = 15 * SECOND_MS;
@@ -38,18 +40,17 @@ function authOf({ server: { user }, secret, isToken }: Login): Parameters<SMTPCo
   return isToken ? { user, oauth2: new XOAuth2({ user, accessToken: secret }) } : { user, pass: secret };
 }
 
-export async function connectSmtp(login: Login, signal?: AbortSignal): Promise<SMTPConnection> {
+async function logIn(login: Login, open: () => Promise<Socket>, signal?: AbortSignal): Promise<SMTPConnection> {
   const { host, port, implicitTls } = login.server;
   if (implicitTls === null) {
-    const tryWith = (tls: boolean) => connectSmtp({ ...login, server: { ...login.server, implicitTls: tls } }, signal);
+    const tryWith = (tls: boolean) => logIn({ ...login, server: { ...login.server, implicitTls: tls } }, open, signal);
     return tryWith(true).catch((error: unknown) =>
       codeOf(error) === "tls_mode_wrong" ? tryWith(false) : Promise.reject(error),
     );
   }
+  const socket = await open();
   const connection = new SMTPConnection({
-    // The library asks DNS before the system, even for localhost, and whatever answered would get the password unencrypted.
-    ...(/^localhost$/i.test(host) ? { host: "127.0.0.1", servername: host } : { host }),
-    port,
+    ...{ host, port, connection: socket },
     secure: implicitTls,
     requireTLS: !implicitTls && !isLoopback(host),
     connectionTimeout: CONNECT_TIMEOUT_MS,
@@ -67,8 +68,13 @@ export async function connectSmtp(login: Login, signal?: AbortSignal): Promise<S
     return connection;
   } catch (error) {
     connection.close();
+    socket.destroy();
     throw new NodeError(sessionProblem(error, login));
   }
+}
+
+export function connectSmtp(login: Login, signal?: AbortSignal): Promise<SMTPConnection> {
+  return byAnyRoute(login, signal, (open) => logIn(login, open, signal));
 }
 
 export interface Submission {
@@ -146,12 +152,9 @@ export class SmtpSession {
 
   /** A quota or a refused login stops every mail, and not this one alone. */
   async #failed(handoff: Handoff & { problem: Problem }): Promise<Handoff> {
-    const { code, blanks } = handoff.problem;
-    if (code !== "mail_login_refused" && code !== "mail_quota_reached") return handoff;
-    await this.#needs.pause?.(
-      handoff.problem,
-      code === "mail_quota_reached" ? (restAfter(String(blanks.detail)) ?? HOUR_MS) : null,
-    );
+    const forMs = pauseAfter(handoff.problem);
+    if (forMs === undefined) return handoff;
+    await this.#needs.pause?.(handoff.problem, forMs);
     return { ...handoff, ...(await this.#needs.paused?.()) };
   }
 

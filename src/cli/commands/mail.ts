@@ -46,6 +46,7 @@ export function addMailCommands(program: Command, shell: Shell): void {
     .option("--smtp <url>", shell.help("mailSmtp"))
     .option("--imap <url>", shell.help("mailImap"))
     .option("--ca <file>", shell.help("mailCa"))
+    .option("--proxy <url>", shell.help("mailProxy"))
     .action((flags: SetFlags) => setMail(shell, flags));
   program
     .command("doctor")

@@ -3,13 +3,14 @@
 import { X509Certificate } from "node:crypto";
 import { type Explanation, explain, fail, NodeError, problem } from "../../base/error.js";
 import { checkMailAddress } from "../../base/names.js";
+import { parseProxy } from "../../base/proxy.js";
 import { type MailProvider, PROVIDERS, providerOfAddress, providerOfHost } from "../../channel/mail/providers.js";
 import { parseServerUrl } from "../../channel/mail/server.js";
 import { setMailbox } from "../../engine/setup.js";
 import type { MailAccount, MailSecrets } from "../../settings/types.js";
 import { notBlank, oneOf } from "../arguments.js";
 import type { Context } from "../context.js";
-import { loginWith, withInbox } from "./login.js";
+import { type Access, loginWith, withInbox } from "./login.js";
 
 export interface MailOptions {
   address: string;
@@ -25,6 +26,8 @@ export interface MailOptions {
   imap?: string;
   /** The certificates of a private CA, as PEM text. */
   ca?: string;
+  /** A proxy's URL, or `none`. The default, `auto`, tries the proxy that the environment names, and then none. */
+  proxy?: string;
 }
 
 export interface ProviderView extends Pick<MailProvider, "name" | "smtp" | "imap"> {
@@ -70,6 +73,15 @@ function checkCa(pem: string): string {
   }
 }
 
+function checkProxy(given: string = "auto"): string {
+  const word = given.trim().toLowerCase() || "auto";
+  if (word === "auto") return word;
+  // Each of these would otherwise be taken for a proxy's host.
+  if (["none", "no", "off", "false", "direct"].includes(word)) return "none";
+  parseProxy(given, "--proxy");
+  return given;
+}
+
 function secretsOf({ password, tokenCommand }: MailOptions, provider: MailProvider | undefined): MailSecrets {
   if (tokenCommand !== undefined)
     return password === undefined
@@ -86,7 +98,7 @@ function secretsOf({ password, tokenCommand }: MailOptions, provider: MailProvid
 export async function accountOf(
   context: Context,
   options: MailOptions,
-): Promise<{ account: Omit<MailAccount, "sinceMs" | "revision">; secrets: MailSecrets }> {
+): Promise<{ account: Omit<MailAccount, "sinceMs" | "revision">; secrets: Access }> {
   const address = checkMailAddress(options.address);
   const provider = await providerFor(context, options);
   const server = (kind: "smtp" | "imap", user: string) =>
@@ -103,7 +115,7 @@ export async function accountOf(
     server("imap", isShort ? address.replace(/@.*/, "") : options.address),
   ];
   const account = { address, smtp, imap, ...(options.ca !== undefined && { ca: checkCa(options.ca) }) };
-  return { account, secrets: secretsOf(options, provider) };
+  return { account, secrets: { ...secretsOf(options, provider), proxy: checkProxy(options.proxy) } };
 }
 
 export async function chooseMailbox(context: Context, options: MailOptions): Promise<{ address: string }> {

@@ -6,12 +6,13 @@ import { fail, messageOf, type Problem, problem, problemOf } from "../../base/er
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { compose } from "../../channel/mail/compose.js";
 import { type Heading, INBOX, type Inbox } from "../../channel/mail/imap.js";
-import { nameOf } from "../../channel/mail/server.js";
+import { isConnectionProblem, routesTo } from "../../channel/mail/route.js";
+import { type Login, nameOf } from "../../channel/mail/server.js";
 import { connectSmtp, SmtpSession } from "../../channel/mail/smtp.js";
 import { resumeMail } from "../../engine/mailbox.js";
 import type { MailAccount } from "../../settings/types.js";
 import type { Context } from "../context.js";
-import { storedLogin, withInbox } from "./login.js";
+import { storedAccess, storedLogin, withInbox } from "./login.js";
 
 const LOOK_EVERY_MS = 500;
 const MAX_CLOCK_ERROR_MS = 2 * MINUTE_MS;
@@ -40,26 +41,35 @@ export interface Finding {
 /** A link that is missing was not reached. */
 export type Findings = Partial<Record<Link, Finding>>;
 
-const BEFORE_LOGIN = new Set(["server_unreachable", "certificate_untrusted", "tls_mode_wrong"]);
-
 /** One connection tries both links. Its problem says how far it came. */
 function ofLogin(kind: "smtp" | "imap", account: MailAccount, failure?: Problem): Findings {
   const [tls, login] = [{ detail: nameOf(account[kind]) }, { detail: account[kind].user, failure }];
-  if (failure && BEFORE_LOGIN.has(failure.code)) return { [`${kind}Tls`]: { ...tls, failure } };
+  if (failure && isConnectionProblem(failure)) return { [`${kind}Tls`]: { ...tls, failure } };
   const wasConnected = !failure || failure.code.startsWith("mail_");
   return { ...(wasConnected && { [`${kind}Tls`]: tls }), [`${kind}Login`]: login };
 }
 
-async function tryDns({ smtp, imap }: MailAccount): Promise<Finding> {
-  const hosts = [...new Set([smtp.host, imap.host])];
-  for (const host of hosts) {
+/** One that cannot be used is reported by the connection. */
+function proxyAmong(routes: ReturnType<typeof routesTo>): string | undefined {
+  try {
+    return routes.map((route) => route()?.name).find(Boolean);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A proxy resolves a name for itself, so one that may go through a proxy is shown with that, and not looked up. */
+async function tryDns({ smtp, imap }: MailAccount, choice: string | undefined): Promise<Finding> {
+  const hosts = new Map([smtp, imap].map((server) => [server.host, proxyAmong(routesTo({ server, proxy: choice }))]));
+  for (const [host, proxy] of hosts) {
+    if (proxy) continue;
     const failure = await lookup(host).then(
       () => null,
       (error: unknown) => problem("host_unknown", { host, detail: messageOf(error) }),
     );
     if (failure) return { failure };
   }
-  return { detail: hosts.join(", ") };
+  return { detail: [...hosts].map(([host, proxy]) => (proxy ? `${host} (${proxy})` : host)).join(", ") };
 }
 
 /** Sends the mailbox a mail, and waits for it in each folder. */
@@ -109,10 +119,18 @@ export async function examineMail(
   waitMs: number,
   signal: AbortSignal,
 ): Promise<Findings> {
-  const findings: Findings = { dns: await tryDns(account) };
+  // Secrets that do not open are reported by the logins.
+  const [, access] = await storedAccess(context).catch(() => []);
+  const findings: Findings = { dns: await tryDns(account, access?.proxy) };
   if (findings.dns?.failure) return findings;
-  const trySmtp = async (): Promise<void> =>
-    (await connectSmtp(await storedLogin(context, "smtp", signal), signal)).close();
+  const detours: Findings = {};
+  const loginTo = async (kind: "smtp" | "imap"): Promise<Login> => ({
+    ...(await storedLogin(context, kind, signal)),
+    onDetour(warning) {
+      detours[`${kind}Tls`] = { detail: nameOf(account[kind]), warning };
+    },
+  });
+  const trySmtp = async (): Promise<void> => (await connectSmtp(await loginTo("smtp"), signal)).close();
   const smtpFailure = await trySmtp().then(() => undefined, problemOf);
   const work = async (inbox: Inbox): Promise<Findings> => {
     const opened = (await inbox.ends()).map(([folder]) => folder);
@@ -128,7 +146,7 @@ export async function examineMail(
   };
   const tryImap = async (): Promise<Findings> => ({
     ...ofLogin("imap", account),
-    ...(await withInbox(await storedLogin(context, "imap", signal), work, { signal })),
+    ...(await withInbox(await loginTo("imap"), work, { signal })),
   });
   const imap = await tryImap().catch((error: unknown): Findings => {
     const failure = problemOf(error);
@@ -136,5 +154,5 @@ export async function examineMail(
       ? { ...ofLogin("imap", account), inbox: { failure } }
       : ofLogin("imap", account, failure);
   });
-  return { ...findings, ...ofLogin("smtp", account, smtpFailure), ...imap };
+  return { ...findings, ...ofLogin("smtp", account, smtpFailure), ...imap, ...detours };
 }

@@ -10,13 +10,15 @@ import type { Context } from "../context.js";
 
 type Parts = Pick<Context, "store" | "vault">;
 type Servers = Pick<MailAccount, "smtp" | "imap" | "ca">;
+/** The proxy is kept with the secrets, since its URL may hold a password. */
+export type Access = MailSecrets & Pick<Login, "proxy">;
 
 /** With a token command, this runs it: each login gets a fresh token. */
 export async function loginWith(
   { store }: Parts,
   kind: "smtp" | "imap",
   servers: Servers,
-  secrets: MailSecrets,
+  secrets: Access,
   signal?: AbortSignal,
 ): Promise<Login> {
   const { mailTimeoutSeconds } = await store.read(readSettings);
@@ -24,14 +26,19 @@ export async function loginWith(
   const secret = isToken
     ? await (await import("../../channel/mail/token.js")).fetchToken(secrets.tokenCommand, signal)
     : secrets[kind];
-  return { server: servers[kind], ca: servers.ca, secret, isToken, timeoutMs: mailTimeoutSeconds * SECOND_MS };
+  const timeoutMs = mailTimeoutSeconds * SECOND_MS;
+  return { server: servers[kind], ca: servers.ca, proxy: secrets.proxy, secret, isToken, timeoutMs };
 }
 
-export async function storedLogin(parts: Parts, kind: "smtp" | "imap", signal?: AbortSignal): Promise<Login> {
+export async function storedAccess(parts: Parts): Promise<[MailAccount, Access]> {
   const [account, secrets] = await parts.store.read(
     async (db) => [await mailAccount.read(db), await parts.vault.read(db, "mailSecrets")] as const,
   );
-  return account && secrets ? loginWith(parts, kind, account, JSON.parse(secrets), signal) : fail("mailbox_missing");
+  return account && secrets ? [account, JSON.parse(secrets)] : fail("mailbox_missing");
+}
+
+export async function storedLogin(parts: Parts, kind: "smtp" | "imap", signal?: AbortSignal): Promise<Login> {
+  return loginWith(parts, kind, ...(await storedAccess(parts)), signal);
 }
 
 /** Runs `work` on a connection of its own, with the inbox open. An abort closes it. */

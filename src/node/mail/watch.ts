@@ -50,7 +50,7 @@ export async function fetchMail(context: Context, signal: AbortSignal): Promise<
     return state.sweptAtMs >= sinceMs;
   };
   const before = await store.read(readMailbox);
-  if (before.failure && isLockedOut(before)) throw new NodeError(before.failure.problem);
+  if (before.failure && isLockedOut(before, sinceMs)) throw new NodeError(before.failure.problem);
   for (let asked = false; !signal.aborted; asked = true) {
     const held = await withLease(context, signal, (inbox) => sweep(context, inbox, account)).catch(
       async (error: unknown) => {
@@ -107,7 +107,8 @@ export async function watchMail(context: Context, signal: AbortSignal): Promise<
   const round = async (): Promise<void> => {
     const account = await readAccount();
     const isReplaced = async (): Promise<boolean> => (await readAccount())?.revision !== account?.revision;
-    const mayLogIn = async (): Promise<boolean> => !isLockedOut(await context.store.read(readMailbox));
+    const mayLogIn = async (): Promise<boolean> =>
+      !isLockedOut(await context.store.read(readMailbox), context.world.nowMs());
     if (!(await mayLogIn())) return until(context, mayLogIn, MINUTE_MS, signal);
     const startedAtMs = context.world.nowMs();
     let pauseMs = SECOND_MS;
