@@ -46,14 +46,20 @@ test("the lines of a .docx paragraph stay apart", async () => {
 test("a program finds the files in its folder, and hands back what it leaves in out, but nothing from elsewhere", async () => {
   const { alice, bob } = await postOffice().pair({ manual: true });
   const script = `const { description, files } = JSON.parse(fs.readFileSync(0)); fs.mkdirSync("out");
-    if (description === "copy") fs.copyFileSync(files[0].path, "out/copy.png");
+    if (files[0]) fs.copyFileSync(files[0].path, "out/copy.png");
     else fs.symlinkSync(description, "out/key.txt");
-    console.log("Done.")`;
+    if (description !== "silence") console.log(description)`;
   await bob.node.setRunner({ kind: "command", program: process.execPath, args: ["-e", script], sandbox: false });
-  const copied = await alice.delegate(bob, { description: "copy", files: [IMAGE] });
+  const outputs = { copy: "copy", silence: "", '{"usage":{"totalTokens":9}}': "" };
+  const copies = await Promise.all(
+    Object.keys(outputs).map((description) => alice.delegate(bob, { description, files: [IMAGE] })),
+  );
   const prying = await alice.delegate(bob, { description: join(bob.home, "master.key") });
   await settle(alice, bob);
-  expect(await alice.node.tasks.files(copied)).toEqual([{ name: "copy.png", bytes: IMAGE.bytes }]);
+  for (const [index, content] of Object.values(outputs).entries()) {
+    expect(await alice.task(copies[index])).toMatchObject({ status: "completed", result: { content } });
+    expect(await alice.node.tasks.files(copies[index])).toEqual([{ name: "copy.png", bytes: IMAGE.bytes }]);
+  }
   expect([await alice.task(prying), await alice.node.tasks.files(prying)]).toMatchObject([{ status: "failed" }, []]);
 });
 
@@ -126,6 +132,23 @@ test("a result may be files alone, for a friend and for a peer that takes only t
   await bob.know(carol, { allowUnsigned: true });
   await bob.receive(carol.letter(bob, "task_request", "t1", { title: "Work" }));
   expect((await bob.round())[0].body.payload.result).toBe("--- list.csv ---\na,b");
+});
+
+test("a second result of files alone is a repeat only if its files are the same", async () => {
+  const [alice, carol] = [await postOffice().agent("Alice", { topup: 10 }), plainPeer()];
+  await alice.know(carol, { allowUnsigned: true });
+  const id = await alice.delegate(carol);
+  await alice.round();
+  const lateAfter = async (base64, notes) => {
+    const payload = { status: "completed", result: "", notes, files: [{ name: "a.txt", base64 }] };
+    await alice.receive(carol.letter(alice, "task_result", id, payload));
+    return JSON.stringify(await alice.task(id)).includes("late_outcome");
+  };
+  expect([await lateAfter("YQ=="), await lateAfter("YQ==", "Again."), await lateAfter("Yg==")]).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });
 
 test("files up to the limit fit in a sealed mail, and more is refused by either side", async () => {
