@@ -6,6 +6,7 @@ import { AgentCard, CancelTaskRequest, ListTasksRequest, SendMessageRequest } fr
 import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@a2a-js/sdk/client";
 import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import { complaintIn } from "../../base/complaint.js";
 import { excerpt, fail, messageOf, NodeError, type Problem, problem } from "../../base/error.js";
 import { type Json, type JsonObject, tryParseJson } from "../../base/json.js";
 import { SECOND_MS } from "../../base/time.js";
@@ -13,7 +14,6 @@ import { Verbatim } from "../../base/verbatim.js";
 import { type Answer, answerOf, resultParts, type TheirTask, taskOf } from "../../dialect/a2a/answer.js";
 import { fieldOf, listOf, objectOf, textOf } from "../../dialect/a2a/loose.js";
 import { DECIDE_BILL } from "../../dialect/a2a/names.js";
-import { complaintIn } from "../../message/complaint.js";
 import type { Handoff } from "../../message/types.js";
 import type { Binding } from "../../peer/types.js";
 import type { Lookup, Patience } from "../channel.js";

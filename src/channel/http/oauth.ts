@@ -1,11 +1,11 @@
 // Access tokens by OAuth 2 client credentials (RFC 6749 §4.4). They are kept in memory alone.
 
+import { complaintIn } from "../../base/complaint.js";
 import { type Problem, problem } from "../../base/error.js";
 import { tryParseJson } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { textOf } from "../../dialect/a2a/loose.js";
-import { complaintIn } from "../../message/complaint.js";
 import type { Handoff } from "../../message/types.js";
 import type { OAuthClient } from "../../peer/types.js";
 import { post } from "./post.js";
