@@ -121,6 +121,8 @@ describe("a failure", () => {
 
   test.each([
     [refusal(401, "Bad key sk-secret"), "model_failed", "Bad key ***"],
+    [refusal(401, `${"x".repeat(192)} sk-secret ${"y".repeat(400)}`), "model_failed", "x ***"],
+    [{ status: 422, body: { detail: [{ loc: ["body", "model"], msg: "Required" }] } }, "model_failed", "body.model"],
     [refusal(400, "No model m"), "model_failed", "No model m"],
     [refusal(404, "No model m"), "model_failed", "No model m"],
     [{ status: 404, body: { detail: "Not Found" } }, "model_failed", "Not Found"],

@@ -1,6 +1,7 @@
 // One turn with a model at an OpenAI-compatible endpoint, with no tools: as many calls as it takes to get an answer.
 
 import { pauseFor } from "./bell.js";
+import { complaintIn } from "./complaint.js";
 import { NodeError, type Problem, problem } from "./error.js";
 import { type Call, callModel, type Manner, type Messages, type ModelEndpoint } from "./model/call.js";
 import type { ModelUsage } from "./model/completion.js";
@@ -75,7 +76,7 @@ function problemWith({ baseUrl: server, apiKey }: ModelEndpoint, call: Call): Pr
   const { ending, fault, refusal, finishReason } = call;
   if (fault?.cause) return fault.cause;
   const words = fault?.detail || refusal || finishReason || "-";
-  const detail = apiKey ? words.replaceAll(apiKey, "***") : words;
+  const detail = complaintIn(apiKey ? words.replaceAll(apiKey, "***") : words);
   if (ending === "filtered") return problem("model_declined", { server, detail });
   if (!fault) return problem("model_broke_off", { server, detail });
   if (isOverContext(fault)) return problem("model_context_exceeded", { server, detail });

@@ -1,5 +1,6 @@
 // What a model's server says when a call fails, and whether another try could go better.
 
+import { complaintIn, wordsIn } from "../complaint.js";
 import { excerpt, type Problem } from "../error.js";
 import { isObject, type Json, type JsonObject } from "../json.js";
 import { SECOND_MS } from "../time.js";
@@ -47,25 +48,18 @@ export function isPassing(fault: Fault): boolean {
   return status === null ? !says(LASTING, fault) : status >= 500 || PASSING_STATUSES.includes(status);
 }
 
-/** On one line, and without the markup of a gateway's error page. */
+/** A gateway's error page loses its markup. Other text stays as it is, so that a key in it can still be found. */
 export function inBrief(text: string): string {
-  const start = excerpt(text.trimStart(), MAX_DETAIL_LENGTH);
-  return (start.startsWith("<") && /<html/i.test(start) ? start.replace(/<[^<>]*>/g, " ") : start)
-    .replace(/\s+/g, " ")
-    .trim();
+  return /^\s*</.test(text) ? complaintIn(text) : excerpt(text.trim(), MAX_DETAIL_LENGTH);
 }
 
-/** An error in any of the shapes that servers give one. */
 export function faultOf(error: Json): Fault {
-  const fields: JsonObject = isObject(error) ? error : { message: error };
-  const { message, msg, status_msg, detail, code, status, status_code, type, param, metadata } = fields;
+  const { code, status, status_code, type, param, metadata }: JsonObject = isObject(error) ? error : {};
   // A router keeps its provider's words apart from its own.
-  const words = [message ?? msg ?? status_msg ?? detail ?? error, isObject(metadata) ? metadata.raw : null];
+  const words = [wordsIn(error) || JSON.stringify(error), isObject(metadata) && wordsIn(metadata.raw)];
   return {
     status: [status, status_code, code].map(Number).find((each) => each >= 400 && each < 600) ?? null,
-    detail: inBrief(
-      words.flatMap((each) => (each ? (typeof each === "string" ? each : JSON.stringify(each)) : [])).join(": "),
-    ),
+    detail: inBrief(words.filter(Boolean).join(": ")),
     codes: [code, type, param].filter((each) => typeof each === "string").join(" "),
   };
 }
