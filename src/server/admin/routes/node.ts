@@ -51,6 +51,7 @@ const setUp: Route[] = [
         smtp: optionalText,
         imap: optionalText,
         ca: optionalText.describe("PEM text."),
+        proxy: optionalText.describe("A proxy's URL, or `none`. By default the environment's is tried first."),
       },
     },
     (node, { body }) => node.setMail(body),
