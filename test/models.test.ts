@@ -124,6 +124,7 @@ test("a planner gets past what a runner's model does, and names the same causes"
     await planWith("Work", refusal(429, "Busy"), refusal(200, "Busy"), completionOf(`{"no": 1}◁/think▷${PLAN}`)),
     await planWith("Work", completionOf("<think>Hm", "length")),
     await planWith("Work", completionOf(PLAN, "sensitive")),
+    await planWith("Work", completionOf("Here is a poem.")),
     await planWith("Work. ".repeat(600), completionOf(PLAN, "stop", { prompt_tokens: 1024, completion_tokens: 9 })),
-  ]).toEqual([1, "model_out_of_room", "model_declined", "model_prompt_cut"]);
+  ]).toEqual([1, "model_out_of_room", "model_declined", "model_gave_no_plan", "model_prompt_cut"]);
 });

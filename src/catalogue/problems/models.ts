@@ -59,6 +59,13 @@ export const modelProblems = {
     ],
     remedy: checkSettings,
   },
+  model_gave_no_plan: {
+    message: ["The model's reply is no plan: {text}", "模型的回复不是一份计划：{text}"],
+    remedy: [
+      'Ask again, add a stronger model with "errandry planner add", or write the plan as a workflow file.',
+      "请重试，或用“errandry planner add”添加更强的模型，或把计划写成工作流文件。",
+    ],
+  },
   model_silent: {
     message: ["The model at {server} finished without an answer.", "{server} 上的模型没有给出回答就结束了。"],
     remedy: ["Try again. If it happens often, choose another model.", "请重试。若经常如此，请换一个模型。"],

@@ -1,6 +1,6 @@
 // Has a model plan a run from the peers' cards. Its plan is checked like any file, and names no budget.
 
-import { excerpt, explain, fail, NodeError } from "../../base/error.js";
+import { excerpt, explain, fail, NodeError, problem } from "../../base/error.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
 import type { ModelEndpoint } from "../../base/model.js";
@@ -111,7 +111,9 @@ export async function planByModel(
       const workflow = workflowIn(parsePasted(text, limits));
       return await draft(context, workflow, `model:${id}`, { ...options, file: id, parameters: {} });
     } catch (error) {
-      if (!(error instanceof NodeError) || error.code === "capability_missing" || tried === TRIES) throw error;
+      if (!(error instanceof NodeError) || error.code === "capability_missing") throw error;
+      if (tried === TRIES)
+        throw error.code === "json_malformed" ? new NodeError(problem("model_gave_no_plan", { text })) : error;
       const { message, remedy } = explain(error.problem, "en");
       correction = { your_last_reply: text, why_it_was_refused: `${message} ${remedy}` };
     }
