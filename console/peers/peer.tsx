@@ -17,11 +17,21 @@ const FLAGS = ["reviewResults", "allowUnsigned", "requireDkim", "allowCustomerMa
 
 const subjectOf = ({ agentId, name }: Peer): Subject => ({ key: `@${agentId}`, title: name, note: agentId });
 
+/** Only what was changed is sent: to give a token URL is to vouch for it. */
+function clientChanges({ oauth }: Peer, form: Filled): object {
+  const [clientId = "", tokenUrl] = [form.text("clientId"), form.text("tokenUrl")];
+  return {
+    ...(clientId !== (oauth?.clientId ?? "") && { clientId }),
+    ...(clientId && tokenUrl !== oauth?.tokenUrl && { tokenUrl }),
+  };
+}
+
 function Trust({ peer }: { peer: Peer }): ReactNode {
   const save = (form: Filled): Promise<unknown> =>
     send("PATCH", ["peers", `@${peer.agentId}`], {
       ...{ trustLevel: form.text("trustLevel"), notes: form.text("notes") ?? "", credential: form.text("credential") },
       ...Object.fromEntries(FLAGS.map((flag) => [flag, form.flag(flag)])),
+      ...clientChanges(peer, form),
     });
   const change = useRights().mayDecide && (
     <Action label={say("change")} verb={say("save")} about={subjectOf(peer)} act={save}>
@@ -36,6 +46,22 @@ function Trust({ peer }: { peer: Peer }): ReactNode {
         <Field key={flag} label={say(flag)} name={flag} type="checkbox" defaultChecked={peer[flag]} />
       ))}
       <Field label={say("credential")} hint={say("credentialHint")} name="credential" type="password" />
+      {peer.dialect === "a2a" && (
+        <>
+          <Field
+            label={say("oauthClient")}
+            hint={say("oauthClientHint")}
+            name="clientId"
+            defaultValue={peer.oauth?.clientId}
+          />
+          <Field
+            label={say("tokenUrl")}
+            name="tokenUrl"
+            defaultValue={peer.oauth?.tokenUrl}
+            placeholder={peer.cardTokenUrl ?? undefined}
+          />
+        </>
+      )}
       <Field label={say("notes")} name="notes" rows={2} defaultValue={peer.notes} />
     </Action>
   );
@@ -147,6 +173,12 @@ function Shown({ peer }: { peer: Peer }): ReactNode {
             <Facts
               of={[
                 ...cardFacts(peer),
+                [
+                  say("signedBy"),
+                  peer.cardSignature && `${peer.cardSignature.fingerprint}\n${peer.cardSignature.keysUrl}`,
+                ],
+                [say("oauthClient"), peer.oauth?.clientId],
+                [say("tokenUrl"), peer.oauth?.tokenUrl ?? peer.cardTokenUrl],
                 [say("version"), peer.version],
                 [say("contact"), [peer.contact, peer.contactChannel, peer.contactAddress].filter(Boolean).join(" ")],
                 [say("status"), peer.status !== "active" && peer.status],

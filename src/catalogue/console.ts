@@ -284,6 +284,17 @@ export const consoleWords = {
   reviewResults: ["Review its results", "审核其结果"],
   requireDkim: ["Demand DKIM of its mail", "其邮件须通过 DKIM"],
   allowCustomerMail: ["Send it customers' tasks by unsealed mail", "允许用未加密邮件向其发送客户任务"],
+  oauthClient: ["OAuth client id", "OAuth 客户端 ID"],
+  oauthClientHint: [
+    "For an A2A agent that asks for OAuth. The key is then the client's secret.",
+    "用于要求 OAuth 的 A2A 智能体，此时密钥一栏填写客户端密钥。",
+  ],
+  tokenUrl: ["Token URL", "令牌地址"],
+  tokenUrlHint: [
+    "The secret goes only here. Left empty, it is the one on the card.",
+    "客户端密钥只会发往此地址。不填则使用名片上的地址。",
+  ],
+  signedBy: ["Card signed by", "名片签名密钥"],
   testPeer: ["Test", "测试"],
   testPassed: ["{peer} answers.", "{peer} 回应正常。"],
   health: ["Health", "状况"],

@@ -88,6 +88,9 @@ export function peerCard(shell: Shell, peer: PeerView & Partial<RatedPeer>): str
     [shell.say("tools"), peer.tools.join(", ")],
     [shell.say("origins"), peer.origins.join(", ")],
     [shell.say("key"), peer.fingerprint ?? (isFriend ? shell.say("none") : null)],
+    [shell.say("signedBy"), peer.cardSignature && `${peer.cardSignature.fingerprint} (${peer.cardSignature.keysUrl})`],
+    [shell.say("oauthClient"), peer.oauth?.clientId],
+    [shell.say("tokenUrl"), peer.oauth?.tokenUrl ?? peer.cardTokenUrl],
     [shell.say("sealed"), isFriend ? shell.say(peer.sealed ? "yes" : "no") : null],
     [
       shell.say("friendRequest"),

@@ -43,6 +43,12 @@ export interface PeerView {
   origins: string[];
   /** Of its pinned key. Null if its card has none. */
   fingerprint: string | null;
+  /** The OAuth client by which we call it, and the one URL that its secret goes to. */
+  oauth: { clientId: string; tokenUrl: string } | null;
+  /** The token URL that its card names for client credentials. */
+  cardTokenUrl: string | null;
+  /** Of an A2A card whose signature was right: the pinned key, and where that is published. */
+  cardSignature: { fingerprint: string; keysUrl: string } | null;
   /** Messages to it are sealed. */
   sealed: boolean;
   /** `asked` and `invited` mean that our friend request has had no answer. */
@@ -81,6 +87,7 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
   const traits = Object.fromEntries(SHOWN_TRAITS.map((trait) => [trait, peer.traits[trait]])) as PeerView["traits"];
   const { trustLevel, allowUnsigned, maySendWork, reviewResults, allowCustomerMail, notes } = peer;
   const [latest] = await listTasks(db, { peerId: peer.id }, 1);
+  const [client, signer] = [peer.oauthClient, peer.binding?.signer];
   const lastMs = Math.max(latest?.updatedAtMs ?? 0, peer.lastInteractionAtMs ?? 0);
   return {
     ...{ agentId: peer.id, name, ownerName, contact, description, version, status, ...skillFields(peer.skills) },
@@ -91,6 +98,9 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
     ...{ sealed: peer.sealingKey !== null, pairing: peer.pairing },
     fingerprint: peer.signingKey && fingerprint(peer.signingKey),
     ...{ dialect, traits, trustLevel, allowUnsigned, maySendWork, reviewResults, allowCustomerMail },
+    oauth: client ? { clientId: client.clientId, tokenUrl: client.tokenUrl } : null,
+    cardTokenUrl: peer.binding?.oauth?.tokenUrl ?? null,
+    cardSignature: signer ? { fingerprint: fingerprint(signer.thumbprint), keysUrl: signer.keysUrl } : null,
     requireDkim: peer.requireDkim,
     tools: peer.tools,
     customers: (await listBindings(db, { peerId: peer.id })).map(({ customerId }) => customerId),
