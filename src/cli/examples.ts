@@ -51,6 +51,7 @@ peer add --id acme --dialect a2a
 peer list
 peer find "Translate a contract"
 peer show Bob
+peer test Bob
 peer set Bob --trust ask
 peer set Scout --credential-stdin < token.txt
 peer block Bob
