@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { pair, served } from "../support/admin.js";
-import { callBack, cardOf, failed } from "../support/guests.js";
+import { callBack, cardOf, failed, httpGuest } from "../support/guests.js";
 import { eventually } from "../support/scratch.js";
 import { worker } from "../support/workflow.js";
 import { useChromium, visit } from "./browser.js";
@@ -141,4 +141,24 @@ test("a file is read as the command line reads it, and what cannot be read exact
   await fill("Parameters, as JSON", '{"order": 12345678901234567891}');
   await press("Show the plan");
   await page.getByRole("alert").getByText("too large").waitFor();
+});
+
+test("a peer that fails its test shows its words as text, there and on the overview, until it passes", async () => {
+  const answer = { status: 503, body: "down for <b>repairs</b>" };
+  const guest = await httpGuest("scout", (_task, response) => response.writeHead(answer.status).end(answer.body));
+  const host = await served("Platform");
+  await host.node.peers.add(guest.card);
+  const { page, open, press, sees, flaws } = await visit(host);
+  await open("peers/scout");
+  await press("Test");
+  await sees("The last call to SCOUT failed");
+  await open("");
+  await sees("status 503. down for <b>repairs</b>");
+
+  answer.status = 400;
+  await open("peers/scout");
+  await press("Test");
+  await sees("SCOUT answers.");
+  await page.getByText("The last call to SCOUT failed").waitFor({ state: "detached" });
+  expect(await flaws()).toEqual([]);
 });
