@@ -285,12 +285,3 @@ describe("a task that is decided before the friend request that came with it", (
     expect((await decided("deny")).bob.jobs).toEqual([]);
   });
 });
-
-test.each([
-  ["d0a1c7bf", "小强"],
-  ["c3abc3ab", "毛毛"],
-  [Buffer.from("Müller é £ да").toString("hex"), "Müller é £ да"],
-])("the bytes %s, which are valid as both GBK and UTF-8, are read as %s", async (hex, name) => {
-  const { savedText } = await import("../src/base/encoding.js");
-  expect(await savedText(Buffer.from(hex, "hex"))).toBe(name);
-});

@@ -1,54 +1,85 @@
-// Text as people save it: UTF-8, what a byte order mark says, or GBK. The console uses this too, in the browser.
+// Text as people save it. The console uses this too, in the browser.
 
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { fail } from "./error.js";
+import { fail, NodeError, problem } from "./error.js";
 
-function tryDecode(decoder: { decode(bytes: Uint8Array): string }, bytes: Uint8Array): string | null {
+type Pieces = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** A guess at one of these is acted on. */
+const EXPECTED = ["utf-8", "gb18030"];
+/** Almost any bytes are valid GBK, so the detector needs rivals for it. A short text does not tell these apart. */
+const RIVALS = ["windows-1252", "big5", "cp932", "windows-1251"];
+const SAMPLE_BYTES = 65_536;
+/** No character of those encodings has a byte below 0x30 inside it, so a word ends there. */
+const WORD = /[\x80-\xff][0-\xff]*/g;
+
+/** ASCII is the same in all those encodings. Left in, a page of it would outweigh the one name that tells them apart. */
+async function sampleOf(pieces: Pieces): Promise<string> {
+  const { latin1toString } = await import("@exodus/bytes/single-byte.js");
+  const words = new Set<string>();
+  let [rest, length] = ["", 0];
+  for await (const piece of pieces) {
+    const text = rest + latin1toString(piece);
+    rest = "";
+    for (const { 0: word, index } of text.matchAll(WORD)) {
+      const withNeighbour = text.charAt(index - 1).replace(/[^A-Za-z]/, "") + word;
+      length += word.length;
+      if (length > SAMPLE_BYTES) return [...words, withNeighbour].join(" ");
+      if (index + word.length === text.length) rest = withNeighbour;
+      else words.add(withNeighbour);
+    }
+  }
+  return [...words, rest].join(" ").trim();
+}
+
+/** Node's own decoders depend on how it was built, and these tables are large. */
+const decoders = (): Promise<typeof import("@exodus/bytes/encoding.js")> => import("@exodus/bytes/encoding.js");
+
+/** `start` is the first bytes, and `label` a name of the WHATWG Encoding Standard. An unexpected guess is only told. */
+export async function encodingOf(start: Uint8Array, pieces: Pieces, label?: string): Promise<string> {
+  const named =
+    label === undefined ? null : ((await decoders()).normalizeEncoding(label) ?? fail("encoding_unknown", { label }));
+  const stated = getBOMEncoding(start) ?? named;
+  if (stated) return stated;
+  const { detect } = await import("jschardet");
+  const guess = detect(await sampleOf(pieces), { detectEncodings: [...EXPECTED, ...RIVALS] }).encoding?.toLowerCase();
+  if (guess && EXPECTED.includes(guess)) return guess;
+  const encoding = guess === "cp932" ? "shift_jis" : guess;
+  throw new NodeError({
+    ...problem("encoding_unclear"),
+    ...(encoding && { advice: problem("encoding_guessed", { encoding }) }),
+  });
+}
+
+/** Fails at the first piece that is not text in that encoding. */
+export async function* decoded(pieces: Pieces, encoding: string): AsyncGenerator<string> {
+  const decoder = new (await decoders()).TextDecoder(encoding, { fatal: true });
+  const decode = (bytes?: Uint8Array): string => {
+    try {
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch {
+      return fail("encoding_unclear");
+    }
+  };
+  for await (const piece of pieces) {
+    const text = decode(piece);
+    if (text.includes("\0")) throw new NodeError({ ...problem("encoding_unclear"), advice: problem("text_has_nul") });
+    yield text;
+  }
+  yield decode();
+}
+
+/** Null if the bytes are no text, or their encoding is not clear. */
+export async function guessText(bytes: Uint8Array): Promise<{ text: string; encoding: string } | null> {
   try {
-    const text = decoder.decode(bytes);
-    return text.includes("\0") ? null : text;
-  } catch {
-    return null;
+    const encoding = await encodingOf(bytes, [bytes]);
+    let text = "";
+    for await (const piece of decoded([bytes], encoding)) text += piece;
+    return { text, encoding };
+  } catch (error) {
+    if (error instanceof NodeError) return null;
+    throw error;
   }
-}
-
-/**
- * Almost any bytes decode as GBK, "Müller" in Latin-1 too, and so does Big5. But everyday simplified Chinese has both
- * bytes of a character above 0xA0, where those others have a letter or a low byte in a third of their pairs or more.
- */
-function looksLikeGbk(bytes: Uint8Array): boolean {
-  let [pairs, unusual] = [0, 0];
-  for (let index = 0; index < bytes.length; index++) {
-    const first = bytes[index] ?? 0;
-    if (first < 0x80) continue;
-    pairs += 1;
-    if (Math.min(first, bytes[++index] ?? 0) <= 0xa0) unusual += 1;
-  }
-  return unusual * 4 <= pairs;
-}
-
-/**
- * A short Chinese name in GBK can be valid UTF-8 as well: 小强 reads as "Сǿ". Such a reading has only two-byte
- * characters, and among them a word that belongs to no one alphabet.
- */
-function isGbkInDisguise(text: string): boolean {
-  if (/[\u0800-\uffff]/.test(text) || /[A-Za-z][\x80-\u07ff]|[\x80-\u07ff][A-Za-z]/.test(text)) return false;
-  const words = text.match(/[\x80-\u07ff]+/g) ?? [];
-  const oneAlphabet = /^([\u0400-\u045f]+|[\u0386-\u03ce]+|[\u0531-\u06ff]+|[\xa0-\xbf]+|.)$/;
-  const isEveryday = (word: string): boolean => new TextEncoder().encode(word).every((byte) => byte > 0xa0);
-  return words.every(isEveryday) && words.some((word) => !oneAlphabet.test(word));
-}
-
-/** Null if the bytes are no text, or their encoding is not clear. `label` names it, as the WHATWG standard does. */
-export async function guessText(bytes: Uint8Array, label?: string): Promise<{ text: string; encoding: string } | null> {
-  const plain = label === undefined ? tryDecode(new TextDecoder("utf-8", { fatal: true }), bytes) : null;
-  if (plain !== null && (getBOMEncoding(bytes) || !isGbkInDisguise(plain))) return { text: plain, encoding: "utf-8" };
-  // Node's own decoders depend on how it was built, and these tables are large.
-  const { normalizeEncoding, TextDecoder: Decoder } = await import("@exodus/bytes/encoding.js");
-  const named = label === undefined ? null : (normalizeEncoding(label) ?? fail("encoding_unknown", { label }));
-  const encoding = getBOMEncoding(bytes) ?? named ?? (looksLikeGbk(bytes) ? "gb18030" : null);
-  const text = encoding && tryDecode(new Decoder(encoding, { fatal: true }), bytes);
-  return encoding && text !== null ? { text, encoding } : null;
 }
 
 export async function savedText(bytes: Uint8Array): Promise<string> {

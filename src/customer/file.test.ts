@@ -109,18 +109,18 @@ test.each([
 
 test.each([
   [Buffer.from("name\nMüller\n", "latin1"), "encoding_unclear", ""],
-  [Buffer.from("PK\x03\x04"), "file_is_workbook", ""],
+  ["<html><table><tr><td>1</td></tr></table>", "file_is_markup", ""],
   ["", "file_has_no_records", ""],
   ["id,city\n,\n", "file_has_no_records", ""],
   ["id,id\n1,2\n", "csv_column_twice", '"id"'],
   ["id,city\n1,Lyon\n2,Paris,France\n3,Nice\n", "csv_column_unnamed", "Line 3"],
-  ["id,city\n1,Lyon\n2,Nice\nTotal: 2\n", "csv_row_short", "Line 4"],
+  ["id,city\n1,Lyon\n2,Nice\n3\n", "csv_row_short", "Line 4"],
   ['id,city\n1,"Lyon\n2,Nice\n', "csv_malformed", ""],
   ['{"a": 1}\n\n{"a": \n', "json_malformed", "line 3"],
   ['# exported today\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "json_malformed", "line 1"],
   ["name;street, town\nAda;Mill, Ely\n", "csv_delimiter_unclear", '";"'],
   [",price\nvalve,3\npump,4\n", "csv_column_unnamed", "Line 2"],
-  ["id,city\n1,Lyon\nSource: us\nPage 1\n", "csv_row_short", "Line 3"],
+  ["id,city\n1,Lyon\nDraft\nInternal\n", "csv_row_short", "Line 3"],
   ['{"data": [{"a": 1}], "total": 1}', "records_unclear", '"data"'],
   ["[1, 2]", "record_invalid", "number 1"],
 ])("%j is refused as %s", async (file, code, named) => {
@@ -155,8 +155,8 @@ test("the only Chinese of a file tells its encoding from far down", async () => 
     Buffer.from(`id,city\n${`1,${"x".repeat(999)}\n`.repeat(1200)}2,`),
     Buffer.from("babcd6dd", "hex"),
   ]);
-  const { encoding, records } = await read(file);
-  expect([encoding, records.at(-1)]).toEqual(["gb18030", { id: "2", city: "杭州" }]);
+  const { encoding, encodingSample, records } = await read(file);
+  expect([encoding, encodingSample, records.at(-1)]).toEqual(["gb18030", ["杭州"], { id: "2", city: "杭州" }]);
 });
 
 test.each([

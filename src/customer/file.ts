@@ -1,35 +1,50 @@
-// Reads a file of records as people save it: JSON, JSON Lines or CSV, in UTF-8 or GBK.
+// Reads a text file of records as people save it: JSON, JSON Lines or CSV.
 
+import { decoded, encodingOf } from "../base/encoding.js";
 import { fail } from "../base/error.js";
 import type { JsonLimits, JsonObject } from "../base/json.js";
-import { bytesOf, type DataFile, decoded, encodingOf } from "./decode.js";
+import { csvRows } from "./csv.js";
 import { readJson } from "./json.js";
+import { bytesOf, type DataFile, piecesOf } from "./pieces.js";
 import { readTable, type TableOptions } from "./table.js";
 
 export interface FileOptions extends TableOptions {
   /** A label of the WHATWG Encoding Standard, such as `big5`. */
   encoding?: string;
+  delimiter?: string;
+  /** Of a workbook: its name, or its number among those that show. */
+  sheet?: string;
 }
 
 /** How a file was understood, for the owner to check. */
 export interface Reading {
-  format: "json" | "jsonl" | "csv";
+  format: "json" | "jsonl" | "csv" | "xlsx";
   encoding: string;
+  /** The first words that are not ASCII. They are garbled if the encoding is wrong. */
+  encodingSample: string[];
+  sheet: string | null;
+  /** Those that have something in them too, and were not read. */
+  otherSheets: string[];
   columns: string[] | null;
-  /** The lines above a CSV file's header, which are no records. */
+  /** The rows of a table that are no records: titles, units, totals and notes. */
   skipped: string[];
+  /** The line of each of those. */
+  skippedLines: number[];
 }
 
-/** Zip, as in .xlsx, and the older Office container. */
-const WORKBOOK = /^(504b0304|d0cf11e0)/;
+/** The records are read as they are taken, so a fault further down shows only then, and so does a row that is skipped. */
+export type Opened = Reading & { records: AsyncIterable<JsonObject> };
 
 /** A title such as "[Draft] Orders" opens with a bracket too. */
 const OPENS_JSON = /^\s*(\{|\[\s*([[\]{"]|(-?[\d.]+|null|true|false)\s*(,|\]\s*$)|$))/;
 /** JSON below a comment or in a code fence is broken JSON, not a table. CSV would double the quotes. */
 const HAS_OBJECT_LINE = /^[ \t[]*\{\s*"[^"\n]+"\s*:/m;
+/** Many a web site's "Excel file" is a page by another name. */
+const OPENS_MARKUP = /^\s*<(\?xml|!doctype|html|head|meta|style|table)\b/i;
 
 /** The format and the delimiter are told from this much of a file. */
 const HEAD_LENGTH = 1_000_000;
+const SAMPLE_WORDS = 5;
 
 async function headOf(text: AsyncIterable<string>): Promise<string> {
   let head = "";
@@ -40,20 +55,31 @@ async function headOf(text: AsyncIterable<string>): Promise<string> {
   return head;
 }
 
-/** The records are read as they are taken, so a fault further down shows only then. `limits` are those of one record. */
-export async function readRecords(
-  file: DataFile,
-  options: FileOptions,
-  limits: JsonLimits,
-): Promise<Reading & { records: AsyncIterable<JsonObject> }> {
-  if (WORKBOOK.test((await bytesOf(file, 0, 4)).toString("hex"))) fail("file_is_workbook");
-  const encoding = await encodingOf(file, options.encoding);
-  const open = (): AsyncIterable<string> => decoded(file, encoding);
-  const head = await headOf(open());
-  const isTable = options.headerLine !== undefined || options.delimiter !== undefined;
-  if (!isTable && (OPENS_JSON.test(head) || HAS_OBJECT_LINE.test(head))) {
-    return { ...(await readJson(open, head, limits)), encoding, columns: null, skipped: [] };
+async function* sampling(text: AsyncIterable<string>, words: string[]): AsyncGenerator<string> {
+  for await (const piece of text) {
+    for (const [word] of words.length < SAMPLE_WORDS
+      ? piece.matchAll(/[A-Za-z]{0,8}[^\0-\x7f][^\0-@[-`{-\x7f]{0,12}/gu)
+      : []) {
+      if (!words.includes(word) && words.push(word) === SAMPLE_WORDS) break;
+    }
+    yield piece;
   }
-  const start = { head, isWhole: head.length < HEAD_LENGTH };
-  return { format: "csv", encoding, ...(await readTable(open(), start, options, limits)) };
+}
+
+/** `limits` are those of one record. */
+export async function readRecords(file: DataFile, options: FileOptions, limits: JsonLimits): Promise<Opened> {
+  if (options.sheet !== undefined) fail("file_has_no_sheets");
+  const encoding = await encodingOf(await bytesOf(file, 0, 3), piecesOf(file), options.encoding);
+  const encodingSample: string[] = [];
+  const open = (): AsyncIterable<string> => sampling(decoded(piecesOf(file), encoding), encodingSample);
+  const head = await headOf(open());
+  const reading = { encoding, encodingSample, sheet: null, otherSheets: [] };
+  const isTable = options.headerLine !== undefined || options.delimiter !== undefined;
+  if (!isTable && OPENS_MARKUP.test(head)) fail("file_is_markup");
+  if (!isTable && (OPENS_JSON.test(head) || HAS_OBJECT_LINE.test(head))) {
+    if (options.skipLines !== undefined) fail("lines_not_of_table");
+    return { ...(await readJson(open, head, limits)), ...reading, columns: null, skipped: [], skippedLines: [] };
+  }
+  const rows = csvRows(open(), { head, isWhole: head.length < HEAD_LENGTH }, options.delimiter, limits);
+  return { format: "csv", ...reading, ...(await readTable(rows, options)) };
 }

@@ -1,92 +1,60 @@
-// Works out how a CSV file is laid out: what parts its cells, and which row is its header.
+// Works out how a table is laid out: which row is its header, and which columns hold figures.
 
-import { type Options, parse } from "csv-parse/sync";
-import { codeOf, fail } from "../base/error.js";
+import type { Problem } from "../base/error.js";
+import { isDate, isFigure, isFilled, isPlaceholder, isUnit, opensNote, totalLabel } from "./cells.js";
 
-const DELIMITERS = [",", ";", "\t", "|"];
 export const SAMPLE_ROWS = 100;
-/** A number or a date, in any of the ways that people write them. */
-const FIGURE = /^[-+$¥€£]?\d[\d\s.,:/年月日-]*%?$/;
 
+/** One that is not empty. */
 export interface Row {
-  /** The line on which it ends. */
+  /** The line on which it ends, or its number in a sheet. */
   line: number;
   cells: string[];
+  /** Whether the row above it is empty. */
+  isAfterGap: boolean;
+  /** Why one of its cells could not be read. That matters only if the row is used. */
+  fault?: Problem;
 }
 
-function filled({ cells }: Row): number {
-  return cells.filter((cell) => cell.trim() !== "").length;
-}
-
-/** How a file starts. */
-export interface Start {
-  head: string;
-  isWhole: boolean;
-}
-
-/** With these, the parser adds to `rows` each row that is not empty, and gives nothing itself. */
-export function gatheringInto(rows: Row[], delimiter: string): Options {
-  return {
-    delimiter,
-    record_delimiter: ["\r\n", "\n", "\r"],
-    relax_column_count: true,
-    relax_quotes: true,
-    trim: delimiter !== "\t",
-    on_record(cells: string[], { lines }) {
-      if (cells.some((cell) => cell.trim() !== "")) rows.push({ line: lines, cells });
-      return null;
-    },
-  };
+export function filled({ cells }: Row): number {
+  return cells.filter(isFilled).length;
 }
 
 /** The rows that have the commonest number of cells. */
-function usualRows(rows: Row[]): Row[] {
+export function usualRows(rows: Row[]): Row[] {
   const byWidth = new Map<number, Row[]>();
   for (const row of rows) byWidth.set(row.cells.length, [...(byWidth.get(row.cells.length) ?? []), row]);
   return [...byWidth].sort((a, b) => b[1].length - a[1].length || b[0] - a[0])[0]?.[1] ?? [];
 }
 
-function cutBy({ head, isWhole }: Start, delimiter: string): Row[] {
-  const rows: Row[] = [];
-  try {
-    parse(head, { ...gatheringInto(rows, delimiter), to: SAMPLE_ROWS });
-  } catch (error) {
-    // The head may end inside a cell.
-    if (isWhole || codeOf(error) !== "CSV_QUOTE_NOT_CLOSED") return [];
+/** The columns with more than two figures for each word. A row that may be no record has no say. */
+export function figureColumns(header: Row, body: Row[]): number[] {
+  const balance = new Map<number, number>();
+  for (const [index, row] of body.entries()) {
+    const [first = ""] = row.cells.filter(isFilled);
+    const mayBeHeading = index === 0 || row.isAfterGap || filled(row) === 1 || row.cells[0] === header.cells[0];
+    if (opensNote(first) || totalLabel(first) || (mayBeHeading && !row.cells.some(isFigure))) continue;
+    for (const [column, cell] of row.cells.entries()) {
+      if (!isPlaceholder(cell)) balance.set(column, (balance.get(column) ?? 0) + (isFigure(cell) ? 1 : -2));
+    }
   }
-  return usualRows(rows.filter(({ cells }) => cells.length > 1));
-}
-
-/** Whether a header of names stands over rows whose only commas are inside figures, as in `valve;1,50`. */
-function hasDecimalCommas([header, ...body]: Row[]): boolean {
-  const withCommas = body.flatMap(({ cells }) => cells).filter((cell) => cell.includes(","));
-  const hasNames = header?.cells.every((cell) => !FIGURE.test(cell)) ?? false;
-  return hasNames && withCommas.length > 0 && withCommas.every((cell) => FIGURE.test(cell));
-}
-
-/** The delimiter that cuts the most rows into the same number of cells. */
-export function delimiterOf(start: Start): string {
-  const cuts = DELIMITERS.map((delimiter) => ({ delimiter, rows: cutBy(start, delimiter) }));
-  const commasAreDecimal = cuts.some(({ delimiter, rows }) => delimiter !== "," && hasDecimalCommas(rows));
-  const [best, second] = cuts
-    .filter(({ delimiter, rows }) => rows.length > 0 && !(commasAreDecimal && delimiter === ","))
-    .sort((a, b) => b.rows.length - a.rows.length);
-  if (best && second && best.rows.length === second.rows.length) {
-    fail("csv_delimiter_unclear", { one: JSON.stringify(best.delimiter), other: JSON.stringify(second.delimiter) });
-  }
-  return best?.delimiter ?? ",";
+  return [...balance].filter(([, votes]) => votes > 0).map(([column]) => column);
 }
 
 /** A title may be as wide as the table. It takes two signs to tell, since either alone also fits a header. */
 function isTitle(row: Row, [next, ...body]: Row[]): boolean {
-  if (!next || body.length === 0 || filled(next) < filled(row) || next.cells.some((cell) => FIGURE.test(cell)))
-    return false;
-  const namesFigures = next.cells.some(
-    (name, column) => name && body.every(({ cells }) => FIGURE.test(cells[column] ?? "")),
-  );
+  if (!next || body.length === 0) return false;
+  const [label = "", value = ""] = row.cells.filter(isFilled);
+  const isField = /[:：]\s*$/.test(label) && !/[:：]\s*$/.test(value);
+  if (isField && [next, ...body].some((each) => each.isAfterGap || filled(each) > filled(row))) return true;
+  if (filled(next) < filled(row) || next.cells.some(isFigure)) return false;
+  const namesFigures = figureColumns(next, body).some((column) => {
+    const name = next.cells[column] ?? "";
+    return !isPlaceholder(name) && !isUnit(name);
+  });
   const isNarrower = filled(row) < filled(next);
-  const isCaption = row.cells.some((cell) => FIGURE.test(cell) || /[:：]/.test(cell));
-  return (namesFigures && (isNarrower || isCaption || next.line > row.line + 1)) || (isNarrower && isCaption);
+  const isCaption = row.cells.some((cell) => /[:：]/.test(cell)) || row.cells.filter(isFigure).length === 1;
+  return (namesFigures && (isNarrower || isCaption || next.isAfterGap)) || (isNarrower && isCaption);
 }
 
 /** The first row that fills most of the table's width, and is no title. */
@@ -100,6 +68,13 @@ export function findHeader(rows: Row[]): Row | undefined {
     .find((row, index) => reach(row) > 1 && reach(row) * 2 > width && !isTitle(row, sample.slice(index + 1)));
   if (header) return header;
   // In a single column, only the empty line below it marks a title.
-  const [first, second, third] = rows;
-  return first && second && third && second.line > first.line + 1 && third.line === second.line + 1 ? second : first;
+  const [first, second, third] = sample;
+  return second?.isAfterGap && third?.isAfterGap === false && !second.cells.some(isFigure) ? second : first;
+}
+
+/** Whether figures head all the columns of figures, as in a file with no header. Years, dates and 1, 2, 3 are names. */
+export function looksLikeRecord(header: Row, body: Row[]): boolean {
+  const names = figureColumns(header, body).map((column) => header.cells[column] ?? "");
+  const isCount = names.length > 1 && names.every((name, index) => Number(name) === Number(names[0]) + index);
+  return names.every(isFigure) && !names.every(isDate) && !isCount;
 }

@@ -1,11 +1,11 @@
-// A program: a .docx or PDF file on standard input, its text on standard output. text.ts starts it.
+// A program: a .docx, .xlsx or PDF file on standard input, and its text, or the rows of one sheet, on standard output.
+// document.ts starts it.
 
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { Worker } from "node:worker_threads";
-
-const MAX_MEMORY_BYTES = 1_000_000_000;
+import { MAX_READER_BYTES, type ReaderJob } from "./types.js";
 
 interface DocxElement {
   type: string;
@@ -47,9 +47,17 @@ async function readPdf(bytes: Buffer): Promise<string> {
   return pages.join("\n\n");
 }
 
+async function read(bytes: Buffer, kind: ReaderJob, sheet: string): Promise<string> {
+  if (kind === "pdf") return readPdf(bytes);
+  if (kind === "docx") return readDocx(bytes);
+  const { sheetLines, workbookText } = await import("./sheets.js");
+  return kind === "xlsx" ? workbookText(bytes) : sheetLines(bytes, JSON.parse(sheet));
+}
+
+const [job, sheet = "null"] = process.argv.slice(2) as [ReaderJob, string?];
 // A heap limit does not bound buffers, and a parser that is busy runs no timer. Another thread has to watch.
-const watch = `setInterval(() => process.memoryUsage.rss() > ${MAX_MEMORY_BYTES} && process.kill(process.pid, "SIGKILL"), 50)`;
+const watch = `setInterval(() => process.memoryUsage.rss() > ${MAX_READER_BYTES[job]} && process.kill(process.pid, "SIGKILL"), 50)`;
 new Worker(watch, { eval: true }).unref();
 // The libraries' warnings must not become part of the text.
 console.log = console.error;
-process.stdout.write(await (process.argv[2] === "pdf" ? readPdf : readDocx)(await buffer(process.stdin)));
+process.stdout.write(await read(await buffer(process.stdin), job, sheet));

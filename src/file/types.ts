@@ -1,3 +1,5 @@
+import type { Problem } from "../base/error.js";
+
 /** What a task's record says of a file. The bytes are stored apart, under the hash. */
 export interface FileInfo {
   /** Safe as one segment of a path, and unlike the other names in its list. */
@@ -20,3 +22,21 @@ export interface FileText {
   /** Null if no text could be had from it. */
   text: string | null;
 }
+
+/** The reader's memory, for each thing that it does. A workbook takes some 50 bytes for each byte of its XML. */
+export const MAX_READER_BYTES = { pdf: 1e9, docx: 1e9, xlsx: 2e9, sheet: 2e9 };
+export type ReaderJob = keyof typeof MAX_READER_BYTES;
+
+/** Of the XML in all its sheets. It is about 800,000 cells. */
+export const MAX_WORKBOOK_BYTES = 30_000_000;
+
+/** A row of a sheet that is not empty, up to its last value. */
+export interface SheetRow {
+  line: number;
+  cells: string[];
+  /** Why one of its cells has no value that can be relied on. */
+  fault?: Problem;
+}
+
+/** The first line that the reader writes of a sheet. Its rows follow, one on each line. */
+export type SheetHead = { name: string; others: string[]; width: number } | { problem: Problem };

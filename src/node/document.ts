@@ -13,7 +13,7 @@ export async function readDocument({ store }: Context, document: Document): Prom
   );
 }
 
-/** Of plain text, a .docx or a PDF. Null if it has none. */
+/** Of plain text, a .docx, an .xlsx or a PDF. Null if it has none. */
 export async function textOfFile(bytes: Uint8Array): Promise<string | null> {
   return (await (await import("../file/text.js")).textsOf([{ name: "", bytes }]))[0]?.text ?? null;
 }

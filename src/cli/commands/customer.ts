@@ -4,7 +4,7 @@ import { openAsBlob } from "node:fs";
 import { stat } from "node:fs/promises";
 import type { Command } from "commander";
 import type { CustomerView } from "../../node/api/customers.js";
-import type { Whose } from "../../node/api/data.js";
+import type { FileOptions, Whose } from "../../node/api/data.js";
 import { wholeNumber } from "../../node/arguments.js";
 import { readBytes } from "../files.js";
 import type { Shell } from "../shell.js";
@@ -49,23 +49,20 @@ function addData(data: Command, shell: Shell): void {
       .option("--customer <customer>", shell.help("dataCustomer"))
       .option("--public", shell.help("dataPublic"));
   owned("put <collection> <file>", "dataPut")
+    .option("--sheet <name>", shell.help("dataSheet"))
     .option("--encoding <name>", shell.help("dataEncoding"))
     .option("--delimiter <mark>", shell.help("dataDelimiter"))
     .option("--header-line <line>", shell.help("dataHeaderLine"))
-    .action(
-      async (
-        collection: string,
-        file: string,
-        flags: Whose & { encoding?: string; delimiter?: string; headerLine?: string },
-      ) => {
-        const node = await shell.node();
-        const headerLine =
-          flags.headerLine === undefined ? undefined : wholeNumber("--header-line", flags.headerLine, 1, 1e6);
-        const opened = await openData(file, await node.config.get("maxDataBytes"));
-        const report = await node.data.put(collection, opened, { ...flags, headerLine });
-        await shell.print(report, (screens) => screens.loadReport(shell, report));
-      },
-    );
+    .option("--skip-lines <lines>", shell.help("dataSkipLines"))
+    .option("--keep-lines <lines>", shell.help("dataKeepLines"))
+    .action(async (collection: string, file: string, flags: Whose & Partial<Record<keyof FileOptions, string>>) => {
+      const node = await shell.node();
+      const headerLine =
+        flags.headerLine === undefined ? undefined : wholeNumber("--header-line", flags.headerLine, 1, 1e6);
+      const opened = await openData(file, await node.config.get("maxDataBytes"));
+      const report = await node.data.put(collection, opened, { ...flags, headerLine });
+      await shell.print(report, (screens) => screens.loadReport(shell, report));
+    });
   owned("list", "dataList")
     .option("--limit <count>", shell.help("limit"))
     .action(async ({ limit, ...whose }: Whose & { limit?: string }) => {

@@ -3,6 +3,8 @@ import type { CollectionView, LoadReport } from "../../node/api/data.js";
 import type { Shell } from "../shell.js";
 import { fields, localTime, table } from "./layout.js";
 
+const MAX_SKIPPED_SHOWN = 20;
+
 export function customerList(shell: Shell, customers: CustomerView[]): string {
   if (customers.length === 0) return shell.say("noCustomers");
   return table([
@@ -26,12 +28,23 @@ export function collectionList(shell: Shell, collections: CollectionView[]): str
 
 /** Shows how the file was understood, since a wrong guess at its encoding or header is for the owner to see. */
 export function loadReport(shell: Shell, report: LoadReport): string {
+  const { format, encoding, sheet, skipped, skippedLines } = report;
+  const more = skipped.length - MAX_SKIPPED_SHOWN;
   return fields([
     [shell.say("collection"), report.collection],
     [shell.say("customer"), report.customerId ?? shell.say("public")],
     [shell.say("records"), report.records],
-    [shell.say("format"), `${report.format}, ${report.encoding}`],
-    [shell.say("skippedLines"), report.skipped.join(" / ")],
+    [shell.say("format"), sheet === null ? `${format}, ${encoding}` : format],
+    [shell.say("sheet"), sheet],
+    [shell.say("otherSheets"), report.otherSheets.join(", ")],
+    [
+      shell.say("encodingSample"),
+      report.encodingSample.length > 0 ? shell.say("checkEncoding", { words: report.encodingSample.join(" ") }) : null,
+    ],
+    ...skipped
+      .slice(0, MAX_SKIPPED_SHOWN)
+      .map((text, index): [string, string] => [shell.say("skippedLine", { line: skippedLines[index] ?? 0 }), text]),
+    ["", more > 0 ? shell.say("moreSkipped", { count: more }) : null],
     [shell.say("firstRecord"), report.firstRecord && JSON.stringify(report.firstRecord)],
   ]);
 }

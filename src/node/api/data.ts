@@ -12,6 +12,8 @@ import { type Limited, limitOf } from "../arguments.js";
 import { type Context, confined } from "../context.js";
 import { clearData, loadRecords } from "../data-load.js";
 
+export type { FileOptions };
+
 /** Each record repeats a table's header, so a wide one over many short rows would grow with the square of the file. */
 const GROWTH = 20;
 
@@ -56,8 +58,8 @@ export class Data {
   }
 
   /**
-   * Makes a collection, or replaces it whole, from a JSON, JSON Lines or CSV file, or from the records themselves. If it
-   * fails, nothing has changed. A Blob from `fs.openAsBlob` is never in memory as a whole.
+   * Makes a collection, or replaces it whole, from a JSON, JSON Lines, CSV or .xlsx file, or from the records themselves. If it
+   * fails, nothing has changed. A text file from `fs.openAsBlob` is never in memory as a whole.
    */
   async put(
     collection: string,
@@ -71,9 +73,9 @@ export class Data {
     const given = Array.isArray(file) ? Buffer.from(JSON.stringify(file)) : file;
     const sizeBytes = given instanceof Blob ? given.size : given.length;
     if (sizeBytes > maxDataBytes) fail("data_too_large", { limit: maxDataBytes });
-    const { readRecords } = await import("../../customer/file.js");
+    const { openDataFile } = await import("../data-file.js");
     const limits = { maxJsonDepth, maxMessageBytes: Math.max(maxMessageBytes, DEFAULT_JSON_LIMITS.maxMessageBytes) };
-    const { records, ...reading } = await readRecords(given, { ...options, delimiter }, limits);
+    const { records, ...reading } = await openDataFile(this.#context, given, { ...options, delimiter }, limits);
     const maxBytes = maxDataBytes + GROWTH * sizeBytes;
     const { loaded, firstRecord } = await loadRecords(this.#context, place, records, maxBytes);
     return { ...viewCollection(loaded), ...reading, firstRecord };

@@ -1,0 +1,51 @@
+// Adds up a table's columns, so that a row of totals is known by its figures and not by its label alone.
+
+/** With a decimal point and with a decimal comma, since a file does not say which it has. */
+type Readings = [point: number, comma: number];
+
+const MAX_FIGURE_LENGTH = 40;
+
+/** Null for whatever is no amount: nobody adds up dates or percentages. */
+function readingsOf(cell: string): Readings | null {
+  if (cell.length > MAX_FIGURE_LENGTH) return null;
+  if (/^\d+$/.test(cell)) return [Number(cell), Number(cell)];
+  const digits = cell.replace(/[\s'’$¥￥€£元]/g, "").replace(/^\((.*)\)$|^−(.*)/, "-$1$2");
+  if (!/^[-+]?[.,]?\d[\d.,]*$/.test(digits)) return null;
+  return [Number(digits.replaceAll(",", "")), Number(digits.replaceAll(".", "").replace(",", "."))];
+}
+
+export class Sums {
+  #count = 0;
+  readonly #sums: Map<number, Readings>;
+
+  constructor(columns: number[]) {
+    this.#sums = new Map(columns.map((column) => [column, [0, 0]]));
+  }
+
+  add(cells: string[]): void {
+    this.#count += 1;
+    for (const [column, sum] of this.#sums) {
+      const [point, comma] = readingsOf(cells[column] ?? "") ?? [0, 0];
+      sum[0] += point || 0;
+      sum[1] += comma || 0;
+    }
+  }
+
+  /** For each amount of a row, whether it is its column's sum or mean, as exactly as it is written. Zero proves nothing. */
+  agreeWith(cells: string[]): boolean[] {
+    return [...this.#sums].flatMap(([column, sums]) => {
+      const cell = cells[column] ?? "";
+      if (/^=(SUM|SUBTOTAL)\(/i.test(cell)) return true;
+      const readings = readingsOf(cell);
+      if (!readings || readings[0] === 0) return [];
+      return readings.some((given, index) => {
+        const decimals = (index === 0 ? /\.(\d+)/ : /,(\d+)/).exec(cell)?.[1]?.length ?? 0;
+        const isNear = (worked: number): boolean =>
+          Math.abs(given - worked) <= 0.5 * 10 ** -decimals + Math.abs(given) * 1e-12;
+        const sum = sums[index] ?? 0;
+        // A whole number is too often the mean of a few others by chance.
+        return isNear(sum) || (decimals > 0 && isNear(sum / this.#count));
+      });
+    });
+  }
+}

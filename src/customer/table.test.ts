@@ -1,0 +1,109 @@
+import { expect, test } from "vitest";
+import { DEFAULT_JSON_LIMITS } from "../base/json.js";
+import { readRecords } from "./file.js";
+
+/** `|` ends a line. */
+async function read(file, options = {}) {
+  const opened = await readRecords(Buffer.from(file.replaceAll("|", "\n")), options, DEFAULT_JSON_LIMITS);
+  const rows = [opened.columns.join()];
+  for await (const record of opened.records) rows.push(opened.columns.map((name) => record[name]).join());
+  return [rows.join("|"), opened.skippedLines];
+}
+
+const [HEAD, BODY] = ["item,town,weight,price", "pump,Ely,2,10.50|valve,Rye,3,4.25|pipe,Ely,7,1.00"];
+const CLEAN = `${HEAD}|${BODY}`;
+
+test.each([
+  [`Report:,Orders,,|Date:,2026-03-01,Made by:,Ada||${CLEAN}`, [1, 2]],
+  [`${HEAD}|,,kg,EUR|${BODY}`, [2]],
+  [`${HEAD}|-,-,(stone),[€/m²]|${BODY}`, [2]],
+  [`${HEAD}|text,text,kg,USD per kg|${BODY}`, [2]],
+  [`${HEAD}|单位,,担,两|${BODY}`, [2]],
+  [`${HEAD}|,,千克,万元|${BODY}`, [2]],
+  [`${HEAD}|单位：元,,,|${BODY}`, [2]],
+  [`Orders,,,|${HEAD}||,,t,|${BODY}`, [1, 4]],
+  [`${CLEAN}|Total,,12,15.75`, [5]],
+  [`${CLEAN}|TOTAL:,,,$15.75`, [5]],
+  [`${CLEAN}|Grand total (EUR),3 towns,12,5.25`, [5]],
+  [`${CLEAN}|Total,,99,`, [5]],
+  [`${CLEAN}|Total for March,,12,15.75`, [5]],
+  [`${CLEAN}|,Total,12,15.75`, [5]],
+  [`${CLEAN}||,,12,15.75`, [6]],
+  [`${CLEAN}|合　计,—,12,15.75|平均,,4,5.25`, [5, 6]],
+  [`${CLEAN}|Total: 3 items`, [5]],
+  [
+    `${HEAD}|pump,Ely,2,10.50|valve,Rye,3,4.25|华东小计,,5,14.75|pipe,Ely,7,1.00|Subtotal,,7,1|总计,,12,15.75`,
+    [4, 6, 7],
+  ],
+  [`${CLEAN}|Source: our books, March|Page 1`, [5, 6]],
+  [`${CLEAN}|,,,|Prices are given without any tax,,,|* provisional,,,`, [6, 7]],
+  [`${CLEAN}|合计,,12,15.75|制表人：张三,,审核人：李四,|1、金额不含税。,,,`, [5, 6, 7]],
+  [`${HEAD}|pump,Ely,2,10.50||${HEAD}|valve,Rye,3,4.25|pipe,Ely,7,1.00`, [4]],
+])("%s gives the clean file's records, and says what it left out", async (file, lines) => {
+  expect(await read(file)).toEqual([CLEAN, lines]);
+});
+
+test.each([
+  ["item;price|a;1.200,50|b;0,25|Summe;1.200,75", "item,price|a,1.200,50|b,0,25"],
+  ['item,price|a,"¥1,200.50"|b,(0.25)|Total,"¥1,200.25"', "item,price|a,¥1,200.50|b,(0.25)"],
+  ["item,weight|,kg|a,1", "item,weight|a,1"],
+  ["序号,名称,数量|1,泵,2|2,阀,3|3,合计,5", "序号,名称,数量|1,泵,2|2,阀,3"],
+  ["name|Ada|Bo||Source: staff list", "name|Ada|Bo"],
+  ["town,2025,2026|,kg,kg|Ely,3,4|Rye,5,6", "town,2025,2026|Ely,3,4|Rye,5,6"],
+])("%s is read as %s", async (file, clean) => expect((await read(file))[0]).toBe(clean));
+
+test.each([
+  "firm,town,staff|Shell,London,3|Total,Paris,5|BP,London,4",
+  "firm,town,staff|Shell,London,3|BP,London,4|Total,Paris,5",
+  "firm,town,staff|Total,Paris,5|BP,London,4",
+  "firm,staff|Shell,3|Total,5|BP,4",
+  "id,film|1,Up|2,Heat|3,Total Recall",
+  "film,year|Up,2009|Total Recall,1990",
+  "name,count|a,1|b,2|c,3",
+  "id,name,town|1,Ada,Ely|2,Bo,Rye|3,Cy,",
+  "name,town,age|Ada,Ely,3|Bo,Rye,4|Cy,,",
+  "name,town,age|Ada,Ely,n/a|Bo,Rye,4",
+  "name,unit,count|salt,kg,3|oil,l,4",
+  "size,sex|M,m|L,f",
+  "task,hours|Note: call Ada,1|Source: find one,2",
+  "word|sum|total|average",
+  "name,grade|Ada,Good|Bo,Average",
+  "公司,人数|合计科技,3|总计算机厂,4",
+  "name,note|Ada,|Bo and all of his many friends,",
+  "size,1,2,3|S,5,6,7",
+])("every row of %s is a record", async (file) => expect(await read(file)).toEqual([file, []]));
+
+test.each([
+  [`${HEAD}|品名,城市,重量,价格|${BODY}`, "row_may_be_heading", 2],
+  [`${HEAD}|,,furlongs,|${BODY}`, "row_may_be_heading", 2],
+  ["Orders,March|sku,qty|A,1|B,2", "row_may_be_heading", 2],
+  [`${CLEAN}||name,role,age,pay|Ada,cook,3,4`, "row_may_be_heading", 6],
+  ["town,people|合计,7|Ely,3|Rye,4", "row_may_be_total", 2],
+  ["firm,staff|Shell,3|BP,4|Total,5", "row_may_be_total", 4],
+  ["firm,town,staff|Shell,London,3|BP,London,4|Total,Paris,7", "row_may_be_total", 4],
+  [`${CLEAN}||Confidential,,,`, "row_may_be_note", 6],
+  [`${CLEAN}|Prices are given without any tax,,,`, "row_may_be_note", 5],
+])("%s stops with %s, until the owner says what line %i is", async (file, code, line) => {
+  await expect(read(file)).rejects.toMatchObject({ code, remedy: expect.stringContaining(`--skip-lines ${line}`) });
+  const lines = file.split("|");
+  const without = lines.filter((_, index) => index !== line - 1);
+  expect((await read(file, { keepLines: `${line}` }))[0]).toBe(lines.filter(Boolean).join("|"));
+  expect((await read(file, { skipLines: `${line}` }))[0]).toBe(without.filter(Boolean).join("|"));
+});
+
+test("a file with no header does not lose its first record", async () => {
+  await expect(read(BODY)).rejects.toMatchObject({ code: "header_may_be_record" });
+  expect((await read("size,38,40|S,5,6", { headerLine: 1 }))[0]).toBe("size,38,40|S,5,6");
+});
+
+test("lines are named singly or in ranges", async () => {
+  const file = `${CLEAN}|Total,,12,15.75`;
+  expect(await read(file, { keepLines: "1-" })).toEqual([file, []]);
+  expect(await read(file, { skipLines: "2, 4-" })).toEqual([`${HEAD}|valve,Rye,3,4.25`, []]);
+  for (const skipLines of ["", "x", "4-2"]) await expect(read(file, { skipLines })).rejects.toThrow("ranges");
+});
+
+test("totals are known far below the rows that the layout was told from", async () => {
+  const [rows, lines] = await read(`item,count|${"a,0.1|".repeat(5000)}Total,500`);
+  expect([rows.split("|").length, lines]).toEqual([5001, [5002]]);
+});
