@@ -151,8 +151,8 @@ export const help = {
   taskWait: ["wait until a task has ended and its bill is decided", "等待任务结束、账单有定论"],
   taskNext: ["start the incoming task that has waited longest", "领取等待最久的任务"],
   taskComplete: [
-    "send a task's result and bill; RESULT may be - for standard input",
-    "发出任务结果和账单；结果写 - 表示从标准输入读取",
+    "send a task's result and bill; RESULT may be - for standard input, or left out with --file",
+    "发出任务结果和账单；结果写 - 表示从标准输入读取，带 --file 时可省略",
   ],
   taskTokens: [
     "the tokens that the work used (default: an estimate, marked as one)",

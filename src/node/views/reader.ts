@@ -59,6 +59,19 @@ const OF_ITS_DATA: ProblemCode[] = [
   "csv_column_unnamed",
   "csv_row_short",
   "csv_too_wide",
+  "encoding_guessed",
+  "workbook_damaged",
+  "workbook_too_large",
+  "sheet_unclear",
+  "sheets_hidden",
+  "sheet_unknown",
+  "formula_has_no_value",
+  "cell_lost_digits",
+  "header_may_be_record",
+  "row_may_be_heading",
+  "row_may_be_total",
+  "row_may_be_note",
+  "rows_skipped_too_many",
 ];
 
 /** A customer's work names only the peers that are bound to it, since engine/choose.ts finds no others. */
