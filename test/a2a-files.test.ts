@@ -1,8 +1,10 @@
 // The files of an A2A agent's result.
 
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { sha256 } from "../src/base/text.js";
+import { openNode } from "../src/index.js";
 import { CARD, done, fieldAgent, RIVALS, requester } from "./support/field-agent.js";
+import { eventually } from "./support/scratch.js";
 
 const KEY = "a-key-for-scout-0123456789";
 const PDF = Buffer.from([0x25, 0x50, 0x44, 0x46, 0xff, 0x00, 0xfe]);
@@ -47,6 +49,8 @@ test("a result may be files alone, wherever the agent puts them, and is fetched 
     { parts: [{ text: "\n" }, link] },
     { ...done(), status: { state: "completed", message: { parts: [link] } } },
     { ...done({ text: " " }), status: { state: "completed", message: { parts: [{ raw, filename: "a.pdf" }] } } },
+    done({ file: { name: "a.pdf", fileWithBytes: raw } }),
+    done({ file: { name: "a.pdf", fileWithBytes: btoa(raw) } }),
     { ...done(), artifacts: [{ name: "a.pdf", parts: [{ text: "", url: "", raw }] }] },
   ])
     expect(await resultOf(answer)).toMatchObject({ content: "", notes: null, files: [asFile("a.pdf")] });
@@ -78,4 +82,18 @@ test("a download that breaks off is tried once more, at the origin that the card
   const card = { ...CARD, supportedInterfaces: [{ url: "http://localhost:9/rpc" }] };
   const { agent, resultOf } = await scout({ card, remote: true, routes: { "/a.pdf": flaky } });
   expect((await resultOf(done({ url: "http://localhost:9/a.pdf" }))).files).toEqual([asFile("a.pdf")]);
+});
+
+test("a download that the node's own end cuts short is made again by the next process", async () => {
+  const answer = ({ method }) => (method === "GetTask" ? done({ url: "/a.pdf" }) : { id: "t1", status: "working" });
+  const [agent, first] = [await fieldAgent({ answer, routes: { "/a.pdf": () => {} } }), await requester()];
+  await first.node.peers.add(agent.origin);
+  const id = await first.begin();
+  const waiting = first.node.tasks.wait(id).catch(() => {});
+  await eventually(() => expect(agent.at("/a.pdf")).toHaveLength(1));
+  await Promise.all([first.node.close(), waiting]);
+  agent.script.routes["/a.pdf"] = pdf;
+  const node = await openNode(first.place);
+  onTestFinished(() => node.close());
+  expect((await node.tasks.wait(id)).result.files).toEqual([asFile("a.pdf")]);
 });

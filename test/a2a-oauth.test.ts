@@ -113,6 +113,8 @@ test("a wrong secret fails the task with the server's words, and a server that i
   expect((await ask()).error.message).toMatch(/gave no access token: .*No such secret/);
   await node.peers.set("Scout", { credential: SECRET });
   const { routes } = auth.script;
+  auth.script.routes = { "/token": { data: { access_token: "in-the-wrong-place" } } };
+  expect((await ask()).error.message).toBe(`${auth.url} gave no access token: HTTP 200`);
   auth.script.routes = { "/token": (_request, response) => response.json({}, 500) };
   const id = await begin();
   await node.flush();

@@ -75,5 +75,40 @@ test("the key is pinned: a later card with another, or with none, needs the owne
 
 test("another node's card is checked too", async () => {
   const [bob, { node }] = [await served("Bob"), await requester()];
-  expect(codesOf(await node.peers.add(bob.url))).toEqual(["credential_absent"]);
+  const added = await node.peers.add(bob.url);
+  expect([codesOf(added), added.cardSignature.keysUrl]).toEqual([
+    ["credential_absent"],
+    `${bob.url}/.well-known/jwks.json`,
+  ]);
+});
+
+test("a card that the Python SDK 0.3.26 signed, in a form of its own, is checked too", async () => {
+  const card = {
+    capabilities: { pushNotifications: false, streaming: true },
+    defaultInputModes: ["text"],
+    defaultOutputModes: ["text"],
+    description: "中文 😀",
+    name: "Old",
+    preferredTransport: "JSONRPC",
+    protocolVersion: "0.3.0",
+    security: [{ o: [] }],
+    securitySchemes: { o: { flows: { clientCredentials: { scopes: {}, tokenUrl: "/token" } }, type: "oauth2" } },
+    signatures: [
+      {
+        protected: "eyJhbGciOiJFUzI1NiIsImprdSI6Ii9rZXlzIiwia2lkIjoiayIsInR5cCI6IkpPU0UifQ",
+        signature: "mxIQfBkQ946EEoWNIjLeq99XlM6Mo3DGdQHGelwDZWN4rOykW8B0emMPagMpqxHSinSnB_NqNJYGvSCZ2xLRZw",
+      },
+    ],
+    skills: [],
+    url: "/",
+    version: "1",
+  };
+  const key = {
+    kty: "EC",
+    crv: "P-256",
+    x: "bmrgL-sn4CMiSVYtxdPgIfD78ORq1Afb3jtiGLfxZFY",
+    y: "7NSfZqtf2fglCJP5uqYPBbFLa2ydhfOmp9qg4ZICMUY",
+  };
+  const [agent, { node }] = [await fieldAgent({ card, routes: { "/keys": { keys: [key] } } }), await requester()];
+  expect((await node.peers.add(agent.origin)).cardSignature.keysUrl).toBe(`${agent.origin}/keys`);
 });

@@ -119,6 +119,10 @@ test("a card may have nulls, gaps, and the fields of either version", () => {
         securityRequirements: [{ schemes: null }],
       },
     },
+    "JSON-RPC second in 0.3": oldCard("/rest", {
+      preferredTransport: "HTTP+JSON",
+      additionalInterfaces: [{ url: "/rpc", transport: "JSONRPC" }],
+    }),
     "no name": { ...CARD, name: null },
     "an interface that is only a URL": { ...BARE, supportedInterfaces: [{ url: "/rpc", tenant: null }] },
     "an interface of 0.3 in 1.0's list": { ...BARE, supportedInterfaces: [{ url: "/rpc", transport: "json-rpc" }] },

@@ -16,6 +16,7 @@ async function add(form: Filled): Promise<ReactNode> {
   const options = {
     customer: form.text("customer"),
     credential: form.text("credential"),
+    ...{ clientId: form.text("clientId"), tokenUrl: form.text("tokenUrl") },
     allowUnsigned: form.flag("unsigned") || undefined,
   };
   return warned(await send<AddedPeer>("POST", ["peers"], { source, ...options }));
@@ -44,6 +45,8 @@ export function Pairing(): ReactNode {
           <Field label={say("inviteOrCard")} name="source" rows={6} />
           <Field label={say("orCardFile")} name="file" type="file" />
           <Field label={say("agentKey")} hint={say("agentKeyHint")} name="credential" type="password" />
+          <Field label={say("oauthClient")} hint={say("oauthClientHint")} name="clientId" />
+          <Field label={say("tokenUrl")} hint={say("tokenUrlHint")} name="tokenUrl" />
           <CustomerField />
           <Field label={say("allowUnsigned")} hint={say("allowUnsignedHint")} name="unsigned" type="checkbox" />
         </Action>

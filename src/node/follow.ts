@@ -53,8 +53,14 @@ function load({ store, world }: Context, key: string): Promise<{ task: Task; pee
   });
 }
 
-/** Gives false if the provider did not answer. */
-async function look(context: Context, { key, remoteId }: Task, peer: Peer, signal: AbortSignal): Promise<boolean> {
+/** Gives false if the provider did not answer. `isLast` takes a result even if its files were cut short. */
+async function look(
+  context: Context,
+  { key, remoteId }: Task,
+  peer: Peer,
+  signal: AbortSignal,
+  isLast = false,
+): Promise<boolean> {
   const { store, engine, world } = context;
   const request =
     remoteId === null ? await store.read((db) => findMessage(db, { taskKey: key, type: "request" })) : null;
@@ -66,6 +72,7 @@ async function look(context: Context, { key, remoteId }: Task, peer: Peer, signa
     if (remoteId !== null && !signal.aborted) await engine.run(noteLookupFailure, key, handoff.problem);
     return false;
   }
+  if (signal.aborted && !isLast) return false;
   const { response } = handoff;
   const [task, limits] = [await store.read((db) => getTask(db, key)), await store.read(readSettings)];
   const reply = response && (await loadDialect(peer.dialect)).readReply(response, { task, isDispatch: false }, limits);
@@ -112,6 +119,6 @@ export async function hasLookedLast(context: Context, timer: Job, signal: AbortS
   if (!followed || !awaitsOutcome(followed.task)) return true;
   const { task, peer } = followed;
   const hasSlept = context.world.nowMs() - task.deadlineMs > MINUTE_MS;
-  const isAnswered = await forAtMost(LAST_LOOK_MS, signal, (stop) => look(context, task, peer, stop));
+  const isAnswered = await forAtMost(LAST_LOOK_MS, signal, (stop) => look(context, task, peer, stop, true));
   return isAnswered || !hasSlept || timer.attempts > MAX_POSTPONEMENTS;
 }

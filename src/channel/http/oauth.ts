@@ -1,6 +1,6 @@
 // Access tokens by OAuth 2 client credentials (RFC 6749 §4.4). They are kept in memory alone.
 
-import { complaintIn } from "../../base/complaint.js";
+import { complaintIn, wordsIn } from "../../base/complaint.js";
 import { type Problem, problem } from "../../base/error.js";
 import { tryParseJson } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
@@ -59,10 +59,10 @@ function issuedOf(handoff: Handoff, { peerId: id, tokenUrl: url }: Grant, askedA
   const reply = tryParseJson(response?.text ?? "");
   const [token, type] = [textOf(reply, "accessToken"), textOf(reply, "tokenType")];
   if (outcome !== "sent" || !/^[\x21-\x7e]+$/.test(token) || !/^(bearer)?$/i.test(type)) {
-    const detail =
-      outcome === "sent" && type
-        ? `token_type ${type}`
-        : complaintIn(response?.text ?? "") || `HTTP ${response?.status}`;
+    // A success that cannot be used may still have a token in it, so only its words about an error are shown.
+    const said =
+      outcome === "sent" ? wordsIn(reply) || (type && `token_type ${type}`) : complaintIn(response?.text ?? "");
+    const detail = said || `HTTP ${response?.status}`;
     return {
       outcome: "refused",
       problem: response ? problem("oauth_refused", { url, id, detail }) : problem("oauth_needs_tls", { url }),

@@ -50,12 +50,21 @@ function dataOf(part: JsonObject, wrapsData: boolean): Json | undefined {
   return fieldOf(part.metadata, "data_part_compat") === true ? (fieldOf(data, "value") ?? data) : data;
 }
 
+/** In HTTP+JSON of 0.3, the SDKs for Python and Go put a file through base64 twice, and that for JavaScript once. */
+function encodedOnce(base64: string): string {
+  const inner = Buffer.from(base64, "base64").toString("latin1");
+  return Buffer.from(inner, "base64").toString("base64") === inner ? inner : base64;
+}
+
 /** Null for one that holds nothing. Some servers write every field, so an empty one does not say what kind it is. */
 function partOf(given: Json, wrapsData: boolean): Part | null {
   const part = objectOf(given, "root") ?? (isObject(given) ? given : { text: given });
   if (isThought(part)) return null;
   const file = { ...part, ...objectOf(part, "file") };
-  const [raw, url] = [textOf(file, "raw", "bytes", "fileWithBytes"), textOf(file, "url", "uri", "fileWithUri")];
+  const [raw, url] = [
+    textOf(file, "raw", "bytes") || encodedOnce(textOf(file, "fileWithBytes")),
+    textOf(file, "url", "uri", "fileWithUri"),
+  ];
   const [prefix = "", typeInUrl] = DATA_URL.exec(raw || url) ?? [];
   const [filename, mediaType] = [textOf(file, "filename", "name"), textOf(file, "mediaType", "mimeType") || typeInUrl];
   const about = { ...(filename && { filename }), ...(mediaType && { mediaType }), ...metadataOf(part) };

@@ -15,7 +15,8 @@ export function absolute(written: string, servedAt?: string): string | null {
   if (isHttpUrl(given) && /^https?:/i.test(given)) return given;
   if (servedAt === undefined) return null;
   const base = baseOf(servedAt);
-  const hasHost = /^([\w.-]+:\d+|localhost|[\w-]+(\.[\w-]+)+)(\/|$)/.test(given);
+  const [first = ""] = given.split("/");
+  const hasHost = /^[\w.-]+:\d+$/.test(first) || first === "localhost" || first === base.hostname;
   const reference = hasHost ? `//${given}` : given;
   const url = URL.canParse(reference, base.href) ? new URL(reference, base).href : "";
   return isHttpUrl(url) ? url : null;

@@ -37,7 +37,10 @@ function interfacesOf(card: JsonObject): { url: string; protocol: string; versio
   }));
 }
 
-/** The card lists them in its order of preference. Before that comes the newer version. */
+/**
+ * The card lists them in its order of preference. Before that comes the newer version. In HTTP+JSON of 0.3 the SDKs
+ * disagree on how a file is encoded, so that comes last.
+ */
 function chooseInterface(
   card: JsonObject,
   servedAt?: string,
@@ -57,6 +60,7 @@ function chooseInterface(
   );
   return (
     usable.find(({ version }) => version === "1.0") ??
+    usable.find(({ protocol }) => protocol === "JSONRPC") ??
     usable[0] ??
     fail("a2a_no_interface", { offered: names.join(", ") })
   );

@@ -94,7 +94,7 @@ function readTask(theirs: TheirTask, ours: Task | null): News {
     case TaskState.TASK_STATE_AUTH_REQUIRED: {
       const asked = words || asProse(theirs.artifacts.at(-1)?.parts ?? lastSaid(theirs)?.parts);
       // Just after our answer the task may still show the question that it answers, which its mark gives away.
-      const mark = `question ${said ? said.messageId : timestamp} ${asked}`;
+      const mark = `question ${said?.messageId || timestamp} ${asked}`;
       const text = excerpt(asked, MAX_EXCHANGE_LENGTH) || TaskState[state];
       return { mark, message: { type: "question", number: (ours?.exchanges.length ?? 0) + 1, text } };
     }

@@ -44,7 +44,17 @@ function requirementsOf(holder: Json): [name: string, scopes: string[]][] {
   });
 }
 
-export type Security = Pick<Card, "keyHeader"> & Pick<Binding, "key" | "needsKey" | "oauth">;
+function tokenUrlIn({ flows }: JsonObject): string {
+  return textOf(fieldOf(unwrapped(flows, "flow"), "clientCredentials"), "tokenUrl");
+}
+
+function oauthOf(written: string, scopes: string[], servedAt?: string): Binding["oauth"] {
+  const tokenUrl = written ? absolute(written, servedAt) : null;
+  const isVetted = !tokenUrl || servedAt === undefined || !pointsElsewhere(servedAt, tokenUrl);
+  return { tokenUrl, isVetted, scopes: [...new Set(scopes)].filter((scope) => SCOPE.test(scope)) };
+}
+
+type Security = Pick<Card, "keyHeader"> & Pick<Binding, "key" | "needsKey" | "oauth">;
 
 /** Whatever is no API key takes a bearer token. */
 export function readSecurity(card: JsonObject, servedAt?: string): Security {
@@ -52,17 +62,10 @@ export function readSecurity(card: JsonObject, servedAt?: string): Security {
   const declared = new Map(Object.entries(objectOf(card, "securitySchemes") ?? {}));
   const names = new Set([...required.map(([name]) => name), ...declared.keys()]);
   const schemes = [...names].flatMap((name) => schemeOf(name, declared.get(name) ?? null));
-  const grants = schemes.flatMap(({ name, kind, fields }) => {
-    if (kind !== "oauth2" && kind !== "openidconnect") return [];
-    const written = textOf(fieldOf(unwrapped(fields.flows, "flow"), "clientCredentials"), "tokenUrl");
-    const scopes = required
-      .flatMap(([each, scopes]) => (each === name ? scopes : []))
-      .filter((scope) => SCOPE.test(scope));
-    const tokenUrl = written ? absolute(written, servedAt) : null;
-    const isVetted = !tokenUrl || servedAt === undefined || !pointsElsewhere(servedAt, tokenUrl);
-    return [{ tokenUrl, scopes: [...new Set(scopes)], isVetted }];
-  });
-  const oauth = grants.find(({ tokenUrl }) => tokenUrl !== null) ?? grants[0];
+  const grants = schemes.filter(({ kind }) => kind === "oauth2" || kind === "openidconnect");
+  const grant = grants.find(({ fields }) => tokenUrlIn(fields)) ?? grants[0];
+  const scopes = required.flatMap(([name, scopes]) => (name === grant?.name ? scopes : []));
+  const oauth = grant && oauthOf(tokenUrlIn(grant.fields), scopes, servedAt);
   const first = schemes.find(({ kind }) => kind !== "mutualtls");
   const bearer = { keyHeader: null, key: null, needsKey: first !== undefined, ...(oauth && { oauth }) };
   if (first?.kind !== "apikey") return bearer;
