@@ -34,7 +34,7 @@ export function moved(url: string, namedOrigin: string | undefined, origin: stri
   return named.origin === namedOrigin ? origin + named.pathname + named.search : url;
 }
 
-export function isHere(url: string): boolean {
+function isHere(url: string): boolean {
   return isThisMachine(addressIn(url) ?? "");
 }
 

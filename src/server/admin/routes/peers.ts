@@ -203,7 +203,7 @@ const data: Route[] = [
     {
       ...{
         id: "putData",
-        summary: "Make or replace a collection from a JSON, JSON Lines or CSV file.",
+        summary: "Make or replace a collection from a JSON, JSON Lines, CSV or .xlsx file.",
         file: "maxDataBytes",
         isRepeatable: true,
         forCustomers: true,
@@ -212,6 +212,7 @@ const data: Route[] = [
         ...WHOSE,
         encoding: optionalText,
         delimiter: optionalText,
+        ...{ sheet: optionalText, skipLines: optionalText, keepLines: optionalText },
         headerLine: z.coerce.number().int().min(1).optional(),
       },
       gives: collection.extend({
@@ -220,6 +221,10 @@ const data: Route[] = [
           encoding: text,
           columns: z.array(text).nullable(),
           skipped: z.array(text),
+          encodingSample: z.array(text),
+          sheet: text.nullable(),
+          otherSheets: z.array(text),
+          skippedLines: z.array(z.number()),
           firstRecord: jsonObject.nullable(),
         },
       }),
