@@ -11,6 +11,8 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // The tables that tell a file's encoding are over a megabyte, and load only when a file is chosen.
+    chunkSizeWarningLimit: 1300,
     rolldownOptions: {
       onLog: (level, log, handle) => void (log.code === "MODULE_LEVEL_DIRECTIVE" || handle(level, log)),
     },

@@ -24,8 +24,8 @@ export const fileProblems = {
       "{peer} 只接收文件中的文字，而 {name} 中读不出文字。",
     ],
     remedy: [
-      "Send a text, .docx or PDF file that is no scan and has no password, or leave it out.",
-      "请改用文本、.docx 或 PDF 文件（不能是扫描件或带密码），或不附带该文件。",
+      "Send a text, .docx, .xlsx or PDF file that is no scan and has no password, or leave it out.",
+      "请改用文本、.docx、.xlsx 或 PDF 文件（不能是扫描件或带密码），或不附带该文件。",
     ],
   },
   file_outside_scratch: {

@@ -64,8 +64,8 @@ export const sandboxProblems = {
   },
   documents_wait: {
     message: [
-      "A task with a .docx or PDF file will wait, since those are read in a sandbox. ",
-      ".docx 和 PDF 文件要在沙箱中读取，因此带有这类文件的任务会一直等待。",
+      "A task with a .docx, .xlsx or PDF file will wait, since those are read in a sandbox. ",
+      ".docx、.xlsx 和 PDF 文件要在沙箱中读取，因此带有这类文件的任务会一直等待。",
     ],
     remedy: OR_WITHOUT,
   },
@@ -136,8 +136,8 @@ export const sandboxProblems = {
       "承接方的执行器只能阅读文字，而无法从 {names} 中读出任何文字，不收费。",
     ],
     remedy: [
-      "Send the content as plain text, a .docx file or a PDF that is not a scan.",
-      "请以纯文本、.docx 或非扫描版 PDF 的形式发送内容。",
+      "Send the content as plain text, a .docx or .xlsx file, or a PDF that is not a scan.",
+      "请以纯文本、.docx、.xlsx 或非扫描版 PDF 的形式发送内容。",
     ],
   },
   model_key_needs_tls: {
