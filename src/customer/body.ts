@@ -19,7 +19,7 @@ type Kind = "record" | "heading" | "total" | "note";
 export type Verdict = { is: Kind } | { mayBe: Exclude<Kind, "record"> };
 
 /** A row, and how it stands among the others. */
-interface Seen extends Row {
+interface Seen extends Pick<Row, "cells" | "isAfterGap"> {
   /** Its cells that are not empty. */
   texts: string[];
   /** It leaves more cells empty than any record above it. */
@@ -49,8 +49,9 @@ export class Body {
   }
 
   judge(row: Row, next: Row | undefined): Verdict {
-    const texts = row.cells.filter(isFilled);
-    const seen = { ...row, texts, next, isSparse: texts.length < this.#fewest };
+    const { cells, isAfterGap } = row;
+    const texts = cells.filter(isFilled);
+    const seen = { cells, isAfterGap, texts, next, isSparse: texts.length < this.#fewest };
     return this.#asNote(seen) ?? this.#asTotal(seen) ?? this.#asHeading(seen) ?? { is: "record" };
   }
 

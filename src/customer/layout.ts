@@ -4,6 +4,8 @@ import type { Problem } from "../base/error.js";
 import { isDate, isFigure, isFilled, isPlaceholder, isUnit, opensNote, totalLabel } from "./cells.js";
 
 export const SAMPLE_ROWS = 100;
+/** Each row of the sample is compared with all below it, so the work is bounded across as well. */
+const SAMPLE_COLUMNS = 256;
 
 /** One that is not empty. */
 export interface Row {
@@ -34,7 +36,7 @@ export function figureColumns(header: Row, body: Row[]): number[] {
     const [first = ""] = row.cells.filter(isFilled);
     const mayBeHeading = index === 0 || row.isAfterGap || filled(row) === 1 || row.cells[0] === header.cells[0];
     if (opensNote(first) || totalLabel(first) || (mayBeHeading && !row.cells.some(isFigure))) continue;
-    for (const [column, cell] of row.cells.entries()) {
+    for (const [column, cell] of row.cells.slice(0, SAMPLE_COLUMNS).entries()) {
       if (!isPlaceholder(cell)) balance.set(column, (balance.get(column) ?? 0) + (isFigure(cell) ? 1 : -2));
     }
   }
@@ -59,16 +61,16 @@ function isTitle(row: Row, [next, ...body]: Row[]): boolean {
 
 /** The first row that fills most of the table's width, and is no title. */
 export function findHeader(rows: Row[]): Row | undefined {
-  const sample = rows.slice(0, SAMPLE_ROWS);
+  const sample = rows.slice(0, SAMPLE_ROWS).map((row) => ({ ...row, cells: row.cells.slice(0, SAMPLE_COLUMNS) }));
   const width = Math.min(Math.max(...sample.map(filled)), Math.max(usualRows(sample)[0]?.cells.length ?? 0, 2));
   // Some programs leave the first column unnamed.
   const reach = (row: Row): number => (row.cells[0] === "" && filled(row) === width - 1 ? width : filled(row));
   const header = sample
     .slice(0, -1)
-    .find((row, index) => reach(row) > 1 && reach(row) * 2 > width && !isTitle(row, sample.slice(index + 1)));
-  if (header) return header;
+    .findIndex((row, index) => reach(row) > 1 && reach(row) * 2 > width && !isTitle(row, sample.slice(index + 1)));
+  if (header >= 0) return rows[header];
   // In a single column, only the empty line below it marks a title.
-  const [first, second, third] = sample;
+  const [first, second, third] = rows;
   return second?.isAfterGap && third?.isAfterGap === false && !second.cells.some(isFigure) ? second : first;
 }
 

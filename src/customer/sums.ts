@@ -8,7 +8,8 @@ const MAX_FIGURE_LENGTH = 40;
 /** Null for whatever is no amount: nobody adds up dates or percentages. */
 function readingsOf(cell: string): Readings | null {
   if (cell.length > MAX_FIGURE_LENGTH) return null;
-  if (/^\d+$/.test(cell)) return [Number(cell), Number(cell)];
+  // Where a point cannot part thousands, there is only one reading.
+  if (/^-?\d+(\.\d\d?)?$/.test(cell)) return [Number(cell), Number(cell)];
   const digits = cell.replace(/[\s'’$¥￥€£元]/g, "").replace(/^\((.*)\)$|^−(.*)/, "-$1$2");
   if (!/^[-+]?[.,]?\d[\d.,]*$/.test(digits)) return null;
   return [Number(digits.replaceAll(",", "")), Number(digits.replaceAll(".", "").replace(",", "."))];
@@ -39,7 +40,7 @@ export class Sums {
       const readings = readingsOf(cell);
       if (!readings || readings[0] === 0) return [];
       return readings.some((given, index) => {
-        const decimals = (index === 0 ? /\.(\d+)/ : /,(\d+)/).exec(cell)?.[1]?.length ?? 0;
+        const decimals = (index === 0 || readings[0] === given ? /\.(\d+)/ : /,(\d+)/).exec(cell)?.[1]?.length ?? 0;
         const isNear = (worked: number): boolean =>
           Math.abs(given - worked) <= 0.5 * 10 ** -decimals + Math.abs(given) * 1e-12;
         const sum = sums[index] ?? 0;

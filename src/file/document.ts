@@ -7,6 +7,7 @@ import { MAX_READER_BYTES, type ReaderJob } from "./types.js";
 
 /** By way of the package's root, so that the source finds the compiled program too. */
 const READER = inPackage("dist/file/reader.js");
+const HEAP_SHARE = 0.8;
 const CEILINGS = { maxRunProcesses: 8, maxRunDiskBytes: 1e8 };
 
 export interface Reading {
@@ -37,15 +38,16 @@ export async function runReader(
   const hidden = realPathsOf(reading.hidden).filter((folder) => !isWithin(READER, folder));
   const lacking = await whyNoSandbox();
   if (lacking && needsSandbox) throw new NodeError(lacking);
-  const [program, args] = [process.execPath, [READER, ...words]];
+  const maxRunMemoryBytes = MAX_READER_BYTES[words[0]];
+  // Left to itself, the heap would pass the ceiling with garbage.
+  const heap = `--max-old-space-size=${Math.floor((HEAP_SHARE * maxRunMemoryBytes) / 2 ** 20)}`;
+  const [program, args] = [process.execPath, [heap, READER, ...words]];
   const policy = lacking ? null : { read: programPaths(program, [READER]), write: [], hidden, network: false };
   // A date in a workbook has no time zone, and must not be given the machine's.
   const launch = { program, args, env: { TZ: "UTC" }, input, policy };
   return inRunFolder((folder) =>
-    execute(
-      { ...launch, folder },
-      { ...CEILINGS, maxRunMemoryBytes: MAX_READER_BYTES[words[0]], maxOutputBytes },
-      signal,
-    ).catch((error: Error) => error),
+    execute({ ...launch, folder }, { ...CEILINGS, maxRunMemoryBytes, maxOutputBytes }, signal).catch(
+      (error: Error) => error,
+    ),
   );
 }
