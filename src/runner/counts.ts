@@ -38,7 +38,7 @@ export function sumOf(all: (TokenCounts | null)[]): TokenCounts | null {
 
 /** The last JSON object that fills whole lines of a program's output. Some print a notice or two before it. */
 export function lastObjectIn(output: string): Record<string, unknown> | null {
-  const starts = [...output.matchAll(/^\{/gm)].map(({ index }) => index);
+  const starts = [...output.matchAll(/(?<![^\n])\{/g)].map(({ index }) => index);
   const end = output.lastIndexOf("}") + 1;
   for (const start of new Set([starts.at(-1) ?? 0, starts[0] ?? 0])) {
     const value = looseJson(output.slice(start, end));

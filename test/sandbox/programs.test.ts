@@ -167,7 +167,8 @@ test.each([
   );
   const script = put(
     "stand-in.cjs",
-    `const fs = require("fs");
+    `if (process.argv.includes("debug")) process.exit();
+     const fs = require("fs");
      const at = (name) => require("os").homedir() + "/" + name;
      const token = Number(fs.readFileSync(at("${login}"), "utf8"));
      // Once in place, and once by a new file that takes its name.
@@ -178,7 +179,11 @@ test.each([
      console.log(JSON.stringify(${reply}) + ${JSON.stringify(preset === "codex" ? '\n{"type": "turn.completed"}' : "")});`,
   );
   const { ask } = await friends({ preset, args: [script] });
-  const kept = { "claude-code": '{"primaryApiKey":"a-key"}', gemini: '{"security":{"auth":{"selectedType":"oauth"}}}' };
-  for (const token of ["0", "1"]) expect(resultOf(await ask())).toBe(token + (kept[preset] ?? ""));
+  const kept = { "claude-code": '{"primaryApiKey":"a-key"', gemini: '{"security":{"auth":{"selectedType":"oauth"}}' };
+  for (const token of ["0", "1"]) {
+    const seen = resultOf(await ask());
+    expect(seen.startsWith(token + (kept[preset] ?? "")), seen).toBe(true);
+    expect(seen).not.toContain("private");
+  }
   expect(readFileSync(join(home, login), "utf8")).toBe("2");
 });

@@ -50,6 +50,53 @@ export const agentProblems = {
     message: ["{program} did not print the JSON that was expected of it.", "{program} 没有输出预期的 JSON。"],
     remedy: BY_HAND,
   },
+  agent_settings_unreadable: {
+    message: ["Cannot read the settings in {path}: {detail}", "无法读取 {path} 中的设置：{detail}"],
+    remedy: [
+      "Mend that file, which says how the program reaches its model.",
+      "请修正该文件，程序要靠其中的设置连接模型。",
+    ],
+  },
+  agent_variable_missing: {
+    message: [
+      "Codex's provider takes its key from {name}, which is not set where the node runs.",
+      "Codex 的模型服务要从 {name} 读取密钥，但节点运行的环境中没有设置它。",
+    ],
+    remedy: [
+      'Set it there, put it in the file .env in {folder}, or run "errandry service install --env {name}".',
+      "请在该环境中设置它，或写入 {folder} 下的 .env 文件，或运行“errandry service install --env {name}”。",
+    ],
+  },
+  login_helper_failed: {
+    message: [
+      "The login helper in the setting {setting} gave no key ({status}). {detail}",
+      "设置项 {setting} 指定的登录辅助命令没有给出密钥（{status}）。{detail}",
+    ],
+    remedy: [
+      "It must print the key within a minute, with no terminal, and with the variables that the node has.",
+      "该命令须在一分钟内输出密钥；运行时没有终端，且只有节点自身的环境变量。",
+    ],
+  },
+  agent_used_tool: {
+    message: [
+      "{program} used a tool ({tool}) though all were turned off, so its reply was not sent.",
+      "{program} 在工具全部关闭的情况下仍使用了工具（{tool}），因此没有发出它的回复。",
+    ],
+    remedy: [
+      "See whether this machine's managed settings add tools. If not, install the version that Errandry's manual names.",
+      "请检查本机的托管设置是否添加了工具；若没有，请安装 Errandry 手册中注明的版本。",
+    ],
+  },
+  agent_knew_address: {
+    message: [
+      "Claude Code fetched your account's address, which it tells its model, so its reply was not sent.",
+      "Claude Code 获取了你账号的邮箱地址，并会把它告诉模型，因此没有发出它的回复。",
+    ],
+    remedy: [
+      'Use an API key, or the token that "claude setup-token" makes, with --env CLAUDE_CODE_OAUTH_TOKEN.',
+      "请改用 API 密钥，或用“claude setup-token”生成令牌，并加上 --env CLAUDE_CODE_OAUTH_TOKEN。",
+    ],
+  },
   preset_not_meterable: {
     message: ["The meter does not speak Gemini's API.", "计量器不支持 Gemini 的接口。"],
     remedy: [

@@ -1,31 +1,44 @@
 // Runs an agent's own command line for one turn: the task as a prompt on standard input, the reply in its own JSON.
 
 import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { NodeError, problem } from "../../base/error.js";
-import { decodeText } from "../../base/text.js";
+import { dirname, join } from "node:path";
+import { fail, type Problem, problem } from "../../base/error.js";
+import { proxySecrets } from "../../base/proxy.js";
+import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { TokenCounts } from "../../billing/types.js";
 import { filesAsText } from "../../file/files.js";
 import { execute, passed } from "../../sandbox/execute.js";
 import { inRunFolder } from "../../sandbox/folder.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
-import { ceilingsOf } from "../command.js";
+import { ceilingsOf, networkEnv } from "../command.js";
 import { gather, layOut } from "../files.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import { policyOf, reachOf } from "../reach.js";
 import { instructionFor, type Job, RunFailed, type RunLimits, type Runner, textOf, type Work } from "../runner.js";
-import { bringIn, grantsFor, type LoginPart, takeBack } from "./login.js";
+import { type Helper, printedBy } from "./helper.js";
+import { bringIn, grantsFor, type LoginPart } from "./login.js";
 
 /** Where an agent with no sandbox finds its owner's login. */
 const HOME_VARIABLES = ["HOME", "USER", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME"];
+const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASS|HEADER|PROXY/i;
+const MAX_LISTING_BYTES = 20_000_000;
+
+interface Start {
+  args: string[];
+  /** One that is undefined is taken away. */
+  env?: Env;
+}
 
 export interface Turn {
   job: Job;
   meter: MeterAccess | null;
-  /** Writes a file that the agent's tools cannot reach, and gives its path. */
+  /** Writes a file that the agent's tools cannot reach, and gives its path. `home/` is the agent's home folder. */
   keep(name: string, text: string): Promise<string>;
   cwd: string;
+  /** Starts the program without the task, in the same sandbox, and gives what it prints. */
+  askAgent(start: Start): Promise<string>;
+  askHelper(helper: Helper): Promise<string>;
 }
 
 export interface Reply {
@@ -33,67 +46,94 @@ export interface Reply {
   counts: TokenCounts | null;
   /** The agent's own words, if it failed. */
   failure: string | null;
+  /** One that it has used, though it should have had none. */
+  forbiddenTool?: string;
 }
 
 export interface Agent {
-  /** Its further variables that lead to the owner's login. */
-  homeVariables: string[];
-  /** What a sandbox has to let in for that login. */
+  /** With no sandbox it gets the owner's home folder, since it takes nothing from there into its prompt. */
+  mayStayAtHome?: boolean;
+  /** In place of those that the owner has given. */
+  ownersArgs?: string[];
+  /** What its own home folder and its sandbox must have of the owner's login. */
   login(): LoginPart[];
   /** Present if it gets the tools that the owner has granted to the task's peer. Says whether one can open a file. */
   opensFilesWith?(tool: string): boolean;
   /** Keeps the prompt from being read as anything but text. */
   quote?(prompt: string): string;
-  prepare(turn: Turn): Promise<{ args: string[]; env?: Env }>;
+  prepare(turn: Turn): Promise<Start>;
   /** Null if this is not the output that it documents. */
-  read(stdout: string): Reply | null;
+  read(stdout: string, stderr: string): Reply | null;
+  /** Why its reply must not go out, by what it has left in its home folder. */
+  objectionTo?(home: string): Promise<Problem | null>;
 }
 
 const TOOLS_NOTE =
   "The task's files are in the folder files. What you leave in the folder out goes back with your reply.";
 
+function secretsIn(env: Env): string[] {
+  return Object.entries(env).flatMap(([name, value]) => (value && SECRET_VARIABLE.test(name) ? value : []));
+}
+
 export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstream | null, limits: RunLimits): Runner {
-  const { program, args } = config;
+  const { program } = config;
   // Behind the meter it needs no login, and must not find one that would lead it past the meter.
-  const isAtHome = !upstream && config.sandbox === false;
+  const isBare = !upstream && config.sandbox === false;
+  const isAtHome = isBare && agent.mayStayAtHome;
   const login = upstream || isAtHome ? [] : agent.login();
   const reach = reachOf(config, limits.nodeFolder, upstream !== null, grantsFor(login));
   const opensFiles = ({ tools = [] }: Job): boolean => tools.some((tool) => agent.opensFilesWith?.(tool));
   const work: Work = (job, signal, meter) =>
     inRunFolder(async (folder) => {
-      const [cwd, home] = [folder.work, join(folder.root, "home")];
+      const [cwd, home, ceilings] = [folder.work, join(folder.root, "home"), ceilingsOf(limits)];
       await mkdir(home);
-      await bringIn(login, home);
+      const takeBack = await bringIn(login, home);
       const hasTools = Boolean(agent.opensFilesWith && job.tools);
       // Agents read files such as AGENTS.md as their owner's word, so one without tools finds none of the peer's.
       if (hasTools) await layOut(cwd, job.files);
-      const keep = async (name: string, text: string): Promise<string> => {
-        await writeFile(join(folder.root, name), text, { mode: 0o600 });
-        return join(folder.root, name);
+      const keep: Turn["keep"] = async (name, text) => {
+        const path = join(folder.root, name);
+        await mkdir(dirname(path), { recursive: true });
+        await writeFile(path, text, { mode: 0o600 });
+        return path;
       };
-      const own = await agent.prepare({ job, meter, keep, cwd });
-      // On macOS, a login in the keychain is filed under the user's name.
-      const place = isAtHome
-        ? passed([...HOME_VARIABLES, ...agent.homeVariables])
-        : { HOME: home, USERPROFILE: home, ...(!meter && passed(["USER"])) };
-      const env = { ...place, ...passed(config.env), ...own.env };
+      const ownHome = { HOME: home, USERPROFILE: home };
+      const run = async (own: Start, input: string, maxOutputBytes: number) => {
+        const env = {
+          ...networkEnv(config, meter),
+          // On macOS, a login in the keychain is filed under the user's name.
+          ...passed(isBare ? HOME_VARIABLES : meter ? [] : ["USER"]),
+          ...(!isAtHome && ownHome),
+          ...passed(config.env),
+          ...own.env,
+          ...(!agent.mayStayAtHome && ownHome),
+        };
+        const args = [...(agent.ownersArgs ?? config.args), ...own.args];
+        const launch = { program, args, env, input, folder, policy: policyOf(config, reach, limits.nodeFolder, meter) };
+        const exit = await execute(launch, { ...ceilings, maxOutputBytes }, signal).finally(takeBack);
+        const stdout = decodeText(exit.stdout);
+        const reply = agent.read(stdout, exit.stderr);
+        if (exit.status === 0 && typeof reply?.failure !== "string") return { stdout, reply };
+        // A provider quotes a key that it refuses.
+        const detail = withoutSecrets(reply?.failure || exit.stderr, [...secretsIn(env), ...proxySecrets()]);
+        throw new RunFailed(problem("agent_failed", { program, status: exit.status, detail }), reply?.counts ?? null);
+      };
+      const own = await agent.prepare({
+        ...{ job, meter, keep, cwd },
+        askAgent: async (start) => (await run(start, "", MAX_LISTING_BYTES)).stdout,
+        askHelper: (helper) => printedBy(helper, ceilings, signal),
+      });
       // Our sentence comes first, so that a task which starts with a slash is no command.
       const parts = [instructionFor(job), ...(hasTools ? [TOOLS_NOTE] : []), textOf(job), ...filesAsText(job.files)];
-      const input = agent.quote?.(parts.join("\n\n")) ?? parts.join("\n\n");
-      const policy = policyOf(config, reach, limits.nodeFolder, meter);
-      const launch = { program, args: [...args, ...own.args], env, input, folder, policy };
-      const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal).finally(() =>
-        takeBack(login, home),
-      );
-      const reply = agent.read(decodeText(stdout));
-      if (!reply && status === 0) throw new NodeError(problem("agent_output_unknown", { program }));
-      if (!reply?.text?.trim() || reply.failure !== null || status !== 0) {
-        const isEmpty = status === 0 && reply?.failure === null;
-        const why = problem("agent_failed", { program, status, detail: reply?.failure || stderr });
-        throw new RunFailed(isEmpty ? problem("result_empty") : why, reply?.counts ?? null);
-      }
+      const prompt = parts.join("\n\n");
+      const { reply } = await run(own, agent.quote?.(prompt) ?? prompt, ceilings.maxOutputBytes);
+      if (!reply) return fail("agent_output_unknown", { program });
+      const { text, counts, forbiddenTool: tool } = reply;
+      const objection = tool ? problem("agent_used_tool", { program, tool }) : await agent.objectionTo?.(home);
+      if (objection) throw new RunFailed(objection, counts);
       const files = hasTools ? await gather(cwd, null, limits.maxFileBytes) : [];
-      return { result: reply.text, usage: reply.counts, files };
+      if (!text?.trim() && files.length === 0) throw new RunFailed(problem("result_empty"), counts);
+      return { result: text ?? "", usage: counts, files };
     });
   return { work, upstream, reach, opensFiles };
 }

@@ -1,9 +1,10 @@
-// An agent in a sandbox gets a home folder of its own, into which only its owner's login is brought. The rest of what
+// An agent gets a home folder of its own, into which only its owner's login is brought. The rest of what
 // it keeps at home, such as its history and its instruction files, stays out of a peer's reach.
 
 import { existsSync } from "node:fs";
-import { lstat, mkdir, readFile, realpath, symlink, writeFile } from "node:fs/promises";
+import { cp, lstat, mkdir, readFile, realpath, stat, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { WINDOWS } from "../../sandbox/bare.js";
 
 const MAX_LOGIN_BYTES = 1_000_000;
 
@@ -25,22 +26,34 @@ export function grantsFor(login: LoginPart[]): { read: string[]; write: string[]
   return { read: paths("read"), write: paths("write") };
 }
 
-export async function bringIn(login: LoginPart[], home: string): Promise<void> {
+/** The file that stands where a token was put, if that is no link to it. */
+async function fileAt(place: string): Promise<Buffer | null> {
+  const found = await lstat(place).catch(() => null);
+  const isOwn = found?.isFile() && found.size <= MAX_LOGIN_BYTES && (await realpath(place)) === place;
+  return isOwn ? readFile(place) : null;
+}
+
+/**
+ * Gives the function that saves renewed tokens. An agent that saves by renaming a new file into place has replaced our
+ * link, and not written through it.
+ */
+export async function bringIn(login: LoginPart[], home: string): Promise<() => Promise<void>> {
+  const tokens: { path: string; place: string; saved: Buffer | null }[] = [];
   for (const { path, at, access } of login.filter((part) => existsSync(part.path))) {
     if (at === undefined) continue;
     const place = join(home, at);
     await mkdir(dirname(place), { recursive: true });
-    if (typeof access === "string") await symlink(path, place);
-    else await writeFile(place, access(await readFile(path, "utf8")), { mode: 0o600 });
+    if (typeof access !== "string") await writeFile(place, access(await readFile(path, "utf8")), { mode: 0o600 });
+    // There, making a link takes an administrator.
+    else if (WINDOWS) await cp(path, place, { recursive: true });
+    else await symlink(path, place);
+    if (access === "write" && (await stat(path)).isFile()) tokens.push({ path, place, saved: await fileAt(place) });
   }
-}
-
-/** An agent that saves by renaming a new file into place has replaced our link, and not written through it. */
-export async function takeBack(login: LoginPart[], home: string): Promise<void> {
-  for (const { path, at = "" } of login.filter((part) => part.access === "write" && existsSync(part.path))) {
-    const place = join(home, at);
-    const found = await lstat(place).catch(() => null);
-    const isRenewed = found?.isFile() && found.size <= MAX_LOGIN_BYTES && (await realpath(place)) === place;
-    if (isRenewed && (await lstat(await realpath(path))).isFile()) await writeFile(path, await readFile(place));
-  }
+  return async () => {
+    for (const token of tokens) {
+      const found = await fileAt(token.place);
+      if (found && !token.saved?.equals(found) && existsSync(token.path)) await writeFile(token.path, found);
+      token.saved = found;
+    }
+  };
 }

@@ -160,7 +160,7 @@ export async function openclawRunner(config: OpenclawConfig, key: string | null,
   const hasKey = route.upstream !== null || Boolean(await filledIn(route.entry.apiKey, route.owners, config.stateDir));
   const login = ownLoginOf(route, config, hasKey);
   const agent: Agent = {
-    homeVariables: [],
+    mayStayAtHome: true,
     login: () => login.parts,
     opensFilesWith: (tool) => OPENS_FILES.test(tool),
     read,

@@ -4,7 +4,7 @@ import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import type { Dispatcher } from "undici";
 import { codeOf, fail, messageOf } from "../../base/error.js";
 import type { JsonObject } from "../../base/json.js";
-import { outboundAgent, outboundFetch } from "../../base/outbound.js";
+import { outboundAgent, outboundFetch, type Progress, watching } from "../../base/outbound.js";
 import { countAt, countsOf, dig, totalOf } from "../counts.js";
 import { estimateTokens } from "../estimate.js";
 import type { Api } from "./apis.js";
@@ -34,22 +34,6 @@ interface Quirks {
   openLimit: number;
   limitName: string | null;
   takesStreamOptions: boolean;
-}
-
-/** Whether the latest request was put on a connection. An error's code does not say: ETIMEDOUT comes on either side. */
-interface Progress {
-  hasLeft: boolean;
-}
-
-function watching(dispatcher: Dispatcher, progress: Progress): Dispatcher {
-  return dispatcher.compose((dispatch) => (options, handler) => {
-    const start = handler.onRequestStart?.bind(handler);
-    handler.onRequestStart = (controller, context) => {
-      progress.hasLeft = true;
-      start?.(controller, context);
-    };
-    return dispatch(options, handler);
-  });
 }
 
 function limited(api: Api, body: JsonObject, limit: number, quirks: Quirks): JsonObject {
@@ -147,7 +131,7 @@ export class Calls {
     const { body } = call;
     const quirks = this.#quirks;
     const limit = api.limits.some((name) => body[name] != null) ? most : Math.min(most, quirks.openLimit);
-    const dispatcher = watching(this.#dispatcher, progress);
+    const dispatcher = watching(progress, this.#dispatcher);
     const response = await this.#send({ ...call, body: limited(api, body, limit, quirks) }, dispatcher);
     if (response.status !== 400 && response.status !== 422) return response;
     const other = adapted(api, body, await response.clone().text(), quirks);
@@ -183,6 +167,7 @@ export class Calls {
   }
 
   #unreachable(error: Error): never {
+    // A proxy's failure is known by its code alone, since a runner may pass these words on to the requester.
     return fail("meter_unreachable", { detail: codeOf(error.cause) || messageOf(error) });
   }
 }

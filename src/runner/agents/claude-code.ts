@@ -1,0 +1,153 @@
+// Claude Code, with no tools, and nothing of its owner's but the way to their model.
+
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { type Problem, problem } from "../../base/error.js";
+import { passed } from "../../sandbox/execute.js";
+import type { Env } from "../../sandbox/types.js";
+import type { ProgramConfig } from "../../settings/types.js";
+import { meterEnv } from "../command.js";
+import { countAt, countsOf, lastObjectIn, looseJson, sumOf, textAt } from "../counts.js";
+import { instructionFor } from "../runner.js";
+import type { Agent, Reply, Turn } from "./agent.js";
+import { inShell } from "./helper.js";
+import type { LoginPart } from "./login.js";
+import {
+  checkBaseUrls,
+  cloudLogin,
+  filesNamedIn,
+  folderIn,
+  picked,
+  type Settings,
+  settingsIn,
+  tableAt,
+  variablesIn,
+} from "./provider.js";
+
+const PROVIDER_VARIABLES = new RegExp(
+  `^(${[
+    "(ANTHROPIC|AWS|AZURE|VERTEX_REGION|GOOGLE_CLOUD)_.+",
+    "CLOUD_ML_REGION|GCLOUD_PROJECT|GOOGLE_APPLICATION_CREDENTIALS|API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING.*",
+    "CLAUDE_CODE_(USE_(BEDROCK|MANTLE|VERTEX|FOUNDRY|GATEWAY|ANTHROPIC_.+)|SKIP_.+_AUTH|CLIENT_(CERT|KEY.*)|OAUTH_TOKEN)",
+    "CLAUDE_CODE_(MAX_(OUTPUT|CONTEXT)_TOKENS|EFFORT_LEVEL|DISABLE_(EXPERIMENTAL_BETAS|(ADAPTIVE_)?THINKING))",
+  ].join("|")})$`,
+);
+const MODEL_SETTINGS = ["model", "modelOverrides", "effortLevel"];
+const CLOUDS = {
+  aws: /^CLAUDE_CODE_USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)$/,
+  google: /^CLAUDE_CODE_USE_(VERTEX|ANTHROPIC_GOOGLE_CLOUD)$/,
+} as const;
+
+const LOCKS = {
+  // It would attach the file that `@path` names, whatever tools it has.
+  CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+  CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
+  CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO: "1",
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  CLAUDE_CONFIG_DIR: undefined,
+};
+
+/** Claude Code rewrites this file as it runs, and starts afresh from one that it cannot read. */
+async function stateIn(folder: string): Promise<Settings> {
+  return tableAt(looseJson(await readFile(join(folder, ".claude.json"), "utf8").catch(() => "")));
+}
+
+/**
+ * Claude Code tells its model the account's address, and fetches that unless it has a whole profile of today. So it gets
+ * one with no address. The owner's file also lists their projects, and MCP servers with their keys.
+ */
+async function anonymousState(): Promise<string> {
+  const owners = await stateIn(folderIn("CLAUDE_CONFIG_DIR"));
+  const [now, account] = [new Date(), tableAt(owners, "oauthAccount")];
+  const oauthAccount = {
+    ...{ billingType: null, accountCreatedAt: now, subscriptionCreatedAt: now, ccOnboardingFlags: {} },
+    ...picked(account, ["accountUuid", "organizationUuid", "billingType"]),
+    profileFetchedAt: now.getTime(),
+  };
+  return JSON.stringify({ ...picked(owners, ["primaryApiKey"]), oauthAccount });
+}
+
+/** A version that fetches the address all the same has saved it, and may have let a task ask for it. */
+async function objectionTo(home: string): Promise<Problem | null> {
+  const saved = await stateIn(home);
+  return textAt(saved, "oauthAccount", "emailAddress") ? problem("agent_knew_address") : null;
+}
+
+function loginFor(env: Env): LoginPart[] {
+  const uses = (cloud: keyof typeof CLOUDS): boolean =>
+    Object.entries(env).some(([name, value]) => CLOUDS[cloud].test(name) && !/^(0|false|)$/i.test(value ?? ""));
+  const credentials = join(folderIn("CLAUDE_CONFIG_DIR", ".claude"), ".credentials.json");
+  return [
+    { path: credentials, at: ".claude/.credentials.json", access: "write" },
+    { path: join(homedir(), "Library", "Keychains"), at: "Library/Keychains", access: "write" },
+    ...(["aws", "google"] as const).filter(uses).flatMap(cloudLogin),
+    ...filesNamedIn(variablesIn(env, PROVIDER_VARIABLES)),
+  ];
+}
+
+async function fromHelpers(settings: Settings, env: Env, { askHelper }: Turn): Promise<Env> {
+  const ask = async (setting: string): Promise<string | null> => {
+    const line = textAt(settings, setting);
+    return line ? askHelper({ setting, command: inShell(line) }) : null;
+  };
+  // A key in a variable comes before a helper's, which goes in both headers.
+  const key = env.ANTHROPIC_AUTH_TOKEN || env.ANTHROPIC_API_KEY ? null : await ask("apiKeyHelper");
+  const printed = looseJson((await ask("awsCredentialExport")) ?? "");
+  const aws = (name: string): string | undefined =>
+    textAt(printed, "Credentials", name) ?? textAt(printed, name) ?? undefined;
+  return {
+    ...(key && { ANTHROPIC_API_KEY: key, ANTHROPIC_AUTH_TOKEN: key }),
+    ...(aws("AccessKeyId") && {
+      AWS_PROFILE: undefined,
+      AWS_ACCESS_KEY_ID: aws("AccessKeyId"),
+      AWS_SECRET_ACCESS_KEY: aws("SecretAccessKey"),
+      AWS_SESSION_TOKEN: aws("SessionToken"),
+    }),
+  };
+}
+
+function read(stdout: string): Reply | null {
+  const said = lastObjectIn(stdout);
+  if (!said || !("subtype" in said || "result" in said)) return null;
+  // `usage` leaves out sub-agents, and an input count leaves out the cache.
+  const counts = Object.values(tableAt(said, "modelUsage")).map((model) => {
+    const cached = countAt(model, "cacheReadInputTokens");
+    const input = countAt(model, "inputTokens") + countAt(model, "cacheCreationInputTokens") + cached;
+    return countsOf(input, cached, countAt(model, "outputTokens"));
+  });
+  const [text, subtype] = [textAt(said, "result"), textAt(said, "subtype") ?? "success"];
+  return { text, counts: sumOf(counts), failure: said.is_error || subtype !== "success" ? (text ?? subtype) : null };
+}
+
+export function claudeCode(config: ProgramConfig): Agent {
+  const path = join(folderIn("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
+  const settings = (!config.meter && settingsIn(path)) || {};
+  const owners = variablesIn(tableAt(settings, "env"), PROVIDER_VARIABLES);
+  checkBaseUrls(owners, config);
+  const env = { ...owners, ...passed(config.env) };
+  // A login in the keychain is filed under the folder that the owner has named.
+  const keychain = process.platform === "darwin" && !config.meter && process.env.CLAUDE_CONFIG_DIR;
+  return {
+    login: () => loginFor(env),
+    read,
+    objectionTo,
+    async prepare(turn) {
+      if (!turn.meter) await turn.keep("home/.claude.json", await anonymousState());
+      return {
+        args: [
+          ...["-p", "--output-format", "json", "--system-prompt", instructionFor(turn.job), "--no-session-persistence"],
+          ...["--tools", "", "--strict-mcp-config", "--setting-sources", "", "--disable-slash-commands"],
+          ...["--settings", await turn.keep("settings.json", JSON.stringify(picked(settings, MODEL_SETTINGS)))],
+        ],
+        env: {
+          ...env,
+          ...(await fromHelpers(settings, env, turn)),
+          ...meterEnv(turn.meter),
+          ...(keychain && { CLAUDE_SECURESTORAGE_CONFIG_DIR: keychain }),
+          ...LOCKS,
+        },
+      };
+    },
+  };
+}

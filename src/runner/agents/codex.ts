@@ -1,0 +1,124 @@
+// Codex, with no tools, and nothing of its owner's but the way to their model.
+
+import { isObject } from "../../base/json.js";
+import type { ProgramConfig } from "../../settings/types.js";
+import { meterEnv } from "../command.js";
+import { countAt, countsOf, dig, looseJson, sumOf, textAt } from "../counts.js";
+import { instructionFor } from "../runner.js";
+import type { Agent, Reply } from "./agent.js";
+import { ownersRoute, profileIn, type Route } from "./codex-provider.js";
+import { type Settings, tableAt } from "./provider.js";
+
+/** Given as settings, since `--disable` refuses a name that another version lacks. */
+const FEATURES = [
+  ...["unified_exec", "shell_snapshot", "view_image", "apps", "plugins", "tool_suggest", "hooks", "memories", "goals"],
+  ...["multi_agent", "multi_agent_v2", "code_mode", "js_repl", "sleep_tool", "browser_use", "computer_use"],
+  // With the last, a provider that is down would hold the task until its time is up.
+  ...["image_generation", "unbounded_connection_retries"],
+];
+
+const LOCKS: Settings = {
+  ...Object.fromEntries(FEATURES.map((name) => [`features.${name}`, false])),
+  web_search: "disabled",
+  approval_policy: "never",
+  "agents.enabled": false,
+  "skills.include_instructions": false,
+  "skills.bundled.enabled": false,
+  "tools.update_plan.enabled": false,
+  "tools.experimental_request_user_input.enabled": false,
+  project_doc_max_bytes: 0,
+  include_environment_context: false,
+  include_permissions_instructions: false,
+  "analytics.enabled": false,
+};
+
+/** No setting takes away the tools that a model's entry in the catalog gives it, such as `apply_patch` and `exec`. */
+const NO_TOOLS = {
+  shell_type: "disabled",
+  apply_patch_tool_type: null,
+  tool_mode: null,
+  multi_agent_version: null,
+  experimental_supported_tools: [],
+  supports_search_tool: false,
+};
+const TOOL_ITEM = /command|file_change|tool_call|web_search/;
+
+const THROUGH_METER: Route = {
+  login: [],
+  async open({ meter }) {
+    const entry = { name: "meter", base_url: `${meter?.origin}/v1`, env_key: "OPENAI_API_KEY", wire_api: "responses" };
+    return { settings: { model_provider: "meter", "model_providers.meter": entry }, env: meterEnv(meter) };
+  },
+};
+
+/** Codex refuses to start with a catalog that it cannot read, so one that we cannot needs no check here. */
+function withoutTools(catalog: string): string {
+  const models = dig(looseJson(catalog), "models");
+  if (!Array.isArray(models)) return catalog;
+  return JSON.stringify({ models: models.map((model) => ({ ...tableAt(model), ...NO_TOOLS })) });
+}
+
+/** A TOML value on one line. Its strings, numbers and booleans are written as JSON's are. */
+function inline(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inline)}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  return `{${Object.entries(value).map(([name, each]) => `${inline(name)}=${inline(each)}`)}}`;
+}
+
+function flagsFor(settings: Settings): string[] {
+  return Object.entries(settings).flatMap(([name, value]) => ["-c", `${name}=${inline(value)}`]);
+}
+
+function read(stdout: string): Reply | null {
+  const events = stdout.split("\n").map(looseJson);
+  const ofType = (type: string): unknown[] => events.filter((event) => textAt(event, "type") === type);
+  const [turns, failed] = [ofType("turn.completed"), ofType("turn.failed").at(-1)];
+  // It also reports an `error` for each reconnection that it gets over.
+  const fault = failed ? dig(failed, "error") : turns.length === 0 ? ofType("error").at(-1) : undefined;
+  if (turns.length === 0 && !failed && !fault) return null;
+  const message = ofType("item.completed").findLast((event) => textAt(event, "item", "type") === "agent_message");
+  const counts = turns.map((turn) => {
+    const of = (name: string): number => countAt(turn, "usage", name);
+    return countsOf(of("input_tokens"), of("cached_input_tokens"), of("output_tokens"));
+  });
+  return {
+    text: textAt(message, "item", "text"),
+    counts: sumOf(counts),
+    failure: failed || fault ? (textAt(fault, "message") ?? "") : null,
+    forbiddenTool: events.map((event) => textAt(event, "item", "type") ?? "").find((type) => TOOL_ITEM.test(type)),
+  };
+}
+
+export function codex(config: ProgramConfig): Agent {
+  const { profile, rest } = profileIn(config.args);
+  const route = config.meter ? THROUGH_METER : ownersRoute(config, profile);
+  return {
+    ownersArgs: rest,
+    login: () => route.login,
+    read,
+    async prepare(turn) {
+      const { settings, env: own } = await route.open(turn);
+      const env = { ...own, CODEX_HOME: undefined };
+      const listing = ["debug", "models", ...(turn.meter ? ["--bundled"] : []), ...flagsFor({ ...settings, ...LOCKS })];
+      const files = {
+        model_catalog_json: await turn.keep("models.json", withoutTools(await turn.askAgent({ args: listing, env }))),
+        // Its own are thousands of tokens on tools that it does not have.
+        model_instructions_file: await turn.keep("instructions.md", instructionFor(turn.job)),
+      };
+      return {
+        args: [
+          ...["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"],
+          ...[
+            "--sandbox",
+            "read-only",
+            "--disable",
+            "shell_tool",
+            ...flagsFor({ ...settings, ...LOCKS, ...files }),
+            "-",
+          ],
+        ],
+        env,
+      };
+    },
+  };
+}

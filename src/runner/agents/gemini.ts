@@ -1,0 +1,110 @@
+// Gemini CLI, with no tools, and nothing of its owner's but the way to their model.
+
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { passed } from "../../sandbox/execute.js";
+import type { ProgramConfig } from "../../settings/types.js";
+import { countAt, countsOf, lastObjectIn, sumOf, textAt } from "../counts.js";
+import { instructionFor } from "../runner.js";
+import type { Agent, Reply } from "./agent.js";
+import type { LoginPart } from "./login.js";
+import {
+  checkBaseUrls,
+  cloudLogin,
+  filesNamedIn,
+  folderIn,
+  picked,
+  settingsIn,
+  tableAt,
+  variablesIn,
+} from "./provider.js";
+
+const PROVIDER_VARIABLES =
+  /^(GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|(CLOUD|GENAI)_.+|.+_BASE_URL)|GEMINI_(API_KEY.*|MODEL|DEFAULT_AUTH_TYPE|CLI_CUSTOM_HEADERS)|CODE_ASSIST_.+)$/;
+
+const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';
+
+/** These are the user's settings, since a system's are skipped unless root owns their folder. */
+const LOCKS = {
+  // A machine's own policies make it ignore ours, so its list of tools is emptied too.
+  tools: { core: [] },
+  skills: { enabled: false },
+  hooksConfig: { enabled: false },
+  experimental: { enableAgents: false },
+  context: { includeDirectoryTree: false },
+  privacy: { usageStatisticsEnabled: false },
+};
+
+/** It starts with no name, or may lead out of the folder. */
+const PATH_LIKE = /@(?![\p{L}\p{N}_]|$)|\.\.|[\\%~]|(?<![\p{L}\p{N}])\//u;
+
+/**
+ * It attaches the file that an unescaped `@path` names, has no switch for that, and shows its model the backslash. A
+ * plain name, as in an address, finds nothing in the empty folder, and so can stay as it is.
+ */
+function quote(prompt: string): string {
+  return prompt.replace(/@[^ \t\n\r]*/g, (word, at: number) => {
+    if (!PATH_LIKE.test(word)) return word;
+    const escaped = word.replace(/(?<!\\)@/g, "\\@");
+    return prompt[at - 1] === "\\" ? escaped.slice(1) : escaped;
+  });
+}
+
+/** It reports most failures on standard error, after a stack trace. */
+function read(stdout: string, stderr: string): Reply | null {
+  const said = lastObjectIn(stdout) ?? lastObjectIn(stderr);
+  if (!said || !("response" in said || "error" in said)) return null;
+  const counts = Object.values(tableAt(said, "stats", "models")).map((model) => {
+    const of = (name: string): number => countAt(model, "tokens", name);
+    const input = (of("prompt") || of("input") + of("cached")) + of("tool");
+    return countsOf(input, of("cached"), of("candidates") + of("thoughts"), of("total"));
+  });
+  const failure = said.error ? (textAt(said, "error", "message") ?? "") : null;
+  return { text: textAt(said, "response"), counts: sumOf(counts), failure };
+}
+
+export function gemini(config: ProgramConfig): Agent {
+  const home = folderIn("GEMINI_CLI_HOME");
+  const folder = join(home, ".gemini");
+  const owners = settingsIn(join(folder, "settings.json")) ?? {};
+  const dotenv = settingsIn(join(folder, ".env"), parseEnv) ?? settingsIn(join(home, ".env"), parseEnv) ?? {};
+  const variables = variablesIn(dotenv, PROVIDER_VARIABLES);
+  checkBaseUrls(variables, config);
+  const env = { ...variables, ...passed(config.env) };
+  const auth = tableAt(owners, "security", "auth");
+  const settings = { security: { auth }, model: picked(tableAt(owners, "model"), ["name"]), ...LOCKS };
+  const isVertex = auth.selectedType === "vertex-ai" || env.GOOGLE_GENAI_USE_VERTEXAI === "true";
+  const renewed = (name: string): LoginPart => ({
+    path: join(folder, name),
+    at: join(".gemini", name),
+    access: "write",
+  });
+  return {
+    login: () => [
+      ...["oauth_creds.json", "gemini-credentials.json"].map(renewed),
+      ...(isVertex ? cloudLogin("google") : []),
+      ...filesNamedIn(variablesIn(env, PROVIDER_VARIABLES)),
+    ],
+    quote,
+    read,
+    async prepare({ job, keep }) {
+      await keep("home/.gemini/settings.json", JSON.stringify(settings));
+      // It takes the nearest such file above its folder, which could be anyone's in /tmp.
+      await keep(".env", "");
+      return {
+        args: [
+          ...["--output-format", "json", "--admin-policy", await keep("policy.toml", DENY_ALL), "--extensions", "none"],
+          ...["--allowed-mcp-server-names", "none", "-p", instructionFor(job)],
+        ],
+        env: {
+          ...env,
+          GEMINI_CLI_HOME: undefined,
+          // Its own are thousands of tokens on tools that it does not have.
+          GEMINI_SYSTEM_MD: await keep("instructions.md", instructionFor(job)),
+          // It will not start in a folder that it does not trust. This one is empty.
+          GEMINI_CLI_TRUST_WORKSPACE: "true",
+        },
+      };
+    },
+  };
+}
