@@ -51,6 +51,7 @@ async function friends(alice, bob) {
   await bob("PUT /config/skills", { value: "translation" });
   await alice("POST /peers", { source: (await bob("POST /invites")).invite });
   await until(alice, "/peers/Bob", { pairing: "done", standing: { health: "untried" } });
+  expect(await alice("POST /peers/Bob/test", {})).toMatchObject({ ok: true });
   expect(await alice("GET /matches?task=translate")).toMatchObject([{ name: "Bob" }]);
 
   await hand("one", { review: true, files: [{ name: "资料.txt", base64: btoa("three") }] });
