@@ -75,3 +75,9 @@ test("half of a surrogate pair is replaced in keys and in values", () => {
   expect(parseJson('{"\\uD83D": ["\\ud83d\\ude00\\ud83d"]}', DEFAULT_JSON_LIMITS)).toEqual({ "\ufffd": ["😀\ufffd"] });
   expect(JSON.parse(writeJson(["\\ud83d", "\\\ud83d"]))).toEqual(["\\ud83d", "\\\ufffd"]);
 });
+
+test("a comma before a closing bracket is named as the cause", () => {
+  const refusal = { code: "json_malformed", remedy: expect.stringContaining("comma") };
+  for (const text of ['{"a": 1,\n}', "[1, ]"])
+    expect(() => parseJson(text, DEFAULT_JSON_LIMITS)).toThrow(expect.objectContaining(refusal));
+});

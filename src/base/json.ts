@@ -1,7 +1,7 @@
 // Strict reading of JSON that someone else wrote.
 
 import { createRequire } from "node:module";
-import { fail } from "./error.js";
+import { fail, NodeError, problem } from "./error.js";
 import { textBy } from "./texts.js";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -90,8 +90,11 @@ export function parseJson(text: string, limits: Reading): Json {
         const written = text.slice(offset, offset + length);
         if (!isExact(value, written) && !limits.isUnused?.(pathOf())) fail("json_unsafe_number", { number: written });
       },
-      onError: (_code, _offset, _length, line, column) =>
-        fail("json_malformed", { line: line + 1, column: column + 1 }),
+      onError(_code, offset, _length, line, column) {
+        const what = problem("json_malformed", { line: line + 1, column: column + 1 });
+        const isAfterLastComma = /[}\]]/.test(text.charAt(offset)) && text.slice(0, offset).trimEnd().endsWith(",");
+        throw new NodeError(isAfterLastComma ? { ...what, advice: problem("json_trailing_comma") } : what);
+      },
     },
     { disallowComments: true },
   );

@@ -1,6 +1,6 @@
 // Reads records from JSON, one at a time: a list, one object on each line, or a single object.
 
-import { fail, NodeError, problem } from "../base/error.js";
+import { fail, NodeError, type Problem, problem } from "../base/error.js";
 import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../base/json.js";
 
 type Text = AsyncIterable<string>;
@@ -12,9 +12,9 @@ interface Stretch {
   column: number;
 }
 
-function malformed({ line, column }: Stretch, at: { line: number; column: number }): NodeError {
+function malformed({ line, column }: Stretch, at: { line: number; column: number }): Problem {
   const place = { line: line + at.line - 1, column: at.line === 1 ? column + at.column - 1 : at.column };
-  return new NodeError(problem("json_malformed", place));
+  return problem("json_malformed", place);
 }
 
 function checkLength({ text, line }: Stretch, { maxMessageBytes: limit }: JsonLimits): void {
@@ -29,7 +29,10 @@ function parse(stretch: Stretch, limits: JsonLimits): Json {
     const { code, blanks } = error.problem;
     if (code === "too_large") fail("record_too_large", { line: stretch.line, limit: limits.maxMessageBytes });
     throw code === "json_malformed"
-      ? malformed(stretch, { line: Number(blanks.line), column: Number(blanks.column) })
+      ? new NodeError({
+          ...error.problem,
+          ...malformed(stretch, { line: Number(blanks.line), column: Number(blanks.column) }),
+        })
       : error;
   }
 }

@@ -273,6 +273,10 @@ export const dataProblems = {
       "如果是不带 BOM 的 UTF-16，请加 --encoding utf-16le；否则请删去这些字符。",
     ],
   },
+  json_trailing_comma: {
+    message: ["JSON allows no comma before a closing bracket.", "JSON 不允许在右括号前加逗号。"],
+    remedy: ["Take out the last comma before that place.", "请删去该处之前的最后一个逗号。"],
+  },
   record_invalid: {
     message: ["Record number {number} is not a JSON object.", "第 {number} 条记录不是 JSON 对象。"],
     remedy: ["Give an array of objects, or one object on each line.", "请提供对象数组，或每行一个对象。"],
