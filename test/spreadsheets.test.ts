@@ -5,6 +5,7 @@ import { DEFAULT_JSON_LIMITS } from "../src/base/json.js";
 import { sheetLines } from "../src/file/sheets.js";
 import { textsOf } from "../src/file/text.js";
 import { openDataFile } from "../src/node/data-file.js";
+import { ADMIN, served } from "./support/admin.js";
 import { postOffice } from "./support/post.js";
 import { scratch } from "./support/scratch.js";
 
@@ -106,4 +107,24 @@ test("the text of a workbook has each sheet that shows, whole", async () => {
   expect(text).toContain("# 订单\n2026 年订单汇总表\n\n地区,产品,数量,金额\n,,台,万元\n华东,泵,2,3\n华东,阀,3,4.5\n");
   expect(text).toContain("合计,,9,13.5");
   expect(text).not.toContain("secret");
+});
+
+test("the admin API takes a workbook with its options, and tells a customer what is wrong with its own", async () => {
+  const host = await served("Platform");
+  await host.node.customers.add("acme");
+  const { headers } = await host.as({ customer: "acme" });
+  const put = async (query) =>
+    (
+      await fetch(`${host.url}${ADMIN}/data/orders?${query}`, {
+        method: "PUT",
+        headers,
+        body: fixture("libreoffice.xlsx"),
+      })
+    ).json();
+  expect(await put("sheet=2&skipLines=6&keepLines=9")).toMatchObject({
+    records: 3,
+    sheet: "订单",
+    skippedLines: [1, 4, 11],
+  });
+  expect((await put("")).error).toMatchObject({ code: "sheet_unclear", message: expect.stringContaining("订单") });
 });
