@@ -21,8 +21,10 @@ import { launchd, type Manager, systemd } from "./managers.js";
 const MAIN = inPackage("dist/cli/main.js");
 /** Beyond `drainSeconds`, and beyond the time after which `serve` ends itself. */
 const STOP_MARGIN_SECONDS = 15;
+/** Where the presets find the owner's login and provider. */
+const AGENT_PLACES = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"];
 /** A service gets little of the login's environment. These are no secrets, and are copied unasked. */
-const COPIED = ["PATH", "LANG", "LC_ALL", "TZ", "NODE_EXTRA_CA_CERTS", ...OPENCLAW_PLACES];
+const COPIED = ["PATH", "LANG", "LC_ALL", "TZ", "NODE_EXTRA_CA_CERTS", ...OPENCLAW_PLACES, ...AGENT_PLACES];
 const NODE_SECRETS = ["ERRANDRY_DATABASE_URL", "ERRANDRY_MASTER_KEY"];
 
 export interface ServiceOptions {
