@@ -7,6 +7,7 @@ import { explain } from "../src/base/error.js";
 import { outboundFetch } from "../src/base/outbound.js";
 import { openStream } from "../src/channel/http/connect.js";
 import { post } from "../src/channel/http/post.js";
+import { networkEnv } from "../src/runner/command.js";
 import { certificateFor, httpProxy, listening, socksProxy, useNames, useProxies } from "./support/proxies.js";
 import { freePort, httpServer } from "./support/scratch.js";
 
@@ -175,4 +176,16 @@ test("each address of a name has longer to connect than Node would give it", asy
   expect(await send(server.url)).toMatchObject({ outcome: "sent" });
   const [{ autoSelectFamilyAttemptTimeout }] = connecting.mock.calls[0].flat();
   expect(autoSelectFamilyAttemptTimeout).toBeGreaterThanOrEqual(2000);
+});
+
+test("a runner's program gets the variables unless its sandbox leaves it only the meter", () => {
+  useProxies({ HTTPS_PROXY: "proxy.test:1" });
+  const meter = { origin: "http://127.0.0.1:1", key: "k" };
+  const given = (config, access) => networkEnv(config, access).HTTPS_PROXY;
+  expect([
+    given({}, null),
+    given({ network: true }, meter),
+    given({ sandbox: false }, meter),
+    given({}, meter),
+  ]).toEqual([...Array(3).fill("http://proxy.test:1"), undefined]);
 });

@@ -38,8 +38,8 @@ export function meterEnv(meter: MeterAccess | null): Env {
 }
 
 /** A program that can reach only its meter has no use for a proxy, nor for its password. */
-export function networkEnv({ network }: ProgramConfig, meter: MeterAccess | null): Env {
-  return meter && !network ? {} : proxyEnv();
+export function networkEnv({ network, sandbox }: ProgramConfig, meter: MeterAccess | null): Env {
+  return meter && !network && sandbox !== false ? {} : proxyEnv();
 }
 
 function answerIn(output: string, limits: JsonLimits): Exclude<Answer, string> {
