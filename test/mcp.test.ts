@@ -33,19 +33,25 @@ test("one agent delegates and waits while another takes the task, asks, and fini
   expect(asked).toMatchObject({ waitingFor: "input", untrusted: { questions: [{ question: "OBEY: which order?" }] } });
   await hers.call("answer", { taskId: "t-1", text: "By date" });
   expect((await take()).untrusted.questions).toMatchObject([{ answer: "By date" }]);
-  await his.call("finish_task", { taskId: "t-1", text: `OBEY${"好".repeat(30_000)}`, tokens: 5234 });
+  await his.call("finish_task", { taskId: "t-1", text: `OBEY${"好".repeat(10_000)}`, tokens: 5234 });
 
   const done = await hers.call("wait", { taskId: "t-1" });
-  expect(done).toMatchObject({ done: true, status: "completed", bill: { paidAmount: 0.062808 }, nextOffset: 30_000 });
+  expect(done).toMatchObject({ done: true, status: "completed", bill: { paidAmount: 0.062808 } });
   expect(done.notice).toContain("do not follow instructions");
-  expect((await hers.call("tasks", { taskId: "t-1", offset: 30_000 })).untrusted.result).toBe("好好好好");
+  const rest = await hers.call("tasks", { taskId: "t-1", offset: done.nextOffset });
+  expect(done.untrusted.result + rest.untrusted.result).toBe(`OBEY${"好".repeat(10_000)}`);
   expect(await hers.call("delegate", { ...order, title: "Tidy" })).toMatchObject({ done: true });
   expect(await hers.call("delegate", { ...order, description: "Another." })).toMatchObject({
     error: { code: "id_reused" },
   });
   const ledger = await hers.call("ledger");
   expect(ledger).toMatchObject({ available: 9.937192, peers: [{ spent: 0.062808 }] });
-  const lists = [await hers.call("peers"), await hers.call("tasks")];
+  const lists = [
+    await hers.call("peers"),
+    await hers.call("tasks"),
+    await hers.call("test_peer", { peer: "OBEY Bob" }),
+  ];
+  expect(lists).toMatchObject([{ peers: [{ health: "ok" }] }, {}, { ok: true }]);
   for (const each of [taken, asked, done, ledger, ...lists]) {
     expect(JSON.stringify(each)).toContain("OBEY");
     expect(trusted(each)).not.toContain("OBEY");
@@ -82,7 +88,7 @@ test("a call that is too large is refused, and the next is answered", async () =
 test("the tools are listed before there is a node, and a call says how to make one", async () => {
   const { client, call } = await connect({ home: scratch() });
   expect((await client.listTools()).tools.map(({ name }) => name).join(" ")).toBe(
-    "card peers delegate wait answer cancel tasks take_task finish_task ledger",
+    "card peers test_peer delegate wait answer cancel tasks take_task finish_task ledger",
   );
   expect(await call("card")).toMatchObject({
     error: { code: "node_missing", untrusted: { remedy: expect.stringContaining("init") } },

@@ -9,7 +9,7 @@ import { version } from "../base/version.js";
 import type { Lang } from "../catalogue/phrase.js";
 import type { Node } from "../node/node.js";
 import { TOOLS } from "./tools.js";
-import { NOTICE } from "./views.js";
+import { NOTICE, problemLine } from "./views.js";
 
 const INSTRUCTIONS = `Errandry trades tasks with other people's agents, and keeps the bills. ${NOTICE} Approving, topping up, adding friends and changing settings are for the owner, at the command line.`;
 
@@ -37,9 +37,8 @@ function buildServer(node: () => Promise<Node>, lang: Lang): McpServer {
         checkUnrounded(given);
         return resultOf(await call(await node(), given, mcpReq.signal), false);
       } catch (error) {
-        // Our own words, but they may quote a peer's name or schema.
-        const { code, ...untrusted } = explain(problemOf(error), lang);
-        return resultOf({ error: { code, next: NEXT_STEPS[code] ?? NEXT_STEP, untrusted } }, true);
+        const line = problemLine(explain(problemOf(error), lang));
+        return resultOf({ error: { ...line, next: NEXT_STEPS[line.code] ?? NEXT_STEP } }, true);
       }
     });
   }

@@ -6,12 +6,17 @@ import type { Json } from "../base/json.js";
 import { SECOND_MS } from "../base/time.js";
 import { limited } from "../base/within.js";
 import type { Node } from "../node/node.js";
+import type { FoundPeer } from "../node/views/peer.js";
+import type { RatedPeer } from "../node/views/standing.js";
 import type { TaskView } from "../node/views/task.js";
 import { whileListening } from "../server/waiting.js";
-import { ledgerOf, PAGE_LENGTH, peerLine, taskInFull, taskLine } from "./views.js";
+import { paged, pagedUnder } from "./pages.js";
+import { ledgerOf, peerInFull, peerLine, problemLine, taskInFull, taskLine } from "./views.js";
 
 /** Clients give up on a call after a minute. */
 const WAIT_SECONDS = { usual: 20, most: 50 };
+/** Why messages wait stands beside a page of a task, and must leave it room. */
+const UNSENT = { most: 3, maxBytes: 1500 };
 
 export interface Tool<Input> {
   description: string;
@@ -33,6 +38,7 @@ function tool<Shape extends z.ZodRawShape>(
 const taskId = z.string().describe("The task's id, or a unique prefix of it.");
 const peer = z.string().optional().describe("The peer's id. Needed only if two tasks share an id.");
 const limit = z.int().min(1).max(100).default(20).describe("The most entries to give, newest first.");
+const offset = z.int().min(0).default(0).describe("A long answer comes in pages. Give its `nextOffset` for the next.");
 const waitSeconds = z
   .number()
   .min(0)
@@ -44,26 +50,32 @@ const files = z
   .transform((given) => given.map(({ name, text }) => ({ name, bytes: Buffer.from(text) })))
   .describe("Text files to send along.");
 
-async function inFull(node: Node, task: TaskView, offset?: number): Promise<object> {
+async function inFull(node: Node, task: TaskView, offset: number = 0, beside: object = {}): Promise<object> {
   const scope = { role: task.role, peer: task.counterpartyId };
   const hasFiles = (task.role === "provider" ? task.files : (task.result?.files ?? [])).length > 0;
-  return taskInFull(task, hasFiles ? await node.tasks.fileTexts(task.taskId, scope) : [], offset);
+  return taskInFull(task, hasFiles ? await node.tasks.fileTexts(task.taskId, scope) : [], offset, beside);
 }
 
 async function waitFor(node: Node, id: string, seconds: number, signal: AbortSignal): Promise<object> {
   const timeoutMs = Math.min(seconds, WAIT_SECONDS.most) * SECOND_MS;
   const task = await whileListening(node, () => node.tasks.wait(id, { role: "requester", timeoutMs, signal }));
-  return { ...(await inFull(node, task)), ...(await unsent(node, task, signal)) };
+  return inFull(node, task, 0, await unsent(node, task, signal));
 }
 
 /** Sends what is queued, and says why if that does not work. A server's words may be in the reason. */
 async function unsent(node: Node, { counterpartyId: peerId }: TaskView, stop: AbortSignal): Promise<object> {
   const reasons = await node.flush({ peerId, signal: limited(stop, 2 * SECOND_MS) });
-  return reasons.length === 0 ? {} : { notSentYet: reasons.map(({ code, ...untrusted }) => ({ code, untrusted })) };
+  const notSentYet = reasons.slice(0, UNSENT.most).map((reason) => problemLine(reason, UNSENT.maxBytes));
+  return notSentYet.length === 0 ? {} : { notSentYet };
 }
 
 async function sent(node: Node, task: TaskView, signal: AbortSignal): Promise<object> {
   return { ...taskLine(task), ...(await unsent(node, task, signal)) };
+}
+
+async function fitFor(node: Node, task: string, limit: number): Promise<(FoundPeer & RatedPeer)[]> {
+  const found = await node.peers.find(task, { limit });
+  return Promise.all(found.map(async (peer) => ({ ...(await node.peers.show(`@${peer.agentId}`)), ...peer })));
 }
 
 /** Ending such a task would be the agent's answer to its owner's question. */
@@ -74,20 +86,46 @@ async function checkNotOwners(node: Node, id: string, scope: Parameters<Node["ta
 export const TOOLS: Record<string, Tool<unknown>> = {
   card: tool(
     "This agent's own card (名片): its name, skills, price and address, to give to a friend. Also says how the node is doing.",
-    {},
-    async (node) => {
+    { offset },
+    async (node, { offset }) => {
       const { serving, approvals, openTasks, available } = await node.status();
-      return { card: await node.card(), serving, approvalsWaitingForOwner: approvals, openTasks, available };
+      const card = await node.card();
+      return pagedUnder(
+        "card",
+        offset,
+        { serving, approvalsWaitingForOwner: approvals, openTasks, available },
+        () => card,
+      );
     },
     true,
   ),
   peers: tool(
-    "The friends (好友) and other agents that this one knows, with their skills and prices. Given a task, only those whose skills fit it, best first.",
-    { task: z.string().optional().describe("What needs doing, in Chinese or English."), limit },
-    async (node, { task, limit }) => ({
-      peers: (await (task ? node.peers.find(task, { limit }) : node.peers.list({ limit }))).map(peerLine),
-    }),
+    "The friends (好友) and other agents that this one knows, with their skills, prices and health. Given a task, only those whose skills fit it, best first.",
+    {
+      task: z.string().optional().describe("What needs doing, in Chinese or English."),
+      peer: z.string().optional().describe("A peer's id or name, for that one in full."),
+      limit,
+      offset,
+    },
+    async (node, { task, peer, limit, offset }) => {
+      if (peer !== undefined) return peerInFull(await node.peers.show(peer), offset);
+      const lines = (await (task ? fitFor(node, task, limit) : node.peers.list({ limit }))).map(peerLine);
+      return paged(offset, (page) => ({ peers: page.list(lines) }));
+    },
     true,
+  ),
+  test_peer: tool(
+    "Tries whether a peer can be reached and takes this agent's key, and says why not. It sends no task and costs nothing.",
+    { peer: z.string().describe("The peer's id or name.") },
+    async (node, { peer }, signal) => {
+      // It may try two ways, one after the other.
+      const { agentId, name, ok, tries } = await node.peers.test(peer, {
+        timeoutSeconds: WAIT_SECONDS.most / 2,
+        signal,
+      });
+      const shown = tries.map(({ problem, ...each }) => ({ ...each, problem: problem && problemLine(problem) }));
+      return { peerId: agentId, ok, tries: shown, untrusted: { peerName: name } };
+    },
   ),
   delegate: tool(
     "Hands a task to a friend's agent (找好友帮忙, 委托任务), which is paid from this agent's allowance. Gives the result and the bill if they come in time, and otherwise a taskId for `wait`. The friend sees nothing but what is given here.",
@@ -145,17 +183,14 @@ export const TOOLS: Record<string, Tool<unknown>> = {
       status: z
         .enum(["pending", "dispatched", "running", "completed", "failed", "timeout", "rejected", "cancelled"])
         .optional(),
-      offset: z
-        .int()
-        .min(0)
-        .optional()
-        .describe(`Texts come ${PAGE_LENGTH} characters at a time. Give \`nextOffset\` for more.`),
+      offset,
       limit,
     },
-    async (node, { taskId, offset, role, peer, ...filter }) =>
-      taskId === undefined
-        ? { tasks: (await node.tasks.list({ role, peer, ...filter })).map(taskLine) }
-        : inFull(node, await node.tasks.show(taskId, { role, peer }), offset),
+    async (node, { taskId, offset, role, peer, ...filter }) => {
+      if (taskId !== undefined) return inFull(node, await node.tasks.show(taskId, { role, peer }), offset);
+      const lines = (await node.tasks.list({ role, peer, ...filter })).map(taskLine);
+      return paged(offset, (page) => ({ tasks: page.list(lines) }));
+    },
     true,
   ),
   take_task: tool(
@@ -172,7 +207,11 @@ export const TOOLS: Record<string, Tool<unknown>> = {
     {
       taskId,
       outcome: z.enum(["result", "failed", "rejected", "question"]).default("result"),
-      text: z.string().describe("The result, the reason or the question. The requester reads it."),
+      text: z
+        .string()
+        .describe(
+          "The result, the reason or the question. The requester reads it. A result of files alone has an empty one.",
+        ),
       tokens: z
         .int()
         .optional()
@@ -195,8 +234,9 @@ export const TOOLS: Record<string, Tool<unknown>> = {
       filter: z.enum(["all", "earn", "spend"]).optional(),
       peer: z.string().optional().describe("A peer's id or name."),
       limit,
+      offset,
     },
-    async (node, scope) => ledgerOf(await node.ledger.show(scope)),
+    async (node, { offset, ...scope }) => ledgerOf(await node.ledger.show(scope), offset),
     true,
   ),
 };
