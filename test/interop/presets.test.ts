@@ -241,7 +241,7 @@ describe("Gemini CLI", () => {
     [
       "no sandbox, and a model that calls a tool all the same",
       {
-        ...{ ...BARE, files: owner("gemini-api-key", named, { ".env": dotenv }), model: "gemini-own" },
+        ...{ ...BARE, files: owner(undefined, named, { ".env": dotenv }), model: "gemini-own" },
         first: { tool: { name: "run_shell_command", input: { command: "touch $HOME/ran" } } },
       },
     ],

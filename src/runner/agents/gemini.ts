@@ -72,7 +72,10 @@ export function gemini(config: ProgramConfig): Agent {
   checkBaseUrls(variables, config);
   const env = { ...variables, ...passed(config.env) };
   const auth = tableAt(owners, "security", "auth");
-  const settings = { security: { auth }, model: picked(tableAt(owners, "model"), ["name"]), ...LOCKS };
+  // Given a base URL and no way of signing in, it picks one that it then refuses.
+  const isRelayed = env.GEMINI_API_KEY && env.GOOGLE_GEMINI_BASE_URL && !env.GOOGLE_GENAI_USE_VERTEXAI;
+  const security = { auth: { ...(isRelayed && { selectedType: "gemini-api-key" }), ...auth } };
+  const settings = { security, model: picked(tableAt(owners, "model"), ["name"]), ...LOCKS };
   const isVertex = auth.selectedType === "vertex-ai" || env.GOOGLE_GENAI_USE_VERTEXAI === "true";
   const renewed = (name: string): LoginPart => ({
     path: join(folder, name),

@@ -204,7 +204,10 @@ test.each([".gemini/.env", ".env"])("Gemini CLI gets the provider in %s, and its
     },
   });
   expect([env.GEMINI_API_KEY, env.GOOGLE_GEMINI_BASE_URL, env.GH_TOKEN]).toEqual(["a-key", RELAY, undefined]);
-  expect(JSON.parse(kept["home/.gemini/settings.json"]).model).toEqual({ name: "own" });
+  expect(JSON.parse(kept["home/.gemini/settings.json"])).toMatchObject({
+    model: { name: "own" },
+    security: { auth: { selectedType: "gemini-api-key" } },
+  });
   expect(JSON.stringify(kept)).not.toContain("private");
 });
 
