@@ -11,7 +11,7 @@ import { onTestFinished, vi } from "vitest";
 import { PROXY_VARIABLES } from "../../src/base/proxy.js";
 import { scratch } from "./scratch.js";
 
-export const NO_PROXIES = Object.fromEntries(PROXY_VARIABLES.map((name) => [name, ""]));
+const NO_PROXIES = Object.fromEntries(PROXY_VARIABLES.map((name) => [name, ""]));
 
 /** These are the only proxy variables until the test ends. */
 export function useProxies(variables) {
