@@ -5,6 +5,7 @@ import { format, getFormatDateInfo, getFormatInfo, isValidFormat } from "numfmt"
 /** All that a spreadsheet keeps. What follows them in a double is the noise of its arithmetic. */
 const DIGITS = 15;
 const DAYS_FROM_1900_TO_1904 = 1462;
+const DAYS_TO_YEAR_10000 = 2_958_466;
 
 /** Null for a whole number that may have lost its last digits. */
 export type NumberWriter = (value: number) => string | null;
@@ -23,6 +24,8 @@ function dateWriter(pattern: string, epoch: number): NumberWriter {
   if (/\[(h+|m+|s+)\]/i.test(pattern)) return (value) => (value < 0 ? "-" : "") + format("[h]:mm:ss", Math.abs(value));
   const { type } = getFormatDateInfo(pattern);
   return (value) => {
+    // Such as 20260301, typed into a column of dates.
+    if (value >= DAYS_TO_YEAR_10000) return plain(value);
     const time = Math.round(value * 86_400_000) % 1000 === 0 ? "hh:mm:ss" : "hh:mm:ss.000";
     if (value >= 0 && value < 1 && (type === "time" || value > 0)) return format(time, value);
     const day = epoch === 1904 ? value + DAYS_FROM_1900_TO_1904 : value;
