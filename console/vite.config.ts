@@ -14,6 +14,8 @@ export default defineConfig({
     // The tables that tell a file's encoding are over a megabyte, and load only when a file is chosen.
     chunkSizeWarningLimit: 1300,
     rolldownOptions: {
+      // The server gives out no file with a second dot in its name, which a library's `x.min.js` would get.
+      output: { chunkFileNames: ({ name }) => `assets/${name.replaceAll(".", "-")}-[hash].js` },
       onLog: (level, log, handle) => void (log.code === "MODULE_LEVEL_DIRECTIVE" || handle(level, log)),
     },
     license: { fileName: "licenses.md" },
