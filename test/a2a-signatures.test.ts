@@ -1,6 +1,7 @@
 // The signatures on other agents' cards.
 
 import { AgentCard, generateAgentCardSignature } from "@a2a-js/sdk";
+import { parseLegacyAgentCard } from "@a2a-js/sdk/compat/v0_3/client";
 import { exportJWK, generateKeyPair } from "jose";
 import { expect, test } from "vitest";
 import { served } from "./support/admin.js";
@@ -57,10 +58,27 @@ test("a signature counts for what it covers, and only if its key can be had", as
   }
 });
 
+test("a field that the signer's form leaves out cannot send tasks elsewhere", async () => {
+  const [agent, { node }] = [await signing(), await requester()];
+  const { supportedInterfaces: _listed, ...bare } = CARD;
+  const old = agent.filled({ ...bare, url: "$ORIGIN/rpc", protocolVersion: "0.3.0", preferredTransport: "JSONRPC" });
+  const { signatures } = await agent.sign(parseLegacyAgentCard(old));
+  agent.script.card = { ...old, signatures };
+  expect(codesOf(await node.peers.add(agent.origin))).toEqual([]);
+  for (const added of [
+    { supported_interfaces: [{ url: "/other" }] },
+    { protocolBinding: "GRPC", additional_interfaces: [{ url: "/other" }] },
+  ]) {
+    agent.script.card = { ...old, signatures, ...added };
+    await expect(node.peers.add(agent.origin)).rejects.toMatchObject({ code: "a2a_signature_wrong" });
+  }
+});
+
 test("a card from another machine has no keys fetched from this one", async () => {
   const [other, agent, { node }] = [await fieldAgent(), await signing({ remote: true }), await requester()];
   agent.script.card = await agent.sign(CARD, { jku: `${other.origin}/keys` });
-  expect([codesOf(await node.peers.add(agent.origin)), other.requests]).toEqual([["a2a_signature_unchecked"], []]);
+  const { cardSignature } = await node.peers.add(agent.origin);
+  expect([cardSignature.keysUrl, other.requests]).toEqual([`${agent.origin}/keys`, []]);
 });
 
 test("the key is pinned: a later card with another, or with none, needs the owner's word", async () => {

@@ -46,8 +46,7 @@ export function isInsideName(url: string, servedAt: string): "yes" | "maybe" | "
   const [named, serving] = [new URL(url), new URL(servedAt)];
   if (named.origin === serving.origin) return "no";
   if (["0.0.0.0", "[::]"].includes(named.hostname)) return "yes";
-  if (isHere(url))
-    return named.port === serving.port || (named.hostname === "localhost" && !isHere(servedAt)) ? "yes" : "maybe";
+  if (isHere(url)) return named.port === serving.port || !isHere(servedAt) ? "yes" : "maybe";
   // Behind a proxy that ends TLS, a server believes that it is called in the clear.
   if (named.hostname === serving.hostname && named.protocol === "http:" && serving.protocol === "https:")
     return named.port === serving.port ? "yes" : "maybe";

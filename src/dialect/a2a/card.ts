@@ -30,7 +30,7 @@ function interfacesOf(card: JsonObject): { url: string; protocol: string; versio
   const [entries, usual] =
     listed.length > 0 ? [listed, "1.0"] : [[card, ...listOf(card, "additionalInterfaces")], "0.3"];
   return entries.map((entry) => ({
-    url: typeof entry === "string" ? entry : textOf(entry, "url"),
+    url: typeof entry === "string" ? entry : textOf(entry, "url") || textOf(card, "url"),
     protocol: textOf(entry, "protocolBinding", "transport", "preferredTransport") || "JSONRPC",
     version: textOf(entry, "protocolVersion") || textOf(card, "protocolVersion") || usual,
     tenant: textOf(entry, "tenant"),
@@ -41,7 +41,7 @@ function interfacesOf(card: JsonObject): { url: string; protocol: string; versio
  * The card lists them in its order of preference. Before that comes the newer version. In HTTP+JSON of 0.3 the SDKs
  * disagree on how a file is encoded, so that comes last.
  */
-function chooseInterface(
+export function chooseInterface(
   card: JsonObject,
   servedAt?: string,
 ): Pick<Binding, "protocol" | "version" | "tenant"> & { url: string } {

@@ -15,11 +15,14 @@ import {
   type JWSHeaderParameters,
 } from "jose";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { chooseInterface } from "./card.js";
 import { listOf, objectOf, textOf } from "./loose.js";
 import { readSecurity } from "./security.js";
 
 const MAX_SIGNATURES = 8;
 const MAX_KEYS = 20;
+/** Stands for any place that a card is served at, so that relative URLs can be compared. */
+const ANYWHERE = "https://card.invalid/";
 
 export interface Signature {
   jws: { protected: string; signature: string };
@@ -84,11 +87,17 @@ function payloadsOf({ signatures: _signatures, ...card }: JsonObject): { text: s
   });
 }
 
+/** A signer's form leaves fields out, and one of those must not be what sends tasks elsewhere. */
+function leadsElsewhere(card: JsonObject, signed: JsonObject): boolean {
+  const urlOn = (holder: JsonObject): string | null => attempt(() => chooseInterface(holder, ANYWHERE).url);
+  return ("supportedInterfaces" in signed || "url" in signed) && urlOn(signed) !== urlOn(card);
+}
+
 /** Whether what was signed says where tasks, keys and secrets go. The JavaScript SDK drops its security schemes. */
 function coversPlaces(card: JsonObject, signed: JsonObject): boolean {
   const placesOf = (holder: JsonObject, name: string): unknown => {
     const scheme = objectOf(holder, "securitySchemes")?.[name] ?? null;
-    const { keyHeader, key, oauth } = readSecurity({ securitySchemes: { scheme } }, "https://card.invalid/");
+    const { keyHeader, key, oauth } = readSecurity({ securitySchemes: { scheme } }, ANYWHERE);
     return [keyHeader, key, oauth?.tokenUrl];
   };
   const names = Object.keys(objectOf(card, "securitySchemes") ?? {});
@@ -115,7 +124,9 @@ export async function verified(
     const payload = Buffer.from(text).toString("base64url");
     for (const key of keys) {
       if (!(await flattenedVerify({ ...jws, payload }, key).catch(() => null))) continue;
-      const isPartial = !isWhole && !coversPlaces(card, JSON.parse(text));
+      const signed: JsonObject = JSON.parse(text);
+      if (leadsElsewhere(card, signed)) continue;
+      const isPartial = !isWhole && !coversPlaces(card, signed);
       return { isPartial, thumbprint: await calculateJwkThumbprint(await exportJWK(key)) };
     }
   }
