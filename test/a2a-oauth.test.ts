@@ -158,3 +158,21 @@ test("a card that is not public is read with a token, and never with the secret"
     expect(await node.peers.add(agent.origin, given)).toMatchObject({ name: "Scout" });
   expect(JSON.stringify(agent.requests)).not.toContain("s3cret");
 });
+
+test("a new secret is not sent to a place that turns the search for the card away", async () => {
+  const { agent, node } = await guarded();
+  agent.script.routes[CARD_PATH] = (_request, response) => response.json({}, 403);
+  agent.script.routes["/.well-known/agent.json"] = agent.script.card;
+  for (const given of [CLIENT, { credential: SECRET }]) await node.peers.add(agent.origin, given);
+  expect(JSON.stringify(agent.requests)).not.toContain("s3cret");
+});
+
+test("a token is used as it was issued, and a success that is an error does not show the secret", async () => {
+  const { auth, agent, node, ask } = await guarded();
+  await node.peers.add(agent.origin, { ...CLIENT, credential: "a-plain-secret" });
+  auth.script.routes = { "/token": { error: "Not a-plain-secret" } };
+  expect((await ask()).error.message).toMatch(/Not \[redacted]$/);
+  auth.valid.push("for-a-plain-secret");
+  auth.script.routes = { "/token": { access_token: auth.valid[0] } };
+  expect((await ask()).status).toBe("completed");
+});

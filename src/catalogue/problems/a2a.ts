@@ -135,7 +135,10 @@ export const a2aProblems = {
       "The card of {peer} names no token URL for client credentials.",
       "{peer} 的名片没有给出客户端凭据模式的令牌地址。",
     ],
-    remedy: ["Ask the agent's owner for it, and add --token-url.", "请向对方索取，并加上 --token-url。"],
+    remedy: [
+      'Read its card again with "errandry peer add URL", or ask its owner for the URL and add --token-url.',
+      "请用“errandry peer add 地址”重新读取其名片，或向对方索取令牌地址并加上 --token-url。",
+    ],
   },
   oauth_needs_tls: {
     message: ["The client's secret would travel to {url} unencrypted.", "客户端密钥将以明文发往 {url}。"],

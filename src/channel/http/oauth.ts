@@ -3,7 +3,7 @@
 import { complaintIn, wordsIn } from "../../base/complaint.js";
 import { type Problem, problem } from "../../base/error.js";
 import { tryParseJson } from "../../base/json.js";
-import { sha256 } from "../../base/text.js";
+import { sha256, withoutSecrets } from "../../base/text.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { textOf } from "../../dialect/a2a/loose.js";
 import type { Handoff } from "../../message/types.js";
@@ -33,10 +33,17 @@ export function formEncoded(text: string): string {
   return new URLSearchParams({ "": text }).toString().slice(1);
 }
 
+function basicOf({ clientId, secret }: Grant): string {
+  return Buffer.from(`${formEncoded(clientId)}:${formEncoded(secret)}`).toString("base64");
+}
+
+function secretsOf(grant: Grant): string[] {
+  return [basicOf(grant), grant.secret, formEncoded(grant.secret)];
+}
+
 /** §2.3.1: every server must take HTTP Basic, but many take the secret only in the form. */
 function ask(grant: Grant, place: "header" | "form", signal: AbortSignal): Promise<Handoff> {
   const { peerId, clientId, secret, scopes, tokenUrl: url, isVetted } = grant;
-  const basic = Buffer.from(`${formEncoded(clientId)}:${formEncoded(secret)}`).toString("base64");
   const form = new URLSearchParams({
     grant_type: "client_credentials",
     ...(scopes.length > 0 && { scope: scopes.join(" ") }),
@@ -45,23 +52,27 @@ function ask(grant: Grant, place: "header" | "form", signal: AbortSignal): Promi
   return post({
     ...{ url, signal, text: form.toString(), contentType: "application/x-www-form-urlencoded" },
     callee: isVetted ? undefined : { id: peerId, url, unvettedUrl: url },
-    headers: { accept: "application/json", ...(place === "header" && { authorization: `Basic ${basic}` }) },
-    ...{ secrets: [basic, secret, formEncoded(secret)], maxReplyBytes: MAX_REPLY_BYTES },
+    headers: { accept: "application/json", ...(place === "header" && { authorization: `Basic ${basicOf(grant)}` }) },
+    // As text, a token that has the secret in it would have that cut out.
+    ...{ secrets: secretsOf(grant), asBytes: true, maxReplyBytes: MAX_REPLY_BYTES },
     patience: async (waitedMs) => waitedMs < TOKEN_MS,
   });
 }
 
-function issuedOf(handoff: Handoff, { peerId: id, tokenUrl: url }: Grant, askedAtMs: number): Issued {
+function issuedOf(handoff: Handoff, grant: Grant, askedAtMs: number): Issued {
   const { outcome, response } = handoff;
+  const { peerId: id, tokenUrl: url } = grant;
   if (outcome === "later" && /^url_(not_public|unchecked)$/.test(handoff.problem.code))
     return { outcome, problem: problem("oauth_url_private", { url, id }) };
   if (outcome === "later" || outcome === "unknown") return { outcome: "later", problem: handoff.problem };
-  const reply = tryParseJson(response?.text ?? "");
+  const text = response?.text ?? new TextDecoder().decode(response?.bytes);
+  const reply = tryParseJson(text);
   const [token, type] = [textOf(reply, "accessToken"), textOf(reply, "tokenType")];
   if (outcome !== "sent" || !/^[\x21-\x7e]+$/.test(token) || !/^(bearer)?$/i.test(type)) {
     // A success that cannot be used may still have a token in it, so only its words about an error are shown.
+    const shown = withoutSecrets(text, secretsOf(grant));
     const said =
-      outcome === "sent" ? wordsIn(reply) || (type && `token_type ${type}`) : complaintIn(response?.text ?? "");
+      outcome === "sent" ? wordsIn(tryParseJson(shown)) || (type && `token_type ${type}`) : complaintIn(shown);
     const detail = said || `HTTP ${response?.status}`;
     return {
       outcome: "refused",

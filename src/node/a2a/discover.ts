@@ -71,9 +71,13 @@ async function taken(context: Context, document: JsonObject, foundAt: string, se
 }
 
 /** For a card that is not public. A client's secret is no bearer token, and only the owner can say where it may go. */
-async function cardKey(context: Context, id: string, keys: KeySettings): Promise<string | undefined> {
+async function cardKey(context: Context, given: string, keys: KeySettings): Promise<string | undefined> {
   const { store, lifetime, world } = context;
-  const known = (await store.read((db) => findPeer(db, "id", id)))?.oauthClient;
+  // The place that asks for a key need not be the one where the card was found before.
+  const peers = await store.read((db) =>
+    Promise.all(placesOf(given).map((place) => findPeer(db, "id", agentIdOf(place)))),
+  );
+  const { id = agentIdOf(given), oauthClient: known } = peers.find((peer) => peer?.oauthClient) ?? {};
   const [clientId, tokenUrl] = [keys.clientId ?? known?.clientId, keys.tokenUrl || known?.tokenUrl];
   const secret = keys.credential && resolveCredential(keys.credential, process.env);
   if (!clientId || !secret) return secret;
@@ -92,13 +96,12 @@ async function cardKey(context: Context, id: string, keys: KeySettings): Promise
 }
 
 /** A site that sends its visitors on to HTTPS is the same site. */
-async function fetchCard(context: Context, url: string, keys: KeySettings): Promise<Fetched> {
+async function fetchCard(context: Context, url: string, keyOf: () => Promise<string | undefined>): Promise<Fetched> {
   let fetched = await fetchJson(context, url);
   const { location = "" } = fetched.handoff.response ?? {};
   const isUpgrade = isHttpUrl(location) && originOf(location) === `https://${new URL(url).hostname}`;
   if (isUpgrade && fetched.handoff.outcome !== "sent") fetched = await fetchJson(context, location);
-  const key =
-    [401, 403].includes(fetched.handoff.response?.status ?? 0) && (await cardKey(context, agentIdOf(url), keys));
+  const key = [401, 403].includes(fetched.handoff.response?.status ?? 0) && (await keyOf());
   return key ? fetchJson(context, fetched.url, { key }) : fetched;
 }
 
@@ -106,7 +109,7 @@ export async function discover(context: Context, given: string, keys: KeySetting
   if (!isHttpUrl(given)) fail("url_invalid");
   const misses: Fetched["handoff"][] = [];
   for (const place of placesOf(given)) {
-    const { url, handoff, document } = await fetchCard(context, place, keys);
+    const { url, handoff, document } = await fetchCard(context, place, () => cardKey(context, given, keys));
     if (handoff.outcome !== "sent" && !handoff.response) throw new NodeError(handoff.problem);
     if (isCard(document)) return taken(context, document, place, url);
     misses.push(handoff);
