@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { nextUrl } from "../src/channel/http/redirect.js";
 import { isInsideName, onServingOrigin } from "../src/dialect/a2a/card-url.js";
 import { CARD, CARD_PATH, codesOf, done, fieldAgent, RIVALS, requester } from "./support/field-agent.js";
 
@@ -18,6 +19,19 @@ const { supportedInterfaces, ...BARE } = CARD;
 const oldCard = (url, more) => ({ ...BARE, url, protocolVersion: "0.3.0", ...more });
 const TASK = done({ text: RIVALS });
 const NO_METHOD = { code: -32601, message: "Method not found" };
+
+const chunk = (text, append) => ({ taskId: "t1", append, artifact: { artifactId: "a1", parts: [{ text }] } });
+const EVENTS = [
+  { id: "t1", status: { state: "submitted" } },
+  chunk("A draft", false),
+  { artifactUpdate: chunk(RIVALS.slice(0, 5), false) },
+  { artifactUpdate: chunk(RIVALS.slice(5), true) },
+  { statusUpdate: { taskId: "t1", status: { state: "completed" } } },
+];
+const streaming = (events) => (_request, response) =>
+  response
+    .writeHead(200, { "content-type": "text/event-stream" })
+    .end(events.map((result) => `data: ${JSON.stringify({ jsonrpc: "2.0", id: 1, result })}\n\n`).join(""));
 
 /** Each script in turn, on one node. */
 async function expectAll(scripts, expected = COMPLETED) {
@@ -62,7 +76,13 @@ describe("a card's address", () => {
 
   test("is the agent's base if it is missing or a bare root, also under a prefix", () => {
     const under = (card) => ({ base: "/agents/x", remote: true, routes: { [`/agents/x${CARD_PATH}`]: card } });
-    const cards = { missing: BARE, null: oldCard(null), empty: oldCard(""), root: oldCard("http://localhost:9") };
+    const cards = {
+      missing: BARE,
+      null: oldCard(null),
+      empty: oldCard(""),
+      root: oldCard("http://localhost:9"),
+      loopback: oldCard("http://127.0.0.1:9"),
+    };
     return expectAll(each(cards, under), { peerUrl: "$ORIGIN/agents/x/" });
   });
 
@@ -74,6 +94,16 @@ describe("a card's address", () => {
     expect([moved.gatewayUrl, codesOf(moved)]).toEqual([`${agent.origin}/rpc`, []]);
     expect([kept.gatewayUrl, codesOf(kept)]).toEqual([card.url, ["a2a_elsewhere"]]);
     expect([other.requests, JSON.stringify(agent.requests).includes(KEY)]).toEqual([[], false]);
+  });
+
+  test("keeps the key when the same inner address is found on the serving origin only later", async () => {
+    const [{ node, ask }, other] = [await requester(), await fieldAgent()];
+    const agent = await fieldAgent({ card: oldCard(`${other.origin}/rpc`), rpcPath: null });
+    await node.peers.add(agent.origin, { credential: KEY });
+    agent.script.rpcPath = "/rpc";
+    await node.peers.add(agent.origin);
+    await ask();
+    expect(agent.at("/rpc").at(-1).headers.authorization).toBe(`Bearer ${KEY}`);
   });
 
   test("keeps the TLS of the origin that served it, and another public host stands", () => {
@@ -126,6 +156,7 @@ test("a card may have nulls, gaps, and the fields of either version", () => {
     "no name": { ...CARD, name: null },
     "an interface that is only a URL": { ...BARE, supportedInterfaces: [{ url: "/rpc", tenant: null }] },
     "an interface of 0.3 in 1.0's list": { ...BARE, supportedInterfaces: [{ url: "/rpc", transport: "json-rpc" }] },
+    "an interface with no URL of its own": oldCard("/rpc", { supportedInterfaces: [{ url: null }] }),
     snake_case: {
       name: "Scout",
       supported_interfaces: [{ url: "/rpc", protocol_binding: "JSONRPC", protocol_version: 1 }],
@@ -194,9 +225,13 @@ describe.each([
             ],
           },
         },
+        "a stream's events": EVENTS,
+        "an artifact's event": thenLooked(chunk("North", false), TASK),
         "a wrapped look": thenLooked({ id: "t1", status: { state: "working" } }, { task: TASK }),
         "no status at first, and no id later": thenLooked({ id: "t1", status: null }, { ...TASK, id: null }),
       }),
+      "a stream": { card, routes: { "/rpc": streaming(EVENTS) } },
+      "a stream of one event": { card, routes: { "/rpc": streaming([TASK]) } },
       "no envelope": { card, envelope: (result) => result },
       "a careless envelope": { card, envelope: (result, id) => ({ id: String(id), result, error: {} }) },
     }));
@@ -221,6 +256,12 @@ describe.each([
           ],
         },
         "a tool's call": done({ data: { name: "search" }, metadata: { adk_type: "function_call" } }, { text: RIVALS }),
+        "a part of that kind": done({ kind: "thinking", text: "Hmm. " }, { text: RIVALS }),
+        "a model's own marks": done({ text: "<think>Hm" }, { text: `m.</think>\n\n${RIVALS}` }),
+        "an answer that says how it was made": done({
+          text: RIVALS,
+          metadata: { task_type: "reasoning", type: "logical-reasoning", enableThinking: true, has_thought: true },
+        }),
         "an answer with its reasons": done({
           text: RIVALS,
           metadata: { reasoning: "By size", adk_thought_signature: "x" },
@@ -297,12 +338,27 @@ describe("a redirect", () => {
     expect(other.requests).toEqual([]);
   });
 
-  test("that may point at finished work does not have the task sent again", async () => {
-    const agent = await fieldAgent({ redirectStatus: 303, redirect: { "/rpc": "/jobs/1" } });
+  test("from behind a proxy that ends TLS keeps the TLS", () => {
+    const next = (location) => nextUrl("https://scout.test/rpc", false, { status: 307, location });
+    expect(["http://scout.test/rpc/", "http://scout.test:8000/rpc/", "http://other.test/rpc/"].map(next)).toEqual([
+      "https://scout.test/rpc/",
+      null,
+      null,
+    ]);
+  });
+
+  test.each([
+    [303, "/jobs/1"],
+    [303, "/rpc/"],
+    [302, "/rpc"],
+    [302, "/rpc/?job=1"],
+  ])("%i to %s, which may point at finished work, does not have the task sent again", async (redirectStatus, to) => {
+    const agent = await fieldAgent({ redirectStatus, redirect: { "/rpc": to } });
     const { node, begin } = await requester();
     await node.peers.add(agent.origin);
     await begin();
     await node.flush();
-    expect([agent.at("/jobs/1"), (await node.approvals.list()).map(({ kind }) => kind)]).toEqual([[], ["resend"]]);
+    expect(agent.requests.filter(({ text }) => text.includes("List rivals"))).toHaveLength(1);
+    expect(await node.approvals.list()).toMatchObject([{ kind: "resend" }]);
   });
 });

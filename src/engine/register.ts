@@ -29,6 +29,8 @@ export async function keyFromCard(
 ): Promise<string | null> {
   const earlier = await step.vault.read(step.db, `cardKey:${peer.id}`);
   if (onCard !== earlier) await step.vault.write(step.db, `cardKey:${peer.id}`, onCard);
-  if (known?.url && originOf(known.url) !== originOf(peer.url)) return onCard ?? "";
+  // A card that names the same inner address as before has not moved, though that is now found on its serving origin.
+  const origins = [originOf(peer.url), peer.binding?.namedOrigin];
+  if (known?.url && !origins.includes(originOf(known.url))) return onCard ?? "";
   return onCard === earlier ? null : onCard;
 }

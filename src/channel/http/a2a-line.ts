@@ -34,7 +34,8 @@ export class Line {
       const secrets = key === null ? [] : [key, encodeURIComponent(key), formEncoded(key)];
       const ask = (url: string): Promise<Handoff> =>
         post({ ...request, ...this.#dressed(url, request.headers, key), callee: this.#agent, secrets });
-      return (await following(request.url, request.text === null, ask)).handoff;
+      const { url: first } = this.#dressed(request.url, request.headers, key);
+      return (await following(first, request.text === null, ask)).handoff;
     };
     const key = await this.#key(signal);
     const handoff = await withKey(key);
@@ -57,7 +58,7 @@ export class Line {
       });
       if (response.ok) return response;
       await response.body?.cancel();
-      next = nextUrl(next, body === null, {
+      next = nextUrl(url, body === null, {
         status: response.status,
         location: response.headers.get("location") ?? undefined,
       });

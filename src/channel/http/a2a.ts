@@ -5,6 +5,7 @@
 import { AgentCard, CancelTaskRequest, ListTasksRequest, SendMessageRequest } from "@a2a-js/sdk";
 import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@a2a-js/sdk/client";
 import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
+import { createParser } from "eventsource-parser";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { complaintIn } from "../../base/complaint.js";
 import { excerpt, fail, messageOf, NodeError, type Problem, problem } from "../../base/error.js";
@@ -12,7 +13,7 @@ import { type Json, type JsonObject, tryParseJson } from "../../base/json.js";
 import { SECOND_MS } from "../../base/time.js";
 import { Verbatim } from "../../base/verbatim.js";
 import { type Answer, answerOf, resultParts, type TheirTask, taskOf } from "../../dialect/a2a/answer.js";
-import { fieldOf, listOf, objectOf, textOf } from "../../dialect/a2a/loose.js";
+import { fieldOf, listOf, textOf } from "../../dialect/a2a/loose.js";
 import { DECIDE_BILL } from "../../dialect/a2a/names.js";
 import type { Handoff } from "../../message/types.js";
 import type { Binding } from "../../peer/types.js";
@@ -56,6 +57,14 @@ function errorIn(body: Json | undefined, status: number): { code: unknown; messa
     code === A2A_ERROR_CODE.TASK_NOT_FOUND ||
     listOf(error, "details").some((detail) => textOf(detail, "reason") === "TASK_NOT_FOUND");
   return { code, message: message || String(code), isGone: isGone && (status === 200 || /task/i.test(message)) };
+}
+
+/** Some servers answer every call with a stream. Its events are read as one list. */
+function unstreamed(text: string): string {
+  const events: string[] = [];
+  const onEvent = ({ data }: { data: string }): unknown => data.startsWith("{") && events.push(data);
+  createParser({ onEvent }).feed(`${text}\n\n`);
+  return events.length > 1 ? `[${events.join()}]` : (events[0] ?? text);
 }
 
 function bounded(): TransformStream<Uint8Array, Uint8Array<ArrayBuffer>> {
@@ -172,8 +181,8 @@ export class A2aClient {
     const [{ maxReplyBytes }, { protocol, version }, server] = [this.#limits, this.#agent.binding, this.#server];
     const make = async (request: Request) => {
       const exchange = await this.#line.exchange({ ...request, signal, patience, maxReplyBytes });
-      const { text, status = 0 } = exchange.response ?? {};
-      const body = text ? this.#parsed(text) : undefined;
+      const { text, status = 0, contentType = "" } = exchange.response ?? {};
+      const body = text ? this.#parsed(/^text\/event-stream/i.test(contentType) ? unstreamed(text) : text) : undefined;
       return { exchange, body, error: errorIn(body, status) };
     };
     let made = await make(await this.#written(call, version));
@@ -197,9 +206,9 @@ export class A2aClient {
       const isTurnedAway = error.code === -32_000 && error.message === "Peer is rate limited";
       throw new Failure(isTurnedAway ? "later" : "refused", problem("a2a_refused", { server, detail: error.message }));
     }
-    return (
-      objectOf(body, "result") ?? body ?? fail("a2a_response_invalid", { server, detail: excerpt(text || '""', 100) })
-    );
+    const result = fieldOf(body, "result");
+    if (typeof result === "object") return result;
+    return body ?? fail("a2a_response_invalid", { server, detail: excerpt(text || '""', 100) });
   }
 
   #parsed(text: string): Json | undefined {

@@ -10,18 +10,25 @@ type Head = Pick<HttpResponse, "status" | "location">;
 
 function targetOf(url: string, { status, location }: Head): URL | null {
   if (![301, 302, 303, 307, 308].includes(status) || !location || !URL.canParse(location, url)) return null;
-  const target = new URL(location, url);
-  return isHttpUrl(target.href) ? target : null;
+  const [from, target] = [new URL(url), new URL(location, url)];
+  if (!isHttpUrl(target.href)) return null;
+  // Behind a proxy that ends TLS, a server believes that it is called in the clear.
+  if (from.protocol === "https:" && target.host === from.host) target.protocol = "https:";
+  return target;
+}
+
+function mendsSlash(from: URL, to: URL): boolean {
+  const stepsOf = ({ pathname }: URL): string => pathname.split("/").filter(Boolean).join("/");
+  return to.pathname !== from.pathname && stepsOf(to) === stepsOf(from) && ["", from.search].includes(to.search);
 }
 
 /** Where to make the same request again, or null. */
 export function nextUrl(url: string, isGet: boolean, head: Head): string | null {
   const [from, to] = [new URL(url), targetOf(url, head)];
   if (to?.origin !== from.origin) return null;
-  // After a POST, a 302 or a 303 may point at the outcome of work that is done, unless it only mends a slash.
-  const isSamePath =
-    to.pathname.split("/").filter(Boolean).join("/") === from.pathname.split("/").filter(Boolean).join("/");
-  return isGet || isSamePath || (head.status !== 302 && head.status !== 303) ? to.href : null;
+  // After a POST, a 303 points at the outcome of work that is done. So may a 302, unless it only mends a slash.
+  const mayBeDone = !isGet && (head.status === 303 || (head.status === 302 && !mendsSlash(from, to)));
+  return mayBeDone ? null : to.href;
 }
 
 /** Gives the last exchange, and the URL that it was made with. */

@@ -23,7 +23,10 @@ const STATES = "UNSPECIFIED SUBMITTED WORKING COMPLETED FAILED CANCELED INPUT_RE
   " ",
 );
 /** A2A has no field for it. Google's ADK writes `adk_thought: true`, and Pydantic AI `type: "thinking"`. */
-const THOUGHT = /(^|[_./:-])(thought|thinking|reasoning)$/;
+const THOUGHT = /^(thought|thinking|reasoning)$/;
+const KIND = /^((part|content|block|message|event|artifact)_)?(type|kind)$/;
+/** What may stand before a mark. Any other word makes it a remark on the answer, like `enable_thinking` or `task_type`. */
+const NAMESPACE = /^(.*[./:])?((adk|k?agent|is|x)[_-])*/;
 /** The ADK's `adk_type` for the steps of a turn. A call that waits for a person is a question, and stays. */
 const STEP = /^((function|tool)_(call|response)|executable_code|code_execution_result)$/;
 const DATA_URL = /^data:([^,;]*)[^,]*;base64,/;
@@ -31,12 +34,14 @@ const NO_CONTENT = /^(kind|type|metadata|text|data|file|filename|name|media_?typ
 
 function isThought(given: Json): boolean {
   const metadata = objectOf(given, "metadata");
-  const isMark = ([key, value]: [string, Json]): boolean =>
-    /(^|_)(type|kind)$/.test(inSnakeCase(key))
-      ? typeof value === "string" && THOUGHT.test(value.toLowerCase())
-      : (value === true || value === "true") && THOUGHT.test(inSnakeCase(key));
+  const isMark = ([key, value]: [string, Json]): boolean => {
+    const name = inSnakeCase(key).replace(NAMESPACE, "");
+    return KIND.test(name)
+      ? typeof value === "string" && THOUGHT.test(value.toLowerCase().replace(NAMESPACE, ""))
+      : (value === true || value === "true") && THOUGHT.test(name);
+  };
   const isStep = STEP.test(textOf(metadata, "adk_type")) && !metadata?.adk_is_long_running;
-  return isStep || fieldOf(given, "thought") === true || Object.entries(metadata ?? {}).some(isMark);
+  return isStep || [given, metadata].some((holder) => isObject(holder) && Object.entries(holder).some(isMark));
 }
 
 function metadataOf(given: Json): { metadata?: JsonObject } {
@@ -128,13 +133,44 @@ export function taskOf(given: Json, wrapsData: boolean): TheirTask {
   };
 }
 
-/** Null if it is neither a task nor a message. `wrapsData` is for HTTP+JSON of 0.3. */
+/** The task as a stream's events leave it, or else the last message among them. */
+function folded(events: Json[], wrapsData: boolean): Answer | null {
+  const artifacts = new Map<Json, Artifact>();
+  let [task, other]: [TheirTask | null, Answer | null] = [null, null];
+  for (const event of events.filter(isObject)) {
+    const answer = answerOf(event, wrapsData);
+    if (!answer || "message" in answer) {
+      other = answer ?? other;
+      continue;
+    }
+    const update = objectOf(event, "result") ?? event;
+    const isChunk = fieldOf(objectOf(update, "artifactUpdate") ?? update, "append") === true;
+    for (const [index, artifact] of answer.task.artifacts.entries()) {
+      const key = artifact.artifactId || (isChunk ? index : artifacts.size);
+      const earlier = isChunk && artifacts.get(key);
+      if (earlier) for (const part of artifact.parts) earlier.parts.push(part);
+      else artifacts.set(key, artifact);
+    }
+    task = Object.assign(task ?? answer.task, Object.fromEntries(Object.entries(answer.task).filter(isGiven)));
+  }
+  return task ? { task: { ...task, artifacts: [...artifacts.values()] } } : other;
+}
+
+function isGiven([, value]: [string, unknown]): boolean {
+  return Array.isArray(value) ? value.length > 0 : value !== "";
+}
+
+/** Null if it is neither a task nor a message. A list is a stream's events. `wrapsData` is for HTTP+JSON of 0.3. */
 export function answerOf(result: Json | undefined, wrapsData: boolean): Answer | null {
+  if (Array.isArray(result)) return folded(result, wrapsData);
   let given = result;
   for (let depth = 0; depth <= MAX_WRAPPERS && isObject(given); depth++) {
-    const inner = objectOf(given, "task", "statusUpdate", "result");
+    const inner = objectOf(given, "task", "statusUpdate", "artifactUpdate", "result");
     if (!inner) {
-      if (isObject(given.status) || (textOf(given, "id", "taskId") && fieldOf(given, "status", "artifacts")))
+      if (
+        isObject(given.status) ||
+        (textOf(given, "id", "taskId") && fieldOf(given, "status", "artifacts", "artifact"))
+      )
         return { task: taskOf(given, wrapsData) };
       if (fieldOf(given, "parts", "content") || given.kind === "message") return { message: saidOf(given, wrapsData) };
     }

@@ -3,6 +3,7 @@
 import { extname } from "node:path";
 import { Role, type SendMessageResponse, TaskState, type Task as TheirTask } from "@a2a-js/sdk";
 import { excerpt, fail, problem } from "../../base/error.js";
+import { withoutReasoning } from "../../base/model/reasoning.js";
 import { packFiles } from "../../file/files.js";
 import type { Blobs } from "../../file/types.js";
 import type { TaskInbound } from "../../message/types.js";
@@ -21,11 +22,21 @@ export interface News extends Pick<TaskInbound, "message" | "blobs" | "ids"> {
 
 type Parts = TheirTask["artifacts"][number]["parts"];
 
+/** An agent may hand on its model's reply whole. Only a text that opens with the mark is surely such a reply. */
+function answerIn(text: string, ours: Task | null): string {
+  return (/^\s*<think>/i.test(text) && withoutReasoning(text, ours?.brief.description ?? "")) || text;
+}
+
 /** An artifact's text parts are the chunks that it was streamed in, so nothing goes between them. */
-function readResult(artifacts: Parts[], said: Parts, joint: string): { result: Result; blobs: Blobs } {
+function readResult(
+  artifacts: Parts[],
+  said: Parts,
+  joint: string,
+  ours: Task | null,
+): { result: Result; blobs: Blobs } {
   const [each, remark] = [artifacts.map(contentsOf), asProse(said)];
   const text = each
-    .map(({ texts }) => texts.join(joint))
+    .map(({ texts }) => answerIn(texts.join(joint), ours))
     .filter((joined) => joined.trim())
     .join("\n\n");
   const links = each.flatMap((contents) => contents.links).join("\n");
@@ -64,8 +75,8 @@ function readCompleted(theirs: TheirTask, ours: Task | null): News {
   const spoken = lastSaid(theirs)?.parts ?? [];
   const { result, blobs } =
     artifacts.length > 0
-      ? readResult(artifacts.map(namedParts), status?.message?.parts ?? [], "")
-      : readResult([spoken], [], "\n");
+      ? readResult(artifacts.map(namedParts), status?.message?.parts ?? [], "", ours)
+      : readResult([spoken], [], "\n", ours);
   return { mark: "outcome", message: { type: "result", result, bill: isVoid ? null : bill }, blobs };
 }
 
@@ -109,7 +120,7 @@ export function readNews({ payload }: SendMessageResponse, ours: Task | null): N
   if (payload.$case === "message") {
     // A remark on a task is not its result, which only the task's state can tell of.
     if (ours?.remoteId && payload.value.taskId) return { mark: "accept", message: { type: "accept" } };
-    const { result, blobs } = readResult([payload.value.parts], [], "\n");
+    const { result, blobs } = readResult([payload.value.parts], [], "\n", ours);
     return { mark: "outcome", message: { type: "result", result, bill: null }, blobs };
   }
   const { id, contextId } = payload.value;
