@@ -256,6 +256,7 @@ describe.each([
           ],
         },
         "a tool's call": done({ data: { name: "search" }, metadata: { adk_type: "function_call" } }, { text: RIVALS }),
+        "another framework's mark": thinking({ acme_thought: true }),
         "a part of that kind": done({ kind: "thinking", text: "Hmm. " }, { text: RIVALS }),
         "a model's own marks": done({ text: "<think>Hm" }, { text: `m.</think>\n\n${RIVALS}` }),
         "an answer that says how it was made": done({

@@ -27,6 +27,8 @@ const THOUGHT = /^(thought|thinking|reasoning)$/;
 const KIND = /^((part|content|block|message|event|artifact)_)?(type|kind)$/;
 /** What may stand before a mark. Any other word makes it a remark on the answer, like `enable_thinking` or `task_type`. */
 const NAMESPACE = /^(.*[./:])?((adk|k?agent|is|x)[_-])*/;
+/** Frameworks that follow the ADK put their own name in its place. */
+const VENDORS_THOUGHT = /^(?!(has|with|include|show|enable|use)[_-])[a-z\d]+[_-]thought$/;
 /** The ADK's `adk_type` for the steps of a turn. A call that waits for a person is a question, and stays. */
 const STEP = /^((function|tool)_(call|response)|executable_code|code_execution_result)$/;
 const DATA_URL = /^data:([^,;]*)[^,]*;base64,/;
@@ -38,7 +40,7 @@ function isThought(given: Json): boolean {
     const name = inSnakeCase(key).replace(NAMESPACE, "");
     return KIND.test(name)
       ? typeof value === "string" && THOUGHT.test(value.toLowerCase().replace(NAMESPACE, ""))
-      : (value === true || value === "true") && THOUGHT.test(name);
+      : (value === true || value === "true") && (THOUGHT.test(name) || VENDORS_THOUGHT.test(name));
   };
   const isStep = STEP.test(textOf(metadata, "adk_type")) && !metadata?.adk_is_long_running;
   return isStep || [given, metadata].some((holder) => isObject(holder) && Object.entries(holder).some(isMark));
