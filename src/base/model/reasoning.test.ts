@@ -20,6 +20,12 @@ test.each([
   "Hm.</think>Rivals",
   "</think>\nRivals",
   "Hm.\n</thinking>\nRivals",
+  "Hm. </think> Rivals",
+  "用户想要对手。</think>Rivals",
+  'I will say "Rivals"</think>Rivals',
+  "A draft:\n```\nx\n```</think>Rivals",
+  "I close with </think> later.\n</think>\nRivals",
+  "<think> so be it </think> Rivals",
 ])("the answer in %j is the last word", (content) => expect(withoutReasoning(content, "List rivals")).toBe("Rivals"));
 
 test.each(["<think>The user wants", "<think>Hm.</think>\n", "[THINK]Hm"])("%j has no answer", (content) =>
@@ -34,6 +40,16 @@ test.each([
   ['<case><reason id="1">Late</reason></case>', "As XML"],
   ["<reasoning>Because.</reasoning><answer>4</answer>", "Put your steps in <reasoning> tags"],
   ["Bonjour</think>monde", "Translate: Hello</think>world"],
+  ["R1 ends its reasoning with </think>. Split there.", "How does R1 work?"],
+  ["R1 ends its reasoning with </think>", "How does R1 work?"],
+  ["R1 用</think>结束推理，标记是</think>。", "R1 怎样工作？"],
+  ["Split at **</think>** first.", "How do I drop R1's reasoning?"],
+  ["Use `text.partition(END or </think>[0])`", "How do I drop R1's reasoning?"],
+  ["It prints:\n```\nHm.\n</think>\n4\n```", "How does R1 work?"],
+  ['{"sample": "Hm.</think>4"}', "Make a test case"],
+  ["<think> opens R1's reasoning.", "What is <think>?"],
+  ["<think> and </think> enclose R1's reasoning.", "What is <think>?"],
+  ["<reason>Late</reason>\n<action>Refund</action>", "Decide, as XML"],
   ["<answer>4</answer>", "Add 2 and 2"],
 ])("%j is all answer, to %j", (content, asked) => expect(withoutReasoning(content, asked)).toBe(content));
 

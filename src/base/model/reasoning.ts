@@ -1,5 +1,7 @@
 // A server with no parser for its model's reasoning leaves that in the content, between the model's own marks.
 
+import { tryParseJson } from "../json.js";
+
 type Marks = readonly [opening: string, closing: string];
 
 const tag = (name: string): Marks => [`<${name}>`, `</${name}>`];
@@ -7,7 +9,7 @@ const tag = (name: string): Marks => [`<${name}>`, `</${name}>`];
 const THINK = tag("think");
 const REASONING: Marks[] = [
   THINK,
-  ...["thinking", "thought", "thoughts", "reason", "reasoning", "seed:think", "mm:think"].map(tag),
+  ...["thinking", "thought", "thoughts", "reasoning", "seed:think", "mm:think"].map(tag),
   ["◁think▷", "◁/think▷"],
   ["[think]", "[/think]"],
   ["<|begin_of_thought|>", "<|end_of_thought|>"],
@@ -25,11 +27,28 @@ const ANSWER: Marks[] = [
 /** Only ASCII is folded, so that every character keeps its place. */
 const folded = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
-/** Where `mark` first ends, as a mark and not as a word that a sentence quotes. 0 if it never does. */
-function endOf(mark: string, text: string): number {
+const CODE = /^ *```.*?^ *```|`[^`\n]+`/gms;
+const SENTENCE_END = /(^|[\n.!?。！？]) *$/;
+/** Enough of a mark's neighbours to tell how it stands among them. */
+const NEAR = 8;
+
+type Sense = (before: string, after: string) => boolean;
+
+const isQuoted: Sense = (before, after) => /[`"'“「]$/.test(before) && /^[`"'”」]/.test(after);
+
+/** A model ends its reasoning after a sentence or a line, or with no space before the mark and no stop after it. */
+const isInSentence: Sense = (before, after) =>
+  !SENTENCE_END.test(before) &&
+  (isQuoted(before, after) ||
+    /^[.,;:)|\\，。、；：）]/.test(after) ||
+    /[ :(：（]$/.test(before) ||
+    /[\p{Script=Han}*]{2}/u.test(before.slice(-1) + after.charAt(0)));
+
+/** Where `mark` first ends, as a mark and not as a word of the text. 0 if it never does. */
+function endOf(mark: string, text: string, isWord: Sense): number {
   for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
-    const [before, after] = [text.charAt(at - 1), text.charAt(at + mark.length)];
-    if (!/[`"'“「]/.test(before) || !/[`"'”」]/.test(after)) return at + mark.length;
+    const end = at + mark.length;
+    if (!isWord(text.slice(Math.max(at - NEAR, 0), at), text.slice(end, end + NEAR))) return end;
   }
   return 0;
 }
@@ -37,32 +56,38 @@ function endOf(mark: string, text: string): number {
 /** The length of the reasoning that `text` starts with. One that is never closed takes all of it. */
 function openedLength(text: string, kinds: Marks[]): number {
   const closing = kinds.find(([opening]) => text.startsWith(opening))?.[1];
-  return closing ? endOf(closing, text) || text.length : 0;
+  return closing ? endOf(closing, text, isQuoted) || text.length : 0;
 }
 
 /** A chat template may write the opening mark itself, at the end of the prompt. */
 function unopenedLength(text: string, kinds: Marks[]): number {
+  const prose = text.replace(CODE, (code) => "_".repeat(code.length));
   for (const [opening, closing] of kinds) {
-    const end = endOf(closing, text);
-    const isInSentence = text.charAt(end - closing.length - 1) === " " && text.charAt(end) === " ";
-    if (end > 0 && !isInSentence && !text.slice(0, end - closing.length).includes(opening.slice(0, -1))) return end;
+    const end = endOf(closing, prose, isInSentence);
+    if (end > 0 && !prose.slice(0, end - closing.length).includes(opening.slice(0, -1))) return end;
   }
   return 0;
 }
 
+/** Whether the `<think>` that `text` starts with is only the first word of a sentence about it. */
+function isTopic(text: string): boolean {
+  return /^<think>[^\n]/.test(text) && endOf(THINK[1], text, isInSentence) === 0;
+}
+
 /**
  * The answer alone, which is empty if the model never came to one. Marks that `asked` itself has may be what the answer
- * is about, or the form that it is to have, so they stay, but for a `<think>` at the very start.
+ * is about, or the form that it is to have, so they stay, but for a `<think>` that opens reasoning at the very start.
  */
 export function withoutReasoning(content: string, asked: string): string {
+  if (tryParseJson(content) !== undefined) return content;
   const [text, task] = [folded(content), folded(asked)];
   const unasked = (all: Marks[]): Marks[] => all.filter((marks) => !marks.some((mark) => task.includes(mark)));
   const kinds = unasked(REASONING);
+  const firstKinds = isTopic(text.trimStart()) ? kinds : [THINK, ...kinds];
   let start = 0;
   for (let length = 1; length > 0; ) {
     const rest = text.slice(start).trimStart();
-    length =
-      start > 0 ? openedLength(rest, kinds) : openedLength(rest, [THINK, ...kinds]) || unopenedLength(rest, kinds);
+    length = start > 0 ? openedLength(rest, kinds) : openedLength(rest, firstKinds) || unopenedLength(rest, kinds);
     if (length > 0) start = text.length - rest.length + length;
   }
   if (start === 0) return content;
