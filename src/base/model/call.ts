@@ -2,6 +2,7 @@
 
 import { outboundFetch } from "../outbound.js";
 import { type Completion, emptyCompletion, lostCall, readCompletion } from "./completion.js";
+import { type Ending, endingBy } from "./ending.js";
 import { askedPauseMs, isFiltered, isOutOfRoom } from "./fault.js";
 
 export interface ModelEndpoint {
@@ -31,24 +32,13 @@ export interface Manner {
   streams: boolean;
 }
 
-/** `cut` is at the output limit, and `broken` is by a failure. */
-export type Ending = "whole" | "cut" | "filtered" | "broken" | "unknown";
-
 export type Call = Completion & { ending: Ending; askedPauseMs: number | null };
-
-/** Each provider has finish reasons of its own. An answer is whole only if its reason is known to say so. */
-const ENDINGS: [Ending, RegExp][] = [
-  ["whole", /^(stop|stop_sequence|eos|eos_token|end|end_turn|normal|completed?|finish(ed)?)$/i],
-  ["cut", /^((model_|max_)?length|max_(output_)?tokens|token_limit|(model_)?context_(length|window)_exceeded)$/i],
-  ["filtered", /filter|safety|sensitive|refusal|recitation|blocklist|prohibited|guardrail|spii|toxic/i],
-  ["broken", /error|abort|timeout|insufficient_system_resource|overloaded/i],
-];
 
 function endingOf({ fault, refusal, finishReason }: Completion): Ending {
   if (refusal !== "" || (fault && isFiltered(fault))) return "filtered";
   if (fault && isOutOfRoom(fault)) return "cut";
   if (fault || finishReason === null) return "broken";
-  return ENDINGS.find(([, pattern]) => pattern.test(finishReason))?.[0] ?? "unknown";
+  return endingBy(finishReason);
 }
 
 function bodyOf(model: string, { system, prompt, pictures = [] }: Messages, manner: Manner): string {

@@ -3,6 +3,7 @@
 import { createParser } from "eventsource-parser";
 import { messageOf, NodeError, problem } from "../error.js";
 import { isObject, type Json, type JsonObject } from "../json.js";
+import { standingReason } from "./ending.js";
 import { type Fault, faultOf, inBrief } from "./fault.js";
 
 /** A stream spends some hundred bytes on each token. */
@@ -52,22 +53,25 @@ export function emptyCompletion(): Completion {
 }
 
 function errorIn(event: JsonObject, choice: JsonObject): Json | undefined {
-  const named = [event.error, choice.error].find((error) => error && JSON.stringify(error) !== "{}");
+  // Some relays put an error with every field blank beside a good answer.
+  const named = [event.error, choice.error].find((error) =>
+    isObject(error) ? Object.values(error).some(Boolean) : error,
+  );
   if (named) return named;
   if (fieldsOf(event.base_resp).status_code) return event.base_resp;
   const isError = [event.object, event.type].includes("error") || (event.code && !event.choices);
   return isError ? event : undefined;
 }
 
-/** Takes in one event of a stream, or a whole completion, which has a `message` where an event has a `delta`. */
-function add(completion: Completion, event: JsonObject): void {
+/** Takes in an event of a stream, which has a `delta`, or a whole completion, which has a `message`. Some have both. */
+function add(completion: Completion, event: JsonObject, field: "delta" | "message"): void {
   const choice = fieldsOf(Array.isArray(event.choices) ? event.choices[0] : null);
-  const { content, reasoning, reasoning_content, refusal } = fieldsOf(choice.delta ?? choice.message);
+  const { content, reasoning, reasoning_content, refusal } = fieldsOf(choice[field] ?? choice.message ?? choice.delta);
   const parts = Array.isArray(content) ? content.map(fieldsOf) : [{ type: "text", text: content }];
   for (const { type, text } of parts) if (type === "text") completion.content += textOf(text);
   completion.reasoning += textOf(reasoning_content ?? reasoning);
   completion.refusal += textOf(refusal);
-  completion.finishReason = textOf(choice.finish_reason) || completion.finishReason;
+  completion.finishReason = standingReason(completion.finishReason, textOf(choice.finish_reason));
   const usage = usageOf(fieldsOf(event.usage ?? choice.usage));
   if (Object.values(usage).some(Boolean)) completion.usage = usage;
   const error = errorIn(event, choice);
@@ -77,7 +81,7 @@ function add(completion: Completion, event: JsonObject): void {
 function addWhole(completion: Completion, body: string, { ok, status }: Response): void {
   // Gemini puts an error in a list.
   const [whole] = [parsed(body)].flat();
-  add(completion, fieldsOf(whole));
+  add(completion, fieldsOf(whole), "message");
   const { choices } = fieldsOf(whole);
   if (ok && Array.isArray(choices) && choices.length > 0) completion.finishReason ??= "stop";
   else if (isObject(whole)) completion.fault ??= faultOf(whole);
@@ -95,7 +99,7 @@ export async function readCompletion(response: Response): Promise<Completion> {
       const value = parsed(data);
       if (data.trim() === "[DONE]") completion.isClosed = true;
       else if (event === "error") completion.fault ??= faultOf(fieldsOf(value).error ?? value ?? data);
-      else if (isObject(value)) add(completion, value);
+      else if (isObject(value)) add(completion, value, "delta");
       // Passing over a broken event would leave a hole in the answer.
       else if (data.startsWith("{")) completion.fault ??= { status: null, detail: inBrief(data) };
     },
