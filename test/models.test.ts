@@ -51,6 +51,16 @@ test("after the last question that a task allows, the model is not offered anoth
   expect((await alice.task(id)).result.content).toBe(RIVALS);
 });
 
+test("a call that fails before the one that answers is not billed, and counts against the allowances", async () => {
+  const broken = { body: completionOf("North", "error", { total_tokens: 5000 }), headers: { "retry-after": "0" } };
+  const { alice, bob, id } = await friends(broken, completionOf(RIVALS));
+  expect((await alice.task(id)).bill.tokenCount).toBe(130);
+  await bob.node.config.set("maxTokensPerPeerPerDay", 5130);
+  const next = await alice.delegate(bob);
+  await settle(alice, bob);
+  expect((await alice.task(next)).error.message).toContain("maxTokensPerPeerPerDay");
+});
+
 test("by default a model has room to reason", async () => {
   const { alice, id } = await friends(({ max_tokens }) =>
     max_tokens > 10_000 ? completionOf(RIVALS) : completionOf("<think>Hm", "length"),

@@ -16,8 +16,10 @@ const refusal = (status, message, more) => ({ status, body: { error: { message, 
 
 async function ask(...replies) {
   const { baseUrl, requests } = await chatServer(...replies);
-  const reply = await askModel({ baseUrl, model: "m", apiKey: "sk-secret" }, TURN).catch((error) => error);
-  return { reply, asked: requests.map(({ body }) => body) };
+  const spent = [];
+  const turn = { ...TURN, onSpent: (tokens) => spent.push(tokens) };
+  const reply = await askModel({ baseUrl, model: "m", apiKey: "sk-secret" }, turn).catch((error) => error);
+  return { reply, spent, asked: requests.map(({ body }) => body) };
 }
 
 describe("an answer", () => {
@@ -49,7 +51,12 @@ describe("an answer", () => {
       }),
     ],
     ["content beside reasoning", completionOf({ content: RIVALS, reasoning_content: "Hm." })],
-    ...["eos", "eos_token", "end_turn", "STOP"].map((reason) => [`an end by ${reason}`, completionOf(RIVALS, reason)]),
+    ["JSON with an error whose fields are blank", { body: { ...GOOD, error: { message: "", type: "", code: null } } }],
+    ["JSON with an empty delta too", { body: { ...GOOD, choices: [{ ...GOOD.choices[0], delta: { content: "" } }] } }],
+    ["a stream that spells out null", { body: events(delta(RIVALS, "stop"), { ...delta("", "null"), usage: USAGE }) }],
+    ...["eos", "eos_token", "end_turn", "STOP", "endoftext", "eosFound", "FINISH_REASON_STOP", "stop-sequence"].map(
+      (reason) => [`an end by ${reason}`, completionOf(RIVALS, reason)],
+    ),
   ])("is read at the first call from %s", async (_what, given) => {
     const { reply, asked } = await ask(given);
     expect(reply).toMatchObject({ text: RIVALS, cutAt: null, usage: { inputTokens: 90, outputTokens: 40 } });
@@ -137,6 +144,7 @@ describe("a failure", () => {
       "model_declined",
       why,
     ]),
+    [{ body: events(delta("North", "sensitive"), delta("", "stop")) }, "model_declined", "sensitive"],
     ...["tool_calls", "never_heard_of"].map((why) => [completionOf("North", why), "model_broke_off", why]),
   ])("that would last is not tried again: %j", async (bad, code, words) => {
     const { reply, asked } = await ask(bad, GOOD);
@@ -144,8 +152,8 @@ describe("a failure", () => {
   });
 
   test("knows what all its calls have used, also those that reported nothing", async () => {
-    const { reply } = await ask(completionOf("North", "error"), { body: half }, refusal(500, "Down"));
-    expect(reply.spentTokens).toBe(130 + Math.ceil("Work.List rivalsNorthwind, Con".length / 4));
+    const { spent } = await ask(completionOf("North", "error"), { body: half }, refusal(500, "Down"));
+    expect(spent).toEqual([130, Math.ceil("Work.List rivalsNorthwind, Con".length / 4), 0]);
   });
 
   test("to connect says why", async () => {

@@ -23,6 +23,8 @@ export interface ModelTurn extends Messages {
   maxRetries?: number;
   /** A server that asks for a longer pause is not tried again. The default is ten minutes. */
   maxPauseMs?: number;
+  /** Gets the tokens of each call as it ends, whether or not it has answered. */
+  onSpent?: (tokens: number) => Promise<void>;
 }
 
 export interface ModelReply {
@@ -32,18 +34,14 @@ export interface ModelReply {
   usage: ModelUsage;
   /** The output limit at which the answer was cut off, or null for a whole one. */
   cutAt: number | null;
-  /** By all the calls together. */
-  spentTokens: number;
 }
 
 export class ModelFailed extends NodeError {
-  readonly spentTokens: number;
   /** The server will not take this request, as opposed to having failed at it. */
   readonly isRefusal: boolean;
 
-  constructor(why: Problem, spentTokens: number, isRefusal: boolean = false) {
+  constructor(why: Problem, isRefusal: boolean) {
     super(why);
-    this.spentTokens = spentTokens;
     this.isRefusal = isRefusal;
   }
 }
@@ -89,18 +87,18 @@ export async function askModel(endpoint: ModelEndpoint, turn: ModelTurn): Promis
   checkKeyRoute(endpoint.baseUrl, endpoint.apiKey, endpoint.allowHttp);
   // Some models reason only in a stream, and proxies end a call that is silent for long.
   let manner: Manner = { limit: turn.maxOutputTokens, limitName: "max_tokens", streams: true };
-  let [spentTokens, retries] = [0, 0];
+  let retries = 0;
   for (;;) {
     const call = await callModel(endpoint, turn, manner, abortSignal);
     const { ending, fault, content, usage } = call;
     const spent = spentBy(call, turn);
-    spentTokens += spent;
+    await turn.onSpent?.(spent);
     if (ending === "whole" || ending === "cut") {
       const text = withoutReasoning(content, turn.system + turn.prompt);
-      return { text, usage, cutAt: ending === "cut" ? manner.limit : null, spentTokens };
+      return { text, usage, cutAt: ending === "cut" ? manner.limit : null };
     }
     const isRefusal = ending === "broken" && fault !== null && !isPassing(fault);
-    const failure = new ModelFailed(problemWith(endpoint, call), spentTokens, isRefusal);
+    const failure = new ModelFailed(problemWith(endpoint, call), isRefusal);
     if (ending !== "broken" || abortSignal.aborted) throw failure;
     const other = fault && spent === 0 && adapted(manner, fault);
     if (other) {

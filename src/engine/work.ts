@@ -163,7 +163,8 @@ export async function countMetered(step: Step, started: Task, tokens: number): P
 
 /** What an attempt reports takes the place of the tokens that are `booked` for it already, whether or not it is billed. */
 async function countUsage(step: Step, task: Task, outcome: WorkOutcome, booked: number): Promise<void> {
-  const tokens = "usage" in outcome ? outcome.usage.tokenCount : "needsTokens" in outcome ? 0 : outcome.tokenCount;
+  const tokens =
+    "needsTokens" in outcome ? 0 : (outcome.tokenCount ?? ("usage" in outcome ? outcome.usage.tokenCount : undefined));
   if (tokens === undefined) return;
   await addUsage(step.db, task.peerId, (booked > 0 && task.startedAtMs) || step.nowMs, tokens - booked);
 }

@@ -32,7 +32,7 @@ export function checkProgram({ program, args: [script = ""] }: ProgramConfig): v
  * the server takes.
  */
 export async function checkModel(endpoint: ModelEndpoint, stop: AbortSignal): Promise<void> {
-  await greet(endpoint, limited(stop, LOADING_MS));
+  await greet(endpoint, { abortSignal: limited(stop, LOADING_MS) });
 }
 
 /** A call with nothing in it costs nothing, and a route that is there finds fault with it. */

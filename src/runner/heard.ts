@@ -1,9 +1,9 @@
 // Whether a model got all that it was sent. Ollama cuts a prompt that is over its context, and some servers drop the
 // pictures for a model that reads none. Both answer as usual, and only their count of the prompt's tokens shows it.
 
-import { problem } from "../base/error.js";
+import { fail, NodeError, problem } from "../base/error.js";
 import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
-import { askModel, type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
+import { askModel, type ModelEndpoint, type ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
 import { estimateTokens } from "./estimate.js";
 
 /** No context is smaller, so a lower count is not that of a cut prompt. */
@@ -15,11 +15,16 @@ const CONTEXT_STEP = 512;
 const CUT_SLACK_TOKENS = 8;
 /** More tokens than a server leaves in a dropped picture's place, and fewer than a picture of any use takes. */
 const PADDING = " and".repeat(12);
+/** A PNG whose left half is green and whose right half is yellow. */
+const TEST_PICTURE =
+  "iVBORw0KGgoAAAANSUhEUgAAAIAAAACACAIAAABMXPacAAAAzElEQVR42u3RQQkAQAwDwVD/Is5p+6iIozBLFGSSl9Prvr2KvgYAAAABACAAAAQAgAAAEAAAAgBAAAAIAAABACAAAAQAgAAAEAAAAgBAAAAIAAABACAAAAQAgAAAEAAAAgBAAAAIAAABACAAAAQAgAAAEAAAAgBAAAAAcAEAAAIAQAAACAAAAQAgAAAEAIAAABAAAAIAQAAACAAAAQAgAAAEAIAAABAAAAIAQAAACAAAAQAgAAAEAIAAABAAAAIAQAAACAAAAQAgAAC0DdoEqH9gewvhAAAAAElFTkSuQmCC";
+/** Leaves room for a little reasoning. */
+const TEST_OUTPUT_TOKENS = 1024;
 
 /** The smallest turn that shows whether a model answers at all. */
-export function greet(endpoint: ModelEndpoint, abortSignal?: AbortSignal): Promise<ModelReply> {
+export function greet(endpoint: ModelEndpoint, { abortSignal, onSpent }: Partial<ModelTurn>): Promise<ModelReply> {
   const words = { system: "Reply with the word OK.", prompt: "Hello." };
-  return askModel(endpoint, { ...words, maxOutputTokens: MIN_OUTPUT_TOKENS, maxRetries: 0, abortSignal });
+  return askModel(endpoint, { ...words, maxOutputTokens: MIN_OUTPUT_TOKENS, maxRetries: 0, abortSignal, onSpent });
 }
 
 /** The server's count of a prompt with a few words added, or 0 if it gives none. */
@@ -42,11 +47,24 @@ async function wasCut(endpoint: ModelEndpoint, turn: ModelTurn, counted: number)
   return again === 0 ? counted < estimate / 2 : again === counted;
 }
 
-/** The same words with no pictures, and a few more, come to fewer tokens only if the pictures were counted. */
+function seesTestPicture(endpoint: ModelEndpoint, turn: ModelTurn): Promise<boolean> {
+  return askModel(endpoint, {
+    ...turn,
+    ...{ system: "Reply in a few English words.", prompt: "Which two colours does this picture have?" },
+    pictures: [{ mediaType: "image/png", bytes: Buffer.from(TEST_PICTURE, "base64") }],
+    maxOutputTokens: Math.min(turn.maxOutputTokens, TEST_OUTPUT_TOKENS),
+  }).then(({ text }) => /green|绿/i.test(text) && /yellow|黄/i.test(text));
+}
+
+/**
+ * The same words with no pictures, and a few more, come to fewer tokens only if the pictures were counted. Some servers
+ * show pictures that they do not count, so there the model is asked about one of ours.
+ */
 export async function droppedPictures(endpoint: ModelEndpoint, turn: ModelTurn, reply: ModelReply): Promise<boolean> {
   const { pictures = [], ...words } = turn;
   const counted = reply.usage.inputTokens;
-  return counted > 0 && (await recount(endpoint, words, pictures.length)) > counted;
+  const isUncounted = counted > 0 && (await recount(endpoint, words, pictures.length)) > counted;
+  return isUncounted && !(await seesTestPicture(endpoint, turn));
 }
 
 /** Servers refuse a picture in all manner of words. It was the picture if the server takes a few words without one. */
@@ -56,7 +74,7 @@ export async function refusesPictures(
   failure: ModelFailed,
 ): Promise<boolean> {
   if (!failure.isRefusal || failure.code !== "model_failed") return false;
-  return greet(endpoint, turn.abortSignal).then(
+  return greet(endpoint, turn).then(
     () => true,
     () => false,
   );
@@ -67,11 +85,11 @@ export async function askInFull(endpoint: ModelEndpoint, turn: ModelTurn): Promi
   const reply = await askModel(endpoint, turn);
   const counted = reply.usage.inputTokens;
   if (!(await wasCut(endpoint, turn, counted))) return reply;
-  throw new ModelFailed(problem("model_prompt_cut", { server: endpoint.baseUrl, counted }), reply.spentTokens);
+  return fail("model_prompt_cut", { server: endpoint.baseUrl, counted });
 }
 
 /** Why a reply has no answer in it. */
-export function whyUnanswered({ baseUrl: server }: ModelEndpoint, { cutAt, spentTokens }: ModelReply): ModelFailed {
+export function whyUnanswered({ baseUrl: server }: ModelEndpoint, { cutAt }: ModelReply): NodeError {
   const why = cutAt === null ? problem("model_silent", { server }) : problem("model_out_of_room", { server, cutAt });
-  return new ModelFailed(why, spentTokens);
+  return new NodeError(why);
 }

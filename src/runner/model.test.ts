@@ -1,6 +1,7 @@
-import { describe, expect, test } from "vitest";
-import { chatServer, completionOf, PNG, RIVALS, USAGE } from "../../test/support/chat.js";
+import { describe, expect, test, vi } from "vitest";
+import { chatServer, completionOf, delta, events, PNG, RIVALS, USAGE } from "../../test/support/chat.js";
 import { JOB, performed } from "../../test/support/job.js";
+import { httpServer } from "../../test/support/scratch.js";
 import { estimateTokens } from "./estimate.js";
 import { modelRunner } from "./model.js";
 
@@ -64,6 +65,21 @@ test.each([
   }),
 );
 
+test("a call that is stopped midway counts what it has written", async () => {
+  const stop = new AbortController();
+  const { url } = await httpServer((_request, response) => response.write(events(delta("Tea ".repeat(9000)))));
+  const decode = TextDecoder.prototype.decode;
+  let heard = "";
+  vi.spyOn(TextDecoder.prototype, "decode").mockImplementation(function (...given) {
+    const text = decode.apply(this, given);
+    heard += text;
+    if (heard.endsWith("\n\n")) setImmediate(() => stop.abort());
+    return text;
+  });
+  const runner = modelRunner({ kind: "model", baseUrl: url, model: "m", maxOutputTokens: 32_768 }, null);
+  expect((await performed(runner, { signal: stop.signal })).tokenCount).toBeGreaterThan(9000);
+});
+
 describe("a long prompt", () => {
   const description = "Northwind sells tea. ".repeat(1000);
   /** Its tokenizer makes `ratio` times as much of a text as ours, and it cuts what is over `context`. */
@@ -88,7 +104,7 @@ describe("a long prompt", () => {
     expect((await askWith(...server)).outcome).toMatchObject({
       error: { message: { code: "model_task_too_long" }, retryable: false },
       cause: { code: "model_prompt_cut" },
-      tokenCount: server[2] + 40,
+      tokenCount: 2 * (server[2] + 40),
     });
   });
 
@@ -158,6 +174,17 @@ describe("a picture", () => {
     const { outcome, requests } = await ask(server, { files: [chart, notes] });
     expect(outcome.result.notes).toContain("chart.dat, so the work was done without");
     expect(requests.at(-1).body.messages[1].content).toContain("--- chart.dat ---\n(This file has no text");
+  });
+
+  test("counts as seen where the server counts no tokens for it, but the model can name the colours of one", async () => {
+    const isTest = (body) => JSON.stringify(body).includes("colours");
+    const server = (body) => (isTest(body) ? completionOf("Green and yellow.") : countingPictures(1)(body));
+    expect((await ask(server, { files: [chart] })).outcome.result).toMatchObject({ content: RIVALS, notes: null });
+  });
+
+  test("that ends in a rejection has still cost what its answer did", async () => {
+    const { outcome } = await ask(completionOf("<no_pictures/> An essay."), { files: [chart] });
+    expect(outcome).toMatchObject({ reject: { code: "files_not_readable" }, tokenCount: 130 });
   });
 
   test("is not blamed for a refusal of every call", async () => {

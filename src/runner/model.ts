@@ -1,6 +1,6 @@
 // Asks a model at an OpenAI-compatible endpoint, in one turn with no tools, and bills what the endpoint reports.
 
-import { problem } from "../base/error.js";
+import { fail } from "../base/error.js";
 import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
 import { type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
 import { checkKeyRoute } from "../base/model-key.js";
@@ -66,21 +66,21 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
   const { baseUrl, model, allowHttp } = config;
   checkKeyRoute(baseUrl, apiKey, allowHttp);
   const endpoint = { baseUrl, model, apiKey, allowHttp };
-  const workWith = async (job: Job, shown: JobFile[], abortSignal: AbortSignal): Promise<Answer> => {
+  const workWith = async (job: Job, shown: JobFile[], calls: Partial<ModelTurn>): Promise<Answer> => {
     const unread = job.files.filter((file) => file.text === null && !shown.includes(file));
     const without = noteOnUnread(unread, job.files);
     const turn = await turnFor(config, job, shown);
-    const reply = await askSeeing(endpoint, { ...turn, abortSignal });
-    if (!reply) return workWith(job, [], abortSignal);
+    const reply = await askSeeing(endpoint, { ...turn, ...calls });
+    if (!reply) return workWith(job, [], calls);
     if (reply.text.trim() !== "") return answerOf(reply, without);
     const isBudgetSpent = reply.cutAt === turn.maxOutputTokens && reply.cutAt < config.maxOutputTokens;
     if (!isBudgetSpent) throw whyUnanswered(endpoint, reply);
-    throw new ModelFailed(problem("model_reasoned_budget_away", { limit: job.maxTokens }), reply.spentTokens);
+    return fail("model_reasoned_budget_away", { limit: job.maxTokens });
   };
   const picturesOf = ({ files }: Job): JobFile[] =>
     config.pictures === false ? [] : files.filter(({ bytes }) => pictureIn(bytes));
   return {
-    work: (job, signal) => workWith(job, picturesOf(job), signal),
+    work: (job, abortSignal, _meter, onSpent) => workWith(job, picturesOf(job), { abortSignal, onSpent }),
     upstream: null,
     reach: null,
     opensFiles: () => true,

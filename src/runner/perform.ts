@@ -1,7 +1,6 @@
 // One attempt at a job: within its time, behind the meter if it has one, and with an outcome however it ends.
 
 import { messageOf, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
-import { ModelFailed } from "../base/model.js";
 import { SECOND_MS } from "../base/time.js";
 import type { TaskError, WorkOutcome } from "../task/types.js";
 import { totalOf } from "./counts.js";
@@ -41,10 +40,7 @@ function failureOf(error: unknown): WorkOutcome {
   if (error instanceof NeedsMoreTokens) return { needsTokens: error.promptTokens + ANSWER_ROOM_TOKENS };
   if (error instanceof FilesUnread) return { reject: problem("files_not_readable", { names: error.names }) };
   const cause = error instanceof NodeError ? problemOf(error) : problem("runner_threw", { detail: messageOf(error) });
-  const tokenCount =
-    error instanceof ModelFailed
-      ? error.spentTokens
-      : error instanceof RunFailed && error.counts && totalOf(error.counts);
+  const tokenCount = error instanceof RunFailed && error.counts && totalOf(error.counts);
   return { ...toRequester(cause), cause, ...(tokenCount && { tokenCount }) };
 }
 
@@ -53,13 +49,14 @@ function usedUp({ maxTokens }: Job): { error: TaskError } {
 }
 
 /** A function that ignores its signal must not keep the node from stopping. A program is ended as the signal aborts. */
-async function attempt(work: Work, job: Job, signal: AbortSignal, meter: Meter | null): Promise<WorkOutcome> {
+async function attempt(work: Work, ...given: Parameters<Work>): Promise<WorkOutcome> {
+  const [job, signal] = given;
   signal.throwIfAborted();
   let giveUp = (): void => {};
   return new Promise<WorkOutcome>((resolve, reject) => {
     giveUp = () => void setImmediate(reject, signal.reason);
     signal.addEventListener("abort", giveUp);
-    (async () => outcomeOf(job, await work(job, signal, meter), job.files))().then(resolve, reject);
+    (async () => outcomeOf(job, await work(...given), job.files))().then(resolve, reject);
   }).finally(() => signal.removeEventListener("abort", giveUp));
 }
 
@@ -79,13 +76,18 @@ function metered(outcome: WorkOutcome, tally: Meter["tally"], job: Job): WorkOut
   return withNote({ ...outcome, usage }, (isCutShort || neededTokens !== null) && CUT_SHORT);
 }
 
+function withSpent(outcome: WorkOutcome, spent: number): WorkOutcome {
+  if (spent === 0 || "needsTokens" in outcome) return outcome;
+  return { ...outcome, tokenCount: Math.max(spent, "usage" in outcome ? outcome.usage.tokenCount : 0) };
+}
+
 function withNote(outcome: WorkOutcome, note: string | false): WorkOutcome {
   if (!note || !("result" in outcome)) return outcome;
   const { result } = outcome;
   return { ...outcome, result: { ...result, notes: result.notes ? `${result.notes} ${note}` : note } };
 }
 
-/** `onCount` gets the meter's total after each call, and the runner's call ends only when that has returned. */
+/** `onCount` gets the total after each call to a model, and the runner's call ends only when that has returned. */
 export async function perform(
   loading: Promise<Runner>,
   job: Job,
@@ -103,7 +105,12 @@ export async function perform(
     if (promptTokens >= job.maxTokens) throw new NeedsMoreTokens(promptTokens);
     const meter = upstream && (await (await import("./meter/meter.js")).openMeter(upstream, job.maxTokens, onCount));
     const stop = AbortSignal.any([signal, late.signal, ...(meter ? [meter.overrun] : [])]);
-    const outcome = await attempt(work, job, stop, meter).catch((error: unknown) =>
+    let spent = 0;
+    const onSpent = async (tokens: number): Promise<void> => {
+      spent += tokens;
+      await onCount?.(spent);
+    };
+    const outcome = await attempt(work, job, stop, meter, onSpent).catch((error: unknown) =>
       late.signal.aborted
         ? stopped("TIMEOUT", problem("runner_too_slow", { limit: maxRunSeconds }))
         : meter?.overrun.aborted
@@ -111,7 +118,7 @@ export async function perform(
           : failureOf(error),
     );
     await meter?.close(signal.aborted ? 0 : LAST_CALLS_MS);
-    return withNote(meter ? metered(outcome, meter.tally, job) : outcome, without);
+    return withNote(meter ? metered(outcome, meter.tally, job) : withSpent(outcome, spent), without);
   } catch (error) {
     return failureOf(error);
   } finally {

@@ -44,7 +44,13 @@ export interface Job extends Omit<Brief, "files"> {
 /** Does a task. Throwing fails it. `signal` aborts when the task has ended without it, or the node is stopping. */
 export type Provider = (job: Job, signal: AbortSignal) => Answer | Promise<Answer>;
 
-export type Work = (job: Job, signal: AbortSignal, meter: MeterAccess | null) => Answer | Promise<Answer>;
+/** Work that calls a model by itself tells `onSpent` of each call, since not all of them come onto the bill. */
+export type Work = (
+  job: Job,
+  signal: AbortSignal,
+  meter: MeterAccess | null,
+  onSpent: (tokens: number) => Promise<void>,
+) => Answer | Promise<Answer>;
 
 export interface Runner {
   work: Work;

@@ -163,9 +163,12 @@ export interface Task extends Terms {
   bodiesDroppedAtMs?: number;
 }
 
-/** How the provider's work ended. `cause` is for our owner alone: it may name this machine's paths. */
+/**
+ * How the provider's work ended. `cause` is for our owner alone: it may name this machine's paths. `tokenCount` is all
+ * that it has spent, billed or not.
+ */
 export type WorkOutcome =
-  | { result: Omit<Result, "files">; files: GivenFile[]; usage: Usage }
+  | { result: Omit<Result, "files">; files: GivenFile[]; usage: Usage; tokenCount?: number }
   | (({ error: TaskError; cause?: Problem } | { reject: Wording } | { question: string; spent?: Usage }) & {
       tokenCount?: number;
     })
