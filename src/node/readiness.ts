@@ -5,7 +5,7 @@ import type { Runner } from "../runner/runner.js";
 import { whyNoSandbox } from "../sandbox/probe.js";
 import type { RunnerConfig } from "../settings/types.js";
 
-const WAITS_FOR_OWNER: ProblemCode[] = ["model_key_needs_tls", "grant_in_node_folder"];
+const WAITS_FOR_OWNER: ProblemCode[] = ["model_key_needs_tls", "grant_in_node_folder", "login_helper_writable"];
 
 /** Null if nothing does. A document is read in a sandbox, whatever the runner is. */
 export async function obstacleTo(

@@ -16,7 +16,7 @@ import type { Translator } from "../engine/engine.js";
 import { resolveCredential } from "../peer/credential.js";
 import { CHATS } from "../peer/reach.js";
 import type { RunLimits, Runner } from "../runner/runner.js";
-import { readSettings } from "../settings/queries.js";
+import { readRunners, readSettings } from "../settings/queries.js";
 import type { ChosenRunner, RunnerConfig } from "../settings/types.js";
 import type { Db } from "../store/schema.js";
 import type { Store } from "../store/store.js";
@@ -133,10 +133,18 @@ export function modelKeyOf({ vault }: Context, db: Db, { capability }: ChosenRun
 
 /** What does the work: this process's own function if it has one, or else what the owner chose. */
 export async function loadRunner(context: Context, config: ChosenRunner, key: string | null): Promise<Runner> {
-  const { store, provider, home } = context;
+  const { provider } = context;
   if (provider)
     return { work: (job, signal) => provider(job, signal), upstream: null, reach: null, opensFiles: () => true };
-  return runnerOf(config, key, { ...(await store.read(readSettings)), nodeFolder: home });
+  return runnerOf(config, key, await limitsFor(context, config.capability));
+}
+
+export function limitsFor({ store, home }: Context, capability: string | null): Promise<RunLimits> {
+  return store.read(async (db) => {
+    const others = (await readRunners(db)).filter((each) => each.capability !== capability);
+    const othersWrite = others.flatMap((each) => ("program" in each && each.write) || []);
+    return { ...(await readSettings(db)), nodeFolder: home, othersWrite };
+  });
 }
 
 export async function runnerOf(config: RunnerConfig, key: string | null, limits: RunLimits): Promise<Runner> {

@@ -65,6 +65,8 @@ export interface Runner {
 export interface RunLimits extends JsonLimits, Omit<Ceilings, "maxOutputBytes"> {
   /** No sandbox shows it. */
   nodeFolder: string;
+  /** What the node's other runners are granted to write. */
+  othersWrite?: string[];
   maxFileBytes: number;
   maxRunSeconds: number;
 }

@@ -77,6 +77,16 @@ export const agentProblems = {
       "该命令须在一分钟内输出密钥；运行时没有终端，且只有节点自身的环境变量。",
     ],
   },
+  login_helper_writable: {
+    message: [
+      "The login helper in the setting {setting} runs outside the sandbox, and a runner's tasks could change it by writing to {grant}.",
+      "设置项 {setting} 指定的登录辅助命令在沙箱外运行，而某个执行器的任务可以通过写入 {grant} 来改动它。",
+    ],
+    remedy: [
+      'Check that the setting and its command are still yours. Then narrow that --write with "errandry runner set", or put the preset behind --meter.',
+      "请先确认该设置及其命令未被改动，再用“errandry runner set”缩小 --write 的范围，或给预设加上 --meter。",
+    ],
+  },
   agent_used_tool: {
     message: [
       "{program} used a tool ({tool}) though all were turned off, so its reply was not sent.",

@@ -9,12 +9,12 @@ import { openclawConfigFile, openclawState } from "../../base/openclaw.js";
 import { withHome } from "../../base/paths.js";
 import { setRunner } from "../../engine/setup.js";
 import type { Reach } from "../../runner/reach.js";
-import { readCapabilities, readRunners, readSettings } from "../../settings/queries.js";
+import { readCapabilities, readRunners } from "../../settings/queries.js";
 import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig, Safeguards } from "../../settings/types.js";
 import { headerSecret, notBlank, oneOf, remarkOf, variableName, wholeNumber } from "../arguments.js";
 import type { Context } from "../context.js";
 import { confirmOwner } from "../owner.js";
-import { runnerOf } from "../wiring.js";
+import { limitsFor, runnerOf } from "../wiring.js";
 
 const MAX_INSTRUCTIONS_LENGTH = 20_000;
 const PRESET_PROGRAMS: Record<Preset, string> = { "claude-code": "claude", codex: "codex", gemini: "gemini" };
@@ -133,12 +133,13 @@ async function configOf(options: RunnerOptions): Promise<RunnerConfig> {
 
 /** Fails for a runner that could never start safely, such as an OpenClaw whose config leads to no model. */
 async function inspect(
-  { store, home }: Context,
+  context: Context,
+  capability: string | null,
   config: RunnerConfig,
   key: string | null,
 ): Promise<{ metered: boolean; reach: Reach | null; obstacle: Problem | null }> {
   if (config.kind === "manual") return { metered: false, reach: null, obstacle: null };
-  const runner = await runnerOf(config, key, { ...(await store.read(readSettings)), nodeFolder: home });
+  const runner = await runnerOf(config, key, await limitsFor(context, capability));
   const [{ obstacleTo }, { inBrief }] = await Promise.all([import("../readiness.js"), import("../../runner/reach.js")]);
   return {
     metered: runner.upstream !== null,
@@ -158,7 +159,7 @@ export async function chooseRunner(context: Context, options: RunnerOptions): Pr
   const capability = options.capability === undefined ? null : capabilityOf(options.capability);
   const config = { ...(await configOf(options)), ...safeguardsOf(options) };
   const key = "apiKey" in options && options.apiKey ? headerSecret(options.apiKey) : null;
-  const { metered, reach, obstacle } = await inspect(context, config, key);
+  const { metered, reach, obstacle } = await inspect(context, capability, config, key);
   await confirmOwner(context, "runner set");
   await engine.run(setRunner, capability, config.kind === "openclaw" ? { ...config, metered } : config, key);
   const isOffered = (await store.read(readCapabilities)).some(({ id }) => id === capability);

@@ -16,7 +16,7 @@ import { gather, layOut } from "../files.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import { policyOf, reachOf } from "../reach.js";
 import { instructionFor, type Job, RunFailed, type RunLimits, type Runner, textOf, type Work } from "../runner.js";
-import { type Helper, printedBy } from "./helper.js";
+import { checkUnwritable, type Helper, printedBy } from "./helper.js";
 import { bringIn, grantsFor, type LoginPart } from "./login.js";
 
 /** Where an agent with no sandbox finds its owner's login. */
@@ -57,6 +57,8 @@ export interface Agent {
   ownersArgs?: string[];
   /** What its own home folder and its sandbox must have of the owner's login. */
   login(): LoginPart[];
+  /** All that it may give to `askHelper`. */
+  helpers?: Helper[];
   /** Present if it gets the tools that the owner has granted to the task's peer. Says whether one can open a file. */
   opensFilesWith?(tool: string): boolean;
   /** Keeps the prompt from being read as anything but text. */
@@ -82,6 +84,8 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
   const isAtHome = isBare && agent.mayStayAtHome;
   const login = upstream || isAtHome ? [] : agent.login();
   const reach = reachOf(config, limits.nodeFolder, upstream !== null, grantsFor(login));
+  for (const helper of agent.helpers ?? [])
+    checkUnwritable(helper, [...(config.write ?? []), ...(limits.othersWrite ?? [])]);
   const opensFiles = ({ tools = [] }: Job): boolean => tools.some((tool) => agent.opensFilesWith?.(tool));
   const work: Work = (job, signal, meter) =>
     inRunFolder(async (folder) => {

@@ -11,7 +11,7 @@ import { meterEnv } from "../command.js";
 import { countAt, countsOf, lastObjectIn, looseJson, sumOf, textAt } from "../counts.js";
 import { instructionFor } from "../runner.js";
 import type { Agent, Reply, Turn } from "./agent.js";
-import { inShell } from "./helper.js";
+import { type Helper, inShell } from "./helper.js";
 import type { LoginPart } from "./login.js";
 import {
   checkBaseUrls,
@@ -86,13 +86,22 @@ function loginFor(env: Env): LoginPart[] {
   ];
 }
 
-async function fromHelpers(settings: Settings, env: Env, { askHelper }: Turn): Promise<Env> {
-  const ask = async (setting: string): Promise<string | null> => {
+function helpersIn(settings: Settings, path: string, env: Env): Helper[] {
+  // A key in a variable comes before a helper's.
+  const hasKey = env.ANTHROPIC_AUTH_TOKEN || env.ANTHROPIC_API_KEY;
+  return [...(hasKey ? [] : ["apiKeyHelper"]), "awsCredentialExport"].flatMap((setting) => {
     const line = textAt(settings, setting);
-    return line ? askHelper({ setting, command: inShell(line) }) : null;
+    return line ? { setting, sources: [path], command: inShell(line) } : [];
+  });
+}
+
+async function fromHelpers(helpers: Helper[], { askHelper }: Turn): Promise<Env> {
+  const ask = async (setting: string): Promise<string | null> => {
+    const helper = helpers.find((each) => each.setting === setting);
+    return helper ? askHelper(helper) : null;
   };
-  // A key in a variable comes before a helper's, which goes in both headers.
-  const key = env.ANTHROPIC_AUTH_TOKEN || env.ANTHROPIC_API_KEY ? null : await ask("apiKeyHelper");
+  // Claude Code puts a helper's key in both headers.
+  const key = await ask("apiKeyHelper");
   const printed = looseJson((await ask("awsCredentialExport")) ?? "");
   const aws = (name: string): string | undefined =>
     textAt(printed, "Credentials", name) ?? textAt(printed, name) ?? undefined;
@@ -128,8 +137,10 @@ export function claudeCode(config: ProgramConfig): Agent {
   const env = { ...owners, ...passed(config.env) };
   // A login in the keychain is filed under the folder that the owner has named.
   const keychain = process.platform === "darwin" && !config.meter && process.env.CLAUDE_CONFIG_DIR;
+  const helpers = helpersIn(settings, path, env);
   return {
     login: () => loginFor(env),
+    helpers,
     read,
     objectionTo,
     async prepare(turn) {
@@ -142,7 +153,7 @@ export function claudeCode(config: ProgramConfig): Agent {
         ],
         env: {
           ...env,
-          ...(await fromHelpers(settings, env, turn)),
+          ...(await fromHelpers(helpers, turn)),
           ...meterEnv(turn.meter),
           ...(keychain && { CLAUDE_SECURESTORAGE_CONFIG_DIR: keychain }),
           ...LOCKS,

@@ -34,6 +34,7 @@ const KEY_VARIABLE = "PROVIDER_KEY";
 
 export interface Route {
   login: LoginPart[];
+  helpers?: Helper[];
   open(turn: Turn): Promise<{ settings: Settings; env: Env }>;
 }
 
@@ -56,37 +57,39 @@ export function profileIn(args: string[]): { profile: string | undefined; rest: 
 }
 
 /** A profile is a table of the file, or in later versions a file beside it. */
-function ownersSettings(folder: string, chosen: string | undefined): Settings {
-  const base = settingsIn(join(folder, "config.toml"), toml) ?? {};
+function ownersSettings(folder: string, chosen: string | undefined): { saved: Settings; sources: string[] } {
+  const path = join(folder, "config.toml");
+  const base = settingsIn(path, toml) ?? {};
   const name = chosen ?? textAt(base, "profile");
-  if (!name) return base;
+  if (!name) return { saved: base, sources: [path] };
+  const beside = join(folder, `${name}.config.toml`);
   const profile =
-    settingsIn(join(folder, `${name}.config.toml`), toml) ??
+    settingsIn(beside, toml) ??
     tableAt(base, "profiles")[name] ??
-    fail("agent_settings_unreadable", { path: join(folder, `${name}.config.toml`), detail: "ENOENT" });
+    fail("agent_settings_unreadable", { path: beside, detail: "ENOENT" });
   const providers = { ...tableAt(base, "model_providers"), ...tableAt(profile, "model_providers") };
-  return { ...base, ...tableAt(profile), model_providers: providers };
+  return { saved: { ...base, ...tableAt(profile), model_providers: providers }, sources: [path, beside] };
 }
 
-function helperIn(auth: unknown, id: string, folder: string): Helper | null {
+function helperIn(auth: unknown, id: string, folder: string, sources: string[]): Helper | null {
   const program = textAt(auth, "command");
   if (!program) return null;
   const cwd = resolve(folder, withHome(textAt(auth, "cwd") ?? ""));
   const args = [tableAt(auth).args ?? []].flat().map(String);
   const command = [/[\\/]/.test(program) ? resolve(cwd, withHome(program)) : program, ...args];
-  return { setting: `model_providers.${id}.auth`, command, cwd };
+  return { setting: `model_providers.${id}.auth`, sources, command, cwd };
 }
 
 export function ownersRoute(config: ProgramConfig, profile: string | undefined): Route {
   const folder = folderIn("CODEX_HOME", ".codex");
-  const saved = ownersSettings(folder, profile);
+  const { saved, sources } = ownersSettings(folder, profile);
   // Ours come later on the command line, and would undo what the owner has set there with `-c`.
   const isGiven = (name: string): boolean =>
     config.args.some((arg) => arg.replace(/^--config=/, "").startsWith(`${name}=`));
   const owners = Object.fromEntries(Object.entries(saved).filter(([name]) => !isGiven(name)));
   const id = textAt(owners, "model_provider") ?? "openai";
   const { auth, experimental_bearer_token: token, http_headers, ...provider } = tableAt(owners, "model_providers", id);
-  const helper = helperIn(auth, id, folder);
+  const helper = helperIn(auth, id, folder, sources);
   const keyVariable = textAt(provider, "env_key");
   checkBaseUrls(owners, config);
   if (token || helper || keyVariable || provider.requires_openai_auth) checkBaseUrls(provider, config);
@@ -114,6 +117,7 @@ export function ownersRoute(config: ProgramConfig, profile: string | undefined):
       ...(id.startsWith("amazon-bedrock") ? cloudLogin("aws") : []),
       ...[settings, provider, variablesIn(env, PROVIDER_VARIABLES)].flatMap(filesNamedIn),
     ],
+    helpers: helper ? [helper] : [],
     async open({ askHelper }) {
       if (keyVariable && !env[keyVariable]) fail("agent_variable_missing", { name: keyVariable, folder });
       if (!(id in tableAt(owners, "model_providers"))) return { settings, env };

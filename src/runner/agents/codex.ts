@@ -95,6 +95,7 @@ export function codex(config: ProgramConfig): Agent {
   return {
     ownersArgs: rest,
     login: () => route.login,
+    helpers: route.helpers,
     read,
     async prepare(turn) {
       const { settings, env: own } = await route.open(turn);

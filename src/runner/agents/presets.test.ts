@@ -1,6 +1,6 @@
 // Each preset against a stand-in that prints what its program documents. The real ones are in test/interop.
 
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
 import { describe, expect, test, vi } from "vitest";
@@ -225,6 +225,17 @@ describe.each([
     const first = `console.error("Refused:", process.env.${variable})`;
     const { env, outcome } = await run(preset, { files, first, output: "", status: 1 });
     expect([env[variable], outcome.cause.blanks.detail]).toEqual(["the-helpers-key", "Refused: [redacted]"]);
+  });
+
+  test("is refused where a runner's tasks could change it", () => {
+    const home = own({ ...naming("$HOME/bin/key"), "bin/key": "", "cache/a": "" });
+    const [settings] = Object.keys(naming(""));
+    symlinkSync(join(home, "bin"), join(home, "tools"));
+    const load = (write, othersWrite) => () =>
+      presetRunner(preset, { ...bareScript(), write }, null, { ...LIMITS, othersWrite });
+    for (const path of ["", settings, dirname(settings), "bin", "tools"].map((name) => join(home, name)))
+      for (const loading of [load([path]), load([], [path])]) expect(loading).toThrow("could change it");
+    expect(load([join(home, "cache")], [join(home, "cache")])).not.toThrow();
   });
 
   test("says why it failed, and the program is not started", async () => {
