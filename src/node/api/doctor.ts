@@ -1,6 +1,14 @@
 // Checks all that the node depends on, and says how to mend what fails.
 
-import { type Explanation, explain, fail, inWords, problem, problemOf } from "../../base/error.js";
+import {
+  type Explanation,
+  explain,
+  inWords,
+  type Problem,
+  type ProblemCode,
+  problem,
+  problemOf,
+} from "../../base/error.js";
 import { iso, SECOND_MS } from "../../base/time.js";
 import { listPeers } from "../../peer/queries.js";
 import type { Job } from "../../runner/runner.js";
@@ -20,6 +28,11 @@ import { secretsProblem } from "./checks.js";
 /** An agent's own prompt takes most of this. */
 const TRIAL_TOKENS = 30_000;
 const TRIAL_SECONDS = 120;
+/** Their own remedies are a trial, or are for work by hand. */
+const WITHOUT_REMEDY: ProblemCode[] = ["program_failed", "agent_output_unknown", "result_empty"];
+
+/** The remedy of a `cause` takes the place of the failure's. */
+type Found = Finding & { cause?: Problem };
 
 export interface DoctorOptions {
   /** How long the mail to the mailbox itself may take. The default is 60. */
@@ -50,7 +63,11 @@ export interface DoctorReport {
   checks: Check[];
 }
 
-async function trial(context: Context, config: ChosenRunner, stop: AbortSignal): Promise<void> {
+async function trial(
+  context: Context,
+  config: ChosenRunner,
+  stop: AbortSignal,
+): Promise<Pick<Found, "failure" | "cause">> {
   const { perform } = await import("../../runner/perform.js");
   const job: Job = {
     ...{ taskId: "doctor", attempt: 1, peer: { id: "doctor", name: "errandry doctor" }, title: "Test", input: null },
@@ -63,14 +80,18 @@ async function trial(context: Context, config: ChosenRunner, stop: AbortSignal):
   };
   const key = await context.store.read((db) => modelKeyOf(context, db, config));
   const outcome = await perform(loadRunner(context, config, key), job, stop, TRIAL_SECONDS);
-  if ("result" in outcome || "question" in outcome) return;
+  if ("result" in outcome || "question" in outcome) return {};
   const why =
     "error" in outcome
       ? (outcome.cause ?? outcome.error.message)
       : "reject" in outcome
         ? outcome.reject
         : problem("budget_used_up", { limit: TRIAL_TOKENS });
-  fail("runner_trial_failed", { detail: inWords(why, context.lang) });
+  const cause = "error" in outcome ? outcome.cause : undefined;
+  return {
+    failure: problem("runner_trial_failed", { detail: inWords(why, context.lang) }),
+    ...(cause && !WITHOUT_REMEDY.includes(cause.code) && { cause }),
+  };
 }
 
 async function inspect(context: Context, config: ChosenRunner, signal: AbortSignal): Promise<void> {
@@ -96,7 +117,7 @@ async function examineRunner(
   config: ChosenRunner,
   tries: boolean,
   signal: AbortSignal,
-): Promise<Finding> {
+): Promise<Found> {
   const detail = config.capability === null ? config.kind : `${config.capability}: ${config.kind}`;
   if (config.kind === "manual" && !context.provider) return { detail };
   const { obstacleTo } = await import("../readiness.js");
@@ -104,11 +125,8 @@ async function examineRunner(
   const obstacle = await obstacleTo(config, loading, false);
   if (obstacle) return { detail, failure: obstacle };
   const warning = (await obstacleTo(config, loading, true)) ?? undefined;
-  return {
-    detail,
-    warning,
-    failure: await (tries ? trial : inspect)(context, config, signal).then(() => undefined, problemOf),
-  };
+  const finding = tries ? trial(context, config, signal) : inspect(context, config, signal).then(() => ({}));
+  return { detail, warning, ...(await finding.catch((error: unknown) => ({ failure: problemOf(error) }))) };
 }
 
 export async function examineNode(
@@ -117,15 +135,16 @@ export async function examineNode(
   signal: AbortSignal,
 ): Promise<DoctorReport> {
   const waitMs = wholeNumber("timeout", options.timeoutSeconds ?? 60, 1, 3600) * SECOND_MS;
-  const view = (name: Check["name"], finding?: Finding): Check => {
+  const view = (name: Check["name"], finding?: Found): Check => {
     const trouble = finding?.failure ?? finding?.warning;
     const status = finding?.failure ? "failed" : finding ? "ok" : "skipped";
+    const remedy = finding?.cause && { remedy: explain(finding.cause, context.lang).remedy };
     return {
       name,
       status,
       detail: finding?.detail ?? null,
       durationMs: finding?.durationMs ?? null,
-      problem: trouble ? explain(trouble, context.lang) : null,
+      problem: trouble ? { ...explain(trouble, context.lang), ...remedy } : null,
     };
   };
   // Every login below is one of the secrets.
