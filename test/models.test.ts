@@ -1,7 +1,7 @@
 // A model as a friend's runner and as a planner, on whole nodes.
 
 import { expect, test } from "vitest";
-import { chatServer, completionOf, RIVALS } from "./support/chat.js";
+import { chatServer, completionOf, PNG, RIVALS } from "./support/chat.js";
 import { user } from "./support/cli.js";
 import { storedText } from "./support/place.js";
 import { postOffice, settle } from "./support/post.js";
@@ -27,6 +27,17 @@ test("the server's words reach the owner, without the key, and nothing of them r
   });
   expect(await alice.task(id)).toMatchObject({ status: "failed", bill: null });
   expect(JSON.stringify(await alice.task(id)) + storedText(alice)).not.toContain("org-7");
+});
+
+test("so do the words with which it refuses a task's only picture", async () => {
+  const { baseUrl } = await chatServer(refusal(400, "Org-7 may send no image of 1 pixel"), completionOf("OK"));
+  const { alice, bob } = await postOffice().pair({ manual: true });
+  await bob.node.setRunner({ kind: "model", baseUrl, model: "m" });
+  const id = await alice.delegate(bob, { files: [{ name: "dot.png", bytes: PNG }] });
+  await settle(alice, bob);
+  expect(JSON.stringify((await bob.task(id)).timeline)).toContain("no image of 1 pixel");
+  expect(await alice.task(id)).toMatchObject({ status: "rejected" });
+  expect(JSON.stringify(await alice.task(id)) + storedText(alice)).not.toContain("Org-7");
 });
 
 test("a model asks the requester, goes on with the answer, and both turns are billed", async () => {
@@ -101,6 +112,16 @@ test("doctor fails a runner's or a planner's model that does not answer, in the 
     ]);
     await node.planners.remove(id);
   }
+});
+
+test("a trial that fails gives the remedy of its cause", async () => {
+  const { node } = await postOffice().agent("Bob", { manual: true });
+  await node.setRunner({ kind: "model", baseUrl: (await chatServer(refusal(403, "No credit"))).baseUrl, model: "m" });
+  expect((await node.doctor({ tryRunner: true })).checks.at(-1).problem).toEqual({
+    code: "runner_trial_failed",
+    message: expect.stringContaining("No credit"),
+    remedy: expect.stringContaining("Its status was 403"),
+  });
 });
 
 test("doctor finds out whether the meter's provider has any model API at that path, for that key", async () => {

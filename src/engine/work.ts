@@ -145,7 +145,7 @@ async function whyTooLong(step: Step, task: Task, tokens: number): Promise<Probl
 
 async function eventOf(step: Step, task: Task, outcome: WorkOutcome, isBilled: boolean): Promise<ProviderEvent> {
   if ("error" in outcome) return { type: "failed", ...outcome };
-  if ("reject" in outcome) return { type: "rejected", reason: outcome.reject };
+  if ("reject" in outcome) return { type: "rejected", reason: outcome.reject, cause: outcome.cause };
   if ("question" in outcome)
     return { type: "asked", text: outcome.question, spent: outcome.spent && sumUsage(task.spent, outcome.spent) };
   if ("needsTokens" in outcome) return { type: "rejected", reason: await whyTooLong(step, task, outcome.needsTokens) };

@@ -1,6 +1,6 @@
 // Asks a model at an OpenAI-compatible endpoint, in one turn with no tools, and bills what the endpoint reports.
 
-import { fail } from "../base/error.js";
+import { fail, type Problem } from "../base/error.js";
 import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
 import { type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
 import { checkKeyRoute } from "../base/model-key.js";
@@ -42,14 +42,15 @@ async function turnFor({ instructions, maxOutputTokens }: ModelConfig, job: Job,
   return { system, prompt, pictures: shown.flatMap(({ bytes }) => pictureIn(bytes) ?? []), maxOutputTokens: limit };
 }
 
-/** Null if the model has not seen the turn's pictures. No endpoint says beforehand whether it would. */
-async function askSeeing(endpoint: ModelEndpoint, turn: ModelTurn): Promise<ModelReply | null> {
-  if (!turn.pictures?.length) return askInFull(endpoint, turn);
+/** No reply if the model has not seen the turn's pictures. No endpoint says beforehand whether it would. */
+async function askSeeing(endpoint: ModelEndpoint, turn: ModelTurn): Promise<{ reply?: ModelReply; refusal?: Problem }> {
+  if (!turn.pictures?.length) return { reply: await askInFull(endpoint, turn) };
   try {
     const reply = await askInFull(endpoint, turn);
-    return reply.text.includes(BLIND) || (await droppedPictures(endpoint, turn, reply)) ? null : reply;
+    return reply.text.includes(BLIND) || (await droppedPictures(endpoint, turn, reply)) ? {} : { reply };
   } catch (error) {
-    if (error instanceof ModelFailed && (await refusesPictures(endpoint, turn, error))) return null;
+    if (error instanceof ModelFailed && (await refusesPictures(endpoint, turn, error)))
+      return { refusal: error.problem };
     throw error;
   }
 }
@@ -66,12 +67,12 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
   const { baseUrl, model, allowHttp } = config;
   checkKeyRoute(baseUrl, apiKey, allowHttp);
   const endpoint = { baseUrl, model, apiKey, allowHttp };
-  const workWith = async (job: Job, shown: JobFile[], calls: Partial<ModelTurn>): Promise<Answer> => {
+  const workWith = async (job: Job, shown: JobFile[], calls: Partial<ModelTurn>, why?: Problem): Promise<Answer> => {
     const unread = job.files.filter((file) => file.text === null && !shown.includes(file));
-    const without = noteOnUnread(unread, job.files);
+    const without = noteOnUnread(unread, job.files, why);
     const turn = await turnFor(config, job, shown);
-    const reply = await askSeeing(endpoint, { ...turn, ...calls });
-    if (!reply) return workWith(job, [], calls);
+    const { reply, refusal } = await askSeeing(endpoint, { ...turn, ...calls });
+    if (!reply) return workWith(job, [], calls, refusal);
     if (reply.text.trim() !== "") return answerOf(reply, without);
     const isBudgetSpent = reply.cutAt === turn.maxOutputTokens && reply.cutAt < config.maxOutputTokens;
     if (!isBudgetSpent) throw whyUnanswered(endpoint, reply);

@@ -38,7 +38,8 @@ function toRequester(cause: Problem): { error: TaskError } {
 
 function failureOf(error: unknown): WorkOutcome {
   if (error instanceof NeedsMoreTokens) return { needsTokens: error.promptTokens + ANSWER_ROOM_TOKENS };
-  if (error instanceof FilesUnread) return { reject: problem("files_not_readable", { names: error.names }) };
+  if (error instanceof FilesUnread)
+    return { reject: problem("files_not_readable", { names: error.names }), cause: error.why };
   const cause = error instanceof NodeError ? problemOf(error) : problem("runner_threw", { detail: messageOf(error) });
   const tokenCount = error instanceof RunFailed && error.counts && totalOf(error.counts);
   return { ...toRequester(cause), cause, ...(tokenCount && { tokenCount }) };

@@ -17,7 +17,7 @@ export type ProviderEvent =
   | { type: "asked"; text: string; spent?: Usage }
   | { type: "finished"; result: Result; usage: Usage; bill: Bill | null }
   | { type: "failed"; error: TaskError; cause?: Problem }
-  | { type: "rejected"; reason: Wording }
+  | { type: "rejected"; reason: Wording; cause?: Problem }
   /** The requester has sent its request again. */
   | { type: "requested" }
   | { type: "answer"; number: number; text: string }
@@ -61,10 +61,10 @@ function finish(
   };
 }
 
-function reject(task: Task, reason: Wording): TaskDecision {
+function reject(task: Task, reason: Wording, cause?: Problem): TaskDecision {
   return {
     task: { ...task, status: "rejected", waitingFor: null, error: { code: "REJECTED", message: reason } },
-    notes: [{ name: "rejected", reason, code: "REJECTED" }],
+    notes: [{ name: "rejected", reason: cause ?? reason, code: "REJECTED" }],
     send: { type: "reject", reason },
   };
 }
@@ -119,7 +119,7 @@ export function decideAsProvider(task: Task, event: ProviderEvent, atMs: number)
   if (hasEnded(task)) return { refused: "task_ended" };
   if (event.type === "clock")
     return giveUp(task, "timeout", { code: "TIMEOUT", message: problem("deadline_passed"), retryable: false });
-  if (event.type === "rejected") return reject(task, event.reason);
+  if (event.type === "rejected") return reject(task, event.reason, event.cause);
   if ((event.type === "allowed") !== (task.waitingFor === "owner")) return { refused: "task_not_ready" };
 
   switch (event.type) {

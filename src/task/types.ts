@@ -169,7 +169,8 @@ export interface Task extends Terms {
  */
 export type WorkOutcome =
   | { result: Omit<Result, "files">; files: GivenFile[]; usage: Usage; tokenCount?: number }
-  | (({ error: TaskError; cause?: Problem } | { reject: Wording } | { question: string; spent?: Usage }) & {
+  | (({ error: TaskError } | { reject: Wording } | { question: string; spent?: Usage }) & {
+      cause?: Problem;
       tokenCount?: number;
     })
   | { needsTokens: number };
