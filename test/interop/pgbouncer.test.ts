@@ -5,8 +5,11 @@ import { once } from "node:events";
 import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
+import pg from "pg";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { codeOf } from "../../src/base/error.js";
 import { createNode, openNode, serve } from "../../src/index.js";
+import { connect } from "../../src/store/postgres/connect.js";
 import { openPostgres } from "../../src/store/postgres/store.js";
 import { completed, httpGuest } from "../support/guests.js";
 import { asSuperuser, newDatabase } from "../support/place.js";
@@ -71,4 +74,19 @@ test.each([
     remedy: expect.stringContaining("pool_mode=session"),
   });
   expect(psql(databaseUrl, "select count(*) from pg_namespace where nspname like 'errandry%'")).toBe("0");
+});
+
+test("other clients' traffic does not hide that a pooler is in transaction mode", async () => {
+  const [url, state] = [await pooled("pool_mode = transaction"), { isOver: false }];
+  const traffic = Array.from({ length: 12 }, async () => {
+    const client = new pg.Client(url);
+    await client.connect();
+    while (!state.isOver) await client.query("select pg_sleep(random() * 0.004)");
+    await client.end();
+  });
+  const verdicts = new Set();
+  for (let tries = 0; tries < 40; tries++) verdicts.add(await connect(url).then(({ pool }) => pool.end(), codeOf));
+  state.isOver = true;
+  await Promise.all(traffic);
+  expect([...verdicts]).toEqual(["database_pooler_mode"]);
 });

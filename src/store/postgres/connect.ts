@@ -7,6 +7,9 @@ import { lesserRole } from "./role.js";
 /** Every writer waits for one lock, so an instance that freezes inside a transaction must lose it soon. */
 const SETTINGS = { search_path: SCHEMA, idle_in_transaction_session_timeout: "10s", lock_timeout: "30s", jit: "off" };
 
+/** On a busy pooler, other clients' traffic lets up to one look in five pass by chance. */
+const LOOKS = 8;
+
 async function backendOf({ query }: Session): Promise<number> {
   return (await query("select pg_backend_pid() as pid")).rows[0].pid;
 }
@@ -17,7 +20,15 @@ async function backendOf({ query }: Session): Promise<number> {
  */
 async function keepsItsBackend(server: Server, session: Session): Promise<boolean> {
   const own = await backendOf(session);
-  return own === (await backendOf(session)) && own !== (await server.use(backendOf));
+  return server.use(async (second) => {
+    const other = await backendOf(second);
+    for (let look = 0; look < LOOKS && own !== other; look++) {
+      // Twice in a row, since two clients that alternate may each keep one of two processes that are taken in turn.
+      const [asked, expected] = look % 2 === 0 ? [session, own] : [second, other];
+      if ((await backendOf(asked)) !== expected || (await backendOf(asked)) !== expected) return false;
+    }
+    return own !== other;
+  });
 }
 
 export async function connect(url: string): Promise<Server> {
