@@ -101,6 +101,21 @@ test("a proxy's failure names the proxy and not its password, and the message ca
   }
 });
 
+test("a proxy that hangs up or keeps silent is named", async () => {
+  const hangsUp = await listening(net.createServer((socket) => socket.once("data", () => socket.end())));
+  for (const [port, url, outcome, patience] of [
+    [hangsUp, "http://scout.test", "unknown", async () => true],
+    [await listening(net.createServer()), "https://scout.test", "later", async () => false],
+  ]) {
+    useProxies({ ALL_PROXY: `127.0.0.1:${port}` });
+    const handoff = await send(url, { patience });
+    expect([handoff.outcome, explain(handoff.problem, "en").remedy]).toEqual([
+      outcome,
+      expect.stringContaining(`http://127.0.0.1:${port}`),
+    ]);
+  }
+});
+
 test("a 502 that may be the proxy's or the server's leaves the message in doubt, and names the proxy", async () => {
   const proxy = await httpProxy();
   useProxies({ HTTP_PROXY: proxy.url });

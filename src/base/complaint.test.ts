@@ -23,6 +23,12 @@ test.each([
     "502 Bad Gateway nginx",
   ],
   ["a page with styles", "<!doctype html><style>p{}</style><script>x()</script><pre>a &lt; b</pre>", "a < b"],
+  ["escaped JSON of no known form", '{"err": "\\u6570\\u636e"}', '{"err":"数据"}'],
+  ["ASP.NET's validation", { title: "Not valid.", errors: { topic: ["is required"] } }, "topic: is required"],
+  ["a page that is mostly styles", `<html><style>${"a{}".repeat(30_000)}</style><h1>ValueError</h1>`, "ValueError"],
+  ["XML", "<xml><msg><![CDATA[签名错误]]></msg></xml>", "签名错误"],
+  ["what Python prints of a class", "<class 'KeyError'>: 'topic'", "<class 'KeyError'>: 'topic'"],
+  ["a terminal's colours", "\u001b[31mfailed\u001b[0m", "failed"],
   ["nothing", "", ""],
 ])("the words of an error are found in %s", (_name, body, words) => {
   expect(complaintIn(typeof body === "string" ? body : JSON.stringify(body))).toBe(words);

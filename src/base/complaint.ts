@@ -1,5 +1,6 @@
 // What a server that refused a request says is wrong, in whichever form its framework writes that.
 
+import { stripVTControlCharacters } from "node:util";
 import { Parser } from "htmlparser2";
 import { MAX_BLANK_LENGTH } from "./error.js";
 import { isObject, type Json, tryParseJson } from "./json.js";
@@ -8,20 +9,31 @@ import { isObject, type Json, tryParseJson } from "./json.js";
 const FIELDS = "error_description message msg errmsg status_msg errorMessage detail reason errors error title".split(
   " ",
 );
-const MAX_PAGE_LENGTH = 50_000;
+/** A framework's debug page may begin with a long style sheet. */
+const MAX_PAGE_LENGTH = 500_000;
+const MAX_LISTED = 10;
+/** Python prints a class or an object between angle brackets, and that is no page. */
+const MARKUP = /^\s*<(?:[!?]|html|.*<\/)/is;
 const UNSEEN = new Set(["script", "style"]);
 const KEPT_AT_EACH_END = MAX_BLANK_LENGTH / 2 - 2;
 
 /** Empty if the value has no field that tells of an error. */
 export function wordsIn(value: Json | undefined): string {
   if (typeof value === "string") return value;
-  if (Array.isArray(value)) return value.slice(0, 10).map(wordsIn).filter(Boolean).join("; ");
+  if (Array.isArray(value)) return value.slice(0, MAX_LISTED).map(wordsIn).filter(Boolean).join("; ");
   if (!isObject(value)) return "";
   const parts = FIELDS.map((field) => value[field]);
   const words =
     [...parts.filter(isObject), ...parts.filter((part) => !isObject(part))].map(wordsIn).find(Boolean) ?? "";
   // FastAPI names the field that it misses here.
   return words && Array.isArray(value.loc) ? `${value.loc.join(".")}: ${words}` : words;
+}
+
+/** Laravel and ASP.NET list under `errors` what is wrong with each field, and say only "invalid" beside that. */
+function fieldErrorsIn(value: Json | undefined): string {
+  if (!isObject(value) || !isObject(value.errors)) return "";
+  const lists = Object.entries(value.errors).filter(([, faults]) => Array.isArray(faults) && faults.length > 0);
+  return wordsIn(lists.slice(0, MAX_LISTED).map(([field, faults]) => `${field}: ${wordsIn(faults)}`));
 }
 
 /** An error page says the same in its title and its heading. */
@@ -32,17 +44,20 @@ function pageText(html: string): string {
     pieces.push("");
   };
   const ontext = (text: string): void => void (state.isUnseen || pieces.push(pieces.pop() + text));
-  new Parser({ ontext, onopentagname: cross(true), onclosetag: cross(false) }).end(html.slice(0, MAX_PAGE_LENGTH));
+  const handlers = { ontext, onopentagname: cross(true), onclosetag: cross(false) };
+  new Parser(handlers, { recognizeCDATA: true }).end(html.slice(0, MAX_PAGE_LENGTH));
   return [...new Set(pieces.map((piece) => piece.trim()))].join(" ");
 }
 
-const squeezed = (text: string): string => text.replace(/\s+/g, " ").trim();
+const squeezed = (text: string): string => stripVTControlCharacters(text).replace(/\s+/g, " ").trim();
 
 /** One line. A long text keeps both its ends, since a traceback names its error first or last, by language. */
 export function complaintIn(body: string | null): string {
   const text = body ?? "";
-  if (/^\s*</.test(text)) return squeezed(pageText(text));
-  const words = squeezed(wordsIn(tryParseJson(text)) || text);
+  if (MARKUP.test(text.slice(0, MAX_PAGE_LENGTH))) return squeezed(pageText(text));
+  const json = tryParseJson(text);
+  // Written anew, it has its Chinese in characters, where Python and PHP write escapes.
+  const words = squeezed(fieldErrorsIn(json) || wordsIn(json) || (json === undefined ? text : JSON.stringify(json)));
   if (words.length <= MAX_BLANK_LENGTH) return words;
   return `${words.slice(0, KEPT_AT_EACH_END)} … ${words.slice(-KEPT_AT_EACH_END)}`.toWellFormed();
 }

@@ -35,8 +35,8 @@ export const networkProblems = {
       "代理 {proxy} 未能连接到 {server}：{detail}",
     ],
     remedy: [
-      "Check that the server is running, and that the proxy allows its host and port. A host that needs no proxy belongs in NO_PROXY.",
-      "请确认服务器正在运行，且代理允许访问该主机和端口。无需代理的主机请加入 NO_PROXY。",
+      "Check that the server is running, that the proxy allows its host and port, and that its URL has the right scheme, http:// or socks5://. A host that needs no proxy belongs in NO_PROXY.",
+      "请确认服务器正在运行、代理允许访问该主机和端口，且代理地址的协议（http:// 或 socks5://）无误。无需代理的主机请加入 NO_PROXY。",
     ],
   },
   proxy_may_have_answered: {
@@ -44,6 +44,13 @@ export const networkProblems = {
     remedy: [
       "Check that the server is running, and that the proxy allows its host and port. A host that needs no proxy belongs in NO_PROXY.",
       "请确认服务器正在运行，且代理允许访问该主机和端口。无需代理的主机请加入 NO_PROXY。",
+    ],
+  },
+  proxy_in_the_way: {
+    message: ["The call went through the proxy {proxy}.", "这次调用经过了代理 {proxy}。"],
+    remedy: [
+      "Check that it and the server both work, and that its URL has the right scheme, http:// or socks5://. A host that needs no proxy belongs in NO_PROXY.",
+      "请确认代理和服务器都正常，且代理地址的协议（http:// 或 socks5://）无误。无需代理的主机请加入 NO_PROXY。",
     ],
   },
   url_unchecked: {

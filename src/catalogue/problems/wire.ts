@@ -168,8 +168,8 @@ export const wireProblems = {
   server_unreachable: {
     message: ["Cannot reach {server}: {detail}", "无法连接 {server}：{detail}"],
     remedy: [
-      "Check the host, the port and your network, and that the server is running.",
-      "请检查主机名、端口和网络，并确认服务器正在运行。",
+      "Check the host, the port and your network, and that the server is running. If only a proxy reaches it, set ALL_PROXY.",
+      "请检查主机名、端口和网络，并确认服务器正在运行。如果必须经代理才能访问，请设置 ALL_PROXY。",
     ],
   },
   connection_lost: {

@@ -1,15 +1,15 @@
 // Sends one message by HTTP POST, and says how sure we can be of what became of it.
 
 import type { Dispatcher } from "undici";
-import { messageOf, NodeError, type Problem, problem } from "../../base/error.js";
+import { messageOf, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
 import { isConfidential } from "../../base/names.js";
 import { routeTo, watching } from "../../base/outbound.js";
-import { withoutSecrets } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { Handoff, HttpResponse } from "../../message/types.js";
 import type { Patience } from "../channel.js";
 import { connectionProblem } from "../network.js";
 import { agentFor, type Callee } from "./connect.js";
+import { replyText } from "./reply-text.js";
 import { judgeStatus } from "./status.js";
 
 const OF_PROXIES = new Set([403, 502, 503, 504]);
@@ -50,6 +50,17 @@ function judged(response: HttpResponse): Handoff {
   return { ...handoff, problem: { ...handoff.problem, advice } };
 }
 
+/** A proxy that hangs up or keeps silent looks just like a server that does. */
+function withProxyNamed(failure: Problem, url: string): Problem {
+  if (failure.code === "send_interrupted" || failure.code === "certificate_untrusted") return failure;
+  try {
+    const { proxy } = routeTo(new URL(url));
+    return proxy ? { ...failure, advice: problem("proxy_in_the_way", { proxy: proxy.name }) } : failure;
+  } catch (error) {
+    return problemOf(error);
+  }
+}
+
 export async function post(request: HttpRequest): Promise<Handoff> {
   const { url, text, headers, secrets, maxReplyBytes, signal, patience, contentType = "application/json" } = request;
   const { origin: server, pathname, search } = new URL(url);
@@ -85,11 +96,12 @@ export async function post(request: HttpRequest): Promise<Handoff> {
     const bytes = await readUpTo(reply.body, maxReplyBytes).catch(() => undefined);
     if (!bytes) return judged({ ...head, ...(bytes === null && { isOversized: true }) });
     if (request.asBytes && status < 300) return judged({ ...head, bytes });
-    return judged({ ...head, text: withoutSecrets(new TextDecoder().decode(bytes), secrets) });
+    return judged({ ...head, text: await replyText(bytes, status, secrets) });
   } catch (error) {
     if (error instanceof NodeError) return { outcome: "later", problem: error.problem };
-    if (!progress.hasLeft) return { outcome: "later", problem: connectionProblem(error, server) };
-    return { outcome: "unknown", problem: cutOff ?? problem("connection_lost", { server, detail: messageOf(error) }) };
+    if (!progress.hasLeft) return { outcome: "later", problem: withProxyNamed(connectionProblem(error, server), url) };
+    const loss = cutOff ?? problem("connection_lost", { server, detail: messageOf(error) });
+    return { outcome: "unknown", problem: withProxyNamed(loss, url) };
   } finally {
     clearInterval(watch);
     signal.removeEventListener("abort", interrupt);
