@@ -2,6 +2,7 @@
 
 import { expect, onTestFinished, test } from "vitest";
 import { createNode, serve } from "../src/index.js";
+import { served } from "./support/admin.js";
 import { operator } from "./support/cli.js";
 import { cardOf, completed, failed, httpGuest } from "./support/guests.js";
 import { newPlace, storedText, testClock } from "./support/place.js";
@@ -41,6 +42,9 @@ test("a guest's own words reach the owner, with a remedy that fits the status", 
     [[308, "", { location: "https://new.test/task?session=s3cret" }], "308", "https://new.test/task, and"],
     [[200, { error: "out of memory" }], "out of memory", "whoever runs that server"],
     [[200, { status: "error", message: "no such topic" }], "no such topic", "whoever runs that server"],
+    [[200, { code: 500, msg: "余额不足", data: null }], "余额不足", "whoever runs that server"],
+    [[200, { errcode: 40_001, errmsg: "凭证无效" }], "凭证无效", "whoever runs that server"],
+    [[200, { status: "FAIL", message: "no index" }], "no index", "whoever runs that server"],
     [[200, "<title>Sign in to the hotel's Wi-Fi</title>"], "hotel's Wi-Fi", "endpoint"],
   ]) {
     scout.answer = answer;
@@ -55,6 +59,47 @@ test("a guest's own words reach the owner, with a remedy that fits the status", 
   }
   scout.answer = [200, { status: "failed", message: "the crawler was blocked" }];
   expect((await scout.dispatch()).error.message).toBe("the crawler was blocked");
+  scout.answer = [200, { status: "failed", error: { message: "no such topic", detail: { title: "a lesser part" } } }];
+  expect((await scout.dispatch()).error.message).toBe("no such topic");
+});
+
+test("an acknowledgement that has a field for errors is still one", async () => {
+  const node = await nodeOf();
+  const scout = await guestOf(node);
+  for (const body of [
+    { error: { code: 0, message: "success" } },
+    { error: "0", msg: "queued" },
+    { success: true, error: "-" },
+    { code: 200, errcode: 0, msg: "已受理" },
+  ]) {
+    scout.answer = [200, body];
+    const { taskId } = await node.delegate({ to: "scout", input: { topic: "x" }, maxRetries: 0 });
+    await node.sync();
+    expect((await node.tasks.show(taskId)).status, JSON.stringify(body)).toBe("running");
+    await node.tasks.cancel(taskId);
+  }
+});
+
+test("a customer is not told what a guest's server said when it failed", async () => {
+  const platform = await served("Platform");
+  const { node } = platform;
+  const scout = await guestOf(node);
+  await node.customers.add("acme");
+  await node.customers.bind("acme", "scout");
+  const acme = await platform.as({ customer: "acme" });
+  const seen = async (answer) => {
+    scout.answer = answer;
+    const { taskId } = (await acme("POST /tasks", { to: "scout", input: { topic: "x" }, maxRetries: 0 })).json;
+    const { error } = await node.tasks.wait(taskId);
+    const { status, text } = await acme(`GET /tasks/${taskId}`);
+    return [status, error.message, text.includes("INNER")];
+  };
+  for (const answer of [
+    [500, "INNER"],
+    [403, "INNER"],
+    [200, { error: "INNER" }],
+  ])
+    expect(await seen(answer)).toEqual([200, expect.stringContaining("INNER"), false]);
 });
 
 test("failed calls show in the status, the doctor's report and the peer list, until one works", async () => {
@@ -151,6 +196,10 @@ test("a test of a guest tells a working one from a wrong key, a wrong path and a
       [false, "key_not_accepted", "failing"],
     ],
     [
+      [200, { code: 401, msg: "密钥无效" }],
+      [false, "key_not_accepted", "failing"],
+    ],
+    [
       [202, ""],
       [true, undefined, "ok"],
     ],
@@ -193,6 +242,20 @@ test.each(["agent-network", "a2a", "bossagents"])(
     expect(await bob.status()).toMatchObject({ approvals: 0, unreadable: 0, openTasks: { provider: 0 } });
   },
 );
+
+test("an A2A agent that keeps no tasks passes, and one that refuses our key with status 200 does not", async () => {
+  const [node, state] = [await nodeOf(), {}];
+  const { url } = await httpServer((_request, response) => response.end(JSON.stringify({ jsonrpc: "2.0", ...state })));
+  const card = { name: "Scout", protocolVersion: "0.3.0", url, version: "1", capabilities: {}, skills: [] };
+  await node.peers.add(card);
+  state.error = { code: -32_004, message: "This operation is not supported" };
+  expect((await node.peers.test("Scout")).ok).toBe(true);
+  state.error = { code: -32_000, message: "Invalid API key" };
+  expect((await node.peers.test("Scout")).tries[0].problem.message).toContain("Invalid API key");
+
+  await node.peers.addCaller({ id: "caller", dialect: "a2a" });
+  await expect(node.peers.test("caller")).rejects.toMatchObject({ code: "peer_only_calls" });
+});
 
 test("a friend by mail is sent our card, and passes when it answers", async () => {
   const { alice, bob } = await postOffice().pair();

@@ -64,7 +64,7 @@ export const words = {
   warning: ["warning", "警告"],
   untried: ["untried", "尚无任务"],
   pairing: ["pairing", "等待对方确认"],
-  failing: ["failing", "连续失败"],
+  failing: ["failing", "出错"],
   unreachable: ["unreachable", "无法送达"],
   inactive: ["inactive", "未启用"],
   skipped: ["skipped", "未检查"],

@@ -40,6 +40,13 @@ export const healthProblems = {
       "外部智能体应以状态码 400 拒绝它。如果上述错误只是因为缺少字段，真实任务也许能正常完成。",
     ],
   },
+  peer_only_calls: {
+    message: ["{peer} has no URL or address at which it takes tasks.", "{peer} 没有可接收任务的 URL 或邮箱地址。"],
+    remedy: [
+      'Have its owner try this node from that side. "errandry peer show {id}" tells when it last called.',
+      "请让对方从其一侧测试本节点。“errandry peer show {id}”会显示它最近一次联系的时间。",
+    ],
+  },
   http_moved: {
     message: ["It points to {url}, and a task is not sent on there.", "它指向 {url}，任务不会被转发过去。"],
     remedy: [

@@ -100,7 +100,7 @@ export function readError(response: JsonObject, code: string): TaskError {
   const error = isObject(response.error) ? response.error : {};
   return {
     code: typeof error.code === "string" && ERROR_CODE.test(error.code) ? error.code : code,
-    message: excerpt(wordsIn(response) || asText(error.message ?? ""), MAX_REMARK_LENGTH),
+    message: excerpt(asText(error.message ?? "") || wordsIn(response), MAX_REMARK_LENGTH),
     ...(typeof error.retryable === "boolean" && { retryable: error.retryable }),
   };
 }

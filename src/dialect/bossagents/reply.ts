@@ -2,7 +2,15 @@
 
 import { complaintIn, wordsIn } from "../../base/complaint.js";
 import { NodeError, type Problem, problem } from "../../base/error.js";
-import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../../base/json.js";
+import {
+  asText,
+  isObject,
+  type Json,
+  type JsonLimits,
+  type JsonObject,
+  parseJson,
+  tryParseJson,
+} from "../../base/json.js";
 import { statusProblem } from "../../message/status.js";
 import type { HttpResponse, Reply } from "../../message/types.js";
 import { mailIdOf } from "../../task/numbering.js";
@@ -27,10 +35,25 @@ function isOutcome(body: Json | undefined): boolean {
   return isObject(body) && (body.status === "completed" || body.status === "failed" || body.status === "timeout");
 }
 
+/** Many servers have a field for an error in every answer, and fill it with one of these. */
+const NO_ERROR = /^(0+|20\d|ok|success|none|null|false)$/i;
+const FAILURE = /^(error|fail(ed|ure)?|[45]\d\d)$/i;
+
+const says = (pattern: RegExp, value: Json | undefined): boolean =>
+  typeof value !== "object" && pattern.test(String(value));
+
 /** Some guests answer 200 to everything. To take such an error for an acknowledgement would hide it until the timeout. */
 function isError(body: JsonObject): boolean {
-  const { status, success, error } = body;
-  return status === "error" || (status === undefined && wordsIn(success === false ? body : error) !== "");
+  const { status, code, errcode, success, ok, error } = body;
+  if (status !== undefined) return !isOutcome(body) && says(FAILURE, status);
+  if (success === true || ok === true) return false;
+  if (success === false || ok === false || says(FAILURE, code) || !says(NO_ERROR, errcode ?? 0)) return true;
+  return wordsIn(error) !== "" && !says(NO_ERROR, isObject(error) ? error.code : error);
+}
+
+/** One that answers 200 to everything may put the real status in the body. */
+function codeByStatus(status: number, body: Json | undefined): string | undefined {
+  return CODE_BY_STATUS[status === 200 && isObject(body) ? Number(asText(body.code ?? body.status ?? "")) : status];
 }
 
 /** Frameworks label any string as HTML, so only the body shows a login page or a proxy's error. */
@@ -56,9 +79,8 @@ function readSuccess(response: HttpResponse, task: Task, limits: JsonLimits): Re
 /** The guest's own error wins. Without one, the status gives the code. */
 function readRefusal(response: HttpResponse, { taskId }: Task, limits: JsonLimits): Reply {
   const { server, status, text } = response;
-  const code = CODE_BY_STATUS[status] ?? "INTERNAL_ERROR";
   const body = tryParseJson(text ?? "", limits);
-  const error = readError(isObject(body) ? body : {}, code);
+  const error = readError(isObject(body) ? body : {}, codeByStatus(status, body) ?? "INTERNAL_ERROR");
   if (error.code === "AUTH_FAILED")
     return { fault: { ...error, message: problem("key_not_accepted", { server, status, detail: complaintIn(text) }) } };
   if (isObject(body) && body.status === "failed") {
@@ -88,7 +110,7 @@ export function readReply(response: HttpResponse, { task, isDispatch }: Asked, l
 export function readProbe(response: HttpResponse): Problem | null {
   const { server, status, text } = response;
   const [body, detail] = [tryParseJson(text ?? ""), complaintIn(text)];
-  const { code } = readError(isObject(body) ? body : {}, CODE_BY_STATUS[status] ?? "");
+  const { code } = readError(isObject(body) ? body : {}, codeByStatus(status, body) ?? "");
   if (code === "AUTH_FAILED") return problem("key_not_accepted", { server, status, detail });
   if (status < 300) return isPage(text ?? "") ? problem("response_is_html", { server, detail }) : null;
   const isOwnRefusal = isObject(body) && isObject(body.error) && body.error.code === "CAPABILITY_UNAVAILABLE";

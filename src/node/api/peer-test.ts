@@ -51,12 +51,17 @@ function post({ context, peer, signal }: Trial, url: string, wire: Written): Pro
   return http.send(url, wire, peer, signal, async () => true);
 }
 
-/** Only an agent that speaks the protocol, and has taken our key, can say that it has no such task. */
+/** A2A has no error code for a key that is refused, and some servers send that as any other error, with status 200. */
+const ABOUT_THE_KEY = /unauth|authenticat|authori[sz]|forbidden|credential|api.?key|\btoken|密钥|令牌|鉴权|认证|授权/i;
+
+/** Only an agent that speaks the protocol, and has taken our key, can say that it has no such task, or keeps none. */
 const lookUpNothing: Way = async ({ context, peer, signal }) => {
   const handoff = await makeFollower(context).lookUp(peer, { remoteId: context.world.newId() }, signal);
-  return handoff.outcome === "sent" || ["a2a_task_gone", "a2a_refused"].includes(handoff.problem.code)
-    ? null
-    : handoff.problem;
+  if (handoff.outcome === "sent") return null;
+  const { code, blanks } = handoff.problem;
+  const isOfTheTask =
+    code === "a2a_task_gone" || (code === "a2a_refused" && !ABOUT_THE_KEY.test(String(blanks.detail)));
+  return isOfTheTask ? null : handoff.problem;
 };
 
 /** A friend checks our signature on a request to collect. Nothing fits in one byte, so it hands nothing over. */
@@ -101,9 +106,11 @@ const sendCard: Way = async ({ context, peer, seconds, signal }) => {
   return unsent?.problem ? { ...silence, advice: unsent.problem } : silence;
 };
 
+const hasAddress = (peer: Peer): boolean => Boolean(peer.address) || RELAYS.some((relay) => addressOn(peer, relay));
+
 function waysTo(peer: Peer): ["call" | "message", Way][] {
-  const { url, binding, address, traits } = peer;
-  const takesMessages = traits.followsCards && (address || RELAYS.some((relay) => addressOn(peer, relay)));
+  const { url, binding, traits } = peer;
+  const takesMessages = traits.followsCards && hasAddress(peer);
   const ways: ["call" | "message", Way][] = [];
   if (url) ways.push(["call", binding ? lookUpNothing : callWithNoTask]);
   if (takesMessages) ways.push(["message", sendCard]);
@@ -132,7 +139,7 @@ export async function testPeer(
   const blanks = { peer: peer.name, id: peer.id };
   if (peer.trustLevel === "blocked") fail("peer_blocked", blanks);
   const ways = waysTo(peer);
-  if (ways.length === 0) fail("peer_not_testable", blanks);
+  if (ways.length === 0) fail(hasAddress(peer) ? "peer_not_testable" : "peer_only_calls", blanks);
   const tries: PeerTest["tries"] = [];
   let trouble: Problem | null = null;
   for (const [way, go] of ways) {
