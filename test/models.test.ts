@@ -82,9 +82,9 @@ test("by default a model has room to reason", async () => {
 test("the owner's instructions are set and shown by the command line, and blank or endless ones are refused", async () => {
   const bob = await user("Bob");
   const set = ["runner", "set", "model", "--base-url", "https://models.test/v1", "--model", "m", "--no-pictures"];
-  expect((await bob.run([...set, "--instructions", "只用中文。\nCite."])).stdout).toContain(
-    '(--instructions "只用中文。\\nCite.") (--no-pictures)',
-  );
+  expect(
+    (await bob.run([...set, "--max-output-tokens", "4096", "--instructions", "只用中文。\nCite."])).stdout,
+  ).toContain('(--max-output-tokens 4096) (--instructions "只用中文。\\nCite.") (--no-pictures)');
   const { node } = await postOffice().agent("Carol", { manual: true });
   const setting = (instructions) =>
     node.setRunner({ kind: "model", baseUrl: "https://models.test", model: "m", instructions });

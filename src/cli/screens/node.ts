@@ -1,4 +1,5 @@
 import { excerpt } from "../../base/error.js";
+import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
 import type { ChannelView } from "../../node/api/channels.js";
 import type { DoctorReport } from "../../node/api/doctor.js";
 import type { NoticesView } from "../../node/api/notices.js";
@@ -11,9 +12,12 @@ import { explained, fields, localTime, paragraphs, section, shortId, table } fro
 function whatRuns(runner: StatusView["runner"]): string {
   if (runner.kind === "manual") return "manual";
   if (runner.kind === "model") {
-    const { model, baseUrl, instructions, pictures } = runner;
+    const { model, baseUrl, instructions, pictures, maxOutputTokens } = runner;
     const told = instructions && `(--instructions ${JSON.stringify(excerpt(instructions, 60))})`;
-    return [`model: ${model} (${baseUrl})`, told, pictures === false && "(--no-pictures)"].filter(Boolean).join(" ");
+    const limit = maxOutputTokens !== ROOMY_OUTPUT_TOKENS && `(--max-output-tokens ${maxOutputTokens})`;
+    return [`model: ${model} (${baseUrl})`, limit, told, pictures === false && "(--no-pictures)"]
+      .filter(Boolean)
+      .join(" ");
   }
   const [kind, model] = runner.kind === "openclaw" ? [runner.kind, runner.model] : [runner.preset ?? runner.kind];
   const parts = [`${kind}:`, runner.program, ...runner.args, model, runner.meter && `(meter: ${runner.meter})`];
