@@ -96,7 +96,7 @@ export async function post(request: HttpRequest): Promise<Handoff> {
     const bytes = await readUpTo(reply.body, maxReplyBytes).catch(() => undefined);
     if (!bytes) return judged({ ...head, ...(bytes === null && { isOversized: true }) });
     if (request.asBytes && status < 300) return judged({ ...head, bytes });
-    return judged({ ...head, text: await replyText(bytes, status, secrets) });
+    return judged({ ...head, text: await replyText(bytes, head, secrets) });
   } catch (error) {
     if (error instanceof NodeError) return { outcome: "later", problem: error.problem };
     if (!progress.hasLeft) return { outcome: "later", problem: withProxyNamed(connectionProblem(error, server), url) };

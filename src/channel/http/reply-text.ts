@@ -4,6 +4,7 @@ import { isUtf8 } from "node:buffer";
 import { guessText } from "../../base/encoding.js";
 import { REDACTED } from "../../base/names.js";
 import { withoutSecrets } from "../../base/text.js";
+import type { HttpResponse } from "../../message/types.js";
 
 /** A refusal is no result, so a key is cut out of it even if it could be an ordinary word. */
 const MIN_REFUSED_KEY_LENGTH = 6;
@@ -19,9 +20,16 @@ function anySpelling(key: string): RegExp {
   return new RegExp(String.raw`(?<![a-z\d])${pattern}(?![a-z\d])`, "gi");
 }
 
-/** A server on Chinese Windows writes GBK. One that repeats a key of ours does not get it into an error. */
-export async function replyText(bytes: Uint8Array, status: number, keys: string[]): Promise<string> {
-  const guessed = isUtf8(bytes) ? null : await guessText(bytes);
+/**
+ * A server on Chinese Windows writes GBK. A result is taken for that only if it says so, since a wrong guess would spoil
+ * all of it for one bad byte. A server that repeats a key of ours does not get it into an error.
+ */
+export async function replyText(
+  bytes: Uint8Array,
+  { status, contentType = "" }: Pick<HttpResponse, "status" | "contentType">,
+  keys: string[],
+): Promise<string> {
+  const guessed = isUtf8(bytes) || (status < 300 && !/charset="?gb/i.test(contentType)) ? null : await guessText(bytes);
   const text = withoutSecrets(guessed?.text ?? new TextDecoder().decode(bytes), keys);
   if (status < 300) return text;
   return keys
