@@ -2,18 +2,23 @@
 // A row is left out only where two signs agree. Where one sign stands alone, the owner is asked.
 
 import {
+  isColumnName,
   isFigure,
   isFilled,
   isPlaceholder,
   isProse,
+  isRule,
   isUnit,
   isUnitsLabel,
   isWord,
   opensNote,
   totalLabel,
 } from "./cells.js";
-import { figureColumns, filled, type Row } from "./layout.js";
+import { figureColumns, filled, isBetterHeader, type Row } from "./layout.js";
 import { Sums } from "./sums.js";
+
+/** With fewer, a record is too often their sum by chance. */
+const MIN_TERMS = 3;
 
 type Kind = "record" | "heading" | "total" | "note";
 export type Verdict = { is: Kind } | { mayBe: Exclude<Kind, "record"> };
@@ -25,6 +30,8 @@ interface Seen extends Pick<Row, "cells" | "isAfterGap"> {
   /** It leaves more cells empty than any record above it. */
   isSparse: boolean;
   next: Row | undefined;
+  /** No record follows right below it. */
+  isLast: boolean;
 }
 
 export class Body {
@@ -32,6 +39,9 @@ export class Body {
   readonly #width: number;
   readonly #figures: number[];
   readonly #all: Sums;
+  /** Where every other line is empty, a gap sets nothing apart. */
+  readonly #isDoubleSpaced: boolean;
+  readonly #hasGroups: boolean;
   /** Since the last subtotal, once there has been one. */
   #group: Sums | undefined;
   #count = 0;
@@ -40,18 +50,23 @@ export class Body {
   #above: Kind = "heading";
 
   /** `sample` is the first rows below the header. */
-  constructor(header: Row, sample: Row[]) {
+  constructor(header: Row, sample: Row[], hasGroups: boolean) {
     this.#names = header.cells.map((cell) => cell.trim());
     this.#width = filled(header);
     this.#fewest = this.#width;
     this.#figures = figureColumns(header, sample);
     this.#all = new Sums(this.#figures);
+    this.#isDoubleSpaced = sample.length > 2 && sample.every((row) => row.isAfterGap);
+    this.#hasGroups = hasGroups;
   }
 
   judge(row: Row, next: Row | undefined): Verdict {
-    const { cells, isAfterGap } = row;
+    const { cells } = row;
     const texts = cells.filter(isFilled);
-    const seen = { cells, isAfterGap, texts, next, isSparse: texts.length < this.#fewest };
+    if (this.#width > 1 && texts.every(isRule)) return { is: "heading" };
+    const isApart = (each: Row): boolean => each.isAfterGap && !this.#isDoubleSpaced;
+    const isLast = !next || isApart(next) || filled(next) === 1 || next.cells.some(totalLabel);
+    const seen = { cells, isAfterGap: isApart(row), texts, next, isLast, isSparse: texts.length < this.#fewest };
     return this.#asNote(seen) ?? this.#asTotal(seen) ?? this.#asHeading(seen) ?? { is: "record" };
   }
 
@@ -66,6 +81,11 @@ export class Body {
     this.#fewest = Math.min(this.#fewest, filled(row));
   }
 
+  /** What a row has in the first column that has a name. */
+  #keyOf(cells: string[]): string {
+    return cells[this.#names.findIndex(Boolean)] ?? "";
+  }
+
   #asNote({ cells, texts, next, isSparse, isAfterGap }: Seen): Verdict | null {
     const [first = ""] = texts;
     const isMarked = opensNote(first);
@@ -78,32 +98,48 @@ export class Body {
       if (isAlone || (isAtEnd && (isSparse || lacksFigures || (isApart && this.#width === 1)))) return { is: "note" };
       return isApart && isAtEnd ? { mayBe: "note" } : null;
     }
-    if (!isAtEnd || this.#count === 0 || isFigure(first)) return null;
+    if (isFigure(first)) return null;
+    const mayNameGroup = this.#hasGroups || (this.#count > 0 && isApart && isSparse && !totalLabel(first));
+    if (!isAtEnd) return mayNameGroup ? { mayBe: "heading" } : null;
+    if (this.#count === 0) return null;
     if (isProse(first)) return isApart ? { is: "note" } : isSparse ? { mayBe: "note" } : null;
     return isApart && isSparse && !totalLabel(first) ? { mayBe: "note" } : null;
   }
 
-  #asTotal({ cells, texts, next, isSparse }: Seen): Verdict | null {
+  /** With no label, or one that we do not know, such as "All" or "VAT". */
+  #asUnlabelledTotal({ cells, texts, next, isLast, isSparse }: Seen): Verdict | null {
+    const followsTotal = this.#above === "total" && (isSparse || !next);
+    if (this.#count < 2 || !(isLast || followsTotal)) return null;
+    const words = texts.filter(isWord).length;
+    const terms = isLast ? Math.max(this.#all.termsOf(cells), this.#group?.termsOf(cells) ?? 0) : 0;
+    const key = this.#keyOf(cells);
+    if (terms > 1 && words === 0 && !isFilled(key)) return { is: "total" };
+    if (words > 1 || isFigure(key) || !texts.some(isFigure)) return null;
+    return followsTotal || (words === 1 && terms >= MIN_TERMS) || (isSparse && terms > 1) ? { mayBe: "total" } : null;
+  }
+
+  #asTotal(seen: Seen): Verdict | null {
+    const { cells, texts, isLast, isSparse } = seen;
     const [first = "", second = ""] = texts;
     const label = totalLabel(first) ?? totalLabel(second);
-    if (!label && (this.#count < 2 || isFilled(cells[this.#names.findIndex(Boolean)] ?? ""))) return null;
-    const words = texts.filter(isWord).length;
-    const isLast = !next || next.isAfterGap || filled(next) === 1 || next.cells.some(totalLabel);
+    if (!label) return this.#asUnlabelledTotal(seen);
+    // The label may be merged across cells, and "9 kg" or "3 people" is no second word.
+    const words = new Set(texts.filter((text) => isWord(text) && (totalLabel(text) || !/^\d/.test(text)))).size;
     const checks = [this.#all, this.#group].map((sums) => sums?.agreeWith(cells) ?? []);
     const addsUp = checks.some((each) => each.length > 0 && each.every(Boolean));
     const partlyAddsUp = checks.flat().includes(true);
     const [total, doubt] = [{ is: "total" }, { mayBe: "total" }] as const;
-    if (!label) return words === 0 && isLast && addsUp ? total : null;
     // Nothing but the label and figures, where a record has other words too.
     const standsOut = words === 1 && isSparse;
-    if (this.#count === 0) return words === 1 && label !== "part" && this.#width > 1 ? doubt : null;
+    if (label === "sure" && this.#count === 0) return words === 1 && this.#width > 1 ? doubt : null;
     if (label === "sure") return partlyAddsUp || (standsOut && isLast) ? total : doubt;
     if (isSparse && addsUp) return total;
     // A serial number before it makes it a record, though 3 is the sum of 1 and 2.
     if (isFigure(first) || this.#width === 1) return null;
+    if (this.#count === 0) return words === 1 && label === "name" ? doubt : null;
     if (label === "part") return words === 1 && (addsUp || (standsOut && isLast)) ? doubt : null;
     if (words > 1) return addsUp || (isSparse && partlyAddsUp) ? doubt : null;
-    if (addsUp || (standsOut && (isLast || partlyAddsUp))) return total;
+    if (addsUp || (standsOut && (partlyAddsUp || (isLast && checks.flat().length === 0)))) return total;
     return standsOut || isLast || partlyAddsUp ? doubt : null;
   }
 
@@ -116,16 +152,30 @@ export class Body {
     )
       return { is: "heading" };
     const isFirst = this.#count === 0;
-    if (!(isFirst || isAfterGap) || texts.some(isFigure)) return null;
+    if (!(isFirst || isAfterGap)) return null;
     const overFigures = this.#figures.map((column) => cells[column] ?? "").filter(isWord);
+    // A unit may be a figure, such as 1000.
+    if (texts.some(isFigure))
+      return isFirst && !isFilled(this.#keyOf(cells)) && overFigures.some(isUnit) ? { mayBe: "heading" } : null;
     const isLabelled = isFirst && texts.length > 1 && isUnitsLabel(texts[0] ?? "");
     const hasOnlyUnits =
       isFirst &&
       cells.every((cell, at) => isUnit(cell) || isPlaceholder(cell) || isName(cell, at)) &&
       texts.some(isUnit);
-    if (overFigures.length === 0)
-      return isLabelled || (hasOnlyUnits && texts.length < this.#width) ? { mayBe: "heading" } : null;
+    if (overFigures.length === 0) {
+      const mayBeUnits = isLabelled || (hasOnlyUnits && !isFilled(this.#keyOf(cells)));
+      return mayBeUnits || (isFirst && isBetterHeader(cells, this.#names)) ? { mayBe: "heading" } : null;
+    }
     const hasSeveralUnits = isFirst && overFigures.length > 1 && overFigures.every(isUnit);
-    return isLabelled || hasOnlyUnits || hasSeveralUnits ? { is: "heading" } : { mayBe: "heading" };
+    if (isLabelled || hasOnlyUnits || hasSeveralUnits) return { is: "heading" };
+    // Such as "absent" for a score, in a whole row below what is plainly the header.
+    const isOddValue =
+      isFirst &&
+      overFigures.length === 1 &&
+      texts.length === this.#width &&
+      this.#names.some(isColumnName) &&
+      !texts.some((text) => isColumnName(text) || isUnit(text) || isPlaceholder(text)) &&
+      !cells.some((cell, at) => isFilled(cell) && isName(cell, at));
+    return isOddValue ? null : { mayBe: "heading" };
   }
 }

@@ -4,8 +4,9 @@
 const MAX_SHORT_LENGTH = 60;
 
 /** A number or a date, in any of the ways that people write them. */
-const FIGURE = /^[-+−($¥￥€£\s]{0,3}[.,]?[\d０-９][\d０-９\s.,:/'’年月日TZ+-]*(?:e[-+]?\d+)?[%$€£元)-]?$/i;
-const DATE = /^(?:(?:19|20)\d\d(?:$|[-/.年]\d)|\d\d?[-/.]\d\d?[-/.]\d\d|\d\d?[/:]\d|\d+[年月])/;
+const FIGURE = /^[-+−($¥￥€£\s]{0,3}[.,]?[\d０-９][\d０-９\s.,:/'’年月日TZ+-]*(?:[eE][-+]?\d+)?[%$€£元)-]?$/;
+const DATE =
+  /^(?:(?:1[89]|20)\d\d(?:(?:[01]\d(?:[0-3]\d)?)?$|[-/.年]\d)|\d\d?[-/.]\d\d?[-/.]\d\d|\d\d?[/:]\d|\d+[年月])/;
 /** What stands where a value is missing, as an error or a formula that was not calculated does. */
 const PLACEHOLDER =
   /^(?:[-–—－/\\?？.…*x]*|n[./]?a\.?|nan|null|none|nil|-?inf(?:inity)?|tb[acd]|unknown|missing|pending|not \w+|[#=].+|无|暂无|未知|不详|待定|空|缺|缺失|缺考|不适用|面议)$/i;
@@ -21,12 +22,26 @@ const MEASURE = new RegExp(`^(?:${MEASURES})$`, "i");
 const BRACKETED = /^[([（【].*[)\]）】]$/;
 const UNITS_LABEL = /^[([（]?(?:units?|(?:计量)?单位)[)\]）:：]?$/i;
 
-const SUMS_EN = "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt";
+/** Only the commonest: it is a sign that a row is a header, and a header need not have one. */
+const COLUMN_NAME = new RegExp(
+  [
+    "^(?:(?:first|last|full|user)?[ _]?name|id|sku|key|code|field|type|label|title|description|value|item|product|metric",
+    "customer|company|department|role|category|status|e-?mail|phone|address|city|town|region|country|date|age|size",
+    "qty|quantity|amount|price|score|string|text|int|integer|number|float",
+    ".{0,4}(?:名称|编号|日期)|姓名|品名|序号|工号|学号|代码|字段|类型|类别|项目|指标|客户|公司|部门|职[务位]|状态|性别|年龄",
+    "邮箱|电话|手机号?|地址|城市|地区|国家|尺码|数量|金额|单价|价格|成绩)$",
+  ].join("|"),
+  "i",
+);
+const RULE = /^:?[-=_─━—]{3,}:?$/;
+
+const SUMS_EN = "(?:grand |sub[- ]?)?total[es]?|sum|summe|gesamt";
 const SUMS_ZH = "(?:本页|本月|本年)?(?:[合总總小共累]\\s*[计計]|总和|汇总|总合计)";
-const TOTAL = new RegExp(`^(?:${SUMS_EN}|${SUMS_ZH}|average|平均[值数]?)\\s*(?:[(（].*[)）])?\\s*[:：]?$`, "i");
+/** A firm, a person, a grade or a measure may be called so. */
+const NAMES = "total|sum|average|overall|总(?:金?额|[数量价])";
+const TOTAL = new RegExp(`^(?:${SUMS_EN}|${SUMS_ZH}|${NAMES}|平均[值数]?)\\s*(?:[(（].*[)）])?\\s*[:：]?$`, "i");
 const WITH_TOTAL = new RegExp(`\\b(?:${SUMS_EN})\\b|${SUMS_ZH}`, "i");
-/** A firm, a person or a grade may be called so. */
-const ALSO_A_NAME = /^(?:total|sum|average)$/i;
+const ALSO_A_NAME = new RegExp(`^(?:${NAMES})$`, "i");
 
 const NOTE = new RegExp(
   [
@@ -34,7 +49,7 @@ const NOTE = new RegExp(
     `^(?:${SUMS_EN}|${SUMS_ZH})[^:：]{0,20}[:：]\\s*\\S`,
     "^(?:generated|exported|printed|prepared|created|(?:last )?updated)(?::| (?:by|on|at|from)\\b| \\d)",
     "^(?:[备附]?注释?|備註|说明|(?:数据|资料)?来源|单位|(?:制表|填表|填报|审核|导出|打印|统计)(?:人|时间|日期)?)\\s*\\d?\\s*[:：]",
-    "^(?:[*※©]|# |```$|page \\d|第\\s*\\d+\\s*页|共\\s*\\d+\\s*[条行页]|\\(?\\d+ (?:rows?|records?)\\b|end of (?:report|file|data))",
+    "^(?:[*※©]|# |```$|page \\d|第\\s*\\d+\\s*页|共\\s*\\d+\\s*[条行页人项]|以下空白|\\(?\\d+ (?:rows?|records?)\\b|end of (?:report|file|data))",
   ].join("|"),
   "i",
 );
@@ -48,6 +63,9 @@ export const isDate = (cell: string): boolean => matches(DATE, cell);
 /** An empty cell is one too. */
 export const isPlaceholder = (cell: string): boolean => matches(PLACEHOLDER, cell);
 export const isWord = (cell: string): boolean => !isFigure(cell) && !isPlaceholder(cell);
+export const isColumnName = (cell: string): boolean => matches(COLUMN_NAME, cell);
+/** A line that is drawn with dashes. */
+export const isRule = (cell: string): boolean => RULE.test(cell.trim());
 export const isUnitsLabel = (cell: string): boolean => matches(UNITS_LABEL, cell);
 
 /** Such as kg, EUR/h, 万元, or anything in brackets but a figure. */

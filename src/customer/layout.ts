@@ -1,7 +1,7 @@
 // Works out how a table is laid out: which row is its header, and which columns hold figures.
 
 import type { Problem } from "../base/error.js";
-import { isDate, isFigure, isFilled, isPlaceholder, isUnit, opensNote, totalLabel } from "./cells.js";
+import { isColumnName, isDate, isFigure, isFilled, isPlaceholder, isUnit, opensNote, totalLabel } from "./cells.js";
 
 export const SAMPLE_ROWS = 100;
 /** Each row of the sample is compared with all below it, so the work is bounded across as well. */
@@ -43,6 +43,11 @@ export function figureColumns(header: Row, body: Row[]): number[] {
   return [...balance].filter(([, votes]) => votes > 0).map(([column]) => column);
 }
 
+/** Whether a row has the names of columns, and the row above it has none. */
+export function isBetterHeader(cells: string[], above: string[]): boolean {
+  return cells.some(isColumnName) && !above.some(isColumnName);
+}
+
 /** A title may be as wide as the table. It takes two signs to tell, since either alone also fits a header. */
 function isTitle(row: Row, [next, ...body]: Row[]): boolean {
   if (!next || body.length === 0) return false;
@@ -50,13 +55,15 @@ function isTitle(row: Row, [next, ...body]: Row[]): boolean {
   const isField = /[:：]\s*$/.test(label) && !/[:：]\s*$/.test(value);
   if (isField && [next, ...body].some((each) => each.isAfterGap || filled(each) > filled(row))) return true;
   if (filled(next) < filled(row) || next.cells.some(isFigure)) return false;
-  const namesFigures = figureColumns(next, body).some((column) => {
-    const name = next.cells[column] ?? "";
-    return !isPlaceholder(name) && !isUnit(name);
-  });
+  const isHeader =
+    isBetterHeader(next.cells, row.cells) ||
+    figureColumns(next, body).some((column) => {
+      const name = next.cells[column] ?? "";
+      return !isPlaceholder(name) && !isUnit(name);
+    });
   const isNarrower = filled(row) < filled(next);
   const isCaption = row.cells.some((cell) => /[:：]/.test(cell)) || row.cells.filter(isFigure).length === 1;
-  return (namesFigures && (isNarrower || isCaption || next.isAfterGap)) || (isNarrower && isCaption);
+  return (isHeader && (isNarrower || isCaption || next.isAfterGap)) || (isNarrower && isCaption);
 }
 
 /** The first row that fills most of the table's width, and is no title. */
@@ -74,9 +81,34 @@ export function findHeader(rows: Row[]): Row | undefined {
   return second?.isAfterGap && third?.isAfterGap === false && !second.cells.some(isFigure) ? second : first;
 }
 
-/** Whether figures head all the columns of figures, as in a file with no header. Years, dates and 1, 2, 3 are names. */
+/** Whether the rows come in groups, each below a line that has only its name. */
+export function hasGroups(header: Row, body: Row[]): boolean {
+  const isHeading = body.map((row, index) => {
+    const next = body[index + 1];
+    return filled(row) === 1 && next !== undefined && filled(next) === filled(header);
+  });
+  if (filled(header) < 3 || !isHeading[0] || !isHeading.includes(true, 1)) return false;
+  // Where records leave cells empty, one may well have only its name.
+  return body.every(
+    (row, index) =>
+      isHeading[index] ||
+      filled(row) === filled(header) ||
+      row.cells.some((cell) => totalLabel(cell) || opensNote(cell)),
+  );
+}
+
+/** Such as 1, 2 or 38, 40, 42. */
+function isSeries(names: string[]): boolean {
+  const [first = 0, second = 0, ...rest] = names.map((name) => Number.parseFloat(name));
+  const step = second - first;
+  return rest.length > 0 ? step > 0 && rest.every((each, index) => each === second + step * (index + 1)) : step === 1;
+}
+
+/** Whether figures head all the columns of figures, as in a file with no header. A series is names, and so are dates over amounts. */
 export function looksLikeRecord(header: Row, body: Row[]): boolean {
-  const names = figureColumns(header, body).map((column) => header.cells[column] ?? "");
-  const isCount = names.length > 1 && names.every((name, index) => Number(name) === Number(names[0]) + index);
-  return names.every(isFigure) && !names.every(isDate) && !isCount;
+  const columns = figureColumns(header, body);
+  const names = columns.map((column) => header.cells[column] ?? "");
+  if (names.length === 0 || !names.every(isFigure) || header.cells.some(isColumnName)) return false;
+  const isOverDates = columns.every((column) => body.every(({ cells }) => isDate(cells[column] ?? "")));
+  return names.every(isDate) ? isOverDates : names.length === 1 || !isSeries(names);
 }

@@ -25,7 +25,11 @@ test.each([
   [`${CLEAN}|Total,,12,15.75`, [5]],
   [`${CLEAN}|TOTAL:,,,$15.75`, [5]],
   [`${CLEAN}|Grand total (EUR),3 towns,12,5.25`, [5]],
-  [`${CLEAN}|Total,,99,`, [5]],
+  [`${CLEAN}|Total,,,`, [5]],
+  [`${CLEAN}|Total,,,15.76`, [5]],
+  [`${CLEAN}|Total,Total,12 pcs,15.75`, [5]],
+  [`${CLEAN}|总金额,,,15.75|以下空白,,,`, [5, 6]],
+  [`${HEAD}|----,----,---,---|${BODY}|====,,,`, [2, 6]],
   [`${CLEAN}|Total for March,,12,15.75`, [5]],
   [`${CLEAN}|,Total,12,15.75`, [5]],
   [`${CLEAN}||,,12,15.75`, [6]],
@@ -48,6 +52,10 @@ test.each([
   ['item,price|a,"¥1,200.50"|b,(0.25)|Total,"¥1,200.25"', "item,price|a,¥1,200.50|b,(0.25)"],
   ["item,weight|,kg|a,1", "item,weight|a,1"],
   ["序号,名称,数量|1,泵,2|2,阀,3|3,合计,5", "序号,名称,数量|1,泵,2|2,阀,3"],
+  ["Staff,2026-03-01|name,town|Ada,Ely|Bo,Rye", "name,town|Ada,Ely|Bo,Rye"],
+  ["部门：销售,月份：三月|姓名,籍贯|张三,杭州", "姓名,籍贯|张三,杭州"],
+  ["Staff,March||name,town|Ada,Ely", "name,town|Ada,Ely"],
+  ["who,years||Ada,3||Bo,secret||Cy,5||Di,6||Ed,7", "who,years|Ada,3|Bo,secret|Cy,5|Di,6|Ed,7"],
   ["name|Ada|Bo||Source: staff list", "name|Ada|Bo"],
   ["town,2025,2026|,kg,kg|Ely,3,4|Rye,5,6", "town,2025,2026|Ely,3,4|Rye,5,6"],
 ])("%s is read as %s", async (file, clean) => expect((await read(file))[0]).toBe(clean));
@@ -71,6 +79,20 @@ test.each([
   "公司,人数|合计科技,3|总计算机厂,4",
   "name,note|Ada,|Bo and all of his many friends,",
   "size,1,2,3|S,5,6,7",
+  "shoe,38,40,42|boot,5,6,7",
+  "age,0-17,18-64,65+|UK,5,6,7",
+  "land,1850,1900|UK,5,6",
+  "shop,202601,202604|Ely,5,6",
+  "id,firm,staff|1,Total,10|2,BP,4",
+  "name,score|Ada,absent|Bo,4|Cy,5|Di,6",
+  "姓名,成绩|张三,请假|李四,80|王五,90|赵六,70",
+  "sku,name|A-1,pump|1002,valve|1003,pipe|1004,tap",
+  "size,qty|M,|L,4|S,5",
+  "field,type|id,int|name,text",
+  "item,price|a,9.99|b,9.99|c,9.99|,9.99",
+  "item,qty|a,0|b,0|c,5|d,5",
+  "name,town,age|Ada,,|Bo,Rye,4|Cy,Ely,5",
+  "name,town,age|Ada,,|Bo,Rye,4|Cy,,|Di,Ely,5|Ed,,7",
 ])("every row of %s is a record", async (file) => expect(await read(file)).toEqual([file, []]));
 
 test.each([
@@ -81,6 +103,14 @@ test.each([
   ["town,people|合计,7|Ely,3|Rye,4", "row_may_be_total", 2],
   ["firm,staff|Shell,3|BP,4|Total,5", "row_may_be_total", 4],
   ["firm,town,staff|Shell,London,3|BP,London,4|Total,Paris,7", "row_may_be_total", 4],
+  [`${CLEAN}|Total,,99,`, "row_may_be_total", 5],
+  [`${CLEAN}|全国,,12,15.75`, "row_may_be_total", 5],
+  ["town,people|Ely,3|Rye,4|Ayr,2|All,9", "row_may_be_total", 5],
+  ["item,weight|a,2 kg|b,3 kg|Total,5 kg", "row_may_be_total", 4],
+  [`${HEAD}|,,1000,EUR|${BODY}`, "row_may_be_heading", 2],
+  [`${HEAD}|,,1000 t,|${BODY}`, "row_may_be_heading", 2],
+  ["Staff,March|name,town|Ada,Ely", "row_may_be_heading", 2],
+  [`${CLEAN}||Taps,,,|tap,Ely,1,2.00`, "row_may_be_heading", 6],
   [`${CLEAN}||Confidential,,,`, "row_may_be_note", 6],
   [`${CLEAN}|Prices are given without any tax,,,`, "row_may_be_note", 5],
 ])("%s stops with %s, until the owner says what line %i is", async (file, code, line) => {
@@ -91,9 +121,19 @@ test.each([
   expect((await read(file, { skipLines: `${line}` }))[0]).toBe(without.filter(Boolean).join("|"));
 });
 
+test.each([
+  [`${HEAD}|Pumps,,,|pump,Ely,2,10.50|Others,,,|valve,Rye,3,4.25|pipe,Ely,7,1.00`, 2, 4],
+  [`${CLEAN}|Subtotal,,,15.75|VAT,,,3.15|Due,,,18.90`, 6, 7],
+])("%s stops at line %i and then at line %i", async (file, first, second) => {
+  await expect(read(file)).rejects.toThrow(`Line ${first} may be`);
+  await expect(read(file, { skipLines: `${first}` })).rejects.toThrow(`Line ${second} may be`);
+  expect((await read(file, { skipLines: `${first},${second}` }))[0]).toBe(CLEAN);
+});
+
 test("a file with no header does not lose its first record", async () => {
-  await expect(read(BODY)).rejects.toMatchObject({ code: "header_may_be_record" });
-  expect((await read("size,38,40|S,5,6", { headerLine: 1 }))[0]).toBe("size,38,40|S,5,6");
+  for (const file of [BODY, "2026-03-01,Ada|2026-03-02,Bo"])
+    await expect(read(file)).rejects.toMatchObject({ code: "header_may_be_record" });
+  expect((await read("shoe,38,40|S,5,6", { headerLine: 1 }))[0]).toBe("shoe,38,40|S,5,6");
 });
 
 test("lines are named singly or in ranges", async () => {

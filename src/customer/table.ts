@@ -4,7 +4,7 @@ import { excerpt, fail, NodeError } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { Body } from "./body.js";
 import { isFilled } from "./cells.js";
-import { findHeader, looksLikeRecord, type Row, SAMPLE_ROWS } from "./layout.js";
+import { findHeader, hasGroups, looksLikeRecord, type Row, SAMPLE_ROWS } from "./layout.js";
 
 const MAX_SKIPPED_LENGTH = 80;
 /** Each is listed for the owner. */
@@ -75,9 +75,12 @@ export async function readTable(rows: AsyncGenerator<Row>, { headerLine, ...opti
     skippedLines.push(row.line);
   };
   const first: Row[] = [];
+  /** With the lines that the owner skips: one heading that is skipped still shows that there are others. */
+  const written: Row[] = [];
   while (first.length < SAMPLE_ROWS) {
     const { done, value: row } = await rows.next();
     if (done) break;
+    if (written.length < SAMPLE_ROWS) written.push(row);
     if (isSkipped(row.line)) continue;
     if (row.line < (headerLine ?? 0)) skip(row);
     else first.push(row);
@@ -92,7 +95,7 @@ export async function readTable(rows: AsyncGenerator<Row>, { headerLine, ...opti
   const expected = columns.findLastIndex(Boolean) + 1;
 
   async function* records(): AsyncGenerator<JsonObject> {
-    const body = new Body(header, sample);
+    const body = new Body(header, sample, hasGroups(header, written.slice(written.indexOf(header) + 1)));
     let count = 0;
     /** From the first short row on. */
     let tail: { first: Row; rows: number; isNotes: boolean } | undefined;

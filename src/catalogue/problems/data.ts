@@ -192,8 +192,8 @@ export const dataProblems = {
   },
   row_may_be_heading: {
     message: [
-      'Line {line} may be a row of units or another header, and no record: "{text}".',
-      "第 {line} 行可能是单位行或另一个表头，而不是记录：“{text}”。",
+      'Line {line} may be a row of units, a heading or another header, and no record: "{text}".',
+      "第 {line} 行可能是单位行、小标题或另一个表头，而不是记录：“{text}”。",
     ],
     remedy: [
       "Give --skip-lines {line} to leave it out, --keep-lines {line} if it is a record, or --header-line {line} if it is the header.",
