@@ -122,3 +122,12 @@ test("quotes around a card's numbers, and the case of its keywords, make no diff
     },
   });
 });
+
+test("a registry may key its agents by their ids, which a card must not contradict", () => {
+  const { agent_id: _id, ...bare } = cardOf("a", HTTP);
+  const agents = { a: bare, b: cardOf("b", HTTP), c: { agent_card: bare } };
+  expect(readRegistry({ agents }).map(({ card }) => card.id)).toEqual(["a", "b", "c"]);
+  expect(() => readRegistry({ agents: { a: cardOf("b", HTTP) } })).toThrow(
+    expect.objectContaining({ code: "agent_id_differs" }),
+  );
+});

@@ -96,10 +96,19 @@ export function readCard(document: Json): Registration {
   return ofAgent(document, "?", () => readEntry(document));
 }
 
+/** Agents that are keyed by their ids, as entries of the usual list. */
+function listed(byId: JsonObject): Json[] {
+  return Object.entries(byId).map(([id, entry]) => ({
+    agent_id: id,
+    agent_card: isObject(entry) && "agent_card" in entry ? (entry.agent_card ?? null) : entry,
+  }));
+}
+
 /** The whole file, or its list of agents alone. */
 export function readRegistry(document: Json): Registration[] {
   if (isObject(document) && "capabilities" in document) fail("registry_is_card");
-  const whole = Array.isArray(document) ? { agents: document } : document;
+  const given = Array.isArray(document) ? { agents: document } : document;
+  const whole = isObject(given) && isObject(given.agents) ? { ...given, agents: listed(given.agents) } : given;
   const { agents } = shaped(registrySchema.extend({ agents: z.array(z.custom<Json>()) }), whole);
   const ids = new Set<string>();
   return agents.map((entry, index) =>
