@@ -58,7 +58,7 @@ def work(task: dict) -> None:
         outcome = {"status": "completed", "output": count_records(task)}
     except HTTPError as refusal:
         outcome = {"status": "failed", "error": json.load(refusal)["error"]}
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the host must hear of every failure
         outcome = {"status": "failed", "error": {"code": "INTERNAL_ERROR", "message": str(error), "retryable": True}}
     response = {
         "task_id": task["task_id"],
