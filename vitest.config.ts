@@ -35,8 +35,16 @@ const ON_SQLITE_ALONE = [
   "test/{skill,service,mcp,meter,passphrase,ask,channels,sessions-send,surface,model-keys}.test.ts",
 ];
 
-/** CI has time for no more than these on PostgreSQL. */
+/** Unless the mode is `full`, no more than these run on PostgreSQL. */
 const SHORT_ROUND = "test/{a2a-server,admin-routes,after-a-result,allowances,bills,guest,isolation,workflows}.test.ts";
+
+/** What the mode `ci` leaves out of each project, so that all of CI takes under 15 minutes. */
+const NOT_IN_CI: Record<string, string[]> = {
+  mail: ["test/mail/{gateway,workflow}.test.ts"],
+  postgres: ["test/{a2a-server,allowances}.test.ts"],
+  "crash-postgres": ["test/crash/a2a.test.ts"],
+  interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets}.test.ts"],
+};
 
 /** The mode `full` asks for the long runs. */
 export default defineConfig(({ mode }) => {
@@ -70,7 +78,9 @@ export default defineConfig(({ mode }) => {
         project("crash-postgres", ["test/crash/{a2a,kills,postgres}.test.ts"], HOUR, { env: load, ...ON_POSTGRES }),
         project("interop", ["test/interop/*.test.ts"], 900_000),
         project("package", ["test/package/*.test.ts"], 900_000),
-      ],
+      ].map(({ test }) => ({
+        test: { ...test, exclude: [...(test.exclude ?? []), ...((mode === "ci" && NOT_IN_CI[test.name]) || [])] },
+      })),
     },
   };
 });
