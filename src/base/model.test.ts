@@ -50,6 +50,8 @@ describe("an answer", () => {
         ],
       }),
     ],
+    ["content in the parts of another API", completionOf({ content: [{ type: "output_text", text: RIVALS }] })],
+    ["content after the blank lines that ended its reasoning", completionOf(`\n\n${RIVALS}`)],
     ["content beside reasoning", completionOf({ content: RIVALS, reasoning_content: "Hm." })],
     ["JSON with an error whose fields are blank", { body: { ...GOOD, error: { message: "", type: "", code: null } } }],
     ["JSON with an empty delta too", { body: { ...GOOD, choices: [{ ...GOOD.choices[0], delta: { content: "" } }] } }],
@@ -72,6 +74,25 @@ describe("an answer", () => {
   test("is cut off where OpenAI refuses to finish it", async () => {
     const { reply } = await ask(refusal(400, "Could not finish because max_tokens or model output limit was reached."));
     expect(reply).toMatchObject({ text: "", cutAt: 32_768 });
+  });
+
+  test.each([
+    ["MAX_TOKENS", { cutAt: 32_768 }],
+    ["SAFETY", { code: "model_declined" }],
+    ["a_new_word", { text: RIVALS, cutAt: null }],
+  ])("is judged by the provider's %s behind a router's stop", async (native_finish_reason, expected) => {
+    const { reply } = await ask({ body: { ...GOOD, choices: [{ ...GOOD.choices[0], native_finish_reason }] } });
+    expect(reply).toMatchObject(expected);
+  });
+
+  test("that is empty is asked for again only if it cost nothing", async () => {
+    const blank = completionOf("", "stop", null);
+    const tries = [await ask(blank, GOOD), await ask(blank), await ask(completionOf(""), GOOD)];
+    expect(tries.map(({ reply, asked }) => [reply.text, asked.length])).toEqual([
+      [RIVALS, 2],
+      ["", 3],
+      ["", 1],
+    ]);
   });
 
   test("that a stream never says is whole is asked for in one piece", async () => {

@@ -7,7 +7,7 @@ import { type Call, callModel, type Manner, type Messages, type ModelEndpoint } 
 import type { ModelUsage } from "./model/completion.js";
 import { blamesLimit, blamesParameter, type Fault, isOverContext, isPassing } from "./model/fault.js";
 import { COMMON_OUTPUT_TOKENS, LEAST_LOWERED_TOKENS } from "./model/limits.js";
-import { withoutReasoning } from "./model/reasoning.js";
+import { answerIn } from "./model/reasoning.js";
 import { checkKeyRoute } from "./model-key.js";
 import { backoffMs, MINUTE_MS, SECOND_MS } from "./time.js";
 
@@ -93,8 +93,13 @@ export async function askModel(endpoint: ModelEndpoint, turn: ModelTurn): Promis
     const { ending, fault, content, usage } = call;
     const spent = spentBy(call, turn);
     await turn.onSpent?.(spent);
+    // A relay that has lost its provider may answer with nothing at all, and count nothing.
+    if (ending === "whole" && spent === 0 && retries < maxRetries) {
+      await pauseFor(backoffMs(BACKOFF, ++retries), abortSignal);
+      continue;
+    }
     if (ending === "whole" || ending === "cut") {
-      const text = withoutReasoning(content, turn.system + turn.prompt);
+      const text = answerIn(content, turn.system + turn.prompt);
       return { text, usage, cutAt: ending === "cut" ? manner.limit : null };
     }
     const isRefusal = ending === "broken" && fault !== null && !isPassing(fault);

@@ -122,12 +122,25 @@ describe("a question", () => {
     "<ask_user>Which market?</ask_user>",
     "<think>I could write <ask_user>Who?</ask_user></think>\n<ask_user>\nWhich market?",
     "```xml\n<ask_user>Which market?</ask_user>\n```",
-    "I need one more fact.\n\n<ask_user>Which market?</ask_user>\n",
   ])("is read from %j", async (content) =>
     expect((await ask(completionOf(content))).outcome).toMatchObject({
       question: "Which market?",
       spent: { tokenCount: 130 },
     }),
+  );
+
+  const asking = (before) => completionOf(`${before}\n\n<ask_user>Which market?</ask_user>\n`);
+
+  test("keeps the words that lead up to it", async () =>
+    expect((await ask(asking("There are tea and coffee."))).outcome.question).toBe(
+      "There are tea and coffee.\n\nWhich market?",
+    ));
+
+  test.each([
+    ["a whole answer", RIVALS.repeat(30), {}],
+    ["any words, where the requester takes no questions", RIVALS, { mayAsk: false }],
+  ])("is only a note after %s", async (_what, content, job) =>
+    expect((await ask(asking(content), job)).outcome.result).toMatchObject({ content, notes: "Which market?" }),
   );
 
   test.each(["Which market is largest?", '{"question": "Capital?"}', "Write <ask_user>x</ask_user> to ask."])(

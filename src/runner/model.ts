@@ -23,7 +23,9 @@ const PICTURE_TOKENS = 1600;
 const MAY_ASK =
   "If the task cannot be done without a fact that only the user has, reply with just <ask_user>your question</ask_user>. Do not ask what you can reasonably assume.";
 const QUESTION =
-  /^\s*(?:```\w*\s*)?<ask_user>(.*?)(?:<\/ask_user>|$)|<ask_user>((?:(?!<ask_user>).)*)<\/ask_user>\s*$/s;
+  /^\s*(?:```\w*\s*)?<ask_user>(.*?)(?:<\/ask_user>(?:\s*```\s*$)?|$)|<ask_user>((?:(?!<ask_user>).)*)<\/ask_user>\s*$/s;
+/** A few sentences lead up to a question. More is the result, which a closing "anything else?" must not throw away. */
+const MAX_LEAD_IN_BYTES = 600;
 const BLIND = "<no_pictures/>";
 const MAY_BE_BLIND = `The task comes with pictures. If you cannot see them, reply with just ${BLIND}.`;
 
@@ -55,12 +57,14 @@ async function askSeeing(endpoint: ModelEndpoint, turn: ModelTurn): Promise<{ re
   }
 }
 
-function answerOf({ text, usage: counted, cutAt }: ModelReply, without: string | false): Answer {
+function answerOf({ text, usage: counted, cutAt }: ModelReply, { mayAsk }: Job, without: string | false): Answer {
   const usage = countsOf(counted.inputTokens, counted.cachedTokens, counted.outputTokens, counted.totalTokens);
   const question = QUESTION.exec(text)?.slice(1).join("").trim();
-  if (question) return { question, usage };
-  const notes = [cutAt !== null && `The answer was cut off at ${cutAt} output tokens.`, without].filter(Boolean);
-  return { result: text, usage, notes: notes.join(" ") || undefined };
+  const rest = question ? text.replace(QUESTION, "").trim() : text;
+  const isLeadIn = rest === "" || (mayAsk !== false && Buffer.byteLength(rest) <= MAX_LEAD_IN_BYTES);
+  if (question && isLeadIn) return { question: `${rest}\n\n${question}`.trim(), usage };
+  const notes = [cutAt !== null && `The answer was cut off at ${cutAt} output tokens.`, without, question];
+  return { result: rest, usage, notes: notes.filter(Boolean).join(" ") || undefined };
 }
 
 export function modelRunner(config: ModelConfig, apiKey: string | null): Runner {
@@ -73,7 +77,7 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
     const turn = await turnFor(config, job, shown);
     const { reply, refusal } = await askSeeing(endpoint, { ...turn, ...calls });
     if (!reply) return workWith(job, [], calls, refusal);
-    if (reply.text.trim() !== "") return answerOf(reply, without);
+    if (reply.text.trim() !== "") return answerOf(reply, job, without);
     const isBudgetSpent = reply.cutAt === turn.maxOutputTokens && reply.cutAt < config.maxOutputTokens;
     if (!isBudgetSpent) throw whyUnanswered(endpoint, reply);
     return fail("model_reasoned_budget_away", { limit: job.maxTokens });

@@ -68,10 +68,12 @@ function add(completion: Completion, event: JsonObject, field: "delta" | "messag
   const choice = fieldsOf(Array.isArray(event.choices) ? event.choices[0] : null);
   const { content, reasoning, reasoning_content, refusal } = fieldsOf(choice[field] ?? choice.message ?? choice.delta);
   const parts = Array.isArray(content) ? content.map(fieldsOf) : [{ type: "text", text: content }];
-  for (const { type, text } of parts) if (type === "text") completion.content += textOf(text);
+  for (const { type, text } of parts) if (/^((output_)?text)?$/.test(textOf(type))) completion.content += textOf(text);
   completion.reasoning += textOf(reasoning_content ?? reasoning);
   completion.refusal += textOf(refusal);
-  completion.finishReason = standingReason(completion.finishReason, textOf(choice.finish_reason));
+  // OpenRouter says "stop" for a provider's reason that it does not know, and gives that beside it.
+  for (const reason of [choice.native_finish_reason, choice.finish_reason])
+    completion.finishReason = standingReason(completion.finishReason, textOf(reason));
   const usage = usageOf(fieldsOf(event.usage ?? choice.usage));
   if (Object.values(usage).some(Boolean)) completion.usage = usage;
   const error = errorIn(event, choice);

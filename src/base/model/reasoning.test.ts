@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withoutReasoning } from "./reasoning.js";
+import { answerIn } from "./reasoning.js";
 
 test.each([
   "<think>\nHm.\n</think>\n\nRivals",
@@ -25,11 +25,17 @@ test.each([
   'I will say "Rivals"</think>Rivals',
   "A draft:\n```\nx\n```</think>Rivals",
   "I close with </think> later.\n</think>\nRivals",
+  "analysisWe need to list them.assistantfinalRivals",
+  "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>Rivals",
+  "<|channel|>final<|message|>Rivals<|return|>",
+  "<think>Hm.</think><|begin_of_box|>Rivals<|end_of_box|>",
+  "Rivals<|im_end|>\n",
+  "\n\nRivals",
   "<think> so be it </think> Rivals",
-])("the answer in %j is the last word", (content) => expect(withoutReasoning(content, "List rivals")).toBe("Rivals"));
+])("the answer in %j is the last word", (content) => expect(answerIn(content, "List rivals")).toBe("Rivals"));
 
 test.each(["<think>The user wants", "<think>Hm.</think>\n", "[THINK]Hm"])("%j has no answer", (content) =>
-  expect(withoutReasoning(content, "List rivals")).toBe(""),
+  expect(answerIn(content, "List rivals")).toBe(""),
 );
 
 test.each([
@@ -50,10 +56,14 @@ test.each([
   ["<think> opens R1's reasoning.", "What is <think>?"],
   ["<think> and </think> enclose R1's reasoning.", "What is <think>?"],
   ["<reason>Late</reason>\n<action>Refund</action>", "Decide, as XML"],
+  ["Analysis: they are three.", "List rivals"],
+  ["<|im_start|>user\nHello<|im_end|>", "Write a turn in ChatML"],
+  ["It is <|im_end|>", "What ends a turn in ChatML?"],
+  ["<|im_end|>", "What ends a turn in ChatML?"],
   ["<answer>4</answer>", "Add 2 and 2"],
-])("%j is all answer, to %j", (content, asked) => expect(withoutReasoning(content, asked)).toBe(content));
+])("%j is all answer, to %j", (content, asked) => expect(answerIn(content, asked)).toBe(content));
 
 test("an answer about the marks keeps them, and loses the reasoning before it", () => {
   const answer = "It closes with </think>\nand goes on.";
-  expect(withoutReasoning(`<think>Hm.</think>${answer}`, "Explain <think>")).toBe(answer);
+  expect(answerIn(`<think>Hm.</think>${answer}`, "Explain <think>")).toBe(answer);
 });

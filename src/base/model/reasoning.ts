@@ -16,6 +16,9 @@ const REASONING: Marks[] = [
   ["<|start_thinking|>", "<|end_thinking|>"],
   ["<|channel>thought", "<channel|>"],
   ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"],
+  ["<|channel|>analysis<|message|>", "<|channel|>final <|constrain|>json<|message|>"],
+  // The same, from a server that drops special tokens. Its opening is then the ordinary word "analysis".
+  ["<|channel|>analysis<|message|>", "assistantfinal"],
 ];
 /** What some of those models put around the answer that follows. */
 const ANSWER: Marks[] = [
@@ -23,6 +26,8 @@ const ANSWER: Marks[] = [
   ["<|begin_of_solution|>", "<|end_of_solution|>"],
   ["<|start_response|>", "<|end_response|>"],
 ];
+/** GLM boxes its answer, and a server with the wrong stop tokens prints the one that ends the turn. */
+const STRAY_TOKEN = /<\|(begin|end)_of_box\|>|(?<=[^ :：是为])<\|(im_end|return|eot_id|endoftext)\|>\s*$/g;
 
 /** Only ASCII is folded, so that every character keeps its place. */
 const folded = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
@@ -55,8 +60,8 @@ function endOf(mark: string, text: string, isWord: Sense): number {
 
 /** The length of the reasoning that `text` starts with. One that is never closed takes all of it. */
 function openedLength(text: string, kinds: Marks[]): number {
-  const closing = kinds.find(([opening]) => text.startsWith(opening))?.[1];
-  return closing ? endOf(closing, text, isQuoted) || text.length : 0;
+  const ends = kinds.filter(([opening]) => text.startsWith(opening)).map(([, mark]) => endOf(mark, text, isQuoted));
+  return ends.length > 0 ? (ends.find(Boolean) ?? text.length) : 0;
 }
 
 /** A chat template may write the opening mark itself, at the end of the prompt. */
@@ -75,8 +80,8 @@ function isTopic(text: string): boolean {
 }
 
 /**
- * The answer alone, which is empty if the model never came to one. Marks that `asked` itself has may be what the answer
- * is about, or the form that it is to have, so they stay, but for a `<think>` that opens reasoning at the very start.
+ * Empty if the model never came to an answer. Marks that `asked` itself has may be what the answer is about, or the
+ * form that it is to have, so they stay, but for a `<think>` that opens reasoning at the very start.
  */
 export function withoutReasoning(content: string, asked: string): string {
   if (tryParseJson(content) !== undefined) return content;
@@ -95,4 +100,12 @@ export function withoutReasoning(content: string, asked: string): string {
   const marks = unasked(ANSWER).find(([opening]) => folded(answer).startsWith(opening));
   if (!marks) return answer;
   return answer.slice(marks[0].length, folded(answer).endsWith(marks[1]) ? -marks[1].length : undefined).trim();
+}
+
+/** The answer alone. A server that takes the reasoning out leaves the blank lines that followed it. */
+export function answerIn(content: string, asked: string): string {
+  const answer = withoutReasoning(content, asked).replace(/^\s*\n/, "");
+  const bare = answer.replace(STRAY_TOKEN, "");
+  // Beside others of their kind, such tokens are the answer's subject.
+  return (asked + bare).includes("<|") ? answer : bare;
 }
