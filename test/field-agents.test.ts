@@ -20,6 +20,8 @@ const oldCard = (url, more) => ({ ...BARE, url, protocolVersion: "0.3.0", ...mor
 const TASK = done({ text: RIVALS });
 const NO_METHOD = { code: -32601, message: "Method not found" };
 
+const WORKING = { id: "t1", status: { state: "working" } };
+const saying = (text) => ({ messageId: "m", role: "agent", parts: [{ text }] });
 const chunk = (text, append) => ({ taskId: "t1", append, artifact: { artifactId: "a1", parts: [{ text }] } });
 const EVENTS = [
   { id: "t1", status: { state: "submitted" } },
@@ -182,10 +184,8 @@ describe.each([
   ["0.3", oldCard("$ORIGIN/rpc")],
 ])("an agent of %s", (_version, card) => {
   const answering = (answers) => each(answers, (answer) => ({ card, answer }));
-  const thenLooked =
-    (first, looked) =>
-    ({ method }) =>
-      /get/i.test(method) ? looked : first;
+  const thenLooked = (first, looked) => (call) =>
+    /get/i.test(call.method) ? (typeof looked === "function" ? looked(call) : looked) : first;
 
   test("may answer in any shape of either version", () =>
     expectAll({
@@ -226,6 +226,17 @@ describe.each([
           },
         },
         "a stream's events": EVENTS,
+        "an enum's own name for a state": { ...TASK, status: { state: "TaskState.completed" } },
+        "a blank artifact, and the result in its history": thenLooked(WORKING, ({ params }) => ({
+          ...done({ text: "\n" }),
+          history: params.historyLength === 0 ? [] : [saying(RIVALS)],
+        })),
+        "a stream that ends in a message": [WORKING, saying(RIVALS), { ...saying("List rivals"), role: "user" }],
+        "a stream of a message's pieces": [saying(RIVALS.slice(0, 5)), saying(RIVALS.slice(5))],
+        "a stream that says its result while working": [
+          { taskId: "t1", status: { state: "working", message: saying(RIVALS) } },
+          EVENTS.at(-1),
+        ],
         "an artifact's event": thenLooked(chunk("North", false), TASK),
         "a wrapped look": thenLooked({ id: "t1", status: { state: "working" } }, { task: TASK }),
         "no status at first, and no id later": thenLooked({ id: "t1", status: null }, { ...TASK, id: null }),
@@ -259,6 +270,10 @@ describe.each([
         "another framework's mark": thinking({ acme_thought: true }),
         "a part of that kind": done({ kind: "thinking", text: "Hmm. " }, { text: RIVALS }),
         "a model's own marks": done({ text: "<think>Hm" }, { text: `m.</think>\n\n${RIVALS}` }),
+        "a closing mark alone": done({ text: `Hmm.\n</think>\n\n${RIVALS}` }),
+        "another model's marks": done({ text: `<thinking>Hmm.</thinking>\n${RIVALS}` }),
+        "an artifact of marked text": { ...TASK, artifacts: [saying("<think>Hmm.</think>"), ...TASK.artifacts] },
+        "kagent's tool call": done({ data: {}, metadata: { kagent_type: "function_call" } }, { text: RIVALS }),
         "an answer that says how it was made": done({
           text: RIVALS,
           metadata: { task_type: "reasoning", type: "logical-reasoning", enableThinking: true, has_thought: true },
@@ -269,6 +284,36 @@ describe.each([
         }),
       }),
       { ...COMPLETED, output: null },
+    );
+  });
+
+  test("fails if it has only thought, but may end with no word", () => {
+    const thought = { text: "Hmm.", metadata: { adk_thought: true } };
+    return expectAll(
+      {
+        ...answering({
+          "an artifact": done(thought),
+          "a message": { messageId: "m", parts: [thought] },
+          "a status": { id: "t1", status: { state: "completed", message: { parts: [thought] } } },
+          "a model's own marks": done({ text: "<think>Hmm.</think>" }),
+        }),
+        silent: { card, answer: done(), expect: { status: "completed", content: "" } },
+      },
+      { status: "failed", error: expect.stringMatching(/only its thoughts/) },
+    );
+  });
+
+  test("that fails has its words passed on, wherever it puts them", () => {
+    const failed = { id: "t1", status: { state: "failed" } };
+    return expectAll(
+      answering({
+        artifact: { ...failed, artifacts: [saying("Out of credit")] },
+        history: thenLooked(WORKING, ({ params }) => ({
+          ...failed,
+          history: params.historyLength === 0 ? [] : [saying("Out of credit")],
+        })),
+      }),
+      { status: "failed", error: expect.stringMatching(/last words were: Out of credit/) },
     );
   });
 });

@@ -205,6 +205,17 @@ export const a2aProblems = {
     ],
   },
   a2a_no_reason: { message: ["The agent gave no reason.", "对方没有说明原因。"], remedy: ASK_OWNER },
+  a2a_last_words: {
+    message: ["The agent gave no reason. Its last words were: {detail}", "对方没有说明原因。它最后说的是：{detail}"],
+    remedy: ASK_OWNER,
+  },
+  a2a_only_thoughts: {
+    message: ["The agent ended with only its thoughts, and no answer.", "对方结束时只给出了思考过程，没有给出回答。"],
+    remedy: [
+      "It may have acted all the same. Check that before you delegate again.",
+      "它仍可能已经执行了操作。请先确认，再重新委托。",
+    ],
+  },
   a2a_cancelled: { message: ["Its requester cancelled it.", "委托方已取消该任务。"], remedy: NOTHING },
   a2a_key_refused: {
     message: [

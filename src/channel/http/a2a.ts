@@ -12,7 +12,7 @@ import { excerpt, fail, messageOf, NodeError, type Problem, problem } from "../.
 import { type Json, type JsonObject, tryParseJson } from "../../base/json.js";
 import { SECOND_MS } from "../../base/time.js";
 import { Verbatim } from "../../base/verbatim.js";
-import { type Answer, answerOf, resultParts, type TheirTask, taskOf } from "../../dialect/a2a/answer.js";
+import { type Answer, answerOf, resultParts, type TheirTask, taskOf, UNDER_WAY } from "../../dialect/a2a/answer.js";
 import { fieldOf, listOf, textOf } from "../../dialect/a2a/loose.js";
 import { DECIDE_BILL } from "../../dialect/a2a/names.js";
 import type { Handoff } from "../../message/types.js";
@@ -24,8 +24,7 @@ import { type Access, type Agent, Line, type Request } from "./a2a-line.js";
 const LOOKUP_MS = 60 * SECOND_MS;
 /** A stream that says more is broken off, and a look tells the rest. */
 const MAX_STREAM_BYTES = 4_000_000;
-const UNDER_WAY = /_(SUBMITTED|WORKING|UNSPECIFIED)$/;
-const HAS_SPOKEN = /_(COMPLETED|INPUT_REQUIRED|AUTH_REQUIRED)$/;
+const HAS_SPOKEN = /_(COMPLETED|FAILED|INPUT_REQUIRED|AUTH_REQUIRED)$/;
 const WRONG_VERSION: unknown[] = [A2A_ERROR_CODE.METHOD_NOT_FOUND, A2A_ERROR_CODE.VERSION_NOT_SUPPORTED];
 
 type Call = (transport: Transport) => Promise<unknown>;
@@ -127,8 +126,10 @@ export class A2aClient {
           this.#task(await ask((transport) => transport.getTask({ tenant, id, historyLength })), id);
         // The history has our own files in it. Only an agent that has made no artifact may have its words there.
         const task = await get(0);
-        const isBare =
-          HAS_SPOKEN.test(task.status?.state ?? "") && task.artifacts.length === 0 && !task.status?.message;
+        const hasMade = task.artifacts.some(({ parts }) =>
+          parts.some(({ text }) => typeof text !== "string" || text.trim()),
+        );
+        const isBare = HAS_SPOKEN.test(task.status?.state ?? "") && !hasMade && !task.status?.message;
         return { task: isBare ? await get() : task };
       },
     );

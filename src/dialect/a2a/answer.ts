@@ -2,6 +2,7 @@
 
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { fieldOf, inSnakeCase, listOf, objectOf, textOf } from "./loose.js";
+import { HAD_THOUGHTS } from "./names.js";
 
 export type Part = JsonObject & { url?: string; raw?: string; filename?: string; mediaType?: string };
 type Said = { messageId: string; role: string; parts: Part[] } & JsonObject;
@@ -16,8 +17,13 @@ export type TheirTask = {
 };
 export type Answer = { task: TheirTask } | { message: Said };
 
+export const UNDER_WAY = /_(SUBMITTED|WORKING|UNSPECIFIED)$/;
+
 const MAX_WRAPPERS = 3;
-const STATE_NAMES: Record<string, string> = { CANCELLED: "CANCELED", UNKNOWN: "UNSPECIFIED", "": "UNSPECIFIED" };
+const STATE_NAMES: Record<string, string> = {
+  ...{ CANCELLED: "CANCELED", UNKNOWN: "UNSPECIFIED", "": "UNSPECIFIED" },
+  ...{ INPUTREQUIRED: "INPUT_REQUIRED", AUTHREQUIRED: "AUTH_REQUIRED" },
+};
 /** In the order of their numbers, which ProtoJSON allows in place of names. */
 const STATES = "UNSPECIFIED SUBMITTED WORKING COMPLETED FAILED CANCELED INPUT_REQUIRED REJECTED AUTH_REQUIRED".split(
   " ",
@@ -35,20 +41,26 @@ const DATA_URL = /^data:([^,;]*)[^,]*;base64,/;
 const NO_CONTENT = /^(kind|type|metadata|text|data|file|filename|name|media_?type|mime_?type)$/i;
 
 function isThought(given: Json): boolean {
-  const metadata = objectOf(given, "metadata");
   const isMark = ([key, value]: [string, Json]): boolean => {
     const name = inSnakeCase(key).replace(NAMESPACE, "");
     return KIND.test(name)
       ? typeof value === "string" && THOUGHT.test(value.toLowerCase().replace(NAMESPACE, ""))
       : (value === true || value === "true") && (THOUGHT.test(name) || VENDORS_THOUGHT.test(name));
   };
-  const isStep = STEP.test(textOf(metadata, "adk_type")) && !metadata?.adk_is_long_running;
-  return isStep || [given, metadata].some((holder) => isObject(holder) && Object.entries(holder).some(isMark));
+  return [given, objectOf(given, "metadata")].some((holder) => isObject(holder) && Object.entries(holder).some(isMark));
 }
 
-function metadataOf(given: Json): { metadata?: JsonObject } {
+function isLeftOut(given: Json): boolean {
   const metadata = objectOf(given, "metadata");
-  return metadata ? { metadata } : {};
+  const waits = fieldOf(metadata, "adk_is_long_running", "kagent_is_long_running");
+  return isThought(given) || (STEP.test(textOf(metadata, "adk_type", "kagent_type")) && !waits);
+}
+
+/** `output` is the messages and artifacts in which `given` would have its result. */
+function metadataOf(given: Json, output: (Json | undefined)[] = []): { metadata?: JsonObject } {
+  const metadata = objectOf(given, "metadata");
+  const hadThoughts = output.some((each) => [each ?? null, ...listOf(each, "parts", "content")].some(isThought));
+  return metadata || hadThoughts ? { metadata: { ...metadata, ...(hadThoughts && { [HAD_THOUGHTS]: true }) } } : {};
 }
 
 /** 0.3 has only objects as data, so the SDKs wrap any other value, and say so. Its HTTP+JSON wraps every value. */
@@ -66,7 +78,7 @@ function encodedOnce(base64: string): string {
 /** Null for one that holds nothing. Some servers write every field, so an empty one does not say what kind it is. */
 function partOf(given: Json, wrapsData: boolean): Part | null {
   const part = objectOf(given, "root") ?? (isObject(given) ? given : { text: given });
-  if (isThought(part)) return null;
+  if (isLeftOut(part)) return null;
   const file = { ...part, ...objectOf(part, "file") };
   const [raw, url] = [
     textOf(file, "raw", "bytes") || encodedOnce(textOf(file, "fileWithBytes")),
@@ -87,7 +99,7 @@ function partOf(given: Json, wrapsData: boolean): Part | null {
 }
 
 function partsOf(given: Json, wrapsData: boolean): Part[] {
-  return isThought(given)
+  return isLeftOut(given)
     ? []
     : listOf(given, "parts", "content")
         .map((part) => partOf(part, wrapsData))
@@ -100,14 +112,14 @@ function saidOf(given: Json, wrapsData: boolean): Said {
   return {
     ...{ messageId: textOf(message, "messageId"), ...(taskId && { taskId }), ...(contextId && { contextId }) },
     role: /agent|assistant|model|^2$/i.test(role) ? "ROLE_AGENT" : role ? "ROLE_USER" : "ROLE_UNSPECIFIED",
-    ...{ parts: partsOf(message, wrapsData), ...metadataOf(message) },
+    ...{ parts: partsOf(message, wrapsData), ...metadataOf(message, [message]) },
   };
 }
 
 function statusOf(given: Json, wrapsData: boolean): TheirTask["status"] {
   const status = isObject(given) ? given : { state: given };
   const written = textOf(status, "state");
-  const name = (STATES[Number(written)] ?? written).toUpperCase().replace(/[- ]/g, "_").replace("TASK_STATE_", "");
+  const name = (STATES[Number(written)] ?? written).toUpperCase().replace(/^TASK_?STATE|[-_. ]/g, "");
   const [message, timestamp] = [fieldOf(status, "message"), textOf(status, "timestamp")];
   const said = message === undefined ? null : saidOf(message, wrapsData);
   return {
@@ -119,7 +131,8 @@ function statusOf(given: Json, wrapsData: boolean): TheirTask["status"] {
 
 export function taskOf(given: Json, wrapsData: boolean): TheirTask {
   const status = fieldOf(given, "status");
-  const artifacts = listOf(given, "artifacts", "artifact").map((artifact) => {
+  const [made, history] = [listOf(given, "artifacts", "artifact"), listOf(given, "history")];
+  const artifacts = made.map((artifact) => {
     const name = textOf(artifact, "name");
     const parts = partsOf(artifact, wrapsData);
     return { artifactId: textOf(artifact, "artifactId"), ...(name && { name }), parts, ...metadataOf(artifact) };
@@ -128,23 +141,35 @@ export function taskOf(given: Json, wrapsData: boolean): TheirTask {
     ...{ id: textOf(given, "id", "taskId"), contextId: textOf(given, "contextId", "sessionId") },
     ...(status !== undefined && { status: statusOf(status, wrapsData) }),
     artifacts: artifacts.filter(({ parts }) => parts.length > 0),
-    history: listOf(given, "history")
-      .map((said) => saidOf(said, wrapsData))
-      .filter(({ parts }) => parts.length > 0),
-    ...metadataOf(given),
+    history: history.map((said) => saidOf(said, wrapsData)).filter(({ parts }) => parts.length > 0),
+    ...metadataOf(given, [...made, fieldOf(status, "message"), history.at(-1)]),
   };
 }
 
-/** The task as a stream's events leave it, or else the last message among them. */
+/** A message that comes in pieces has the same id on each. */
+function continued(earlier: Said | null, later: Said): Said {
+  const [last, first] = [earlier?.parts.at(-1), later.parts[0]];
+  if (!earlier?.messageId || earlier.messageId !== later.messageId) return later;
+  if (typeof last?.text === "string" && typeof first?.text === "string") last.text += later.parts.shift()?.text;
+  for (const part of later.parts) earlier.parts.push(part);
+  return earlier;
+}
+
+/** The task as a stream's events leave it. A message that ends the stream before the task has ended is the answer. */
 function folded(events: Json[], wrapsData: boolean): Answer | null {
   const artifacts = new Map<Json, Artifact>();
-  let [task, other]: [TheirTask | null, Answer | null] = [null, null];
+  let [task, message]: [TheirTask | null, Said | null] = [null, null];
   for (const event of events.filter(isObject)) {
     const answer = answerOf(event, wrapsData);
-    if (!answer || "message" in answer) {
-      other = answer ?? other;
+    if (!answer) continue;
+    if ("message" in answer) {
+      if (answer.message.role !== "ROLE_USER") message = continued(message, answer.message);
       continue;
     }
+    // What the agent said last is the result, if its last event is no more than "completed".
+    const said: Said | undefined = message ?? task?.status?.message;
+    if (said && answer.task.history.length === 0) answer.task.history.push(said);
+    message = null;
     const update = objectOf(event, "result") ?? event;
     const isChunk = fieldOf(objectOf(update, "artifactUpdate") ?? update, "append") === true;
     for (const [index, artifact] of answer.task.artifacts.entries()) {
@@ -155,7 +180,9 @@ function folded(events: Json[], wrapsData: boolean): Answer | null {
     }
     task = Object.assign(task ?? answer.task, Object.fromEntries(Object.entries(answer.task).filter(isGiven)));
   }
-  return task ? { task: { ...task, artifacts: [...artifacts.values()] } } : other;
+  if (!task || (message && artifacts.size === 0 && UNDER_WAY.test(task.status?.state ?? "")))
+    return message && { message };
+  return { task: { ...task, artifacts: [...artifacts.values()], ...(message && { history: [message] }) } };
 }
 
 function isGiven([, value]: [string, unknown]): boolean {

@@ -13,6 +13,9 @@ export const BILLING = "urn:errandry:a2a:billing:v1";
 /** The extension's one method. A task that has ended takes no more messages, so the answer to its bill cannot be one. */
 export const DECIDE_BILL = "DecideBill";
 
+/** In the metadata of an answer as we store it, where the agent's thoughts were left out. */
+export const HAD_THOUGHTS = "urn:errandry:a2a:had-thoughts";
+
 export const TRAITS: Traits = {
   ...PLAIN,
   ...{ isPolled: true, acknowledges: true, cancels: true, questions: true, takesFiles: true },

@@ -2,7 +2,7 @@
 
 import { extname } from "node:path";
 import { Role, type SendMessageResponse, TaskState, type Task as TheirTask } from "@a2a-js/sdk";
-import { excerpt, fail, problem } from "../../base/error.js";
+import { excerpt, fail, type Problem, problem } from "../../base/error.js";
 import { withoutReasoning } from "../../base/model/reasoning.js";
 import { packFiles } from "../../file/files.js";
 import type { Blobs } from "../../file/types.js";
@@ -10,7 +10,7 @@ import type { TaskInbound } from "../../message/types.js";
 import { ERROR_CODE, MAX_EXCHANGE_LENGTH, MAX_REMARK_LENGTH } from "../../task/task.js";
 import type { Result, Task } from "../../task/types.js";
 import { billIn } from "./billing.js";
-import { MARKDOWN } from "./names.js";
+import { HAD_THOUGHTS, MARKDOWN } from "./names.js";
 import { asProse, contentsOf, oneValue } from "./parts.js";
 
 const THEIR_ID = /^\P{Cc}{1,1000}$/u;
@@ -22,9 +22,24 @@ export interface News extends Pick<TaskInbound, "message" | "blobs" | "ids"> {
 
 type Parts = TheirTask["artifacts"][number]["parts"];
 
-/** An agent may hand on its model's reply whole. Only a text that opens with the mark is surely such a reply. */
-function answerIn(text: string, ours: Task | null): string {
-  return (/^\s*<think>/i.test(text) && withoutReasoning(text, ours?.brief.description ?? "")) || text;
+/** An agent may hand on its model's reply whole. One that bills is a node, whose result stands as it was counted. */
+function textIn(parts: Parts, joint: string, ours: Task | null): string {
+  const text = contentsOf(parts).texts.join(joint);
+  return ours?.traits.bills ? text : withoutReasoning(text, ours?.brief.description ?? "");
+}
+
+function holdsAnswer(parts: Parts, ours: Task | null): boolean {
+  return parts.some(({ content }) => content?.$case !== "text") || textIn(parts, "", ours).trim() !== "";
+}
+
+/** An agent that only acts may end with no word. One that has only thought has not come to its answer. */
+function hasOnlyThought(output: Parts[], metadata: TheirTask["metadata"], ours: Task | null): boolean {
+  if (output.some((parts) => holdsAnswer(parts, ours))) return false;
+  return Boolean(metadata?.[HAD_THOUGHTS] || asProse(output.flat()).trim());
+}
+
+function failure(code: string, message: string | Problem): News {
+  return { mark: "outcome", message: { type: "failure", error: { code, message }, bill: null } };
 }
 
 /** An artifact's text parts are the chunks that it was streamed in, so nothing goes between them. */
@@ -35,8 +50,8 @@ function readResult(
   ours: Task | null,
 ): { result: Result; blobs: Blobs } {
   const [each, remark] = [artifacts.map(contentsOf), asProse(said)];
-  const text = each
-    .map(({ texts }) => answerIn(texts.join(joint), ours))
+  const text = artifacts
+    .map((parts) => textIn(parts, joint, ours))
     .filter((joined) => joined.trim())
     .join("\n\n");
   const links = each.flatMap((contents) => contents.links).join("\n");
@@ -73,10 +88,11 @@ function readCompleted(theirs: TheirTask, ours: Task | null): News {
     return { mark: `bill ${bill.number}`, message: { type: "bill", bill } };
   // An agent that makes no artifact has said its result.
   const spoken = lastSaid(theirs)?.parts ?? [];
-  const { result, blobs } =
-    artifacts.length > 0
-      ? readResult(artifacts.map(namedParts), status?.message?.parts ?? [], "", ours)
-      : readResult([spoken], [], "\n", ours);
+  const made = artifacts.map(namedParts);
+  if (hasOnlyThought([...made, spoken], metadata, ours)) return failure("FAILED", problem("a2a_only_thoughts"));
+  const { result, blobs } = made.some((parts) => holdsAnswer(parts, ours))
+    ? readResult(made, status?.message?.parts ?? [], "", ours)
+    : readResult([spoken], [], "\n", ours);
   return { mark: "outcome", message: { type: "result", result, bill: isVoid ? null : bill }, blobs };
 }
 
@@ -85,28 +101,27 @@ function readTask(theirs: TheirTask, ours: Task | null): News {
   // The first answer has at least given the task's id, by which to look again.
   if (state === TaskState.UNRECOGNIZED && ours?.remoteId) fail("a2a_state_unknown");
   const words = asProse(said?.parts);
-  const reason = excerpt(words, MAX_REMARK_LENGTH);
-  const failure = (code: string): News => ({
-    mark: "outcome",
-    message: { type: "failure", error: { code, message: reason || problem("a2a_no_reason") }, bill: null },
-  });
+  const lastWords = words || asProse(theirs.artifacts.at(-1)?.parts ?? lastSaid(theirs)?.parts);
+  // Words in another place than the status may be the cause, or only the work so far.
+  const reason =
+    excerpt(words, MAX_REMARK_LENGTH) ||
+    (lastWords ? problem("a2a_last_words", { detail: excerpt(lastWords) }) : problem("a2a_no_reason"));
   switch (state) {
     case TaskState.TASK_STATE_COMPLETED:
       return readCompleted(theirs, ours);
     case TaskState.TASK_STATE_FAILED: {
       const code = String(said?.metadata?.errorCode);
-      return failure(ERROR_CODE.test(code) ? code : "FAILED");
+      return failure(ERROR_CODE.test(code) ? code : "FAILED", reason);
     }
     case TaskState.TASK_STATE_REJECTED:
-      return { mark: "outcome", message: { type: "reject", reason: reason || problem("a2a_no_reason") } };
+      return { mark: "outcome", message: { type: "reject", reason } };
     case TaskState.TASK_STATE_CANCELED:
-      return ours?.isCancelling ? { mark: "outcome", message: { type: "cancelled" } } : failure("CANCELLED");
+      return ours?.isCancelling ? { mark: "outcome", message: { type: "cancelled" } } : failure("CANCELLED", reason);
     case TaskState.TASK_STATE_INPUT_REQUIRED:
     case TaskState.TASK_STATE_AUTH_REQUIRED: {
-      const asked = words || asProse(theirs.artifacts.at(-1)?.parts ?? lastSaid(theirs)?.parts);
       // Just after our answer the task may still show the question that it answers, which its mark gives away.
-      const mark = `question ${said?.messageId || timestamp} ${asked}`;
-      const text = excerpt(asked, MAX_EXCHANGE_LENGTH) || TaskState[state];
+      const mark = `question ${said?.messageId || timestamp} ${lastWords}`;
+      const text = excerpt(lastWords, MAX_EXCHANGE_LENGTH) || TaskState[state];
       return { mark, message: { type: "question", number: (ours?.exchanges.length ?? 0) + 1, text } };
     }
     default:
@@ -120,7 +135,9 @@ export function readNews({ payload }: SendMessageResponse, ours: Task | null): N
   if (payload.$case === "message") {
     // A remark on a task is not its result, which only the task's state can tell of.
     if (ours?.remoteId && payload.value.taskId) return { mark: "accept", message: { type: "accept" } };
-    const { result, blobs } = readResult([payload.value.parts], [], "\n", ours);
+    const { parts, metadata } = payload.value;
+    if (hasOnlyThought([parts], metadata, ours)) return failure("FAILED", problem("a2a_only_thoughts"));
+    const { result, blobs } = readResult([parts], [], "\n", ours);
     return { mark: "outcome", message: { type: "result", result, bill: null }, blobs };
   }
   const { id, contextId } = payload.value;
