@@ -7,29 +7,25 @@ type Pieces = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** A guess at one of these is acted on. */
 const EXPECTED = ["utf-8", "gb18030"];
-/** Almost any bytes are valid GBK, so the detector needs rivals for it. A short text does not tell these apart. */
-const RIVALS = ["windows-1252", "big5", "cp932", "windows-1251"];
+/**
+ * Almost any bytes are valid GBK, so the detector needs rivals for it. The last three win where UTF-8 is mixed with
+ * GBK. Others, such as EUC-KR, would win too often where a short text is GBK.
+ */
+const RIVALS = ["windows-1252", "big5", "shift_jis", "windows-1251", "ptcp154", "cp720", "cp862"];
 const SAMPLE_BYTES = 65_536;
 /** No character of those encodings has a byte below 0x30 inside it, so a word ends there. */
-const WORD = /[\x80-\xff][0-\xff]*/g;
+const WORD = /[A-Za-z]?[\x80-\xff][0-\xff]*/g;
+const LONG_ASCII = /(?<=[\0-\x7f]{8})[\0-\x7f]+(?=[\0-\x7f])/g;
 
 /** ASCII is the same in all those encodings. Left in, a page of it would outweigh the one name that tells them apart. */
 async function sampleOf(pieces: Pieces): Promise<string> {
   const { latin1toString } = await import("@exodus/bytes/single-byte.js");
-  const words = new Set<string>();
-  let [rest, length] = ["", 0];
+  let text = "";
   for await (const piece of pieces) {
-    const text = rest + latin1toString(piece);
-    rest = "";
-    for (const { 0: word, index } of text.matchAll(WORD)) {
-      const withNeighbour = text.charAt(index - 1).replace(/[^A-Za-z]/, "") + word;
-      length += word.length;
-      if (length > SAMPLE_BYTES) return [...words, withNeighbour].join(" ");
-      if (index + word.length === text.length) rest = withNeighbour;
-      else words.add(withNeighbour);
-    }
+    text = (text + latin1toString(piece)).replace(LONG_ASCII, " ");
+    if (text.length > SAMPLE_BYTES) break;
   }
-  return [...words, rest].join(" ").trim();
+  return [...new Set(text.slice(0, SAMPLE_BYTES).match(WORD))].join(" ");
 }
 
 /** Node's own decoders depend on how it was built, and these tables are large. */
@@ -44,7 +40,7 @@ export async function encodingOf(start: Uint8Array, pieces: Pieces, label?: stri
   const { detect } = await import("jschardet");
   const guess = detect(await sampleOf(pieces), { detectEncodings: [...EXPECTED, ...RIVALS] }).encoding?.toLowerCase();
   if (guess && EXPECTED.includes(guess)) return guess;
-  const encoding = guess === "cp932" ? "shift_jis" : guess;
+  const encoding = guess && (await decoders()).normalizeEncoding(guess);
   throw new NodeError({
     ...problem("encoding_unclear"),
     ...(encoding && { advice: problem("encoding_guessed", { encoding }) }),
