@@ -3,11 +3,14 @@
 
 import {
   isColumnName,
+  isField,
   isFigure,
   isFilled,
+  isNumberingLabel,
   isPlaceholder,
   isProse,
   isRule,
+  isSerialName,
   isUnit,
   isUnitsLabel,
   isWord,
@@ -38,6 +41,7 @@ export class Body {
   readonly #names: string[];
   readonly #width: number;
   readonly #figures: number[];
+  readonly #sample: Row[];
   readonly #all: Sums;
   /** Where every other line is empty, a gap sets nothing apart. */
   readonly #isDoubleSpaced: boolean;
@@ -55,6 +59,7 @@ export class Body {
     this.#width = filled(header);
     this.#fewest = this.#width;
     this.#figures = figureColumns(header, sample);
+    this.#sample = sample;
     this.#all = new Sums(this.#figures);
     this.#isDoubleSpaced = sample.length > 2 && sample.every((row) => row.isAfterGap);
     this.#hasGroups = hasGroups;
@@ -63,7 +68,7 @@ export class Body {
   judge(row: Row, next: Row | undefined): Verdict {
     const { cells } = row;
     const texts = cells.filter(isFilled);
-    if (this.#width > 1 && texts.every(isRule)) return { is: "heading" };
+    if (this.#isPartOfForm(cells, texts)) return { is: "heading" };
     const isApart = (each: Row): boolean => each.isAfterGap && !this.#isDoubleSpaced;
     const isLast = !next || isApart(next) || filled(next) === 1 || next.cells.some(totalLabel);
     const seen = { cells, isAfterGap: isApart(row), texts, next, isLast, isSparse: texts.length < this.#fewest };
@@ -86,18 +91,27 @@ export class Body {
     return cells[this.#names.findIndex(Boolean)] ?? "";
   }
 
+  /** What is there before anything is filled in: lines, and the numbers of columns and of rows. */
+  #isPartOfForm(cells: string[], texts: string[]): boolean {
+    const key = this.#keyOf(cells);
+    const isUnused = this.#width > 2 && texts.length === 1 && isFigure(key) && isSerialName(this.#keyOf(this.#names));
+    return isUnused || (this.#count === 0 && isNumberingLabel(key)) || (this.#width > 1 && texts.every(isRule));
+  }
+
   #asNote({ cells, texts, next, isSparse, isAfterGap }: Seen): Verdict | null {
     const [first = ""] = texts;
-    const isMarked = opensNote(first);
+    const isMarked = opensNote(first) || (isSparse && texts.length > 1 && texts.every(isField));
     const isAlone = this.#width > 1 && texts.length === 1;
-    if (!isMarked && !isAlone) return null;
-    const isApart = isAfterGap || this.#above === "total" || this.#above === "note";
+    const isBelowEnd = this.#above === "total" || this.#above === "note";
+    if (!isMarked && !isAlone && !isBelowEnd) return null;
+    const isApart = isAfterGap || isBelowEnd;
     const isAtEnd = !next || (this.#width > 1 && filled(next) === 1) || next.cells.some(opensNote);
+    const lacksFigures = this.#figures.length > 0 && !this.#figures.some((column) => isFigure(cells[column] ?? ""));
     if (isMarked) {
-      const lacksFigures = this.#figures.length > 0 && !this.#figures.some((column) => isFigure(cells[column] ?? ""));
       if (isAlone || (isAtEnd && (isSparse || lacksFigures || (isApart && this.#width === 1)))) return { is: "note" };
       return isApart && isAtEnd ? { mayBe: "note" } : null;
     }
+    if (!isAlone) return isAtEnd && lacksFigures && !texts.some(totalLabel) ? { mayBe: "note" } : null;
     if (isFigure(first)) return null;
     const mayNameGroup = this.#hasGroups || (this.#count > 0 && isApart && isSparse && !totalLabel(first));
     if (!isAtEnd) return mayNameGroup ? { mayBe: "heading" } : null;
@@ -106,9 +120,20 @@ export class Body {
     return isApart && isSparse && !totalLabel(first) ? { mayBe: "note" } : null;
   }
 
+  /** Statistics often give the whole before its parts. Only a table that ends within the sample can show it. */
+  #sumsUpRest(cells: string[]): boolean {
+    const rest = this.#sample.slice(this.#sample.findIndex((row) => row.cells === cells) + 1);
+    const sums = new Sums(this.#figures);
+    for (const row of rest) sums.add(row.cells);
+    return rest.length >= MIN_TERMS && sums.termsOf(cells) > MIN_TERMS;
+  }
+
   /** With no label, or one that we do not know, such as "All" or "VAT". */
   #asUnlabelledTotal({ cells, texts, next, isLast, isSparse }: Seen): Verdict | null {
-    const followsTotal = this.#above === "total" && (isSparse || !next);
+    if (this.#count === 0)
+      return texts.filter(isWord).length < 2 && this.#sumsUpRest(cells) ? { mayBe: "total" } : null;
+    // A table that has totals ends with one.
+    const followsTotal = (this.#above === "total" && isSparse) || (this.#group !== undefined && !next);
     if (this.#count < 2 || !(isLast || followsTotal)) return null;
     const words = texts.filter(isWord).length;
     const terms = isLast ? Math.max(this.#all.termsOf(cells), this.#group?.termsOf(cells) ?? 0) : 0;
@@ -137,6 +162,7 @@ export class Body {
     // A serial number before it makes it a record, though 3 is the sum of 1 and 2.
     if (isFigure(first) || this.#width === 1) return null;
     if (this.#count === 0) return words === 1 && label === "name" ? doubt : null;
+    if (label === "part" && words === 1 && addsUp && isLast && this.#count >= MIN_TERMS) return total;
     if (label === "part") return words === 1 && (addsUp || (standsOut && isLast)) ? doubt : null;
     if (words > 1) return addsUp || (isSparse && partlyAddsUp) ? doubt : null;
     if (addsUp || (standsOut && (partlyAddsUp || (isLast && checks.flat().length === 0)))) return total;
@@ -154,16 +180,16 @@ export class Body {
     const isFirst = this.#count === 0;
     if (!(isFirst || isAfterGap)) return null;
     const overFigures = this.#figures.map((column) => cells[column] ?? "").filter(isWord);
+    const isKeyless = isFirst && !isFilled(this.#keyOf(cells));
     // A unit may be a figure, such as 1000.
-    if (texts.some(isFigure))
-      return isFirst && !isFilled(this.#keyOf(cells)) && overFigures.some(isUnit) ? { mayBe: "heading" } : null;
+    if (texts.some(isFigure)) return isKeyless && overFigures.some(isUnit) ? { mayBe: "heading" } : null;
     const isLabelled = isFirst && texts.length > 1 && isUnitsLabel(texts[0] ?? "");
     const hasOnlyUnits =
       isFirst &&
       cells.every((cell, at) => isUnit(cell) || isPlaceholder(cell) || isName(cell, at)) &&
       texts.some(isUnit);
     if (overFigures.length === 0) {
-      const mayBeUnits = isLabelled || (hasOnlyUnits && !isFilled(this.#keyOf(cells)));
+      const mayBeUnits = isLabelled || (hasOnlyUnits && isKeyless);
       return mayBeUnits || (isFirst && isBetterHeader(cells, this.#names)) ? { mayBe: "heading" } : null;
     }
     const hasSeveralUnits = isFirst && overFigures.length > 1 && overFigures.every(isUnit);

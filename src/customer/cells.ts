@@ -13,7 +13,7 @@ const PLACEHOLDER =
 
 const MEASURES = [
   "[kmcµμn]?[gm]|[km]?(?:l|s|w|wh|v|a|j|n|pa|hz)|hpa|[kmgt]i?b|[kmcd]?m[23²³]|t|tonnes?|tons?|lbs?|oz|in|ft|yd|mi|mph|ha",
-  "bar|psi|rpm|ppm|db|mol|kcal|°[cf]?|deg ?[cf]?|[℃℉%‰$€£¥￥#]|h|hrs?|d|yrs?|secs?|mins?|pcs?|ea|each|units?|count|percent",
+  "bar|psi|mmhg|bpm|rpm|ppm|db|mol|kcal|°[cf]?|deg ?[cf]?|[℃℉%‰$€£¥￥#]|h|hrs?|d|yrs?|secs?|mins?|pcs?|ea|each|units?|count|percent",
   "(?:second|minute|hour|day|week|month|year|piece|item|(?:kilo)?gram|met(?:er|re)|lit(?:er|re)|dollar|euro)s?",
   "usd|eur|gbp|cny|rmb|jpy|hkd|chf|cad|aud|inr|yuan|thousands?|millions?|billions?|bn|mn|k|'?000s?|y{2,4}-mm-dd",
   "[十百千万亿]{0,2}(?:[美欧港日]?元|人次?|[个件台套只箱张份次户家辆条瓶包吨克斤米升度岁年月日天秒]|公[斤里顷]|[毫厘][米升克]|[平立]方米|小时|分钟?|瓦时?)|[万亿]",
@@ -33,13 +33,18 @@ const COLUMN_NAME = new RegExp(
   ].join("|"),
   "i",
 );
+const SERIAL = /^(?:序\s*[号號]|#|s\.? ?no\.?)$/i;
+const FIELD = /^[^:：\d]{1,16}(?:：|:(?: |$))/;
 const RULE = /^:?[-=_─━—]{3,}:?$/;
 
 const SUMS_EN = "(?:grand |sub[- ]?)?total[es]?|sum|summe|gesamt";
 const SUMS_ZH = "(?:本页|本月|本年)?(?:[合总總小共累]\\s*[计計]|总和|汇总|总合计)";
 /** A firm, a person, a grade or a measure may be called so. */
-const NAMES = "total|sum|average|overall|总(?:金?额|[数量价])";
-const TOTAL = new RegExp(`^(?:${SUMS_EN}|${SUMS_ZH}|${NAMES}|平均[值数]?)\\s*(?:[(（].*[)）])?\\s*[:：]?$`, "i");
+const NAMES = "total|sum|average|mean|median|overall|总(?:金?额|[数量价])";
+const TOTAL = new RegExp(
+  `^(?:${SUMS_EN}|${SUMS_ZH}|${NAMES}|平均[值数分]?|最[高低]分)\\s*(?:[(（].*[)）])?\\s*[:：]?$`,
+  "i",
+);
 const WITH_TOTAL = new RegExp(`\\b(?:${SUMS_EN})\\b|${SUMS_ZH}`, "i");
 const ALSO_A_NAME = new RegExp(`^(?:${NAMES})$`, "i");
 
@@ -64,6 +69,12 @@ export const isDate = (cell: string): boolean => matches(DATE, cell);
 export const isPlaceholder = (cell: string): boolean => matches(PLACEHOLDER, cell);
 export const isWord = (cell: string): boolean => !isFigure(cell) && !isPlaceholder(cell);
 export const isColumnName = (cell: string): boolean => matches(COLUMN_NAME, cell);
+/** The name of a column that only numbers the rows. */
+export const isSerialName = (cell: string): boolean => matches(SERIAL, cell);
+/** The label of the row that numbers the columns of a Chinese official form. */
+export const isNumberingLabel = (cell: string): boolean => cell.trim() === "栏次";
+/** Such as "Date:" or "经办人：赵六". */
+export const isField = (cell: string): boolean => matches(FIELD, cell);
 /** A line that is drawn with dashes. */
 export const isRule = (cell: string): boolean => RULE.test(cell.trim());
 export const isUnitsLabel = (cell: string): boolean => matches(UNITS_LABEL, cell);

@@ -35,6 +35,9 @@ test.each([
   [`${CLEAN}||,,12,15.75`, [6]],
   [`${CLEAN}|合　计,—,12,15.75|平均,,4,5.25`, [5, 6]],
   [`${CLEAN}|Total: 3 items`, [5]],
+  [`${CLEAN}|Total,,12,15.75|Signature:,,Date:,`, [5, 6]],
+  [`${CLEAN}|负责人：王五,,经办人：赵六,`, [5]],
+  [`${HEAD}|栏次,1,2,3|${BODY}`, [2]],
   [
     `${HEAD}|pump,Ely,2,10.50|valve,Rye,3,4.25|华东小计,,5,14.75|pipe,Ely,7,1.00|Subtotal,,7,1|总计,,12,15.75`,
     [4, 6, 7],
@@ -50,6 +53,8 @@ test.each([
 test.each([
   ["item;price|a;1.200,50|b;0,25|Summe;1.200,75", "item,price|a,1.200,50|b,0,25"],
   ['item,price|a,"¥1,200.50"|b,(0.25)|Total,"¥1,200.25"', "item,price|a,¥1,200.50|b,(0.25)"],
+  ["序号,名称,数量|1,泵,2|2,阀,3|3,,|4,,|合计,,5", "序号,名称,数量|1,泵,2|2,阀,3"],
+  ["名称,金额|甲,1|乙,2|丙,4|金额合计,7", "名称,金额|甲,1|乙,2|丙,4"],
   ["item,weight|,kg|a,1", "item,weight|a,1"],
   ["序号,名称,数量|1,泵,2|2,阀,3|3,合计,5", "序号,名称,数量|1,泵,2|2,阀,3"],
   ["Staff,2026-03-01|name,town|Ada,Ely|Bo,Rye", "name,town|Ada,Ely|Bo,Rye"],
@@ -68,6 +73,10 @@ test.each([
   "id,film|1,Up|2,Heat|3,Total Recall",
   "film,year|Up,2009|Total Recall,1990",
   "name,count|a,1|b,2|c,3",
+  "day,count|Mon,3|Tue,1|Wed,1|Thu,1",
+  "name,a,b,c,d|x,1,1,1,1|y,1,1,1,1",
+  "id,name,town|1,Ada,Ely|2,,",
+  "subject,reply,town|Hello,Hi,Ely|Re: pumps,Yes,",
   "id,name,town|1,Ada,Ely|2,Bo,Rye|3,Cy,",
   "name,town,age|Ada,Ely,3|Bo,Rye,4|Cy,,",
   "name,town,age|Ada,Ely,n/a|Bo,Rye,4",
@@ -105,6 +114,9 @@ test.each([
   ["firm,town,staff|Shell,London,3|BP,London,4|Total,Paris,7", "row_may_be_total", 4],
   [`${CLEAN}|Total,,99,`, "row_may_be_total", 5],
   [`${CLEAN}|全国,,12,15.75`, "row_may_be_total", 5],
+  ["town,men,women|All towns,9,8|Ely,3,1|Rye,4,2|Ayr,2,5", "row_may_be_total", 2],
+  ["姓名,语文|张三,80|李四,70|王五,90|平均分,80", "row_may_be_total", 5],
+  ["name,score|Ada,80|Bo,70|Cy,91|Mean,80", "row_may_be_total", 5],
   ["town,people|Ely,3|Rye,4|Ayr,2|All,9", "row_may_be_total", 5],
   ["item,weight|a,2 kg|b,3 kg|Total,5 kg", "row_may_be_total", 4],
   [`${HEAD}|,,1000,EUR|${BODY}`, "row_may_be_heading", 2],
@@ -128,6 +140,14 @@ test.each([
   await expect(read(file)).rejects.toThrow(`Line ${first} may be`);
   await expect(read(file, { skipLines: `${first}` })).rejects.toThrow(`Line ${second} may be`);
   expect((await read(file, { skipLines: `${first},${second}` }))[0]).toBe(CLEAN);
+});
+
+test.each([
+  [`${CLEAN}|合计,,12,15.75|大写,壹拾伍元柒角伍分,,`, "row_may_be_note", "6"],
+  ["name,score|Ada,80|Bo,70|Total,150|Max,80|Min,70", "row_may_be_total", "5-"],
+])("what follows the totals of %s is not taken for records", async (file, code, skipLines) => {
+  await expect(read(file)).rejects.toMatchObject({ code });
+  expect((await read(file, { skipLines }))[0]).toBe(file.replace(/\|(合计|Total).*/, ""));
 });
 
 test("a file with no header does not lose its first record", async () => {
