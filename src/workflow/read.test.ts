@@ -154,6 +154,10 @@ test("ids may be numbers, a title may have one language, and a template may use 
   expect(readTemplate(template, "w.yaml", LIMITS).name).toBe("t");
 });
 
+test.each(["Weekly report", "竞品分析（周报）", "Q3/Q4 review v1.2"])("a workflow may be named %s", (name) =>
+  expect(readTemplate(`name: ${name}\n${A}`, "w.yaml", LIMITS).name).toBe(name),
+);
+
 test("an alias means the latest anchor before it, and a merge gives way to the mapping's own keys", () => {
   const input = "{a: &x 1, b: &m {p: *x, q: 2}, c: &x 3, d: {<<: *m, q: *x}, e: *m}";
   expect(read(`${A}    input: ${input}`).steps[0].ask.input).toMatchObject({ d: { p: 1, q: 3 }, e: { p: 1, q: 2 } });
@@ -164,7 +168,7 @@ test.each([
   ['    budget: "０.５"\nbudget: "3"', "    budget: 0.5\nbudget: 3"],
   ['    review: "True"\n    optional: "false"\nmanual: "true"', "    review: true\nmanual: true"],
   ["    priority: High\n    outputFormat: Markdown", "    priority: high\n    outputFormat: markdown"],
-  ["    title:\n    requirements:\nparameters:", ""],
+  ["    title:\n    requirements:\nparameters:\nname:", ""],
   ["    title: 2026", '    title: "2026"'],
   ["\u00a0 \u00a0 input:\n      topic:\u00a0a\u00a0b", '    input: {topic: "a\u00a0b"}'],
   ['    input: ${params.n}\nparameters: {n: {type: Integer, default: "3"}}', "    input: 3"],

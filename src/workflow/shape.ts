@@ -7,6 +7,8 @@ import { DAY_MS, parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Format, Priority } from "../task/types.js";
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
+/** No reference holds a workflow's name, so it may be a few words. */
+const WORKFLOW_NAME = /^[\p{L}\p{N}][^\p{C}]{0,63}$/u;
 export const PARAMETER_TYPES = ["string", "integer", "number", "boolean", "array", "object"] as const;
 const MAX_WAYS = 10;
 
@@ -75,7 +77,7 @@ const parameter = z.strictObject({
 export const workflowShape = z
   .strictObject({
     $schema: z.string().optional(),
-    name: name.optional(),
+    name: orEmpty(z.string().regex(WORKFLOW_NAME)),
     description: orEmpty(z.string()),
     when: oneOrMore(text).optional().describe("For a template: regular expressions whose named groups are parameters."),
     parameters: orEmpty(z.record(name, parameter.nullable())),
