@@ -130,7 +130,10 @@ export const inputProblems = {
       "The JSON is malformed at line {line}, column {column}.",
       "JSON 在第 {line} 行第 {column} 列有格式错误。",
     ],
-    remedy: ["Mend it there, or ask for it again if it was cut short.", "请修正该处；如果内容被截断，请重新获取。"],
+    remedy: [
+      "Mend it there: JSON has straight double quotes, and no comments, code fences, NaN or comma before a closing bracket. If it is empty or was cut short, ask for it again.",
+      "请修正该处：JSON 只用半角双引号，不能有注释、代码块标记或 NaN，右括号前也不能有逗号。如果内容为空或被截断，请重新获取。",
+    ],
   },
   json_several: {
     message: [
