@@ -120,7 +120,7 @@ test("a trial that fails gives the remedy of its cause", async () => {
   expect((await node.doctor({ tryRunner: true })).checks.at(-1).problem).toEqual({
     code: "runner_trial_failed",
     message: expect.stringContaining("No credit"),
-    remedy: expect.stringContaining("Its status was 403"),
+    remedy: expect.stringContaining("Status 403"),
   });
 });
 

@@ -31,11 +31,11 @@ export const modelProblems = {
     remedy: checkSettings,
   },
   model_status_lasting: {
-    message: ["Its status was {status}.", "状态码为 {status}。"],
+    message: ["(Status {status}.)", "（状态码 {status}。）"],
     remedy: checkSettings,
   },
   model_status_passing: {
-    message: ["Its status was {status}, which may pass.", "状态码为 {status}，可能只是暂时的。"],
+    message: ["(Status {status}, which may pass.)", "（状态码 {status}，可能只是暂时的。）"],
     remedy: tryLater,
   },
   model_unavailable: {

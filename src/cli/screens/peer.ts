@@ -15,8 +15,9 @@ function proofOf({ fingerprint, dialect, gatewayUrl, origins }: PeerView): "sign
 
 export function peerList(shell: Shell, peers: (PeerView & Partial<RatedPeer>)[]): string {
   if (peers.length === 0) return shell.say("noPeers");
+  const state = peers.every(({ standing }) => standing) ? "health" : "status";
   const list = table([
-    (["id", "name", "address", "rate", "proof", "trust", "health", "skills"] as const).map((key) => shell.say(key)),
+    (["id", "name", "address", "rate", "proof", "trust", state, "skills"] as const).map((key) => shell.say(key)),
     ...peers.map((peer) => [
       shortId(peer.agentId),
       peer.name,
