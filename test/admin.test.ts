@@ -398,7 +398,7 @@ test("the command line names a round or a question in the same way", async () =>
   const card = JSON.stringify(cardOf("guest", { type: "email", address: "guest@guest.test" }));
   await alice.json(["peer", "add", card]);
   await alice.json(["config", "set", "confirmBeforeSending", "true"]);
-  const node = await openNode({ home: alice.home });
+  const node = await openNode({ home: alice.home, databaseUrl: alice.databaseUrl });
   await node.delegate({ id: "t", to: "guest", input: { topic: "冷链" } }).finally(() => node.close());
   const late = [
     ["cancel", "--round"],
