@@ -87,7 +87,11 @@ export function Paged<Row>({ of, empty, children }: PagedProps<Row>): ReactNode 
               )}
               <span>{say("page", { number: trail.length + 1 })}</span>
               {next && (
-                <a className="button" href={of.isPlaceholderData ? to(trail) : to([...trail, next])}>
+                <a
+                  className="button"
+                  aria-disabled={of.isPlaceholderData}
+                  href={of.isPlaceholderData ? to(trail) : to([...trail, next])}
+                >
                   {say("next")}
                 </a>
               )}

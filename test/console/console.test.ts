@@ -122,6 +122,9 @@ test("filters and pages are in the URL, and the list catches up after a lost con
   const titles = (...expected) =>
     eventually(async () => expect(await page.locator("tbody a").allTextContents()).toEqual(expected));
   await open("tasks");
+  await sees("冷链 27");
+  // While the search is under way, the old rows stay, and their Next must not pass for the new list's.
+  await page.route(/search=/, (route) => setTimeout(() => route.continue(), 500), { times: 1 });
   await fill("Search tasks", "冷链");
   await page.waitForURL(/search=/);
   await follow("Next");
