@@ -6,7 +6,7 @@ import { noteLookupFailure } from "../engine/follow.js";
 import { isOldNews, receiveReply } from "../engine/receive.js";
 import { findMessage } from "../message/queries.js";
 import type { Handoff } from "../message/types.js";
-import { allCalls, noteCall } from "../peer/calls.js";
+import { lastCallFailed, noteCall } from "../peer/calls.js";
 import { findPeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
 import { readSettings } from "../settings/queries.js";
@@ -81,7 +81,7 @@ async function look(
     if (typeof message !== "string") await engine.run(noteLookupFailure, key, message);
     return false;
   }
-  if ((await store.read(allCalls)).get(peer.id)?.failing)
+  if (await store.read((db) => lastCallFailed(db, peer.id)))
     await store.transaction((tx) => noteCall(tx, peer.id, null, null));
   if (!reply || (await store.read((db) => isOldNews(db, reply.inbound)))) return true;
   // Nobody knows when it was ready, so what is found before the task has timed out counts as in time.

@@ -20,6 +20,10 @@ export function allCalls(db: Db): Promise<Map<string, Calls | null>> {
   return factsUnder(db, PREFIX);
 }
 
+export async function lastCallFailed(db: Db, peerId: string): Promise<boolean> {
+  return Boolean((await callsOf(peerId).read(db))?.failing);
+}
+
 /** A null `trouble` is a call that worked. */
 export async function noteCall(tx: Db, peerId: string, trouble: Problem | null, taskKey: string | null): Promise<void> {
   const before = await callsOf(peerId).read(tx);
