@@ -37,7 +37,7 @@ export async function withClient(
   const clientId = (given.clientId ?? before?.clientId)?.trim();
   if (given.tokenUrl && !clientId) fail("oauth_client_incomplete");
   if (!clientId || (credential === "" && !given.clientId)) return { peer: await withoutClient(step, peer), credential };
-  if (!binding) fail("oauth_not_a2a", { peer: name });
+  if (!binding) fail("oauth_not_possible", { peer: name });
   if (!CLIENT_ID.test(clientId)) fail("credential_invalid", { field: "clientId" });
   if (!credential && !before) fail("oauth_client_incomplete");
   const { tokenUrl, isVetted } =

@@ -126,7 +126,7 @@ export const a2aProblems = {
     message: ["An OAuth client needs both an id and a secret.", "OAuth 客户端需要同时提供 ID 和密钥。"],
     remedy: ["Give --client-id and --credential-stdin.", "请同时给出 --client-id 和 --credential-stdin。"],
   },
-  oauth_not_a2a: {
+  oauth_not_possible: {
     message: ["OAuth is for A2A agents, and {peer} is not one.", "OAuth 仅用于 A2A 智能体，{peer} 不是。"],
     remedy: ["Leave out --client-id.", "请去掉 --client-id。"],
   },
