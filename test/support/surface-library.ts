@@ -21,9 +21,12 @@ function listOf(schemas, needed) {
   return { properties, required: Object.keys(properties).slice(0, needed) };
 }
 
-/** Turns types into JSON Schemas, with `takes` and `gives` for a function. Those with a name gather in `named`. */
+/**
+ * Turns types into JSON Schemas, with `takes` and `gives` for a function. Those that are exported gather in `named`.
+ * Any other is written out where it is met, since no program can use its name.
+ */
 function translator(checker, exportedAs) {
-  const [named, owners] = [{}, new Map()];
+  const [named, path] = [{}, new Set()];
 
   function schemaOf(type) {
     if (type.flags & TypeFlags.BooleanLike) return { type: "boolean" };
@@ -36,32 +39,29 @@ function translator(checker, exportedAs) {
     if (type.isUnionType()) return { anyOf: type.getTypes().map(schemaOf) };
     const within = type.isTypeReference() ? checker.getTypeArguments(type) : [];
     if (checker.isTupleType(type)) return { type: "tuple", ...listOf(within.map(schemaOf), within.length) };
-    const name = [alias, symbol].find((each) => each && isOurs(each) && each.flags & SymbolFlags.Type)?.name;
     if (symbol && !isOurs(symbol) && !symbol.name.startsWith("__")) {
       const holds = /^(Promise|\w*(Array|Iterable|Generator))$/.test(symbol.name) && symbol.name !== "Uint8Array";
       return { type: symbol.name, ...(holds && { items: schemaOf(within[0]) }) };
     }
-    const hasOwnName = name && /^\w+$/.test(checker.typeToString(type));
-    return hasOwnName ? referenceTo(exportedAs.get(type.id) ?? name, type) : bodyOf(type);
-  }
-
-  function referenceTo(name, type) {
-    if (!owners.has(name)) {
-      owners.set(name, type.id);
-      named[name] = bodyOf(type);
-    }
-    // Two modules may use one name.
-    return owners.get(name) === type.id ? { $ref: name } : bodyOf(type);
+    if (path.has(type.id)) return exportedAs.has(type.id) ? { $ref: exportedAs.get(type.id) } : { type: "itself" };
+    const name = exportedAs.get(type.id);
+    path.add(type.id);
+    const body = named[name] ?? bodyOf(type);
+    path.delete(type.id);
+    if (!name) return body;
+    named[name] = body;
+    return { $ref: name };
   }
 
   function bodyOf(type) {
     const signatures = type.getCallSignatures();
     if (signatures.length > 0) return { anyOf: signatures.map(functionOf) };
-    const fields = type.getProperties().filter((each) => isOurs(each) && !each.name.includes("#"));
+    const isClass = Boolean(type.getSymbol()?.flags & SymbolFlags.Class);
+    const fields = type.getProperties().filter((each) => (!isClass || isOurs(each)) && !each.name.includes("#"));
     const rest = type.getStringIndexType();
     return {
       type: "object",
-      readOnly: Boolean(type.getSymbol()?.flags & SymbolFlags.Class),
+      readOnly: fields.some(({ name }) => name === "close"),
       properties: Object.fromEntries(fields.map((each) => [each.name, schemaOfValue(each, isOptional(each))])),
       required: fields.filter((each) => !isOptional(each)).map(({ name }) => name),
       ...(rest && { additionalProperties: schemaOf(rest) }),

@@ -13,10 +13,14 @@ const nameOf = ({ $ref }) => $ref?.split("/").at(-1);
 
 function kindOf(schema) {
   if ("const" in schema) return "enum";
-  const limits = LIMITS.filter((key) => key in schema && Math.abs(schema[key]) !== Number.MAX_SAFE_INTEGER);
   const kind = nameOf(schema) ?? schema.type ?? "any";
   const within = schema.items ? `<${kindsOf(schema.items).join(" | ")}>` : "";
-  return [kind + within, ...limits.map((key) => `${key}=${schema[key]}`)].join(" ");
+  return kind + within;
+}
+
+function limitsOf(schema) {
+  const limits = LIMITS.filter((key) => key in schema && Math.abs(schema[key]) !== Number.MAX_SAFE_INTEGER);
+  return limits.map((key) => `${key}=${schema[key]}`);
 }
 
 const kindsOf = (schema) => [...new Set(alternativesOf(schema).map(kindOf))].sort();
@@ -38,6 +42,10 @@ export function shapeLister(named = {}) {
     const kinds = isGiven ? kindsOf(schema) : [kindsOf(schema).join(" | ")];
     return [
       ...kinds.map((kind) => `${path}${mark}: ${kind}`),
+      ...[schema, schema.items ?? {}]
+        .flatMap(alternativesOf)
+        .flatMap(limitsOf)
+        .map((limit) => `${path} has ${limit}`),
       ...(isGiven && "default" in schema ? [`${path} defaults to ${JSON.stringify(schema.default)}`] : []),
       ...insideOf(path, schema, isGiven),
     ];

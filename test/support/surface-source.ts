@@ -1,6 +1,6 @@
 // The parts of the surface that the code keeps no list of, found by asking the compiler about the source.
 
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import * as ast from "typescript/ast";
 
 function nodesOf(node, all = []) {
@@ -64,10 +64,10 @@ export function readSource(compiler) {
   }
 
   return {
-    /** By the module that checks the value, and the name under which it complains. */
+    /** By the name under which a wrong value is complained of. */
     choices: () =>
       callsOf("oneOf").flatMap((call) => {
-        const name = [basename(call.getSourceFile().fileName, ".ts"), ...valuesOf(call.arguments[0])].join(" ");
+        const name = valuesOf(call.arguments[0])[0] ?? "setting";
         return choicesOf(call).map((value) => `${name} = ${value}`);
       }),
 
