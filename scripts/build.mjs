@@ -16,11 +16,11 @@ execFileSync(process.execPath, ["node_modules/vite/bin/vite.js", "build", "conso
 const BUNDLED = { kysely: "LICENSE", zod: "LICENSE", jose: "LICENSE.md", undici: "LICENSE", commander: "LICENSE" };
 
 /** Every command that opens a node loads these and all that they import, so together they are one file. */
-const core = new Set(["node/open", "store/sqlite/store"].map((name) => resolve(`dist/${name}.js`)));
+const core = new Set(["api/open", "store/sqlite/store"].map((name) => resolve(`dist/${name}.js`)));
 const coreChunk = { name: "core", test: (id) => core.has(id), includeDependenciesRecursively: true };
 
 await build({
-  input: { "cli/main": "dist/cli/main.js", "cli/scripts/main": "dist/cli/scripts/main.js" },
+  input: { "cli/main": "dist/cli/main.js", "scripts/main": "dist/scripts/main.js" },
   platform: "node",
   checks: { ineffectiveDynamicImport: false },
   external: (id) => !id.startsWith(".") && !isAbsolute(id) && !Object.hasOwn(BUNDLED, id.split("/")[0]),
@@ -33,4 +33,4 @@ await build({
 });
 for (const [name, file] of Object.entries(BUNDLED))
   copyFileSync(`node_modules/${name}/${file}`, `dist/bundle/${name}.LICENSE`);
-for (const program of ["dist/cli/main.js", "dist/cli/scripts/main.js"]) chmodSync(program, 0o755);
+for (const program of ["dist/cli/main.js", "dist/scripts/main.js"]) chmodSync(program, 0o755);

@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, onTestFinished, test } from "vitest";
-import { compose } from "../src/channel/mail/compose.js";
+import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { operationsOf, served } from "./support/admin.js";
 import { cardOf } from "./support/guests.js";

@@ -1,7 +1,7 @@
 // Who gets what from the admin API.
 
 import { describe, expect, test } from "vitest";
-import { compose } from "../src/channel/mail/compose.js";
+import { compose } from "../src/channel/mail/sender/compose.js";
 import { openNode } from "../src/index.js";
 import { ADMIN, callerOf, operationsOf, pair, served } from "./support/admin.js";
 import { user } from "./support/cli.js";

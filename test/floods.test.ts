@@ -2,10 +2,10 @@
 
 import { generateKeyPairSync } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { compose } from "../src/channel/mail/compose.js";
+import { createNode } from "../src/api/open.js";
+import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
-import { sign } from "../src/dialect/agent-network/signature.js";
-import { createNode } from "../src/node/open.js";
+import { sign } from "../src/protocol/agent-network/codec/signature.js";
 import { receiveProven, resolver } from "./support/dkim.js";
 import { cardOf, request } from "./support/guests.js";
 import { gateway } from "./support/host.js";

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { compose } from "../src/channel/mail/compose.js";
+import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { createNode, serve } from "../src/index.js";
 import { newPlace } from "./support/place.js";

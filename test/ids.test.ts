@@ -2,8 +2,8 @@
 
 import { cpSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { createNode, openNode } from "../src/api/open.js";
 import { startMailServer } from "../src/demo/mail-server.js";
-import { createNode, openNode } from "../src/node/open.js";
 import { cardOf, completed, failed, httpGuest, request, SEARCH } from "./support/guests.js";
 import { gateway, mailTray } from "./support/host.js";
 import { tamper } from "./support/place.js";

@@ -3,9 +3,9 @@
 import { request } from "node:http";
 import { expect, test, vi } from "vitest";
 import { Lexer } from "yaml";
+import { Data } from "../src/api/customers/data.js";
 import { Partition } from "../src/customer/data.js";
-import { ROUTE } from "../src/dialect/agent-network/names.js";
-import { Data } from "../src/node/api/data.js";
+import { ROUTE } from "../src/protocol/agent-network/codec/names.js";
 import { pair, served } from "./support/admin.js";
 import { cardOf, SEARCH } from "./support/guests.js";
 import { countRows } from "./support/rows.js";

@@ -1,9 +1,9 @@
 // A task's life beyond a request and its result.
 
 import { describe, expect, test } from "vitest";
-import { sign } from "../src/dialect/agent-network/signature.js";
 import { verifyReceipt } from "../src/index.js";
 import { handOver, newKeys } from "../src/peer/keys.js";
+import { sign } from "../src/protocol/agent-network/codec/signature.js";
 import {
   ANSWER,
   BILL,
@@ -312,7 +312,7 @@ test("a receipt verifies by itself, across a change of key, and not once anythin
 
   // Someone with a key of their own signs an approval in Alice's name.
   const { newKeys } = await import("../src/peer/keys.js");
-  const { sign } = await import("../src/dialect/agent-network/signature.js");
+  const { sign } = await import("../src/protocol/agent-network/codec/signature.js");
   const { signing } = newKeys();
   const envelope = await sign(receipt.messages[2].envelope, { ...signing, succession: [] });
   expect(await faultIn({ ...receipt, messages: [request, result, { key: signing.publicKey, envelope }] })).toBe(

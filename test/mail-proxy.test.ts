@@ -2,9 +2,9 @@
 
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { Inbox } from "../src/channel/mail/imap.js";
+import { Inbox } from "../src/channel/mail/reader/imap.js";
+import { connectSmtp } from "../src/channel/mail/sender/smtp.js";
 import { parseServerUrl } from "../src/channel/mail/server.js";
-import { connectSmtp } from "../src/channel/mail/smtp.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { createNode } from "../src/index.js";
 import { newPlace, storedText } from "./support/place.js";

@@ -2,10 +2,10 @@
 
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fail } from "../src/base/error.js";
-import { compose } from "../src/channel/mail/compose.js";
+import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { Engine } from "../src/engine/engine.js";
-import { receive } from "../src/engine/receive.js";
+import { receive } from "../src/engine/inbound/receive.js";
 import { createNode, openNode } from "../src/index.js";
 import { testClock } from "./support/place.js";
 import { ANSWER, BILL, HOUR, plainPeer } from "./support/post.js";

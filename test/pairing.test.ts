@@ -90,7 +90,7 @@ describe("an invite", () => {
   test("leaves its secret in no database", async () => {
     const { alice, bob } = await strangers();
     const { invite } = await bob.node.invite();
-    const { secret } = (await import("../src/dialect/agent-network/invite.js")).readInvite(invite).invite;
+    const { secret } = (await import("../src/protocol/agent-network/codec/invite.js")).readInvite(invite).invite;
     await alice.accept(bob, invite);
     await carry(alice, bob);
     expect(storedText(alice) + storedText(bob)).not.toContain(secret);

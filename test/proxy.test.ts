@@ -2,7 +2,7 @@
 
 import { request } from "node:http";
 import { expect, test } from "vitest";
-import { ROUTE } from "../src/dialect/agent-network/names.js";
+import { ROUTE } from "../src/protocol/agent-network/codec/names.js";
 import { ADMIN, served } from "./support/admin.js";
 
 const WAYS_IN = [

@@ -4,9 +4,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { compose } from "../src/channel/mail/compose.js";
-import { extractMessage } from "../src/channel/mail/extract.js";
-import { parseMail } from "../src/channel/mail/parse.js";
+import { extractMessage } from "../src/channel/mail/parse/extract.js";
+import { parseMail } from "../src/channel/mail/parse/parse.js";
+import { compose } from "../src/channel/mail/sender/compose.js";
 import { start } from "./support/cli.js";
 import {
   GUEST,

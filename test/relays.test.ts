@@ -4,7 +4,7 @@ import { getEventListeners } from "node:events";
 import { Socket } from "node:net";
 import { describe, expect, test, vi } from "vitest";
 import { openPlatform } from "../src/channel/chat/channel.js";
-import { discord } from "../src/channel/chat/discord.js";
+import { discord } from "../src/channel/discord/platform.js";
 import { NO_TURNS, nextTurnMs } from "../src/message/chat.js";
 import { alice, CARD, RESULT } from "./support/carol.js";
 import { start } from "./support/cli.js";

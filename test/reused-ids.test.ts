@@ -2,7 +2,7 @@
 
 import { cpSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { createNode, openNode } from "../src/node/open.js";
+import { createNode, openNode } from "../src/api/open.js";
 import { listen } from "../src/server/serve.js";
 import { request } from "./support/guests.js";
 import { gateway } from "./support/host.js";

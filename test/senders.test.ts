@@ -3,8 +3,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { dkimSign } from "mailauth/lib/dkim/sign.js";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { hasAlignedDkim, hasAlignedVerdict } from "../src/channel/mail/authenticate.js";
-import { parseMail } from "../src/channel/mail/parse.js";
+import { hasAlignedDkim, hasAlignedVerdict } from "../src/channel/mail/parse/authenticate.js";
+import { parseMail } from "../src/channel/mail/parse/parse.js";
 import { hostWithTask, mail, pretty, RESULT, RESULT_SUBJECT, TASK_ID } from "./support/letters.js";
 import { plainPeer, postOffice } from "./support/post.js";
 

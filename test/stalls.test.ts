@@ -6,7 +6,7 @@ import { DEFAULT_JSON_LIMITS } from "../src/base/json.js";
 import { mismatchOf } from "../src/base/schema.js";
 import { shaped } from "../src/base/shape.js";
 import { parseFigure } from "../src/billing/amount.js";
-import { parseMail } from "../src/channel/mail/parse.js";
+import { parseMail } from "../src/channel/mail/parse/parse.js";
 import { MAX_FILES, packFiles } from "../src/file/files.js";
 import { createNode } from "../src/index.js";
 import { readWorkflow } from "../src/workflow/read.js";

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { problems } from "../src/catalogue/problems.js";
 import { PROVIDERS } from "../src/channel/mail/providers.js";
 import { EXIT } from "../src/cli/shell.js";
-import { actionOf } from "../src/engine/record.js";
+import { actionOf } from "../src/engine/task/record.js";
 import { served } from "./support/admin.js";
 import { commandsOf } from "./support/commands.js";
 import { connect } from "./support/mcp.js";

@@ -4,11 +4,11 @@ import { createHash, createHmac, createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DEFAULT_JSON_LIMITS } from "../src/base/json.js";
-import { FEATURES, WIRE_NAMES } from "../src/dialect/agent-network/names.js";
-import { unseal } from "../src/dialect/agent-network/seal.js";
-import { sign } from "../src/dialect/agent-network/signature.js";
 import { handOver, inviteProof } from "../src/peer/keys.js";
 import { fingerprint } from "../src/peer/peer.js";
+import { FEATURES, WIRE_NAMES } from "../src/protocol/agent-network/codec/names.js";
+import { unseal } from "../src/protocol/agent-network/codec/seal.js";
+import { sign } from "../src/protocol/agent-network/codec/signature.js";
 
 const page = readFileSync("docs/protocol.md", "utf8");
 const vectors = JSON.parse(/## Test vectors.*```json\n(.*?)```/s.exec(page)[1]);

@@ -1,7 +1,7 @@
 // The admin API's answers, from the schemas that describe them.
 
 import type { z } from "zod";
-import type * as shapes from "../../src/server/admin/shapes.js";
+import type * as shapes from "../../src/view/shapes.js";
 
 export type { Json } from "../../src/base/json.js";
 export type { Block, Item } from "../../src/workflow/report/outline.js";

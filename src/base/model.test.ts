@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { chatServer, completionOf, delta, events, RIVALS, USAGE } from "../../test/support/chat.js";
 import { freePort } from "../../test/support/scratch.js";
-import * as bell from "./bell.js";
+import * as bell from "./async.js";
 import { askModel } from "./model.js";
 
 const pauses = [];

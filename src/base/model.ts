@@ -1,6 +1,6 @@
 // One turn with a model at an OpenAI-compatible endpoint, with no tools: as many calls as it takes to get an answer.
 
-import { pauseFor } from "./bell.js";
+import { pauseFor } from "./async.js";
 import { complaintIn } from "./complaint.js";
 import { NodeError, type Problem, problem } from "./error.js";
 import { type Call, callModel, type Manner, type Messages, type ModelEndpoint } from "./model/call.js";

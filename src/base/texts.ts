@@ -1,6 +1,6 @@
 // Writing out a wide value takes a good part of a second, and several parts of one transaction may each want its text.
 
-import { letOthersIn } from "./queue.js";
+import { letOthersIn } from "./async.js";
 
 type Writer<Value> = (value: Value) => string;
 

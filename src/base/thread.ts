@@ -3,9 +3,9 @@
 import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
+import { Queue } from "./async.js";
 import { NodeError, type Problem } from "./error.js";
-import { inPackage } from "./package.js";
-import { Queue } from "./queue.js";
+import { inPackage } from "./paths.js";
 
 /** It is text so that it is the same in the source, the library and the bundled programs. */
 const PROGRAM = `

@@ -8,7 +8,7 @@ import { savedText } from "../base/encoding.js";
 import { codeOf, fail, messageOf, NodeError } from "../base/error.js";
 import { DEFAULT_JSON_LIMITS, type JsonLimits } from "../base/json.js";
 import { writeWhole } from "../base/whole-files.js";
-import { fileText } from "./escape.js";
+import { fileText } from "../screen/escape.js";
 import type { Shell } from "./shell.js";
 
 /** What followed the first line of standard input, once that has been taken. */

@@ -1,7 +1,7 @@
 // A command's values that are not one plain flag: those that repeat, those asked for on a terminal, and secrets.
 
 import { fail } from "../base/error.js";
-import { oneLine } from "./escape.js";
+import { oneLine } from "../screen/escape.js";
 import { readFirstLine, readText } from "./files.js";
 import type { ScreenKey, Shell } from "./shell.js";
 

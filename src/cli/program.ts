@@ -1,10 +1,10 @@
 // The command line: builds the commands, runs one, and turns its outcome into an exit code.
 
 import { Command, CommanderError } from "commander";
+import { notBlank, oneOf } from "../base/arguments.js";
 import { explain, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
-import { version } from "../base/version.js";
+import { version } from "../base/paths.js";
 import { langOf, systemLang } from "../catalogue/phrase.js";
-import { notBlank, oneOf } from "../node/arguments.js";
 import { addAgentCommands } from "./commands/agent.js";
 import { addApprovalCommands } from "./commands/approval.js";
 import { addAuditCommands } from "./commands/audit.js";

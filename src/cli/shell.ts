@@ -1,14 +1,14 @@
 // What every command has around it: the language, the node, the two output streams and the exit code.
 
+import type { Node } from "../api/node.js";
+import type { CreateOptions, OpenOptions } from "../api/open.js";
+import { wholeNumber } from "../base/arguments.js";
 import { type Explanation, explain, problem } from "../base/error.js";
 import { help } from "../catalogue/help.js";
 import { type BlanksFor, fill, type Lang } from "../catalogue/phrase.js";
 import { screens } from "../catalogue/screens.js";
 import { words } from "../catalogue/words.js";
-import { wholeNumber } from "../node/arguments.js";
-import type { Node } from "../node/node.js";
-import type { CreateOptions, OpenOptions } from "../node/open.js";
-import { jsonText, oneLine, printable } from "./escape.js";
+import { jsonText, oneLine, printable } from "../screen/escape.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, unfinished: 3 } as const;
 
@@ -18,7 +18,7 @@ const ECHO_MS = 1000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export type ScreenKey = keyof typeof screens;
-export type Screens = typeof import("./screens/index.js");
+export type Screens = typeof import("../screen/index.js");
 
 /** A reader such as `head` may close the pipe early. The command still finishes what it was doing. */
 export function surviveClosedPipes(): void {
@@ -65,18 +65,18 @@ export class Shell {
   }
 
   async node(): Promise<Node> {
-    this.#node ??= await (await import("../node/open.js")).openNode(this.#opening());
+    this.#node ??= await (await import("../api/open.js")).openNode(this.#opening());
     return this.#node;
   }
 
   /** The node that a workspace is to be imported into, which is made if there is none. */
   async nodeFor(workspace: string): Promise<Node> {
-    this.#node ??= await (await import("../node/open.js")).openForWorkspace(workspace, this.#opening());
+    this.#node ??= await (await import("../api/open.js")).openForWorkspace(workspace, this.#opening());
     return this.#node;
   }
 
   async createNode(options: CreateOptions): Promise<Node> {
-    this.#node = await (await import("../node/open.js")).createNode({ ...options, home: this.home, lang: this.lang });
+    this.#node = await (await import("../api/open.js")).createNode({ ...options, home: this.home, lang: this.lang });
     return this.#node;
   }
 
@@ -87,7 +87,7 @@ export class Shell {
 
   /** The command's one answer: `data` with --json, and otherwise what `render` makes of it. */
   async print(data: unknown, render: (screens: Screens) => string): Promise<void> {
-    const text = this.json ? jsonText(data) : printable(render(await import("./screens/index.js")));
+    const text = this.json ? jsonText(data) : printable(render(await import("../screen/index.js")));
     process.stdout.write(`${text}\n`);
   }
 

@@ -6,7 +6,7 @@ import type { AddressInfo, Server, Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import hoodiecrow, { type ImapServer } from "hoodiecrow-imap";
 import { SMTPServer } from "smtp-server";
-import type { MailOptions } from "../node/mail/account.js";
+import type { MailOptions } from "../channel/mail/account.js";
 
 const HOST = "127.0.0.1";
 

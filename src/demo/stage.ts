@@ -1,7 +1,7 @@
+import type { Node } from "../api/node.js";
+import type { CreateOptions } from "../api/open.js";
 import type { ModelEndpoint } from "../base/model.js";
 import type { Shell } from "../cli/shell.js";
-import type { Node } from "../node/node.js";
-import type { CreateOptions } from "../node/open.js";
 import type { MailServer } from "./mail-server.js";
 
 /** A command to try, and the folder of the node to try it on. */

@@ -1,10 +1,10 @@
 // The demo's second part: one instruction becomes a report, through a guest on HTTP and a guest on mail.
 
 import { readFile } from "node:fs/promises";
-import { inPackage } from "../base/package.js";
-import * as screens from "../cli/screens/index.js";
+import type { Node } from "../api/node.js";
+import { inPackage } from "../base/paths.js";
 import { EXIT } from "../cli/shell.js";
-import type { Node } from "../node/node.js";
+import * as screens from "../screen/index.js";
 import { explorer } from "./guests/explorer.js";
 import { guestOf } from "./guests/guest.js";
 import { strategist } from "./guests/strategist.js";

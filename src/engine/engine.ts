@@ -3,9 +3,9 @@
 
 import { appendAudit } from "../audit/chain.js";
 import type { AuditEntry } from "../audit/log.js";
+import { lazy } from "../base/async.js";
 import { type Problem, problemOf } from "../base/error.js";
 import type { JsonLimits } from "../base/json.js";
-import { lazy } from "../base/lazy.js";
 import type { World } from "../base/world.js";
 import { NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
 import { appendEvent } from "../feed/queries.js";

@@ -1,7 +1,7 @@
 // A document can be built to make its parser hang, swell or run code, so each is read by a process in a sandbox.
 
 import { NodeError } from "../base/error.js";
-import { inPackage } from "../base/package.js";
+import { inPackage } from "../base/paths.js";
 import type { Exit } from "../sandbox/execute.js";
 import { MAX_READER_BYTES, type ReaderJob } from "./types.js";
 

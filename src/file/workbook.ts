@@ -1,8 +1,8 @@
 // The rows of one sheet of an .xlsx file, by way of the reader's process.
 
 import { setImmediate } from "node:timers/promises";
+import { Queue } from "../base/async.js";
 import { fail, NodeError } from "../base/error.js";
-import { Queue } from "../base/queue.js";
 import { SECOND_MS } from "../base/time.js";
 import { runReader } from "./document.js";
 import { MAX_WORKBOOK_BYTES, type SheetHead, type SheetRow } from "./types.js";

@@ -2,12 +2,12 @@
 
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Node } from "../api/node.js";
+import { lazy } from "../base/async.js";
 import { explain, problemOf } from "../base/error.js";
 import { checkUnrounded, writeJson } from "../base/json.js";
-import { lazy } from "../base/lazy.js";
-import { version } from "../base/version.js";
+import { version } from "../base/paths.js";
 import type { Lang } from "../catalogue/phrase.js";
-import type { Node } from "../node/node.js";
 import { TOOLS } from "./tools.js";
 import { NOTICE, problemLine } from "./views.js";
 

@@ -1,15 +1,15 @@
 // The tools. Each is something that an agent may do unasked: none approves, tops up, changes a setting or names a path.
 
 import { z } from "zod";
+import type { Node } from "../api/node.js";
 import { fail } from "../base/error.js";
 import type { Json } from "../base/json.js";
 import { SECOND_MS } from "../base/time.js";
 import { limited } from "../base/within.js";
-import type { Node } from "../node/node.js";
-import type { FoundPeer } from "../node/views/peer.js";
-import type { RatedPeer } from "../node/views/standing.js";
-import type { TaskView } from "../node/views/task.js";
 import { whileListening } from "../server/waiting.js";
+import type { FoundPeer } from "../view/peer.js";
+import type { RatedPeer } from "../view/standing.js";
+import type { TaskView } from "../view/task.js";
 import { paged, pagedUnder } from "./pages.js";
 import { ledgerOf, peerInFull, peerLine, problemLine, taskInFull, taskLine } from "./views.js";
 

@@ -3,10 +3,10 @@
 
 import { type Explanation, excerpt } from "../base/error.js";
 import { asText } from "../base/json.js";
-import type { LedgerView } from "../node/views/ledger.js";
-import type { FoundPeer, PeerView } from "../node/views/peer.js";
-import type { RatedPeer } from "../node/views/standing.js";
-import { hasEnded, type TaskView } from "../node/views/task.js";
+import type { LedgerView } from "../view/ledger.js";
+import type { FoundPeer, PeerView } from "../view/peer.js";
+import type { RatedPeer } from "../view/standing.js";
+import { hasEnded, type TaskView } from "../view/task.js";
 import { abridged, type Page, paged, pagedUnder } from "./pages.js";
 
 export const NOTICE =

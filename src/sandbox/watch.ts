@@ -1,6 +1,6 @@
 // Holds a run to its ceilings. An ordinary user has no cgroup to do that, so the node looks, several times a second.
 
-import { pauseFor } from "../base/bell.js";
+import { pauseFor } from "../base/async.js";
 import { type Problem, problem } from "../base/error.js";
 import { walk } from "./folder.js";
 import type { Ceilings, Run, RunFolder } from "./types.js";

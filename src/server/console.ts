@@ -2,7 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import { extname } from "node:path";
-import { inPackage } from "../base/package.js";
+import { inPackage } from "../base/paths.js";
 
 const TYPES: Record<string, string> = {
   ".html": "text/html",

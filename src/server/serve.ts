@@ -1,10 +1,10 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Node } from "../api/node.js";
+import { wholeNumber } from "../base/arguments.js";
 import { codeOf, fail, messageOf } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
-import { wholeNumber } from "../node/arguments.js";
-import type { Node } from "../node/node.js";
 
 const DEFAULT_HOST = "127.0.0.1";
 const DEFAULT_PORT = 7420;

@@ -1,7 +1,7 @@
 // An answer may come to the node's URL, so whoever waits for one listens there whenever nothing else does.
 
-import { pauseFor } from "../base/bell.js";
-import type { Node } from "../node/node.js";
+import type { Node } from "../api/node.js";
+import { pauseFor } from "../base/async.js";
 import type { Serving } from "./serve.js";
 
 const LISTEN_RETRY_MS = 250;

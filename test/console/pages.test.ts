@@ -1,7 +1,7 @@
 // Every page, on a node whose peers have put markup into every field that is theirs.
 
 import { expect, onTestFinished, test } from "vitest";
-import { compose } from "../../src/channel/mail/compose.js";
+import { compose } from "../../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../../src/demo/mail-server.js";
 import { pair, served } from "../support/admin.js";
 import { completed, failed, httpGuest } from "../support/guests.js";

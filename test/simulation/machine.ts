@@ -1,13 +1,13 @@
 // One real node on a machine that can lose power before or after any commit. Its jobs run one at a time, in an order
 // that the seed picks, which is what makes a run repeatable.
 
-import { found } from "../../src/engine/setup.js";
-import { takeIn } from "../../src/node/intake.js";
-import { upkeepLanes } from "../../src/node/lanes.js";
-import { Node } from "../../src/node/node.js";
-import { contextOf } from "../../src/node/open.js";
-import { runLane } from "../../src/node/run-lane.js";
+import { Node } from "../../src/api/node.js";
+import { contextOf } from "../../src/api/open.js";
+import { found } from "../../src/engine/setup/setup.js";
 import { newKeys } from "../../src/peer/keys.js";
+import { takeIn } from "../../src/runtime/intake.js";
+import { upkeepLanes } from "../../src/runtime/jobs/handlers.js";
+import { runLane } from "../../src/runtime/jobs/run.js";
 import { jobTable } from "../../src/store/sqlite/job-table.js";
 import { openSqlite } from "../../src/store/sqlite/store.js";
 import { HOUR, MINUTE } from "../support/post.js";

@@ -9,7 +9,7 @@ import { newDatabase, POSTGRES } from "./place.js";
 import { eventually, freePort, scratch } from "./scratch.js";
 
 const MAIN = resolve("dist/cli/main.js");
-const SCRIPTS = resolve("dist/cli/scripts/main.js");
+const SCRIPTS = resolve("dist/scripts/main.js");
 
 export function start(args, { input = "", env = {}, cwd, program = [process.execPath, MAIN] } = {}) {
   const child = spawn(program[0], [...program.slice(1), ...args], {

@@ -2,7 +2,7 @@
 
 import { generateKeyPairSync } from "node:crypto";
 import { dkimSign } from "mailauth/lib/dkim/sign.js";
-import { compose } from "../../src/channel/mail/compose.js";
+import { compose } from "../../src/channel/mail/sender/compose.js";
 
 const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
 

@@ -1,8 +1,8 @@
 // A real node as a host, listening on loopback, under a clock that the test moves.
 
 import { onTestFinished } from "vitest";
-import { compose } from "../../src/channel/mail/compose.js";
-import { createNode } from "../../src/node/open.js";
+import { createNode } from "../../src/api/open.js";
+import { compose } from "../../src/channel/mail/sender/compose.js";
 import { listen } from "../../src/server/serve.js";
 import { testClock } from "./place.js";
 import { freePort } from "./scratch.js";

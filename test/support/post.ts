@@ -4,9 +4,9 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { createNode, openNode } from "../../src/api/open.js";
 import { tryParseJson } from "../../src/base/json.js";
-import { compose } from "../../src/channel/mail/compose.js";
-import { createNode, openNode } from "../../src/node/open.js";
+import { compose } from "../../src/channel/mail/sender/compose.js";
 import { testClock } from "./place.js";
 
 export const MINUTE = 60_000;

@@ -72,7 +72,7 @@ export function readSource(compiler) {
       }),
 
     scripts() {
-      const [program, verbs] = ["src/cli/scripts/program.ts", "src/cli/scripts/verbs.ts"];
+      const [program, verbs] = ["src/scripts/program.ts", "src/scripts/verbs.ts"];
       const entries = declared(verbs, "VERBS").initializer.arguments[0].elements;
       return [
         ...scriptLines(program, declared(program, "runScripts")),

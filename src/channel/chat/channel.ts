@@ -5,7 +5,7 @@ import type { ChatPace } from "../../message/chat.js";
 import type { Handoff } from "../../message/types.js";
 import { addressOn } from "../../peer/reach.js";
 import type { Chat } from "../../peer/types.js";
-import type { Channel } from "../channel.js";
+import type { Channel } from "../../runtime/channel.js";
 import { ChatError, type Login, type Platform } from "./platform.js";
 
 /** A send waits this long for its turn. Beyond that it goes back to the outbox. */
@@ -29,8 +29,8 @@ export interface ChatNeeds {
 /** Its client is loaded only now. */
 export async function openPlatform(chat: Chat, login: Login): Promise<Platform> {
   return chat === "telegram"
-    ? (await import("./telegram.js")).telegram(login)
-    : (await import("./discord.js")).discord(login);
+    ? (await import("../telegram/platform.js")).telegram(login)
+    : (await import("../discord/platform.js")).discord(login);
 }
 
 /** The same JSON on one line. Escaped, a character outlasts the platform's cleaning, and a signature with it. */

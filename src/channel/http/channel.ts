@@ -1,6 +1,6 @@
 import assert from "node:assert";
-import type { Addressee, Channel, Follower } from "../channel.js";
-import type { Access } from "./a2a-line.js";
+import type { Access } from "../../protocol/a2a/client/connection.js";
+import type { Addressee, Channel, Follower } from "../../runtime/channel.js";
 
 export interface HttpNeeds {
   /** The key that a peer issued to us, if any. Throws if there should be one and it cannot be had. */
@@ -11,8 +11,11 @@ export interface HttpNeeds {
   maxFileBytes(): Promise<number>;
 }
 
-async function a2aClient(needs: HttpNeeds, peer: Addressee): Promise<import("./a2a.js").A2aClient> {
-  const { A2aClient } = await import("./a2a.js");
+async function a2aClient(
+  needs: HttpNeeds,
+  peer: Addressee,
+): Promise<import("../../protocol/a2a/client/calls.js").A2aClient> {
+  const { A2aClient } = await import("../../protocol/a2a/client/calls.js");
   const { url, binding } = peer;
   assert(url && binding, "an A2A agent is called at its URL");
   const limits = { maxReplyBytes: await needs.maxReplyBytes(), maxFileBytes: await needs.maxFileBytes() };

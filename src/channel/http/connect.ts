@@ -9,7 +9,7 @@ import { outboundAgent, outboundFetch, routeTo } from "../../base/outbound.js";
 import { authorityOf } from "../../base/proxy.js";
 import { SECOND_MS } from "../../base/time.js";
 import { within } from "../../base/within.js";
-import type { Addressee } from "../channel.js";
+import type { Addressee } from "../../runtime/channel.js";
 
 /** Behind a proxy, DNS may never answer. */
 const LOOKUP_MS = 3 * SECOND_MS;

@@ -6,7 +6,7 @@ import { isConfidential } from "../../base/names.js";
 import { routeTo, watching } from "../../base/outbound.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { Handoff, HttpResponse } from "../../message/types.js";
-import type { Patience } from "../channel.js";
+import type { Patience } from "../../runtime/channel.js";
 import { connectionProblem } from "../network.js";
 import { agentFor, type Callee } from "./connect.js";
 import { replyText } from "./reply-text.js";

@@ -1,6 +1,6 @@
+import type { Channel } from "../../runtime/channel.js";
 import type { MailAccount } from "../../settings/types.js";
-import type { Channel } from "../channel.js";
-import type { SessionNeeds, SmtpSession } from "./smtp.js";
+import type { SessionNeeds, SmtpSession } from "./sender/smtp.js";
 
 export interface MailNeeds extends SessionNeeds, Required<Pick<Channel, "inTurn">> {
   account(): Promise<MailAccount | null>;
@@ -13,7 +13,10 @@ export function mailChannel(needs: MailNeeds): Channel {
     destination: async (peer) => ((await needs.account()) ? peer.address : null),
     inTurn: needs.inTurn,
     async send(to, wire, _peer, signal) {
-      const [{ SmtpSession }, { compose }] = await Promise.all([import("./smtp.js"), import("./compose.js")]);
+      const [{ SmtpSession }, { compose }] = await Promise.all([
+        import("./sender/smtp.js"),
+        import("./sender/compose.js"),
+      ]);
       const account = await needs.account();
       if (!account) throw new Error("a mailbox is never unset");
       const { revision } = account;

@@ -5,7 +5,7 @@ import { asText, isObject, type JsonObject, tryParseJson } from "../../base/json
 import { SECOND_MS } from "../../base/time.js";
 import type { Handoff } from "../../message/types.js";
 import { addressOn } from "../../peer/reach.js";
-import type { Channel } from "../channel.js";
+import type { Channel } from "../../runtime/channel.js";
 import type { Login } from "../chat/platform.js";
 
 /** How long an agent has to answer in its reply. Anything later must come by another way. */

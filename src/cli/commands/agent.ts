@@ -1,8 +1,8 @@
 // skill, mcp and service: what puts the node within an agent's reach.
 
 import type { Command } from "commander";
+import { notBlank, oneOf } from "../../base/arguments.js";
 import { explain, fail, problem } from "../../base/error.js";
-import { notBlank, oneOf } from "../../node/arguments.js";
 import { chooseSeveral, collect, mayPrompt } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
 

@@ -1,7 +1,7 @@
 // audit.
 
 import type { Command } from "commander";
-import type { Audit, AuditScope } from "../../node/api/audit.js";
+import type { Audit, AuditScope } from "../../api/records/audit.js";
 import { writeExport } from "../files.js";
 import { EXIT, type Shell } from "../shell.js";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { RevisionOptions } from "../../node/api/bills.js";
-import type { TaskScope } from "../../node/api/resolve.js";
+import type { RevisionOptions } from "../../api/tasks/bills.js";
+import type { TaskScope } from "../../api/tasks/resolve.js";
 import { orAsk } from "../input.js";
 import type { Shell } from "../shell.js";
 import { sendAndShow } from "./steer.js";

@@ -1,8 +1,8 @@
 // card, invite, key and capability.
 
 import type { Command } from "commander";
-import type { CapabilityView } from "../../node/views/capability.js";
-import { jsonText } from "../escape.js";
+import { jsonText } from "../../screen/escape.js";
+import type { CapabilityView } from "../../view/capability.js";
 import { readText } from "../files.js";
 import type { Shell } from "../shell.js";
 
@@ -24,7 +24,7 @@ export function addCardCommands(program: Command, shell: Shell): void {
     .action(async (flags: { expires?: string }) => {
       const made = await (await shell.node()).invite(flags);
       await shell.print(made, () => made.invite);
-      const { localTime } = await import("../screens/layout.js");
+      const { localTime } = await import("../../screen/layout.js");
       if (!shell.json) shell.aside(shell.say("inviteAdvice", { time: localTime(made.expiresAt) }));
       await shell.warnIfUnreachable();
     });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { ChannelOptions, ChannelView } from "../../api/setup/channels.js";
 import { fail, NodeError } from "../../base/error.js";
-import type { ChannelOptions, ChannelView } from "../../node/api/channels.js";
 import { readSecret } from "../input.js";
 import type { Shell } from "../shell.js";
 
@@ -26,7 +26,7 @@ export function addChannelCommands(program: Command, shell: Shell): void {
       async (name: string, { tokenStdin, ...flags }: Omit<ChannelOptions, "token"> & { tokenStdin?: boolean }) => {
         const isBot = name === "telegram" || name === "discord";
         // Nobody should type a token only to hear that the chat is missing.
-        if (isBot) (await import("../../node/api/channels.js")).checkChat(name, flags.chat, "--chat");
+        if (isBot) (await import("../../api/setup/channels.js")).checkChat(name, flags.chat, "--chat");
         const token =
           tokenStdin || isBot ? await readSecret(shell, tokenStdin, "--token-stdin", "askToken") : undefined;
         const views = await (await shell.node()).channels.set(name, { ...flags, token }).catch(namingTheFlag);

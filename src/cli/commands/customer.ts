@@ -3,9 +3,9 @@
 import { openAsBlob } from "node:fs";
 import { stat } from "node:fs/promises";
 import type { Command } from "commander";
-import type { CustomerView } from "../../node/api/customers.js";
-import type { FileOptions, Whose } from "../../node/api/data.js";
-import { wholeNumber } from "../../node/arguments.js";
+import type { CustomerView } from "../../api/customers/customers.js";
+import type { FileOptions, Whose } from "../../api/customers/data.js";
+import { wholeNumber } from "../../base/arguments.js";
 import { readBytes } from "../files.js";
 import type { Shell } from "../shell.js";
 

@@ -1,7 +1,7 @@
 // mail and doctor.
 
 import type { Command } from "commander";
-import type { MailOptions } from "../../node/mail/account.js";
+import type { MailOptions } from "../../channel/mail/account.js";
 import { readText } from "../files.js";
 import { mayPrompt, orAsk, readSecret } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";

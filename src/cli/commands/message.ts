@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import { writeJson } from "../../base/json.js";
-import { fileText } from "../escape.js";
+import { fileText } from "../../screen/escape.js";
 import { readBytes, writeOut } from "../files.js";
 import { EXIT, type Shell } from "../shell.js";
 

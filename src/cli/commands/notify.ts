@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { NoticesView } from "../../api/setup/notices.js";
 import { fail } from "../../base/error.js";
-import type { NoticesView } from "../../node/api/notices.js";
 import { readSecret } from "../input.js";
 import type { Shell } from "../shell.js";
 

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import type { PeerSettings } from "../../api/peers/peers.js";
+import { notBlank } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import type { PeerSettings } from "../../node/api/peers.js";
-import { notBlank } from "../../node/arguments.js";
-import type { AddedPeer, PeerView } from "../../node/views/peer.js";
+import type { AddedPeer, PeerView } from "../../view/peer.js";
 import { readPeerSource, readText } from "../files.js";
 import { collect, readSecret } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";

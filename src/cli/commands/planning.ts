@@ -1,7 +1,7 @@
 // template and planner: what `ask` plans with.
 
 import type { Command } from "commander";
-import type { Node } from "../../node/node.js";
+import type { Node } from "../../api/node.js";
 import { readText } from "../files.js";
 import { orAsk } from "../input.js";
 import type { Shell } from "../shell.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { RunnerOptions } from "../../node/api/runners.js";
-import type { StatusView } from "../../node/api/status.js";
-import { notBlank, wholeNumber } from "../../node/arguments.js";
+import type { RunnerOptions } from "../../api/setup/runners.js";
+import type { StatusView } from "../../api/setup/status.js";
+import { notBlank, wholeNumber } from "../../base/arguments.js";
 import { collect, orAsk, readSecret } from "../input.js";
 import type { Shell } from "../shell.js";
 

@@ -2,10 +2,10 @@
 
 import { once } from "node:events";
 import type { Command } from "commander";
+import { wholeNumber } from "../../base/arguments.js";
 import { SECOND_MS } from "../../base/time.js";
 import { within } from "../../base/within.js";
 import type { DemoFlags } from "../../demo/demo.js";
-import { wholeNumber } from "../../node/arguments.js";
 import { EXIT, type Shell } from "../shell.js";
 
 /** Beyond `drainSeconds`: for sends that are cut off, and for open connections. */
@@ -22,7 +22,7 @@ async function serveUntilStopped(shell: Shell, { host, port, link: hasLink }: Se
   const node = await shell.node();
   const [{ browsable, serve }, { eventLine }] = await Promise.all([
     import("../../server/serve.js"),
-    import("../screens/index.js"),
+    import("../../screen/index.js"),
   ]);
   // A person at a terminal gets sentences. Anything else is a log collector.
   const log = process.stdout.isTTY && !shell.json ? null : (await import("../log.js")).startLog();

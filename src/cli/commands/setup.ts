@@ -1,7 +1,7 @@
 // init and config.
 
 import type { Command } from "commander";
-import type { ConfigKey } from "../../node/api/config.js";
+import type { ConfigKey } from "../../api/setup/config.js";
 import { collect, mayPrompt, orAsk } from "../input.js";
 import type { Shell } from "../shell.js";
 

@@ -1,11 +1,11 @@
 // task cancel, redo, answer, files and receipt.
 
 import type { Command } from "commander";
+import type { TaskScope } from "../../api/tasks/resolve.js";
+import { notBlank, wholeNumber } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import type { TaskScope } from "../../node/api/resolve.js";
-import { notBlank, wholeNumber } from "../../node/arguments.js";
-import type { TaskView } from "../../node/views/task.js";
-import { jsonText } from "../escape.js";
+import { jsonText } from "../../screen/escape.js";
+import type { TaskView } from "../../view/task.js";
 import { readText, writeOut } from "../files.js";
 import { textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
@@ -31,7 +31,7 @@ async function files(shell: Shell, id: string, { out, ...scope }: TaskScope & { 
 }
 
 async function verify(shell: Shell, file: string): Promise<void> {
-  const { RECEIPT_LIMITS, verifyReceipt } = await import("../../node/api/receipt.js");
+  const { RECEIPT_LIMITS, verifyReceipt } = await import("../../api/tasks/receipt.js");
   const report = await verifyReceipt(await readText(file, RECEIPT_LIMITS), shell);
   if (!report.ok) shell.exitCode = EXIT.failed;
   await shell.print(report, (screens) => screens.receiptReport(shell, report));
@@ -54,7 +54,7 @@ async function receipt(
     await writeOut(out, `${jsonText(written)}\n`);
     await shell.print({ file: out }, () => shell.say("receiptWritten", { file: out }));
   }
-  const { faults } = await (await import("../../node/api/receipt.js")).verifyReceipt(written, shell);
+  const { faults } = await (await import("../../api/tasks/receipt.js")).verifyReceipt(written, shell);
   for (const fault of faults) shell.warn(fault);
 }
 

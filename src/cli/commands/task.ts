@@ -1,12 +1,12 @@
 // delegate and task.
 
 import type { Command } from "commander";
+import type { DelegateOptions } from "../../api/tasks/delegate.js";
+import type { TaskScope } from "../../api/tasks/resolve.js";
+import { wholeNumber } from "../../base/arguments.js";
 import { codeOf, explain, problem } from "../../base/error.js";
 import { parseJson } from "../../base/json.js";
-import type { DelegateOptions } from "../../node/api/delegate.js";
-import type { TaskScope } from "../../node/api/resolve.js";
-import { wholeNumber } from "../../node/arguments.js";
-import { hasEnded, type TaskView } from "../../node/views/task.js";
+import { hasEnded, type TaskView } from "../../view/task.js";
 import { readAttachments, readText } from "../files.js";
 import { chooseOne, collect, mayPrompt, orAsk, textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";

@@ -1,7 +1,7 @@
 // backup, restore, database and token.
 
 import type { Command } from "commander";
-import type { TokenOptions } from "../../node/api/tokens.js";
+import type { TokenOptions } from "../../api/setup/tokens.js";
 import type { Shell } from "../shell.js";
 
 function addToken(token: Command, shell: Shell): void {
@@ -48,7 +48,7 @@ export function addUpkeepCommands(program: Command, shell: Shell): void {
     .option("--head <hash>", shell.help("auditHead"))
     .action(async (file: string, { key: keyFile, head }: { key?: string; head?: string }) => {
       const options = { home: shell.home, lang: shell.lang, keyFile, head, signal: shell.interruption() };
-      const report = await (await import("../../node/restore.js")).restoreNode(file, options);
+      const report = await (await import("../../api/upkeep/restore.js")).restoreNode(file, options);
       const { warnings, upTo, ...figures } = report;
       await shell.print(report, (screens) => shell.say("restored", { ...figures, time: screens.localTime(upTo) }));
       for (const warning of warnings) shell.warn(warning);
@@ -59,7 +59,7 @@ export function addUpkeepCommands(program: Command, shell: Shell): void {
     .command("move")
     .description(shell.help("databaseMove"))
     .action(async () => {
-      const report = await (await import("../../node/move.js")).moveToPostgres({ home: shell.home });
+      const report = await (await import("../../api/upkeep/move.js")).moveToPostgres({ home: shell.home });
       const rows = Object.values(report.rows).reduce((sum, count) => sum + count, 0);
       await shell.print(report, () => shell.say("moved", { rows, head: report.head }));
     });

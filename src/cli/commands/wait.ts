@@ -1,11 +1,11 @@
 // Waiting for a task, for `delegate --wait` and `task wait`, and the progress that any wait shows.
 
+import type { TaskScope } from "../../api/tasks/resolve.js";
+import { seconds } from "../../base/arguments.js";
 import { SECOND_MS } from "../../base/time.js";
-import type { TaskScope } from "../../node/api/resolve.js";
-import { seconds } from "../../node/arguments.js";
-import type { EventView } from "../../node/views/event.js";
-import { hasEnded, type TaskView } from "../../node/views/task.js";
 import { whileListening } from "../../server/waiting.js";
+import type { EventView } from "../../view/event.js";
+import { hasEnded, type TaskView } from "../../view/task.js";
 import { EXIT, type Shell } from "../shell.js";
 
 const MAX_TIMEOUT_SECONDS = 1e9;
@@ -25,7 +25,7 @@ export async function withProgress<T>(
   wait: (signal: AbortSignal, progress: (event: EventView, who?: string) => void) => Promise<T>,
 ): Promise<T> {
   const node = await shell.node();
-  const { eventLine } = await import("../screens/index.js");
+  const { eventLine } = await import("../../screen/index.js");
   const progress = (event: EventView, who: string = ""): void => shell.aside(eventLine(event, who));
   const over = new AbortController();
   // What keeps a task from moving is often not an event of the task: the mailbox is down, or an answer is not believed.
@@ -45,7 +45,7 @@ export async function waitForTask(
   options: TaskScope & { timeoutMs?: number },
 ): Promise<void> {
   const { tasks } = await shell.node();
-  const { shortId, whatWaits } = await import("../screens/index.js");
+  const { shortId, whatWaits } = await import("../../screen/index.js");
   const task = await withProgress(shell, (signal, onEvent) => tasks.wait(id, { ...options, signal, onEvent }));
   shell.exitCode = exitCodeOf(task);
   const advice = whatWaits(shell, task) ?? shell.say("stillOpen", { id: shortId(task.taskId) });

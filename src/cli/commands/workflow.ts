@@ -2,12 +2,12 @@
 
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import type { Planned, RetryOptions, RunLimits, RunOptions, Workflows } from "../../api/workflows/workflows.js";
+import { oneOf } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { isObject, type JsonObject, parseJson } from "../../base/json.js";
-import type { Planned, RetryOptions, RunLimits, RunOptions, Workflows } from "../../node/api/workflows.js";
-import { oneOf } from "../../node/arguments.js";
-import type { RunView } from "../../node/views/run.js";
-import { jsonText, printable } from "../escape.js";
+import { jsonText, printable } from "../../screen/escape.js";
+import type { RunView } from "../../view/run.js";
 import { readText, writeOut } from "../files.js";
 import { collect, textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
@@ -60,7 +60,7 @@ async function waitForRun(shell: Shell, id: string, timeout: string | undefined,
   const hasReport = !shell.json && run.status !== "running" && run.steps.some(({ status }) => status === "completed");
   const report = hasReport && (await workflows.render(run.runId));
   await shell.print(run, (screens) => (report ? report.trimEnd() : screens.runScreen(shell, run)));
-  if (report) shell.aside(`\n${(await import("../screens/index.js")).runAdvice(shell, run)}`);
+  if (report) shell.aside(`\n${(await import("../../screen/index.js")).runAdvice(shell, run)}`);
 }
 
 /** Does something that moves a run, and then waits for it, or sends what that has queued. */
@@ -85,7 +85,7 @@ async function move(
 }
 
 async function begin(shell: Shell, { start, ...plan }: Planned, flags: RunFlags, showsPlan: boolean): Promise<void> {
-  const screens = await import("../screens/index.js");
+  const screens = await import("../../screen/index.js");
   if (flags.dryRun) await shell.print(plan, () => screens.planScreen(shell, plan));
   else if (showsPlan) shell.aside(`${screens.planScreen(shell, plan)}\n`);
   for (const warning of plan.warnings) shell.warn(warning);

@@ -1,7 +1,7 @@
 // import and export.
 
 import type { Command } from "commander";
-import { notBlank } from "../../node/arguments.js";
+import { notBlank } from "../../base/arguments.js";
 import type { Shell } from "../shell.js";
 
 export function addWorkspaceCommands(program: Command, shell: Shell): void {

@@ -3,11 +3,10 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import which from "which";
+import { homeOf } from "../../api/open.js";
 import { fail, messageOf, type Problem, problem } from "../../base/error.js";
 import { openclawState } from "../../base/openclaw.js";
-import { inPackage } from "../../base/package.js";
-import { withHome } from "../../base/paths.js";
-import { homeOf } from "../../node/open.js";
+import { inPackage, withHome } from "../../base/paths.js";
 
 export const SKILL_NAME = "errandry";
 

@@ -4,13 +4,13 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { DomUtils, parseDocument, parseFeed } from "htmlparser2";
 import { parse } from "yaml";
+import { textOfFile } from "../../api/document.js";
 import { guessText } from "../../base/encoding.js";
 import { fail, messageOf } from "../../base/error.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { isHttpUrl } from "../../base/names.js";
 import { SECOND_MS } from "../../base/time.js";
 import { limited } from "../../base/within.js";
-import { textOfFile } from "../../node/document.js";
 import { prose } from "../summarise.js";
 import { textsIn } from "./evidence.js";
 

@@ -9,7 +9,7 @@ import { getRun, saveRun } from "../../workflow/queries.js";
 import { roomOf } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
 import type { Step } from "../engine.js";
-import { summary } from "../record.js";
+import { summary } from "../task/record.js";
 
 /** In the audit log, a run's own entries stand under its id, where a task's would. */
 export async function note(

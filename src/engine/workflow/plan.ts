@@ -10,8 +10,8 @@ import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import type { Path, Reference, StepSpec, Way, Workflow } from "../../workflow/types.js";
-import { type Choice, candidates, choose, type Need, namedPeer } from "../choose.js";
 import type { Step } from "../engine.js";
+import { type Choice, candidates, choose, type Need, namedPeer } from "../task/choose.js";
 
 /** Of a step that names no budget, in a run that names none. */
 const STEP_BUDGET = 1;

@@ -18,9 +18,9 @@ import { claimsOn, findStep, getSpec, getSupplied, listSteps, saveStep } from ".
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { roomOf, shareOf } from "../../workflow/rules.js";
 import type { Run, StepSpec, StepState } from "../../workflow/types.js";
-import { choose } from "../choose.js";
-import { delegate } from "../delegate.js";
 import type { Step } from "../engine.js";
+import { choose } from "../task/choose.js";
+import { delegate } from "../task/delegate.js";
 import { note } from "./books.js";
 import { needOf } from "./plan.js";
 

@@ -1,9 +1,9 @@
 // Keeps other sites' pages away from the admin API.
 
 import { isIP } from "node:net";
+import type { ConfigView } from "../../api/setup/config.js";
 import { fail } from "../../base/error.js";
 import { isLoopback } from "../../base/names.js";
-import type { ConfigView } from "../../node/api/config.js";
 
 type Own = Pick<ConfigView, "url" | "consoleHosts">;
 

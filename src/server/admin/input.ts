@@ -1,9 +1,9 @@
 // Reads a request as its route declares it.
 
 import type { z } from "zod";
+import { letOthersIn } from "../../base/async.js";
 import { fail, NodeError, problem, problemOf } from "../../base/error.js";
 import { type checkedJson, type Json, type JsonLimits, parseJson } from "../../base/json.js";
-import { letOthersIn } from "../../base/queue.js";
 import { shaped } from "../../base/shape.js";
 import { decodeText } from "../../base/text.js";
 import { callOnThread } from "../../base/thread.js";

@@ -2,9 +2,9 @@
 
 import { z } from "zod";
 import type { JsonObject } from "../../base/json.js";
-import { version } from "../../base/version.js";
+import { version } from "../../base/paths.js";
+import { failure, named } from "../../view/shapes.js";
 import { ADMIN, type Described } from "./route.js";
-import { failure, named } from "./shapes.js";
 
 const SCHEMAS = "#/components/schemas/";
 

@@ -1,7 +1,7 @@
 // One operation of the admin API. The same declaration checks its requests and describes it in /openapi.json.
 
 import { z } from "zod";
-import type { Node } from "../../node/node.js";
+import type { Node } from "../../api/node.js";
 
 export const ADMIN = "/api/v1/admin";
 

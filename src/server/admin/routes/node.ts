@@ -1,12 +1,12 @@
 // The node itself. Whatever names a program or a path of its machine is left to the command line.
 
 import { z } from "zod";
+import { sliceOf } from "../../../api/paging.js";
+import type { ConfigKey } from "../../../api/setup/config.js";
 import { fail } from "../../../base/error.js";
-import type { ConfigKey } from "../../../node/api/config.js";
-import { sliceOf } from "../../../node/paging.js";
+import { capability, explanation, notices, page, runner, status, token } from "../../../view/shapes.js";
 import { ALL, document, json, jsonObject, optionalFlag, optionalText, PAGING, text } from "../fields.js";
 import { type Route, route } from "../route.js";
-import { capability, explanation, notices, page, runner, status, token } from "../shapes.js";
 
 const settings = z.looseObject({}) as z.ZodType<object>;
 

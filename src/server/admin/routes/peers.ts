@@ -1,9 +1,7 @@
 // Peers, customers and their data.
 
 import { z } from "zod";
-import { sliceOf } from "../../../node/paging.js";
-import { ALL, document, jsonObject, optionalFlag, optionalText, PAGING, switchedOn, text } from "../fields.js";
-import { type Route, route } from "../route.js";
+import { sliceOf } from "../../../api/paging.js";
 import {
   addedPeer,
   collection,
@@ -15,7 +13,9 @@ import {
   provider,
   ratedPeer,
   trustLevel,
-} from "../shapes.js";
+} from "../../../view/shapes.js";
+import { ALL, document, jsonObject, optionalFlag, optionalText, PAGING, switchedOn, text } from "../fields.js";
+import { type Route, route } from "../route.js";
 
 const texts = z.array(text).optional();
 const ADDING = { allowUnsigned: optionalFlag, replaceKey: optionalFlag, customer: optionalText };

@@ -1,9 +1,9 @@
 // The ledger and the audit log.
 
 import { z } from "zod";
+import { auditEntry, check, explanation, ledger, page, period, transaction } from "../../../view/shapes.js";
 import { amount, optionalText, PAGING, peerName, text } from "../fields.js";
 import { Download, type Route, route } from "../route.js";
-import { auditEntry, check, explanation, ledger, page, period, transaction } from "../shapes.js";
 
 const time = optionalText.describe("An ISO 8601 time or date.");
 const DATES = { since: time, until: time };

@@ -3,6 +3,20 @@
 import { z } from "zod";
 import { SECOND_MS } from "../../../base/time.js";
 import {
+  approval,
+  explanation,
+  format,
+  fullMessage,
+  imported,
+  message,
+  page,
+  priority,
+  role,
+  task,
+  taskLine,
+  taskStatus,
+} from "../../../view/shapes.js";
+import {
   amount,
   deadline,
   files,
@@ -16,20 +30,6 @@ import {
   text,
 } from "../fields.js";
 import { Download, type Route, route } from "../route.js";
-import {
-  approval,
-  explanation,
-  format,
-  fullMessage,
-  imported,
-  message,
-  page,
-  priority,
-  role,
-  task,
-  taskLine,
-  taskStatus,
-} from "../shapes.js";
 
 /** Two requesters may have chosen the same id. */
 const WHICH = { peer: peerName, role: role.optional() };

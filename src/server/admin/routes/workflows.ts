@@ -1,12 +1,13 @@
 // Runs, and what they are planned with.
 
 import { z } from "zod";
+import type { Node } from "../../../api/node.js";
+import { sliceOf } from "../../../api/paging.js";
+import type { Planned, RunOptions } from "../../../api/workflows/workflows.js";
 import { fail } from "../../../base/error.js";
 import type { JsonObject } from "../../../base/json.js";
 import { SECOND_MS } from "../../../base/time.js";
-import type { Planned, RunOptions } from "../../../node/api/workflows.js";
-import type { Node } from "../../../node/node.js";
-import { sliceOf } from "../../../node/paging.js";
+import { outline, page, plan, planner, report, run, runLine, runStatus, template } from "../../../view/shapes.js";
 import {
   amount,
   deadline,
@@ -21,7 +22,6 @@ import {
   text,
 } from "../fields.js";
 import { Download, type Route, route } from "../route.js";
-import { outline, page, plan, planner, report, run, runLine, runStatus, template } from "../shapes.js";
 import { WAITING } from "./tasks.js";
 
 const LIMITS = { budget: amount.optional(), deadline };

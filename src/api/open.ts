@@ -1,0 +1,171 @@
+// Opens a node's home folder and wires its parts together.
+
+import { existsSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { notBlank } from "../base/arguments.js";
+import { codeOf, fail, messageOf } from "../base/error.js";
+import { withHome } from "../base/paths.js";
+import { type Resolver, systemResolver } from "../base/resolver.js";
+import { realWorld, type World } from "../base/world.js";
+import { parseAmount } from "../billing/amount.js";
+import { type Lang, systemLang } from "../catalogue/phrase.js";
+import { Engine } from "../engine/engine.js";
+import { found } from "../engine/setup/setup.js";
+import { newKeys } from "../peer/keys.js";
+import type { Provider } from "../runner/runner.js";
+import type { Channel } from "../runtime/channel.js";
+import { Collector } from "../runtime/collect/collector.js";
+import type { Context } from "../runtime/context.js";
+import { Lifetime } from "../runtime/lifetime.js";
+import { makeChannels, translator } from "../runtime/wiring.js";
+import { identity, movedAt } from "../settings/queries.js";
+import type { Store } from "../store/store.js";
+import { Vault } from "../store/vault.js";
+import { Node } from "./node.js";
+import { parseSettings } from "./setup/config.js";
+
+/** @internal */
+export const DATABASE_FILE = "errandry.db";
+/** @internal */
+export const KEY_FILE = "master.key";
+
+export interface OpenOptions {
+  /** The node's folder. The default is `ERRANDRY_HOME`, or `~/.errandry`. */
+  home?: string;
+  /** Keeps the node in PostgreSQL, and only its master key in the folder. The default is `ERRANDRY_DATABASE_URL`. */
+  databaseUrl?: string;
+  /** The language of notes and explanations. The default follows the locale. */
+  lang?: Lang;
+  /** Does incoming tasks in this process, in place of the runner that the owner chose. */
+  provider?: Provider;
+  /** The owner's passphrase, or a function that asks for it. It is used only by a call that needs it. */
+  passphrase?: string | (() => Promise<string | undefined>);
+  /** @internal */
+  world?: World;
+  /** @internal */
+  channels?: Channel[];
+  /** @internal */
+  resolver?: Resolver;
+}
+
+export interface CreateOptions extends OpenOptions {
+  name: string;
+  ownerName?: string;
+  description?: string;
+  /** Each is `NAME` or `NAME=DETAIL`. */
+  skills?: string[];
+  ratePerKToken?: number | string;
+  profitMargin?: number | string;
+  url?: string;
+  topup?: number | string;
+}
+
+export function homeOf({ home }: OpenOptions): string {
+  return resolve(withHome(home || process.env.ERRANDRY_HOME || "~/.errandry"));
+}
+
+export function databaseUrlOf({ databaseUrl }: OpenOptions): string | null {
+  return (databaseUrl ?? process.env.ERRANDRY_DATABASE_URL) || null;
+}
+
+async function openFile(home: string): Promise<Store> {
+  return (await import("../store/sqlite/store.js")).openSqlite(join(home, DATABASE_FILE));
+}
+
+/** @internal */
+export function hasNodeFile(home: string): boolean {
+  return existsSync(join(home, DATABASE_FILE));
+}
+
+/** @internal */
+export function openSqliteNode(home: string): Promise<Store> {
+  return hasNodeFile(home) ? openFile(home) : fail("node_missing", { home });
+}
+
+/** @internal Joins a node's parts around an open store. */
+export function contextOf(home: string, store: Store, options: OpenOptions): Context {
+  const vault = new Vault(join(home, KEY_FILE));
+  const { world = realWorld, lang = systemLang(), provider = null, resolver = systemResolver, passphrase } = options;
+  const owner = { ask: typeof passphrase === "function" ? passphrase : async () => passphrase, proven: null };
+  const engine = new Engine({ store, vault, world, translator });
+  const channels = options.channels ?? makeChannels({ store, vault, engine, world });
+  const parts = {
+    home,
+    lang,
+    store,
+    vault,
+    world,
+    engine,
+    channels,
+    resolver,
+    provider,
+    owner,
+    customerId: null,
+    isRemote: false,
+    lifetime: new Lifetime(),
+  };
+  return { ...parts, collector: new Collector(parts) };
+}
+
+/** Opens the store, and closes it again if `prepare` fails. */
+async function assemble(
+  home: string,
+  options: OpenOptions,
+  openLocal: (home: string) => Promise<Store>,
+  prepare: (context: Context) => Promise<void>,
+): Promise<Node> {
+  const url = databaseUrlOf(options);
+  const store = await (url ? (await import("../store/postgres/store.js")).openPostgres(url) : openLocal(home));
+  const context = contextOf(home, store, options);
+  try {
+    await prepare(context);
+    return new Node(context);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/**
+ * Opens the node in a folder. Fails with `node_missing` if there is none.
+ *
+ *     const node = await openNode({ provider: (job) => job.description.toUpperCase() });
+ */
+export async function openNode(options: OpenOptions = {}): Promise<Node> {
+  const home = homeOf(options);
+  return assemble(home, options, openSqliteNode, ({ store }) =>
+    store.read(async (db) => {
+      if (await movedAt.read(db)) fail("node_moved", { home });
+      if (await identity.read(db)) return;
+      return databaseUrlOf(options) ? fail("database_empty") : fail("node_missing", { home });
+    }),
+  );
+}
+
+/** Makes a node with a new identity and opens it. Fails with `node_exists` rather than replace one. */
+export async function createNode(options: CreateOptions): Promise<Node> {
+  const { ownerName, description, skills, ratePerKToken, profitMargin, url, topup = 0 } = options;
+  const name = notBlank("name", options.name);
+  const settings = parseSettings({ name, ownerName, description, skills, ratePerKToken, profitMargin, url });
+  const topupMicros = /^0(\.0*)?$/.test(String(topup)) ? null : parseAmount(topup);
+  const home = homeOf(options);
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    fail("store_failed", { path: home, detail: messageOf(error) });
+  }
+  return assemble(home, options, openFile, async ({ engine, store }) => {
+    if (databaseUrlOf(options) && (await store.read(identity.read))) fail("database_taken");
+    await engine.run(found, { home, keys: newKeys(), settings, topupMicros });
+  });
+}
+
+/** Opens the node, or where there is none makes one that is ready to become the workspace's. It imports nothing. */
+export async function openForWorkspace(workspace: string, options: OpenOptions): Promise<Node> {
+  return openNode(options).catch(async (error: unknown) => {
+    if (codeOf(error) !== "node_missing" && codeOf(error) !== "database_empty") throw error;
+    // A workspace that cannot be read leaves no node behind.
+    const { profile } = await (await import("../protocol/agent-network/workspace/read.js")).readWorkspace(workspace);
+    return createNode({ ...options, name: profile.settings.name ?? profile.agentId });
+  });
+}

@@ -1,0 +1,125 @@
+// Who may use the admin API, and the node as each of them has it.
+
+import { fail } from "../../base/error.js";
+import { sha256 } from "../../base/text.js";
+import { DAY_MS } from "../../base/time.js";
+import type { Lang } from "../../catalogue/phrase.js";
+import { Door } from "../../channel/http/authenticate.js";
+import { Engine } from "../../engine/engine.js";
+import type { Context, Owner } from "../../runtime/context.js";
+import { translator } from "../../runtime/wiring.js";
+import { deleteToken, findToken, type Token } from "../../settings/tokens.js";
+import type { Store } from "../../store/store.js";
+import { mintToken, SESSION_PREFIX } from "../setup/tokens.js";
+import { type Keyed, Replies, type Reply } from "./idempotency.js";
+import { type News, watchFeed } from "./news.js";
+
+const SESSION_MS = 30 * DAY_MS;
+const GUESSES_A_MINUTE = 10;
+/** Room for the largest row number. */
+const CURSOR_LENGTH = 24;
+const MAX_OWNERS = 1000;
+
+export type { Token };
+
+export interface AdminCaller {
+  token: Token;
+  ipAddress: string | null;
+  lang: Lang;
+  passphrase: string | undefined;
+}
+
+export class Admission<Face> {
+  readonly #context: Context;
+  readonly #faceOf: (context: Context) => Face;
+  readonly #replies: Replies;
+  /** By token and passphrase, so that the slow hash is worked out once. */
+  readonly #owners = new Map<string, Owner>();
+
+  constructor(context: Context, faceOf: (context: Context) => Face) {
+    this.#context = context;
+    this.#faceOf = faceOf;
+    this.#replies = new Replies(context);
+  }
+
+  /** Fails with `token_refused`. A link is good only where `takesLinks`. */
+  admit(path: string, secret: string | undefined, takesLinks: boolean, ipAddress: string | null): Promise<Token> {
+    // A session without its prefix was kept in a cookie, which any port of the host may have been sent.
+    const kinds: Token["kind"][] = secret?.startsWith(SESSION_PREFIX) ? ["session"] : ["token"];
+    return new Door(this.#context).admitToken(path, secret, takesLinks ? [...kinds, "link"] : kinds, ipAddress);
+  }
+
+  /** The node in the caller's language, within the token's customer, and with the caller named in the audit log. */
+  nodeFor({ token, ipAddress, lang, passphrase }: AdminCaller, store: Store = this.#context.store): Face {
+    const engine = new Engine({ ...this.#context, store, translator }).via({ channel: "admin", ipAddress }, token.id);
+    const owner = this.#ownerOf(token, passphrase);
+    return this.#faceOf({ ...this.#context, store, engine, lang, owner, customerId: token.customerId, isRemote: true });
+  }
+
+  /** Gives the session's secret. A link is used up by this. */
+  signIn(secret: string, ipAddress: string | null): Promise<{ token: Token; secret: string }> {
+    return this.#context.engine.via({ channel: "admin", ipAddress }, null).run(async (step) => {
+      const { id, kind, name, readOnly, customerId } =
+        (await findToken(step.db, secret, step.nowMs)) ?? fail("token_refused");
+      if (kind === "session") fail("token_refused");
+      if (kind === "link") await deleteToken(step.db, id);
+      const parentId = kind === "link" ? null : id;
+      return mintToken(step, {
+        kind: "session",
+        name,
+        readOnly,
+        customerId,
+        parentId,
+        expiresAtMs: step.nowMs + SESSION_MS,
+      });
+    });
+  }
+
+  /** Does `work` unless the caller's token has sent this key before. A repeat gets the first answer. */
+  once(caller: AdminCaller, keyed: Omit<Keyed, "tokenId">, work: (node: Face) => Promise<string>): Promise<Reply> {
+    return this.#replies.once({ ...keyed, tokenId: caller.token.id }, (store) => work(this.nodeFor(caller, store)));
+  }
+
+  /** A cursor is a row's number in the whole node, so a customer gets it sealed, and of one length. */
+  sealCursor({ customerId }: Token, cursor: string): string {
+    if (customerId === null) return cursor;
+    const sealed = this.#context.vault.seal(`cursor ${customerId}`, cursor.padEnd(CURSOR_LENGTH));
+    return Buffer.from(sealed, "base64").toString("base64url");
+  }
+
+  openCursor({ customerId }: Token, given: string): string {
+    try {
+      return customerId === null ? given : this.#context.vault.open(`cursor ${customerId}`, given).trimEnd();
+    } catch {
+      return fail("cursor_invalid");
+    }
+  }
+
+  /** Passes on the feed until `signal` aborts or the token ends. */
+  watch(
+    secret: string,
+    lang: Lang,
+    after: number | undefined,
+    tell: (news: News) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    return this.#context.lifetime.run(
+      (stop) => watchFeed({ ...this.#context, lang }, secret, after, tell, stop),
+      signal,
+    );
+  }
+
+  /** Never the process's own: nobody sits at the terminal of `serve` to answer for a caller. */
+  #ownerOf({ id }: Token, passphrase: string | undefined): Owner {
+    if (!passphrase) return { ask: async () => undefined, proven: null };
+    const ask = async (): Promise<string> => {
+      await new Door(this.#context).limit("passphrase", GUESSES_A_MINUTE);
+      return passphrase;
+    };
+    const key = sha256(`${id} ${passphrase}`);
+    if (this.#owners.size >= MAX_OWNERS) this.#owners.clear();
+    const owner = this.#owners.get(key) ?? { ask, proven: null };
+    this.#owners.set(key, owner);
+    return owner;
+  }
+}

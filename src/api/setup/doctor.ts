@@ -1,0 +1,172 @@
+// Checks all that the node depends on, and says how to mend what fails.
+
+import { wholeNumber } from "../../base/arguments.js";
+import {
+  type Explanation,
+  explain,
+  inWords,
+  type Problem,
+  type ProblemCode,
+  problem,
+  problemOf,
+} from "../../base/error.js";
+import { iso, SECOND_MS } from "../../base/time.js";
+import { loginOn } from "../../channel/chat/login.js";
+import type { Finding } from "../../channel/mail/doctor.js";
+import { listPeers } from "../../peer/queries.js";
+import type { Job } from "../../runner/runner.js";
+import type { Context } from "../../runtime/context.js";
+import { loadRunner, modelKeyOf } from "../../runtime/wiring.js";
+import { mailAccount, readRelays, readRunners, readSettings } from "../../settings/queries.js";
+import type { ChosenRunner, RelayAccount } from "../../settings/types.js";
+import { failingPeers } from "../../view/trouble.js";
+import { planners } from "../../workflow/queries.js";
+import type { Planner } from "../../workflow/types.js";
+import { secretsProblem } from "../records/checks.js";
+import { checkLogin } from "./channels.js";
+
+/** An agent's own prompt takes most of this. */
+const TRIAL_TOKENS = 30_000;
+const TRIAL_SECONDS = 120;
+/** Their own remedies are a trial, or are for work by hand. */
+const WITHOUT_REMEDY: ProblemCode[] = ["program_failed", "agent_output_unknown", "result_empty"];
+
+/** The remedy of a `cause` takes the place of the failure's. */
+type Found = Finding & { cause?: Problem };
+
+export interface DoctorOptions {
+  /** How long the mail to the mailbox itself may take. The default is 60. */
+  timeoutSeconds?: number | string;
+  /** Gives the runner a small task, which may cost a few tokens. */
+  tryRunner?: boolean;
+}
+
+export interface Check {
+  name:
+    | typeof import("../../channel/mail/doctor.js").MAIL_LINKS[number]
+    | "masterKey"
+    | "mailbox"
+    | "channel"
+    | "runner"
+    | "planner"
+    | "peer";
+  /** `skipped` means that a link before it failed, or that there is nothing to check. A `warning` is no fault of this node. */
+  status: "ok" | "failed" | "skipped" | "warning";
+  detail: string | null;
+  durationMs: number | null;
+  /** With `ok` or `skipped`, a warning. */
+  problem: Explanation | null;
+}
+
+export interface DoctorReport {
+  ok: boolean;
+  checks: Check[];
+}
+
+async function trial(
+  context: Context,
+  config: ChosenRunner,
+  stop: AbortSignal,
+): Promise<Pick<Found, "failure" | "cause">> {
+  const { perform } = await import("../../runner/perform.js");
+  const job: Job = {
+    ...{ taskId: "doctor", attempt: 1, peer: { id: "doctor", name: "errandry doctor" }, title: "Test", input: null },
+    ...{ description: "Reply with the word OK.", requirements: [], capability: config.capability, files: [] },
+    ...{
+      outputFormat: "text",
+      deadline: iso(context.world.nowMs() + TRIAL_SECONDS * SECOND_MS),
+      maxTokens: TRIAL_TOKENS,
+    },
+  };
+  const key = await context.store.read((db) => modelKeyOf(context, db, config));
+  const outcome = await perform(loadRunner(context, config, key), job, stop, TRIAL_SECONDS);
+  if ("result" in outcome || "question" in outcome) return {};
+  const why =
+    "error" in outcome
+      ? (outcome.cause ?? outcome.error.message)
+      : "reject" in outcome
+        ? outcome.reject
+        : problem("budget_used_up", { limit: TRIAL_TOKENS });
+  const cause = "error" in outcome ? outcome.cause : undefined;
+  return {
+    failure: problem("runner_trial_failed", { detail: inWords(why, context.lang) }),
+    ...(cause && !WITHOUT_REMEDY.includes(cause.code) && { cause }),
+  };
+}
+
+async function inspect(context: Context, config: ChosenRunner, signal: AbortSignal): Promise<void> {
+  const { checkEndpoint, checkModel, checkProgram } = await import("../../runner/check.js");
+  if ("program" in config) checkProgram(config);
+  const key = await context.store.read((db) => modelKeyOf(context, db, config));
+  const { upstream } = await loadRunner(context, config, key);
+  if (config.kind === "model") await checkModel({ ...config, apiKey: key }, signal);
+  else if (upstream) await checkEndpoint(upstream, signal);
+}
+
+async function examinePlanner({ store, vault }: Context, planner: Planner, signal: AbortSignal): Promise<Finding> {
+  const { checkModel } = await import("../../runner/check.js");
+  const apiKey = await store.read((db) => vault.read(db, `plannerKey:${planner.id}`));
+  return {
+    detail: planner.id,
+    failure: await checkModel({ ...planner, apiKey }, signal).then(() => undefined, problemOf),
+  };
+}
+
+async function examineRunner(
+  context: Context,
+  config: ChosenRunner,
+  tries: boolean,
+  signal: AbortSignal,
+): Promise<Found> {
+  const detail = config.capability === null ? config.kind : `${config.capability}: ${config.kind}`;
+  if (config.kind === "manual" && !context.provider) return { detail };
+  const { obstacleTo } = await import("../../runtime/jobs/readiness.js");
+  const loading = loadRunner(context, config, await context.store.read((db) => modelKeyOf(context, db, config)));
+  const obstacle = await obstacleTo(config, loading, false);
+  if (obstacle) return { detail, failure: obstacle };
+  const warning = (await obstacleTo(config, loading, true)) ?? undefined;
+  const finding = tries ? trial(context, config, signal) : inspect(context, config, signal).then(() => ({}));
+  return { detail, warning, ...(await finding.catch((error: unknown) => ({ failure: problemOf(error) }))) };
+}
+
+export async function examineNode(
+  context: Context,
+  options: DoctorOptions,
+  signal: AbortSignal,
+): Promise<DoctorReport> {
+  const waitMs = wholeNumber("timeout", options.timeoutSeconds ?? 60, 1, 3600) * SECOND_MS;
+  const view = (name: Check["name"], finding?: Found): Check => {
+    const trouble = finding?.failure ?? finding?.warning;
+    const status = finding?.failure ? "failed" : finding ? "ok" : "skipped";
+    const remedy = finding?.cause && { remedy: explain(finding.cause, context.lang).remedy };
+    return {
+      name,
+      status,
+      detail: finding?.detail ?? null,
+      durationMs: finding?.durationMs ?? null,
+      problem: trouble ? { ...explain(trouble, context.lang), ...remedy } : null,
+    };
+  };
+  // Every login below is one of the secrets.
+  const failure = await secretsProblem(context);
+  if (failure) return { ok: false, checks: [view("masterKey", { failure })] };
+  const [account, { url }] = [await context.store.read(mailAccount.read), await context.store.read(readSettings)];
+  const [checks, relays]: [Check[], RelayAccount[]] = [[], await context.store.read(readRelays)];
+  if (account) {
+    const { examineMail, MAIL_LINKS } = await import("../../channel/mail/doctor.js");
+    const findings = await examineMail(context, account, waitMs, signal);
+    checks.push(...MAIL_LINKS.map((link) => view(link, findings[link])));
+  } else checks.push(view("mailbox", url || relays.length > 0 ? undefined : { failure: problem("no_way_back") }));
+  for (const { channel } of relays) {
+    const checking = loginOn(context, channel).then((login) => login && checkLogin(channel, login, signal));
+    checks.push(view("channel", { detail: channel, failure: await checking.then(() => undefined, problemOf) }));
+  }
+  for (const config of await context.store.read(readRunners))
+    checks.push(view("runner", await examineRunner(context, config, options.tryRunner ?? false, signal)));
+  for (const planner of (await context.store.read(planners.read)) ?? [])
+    checks.push(view("planner", await examinePlanner(context, planner, signal)));
+  const failing = await context.store.read(async (db) => failingPeers(db, await listPeers(db), context.lang));
+  for (const { name, problem } of failing)
+    checks.push({ name: "peer", status: "warning", detail: name, durationMs: null, problem });
+  return { ok: checks.every(({ status }) => status !== "failed"), checks };
+}

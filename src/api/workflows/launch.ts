@@ -1,0 +1,73 @@
+// From a workflow's text to its plan, and from that to a run.
+
+import { letOthersIn } from "../../base/async.js";
+import type { JsonObject } from "../../base/json.js";
+import { checkId } from "../../base/names.js";
+import { parseAmount } from "../../billing/amount.js";
+import { launchRun } from "../../engine/workflow/launch.js";
+import { type Plan, planRun } from "../../engine/workflow/plan.js";
+import type { Context } from "../../runtime/context.js";
+import { readSettings } from "../../settings/queries.js";
+import { requestDigest } from "../../task/repeat.js";
+import { DEFAULT_DURATION_MS } from "../../task/task.js";
+import type { Workflow } from "../../workflow/types.js";
+import { deadlineOf } from "../tasks/delegate.js";
+import { loadWorkflow } from "./reading.js";
+
+export interface RunOptions {
+  /** What errors call the text. */
+  file?: string;
+  parameters?: JsonObject;
+  /** The instruction that the workflow was planned from. */
+  request?: string;
+  customer?: string;
+  /** In AgentToken, for all steps together. These three take the place of the file's own. */
+  budget?: number | string;
+  deadline?: string | Date;
+  manual?: boolean;
+  /** The same request under an id that was used before gives that run again. Any other is refused. */
+  id?: string;
+}
+
+/** A plan that holds, and where it came from. */
+export interface Draft {
+  plan: Plan;
+  plannedBy: string;
+  text: string;
+  parameters: JsonObject;
+}
+
+function planOf({ engine }: Context, workflow: Workflow, { customer, budget }: RunOptions): Promise<Plan> {
+  return engine.run(planRun, workflow, customer ?? null, budget === undefined ? null : parseAmount(budget));
+}
+
+export async function draft(context: Context, text: string, plannedBy: string, options: RunOptions): Promise<Draft> {
+  const { file = "workflow", parameters = {} } = options;
+  const workflow = await loadWorkflow(text, file, parameters, await context.store.read(readSettings));
+  return { plan: await planOf(context, workflow, options), plannedBy, text, parameters };
+}
+
+/** Gives the run's id. */
+export async function launch(
+  { engine, world }: Context,
+  { plan, plannedBy }: Draft,
+  request: string | null,
+  options: RunOptions,
+): Promise<string> {
+  const { workflow } = plan;
+  const deadline = options.deadline ?? workflow.deadline;
+  const { name, steps, layout, budget, manual } = workflow;
+  // An instruction is the same request whatever a model makes of it this time.
+  const asked = plannedBy === "file" ? [name, steps, layout, budget, manual] : (options.parameters ?? {});
+  const budgetMicros = options.budget === undefined ? null : parseAmount(options.budget);
+  const digest = requestDigest([request, asked, budgetMicros, options.manual ?? false]);
+  await letOthersIn();
+  return engine.run(launchRun, plan, {
+    runId: options.id === undefined ? null : checkId(options.id),
+    digest,
+    request: request ?? workflow.request,
+    plannedBy,
+    manual: options.manual ?? workflow.manual,
+    deadlineMs: deadline === null ? world.nowMs() + DEFAULT_DURATION_MS : deadlineOf(deadline, world.nowMs()),
+  });
+}

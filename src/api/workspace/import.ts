@@ -1,0 +1,37 @@
+// Takes in a workspace of the agent-network scripts.
+
+import { type Explanation, explain } from "../../base/error.js";
+import type { Adopted } from "../../engine/setup/import-workspace.js";
+import type { Context } from "../../runtime/context.js";
+import { runAsOwner } from "../owner.js";
+import { type StatusView, viewStatus } from "../setup/status.js";
+
+export interface ImportOptions {
+  allowUnsigned?: boolean;
+  /** @internal Leaves out the ledger and the tasks. */
+  peopleOnly?: boolean;
+}
+
+export interface WorkspaceReport extends Omit<Adopted, "warnings">, Pick<StatusView, "agentId" | "name" | "balance"> {
+  warnings: Explanation[];
+}
+
+export async function importWorkspace(
+  context: Context,
+  folder: string,
+  { allowUnsigned = false, peopleOnly = false }: ImportOptions,
+): Promise<WorkspaceReport> {
+  const { lang } = context;
+  const [{ readWorkspace }, { adopt }] = await Promise.all([
+    import("../../protocol/agent-network/workspace/read.js"),
+    import("../../engine/setup/import-workspace.js"),
+  ]);
+  const workspace = await readWorkspace(folder, peopleOnly);
+  const { warnings, ...counts } = await runAsOwner(context, "import", async (step, needsOwner) => {
+    const { isNews, ...adopted } = await adopt(step, workspace, allowUnsigned);
+    if (isNews || allowUnsigned) await needsOwner();
+    return adopted;
+  });
+  const { agentId, name, balance } = await viewStatus(context);
+  return { agentId, name, balance, ...counts, warnings: warnings.map((warning) => explain(warning, lang)) };
+}

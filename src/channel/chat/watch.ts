@@ -1,0 +1,173 @@
+// Reads the chats. One process at a time holds each, and a cursor moves only after what it passes is committed.
+
+import { Bell, pauseFor } from "../../base/async.js";
+import { problemOf } from "../../base/error.js";
+import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import { noteReading } from "../../engine/channel/chats.js";
+import { READING_NOTED_MS, type Reading, readingOf } from "../../message/chat.js";
+import { addressOn, CHATS } from "../../peer/reach.js";
+import type { Chat, Peer } from "../../peer/types.js";
+import { type Context, report } from "../../runtime/context.js";
+import { until } from "../../runtime/until.js";
+import { readRelays } from "../../settings/queries.js";
+import type { RelayAccount } from "../../settings/types.js";
+import { Lease } from "../../store/leases.js";
+import type { Db } from "../../store/schema.js";
+import { openPlatform } from "./channel.js";
+import { loginOn } from "./login.js";
+import { ChatError } from "./platform.js";
+
+const RECONNECT: Backoff = { firstMs: SECOND_MS, factor: 2, mostMs: 2 * MINUTE_MS };
+/** How soon a new account, or a chat that another process has let go of, is noticed. */
+const LOOK_MS = SECOND_MS;
+/** How often a timer looks for the read that it has asked another process for, before it is put off. */
+const MAX_LOOKS = 5;
+
+type Account = RelayAccount & { channel: Chat };
+
+async function chatAccounts(db: Db): Promise<Account[]> {
+  return (await readRelays(db)).filter((account): account is Account => account.channel !== "openclaw");
+}
+
+/** A request dated in the future means that the clock was set back. It must not keep us reading. */
+function isWanted(reading: Reading | null, nowMs: number): boolean {
+  const { wantedAtMs = 0, readAtMs = 0 } = reading ?? {};
+  return wantedAtMs > readAtMs && wantedAtMs <= nowMs;
+}
+
+/** Cuts `wait` short, and gives null, once a timer wants the chat read. A poll that began before its time tells it nothing. */
+async function unlessWanted<T>(
+  context: Context,
+  chat: Chat,
+  stop: AbortSignal,
+  wait: (signal: AbortSignal) => Promise<T>,
+): Promise<T | null> {
+  const over = new AbortController();
+  const end = (): void => over.abort();
+  const holds = async (): Promise<boolean> =>
+    stop.aborted || isWanted(await context.store.read(readingOf(chat).read), context.world.nowMs());
+  stop.addEventListener("abort", end);
+  const watching = until(context, holds, Number.POSITIVE_INFINITY, over.signal).then(end, () => {});
+  try {
+    return await wait(over.signal);
+  } catch (error) {
+    if (!over.signal.aborted) throw error;
+    return null;
+  } finally {
+    end();
+    stop.removeEventListener("abort", end);
+    await watching;
+  }
+}
+
+/** Reads until it has everything, or with `forGood` until `stop`. Gives false if another process holds the chat. */
+function read(context: Context, account: Account, forGood: boolean, stop: AbortSignal): Promise<boolean> {
+  const { store, engine, world } = context;
+  const { channel } = account;
+  return new Lease(store, world, channel).hold(stop, async (signal) => {
+    const [login, { takeInPost }] = [await loginOn(context, channel), await import("./intake.js")];
+    if (!login) return;
+    const platform = await openPlatform(channel, login);
+    try {
+      // The first read does not wait, so that timers soon know what has come.
+      for (let isFirst = true; !signal.aborted; isFirst = false) {
+        const [before, startedAtMs] = [await store.read(readingOf(channel).read), world.nowMs()];
+        const mayWait = forGood && !isFirst && !isWanted(before, startedAtMs);
+        const ask = (cutOff: AbortSignal) => platform.read(before?.cursor ?? null, mayWait, cutOff);
+        const page = await (mayWait ? unlessWanted(context, channel, signal, ask) : ask(signal));
+        if (!page) continue;
+        const { posts, cursor, isAll } = page;
+        for (const post of posts) await takeInPost(context, account, post, signal);
+        const isNews = !mayWait || cursor !== before?.cursor || startedAtMs - before.readAtMs >= READING_NOTED_MS;
+        if (isNews)
+          await engine.run(noteReading, account, {
+            cursor,
+            stuck: {},
+            problem: null,
+            ...(isAll && { readAtMs: startedAtMs }),
+          });
+        if (isAll && !forGood) return;
+        await pauseFor(isAll ? platform.pollMs : 0, signal);
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      if (problemOf(error).code !== "chat_paced") await engine.run(noteReading, account, { problem: problemOf(error) });
+      throw error;
+    }
+  });
+}
+
+/** Takes in what has come, where no other process is doing so. A chat that cannot be read says so in the node's status. */
+export async function fetchChats(context: Context, signal: AbortSignal): Promise<void> {
+  const accounts = await context.store.read(chatAccounts);
+  await Promise.allSettled(accounts.map((account) => read(context, account, false, signal)));
+}
+
+async function keepReading(context: Context, account: Account, signal: AbortSignal): Promise<void> {
+  for (let failures = 0; !signal.aborted; ) {
+    const startedAtMs = performance.now();
+    const pauseMs = await read(context, account, true, signal).then(
+      () => LOOK_MS,
+      (error: unknown) => {
+        failures = performance.now() - startedAtMs > RECONNECT.mostMs ? 1 : failures + 1;
+        return (error instanceof ChatError && error.waitMs) || backoffMs(RECONNECT, failures);
+      },
+    );
+    await pauseFor(pauseMs, signal);
+  }
+}
+
+/** Reads each chat that there is an account for, until `signal` aborts. */
+export async function watchChats(context: Context, signal: AbortSignal): Promise<void> {
+  const readers = new Map<string, { stop: AbortController; ended: Promise<void> }>();
+  const keepOnly = async (accounts: Account[]): Promise<void> => {
+    for (const [revision, { stop, ended }] of readers) {
+      if (accounts.some((account) => account.revision === revision)) continue;
+      stop.abort();
+      await ended;
+      readers.delete(revision);
+    }
+    for (const account of accounts.filter(({ revision }) => !readers.has(revision))) {
+      const stop = new AbortController();
+      readers.set(account.revision, { stop, ended: keepReading(context, account, stop.signal) });
+    }
+  };
+  const bell = new Bell();
+  const unsubscribe = context.store.onChange(bell.ring);
+  while (!signal.aborted) {
+    // The other loops tell of a database that is down.
+    await context.store.read(chatAccounts).then(keepOnly, () => {});
+    await pauseFor(LOOK_MS, signal);
+    await bell.wait(MINUTE_MS, signal);
+  }
+  unsubscribe();
+  await keepOnly([]).catch((error: unknown) => report(context, error));
+}
+
+async function readSince(context: Context, account: Account, sinceMs: number, signal: AbortSignal): Promise<boolean> {
+  const { store, engine, world } = context;
+  const isRead = async (): Promise<boolean> =>
+    ((await store.read(readingOf(account.channel).read))?.readAtMs ?? 0) >= sinceMs;
+  for (let looks = 0; looks < MAX_LOOKS && !signal.aborted && !(await isRead()); looks++) {
+    // A read that fails has said why in the node's status.
+    if (await read(context, account, false, signal).catch(() => true)) break;
+    if (looks === 0) await engine.run(noteReading, account, { wantedAtMs: world.nowMs() });
+    await until(context, isRead, LOOK_MS, signal);
+  }
+  return isRead();
+}
+
+/** Has each chat that the peer is in read at or after `sinceMs`, by this process or its holder. Gives false if one is not. */
+export async function readChatsOf(
+  context: Context,
+  peer: Peer,
+  sinceMs: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (!CHATS.some((chat) => addressOn(peer, chat))) return true;
+  for (const account of await context.store.read(chatAccounts)) {
+    if (addressOn(peer, account.channel, account.chat) && !(await readSince(context, account, sinceMs, signal)))
+      return false;
+  }
+  return true;
+}

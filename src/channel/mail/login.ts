@@ -1,0 +1,59 @@
+// What it takes to log in to the node's mailbox.
+
+import { fail } from "../../base/error.js";
+import { SECOND_MS } from "../../base/time.js";
+import type { Context } from "../../runtime/context.js";
+import { mailAccount, readSettings } from "../../settings/queries.js";
+import type { MailAccount, MailSecrets } from "../../settings/types.js";
+import type { Inbox } from "./reader/imap.js";
+import type { Login } from "./server.js";
+
+type Parts = Pick<Context, "store" | "vault">;
+type Servers = Pick<MailAccount, "smtp" | "imap" | "ca">;
+/** The proxy is kept with the secrets, since its URL may hold a password. */
+export type Access = MailSecrets & Pick<Login, "proxy">;
+
+/** With a token command, this runs it: each login gets a fresh token. */
+export async function loginWith(
+  { store }: Parts,
+  kind: "smtp" | "imap",
+  servers: Servers,
+  secrets: Access,
+  signal?: AbortSignal,
+): Promise<Login> {
+  const { mailTimeoutSeconds } = await store.read(readSettings);
+  const isToken = "tokenCommand" in secrets;
+  const secret = isToken ? await (await import("./token.js")).fetchToken(secrets.tokenCommand, signal) : secrets[kind];
+  const timeoutMs = mailTimeoutSeconds * SECOND_MS;
+  return { server: servers[kind], ca: servers.ca, proxy: secrets.proxy, secret, isToken, timeoutMs };
+}
+
+export async function storedAccess(parts: Parts): Promise<[MailAccount, Access]> {
+  const [account, secrets] = await parts.store.read(
+    async (db) => [await mailAccount.read(db), await parts.vault.read(db, "mailSecrets")] as const,
+  );
+  return account && secrets ? [account, JSON.parse(secrets)] : fail("mailbox_missing");
+}
+
+export async function storedLogin(parts: Parts, kind: "smtp" | "imap", signal?: AbortSignal): Promise<Login> {
+  return loginWith(parts, kind, ...(await storedAccess(parts)), signal);
+}
+
+/** Runs `work` on a connection of its own, with the inbox open. An abort closes it. */
+export async function withInbox<T>(
+  login: Login,
+  work: (inbox: Inbox) => Promise<T>,
+  { signal, onNews }: { signal?: AbortSignal; onNews?: () => void } = {},
+): Promise<T> {
+  const inbox = new (await import("./reader/imap.js")).Inbox(login, onNews);
+  const close = (): void => inbox.close();
+  signal?.addEventListener("abort", close);
+  try {
+    signal?.throwIfAborted();
+    await inbox.open();
+    return await work(inbox);
+  } finally {
+    signal?.removeEventListener("abort", close);
+    close();
+  }
+}

@@ -1,0 +1,145 @@
+// What a mail's bytes amount to: a delivery report, a message, something for the owner, or nothing.
+
+import { fail, NodeError, type Problem, problem, problemOf } from "../../../base/error.js";
+import type { JsonLimits } from "../../../base/json.js";
+import { parsePasted } from "../../../base/pasted.js";
+import { examine } from "../../../engine/inbound/authenticate.js";
+import { takeReport } from "../../../engine/inbound/bounce.js";
+import { passOver } from "../../../engine/inbound/unreadable.js";
+import type { Inbound, Parcel, Receipt, Wire } from "../../../message/types.js";
+import { findPeersAt } from "../../../peer/queries.js";
+import type { Dialect, Subject } from "../../../runtime/codec.js";
+import type { Context } from "../../../runtime/context.js";
+import { putAside, takeIn, unsealed } from "../../../runtime/intake.js";
+import { loadDialects, readSubject, translator } from "../../../runtime/wiring.js";
+import { readIdentity, readSettings } from "../../../settings/queries.js";
+import { hasAlignedDkim, hasAlignedVerdict } from "../parse/authenticate.js";
+import { isAutomatic, isBulk, isReceipt, readReport } from "../parse/automatic.js";
+import { type Extract, extractMessage, ownText, wholeText } from "../parse/extract.js";
+import { type Mail, parseMail } from "../parse/parse.js";
+
+const QUOTED_TASK_ID = /"task_?id"\s{0,9}:\s{0,9}"([\w.:-]{1,128})"/i;
+
+type Tagged = Subject & { dialect: Dialect };
+
+export interface Delivery {
+  raw: Uint8Array;
+  atMs: number;
+  /** It comes from our own mailbox, and not from a file whose headers anyone may have written. */
+  isFetched: boolean;
+  /** It can be offered again, so it is not judged while the key of a signature that it needs cannot be had. */
+  waitsForDns?: boolean;
+}
+
+export interface Opened {
+  parcel: Parcel;
+  /** Why the parcel's text is not a message. */
+  flaw: Problem | null;
+  /** It has a DKIM signature that might prove it, and DNS does not answer. */
+  isUnchecked: boolean;
+}
+
+function tryRead(dialect: Dialect, wire: Wire, limits: JsonLimits): Inbound | null {
+  try {
+    return dialect.read(wire, limits);
+  } catch {
+    return null;
+  }
+}
+
+function parcelOf({ subject, address, transportId }: Mail, { raw, atMs }: Delivery): Parcel {
+  return { channel: "mail", subject, text: "", atMs, address, transportId, raw };
+}
+
+/** A request counts only under a subject that opens a task, and only if the mail answers none beside it. */
+function search(mail: Mail, { dialect, opensTask }: Tagged, ourId: string, limits: JsonLimits): Extract {
+  const look = (takesRequests: boolean): Extract => {
+    const isEcho = (text: string): boolean => {
+      const inbound = dialect.friendship?.isSealed(text) ? null : tryRead(dialect, { subject: null, text }, limits);
+      return inbound?.senderId === ourId || (inbound?.message.type === "request" && !takesRequests);
+    };
+    return extractMessage(mail, { marker: dialect.marker, isEcho, limits });
+  };
+  return look(false) ?? (opensTask && !isAutomatic(mail) ? look(true) : null);
+}
+
+function textOf(mail: Mail, tagged: Tagged, ourId: string, limits: JsonLimits): { text: string; flaw: Problem | null } {
+  const { dialect, isFresh, isNotice } = tagged;
+  const extract = search(mail, tagged, ourId, limits);
+  if (extract && "message" in extract) return { text: extract.message, flaw: null };
+  if (isNotice || isReceipt(mail) || (!extract && (isAutomatic(mail) || isBulk(mail))))
+    return { text: "", flaw: problem("mail_automatic") };
+  const own = ownText(mail);
+  const [sealed, ...others] = dialect.friendship?.salvage(own) ?? [];
+  if (sealed !== undefined && others.length === 0) return { text: sealed, flaw: null };
+  // The subject alone may speak for it. And of a body that is meant as JSON, its dialect can say best what is wrong.
+  if (!extract && isFresh && (/^[{[]/.test(own) || tryRead(dialect, { subject: mail.subject, text: own }, limits)))
+    return { text: own, flaw: null };
+  return { text: wholeText(mail, dialect.marker), flaw: extract?.flaw ?? problem("mail_has_no_message") };
+}
+
+/** Null if the subject is no dialect's. */
+export async function openMail({ store, resolver }: Context, mail: Mail, delivery: Delivery): Promise<Opened | null> {
+  const tagged = await readSubject(mail.subject);
+  if (!tagged) return null;
+  const [settings, { agentId }] = [await store.read(readSettings), await store.read(readIdentity)];
+  const { text, flaw } = textOf(mail, tagged, agentId, settings);
+  // A sealed message has a signature of its own, and needs no DNS if we have its sender's key.
+  const isSigned =
+    tagged.dialect.friendship?.isSealed(text) &&
+    (await store.read((db) => findPeersAt(db, mail.address))).some(({ signingKey }) => signingKey !== null);
+  const verdict =
+    (delivery.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
+    (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)));
+  const parcel = { ...parcelOf(mail, delivery), text, namedTaskId: tagged.taskId, isAuthentic: verdict === true };
+  return { parcel, flaw, isUnchecked: verdict === null };
+}
+
+/** Whether it would be believed with DKIM, and not without. So a stranger whose DNS is broken leaves nothing waiting. */
+async function needsDkim(context: Context, given: Parcel): Promise<boolean> {
+  const parcel = await unsealed(context, given).catch(() => given);
+  const inbound = await translator.read(parcel, await context.store.read(readSettings)).catch(() => null);
+  if (!inbound) return false;
+  return context.engine.run(async (step) => {
+    const isAdmitted = async (isAuthentic: boolean): Promise<boolean> =>
+      "admit" in (await examine(step, { parcel: { ...parcel, isAuthentic }, inbound }));
+    return !(await isAdmitted(false)) && isAdmitted(true);
+  });
+}
+
+/** The one message in a text that the owner has mended, read by the same rules as a mail. */
+export async function readMended(text: string, limits: JsonLimits): Promise<string> {
+  const { marker } = (await loadDialects()).find((dialect) => dialect.marker.test(text)) ?? fail("no_message_found");
+  const extract = extractMessage(text, { marker, isEcho: () => false, limits });
+  if (extract && "message" in extract) return extract.message;
+  // The strict reader can say at which line it breaks.
+  if (extract?.flaw.code === "mail_json_broken") parsePasted(text, limits);
+  throw new NodeError(extract?.flaw ?? problem("no_message_found"));
+}
+
+async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Promise<Receipt> {
+  const report = readReport(mail);
+  const tagged = await readSubject(mail.subject);
+  if (report && (report.isFormal || !(tagged?.isFresh || tagged?.isNotice))) {
+    const isOurs = report.subject === null || (await readSubject(report.subject))?.isFresh;
+    const namedTaskId = (await readSubject(report.quoted))?.taskId || QUOTED_TASK_ID.exec(report.quoted)?.[1];
+    const receipt =
+      isOurs && (await context.engine.run(takeReport, { ...parcelOf(mail, delivery), namedTaskId }, report));
+    return receipt || { outcome: "ignored", taskId: null, problem: problem("report_of_other_mail") };
+  }
+  const { parcel, flaw = null, isUnchecked } = (await openMail(context, mail, delivery)) ?? {};
+  if (!parcel) return { outcome: "ignored", taskId: null, problem: problem("not_protocol_mail") };
+  if (flaw?.code === "mail_automatic") return context.engine.run(passOver, parcel, flaw);
+  if (flaw) return putAside(context, parcel, flaw);
+  if (isUnchecked && delivery.waitsForDns && (await needsDkim(context, parcel)))
+    fail("dkim_key_unavailable", { address: parcel.address ?? "" });
+  return takeIn(context, parcel);
+}
+
+/** Resolves once the outcome is committed. `unread` is what is known of the mail if it cannot be parsed at all. */
+export function takeInMail(context: Context, delivery: Delivery, unread: Parcel): Promise<Receipt> {
+  return parseMail(delivery.raw).then(
+    (mail) => takeParsed(context, mail, delivery),
+    (error: unknown) => putAside(context, { ...unread, raw: delivery.raw }, problemOf(error)),
+  );
+}

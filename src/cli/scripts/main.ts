@@ -1,6 +1,0 @@
-#!/usr/bin/env node
-import { surviveClosedPipes } from "../shell.js";
-import { runScripts } from "./program.js";
-
-surviveClosedPipes();
-process.exitCode = await runScripts(process.argv.slice(2));

@@ -1,0 +1,81 @@
+// The mailbox's progress and troubles, in both directions.
+
+import type { Problem } from "../../base/error.js";
+import { MINUTE_MS } from "../../base/time.js";
+import { changeMailbox, deferredMails, type MailboxState, readMailbox } from "../../message/mailbox.js";
+import { giveBack, outflow, takeTurn } from "../../message/pacing.js";
+import { noteRead } from "../../message/read-mail.js";
+import type { Hindrance, MailCursor, MailUse, Pace } from "../../message/types.js";
+import { mailAccount } from "../../settings/queries.js";
+import type { Step } from "../engine.js";
+import { hurryOutbox } from "../outbound/outbox.js";
+
+/** A server that is in trouble may withhold every mail for a while, and they should still be read in order. */
+const PATIENCE = { times: 3, forMs: 5 * MINUTE_MS };
+
+/** How far a folder is read, with the hashes of the mails that were taken from it, or that a whole sweep is done. */
+type Progress =
+  { folder: string; cursor: MailCursor; hashes: string[] } | Pick<MailboxState, "sweptAtMs" | "junkProblem">;
+
+/** A reader of an account that `mail set` has since replaced must not move the new one's cursor. */
+export async function noteProgress(step: Step, revision: string, progress: Progress): Promise<void> {
+  if ((await mailAccount.read(step.db))?.revision !== revision) return;
+  const { cursors, failure, junkProblem } = await readMailbox(step.db);
+  if ("sweptAtMs" in progress) {
+    await changeMailbox(step.db, { ...progress, failure: null, ...(!progress.junkProblem && { withheld: [] }) });
+    if (progress.junkProblem && !junkProblem)
+      await step.announce({ name: "mailbox_down", trouble: progress.junkProblem });
+    if (failure) await step.announce({ name: "mailbox_up" });
+    return;
+  }
+  for (const hash of progress.hashes) await noteRead(step.db, hash, step.nowMs);
+  const moved = { cursors: [...new Map(cursors).set(progress.folder, progress.cursor)] };
+  await changeMailbox(step.db, moved);
+  const [first] = deferredMails(moved);
+  if (first && deferredMails({ cursors }).length === 0)
+    await step.announce({ name: "mailbox_down", trouble: first.problem });
+}
+
+/** Gives true once the server has withheld this mail for so long that the mail behind it should go first. */
+export async function noteWithheld(step: Step, mail: string): Promise<boolean> {
+  const { withheld } = await readMailbox(step.db);
+  const { times, sinceMs } = withheld.find((each) => each.mail === mail) ?? { times: 0, sinceMs: step.nowMs };
+  const others = withheld.filter((each) => each.mail !== mail);
+  await changeMailbox(step.db, { withheld: [...others, { mail, times: times + 1, sinceMs }] });
+  return times + 1 >= PATIENCE.times && step.nowMs - sinceMs >= PATIENCE.forMs;
+}
+
+/** Counts a mail against the pace, or says why it must wait. */
+export async function reserveMail(step: Step, pace: Pace, use: MailUse): Promise<Hindrance | null> {
+  const turn = takeTurn(await outflow.read(step.db), pace, use, step.nowMs);
+  if ("problem" in turn) return turn;
+  await outflow.write(step.db, turn);
+  return null;
+}
+
+export async function releaseMail(step: Step, use: MailUse): Promise<void> {
+  const stored = await outflow.read(step.db);
+  if (stored) await outflow.write(step.db, giveBack(stored, use));
+}
+
+export async function pauseMail(step: Step, problem: Problem, forMs: number | null): Promise<void> {
+  await changeMailbox(step.db, { pause: { problem, untilMs: forMs && step.nowMs + forMs } });
+}
+
+/** Both logins have just been seen to work. */
+export async function resumeMail(step: Step): Promise<void> {
+  if ((await readMailbox(step.db)).failure) await step.announce({ name: "mailbox_up" });
+  await changeMailbox(step.db, { failure: null, pause: null });
+  await hurryOutbox(step);
+}
+
+export async function noteMailboxFailure(step: Step, revision: string | undefined, problem: Problem): Promise<void> {
+  if ((await mailAccount.read(step.db))?.revision !== revision) return;
+  const { failure } = await readMailbox(step.db);
+  await changeMailbox(step.db, { failure: { atMs: step.nowMs, problem } });
+  if (failure?.problem.code !== problem.code) await step.announce({ name: "mailbox_down", trouble: problem });
+}
+
+export async function askForSweep(step: Step): Promise<void> {
+  await changeMailbox(step.db, { wantedAtMs: step.nowMs });
+}

@@ -1,0 +1,58 @@
+// What holds for any message that comes in, whether it is about a task or about its sender's card.
+
+import type { HeldKind } from "../../approval/types.js";
+import type { Problem } from "../../base/error.js";
+import { sha256 } from "../../base/text.js";
+import type { Inbound, Parcel, Proof } from "../../message/types.js";
+import { latestKey } from "../../peer/keys.js";
+import { sendsFrom } from "../../peer/reach.js";
+import type { Peer } from "../../peer/types.js";
+import type { Task } from "../../task/types.js";
+
+export interface Arrival<Kind extends Inbound = Inbound> {
+  parcel: Parcel;
+  inbound: Kind;
+}
+
+/** A kept message was within the limits when it came, and a limit lowered since must not strand it. */
+export const ALREADY_CHECKED = { maxMessageBytes: Number.POSITIVE_INFINITY, maxJsonDepth: Number.POSITIVE_INFINITY };
+
+export interface Proven {
+  proof: Proof;
+  /** The key that the message is signed with. */
+  signer: string | null;
+}
+
+export type Finding =
+  | (Proven & { admit: Peer; task: Task | null })
+  | { hold: HeldKind; proof: Proof; peerId: string | null; why?: Problem | null; taskId?: string }
+  | { refuse: Problem; turnedAway: "unproven" | "misdirected" | "unfit"; provenId?: string };
+
+/** A signature counts if it is the pinned key's, or that of a key to which the pinned one has handed over. */
+export async function prove({ parcel, inbound }: Arrival, peer: Peer | null): Promise<Proven> {
+  if (!peer) return { proof: parcel.isAuthentic ? "dkim" : "none", signer: null };
+  const signer = peer.signingKey && latestKey(peer.id, peer.signingKey, inbound.succession);
+  if (signer && (await inbound.isSignedBy(signer))) return { proof: "signature", signer };
+  const { calledPeerId, keyHash, taskKey } = parcel.caller ?? {};
+  if (taskKey !== undefined || calledPeerId === peer.id || keyHash === peer.keyHash)
+    return { proof: "key", signer: null };
+  if (!sendsFrom(peer, parcel.address)) return { proof: "none", signer: null };
+  return { proof: parcel.isAuthentic ? "dkim" : "address", signer: null };
+}
+
+export function hasExpired({ parcel, inbound }: Arrival): boolean {
+  return parcel.atMs >= (inbound.expiresAtMs ?? Number.POSITIVE_INFINITY);
+}
+
+/** The columns that an inbound message takes from its parcel. Only secrets are cut: a kept one is read again from them. */
+export function envelopeOf(
+  { channel, address, subject, transportId, atMs, text, raw, isSealed }: Parcel,
+  shown?: string,
+) {
+  const body = { text: shown ?? text, raw: shown === undefined && !isSealed ? raw : null, sealed: isSealed ?? false };
+  return { direction: "in" as const, copies: 1, channel, address, subject, transportId, atMs, ...body };
+}
+
+export function digestOf({ address, subject, text }: Parcel): string {
+  return sha256(JSON.stringify([address, subject, text]));
+}

@@ -1,0 +1,103 @@
+// A cancel for a request that still waits for the owner. There is no task yet, so the request itself is taken back.
+
+import { problem } from "../../base/error.js";
+import { sha256 } from "../../base/text.js";
+import { addMessage, findMessage, listMessages, listWithProblem, updateMessage } from "../../message/queries.js";
+import type { MessageRecord, TaskInbound } from "../../message/types.js";
+import { standingOf } from "../../message/waiting.js";
+import { isUnguessable } from "../../peer/trust.js";
+import type { Step } from "../engine.js";
+import type { Arrival, Finding } from "./arrival.js";
+import { discard, erase } from "./quarantine.js";
+import { auditRationed } from "./rate-limit.js";
+
+/** RFC 5321, 4.5.3.1. */
+const MAX_ADDRESS_LENGTH = 320;
+
+type Sender = Pick<MessageRecord, "channel" | "address" | "proof">;
+
+function waitingOf(
+  step: Step,
+  { senderId, taskId }: TaskInbound,
+  type: "request" | "cancel",
+): Promise<MessageRecord[]> {
+  return listMessages(step.db, { states: ["waiting"], type, peerId: senderId ?? "", taskId });
+}
+
+/** It came the same way, and shows as much as the request did, or else an id that only its sender knew. */
+function speaksFor(cancel: Sender, request: MessageRecord): boolean {
+  const isAsProven = request.proof !== "dkim" || cancel.proof === "dkim" || isUnguessable(request.taskId ?? "");
+  return cancel.channel === request.channel && cancel.address === request.address && isAsProven;
+}
+
+/** Its record keeps a late copy out. A stranger can make these at will, so only the latest are kept. */
+async function takeBack(step: Step, { id, peerId, taskId }: MessageRecord): Promise<void> {
+  const why = problem("cancelled_while_waiting");
+  await discard(step, id, "denied");
+  await updateMessage(step.db, id, { problem: why });
+  await step.cancelJob("expire", id);
+  await auditRationed(step, "message_withdrawn", { agentId: peerId, taskId, details: { id } });
+  const earlier = await listWithProblem(step.db, "denied", why);
+  await keepLatest(step, earlier);
+}
+
+/** `records` are newest first. */
+async function keepLatest(step: Step, records: MessageRecord[]): Promise<void> {
+  for (const { id } of records.slice(Math.max((await step.settings()).maxWaitingStrangers, 1))) await erase(step, id);
+}
+
+/** Gives true if the cancel has taken a waiting request back. */
+export async function cancelWaiting(
+  step: Step,
+  { parcel: { channel, address, isAuthentic }, inbound }: Arrival<TaskInbound>,
+  finding: Finding,
+): Promise<boolean> {
+  if ("refuse" in finding && finding.refuse.code !== "sender_unknown") return false;
+  const cancel: Sender = { channel, address, proof: isAuthentic ? "dkim" : "none" };
+  const waiting = await waitingOf(step, inbound, "request");
+  const requests = waiting.filter((request) => "admit" in finding || speaksFor(cancel, request));
+  for (const request of requests) await takeBack(step, request);
+  return requests.length > 0;
+}
+
+/**
+ * A stranger's cancel may have overtaken its request, so who sent it is noted, with none of its text. Proven ones are
+ * counted apart, so that forged ones displace none of them.
+ */
+export async function keepEarlyCancel(step: Step, { parcel, inbound }: Arrival<TaskInbound>): Promise<void> {
+  const { channel, address, isAuthentic, atMs } = parcel;
+  const { senderId: peerId, taskId } = inbound;
+  // A caller is refused outright, so no request of its own will wait.
+  if (peerId === null || parcel.caller || (address?.length ?? 0) > MAX_ADDRESS_LENGTH) return;
+  const sender = { channel, address, proof: isAuthentic ? "dkim" : "none", transportId: null } as const;
+  const digest = sha256(JSON.stringify(["cancel", sender, peerId, taskId]));
+  if (await findMessage(step.db, { digest })) return;
+  const why = problem("sender_unknown");
+  const record = { direction: "in", type: "cancel", state: "ignored", copies: 1, problem: why } as const;
+  await addMessage(step.db, { ...record, ...sender, id: step.newId(), peerId, taskId, atMs, digest });
+  const kept = await listWithProblem(step.db, "ignored", why);
+  await keepLatest(
+    step,
+    kept.filter((each) => standingOf(each) === standingOf(sender)),
+  );
+}
+
+/** For a request that has just been put to wait. Gives true if its cancel had overtaken it. */
+export async function meetEarlyCancel(step: Step, inbound: TaskInbound): Promise<boolean> {
+  const [request] = await waitingOf(step, inbound, "request");
+  const noted = await listMessages(step.db, {
+    states: ["ignored"],
+    type: "cancel",
+    peerId: inbound.senderId ?? "",
+    taskId: inbound.taskId,
+  });
+  const cancels = [
+    ...(await waitingOf(step, inbound, "cancel")),
+    ...noted.filter((each) => each.problem?.code === "sender_unknown"),
+  ];
+  const cancel = request && cancels.find((each) => speaksFor(each, request));
+  if (!request || !cancel) return false;
+  await erase(step, cancel.id);
+  await takeBack(step, request);
+  return true;
+}

@@ -1,0 +1,38 @@
+// The way in for every message.
+
+import { findMessage } from "../../message/queries.js";
+import type { Inbound, Receipt } from "../../message/types.js";
+import type { Db } from "../../store/schema.js";
+import { findTask } from "../../task/queries.js";
+import type { Step } from "../engine.js";
+import type { Arrival } from "./arrival.js";
+import { examine } from "./authenticate.js";
+import { reconsiderPeer } from "./reconsider.js";
+import { act } from "./verdict.js";
+
+/** Learns who the sender has proved to be, before anything is written. It stops the message by throwing. */
+export type Gate = (provenId: string | null) => Promise<void>;
+
+export async function receive(step: Step, arrival: Arrival, gate?: Gate): Promise<Receipt> {
+  const { inbound } = arrival;
+  const finding = await examine(step, arrival);
+  await gate?.("admit" in finding ? finding.admit.id : "refuse" in finding ? (finding.provenId ?? null) : null);
+  const receipt = await act(step, arrival, finding);
+  // A new friend's first task may have overtaken its request.
+  if (inbound.taskId === null && "admit" in finding) await reconsiderPeer(step, finding.admit);
+  return receipt;
+}
+
+/** Whether a provider that is polled has only shown us the same thing again. That is no message, and leaves no record. */
+export async function isOldNews(db: Db, { senderId, messageId, taskId, message }: Inbound): Promise<boolean> {
+  const task = taskId === null ? null : await findTask(db, { taskId, role: "requester" });
+  if (!task?.traits.isPolled) return false;
+  const open = task.waitingFor === "input" ? task.exchanges.at(-1)?.question : undefined;
+  if (message.type === "question" && message.text === open) return true;
+  return (await findMessage(db, { peerId: senderId ?? "", seenId: messageId ?? "" })) !== null;
+}
+
+/** For a message that came as the response to a call of ours. */
+export async function receiveReply(step: Step, arrival: Arrival): Promise<void> {
+  if (!(await isOldNews(step.db, arrival.inbound))) await receive(step, arrival);
+}

@@ -1,0 +1,179 @@
+// A request from a proven peer: a new task, or one that we have been sent before.
+
+import { type Problem, problem } from "../../base/error.js";
+import { DAY_MS } from "../../base/time.js";
+import { inDigits } from "../../billing/amount.js";
+import type { Price } from "../../billing/types.js";
+import { excessOf } from "../../file/files.js";
+import { addBlobs } from "../../file/queries.js";
+import type { Message, Request, TaskInbound } from "../../message/types.js";
+import type { Capability, Peer } from "../../peer/types.js";
+import { formerPrices } from "../../settings/queries.js";
+import { decideAsProvider, openAsProvider } from "../../task/provider.js";
+import { hasBrief, requestDigest } from "../../task/repeat.js";
+import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../../task/task.js";
+import type { Brief, Refusal, Task, Terms } from "../../task/types.js";
+import { earnedBefore } from "../../workspace/queries.js";
+import type { Step } from "../engine.js";
+import { allowanceFor, exhausted } from "../money/allowance.js";
+import { keepCallback } from "../outbound/callbacks.js";
+import { introduce } from "../peer/card.js";
+import { advance, applyAsProvider, catchUp } from "../task/advance.js";
+import type { Arrival } from "./arrival.js";
+import { matchBrief } from "./validate.js";
+
+/** How long a requester that has not heard of a change still gets the price that it read. */
+const PRICE_GRACE_MS = 7 * DAY_MS;
+
+interface Sender extends Arrival<TaskInbound> {
+  peer: Peer;
+}
+
+interface Asking extends Sender {
+  task: Task | null;
+  vouched: boolean;
+}
+
+/** The price that the request names, if we have offered it lately. One that names none gets that of its arrival. */
+async function priceFor(
+  step: Step,
+  { price: named }: Request,
+  atMs: number,
+): Promise<{ price: Price; fault: Problem | null }> {
+  const settings = await step.settings();
+  const now = {
+    ratePerKToken: settings.ratePerKToken,
+    profitMargin: settings.profitMargin,
+    untilMs: Number.POSITIVE_INFINITY,
+  };
+  const offers = [...((await formerPrices.read(step.db)) ?? []), now];
+  const isNamed = (offer: Price): boolean =>
+    (named?.ratePerKToken ?? offer.ratePerKToken) === offer.ratePerKToken &&
+    (named?.profitMargin ?? offer.profitMargin) === offer.profitMargin;
+  const offer =
+    offers.find((each) => each.untilMs > atMs && isNamed(each)) ??
+    offers.findLast((each) => each.untilMs > atMs - PRICE_GRACE_MS && isNamed(each));
+  const { ratePerKToken, profitMargin } = offer ?? now;
+  const fault = offer ? null : problem("price_changed", { rate: inDigits(ratePerKToken), margin: profitMargin });
+  return { price: { ratePerKToken, profitMargin }, fault };
+}
+
+/** A request for a capability may say nothing but its input. What the owner declared tells the runner the rest. */
+function explained(brief: Brief, capability: Capability | null): Brief {
+  if (brief.capability === null) return brief;
+  const title = capability?.name ?? brief.capability;
+  const shape = capability?.outputSchema ?? null;
+  return {
+    ...brief,
+    title,
+    description: [capability?.description, brief.description].filter(Boolean).join("\n\n") || title,
+    requirements: [...brief.requirements, ...(shape === null ? [] : [`Output schema: ${JSON.stringify(shape)}`])],
+    outputFormat: shape === null ? "text" : "json",
+  };
+}
+
+function termsOf(step: Step, { parcel, inbound, peer }: Sender, request: Request, key: string, price: Price): Terms {
+  return {
+    key,
+    taskId: inbound.taskId,
+    requestHash: inbound.requestHash,
+    role: "provider",
+    peerId: peer.id,
+    peerName: peer.name,
+    peerAddress: peer.address,
+    traits: { ...peer.traits, ...inbound.traits },
+    brief: request.brief,
+    priority: request.priority ?? "normal",
+    context: request.context ?? NO_CONTEXT,
+    retry: null,
+    review: false,
+    outputSchema: null,
+    budgetMicros: request.budgetMicros,
+    price,
+    createdAtMs: step.nowMs,
+    deadlineMs: request.deadlineMs ?? parcel.atMs + DEFAULT_DURATION_MS,
+  };
+}
+
+/** What is asked for, for whom, and at what cost. A retry may bring another deadline, priority or callback. */
+function digestOf({ brief, context, budgetMicros }: Request): string {
+  return requestDigest([brief, context?.customerId ?? null, budgetMicros]);
+}
+
+/** Whether a request under this task's id is the one that made it. */
+export async function isRepeatOf(step: Step, task: Task, request: Request): Promise<boolean> {
+  if (task.digest !== undefined) return task.digest === digestOf(request);
+  // We may never have seen the request of such a task, and its repeat gets no result.
+  if (task.isDormant || task.status === "cancelled") return true;
+  const { capability } = await matchBrief(step, request.brief);
+  const isSameCustomer = task.context.customerId === (request.context?.customerId ?? null);
+  return isSameCustomer && hasBrief(task, explained(request.brief, capability));
+}
+
+export async function takeRequest(step: Step, asking: Asking, request: Request, key: string): Promise<Task | Refusal> {
+  const { parcel, inbound, peer, task: known, vouched } = asking;
+  // Each dispatch may bring its own callback. Mail that may be forged does not get to divert one that a key proved.
+  if (peer.traits.callsBack && (!known || parcel.caller)) await keepCallback(step, key, inbound.callback);
+  if (known) {
+    const again =
+      known.isDormant || parcel.atMs >= closesAtMs(known)
+        ? { refused: "repeat" as const }
+        : await applyAsProvider(step, known, { type: "requested" });
+    return "refused" in again ? again : catchUp(step, again, step.nowMs);
+  }
+  // A ledger entry need not name its peer.
+  for (const peerId of [peer.id, ""])
+    if (await earnedBefore(peerId, inbound.taskId).read(step.db)) return { refused: "task_closed" };
+  const settings = await step.settings();
+  const { capability, error } = await matchBrief(step, request.brief);
+  const { price, fault: stale } = await priceFor(step, request, parcel.atMs);
+  const excess = excessOf(request.brief.files, settings);
+  const terms: Terms = {
+    ...termsOf(step, asking, request, key, price),
+    brief: explained(excess ? { ...request.brief, files: [] } : request.brief, capability),
+    outputSchema: capability?.outputSchema ?? null,
+    digest: digestOf(request),
+  };
+  if (!excess) await addBlobs(step.db, key, inbound.blobs);
+  if (stale && peer.traits.followsCards) await introduce(step, peer);
+  const reason = stale ?? excess ?? exhausted(await allowanceFor(step.db, terms, step.nowMs));
+  const askOwner = !error && !reason && !vouched && (settings.confirmBeforeTaking || peer.trustLevel === "ask");
+  const opened = openAsProvider(terms, askOwner);
+  const stored = await advance(step, null, { ...opened, task: { ...opened.task, ...inbound.ids } });
+  const task = await catchUp(step, stored, step.nowMs);
+  const end = error ? { type: "failed" as const, error } : reason && { type: "rejected" as const, reason };
+  const ended = end && (await applyAsProvider(step, task, end));
+  return ended && !("refused" in ended) ? ended : task;
+}
+
+/** A task of which nothing is known but whose it is, and its id. */
+export async function emptyTask(step: Step, sender: Sender, key: string): Promise<Task> {
+  const { expiresAtMs } = sender.inbound;
+  const { ratePerKToken, profitMargin } = await step.settings();
+  const request: Request = {
+    type: "request",
+    brief: {
+      title: "",
+      description: "",
+      requirements: [],
+      capability: null,
+      input: null,
+      files: [],
+      outputFormat: "text",
+    },
+    budgetMicros: null,
+    deadlineMs: expiresAtMs === null ? null : deadlineOfExpiry(expiresAtMs),
+  };
+  return newTask(termsOf(step, sender, request, key, { ratePerKToken, profitMargin }), null);
+}
+
+/** A cancel that has overtaken its request leaves a cancelled task for that request to find. */
+export async function takeEarlyCancel(
+  step: Step,
+  asking: Asking,
+  { reason }: Extract<Message, { type: "cancel" }>,
+  key: string,
+): Promise<Task | Refusal> {
+  const decision = decideAsProvider(await emptyTask(step, asking, key), { type: "cancel", reason }, step.nowMs);
+  return "refused" in decision ? decision : advance(step, null, decision);
+}

@@ -1,0 +1,48 @@
+// Whether a request is one that this node can do as it stands.
+
+import { type Problem, problem } from "../../base/error.js";
+import { mismatchOf } from "../../base/schema.js";
+import type { TaskInbound } from "../../message/types.js";
+import type { Capability, Peer } from "../../peer/types.js";
+import { readCapabilities } from "../../settings/queries.js";
+import type { Brief, Task, TaskError } from "../../task/types.js";
+import type { Step } from "../engine.js";
+import { isOnOrigin } from "../outbound/callbacks.js";
+
+/** The capability that a brief asks for. A node that declares none takes any. */
+export async function matchBrief(
+  step: Step,
+  { capability: id, input }: Brief,
+): Promise<{ capability: Capability | null; error: (TaskError & { message: Problem }) | null }> {
+  const declared = id === null ? [] : await readCapabilities(step.db);
+  const capability = declared.find((each) => each.id === id) ?? null;
+  if (!capability) {
+    const message = problem("capability_not_offered", {
+      id: id ?? "",
+      offered: declared.map((each) => each.id).join(", "),
+    });
+    return {
+      capability,
+      error: declared.length > 0 ? { code: "CAPABILITY_UNAVAILABLE", message, retryable: false } : null,
+    };
+  }
+  const message = mismatchOf(capability.inputSchema, input, "input");
+  return { capability, error: message && { code: "INVALID_INPUT", message } };
+}
+
+/** Why to turn away a request that came by HTTP. `task` is the one that it repeats, if any. */
+export async function vetCall(
+  step: Step,
+  peer: Peer,
+  inbound: TaskInbound,
+  task: Task | null,
+): Promise<Problem | null> {
+  const { message, callback } = inbound;
+  const { callsBack, isPolled } = peer.traits;
+  if (message.type !== "request" || !(callsBack || isPolled)) return null;
+  if (callback && !isOnOrigin(peer, callback)) {
+    return problem("callback_origin_unknown", { origin: new URL(callback.url).origin, id: peer.id });
+  }
+  if (callsBack && !callback && peer.address === null) return problem("callback_missing", { id: peer.id });
+  return task ? null : ((await matchBrief(step, message.brief)).error?.message ?? null);
+}

@@ -1,0 +1,60 @@
+// The owner takes a bill in hand.
+
+import { fail } from "../../base/error.js";
+import { formatMicros } from "../../billing/amount.js";
+import { disputeBill, isOpen, payByHand, totalMicros } from "../../billing/bill.js";
+import { checkBill } from "../../billing/check.js";
+import { earn, type Revision, reviseBill, reworked, withdrawBill } from "../../billing/earning.js";
+import type { Bill, BillDecision, Dispute, Micros } from "../../billing/types.js";
+import { getTask } from "../../task/queries.js";
+import { closesAtMs, hasEnded } from "../../task/task.js";
+import type { Refusal, Task } from "../../task/types.js";
+import type { Step } from "../engine.js";
+import { advance, unchanged, withBill } from "../task/advance.js";
+
+async function change(
+  step: Step,
+  key: string,
+  decide: (bill: Bill, task: Task) => BillDecision | Refusal,
+): Promise<void> {
+  const task = await getTask(step.db, key);
+  if (!task.bill) fail("bill_unknown");
+  if (!isOpen(task.bill)) fail("bill_decided");
+  if (!hasEnded(task)) fail("task_not_ready");
+  if (step.nowMs >= closesAtMs(task)) fail("task_closed");
+  const decision = decide(task.bill, task);
+  if ("refused" in decision) fail(decision.refused);
+  await advance(step, task, withBill(unchanged(task), decision));
+}
+
+export function disputeByHand(step: Step, key: string, given: Omit<Dispute, "actualValue">): Promise<void> {
+  return change(step, key, (bill) => {
+    if (bill.status === "disputed") return { refused: "repeat" };
+    const claimed = given.disputedField === null ? null : (Reflect.get(bill.lines, given.disputedField) ?? null);
+    return disputeBill(bill, { ...given, actualValue: claimed === null ? null : String(claimed) }, step.nowMs);
+  });
+}
+
+export function reviseByHand(step: Step, key: string, revision: Revision): Promise<void> {
+  return change(step, key, (bill) => {
+    const lines = reworked(bill, revision) ?? fail("revision_empty");
+    const fault = checkBill(lines, { budgetMicros: null, price: { ratePerKToken: null, profitMargin: null } });
+    return fault ? fail("bill_unpayable") : reviseBill(bill, lines, step.nowMs);
+  });
+}
+
+export function withdrawByHand(step: Step, key: string, reason: string | null): Promise<void> {
+  return change(step, key, (bill, { traits }) => withdrawBill(bill, reason, traits.voidsBills));
+}
+
+/** A requester pays what the two owners have agreed. A provider books a payment that no message will tell it of. */
+export function settleByHand(step: Step, key: string, givenMicros: Micros | null): Promise<void> {
+  return change(step, key, (bill, { role, traits }) => {
+    const mostMicros = totalMicros(bill) ?? givenMicros ?? fail("bill_unpayable");
+    if ((givenMicros ?? 0) > mostMicros) fail("settlement_too_large", { total: formatMicros(mostMicros) });
+    if (role === "requester") return payByHand(bill, givenMicros, step.nowMs);
+    // Booking it would end the repeats of a result that may not have arrived.
+    if (traits.deduplicates && bill.status === "pending" && bill.offeredMicros === null) fail("payment_will_come");
+    return earn(bill, givenMicros ?? bill.offeredMicros ?? mostMicros, step.nowMs);
+  });
+}

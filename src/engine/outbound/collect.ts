@@ -1,0 +1,94 @@
+// Both ends of collecting: asking a peer for what it holds for us, and handing a peer what we hold for it.
+
+import { MINUTE_MS } from "../../base/time.js";
+import { asks, isWanted, MAX_COLLECTED } from "../../message/delivery.js";
+import { findMessage, listMessages, updateMessage } from "../../message/queries.js";
+import type { Collect, HeldMessage, MessageRecord, Written } from "../../message/types.js";
+import { findPeer } from "../../peer/queries.js";
+import type { Peer } from "../../peer/types.js";
+import type { Db } from "../../store/schema.js";
+import { getTask, listTasks } from "../../task/queries.js";
+import type { Step } from "../engine.js";
+import { compose, senderOf } from "./compose.js";
+import { finishSend, prepareSend } from "./send.js";
+
+/** How long a request to collect is good for. It allows for clocks that differ. */
+const COLLECT_MS = 10 * MINUTE_MS;
+/** An answer takes no further message once it has this much. */
+const BATCH_BYTES = 1_000_000;
+/** What a message's id and the JSON around it add to an answer, at most. */
+const WRAPPING_BYTES = 250;
+const MAX_REPEATED_ASKS = 16;
+
+/** `failed` is for a message that the peer's URL refused, where something else may have been listening. */
+const UNDELIVERED: MessageRecord["state"][] = ["queued", "sending", "failed"];
+
+/** The request, signed, and sealed if the peer has a key for that. It is in no outbox. */
+export async function writeCollect(step: Step, peer: Peer, collect: Collect): Promise<Written> {
+  const { id, sealingKey } = peer;
+  const friendship = await step.translator.friendshipOf(peer.dialect);
+  const written = await friendship.writeCollect(
+    {
+      messageId: step.newId(),
+      sender: await senderOf(step),
+      recipientId: id,
+      createdAtMs: step.nowMs,
+      expiresAtMs: step.nowMs + COLLECT_MS,
+    },
+    collect,
+  );
+  if (sealingKey === null) return written;
+  return {
+    ...written,
+    text: await friendship.seal(written.text, { id, sealingKey }),
+    shown: written.text,
+    isSealed: true,
+  };
+}
+
+export async function mayHoldFor(db: Db, peerId: string): Promise<boolean> {
+  return (await findMessage(db, { peerId, states: UNDELIVERED })) !== null;
+}
+
+/** A message stays in the outbox until its collector says that it has it, since an answer can be lost. */
+export async function handOver(step: Step, peerId: string, { received, maxBytes }: Collect): Promise<HeldMessage[]> {
+  const { db } = step;
+  for (const id of received) {
+    const message = await findMessage(db, { id, peerId, states: UNDELIVERED });
+    if (!message?.copies) continue;
+    // Handing it over has counted this copy already.
+    await updateMessage(db, id, { channel: "http", address: null, copies: message.copies - 1 });
+    await finishSend(step, id, { outcome: "sent", transportId: null });
+  }
+  const held: HeldMessage[] = [];
+  let totalBytes = 0;
+  for (const message of (await listMessages(db, { peerId, states: UNDELIVERED })).reverse()) {
+    if (held.length >= MAX_COLLECTED || totalBytes >= BATCH_BYTES) break;
+    const peer = (await prepareSend(step, message.id)) && (await findPeer(db, "id", peerId));
+    if (!peer) continue;
+    const task = message.taskKey === null ? null : await getTask(db, message.taskKey);
+    const { text } = await compose(step, { message, task, peer }, "http");
+    const sizeBytes = Buffer.byteLength(text) + WRAPPING_BYTES;
+    if (totalBytes + sizeBytes > (maxBytes ?? Number.POSITIVE_INFINITY)) continue;
+    // From here on it may have arrived, which a cancel must know.
+    if (message.copies === 0) await updateMessage(db, message.id, { copies: 1 });
+    held.push({ id: message.id, text });
+    totalBytes += sizeBytes;
+  }
+  return held;
+}
+
+/**
+ * Copies of our unanswered asks, for a peer that cannot be collected from. A repeat makes it send a rejection or a
+ * failure at once. They are not counted, which would put off the repeats that a lost ask needs.
+ */
+export async function copyAsks(step: Step, peer: Peer): Promise<Written[]> {
+  const copies: Written[] = [];
+  for (const task of await listTasks(step.db, { peerId: peer.id, slot: "taken" }, MAX_REPEATED_ASKS)) {
+    const message = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+    if (message?.state !== "sent" || step.nowMs - message.atMs < MINUTE_MS) continue;
+    if (asks(message.type) && isWanted(message, task) && (await prepareSend(step, message.id)))
+      copies.push(await compose(step, { message, task, peer }, "http"));
+  }
+  return copies;
+}

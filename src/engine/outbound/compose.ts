@@ -1,0 +1,135 @@
+// Gathers what a dialect needs to write one of our messages, and keeps what it wrote.
+
+import assert from "node:assert";
+import { fail } from "../../base/error.js";
+import { collectionsFor } from "../../customer/data.js";
+import { readFiles } from "../../file/queries.js";
+import { INTRODUCTION_MS } from "../../message/delivery.js";
+import { readBody, updateMessage } from "../../message/queries.js";
+import type { Letterhead, Message, MessageRecord, Pass, Written } from "../../message/types.js";
+import type { Peer } from "../../peer/types.js";
+import { mailAccount, readIdentity } from "../../settings/queries.js";
+import { customerOf, expiresAtMs } from "../../task/task.js";
+import type { Task } from "../../task/types.js";
+import type { Step } from "../engine.js";
+import { passKeyOf } from "../task/task-key.js";
+import { wireIdOf } from "../task/wire-id.js";
+import { callbackOf, pushOf } from "./callbacks.js";
+
+export interface Sending {
+  message: MessageRecord;
+  /** Null for a message about our card. */
+  task: Task | null;
+  peer: Peer;
+}
+
+/** No key goes by mail, which others may read. */
+async function passFor(step: Step, { message, peer }: Sending, task: Task, channel: string): Promise<Pass | null> {
+  if (message.type !== "request" || !task.traits.callsBack || channel !== "http") return null;
+  if ((await step.settings()).url === null) fail("no_callback_url", { peer: peer.name });
+  return {
+    key: await passKeyOf(step.db, step.vault, task.key),
+    collections: await collectionsFor(step.db, { peerId: peer.id, customerId: customerOf(task) }),
+  };
+}
+
+export function expiryOf({ message, task }: Pick<Sending, "message" | "task">): number {
+  return task ? expiresAtMs(task) : message.atMs + INTRODUCTION_MS;
+}
+
+export async function senderOf(step: Step): Promise<Letterhead["sender"]> {
+  const { agentId: id, succession } = await readIdentity(step.db);
+  const privateKey = await step.vault.read(step.db, "signingKey");
+  assert(privateKey, "a node has a key");
+  const { name, url } = await step.settings();
+  const address = (await mailAccount.read(step.db))?.address ?? null;
+  return { id, name, address, url, privateKey, succession };
+}
+
+export async function letterheadOf(step: Step, sending: Sending): Promise<Letterhead> {
+  return {
+    messageId: sending.message.id,
+    sender: await senderOf(step),
+    recipientId: sending.peer.id,
+    createdAtMs: sending.message.atMs,
+    expiresAtMs: expiryOf(sending),
+  };
+}
+
+async function writeAboutTask(step: Step, sending: Sending, message: Message, channel: string): Promise<Written> {
+  const { task, peer } = sending;
+  assert(task, "a message about a task has one");
+  const files =
+    message.type === "request" ? message.brief.files : message.type === "result" ? message.result.files : [];
+  return step.translator.write(peer.dialect, {
+    ...(await letterheadOf(step, sending)),
+    task: { ...task, taskId: await wireIdOf(step.db, task, channel === "http", sending.message) },
+    binding: peer.binding,
+    message,
+    files: await readFiles(step.db, task.key, files),
+    pass: await passFor(step, sending, task, channel),
+  });
+}
+
+async function writeUpdate(step: Step, { message, task, peer }: Sending): Promise<Written> {
+  const push = (await pushOf(step, message, peer)) ?? fail("message_not_exportable", { id: message.id });
+  assert(task, "an update is of a task");
+  const files = await readFiles(step.db, task.key, task.result?.files ?? []);
+  return step.translator.writeUpdate(peer.dialect, task, files, push);
+}
+
+/**
+ * A message is written once, and every repeat is the same bytes, until our key changes and it has to be signed again.
+ * One whose text cannot be stored is written each time.
+ */
+async function textOf(step: Step, sending: Sending, channel: string): Promise<Written> {
+  const { message, peer } = sending;
+  const { content, text } = await readBody(step.db, message.id);
+  const { signingKey } = await readIdentity(step.db);
+  const friendship = () => step.translator.friendshipOf(peer.dialect);
+  let written: Written;
+  if (content === null) {
+    assert(text !== null, "a message that is still wanted has its content or its text");
+    if ((message.signer ?? signingKey) === signingKey) return { subject: message.subject, text };
+    const signed = await (await friendship()).signAgain(text, await senderOf(step));
+    written = { subject: message.subject, text: signed, isSigned: true };
+  } else if ("card" in content)
+    written = await (await friendship()).introduce(await letterheadOf(step, sending), content);
+  else if (content.type === "update") written = await writeUpdate(step, sending);
+  else written = await writeAboutTask(step, sending, content, channel);
+  await updateMessage(step.db, message.id, {
+    subject: written.subject,
+    text: written.shown ?? written.text,
+    raw: null,
+    ...(written.isSigned && { proof: "signature", signer: signingKey }),
+    ...(written.shown === undefined && { content: null }),
+  });
+  return written;
+}
+
+/** Sealing gives other bytes each time, so they are kept for the repeats, under the key that they are sealed to. */
+async function sealed(step: Step, { message, peer }: Sending, text: string, sealingKey: string): Promise<string> {
+  const label = `${sealingKey} `;
+  const kept = message.sealed ? Buffer.from((await readBody(step.db, message.id)).raw ?? []).toString() : "";
+  if (kept.startsWith(label)) return kept.slice(label.length);
+  const fresh = await (await step.translator.friendshipOf(peer.dialect)).seal(text, { id: peer.id, sealingKey });
+  await updateMessage(step.db, message.id, { sealed: true, raw: Buffer.from(label + fresh) });
+  return fresh;
+}
+
+export async function compose(step: Step, sending: Sending, channel: string): Promise<Written> {
+  const { message, task, peer } = sending;
+  const written = await textOf(step, sending, channel);
+  if (peer.sealingKey !== null) {
+    return {
+      ...written,
+      text: await sealed(step, sending, written.text, peer.sealingKey),
+      shown: written.text,
+      isSealed: true,
+    };
+  }
+  const push = message.type === "update" && (await pushOf(step, message, peer));
+  if (push) return { ...written, headers: push.headers, contentType: push.contentType };
+  const callback = task && (await callbackOf(step, task, peer));
+  return callback ? { ...written, headers: callback.headers } : written;
+}

@@ -1,0 +1,45 @@
+// What comes of looking a task up at a provider that is polled, when that brings no message.
+
+import type { Problem, ProblemCode } from "../../base/error.js";
+import { readEvents } from "../../feed/queries.js";
+import { noteCall } from "../../peer/calls.js";
+import { listPeers } from "../../peer/queries.js";
+import { eachTask, getTask } from "../../task/queries.js";
+import { awaitsOutcome, isFollowed } from "../../task/task.js";
+import type { Step } from "../engine.js";
+import { advance, applyAsRequester, unchanged } from "../task/advance.js";
+import { record } from "../task/record.js";
+
+/** Another look would find the same. */
+const FINAL: Partial<Record<ProblemCode, string>> = {
+  a2a_task_gone: "TASK_NOT_FOUND",
+  too_large: "INVALID_OUTPUT",
+  json_too_many_values: "INVALID_OUTPUT",
+};
+
+/** The timeline tells of a trouble once, however long it lasts. */
+export async function noteLookupFailure(step: Step, key: string, trouble: Problem): Promise<void> {
+  const task = await getTask(step.db, key);
+  const code = FINAL[trouble.code];
+  if (code) {
+    const error = { code, message: trouble };
+    if (awaitsOutcome(task)) await applyAsRequester(step, task, { type: "failure", error });
+    else if (task.isCancelling) await advance(step, task, unchanged({ ...task, isCancelling: false }));
+    return;
+  }
+  await noteCall(step.db, task.peerId, trouble, key);
+  const last = (await readEvents(step.db, { taskKey: key })).at(-1)?.note;
+  if (last?.name !== "lookup_failed" || last.trouble.code !== trouble.code)
+    await record(step, task, { name: "lookup_failed", trouble });
+}
+
+/** The owner has asked for a round now. */
+export async function hurryLookups(step: Step): Promise<void> {
+  for (const { id: peerId, binding } of await listPeers(step.db)) {
+    if (!binding) continue;
+    // Those that have ended are too many to go through, and are looked at often enough.
+    for await (const task of eachTask(step.db, { peerId, slot: "taken" })) {
+      if (isFollowed(task, step.nowMs)) await step.putJob("follow", task.key, step.nowMs, peerId);
+    }
+  }
+}

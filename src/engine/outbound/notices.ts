@@ -1,0 +1,39 @@
+// Telling the owner. Each way reads the feed from a place of its own, so one that is down holds up no other.
+
+import type { Problem } from "../../base/error.js";
+import { NOTICE_WAYS, type NoticeProgress, type NoticeWay, noticeProgress } from "../../feed/notices.js";
+import { lastEventSeq } from "../../feed/queries.js";
+import { noticeTargets } from "../../settings/queries.js";
+import type { NoticeTargets, OpenclawTarget } from "../../settings/types.js";
+import type { Step } from "../engine.js";
+
+export interface Webhook {
+  url: string;
+  secret: string;
+}
+
+/** Null switches a way off, and undefined leaves it. A way that is switched on tells of nothing earlier. */
+export async function setNotices(
+  step: Step,
+  given: { email?: string | null; webhook?: Webhook | null; openclaw?: OpenclawTarget | null },
+): Promise<void> {
+  const { db } = step;
+  const before: NoticeTargets = (await noticeTargets.read(db)) ?? { email: null, webhookOrigin: null };
+  const { email = before.email, webhook, openclaw = before.openclaw ?? null } = given;
+  const webhookOrigin = webhook === undefined ? before.webhookOrigin : webhook && new URL(webhook.url).origin;
+  if (webhook !== undefined) await step.vault.write(db, "webhook", webhook && JSON.stringify(webhook));
+  await noticeTargets.write(db, { email, webhookOrigin, openclaw });
+  for (const [way, target] of Object.entries(NOTICE_WAYS) as [NoticeWay, keyof typeof before][]) {
+    if (!before[target])
+      await noticeProgress(way).write(db, { after: await lastEventSeq(db), sentAtMs: [], problem: null });
+    else await step.putJob("notify", way, step.nowMs, way);
+  }
+  await step.audit("notices_changed", { details: { email, webhook: webhookOrigin, openclaw: openclaw?.to ?? null } });
+}
+
+export async function noteNotice(step: Step, way: NoticeWay, progress: NoticeProgress): Promise<void> {
+  const earlier: Problem | null | undefined = (await noticeProgress(way).read(step.db))?.problem;
+  await noticeProgress(way).write(step.db, progress);
+  const { problem: trouble } = progress;
+  if (trouble && trouble.code !== earlier?.code) await step.announce({ name: "notice_failed", trouble });
+}

@@ -1,0 +1,68 @@
+// What waits to be sent, and when it is next tried.
+
+import { asks, isWanted, wasCostly } from "../../message/delivery.js";
+import { addMessage, findMessage, listMessages, type MessageBody, updateMessage } from "../../message/queries.js";
+import type { MessageRecord } from "../../message/types.js";
+import { findPeer } from "../../peer/queries.js";
+import type { Peer } from "../../peer/types.js";
+import { eachTask } from "../../task/queries.js";
+import { closesAtMs } from "../../task/task.js";
+import type { Task } from "../../task/types.js";
+import type { Step } from "../engine.js";
+
+/** The group of the sends that go through our own mail server, or a chat. A peer with a server of its own has a group to itself. */
+export const SHARED_SENDS = "";
+
+export async function putSend(
+  step: Step,
+  { id, peerId }: Pick<MessageRecord, "id" | "peerId">,
+  dueAtMs: number,
+): Promise<void> {
+  const peer = await findPeer(step.db, "id", peerId);
+  await step.putJob(
+    "send",
+    id,
+    dueAtMs,
+    peer && (peer.url || peer.origins.length > 0 || peer.channels.openclaw) ? peer.id : SHARED_SENDS,
+  );
+}
+
+/** Puts a message in the outbox, and gives its id. */
+export async function enqueue(
+  step: Step,
+  peerId: string,
+  task: Task | null,
+  content: NonNullable<MessageBody["content"]>,
+): Promise<string> {
+  const id = step.newId();
+  const fresh = { direction: "out", state: "queued", copies: 0, atMs: step.nowMs } as const;
+  await addMessage(step.db, {
+    ...fresh,
+    id,
+    type: content.type,
+    peerId,
+    taskKey: task?.key,
+    taskId: task?.taskId,
+    content,
+  });
+  await putSend(step, { id, peerId }, step.nowMs);
+  return id;
+}
+
+/** The owner has mended something, or asked for a round now: what waits after a failed attempt is tried at once. */
+export async function hurryOutbox(step: Step, peerId?: string): Promise<void> {
+  for (const message of await listMessages(step.db, { peerId, states: ["queued"] })) {
+    if (message.failures > 0 && !wasCostly(message)) await putSend(step, message, step.nowMs);
+  }
+}
+
+/** A blocked peer is asked nothing. Once it is let back in, what still needs its answer goes out again. */
+export async function resumeAsks(step: Step, { id: peerId, traits }: Peer): Promise<void> {
+  for await (const task of eachTask(step.db, { peerId })) {
+    if (task.isDormant || step.nowMs >= closesAtMs(task)) continue;
+    const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+    if (!latest || !asks(latest.type) || !isWanted(latest, task)) continue;
+    if (latest.state === "dropped") await updateMessage(step.db, latest.id, { state: "queued" });
+    if (latest.state === "dropped" || traits.deduplicates) await putSend(step, latest, step.nowMs);
+  }
+}

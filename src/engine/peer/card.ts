@@ -1,0 +1,86 @@
+// Our own card, and seeing to it that each friend has the latest.
+
+import assert from "node:assert";
+import { explain, problem } from "../../base/error.js";
+import { version } from "../../base/paths.js";
+import { sha256 } from "../../base/text.js";
+import { handOver, inviteProof, type Keys, MAX_SUCCESSION } from "../../peer/keys.js";
+import { fingerprint } from "../../peer/peer.js";
+import { listPeers, savePeer } from "../../peer/queries.js";
+import type { Invite, OwnCard, Peer } from "../../peer/types.js";
+import {
+  cardEdition,
+  identity,
+  mailAccount,
+  readCapabilities,
+  readIdentity,
+  readRelays,
+  readSettings,
+} from "../../settings/queries.js";
+import type { Db } from "../../store/schema.js";
+import type { Step } from "../engine.js";
+import { enqueue } from "../outbound/outbox.js";
+
+export async function ownCard(db: Db): Promise<OwnCard> {
+  const { agentId: id, signingKey, sealingKey, createdAtMs } = await readIdentity(db);
+  const settings = await readSettings(db);
+  const { name, ownerName, description, skills, ratePerKToken, profitMargin, url } = settings;
+  const { responseTimeoutSeconds, maxConcurrentTasks } = settings;
+  return {
+    ...{ id, name, ownerName, description, version: version(), skills, capabilities: await readCapabilities(db) },
+    sla: { responseTimeoutSeconds, maxConcurrentTasks, availability: "best-effort" },
+    price: { ratePerKToken, profitMargin },
+    address: (await mailAccount.read(db))?.address ?? null,
+    reach: (await readRelays(db)).flatMap(({ channel, address, chat }) => (chat ? [{ channel, address, chat }] : [])),
+    ...{ url, signingKey, sealingKey, createdAtMs, updatedAtMs: (await cardEdition.read(db))?.updatedAtMs ?? null },
+  };
+}
+
+/** For a peer whose only message with a card in it is the friend request. We cannot know its owner's language. */
+function noteOfChange(): string {
+  return (["zh", "en"] as const).map((lang) => explain(problem("card_has_changed"), lang).message).join(" ");
+}
+
+/** Sends a peer our card, in place of any that it has yet to acknowledge. Gives the peer as it is then stored. */
+export async function introduce(step: Step, peer: Peer, given?: string): Promise<Peer> {
+  const card = await ownCard(step.db);
+  const isFriend = peer.pairing === "done" || peer.pairing === null;
+  const type = isFriend && peer.traits.followsCards ? "card" : "befriend";
+  const note = given ?? (isFriend && type === "befriend" ? noteOfChange() : undefined);
+  const kept = peer.pairing === "invited" ? await step.vault.read(step.db, `invite:${peer.id}`) : null;
+  const held = JSON.parse(kept ?? "null") as Invite | null;
+  const invite = held ? { id: held.id, proof: inviteProof(held.secret, card.id, card.signingKey ?? "") } : undefined;
+  const told = { ...peer, introductionId: await enqueue(step, peer.id, null, { type, card, note, invite }) };
+  await savePeer(step.db, told);
+  return told;
+}
+
+export function hearsOfCards({ traits, trustLevel }: Peer): boolean {
+  return traits.befriends && trustLevel !== "blocked";
+}
+
+/** Call it after anything that may have changed the card. If that has changed, it gets a new date and friends are told. */
+export async function publishCard(step: Step): Promise<void> {
+  const { version: _version, capabilities: _offers, sla: _sla, updatedAtMs, ...shared } = await ownCard(step.db);
+  const digest = sha256(JSON.stringify(shared));
+  if (digest === (await cardEdition.read(step.db))?.digest) return;
+  await cardEdition.write(step.db, { digest, updatedAtMs: Math.max(step.nowMs, (updatedAtMs ?? 0) + 1) });
+  for (const peer of await listPeers(step.db)) if (hearsOfCards(peer)) await introduce(step, peer);
+}
+
+/** The old sealing keys stay, for what is on its way. The old signing key hands over, and is then forgotten. */
+export async function rotateKeys(step: Step, { signing, sealing }: Keys): Promise<void> {
+  const { db, vault } = step;
+  const now = await readIdentity(db);
+  const [privateKey, sealingKeys] = [await vault.read(db, "signingKey"), await vault.read(db, "sealingKeys")];
+  assert(privateKey && sealingKeys, "a node has both keys");
+  const link = handOver(now.agentId, { publicKey: now.signingKey, privateKey }, signing.publicKey);
+  await vault.write(db, "signingKey", signing.privateKey);
+  await vault.write(db, "sealingKeys", JSON.stringify([sealing.privateKey, ...JSON.parse(sealingKeys)]));
+  const succession = [...now.succession, link].slice(-MAX_SUCCESSION);
+  await identity.write(db, { ...now, signingKey: signing.publicKey, sealingKey: sealing.publicKey, succession });
+  await step.audit("keys_rotated", {
+    details: { from: fingerprint(now.signingKey), to: fingerprint(signing.publicKey) },
+  });
+  await publishCard(step);
+}

@@ -1,0 +1,70 @@
+// What the owner should know about a peer that has just been registered.
+
+import { type Problem, problem } from "../../base/error.js";
+import { isConfidential, originOf } from "../../base/names.js";
+import { listBindings } from "../../customer/queries.js";
+import { variableOf } from "../../peer/credential.js";
+import { listPeers } from "../../peer/queries.js";
+import { sendsFrom } from "../../peer/reach.js";
+import type { Peer } from "../../peer/types.js";
+import type { Step } from "../engine.js";
+
+type Maybe = Problem | false | null | "";
+
+function whereabouts({ url, address }: Peer): string {
+  return [originOf(url), address].filter(Boolean).join(", ");
+}
+
+async function mailWarnings(step: Step, peer: Peer): Promise<Maybe[]> {
+  const { id, name, address, signingKey, allowUnsigned, maySendWork } = peer;
+  const isShared = (other: Peer): boolean =>
+    other.id !== id && (sendsFrom(other, address) || sendsFrom(peer, other.address));
+  const others = (await listPeers(step.db))
+    .filter(isShared)
+    .map((other) => other.name)
+    .join(", ");
+  return [
+    address &&
+      !signingKey &&
+      allowUnsigned &&
+      // A guest's mail must also echo its task's id, which nobody can guess.
+      (maySendWork || !peer.traits.numbersTasks) &&
+      !peer.requireDkim &&
+      problem("from_is_trusted", { peer: name, id, address }),
+    address && !signingKey && !allowUnsigned && maySendWork && problem("from_is_not_trusted", { peer: name, id }),
+    others && problem("mailbox_shared", { peer: name, others }),
+  ];
+}
+
+/** This is where the owner is shown the token URL. */
+function oauthWarning({ id, name: peer, binding, oauthClient }: Peer): Maybe {
+  const [named, url] = [binding?.oauth?.tokenUrl, oauthClient?.tokenUrl];
+  if (!url) return named ? problem("oauth_wanted", { peer, id, url: named }) : null;
+  return named && named !== url
+    ? problem("oauth_url_differs", { id, url, named })
+    : problem("oauth_secret_goes", { id, url });
+}
+
+async function httpWarnings(step: Step, registered: Peer): Promise<Maybe[]> {
+  const { id, name: peer, url, origins, traits, binding, oauthClient } = registered;
+  if (!traits.callsBack && !traits.isPolled) return [];
+  const credential = url && (await step.vault.read(step.db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
+  const needsKey = binding?.needsKey ?? true;
+  const exposed = [url && (needsKey || credential) ? url : [], origins].flat().filter((each) => !isConfidential(each));
+  const name = credential && variableOf(credential);
+  return [
+    ...exposed.map((each) => problem("credential_needs_tls", { server: new URL(each).origin })),
+    oauthWarning(registered) || (url && needsKey && !credential && problem("credential_absent", { peer, id })),
+    url && name && problem("credential_from_env", { name, url: oauthClient?.tokenUrl ?? url }),
+    url && traits.callsBack && (await step.settings()).url === null && problem("no_callback_url", { peer }),
+  ];
+}
+
+/** `before` is the peer that had its id until now. */
+export async function warningsOf(step: Step, peer: Peer, before: Peer | undefined): Promise<Problem[]> {
+  const customers = (await listBindings(step.db, { peerId: peer.id })).map(({ customerId }) => customerId).join(", ");
+  const [from, to] = [whereabouts(before ?? peer), whereabouts(peer)];
+  const moved = customers && from !== to && problem("peer_moved", { id: peer.id, from, to, customers });
+  const all = [moved, ...(await mailWarnings(step, peer)), ...(await httpWarnings(step, peer))];
+  return all.filter((warning) => typeof warning === "object" && warning !== null);
+}

@@ -1,0 +1,112 @@
+// Removes a task's text from wherever it is stored. What stays is ids, names of peers, states, times, codes and figures.
+
+import { ERASURE, eraseWords } from "../../audit/words.js";
+import { type Problem, problem, type Wording } from "../../base/error.js";
+import { eraseMemos } from "../../billing/erase.js";
+import type { Bill, BillLines } from "../../billing/types.js";
+import { readEvents, rewriteEvent } from "../../feed/queries.js";
+import type { Note } from "../../feed/types.js";
+import { deleteBlobs } from "../../file/queries.js";
+import { eraseMessages } from "../../message/erase.js";
+import { listMessages, updateMessage } from "../../message/queries.js";
+import type { Message, MessageRecord } from "../../message/types.js";
+import { forgetCalls } from "../../peer/calls.js";
+import { saveEmptied } from "../../task/queries.js";
+import { isPolledHere } from "../../task/task.js";
+import type { Task } from "../../task/types.js";
+import type { Step } from "../engine.js";
+import { discard } from "../inbound/quarantine.js";
+import { keepCallback, keepPushes } from "../outbound/callbacks.js";
+import { about } from "../task/record.js";
+
+const FIGURE = /^-?[\d.]+%?$/;
+
+/** Any blank of our own wording may quote the task, as a file's name or a server's reply does, unless it is a figure. */
+function emptied(wording: Wording): Problem {
+  const isBare = (each: Problem): boolean =>
+    !each.within && !each.advice && Object.values(each.blanks).every((blank) => FIGURE.test(String(blank)));
+  return typeof wording !== "string" && isBare(wording) ? wording : problem("body_dropped");
+}
+
+function emptiedBill(bill: Bill): Bill {
+  const bare = (lines: BillLines): BillLines => ({ ...lines, description: null });
+  const figure = (text: string | null): string | null => (text !== null && FIGURE.test(text) ? text : null);
+  const { dispute } = bill;
+  return {
+    ...bill,
+    lines: bare(bill.lines),
+    earlier: bill.earlier.map(bare),
+    dispute: dispute && {
+      reason: emptied(dispute.reason),
+      disputedField: Object.keys(bill.lines).find((name) => name === dispute.disputedField) ?? null,
+      expectedValue: figure(dispute.expectedValue),
+      actualValue: figure(dispute.actualValue),
+    },
+  };
+}
+
+function emptiedTask(task: Task, nowMs: number): Task {
+  const { brief, result, error, bill } = task;
+  return {
+    ...task,
+    brief: { ...brief, title: "", description: "", requirements: [], input: null, files: [] },
+    result: result && { ...result, content: "", notes: null, files: [], data: undefined },
+    error: error && { ...error, message: emptied(error.message) },
+    bill: bill && emptiedBill(bill),
+    metadata: null,
+    exchanges: task.exchanges.map(({ answer }) => ({ question: "", answer: answer && "" })),
+    redos: task.redos.map(({ reason, atMs }) => ({ reason: emptied(reason), atMs, result: null })),
+    ...(task.record && { record: {} }),
+    bodiesDroppedAtMs: task.bodiesDroppedAtMs ?? nowMs,
+  };
+}
+
+function emptiedNote(note: Note): Note {
+  if ("reason" in note) return { ...note, reason: emptied(note.reason) };
+  if ("trouble" in note) return { ...note, trouble: emptied(note.trouble) };
+  // They are the skills that the task's words matched.
+  return note.name === "chosen" ? { ...note, skills: "-" } : note;
+}
+
+/** A provider that repeats its result is told again what became of its bill, so these are written anew, with no reason. */
+function verdictOf({ direction, type }: MessageRecord, { bill, round }: Task): Message | null {
+  if (direction !== "out" || (type !== "void" && type !== "dispute")) return null;
+  const head = { ...(round > 1 && { round }) };
+  const reason = problem("body_dropped");
+  if (type === "void") return { ...head, type, reason };
+  const dispute = bill?.dispute ?? { reason, disputedField: null, expectedValue: null, actualValue: null };
+  return { ...head, type, billNumber: bill?.number ?? null, dispute };
+}
+
+async function eraseConversation(step: Step, task: Task): Promise<void> {
+  const messages = await listMessages(step.db, { taskKey: task.key });
+  // Our approval has only figures.
+  const keptIds = messages
+    .filter(({ direction, type }) => direction === "out" && type === "approval")
+    .map(({ id }) => id);
+  await eraseMessages(step.db, task.key, keptIds);
+  for (const message of messages) {
+    const [content, trouble] = [verdictOf(message, task), message.problem && emptied(message.problem)];
+    if (content || trouble) await updateMessage(step.db, message.id, { problem: trouble, ...(content && { content }) });
+    if (message.state === "unreadable") await discard(step, message.id, "ignored");
+  }
+}
+
+export async function eraseTask(step: Step, whole: Task): Promise<void> {
+  const task = emptiedTask(whole, step.nowMs);
+  const taskKey = task.key;
+  await saveEmptied(step.db, task);
+  await deleteBlobs(step.db, taskKey);
+  await eraseConversation(step, task);
+  await eraseMemos(step.db, taskKey);
+  await forgetCalls(step.db, task.peerId, taskKey);
+  for (const { seq, note } of await readEvents(step.db, { taskKey })) {
+    const bare = emptiedNote(note);
+    if (bare !== note) await rewriteEvent(step.db, seq, bare);
+  }
+  if (task.role === "provider" && task.traits.callsBack) await keepCallback(step, taskKey, undefined);
+  if (isPolledHere(task)) await keepPushes(step, taskKey, []);
+  // A peer may give its own task the id of one of ours.
+  if (task.role === "requester") await eraseWords(step.db, task.taskId, "task_dispatched");
+  await step.audit(ERASURE, about(task));
+}

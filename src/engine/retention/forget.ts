@@ -1,0 +1,60 @@
+// Forgets what was kept only to know a repeat, once no repeat could do anything. It runs whatever the retention is.
+
+import { countApprovals } from "../../approval/queries.js";
+import { deleteRefusals } from "../../feed/refusals.js";
+import { findMessage, listAfter, updateMessage } from "../../message/queries.js";
+import { forgetReadMail } from "../../message/read-mail.js";
+import type { MessageRecord } from "../../message/types.js";
+import { fact } from "../../store/facts.js";
+import { findTask } from "../../task/queries.js";
+import { closesAtMs } from "../../task/task.js";
+import type { Step } from "../engine.js";
+import { isDecline } from "../inbound/decline.js";
+import { discard, erase } from "../inbound/quarantine.js";
+import { forgetInvites } from "../peer/invites.js";
+import { bookNextSweep, REMEMBERED_FOR_MS, SWEEP } from "./sweep-job.js";
+
+const PAGE = 200;
+
+/** The last message that a sweep has looked at. One that could not go yet has a job of its own. */
+const sweptUpTo = fact<number>("sweptUpTo");
+
+/** A task's messages stay as its record. The owner's no stays too, since nothing else would keep its repeat out. */
+async function forget(step: Step, message: MessageRecord): Promise<void> {
+  const { id, direction, type, state, taskKey } = message;
+  if (isDecline(message)) return step.cancelJob("send", id).then(() => erase(step, id));
+  if (direction === "out" || state === "waiting" || state === "unreadable") return;
+  if (state === "denied" && (await countApprovals(step.db, { about: id, status: "denied" })) > 0) return;
+  // A refused request may have been stored under the key of a task that was never made.
+  const task = taskKey === null ? null : await findTask(step.db, { key: taskKey });
+  if (!task || (state === "ignored" && type === null)) return erase(step, id);
+  // Once its task has closed, no message about it counts.
+  const untilMs = closesAtMs(task);
+  if (step.nowMs < untilMs) await step.putJob("expire", id, untilMs);
+  else await updateMessage(step.db, id, { seenId: null });
+}
+
+/** One page, so that no transaction is long. */
+async function sweep(step: Step): Promise<void> {
+  const beforeMs = step.nowMs - REMEMBERED_FOR_MS;
+  const page = await listAfter(step.db, (await sweptUpTo.read(step.db)) ?? 0, PAGE);
+  const firstYoung = page.findIndex(({ message }) => message.atMs >= beforeMs);
+  const old = firstYoung === -1 ? page : page.slice(0, firstYoung);
+  for (const { message } of old)
+    if (message.taskKey !== null || !(await step.hasJob("expire", message.id))) await forget(step, message);
+  const last = old.at(-1);
+  if (last) await sweptUpTo.write(step.db, last.seq);
+  if (old.length === PAGE) return step.putJob("expire", SWEEP, step.nowMs);
+  await forgetInvites(step, beforeMs);
+  await forgetReadMail(step.db, step.nowMs, REMEMBERED_FOR_MS);
+  await deleteRefusals(step.db, beforeMs);
+  await bookNextSweep(step);
+}
+
+/** An `expire` job: the weekly sweep, or one message whose time has come. */
+export async function expire(step: Step, subject: string): Promise<void> {
+  if (subject === SWEEP) return sweep(step);
+  await discard(step, subject, "ignored");
+  const message = await findMessage(step.db, { id: subject });
+  if (message && message.atMs < step.nowMs - REMEMBERED_FOR_MS) await forget(step, message);
+}

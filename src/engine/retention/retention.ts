@@ -1,0 +1,78 @@
+// Which text is old enough to go. A task's record stays, and so do the figures of the ledger and the audit log.
+
+import { countApprovals } from "../../approval/queries.js";
+import type { JsonObject } from "../../base/json.js";
+import { DAY_MS, HOUR_MS } from "../../base/time.js";
+import { isOpen } from "../../billing/bill.js";
+import { eraseStrayMemos } from "../../billing/erase.js";
+import { deleteLooseEvents } from "../../feed/queries.js";
+import { eraseStrays } from "../../message/erase.js";
+import { countMessages } from "../../message/queries.js";
+import { fact } from "../../store/facts.js";
+import { forgetReplies } from "../../store/replies.js";
+import { listStale } from "../../task/queries.js";
+import { expiresAtMs, needsHold } from "../../task/task.js";
+import type { Task } from "../../task/types.js";
+import { getRun } from "../../workflow/queries.js";
+import { imported } from "../../workspace/queries.js";
+import type { Step } from "../engine.js";
+import { dropRunBodies } from "../workflow/retention.js";
+import { eraseTask } from "./erase.js";
+
+/** Text has been dropped, and may still be in the database's files. */
+export const isUnwiped = fact<boolean>("unwiped");
+
+/** Whether a body may still have to be shown to the owner, or sent. */
+async function isNeeded(step: Step, task: Task): Promise<boolean> {
+  const taskKey = task.key;
+  // A step's result goes when its run's bodies do.
+  if (task.step && (await getRun(step.db, task.step.runId)).bodiesDroppedAtMs === null) return true;
+  // A requester that has not paid may not have our outcome, and can ask for it until its messages expire.
+  const mayBeAsked = task.role === "provider" && task.bill?.status !== "approved" && step.nowMs < expiresAtMs(task);
+  if (mayBeAsked || (task.isCancelling && step.nowMs < expiresAtMs(task))) return true;
+  if ((!task.isDormant && isOpen(task.bill)) || needsHold(task, step.nowMs)) return true;
+  const unsent = await countMessages(step.db, { taskKey, states: ["queued", "sending"] });
+  return unsent + (await countApprovals(step.db, { taskKey, status: "open" })) > 0;
+}
+
+/** An import keeps the transactions that moved nothing, each with its task's title, for an export to give back. */
+async function eraseUnbooked({ db }: Step, beforeMs: number): Promise<boolean> {
+  const earlier = await imported.read(db);
+  const isOld = ({ description, createdAt }: JsonObject): boolean =>
+    Boolean(description) && !(Date.parse(String(createdAt)) >= beforeMs);
+  if (!earlier?.unbooked.some(isOld)) return false;
+  const unbooked = earlier.unbooked.map((record) => (isOld(record) ? { ...record, description: "" } : record));
+  await imported.write(db, { ...earlier, unbooked });
+  return true;
+}
+
+/** A page of the text that no stored task has. Gives false if none is old enough. */
+async function dropLooseText(step: Step, beforeMs: number): Promise<boolean> {
+  return (
+    (await dropRunBodies(step, beforeMs)) ||
+    (await eraseStrays(step.db, beforeMs)) ||
+    (await eraseStrayMemos(step.db, beforeMs)) ||
+    (await eraseUnbooked(step, beforeMs)) ||
+    deleteLooseEvents(step.db, beforeMs)
+  );
+}
+
+/** One page of a sweep, so that no transaction is long. Gives where the next page starts, or null after the last. */
+export async function prune(step: Step, after: number): Promise<number | null> {
+  const { retentionDays } = await step.settings();
+  if (retentionDays === 0) return null;
+  const beforeMs = step.nowMs - retentionDays * DAY_MS;
+  if (after === 0 && (await dropLooseText(step, beforeMs))) return isUnwiped.write(step.db, true).then(() => 0);
+  const page = await listStale(step.db, beforeMs, after);
+  for (const { task } of page) {
+    if (await isNeeded(step, task)) continue;
+    await eraseTask(step, task);
+    await isUnwiped.write(step.db, true);
+  }
+  const last = page.at(-1);
+  if (last) return last.seq;
+  // An answer may show a task that had long stopped changing, so it goes as soon as it may no longer be asked for.
+  await forgetReplies(step.db, step.nowMs - DAY_MS);
+  await step.putJob("prune", "bodies", step.nowMs + HOUR_MS);
+  return null;
+}

@@ -1,0 +1,43 @@
+// When what is kept against repeats may be forgotten.
+
+import { DAY_MS } from "../../base/time.js";
+import { findMessage } from "../../message/queries.js";
+import type { CardInbound } from "../../message/types.js";
+import { fact } from "../../store/facts.js";
+import type { Step } from "../engine.js";
+
+/** Longer than any card of ours is repeated, and than a mail server keeps trying. */
+export const REMEMBERED_FOR_MS = 30 * DAY_MS;
+
+/** The subject of the job that forgets old things. No message has this id. */
+export const SWEEP = "sweep";
+
+const SWEEP_EVERY_MS = 7 * DAY_MS;
+
+/** By then all that is kept is old enough to go, so an idle node needs no more sweeps. */
+const sweepsUntilMs = fact<number>("sweepsUntil");
+
+/** For whoever stores something that is of use until `usedUntilMs`, and must be forgotten in time. */
+export async function startSweeping(step: Step, usedUntilMs: number = step.nowMs): Promise<void> {
+  const [bookedMs, wantedMs] = [(await sweepsUntilMs.read(step.db)) ?? 0, usedUntilMs + REMEMBERED_FOR_MS];
+  if (bookedMs >= wantedMs) return;
+  // A day more, so that this is written once a day at most.
+  await sweepsUntilMs.write(step.db, wantedMs + DAY_MS);
+  if (bookedMs < step.nowMs) await bookNextSweep(step);
+}
+
+export async function bookNextSweep(step: Step): Promise<void> {
+  if (step.nowMs <= ((await sweepsUntilMs.read(step.db)) ?? 0))
+    await step.putJob("expire", SWEEP, step.nowMs + SWEEP_EVERY_MS);
+}
+
+/** A signed card is believed until the time that it names, so its id must be known for as long. */
+export async function rememberUntilExpiry(
+  step: Step,
+  { senderId, messageId, expiresAtMs }: CardInbound,
+  arrivedAtMs: number,
+): Promise<void> {
+  if (expiresAtMs === null || expiresAtMs <= arrivedAtMs + REMEMBERED_FOR_MS) return;
+  const stored = await findMessage(step.db, { peerId: senderId ?? "", seenId: messageId ?? "" });
+  if (stored?.signer) await step.putJob("expire", stored.id, expiresAtMs);
+}

@@ -1,0 +1,143 @@
+// Picks the provider of a task, and refuses before anything is sent if there is none that could do it.
+
+import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
+import { isObject, type Json } from "../../base/json.js";
+import { mismatchOf } from "../../base/schema.js";
+import { listBindings } from "../../customer/queries.js";
+import { isCallerOnly } from "../../peer/peer.js";
+import { listPeers, resolvePeer } from "../../peer/queries.js";
+import type { Capability, Peer } from "../../peer/types.js";
+import { mailAccount } from "../../settings/queries.js";
+import type { Db } from "../../store/schema.js";
+import { countTasks } from "../../task/queries.js";
+import type { Step } from "../engine.js";
+import { customerBar } from "../outbound/route.js";
+import { type Ranked, rankPeers } from "../peer/rank.js";
+
+export interface Need {
+  /** A peer's id, name or address. Without one, the capability decides, or else what is asked. */
+  to: string | null;
+  capability: string | null;
+  input: Json;
+  /** The paths in it whose values are yet to come. */
+  open?: string[][];
+  /** The task in words. */
+  asking: string[];
+  customerId: string | null;
+  /** The peers that have had their try at it, the latest last. Any other goes first. */
+  tried?: string[];
+}
+
+export interface Choice {
+  peer: Peer;
+  capability: Capability | null;
+  /** Why, if it was chosen for its skills. */
+  why?: Ranked;
+}
+
+async function obstacle(step: Step, { peer, capability }: Choice, need: Need): Promise<Problem | null> {
+  const { name, id, status } = peer;
+  if (peer.trustLevel === "blocked") return problem("peer_blocked", { peer: name, id });
+  if (status !== "active") return problem("peer_inactive", { peer: name, status });
+  if (isCallerOnly(peer)) return problem("a2a_caller_only", { peer: name });
+  const bar = await customerBar(step, peer, need.customerId);
+  if (bar) return bar;
+  if (capability && peer.traits.needsCapability) {
+    const input = need.input ?? {};
+    if (!isObject(input) && !need.open?.some((path) => path.length === 0))
+      return problem("schema_type_wrong", { field: "input", type: "object" });
+    const mismatch = mismatchOf(capability.inputSchema, input, "input", need.open);
+    if (mismatch) return mismatch;
+  }
+  const needsUrl = peer.traits.callsBack && peer.url !== null && (await step.settings()).url === null;
+  return needsUrl ? problem("no_callback_url", { peer: name }) : null;
+}
+
+/** An agent that offers one thing need not be told which. */
+function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): Capability | null {
+  if (id === null && !traits.needsCapability) return null;
+  const [only, another] = id === null ? capabilities : capabilities.filter((each) => each.id === id);
+  if (only && !another) return only;
+  const blanks = { peer: name, offered: capabilities.map((each) => each.id).join(", ") || "-" };
+  return id === null ? fail("capability_needed", blanks) : fail("capability_not_declared", { ...blanks, id });
+}
+
+/** Lower is better: a free slot first, then the shortest queue for its size, then HTTP before mail. */
+async function rank(step: Step, { id: peerId, url, sla }: Peer, { tried = [] }: Need): Promise<number[]> {
+  const open =
+    (await countTasks(step.db, { peerId, slot: "taken" })) + (await countTasks(step.db, { peerId, slot: "wanted" }));
+  const isUnreachable = url === null && !(await mailAccount.read(step.db));
+  const load = open / (sla.maxConcurrentTasks ?? open + 1);
+  return [Number(isUnreachable), tried.lastIndexOf(peerId), load, Number(url === null)];
+}
+
+/** Whether a peer may work for this customer. Any may do the node's own tasks. */
+export async function boundTo(db: Db, customerId: string | null): Promise<(peer: Peer) => boolean> {
+  if (customerId === null) return () => true;
+  const ids = new Set((await listBindings(db, { customerId })).map(({ peerId }) => peerId));
+  return ({ id }) => ids.has(id);
+}
+
+/** No bound peer fits. The owner hears of another that would, and the customer's token only of the miss. */
+function refuse(miss: Problem, other: Peer | undefined, customer: string | null): never {
+  if (!other || customer === null) throw new NodeError(miss);
+  throw new NodeError({ ...problem("peer_not_bound", { peer: other.name, id: other.id, customer }), toCustomer: miss });
+}
+
+/** The peer that a word means in a customer's work. Those that are not bound to it have no say in that. */
+export function namedPeer({ db }: Step, word: string, customerId: string | null): Promise<Peer> {
+  return boundTo(db, customerId)
+    .then((isBound) => resolvePeer(db, word, isBound))
+    .catch(async (error: unknown) => {
+      if (codeOf(error) !== "peer_unknown") throw error;
+      return refuse(problemOf(error), await resolvePeer(db, word).catch(() => undefined), customerId);
+    });
+}
+
+export async function candidates(step: Step, { to, capability: id, customerId }: Need): Promise<Choice[]> {
+  if (to !== null) {
+    const peer = await namedPeer(step, to, customerId);
+    return [{ peer, capability: capabilityOf(peer, id) }];
+  }
+  const offers = (await listPeers(step.db)).reverse().flatMap((peer) => {
+    const capability = peer.capabilities.find((each) => each.id === id);
+    return capability ? [{ peer, capability }] : [];
+  });
+  const isBound = await boundTo(step.db, customerId);
+  const own = offers.filter(({ peer }) => isBound(peer));
+  return own.length > 0 ? own : refuse(problem("capability_unknown", { id: id ?? "" }), offers[0]?.peer, customerId);
+}
+
+/** When nobody fits, the reason to give is that of whoever came nearest. */
+const FAR_MISSES = ["peer_blocked", "peer_inactive"];
+
+/** An agent that needs a capability and its input cannot be given a task in words. */
+async function chooseBySkills(step: Step, need: Need): Promise<Choice> {
+  const isBound = await boundTo(step.db, need.customerId);
+  const ranked = (await rankPeers(step.db, need.asking)).filter(({ peer }) => !peer.traits.needsCapability);
+  let miss: Problem | null = null;
+  for (const why of ranked.filter(({ peer }) => isBound(peer))) {
+    const choice = { peer: why.peer, capability: null, why };
+    const bar = await obstacle(step, choice, need);
+    if (!bar) return choice;
+    miss ??= bar;
+  }
+  if (miss) throw new NodeError(miss);
+  return refuse(problem("no_match"), ranked[0]?.peer, need.customerId);
+}
+
+export async function choose(step: Step, need: Need): Promise<Choice> {
+  if (need.to === null && need.capability === null) return chooseBySkills(step, need);
+  const all = await candidates(step, need);
+  const fitting: { choice: Choice; rank: number[] }[] = [];
+  const misses: Problem[] = [];
+  for (const choice of all) {
+    const miss = await obstacle(step, choice, need);
+    if (miss) misses.push(miss);
+    else fitting.push({ choice, rank: all.length > 1 ? await rank(step, choice.peer, need) : [] });
+  }
+  const [best] = fitting.sort((a, b) => a.rank.map((each, index) => each - (b.rank[index] ?? 0)).find(Boolean) ?? 0);
+  if (best) return best.choice;
+  const distance = ({ code }: Problem): number => FAR_MISSES.toReversed().indexOf(code);
+  throw new NodeError(misses.reduce((nearest, miss) => (distance(miss) < distance(nearest) ? miss : nearest)));
+}

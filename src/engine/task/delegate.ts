@@ -1,0 +1,179 @@
+import { fail, NodeError } from "../../base/error.js";
+import { asText } from "../../base/json.js";
+import { inDigits } from "../../billing/amount.js";
+import type { Micros } from "../../billing/types.js";
+import { checkCustomer } from "../../customer/queries.js";
+import { deleteEventsOf } from "../../feed/queries.js";
+import type { Note } from "../../feed/types.js";
+import { bytesIn, excessOf, foldIntoInput } from "../../file/files.js";
+import { addBlobs } from "../../file/queries.js";
+import type { Blobs, FileText } from "../../file/types.js";
+import { fitsOnWire } from "../../message/size.js";
+import { resolvePeer } from "../../peer/queries.js";
+import type { Peer } from "../../peer/types.js";
+import { nextTaskId, withoutSecret } from "../../task/numbering.js";
+import { deleteTask, findTask } from "../../task/queries.js";
+import { hasBrief, requestDigest } from "../../task/repeat.js";
+import { openAsRequester } from "../../task/requester.js";
+import { DEFAULT_DURATION_MS, DEFAULT_RETRY, hasEnded } from "../../task/task.js";
+import type { Brief, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
+import type { Step } from "../engine.js";
+import type { Ranked } from "../peer/rank.js";
+import { advance } from "./advance.js";
+import { choose } from "./choose.js";
+import { wireIdOf } from "./wire-id.js";
+
+export interface Order {
+  to: string | null;
+  taskId: string | null;
+  /** With a capability, the title and the description may be empty. */
+  brief: Brief;
+  blobs: Blobs;
+  /** The files' text, once the caller has been told that the peer needs it. */
+  fileTexts: FileText[] | null;
+  /** A stored task with this id that was never sent gives way to this one. */
+  replacesDraft?: boolean;
+  priority: Priority;
+  context: TaskContext;
+  retry: Partial<RetryPolicy>;
+  review: boolean;
+  /** The owner is asked before it is sent, whatever the settings are. */
+  confirm?: boolean;
+  step?: Terms["step"];
+  /** Held only if the peer bills. */
+  budgetMicros: Micros;
+  deadlineMs: number | null;
+}
+
+/** The ids of other tasks travel with the request, so they must not cross from one customer to another. */
+async function checkContext(step: Step, given: TaskContext): Promise<TaskContext> {
+  const customerId = given.customerId === null ? null : await checkCustomer(step.db, given.customerId);
+  for (const id of [given.parentTaskId ?? [], given.relatedTasks].flat()) {
+    const other = (await findTask(step.db, { role: "requester", taskId: id })) ?? fail("task_unknown", { id });
+    if (other.context.customerId !== customerId) fail("task_of_other_customer", { id });
+  }
+  return { ...given, customerId };
+}
+
+/** Whoever knows a task's whole id can answer it by mail. So another peer is told it only once no answer would count. */
+async function toldId(step: Step, peer: Peer, taskId: string): Promise<string> {
+  const other = (await findTask(step.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
+  if (other.peerId !== peer.id) return hasEnded(other) && !other.traits.bills ? taskId : withoutSecret(other);
+  return wireIdOf(step.db, other, peer.url !== null);
+}
+
+async function toldContextOf(step: Step, peer: Peer, context: TaskContext): Promise<TaskContext | undefined> {
+  const { parentTaskId: parent, relatedTasks: related } = context;
+  if (parent === null && related.length === 0) return undefined;
+  const relatedTasks: string[] = [];
+  for (const id of related) relatedTasks.push(await toldId(step, peer, id));
+  return { ...context, parentTaskId: parent && (await toldId(step, peer, parent)), relatedTasks };
+}
+
+/** A deadline is left out: a script that runs again reckons it from a later time. */
+function digestOf({ brief, priority, retry, review, budgetMicros }: Order, context: TaskContext): string {
+  return requestDigest([brief, context, priority, retry, review, budgetMicros]);
+}
+
+function isDraft({ isDormant, status, bill }: Task): boolean {
+  return isDormant && status === "pending" && bill === null;
+}
+
+async function findEarlier(
+  step: Step,
+  order: Order,
+  { customerId }: TaskContext,
+  digest: string,
+): Promise<Task | null> {
+  const { to, taskId, replacesDraft } = order;
+  const earlier = taskId === null ? null : await findTask(step.db, { role: "requester", taskId });
+  if (!earlier) return null;
+  if (earlier.context.customerId !== customerId) fail("task_of_other_customer", { id: earlier.taskId });
+  if (replacesDraft && isDraft(earlier)) return earlier;
+  const { taskId: id, peerName: name, traits } = earlier;
+  if (to !== null && (await resolvePeer(step.db, to)).id !== earlier.peerId) fail("task_id_taken", { id, peer: name });
+  const isSame =
+    earlier.digest === undefined ? hasBrief(earlier, briefFor({ name, traits }, order)) : earlier.digest === digest;
+  return isSame ? earlier : fail("id_reused", { id });
+}
+
+/** Reading a document takes time, so it is done outside the transaction, and only for a peer that needs it. */
+function briefFor({ name, traits }: Pick<Peer, "name" | "traits">, { brief, fileTexts }: Order): Brief {
+  if (brief.files.length === 0 || traits.takesFiles) return brief;
+  if (fileTexts === null) fail("file_text_needed");
+  const unread = fileTexts.find(({ text }) => text === null);
+  if (unread) fail("file_has_no_text", { name: unread.name, peer: name });
+  return { ...brief, files: [], input: foldIntoInput(brief.input, fileTexts, traits.needsCapability) };
+}
+
+function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
+  return {
+    name: "chosen",
+    peer: peer.name,
+    skills: skills.join(", "),
+    price: price === null ? "?" : inDigits(price),
+    completed,
+    ended,
+  };
+}
+
+/** The owner hands a task to a peer. The same order under an id that was used before gives that task, so a script can safely run twice. */
+export async function delegate(step: Step, order: Order): Promise<Task> {
+  const { to, retry, deadlineMs } = order;
+  const context = await checkContext(step, order.context);
+  const digest = digestOf(order, context);
+  const earlier = await findEarlier(step, order, context, digest);
+  if (earlier && !(order.replacesDraft && isDraft(earlier))) return earlier;
+  const settings = await step.settings();
+  const excess = excessOf(order.brief.files, settings);
+  if (excess) throw new NodeError(excess);
+  const asking = [order.brief.title, order.brief.description, ...order.brief.requirements];
+  const { peer, capability, why } = await choose(step, { ...order.brief, to, asking, customerId: context.customerId });
+  const brief = briefFor(peer, order);
+  const { traits } = peer;
+  if (!capability && !brief.description) fail("value_missing", { name: "description" });
+  if (!traits.retries && retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
+  if (deadlineMs !== null && deadlineMs <= step.nowMs) fail("deadline_in_past");
+  const texts = [brief.title, brief.description, asText(brief.input), ...brief.requirements];
+  if (!fitsOnWire({ texts, fileBytes: bytesIn(brief.files), isSealed: peer.sealingKey !== null }, settings)) {
+    fail("too_large", { limit: settings.maxMessageBytes });
+  }
+  const key = earlier?.key ?? step.newTaskKey();
+  const terms: Terms = {
+    key,
+    taskId:
+      order.taskId ??
+      (traits.numbersTasks ? await nextTaskId(step.db, context.customerId, step.nowMs, key) : step.newId()),
+    digest,
+    // It covers only what the provider is sent, so it gives nothing else away.
+    requestHash: traits.deduplicates ? requestDigest([brief, order.budgetMicros]) : undefined,
+    role: "requester",
+    peerId: peer.id,
+    peerName: peer.name,
+    peerAddress: peer.address,
+    traits,
+    brief: capability
+      ? {
+          ...brief,
+          title: brief.title || capability.name,
+          capability: capability.id,
+          ...(traits.needsCapability && { input: brief.input ?? {}, outputFormat: "json" }),
+        }
+      : brief,
+    priority: order.priority,
+    context,
+    toldContext: await toldContextOf(step, peer, context),
+    retry: traits.retries ? { ...DEFAULT_RETRY, ...retry } : null,
+    review: order.review,
+    outputSchema: capability?.outputSchema ?? null,
+    budgetMicros: traits.bills ? order.budgetMicros : null,
+    price: peer.price,
+    step: order.step,
+    createdAtMs: step.nowMs,
+    deadlineMs: deadlineMs ?? step.nowMs + DEFAULT_DURATION_MS,
+  };
+  if (earlier) await deleteTask(step.db, earlier.key).then(() => deleteEventsOf(step.db, earlier.key));
+  if (brief.files.length > 0) await addBlobs(step.db, terms.key, order.blobs);
+  const opened = openAsRequester(terms, order.confirm || settings.confirmBeforeSending);
+  return advance(step, null, why ? { ...opened, notes: [...opened.notes, noteOfChoice(why)] } : opened);
+}

@@ -1,0 +1,57 @@
+// The owner steers a task that is under way: cancels it, answers its question, or sends its result back.
+
+import { fail, problem } from "../../base/error.js";
+import { findMessage } from "../../message/queries.js";
+import { getTask } from "../../task/queries.js";
+import type { RequesterEvent } from "../../task/requester.js";
+import { hasEnded } from "../../task/task.js";
+import type { Task } from "../../task/types.js";
+import type { Step } from "../engine.js";
+import { applyAsRequester, catchUp } from "./advance.js";
+
+/** A task as it stood when someone chose to act on it. */
+export interface Seen {
+  /** The act is refused if the task is in another round. */
+  round?: number;
+  /** Which of the provider's questions is answered, from 1. The answer is refused if it has asked another. */
+  question?: number;
+}
+
+export async function checkSeen(step: Step, key: string, seen: Seen): Promise<void> {
+  if (seen.round === undefined && seen.question === undefined) return;
+  const { taskId: id, round, exchanges } = await getTask(step.db, key);
+  if ((seen.round ?? round) !== round) fail("round_is_over", { id, round });
+  const asked = exchanges.filter(({ question }) => question !== "").length;
+  if ((seen.question ?? asked) !== asked) fail("question_is_over", { id });
+}
+
+async function steer(step: Step, stored: Task, event: RequesterEvent): Promise<void> {
+  const task = stored.isDormant ? stored : await catchUp(step, stored, step.nowMs);
+  if (hasEnded(task)) fail(event.type === "redo" && task.status === "completed" ? "result_is_final" : "task_ended");
+  const steered = await applyAsRequester(step, task, event);
+  if ("refused" in steered) fail(steered.refused);
+}
+
+/** Gives true if the provider may be at work and cannot be told. Cancelling twice is no error. */
+export async function cancelTask(step: Step, key: string, reason: string | null): Promise<boolean> {
+  const task = await getTask(step.db, key);
+  if (task.status === "cancelled") return false;
+  const request = await findMessage(step.db, { taskKey: key, type: "request" });
+  const mayHaveIt = request !== null && (request.copies > 0 || request.state === "sending" || task.attempt > 0);
+  const isNameless = task.traits.isPolled && task.remoteId === null && request?.state !== "sending";
+  const tell = mayHaveIt && task.traits.cancels && !isNameless;
+  await steer(step, task, { type: "cancel", reason: reason ?? problem("owner_cancelled"), tell });
+  return mayHaveIt && !tell && task.result === null;
+}
+
+export async function answerQuestion(step: Step, key: string, text: string): Promise<void> {
+  const latest = await findMessage(step.db, { taskKey: key, direction: "out" });
+  const corrects = latest?.type === "answer" && latest.state === "failed";
+  await steer(step, await getTask(step.db, key), { type: "answer", text, corrects });
+}
+
+export async function redoTask(step: Step, key: string, reason: string, deadlineMs: number | null): Promise<void> {
+  const task = await getTask(step.db, key);
+  if ([deadlineMs ?? [], task.step?.latestMs ?? []].flat().some((ms) => ms <= step.nowMs)) fail("deadline_in_past");
+  await steer(step, task, { type: "redo", reason, deadlineMs });
+}

@@ -1,0 +1,118 @@
+// Access tokens by OAuth 2 client credentials (RFC 6749 §4.4). They are kept in memory alone.
+
+import { complaintIn, wordsIn } from "../../../base/complaint.js";
+import { type Problem, problem } from "../../../base/error.js";
+import { tryParseJson } from "../../../base/json.js";
+import { sha256, withoutSecrets } from "../../../base/text.js";
+import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import { post } from "../../../channel/http/post.js";
+import type { Handoff } from "../../../message/types.js";
+import type { OAuthClient } from "../../../peer/types.js";
+import { textOf } from "../codec/loose.js";
+
+const TOKEN_MS = 20 * SECOND_MS;
+const MAX_REPLY_BYTES = 100_000;
+/** A token is renewed this long before it expires, or halfway if it is short-lived. */
+const MARGIN_MS = MINUTE_MS;
+
+export interface Grant extends OAuthClient {
+  peerId: string;
+  secret: string;
+  scopes: string[];
+}
+
+/** The call that the token was for has not been made. */
+export interface NoToken {
+  outcome: "later" | "refused";
+  problem: Problem;
+}
+
+type Issued = { token: string; renewAtMs: number } | NoToken;
+
+export function formEncoded(text: string): string {
+  return new URLSearchParams({ "": text }).toString().slice(1);
+}
+
+function basicOf({ clientId, secret }: Grant): string {
+  return Buffer.from(`${formEncoded(clientId)}:${formEncoded(secret)}`).toString("base64");
+}
+
+function secretsOf(grant: Grant): string[] {
+  return [basicOf(grant), grant.secret, formEncoded(grant.secret)];
+}
+
+/** §2.3.1: every server must take HTTP Basic, but many take the secret only in the form. */
+function ask(grant: Grant, place: "header" | "form", signal: AbortSignal): Promise<Handoff> {
+  const { peerId, clientId, secret, scopes, tokenUrl: url, isVetted } = grant;
+  const form = new URLSearchParams({
+    grant_type: "client_credentials",
+    ...(scopes.length > 0 && { scope: scopes.join(" ") }),
+    ...(place === "form" && { client_id: clientId, client_secret: secret }),
+  });
+  return post({
+    ...{ url, signal, text: form.toString(), contentType: "application/x-www-form-urlencoded" },
+    callee: isVetted ? undefined : { id: peerId, url, unvettedUrl: url },
+    headers: { accept: "application/json", ...(place === "header" && { authorization: `Basic ${basicOf(grant)}` }) },
+    // As text, a token that has the secret in it would have that cut out.
+    ...{ secrets: secretsOf(grant), asBytes: true, maxReplyBytes: MAX_REPLY_BYTES },
+    patience: async (waitedMs) => waitedMs < TOKEN_MS,
+  });
+}
+
+function issuedOf(handoff: Handoff, grant: Grant, askedAtMs: number): Issued {
+  const { outcome, response } = handoff;
+  const { peerId: id, tokenUrl: url } = grant;
+  if (outcome === "later" && /^url_(not_public|unchecked)$/.test(handoff.problem.code))
+    return { outcome, problem: problem("oauth_url_private", { url, id }) };
+  if (outcome === "later" || outcome === "unknown") return { outcome: "later", problem: handoff.problem };
+  const text = response?.text ?? new TextDecoder().decode(response?.bytes);
+  const reply = tryParseJson(text);
+  const [token, type] = [textOf(reply, "accessToken"), textOf(reply, "tokenType")];
+  if (outcome !== "sent" || !/^[\x21-\x7e]+$/.test(token) || !/^(bearer)?$/i.test(type)) {
+    // A success that cannot be used may still have a token in it, so only its words about an error are shown.
+    const shown = withoutSecrets(text, secretsOf(grant));
+    const said =
+      outcome === "sent" ? wordsIn(tryParseJson(shown)) || (type && `token_type ${type}`) : complaintIn(shown);
+    const detail = said || `HTTP ${response?.status}`;
+    return {
+      outcome: "refused",
+      problem: response ? problem("oauth_refused", { url, id, detail }) : problem("oauth_needs_tls", { url }),
+    };
+  }
+  const lifeMs = Number(textOf(reply, "expiresIn") || Number.NaN) * SECOND_MS;
+  // With no lifetime given, it serves until the agent turns it down.
+  const renewAtMs = lifeMs >= 0 ? askedAtMs + Math.max(lifeMs - MARGIN_MS, lifeMs / 2) : Number.POSITIVE_INFINITY;
+  return { token, renewAtMs };
+}
+
+export class Tokens {
+  readonly #nowMs: () => number;
+  /** By peer. `mark` tells which grant it came of. */
+  readonly #kept = new Map<string, { mark: string; asking: Promise<Issued>; issued?: Issued }>();
+
+  constructor(nowMs: () => number) {
+    this.#nowMs = nowMs;
+  }
+
+  /** Calls that come together share one request. `rejected` is a token that the agent has just turned down. */
+  async get(grant: Grant, signal: AbortSignal, rejected?: string): Promise<string | NoToken> {
+    const mark = sha256(JSON.stringify(grant));
+    const serves = (issued?: Issued): boolean =>
+      !issued || ("token" in issued && issued.token !== rejected && this.#nowMs() < issued.renewAtMs);
+    let entry = this.#kept.get(grant.peerId);
+    if (entry?.mark !== mark || !serves(entry.issued)) {
+      entry = { mark, asking: this.#obtain(grant, signal) };
+      this.#kept.set(grant.peerId, entry);
+    }
+    entry.issued = await entry.asking;
+    return "token" in entry.issued ? entry.issued.token : entry.issued;
+  }
+
+  async #obtain(grant: Grant, signal: AbortSignal): Promise<Issued> {
+    const askedAtMs = this.#nowMs();
+    const first = await ask(grant, "header", signal);
+    const isAboutClient =
+      [400, 401, 403, 422].includes(first.response?.status ?? 0) && !/invalid_scope/.test(first.response?.text ?? "");
+    return issuedOf(isAboutClient ? await ask(grant, "form", signal) : first, grant, askedAtMs);
+  }
+}

@@ -1,0 +1,76 @@
+// A caller's task as it stands, and as it changes.
+
+import type { JsonObject } from "../../../base/json.js";
+import { readEvents } from "../../../feed/queries.js";
+import { readFiles } from "../../../file/queries.js";
+import { listMessages, readBody } from "../../../message/queries.js";
+import type { Db } from "../../../store/schema.js";
+import { getTask } from "../../../task/queries.js";
+import { hasEnded } from "../../../task/task.js";
+import type { Task } from "../../../task/types.js";
+import { idsOf, writeArtifacts, writeHistory, writeStatus, writeSteps, writeTask } from "../codec/state.js";
+import type { TaskWatch } from "./watch.js";
+
+export interface Detail {
+  /** Undefined is all of it. */
+  historyLength?: number;
+  withArtifacts?: boolean;
+}
+
+async function historyOf(db: Db, task: Task): Promise<JsonObject[]> {
+  const messages: JsonObject[] = [];
+  for (const { id, type } of await listMessages(db, { taskKey: task.key, direction: "in", states: ["applied"] })) {
+    const { text } = type === "request" || type === "answer" ? await readBody(db, id) : { text: null };
+    if (text !== null) messages.unshift(JSON.parse(text).params.message);
+  }
+  return writeHistory(task, messages);
+}
+
+async function artifactsOf(db: Db, task: Task): Promise<JsonObject[]> {
+  return writeArtifacts(task, await readFiles(db, task.key, task.result?.files ?? []));
+}
+
+export async function show(
+  db: Db,
+  task: Task,
+  { historyLength, withArtifacts = true }: Detail = {},
+): Promise<JsonObject> {
+  const history = historyLength === 0 ? [] : (await historyOf(db, task)).slice(-(historyLength ?? 0));
+  return writeTask(task, withArtifacts ? await artifactsOf(db, task) : [], history);
+}
+
+export function isAtRest(task: Pick<Task, "status" | "waitingFor">): boolean {
+  return hasEnded(task) || task.waitingFor === "input";
+}
+
+/** The task, and then each change until its end. With `endsAtQuestion`, a question is an end too. */
+export async function* changesOf(
+  watch: TaskWatch,
+  key: string,
+  { endsAtQuestion, ...detail }: Detail & { endsAtQuestion: boolean },
+  signal: AbortSignal,
+): AsyncGenerator<JsonObject> {
+  let told: number | null = null;
+  const look = async (db: Db): Promise<{ events: JsonObject[]; steps: number; isOver: boolean }> => {
+    const task = await getTask(db, key);
+    const steps = writeSteps(task, await readEvents(db, { taskKey: key }));
+    const isOver = endsAtQuestion ? isAtRest(task) : hasEnded(task);
+    const ids = idsOf(task);
+    const updates = async (from: number): Promise<JsonObject[]> => {
+      const passed = steps.slice(from).map((status) => ({ statusUpdate: { ...ids, status } }));
+      if (!hasEnded(task)) return passed;
+      const made = (await artifactsOf(db, task)).map((artifact) => ({
+        artifactUpdate: { ...ids, artifact, lastChunk: true },
+      }));
+      const { metadata = null } = writeTask(task, []);
+      return [...passed, ...made, { statusUpdate: { ...ids, status: writeStatus(task), metadata } }];
+    };
+    const events = told === null ? [{ task: await show(db, task, detail) }] : await updates(told);
+    return { events, steps: steps.length, isOver };
+  };
+  for await (const { events, steps, isOver } of watch.looks(key, look, signal)) {
+    told = steps;
+    yield* events;
+    if (isOver) return;
+  }
+}

@@ -1,0 +1,41 @@
+// The agent-network/v1 dialect. docs/protocol.md describes it.
+
+import { explain, NodeError } from "../../../base/error.js";
+import type { Dialect } from "../../../runtime/codec.js";
+import { readCard, writeCard } from "./card.js";
+import { readCollect, readHeld, writeCollect, writeHeld } from "./collect.js";
+import { NAME, ROUTE, readSubject, TRAITS } from "./names.js";
+import { read } from "./read.js";
+import { isSealed, salvage, seal, unseal } from "./seal.js";
+import { introduce, signAgain, write } from "./write.js";
+
+export const agentNetwork: Dialect = {
+  name: NAME,
+  traits: TRAITS,
+  routes: [
+    {
+      path: ROUTE,
+      credential: "signature",
+      keyHeader: null,
+      writeReceipt: ({ outcome }) => ({ status: 200, body: { outcome } }),
+    },
+  ],
+  readSubject,
+  marker: /protocol\\?["'“”‘’＂]\s{0,20}[:：]\s{0,20}\\?["'“”‘’＂]agent-network/,
+  claimsDocument: (document) => "protocol" in document || "agentId" in document,
+  read,
+  readReply({ status, text }, _asked, limits) {
+    try {
+      return status < 300 && text ? { inbound: read({ subject: null, text }, limits) } : null;
+    } catch (error) {
+      // A webhook may answer with anything.
+      if (error instanceof NodeError) return null;
+      throw error;
+    }
+  },
+  write,
+  friendship: { introduce, signAgain, seal, unseal, isSealed, salvage, writeCollect, readCollect, writeHeld, readHeld },
+  writeRefusal: (_status, why) => ({ error: { ...explain(why, "en") } }),
+  readCard,
+  writeCard,
+};

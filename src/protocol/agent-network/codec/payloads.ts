@@ -1,0 +1,215 @@
+// Reads the payload of each `messageType`. Other implementations are often a model writing JSON, so whatever is
+// optional may be missing or null.
+
+import { z } from "zod";
+import { excerpt, fail } from "../../../base/error.js";
+import { asText, isObject, type Json, tryParseJson } from "../../../base/json.js";
+import { shaped } from "../../../base/shape.js";
+import { CURRENCY, MAX_AMOUNT, toMicros } from "../../../billing/amount.js";
+import { packFiles } from "../../../file/files.js";
+import type { FileInfo } from "../../../file/types.js";
+import type { BillOnWire, Message, TaskInbound } from "../../../message/types.js";
+import {
+  ERROR_CODE,
+  FORMATS,
+  MAX_EXCHANGE_LENGTH,
+  MAX_REMARK_LENGTH,
+  MAX_ROUNDS,
+  titleOf,
+} from "../../../task/task.js";
+import { anything, remark, time } from "../../fields.js";
+
+/** Far beyond what is accepted. The task's own limits give the refusal that its sender can understand. */
+const MAX_LISTED_FILES = 1000;
+const MAX_QUESTION_NUMBER = 20;
+
+const amount = z.number().min(0).max(MAX_AMOUNT).transform(toMicros);
+const billNumber = z.int().min(1).max(1000).nullish();
+
+/** A figure that is no number does not make the message unreadable. It makes the bill disputed. */
+const figure = z.number().nullable().catch(null);
+
+const count = z.int().min(0).optional().catch(undefined);
+
+const bill = z
+  .object({
+    number: billNumber.catch(null),
+    tokenCount: figure,
+    ratePerKToken: figure,
+    baseCost: figure,
+    profitAmount: figure,
+    profitMargin: figure,
+    totalAmount: figure,
+    currency: remark,
+    estimated: z.boolean().catch(false),
+    ...{ inputTokens: count, cachedTokens: count, outputTokens: count },
+    countedBy: z.enum(["meter", "report", "estimate"]).optional().catch(undefined),
+    description: remark,
+  })
+  .transform(
+    ({ number, currency, countedBy, inputTokens = -1, cachedTokens = 0, outputTokens = -1, ...lines }): BillOnWire => {
+      // Parts that do not make up the count explain nothing, and are not shown.
+      const addsUp =
+        cachedTokens <= inputTokens && outputTokens >= 0 && inputTokens + outputTokens === lines.tokenCount;
+      const counting = { ...(addsUp && { inputTokens, cachedTokens, outputTokens }), ...(countedBy && { countedBy }) };
+      return { number: number ?? null, lines: { ...lines, ...counting, currency: currency ?? CURRENCY } };
+    },
+  );
+
+export function readBill(payload: Json): BillOnWire {
+  return shaped(bill, payload, "payload");
+}
+
+const request = z.object({
+  title: z.string().nullish(),
+  description: z.string().nullish(),
+  requirements: z.union([z.array(z.string()), z.string().transform((only) => [only])]).nullish(),
+  budgetLimit: amount.nullish(),
+  deadline: time.nullish(),
+  inputData: anything,
+  inputFormat: z.string().nullish(),
+  outputFormat: z.enum(FORMATS).nullish(),
+  price: z.object({ ratePerKToken: figure, profitMargin: figure }).nullish().catch(null),
+});
+
+const outcome = z.object({
+  status: z.enum(["completed", "failed"]),
+  result: anything,
+  resultFormat: z.enum(FORMATS).nullish().catch(null),
+  notes: remark,
+  errorCode: z.string().regex(ERROR_CODE).catch("FAILED"),
+  bill: bill.nullish(),
+});
+
+function readRequest(payload: Json, files: FileInfo[]): Message {
+  const {
+    title,
+    description,
+    requirements,
+    budgetLimit,
+    deadline,
+    inputData = null,
+    inputFormat,
+    outputFormat,
+    price,
+  } = shaped(request, payload, "payload");
+  const text = shaped(z.string().min(1), description || title || undefined, "payload.description");
+  const input =
+    inputFormat === "json" && typeof inputData === "string" ? (tryParseJson(inputData) ?? inputData) : inputData;
+  return {
+    type: "request",
+    brief: {
+      title: title ? excerpt(title, MAX_REMARK_LENGTH) : titleOf(text),
+      description: text,
+      requirements: requirements ?? [],
+      capability: null,
+      input,
+      files,
+      outputFormat: outputFormat ?? "text",
+    },
+    budgetMicros: budgetLimit ?? null,
+    deadlineMs: deadline ?? null,
+    ...(price && { price }),
+  };
+}
+
+function readOutcome(payload: Json, files: FileInfo[]): Message {
+  const { status, result, resultFormat, notes, errorCode, bill = null } = shaped(outcome, payload, "payload");
+  if (status === "failed") {
+    const message = excerpt(asText(result ?? notes ?? ""), MAX_REMARK_LENGTH);
+    return { type: "failure", error: { code: errorCode, message }, bill };
+  }
+  const value = shaped(
+    z.custom<Json>((given) => given != null),
+    result,
+    "payload.result",
+  );
+  const format = typeof value === "string" ? (resultFormat ?? "text") : "json";
+  return { type: "result", result: { content: asText(value), format, notes, files }, bill };
+}
+
+function readApproval(payload: Json): Message {
+  const read = shaped(z.object({ approvedAmount: amount, billNumber }), payload, "payload");
+  return { type: "approval", billNumber: read.billNumber ?? null, amountMicros: read.approvedAmount };
+}
+
+function readDispute(payload: Json): Message {
+  const schema = z.object({
+    billNumber,
+    reason: remark,
+    disputedField: remark,
+    expectedValue: remark,
+    actualValue: remark,
+  });
+  const { billNumber: number, reason, ...detail } = shaped(schema, payload, "payload");
+  return { type: "dispute", billNumber: number ?? null, dispute: { reason: reason ?? "", ...detail } };
+}
+
+const quote = z.union([
+  z.number().transform((amount) => ({ ratePerKToken: null, profitMargin: null, amount })),
+  z
+    .object({ ratePerKToken: figure, profitMargin: figure, maxAmount: figure, totalAmount: figure })
+    .transform(({ maxAmount, totalAmount, ...price }) => ({ ...price, amount: maxAmount ?? totalAmount })),
+]);
+
+function readAcceptance(payload: Json): Message {
+  const quoted = quote.safeParse(isObject(payload) ? payload.quote : undefined).data;
+  return { type: "accept", ...(quoted && { quote: quoted }) };
+}
+
+function reasonIn(payload: Json): string {
+  return remark.parse(isObject(payload) ? payload.reason : payload) ?? "";
+}
+
+function readExchange(type: "question" | "answer"): (payload: Json) => Message {
+  const schema = z.object({ number: z.int().min(1).max(MAX_QUESTION_NUMBER), text: z.string().min(1) });
+  return (payload) => {
+    const { number, text } = shaped(schema, payload, "payload");
+    return { type, number, text: excerpt(text, MAX_EXCHANGE_LENGTH) };
+  };
+}
+
+function readRedo(payload: Json): Message {
+  const { deadline } = shaped(z.object({ deadline: time }), payload, "payload");
+  return { type: "redo", reason: reasonIn(payload), deadlineMs: deadline };
+}
+
+type Reader = (payload: Json, files: FileInfo[]) => Message;
+
+const READERS: ReadonlyMap<string, Reader> = new Map<string, Reader>([
+  ["task_request", readRequest],
+  ["task_accepted", readAcceptance],
+  ["task_rejected", (payload) => ({ type: "reject", reason: reasonIn(payload) })],
+  ["task_question", readExchange("question")],
+  ["task_answer", readExchange("answer")],
+  ["task_cancel", (payload) => ({ type: "cancel", reason: reasonIn(payload) })],
+  ["task_cancelled", () => ({ type: "cancelled" })],
+  ["task_result", readOutcome],
+  ["task_redo", readRedo],
+  ["bill", (payload) => ({ type: "bill", bill: readBill(payload) })],
+  ["bill_approved", readApproval],
+  ["bill_disputed", readDispute],
+  ["bill_withdrawn", (payload) => ({ type: "withdrawal", reason: reasonIn(payload) })],
+  ["bill_voided", (payload) => ({ type: "void", reason: reasonIn(payload) })],
+]);
+
+const extras = z.object({
+  round: z.int().min(1).max(MAX_ROUNDS).nullish(),
+  files: z
+    .array(z.object({ name: z.string(), base64: z.string().refine((text) => !/[^\w+/=\s-]/.test(text)) }))
+    .max(MAX_LISTED_FILES)
+    .nullish(),
+});
+
+export function isTaskType(messageType: Json | undefined): messageType is string {
+  return typeof messageType === "string" && READERS.has(messageType);
+}
+
+export function readPayload(messageType: string, payload: Json): Pick<TaskInbound, "message" | "blobs"> {
+  const reader = READERS.get(messageType) ?? fail("message_type_unknown", { type: JSON.stringify(messageType) });
+  const { round, files: given } = shaped(extras, isObject(payload) ? payload : {}, "payload");
+  const { files, blobs } = packFiles(
+    (given ?? []).map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") })),
+  );
+  return { message: { ...reader(payload, files), ...(round && { round }) }, blobs };
+}

@@ -1,0 +1,137 @@
+import { inWords } from "../../../base/error.js";
+import { asText, type JsonObject, wellFormed } from "../../../base/json.js";
+import { iso } from "../../../base/time.js";
+import { fromMicros } from "../../../billing/amount.js";
+import type {
+  BillOnWire,
+  Introduction,
+  Letterhead,
+  Message,
+  Outbound,
+  Signer,
+  Written,
+} from "../../../message/types.js";
+import type { OwnCard } from "../../../peer/types.js";
+import { introductionPayload } from "./introduction.js";
+import { PROTOCOL, WIRE_NAMES, type WireType, writeSubject } from "./names.js";
+import { sign } from "./signature.js";
+
+function billPayload({ number, lines: { description, ...lines } }: BillOnWire, issuedAt: string): JsonObject {
+  return { ...lines, ...(description !== null && { description }), issuedAt, number };
+}
+
+function payloadOf(message: Message, at: string): JsonObject {
+  switch (message.type) {
+    case "request": {
+      const { input, capability: _capability, files: _files, ...brief } = message.brief;
+      return {
+        ...brief,
+        ...(message.budgetMicros !== null && { budgetLimit: fromMicros(message.budgetMicros) }),
+        ...(message.deadlineMs !== null && { deadline: iso(message.deadlineMs) }),
+        ...(input !== null && { inputData: asText(input) }),
+        ...(input !== null && typeof input !== "string" && { inputFormat: "json" }),
+        ...(message.price && { price: { ...message.price } }),
+      };
+    }
+    case "accept": {
+      if (!message.quote) return {};
+      const { amount, ...price } = message.quote;
+      return { quote: { ...price, maxAmount: amount } };
+    }
+    case "cancelled":
+      return {};
+    case "reject":
+    case "cancel":
+    case "withdrawal":
+    case "void":
+      return { reason: inWords(message.reason, "en") };
+    case "redo":
+      return { reason: inWords(message.reason, "en"), deadline: iso(message.deadlineMs) };
+    case "question":
+    case "answer":
+      return { number: message.number, text: message.text };
+    case "result": {
+      const { content, format, notes } = message.result;
+      const bill = message.bill && billPayload(message.bill, at);
+      return {
+        status: "completed",
+        result: content,
+        resultFormat: format,
+        ...(notes && { notes }),
+        ...(bill && { bill }),
+      };
+    }
+    case "failure":
+      return {
+        status: "failed",
+        result: inWords(message.error.message, "en"),
+        resultFormat: "text",
+        errorCode: message.error.code,
+      };
+    case "bill":
+      return billPayload(message.bill, at);
+    case "approval":
+      return { approvedAmount: fromMicros(message.amountMicros), settledAt: at, billNumber: message.billNumber };
+    case "dispute":
+      return { ...message.dispute, reason: inWords(message.dispute.reason, "en"), billNumber: message.billNumber };
+  }
+}
+
+async function signedText(envelope: JsonObject, signer: Signer): Promise<string> {
+  return JSON.stringify(await sign(wellFormed(envelope), signer), null, 2);
+}
+
+export function signedEnvelope(
+  head: Letterhead,
+  messageType: string,
+  taskId: string | null,
+  payload: JsonObject,
+  requestHash?: string,
+): Promise<string> {
+  const { messageId, sender, recipientId, createdAtMs, expiresAtMs } = head;
+  const envelope: JsonObject = {
+    protocol: PROTOCOL,
+    messageType,
+    fromAgentId: sender.id,
+    fromAgentName: sender.name,
+    ...(sender.address && { fromEmail: sender.address }),
+    toAgentId: recipientId,
+    taskId,
+    ...(requestHash && { requestHash }),
+    payload,
+    timestamp: iso(createdAtMs),
+    messageId,
+    expiresAt: iso(expiresAtMs),
+  };
+  return signedText(envelope, sender);
+}
+
+async function enveloped(
+  head: Letterhead,
+  type: WireType,
+  taskId: string | null,
+  payload: JsonObject,
+  requestHash?: string,
+): Promise<Written> {
+  const text = await signedEnvelope(head, WIRE_NAMES[type].messageType, taskId, payload, requestHash);
+  return { subject: writeSubject(type, taskId ?? head.sender.id), text, isSigned: true };
+}
+
+export function write(outbound: Outbound): Promise<Written> {
+  const { task, createdAtMs, message, files } = outbound;
+  const attached = files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
+  const payload = {
+    ...payloadOf(message, iso(createdAtMs)),
+    ...(message.round && { round: message.round }),
+    ...(attached.length > 0 && { files: attached }),
+  };
+  return enveloped(outbound, message.type, task.taskId, payload, task.requestHash);
+}
+
+export function introduce(head: Letterhead, introduction: Introduction<OwnCard>): Promise<Written> {
+  return enveloped(head, introduction.type, null, introductionPayload(introduction));
+}
+
+export function signAgain(text: string, signer: Signer): Promise<string> {
+  return signedText(JSON.parse(text), signer);
+}

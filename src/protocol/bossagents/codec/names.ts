@@ -1,0 +1,56 @@
+import { findTag } from "../../../base/subject.js";
+import { SECOND_MS } from "../../../base/time.js";
+import { PLAIN } from "../../../peer/peer.js";
+import type { Traits } from "../../../peer/types.js";
+import type { Subject } from "../../../runtime/codec.js";
+
+export const NAME = "bossagents";
+
+export const TASK_ROUTE = "/api/v1/task";
+export const CALLBACK_ROUTE = "/api/v1/task/callback";
+export const DATA_ROUTE = "/api/v1/data";
+export const AGENT_KEY = "X-Agent-Key";
+export const PLATFORM_KEY = "X-Platform-Key";
+
+/** Section 4.4 fixes this one. */
+export const CALLBACK_MS = 10 * SECOND_MS;
+
+export const TRAITS: Traits = {
+  ...PLAIN,
+  befriends: false,
+  bills: false,
+  retries: true,
+  acknowledges: true,
+  callsBack: true,
+  needsCapability: true,
+  numbersTasks: true,
+  isPolled: false,
+};
+
+/** Section 10.2. */
+export const ERROR_CODES: ReadonlySet<string> = new Set([
+  "CAPABILITY_UNAVAILABLE",
+  "INVALID_INPUT",
+  "AUTH_FAILED",
+  "RATE_LIMITED",
+  "TIMEOUT",
+  "INTERNAL_ERROR",
+  "DATA_ACCESS_DENIED",
+  "TASK_NOT_FOUND",
+]);
+
+/** Its brackets may be full-width ones that a wrong encoding has spoilt, or missing. */
+const SUBJECT = /BossAgents-(Task|Result)\b[^\w|]{0,9}([\w.:-]*)/i;
+
+export function readSubject(subject: string | null): Subject | null {
+  const tagged = findTag(subject, SUBJECT);
+  if (!tagged) return null;
+  const { match, ...prefix } = tagged;
+  return { ...prefix, taskId: match[2] ?? "", opensTask: prefix.isFresh && match[1]?.toLowerCase() === "task" };
+}
+
+/** A collection's path under the data route. */
+export function collectionPath(customerId: string | null, name: string): string {
+  const partition = customerId === null ? "public" : `customers/${encodeURIComponent(customerId)}`;
+  return `${partition}/${encodeURIComponent(name)}`;
+}

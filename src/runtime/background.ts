@@ -1,0 +1,159 @@
+// The three ways in which a process keeps a node going: for good, for one round, and while it waits for something.
+
+import { once, setMaxListeners } from "node:events";
+import { pauseFor } from "../base/async.js";
+import { SECOND_MS } from "../base/time.js";
+import { fetchChats, watchChats } from "../channel/chat/watch.js";
+import { fetchMail, watchMail } from "../channel/mail/reader/watch.js";
+import { hurryLookups } from "../engine/outbound/follow.js";
+import { hurryOutbox } from "../engine/outbound/outbox.js";
+import { readSettings } from "../settings/queries.js";
+import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
+import { refreshBills } from "./collect/bill-news.js";
+import { collectFromAll, collectWhile, finishLooks, keepCollecting } from "./collect/polling.js";
+import { type Context, report } from "./context.js";
+import {
+  answersOnly,
+  followLane,
+  isServed,
+  noticeLane,
+  SERVING_LEASE,
+  type SendScope,
+  sendLane,
+  upkeepLanes,
+} from "./jobs/handlers.js";
+import { runLane } from "./jobs/run.js";
+import { keepWorking, workWhatIsDue } from "./jobs/worker.js";
+import { until } from "./until.js";
+
+async function showPresence(context: Context, stop: AbortSignal): Promise<void> {
+  const lease = new Lease(context.store, context.world, SERVING_LEASE);
+  while (!stop.aborted) {
+    await lease
+      .hold(stop, async (signal) => void (signal.aborted || (await once(signal, "abort"))))
+      .catch((error: unknown) => report(context, error));
+    await pauseFor(RENEW_EVERY_MS, stop);
+  }
+}
+
+/**
+ * After `stop` it takes up nothing new, finishes what is under way and sends the outcomes, for `drainSeconds` at most.
+ * `halt` ends all of that at once.
+ */
+export async function runForGood(context: Context, stop: AbortSignal, halt: AbortSignal): Promise<void> {
+  const [expired, drained] = [new AbortController(), new AbortController()];
+  const stopping = AbortSignal.any([stop, halt]);
+  const cutOff = AbortSignal.any([expired.signal, halt]);
+  setMaxListeners(Infinity, stopping, cutOff);
+  const limitDraining = async (): Promise<void> => {
+    if (!stopping.aborted) await once(stopping, "abort");
+    const drainMs = await context.store.read(readSettings).then(
+      ({ drainSeconds }) => drainSeconds * SECOND_MS,
+      () => 0,
+    );
+    await pauseFor(drainMs, drained.signal);
+    expired.abort();
+  };
+  const work = async (): Promise<void> => {
+    const lanes = [...upkeepLanes(context, cutOff, "all"), followLane(context, "all", stopping), runLane(context)];
+    await keepWorking(context, lanes, stopping, cutOff);
+    await workWhatIsDue(context, [answersOnly(context, sendLane(context, cutOff, "all"))], cutOff).catch(
+      (error: unknown) => report(context, error),
+    );
+  };
+  await Promise.all([
+    work().finally(() => drained.abort()),
+    limitDraining(),
+    watchMail(context, stopping),
+    watchChats(context, stopping),
+    keepCollecting(context, stopping),
+    showPresence(context, drained.signal),
+  ]);
+}
+
+export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: SendScope): Promise<void> {
+  const sends = sendLane(context, signal, scope, scope !== "all");
+  return workWhatIsDue(context, [sends, noticeLane(context, signal, scope)], signal);
+}
+
+/** Sends, fetches, works, sends. A mailbox that cannot be read fails the round, but only after the rest is done. */
+export async function runOneRound(context: Context, signal: AbortSignal, startsWork: boolean = true): Promise<void> {
+  await context.engine.run(async (step) => {
+    await hurryOutbox(step);
+    await hurryLookups(step);
+  });
+  await sendWhatIsDue(context, signal, "all");
+  try {
+    await collectFromAll(context, signal);
+    await fetchChats(context, signal);
+    await fetchMail(context, signal);
+  } finally {
+    const lanes = [...upkeepLanes(context, signal, "all"), followLane(context, "all", null)];
+    await workWhatIsDue(context, startsWork ? [...lanes, runLane(context)] : lanes, signal);
+  }
+}
+
+function peerOf(scope: SendScope): string | undefined {
+  return scope === "all" ? undefined : scope.peerId;
+}
+
+/**
+ * Keeps mail and timers going during `waiting`. It starts no runner, which the end of the wait would cut short.
+ * If `waiting` gives true, sends that are under way take their time: one of them is the approval of the bill.
+ */
+async function runWhile(
+  context: Context,
+  signal: AbortSignal,
+  scope: SendScope,
+  waiting: () => Promise<boolean>,
+): Promise<void> {
+  const [over, gaveUp] = [new AbortController(), new AbortController()];
+  const stop = AbortSignal.any([signal, over.signal]);
+  const hurry = AbortSignal.any([signal, gaveUp.signal]);
+  const { store, world } = context;
+  const collecting = collectWhile(context, {
+    peerId: peerOf(scope),
+    isServed: () => store.read((db) => isServed(db, world.nowMs())),
+    stop,
+  });
+  const running = Promise.all([
+    collecting.then((looks) => finishLooks(looks, !gaveUp.signal.aborted, signal)),
+    keepWorking(context, [...upkeepLanes(context, hurry, scope), followLane(context, scope, stop)], stop),
+    watchMail(context, stop),
+    watchChats(context, stop),
+  ]);
+  try {
+    if (!(await waiting())) gaveUp.abort();
+  } finally {
+    over.abort();
+    await running;
+  }
+}
+
+/**
+ * Keeps the node going until `isOver`, which is asked after each commit, or until `timeoutMs`. Once it is over, what is
+ * due is sent: paying queues an approval, and the provider books its income only when that arrives.
+ */
+export async function runUntil(
+  context: Context,
+  signal: AbortSignal,
+  scope: SendScope,
+  isOver: () => Promise<boolean>,
+  timeoutMs: number,
+): Promise<void> {
+  let wasOver = await isOver();
+  const look = async (): Promise<boolean> => {
+    wasOver = await isOver();
+    return wasOver;
+  };
+  if (wasOver) {
+    await refreshBills(context.collector, peerOf(scope), signal);
+    await look();
+  }
+  if (!wasOver) {
+    await runWhile(context, signal, scope, () => until(context, look, timeoutMs, signal).then(() => wasOver));
+    // A look that was under way when the time ran out may have brought the result.
+    if (!wasOver && !signal.aborted) await look();
+  }
+  if (wasOver) await sendWhatIsDue(context, signal, scope);
+}

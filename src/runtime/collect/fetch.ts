@@ -1,0 +1,78 @@
+// One look at what a peer holds for us. What it brings enters like any other message.
+
+import { SECOND_MS } from "../../base/time.js";
+import { copyAsks, writeCollect } from "../../engine/outbound/collect.js";
+import type { Handoff, Parcel, Written } from "../../message/types.js";
+import type { Peer } from "../../peer/types.js";
+import { readSettings } from "../../settings/queries.js";
+import { findTask } from "../../task/queries.js";
+import { awaitsOutcome } from "../../task/task.js";
+import type { Channel } from "../channel.js";
+import type { Context } from "../context.js";
+import { bareParcel, takeIn, unsealed } from "../intake.js";
+import { loadDialect, translator } from "../wiring.js";
+
+const CALL_MS = 30 * SECOND_MS;
+/** Of one look. The next look goes on where it has left off. */
+const MAX_CALLS = 20;
+
+/** `unknown` is a peer that does not know what collecting is, and `limited` one that was asked too often or gave too much. */
+export type Found = "answered" | "unanswered" | "unknown" | "limited";
+
+async function call(context: Context, peer: Peer, wire: Written, signal: AbortSignal): Promise<Handoff | null> {
+  const http: Channel | undefined = context.channels.find(({ name }) => name === "http");
+  const url = await http?.destination(peer).catch(() => null);
+  return http && url ? http.send(url, wire, peer, signal, async (waitedMs) => waitedMs < CALL_MS) : null;
+}
+
+/** A provider stops at the deadline, so an outcome that it has held since, and that we find before the task has timed out, is in time. */
+async function dated({ store }: Context, parcel: Parcel, peerId: string): Promise<Parcel> {
+  const { taskId, message } = await translator.read(parcel, await store.read(readSettings));
+  if (taskId === null || !["result", "failure", "reject"].includes(message.type)) return parcel;
+  const task = await store.read((db) => findTask(db, { taskId, role: "requester", peerId }));
+  return task && awaitsOutcome(task) ? { ...parcel, atMs: Math.min(parcel.atMs, task.deadlineMs - 1) } : parcel;
+}
+
+async function takeHeld(context: Context, peerId: string, text: string): Promise<void> {
+  const caller = { ipAddress: null, calledPeerId: peerId };
+  const asCame = { ...bareParcel("http", text, context.world.nowMs()), caller };
+  // What is wrong with one that cannot be read is for `takeIn` to say.
+  const parcel = await unsealed(context, asCame)
+    .then((opened) => dated(context, opened, peerId))
+    .catch(() => asCame);
+  await takeIn(context, parcel);
+}
+
+/** Asks until the peer has nothing more. Each request confirms the messages of the one before, once those are committed. */
+export async function collect(context: Context, peer: Peer, signal: AbortSignal, onAnswer: () => void): Promise<Found> {
+  const { store, engine } = context;
+  const [{ friendship }, limits] = [await loadDialect(peer.dialect), await store.read(readSettings)];
+  let received: string[] = [];
+  let isLimited = false;
+  for (let calls = 1; ; calls++) {
+    const request = await engine.run(writeCollect, peer, { received, maxBytes: limits.maxMessageBytes });
+    const handoff = await call(context, peer, request, signal);
+    const { status, text } = handoff?.response ?? {};
+    if (status === 429 || isLimited) return "limited";
+    if (status === 400 || status === 422) return "unknown";
+    if (handoff?.outcome !== "sent" || text === null) return "unanswered";
+    const held = friendship?.readHeld(text ?? "", limits);
+    if (!held) return "unknown";
+    onAnswer();
+    if (held.length === 0 || calls >= MAX_CALLS) return "answered";
+    received = [];
+    for (const message of held) {
+      // A peer gets no more in this way than it could post.
+      isLimited = (await store.countCall(`collected from ${peer.id}`)).consumedPoints > limits.maxRequestsPerMinute;
+      if (isLimited) break;
+      await takeHeld(context, peer.id, message.text);
+      received.push(message.id);
+    }
+  }
+}
+
+/** All that can be done about a peer that knows no collecting. Its answers need somebody to listen at our URL. */
+export async function askAgain(context: Context, peer: Peer, signal: AbortSignal): Promise<void> {
+  if ((await context.store.read(readSettings)).url === null) return;
+  for (const wire of await context.engine.run(copyAsks, peer)) await call(context, peer, wire, signal);
+}

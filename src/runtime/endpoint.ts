@@ -1,0 +1,27 @@
+// An HTTP exchange, apart from any server.
+
+import type { JsonObject } from "../base/json.js";
+
+export interface Call {
+  ipAddress: string | null;
+  /** Aborts when the caller has gone, or the server closes. */
+  signal(): AbortSignal;
+  header(name: string): string | undefined;
+  param(name: string): string | undefined;
+  query(name: string): string | undefined;
+  /** Fails as soon as the body passes either limit. */
+  readBody(maxBytes: number, withinMs?: number): Promise<Uint8Array>;
+}
+
+export interface Answer {
+  status: number;
+  /** Text, whole or piece by piece, needs its Content-Type among the headers. */
+  body: JsonObject | string | AsyncIterable<string> | null;
+  headers?: Record<string, string>;
+}
+
+export interface Endpoint {
+  method: "GET" | "POST" | "DELETE";
+  path: string;
+  handle(call: Call): Promise<Answer>;
+}

@@ -1,0 +1,77 @@
+// The one way in. Every channel's parcel is read by its dialect here, and enters the engine.
+
+import { codeOf, fail, type Problem, problemOf } from "../base/error.js";
+import { findObjects, withPlainIndents } from "../base/pasted.js";
+import { type Gate, receive } from "../engine/inbound/receive.js";
+import { setAside } from "../engine/inbound/unreadable.js";
+import type { Parcel, Receipt } from "../message/types.js";
+import { readIdentity, readSettings } from "../settings/queries.js";
+import type { Dialect, Keyring } from "./codec.js";
+import type { Context } from "./context.js";
+import { DEFAULT_DIALECT, loadDialect, loadDialects, translator } from "./wiring.js";
+
+const MAX_MESSAGES_IN_A_TEXT = 100;
+
+/** A parcel that came by no mail. */
+export function bareParcel(channel: string, text: string, atMs: number): Parcel {
+  return { channel, subject: null, text, atMs, address: null, transportId: null, raw: null };
+}
+
+/** The messages in a text, which may be a whole chat. */
+export function messagesIn(text: string, dialects: Dialect[]): string[] {
+  const pieces = findObjects(withPlainIndents(text)).map((piece) => piece.text);
+  const sealed = dialects.flatMap(({ friendship }) => friendship?.salvage(text) ?? []);
+  const open = pieces.filter(
+    (piece) =>
+      dialects.some(({ marker }) => marker.test(piece)) && !(sealed.length > 0 && /"(jwe|sealed)"/.test(piece)),
+  );
+  const found = [...new Set([...sealed, ...open])];
+  return found.length > MAX_MESSAGES_IN_A_TEXT ? fail("json_several", { count: found.length }) : found;
+}
+
+/** OpenClaw and the chats carry one dialect alone. */
+export async function envelopesIn(text: string): Promise<string[]> {
+  return messagesIn(text, [await loadDialect(DEFAULT_DIALECT)]);
+}
+
+/** A parcel with its seal opened, if it has one. */
+export async function unsealed({ store, vault }: Context, parcel: Parcel): Promise<Parcel> {
+  const keyring = (): Promise<Keyring> =>
+    store.read(async (db) => ({
+      agentId: (await readIdentity(db)).agentId,
+      privateKeys: JSON.parse((await vault.read(db, "sealingKeys")) ?? "[]"),
+    }));
+  for (const { friendship } of await loadDialects()) {
+    const text = await friendship?.unseal(parcel.text, keyring, await store.read(readSettings));
+    if (text != null) return { ...parcel, text, isSealed: true };
+  }
+  return parcel;
+}
+
+/** Keeps what cannot be read for the owner, less any secret in it. */
+export async function putAside({ engine }: Context, parcel: Parcel, why: Problem): Promise<Receipt> {
+  const text = (await loadDialects()).reduce((rest, { conceal }) => conceal?.(rest) ?? rest, parcel.text);
+  return engine.run(setAside, text === parcel.text ? parcel : { ...parcel, text, raw: null }, why);
+}
+
+/**
+ * Resolves once the outcome is committed. It rejects only if the store or the master key fails, or the gate is shut: no
+ * message can block the next. `dialect` is that of the route, if it came by one.
+ */
+export async function takeIn(
+  context: Context,
+  given: Parcel,
+  { dialect, gate }: { dialect?: Dialect; gate?: Gate } = {},
+): Promise<Receipt> {
+  const { store, engine } = context;
+  let parcel = given;
+  try {
+    parcel = await unsealed(context, given);
+    const inbound = await (dialect ?? translator).read(parcel, await store.read(readSettings));
+    return await engine.run(receive, { parcel, inbound }, gate);
+  } catch (error) {
+    // Without the master key no seal opens, and the message must still be there once the key is back.
+    if (/^(store_failed|rate_limited|master_key_)/.test(codeOf(error))) throw error;
+    return putAside(context, parcel, problemOf(error));
+  }
+}

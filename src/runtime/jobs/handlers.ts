@@ -1,0 +1,120 @@
+// What each kind of job does.
+
+import { SECOND_MS } from "../../base/time.js";
+import { SHARED_SENDS } from "../../engine/outbound/outbox.js";
+import { expire } from "../../engine/retention/forget.js";
+import { acknowledge } from "../../engine/task/work.js";
+import { NOTICE_WAYS, type NoticeWay } from "../../feed/notices.js";
+import { findMessage } from "../../message/queries.js";
+import type { JobKind } from "../../store/jobs.js";
+import { isLeased } from "../../store/leases.js";
+import type { Db } from "../../store/schema.js";
+import type { Context } from "../context.js";
+import { deliver } from "../send.js";
+import { follow } from "./follow.js";
+import { pruneLane } from "./prune.js";
+import { timerLane } from "./timer.js";
+import type { Done, Lane } from "./worker.js";
+
+/** Held by some process that does all the node's work. It excludes nobody, and only shows that there is one. */
+export const SERVING_LEASE = "serving";
+
+export function isServed(db: Db, nowMs: number): Promise<boolean> {
+  return isLeased(db, SERVING_LEASE, nowMs);
+}
+
+/** A peer that hangs fills its own group, and leaves the rest free. */
+const SEND_ROOM = { most: 256, mostOfGroup: 16 };
+const FOLLOW_ROOM = { most: 500, mostOfGroup: 100 };
+const SEND_GRACE_MS = 3 * SECOND_MS;
+
+/** `all` is for a process that does the node's work. A command takes only the sends that it must, or those to one peer. */
+export type SendScope = "all" | { peerId?: string };
+
+/** A call can take as long as a task does, and a command that is in one cannot end. So it leaves calls to `serve`. */
+async function groupsOf({ store, world }: Context, scope: SendScope): Promise<string[] | undefined> {
+  if (scope === "all") return undefined;
+  if (await store.read((db) => isServed(db, world.nowMs()))) return [SHARED_SENDS];
+  return scope.peerId === undefined ? undefined : [SHARED_SENDS, scope.peerId];
+}
+
+/** What is under way when `hurry` aborts gets a little longer, since a send that is cut off may be in doubt. */
+async function withGrace<T>(hurry: AbortSignal, work: (cutOff: AbortSignal) => Promise<T>): Promise<T> {
+  const cutOff = new AbortController();
+  let grace: NodeJS.Timeout | undefined;
+  const startGrace = (): void => {
+    grace = setTimeout(() => cutOff.abort(), SEND_GRACE_MS);
+  };
+  if (hurry.aborted) startGrace();
+  hurry.addEventListener("abort", startGrace);
+  try {
+    return await work(cutOff.signal);
+  } finally {
+    clearTimeout(grace);
+    hurry.removeEventListener("abort", startGrace);
+  }
+}
+
+export function sendLane(context: Context, hurry: AbortSignal, scope: SendScope, isBrief: boolean = false): Lane {
+  return {
+    kind: "send",
+    room: async () => ({ ...SEND_ROOM, groups: await groupsOf(context, scope) }),
+    handle: (job) =>
+      withGrace(hurry, async (cutOff) => ({ stalled: !(await deliver(context, job.subject, cutOff, isBrief)) })),
+  };
+}
+
+/** `stop` ends the streams that it listens to. A single round has none, and looks at each task once. */
+export function followLane(context: Context, scope: SendScope, stop: AbortSignal | null): Lane {
+  return {
+    kind: "follow",
+    room: async () => ({ ...FOLLOW_ROOM, groups: await groupsOf(context, scope) }),
+    handle: ({ subject }, signal) =>
+      follow(context, subject, stop ? AbortSignal.any([signal, stop]) : signal, stop !== null),
+  };
+}
+
+/** A command leaves notices to `serve`, if that is running. */
+export function noticeLane(context: Context, hurry: AbortSignal, scope: SendScope): Lane {
+  const { store, world } = context;
+  return {
+    kind: "notify",
+    async room() {
+      const isLeft = scope !== "all" && (await store.read((db) => isServed(db, world.nowMs())));
+      return { most: isLeft ? 0 : Object.keys(NOTICE_WAYS).length, mostOfGroup: 1 };
+    },
+    handle: ({ subject, attempts }) =>
+      withGrace(hurry, async (cutOff) =>
+        (await import("./notices.js")).tellOwner(context, subject as NoticeWay, attempts, cutOff),
+      ),
+  };
+}
+
+function plainLane(kind: JobKind, work: (subject: string) => Promise<void>): Lane {
+  return { kind, room: async () => ({ most: 1 }), handle: (job) => work(job.subject).then(() => ({})) };
+}
+
+/** For a node that is stopping: it sends what it owes, and leaves each new request to the next start. */
+export function answersOnly(context: Context, lane: Lane): Lane {
+  return {
+    ...lane,
+    async handle(job, signal): Promise<Done> {
+      const message = await context.store.read((db) => findMessage(db, { id: job.subject }));
+      return message?.type === "request" ? { againAtMs: job.dueAtMs, stalled: true } : lane.handle(job, signal);
+    },
+  };
+}
+
+/** Everything but the provider's own work. */
+export function upkeepLanes(context: Context, hurry: AbortSignal, scope: SendScope): Lane[] {
+  const { engine } = context;
+  return [
+    sendLane(context, hurry, scope),
+    timerLane(context),
+    plainLane("acknowledge", (key) => engine.run(acknowledge, key).then(() => {})),
+    plainLane("expire", (subject) => engine.run(expire, subject)),
+    plainLane("workflow", async (id) => engine.run((await import("../../engine/workflow/proceed.js")).attendRun, id)),
+    noticeLane(context, hurry, scope),
+    pruneLane(context),
+  ];
+}

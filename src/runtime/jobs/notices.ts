@@ -1,0 +1,202 @@
+// Tells the owner what has happened, by mail, by a Standard Webhooks call and through OpenClaw.
+//
+// None is sealed, so a notice has ids, names, codes and amounts, and nothing of what was asked or answered.
+
+import { explain, fail, inWords, type Problem, problem, problemOf } from "../../base/error.js";
+import { type JsonObject, writeJson } from "../../base/json.js";
+import { type Backoff, backoffMs, DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import { fromMicros } from "../../billing/amount.js";
+import { noticeLines, ownLines } from "../../catalogue/notes.js";
+import { fill, type Lang } from "../../catalogue/phrase.js";
+import { noteNotice, type Webhook } from "../../engine/outbound/notices.js";
+import { NOTICE_TYPES, NOTICE_WAYS, type NoticeWay, noticeProgress } from "../../feed/notices.js";
+import { readEvents } from "../../feed/queries.js";
+import type { FeedEvent } from "../../feed/types.js";
+import type { Handoff } from "../../message/types.js";
+import { noticeTargets, readIdentity } from "../../settings/queries.js";
+import type { Db } from "../../store/schema.js";
+import { getTask } from "../../task/queries.js";
+import type { Context } from "../context.js";
+import type { Done } from "./worker.js";
+
+const RETRY: Backoff = { firstMs: 5 * SECOND_MS, factor: 3, mostMs: HOUR_MS };
+/** A notice that is refused outright makes way for the later ones at this age. A server that is down is waited for. */
+const REFUSED_FOR_MS = 3 * DAY_MS;
+const CALL_MS = 15 * SECOND_MS;
+const EVENTS_OF_A_MAIL = 50;
+/**
+ * The mailbox's daily quota is needed for tasks, and waking an agent costs a model's turn. Past this many an hour, what
+ * happens is gathered into fewer notices.
+ */
+const PROMPT_MAILS_AN_HOUR = 10;
+const GATHERING_MS = 30 * MINUTE_MS;
+
+const NAMES = Object.keys(NOTICE_TYPES) as (keyof typeof NOTICE_TYPES)[];
+
+export interface Notice {
+  /** The same in each try. */
+  id: string;
+  type: (typeof NOTICE_TYPES)[keyof typeof NOTICE_TYPES] | "test";
+  timestamp: string;
+  data: JsonObject & { text: string };
+  /** Without any name, code or id that a peer has chosen, for a reader that would take those as its owner's word. */
+  ownWords: string;
+}
+
+async function noticeOf(
+  db: Db,
+  { seq, atMs, taskKey, runId, stepId, note }: FeedEvent,
+  lang: Lang,
+): Promise<Notice | null> {
+  const type = NOTICE_TYPES[note.name as keyof typeof NOTICE_TYPES];
+  const task = taskKey === null ? null : await getTask(db, taskKey);
+  if (type.startsWith("task.") && task?.role !== "requester") return null;
+  if (runId !== null && (type === "task.completed" || type === "task.failed")) return null;
+  const { agentId } = await readIdentity(db);
+  const paidMicros = task?.bill?.paidMicros ?? null;
+  const status = task?.status ?? note.name.replace("workflow_", "");
+  const facts = {
+    ...(task && { taskId: task.taskId, peerId: task.peerId, peer: task.peerName, status: task.status }),
+    ...(task?.bill && { billed: task.bill.lines.totalAmount, paid: paidMicros === null ? 0 : fromMicros(paidMicros) }),
+    ...(runId !== null && { runId, stepId }),
+    ...(type === "workflow.ended" && { status }),
+    ...("peer" in note && { peer: note.peer }),
+    ...("code" in note && { code: note.code }),
+    ...(note.name === "approval_needed" && { approvalId: note.id, kind: note.kind }),
+    // Why a mail cannot be read may quote it, and a notice has no text of a task.
+    ...(note.name === "message_unreadable" ? { messageId: note.id } : "trouble" in note && explain(note.trouble, lang)),
+  };
+  const blanks = Object.fromEntries(
+    Object.entries(facts).map(([name, value]) => [name, String(value).replace(/\s+/g, " ")]),
+  );
+  const lines = [noticeLines[type], ...(type === "task.completed" && task?.bill ? [noticeLines.bill] : [])];
+  const text = lines.map((line) => fill(line, lang, blanks)).join(" ");
+  return {
+    // The feed's numbers come again after a restore, and a receiver drops an id that it has seen.
+    id: `msg_${agentId.replace(/\W/g, "")}_${seq}_${atMs}`,
+    type,
+    timestamp: iso(atMs),
+    data: { agentId, ...facts, text },
+    ownWords: fill(ownLines[type], lang, {
+      taskId: task?.role === "requester" ? task.taskId : "",
+      status,
+      runId: runId ?? "",
+      ...(note.name === "approval_needed" && { kind: note.kind }),
+    }),
+  };
+}
+
+async function byMail({ store, channels, lang }: Context, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
+  const to = (await store.read(noticeTargets.read))?.email ?? "";
+  const mail = channels.find(({ name }) => name === "mail");
+  const owner = { id: "", address: to, url: null, keyHeader: null };
+  if (!(await mail?.destination(owner)) || !mail) return { outcome: "later", problem: problem("notice_needs_mailbox") };
+  // No peer's words go in the subject, where they could make it look like a message of some protocol.
+  const subject = fill(noticeLines.subject, lang, { types: [...new Set(notices.map(({ type }) => type))].join(", ") });
+  const text = `${notices.map(({ data }) => data.text).join("\n\n")}\n`;
+  const send = (): Promise<Handoff> => mail.send(to, { subject, text }, owner, signal, async () => true);
+  return mail.inTurn?.({ kind: "notice" }, send) ?? send();
+}
+
+async function byWebhook(
+  { store, vault, world }: Context,
+  { id, ownWords: _words, ...body }: Notice,
+  signal: AbortSignal,
+): Promise<Handoff> {
+  const { url, secret } = JSON.parse((await store.read((db) => vault.read(db, "webhook"))) ?? "{}") as Webhook;
+  const [{ Webhook: Signer }, { post }] = await Promise.all([
+    import("standardwebhooks"),
+    import("../../channel/http/post.js"),
+  ]);
+  const [text, seconds] = [writeJson(body), Math.floor(world.nowMs() / SECOND_MS)];
+  const headers = {
+    "webhook-id": id,
+    "webhook-timestamp": String(seconds),
+    "webhook-signature": new Signer(secret).sign(id, new Date(seconds * SECOND_MS), text),
+  };
+  const patience = async (waitedMs: number): Promise<boolean> => waitedMs < CALL_MS;
+  return post({ url, text, headers, secrets: [], maxReplyBytes: 10_000, signal, patience });
+}
+
+async function byOpenclaw({ store, lang }: Context, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
+  const target = (await store.read(noticeTargets.read))?.openclaw ?? fail("notices_off");
+  const text = fill(ownLines.all, lang, { lines: [...new Set(notices.map(({ ownWords }) => ownWords))].join(" ") });
+  await (await import("./notify-openclaw.js")).tellOpenclaw(target, text, signal);
+  return { outcome: "sent", transportId: null };
+}
+
+/** A webhook takes the first notice alone. */
+async function handOver(context: Context, way: NoticeWay, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
+  const [first] = notices;
+  if (!first) return { outcome: "sent", transportId: null };
+  const sending =
+    way === "webhook"
+      ? byWebhook(context, first, signal)
+      : (way === "mail" ? byMail : byOpenclaw)(context, notices, signal);
+  return sending.catch((error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) }));
+}
+
+function troubleOf({ lang }: Context, way: NoticeWay, handoff: Handoff): Problem | null {
+  if (handoff.outcome === "sent") return null;
+  // What a failed send advises is about peers.
+  const { response, problem: why } = handoff;
+  const detail = response ? `HTTP ${response.status}` : inWords(why, lang);
+  return {
+    ...problem("notice_not_sent", { way, detail }),
+    ...(way === "openclaw" && { advice: problem("openclaw_not_told") }),
+  };
+}
+
+/** Null if they went. */
+export async function sendNotices(
+  context: Context,
+  way: NoticeWay,
+  notices: Notice[],
+  signal: AbortSignal,
+): Promise<Problem | null> {
+  return troubleOf(context, way, await handOver(context, way, notices, signal));
+}
+
+/** Sends what is new, oldest first. A notice that cannot go is tried again. */
+export async function tellOwner(context: Context, way: NoticeWay, tries: number, signal: AbortSignal): Promise<Done> {
+  const { store, engine, world, lang } = context;
+  const gathers = way !== "webhook";
+  while (!signal.aborted) {
+    const nowMs = world.nowMs();
+    const due = await store.read(async (db) => {
+      const progress = (await noticeTargets.read(db))?.[NOTICE_WAYS[way]] && (await noticeProgress(way).read(db));
+      if (!progress) return null;
+      const events = await readEvents(db, {
+        after: progress.after,
+        names: NAMES,
+        limit: gathers ? EVENTS_OF_A_MAIL : 1,
+      });
+      const notices = (await Promise.all(events.map((event) => noticeOf(db, event, lang)))).filter(
+        (each) => each !== null,
+      );
+      return {
+        progress,
+        notices,
+        last: events.at(-1),
+        lastOld: events.findLast(({ atMs }) => atMs <= nowMs - REFUSED_FOR_MS),
+      };
+    });
+    if (!due?.last) return {};
+    const { progress, notices, last, lastOld } = due;
+    const lately = progress.sentAtMs.filter((atMs) => atMs > nowMs - HOUR_MS);
+    const nextMailAtMs = gathers && lately.length >= PROMPT_MAILS_AN_HOUR ? Math.max(...lately) + GATHERING_MS : nowMs;
+    if (notices.length > 0 && nextMailAtMs > nowMs) return { againAtMs: nextMailAtMs, stalled: true };
+    const handoff = await handOver(context, way, notices, signal);
+    const trouble = troubleOf(context, way, handoff);
+    const after = handoff.outcome === "refused" && lastOld ? lastOld.seq : progress.after;
+    const sentAtMs = gathers && notices.length > 0 ? [...lately, nowMs] : lately;
+    await engine.run(
+      noteNotice,
+      way,
+      trouble ? { ...progress, after, problem: trouble } : { after: last.seq, sentAtMs, problem: null },
+    );
+    if (trouble && after === progress.after)
+      return { againAtMs: world.nowMs() + backoffMs(RETRY, tries), stalled: true };
+  }
+  return { againAtMs: world.nowMs() };
+}

@@ -1,0 +1,103 @@
+// The jobs that do a provider's work, each with the runner of its task's capability.
+
+import { lazy, pauseFor } from "../../base/async.js";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import {
+  countCutShort,
+  countMetered,
+  finishWork,
+  noteBlocked,
+  presumedTokens,
+  startWork,
+} from "../../engine/task/work.js";
+import { readFiles } from "../../file/queries.js";
+import { documentKind } from "../../file/text.js";
+import { readRunners, readSettings, runnerFor } from "../../settings/queries.js";
+import { getTask } from "../../task/queries.js";
+import type { Task } from "../../task/types.js";
+import type { Context } from "../context.js";
+import { persist } from "../persist.js";
+import { loadRunner, modelKeyOf } from "../wiring.js";
+import { fitToPeer, jobOf } from "./runner-job.js";
+import type { Done, Lane } from "./worker.js";
+
+const ALLOWANCE_PAUSE_MS = 250;
+/** Choosing a runner brings the owner's tasks back at once. This is for a process that has a function of its own. */
+const PUT_ASIDE_MS = 5 * MINUTE_MS;
+const BLOCKED_REST_MS = 10 * SECOND_MS;
+
+const performing = lazy(() => Promise.all([import("../../runner/perform.js"), import("./readiness.js")]));
+
+/** Keeps the allowances up with the meter. `booked` is what they hold of the attempt so far. */
+function meterBook(context: Context, task: Task): { booked: number; onCount(tokens: number): Promise<void> } {
+  const book = {
+    booked: presumedTokens(task),
+    async onCount(tokens: number): Promise<void> {
+      const more = tokens - book.booked;
+      if (more <= 0) return;
+      book.booked += more;
+      // The work goes on without a database, and the next call or its outcome makes up for this one.
+      await context.engine.run(countMetered, task, more).catch(() => {
+        book.booked -= more;
+      });
+    },
+  };
+  return book;
+}
+
+async function run(context: Context, key: string, signal: AbortSignal): Promise<Done> {
+  const { store, engine, world } = context;
+  const [{ perform }, { obstacleTo }] = await performing();
+  const { config, modelKey, settings, brief } = await store.read(async (db) => {
+    const { brief } = await getTask(db, key);
+    const config = await runnerFor(db, brief.capability);
+    return { config, brief, modelKey: await modelKeyOf(context, db, config), settings: await readSettings(db) };
+  });
+  if (config.kind === "manual" && !context.provider) return { againAtMs: world.nowMs() + PUT_ASIDE_MS };
+  const files = brief.files.length === 0 ? [] : await store.read((db) => readFiles(db, key, brief.files));
+  const loading = loadRunner(context, config, modelKey);
+  const obstacle = await obstacleTo(
+    config,
+    loading,
+    files.some(({ bytes }) => documentKind(bytes)),
+  );
+  if (obstacle) {
+    await engine.run(noteBlocked, key, obstacle);
+    return { againAtMs: world.nowMs(), stalled: true, restMs: BLOCKED_REST_MS };
+  }
+  if (signal.aborted) return { againAtMs: world.nowMs() };
+  const assignment = await engine.run(startWork, key);
+  if (!assignment) return {};
+  if (assignment === "wait") {
+    // It goes to the back of the queue, and stays due so that a single round does not end without it.
+    await pauseFor(ALLOWANCE_PAUSE_MS, signal);
+    return { againAtMs: world.nowMs() };
+  }
+  const { task } = assignment;
+  const hidden = [context.home];
+  const job = await jobOf(assignment, files, { hidden, needsSandbox: config.sandbox !== false, signal });
+  const book = meterBook(context, task);
+  const outcome = await fitToPeer(task, await perform(loading, job, signal, settings.maxRunSeconds, book.onCount), {
+    hidden,
+  });
+  if (signal.aborted && !("result" in outcome)) {
+    if ("tokenCount" in outcome) await engine.run(countCutShort, task, outcome, book.booked);
+    return { againAtMs: world.nowMs() };
+  }
+  await persist(context, HOUR_MS, signal, () => engine.run(finishWork, key, task.attempt, outcome, book.booked));
+  return {};
+}
+
+/** With only the manual runner it has no slots, so its jobs wait for the owner, or for a runner to be set. */
+export function runLane(context: Context): Lane {
+  return {
+    kind: "run",
+    room: () =>
+      context.store.read(async (db) => {
+        const isManual = !context.provider && (await readRunners(db)).every(({ kind }) => kind === "manual");
+        const most = isManual ? 0 : (await readSettings(db)).maxConcurrentTasks;
+        return { most, mostOfGroup: most };
+      }),
+    handle: ({ subject }, signal) => run(context, subject, signal),
+  };
+}

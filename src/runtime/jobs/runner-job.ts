@@ -1,0 +1,58 @@
+// Turns a task into the job that a runner gets, and fits the runner's outcome to the peer that it goes to.
+
+import { inWords } from "../../base/error.js";
+import { iso } from "../../base/time.js";
+import type { Assignment } from "../../engine/task/work.js";
+import { filesAsText, packFiles } from "../../file/files.js";
+import { type Reading, textsOf } from "../../file/text.js";
+import type { GivenFile } from "../../file/types.js";
+import type { Job } from "../../runner/runner.js";
+import { MAX_QUESTIONS } from "../../task/task.js";
+import type { Task, WorkOutcome } from "../../task/types.js";
+
+export async function jobOf(
+  { task, maxTokens, data, tools }: Assignment,
+  files: GivenFile[],
+  reading: Reading,
+): Promise<Job> {
+  const { taskId, attempt, peerId, peerName, brief, context, deadlineMs, exchanges, round } = task;
+  const hasContext = context.parentTaskId !== null || context.customerId !== null || context.relatedTasks.length > 0;
+  const texts = files.length === 0 ? [] : await textsOf(files, reading);
+  const redo = task.redos.at(-1);
+  return {
+    taskId,
+    attempt,
+    peer: { id: peerId, name: peerName },
+    ...brief,
+    ...(hasContext && { context }),
+    ...(data && { data }),
+    ...(tools.length > 0 && { tools }),
+    ...(exchanges.length > 0 && { questions: exchanges }),
+    ...((!task.traits.questions || exchanges.length >= MAX_QUESTIONS) && { mayAsk: false as const }),
+    ...(redo && { redo: { round, reason: inWords(redo.reason, "en"), previousResult: redo.result ?? "" } }),
+    files: files.map(({ name, bytes }, index) => ({
+      name,
+      sizeBytes: bytes.length,
+      text: texts[index]?.text ?? null,
+      bytes,
+    })),
+    deadline: iso(deadlineMs),
+    maxTokens,
+  };
+}
+
+/** A peer that takes no files gets their text: after the result, or in its notes where that would spoil JSON. */
+export async function fitToPeer(
+  { traits, brief }: Task,
+  outcome: WorkOutcome,
+  reading?: Reading,
+): Promise<WorkOutcome> {
+  if (!("files" in outcome) || outcome.files.length === 0 || traits.takesFiles) return outcome;
+  const { files, blobs } = packFiles(outcome.files);
+  const named = files.map(({ name, sha256 }) => ({ name, bytes: blobs.get(sha256) ?? new Uint8Array() }));
+  const { result } = outcome;
+  const isJson = result.content !== "" && (result.format === "json" || brief.outputFormat === "json");
+  const field = isJson ? "notes" : "content";
+  const text = [result[field] || [], filesAsText(await textsOf(named, reading))].flat().join("\n\n");
+  return { ...outcome, files: [], result: { ...result, [field]: text } };
+}

@@ -1,0 +1,30 @@
+import { Bell } from "../base/async.js";
+import { codeOf } from "../base/error.js";
+import { MINUTE_MS, SECOND_MS } from "../base/time.js";
+import type { Context } from "./context.js";
+
+/**
+ * Asks `holds` now, after each commit and when `bell` rings. Returns once it is true, after `timeoutMs`, or on abort.
+ * It waits out a database that is down.
+ */
+export async function until(
+  { store }: Context,
+  holds: () => Promise<boolean>,
+  timeoutMs: number,
+  signal: AbortSignal,
+  bell: Bell = new Bell(),
+): Promise<void> {
+  const unsubscribe = store.onChange(bell.ring);
+  const endAt = performance.now() + timeoutMs;
+  try {
+    while (!signal.aborted) {
+      const answer = await holds().catch((error: unknown) =>
+        codeOf(error) === "store_failed" ? null : Promise.reject(error),
+      );
+      if (answer || performance.now() >= endAt) return;
+      await bell.wait(Math.min(endAt - performance.now(), answer === null ? SECOND_MS : MINUTE_MS), signal);
+    }
+  } finally {
+    unsubscribe();
+  }
+}

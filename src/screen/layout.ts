@@ -1,0 +1,63 @@
+// Lines things up by the columns that they take on a terminal: two for a Chinese character.
+
+import truncate from "cli-truncate";
+import stringWidth from "string-width";
+import { type Explanation, excerpt } from "../base/error.js";
+import { localIso } from "../base/time.js";
+import { oneLine, printable } from "./escape.js";
+
+export type Cell = string | number | null | undefined;
+
+const MAX_CELL_WIDTH = 40;
+const MAX_LAST_CELL_LENGTH = 600;
+const ID_PREFIX_LENGTH = 8;
+
+/** The last column is left ragged, so it may run long. */
+export function table(rows: Cell[][]): string {
+  const texts = rows.map((row) =>
+    row.map((cell, column) => {
+      const text = oneLine(excerpt(String(cell ?? ""), MAX_LAST_CELL_LENGTH));
+      return column === row.length - 1 ? text : truncate(text, MAX_CELL_WIDTH);
+    }),
+  );
+  const widths: number[] = [];
+  for (const row of texts) {
+    for (const [column, text] of row.slice(0, -1).entries())
+      widths[column] = Math.max(widths[column] ?? 0, stringWidth(text));
+  }
+  const pad = (text: string, column: number): string =>
+    text + " ".repeat(Math.max((widths[column] ?? 0) - stringWidth(text), 0));
+  return texts.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** Labelled values. Those that are empty are left out. */
+export function fields(rows: [label: string, value: Cell][]): string {
+  return table(rows.filter(([, value]) => value !== null && value !== undefined && value !== ""));
+}
+
+/** Somebody's text under a heading. The indent keeps it from passing for our own lines. */
+export function section(heading: string, body: string | null | undefined): string {
+  return body ? `${heading}\n${printable(body).replace(/^(?=.)/gm, "  ")}` : "";
+}
+
+export function paragraphs(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function explained({ message, remedy }: Explanation): string {
+  return `${oneLine(message)}\n${oneLine(remedy)}`;
+}
+
+/** Commands take any unique prefix, and a UUID's first eight characters nearly always are one. */
+export function shortId(id: string | null): string {
+  return id && /^[0-9a-f-]{36}$/.test(id) ? id.slice(0, ID_PREFIX_LENGTH) : (id ?? "");
+}
+
+/** In the user's time zone, as 2030-01-31 18:00:00. */
+export function localTime(time: string): string {
+  return localIso(Date.parse(time));
+}
+
+export function percent(fraction: number | null): string {
+  return fraction === null ? "?" : `${Number((fraction * 100).toFixed(7))}%`;
+}

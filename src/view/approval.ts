@@ -1,0 +1,188 @@
+// An approval, with what exactly would be sent, run, paid or believed.
+
+import type { Approval, ApprovalKind } from "../approval/types.js";
+import { inWords } from "../base/error.js";
+import { iso, isoOrNull } from "../base/time.js";
+import { fromMicros } from "../billing/amount.js";
+import { newBill } from "../billing/bill.js";
+import { concession } from "../billing/earning.js";
+import { questions } from "../catalogue/notes.js";
+import { fill, type Lang } from "../catalogue/phrase.js";
+import { ALREADY_CHECKED } from "../engine/inbound/reconsider.js";
+import { findMessage, readBody } from "../message/queries.js";
+import type { CardInbound, MessageRecord, TaskInbound } from "../message/types.js";
+import { type CardChange, cardChanges, completed, fingerprint, skillFields } from "../peer/peer.js";
+import { findPeer } from "../peer/queries.js";
+import type { Peer } from "../peer/types.js";
+import { translator } from "../runtime/wiring.js";
+import type { Db } from "../store/schema.js";
+import { getTask } from "../task/queries.js";
+import type { Brief, Result, Task } from "../task/types.js";
+import type { PeerView } from "./peer.js";
+import { type BillView, viewBill } from "./task.js";
+
+type ShownCard = Pick<PeerView, "agentId" | "name" | "ownerName" | "description" | "skills" | "skillDetails"> &
+  Pick<PeerView, "ratePerKToken" | "profitMargin" | "email" | "gatewayUrl" | "fingerprint">;
+
+/** What an approval is about. */
+interface Matter {
+  taskId: string | null;
+  counterpartyId: string | null;
+  counterpartyName: string | null;
+  counterpartyEmail: string | null;
+  /** The task that would be sent, run or paid for. */
+  task: Brief | null;
+  /** The round that a stored task is in. */
+  round: number | null;
+  deadline: string | null;
+  customerId: string | null;
+  /** The result that would be accepted or paid for. */
+  result: Pick<Result, "content" | "format" | "files"> | null;
+  bill: BillView | null;
+  /** The card of whoever would become a friend, and what it would change if they are one. */
+  card: ShownCard | null;
+  changes: CardChange[];
+  /** The words that came with a friend request. */
+  note: string | null;
+  /** What would be paid, booked or billed. For a task that has yet to run, its budget. */
+  amount: number | null;
+  /** Why a bill is disputed, or a message is in doubt. */
+  reason: string | null;
+  messageId: string | null;
+}
+
+export interface ApprovalView extends Matter {
+  id: string;
+  kind: ApprovalKind;
+  status: Approval["status"];
+  question: string;
+  createdAt: string;
+  decidedAt: string | null;
+}
+
+function shownResult(result: Result | null): Matter["result"] {
+  return result && { content: result.content, format: result.format, files: result.files };
+}
+
+const NO_MORE = {
+  task: null,
+  round: null,
+  deadline: null,
+  customerId: null,
+  result: null,
+  bill: null,
+  card: null,
+  changes: [],
+  note: null,
+  amount: null,
+};
+
+function amountOf(kind: ApprovalKind, { bill, budgetMicros }: Task): number | null {
+  if (kind === "pay" || kind === "dispute") return bill?.lines.totalAmount ?? null;
+  if (kind === "revise") return (bill && concession(bill)?.totalAmount) ?? 0;
+  const micros = kind === "income" ? (bill?.offeredMicros ?? bill?.paidMicros ?? null) : budgetMicros;
+  return micros === null ? null : fromMicros(micros);
+}
+
+async function taskMatter(db: Db, { kind, about }: Approval, taskKey: string, lang: Lang): Promise<Matter> {
+  const task = await getTask(db, taskKey);
+  const { taskId, peerId, peerName, peerAddress, brief, bill, result, status } = task;
+  const doubtful = kind === "resend" ? await findMessage(db, { id: about }) : null;
+  const reason = doubtful ? doubtful.problem : (kind === "dispute" || kind === "revise") && bill?.dispute?.reason;
+  const showsResult = kind === "review" || ((kind === "pay" || kind === "dispute") && status === "completed");
+  return {
+    ...{ ...NO_MORE, taskId, counterpartyId: peerId, counterpartyName: peerName, counterpartyEmail: peerAddress },
+    task: brief,
+    round: task.round,
+    deadline: iso(task.deadlineMs),
+    customerId: task.context.customerId,
+    result: showsResult ? shownResult(result) : null,
+    bill: bill && viewBill(bill, lang),
+    amount: amountOf(kind, task),
+    reason: reason ? inWords(reason, lang) : null,
+    messageId: doubtful?.id ?? null,
+  };
+}
+
+function aboutTask({ message }: TaskInbound, { atMs }: MessageRecord, lang: Lang): Partial<Matter> {
+  const lines = "bill" in message ? message.bill?.lines : undefined;
+  const micros =
+    message.type === "request" ? message.budgetMicros : message.type === "approval" ? message.amountMicros : null;
+  return {
+    task: message.type === "request" ? message.brief : null,
+    deadline: message.type === "request" && message.deadlineMs !== null ? iso(message.deadlineMs) : null,
+    result: message.type === "result" ? shownResult(message.result) : null,
+    bill: lines ? viewBill(newBill(lines, atMs), lang) : null,
+    amount: micros === null ? (lines?.totalAmount ?? null) : fromMicros(micros),
+  };
+}
+
+function aboutCard({ message: { card, note } }: CardInbound, kept: MessageRecord, peer: Peer | null): Partial<Matter> {
+  const { id: agentId, name, ownerName, description, skills, price, address, url, signingKey } = card;
+  const email = address ?? kept.address;
+  return {
+    counterpartyName: peer?.name ?? name,
+    counterpartyEmail: peer?.address ?? email,
+    card: {
+      ...{ agentId, name, ownerName, description, ...skillFields(skills), ...price, email, gatewayUrl: url },
+      fingerprint: signingKey && fingerprint(signingKey),
+    },
+    changes: peer ? cardChanges(peer, completed(card, peer)) : [],
+    note: note ?? null,
+  };
+}
+
+/** Once it is decided, the kept message is gone or has become another, and little is left to show. */
+async function messageMatter(db: Db, { about }: Approval, lang: Lang): Promise<Matter> {
+  const kept = await findMessage(db, { id: about });
+  const text = kept && (await readBody(db, about)).text;
+  const inbound =
+    kept && text !== null ? await translator.read({ subject: kept.subject, text }, ALREADY_CHECKED) : null;
+  const peer = await findPeer(db, "id", kept?.peerId ?? null);
+  return {
+    ...NO_MORE,
+    taskId: kept?.taskId ?? null,
+    counterpartyId: kept?.peerId ?? null,
+    counterpartyName: peer?.name ?? inbound?.senderName ?? null,
+    counterpartyEmail: kept?.address ?? null,
+    reason: kept?.problem ? inWords(kept.problem, lang) : null,
+    messageId: kept?.id ?? null,
+    ...(kept && inbound && (inbound.taskId === null ? aboutCard(inbound, kept, peer) : aboutTask(inbound, kept, lang))),
+  };
+}
+
+export function matterOf(db: Db, approval: Approval, lang: Lang): Promise<Matter> {
+  return approval.taskKey === null
+    ? messageMatter(db, approval, lang)
+    : taskMatter(db, approval, approval.taskKey, lang);
+}
+
+/** Such a card is its peer's own, and waits only for its URL. */
+function hasPinnedKey({ card, changes }: Matter): boolean {
+  return Boolean(card?.fingerprint) && changes.every(({ field }) => field !== "fingerprint");
+}
+
+export function viewApproval(
+  { id, kind, status, createdAtMs, decidedAtMs }: Approval,
+  matter: Matter,
+  lang: Lang,
+): ApprovalView {
+  const isFree = (kind === "send" || kind === "take") && matter.amount === null;
+  const isWaiver = kind === "revise" && matter.amount === 0;
+  const special = isWaiver ? "withdraw" : kind === "card" && hasPinnedKey(matter) ? "cardMoved" : kind;
+  const question = fill(questions[isFree ? (`${kind}Unbilled` as const) : special], lang, {
+    peer: matter.counterpartyName ?? matter.counterpartyId ?? "?",
+    address: matter.counterpartyEmail ?? "-",
+    amount: matter.amount ?? "?",
+    reason: matter.reason ?? "",
+  });
+  return {
+    id,
+    kind,
+    status,
+    question,
+    ...matter,
+    createdAt: iso(createdAtMs),
+    decidedAt: isoOrNull(decidedAtMs),
+  };
+}

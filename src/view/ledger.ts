@@ -1,0 +1,109 @@
+import { iso } from "../base/time.js";
+import { CURRENCY, fromMicros } from "../billing/amount.js";
+import { balances, listTransactions, peerBalances, type TransactionFilter, type Transfer } from "../billing/ledger.js";
+import { ledgerWords } from "../catalogue/notes.js";
+import { fill, type Lang } from "../catalogue/phrase.js";
+import { findPeer } from "../peer/queries.js";
+import type { Db } from "../store/schema.js";
+import { tallyTasks } from "../task/queries.js";
+
+export interface Funds {
+  /** Includes what is held. */
+  balance: number;
+  held: number;
+  available: number;
+  currency: string;
+  totalEarned: number;
+  totalSpent: number;
+}
+
+export interface TransactionView {
+  txId: string;
+  type: Transfer["type"];
+  amount: number;
+  taskId: string | null;
+  counterpartyId: string | null;
+  counterpartyName: string | null;
+  description: string;
+  tokenCount: number | null;
+  ratePerKToken: number | null;
+  profitAmount: number | null;
+  profitMargin: number | null;
+  status: "completed";
+  createdAt: string;
+  settledAt: string;
+}
+
+export interface PeerBalanceView {
+  counterpartyId: string;
+  counterpartyName: string;
+  earned: number;
+  spent: number;
+  /** Earned less spent: above zero, the peer has had more work from us than we from it. */
+  net: number;
+}
+
+export interface LedgerView extends Funds {
+  peers: PeerBalanceView[];
+  /** How many tasks have each status. */
+  taskCounts: Record<string, number>;
+  transactions: TransactionView[];
+}
+
+export async function viewFunds(db: Db): Promise<Funds> {
+  const { availableMicros, heldMicros, earnedMicros, spentMicros } = await balances(db);
+  return {
+    balance: fromMicros(availableMicros + heldMicros),
+    held: fromMicros(heldMicros),
+    available: fromMicros(availableMicros),
+    currency: CURRENCY,
+    totalEarned: fromMicros(earnedMicros),
+    totalSpent: fromMicros(spentMicros),
+  };
+}
+
+export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer, lang: Lang): TransactionView {
+  return {
+    txId: id,
+    type,
+    amount: fromMicros(amountMicros),
+    taskId: memo.taskId ?? null,
+    counterpartyId: memo.peerId ?? null,
+    counterpartyName: memo.peerName ?? null,
+    description: memo.isOpening ? fill(ledgerWords.opening, lang) : (memo.description ?? ""),
+    tokenCount: memo.lines?.tokenCount ?? null,
+    ratePerKToken: memo.lines?.ratePerKToken ?? null,
+    profitAmount: memo.lines?.profitAmount ?? null,
+    profitMargin: memo.lines?.profitMargin ?? null,
+    status: "completed",
+    createdAt: iso(atMs),
+    settledAt: iso(atMs),
+  };
+}
+
+export async function viewPeerBalances(db: Db, only: string | undefined): Promise<PeerBalanceView[]> {
+  const rows = [...(await peerBalances(db))].filter(([peerId]) => peerId === (only ?? peerId));
+  return Promise.all(
+    rows.map(async ([peerId, { earnedMicros, spentMicros }]) => ({
+      counterpartyId: peerId,
+      counterpartyName:
+        (await findPeer(db, "id", peerId))?.name ?? (await listTransactions(db, 1, { peerId }))[0]?.memo.peerName ?? "",
+      earned: fromMicros(earnedMicros),
+      spent: fromMicros(spentMicros),
+      net: fromMicros(earnedMicros - spentMicros),
+    })),
+  );
+}
+
+export async function viewLedger(db: Db, limit: number, filter: TransactionFilter, lang: Lang): Promise<LedgerView> {
+  const taskCounts: Record<string, number> = {};
+  for (const { status, count } of await tallyTasks(db, { peerId: filter.peerId })) {
+    taskCounts[status] = (taskCounts[status] ?? 0) + count;
+  }
+  return {
+    ...(await viewFunds(db)),
+    peers: await viewPeerBalances(db, filter.peerId),
+    taskCounts,
+    transactions: (await listTransactions(db, limit, filter)).map((transfer) => viewTransaction(transfer, lang)),
+  };
+}

@@ -1,0 +1,50 @@
+import type { Explanation } from "../base/error.js";
+import { type Json, tryParseJson } from "../base/json.js";
+import { iso } from "../base/time.js";
+import { readBody } from "../message/queries.js";
+import type { MessageRecord } from "../message/types.js";
+import type { Db } from "../store/schema.js";
+import { explainTo, langFor, type Reader } from "./reader.js";
+import { type Gist, gistOf, gistOfMessage } from "./summary.js";
+
+export interface MessageView
+  extends Pick<
+    MessageRecord,
+    | "id"
+    | "direction"
+    | "type"
+    | "state"
+    | "taskId"
+    | "peerId"
+    | "channel"
+    | "proof"
+    | "sealed"
+    | "address"
+    | "subject"
+    | "transportId"
+    | "copies"
+  > {
+  time: string;
+  problem: Explanation | null;
+}
+
+export interface FullMessageView extends MessageView {
+  /** The message as it was on the wire: its JSON, or its text where that is no JSON. Null until one of ours is written. */
+  body: Json;
+  gist: Gist | null;
+}
+
+export function viewMessage(
+  { taskKey: _key, failures: _failures, signer: _signer, atMs, problem, ...shown }: MessageRecord,
+  reader: Reader,
+): MessageView {
+  return { ...shown, time: iso(atMs), problem: problem && explainTo(reader, problem) };
+}
+
+export async function viewFullMessage(db: Db, record: MessageRecord, reader: Reader): Promise<FullMessageView> {
+  const { text, content } = await readBody(db, record.id);
+  const body = text === null ? null : (tryParseJson(text) ?? text);
+  const unwritten = content && content.type !== "update" ? gistOfMessage(content, langFor(reader)) : null;
+  const gist = text === null ? unwritten : await gistOf({ subject: record.subject, text }, langFor(reader));
+  return { ...viewMessage(record, reader), body, gist };
+}

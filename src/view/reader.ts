@@ -1,0 +1,166 @@
+// Whom an answer is for. A problem's blanks may hold the node's funds, a peer's name or a server's words, so a customer
+// reads them only where its code is listed here. Of any other problem it gets the code alone.
+
+import { type Explanation, explain, type Problem, type ProblemCode, type Wording } from "../base/error.js";
+import { customerWords } from "../catalogue/customers.js";
+import { inLang, type Lang } from "../catalogue/phrase.js";
+
+/** A language alone is the owner's. */
+export type Reader = Lang | { lang: Lang; customerId: string | null };
+
+export const langFor = (reader: Reader): Lang => (typeof reader === "string" ? reader : reader.lang);
+export const isCustomer = (reader: Reader): boolean => typeof reader !== "string" && reader.customerId !== null;
+
+const OF_ITS_REQUEST: ProblemCode[] = [
+  "value_missing",
+  "choice_invalid",
+  "number_invalid",
+  "decimal_invalid",
+  "amount_invalid",
+  "id_invalid",
+  "name_invalid",
+  "prefix_ambiguous",
+  "deadline_invalid",
+  "duration_invalid",
+  "time_invalid",
+  "text_too_long",
+  "field_missing",
+  "field_invalid",
+  "request_field_unknown",
+  "host_refused",
+  "body_too_slow",
+  "rate_limited",
+  "too_large",
+  "too_many_lines",
+  "json_malformed",
+  "json_several",
+  "json_too_deep",
+  "json_too_many_values",
+  "json_duplicate_key",
+  "json_unsafe_number",
+  "files_too_large",
+  "files_too_many",
+  "file_has_no_text",
+  "files_not_readable",
+];
+
+const OF_ITS_DATA: ProblemCode[] = [
+  "collection_unknown",
+  "data_too_large",
+  "data_unreadable",
+  "encoding_unknown",
+  "record_invalid",
+  "record_too_large",
+  "records_too_large",
+  "records_unclear",
+  "csv_delimiter_unclear",
+  "csv_malformed",
+  "csv_column_twice",
+  "csv_column_unnamed",
+  "csv_row_short",
+  "csv_too_wide",
+  "encoding_guessed",
+  "workbook_damaged",
+  "workbook_too_large",
+  "sheet_unclear",
+  "sheets_hidden",
+  "sheet_unknown",
+  "formula_has_no_value",
+  "cell_lost_digits",
+  "header_may_be_record",
+  "row_may_be_heading",
+  "row_may_be_total",
+  "row_may_be_note",
+  "rows_skipped_too_many",
+];
+
+/** A customer's work names only the peers that are bound to it, since engine/choose.ts finds no others. */
+const OF_ITS_PEERS: ProblemCode[] = [
+  "peer_unknown",
+  "peer_ambiguous",
+  "peer_blocked",
+  "peer_inactive",
+  "peer_does_not_retry",
+  "a2a_caller_only",
+  "no_callback_url",
+  "customer_mail_not_allowed",
+  "cancel_untold",
+  "capability_unknown",
+  "capability_needed",
+  "capability_not_declared",
+  "capability_missing",
+  "no_plan",
+  "schema_field_missing",
+  "schema_type_wrong",
+  "schema_rule_broken",
+  "schema_too_slow",
+];
+
+const OF_ITS_TASKS: ProblemCode[] = [
+  "task_unknown",
+  "task_ambiguous",
+  "round_is_over",
+  "question_is_over",
+  "budget_too_small",
+  "bill_out_of_range",
+  "bill_not_a_number",
+  "bill_miscalculated",
+  "bill_not_as_agreed",
+  "bill_over_budget",
+];
+
+const OF_ITS_RUNS: ProblemCode[] = [
+  "in_workflow",
+  "workflow_malformed",
+  "workflow_field_unknown",
+  "workflow_too_large",
+  "workflow_too_long",
+  "too_many_steps",
+  "step_repeated",
+  "step_unknown",
+  "steps_in_cycle",
+  "reference_invalid",
+  "parameter_unknown",
+  "parameter_missing",
+  "param_invalid",
+  "pattern_invalid",
+  "pattern_lacks_parameter",
+  "output_field_unknown",
+  "output_field_missing",
+  "input_field_unlisted",
+  "step_input_missing",
+  "step_not_depended_on",
+  "run_unknown",
+  "run_ended",
+  "run_dropped",
+  "run_budget_passed",
+  "nothing_to_retry",
+  "step_paid_already",
+  "step_bill_open",
+];
+
+const OWN = new Set([OF_ITS_REQUEST, OF_ITS_DATA, OF_ITS_PEERS, OF_ITS_TASKS, OF_ITS_RUNS].flat());
+
+const isOwn = ({ code, blanks }: Problem): boolean => OWN.has(code) || Object.keys(blanks).length === 0;
+
+/** The problem that this reader has met. To a customer, what is not its own does not exist. */
+export function problemFor(reader: Reader, what: Problem): Problem {
+  if (!isCustomer(reader)) return what;
+  const { code, blanks } = what.toCustomer ?? what;
+  const [within, advice] = [what.within, what.advice].map((part) =>
+    part && isOwn(part) ? problemFor(reader, part) : undefined,
+  );
+  return { code: code === "task_of_other_customer" ? "task_unknown" : code, blanks, within, advice };
+}
+
+export function explainTo(reader: Reader, what: Problem): Explanation {
+  const [met, lang] = [problemFor(reader, what), langFor(reader)];
+  if (!isCustomer(reader) || isOwn(met)) return explain(met, lang);
+  const { withheld, askOperator, unfunded, lowerBudget } = customerWords;
+  const [message, remedy] = met.code === "insufficient_balance" ? [unfunded, lowerBudget] : [withheld, askOperator];
+  return { code: met.code, message: inLang(message, lang), remedy: inLang(remedy, lang) };
+}
+
+export function wordsFor(reader: Reader, wording: Wording): string {
+  return typeof wording === "string" ? wording : explainTo(reader, wording).message;
+}

@@ -1,0 +1,151 @@
+// A plan and a run, as users and scripts see them.
+
+import { listApprovals } from "../approval/queries.js";
+import type { Explanation } from "../base/error.js";
+import type { Json } from "../base/json.js";
+import { iso, isoOrNull } from "../base/time.js";
+import { fromMicros } from "../billing/amount.js";
+import { inLang } from "../catalogue/phrase.js";
+import type { Plan } from "../engine/workflow/plan.js";
+import type { Db } from "../store/schema.js";
+import { getTask } from "../task/queries.js";
+import { getLayout, listSteps } from "../workflow/queries.js";
+import { isPartial } from "../workflow/rules.js";
+import type { Layout, Run, RunStatus, StepState, StepStatus } from "../workflow/types.js";
+import { explainTo, isCustomer, langFor, type Reader, wordsFor } from "./reader.js";
+import { type TaskView, viewTask } from "./task.js";
+
+export interface PlanView {
+  title: string | null;
+  /** `file`, `template:NAME`, `model:ID` or `example:NAME`. */
+  plannedBy: string;
+  customerId: string | null;
+  /** The most that it can cost, in AgentToken. */
+  ceiling: number;
+  steps: {
+    stepId: string;
+    needs: string[];
+    capability: string | null;
+    /** Everyone who could be given it. */
+    agents: string[];
+    optional: boolean;
+    description: string;
+    input: Json;
+  }[];
+  warnings: Explanation[];
+}
+
+export interface StepView {
+  stepId: string;
+  status: StepStatus;
+  waitingFor: StepState["waitingFor"];
+  needs: string[];
+  optional: boolean;
+  /** Of its latest task. */
+  taskId: string | null;
+  agentId: string | null;
+  agentName: string | null;
+  /** The owner supplied its result. */
+  byHand: boolean;
+  error: { code: string; message: string; remedy: string | null } | null;
+  startedAt: string | null;
+  endedAt: string | null;
+}
+
+export interface RunLine {
+  runId: string;
+  status: RunStatus;
+  waitingFor: StepState["waitingFor"];
+  /** It has ended, and something is missing from its report. */
+  partial: boolean;
+  title: string;
+  request: string | null;
+  customerId: string | null;
+  manual: boolean;
+  budget: number;
+  held: number;
+  paid: number;
+  deadline: string;
+  createdAt: string;
+  endedAt: string | null;
+  steps: StepView[];
+  tasks: Pick<TaskView, "taskId" | "stepId">[];
+}
+
+export interface RunView extends RunLine {
+  /** Every task that was made for a step, in the steps' order. */
+  tasks: TaskView[];
+}
+
+export function viewPlan(
+  { workflow, customerId, steps, ceilingMicros, warnings }: Plan,
+  plannedBy: string,
+  reader: Reader,
+): PlanView {
+  return {
+    title: workflow.layout.title ? inLang(workflow.layout.title, langFor(reader)) : (workflow.request ?? workflow.name),
+    ...{ plannedBy, customerId, ceiling: fromMicros(ceilingMicros) },
+    steps: steps.map(({ spec: { id, needs, optional, ask }, choices }) => ({
+      ...{ stepId: id, needs, capability: choices[0]?.capability?.id ?? null },
+      ...{
+        agents: [...new Set(choices.map(({ peer }) => peer.name))],
+        optional,
+        description: ask.description,
+        input: ask.input,
+      },
+    })),
+    // Even without its figures, that one would tell the funds to whoever tries enough budgets.
+    warnings: warnings
+      .filter(({ code }) => code !== "run_may_lack_funds" || !isCustomer(reader))
+      .map((warning) => explainTo(reader, warning)),
+  };
+}
+
+export function viewSteps(states: StepState[], reader: Reader): StepView[] {
+  const needs = new Map(states.map(({ id }): [string, string[]] => [id, []]));
+  for (const { id, next } of states) for (const other of next) needs.get(other)?.push(id);
+  return states.map(({ id, status, waitingFor, optional, tries, byHand, error, startedAtMs, endedAtMs }) => {
+    const { taskId = null, peerId: agentId = null, peerName: agentName = null } = tries.at(-1) ?? {};
+    const remedy = error && typeof error.message === "object" ? explainTo(reader, error.message).remedy : null;
+    return {
+      ...{ stepId: id, status, waitingFor, needs: needs.get(id) ?? [], optional, taskId, agentId, agentName, byHand },
+      error: error && { code: error.code, message: wordsFor(reader, error.message), remedy },
+      ...{ startedAt: isoOrNull(startedAtMs), endedAt: isoOrNull(endedAtMs) },
+    };
+  });
+}
+
+export function titleOfRun({ id, name, request }: Run, { title }: Layout, reader: Reader): string {
+  return title ? inLang(title, langFor(reader)) : (request ?? name ?? id);
+}
+
+/** A step is ready, and the funds that it needs are held for a bill that the owner has yet to decide. */
+export async function awaitsPayment(db: Db, states: StepState[]): Promise<boolean> {
+  if (!states.some(({ status, waitingFor }) => status === "ready" && waitingFor === null)) return false;
+  const keys = new Set(states.flatMap(({ tries }) => tries.map(({ taskKey }) => taskKey)));
+  return (await listApprovals(db, { status: "open" })).some(({ taskKey }) => taskKey !== null && keys.has(taskKey));
+}
+
+export async function viewRunLine(db: Db, run: Run, reader: Reader, given?: StepState[]): Promise<RunLine> {
+  const { id: runId, status, request, customerId, manual } = run;
+  const states = given ?? (await listSteps(db, { runId }));
+  const waits = states.map(({ waitingFor }) => waitingFor);
+  if (await awaitsPayment(db, states)) waits.push("owner");
+  return {
+    ...{ runId, status, waitingFor: waits.includes("owner") ? "owner" : waits.includes("input") ? "input" : null },
+    partial: status !== "running" && isPartial(states),
+    ...{ title: titleOfRun(run, await getLayout(db, runId), reader), request, customerId, manual },
+    ...{ budget: fromMicros(run.budgetMicros), held: fromMicros(run.heldMicros), paid: fromMicros(run.paidMicros) },
+    ...{ deadline: iso(run.deadlineMs), createdAt: iso(run.createdAtMs), endedAt: isoOrNull(run.endedAtMs) },
+    steps: viewSteps(states, reader),
+    tasks: states.flatMap(({ id, tries }) => tries.map(({ taskId }) => ({ taskId, stepId: id }))),
+  };
+}
+
+export async function viewRun(db: Db, run: Run, reader: Reader): Promise<RunView> {
+  const states = await listSteps(db, { runId: run.id });
+  const tasks: TaskView[] = [];
+  for (const { taskKey } of states.flatMap(({ tries }) => tries))
+    tasks.push(await viewTask(db, await getTask(db, taskKey), reader));
+  return { ...(await viewRunLine(db, run, reader, states)), tasks };
+}
