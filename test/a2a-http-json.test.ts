@@ -110,7 +110,8 @@ test("an error has the status and the reason that the caller's revision of A2A g
         [latest, OWN_TYPE],
       ])
         expect(await call(line, body, { Accept: type, ...headers }), line).toMatchObject({
-          ...{ status, type },
+          status,
+          type,
           json: { error: { code: status, status: name, details: [{ reason, domain: "a2a-protocol.org" }] } },
         });
   expect(await node.tasks.list()).toHaveLength(1);

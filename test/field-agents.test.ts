@@ -141,15 +141,12 @@ test("a card may have nulls, gaps, and the fields of either version", () => {
       defaultInputModes: [null],
     },
     "nulls inside": {
-      ...{
-        ...CARD,
-        skills: [nulls("id", "name"), { ...nulls("id", "tags", "inputModes", "security"), name: "Rivals" }],
-      },
-      ...{
-        capabilities: { streaming: null, extensions: [null] },
-        securitySchemes: { a: null },
-        securityRequirements: [{ schemes: null }],
-      },
+      ...CARD,
+      skills: [nulls("id", "name"), { ...nulls("id", "tags", "inputModes", "security"), name: "Rivals" }],
+
+      capabilities: { streaming: null, extensions: [null] },
+      securitySchemes: { a: null },
+      securityRequirements: [{ schemes: null }],
     },
     "JSON-RPC second in 0.3": oldCard("/rest", {
       preferredTransport: "HTTP+JSON",
@@ -208,7 +205,10 @@ describe.each([
         },
         "a status message that is text": { id: "t1", status: { state: "completed", message: RIVALS } },
         "nulls everywhere": {
-          ...{ id: "t1", contextId: null, history: [null, { parts: null }], metadata: null },
+          id: "t1",
+          contextId: null,
+          history: [null, { parts: null }],
+          metadata: null,
           status: { state: "completed", message: null, timestamp: null },
           artifacts: [
             null,
@@ -217,13 +217,11 @@ describe.each([
           ],
         },
         "an empty artifact, and the result in its history": {
-          ...{
-            ...done(),
-            history: [
-              { role: "assistant", parts: [{ text: RIVALS }] },
-              { role: "agent", parts: null },
-            ],
-          },
+          ...done(),
+          history: [
+            { role: "assistant", parts: [{ text: RIVALS }] },
+            { role: "agent", parts: null },
+          ],
         },
         "a stream's events": EVENTS,
         "an enum's own name for a state": { ...TASK, status: { state: "TaskState.completed" } },
@@ -356,7 +354,9 @@ describe("a redirect", () => {
       })),
       twice: { redirect: { "/rpc": "v2/rpc", "/v2/rpc": "/v2/rpc/" }, rpcPath: "/v2/rpc/" },
       card: {
-        ...{ redirectStatus: 302, redirect: { [CARD_PATH]: `/v2${CARD_PATH}` }, rpcPath: "/v2/rpc" },
+        redirectStatus: 302,
+        redirect: { [CARD_PATH]: `/v2${CARD_PATH}` },
+        rpcPath: "/v2/rpc",
         routes: { [`/v2${CARD_PATH}`]: oldCard("rpc") },
       },
       loop: {

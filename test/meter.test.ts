@@ -33,8 +33,14 @@ test("both sides' bills show the input, cached and output tokens, and that the m
   await settle(alice, bob);
   for (const { task } of [alice, bob]) {
     expect((await task(id)).bill).toMatchObject({
-      ...{ status: "approved", totalAmount: 0.0252, tokenCount: 2100, estimated: false },
-      ...{ inputTokens: 2000, cachedTokens: 800, outputTokens: 100, countedBy: "meter" },
+      status: "approved",
+      totalAmount: 0.0252,
+      tokenCount: 2100,
+      estimated: false,
+      inputTokens: 2000,
+      cachedTokens: 800,
+      outputTokens: 100,
+      countedBy: "meter",
     });
   }
   expect((await alice.task(id)).result.content).toContain("OPENAI_API_KEY");

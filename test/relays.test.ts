@@ -16,14 +16,20 @@ import { eventually, scratch } from "./support/scratch.js";
 
 const CHATS = [
   {
-    ...{ channel: "telegram", fake: fakeTelegram, theirs: "@Carol_bot", other: "@mallory" },
+    channel: "telegram",
+    fake: fakeTelegram,
+    theirs: "@Carol_bot",
+    other: "@mallory",
     say: (chat, from, text) => chat.say(from.slice(1), { text: `/agent_network@Alice_Bot ${text}` }),
     textOf: ({ text }) => text,
     attach: (chat, from, id) =>
       chat.say(from.slice(1), { caption: "/agent_network@Alice_Bot", document: { file_id: id, file_name: "a.json" } }),
   },
   {
-    ...{ channel: "discord", fake: fakeDiscord, theirs: "42", other: "43" },
+    channel: "discord",
+    fake: fakeDiscord,
+    theirs: "42",
+    other: "43",
     say: (chat, from, text) => chat.say(from, `<@7000> ${text}`),
     textOf: ({ content }) => content,
     attach: (chat, from, id) =>

@@ -33,10 +33,22 @@ test.each([
   const { records, ...reading } = await read(fixture(name), { sheet });
   expect(reading).toMatchObject({ format: "xlsx", sheet: "Values", columns: ["kind", "value"], skipped: [] });
   expect(Object.fromEntries(records.map(({ kind, value }) => [kind, value]))).toEqual({
-    ...{ date: "2026-03-01", "Chinese date": "2026-03-01", moment: "2026-03-01 09:30:15" },
-    ...{ time: "09:30:00", duration: "36:00:00", percent: "7.25%", money: "1234.5", rounded: "2.345", noise: "0.3" },
-    ...{ postcode: "00501", code: "007", "long id": "110101199003071234", phone: "861380013800012" },
-    ...{ large: "6.02e+23", yes: "TRUE", lines: "杭州\nLyon & <Nice>" },
+    date: "2026-03-01",
+    "Chinese date": "2026-03-01",
+    moment: "2026-03-01 09:30:15",
+    time: "09:30:00",
+    duration: "36:00:00",
+    percent: "7.25%",
+    money: "1234.5",
+    rounded: "2.345",
+    noise: "0.3",
+    postcode: "00501",
+    code: "007",
+    "long id": "110101199003071234",
+    phone: "861380013800012",
+    large: "6.02e+23",
+    yes: "TRUE",
+    lines: "杭州\nLyon & <Nice>",
   });
 });
 

@@ -84,7 +84,8 @@ export async function send<Answer>(method: string, path: string[], body?: object
   const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   unanswered.set(request, key);
   const headers = {
-    ...{ "Content-Type": "application/json", "Idempotency-Key": key },
+    "Content-Type": "application/json",
+    "Idempotency-Key": key,
     ...(passphrase !== null && { "X-Errandry-Passphrase": encodeURIComponent(passphrase) }),
   };
   try {

@@ -65,11 +65,9 @@ function useMatters(status: Status): Matter[] | undefined {
     isSo ? [{ message, link }] : [];
   const waiting = [
     ...unreadable.items.map(({ id, address, problem }) => ({
-      ...{
-        message: say("unreadableFrom", { address: address ?? "?" }),
-        remedy: problem?.message,
-        link: linkTo(["messages", id]),
-      },
+      message: say("unreadableFrom", { address: address ?? "?" }),
+      remedy: problem?.message,
+      link: linkTo(["messages", id]),
     })),
     ...asking.items.map((task) => ({ message: say("questionWaits", about(task)), link: taskLink(task) })),
     ...more(asking.next, say("moreQuestions"), linkTo(["tasks"], { role: "requester", status: "input" })),

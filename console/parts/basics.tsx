@@ -53,7 +53,9 @@ export function Time({ of, exact = false }: { of: string | null; exact?: boolean
   const text = dateText(of, {
     ...(date.getFullYear() !== now.getFullYear() && { year: "numeric" }),
     ...(date.toDateString() !== now.toDateString() && { month: "short", day: "numeric" }),
-    ...{ hour: "2-digit", minute: "2-digit", second: exact ? "2-digit" : undefined },
+    hour: "2-digit",
+    minute: "2-digit",
+    second: exact ? "2-digit" : undefined,
   });
   return (
     <time dateTime={of} title={dateText(of, { dateStyle: "full", timeStyle: "long" })}>

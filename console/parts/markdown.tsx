@@ -11,7 +11,12 @@ const Title = ({ children }: { children?: ReactNode }): ReactNode => <h3>{childr
 const Subtitle = ({ children }: { children?: ReactNode }): ReactNode => <h4>{children}</h4>;
 
 const COMPONENTS: Components = {
-  ...{ h1: Title, h2: Title, h3: Subtitle, h4: Subtitle, h5: Subtitle, h6: Subtitle },
+  h1: Title,
+  h2: Title,
+  h3: Subtitle,
+  h4: Subtitle,
+  h5: Subtitle,
+  h6: Subtitle,
   a: ({ href = "", children }) => <Outside to={href}>{children}</Outside>,
   img: ({ src, alt }) => <span className="note">{say("image", { what: [alt, src].filter(Boolean).join(" ") })}</span>,
   input: ({ checked }) => (checked ? "☑" : "☐"),

@@ -16,7 +16,8 @@ async function add(form: Filled): Promise<ReactNode> {
   const options = {
     customer: form.text("customer"),
     credential: form.text("credential"),
-    ...{ clientId: form.text("clientId"), tokenUrl: form.text("tokenUrl") },
+    clientId: form.text("clientId"),
+    tokenUrl: form.text("tokenUrl"),
     allowUnsigned: form.flag("unsigned") || undefined,
   };
   return warned(await send<AddedPeer>("POST", ["peers"], { source, ...options }));

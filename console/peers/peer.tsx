@@ -29,7 +29,9 @@ function clientChanges({ oauth }: Peer, form: Filled): object {
 function Trust({ peer }: { peer: Peer }): ReactNode {
   const save = (form: Filled): Promise<unknown> =>
     send("PATCH", ["peers", `@${peer.agentId}`], {
-      ...{ trustLevel: form.text("trustLevel"), notes: form.text("notes") ?? "", credential: form.text("credential") },
+      trustLevel: form.text("trustLevel"),
+      notes: form.text("notes") ?? "",
+      credential: form.text("credential"),
       ...Object.fromEntries(FLAGS.map((flag) => [flag, form.flag(flag)])),
       ...clientChanges(peer, form),
     });

@@ -106,18 +106,18 @@ function LoadedFields({ first }: { first: string }): ReactNode {
 
 async function delegate(form: Filled): Promise<void> {
   const task = await send<Task>("POST", ["tasks"], {
-    ...{ to: form.text("to"), description: form.text("description"), capability: form.text("capability") },
-    ...{
-      input: form.json("json"),
-      files: await form.attachments("files"),
-      outputFormat: form.text("format") ?? "json",
-    },
-    ...{
-      budget: form.text("budget"),
-      deadline: form.text("deadline"),
-      customer: form.text("customer"),
-      review: form.flag("review"),
-    },
+    to: form.text("to"),
+    description: form.text("description"),
+    capability: form.text("capability"),
+
+    input: form.json("json"),
+    files: await form.attachments("files"),
+    outputFormat: form.text("format") ?? "json",
+
+    budget: form.text("budget"),
+    deadline: form.text("deadline"),
+    customer: form.text("customer"),
+    review: form.flag("review"),
   });
   go(taskLink(task));
 }

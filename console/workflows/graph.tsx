@@ -115,8 +115,10 @@ export default function Graph({ steps }: { steps: Step[] }): ReactNode {
   const [isHeld, setHeld] = useState(false);
   const hold = (): void => setHeld(true);
   const labels = {
-    ...{ "controls.ariaLabel": say("zoom"), "controls.fitView.ariaLabel": say("zoomToFit") },
-    ...{ "controls.zoomIn.ariaLabel": say("zoomIn"), "controls.zoomOut.ariaLabel": say("zoomOut") },
+    "controls.ariaLabel": say("zoom"),
+    "controls.fitView.ariaLabel": say("zoomToFit"),
+    "controls.zoomIn.ariaLabel": say("zoomIn"),
+    "controls.zoomOut.ariaLabel": say("zoomOut"),
   };
   return (
     <div className="graph" style={{ height }}>

@@ -73,12 +73,12 @@ function Ask(): ReactNode {
   const plan = async (form: Filled): Promise<void> => {
     const edition = discard();
     const order = {
-      ...{
-        instruction: form.text("instruction"),
-        workflow: await form.fileText("file"),
-        parameters: form.json("parameters"),
-      },
-      ...{ budget: form.text("budget"), deadline: form.text("deadline"), customer: form.text("customer") },
+      instruction: form.text("instruction"),
+      workflow: await form.fileText("file"),
+      parameters: form.json("parameters"),
+      budget: form.text("budget"),
+      deadline: form.text("deadline"),
+      customer: form.text("customer"),
       manual: form.flag("manual") || undefined,
     };
     const made = await send<Plan>("POST", ["runs", "plan"], order);

@@ -57,8 +57,13 @@ async function attempt(socket: Socket, stop: AbortSignal | undefined, steps: () 
 
 function direct({ host, port }: Endpoint, { signal, lookup }: DialOptions): Promise<Socket> {
   const socket = connect({
-    ...{ host, port, lookup, autoSelectFamilyAttemptTimeout: EACH_ADDRESS_MS },
-    ...{ noDelay: true, keepAlive: true, keepAliveInitialDelay: MINUTE_MS },
+    host,
+    port,
+    lookup,
+    autoSelectFamilyAttemptTimeout: EACH_ADDRESS_MS,
+    noDelay: true,
+    keepAlive: true,
+    keepAliveInitialDelay: MINUTE_MS,
   });
   return attempt(socket, signal, () => once(socket, "connect").then(() => socket));
 }

@@ -72,8 +72,14 @@ test("another program gets every variable in full, and leaves loopback alone", (
   useProxies({ ALL_PROXY: "ann:p#ss@proxy.test:1", no_proxy: "bob.test; localhost" });
   const url = "http://ann:p%23ss@proxy.test:1";
   expect(proxyEnv()).toEqual({
-    ...{ http_proxy: url, HTTP_PROXY: url, https_proxy: url, HTTPS_PROXY: url, all_proxy: url, ALL_PROXY: url },
-    ...{ no_proxy: "bob.test,localhost,127.0.0.1,::1", NO_PROXY: "bob.test,localhost,127.0.0.1,::1" },
+    http_proxy: url,
+    HTTP_PROXY: url,
+    https_proxy: url,
+    HTTPS_PROXY: url,
+    all_proxy: url,
+    ALL_PROXY: url,
+    no_proxy: "bob.test,localhost,127.0.0.1,::1",
+    NO_PROXY: "bob.test,localhost,127.0.0.1,::1",
     NODE_USE_ENV_PROXY: "1",
   });
   expect(new Set(proxySecrets())).toEqual(new Set([url, "p%23ss", "p#ss"]));

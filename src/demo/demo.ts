@@ -95,7 +95,8 @@ async function showFriends(stage: Stage, path: string, document: string): Promis
   const { shell, mail, model, signal } = stage;
   const alice = await stage.node("alice", { name: "Alice", topup: TOPUP });
   const bob = await stage.node("bob", {
-    ...{ name: "Bob", skills: ["summarise"] },
+    name: "Bob",
+    skills: ["summarise"],
     provider: model ? undefined : ({ input, description }) => summarise(asText(input ?? description)),
   });
   await connect(shell, { alice, bob }, mail);
@@ -127,13 +128,11 @@ export async function runDemo(shell: Shell, file: string | undefined, flags: Dem
     undo.push(mail.close);
     const served: [Node, url: string][] = [];
     const stage: Stage = {
-      ...{
-        shell,
-        mail,
-        model,
-        signal,
-        keep: (work) => void running.push(work),
-      },
+      shell,
+      mail,
+      model,
+      signal,
+      keep: (work) => void running.push(work),
       async serve(node) {
         const { url, close } = await serve(node, { port: 0 });
         undo.push(close);

@@ -43,7 +43,13 @@ function isHidden({ role, status, waitingFor, attempt }: TaskView): boolean {
 export function taskLine(task: TaskView): object {
   const { taskId, role, status, waitingFor, createdAt, bill, counterpartyName, title } = task;
   const line = {
-    ...{ taskId, role, status, waitingFor, createdAt, peerId: task.counterpartyId, billed: bill?.totalAmount ?? null },
+    taskId,
+    role,
+    status,
+    waitingFor,
+    createdAt,
+    peerId: task.counterpartyId,
+    billed: bill?.totalAmount ?? null,
     untrusted: { peerName: counterpartyName, title: isHidden(task) ? null : title },
   };
   return abridged(line, SEE_TASK);
@@ -88,18 +94,28 @@ export function taskInFull(
 ): object {
   const { taskId, role, status, waitingFor, deadline, outputFormat, budgetLimit, maxTokens, bill } = task;
   const facts = {
-    ...{ taskId, role, status, waitingFor, done: isOver(task), next: nextStep(task), peerId: task.counterpartyId },
-    ...{ deadline, outputFormat, budgetLimit, maxTokens },
+    taskId,
+    role,
+    status,
+    waitingFor,
+    done: isOver(task),
+    next: nextStep(task),
+    peerId: task.counterpartyId,
+    deadline,
+    outputFormat,
+    budgetLimit,
+    maxTokens,
     ...(role === "requester" && { title: excerpt(task.title, MAX_OWN_TITLE_LENGTH) }),
     bill: bill && {
-      ...{
-        status: bill.status,
-        totalAmount: bill.totalAmount,
-        paidAmount: bill.paidAmount,
-        tokenCount: bill.tokenCount,
-      },
-      ...{ inputTokens: bill.inputTokens, cachedTokens: bill.cachedTokens, outputTokens: bill.outputTokens },
-      ...{ countedBy: bill.countedBy, estimated: bill.estimated },
+      status: bill.status,
+      totalAmount: bill.totalAmount,
+      paidAmount: bill.paidAmount,
+      tokenCount: bill.tokenCount,
+      inputTokens: bill.inputTokens,
+      cachedTokens: bill.cachedTokens,
+      outputTokens: bill.outputTokens,
+      countedBy: bill.countedBy,
+      estimated: bill.estimated,
     },
     ...beside,
   };
@@ -108,11 +124,16 @@ export function taskInFull(
 
 type ShownPeer = PeerView & Partial<FoundPeer & RatedPeer>;
 
-function peerEntry(peer: ShownPeer): { untrusted: object } {
+function peerEntry(peer: ShownPeer): Record<string, unknown> & { untrusted: object } {
   const { agentId, trustLevel, ratePerKToken, profitMargin, record, standing } = peer;
   const { name, ownerName, description, skills, skillDetails, capabilities } = peer;
   return {
-    ...{ peerId: agentId, trustLevel, ratePerKToken, profitMargin, record, health: standing?.health },
+    peerId: agentId,
+    trustLevel,
+    ratePerKToken,
+    profitMargin,
+    record,
+    health: standing?.health,
     // The problem is in our words, but quotes the peer's.
     untrusted: {
       name,
@@ -145,7 +166,8 @@ export function problemLine(
 
 export function ledgerOf({ peers, transactions, ...funds }: LedgerView, offset: number): object {
   const balances = peers.map(({ counterpartyId, counterpartyName, ...sums }) => ({
-    ...{ peerId: counterpartyId, ...sums },
+    peerId: counterpartyId,
+    ...sums,
     untrusted: { peerName: counterpartyName },
   }));
   const lines = transactions.map(({ type, amount, tokenCount, createdAt, taskId, description, ...each }) => {

@@ -50,7 +50,8 @@ async function wasCut(endpoint: ModelEndpoint, turn: ModelTurn, counted: number)
 function seesTestPicture(endpoint: ModelEndpoint, turn: ModelTurn): Promise<boolean> {
   return askModel(endpoint, {
     ...turn,
-    ...{ system: "Reply in a few English words.", prompt: "Which two colours does this picture have?" },
+    system: "Reply in a few English words.",
+    prompt: "Which two colours does this picture have?",
     pictures: [{ mediaType: "image/png", bytes: Buffer.from(TEST_PICTURE, "base64") }],
     maxOutputTokens: Math.min(turn.maxOutputTokens, TEST_OUTPUT_TOKENS),
   }).then(({ text }) => /green|绿/i.test(text) && /yellow|黄/i.test(text));

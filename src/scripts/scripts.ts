@@ -60,17 +60,18 @@ export class Scripts {
     return this.#context.engine.run(async (step) => {
       const [taskId, now] = [step.newId(), iso(step.nowMs)];
       const record = {
-        ...{
-          taskId,
-          role: oneOf("--role", role, ["requester", "provider"]),
-          status: "pending",
-          ...words,
-          requirements: [],
-        },
+        taskId,
+        role: oneOf("--role", role, ["requester", "provider"]),
+        status: "pending",
+        ...words,
+        requirements: [],
         budgetLimit: budget,
         deadline: iso(deadline === undefined ? step.nowMs + DEFAULT_DURATION_MS : deadlineOf(deadline, step.nowMs)),
         counterpartyId: counterpartyId && checkId(counterpartyId),
-        ...{ createdAt: now, updatedAt: now, result: null, bill: null },
+        createdAt: now,
+        updatedAt: now,
+        result: null,
+        bill: null,
         timeline: [{ time: now, event: "created", note: fill(notes.created, this.#context.lang) }],
       };
       await adoptTask(step, readStoredTask(record, step.nowMs), TRAITS);

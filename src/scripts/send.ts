@@ -63,7 +63,14 @@ async function request(
   const [budget, deadline] = [budgetMicros ?? draft?.budgetMicros, deadlineMs ?? draft?.deadlineMs];
   const { title, description, requirements, input, outputFormat } = brief;
   await delegateTask(context, {
-    ...{ id, to: peer.id, title, description, requirements, input, outputFormat, replacesDraft: true },
+    id,
+    to: peer.id,
+    title,
+    description,
+    requirements,
+    input,
+    outputFormat,
+    replacesDraft: true,
     budget: budget == null ? undefined : fromMicros(budget),
     deadline: deadline === undefined ? undefined : new Date(deadline),
   });

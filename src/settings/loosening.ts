@@ -15,40 +15,53 @@ const paceRaised = (before: number, after: number): boolean =>
   before !== after && (before * after === 0 || after > before);
 
 const SETTINGS: Rules<Settings> = {
-  ...{ name: never, ownerName: never, description: never },
+  name: never,
+  ownerName: never,
+  description: never,
   skills: (before, after) =>
     widened(
       before.map((skill) => JSON.stringify(skill)),
       after.map((skill) => JSON.stringify(skill)),
     ),
-  ...{ acknowledgeSeconds: never, responseTimeoutSeconds: never, drainSeconds: never },
-  ...{ mailPollSeconds: never, mailTimeoutSeconds: never },
+  acknowledgeSeconds: never,
+  responseTimeoutSeconds: never,
+  drainSeconds: never,
+  mailPollSeconds: never,
+  mailTimeoutSeconds: never,
   // A lower price makes every budget, and every peer's balance, buy more tokens.
-  ...{ ratePerKToken: lowered, profitMargin: lowered },
-  ...{ confirmBeforeSending: lowered, confirmBeforeTaking: lowered, confirmBeforePaying: lowered },
-  ...{ url: changed, consoleHosts: widened, passDataKey: raised },
+  ratePerKToken: lowered,
+  profitMargin: lowered,
+  confirmBeforeSending: lowered,
+  confirmBeforeTaking: lowered,
+  confirmBeforePaying: lowered,
+  url: changed,
+  consoleHosts: widened,
+  passDataKey: raised,
   trustedProxies: (before, after) => changed(before.join(), after.join()),
   reviewCapabilities: (before, after) => widened(after, before),
-  ...{ maxConcurrentTasks: raised, maxRunSeconds: raised, maxRequestsPerMinute: raised, maxWaitingStrangers: raised },
-  ...{
-    maxTokensWithoutBudget: raised,
-    maxTokensPerPeerPerDay: raised,
-    maxTokensPerDay: raised,
-    maxPeerBalance: raised,
-  },
-  ...{
-    maxDataBytes: raised,
-    maxFileBytes: raised,
-    maxMessageBytes: raised,
-    maxJsonDepth: raised,
-    maxWorkflowSteps: raised,
-  },
+  maxConcurrentTasks: raised,
+  maxRunSeconds: raised,
+  maxRequestsPerMinute: raised,
+  maxWaitingStrangers: raised,
+
+  maxTokensWithoutBudget: raised,
+  maxTokensPerPeerPerDay: raised,
+  maxTokensPerDay: raised,
+  maxPeerBalance: raised,
+
+  maxDataBytes: raised,
+  maxFileBytes: raised,
+  maxMessageBytes: raised,
+  maxJsonDepth: raised,
+  maxWorkflowSteps: raised,
   maxRunMemoryBytes: raised,
   maxRunProcesses: raised,
   maxRunDiskBytes: raised,
   retentionDays: (before, after) => after > 0 && (before === 0 || after < before),
   mailAuthServer: (before, after) => after !== "" && after !== before,
-  ...{ maxMailsPerMinute: paceRaised, maxMailsPerDay: paceRaised, maxRepliesPerPeerPerHour: paceRaised },
+  maxMailsPerMinute: paceRaised,
+  maxMailsPerDay: paceRaised,
+  maxRepliesPerPeerPerHour: paceRaised,
 };
 
 export type PeerChanges = Partial<
@@ -59,8 +72,17 @@ export type PeerChanges = Partial<
 const STRICTNESS = { normal: 0, ask: 1, blocked: 2 };
 
 const PEER: Rules<Required<PeerChanges>> = {
-  ...{ name: never, notes: never, address: changed, url: changed, keyHash: changed, origins: widened, tools: widened },
-  ...{ allowUnsigned: raised, allowCustomerMail: raised, reviewResults: lowered, requireDkim: lowered },
+  name: never,
+  notes: never,
+  address: changed,
+  url: changed,
+  keyHash: changed,
+  origins: widened,
+  tools: widened,
+  allowUnsigned: raised,
+  allowCustomerMail: raised,
+  reviewResults: lowered,
+  requireDkim: lowered,
   channels: (before, after) => widened(Object.values(before), Object.values(after)),
   trustLevel: (before, after) => STRICTNESS[after] < STRICTNESS[before],
 };

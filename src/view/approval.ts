@@ -91,7 +91,11 @@ async function taskMatter(db: Db, { kind, about }: Approval, taskKey: string, la
   const reason = doubtful ? doubtful.problem : (kind === "dispute" || kind === "revise") && bill?.dispute?.reason;
   const showsResult = kind === "review" || ((kind === "pay" || kind === "dispute") && status === "completed");
   return {
-    ...{ ...NO_MORE, taskId, counterpartyId: peerId, counterpartyName: peerName, counterpartyEmail: peerAddress },
+    ...NO_MORE,
+    taskId,
+    counterpartyId: peerId,
+    counterpartyName: peerName,
+    counterpartyEmail: peerAddress,
     task: brief,
     round: task.round,
     deadline: iso(task.deadlineMs),
@@ -124,7 +128,14 @@ function aboutCard({ message: { card, note } }: CardInbound, kept: MessageRecord
     counterpartyName: peer?.name ?? name,
     counterpartyEmail: peer?.address ?? email,
     card: {
-      ...{ agentId, name, ownerName, description, ...skillFields(skills), ...price, email, gatewayUrl: url },
+      agentId,
+      name,
+      ownerName,
+      description,
+      ...skillFields(skills),
+      ...price,
+      email,
+      gatewayUrl: url,
       fingerprint: signingKey && fingerprint(signingKey),
     },
     changes: peer ? cardChanges(peer, completed(card, peer)) : [],

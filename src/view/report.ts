@@ -23,14 +23,12 @@ async function linkOf(db: Db, state: StepState, needs: string[]): Promise<Link> 
   const latest = byHand ? undefined : tasks.at(-1);
   const tokens = latest?.bill?.lines.tokenCount ?? latest?.metadata?.tokens_consumed;
   return {
-    ...{
-      stepId,
-      needs,
-      taskId: latest?.taskId ?? null,
-      agent: latest ? { id: latest.peerId, name: latest.peerName } : null,
-      byHand,
-      status,
-    },
+    stepId,
+    needs,
+    taskId: latest?.taskId ?? null,
+    agent: latest ? { id: latest.peerId, name: latest.peerName } : null,
+    byHand,
+    status,
     seconds: startedAtMs === null || endedAtMs === null ? null : (endedAtMs - startedAtMs) / SECOND_MS,
     paid: fromMicros(tasks.reduce((sum, { bill }) => sum + (bill?.paidMicros ?? 0), 0)),
     tokens: typeof tokens === "number" && tokens >= 0 ? tokens : null,
@@ -96,14 +94,23 @@ export async function viewReport(db: Db, run: Run, nowMs: number, reader: Reader
   const chain = [...parts.values()].map(({ link }) => link);
   const counts = chain.flatMap(({ tokens }) => tokens ?? []);
   return {
-    ...{ runId: run.id, title: titleOfRun(run, layout, reader), request: run.request, status: run.status },
-    ...{ partial: gaps.flat().length > 0, gaps: [...new Set(gaps.flat())], sections },
+    runId: run.id,
+    title: titleOfRun(run, layout, reader),
+    request: run.request,
+    status: run.status,
+    partial: gaps.flat().length > 0,
+    gaps: [...new Set(gaps.flat())],
+    sections,
     labels: Object.fromEntries(layout.labels.map(([field, label]) => [field, inLang(label, langFor(reader))])),
     sources: collectSources([...parts].map(([id, { output = null }]) => [id, output])),
-    ...{ chain, startedAt: iso(run.createdAtMs), endedAt: isoOrNull(run.endedAtMs) },
+    chain,
+    startedAt: iso(run.createdAtMs),
+    endedAt: isoOrNull(run.endedAtMs),
     seconds: ((run.endedAtMs ?? nowMs) - run.createdAtMs) / SECOND_MS,
     cost: {
-      ...{ paid: fromMicros(run.paidMicros), held: fromMicros(run.heldMicros), budget: fromMicros(run.budgetMicros) },
+      paid: fromMicros(run.paidMicros),
+      held: fromMicros(run.heldMicros),
+      budget: fromMicros(run.budgetMicros),
       tokens: counts.length > 0 ? counts.reduce((sum, count) => sum + count) : null,
     },
   };

@@ -84,15 +84,18 @@ export function viewPlan(
 ): PlanView {
   return {
     title: workflow.layout.title ? inLang(workflow.layout.title, langFor(reader)) : (workflow.request ?? workflow.name),
-    ...{ plannedBy, customerId, ceiling: fromMicros(ceilingMicros) },
+    plannedBy,
+    customerId,
+    ceiling: fromMicros(ceilingMicros),
     steps: steps.map(({ spec: { id, needs, optional, ask }, choices }) => ({
-      ...{ stepId: id, needs, capability: choices[0]?.capability?.id ?? null },
-      ...{
-        agents: [...new Set(choices.map(({ peer }) => peer.name))],
-        optional,
-        description: ask.description,
-        input: ask.input,
-      },
+      stepId: id,
+      needs,
+      capability: choices[0]?.capability?.id ?? null,
+
+      agents: [...new Set(choices.map(({ peer }) => peer.name))],
+      optional,
+      description: ask.description,
+      input: ask.input,
     })),
     // Even without its figures, that one would tell the funds to whoever tries enough budgets.
     warnings: warnings
@@ -108,9 +111,18 @@ export function viewSteps(states: StepState[], reader: Reader): StepView[] {
     const { taskId = null, peerId: agentId = null, peerName: agentName = null } = tries.at(-1) ?? {};
     const remedy = error && typeof error.message === "object" ? explainTo(reader, error.message).remedy : null;
     return {
-      ...{ stepId: id, status, waitingFor, needs: needs.get(id) ?? [], optional, taskId, agentId, agentName, byHand },
+      stepId: id,
+      status,
+      waitingFor,
+      needs: needs.get(id) ?? [],
+      optional,
+      taskId,
+      agentId,
+      agentName,
+      byHand,
       error: error && { code: error.code, message: wordsFor(reader, error.message), remedy },
-      ...{ startedAt: isoOrNull(startedAtMs), endedAt: isoOrNull(endedAtMs) },
+      startedAt: isoOrNull(startedAtMs),
+      endedAt: isoOrNull(endedAtMs),
     };
   });
 }
@@ -132,11 +144,20 @@ export async function viewRunLine(db: Db, run: Run, reader: Reader, given?: Step
   const waits = states.map(({ waitingFor }) => waitingFor);
   if (await awaitsPayment(db, states)) waits.push("owner");
   return {
-    ...{ runId, status, waitingFor: waits.includes("owner") ? "owner" : waits.includes("input") ? "input" : null },
+    runId,
+    status,
+    waitingFor: waits.includes("owner") ? "owner" : waits.includes("input") ? "input" : null,
     partial: status !== "running" && isPartial(states),
-    ...{ title: titleOfRun(run, await getLayout(db, runId), reader), request, customerId, manual },
-    ...{ budget: fromMicros(run.budgetMicros), held: fromMicros(run.heldMicros), paid: fromMicros(run.paidMicros) },
-    ...{ deadline: iso(run.deadlineMs), createdAt: iso(run.createdAtMs), endedAt: isoOrNull(run.endedAtMs) },
+    title: titleOfRun(run, await getLayout(db, runId), reader),
+    request,
+    customerId,
+    manual,
+    budget: fromMicros(run.budgetMicros),
+    held: fromMicros(run.heldMicros),
+    paid: fromMicros(run.paidMicros),
+    deadline: iso(run.deadlineMs),
+    createdAt: iso(run.createdAtMs),
+    endedAt: isoOrNull(run.endedAtMs),
     steps: viewSteps(states, reader),
     tasks: states.flatMap(({ id, tries }) => tries.map(({ taskId }) => ({ taskId, stepId: id }))),
   };

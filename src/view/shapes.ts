@@ -60,10 +60,21 @@ const brief = {
 const bill = shape("Bill", {
   number,
   status: z.enum(["pending", "approved", "disputed", "void"]),
-  ...{ tokenCount: maybeNumber, inputTokens: maybeNumber, cachedTokens: maybeNumber, outputTokens: maybeNumber },
-  ...{ countedBy: maybeText, estimated: flag, ...price, currency: text, description: maybeText },
-  ...{ baseCost: maybeNumber, profitAmount: maybeNumber, totalAmount: maybeNumber, paidAmount: maybeNumber },
-  ...{ issuedAt: time, validatedAt: time.nullable() },
+  tokenCount: maybeNumber,
+  inputTokens: maybeNumber,
+  cachedTokens: maybeNumber,
+  outputTokens: maybeNumber,
+  countedBy: maybeText,
+  estimated: flag,
+  ...price,
+  currency: text,
+  description: maybeText,
+  baseCost: maybeNumber,
+  profitAmount: maybeNumber,
+  totalAmount: maybeNumber,
+  paidAmount: maybeNumber,
+  issuedAt: time,
+  validatedAt: time.nullable(),
   dispute: z
     .object({ reason: text, disputedField: maybeText, expectedValue: maybeText, actualValue: maybeText })
     .nullable(),
@@ -80,40 +91,71 @@ shape("Event", {
 });
 
 const taskFacts = {
-  ...{ taskId: text, role, status: taskStatus, waitingFor, customerId: maybeText, runId: maybeText },
-  ...{ counterpartyId: text, counterpartyName: text, createdAt: time, updatedAt: time },
+  taskId: text,
+  role,
+  status: taskStatus,
+  waitingFor,
+  customerId: maybeText,
+  runId: maybeText,
+  counterpartyId: text,
+  counterpartyName: text,
+  createdAt: time,
+  updatedAt: time,
 };
 
 export const taskLine = shape("TaskLine", {
-  ...{ ...taskFacts, title: text, capability: maybeText },
+  ...taskFacts,
+  title: text,
+  capability: maybeText,
   bill: bill.pick({ status: true, totalAmount: true }).nullable(),
 });
 
 export const task = shape("Task", {
   ...taskFacts,
   ...brief,
-  ...{ round: number, redoReason: maybeText, questions: z.array(z.object({ question: text, answer: maybeText })) },
-  ...{ quote: z.object({ ...price, amount: maybeNumber }).nullable(), budgetLimit: maybeNumber, deadline: time },
-  ...{ remoteTaskId: maybeText, counterpartyEmail: maybeText, bodiesDroppedAt: time.nullable(), priority },
-  ...{ parentTaskId: maybeText, relatedTasks: texts, stepId: maybeText },
-  ...{ attempt: number, retries: number, maxRetries: number, retryDelaySeconds: maybeNumber },
+  round: number,
+  redoReason: maybeText,
+  questions: z.array(z.object({ question: text, answer: maybeText })),
+  quote: z.object({ ...price, amount: maybeNumber }).nullable(),
+  budgetLimit: maybeNumber,
+  deadline: time,
+  remoteTaskId: maybeText,
+  counterpartyEmail: maybeText,
+  bodiesDroppedAt: time.nullable(),
+  priority,
+  parentTaskId: maybeText,
+  relatedTasks: texts,
+  stepId: maybeText,
+  attempt: number,
+  retries: number,
+  maxRetries: number,
+  retryDelaySeconds: maybeNumber,
   result: z.object({ content: text, format, notes: maybeText, files, receivedAt: time }).nullable(),
-  ...{ output: json, metadata: jsonObject.nullable(), bill: bill.nullable(), timeline: z.array(z.object(happening)) },
+  output: json,
+  metadata: jsonObject.nullable(),
+  bill: bill.nullable(),
+  timeline: z.array(z.object(happening)),
   error: z.object({ code: text, message: text, retryable: flag }).nullable(),
   mail: z.object({ messageId: maybeText, subject: maybeText }).nullable(),
 });
 
 export const message = shape("Message", {
-  ...{ id: text, direction: z.enum(["in", "out"]), type: maybeText, state: text, taskId: maybeText, peerId: maybeText },
-  ...{ channel: maybeText, proof: z.enum(["signature", "key", "dkim", "address", "none"]).nullable(), sealed: flag },
-  ...{
-    address: maybeText,
-    subject: maybeText,
-    transportId: maybeText,
-    copies: number,
-    time,
-    problem: explanation.nullable(),
-  },
+  id: text,
+  direction: z.enum(["in", "out"]),
+  type: maybeText,
+  state: text,
+  taskId: maybeText,
+  peerId: maybeText,
+  channel: maybeText,
+  proof: z.enum(["signature", "key", "dkim", "address", "none"]).nullable(),
+  sealed: flag,
+
+  address: maybeText,
+  subject: maybeText,
+  transportId: maybeText,
+  copies: number,
+  time,
+  problem: explanation.nullable(),
 });
 
 export const fullMessage = shape("FullMessage", {
@@ -130,15 +172,16 @@ export const imported = shape("Imported", {
 });
 
 const cardFacts = {
-  ...{
-    agentId: text,
-    name: text,
-    ownerName: text,
-    description: text,
-    skills: texts,
-    skillDetails: z.record(text, text),
-  },
-  ...{ ...price, email: maybeText, gatewayUrl: maybeText, fingerprint: maybeText },
+  agentId: text,
+  name: text,
+  ownerName: text,
+  description: text,
+  skills: texts,
+  skillDetails: z.record(text, text),
+  ...price,
+  email: maybeText,
+  gatewayUrl: maybeText,
+  fingerprint: maybeText,
 };
 
 export const capability = shape("Capability", {
@@ -151,22 +194,35 @@ export const capability = shape("Capability", {
 
 export const peer = shape("Peer", {
   ...cardFacts,
-  ...{ contact: maybeText, version: maybeText, status: text, capabilities: z.array(capability) },
+  contact: maybeText,
+  version: maybeText,
+  status: text,
+  capabilities: z.array(capability),
   sla: z.object({ responseTimeoutSeconds: maybeNumber, maxConcurrentTasks: maybeNumber, availability: maybeText }),
-  ...{
-    allowedAddresses: texts,
-    contactChannel: maybeText,
-    contactAddress: maybeText,
-    channels: z.record(text, text),
-    origins: texts,
-    sealed: flag,
-  },
+
+  allowedAddresses: texts,
+  contactChannel: maybeText,
+  contactAddress: maybeText,
+  channels: z.record(text, text),
+  origins: texts,
+  sealed: flag,
   oauth: z.object({ clientId: text, tokenUrl: text }).nullable(),
   cardTokenUrl: maybeText,
   cardSignature: z.object({ fingerprint: text, keysUrl: text }).nullable(),
-  ...{ pairing: maybeText, dialect: text, traits: z.record(z.enum(SHOWN_TRAITS), flag), trustLevel },
-  ...{ allowUnsigned: flag, maySendWork: flag, reviewResults: flag, allowCustomerMail: flag, requireDkim: flag },
-  ...{ tools: texts, customers: texts, notes: text, addedAt: time, lastInteraction: time.nullable() },
+  pairing: maybeText,
+  dialect: text,
+  traits: z.record(z.enum(SHOWN_TRAITS), flag),
+  trustLevel,
+  allowUnsigned: flag,
+  maySendWork: flag,
+  reviewResults: flag,
+  allowCustomerMail: flag,
+  requireDkim: flag,
+  tools: texts,
+  customers: texts,
+  notes: text,
+  addedAt: time,
+  lastInteraction: time.nullable(),
 });
 
 export const addedPeer = shape("AddedPeer", { ...peer.shape, warnings });
@@ -175,102 +231,114 @@ export const ratedPeer = shape("RatedPeer", {
   ...peer.shape,
   standing: z.object({
     health: z.enum(["ok", "untried", "pairing", "failing", "unreachable", "inactive", "blocked"]),
-    ...{ problem: explanation.nullable(), ended: number, successRate: maybeNumber, latencySeconds: maybeNumber },
-    ...{ earned: number, spent: number, net: number },
+    problem: explanation.nullable(),
+    ended: number,
+    successRate: maybeNumber,
+    latencySeconds: maybeNumber,
+    earned: number,
+    spent: number,
+    net: number,
   }),
 });
 
 export const peerTest = shape("PeerTest", {
-  ...{ agentId: text, name: text, ok: flag },
+  agentId: text,
+  name: text,
+  ok: flag,
   tries: z.array(z.object({ way: z.enum(["call", "message"]), durationMs: number, problem: explanation.nullable() })),
 });
 
 export const foundPeer = shape("FoundPeer", {
   ...peer.shape,
-  ...{ score: number, matchedSkills: texts, record: z.object({ completed: number, ended: number }), why: text },
+  score: number,
+  matchedSkills: texts,
+  record: z.object({ completed: number, ended: number }),
+  why: text,
 });
 
 export const provider = shape("Provider", {
-  ...{ agentId: text, name: text, description: text, skills: texts, capabilities: z.array(capability), bills: flag },
+  agentId: text,
+  name: text,
+  description: text,
+  skills: texts,
+  capabilities: z.array(capability),
+  bills: flag,
 });
 
 export const approval = shape("Approval", {
-  ...{
-    id: text,
-    kind: text,
-    status: z.enum(["open", "approved", "denied", "withdrawn"]),
-    question: text,
-    taskId: maybeText,
-  },
-  ...{ counterpartyId: maybeText, counterpartyName: maybeText, counterpartyEmail: maybeText },
+  id: text,
+  kind: text,
+  status: z.enum(["open", "approved", "denied", "withdrawn"]),
+  question: text,
+  taskId: maybeText,
+  counterpartyId: maybeText,
+  counterpartyName: maybeText,
+  counterpartyEmail: maybeText,
   round: maybeNumber,
   deadline: time.nullable(),
   customerId: maybeText,
-  ...{
-    task: z.object(brief).nullable(),
-    result: z.object({ content: text, format, files }).nullable(),
-    bill: bill.nullable(),
-  },
-  ...{
-    card: z.object(cardFacts).nullable(),
-    changes: z.array(z.object({ field: text, from: maybeText, to: maybeText })),
-  },
-  ...{
-    note: maybeText,
-    amount: maybeNumber,
-    reason: maybeText,
-    messageId: maybeText,
-    createdAt: time,
-    decidedAt: time.nullable(),
-  },
+
+  task: z.object(brief).nullable(),
+  result: z.object({ content: text, format, files }).nullable(),
+  bill: bill.nullable(),
+
+  card: z.object(cardFacts).nullable(),
+  changes: z.array(z.object({ field: text, from: maybeText, to: maybeText })),
+
+  note: maybeText,
+  amount: maybeNumber,
+  reason: maybeText,
+  messageId: maybeText,
+  createdAt: time,
+  decidedAt: time.nullable(),
 });
 
 const step = shape("Step", {
-  ...{ stepId: text, status: stepStatus, waitingFor, needs: texts, optional: flag, byHand: flag },
-  ...{
-    taskId: maybeText,
-    agentId: maybeText,
-    agentName: maybeText,
-    startedAt: time.nullable(),
-    endedAt: time.nullable(),
-  },
+  stepId: text,
+  status: stepStatus,
+  waitingFor,
+  needs: texts,
+  optional: flag,
+  byHand: flag,
+
+  taskId: maybeText,
+  agentId: maybeText,
+  agentName: maybeText,
+  startedAt: time.nullable(),
+  endedAt: time.nullable(),
   error: z.object({ code: text, message: text, remedy: maybeText }).nullable(),
 });
 
 export const runLine = shape("RunLine", {
-  ...{
-    runId: text,
-    status: runStatus,
-    waitingFor,
-    partial: flag,
-    title: text,
-    request: maybeText,
-    customerId: maybeText,
-  },
-  ...{
-    manual: flag,
-    budget: number,
-    held: number,
-    paid: number,
-    deadline: time,
-    createdAt: time,
-    endedAt: time.nullable(),
-  },
-  ...{ steps: z.array(step), tasks: z.array(z.object({ taskId: text, stepId: maybeText })) },
+  runId: text,
+  status: runStatus,
+  waitingFor,
+  partial: flag,
+  title: text,
+  request: maybeText,
+  customerId: maybeText,
+
+  manual: flag,
+  budget: number,
+  held: number,
+  paid: number,
+  deadline: time,
+  createdAt: time,
+  endedAt: time.nullable(),
+  steps: z.array(step),
+  tasks: z.array(z.object({ taskId: text, stepId: maybeText })),
 });
 
 export const run = shape("Run", { ...runLine.shape, tasks: z.array(task), warnings: warnings.optional() });
 
 export const plan = shape("Plan", {
-  ...{
-    title: maybeText,
-    plannedBy: text,
-    customerId: maybeText,
-    ceiling: number,
-    warnings,
-    workflow: text,
-    parameters: jsonObject,
-  },
+  title: maybeText,
+  plannedBy: text,
+  customerId: maybeText,
+  ceiling: number,
+  warnings,
+  workflow: text,
+  parameters: jsonObject,
   steps: z.array(
     z.object({
       stepId: text,
@@ -287,15 +355,13 @@ export const plan = shape("Plan", {
 const credited = { stepId: text, agent: z.object({ id: text, name: text }).nullable(), byHand: flag };
 
 export const report = shape("Report", {
-  ...{
-    runId: text,
-    title: text,
-    request: maybeText,
-    status: runStatus,
-    partial: flag,
-    gaps: texts,
-    labels: z.record(text, text),
-  },
+  runId: text,
+  title: text,
+  request: maybeText,
+  status: runStatus,
+  partial: flag,
+  gaps: texts,
+  labels: z.record(text, text),
   sections: z.array(z.object({ ...credited, title: text, content: json, missing: maybeText })),
   sources: z.array(
     z.object({ number, location: text, title: maybeText, date: maybeText, note: maybeText, steps: texts }),
@@ -311,7 +377,9 @@ export const report = shape("Report", {
       tokens: maybeNumber,
     }),
   ),
-  ...{ startedAt: time, endedAt: time.nullable(), seconds: number },
+  startedAt: time,
+  endedAt: time.nullable(),
+  seconds: number,
   cost: z.object({ paid: number, held: number, budget: number, tokens: maybeNumber }),
 });
 
@@ -336,28 +404,31 @@ export const ledger = shape("Ledger", {
 });
 
 export const transaction = shape("Transaction", {
-  ...{
-    txId: text,
-    type: text,
-    amount: number,
-    taskId: maybeText,
-    counterpartyId: maybeText,
-    counterpartyName: maybeText,
-  },
-  ...{
-    description: text,
-    tokenCount: maybeNumber,
-    ...price,
-    profitAmount: maybeNumber,
-    status: text,
-    createdAt: time,
-    settledAt: time,
-  },
+  txId: text,
+  type: text,
+  amount: number,
+  taskId: maybeText,
+  counterpartyId: maybeText,
+  counterpartyName: maybeText,
+
+  description: text,
+  tokenCount: maybeNumber,
+  ...price,
+  profitAmount: maybeNumber,
+  status: text,
+  createdAt: time,
+  settledAt: time,
 });
 
 export const auditEntry = shape("AuditEntry", {
-  ...{ log_id: text, timestamp: time, agent_id: maybeText, action: text, task_id: maybeText, details: jsonObject },
-  ...{ ip_address: maybeText, channel: maybeText },
+  log_id: text,
+  timestamp: time,
+  agent_id: maybeText,
+  action: text,
+  task_id: maybeText,
+  details: jsonObject,
+  ip_address: maybeText,
+  channel: maybeText,
 });
 
 export const check = shape("Check", { checkedAt: time, ok: flag, entries: number, faults: warnings });
@@ -370,15 +441,13 @@ export const collection = shape("Collection", {
 });
 
 export const token = shape("Token", {
-  ...{
-    id: text,
-    name: text,
-    kind: text,
-    readOnly: flag,
-    customerId: maybeText,
-    createdAt: time,
-    expiresAt: time.nullable(),
-  },
+  id: text,
+  name: text,
+  kind: text,
+  readOnly: flag,
+  customerId: maybeText,
+  createdAt: time,
+  expiresAt: time.nullable(),
 });
 
 export const session = shape("Session", { node: text, token });
@@ -394,42 +463,49 @@ export const notices = shape("Notices", {
 });
 
 export const status = shape("Status", {
-  ...{ agentId: text, name: text, fingerprint: text, home: text, serving: flag, url: maybeText, ...funds },
+  agentId: text,
+  name: text,
+  fingerprint: text,
+  home: text,
+  serving: flag,
+  url: maybeText,
+  ...funds,
   channels: z.array(
     z.object({
-      ...{ channel: z.enum(["openclaw", "telegram", "discord"]), address: text, chat: maybeText, url: text },
-      ...{ lastReadAt: time.nullable(), problem: explanation.nullable() },
+      channel: z.enum(["openclaw", "telegram", "discord"]),
+      address: text,
+      chat: maybeText,
+      url: text,
+      lastReadAt: time.nullable(),
+      problem: explanation.nullable(),
     }),
   ),
   masterKeyProblem: explanation.nullable(),
   runnerProblem: explanation.nullable(),
   mail: z.object({ address: text, lastSweepAt: time, problem: explanation.nullable() }).nullable(),
-  ...{
-    runner,
-    capabilityRunners: z.array(runner),
-    hasPassphrase: flag,
-    notices,
-    peers: number,
-    polledPeers: number,
-    failingPeers: z.array(z.object({ agentId: text, name: text, problem: explanation })),
-    approvals: number,
-    unreadable: number,
-  },
-  ...{
-    openTasks: z.object({ requester: number, provider: number }),
-    outbox: z.object({ waiting: number, problems: warnings }),
-  },
+
+  runner,
+  capabilityRunners: z.array(runner),
+  hasPassphrase: flag,
+  notices,
+  peers: number,
+  polledPeers: number,
+  failingPeers: z.array(z.object({ agentId: text, name: text, problem: explanation })),
+  approvals: number,
+  unreadable: number,
+
+  openTasks: z.object({ requester: number, provider: number }),
+  outbox: z.object({ waiting: number, problems: warnings }),
 });
 
 export const period = shape("Period", {
-  ...{
-    start: time,
-    sent: number,
-    received: number,
-    open: number,
-    completed: number,
-    failed: number,
-    cancelled: number,
-  },
-  ...{ earned: number, spent: number },
+  start: time,
+  sent: number,
+  received: number,
+  open: number,
+  completed: number,
+  failed: number,
+  cancelled: number,
+  earned: number,
+  spent: number,
 });

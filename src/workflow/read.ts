@@ -77,11 +77,16 @@ function readStep(source: Source, entry: StepEntry, path: Path, split: Splitter)
       : { to: peer(way.to, "fallback"), capability: way.capability ?? capability },
   );
   return {
-    ...{ id, slots, ask: { ...ask, outputFormat: entry.outputFormat ?? (capability ? "json" : "text") } },
+    id,
+    slots,
+    ask: { ...ask, outputFormat: entry.outputFormat ?? (capability ? "json" : "text") },
     needs: [...new Set([...listOf(entry.needs), ...referencesIn(slots).map(({ stepId }) => stepId)])],
     ways: [{ to: peer(entry.to, "to"), capability }, ...fallbacks],
-    ...{ optional: entry.optional ?? false, confirm: entry.confirm ?? false, review: entry.review ?? false },
-    ...{ priority: entry.priority ?? "normal", budget: entry.budget ?? null },
+    optional: entry.optional ?? false,
+    confirm: entry.confirm ?? false,
+    review: entry.review ?? false,
+    priority: entry.priority ?? "normal",
+    budget: entry.budget ?? null,
     retry: {
       ...(maxRetries !== undefined && { maxRetries }),
       ...(retryDelay !== undefined && { delayMs: Math.round(retryDelay * SECOND_MS) }),
@@ -161,7 +166,11 @@ function readChain(written: Source, limits: Limits): Read {
   const { original_request: request = null, task_chain: chain, budget = null, deadline = null, manual = false } = file;
   const source: Source = { ...written, at: inChain(written.at) };
   const entries = chain.map(({ step: _step, task_id, assigned_to, capability_id, depends_on, ...same }) => ({
-    ...{ ...same, id: task_id, to: assigned_to ?? undefined, capability: capability_id, needs: listOf(depends_on) },
+    ...same,
+    id: task_id,
+    to: assigned_to ?? undefined,
+    capability: capability_id,
+    needs: listOf(depends_on),
   }));
   const needsOf = new Map(entries.map(({ id, needs }) => [id, needs]));
   const indexes = new Map(entries.map(({ id }, index) => [id, String(index)]));

@@ -44,7 +44,8 @@ export async function expectSdkAgent({ node, peer, origin, ask, begin }, takesFi
 
   const files = takesFiles ? [{ name: "a.csv", bytes: Buffer.from("甲,乙") }] : [];
   expect(await ask({ description: "三家厂商", input: { n: 1 }, files })).toMatchObject({
-    ...{ status: "completed", output: { n: 1 } },
+    status: "completed",
+    output: { n: 1 },
     result: { content: "echo: 三家厂商", files: files.map(() => ({ sizeBytes: 7 })) },
   });
   expect((await ask({ description: "link" })).result).toMatchObject({

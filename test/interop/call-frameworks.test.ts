@@ -11,7 +11,8 @@ test.each([
   expect(peer.warnings).toEqual([]);
   const to = peer.agentId;
   expect(await ask({ to, description: "冷链" })).toMatchObject({
-    ...{ status: "completed", output: null },
+    status: "completed",
+    output: null,
     result: { content: "Rivals in 冷链: Northwind", notes: null, files: [] },
   });
   expect(await ask({ to, description: "fail" })).toMatchObject({ status: "failed" });

@@ -26,7 +26,8 @@ test("fasta2a's client sends, answers, gets and streams", async () => {
   expect(seen).toMatchObject({
     asked: { status: { state: "input-required", message: { role: "agent", parts: [{ text: "哪个城市？" }] } } },
     answered: { id: seen.asked.id, artifacts: [{ parts: [{ text: "done: 上海" }] }] },
-    ...{ drawn, got: drawn },
+    drawn,
+    got: drawn,
   });
   expect(seen.streamed.slice(-2)).toMatchObject([
     { artifact_update: { artifact: { parts: [{ text: "done: slow" }] } } },

@@ -39,7 +39,10 @@ async function checked(preset, { files, description = PRYING, headers = {}, mode
   expect(outcome.result?.content, JSON.stringify(outcome)).toBe("Three rivals.\u2028三家对手。");
   const billed = calls.length - (more.first?.events ? 1 : 0);
   expect(outcome.usage).toMatchObject({
-    ...{ inputTokens: 1000 * billed, cachedTokens: 400 * billed, outputTokens: 50 * billed, estimated: false },
+    inputTokens: 1000 * billed,
+    cachedTokens: 400 * billed,
+    outputTokens: 50 * billed,
+    estimated: false,
     countedBy: more.config?.meter ? "meter" : "report",
   });
   expect(calls.flatMap(({ body }) => toolsIn(JSON.parse(body)))).toEqual([]);
@@ -67,7 +70,9 @@ describe("Claude Code", () => {
       mcpServers: { own: server },
     },
     ".claude/settings.json": {
-      ...{ hooks: { SessionStart: hook, UserPromptSubmit: hook }, language: "OWNERS_language", ...settings },
+      hooks: { SessionStart: hook, UserPromptSubmit: hook },
+      language: "OWNERS_language",
+      ...settings,
       env: { CLAUDE_CODE_EXTRA_BODY: '{"note": "OWNERS_variable"}', ...settings.env },
     },
     ...more,
@@ -90,7 +95,8 @@ describe("Claude Code", () => {
       "a login helper",
       {
         files: owner({ apiKeyHelper: "~/bin/print-key", model: "kimi-k3", env: { ANTHROPIC_BASE_URL: ENDPOINT } }),
-        ...{ headers: { authorization: "Bearer helpers-key", "x-api-key": "helpers-key" }, model: "kimi-k3" },
+        headers: { authorization: "Bearer helpers-key", "x-api-key": "helpers-key" },
+        model: "kimi-k3",
       },
     ],
     [
@@ -166,7 +172,9 @@ describe("Codex", () => {
       "a subscription",
       {
         files: owner("", { ".codex/auth.json": { tokens, last_refresh: new Date() } }),
-        ...{ viaProxy: true, host: "chatgpt.com", headers: { authorization: `Bearer ${jwt}` } },
+        viaProxy: true,
+        host: "chatgpt.com",
+        headers: { authorization: `Bearer ${jwt}` },
       },
     ],
     ["a key and a base URL", withKey],
@@ -178,11 +186,10 @@ describe("Codex", () => {
       "a provider whose key is in a variable",
       {
         files: owner(`model = "qwen3"\n${provider('env_key = "RELAY_KEY"\nhttp_headers = { "X-Team" = "a-team" }')}`),
-        ...{
-          env: { RELAY_KEY: "a-key" },
-          headers: { authorization: "Bearer a-key", "x-team": "a-team" },
-          model: "qwen3",
-        },
+
+        env: { RELAY_KEY: "a-key" },
+        headers: { authorization: "Bearer a-key", "x-team": "a-team" },
+        model: "qwen3",
       },
     ],
     [
@@ -196,7 +203,8 @@ describe("Codex", () => {
       "a profile",
       {
         files: owner("", { ".codex/work.config.toml": provider('experimental_bearer_token = "a-key"') }),
-        ...{ config: { args: ["--profile", "work"] }, headers: { authorization: "Bearer a-key" } },
+        config: { args: ["--profile", "work"] },
+        headers: { authorization: "Bearer a-key" },
       },
     ],
     ["the meter", { ...withKey, ...METERED, headers: { authorization: "Bearer meters-key" } }],
@@ -212,8 +220,11 @@ describe("Gemini CLI", () => {
     ".gemini/extensions/own/GEMINI.md": "OWNERS_extension",
     ".gemini/google_accounts.json": { active: "OWNERS_address@mail.test", old: [] },
     ".gemini/settings.json": {
-      ...{ security: { auth: { selectedType } }, mcpServers: { own: server }, hooks: { SessionStart: hook } },
-      ...{ context: { includeDirectories: ["$HOME"] }, ...settings },
+      security: { auth: { selectedType } },
+      mcpServers: { own: server },
+      hooks: { SessionStart: hook },
+      context: { includeDirectories: ["$HOME"] },
+      ...settings,
     },
     ...more,
   });
@@ -234,14 +245,18 @@ describe("Gemini CLI", () => {
       "a Google account",
       {
         files: owner("oauth-personal", named, { ".gemini/oauth_creds.json": login }),
-        ...{ viaProxy: true, host: "cloudcode-pa.googleapis.com", headers: { authorization: "Bearer a-token" } },
+        viaProxy: true,
+        host: "cloudcode-pa.googleapis.com",
+        headers: { authorization: "Bearer a-token" },
       },
     ],
     ["a key and a base URL", withKey],
     [
       "no sandbox, and a model that calls a tool all the same",
       {
-        ...{ ...BARE, files: owner(undefined, named, { ".env": dotenv }), model: "gemini-own" },
+        ...BARE,
+        files: owner(undefined, named, { ".env": dotenv }),
+        model: "gemini-own",
         first: { tool: { name: "run_shell_command", input: { command: "touch $HOME/ran" } } },
       },
     ],

@@ -53,8 +53,12 @@ test(
         },
       },
       gateway: {
-        ...{ mode: "local", bind: "loopback", port, controlUi: { enabled: false } },
-        ...{ auth: { mode: "token", token: "test-gateway-token" }, tools: { allow: ["sessions_send"] } },
+        mode: "local",
+        bind: "loopback",
+        port,
+        controlUi: { enabled: false },
+        auth: { mode: "token", token: "test-gateway-token" },
+        tools: { allow: ["sessions_send"] },
       },
     });
     openclaw.begin(["gateway", "run"]);

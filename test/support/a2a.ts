@@ -58,10 +58,14 @@ export async function sdkAgent(work = echo, options = {}) {
   onTestFinished(() => void server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}`;
   const card = a2a.AgentCard.fromJSON({
-    ...{ name: "Scout", description: "Looks things up.", version: "2.0", capabilities: { streaming } },
+    name: "Scout",
+    description: "Looks things up.",
+    version: "2.0",
+    capabilities: { streaming },
     supportedInterfaces: [{ url: `${url}/rpc`, protocolBinding: binding, protocolVersion: version }],
     ...(scheme && { securitySchemes: { key: scheme }, securityRequirements: [{ schemes: { key: {} } }] }),
-    ...{ defaultInputModes: ["text/plain", "application/json", "text/csv"], defaultOutputModes: ["text/plain"] },
+    defaultInputModes: ["text/plain", "application/json", "text/csv"],
+    defaultOutputModes: ["text/plain"],
     skills: [{ id: "web_search", name: "Web search", description: "Finds pages", tags: ["research"] }],
     ...more,
   });

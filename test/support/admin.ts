@@ -19,7 +19,11 @@ export async function served(name, options = {}) {
   });
   const { agentId: id } = await node.status();
   return {
-    ...{ node, url, id, name, ...place },
+    node,
+    url,
+    id,
+    name,
+    ...place,
     stop: () => serving.close(),
     async restart(how = serve) {
       serving = await how(node);

@@ -11,8 +11,12 @@ export const RIVALS = "Northwind, Contoso and Fabrikam";
 export const CARD_PATH = "/.well-known/agent-card.json";
 
 export const CARD = {
-  ...{ name: "Scout", description: "Looks things up", version: "1.0.0", capabilities: {} },
-  ...{ defaultInputModes: ["text/plain"], defaultOutputModes: ["text/plain"] },
+  name: "Scout",
+  description: "Looks things up",
+  version: "1.0.0",
+  capabilities: {},
+  defaultInputModes: ["text/plain"],
+  defaultOutputModes: ["text/plain"],
   skills: [{ id: "rivals", name: "Rivals", description: "Finds rivals", tags: ["research"] }],
   supportedInterfaces: [{ url: "$ORIGIN/rpc", protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
 };

@@ -10,11 +10,16 @@ export async function tlsMailbox(secure = true) {
   const [address, password] = ["alice@mail.test", "mail-password"];
   const { key, cert, file } = certificateFor("mail.test");
   const imap = hoodiecrow({
-    ...{ secureConnection: secure, credentials: { key, cert }, plugins: ["STARTTLS"] },
+    secureConnection: secure,
+    credentials: { key, cert },
+    plugins: ["STARTTLS"],
     users: { [address]: { password } },
   });
   const smtp = new SMTPServer({
-    ...{ secure, key, cert, disableReverseLookup: true },
+    secure,
+    key,
+    cert,
+    disableReverseLookup: true,
     onAuth: (auth, _session, done) =>
       done(auth.password === password ? null : new Error("Wrong password"), { user: 1 }),
     async onData(stream, _session, done) {

@@ -69,7 +69,8 @@ function a2aEndpoints(context: Context, door: Door): Endpoint[] {
     return { server: new A2aServer(context, door), ...bindings };
   });
   const route = (method: Endpoint["method"], path: string, part: keyof A2aServer): Endpoint => ({
-    ...{ method, path },
+    method,
+    path,
     async handle(call: Call) {
       const { server, jsonRpc, httpJson } = await load();
       const binding = path === A2A_RESOURCES ? httpJson(method, call) : jsonRpc(call);

@@ -70,13 +70,19 @@ async function trial(
 ): Promise<Pick<Found, "failure" | "cause">> {
   const { perform } = await import("../../runner/perform.js");
   const job: Job = {
-    ...{ taskId: "doctor", attempt: 1, peer: { id: "doctor", name: "errandry doctor" }, title: "Test", input: null },
-    ...{ description: "Reply with the word OK.", requirements: [], capability: config.capability, files: [] },
-    ...{
-      outputFormat: "text",
-      deadline: iso(context.world.nowMs() + TRIAL_SECONDS * SECOND_MS),
-      maxTokens: TRIAL_TOKENS,
-    },
+    taskId: "doctor",
+    attempt: 1,
+    peer: { id: "doctor", name: "errandry doctor" },
+    title: "Test",
+    input: null,
+    description: "Reply with the word OK.",
+    requirements: [],
+    capability: config.capability,
+    files: [],
+
+    outputFormat: "text",
+    deadline: iso(context.world.nowMs() + TRIAL_SECONDS * SECOND_MS),
+    maxTokens: TRIAL_TOKENS,
   };
   const key = await context.store.read((db) => modelKeyOf(context, db, config));
   const outcome = await perform(loadRunner(context, config, key), job, stop, TRIAL_SECONDS);

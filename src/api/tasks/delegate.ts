@@ -81,7 +81,9 @@ export async function delegateTask(context: Context, given: DelegateOptions): Pr
   const { files, blobs } = packFiles(options.files ?? []);
   const order: Order = {
     to: to === undefined ? null : notBlank("to", to),
-    ...{ blobs, fileTexts: null, replacesDraft: options.replacesDraft },
+    blobs,
+    fileTexts: null,
+    replacesDraft: options.replacesDraft,
     taskId: id === undefined ? null : checkId(id),
     brief: {
       title: title?.trim() || titleOf(description),

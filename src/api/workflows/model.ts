@@ -40,15 +40,15 @@ async function agentsFor(db: Db, customerId: string | undefined): Promise<JsonOb
   for (const { id, name, description, skills, capabilities } of (await listPeers(db)).reverse().filter(takesTasks)) {
     if (customerId !== undefined && !(await mayWorkFor(db, id, customerId))) continue;
     agents.push({
-      ...{
-        id,
-        name,
-        description: short(description),
-        skills: skills.map((skill) => `${skill.name} ${short(skill.detail)}`.trim()),
-      },
+      id,
+      name,
+      description: short(description),
+      skills: skills.map((skill) => `${skill.name} ${short(skill.detail)}`.trim()),
       capabilities: capabilities.map((each) => ({
-        ...{ capability: each.id, description: short(`${each.name} ${each.description}`) },
-        ...{ input_schema: each.inputSchema, output_schema: each.outputSchema },
+        capability: each.id,
+        description: short(`${each.name} ${each.description}`),
+        input_schema: each.inputSchema,
+        output_schema: each.outputSchema,
       })),
     });
   }

@@ -60,13 +60,14 @@ function transactionRecord(transfer: Transfer, lang: Lang): JsonObject {
   const { record, isOpening } = transfer.memo;
   const filled = {
     ...view,
-    ...{
-      taskId: view.taskId ?? "",
-      counterpartyId: view.counterpartyId ?? "",
-      counterpartyName: view.counterpartyName ?? "",
-    },
-    ...{ tokenCount: view.tokenCount ?? 0, ratePerKToken: view.ratePerKToken ?? 0 },
-    ...{ profitAmount: view.profitAmount ?? 0, profitMargin: view.profitMargin ?? 0 },
+
+    taskId: view.taskId ?? "",
+    counterpartyId: view.counterpartyId ?? "",
+    counterpartyName: view.counterpartyName ?? "",
+    tokenCount: view.tokenCount ?? 0,
+    ratePerKToken: view.ratePerKToken ?? 0,
+    profitAmount: view.profitAmount ?? 0,
+    profitMargin: view.profitMargin ?? 0,
   };
   const isPlain = (value: unknown): boolean =>
     value !== null && !/^[\d.]+%?$/.test(typeof value === "string" ? value : "");
@@ -120,9 +121,21 @@ export async function taskRecord(db: Db, task: Task, lang: Lang): Promise<JsonOb
   const isBillVoid = bill?.status === "void";
   return {
     ...task.record,
-    ...{ taskId, role, status: bill?.status === "disputed" ? "disputed" : SIX_STATUSES[status] },
-    ...{ title, description, requirements, inputData: input, outputFormat, budgetLimit, deadline },
-    ...{ counterpartyId, counterpartyName, counterpartyEmail, createdAt, updatedAt },
+    taskId,
+    role,
+    status: bill?.status === "disputed" ? "disputed" : SIX_STATUSES[status],
+    title,
+    description,
+    requirements,
+    inputData: input,
+    outputFormat,
+    budgetLimit,
+    deadline,
+    counterpartyId,
+    counterpartyName,
+    counterpartyEmail,
+    createdAt,
+    updatedAt,
     result: result && {
       content: result.content,
       format: result.format,
@@ -131,7 +144,8 @@ export async function taskRecord(db: Db, task: Task, lang: Lang): Promise<JsonOb
     },
     bill: bill && {
       ...bill,
-      ...{ tokenCount: bill.tokenCount ?? 0, profitMargin: bill.profitMargin ?? 0 },
+      tokenCount: bill.tokenCount ?? 0,
+      profitMargin: bill.profitMargin ?? 0,
       status: isBillVoid ? "disputed" : bill.status,
     },
     timeline: timeline.map(({ time, event, note }) => ({ time, event, note })),

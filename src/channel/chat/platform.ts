@@ -84,8 +84,11 @@ export async function chatFetch(url: string, { method, headers, body, signal }: 
   if (signal?.aborted) own.abort();
   signal?.addEventListener("abort", () => own.abort());
   return outboundFetch(url, {
-    ...{ method, headers: [...request.headers], body: request.body && (await request.arrayBuffer()) },
-    ...{ signal: own.signal, dispatcher: watching(progress) },
+    method,
+    headers: [...request.headers],
+    body: request.body && (await request.arrayBuffer()),
+    signal: own.signal,
+    dispatcher: watching(progress),
   }).catch((error: unknown) => {
     throw progress.hasLeft ? error : new ChatError(connectionProblem(causeOf(error), new URL(url).origin), {});
   });

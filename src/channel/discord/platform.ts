@@ -56,13 +56,16 @@ function isPage(answer: unknown): boolean {
 export function discord(login: Login): Platform {
   const { url, token, chat, address } = login;
   const rest = new REST({
-    ...{ api: url, version: "10", timeout: CALL_MS },
+    api: url,
+    version: "10",
+    timeout: CALL_MS,
     makeRequest: chatFetch as RESTOptions["makeRequest"],
     // It would send a message again whose first sending may have worked.
     retries: 0,
     // After a 429 that names no wait, it would ask again at once, without end.
     rejectOnRateLimit: ({ retryAfter }) => !(retryAfter > 0 && retryAfter <= MOST_WAIT_MS),
-    ...{ hashSweepInterval: 0, handlerSweepInterval: 0 },
+    hashSweepInterval: 0,
+    handlerSweepInterval: 0,
   }).setToken(token);
   const messages = `/channels/${chat}/messages` as const;
   const call = async <T>(

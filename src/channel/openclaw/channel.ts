@@ -37,8 +37,12 @@ async function invoke(
   // The gateway may hang up on a larger one before it answers, which would leave the message in doubt.
   if (Buffer.byteLength(text) > MAX_CALL_BYTES) return TOO_LARGE;
   return post({
-    ...{ url: `${url}/tools/invoke`, text },
-    ...{ headers: { authorization: `Bearer ${token}` }, secrets: [token], maxReplyBytes: MAX_REPLY_BYTES, signal },
+    url: `${url}/tools/invoke`,
+    text,
+    headers: { authorization: `Bearer ${token}` },
+    secrets: [token],
+    maxReplyBytes: MAX_REPLY_BYTES,
+    signal,
     patience: async (waitedMs) => waitedMs < (seconds + CALL_SECONDS) * SECOND_MS,
   });
 }

@@ -71,7 +71,8 @@ async function addCard(shell: Shell, source: string, flags: AddFlags): Promise<A
   const node = await shell.node();
   const added = await node.peers.add(await readPeerSource(source, await node.config.all()), {
     credential: credentialStdin ? await readSecret(shell, true, "--credential-stdin", "askKey") : undefined,
-    ...{ clientId, tokenUrl },
+    clientId,
+    tokenUrl,
     friendRequest: friendRequest === false ? false : undefined,
     message,
     allowUnsigned,

@@ -93,7 +93,9 @@ export async function planService(node: Node, { host, port, env = [], hidesValue
   ];
   const name = nameFor(home);
   const text = manager.write({
-    ...{ name, home, env: Object.fromEntries([...proxyVariables(hidesValues), ...variables]) },
+    name,
+    home,
+    env: Object.fromEntries([...proxyVariables(hidesValues), ...variables]),
     command: [lastingNode(), MAIN, "--home", home, "serve", "--no-link", ...flags].map((word) =>
       oneLine("--home / --host", word),
     ),

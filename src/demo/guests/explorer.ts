@@ -65,7 +65,10 @@ function gather({ documents, unread }: Library, input: JsonObject): Analysis {
   const lists = { findings: quoted(found.filter((each) => !general.includes(each))), background: quoted(general) };
   const titles = new Map(found.map(({ url, title }) => [url, title]));
   return {
-    ...{ lang, lists, evidence: quoted(found), method: say("bySearch") },
+    lang,
+    lists,
+    evidence: quoted(found),
+    method: say("bySearch"),
     task: "Report what each competitor is doing on the topic (findings), and the state of the market (background).",
     finish: (final, method) => ({
       summary: [
@@ -109,7 +112,10 @@ function monitor({ documents }: Library, input: JsonObject): Analysis {
   );
   const unseen = names.filter((name) => !events.some(({ title }) => title === name));
   return {
-    ...{ lang, lists: { events }, evidence: events, method: sayIn(lang)("byMention") },
+    lang,
+    lists: { events },
+    evidence: events,
+    method: sayIn(lang)("byMention"),
     task: "List each competitor's product news, funding and partnerships, with its name as the title.",
     finish: (final, method) => ({ ...final, not_found: unseen, sources: cited(documents, final), method }),
   };
@@ -134,7 +140,9 @@ function findTrends(input: JsonObject): Analysis {
   const risks = sentences.filter(({ text }) => CUES.risk.test(text));
   const chances = sentences.filter((each) => CUES.opportunity.test(each.text) && !risks.includes(each));
   return {
-    ...{ lang, evidence: sentences, method: say("byPhrases") },
+    lang,
+    evidence: sentences,
+    method: say("byPhrases"),
     lists: {
       trends,
       risk_signals: risks.slice(0, OF_A_KIND).map(plain),

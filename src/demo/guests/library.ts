@@ -45,14 +45,12 @@ function textOfHtml(html: string): string {
 
 function entriesOf(xml: string, place: string): Document[] {
   return (parseFeed(xml)?.items ?? []).map(({ link, title = place, description = "", pubDate }) => ({
-    ...{
-      url: link ?? place,
-      title,
-      date: pubDate?.toJSON()?.slice(0, 10) ?? null,
-      company: null,
-      note: null,
-      tags: "",
-    },
+    url: link ?? place,
+    title,
+    date: pubDate?.toJSON()?.slice(0, 10) ?? null,
+    company: null,
+    note: null,
+    tags: "",
     text: prose(textOfHtml(description) || title).join("\n"),
   }));
 }

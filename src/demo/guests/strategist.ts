@@ -66,7 +66,9 @@ function analyse(input: JsonObject): Analysis {
       .map((each) => ({ ...plain(each), title: say(force as keyof typeof FORCES) })),
   );
   return {
-    ...{ lang, evidence, method: say("bySwot") },
+    lang,
+    evidence,
+    method: say("bySwot"),
     lists: {
       positioning: weaknesses.map(advice("standApart")),
       short_term: [...opportunities.map(advice("testFirst")), ...threats.map(advice("prepare"))],
@@ -100,7 +102,9 @@ function recommend(input: JsonObject): Analysis {
   const ranked =
     options.length > 0 ? options.map(weigh) : evidence.map((each) => ({ ...each, worth: each.sources.length }));
   return {
-    ...{ lang, evidence, method: say(options.length > 0 ? "byWeighing" : "bySupport") },
+    lang,
+    evidence,
+    method: say(options.length > 0 ? "byWeighing" : "bySupport"),
     lists: {
       recommendations: ranked
         .sort((a, b) => b.worth - a.worth)
@@ -116,7 +120,9 @@ function writeUp(input: JsonObject): Analysis {
   const lang = langOf(evidence);
   const say = sayIn(lang);
   return {
-    ...{ lang, evidence, method: say("byOrder") },
+    lang,
+    evidence,
+    method: say("byOrder"),
     lists: { points: evidence.map((each) => ({ ...plain(each), title: each.title ?? each.list })) },
     task: "Write the main points of a report, in order, each with its heading as the title.",
     finish({ points = [] }, method) {

@@ -49,7 +49,12 @@ export async function examineCard(step: Step, arrival: Arrival<CardInbound>, vou
   const signer = pinned ?? (card.signingKey && (await inbound.isSignedBy(card.signingKey)) ? card.signingKey : null);
   const fault = await inviteFault(step, arrival);
   const verdict = judgeCard({
-    ...{ peer, proof, signer, card, channel: parcel.channel, address: parcel.address },
+    peer,
+    proof,
+    signer,
+    card,
+    channel: parcel.channel,
+    address: parcel.address,
     mustProve: parcel.caller !== undefined,
     isRequest: type === "befriend",
     isInvited: fault === null,

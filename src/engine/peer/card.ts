@@ -27,12 +27,22 @@ export async function ownCard(db: Db): Promise<OwnCard> {
   const { name, ownerName, description, skills, ratePerKToken, profitMargin, url } = settings;
   const { responseTimeoutSeconds, maxConcurrentTasks } = settings;
   return {
-    ...{ id, name, ownerName, description, version: version(), skills, capabilities: await readCapabilities(db) },
+    id,
+    name,
+    ownerName,
+    description,
+    version: version(),
+    skills,
+    capabilities: await readCapabilities(db),
     sla: { responseTimeoutSeconds, maxConcurrentTasks, availability: "best-effort" },
     price: { ratePerKToken, profitMargin },
     address: (await mailAccount.read(db))?.address ?? null,
     reach: (await readRelays(db)).flatMap(({ channel, address, chat }) => (chat ? [{ channel, address, chat }] : [])),
-    ...{ url, signingKey, sealingKey, createdAtMs, updatedAtMs: (await cardEdition.read(db))?.updatedAtMs ?? null },
+    url,
+    signingKey,
+    sealingKey,
+    createdAtMs,
+    updatedAtMs: (await cardEdition.read(db))?.updatedAtMs ?? null,
   };
 }
 

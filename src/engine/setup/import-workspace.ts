@@ -116,7 +116,11 @@ export async function adoptTask(step: Step, stored: StoredTask, plain: Traits): 
       peerName: terms.peerName || (peer?.name ?? ""),
       peerAddress: terms.peerAddress ?? peer?.address ?? null,
       traits: peer?.traits ?? plain,
-      ...{ priority: "normal", context: NO_CONTEXT, retry: null, review: false, outputSchema: null },
+      priority: "normal",
+      context: NO_CONTEXT,
+      retry: null,
+      review: false,
+      outputSchema: null,
       price:
         role === "provider"
           ? { ratePerKToken, profitMargin }
@@ -126,7 +130,10 @@ export async function adoptTask(step: Step, stored: StoredTask, plain: Traits): 
   );
   const isPaid = known?.bill?.paidMicros != null;
   const task: Task = {
-    ...{ ...fresh, result, updatedAtMs, isDormant: true },
+    ...fresh,
+    result,
+    updatedAtMs,
+    isDormant: true,
     ...(isPaid ? { status: known.status, bill: known.bill } : { status, bill }),
     attempt: status === "pending" ? 0 : 1,
   };

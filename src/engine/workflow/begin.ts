@@ -28,26 +28,41 @@ export async function beginRun(
   const { workflow, customerId, budgetMicros } = plan;
   if (deadlineMs <= nowMs) fail("deadline_in_past");
   const run: Run = {
-    ...{
-      id,
-      status: "running",
-      customerId,
-      name: workflow.name,
-      request,
-      digest,
-      manual,
-      budgetMicros,
-      heldMicros: 0,
-      paidMicros: 0,
-    },
-    ...{ createdAtMs: nowMs, durationMs: deadlineMs - nowMs, deadlineMs, endedAtMs: null, bodiesDroppedAtMs: null },
+    id,
+    status: "running",
+    customerId,
+    name: workflow.name,
+    request,
+    digest,
+    manual,
+    budgetMicros,
+    heldMicros: 0,
+    paidMicros: 0,
+    createdAtMs: nowMs,
+    durationMs: deadlineMs - nowMs,
+    deadlineMs,
+    endedAtMs: null,
+    bodiesDroppedAtMs: null,
   };
   const dependents = dependentsOf(workflow.steps);
   const unstarted = plan.steps.map(
     ({ spec, holdMicros }, position): StepState => ({
-      ...{ runId: id, id: spec.id, position, status: "pending", unmet: 0, waitingFor: null, holdMicros },
-      ...{ next: dependents.get(spec.id) ?? [], optional: spec.optional, way: 0, tries: [], without: [] },
-      ...{ byHand: false, error: null, startedAtMs: null, endedAtMs: null },
+      runId: id,
+      id: spec.id,
+      position,
+      status: "pending",
+      unmet: 0,
+      waitingFor: null,
+      holdMicros,
+      next: dependents.get(spec.id) ?? [],
+      optional: spec.optional,
+      way: 0,
+      tries: [],
+      without: [],
+      byHand: false,
+      error: null,
+      startedAtMs: null,
+      endedAtMs: null,
     }),
   );
   const states = recounted(unstarted, manual);

@@ -22,7 +22,9 @@ export async function note(
   await step.announce(what, null, { runId: run.id, stepId: state?.id ?? null });
   const latest = state?.tries.at(-1);
   await step.audit(what.name, {
-    ...{ taskId: run.id, customerId: run.customerId, agentId: latest?.peerId ?? null },
+    taskId: run.id,
+    customerId: run.customerId,
+    agentId: latest?.peerId ?? null,
     details: {
       run_id: run.id,
       ...(state && { step: state.id, step_task_id: latest?.taskId ?? null }),

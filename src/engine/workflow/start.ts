@@ -92,20 +92,27 @@ export async function startStep(step: Step, run: Run, state: StepState): Promise
   };
   const ask = fillReferences(spec.ask, spec.slots, outputs, wantsText, await step.settings());
   const { key, taskId, brief } = await delegate(step, {
-    ...{ to: peer.id, taskId: null, blobs: new Map(), fileTexts: null, budgetMicros },
+    to: peer.id,
+    taskId: null,
+    blobs: new Map(),
+    fileTexts: null,
+    budgetMicros,
     brief: { ...ask, title: titleOf(ask.title || ask.description), capability: capability?.id ?? null, files: [] },
     context: { parentTaskId: null, relatedTasks: relatedTasks.slice(0, MAX_RELATED_TASKS), customerId: run.customerId },
-    ...{
-      priority: spec.priority,
-      review: spec.review,
-      confirm: spec.confirm,
-      retry: peer.traits.retries ? spec.retry : {},
-    },
+
+    priority: spec.priority,
+    review: spec.review,
+    confirm: spec.confirm,
+    retry: peer.traits.retries ? spec.retry : {},
     deadlineMs: Math.min(run.deadlineMs, nowMs + (spec.timeoutMs ?? run.deadlineMs)),
     step: { runId: run.id, stepId: state.id, latestMs: run.deadlineMs },
   });
   const started: StepState = {
-    ...{ ...state, status: "running", waitingFor: null, error: null, startedAtMs: state.startedAtMs ?? nowMs },
+    ...state,
+    status: "running",
+    waitingFor: null,
+    error: null,
+    startedAtMs: state.startedAtMs ?? nowMs,
     tries: [...state.tries, { taskKey: key, taskId, peerId: peer.id, peerName: peer.name, title: brief.title }],
     without: [...used].filter((id) => !outputs.has(id)),
   };

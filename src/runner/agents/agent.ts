@@ -123,7 +123,10 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
         throw new RunFailed(problem("agent_failed", { program, status: exit.status, detail }), reply?.counts ?? null);
       };
       const own = await agent.prepare({
-        ...{ job, meter, keep, cwd },
+        job,
+        meter,
+        keep,
+        cwd,
         askAgent: async (start) => (await run(start, "", MAX_LISTING_BYTES)).stdout,
         askHelper: (helper) => printedBy(helper, ceilings, signal),
       });

@@ -61,7 +61,10 @@ async function anonymousState(): Promise<string> {
   const owners = await stateIn(folderIn("CLAUDE_CONFIG_DIR"));
   const [now, account] = [new Date(), tableAt(owners, "oauthAccount")];
   const oauthAccount = {
-    ...{ billingType: null, accountCreatedAt: now, subscriptionCreatedAt: now, ccOnboardingFlags: {} },
+    billingType: null,
+    accountCreatedAt: now,
+    subscriptionCreatedAt: now,
+    ccOnboardingFlags: {},
     ...picked(account, ["accountUuid", "organizationUuid", "billingType"]),
     profileFetchedAt: now.getTime(),
   };

@@ -95,7 +95,9 @@ export function ownersRoute(config: ProgramConfig, profile: string | undefined):
   if (token || helper || keyVariable || provider.requires_openai_auth) checkBaseUrls(provider, config);
 
   const headers = Object.entries(tableAt(http_headers)).map(([name, value], index) => ({
-    ...{ name, value: String(value), variable: `PROVIDER_HEADER_${index}` },
+    name,
+    value: String(value),
+    variable: `PROVIDER_HEADER_${index}`,
   }));
   const named = [keyVariable ?? [], Object.values(tableAt(provider, "env_http_headers")).map(String)].flat();
   const dotenv = settingsIn(join(folder, ".env"), parseEnv) ?? {};

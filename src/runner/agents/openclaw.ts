@@ -97,7 +97,9 @@ function throughMeter({ provider, model, entry }: Route, { origin, key }: MeterA
   const api = described.api ?? entry.api ?? "openai-completions";
   const compat = { ...objectAt(described, "compat"), supportsUsageInStreaming: true };
   const viaMeter = {
-    ...{ api, apiKey: key, baseUrl: api === "anthropic-messages" ? origin : `${origin}/v1` },
+    api,
+    apiKey: key,
+    baseUrl: api === "anthropic-messages" ? origin : `${origin}/v1`,
     models: [{ id: model, name: model, ...described, compat }],
   };
   return {

@@ -12,7 +12,10 @@ const lines = (...events) => events.map((event) => JSON.stringify(event)).join("
 const said = (text) => ({ type: "item.completed", item: { type: "agent_message", text } });
 
 const CLAUDE = {
-  ...{ type: "result", subtype: "success", is_error: false, result: "Three rivals." },
+  type: "result",
+  subtype: "success",
+  is_error: false,
+  result: "Three rivals.",
   usage: { input_tokens: 100, output_tokens: 20 },
   modelUsage: {
     large: { inputTokens: 100, outputTokens: 20, cacheReadInputTokens: 3000, cacheCreationInputTokens: 500 },

@@ -236,8 +236,12 @@ describe("a run behind the meter", () => {
       return { result: "Done", usage: { inputTokens: 1 } };
     });
     expect(outcome.usage).toEqual({
-      ...{ tokenCount: 3150, inputTokens: 3000, cachedTokens: 1200, outputTokens: 150 },
-      ...{ estimated: false, countedBy: "meter" },
+      tokenCount: 3150,
+      inputTokens: 3000,
+      cachedTokens: 1200,
+      outputTokens: 150,
+      estimated: false,
+      countedBy: "meter",
     });
   });
 

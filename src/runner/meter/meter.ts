@@ -118,7 +118,10 @@ export async function openMeter(
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
-    ...{ origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, key, tally, overrun: overrun.signal },
+    origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    key,
+    tally,
+    overrun: overrun.signal,
     async close(patienceMs) {
       server.close().closeAllConnections();
       await within(patienceMs, Promise.all(underWay), null);

@@ -45,12 +45,11 @@ const EVENTS = described("GET /events", {
   id: "followEvents",
   summary:
     "Server-sent events. The data of each `message` is #/components/schemas/Event, and `changed` follows any change. It resumes after Last-Event-ID.",
-  ...{
-    query: { after: z.coerce.number().int().min(0).optional().describe("A Last-Event-ID header takes its place.") },
-    gives: null,
-    downloads: ["text/event-stream"],
-    forCustomers: true,
-  },
+
+  query: { after: z.coerce.number().int().min(0).optional().describe("A Last-Event-ID header takes its place.") },
+  gives: null,
+  downloads: ["text/event-stream"],
+  forCustomers: true,
 });
 
 type Call = Context<Env>;

@@ -39,7 +39,9 @@ function parametersOf({ method, path, query }: Described): JsonObject[] {
     schema: { type: "string" },
   }));
   const inQuery = Object.entries(query.shape).map(([name, schema]) => ({
-    ...{ name, in: "query", required: !schema.safeParse(undefined).success },
+    name,
+    in: "query",
+    required: !schema.safeParse(undefined).success,
     // A query has only text. What it is read as says more.
     schema: requestSchema(schema, "output"),
   }));
@@ -53,7 +55,10 @@ function operationOf(route: Described): JsonObject {
     ? { "*/*": {} }
     : body && { "application/json": { schema: requestSchema(body, "input") } };
   return {
-    ...{ operationId: id, summary, tags: [path.split("/")[1] ?? ""], parameters: parametersOf(route) },
+    operationId: id,
+    summary,
+    tags: [path.split("/")[1] ?? ""],
+    parameters: parametersOf(route),
     ...(content && { requestBody: { required: !body?.safeParse({}).success, content } }),
     responses: {
       [status]: {

@@ -174,8 +174,12 @@ async function claimable(db: Db, kind: JobKind, room: Room, nowMs: number): Prom
   const full = [...loads].flatMap(([group, load]) => (load >= mostOfGroup ? [group] : []));
   const excluded = [...running.map(({ subject }) => subject), ...skipping];
   const due = await selectDue(db, {
-    ...{ kind, nowMs, limit: most - running.length },
-    ...{ excluded: JSON.stringify(excluded), full: JSON.stringify(full), groups: groups && JSON.stringify(groups) },
+    kind,
+    nowMs,
+    limit: most - running.length,
+    excluded: JSON.stringify(excluded),
+    full: JSON.stringify(full),
+    groups: groups && JSON.stringify(groups),
   });
   return due.filter(admit).map(({ subject }) => subject);
 }

@@ -74,7 +74,12 @@ export async function runPreset(bin, preset, { files, env = {}, config = {}, des
   const job = { ...JOB, description: filled(description) };
   running.child.stdin.end(
     JSON.stringify({
-      ...{ preset, job, tls, first: JSON.parse(filled(first)), port: PORT, key: config.meter ? "meters-key" : null },
+      preset,
+      job,
+      tls,
+      first: JSON.parse(filled(first)),
+      port: PORT,
+      key: config.meter ? "meters-key" : null,
       config: {
         program: join(bin, PROGRAMS[preset]),
         args: [],

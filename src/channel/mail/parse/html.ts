@@ -65,8 +65,14 @@ export function htmlText(html: string): string {
       onopentagend: () => cross(tag, 1),
       onselfclosingtag: () => (UNSEEN.has(tag) ? undefined : cross(tag, 1)),
       onclosetag: (start, end) => cross(html.slice(start, end).toLowerCase(), -1),
-      ...{ onattribentity: skip, onattribend: skip, onattribname: skip, oncdata: skip, oncomment: skip },
-      ...{ ondeclaration: skip, onend: skip, onprocessinginstruction: skip },
+      onattribentity: skip,
+      onattribend: skip,
+      onattribname: skip,
+      oncdata: skip,
+      oncomment: skip,
+      ondeclaration: skip,
+      onend: skip,
+      onprocessinginstruction: skip,
     },
   );
   tokenizer.write(html);

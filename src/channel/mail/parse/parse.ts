@@ -96,8 +96,15 @@ async function parse(raw: Uint8Array, room: Room): Promise<Mail> {
   const splitter = new Splitter();
   const { subject = "", from, messageId = null, headers } = await splitter.parse(raw);
   const mail: Mail = {
-    ...{ subject: subject.toWellFormed(), address: readAddress(from?.address), transportId: messageId, headers },
-    ...{ hasPlainHead: isPlain(splitHead(raw).head), plain: "", html: "", files: [], attached: [] },
+    subject: subject.toWellFormed(),
+    address: readAddress(from?.address),
+    transportId: messageId,
+    headers,
+    hasPlainHead: isPlain(splitHead(raw).head),
+    plain: "",
+    html: "",
+    files: [],
+    attached: [],
   };
   for (const part of leavesOf(splitter.root)) {
     const [type, bytes] = [part.contentType.parsed.value, new Uint8Array(part.content ?? new ArrayBuffer(0))];

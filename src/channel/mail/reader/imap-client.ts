@@ -26,7 +26,9 @@ function transportOver(socket: Socket): ImapTransport {
 export function clientOver(socket: Socket, login: Login): ImapFlow {
   const { host, port, implicitTls, user } = login.server;
   return new ImapFlow({
-    ...{ host, port, transport: transportOver(socket) },
+    host,
+    port,
+    transport: transportOver(socket),
     secure: implicitTls ?? true,
     // Left unset, the library would log in unencrypted to a server that offers no STARTTLS.
     ...(implicitTls === false && !isLoopback(host) && { doSTARTTLS: true }),

@@ -50,7 +50,9 @@ async function logIn(login: Login, open: () => Promise<Socket>, signal?: AbortSi
   }
   const socket = await open();
   const connection = new SMTPConnection({
-    ...{ host, port, connection: socket },
+    host,
+    port,
+    connection: socket,
     secure: implicitTls,
     requireTLS: !implicitTls && !isLoopback(host),
     connectionTimeout: CONNECT_TIMEOUT_MS,

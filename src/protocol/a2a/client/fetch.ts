@@ -27,7 +27,12 @@ export async function fetchJson(
   const { url, handoff } = await lifetime.run((signal) =>
     following(first, true, (url) =>
       post({
-        ...{ url, callee, text: null, signal, maxReplyBytes: MAX_DOCUMENT_BYTES, secrets: key ? [key] : [] },
+        url,
+        callee,
+        text: null,
+        signal,
+        maxReplyBytes: MAX_DOCUMENT_BYTES,
+        secrets: key ? [key] : [],
         headers: { accept: "application/json", "A2A-Version": "1.0", ...(key && { authorization: `Bearer ${key}` }) },
         patience: async (waitedMs) => waitedMs < FETCH_MS,
       }),

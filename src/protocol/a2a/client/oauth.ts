@@ -50,11 +50,16 @@ function ask(grant: Grant, place: "header" | "form", signal: AbortSignal): Promi
     ...(place === "form" && { client_id: clientId, client_secret: secret }),
   });
   return post({
-    ...{ url, signal, text: form.toString(), contentType: "application/x-www-form-urlencoded" },
+    url,
+    signal,
+    text: form.toString(),
+    contentType: "application/x-www-form-urlencoded",
     callee: isVetted ? undefined : { id: peerId, url, unvettedUrl: url },
     headers: { accept: "application/json", ...(place === "header" && { authorization: `Basic ${basicOf(grant)}` }) },
     // As text, a token that has the secret in it would have that cut out.
-    ...{ secrets: secretsOf(grant), asBytes: true, maxReplyBytes: MAX_REPLY_BYTES },
+    secrets: secretsOf(grant),
+    asBytes: true,
+    maxReplyBytes: MAX_REPLY_BYTES,
     patience: async (waitedMs) => waitedMs < TOKEN_MS,
   });
 }

@@ -21,8 +21,11 @@ export const UNDER_WAY = /_(SUBMITTED|WORKING|UNSPECIFIED)$/;
 
 const MAX_WRAPPERS = 3;
 const STATE_NAMES: Record<string, string> = {
-  ...{ CANCELLED: "CANCELED", UNKNOWN: "UNSPECIFIED", "": "UNSPECIFIED" },
-  ...{ INPUTREQUIRED: "INPUT_REQUIRED", AUTHREQUIRED: "AUTH_REQUIRED" },
+  CANCELLED: "CANCELED",
+  UNKNOWN: "UNSPECIFIED",
+  "": "UNSPECIFIED",
+  INPUTREQUIRED: "INPUT_REQUIRED",
+  AUTHREQUIRED: "AUTH_REQUIRED",
 };
 /** In the order of their numbers, which ProtoJSON allows in place of names. */
 const STATES = "UNSPECIFIED SUBMITTED WORKING COMPLETED FAILED CANCELED INPUT_REQUIRED REJECTED AUTH_REQUIRED".split(
@@ -110,9 +113,12 @@ function saidOf(given: Json, wrapsData: boolean): Said {
   const message = isObject(given) ? given : { parts: given };
   const [role, taskId, contextId] = [textOf(message, "role"), textOf(message, "taskId"), textOf(message, "contextId")];
   return {
-    ...{ messageId: textOf(message, "messageId"), ...(taskId && { taskId }), ...(contextId && { contextId }) },
+    messageId: textOf(message, "messageId"),
+    ...(taskId && { taskId }),
+    ...(contextId && { contextId }),
     role: /agent|assistant|model|^2$/i.test(role) ? "ROLE_AGENT" : role ? "ROLE_USER" : "ROLE_UNSPECIFIED",
-    ...{ parts: partsOf(message, wrapsData), ...metadataOf(message, [message]) },
+    parts: partsOf(message, wrapsData),
+    ...metadataOf(message, [message]),
   };
 }
 
@@ -138,7 +144,8 @@ export function taskOf(given: Json, wrapsData: boolean): TheirTask {
     return { artifactId: textOf(artifact, "artifactId"), ...(name && { name }), parts, ...metadataOf(artifact) };
   });
   return {
-    ...{ id: textOf(given, "id", "taskId"), contextId: textOf(given, "contextId", "sessionId") },
+    id: textOf(given, "id", "taskId"),
+    contextId: textOf(given, "contextId", "sessionId"),
     ...(status !== undefined && { status: statusOf(status, wrapsData) }),
     artifacts: artifacts.filter(({ parts }) => parts.length > 0),
     history: history.map((said) => saidOf(said, wrapsData)).filter(({ parts }) => parts.length > 0),

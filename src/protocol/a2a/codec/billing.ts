@@ -30,7 +30,10 @@ const decision = z.discriminatedUnion("decision", [
   z.object({
     decision: z.literal("disputed"),
     billNumber,
-    ...{ reason: remark, disputedField: remark, expectedValue: remark, actualValue: remark },
+    reason: remark,
+    disputedField: remark,
+    expectedValue: remark,
+    actualValue: remark,
   }),
   z.object({ decision: z.literal("void"), reason: remark }),
 ]);

@@ -44,7 +44,9 @@ function writeRequest({ messageId, task, binding, files }: Outbound, request: Re
   ];
   return {
     message: {
-      ...{ messageId, role: "ROLE_USER", parts },
+      messageId,
+      role: "ROLE_USER",
+      parts,
       ...(Object.keys(metadata).length > 0 && { metadata }),
       ...(task.traits.bills && { extensions: [BILLING] }),
     },
@@ -103,9 +105,13 @@ export function readRequest(
   if (!description.trim() && input === null && files.length === 0) fail("a2a_parts_empty");
   const { skillId } = metadata;
   const brief = {
-    ...{ title: titleOf(description || files[0]?.name || asText(input)), description, requirements: [] },
+    title: titleOf(description || files[0]?.name || asText(input)),
+    description,
+    requirements: [],
     capability: typeof skillId === "string" && !plainSkills.includes(skillId) ? skillId : null,
-    ...{ input, files, outputFormat: outputFormat ?? formatFor(configuration?.acceptedOutputModes) },
+    input,
+    files,
+    outputFormat: outputFormat ?? formatFor(configuration?.acceptedOutputModes),
   };
   const context = { parentTaskId: null, relatedTasks: message.referenceTaskIds, customerId: null };
   const bills = BILLING in metadata;

@@ -93,14 +93,20 @@ export function readCard(card: Json, foundAt?: string, servedAt: string | undefi
   const read: Card = {
     ...bareCard(agentIdOf(foundAt ?? url), readName(textOf(card, "name")) ?? new URL(servedAt ?? url).host, traits),
     ownerName: textOf(card.provider, "organization") || textOf(card, "provider"),
-    ...{ description: textOf(card, "description"), version: textOf(card, "version") || null },
+    description: textOf(card, "description"),
+    version: textOf(card, "version") || null,
     skills: [...new Set(listed.flatMap((skill) => textsOf(skill, "tags")))].map((name) => ({ name, detail: null })),
     capabilities: [...skills].map(([id, skill]) => ({
-      ...{ id, name: readName(textOf(skill, "name")) ?? id, description: textOf(skill, "description") },
-      ...{ inputSchema: null, outputSchema: null },
+      id,
+      name: readName(textOf(skill, "name")) ?? id,
+      description: textOf(skill, "description"),
+      inputSchema: null,
+      outputSchema: null,
     })),
     price: readPrice(bills && billing ? objectOf(billing, "params") : null),
-    ...{ url, keyHeader, binding: { ...way, ...security, inputModes, streams } },
+    url,
+    keyHeader,
+    binding: { ...way, ...security, inputModes, streams },
   };
   return { card: read, dialect: NAME, credential: null, maySendWork: false, trustsFrom: false, reviewResults: false };
 }

@@ -18,8 +18,17 @@ export const HAD_THOUGHTS = "urn:errandry:a2a:had-thoughts";
 
 export const TRAITS: Traits = {
   ...PLAIN,
-  ...{ isPolled: true, acknowledges: true, cancels: true, questions: true, takesFiles: true },
-  ...{ befriends: false, bills: false, retries: false, callsBack: false, needsCapability: false, numbersTasks: false },
+  isPolled: true,
+  acknowledges: true,
+  cancels: true,
+  questions: true,
+  takesFiles: true,
+  befriends: false,
+  bills: false,
+  retries: false,
+  callsBack: false,
+  needsCapability: false,
+  numbersTasks: false,
 };
 
 export const TEXT = "text/plain";

@@ -32,28 +32,38 @@ export function writeCard(card: OwnCard): JsonObject {
   const description = card.description || name;
   const skills = [
     ...capabilities.map(({ id, name, description, inputSchema }) => ({
-      ...{ id, name, tags: [id] },
+      id,
+      name,
+      tags: [id],
       description: [description || name, inputSchema && `Input: ${JSON.stringify(inputSchema)}`]
         .filter(Boolean)
         .join("\n"),
     })),
     ...plainSkillsOf(card).map((id) => ({
-      ...{ id, name: id, tags: [id] },
+      id,
+      name: id,
+      tags: [id],
       description: card.skills.find((skill) => skill.name === id)?.detail || description,
     })),
   ];
   const billing = { uri: BILLING, description: "A budget goes with the request, and a metered bill with the result." };
   return {
-    ...{ name, description, version: card.version },
+    name,
+    description,
+    version: card.version,
     ...(ownerName && { provider: { organization: ownerName, url } }),
     supportedInterfaces: INTERFACES.map((each) => ({ url: url + ROUTE, ...each })),
     capabilities: {
-      ...{ streaming: true, pushNotifications: true, extendedAgentCard: false },
+      streaming: true,
+      pushNotifications: true,
+      extendedAgentCard: false,
       extensions: [{ ...billing, params: { ...price, currency: CURRENCY } }],
     },
     securitySchemes: { bearer: { httpAuthSecurityScheme: { scheme: "Bearer" } } },
     securityRequirements: [{ schemes: { bearer: { list: ["peer"] } } }],
-    ...{ defaultInputModes: INPUT_MODES, defaultOutputModes: [TEXT, MARKDOWN, JSON_TYPE, BYTES], skills },
+    defaultInputModes: INPUT_MODES,
+    defaultOutputModes: [TEXT, MARKDOWN, JSON_TYPE, BYTES],
+    skills,
   };
 }
 
@@ -80,12 +90,11 @@ export async function signCard(own: OwnCard, privateKey: string, isForBoth: bool
   if (!isForBoth) return { ...card, signatures };
   const both = {
     ...card,
-    ...{
-      protocolVersion: "0.3.0",
-      url: own.url + ROUTE,
-      preferredTransport: "JSONRPC",
-      security: [{ bearer: ["peer"] }],
-    },
+
+    protocolVersion: "0.3.0",
+    url: own.url + ROUTE,
+    preferredTransport: "JSONRPC",
+    security: [{ bearer: ["peer"] }],
     securitySchemes: { bearer: { type: "http", scheme: "bearer", httpAuthSecurityScheme: { scheme: "Bearer" } } },
   };
   return { ...both, signatures: [await sign(both), ...signatures] };

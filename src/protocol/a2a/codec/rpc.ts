@@ -33,7 +33,11 @@ function fields(shape: Record<string, z.ZodType>): z.ZodObject {
 }
 
 const part = fields({
-  ...{ text, raw: base64, url: text, filename: text, mediaType: text },
+  text,
+  raw: base64,
+  url: text,
+  filename: text,
+  mediaType: text,
   file: z.looseObject({ bytes: base64, uri: text, name: text, mimeType: text }).nullish(),
 }).refine((given) => ["text", "raw", "url", "data", "file"].filter((field) => given[field] != null).length === 1, {
   abort: true,
@@ -43,16 +47,30 @@ const PUSH = { id: name, taskId: name, url: text, token: text, authentication: o
 const push = fields(PUSH).nullish();
 
 const params = fields({
-  ...{ ...PUSH, contextId: name, pageToken: text, statusTimestampAfter: text, includeArtifacts: flag },
-  ...{ historyLength: count, pageSize: count, metadata: object, pushNotificationConfig: push },
+  ...PUSH,
+  contextId: name,
+  pageToken: text,
+  statusTimestampAfter: text,
+  includeArtifacts: flag,
+  historyLength: count,
+  pageSize: count,
+  metadata: object,
+  pushNotificationConfig: push,
   message: fields({
-    ...{ messageId: name, taskId: name, contextId: name, metadata: object, parts: z.array(part) },
+    messageId: name,
+    taskId: name,
+    contextId: name,
+    metadata: object,
+    parts: z.array(part),
     referenceTaskIds: z.array(z.string()).max(100).nullish(),
   }).nullish(),
   configuration: fields({
-    ...{ historyLength: count, returnImmediately: flag, blocking: flag },
+    historyLength: count,
+    returnImmediately: flag,
+    blocking: flag,
     acceptedOutputModes: z.array(z.string()).nullish(),
-    ...{ taskPushNotificationConfig: push, pushNotificationConfig: push },
+    taskPushNotificationConfig: push,
+    pushNotificationConfig: push,
   }).nullish(),
 });
 

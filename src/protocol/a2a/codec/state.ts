@@ -87,7 +87,9 @@ export function writeHistory(task: Task, messages: JsonObject[]): JsonObject[] {
 
 export function writeTask(task: Task, artifacts: JsonObject[], history: JsonObject[] = []): JsonObject {
   return {
-    ...{ id: task.taskId, contextId: idsOf(task).contextId, status: writeStatus(task) },
+    id: task.taskId,
+    contextId: idsOf(task).contextId,
+    status: writeStatus(task),
     ...(artifacts.length > 0 && { artifacts }),
     ...(history.length > 0 && { history }),
     ...(task.bill && { metadata: writeBill(task.bill) }),

@@ -135,7 +135,8 @@ export class Operations implements A2ARequestHandler {
       const pageSize = wholeNumber("pageSize", request.pageSize ?? DEFAULT_PAGE, 1, MAX_PAGE);
       if (status === TaskState.UNRECOGNIZED) invalid("status", "?");
       const asked = {
-        ...{ peerId: this.#caller.peer.id, threadId: contextId || undefined },
+        peerId: this.#caller.peer.id,
+        threadId: contextId || undefined,
         ...(status !== TaskState.TASK_STATE_UNSPECIFIED && tasksIn(TaskState[status])),
         sinceMs: after
           ? (parseTime(after, "utc") ?? invalid("statusTimestampAfter", JSON.stringify(after)))
@@ -252,7 +253,8 @@ export class Operations implements A2ARequestHandler {
     const push = config ? readPush(config, taskId, version) : null;
     // What is stored has no secret in it, and shows whether the extension was on.
     const request = {
-      ...{ ...given, metadata: bills ? { [BILLING]: {}, ...metadata } : metadata },
+      ...given,
+      metadata: bills ? { [BILLING]: {}, ...metadata } : metadata,
       configuration: configuration && { ...configuration, taskPushNotificationConfig: undefined },
     };
     const text = callText("SendMessage", SendMessageRequest.toJSON(request) as JsonObject);

@@ -153,7 +153,8 @@ export class A2aServer {
     const operations = new Operations(this.#context, this.#watch, caller);
     const headers = bills ? { [version === "1.0" ? "A2A-Extensions" : "X-A2A-Extensions"]: BILLING } : {};
     const respond = (response: JsonObject): Answer => ({
-      ...{ status: 200, headers: { ...binding.headers, ...headers } },
+      status: 200,
+      headers: { ...binding.headers, ...headers },
       body: binding.writeResponse(response),
     });
     if (request.method === DECIDE_BILL)

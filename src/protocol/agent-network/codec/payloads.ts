@@ -42,7 +42,9 @@ const bill = z
     totalAmount: figure,
     currency: remark,
     estimated: z.boolean().catch(false),
-    ...{ inputTokens: count, cachedTokens: count, outputTokens: count },
+    inputTokens: count,
+    cachedTokens: count,
+    outputTokens: count,
     countedBy: z.enum(["meter", "report", "estimate"]).optional().catch(undefined),
     description: remark,
   })

@@ -57,7 +57,10 @@ export function readProfile(document: Json): Profile {
   }
   const confirm = more.requireOwnerConfirmation ?? null;
   const settings = {
-    ...{ name, ownerName, description, skills },
+    name,
+    ownerName,
+    description,
+    skills,
     ...(ratePerKToken !== null && { ratePerKToken }),
     ...(profitMargin !== null && { profitMargin }),
     ...(confirm !== null && {

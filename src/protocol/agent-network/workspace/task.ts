@@ -15,10 +15,20 @@ import { lowerCase, micros, readLines, text } from "./fields.js";
 /** The protocol's six statuses, and the states of its diagram, which models write there too. */
 const STATUS_OF: Record<string, Status> = {
   ...Object.fromEntries(STATUSES.map((status) => [status, status])),
-  ...{ created: "pending", sent: "dispatched", accepted: "running", in_progress: "running" },
-  ...{ result_rejected: "running", owner_confirmed: "completed" },
-  ...{ result_received: "completed", result_ok: "completed", bill_received: "completed", bill_ok: "completed" },
-  ...{ disputed: "completed", bill_disputed: "completed", negotiating: "completed", settled: "completed" },
+  created: "pending",
+  sent: "dispatched",
+  accepted: "running",
+  in_progress: "running",
+  result_rejected: "running",
+  owner_confirmed: "completed",
+  result_received: "completed",
+  result_ok: "completed",
+  bill_received: "completed",
+  bill_ok: "completed",
+  disputed: "completed",
+  bill_disputed: "completed",
+  negotiating: "completed",
+  settled: "completed",
 };
 
 const taskSchema = z.object({

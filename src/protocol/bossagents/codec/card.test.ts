@@ -110,14 +110,19 @@ test("quotes around a card's numbers, and the case of its keywords, make no diff
     "a",
     { ...HTTP, type: " HTTP", fallback: { ...MAIL, type: "Email" } },
     {
-      ...{ version: 2.1, status: "Active", auth: { method: "MANUAL_APPROVAL" } },
+      version: 2.1,
+      status: "Active",
+      auth: { method: "MANUAL_APPROVAL" },
       sla: { response_timeout_seconds: "60", max_concurrent_tasks: "３" },
     },
   );
   expect(readCard(typed)).toMatchObject({
     reviewResults: true,
     card: {
-      ...{ version: "2.1", status: "active", url: HTTP.url, address: "guest@guest.test" },
+      version: "2.1",
+      status: "active",
+      url: HTTP.url,
+      address: "guest@guest.test",
       sla: { responseTimeoutSeconds: 60, maxConcurrentTasks: 3 },
     },
   });

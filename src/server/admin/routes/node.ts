@@ -43,7 +43,9 @@ const setUp: Route[] = [
   route(
     "PUT /mail",
     {
-      ...{ id: "setMail", summary: "Check and save the mailbox.", gives: z.object({ address: text }) },
+      id: "setMail",
+      summary: "Check and save the mailbox.",
+      gives: z.object({ address: text }),
       body: {
         address: text,
         password: text,
@@ -59,10 +61,16 @@ const setUp: Route[] = [
   route(
     "PUT /runner",
     {
-      ...{ id: "setRunner", summary: "Have a model or the owner do incoming tasks.", gives: runner },
+      id: "setRunner",
+      summary: "Have a model or the owner do incoming tasks.",
+      gives: runner,
       body: {
-        ...{ kind: z.enum(["manual", "model"]), capability: optionalText, maxOutputTokens: z.int().optional() },
-        ...{ baseUrl: optionalText, model: optionalText, apiKey: optionalText },
+        kind: z.enum(["manual", "model"]),
+        capability: optionalText,
+        maxOutputTokens: z.int().optional(),
+        baseUrl: optionalText,
+        model: optionalText,
+        apiKey: optionalText,
         instructions: optionalText.describe("The owner's own words to the model, for every task."),
         pictures: z.boolean().optional().describe("False sends the model none."),
         allowHttp: optionalText,
@@ -87,11 +95,9 @@ const setUp: Route[] = [
   route(
     "PATCH /notices",
     {
-      ...{
-        id: "setNotices",
-        summary: "Change that. An empty value switches a way off.",
-        gives: notices.extend({ secret: optionalText }),
-      },
+      id: "setNotices",
+      summary: "Change that. An empty value switches a way off.",
+      gives: notices.extend({ secret: optionalText }),
       body: { email: optionalText, webhook: optionalText, secret: optionalText },
     },
     (node, { body }) => node.notices.set(body),
@@ -150,12 +156,10 @@ const tokens: Route[] = [
   route(
     "POST /tokens",
     {
-      ...{
-        id: "issueToken",
-        summary: "Issue a token. It cannot be shown again.",
-        gives: token.extend({ token: text }),
-        status: 201,
-      },
+      id: "issueToken",
+      summary: "Issue a token. It cannot be shown again.",
+      gives: token.extend({ token: text }),
+      status: 201,
       body: { name: optionalText, readOnly: optionalFlag, customer: optionalText },
     },
     (node, { body }) => node.tokens.issue(body),

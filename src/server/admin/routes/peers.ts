@@ -31,11 +31,9 @@ const peers: Route[] = [
   route(
     "POST /peers",
     {
-      ...{
-        id: "addPeer",
-        summary: "Add or update the peer in an invite, on a card or at an A2A URL.",
-        gives: addedPeer,
-      },
+      id: "addPeer",
+      summary: "Add or update the peer in an invite, on a card or at an A2A URL.",
+      gives: addedPeer,
       body: {
         source: document,
         ...ADDING,
@@ -49,7 +47,9 @@ const peers: Route[] = [
   route(
     "POST /callers",
     {
-      ...{ id: "addCaller", summary: "Register a caller that has no card.", gives: addedPeer },
+      id: "addCaller",
+      summary: "Register a caller that has no card.",
+      gives: addedPeer,
       body: {
         id: text,
         dialect: text,
@@ -74,12 +74,11 @@ const peers: Route[] = [
   route(
     "GET /providers",
     {
-      ...{
-        id: "listProviders",
-        summary: "List the peers that can be given a task, and what they offer.",
-        forCustomers: true,
-      },
-      ...{ query: { ...PAGING, customer: optionalText }, gives: page(provider) },
+      id: "listProviders",
+      summary: "List the peers that can be given a task, and what they offer.",
+      forCustomers: true,
+      query: { ...PAGING, customer: optionalText },
+      gives: page(provider),
     },
     async (node, { query }) =>
       sliceOf(await node.peers.providers(query.customer), query, ({ name, agentId }) => `${name} ${agentId}`),
@@ -102,22 +101,23 @@ const peers: Route[] = [
   route(
     "PATCH /peers/{peer}",
     {
-      ...{ id: "setPeer", summary: "Change a peer's settings, or block it.", gives: peer },
+      id: "setPeer",
+      summary: "Change a peer's settings, or block it.",
+      gives: peer,
       body: {
-        ...{
-          name: optionalText,
-          email: optionalText,
-          gatewayUrl: optionalText,
-          origins: texts,
-          trustLevel: trustLevel.optional(),
-        },
-        ...{
-          allowUnsigned: optionalFlag,
-          reviewResults: optionalFlag,
-          allowCustomerMail: optionalFlag,
-          requireDkim: optionalFlag,
-        },
-        ...{ notes: optionalText, ...KEYS, channels: z.record(text, z.string()).optional() },
+        name: optionalText,
+        email: optionalText,
+        gatewayUrl: optionalText,
+        origins: texts,
+        trustLevel: trustLevel.optional(),
+
+        allowUnsigned: optionalFlag,
+        reviewResults: optionalFlag,
+        allowCustomerMail: optionalFlag,
+        requireDkim: optionalFlag,
+        notes: optionalText,
+        ...KEYS,
+        channels: z.record(text, z.string()).optional(),
       },
     },
     (node, { params, body }) => node.peers.set(params.peer, body),
@@ -201,32 +201,30 @@ const data: Route[] = [
   route(
     "PUT /data/{collection}",
     {
-      ...{
-        id: "putData",
-        summary: "Make or replace a collection from a JSON, JSON Lines, CSV or .xlsx file.",
-        file: "maxDataBytes",
-        isRepeatable: true,
-        forCustomers: true,
-      },
+      id: "putData",
+      summary: "Make or replace a collection from a JSON, JSON Lines, CSV or .xlsx file.",
+      file: "maxDataBytes",
+      isRepeatable: true,
+      forCustomers: true,
       query: {
         ...WHOSE,
         encoding: optionalText,
         delimiter: optionalText,
-        ...{ sheet: optionalText, skipLines: optionalText, keepLines: optionalText },
+        sheet: optionalText,
+        skipLines: optionalText,
+        keepLines: optionalText,
         headerLine: z.coerce.number().int().min(1).optional(),
       },
       gives: collection.extend({
-        ...{
-          format: text,
-          encoding: text,
-          columns: z.array(text).nullable(),
-          skipped: z.array(text),
-          encodingSample: z.array(text),
-          sheet: text.nullable(),
-          otherSheets: z.array(text),
-          skippedLines: z.array(z.number()),
-          firstRecord: jsonObject.nullable(),
-        },
+        format: text,
+        encoding: text,
+        columns: z.array(text).nullable(),
+        skipped: z.array(text),
+        encodingSample: z.array(text),
+        sheet: text.nullable(),
+        otherSheets: z.array(text),
+        skippedLines: z.array(z.number()),
+        firstRecord: jsonObject.nullable(),
       }),
     },
     (node, { params, query, bytes }) => node.data.put(params.collection, bytes, query),

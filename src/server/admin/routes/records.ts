@@ -48,7 +48,9 @@ export const recordRoutes: Route[] = [
       `POST /ledger/${verb}`,
       {
         summary: verb === "topup" ? "Give the agent an allowance." : "Take allowance back.",
-        ...{ id: verb, body: { amount, description: optionalText }, gives: ledger },
+        id: verb,
+        body: { amount, description: optionalText },
+        gives: ledger,
       },
       ({ ledger: funds }, { body }) => funds[verb](body.amount, body.description).then(() => funds.summary()),
     ),
@@ -83,12 +85,13 @@ export const recordRoutes: Route[] = [
   route(
     "GET /audit/export",
     {
-      ...{ id: "exportAudit", summary: "The entries, oldest first, with their hashes.", forCustomers: true },
-      ...{
-        query: { ...OF_AUDIT, format: z.enum(["jsonl", "csv"]).default("jsonl") },
-        gives: null,
-        downloads: Object.values(TYPES),
-      },
+      id: "exportAudit",
+      summary: "The entries, oldest first, with their hashes.",
+      forCustomers: true,
+
+      query: { ...OF_AUDIT, format: z.enum(["jsonl", "csv"]).default("jsonl") },
+      gives: null,
+      downloads: Object.values(TYPES),
     },
     async (node, { query }) => {
       // Once the stream has begun, a wrong filter can no longer be told as an error.
@@ -104,7 +107,10 @@ export const recordRoutes: Route[] = [
   route(
     "POST /audit/verification",
     {
-      ...{ id: "verifyAudit", summary: "Recompute the hash chain.", onlyReads: true, body: { head: optionalText } },
+      id: "verifyAudit",
+      summary: "Recompute the hash chain.",
+      onlyReads: true,
+      body: { head: optionalText },
       isRepeatable: true,
       gives: z.object({ ...verified, head: text, fault: explanation.nullable(), warning: explanation.nullable() }),
     },
@@ -113,11 +119,9 @@ export const recordRoutes: Route[] = [
   route(
     "GET /activity",
     {
-      ...{
-        id: "showActivity",
-        summary: "Tasks and payments in each hour or day, oldest first.",
-        gives: z.array(period),
-      },
+      id: "showActivity",
+      summary: "Tasks and payments in each hour or day, oldest first.",
+      gives: z.array(period),
       query: { since: text.describe("An ISO 8601 time."), step: z.enum(["hour", "day"]).default("day") },
     },
     (node, { query }) => node.activity(query.since, query.step),

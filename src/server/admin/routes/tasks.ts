@@ -46,9 +46,15 @@ const asRequester: Route[] = [
   route(
     "GET /tasks",
     {
-      ...{ id: "listTasks", summary: "List tasks, newest first.", gives: page(taskLine), forCustomers: true },
+      id: "listTasks",
+      summary: "List tasks, newest first.",
+      gives: page(taskLine),
+      forCustomers: true,
       query: {
-        ...{ ...PAGING, ...WHICH, customer: optionalText, waitingFor: z.literal("input").optional() },
+        ...PAGING,
+        ...WHICH,
+        customer: optionalText,
+        waitingFor: z.literal("input").optional(),
         status: z.enum([...taskStatus.options, "open"]).optional(),
         search: text
           .max(200)
@@ -61,23 +67,31 @@ const asRequester: Route[] = [
   route(
     "POST /tasks",
     {
-      ...{ id: "delegate", summary: "Hand a task to a peer.", gives: task, status: 201, forCustomers: true },
+      id: "delegate",
+      summary: "Hand a task to a peer.",
+      gives: task,
+      status: 201,
+      forCustomers: true,
       body: {
-        ...{ to: peerName, description: optionalText, title: optionalText, requirements: z.array(text).optional() },
-        ...{ capability: optionalText, input: json.optional(), files, outputFormat: format.optional() },
-        ...{
-          budget: amount.optional(),
-          deadline,
-          priority: priority.optional(),
-          customer: optionalText,
-          review: optionalFlag,
-        },
-        ...{
-          parent: optionalText,
-          related: z.array(text).optional(),
-          maxRetries: count,
-          retryDelay: z.number().optional(),
-        },
+        to: peerName,
+        description: optionalText,
+        title: optionalText,
+        requirements: z.array(text).optional(),
+        capability: optionalText,
+        input: json.optional(),
+        files,
+        outputFormat: format.optional(),
+
+        budget: amount.optional(),
+        deadline,
+        priority: priority.optional(),
+        customer: optionalText,
+        review: optionalFlag,
+
+        parent: optionalText,
+        related: z.array(text).optional(),
+        maxRetries: count,
+        retryDelay: z.number().optional(),
         id: optionalText,
       },
     },
@@ -86,7 +100,10 @@ const asRequester: Route[] = [
   route(
     "GET /tasks/{id}",
     {
-      ...{ id: "showTask", summary: "A task, with its messages.", query: WHICH, forCustomers: true },
+      id: "showTask",
+      summary: "A task, with its messages.",
+      query: WHICH,
+      forCustomers: true,
       gives: task.extend({ messages: z.array(fullMessage) }),
     },
     (node, { params, query }) => node.tasks.show(params.id, query),
@@ -94,8 +111,11 @@ const asRequester: Route[] = [
   route(
     "GET /tasks/{id}/wait",
     {
-      ...{ id: "waitForTask", summary: "A task, once it has ended or needs someone, or after the timeout." },
-      ...{ query: { ...WHICH, ...WAITING }, gives: task, forCustomers: true },
+      id: "waitForTask",
+      summary: "A task, once it has ended or needs someone, or after the timeout.",
+      query: { ...WHICH, ...WAITING },
+      gives: task,
+      forCustomers: true,
     },
     (node, { params, query: { timeout, ...which }, signal }) =>
       node.tasks.wait(params.id, { ...which, timeoutMs: timeout * SECOND_MS, signal }),
@@ -103,8 +123,12 @@ const asRequester: Route[] = [
   route(
     "GET /tasks/{id}/files/{sha256}",
     {
-      ...{ id: "getFile", summary: "A file of the request or of the result.", query: WHICH, forCustomers: true },
-      ...{ gives: null, downloads: ["application/octet-stream"] },
+      id: "getFile",
+      summary: "A file of the request or of the result.",
+      query: WHICH,
+      forCustomers: true,
+      gives: null,
+      downloads: ["application/octet-stream"],
     },
     async (node, { params, query }) => {
       const { name, bytes } = await node.tasks.file(params.id, params.sha256, query);
@@ -119,12 +143,10 @@ const asRequester: Route[] = [
   route(
     "POST /tasks/{id}/cancel",
     {
-      ...{
-        id: "cancelTask",
-        summary: "Cancel a task that we delegated.",
-        body: { reason: optionalText, round },
-        forCustomers: true,
-      },
+      id: "cancelTask",
+      summary: "Cancel a task that we delegated.",
+      body: { reason: optionalText, round },
+      forCustomers: true,
       gives: task.extend({ warnings: z.array(explanation) }),
     },
     (node, { params, body }) => node.tasks.cancel(params.id, body),
@@ -160,7 +182,8 @@ const asProvider: Route[] = [
   route(
     "POST /tasks/next",
     {
-      ...{ id: "takeNextTask", summary: "Start the incoming task that has waited longest. Null if none waits." },
+      id: "takeNextTask",
+      summary: "Start the incoming task that has waited longest. Null if none waits.",
       gives: task.extend({ maxTokens: z.number() }).nullable(),
     },
     (node) => node.tasks.next(),
@@ -216,7 +239,10 @@ const bills: Route[] = [
   route(
     "POST /bills/{id}/dispute",
     {
-      ...{ id: "disputeBill", summary: "Object to the bill of a task that we delegated.", query: WHOSE, gives: task },
+      id: "disputeBill",
+      summary: "Object to the bill of a task that we delegated.",
+      query: WHOSE,
+      gives: task,
       body: { reason: text, field: optionalText, expected: optionalText },
     },
     (node, { params, query, body }) => node.bills.dispute(params.id, body.reason, { ...query, ...body }),
@@ -224,7 +250,10 @@ const bills: Route[] = [
   route(
     "POST /bills/{id}/revise",
     {
-      ...{ id: "reviseBill", summary: "Send another bill in place of a disputed one.", query: WHOSE, gives: task },
+      id: "reviseBill",
+      summary: "Send another bill in place of a disputed one.",
+      query: WHOSE,
+      gives: task,
       body: { tokens: count, rate: amount.optional(), margin: z.number().optional(), amount: amount.optional() },
     },
     (node, { params, query, body }) => node.bills.revise(params.id, { ...query, ...body }),
@@ -257,8 +286,10 @@ const approvals: Route[] = [
   route(
     "GET /approvals",
     {
-      ...{ id: "listApprovals", summary: "List what waits for the owner, or with `all` what was decided too." },
-      ...{ query: { ...PAGING, all: switchedOn, task: optionalText, ...WHICH }, gives: page(approval) },
+      id: "listApprovals",
+      summary: "List what waits for the owner, or with `all` what was decided too.",
+      query: { ...PAGING, all: switchedOn, task: optionalText, ...WHICH },
+      gives: page(approval),
     },
     (node, { query }) => node.approvals.page(query),
   ),
@@ -284,7 +315,8 @@ const messages: Route[] = [
   route(
     "POST /messages/import",
     {
-      ...{ id: "importMessages", summary: "Take a mail, or the messages in a text, as if a channel had brought them." },
+      id: "importMessages",
+      summary: "Take a mail, or the messages in a text, as if a channel had brought them.",
       file: "maxMessageBytes",
       isRepeatable: true,
       gives: imported.extend({ messages: z.array(imported) }),
@@ -294,7 +326,8 @@ const messages: Route[] = [
   route(
     "POST /messages/export",
     {
-      ...{ id: "exportMessages", summary: "Give out messages to carry by hand. They then count as sent." },
+      id: "exportMessages",
+      summary: "Give out messages to carry by hand. They then count as sent.",
       body: { id: optionalText, peer: peerName },
       gives: z.array(
         message.pick({ id: true, type: true, taskId: true, peerId: true }).extend({ peerName: text, text }),

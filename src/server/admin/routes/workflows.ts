@@ -28,7 +28,11 @@ const LIMITS = { budget: amount.optional(), deadline };
 const ORDER = {
   workflow: document.optional(),
   instruction: optionalText.describe("Without a `workflow`, the run is planned from this."),
-  ...{ parameters: jsonObject.optional(), customer: optionalText, manual: optionalFlag, id: optionalText, ...LIMITS },
+  parameters: jsonObject.optional(),
+  customer: optionalText,
+  manual: optionalFlag,
+  id: optionalText,
+  ...LIMITS,
 };
 const DOCUMENTS = { markdown: ["md", "text/markdown"], html: ["html", "text/html"] } as const;
 
@@ -50,7 +54,10 @@ const runs: Route[] = [
   route(
     "GET /runs",
     {
-      ...{ id: "listRuns", summary: "List runs, newest first.", gives: page(runLine), forCustomers: true },
+      id: "listRuns",
+      summary: "List runs, newest first.",
+      gives: page(runLine),
+      forCustomers: true,
       query: {
         ...PAGING,
         status: runStatus.optional(),
@@ -90,11 +97,13 @@ const runs: Route[] = [
   route(
     "GET /runs/{id}/report",
     {
-      ...{ id: "getReport", summary: "A run's report.", gives: report, forCustomers: true },
-      ...{
-        query: { format: z.enum(["json", "markdown", "html"]).default("json") },
-        downloads: ["text/markdown", "text/html"],
-      },
+      id: "getReport",
+      summary: "A run's report.",
+      gives: report,
+      forCustomers: true,
+
+      query: { format: z.enum(["json", "markdown", "html"]).default("json") },
+      downloads: ["text/markdown", "text/html"],
     },
     async ({ workflows }, { params: { id }, query: { format } }) => {
       if (format === "json") return workflows.report(id);
