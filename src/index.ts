@@ -6,7 +6,7 @@ export { verifyReceipt } from "./api/tasks/receipt.js";
 export { type RestoreOptions, type RestoreReport, restoreNode } from "./api/upkeep/restore.js";
 export { NodeError } from "./base/error.js";
 export type { Answer } from "./runner/answer.js";
-export type { Job, Provider } from "./runner/runner.js";
+export type { Provider, RunnerJob as Job } from "./runner/runner.js";
 export { type ServeOptions, type Serving, serve } from "./server/serve.js";
 export type { RunView as Run } from "./view/run.js";
 export type { TaskView as Task } from "./view/task.js";

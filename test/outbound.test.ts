@@ -22,7 +22,7 @@ function send(url, more = {}) {
     secrets: [],
     maxReplyBytes: 100,
     signal,
-    patience: async () => true,
+    keepWaiting: async () => true,
     ...more,
   });
 }
@@ -103,12 +103,12 @@ test("a proxy's failure names the proxy and not its password, and the message ca
 
 test("a proxy that hangs up or keeps silent is named", async () => {
   const hangsUp = await listening(net.createServer((socket) => socket.once("data", () => socket.end())));
-  for (const [port, url, outcome, patience] of [
+  for (const [port, url, outcome, keepWaiting] of [
     [hangsUp, "http://scout.test", "unknown", async () => true],
     [await listening(net.createServer()), "https://scout.test", "later", async () => false],
   ]) {
     useProxies({ ALL_PROXY: `127.0.0.1:${port}` });
-    const handoff = await send(url, { patience });
+    const handoff = await send(url, { keepWaiting });
     expect([handoff.outcome, explain(handoff.problem, "en").remedy]).toEqual([
       outcome,
       expect.stringContaining(`http://127.0.0.1:${port}`),

@@ -1,7 +1,7 @@
 // With a passphrase set, some acts are the owner's alone. An agent that has a shell can run any command, but cannot type this.
 
 import { codeOf, fail } from "../base/error.js";
-import type { Step } from "../engine/engine.js";
+import type { UnitOfWork } from "../engine/engine.js";
 import type { Context } from "../runtime/context.js";
 import { hashPassphrase, isPassphrase, passphraseHash } from "../settings/passphrase.js";
 import type { Db } from "../store/schema.js";
@@ -23,7 +23,7 @@ export async function confirmOwner(context: Context, act: string): Promise<void>
     owner.proven = stored.hash;
     return;
   }
-  await engine.run((step) => step.audit(given ? "passphrase_wrong" : "passphrase_missing", { details: { act } }));
+  await engine.run((unit) => unit.audit(given ? "passphrase_wrong" : "passphrase_missing", { details: { act } }));
   fail(given ? "passphrase_wrong" : "passphrase_needed", { act });
 }
 
@@ -34,11 +34,11 @@ export async function confirmOwner(context: Context, act: string): Promise<void>
 export async function runAsOwner<T>(
   context: Context,
   act: string,
-  handler: (step: Step, needsOwner: () => Promise<void>) => Promise<T>,
+  handler: (unit: UnitOfWork, needsOwner: () => Promise<void>) => Promise<T>,
 ): Promise<T> {
   const run = (): Promise<T> =>
-    context.engine.run((step) =>
-      handler(step, async () => void ((await isConfirmed(step.db, context)) || fail("passphrase_needed", { act }))),
+    context.engine.run((unit) =>
+      handler(unit, async () => void ((await isConfirmed(unit.db, context)) || fail("passphrase_needed", { act }))),
     );
   return run().catch((error: unknown) =>
     codeOf(error) === "passphrase_needed" ? confirmOwner(context, act).then(run) : Promise.reject(error),
@@ -52,9 +52,9 @@ export async function changePassphrase(context: Context, next: () => Promise<str
   if (passphrase !== null && ([...passphrase.trim()].length < MIN_LENGTH || /[\r\n]/.test(passphrase)))
     fail("passphrase_short", { length: MIN_LENGTH });
   const hashed = passphrase === null ? null : await hashPassphrase(passphrase);
-  await context.engine.run(async (step) => {
-    await passphraseHash.write(step.db, hashed);
-    await step.audit(hashed ? "passphrase_set" : "passphrase_removed");
+  await context.engine.run(async (unit) => {
+    await passphraseHash.write(unit.db, hashed);
+    await unit.audit(hashed ? "passphrase_set" : "passphrase_removed");
   });
   context.owner.proven = hashed?.hash ?? null;
 }

@@ -1,6 +1,5 @@
 // Checks what callers hand to the node's API.
 
-import { MAX_REMARK_LENGTH } from "../task/task.js";
 import { fail } from "./error.js";
 import { parseTime, type Span } from "./time.js";
 
@@ -35,12 +34,6 @@ export function oneOf<Choice extends string>(name: string, value: unknown, choic
 
 export function notBlank(name: string, value: unknown): string {
   return typeof value === "string" && value.trim() !== "" ? value : fail("value_missing", { name });
-}
-
-/** Words for a peer, which would cut them short if they were longer. */
-export function remarkOf(name: string, value: unknown, most: number = MAX_REMARK_LENGTH): string {
-  const text = notBlank(name, value);
-  return text.length <= most ? text : fail("text_too_long", { name, most });
 }
 
 export function variableName(name: string): string {

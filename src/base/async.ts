@@ -1,16 +1,16 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
-/** Wakes one waiting loop. A ring that nobody heard is kept for the next wait, so no news is missed in between. */
-export class Bell {
-  #rung = false;
+/** Wakes one waiting loop. A call that nobody heard is kept for the next wait, so no news is missed in between. */
+export class Wakeup {
+  #isPending = false;
   #wake: (() => void) | null = null;
 
-  readonly ring = (): void => {
-    this.#rung = true;
+  readonly wake = (): void => {
+    this.#isPending = true;
     this.#wake?.();
   };
 
-  /** Returns on a ring, after `timeoutMs`, or on abort. */
+  /** Returns when woken, after `timeoutMs`, or on abort. */
   async wait(timeoutMs: number, signal?: AbortSignal): Promise<void> {
     await new Promise<void>((resolve) => {
       const wake = (): void => {
@@ -23,15 +23,15 @@ export class Bell {
       const timer = setTimeout(wake, Math.max(timeoutMs, 0));
       signal?.addEventListener("abort", wake);
       this.#wake = wake;
-      if (this.#rung || signal?.aborted) wake();
+      if (this.#isPending || signal?.aborted) wake();
     });
-    this.#rung = false;
+    this.#isPending = false;
   }
 }
 
 /** Returns after `pauseMs`, or on abort. It never throws. */
 export function pauseFor(pauseMs: number, signal: AbortSignal): Promise<void> {
-  return new Bell().wait(pauseMs, signal);
+  return new Wakeup().wait(pauseMs, signal);
 }
 
 /** Loads on first use, and again only after a failure. Even of a loaded module, each `import()` takes a while. */
@@ -48,8 +48,8 @@ export function lazy<T>(load: () => Promise<T>): () => Promise<T> {
 
 /** Returns once the event loop has looked at its sockets, which it need not do before the first immediate. */
 export async function letOthersIn(): Promise<void> {
-  await setImmediate();
-  await setImmediate();
+  await nextTurn();
+  await nextTurn();
 }
 
 /** Does one piece of work at a time, and lets others in between them. */

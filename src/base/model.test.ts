@@ -1,13 +1,13 @@
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { chatServer, completionOf, delta, events, RIVALS, USAGE } from "../../test/support/chat.js";
 import { freePort } from "../../test/support/scratch.js";
-import * as bell from "./async.js";
+import * as wakeup from "./async.js";
 import { askModel } from "./model.js";
 
 const pauses = [];
 beforeEach(() => {
   pauses.length = 0;
-  vi.spyOn(bell, "pauseFor").mockImplementation(async (pauseMs) => void pauses.push(pauseMs));
+  vi.spyOn(wakeup, "pauseFor").mockImplementation(async (pauseMs) => void pauses.push(pauseMs));
 });
 
 const GOOD = completionOf(RIVALS);

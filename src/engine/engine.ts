@@ -40,26 +40,26 @@ export interface EngineParts {
   world: World;
   translator: Translator;
   /** For the admin API: where every event comes from, and with which token. */
-  source?: Step["via"] & { tokenId: string | null };
-  place?: Place;
+  source?: UnitOfWork["via"] & { tokenId: string | null };
+  turn?: Turn;
 }
 
 /** A place in a line of events that are prepared side by side, and must be committed in order. */
-export interface Place {
+export interface Turn {
   /** Resolves once the event before has been handed to the store, which takes them as they come. */
   isNext: Promise<unknown>;
   handedIn(): void;
 }
 
 /** A workflow's task as this transaction has left it. */
-export interface Stirred {
+export interface ChangedTask {
   task: Task;
   /** An approval about it is open. */
   isAsking: boolean;
 }
 
 /** One event's transaction. */
-export class Step {
+export class UnitOfWork {
   readonly db: Db;
   readonly nowMs: number;
   readonly vault: Vault;
@@ -68,7 +68,7 @@ export class Step {
   /** Where the event came from, for each audit entry that it causes. */
   via: Pick<AuditEntry, "channel" | "ipAddress">;
   /** By key. Their runs move on once the handler has returned. */
-  stirred = new Map<string, Stirred>();
+  changedTasks = new Map<string, ChangedTask>();
   readonly #jobs: Jobs;
   readonly #tokenId: string | null;
 
@@ -94,9 +94,9 @@ export class Step {
 
   /** Runs a part that may fail without the whole being undone. Gives the problem, if it did. */
   attempt<T>(work: () => Promise<T>): Promise<T | Problem> {
-    const stirred = new Map(this.stirred);
+    const changedTasks = new Map(this.changedTasks);
     return withSavepoint<T | Problem>(this.db, work, (error) => {
-      this.stirred = stirred;
+      this.changedTasks = changedTasks;
       return problemOf(error);
     });
   }
@@ -149,23 +149,26 @@ export class Engine {
     this.#parts = parts;
   }
 
-  via(via: Step["via"], tokenId: string | null): Engine {
+  via(via: UnitOfWork["via"], tokenId: string | null): Engine {
     return new Engine({ ...this.#parts, source: { ...via, tokenId } });
   }
 
-  inLine(place: Place): Engine {
-    return new Engine({ ...this.#parts, place });
+  inTurn(turn: Turn): Engine {
+    return new Engine({ ...this.#parts, turn });
   }
 
   /** Runs a handler. If it throws, nothing has changed. */
-  async run<Args extends unknown[], T>(handler: (step: Step, ...args: Args) => Promise<T>, ...args: Args): Promise<T> {
-    const { store, place } = this.#parts;
-    if (place) await place.isNext;
-    place?.handedIn();
+  async run<Args extends unknown[], T>(
+    handler: (unit: UnitOfWork, ...args: Args) => Promise<T>,
+    ...args: Args
+  ): Promise<T> {
+    const { store, turn } = this.#parts;
+    if (turn) await turn.isNext;
+    turn?.handedIn();
     return store.transaction(async (tx) => {
-      const step = new Step(tx, this.#parts);
-      const value = await handler(step, ...args);
-      if (step.stirred.size > 0) await (await workflows()).moveRunsOn(step);
+      const unit = new UnitOfWork(tx, this.#parts);
+      const value = await handler(unit, ...args);
+      if (unit.changedTasks.size > 0) await (await workflows()).moveRunsOn(unit);
       return value;
     });
   }

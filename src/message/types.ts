@@ -114,7 +114,7 @@ export interface Push extends Pick<Callback, "url" | "headers"> {
 }
 
 /** What a channel brought, before anyone has read it. */
-export interface Parcel extends Wire {
+export interface RawMessage extends Wire {
   channel: string;
   /** When it reached us, which for mail is when it reached the mailbox. */
   atMs: number;
@@ -317,11 +317,11 @@ export interface MessageRecord {
   atMs: number;
 }
 
-export type Outcome = "applied" | "duplicate" | "ignored" | "bounce" | "delayed" | "needs_attention";
+export type Disposition = "applied" | "duplicate" | "ignored" | "bounce" | "delayed" | "needs_attention";
 
 /** What became of a parcel. */
-export interface Receipt {
-  outcome: Outcome;
+export interface IntakeResult {
+  outcome: Disposition;
   taskId: string | null;
   problem: Problem | null;
   /** The message as which an unreadable one is kept for the owner. */

@@ -11,7 +11,7 @@ import type { Answer } from "./answer.js";
 import { countsOf } from "./counts.js";
 import { tokensUpTo } from "./estimate.js";
 import { askInFull, droppedPictures, refusesPictures, whyUnanswered } from "./heard.js";
-import { instructionFor, type Job, type JobFile, NeedsMoreTokens, type Runner, textOf } from "./runner.js";
+import { instructionFor, type JobFile, NeedsMoreTokens, type Runner, type RunnerJob, textOf } from "./runner.js";
 import { noteOnUnread } from "./unread.js";
 
 /** What a chat template adds around the two messages. */
@@ -29,7 +29,11 @@ const MAX_LEAD_IN_BYTES = 600;
 const BLIND = "<no_pictures/>";
 const MAY_BE_BLIND = `The task comes with pictures. If you cannot see them, reply with just ${BLIND}.`;
 
-async function turnFor({ instructions, maxOutputTokens }: ModelConfig, job: Job, shown: JobFile[]): Promise<ModelTurn> {
+async function turnFor(
+  { instructions, maxOutputTokens }: ModelConfig,
+  job: RunnerJob,
+  shown: JobFile[],
+): Promise<ModelTurn> {
   const rules = [instructionFor(job), job.mayAsk !== false && MAY_ASK, shown.length > 0 && MAY_BE_BLIND];
   // The peer's text goes in the user message alone.
   const system = [rules.filter(Boolean).join(" "), instructions].filter(Boolean).join("\n\n");
@@ -57,7 +61,7 @@ async function askSeeing(endpoint: ModelEndpoint, turn: ModelTurn): Promise<{ re
   }
 }
 
-function answerOf({ text, usage: counted, cutAt }: ModelReply, { mayAsk }: Job, without: string | false): Answer {
+function answerOf({ text, usage: counted, cutAt }: ModelReply, { mayAsk }: RunnerJob, without: string | false): Answer {
   const usage = countsOf(counted.inputTokens, counted.cachedTokens, counted.outputTokens, counted.totalTokens);
   const question = QUESTION.exec(text)?.slice(1).join("").trim();
   const rest = question ? text.replace(QUESTION, "").trim() : text;
@@ -71,7 +75,12 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
   const { baseUrl, model, allowHttp } = config;
   checkKeyRoute(baseUrl, apiKey, allowHttp);
   const endpoint = { baseUrl, model, apiKey, allowHttp };
-  const workWith = async (job: Job, shown: JobFile[], calls: Partial<ModelTurn>, why?: Problem): Promise<Answer> => {
+  const workWith = async (
+    job: RunnerJob,
+    shown: JobFile[],
+    calls: Partial<ModelTurn>,
+    why?: Problem,
+  ): Promise<Answer> => {
     const unread = job.files.filter((file) => file.text === null && !shown.includes(file));
     const without = noteOnUnread(unread, job.files, why);
     const turn = await turnFor(config, job, shown);
@@ -82,7 +91,7 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
     if (!isBudgetSpent) throw whyUnanswered(endpoint, reply);
     return fail("model_reasoned_budget_away", { limit: job.maxTokens });
   };
-  const picturesOf = ({ files }: Job): JobFile[] =>
+  const picturesOf = ({ files }: RunnerJob): JobFile[] =>
     config.pictures === false ? [] : files.filter(({ bytes }) => pictureIn(bytes));
   return {
     work: (job, abortSignal, _meter, onSpent) => workWith(job, picturesOf(job), { abortSignal, onSpent }),

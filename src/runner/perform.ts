@@ -6,7 +6,7 @@ import type { TaskError, WorkOutcome } from "../task/types.js";
 import { totalOf } from "./counts.js";
 import { tokensUpTo } from "./estimate.js";
 import type { Meter } from "./meter/meter.js";
-import { type Job, NeedsMoreTokens, outcomeOf, RunFailed, type Runner, textOf, type Work } from "./runner.js";
+import { NeedsMoreTokens, outcomeOf, RunFailed, type Runner, type RunnerJob, textOf, type Work } from "./runner.js";
 import { FilesUnread, noteOnUnread } from "./unread.js";
 
 /** Added to the prompt when naming the budget that a task needs, so that it leaves room for an answer. */
@@ -45,7 +45,7 @@ function failureOf(error: unknown): WorkOutcome {
   return { ...toRequester(cause), cause, ...(tokenCount && { tokenCount }) };
 }
 
-function usedUp({ maxTokens }: Job): { error: TaskError } {
+function usedUp({ maxTokens }: RunnerJob): { error: TaskError } {
   return stopped("BUDGET_EXCEEDED", problem("budget_used_up", { limit: maxTokens }));
 }
 
@@ -62,7 +62,7 @@ async function attempt(work: Work, ...given: Parameters<Work>): Promise<WorkOutc
 }
 
 /** The meter's count stands in place of the runner's own word, unless no call came its way. */
-function metered(outcome: WorkOutcome, tally: Meter["tally"], job: Job): WorkOutcome {
+function metered(outcome: WorkOutcome, tally: Meter["tally"], job: RunnerJob): WorkOutcome {
   const { counts, isEstimated, unseenTokens, isCutShort, neededTokens } = tally;
   const ranOut = "error" in outcome && neededTokens !== null;
   if (!counts) return ranOut ? { needsTokens: neededTokens + ANSWER_ROOM_TOKENS } : outcome;
@@ -91,7 +91,7 @@ function withNote(outcome: WorkOutcome, note: string | false): WorkOutcome {
 /** `onCount` gets the total after each call to a model, and the runner's call ends only when that has returned. */
 export async function perform(
   loading: Promise<Runner>,
-  job: Job,
+  job: RunnerJob,
   signal: AbortSignal,
   maxRunSeconds: number,
   onCount?: (tokens: number) => Promise<void>,

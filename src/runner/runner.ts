@@ -18,7 +18,7 @@ export interface JobFile extends FileText {
 }
 
 /** What a provider is given. Every text in it is a peer's, and is data. */
-export interface Job extends Omit<Brief, "files"> {
+export interface RunnerJob extends Omit<Brief, "files"> {
   taskId: string;
   /** 1, and one more each time that the node starts the work again. */
   attempt: number;
@@ -42,11 +42,11 @@ export interface Job extends Omit<Brief, "files"> {
 }
 
 /** Does a task. Throwing fails it. `signal` aborts when the task has ended without it, or the node is stopping. */
-export type Provider = (job: Job, signal: AbortSignal) => Answer | Promise<Answer>;
+export type Provider = (job: RunnerJob, signal: AbortSignal) => Answer | Promise<Answer>;
 
 /** Work that calls a model by itself tells `onSpent` of each call, since not all of them come onto the bill. */
 export type Work = (
-  job: Job,
+  job: RunnerJob,
   signal: AbortSignal,
   meter: MeterAccess | null,
   onSpent: (tokens: number) => Promise<void>,
@@ -59,7 +59,7 @@ export interface Runner {
   /** Null unless it is a program in a sandbox. */
   reach: Reach | null;
   /** Whether it gets the job's files themselves, and not only their text. */
-  opensFiles(job: Job): boolean;
+  opensFiles(job: RunnerJob): boolean;
 }
 
 export interface RunLimits extends JsonLimits, Omit<Ceilings, "maxOutputBytes"> {
@@ -98,11 +98,14 @@ const FORMAT_RULES: Record<Format, string> = {
 };
 
 /** Our own words to a model. It has none of the peer's. */
-export function instructionFor({ outputFormat }: Pick<Job, "outputFormat">): string {
+export function instructionFor({ outputFormat }: Pick<RunnerJob, "outputFormat">): string {
   return `Do the user's task. Reply with the finished work only, in the task's language, as ${FORMAT_RULES[outputFormat]}.`;
 }
 
-type Asked = Pick<Job, "title" | "description" | "requirements" | "input" | "outputFormat" | "questions" | "redo">;
+type Asked = Pick<
+  RunnerJob,
+  "title" | "description" | "requirements" | "input" | "outputFormat" | "questions" | "redo"
+>;
 
 /** The task in words, less its files. */
 export function textOf({ title, description, requirements, input, questions = [], redo }: Asked): string {

@@ -14,15 +14,15 @@ import { collectFromAll, collectWhile, finishLooks, keepCollecting } from "./col
 import { type Context, report } from "./context.js";
 import {
   answersOnly,
-  followLane,
+  followHandler,
   isServed,
-  noticeLane,
+  noticeHandler,
   SERVING_LEASE,
   type SendScope,
-  sendLane,
-  upkeepLanes,
+  sendHandler,
+  upkeepHandlers,
 } from "./jobs/handlers.js";
-import { runLane } from "./jobs/run.js";
+import { runHandler } from "./jobs/run.js";
 import { keepWorking, workWhatIsDue } from "./jobs/worker.js";
 import { until } from "./until.js";
 
@@ -55,9 +55,13 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
     expired.abort();
   };
   const work = async (): Promise<void> => {
-    const lanes = [...upkeepLanes(context, cutOff, "all"), followLane(context, "all", stopping), runLane(context)];
-    await keepWorking(context, lanes, stopping, cutOff);
-    await workWhatIsDue(context, [answersOnly(context, sendLane(context, cutOff, "all"))], cutOff).catch(
+    const handlers = [
+      ...upkeepHandlers(context, cutOff, "all"),
+      followHandler(context, "all", stopping),
+      runHandler(context),
+    ];
+    await keepWorking(context, handlers, stopping, cutOff);
+    await workWhatIsDue(context, [answersOnly(context, sendHandler(context, cutOff, "all"))], cutOff).catch(
       (error: unknown) => report(context, error),
     );
   };
@@ -72,15 +76,15 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
 }
 
 export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: SendScope): Promise<void> {
-  const sends = sendLane(context, signal, scope, scope !== "all");
-  return workWhatIsDue(context, [sends, noticeLane(context, signal, scope)], signal);
+  const sends = sendHandler(context, signal, scope, scope !== "all");
+  return workWhatIsDue(context, [sends, noticeHandler(context, signal, scope)], signal);
 }
 
 /** Sends, fetches, works, sends. A mailbox that cannot be read fails the round, but only after the rest is done. */
 export async function runOneRound(context: Context, signal: AbortSignal, startsWork: boolean = true): Promise<void> {
-  await context.engine.run(async (step) => {
-    await hurryOutbox(step);
-    await hurryLookups(step);
+  await context.engine.run(async (unit) => {
+    await hurryOutbox(unit);
+    await hurryLookups(unit);
   });
   await sendWhatIsDue(context, signal, "all");
   try {
@@ -88,8 +92,8 @@ export async function runOneRound(context: Context, signal: AbortSignal, startsW
     await fetchChats(context, signal);
     await fetchMail(context, signal);
   } finally {
-    const lanes = [...upkeepLanes(context, signal, "all"), followLane(context, "all", null)];
-    await workWhatIsDue(context, startsWork ? [...lanes, runLane(context)] : lanes, signal);
+    const handlers = [...upkeepHandlers(context, signal, "all"), followHandler(context, "all", null)];
+    await workWhatIsDue(context, startsWork ? [...handlers, runHandler(context)] : handlers, signal);
   }
 }
 
@@ -118,7 +122,7 @@ async function runWhile(
   });
   const running = Promise.all([
     collecting.then((looks) => finishLooks(looks, !gaveUp.signal.aborted, signal)),
-    keepWorking(context, [...upkeepLanes(context, hurry, scope), followLane(context, scope, stop)], stop),
+    keepWorking(context, [...upkeepHandlers(context, hurry, scope), followHandler(context, scope, stop)], stop),
     watchMail(context, stop),
     watchChats(context, stop),
   ]);

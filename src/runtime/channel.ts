@@ -2,7 +2,7 @@ import type { Handoff, MailUse, Written } from "../message/types.js";
 import type { Peer } from "../peer/types.js";
 
 /** Asked every second by a channel that waits for the peer's own answer: is that still worth waiting for? */
-export type Patience = (waitedMs: number) => Promise<boolean>;
+export type KeepWaiting = (waitedMs: number) => Promise<boolean>;
 
 export type Addressee = Pick<Peer, "id" | "address" | "url" | "keyHeader"> & Partial<Peer>;
 
@@ -25,6 +25,12 @@ export interface Channel {
   /** Of a channel that may send only so much: runs `send` if its turn has come, and otherwise says why it must wait. */
   inTurn?<Sent extends Handoff | null>(use: MailUse, send: () => Promise<Sent>): Promise<Sent | Handoff>;
   /** Gives up when `signal` aborts, and says as ever whether the message may have arrived. */
-  send(destination: string, wire: Written, peer: Addressee, signal: AbortSignal, patience: Patience): Promise<Handoff>;
+  send(
+    destination: string,
+    wire: Written,
+    peer: Addressee,
+    signal: AbortSignal,
+    keepWaiting: KeepWaiting,
+  ): Promise<Handoff>;
   close(): void;
 }

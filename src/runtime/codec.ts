@@ -8,9 +8,9 @@ import type {
   HeldMessage,
   HttpResponse,
   Inbound,
+  IntakeResult,
   Outbound,
   Push,
-  Receipt,
   Reply,
   Wire,
   Written,
@@ -31,7 +31,7 @@ export interface Route {
 
 export interface MessageRoute extends Route {
   /** The response to a call whose message was taken. */
-  writeReceipt(receipt: Receipt): { status: number; body: JsonObject };
+  writeAcknowledgement(intake: IntakeResult): { status: number; body: JsonObject };
 }
 
 /** What opens the messages that are sealed to us. The keys are JWKs as JSON text, the newest first. */

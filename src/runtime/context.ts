@@ -60,6 +60,6 @@ export function confinedOrder<Order extends { customer?: string; id?: string }>(
 export async function report({ engine }: Context, error: unknown): Promise<void> {
   const trouble = problemOf(error);
   await engine
-    .run((step) => step.announce({ name: "job_failed", trouble }))
+    .run((unit) => unit.announce({ name: "job_failed", trouble }))
     .catch(() => process.emitWarning(new NodeError(trouble)));
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fail } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { BATCH, type Collection } from "../customer/data.js";
-import type { Place } from "../engine/customer/customers.js";
+import type { CollectionRef } from "../engine/customer/customers.js";
 import { abandonLoad, addRecords, beginLoad, clearShelves, finishLoad, SHELVES } from "../engine/customer/data.js";
 import type { Context } from "./context.js";
 
@@ -24,7 +24,7 @@ export async function clearDataFor(context: Context, subject: string): Promise<b
 /** If it fails, the collection is as it was. `maxBytes` is for the records as they are stored. */
 export async function loadRecords(
   context: Context,
-  place: Place,
+  place: CollectionRef,
   records: AsyncIterable<JsonObject>,
   maxBytes: number,
 ): Promise<{ loaded: Collection; firstRecord: JsonObject | null }> {

@@ -4,7 +4,7 @@ import { codeOf, fail, type Problem, problemOf } from "../base/error.js";
 import { findObjects, withPlainIndents } from "../base/pasted.js";
 import { type Gate, receive } from "../engine/inbound/receive.js";
 import { setAside } from "../engine/inbound/unreadable.js";
-import type { Parcel, Receipt } from "../message/types.js";
+import type { IntakeResult, RawMessage } from "../message/types.js";
 import { readIdentity, readSettings } from "../settings/queries.js";
 import type { Dialect, Keyring } from "./codec.js";
 import type { Context } from "./context.js";
@@ -13,7 +13,7 @@ import { DEFAULT_DIALECT, loadDialect, loadDialects, translator } from "./wiring
 const MAX_MESSAGES_IN_A_TEXT = 100;
 
 /** A parcel that came by no mail. */
-export function bareParcel(channel: string, text: string, atMs: number): Parcel {
+export function bareRawMessage(channel: string, text: string, atMs: number): RawMessage {
   return { channel, subject: null, text, atMs, address: null, transportId: null, raw: null };
 }
 
@@ -35,23 +35,23 @@ export async function envelopesIn(text: string): Promise<string[]> {
 }
 
 /** A parcel with its seal opened, if it has one. */
-export async function unsealed({ store, vault }: Context, parcel: Parcel): Promise<Parcel> {
+export async function unsealed({ store, vault }: Context, rawMessage: RawMessage): Promise<RawMessage> {
   const keyring = (): Promise<Keyring> =>
     store.read(async (db) => ({
       agentId: (await readIdentity(db)).agentId,
       privateKeys: JSON.parse((await vault.read(db, "sealingKeys")) ?? "[]"),
     }));
   for (const { friendship } of await loadDialects()) {
-    const text = await friendship?.unseal(parcel.text, keyring, await store.read(readSettings));
-    if (text != null) return { ...parcel, text, isSealed: true };
+    const text = await friendship?.unseal(rawMessage.text, keyring, await store.read(readSettings));
+    if (text != null) return { ...rawMessage, text, isSealed: true };
   }
-  return parcel;
+  return rawMessage;
 }
 
 /** Keeps what cannot be read for the owner, less any secret in it. */
-export async function putAside({ engine }: Context, parcel: Parcel, why: Problem): Promise<Receipt> {
-  const text = (await loadDialects()).reduce((rest, { conceal }) => conceal?.(rest) ?? rest, parcel.text);
-  return engine.run(setAside, text === parcel.text ? parcel : { ...parcel, text, raw: null }, why);
+export async function putAside({ engine }: Context, rawMessage: RawMessage, why: Problem): Promise<IntakeResult> {
+  const text = (await loadDialects()).reduce((rest, { conceal }) => conceal?.(rest) ?? rest, rawMessage.text);
+  return engine.run(setAside, text === rawMessage.text ? rawMessage : { ...rawMessage, text, raw: null }, why);
 }
 
 /**
@@ -60,18 +60,18 @@ export async function putAside({ engine }: Context, parcel: Parcel, why: Problem
  */
 export async function takeIn(
   context: Context,
-  given: Parcel,
+  given: RawMessage,
   { dialect, gate }: { dialect?: Dialect; gate?: Gate } = {},
-): Promise<Receipt> {
+): Promise<IntakeResult> {
   const { store, engine } = context;
-  let parcel = given;
+  let rawMessage = given;
   try {
-    parcel = await unsealed(context, given);
-    const inbound = await (dialect ?? translator).read(parcel, await store.read(readSettings));
-    return await engine.run(receive, { parcel, inbound }, gate);
+    rawMessage = await unsealed(context, given);
+    const inbound = await (dialect ?? translator).read(rawMessage, await store.read(readSettings));
+    return await engine.run(receive, { rawMessage, inbound }, gate);
   } catch (error) {
     // Without the master key no seal opens, and the message must still be there once the key is back.
     if (/^(store_failed|rate_limited|master_key_)/.test(codeOf(error))) throw error;
-    return putAside(context, parcel, problemOf(error));
+    return putAside(context, rawMessage, problemOf(error));
   }
 }

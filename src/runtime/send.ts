@@ -6,15 +6,15 @@ import { SECOND_MS } from "../base/time.js";
 import { receiveReply } from "../engine/inbound/receive.js";
 import { beginSend, finishSend, leaveSend, type Prepared, prepareSend } from "../engine/outbound/send.js";
 import { RETRY } from "../message/delivery.js";
-import type { Handoff, HttpResponse, Parcel, Reply } from "../message/types.js";
+import type { Handoff, HttpResponse, RawMessage, Reply } from "../message/types.js";
 import { addressOn, RELAYS } from "../peer/reach.js";
 import { readSettings } from "../settings/queries.js";
 import { getTask } from "../task/queries.js";
 import { awaitsOutcome, nextAlarmMs } from "../task/task.js";
 import type { Task, TaskError } from "../task/types.js";
-import type { Channel, Patience } from "./channel.js";
+import type { Channel, KeepWaiting } from "./channel.js";
 import { type Context, report } from "./context.js";
-import { bareParcel, envelopesIn, putAside, takeIn, unsealed } from "./intake.js";
+import { bareRawMessage, envelopesIn, putAside, takeIn, unsealed } from "./intake.js";
 import { persist } from "./persist.js";
 import { loadDialect } from "./wiring.js";
 
@@ -32,7 +32,7 @@ interface Attempt {
 }
 
 /** The call of a dispatch may bring the result, so it stays open for as long as the task's own alarms allow. */
-async function patienceFor({ store, world }: Context, prepared: Prepared, begun: Task | null): Promise<Patience> {
+async function keepWaitingFor({ store, world }: Context, prepared: Prepared, begun: Task | null): Promise<KeepWaiting> {
   if (begun?.role === "requester" && begun.traits.isPolled && awaitsOutcome(begun)) {
     // We ask for an answer at once, but some providers give one only when they are done.
     return async (waitedMs) => waitedMs < CALL_MS || awaitsOutcome(await store.read((db) => getTask(db, begun.key)));
@@ -73,7 +73,7 @@ async function tryChannel(
         begun.wire,
         prepared.recipient,
         signal,
-        await patienceFor(context, prepared, task),
+        await keepWaitingFor(context, prepared, task),
       );
     };
     const use = { kind: prepared.isRequest ? "request" : "reply", peerId: prepared.recipient.id } as const;
@@ -111,32 +111,32 @@ async function readResponse(
   { recipient, isDispatch }: Prepared,
   task: Task | null,
   response: HttpResponse,
-): Promise<{ reply: Reply; parcel: Parcel }> {
+): Promise<{ reply: Reply; rawMessage: RawMessage }> {
   const caller = { ipAddress: null, calledPeerId: recipient.id, attempt: task?.attempt };
-  const asCame = { ...bareParcel("http", response.text ?? "", context.world.nowMs()), caller };
-  const parcel = await unsealed(context, asCame).catch(() => asCame);
+  const asCame = { ...bareRawMessage("http", response.text ?? "", context.world.nowMs()), caller };
+  const rawMessage = await unsealed(context, asCame).catch(() => asCame);
   const reply = (await loadDialect(recipient.dialect)).readReply(
-    parcel.isSealed ? { ...response, text: parcel.text } : response,
+    rawMessage.isSealed ? { ...response, text: rawMessage.text } : response,
     { task, isDispatch },
     await context.store.read(readSettings),
   );
-  return { reply, parcel };
+  return { reply, rawMessage };
 }
 
 /** They are taken in before the send is ended, so that a crash between the two loses no result. */
 async function takeWords(context: Context, { recipient }: Prepared, task: Task | null, words: string): Promise<void> {
   const caller = { ipAddress: null, calledPeerId: recipient.id };
-  const parcel = { ...bareParcel("openclaw", words, context.world.nowMs()), caller, namedTaskId: task?.taskId };
+  const rawMessage = { ...bareRawMessage("openclaw", words, context.world.nowMs()), caller, namedTaskId: task?.taskId };
   let isAnswered = false;
   for (const text of await envelopesIn(words).catch(() => [])) {
     // An agent may quote what it was sent.
     const document = tryParseJson(text);
     if (isObject(document) && document.toAgentId === recipient.id) continue;
-    const { outcome, keptId } = await takeIn(context, { ...parcel, text });
+    const { outcome, keptId } = await takeIn(context, { ...rawMessage, text });
     isAnswered ||= outcome === "applied" || (outcome === "duplicate" && keptId === undefined);
   }
   // It may have done the work, and said so in prose.
-  if (!isAnswered) await putAside(context, parcel, problem(words === "" ? "agent_silent" : "reply_has_no_message"));
+  if (!isAnswered) await putAside(context, rawMessage, problem(words === "" ? "agent_silent" : "reply_has_no_message"));
 }
 
 /** The channel may know more than the response shows, such as that a proxy may have written it. */
@@ -159,13 +159,13 @@ async function conclude(
   if (!response) return engine.run(finishSend, id, handoff);
   // A provider that is polled answers with the whole task, which may have moved on here since the call began.
   const task = begun?.traits.isPolled ? await store.read((db) => getTask(db, begun.key)) : begun;
-  const { reply, parcel } = await readResponse(context, prepared, task, response);
+  const { reply, rawMessage } = await readResponse(context, prepared, task, response);
   if (!reply || "fault" in reply)
     return engine.run(finishSend, id, handoff, reply ? advised(reply.fault, handoff) : undefined);
   try {
-    await engine.run(async (step) => {
-      await finishSend(step, id, handoff);
-      await receiveReply(step, { parcel, inbound: reply.inbound });
+    await engine.run(async (unit) => {
+      await finishSend(unit, id, handoff);
+      await receiveReply(unit, { rawMessage, inbound: reply.inbound });
     });
   } catch (error) {
     if (codeOf(error) === "store_failed") throw error;

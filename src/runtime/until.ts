@@ -1,4 +1,4 @@
-import { Bell } from "../base/async.js";
+import { Wakeup } from "../base/async.js";
 import { codeOf } from "../base/error.js";
 import { MINUTE_MS, SECOND_MS } from "../base/time.js";
 import type { Context } from "./context.js";
@@ -12,9 +12,9 @@ export async function until(
   holds: () => Promise<boolean>,
   timeoutMs: number,
   signal: AbortSignal,
-  bell: Bell = new Bell(),
+  wakeup: Wakeup = new Wakeup(),
 ): Promise<void> {
-  const unsubscribe = store.onChange(bell.ring);
+  const unsubscribe = store.onChange(wakeup.wake);
   const endAt = performance.now() + timeoutMs;
   try {
     while (!signal.aborted) {
@@ -22,7 +22,7 @@ export async function until(
         codeOf(error) === "store_failed" ? null : Promise.reject(error),
       );
       if (answer || performance.now() >= endAt) return;
-      await bell.wait(Math.min(endAt - performance.now(), answer === null ? SECOND_MS : MINUTE_MS), signal);
+      await wakeup.wait(Math.min(endAt - performance.now(), answer === null ? SECOND_MS : MINUTE_MS), signal);
     }
   } finally {
     unsubscribe();

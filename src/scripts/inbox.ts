@@ -12,7 +12,7 @@ import { fetchMail } from "../channel/mail/reader/watch.js";
 import { digestOf } from "../engine/inbound/arrival.js";
 import { examine } from "../engine/inbound/authenticate.js";
 import { findMessage } from "../message/queries.js";
-import type { Parcel } from "../message/types.js";
+import type { RawMessage } from "../message/types.js";
 import { findPeer } from "../peer/queries.js";
 import { agentNetwork } from "../protocol/agent-network/codec/index.js";
 import { readSubject } from "../protocol/agent-network/codec/names.js";
@@ -39,22 +39,22 @@ export interface ListedMail {
 type Judged = Pick<ListedMail, "content" | "status" | "reason">;
 
 /** Null for mail that an agent must not even read: a blocked peer's, and a forgery in a peer's name. */
-async function judged(context: Context, given: Parcel): Promise<Judged | null> {
+async function judged(context: Context, given: RawMessage): Promise<Judged | null> {
   const { store, engine, lang } = context;
   try {
-    const parcel = await unsealed(context, given);
-    const inbound = agentNetwork.read(parcel, await store.read(readSettings));
-    const content = tryParseJson(parcel.text) ?? {};
-    return await engine.run(async (step): Promise<Judged | null> => {
-      const finding = await examine(step, { parcel, inbound });
+    const rawMessage = await unsealed(context, given);
+    const inbound = agentNetwork.read(rawMessage, await store.read(readSettings));
+    const content = tryParseJson(rawMessage.text) ?? {};
+    return await engine.run(async (unit): Promise<Judged | null> => {
+      const finding = await examine(unit, { rawMessage, inbound });
       if ("admit" in finding) return { content, status: "accepted", reason: null };
       if ("hold" in finding) {
-        const { state } = (await findMessage(step.db, { digest: digestOf(parcel) })) ?? {};
+        const { state } = (await findMessage(unit.db, { digest: digestOf(rawMessage) })) ?? {};
         return state === "denied"
           ? null
           : { content, status: state === "applied" ? "accepted" : "waiting", reason: null };
       }
-      const isForged = finding.turnedAway === "unproven" && (await findPeer(step.db, "id", inbound.senderId));
+      const isForged = finding.turnedAway === "unproven" && (await findPeer(unit.db, "id", inbound.senderId));
       return isForged ? null : { content, status: "refused", reason: explain(finding.refuse, lang) };
     });
   } catch (error) {
@@ -110,15 +110,15 @@ export async function listMail(
       if (!raw) continue;
       const delivery = { raw, atMs: receivedAtMs ?? world.nowMs(), isFetched: true };
       const mail = await parseMail(delivery.raw).catch(() => null);
-      const { parcel, flaw } = (mail && (await openMail(context, mail, delivery))) ?? {};
-      if (!parcel) continue;
+      const { rawMessage, flaw } = (mail && (await openMail(context, mail, delivery))) ?? {};
+      if (!rawMessage) continue;
       // The scripts mark all that they fetch as seen. So unread mail from before the switch has not been dealt with.
-      if (isUnread && !flaw && parcel.atMs <= account.sinceMs + SECOND_MS) await takeIn(context, parcel);
+      if (isUnread && !flaw && rawMessage.atMs <= account.sinceMs + SECOND_MS) await takeIn(context, rawMessage);
       const verdict: Judged | null = flaw
         ? { content: {}, status: "refused", reason: explain(flaw, context.lang) }
-        : await judged(context, parcel);
+        : await judged(context, rawMessage);
       if (unreadOnly) listed.add(uid);
-      const { transportId, subject, address, atMs } = parcel;
+      const { transportId, subject, address, atMs } = rawMessage;
       const heading = {
         messageId: transportId ?? "",
         subject: subject ?? "",
@@ -127,8 +127,8 @@ export async function listMail(
       };
       if (verdict && mails.unshift({ ...heading, ...verdict }) >= limit) break;
     }
-    await engine.run((step) =>
-      listedMail.write(step.db, { uidValidity, uids: [...listed].sort((a, b) => a - b).slice(-MAX_REMEMBERED) }),
+    await engine.run((unit) =>
+      listedMail.write(unit.db, { uidValidity, uids: [...listed].sort((a, b) => a - b).slice(-MAX_REMEMBERED) }),
     );
     return mails;
   });

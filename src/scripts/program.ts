@@ -7,7 +7,7 @@ import { EXIT, Shell } from "../cli/shell.js";
 import { oneLine } from "../screen/escape.js";
 import { Flags } from "./flags.js";
 import { VERBS } from "./verbs.js";
-import { Place } from "./workspace.js";
+import { Workspace } from "./workspace.js";
 
 /** These two scripts print their errors on standard output. */
 const FAIL_ON_STDOUT = ["show-ledger", "show-task"];
@@ -27,7 +27,7 @@ export async function runScripts(args: string[]): Promise<number> {
       return wantsHelp ? EXIT.done : EXIT.failed;
     }
     await takePassphrase(shell, flags.has("passphrase-stdin"));
-    await verb({ shell, flags, place: new Place(shell, flags.get("workspace")) });
+    await verb({ shell, flags, place: new Workspace(shell, flags.get("workspace")) });
     return shell.exitCode;
   } catch (error) {
     const { message, remedy } = explain(problemOf(error), shell.lang);

@@ -57,8 +57,8 @@ export class Scripts {
 
   /** Stores a task, and neither sends it nor holds anything for it. */
   createTask({ budget, deadline, role, counterpartyId, ...words }: TaskDraft): Promise<string> {
-    return this.#context.engine.run(async (step) => {
-      const [taskId, now] = [step.newId(), iso(step.nowMs)];
+    return this.#context.engine.run(async (unit) => {
+      const [taskId, now] = [unit.newId(), iso(unit.nowMs)];
       const record = {
         taskId,
         role: oneOf("--role", role, ["requester", "provider"]),
@@ -66,7 +66,7 @@ export class Scripts {
         ...words,
         requirements: [],
         budgetLimit: budget,
-        deadline: iso(deadline === undefined ? step.nowMs + DEFAULT_DURATION_MS : deadlineOf(deadline, step.nowMs)),
+        deadline: iso(deadline === undefined ? unit.nowMs + DEFAULT_DURATION_MS : deadlineOf(deadline, unit.nowMs)),
         counterpartyId: counterpartyId && checkId(counterpartyId),
         createdAt: now,
         updatedAt: now,
@@ -74,8 +74,8 @@ export class Scripts {
         bill: null,
         timeline: [{ time: now, event: "created", note: fill(notes.created, this.#context.lang) }],
       };
-      await adoptTask(step, readStoredTask(record, step.nowMs), TRAITS);
-      await step.audit("task_drafted", { taskId, details: { role } });
+      await adoptTask(unit, readStoredTask(record, unit.nowMs), TRAITS);
+      await unit.audit("task_drafted", { taskId, details: { role } });
       return taskId;
     });
   }
@@ -109,14 +109,14 @@ export class Scripts {
   settle(type: "earn" | "spend", id: string, amount: string | undefined): Promise<string> {
     const amountMicros = amount === undefined ? null : parseAmount(amount);
     const role: Role = type === "earn" ? "provider" : "requester";
-    return runAsOwner(this.#context, "bill settle", async (step, needsOwner) => {
-      const { db } = step;
+    return runAsOwner(this.#context, "bill settle", async (unit, needsOwner) => {
+      const { db } = unit;
       const task = await resolveTask(db, id, { role });
       const { bill, key: taskKey } = task;
       if (type === "earn" && bill?.status === "pending" && bill.offeredMicros === null) {
         checkAmount(amountMicros, totalMicros(bill) ?? 0);
         await needsOwner();
-        await settleByHand(step, taskKey, null);
+        await settleByHand(unit, taskKey, null);
       } else checkPaid(task, amountMicros);
       const [payment] = await listTransactions(db, 1, { taskKey });
       return payment?.id ?? fail("bill_decided");

@@ -13,7 +13,7 @@ import { checkBill } from "../billing/check.js";
 import { issued } from "../billing/earning.js";
 import { calculateBill } from "../billing/price.js";
 import type { BillLines, Usage } from "../billing/types.js";
-import type { Step } from "../engine/engine.js";
+import type { UnitOfWork } from "../engine/engine.js";
 import { ownPrice } from "../engine/money/allowance.js";
 import { disputeByHand, reviseByHand } from "../engine/money/bills.js";
 import { introduce } from "../engine/peer/card.js";
@@ -83,12 +83,12 @@ function usageOf(task: Task, lines: BillLines): Usage {
   return { tokenCount: lines.tokenCount ?? 0, estimated: lines.estimated };
 }
 
-async function sendBill(step: Step, task: Task, lines: BillLines): Promise<void> {
+async function sendBill(unit: UnitOfWork, task: Task, lines: BillLines): Promise<void> {
   if (task.bill) {
     if (toMicros(task.bill.lines.totalAmount ?? 0) === toMicros(lines.totalAmount ?? 0)) return;
     const { ratePerKToken, profitMargin } = lines;
     const { tokenCount } = usageOf({ ...task, price: { ratePerKToken, profitMargin } }, lines);
-    return reviseByHand(step, task.key, {
+    return reviseByHand(unit, task.key, {
       tokenCount,
       ratePerKToken: ratePerKToken ?? undefined,
       profitMargin: profitMargin ?? undefined,
@@ -97,13 +97,13 @@ async function sendBill(step: Step, task: Task, lines: BillLines): Promise<void>
   if (task.status !== "completed" || !task.result) fail("bill_before_result");
   const bill = newBill(
     { ...calculateBill(usageOf(task, lines), ownPrice(task)), description: lines.description },
-    step.nowMs,
+    unit.nowMs,
   );
   const decision = withBill(unchanged(task), issued(bill));
   // Only the latest message goes out, so it has to hold the result too if that may have to go again.
-  const isResultOut = (await findMessage(step.db, { taskKey: task.key, type: "result" }))?.copies;
+  const isResultOut = (await findMessage(unit.db, { taskKey: task.key, type: "result" }))?.copies;
   const both: Message = { type: "result", result: task.result, bill: { number: bill.number, lines: bill.lines } };
-  await advance(step, task, task.traits.deduplicates || !isResultOut ? { ...decision, send: both } : decision);
+  await advance(unit, task, task.traits.deduplicates || !isResultOut ? { ...decision, send: both } : decision);
 }
 
 /** A bill is paid as it arrives unless it waits for the owner, whose decision no agent may take. */
@@ -123,30 +123,30 @@ export function checkAmount(givenMicros: number | null, dueMicros: number): void
     fail("amount_not_billed", { total: fromMicros(dueMicros) });
 }
 
-async function obey(step: Step, task: Task, message: Exclude<Message, Request>): Promise<void> {
+async function obey(unit: UnitOfWork, task: Task, message: Exclude<Message, Request>): Promise<void> {
   const { key } = task;
-  const isDone = hasEnded(task) && (await findMessage(step.db, { taskKey: key, type: message.type, direction: "out" }));
+  const isDone = hasEnded(task) && (await findMessage(unit.db, { taskKey: key, type: message.type, direction: "out" }));
   switch (message.type) {
     case "accept": {
-      const accepted = (await findMessage(step.db, { taskKey: key, type: "accept" })) ?? (await acknowledge(step, key));
-      return "refused" in accepted ? fail(accepted.refused) : step.cancelJob("acknowledge", key);
+      const accepted = (await findMessage(unit.db, { taskKey: key, type: "accept" })) ?? (await acknowledge(unit, key));
+      return "refused" in accepted ? fail(accepted.refused) : unit.cancelJob("acknowledge", key);
     }
     case "reject":
-      return isDone ? undefined : finishByHand(step, key, { reject: message.reason });
+      return isDone ? undefined : finishByHand(unit, key, { reject: message.reason });
     case "failure":
-      return isDone ? undefined : finishByHand(step, key, { error: message.error });
+      return isDone ? undefined : finishByHand(unit, key, { error: message.error });
     case "result": {
       const { result, bill } = message;
       if (isDone && task.result?.content === result.content) return;
       const usage = bill ? usageOf(task, bill.lines) : { tokenCount: 0, estimated: true };
-      return finishByHand(step, key, { result, files: [], usage }, bill !== null);
+      return finishByHand(unit, key, { result, files: [], usage }, bill !== null);
     }
     case "bill":
-      return sendBill(step, task, message.bill.lines);
+      return sendBill(unit, task, message.bill.lines);
     case "approval":
       return checkPaid(task, message.amountMicros);
     case "dispute":
-      return task.bill?.status === "disputed" ? undefined : disputeByHand(step, key, message.dispute);
+      return task.bill?.status === "disputed" ? undefined : disputeByHand(unit, key, message.dispute);
     default:
       fail("message_type_unknown", { type: message.type });
   }
@@ -177,10 +177,10 @@ export async function say(
     fail("waits_for_owner");
   const { key } = found ?? fail("task_unknown", { id: taskId });
   if (message.type !== "request") {
-    await runAsOwner(context, "bill revise", async (step, needsOwner) => {
-      const before = await getTask(step.db, key);
-      await obey(step, before, message);
-      if (before.bill && (await getTask(step.db, key)).bill?.number !== before.bill.number) await needsOwner();
+    await runAsOwner(context, "bill revise", async (unit, needsOwner) => {
+      const before = await getTask(unit.db, key);
+      await obey(unit, before, message);
+      if (before.bill && (await getTask(unit.db, key)).bill?.number !== before.bill.number) await needsOwner();
     });
   }
   return { peerId, task: await store.read((db) => getTask(db, key)), type: message.type };

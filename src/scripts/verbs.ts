@@ -7,7 +7,7 @@ import { readPeerSource, readText } from "../cli/files.js";
 import type { Screens, Shell } from "../cli/shell.js";
 import { fileText, jsonText } from "../screen/escape.js";
 import type { Flags } from "./flags.js";
-import type { Place } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 const DEFAULT_ROWS = "10";
 const DEFAULT_BUDGET = "100";
@@ -17,7 +17,7 @@ const EXIT_DISPUTED = 2;
 export interface Call {
   shell: Shell;
   flags: Flags;
-  place: Place;
+  place: Workspace;
 }
 
 function show(

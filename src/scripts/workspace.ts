@@ -11,7 +11,7 @@ import { folderOf } from "../protocol/agent-network/workspace/read.js";
 
 const DEFAULT_NAME = "My Agent";
 
-export class Place {
+export class Workspace {
   /** The node's home, which in a workspace is also where its files are. */
   readonly folder: string;
   readonly #shell: Shell;

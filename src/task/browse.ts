@@ -71,10 +71,10 @@ export async function browseAsked(
 }
 
 /** How a task stands, in brief. */
-export type Outcome = Pick<Tables["tasks"], "key" | "peerId" | "role" | "status" | "tookMs" | "changedAtMs">;
+export type TaskEnding = Pick<Tables["tasks"], "key" | "peerId" | "role" | "status" | "tookMs" | "changedAtMs">;
 
 /** Of one peer's tasks, or of all. Newest first. */
-export function latestOutcomes(db: Db, peerId: string | null, limit: number): Promise<Outcome[]> {
+export function latestOutcomes(db: Db, peerId: string | null, limit: number): Promise<TaskEnding[]> {
   const query = db.selectFrom("tasks").select(["key", "peerId", "role", "status", "tookMs", "changedAtMs"]);
   return (peerId === null ? query : query.where("peerId", "=", peerId)).orderBy("seq", "desc").limit(limit).execute();
 }

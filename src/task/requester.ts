@@ -159,7 +159,7 @@ function takeOutcome(stored: Task, event: Outcome, atMs: number): TaskDecision |
 }
 
 /** The earliest alarm rings. Our own timeout is final. */
-function ring(task: Task, atMs: number): TaskDecision {
+function wake(task: Task, atMs: number): TaskDecision {
   const timeOut = (message: Wording): TaskDecision => end(task, "timeout", { code: "TIMEOUT", message });
   if (isInReview(task)) return end(task, "timeout", { code: RESULT_DENIED, message: problem("task_closed") });
   const dueMs = nextAlarmMs(task);
@@ -204,7 +204,7 @@ function repeatsOutcome(task: Task, event: RequesterEvent): boolean {
 
 export function decideAsRequester(task: Task, event: RequesterEvent, atMs: number): TaskDecision | Refusal {
   if (!hasEnded(task)) {
-    if (event.type === "clock") return ring(task, atMs);
+    if (event.type === "clock") return wake(task, atMs);
     if (event.type === "allowed" || event.type === "declined") return takeAnswerOfOwner(task, event.type === "allowed");
     if (event.type === "cancel") return cancel(task, event.reason, event.tell);
     if (event.type === "answer") return answer(task, event.text, event.corrects === true);

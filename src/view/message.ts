@@ -5,7 +5,7 @@ import { readBody } from "../message/queries.js";
 import type { MessageRecord } from "../message/types.js";
 import type { Db } from "../store/schema.js";
 import { explainTo, langFor, type Reader } from "./reader.js";
-import { type Gist, gistOf, gistOfMessage } from "./summary.js";
+import { type MessageSummary, summaryOf, summaryOfMessage } from "./summary.js";
 
 export interface MessageView
   extends Pick<
@@ -31,7 +31,7 @@ export interface MessageView
 export interface FullMessageView extends MessageView {
   /** The message as it was on the wire: its JSON, or its text where that is no JSON. Null until one of ours is written. */
   body: Json;
-  gist: Gist | null;
+  gist: MessageSummary | null;
 }
 
 export function viewMessage(
@@ -44,7 +44,7 @@ export function viewMessage(
 export async function viewFullMessage(db: Db, record: MessageRecord, reader: Reader): Promise<FullMessageView> {
   const { text, content } = await readBody(db, record.id);
   const body = text === null ? null : (tryParseJson(text) ?? text);
-  const unwritten = content && content.type !== "update" ? gistOfMessage(content, langFor(reader)) : null;
-  const gist = text === null ? unwritten : await gistOf({ subject: record.subject, text }, langFor(reader));
+  const unwritten = content && content.type !== "update" ? summaryOfMessage(content, langFor(reader)) : null;
+  const gist = text === null ? unwritten : await summaryOf({ subject: record.subject, text }, langFor(reader));
   return { ...viewMessage(record, reader), body, gist };
 }

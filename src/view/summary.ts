@@ -10,7 +10,7 @@ import type { Card, OwnCard } from "../peer/types.js";
 import { translator } from "../runtime/wiring.js";
 import type { Format } from "../task/types.js";
 
-export interface Gist {
+export interface MessageSummary {
   /** The description, result, question, answer or reason. */
   text: string | null;
   format: Format;
@@ -19,7 +19,7 @@ export interface Gist {
   amount: number | null;
 }
 
-function partsOf(message: Message, lang: Lang): Partial<Gist> {
+function partsOf(message: Message, lang: Lang): Partial<MessageSummary> {
   const amount = "bill" in message ? (message.bill?.lines.totalAmount ?? null) : null;
   switch (message.type) {
     case "request": {
@@ -45,13 +45,13 @@ function partsOf(message: Message, lang: Lang): Partial<Gist> {
   }
 }
 
-export function gistOfMessage(message: Message | Introduction<Card | OwnCard>, lang: Lang): Gist {
+export function summaryOfMessage(message: Message | Introduction<Card | OwnCard>, lang: Lang): MessageSummary {
   const parts = "card" in message ? { text: message.note ?? null } : partsOf(message, lang);
   return { text: null, format: "text", input: null, amount: null, ...parts };
 }
 
 /** Null if it cannot be read. */
-export async function gistOf(wire: Wire, lang: Lang): Promise<Gist | null> {
+export async function summaryOf(wire: Wire, lang: Lang): Promise<MessageSummary | null> {
   const inbound = await translator.read(wire, ALREADY_CHECKED).catch(() => null);
-  return inbound && gistOfMessage(inbound.message, lang);
+  return inbound && summaryOfMessage(inbound.message, lang);
 }

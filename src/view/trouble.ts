@@ -5,7 +5,7 @@ import type { Lang } from "../catalogue/phrase.js";
 import { allCalls, type Calls } from "../peer/calls.js";
 import type { Peer } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
-import { latestOutcomes, type Outcome } from "../task/browse.js";
+import { latestOutcomes, type TaskEnding } from "../task/browse.js";
 import { getTask } from "../task/queries.js";
 import { FAILED_STATUSES } from "../task/task.js";
 
@@ -20,7 +20,7 @@ export interface FailingPeer {
 }
 
 /** A task of ours that its provider has completed, failed, rejected or let time out. */
-export function isEnding({ role, status }: Outcome): boolean {
+export function isEnding({ role, status }: TaskEnding): boolean {
   return role === "requester" && ["completed", ...FAILED_STATUSES].includes(status);
 }
 
@@ -29,7 +29,7 @@ export async function troubleWith(
   db: Db,
   { id, name: peer }: Peer,
   calls: Calls | null | undefined,
-  endings: Outcome[],
+  endings: TaskEnding[],
   lang: Lang,
 ): Promise<Explanation | null> {
   if (calls?.failing) {

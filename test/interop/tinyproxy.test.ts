@@ -160,7 +160,7 @@ test("its own refusals are told from a server's, and only a server's leave a mes
       secrets: [],
       maxReplyBytes: 10_000,
       signal,
-      patience: async () => true,
+      keepWaiting: async () => true,
     };
     expect(await post(request), `${url} by ${through}`).toMatchObject({ outcome, problem: { code } });
   }

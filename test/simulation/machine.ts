@@ -6,8 +6,8 @@ import { contextOf } from "../../src/api/open.js";
 import { found } from "../../src/engine/setup/setup.js";
 import { newKeys } from "../../src/peer/keys.js";
 import { takeIn } from "../../src/runtime/intake.js";
-import { upkeepLanes } from "../../src/runtime/jobs/handlers.js";
-import { runLane } from "../../src/runtime/jobs/run.js";
+import { upkeepHandlers } from "../../src/runtime/jobs/handlers.js";
+import { runHandler } from "../../src/runtime/jobs/run.js";
 import { jobTable } from "../../src/store/sqlite/job-table.js";
 import { openSqlite } from "../../src/store/sqlite/store.js";
 import { HOUR, MINUTE } from "../support/post.js";
@@ -97,7 +97,7 @@ export class Machine {
     });
     this.node = new Node(this.context);
     this.queue = store.jobs.queue(network.world);
-    this.lanes = [...upkeepLanes(this.context, never(), "all"), runLane(this.context)];
+    this.handlers = [...upkeepHandlers(this.context, never(), "all"), runHandler(this.context)];
     this.endpoints = null;
     this.isUp = true;
   }
@@ -140,8 +140,8 @@ export class Machine {
     };
   }
 
-  async deliver(parcel) {
-    this.#inbox.push(parcel);
+  async deliver(rawMessage) {
+    this.#inbox.push(rawMessage);
     await this.#readMail();
   }
 
@@ -215,7 +215,7 @@ export class Machine {
 
   async work(kind) {
     const [job] = await this.queue.claim(kind, { most: 1 });
-    const { againAtMs } = await this.lanes.find((lane) => lane.kind === kind).handle(job, never());
+    const { againAtMs } = await this.handlers.find((handler) => handler.kind === kind).handle(job, never());
     await this.queue.finish(job, againAtMs);
   }
 }

@@ -96,7 +96,7 @@ export function readSource(compiler) {
     auditActions: () =>
       [
         ...callsOf("audit").map((call) => call.arguments[0]),
-        ...callsOf("auditRationed").map((call) => call.arguments[1]),
+        ...callsOf("auditRateLimited").map((call) => call.arguments[1]),
       ].flatMap((action) => (ast.isPropertyAccessExpression(action) ? [] : valuesOf(action))),
 
     usageCodes: () => textsIn(declared("src/cli/program.ts", "USAGE_CODES")),

@@ -4,7 +4,7 @@ import { checkLabel } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { type Customer, listCustomers } from "../../customer/queries.js";
 import { bind, enrol, unbind } from "../../engine/customer/customers.js";
-import type { Step } from "../../engine/engine.js";
+import type { UnitOfWork } from "../../engine/engine.js";
 import { resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import { confirmOwner } from "../owner.js";
@@ -40,18 +40,18 @@ export class Customers {
   /** Lets a peer be given the customer's tasks, and read the customer's records while it works on one. */
   async bind(customer: string, peer: string): Promise<CustomerView> {
     await confirmOwner(this.#context, "customer bind");
-    return this.#change(customer, async (step, id) => bind(step, id, await resolvePeer(step.db, peer)));
+    return this.#change(customer, async (unit, id) => bind(unit, id, await resolvePeer(unit.db, peer)));
   }
 
   unbind(customer: string, peer: string): Promise<CustomerView> {
-    return this.#change(customer, async (step, id) => unbind(step, id, await resolvePeer(step.db, peer)));
+    return this.#change(customer, async (unit, id) => unbind(unit, id, await resolvePeer(unit.db, peer)));
   }
 
-  #change(customer: string, change: (step: Step, id: string) => Promise<void>): Promise<CustomerView> {
-    return this.#context.engine.run(async (step) => {
+  #change(customer: string, change: (unit: UnitOfWork, id: string) => Promise<void>): Promise<CustomerView> {
+    return this.#context.engine.run(async (unit) => {
       const id = checkLabel(customer);
-      await change(step, id);
-      const [changed] = await listCustomers(step.db, { id }, 1);
+      await change(unit, id);
+      const [changed] = await listCustomers(unit.db, { id }, 1);
       assert(changed, "a change fails unless its customer exists");
       return viewCustomer(changed);
     });

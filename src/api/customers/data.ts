@@ -6,7 +6,7 @@ import { iso } from "../../base/time.js";
 import { type Collection, Partition } from "../../customer/data.js";
 import type { FileOptions, Reading } from "../../customer/file.js";
 import { listCustomers } from "../../customer/queries.js";
-import type { Place } from "../../engine/customer/customers.js";
+import type { CollectionRef } from "../../engine/customer/customers.js";
 import { removeData } from "../../engine/customer/data.js";
 import { type Context, confined } from "../../runtime/context.js";
 import { clearData, loadRecords } from "../../runtime/data-load.js";
@@ -44,7 +44,7 @@ function ownerOf({ customer, public: isPublic = false }: Whose): string | null {
   return (customer === undefined) === isPublic ? (customer ?? null) : fail("whose_unclear");
 }
 
-function placeOf(collection: string, whose: Whose): Place {
+function placeOf(collection: string, whose: Whose): CollectionRef {
   return { customerId: ownerOf(whose), collection: checkLabel(collection) };
 }
 

@@ -23,8 +23,8 @@ export async function makeInvite(
   if (!lifetimeMs || lifetimeMs > MAX_INVITE_MS) fail("duration_invalid", { value: expires });
   const { writeInvite } = await import("../../protocol/agent-network/codec/invite.js");
   await confirmOwner(context, "invite");
-  return context.engine.run(async (step) => {
-    const invite = await issueInvite(step, lifetimeMs);
-    return { invite: writeInvite(await ownCard(step.db), invite), expiresAt: iso(invite.expiresAtMs) };
+  return context.engine.run(async (unit) => {
+    const invite = await issueInvite(unit, lifetimeMs);
+    return { invite: writeInvite(await ownCard(unit.db), invite), expiresAt: iso(invite.expiresAtMs) };
   });
 }

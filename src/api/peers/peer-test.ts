@@ -83,8 +83,8 @@ const callWithNoTask: Way = async (trial) => {
 /** A friend answers our card by itself, and its owner is not troubled. */
 const sendCard: Way = async ({ context, peer, seconds, signal }) => {
   const { store, engine } = context;
-  const { introductionId: id } = await engine.run(async (step) =>
-    introduce(step, await resolvePeer(step.db, `@${peer.id}`)),
+  const { introductionId: id } = await engine.run(async (unit) =>
+    introduce(unit, await resolvePeer(unit.db, `@${peer.id}`)),
   );
   const look = (): Promise<Problem | null | "unanswered"> =>
     store.read(async (db) => {

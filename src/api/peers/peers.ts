@@ -1,6 +1,6 @@
 import assert from "node:assert";
 import { randomBytes } from "node:crypto";
-import { type Limited, limitOf, notBlank, oneOf, remarkOf } from "../../base/arguments.js";
+import { type Limited, limitOf, notBlank, oneOf } from "../../base/arguments.js";
 import { explain, fail } from "../../base/error.js";
 import { isObject } from "../../base/json.js";
 import { checkId, checkMailAddress, checkOrigin, isHttpUrl } from "../../base/names.js";
@@ -8,7 +8,7 @@ import { sha256 } from "../../base/text.js";
 import { notes } from "../../catalogue/notes.js";
 import { fill } from "../../catalogue/phrase.js";
 import { checkCustomer, mayWorkFor } from "../../customer/queries.js";
-import type { Step } from "../../engine/engine.js";
+import type { UnitOfWork } from "../../engine/engine.js";
 import type { KeySettings } from "../../engine/peer/oauth.js";
 import { type AddOptions, addCaller, addPeer, changePeer, removePeer } from "../../engine/peer/peers.js";
 import { rankPeers } from "../../engine/peer/rank.js";
@@ -28,6 +28,7 @@ import { type RatedPeer, ratePeers } from "../../view/standing.js";
 import { type Document, readDocument } from "../document.js";
 import { confirmOwner, runAsOwner } from "../owner.js";
 import { type Page, type Paged, sliceOf } from "../paging.js";
+import { remarkOf } from "../tasks/resolve.js";
 import type { PeerTest, PeerTestOptions } from "./peer-test.js";
 
 /** An empty `email`, `gatewayUrl` or `credential` removes it. */
@@ -120,7 +121,7 @@ export class Peers {
     this.#checkKeys(options);
     const { registration, warnings, invite } = await this.#read(source, options);
     this.#checkKeys(registration);
-    const added = await this.#registerOne((step) => addPeer(step, registration, options, invite));
+    const added = await this.#registerOne((unit) => addPeer(unit, registration, options, invite));
     return { ...added, warnings: [...warnings.map((each) => explain(each, this.#context.lang)), ...added.warnings] };
   }
 
@@ -166,9 +167,9 @@ export class Peers {
     const { readRegistry } = await import("../../protocol/bossagents/codec/card.js");
     const registrations = readRegistry(await readDocument(this.#context, registry));
     this.#checkKeys(...registrations);
-    return this.#register(async (step) => {
+    return this.#register(async (unit) => {
       const added: Peer[] = [];
-      for (const registration of registrations) added.push(await addPeer(step, registration, options));
+      for (const registration of registrations) added.push(await addPeer(unit, registration, options));
       return added;
     });
   }
@@ -180,7 +181,7 @@ export class Peers {
       dialect: (await loadDialect(dialect)).name,
       ...changesOf({ name, origins, email: address }),
     };
-    return this.#registerOne((step) => addCaller(step, caller, { allowUnsigned }));
+    return this.#registerOne((unit) => addCaller(unit, caller, { allowUnsigned }));
   }
 
   list(options: Limited = {}): Promise<RatedPeer[]> {
@@ -234,10 +235,10 @@ export class Peers {
 
   /** Blocking a peer also ends every unfinished task with it. */
   set(peer: string, settings: PeerSettings): Promise<PeerView> {
-    return runAsOwner(this.#context, "peer set", async (step, needsOwner) => {
+    return runAsOwner(this.#context, "peer set", async (unit, needsOwner) => {
       const credential = settings.credential && checkCredential(settings.credential, "credential");
       this.#checkKeys({ credential });
-      const before = await resolvePeer(step.db, peer);
+      const before = await resolvePeer(unit.db, peer);
       const changes = {
         ...changesOf(settings),
         ...(settings.channels && { channels: channelsOf(before, settings.channels) }),
@@ -245,17 +246,17 @@ export class Peers {
       const vetsUrl = Boolean(changes.url) && changes.url === before.unvettedUrl;
       const { clientId, tokenUrl } = settings;
       if (credential || clientId || tokenUrl || vetsUrl || loosensPeer(before, changes)) await needsOwner();
-      return viewPeer(step.db, await changePeer(step, peer, changes, { credential, clientId, tokenUrl }));
+      return viewPeer(unit.db, await changePeer(unit, peer, changes, { credential, clientId, tokenUrl }));
     });
   }
 
   /** Fails while the peer has open tasks or bills. Its past tasks and payments stay. */
   remove(peer: string): Promise<PeerView> {
-    return runAsOwner(this.#context, "peer remove", async (step, needsOwner) => {
-      const removed = await removePeer(step, peer);
+    return runAsOwner(this.#context, "peer remove", async (unit, needsOwner) => {
+      const removed = await removePeer(unit, peer);
       // It would be a stranger again, who may ask to be let in.
       if (removed.trustLevel === "blocked") await needsOwner();
-      return viewPeer(step.db, removed);
+      return viewPeer(unit.db, removed);
     });
   }
 
@@ -273,21 +274,21 @@ export class Peers {
       fail("variable_not_by_api");
   }
 
-  async #register(add: (step: Step) => Promise<Peer[]>): Promise<AddedPeer[]> {
+  async #register(add: (unit: UnitOfWork) => Promise<Peer[]>): Promise<AddedPeer[]> {
     const { engine, lang } = this.#context;
     await confirmOwner(this.#context, "peer add");
-    return engine.run(async (step) => {
-      const before = new Map((await listPeers(step.db)).map((peer) => [peer.id, peer]));
+    return engine.run(async (unit) => {
+      const before = new Map((await listPeers(unit.db)).map((peer) => [peer.id, peer]));
       const view = async (peer: Peer): Promise<AddedPeer> => ({
-        ...(await viewPeer(step.db, peer)),
-        warnings: (await warningsOf(step, peer, before.get(peer.id))).map((warning) => explain(warning, lang)),
+        ...(await viewPeer(unit.db, peer)),
+        warnings: (await warningsOf(unit, peer, before.get(peer.id))).map((warning) => explain(warning, lang)),
       });
-      return Promise.all((await add(step)).map(view));
+      return Promise.all((await add(unit)).map(view));
     });
   }
 
-  async #registerOne(add: (step: Step) => Promise<Peer>): Promise<AddedPeer> {
-    const [added] = await this.#register(async (step) => [await add(step)]);
+  async #registerOne(add: (unit: UnitOfWork) => Promise<Peer>): Promise<AddedPeer> {
+    const [added] = await this.#register(async (unit) => [await add(unit)]);
     assert(added, "one peer was added");
     return added;
   }

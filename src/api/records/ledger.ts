@@ -151,9 +151,9 @@ export class Ledger {
   async #move(type: "topup" | "withdraw", amount: number | string, description?: string): Promise<LedgerView> {
     const amountMicros = parseAmount(amount);
     if (type === "topup") await confirmOwner(this.#context, "ledger topup");
-    return this.#context.engine.run(async (step) => {
-      await moveOwnFunds(step, type, amountMicros, description);
-      return viewLedger(step.db, 1, {}, this.#context.lang);
+    return this.#context.engine.run(async (unit) => {
+      await moveOwnFunds(unit, type, amountMicros, description);
+      return viewLedger(unit.db, 1, {}, this.#context.lang);
     });
   }
 }

@@ -8,10 +8,10 @@ import type { Lang } from "../../catalogue/phrase.js";
 import { applyMended, dismiss } from "../../engine/inbound/unreadable.js";
 import { copyOut, handOut } from "../../engine/outbound/by-hand.js";
 import { listMessages } from "../../message/queries.js";
-import type { MessageRecord, Outcome, Receipt } from "../../message/types.js";
+import type { Disposition, IntakeResult, MessageRecord } from "../../message/types.js";
 import { findPeer, resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
-import { bareParcel, messagesIn, takeIn, unsealed } from "../../runtime/intake.js";
+import { bareRawMessage, messagesIn, takeIn, unsealed } from "../../runtime/intake.js";
 import { loadDialects, translator } from "../../runtime/wiring.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
@@ -22,7 +22,7 @@ import { type Page, type Paged, pageOf } from "../paging.js";
 import { resolveTask } from "../tasks/resolve.js";
 
 export interface ImportReport {
-  outcome: Outcome;
+  outcome: Disposition;
   taskId: string | null;
   /** Why it was not applied. */
   reason: Explanation | null;
@@ -30,7 +30,7 @@ export interface ImportReport {
   messageId?: string;
 }
 
-function reportOf({ outcome, taskId, problem: why, keptId }: Receipt, lang: Lang): ImportReport {
+function reportOf({ outcome, taskId, problem: why, keptId }: IntakeResult, lang: Lang): ImportReport {
   return { outcome, taskId, reason: why && explain(why, lang), ...(keptId && { messageId: keptId }) };
 }
 
@@ -41,7 +41,7 @@ export interface Exported extends Pick<MessageView, "id" | "type" | "taskId" | "
 }
 
 /** Of several messages, the one whose outcome stands for them all. */
-const WEIGHT: Outcome[] = ["needs_attention", "bounce", "delayed", "applied", "ignored", "duplicate"];
+const WEIGHT: Disposition[] = ["needs_attention", "bounce", "delayed", "applied", "ignored", "duplicate"];
 
 /** RFC 5322: header fields up to the first empty line. A chat's `Bob: here it is` opens as one too, but has no such field. */
 function isMail(bytes: Buffer): boolean {
@@ -89,22 +89,22 @@ export class Messages {
     const { store, world, lang } = this.#context;
     const [bytes, limits] = [Buffer.from(file), await store.read(readSettings)];
     checkSize(bytes.length, limits);
-    const receipts: Receipt[] = [];
+    const receipts: IntakeResult[] = [];
     const atMs = world.nowMs();
     if (isMail(bytes)) {
       const { takeInMail } = await import("../../channel/mail/reader/intake.js");
       receipts.push(
-        await takeInMail(this.#context, { raw: bytes, atMs, isFetched: false }, bareParcel("mail", "", atMs)),
+        await takeInMail(this.#context, { raw: bytes, atMs, isFetched: false }, bareRawMessage("mail", "", atMs)),
       );
     } else {
       for (const text of await pastedMessages(await savedText(bytes), limits))
-        receipts.push(await takeIn(this.#context, bareParcel("hand", text, atMs)));
+        receipts.push(await takeIn(this.#context, bareRawMessage("hand", text, atMs)));
     }
     const unread = receipts.find(({ outcome, turnedAway }) => turnedAway === "unreadable" && outcome === "ignored");
     const count = receipts.filter(({ turnedAway }) => turnedAway === undefined).length;
     if (unread?.problem)
       throw new NodeError({ ...unread.problem, ...(count > 0 && { within: problem("others_taken_in", { count }) }) });
-    const messages = receipts.map((receipt) => reportOf(receipt, lang));
+    const messages = receipts.map((intake) => reportOf(intake, lang));
     const weightiest = messages.reduce((one, other) =>
       WEIGHT.indexOf(other.outcome) <= WEIGHT.indexOf(one.outcome) ? other : one,
     );
@@ -116,8 +116,8 @@ export class Messages {
    * names one message, or a task for its latest, whether or not that has gone out before.
    */
   export({ id, peer }: { id?: string; peer?: string } = {}): Promise<Exported[]> {
-    return this.#context.engine.run(async (step) => {
-      const { db } = step;
+    return this.#context.engine.run(async (unit) => {
+      const { db } = unit;
       const peerId = peer === undefined ? undefined : (await resolvePeer(db, peer)).id;
       const named = async (given: string): Promise<MessageRecord[]> => {
         const byId = await listMessages(db, { idPrefix: checkId(given), direction: "out" }, 2);
@@ -131,7 +131,7 @@ export class Messages {
         id === undefined ? (await listMessages(db, { peerId, states: ["queued"] })).reverse() : await named(id);
       const exported: Exported[] = [];
       for (const { id: messageId, type, taskId, peerId: to } of records) {
-        const text = await (id === undefined ? handOut : copyOut)(step, messageId);
+        const text = await (id === undefined ? handOut : copyOut)(unit, messageId);
         const peerName = (await findPeer(db, "id", to))?.name ?? "";
         if (text !== null)
           exported.push({ id: messageId, type, taskId, peerId: to, peerName, text: JSON.stringify(JSON.parse(text)) });
@@ -172,18 +172,21 @@ export class Messages {
     await confirmOwner(this.#context, "message apply");
     const { readMended } = await import("../../channel/mail/reader/intake.js");
     const text = await readMended(typeof mended === "string" ? mended : await savedText(mended), limits);
-    const parcel = await unsealed(this.#context, { ...bareParcel("hand", text, kept.atMs), address: kept.address });
+    const rawMessage = await unsealed(this.#context, {
+      ...bareRawMessage("hand", text, kept.atMs),
+      address: kept.address,
+    });
     return reportOf(
-      await engine.run(applyMended, kept, { parcel, inbound: await translator.read(parcel, limits) }),
+      await engine.run(applyMended, kept, { rawMessage, inbound: await translator.read(rawMessage, limits) }),
       lang,
     );
   }
 
   /** Drops an unreadable mail's text. The mail itself stays in the mailbox. */
   dismiss(id: string): Promise<MessageView> {
-    return this.#context.engine.run(async (step) => {
-      const kept = await resolveKept(step.db, id);
-      await dismiss(step, kept);
+    return this.#context.engine.run(async (unit) => {
+      const kept = await resolveKept(unit.db, id);
+      await dismiss(unit, kept);
       return viewMessage({ ...kept, state: "ignored" }, this.#context.lang);
     });
   }

@@ -4,7 +4,7 @@ import { fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { DAY_MS } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
-import { Door } from "../../channel/http/authenticate.js";
+import { Authenticator } from "../../channel/http/authenticate.js";
 import { Engine } from "../../engine/engine.js";
 import type { Context, Owner } from "../../runtime/context.js";
 import { translator } from "../../runtime/wiring.js";
@@ -46,7 +46,12 @@ export class Admission<Face> {
   admit(path: string, secret: string | undefined, takesLinks: boolean, ipAddress: string | null): Promise<Token> {
     // A session without its prefix was kept in a cookie, which any port of the host may have been sent.
     const kinds: Token["kind"][] = secret?.startsWith(SESSION_PREFIX) ? ["session"] : ["token"];
-    return new Door(this.#context).admitToken(path, secret, takesLinks ? [...kinds, "link"] : kinds, ipAddress);
+    return new Authenticator(this.#context).admitToken(
+      path,
+      secret,
+      takesLinks ? [...kinds, "link"] : kinds,
+      ipAddress,
+    );
   }
 
   /** The node in the caller's language, within the token's customer, and with the caller named in the audit log. */
@@ -58,19 +63,19 @@ export class Admission<Face> {
 
   /** Gives the session's secret. A link is used up by this. */
   signIn(secret: string, ipAddress: string | null): Promise<{ token: Token; secret: string }> {
-    return this.#context.engine.via({ channel: "admin", ipAddress }, null).run(async (step) => {
+    return this.#context.engine.via({ channel: "admin", ipAddress }, null).run(async (unit) => {
       const { id, kind, name, readOnly, customerId } =
-        (await findToken(step.db, secret, step.nowMs)) ?? fail("token_refused");
+        (await findToken(unit.db, secret, unit.nowMs)) ?? fail("token_refused");
       if (kind === "session") fail("token_refused");
-      if (kind === "link") await deleteToken(step.db, id);
+      if (kind === "link") await deleteToken(unit.db, id);
       const parentId = kind === "link" ? null : id;
-      return mintToken(step, {
+      return mintToken(unit, {
         kind: "session",
         name,
         readOnly,
         customerId,
         parentId,
-        expiresAtMs: step.nowMs + SESSION_MS,
+        expiresAtMs: unit.nowMs + SESSION_MS,
       });
     });
   }
@@ -113,7 +118,7 @@ export class Admission<Face> {
   #ownerOf({ id }: Token, passphrase: string | undefined): Owner {
     if (!passphrase) return { ask: async () => undefined, proven: null };
     const ask = async (): Promise<string> => {
-      await new Door(this.#context).limit("passphrase", GUESSES_A_MINUTE);
+      await new Authenticator(this.#context).limit("passphrase", GUESSES_A_MINUTE);
       return passphrase;
     };
     const key = sha256(`${id} ${passphrase}`);

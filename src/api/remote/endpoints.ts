@@ -2,7 +2,7 @@
 
 import { lazy } from "../../base/async.js";
 import { explain, fail, NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
-import { Door, presentedKey } from "../../channel/http/authenticate.js";
+import { Authenticator, presentedKey } from "../../channel/http/authenticate.js";
 import { takeMessage } from "../../channel/http/receive.js";
 import { ROUTE as A2A_ROUTE, CARD_PATH, KEYS_PATH } from "../../protocol/a2a/codec/names.js";
 import type { A2aServer } from "../../protocol/a2a/server/routes.js";
@@ -60,13 +60,13 @@ function endpoint(dialect: Voice, method: Endpoint["method"], path: string, hand
 }
 
 /** The SDK is loaded by the first call, so that a node which never gets one does not pay for it. */
-function a2aEndpoints(context: Context, door: Door): Endpoint[] {
+function a2aEndpoints(context: Context, authenticator: Authenticator): Endpoint[] {
   const load = lazy(async () => {
     const [{ A2aServer }, bindings] = await Promise.all([
       import("../../protocol/a2a/server/routes.js"),
       import("../../protocol/a2a/server/bindings.js"),
     ]);
-    return { server: new A2aServer(context, door), ...bindings };
+    return { server: new A2aServer(context, authenticator), ...bindings };
   });
   const route = (method: Endpoint["method"], path: string, part: keyof A2aServer): Endpoint => ({
     method,
@@ -75,7 +75,7 @@ function a2aEndpoints(context: Context, door: Door): Endpoint[] {
       const { server, jsonRpc, httpJson } = await load();
       const binding = path === A2A_RESOURCES ? httpJson(method, call) : jsonRpc(call);
       try {
-        return await server[part](await door.trace(call), binding);
+        return await server[part](await authenticator.trace(call), binding);
       } catch (error) {
         const { headers, ...failure } = answerFailure(binding, error);
         return { ...failure, headers: { ...binding.headers, ...headers } };
@@ -93,29 +93,33 @@ function a2aEndpoints(context: Context, door: Door): Endpoint[] {
 }
 
 export async function endpointsOf(context: Context, draining?: AbortSignal): Promise<Endpoint[]> {
-  const door = new Door(context);
+  const authenticator = new Authenticator(context);
   const messages = (await loadDialects()).flatMap((dialect) =>
     dialect.routes.map((route) =>
       endpoint(dialect, "POST", route.path, async (call) =>
-        takeMessage(context, door, dialect, route, await door.trace(call)),
+        takeMessage(context, authenticator, dialect, route, await authenticator.trace(call)),
       ),
     ),
   );
   const data = DATA_PATHS.map((path) =>
-    endpoint(bossagents, "GET", path, async (call) => givePage(context, door, await door.trace(call))),
+    endpoint(bossagents, "GET", path, async (call) =>
+      givePage(context, authenticator, await authenticator.trace(call)),
+    ),
   );
   const metrics = new Metrics(context);
   const operating = [
     endpoint(OUR_VOICE, "GET", "/healthz", () => giveHealth(context, draining)),
     endpoint(OUR_VOICE, "GET", "/metrics", async (call) => {
-      const { customerId } = await door.admitToken(
+      const { customerId } = await authenticator.admitToken(
         "/metrics",
         presentedKey({ keyHeader: null }, call),
         ["token"],
-        (await door.trace(call)).ipAddress,
+        (await authenticator.trace(call)).ipAddress,
       );
       return customerId === null ? metrics.give() : fail("token_out_of_scope");
     }),
   ];
-  return [...messages, ...data, ...a2aEndpoints(context, door), ...operating].map((each) => metrics.counted(each));
+  return [...messages, ...data, ...a2aEndpoints(context, authenticator), ...operating].map((each) =>
+    metrics.counted(each),
+  );
 }

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { listAudit } from "../../audit/log.js";
-import { Bell } from "../../base/async.js";
+import { Wakeup } from "../../base/async.js";
 import { SECOND_MS } from "../../base/time.js";
 import { customersNumbering, type Numbering, ownersNumbering } from "../../feed/numbering.js";
 import { lastEventSeq, readEvents } from "../../feed/queries.js";
@@ -32,8 +32,8 @@ export async function watchFeed(
   tell: (news: News) => Promise<void>,
   stop: AbortSignal,
 ): Promise<void> {
-  const bell = new Bell();
-  const unsubscribe = store.onChange(bell.ring);
+  const wakeup = new Wakeup();
+  const unsubscribe = store.onChange(wakeup.wake);
   let numbering: Numbering | undefined;
   let [seq, auditSeq, toldAtMs, isBehind] = [0, -1, 0, false];
   const newsIn = async (db: Db): Promise<News | null> => {
@@ -61,7 +61,7 @@ export async function watchFeed(
         await tell(news);
         toldAtMs = performance.now();
       }
-      if (!isBehind) await sleep(PAUSE_MS).then(() => bell.wait(QUIET_MS, stop));
+      if (!isBehind) await sleep(PAUSE_MS).then(() => wakeup.wait(QUIET_MS, stop));
     }
   } finally {
     unsubscribe();

@@ -165,9 +165,9 @@ export class Config {
   /** Takes effect at once, also in a running `serve`. Gives the value as it was understood. */
   async set<Key extends ConfigKey>(key: Key, value: Json): Promise<ConfigView[Key]> {
     const changes = parseSettings({ [key]: value });
-    await runAsOwner(this.#context, `config set ${key}`, async (step, needsOwner) => {
-      if (loosensSettings(await step.settings(), changes)) await needsOwner();
-      await configure(step, changes);
+    await runAsOwner(this.#context, `config set ${key}`, async (unit, needsOwner) => {
+      if (loosensSettings(await unit.settings(), changes)) await needsOwner();
+      await configure(unit, changes);
     });
     return this.get(key);
   }

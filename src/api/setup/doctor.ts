@@ -14,7 +14,7 @@ import { iso, SECOND_MS } from "../../base/time.js";
 import { loginOn } from "../../channel/chat/login.js";
 import type { Finding } from "../../channel/mail/doctor.js";
 import { listPeers } from "../../peer/queries.js";
-import type { Job } from "../../runner/runner.js";
+import type { RunnerJob } from "../../runner/runner.js";
 import type { Context } from "../../runtime/context.js";
 import { loadRunner, modelKeyOf } from "../../runtime/wiring.js";
 import { mailAccount, readRelays, readRunners, readSettings } from "../../settings/queries.js";
@@ -69,7 +69,7 @@ async function trial(
   stop: AbortSignal,
 ): Promise<Pick<Found, "failure" | "cause">> {
   const { perform } = await import("../../runner/perform.js");
-  const job: Job = {
+  const job: RunnerJob = {
     taskId: "doctor",
     attempt: 1,
     peer: { id: "doctor", name: "errandry doctor" },

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { headerSecret, notBlank, oneOf, remarkOf, variableName, wholeNumber } from "../../base/arguments.js";
+import { headerSecret, notBlank, oneOf, variableName, wholeNumber } from "../../base/arguments.js";
 import { type Explanation, explain, fail, type Problem, problem } from "../../base/error.js";
 import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
 import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
@@ -15,6 +15,7 @@ import { limitsFor, runnerOf } from "../../runtime/wiring.js";
 import { readCapabilities, readRunners } from "../../settings/queries.js";
 import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig, Safeguards } from "../../settings/types.js";
 import { confirmOwner } from "../owner.js";
+import { remarkOf } from "../tasks/resolve.js";
 
 const MAX_INSTRUCTIONS_LENGTH = 20_000;
 const PRESET_PROGRAMS: Record<Preset, string> = { "claude-code": "claude", codex: "codex", gemini: "gemini" };

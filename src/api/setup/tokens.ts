@@ -4,7 +4,7 @@ import { fail } from "../../base/error.js";
 import { checkId, readName } from "../../base/names.js";
 import { HOUR_MS, iso, isoOrNull } from "../../base/time.js";
 import { checkCustomer } from "../../customer/queries.js";
-import type { Step } from "../../engine/engine.js";
+import type { UnitOfWork } from "../../engine/engine.js";
 import type { Context } from "../../runtime/context.js";
 import { isServed } from "../../runtime/jobs/handlers.js";
 import { servedAt } from "../../settings/queries.js";
@@ -34,7 +34,7 @@ export function viewToken({ parentId: _parent, createdAtMs, expiresAtMs, ...show
 }
 
 /** @internal */
-export async function mintToken(step: Step, fields: Partial<Token>): Promise<{ token: Token; secret: string }> {
+export async function mintToken(unit: UnitOfWork, fields: Partial<Token>): Promise<{ token: Token; secret: string }> {
   const secret = (fields.kind === "session" ? SESSION_PREFIX : PREFIX) + randomBytes(32).toString("base64url");
   const usual = {
     name: "",
@@ -44,10 +44,10 @@ export async function mintToken(step: Step, fields: Partial<Token>): Promise<{ t
     parentId: null,
     expiresAtMs: null,
   } as const;
-  const token = { ...usual, ...fields, id: step.newId(), createdAtMs: step.nowMs };
-  await addToken(step.db, token, secret);
+  const token = { ...usual, ...fields, id: unit.newId(), createdAtMs: unit.nowMs };
+  await addToken(unit.db, token, secret);
   const { id, kind, readOnly, customerId } = token;
-  await step.audit(kind === "session" ? "signed_in" : "token_issued", {
+  await unit.audit(kind === "session" ? "signed_in" : "token_issued", {
     customerId,
     details: { id, kind, read_only: readOnly },
   });
@@ -65,20 +65,20 @@ export class Tokens {
   /** The token itself cannot be shown again. */
   async issue({ name = "", readOnly = false, customer }: TokenOptions = {}): Promise<TokenView & { token: string }> {
     await confirmOwner(this.#context, "token issue");
-    return this.#context.engine.run(async (step) => {
-      const customerId = customer === undefined ? null : await checkCustomer(step.db, customer);
-      const { token, secret } = await mintToken(step, { name: readName(name) ?? "", readOnly, customerId });
+    return this.#context.engine.run(async (unit) => {
+      const customerId = customer === undefined ? null : await checkCustomer(unit.db, customer);
+      const { token, secret } = await mintToken(unit, { name: readName(name) ?? "", readOnly, customerId });
       return { ...viewToken(token), token: secret };
     });
   }
 
   /** A link that signs one browser in to the console, within the hour. `url` is where the node is served. */
   link(url?: string): Promise<{ link: string; expiresAt: string }> {
-    return this.#context.engine.run(async (step) => {
-      const base = url ?? ((await isServed(step.db, step.nowMs)) && (await servedAt.read(step.db)));
+    return this.#context.engine.run(async (unit) => {
+      const base = url ?? ((await isServed(unit.db, unit.nowMs)) && (await servedAt.read(unit.db)));
       if (!base) fail("not_served");
-      const expiresAtMs = step.nowMs + LINK_MS;
-      const { secret } = await mintToken(step, { kind: "link", expiresAtMs });
+      const expiresAtMs = unit.nowMs + LINK_MS;
+      const { secret } = await mintToken(unit, { kind: "link", expiresAtMs });
       return { link: `${base}/?token=${secret}`, expiresAt: iso(expiresAtMs) };
     });
   }
@@ -90,13 +90,13 @@ export class Tokens {
 
   /** By its id or a unique prefix. It stops working at once, and so does each browser that signed in with it. */
   revoke(id: string): Promise<TokenView> {
-    return this.#context.engine.run(async (step) => {
+    return this.#context.engine.run(async (unit) => {
       // Someone who gives the token in place of its id must not have it printed back.
       const prefix = [PREFIX, SESSION_PREFIX].find((each) => id.startsWith(each));
       const unknown = (): never => fail("token_unknown", { id: prefix ? `${prefix}…` : id });
-      const token = only(await listTokens(step.db, checkId(id), 2, step.nowMs), id, unknown);
-      await deleteToken(step.db, token.id);
-      await step.audit("token_revoked", { customerId: token.customerId, details: { id: token.id } });
+      const token = only(await listTokens(unit.db, checkId(id), 2, unit.nowMs), id, unknown);
+      await deleteToken(unit.db, token.id);
+      await unit.audit("token_revoked", { customerId: token.customerId, details: { id: token.id } });
       return viewToken(token);
     });
   }

@@ -1,7 +1,7 @@
-import { oneOf, remarkOf, wholeNumber } from "../../base/arguments.js";
+import { oneOf, wholeNumber } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { parseAmount } from "../../billing/amount.js";
-import type { Step } from "../../engine/engine.js";
+import type { UnitOfWork } from "../../engine/engine.js";
 import { disputeByHand, reviseByHand, settleByHand, withdrawByHand } from "../../engine/money/bills.js";
 import { checkBillStands } from "../../runtime/collect/bill-news.js";
 import type { Context } from "../../runtime/context.js";
@@ -9,7 +9,7 @@ import { getTask } from "../../task/queries.js";
 import { type TaskView, viewTask } from "../../view/task.js";
 import { confirmOwner } from "../owner.js";
 import { parseSettings } from "../setup/config.js";
-import { resolveTask, type TaskScope } from "./resolve.js";
+import { remarkOf, resolveTask, type TaskScope } from "./resolve.js";
 
 const DISPUTABLE = ["totalAmount", "profitMargin", "tokenCount", "ratePerKToken", "baseCost", "profitAmount"];
 
@@ -49,7 +49,7 @@ export class Bills {
       expectedValue: expected === undefined ? null : remarkOf("expected", expected),
     };
     await this.#lookFirst(id, { peer, role: "requester" });
-    return this.#change(id, { peer, role: "requester" }, (step, key) => disputeByHand(step, key, dispute));
+    return this.#change(id, { peer, role: "requester" }, (unit, key) => disputeByHand(unit, key, dispute));
   }
 
   /** As provider: sends another bill in place of a disputed one, three times at most. */
@@ -64,7 +64,7 @@ export class Bills {
     };
     await this.#lookFirst(id, { peer, role: "provider" });
     await confirmOwner(this.#context, "bill revise");
-    return this.#change(id, { peer, role: "provider" }, (step, key) => reviseByHand(step, key, revision));
+    return this.#change(id, { peer, role: "provider" }, (unit, key) => reviseByHand(unit, key, revision));
   }
 
   /** As provider: takes a disputed bill back, so that the work is free. */
@@ -72,7 +72,7 @@ export class Bills {
     const why = reason === undefined ? null : remarkOf("reason", reason);
     await this.#lookFirst(id, { peer, role: "provider" });
     await confirmOwner(this.#context, "bill withdraw");
-    return this.#change(id, { peer, role: "provider" }, (step, key) => withdrawByHand(step, key, why));
+    return this.#change(id, { peer, role: "provider" }, (unit, key) => withdrawByHand(unit, key, why));
   }
 
   /** Pays an open bill, or as provider books it as paid: its total, or a smaller `amount` that the owners agree on. */
@@ -80,7 +80,7 @@ export class Bills {
     const amountMicros = amount === undefined ? null : parseAmount(amount);
     await this.#lookFirst(id, scope);
     await confirmOwner(this.#context, "bill settle");
-    return this.#change(id, scope, (step, key) => settleByHand(step, key, amountMicros));
+    return this.#change(id, scope, (unit, key) => settleByHand(unit, key, amountMicros));
   }
 
   async #lookFirst(id: string, scope: TaskScope): Promise<void> {
@@ -88,11 +88,11 @@ export class Bills {
     await checkBillStands(this.#context.collector, key);
   }
 
-  #change(id: string, scope: TaskScope, change: (step: Step, key: string) => Promise<void>): Promise<TaskView> {
-    return this.#context.engine.run(async (step) => {
-      const { key } = await resolveTask(step.db, id, scope);
-      await change(step, key);
-      return viewTask(step.db, await getTask(step.db, key), this.#context.lang);
+  #change(id: string, scope: TaskScope, change: (unit: UnitOfWork, key: string) => Promise<void>): Promise<TaskView> {
+    return this.#context.engine.run(async (unit) => {
+      const { key } = await resolveTask(unit.db, id, scope);
+      await change(unit, key);
+      return viewTask(unit.db, await getTask(unit.db, key), this.#context.lang);
     });
   }
 }

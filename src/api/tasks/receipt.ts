@@ -25,7 +25,7 @@ export async function receiptOf(db: Db, { key: taskKey, traits, bodiesDroppedAtM
     if (text !== null && /^\s*\{.*"protocol"/s.test(text)) messages.push({ signer, text });
   }
   if (!traits.bills || messages.length === 0) fail("receipt_impossible");
-  return (await import("../../protocol/agent-network/codec/receipt.js")).writeReceipt(messages);
+  return (await import("../../protocol/agent-network/codec/receipt.js")).writeAcknowledgement(messages);
 }
 
 /**

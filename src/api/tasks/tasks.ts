@@ -1,8 +1,8 @@
 import { countApprovals } from "../../approval/queries.js";
-import { type Limited, limitOf, oneOf, remarkOf, wholeNumber } from "../../base/arguments.js";
+import { type Limited, limitOf, oneOf, wholeNumber } from "../../base/arguments.js";
 import { type Explanation, fail, problem } from "../../base/error.js";
 import type { Json, JsonObject } from "../../base/json.js";
-import type { Step } from "../../engine/engine.js";
+import type { UnitOfWork } from "../../engine/engine.js";
 import { boundTo } from "../../engine/task/choose.js";
 import { answerQuestion, cancelTask, checkSeen, redoTask, type Seen } from "../../engine/task/steer.js";
 import { finishByHand, takeNext } from "../../engine/task/work.js";
@@ -29,7 +29,7 @@ import { type Page, type Paged, pageOf } from "../paging.js";
 import { deadlineOf } from "./delegate.js";
 import { type SavedFile, saveFiles } from "./files.js";
 import { receiptOf } from "./receipt.js";
-import { filterOf, resolveTask, type TaskScope } from "./resolve.js";
+import { filterOf, remarkOf, resolveTask, type TaskScope } from "./resolve.js";
 
 export interface WaitOptions extends TaskScope {
   timeoutMs?: number;
@@ -152,7 +152,7 @@ export class Tasks {
   ): Promise<TaskView & { warnings: Explanation[] }> {
     const { key, peerName } = await this.#delegated(id);
     const remark = reason === undefined ? null : remarkOf("reason", reason);
-    const isUntold = await this.#act(key, { round }, (step) => cancelTask(step, key, remark));
+    const isUntold = await this.#act(key, { round }, (unit) => cancelTask(unit, key, remark));
     const warnings = isUntold ? [explainTo(this.#context, problem("cancel_untold", { peer: peerName }))] : [];
     return { ...(await this.#view(key)), warnings };
   }
@@ -166,7 +166,7 @@ export class Tasks {
     const { key } = await this.#delegated(id);
     const remark = remarkOf("reason", reason);
     const deadlineMs = deadline === undefined ? null : deadlineOf(deadline, this.#context.world.nowMs());
-    await this.#act(key, { round }, (step) => redoTask(step, key, remark, deadlineMs));
+    await this.#act(key, { round }, (unit) => redoTask(unit, key, remark, deadlineMs));
     return this.#view(key);
   }
 
@@ -174,7 +174,7 @@ export class Tasks {
   async answer(id: string, text: string, seen: Seen = {}): Promise<TaskView> {
     const { key } = await this.#delegated(id);
     const remark = remarkOf("answer", text, MAX_EXCHANGE_LENGTH);
-    await this.#act(key, seen, (step) => answerQuestion(step, key, remark));
+    await this.#act(key, seen, (unit) => answerQuestion(unit, key, remark));
     return this.#view(key);
   }
 
@@ -222,8 +222,8 @@ export class Tasks {
 
   /** Starts the incoming task that has waited longest, for the owner to do. Null if none waits. */
   async next({ onlyManual = false } = {}): Promise<(TaskView & { maxTokens: number }) | null> {
-    const assignment = await runAsOwner(this.#context, "task next", (step, needsOwner) =>
-      takeNext(step, onlyManual ? null : needsOwner),
+    const assignment = await runAsOwner(this.#context, "task next", (unit, needsOwner) =>
+      takeNext(unit, onlyManual ? null : needsOwner),
     );
     return assignment && { ...(await this.#view(assignment.task.key)), maxTokens: assignment.maxTokens };
   }
@@ -281,15 +281,15 @@ export class Tasks {
     return this.#context.store.read((db) => this.#resolve(db, id, { role: "requester" }));
   }
 
-  #act<T>(key: string, seen: Seen, handler: (step: Step) => Promise<T>): Promise<T> {
-    return this.#context.engine.run((step) => checkSeen(step, key, seen).then(() => handler(step)));
+  #act<T>(key: string, seen: Seen, handler: (unit: UnitOfWork) => Promise<T>): Promise<T> {
+    return this.#context.engine.run((unit) => checkSeen(unit, key, seen).then(() => handler(unit)));
   }
 
   async #answer(id: string, { peer, round }: Incoming, answer: object): Promise<TaskView> {
     const task = await this.#context.store.read((db) => this.#resolve(db, id, { peer, role: "provider" }));
     const { outcomeOf } = await import("../../runner/runner.js");
     const outcome = await fitToPeer(task, await outcomeOf(task.brief, answer));
-    await this.#act(task.key, { round }, (step) => finishByHand(step, task.key, outcome));
+    await this.#act(task.key, { round }, (unit) => finishByHand(unit, task.key, outcome));
     return this.#view(task.key);
   }
 

@@ -117,10 +117,10 @@ async function prepare(file: string, copy: string, vaults: Vault[], options: Res
   try {
     const context = contextOf(homeOf(options), store, { ...options, channels: [] });
     const findings = await examine(context, file, vaults, hasLog, options.head?.trim());
-    await context.engine.run(async (step) => {
+    await context.engine.run(async (unit) => {
       // Their holders worked on the original.
-      await step.db.deleteFrom("leases").execute();
-      await step.audit("node_restored", { agentId: findings.agentId, details: { up_to: findings.upTo } });
+      await unit.db.deleteFrom("leases").execute();
+      await unit.audit("node_restored", { agentId: findings.agentId, details: { up_to: findings.upTo } });
     });
     return findings;
   } catch (error) {

@@ -1,4 +1,4 @@
-import { type Limited, notBlank, oneOf, remarkOf } from "../../base/arguments.js";
+import { type Limited, notBlank, oneOf } from "../../base/arguments.js";
 import { lazy } from "../../base/async.js";
 import { type Explanation, fail, type Problem } from "../../base/error.js";
 import type { Json, JsonObject } from "../../base/json.js";
@@ -29,7 +29,7 @@ import type { RunStatus } from "../../workflow/types.js";
 import { confirmOwner } from "../owner.js";
 import { type Page, type Paged, pageOf } from "../paging.js";
 import { deadlineOf } from "../tasks/delegate.js";
-import { resolveRun } from "../tasks/resolve.js";
+import { remarkOf, resolveRun } from "../tasks/resolve.js";
 import type { Draft, RunOptions } from "./launch.js";
 
 const STATUSES = ["running", "completed", "failed", "timeout", "cancelled"] as const satisfies RunStatus[];

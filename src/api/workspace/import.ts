@@ -27,8 +27,8 @@ export async function importWorkspace(
     import("../../engine/setup/import-workspace.js"),
   ]);
   const workspace = await readWorkspace(folder, peopleOnly);
-  const { warnings, ...counts } = await runAsOwner(context, "import", async (step, needsOwner) => {
-    const { isNews, ...adopted } = await adopt(step, workspace, allowUnsigned);
+  const { warnings, ...counts } = await runAsOwner(context, "import", async (unit, needsOwner) => {
+    const { isNews, ...adopted } = await adopt(unit, workspace, allowUnsigned);
     if (isNews || allowUnsigned) await needsOwner();
     return adopted;
   });

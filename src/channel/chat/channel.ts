@@ -19,7 +19,7 @@ const CLEANED = /[\p{Cf}\p{Zl}\p{Zp}]|\u030a|\u0333|\u033f/gu;
 export interface ChatNeeds {
   /** Null unless the owner has set the channel up. */
   login(): Promise<Login | null>;
-  reserveTurn(pace: ChatPace, patienceMs: number): Promise<{ atMs: number; isTaken: boolean }>;
+  reserveTurn(pace: ChatPace, maxWaitMs: number): Promise<{ atMs: number; isTaken: boolean }>;
   /** For every process of the node. */
   pause(untilMs: number): Promise<void>;
   pausedUntilMs(): Promise<number>;

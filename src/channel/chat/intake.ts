@@ -7,7 +7,7 @@ import { MINUTE_MS } from "../../base/time.js";
 import { noteReading } from "../../engine/channel/chats.js";
 import { readingOf } from "../../message/chat.js";
 import type { Context } from "../../runtime/context.js";
-import { bareParcel, envelopesIn, putAside, takeIn } from "../../runtime/intake.js";
+import { bareRawMessage, envelopesIn, putAside, takeIn } from "../../runtime/intake.js";
 import { readIdentity, readSettings } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
 import { post as call } from "../http/post.js";
@@ -33,7 +33,7 @@ async function download(
     return error.status === 400 && !/temporar/i.test(error.message) ? problem("chat_file_lost") : null;
   }
   if (!(url.startsWith("https://") || originOf(url) === originOf(api))) return problem("chat_file_lost");
-  const patience = async (waitedMs: number): Promise<boolean> => waitedMs < CALL_MS;
+  const keepWaiting = async (waitedMs: number): Promise<boolean> => waitedMs < CALL_MS;
   const { outcome, response } = await call({
     url,
     text: null,
@@ -41,7 +41,7 @@ async function download(
     secrets: [],
     maxReplyBytes,
     signal,
-    patience,
+    keepWaiting,
   });
   if (outcome === "sent" && !response?.isOversized) return response?.text ?? null;
   return outcome === "later" || outcome === "unknown" ? null : problem("chat_file_lost");
@@ -78,18 +78,18 @@ export async function takeInPost(
   const { store, world } = context;
   const [limits, { agentId }] = [await store.read(readSettings), await store.read(readIdentity)];
   const atMs = Math.min(post.atMs, world.nowMs()) || world.nowMs();
-  const parcel = { ...bareParcel(account.channel, post.text, atMs), address: post.from, transportId: post.id };
+  const rawMessage = { ...bareRawMessage(account.channel, post.text, atMs), address: post.from, transportId: post.id };
   const file = await fileOf(context, account, post, limits.maxMessageBytes, signal);
   // Every file comes with the same words, by which a second loss would pass for a repeat of the first.
-  if (typeof file !== "string") await putAside(context, { ...parcel, text: "" }, file);
+  if (typeof file !== "string") await putAside(context, { ...rawMessage, text: "" }, file);
   for (const said of typeof file === "string" ? [post.text, file] : [post.text]) {
     const found = await envelopesIn(said).catch(problemOf);
-    if (!Array.isArray(found)) await putAside(context, { ...parcel, text: said }, found);
+    if (!Array.isArray(found)) await putAside(context, { ...rawMessage, text: said }, found);
     for (const text of Array.isArray(found) ? found : []) {
       // Other agents share the chat, and their messages are no news.
       const document = tryParseJson(text, limits);
       if (!isObject(document) || (document.toAgentId ?? agentId) === agentId)
-        await takeIn(context, { ...parcel, text });
+        await takeIn(context, { ...rawMessage, text });
     }
   }
 }

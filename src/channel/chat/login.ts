@@ -17,7 +17,7 @@ export function chatNeeds(parts: Pick<Context, "store" | "vault" | "engine" | "w
   const { store, engine, world } = parts;
   return {
     login: () => loginOn(parts, chat),
-    reserveTurn: (pace, patienceMs) => engine.run(reserveTurn, chat, pace, patienceMs),
+    reserveTurn: (pace, maxWaitMs) => engine.run(reserveTurn, chat, pace, maxWaitMs),
     pause: (untilMs) => engine.run(pauseChat, chat, untilMs),
     pausedUntilMs: async () => (await store.read(turnsOf(chat).read))?.notBeforeMs ?? 0,
     nowMs: () => world.nowMs(),

@@ -1,6 +1,6 @@
 // Reads the chats. One process at a time holds each, and a cursor moves only after what it passes is committed.
 
-import { Bell, pauseFor } from "../../base/async.js";
+import { pauseFor, Wakeup } from "../../base/async.js";
 import { problemOf } from "../../base/error.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { noteReading } from "../../engine/channel/chats.js";
@@ -132,13 +132,13 @@ export async function watchChats(context: Context, signal: AbortSignal): Promise
       readers.set(account.revision, { stop, ended: keepReading(context, account, stop.signal) });
     }
   };
-  const bell = new Bell();
-  const unsubscribe = context.store.onChange(bell.ring);
+  const wakeup = new Wakeup();
+  const unsubscribe = context.store.onChange(wakeup.wake);
   while (!signal.aborted) {
     // The other loops tell of a database that is down.
     await context.store.read(chatAccounts).then(keepOnly, () => {});
     await pauseFor(LOOK_MS, signal);
-    await bell.wait(MINUTE_MS, signal);
+    await wakeup.wait(MINUTE_MS, signal);
   }
   unsubscribe();
   await keepOnly([]).catch((error: unknown) => report(context, error));

@@ -6,7 +6,7 @@ import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import { refuseCaller } from "../../engine/inbound/verdict.js";
 import { taskOfPassKey } from "../../engine/task/task-key.js";
-import type { Parcel } from "../../message/types.js";
+import type { RawMessage } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { Route } from "../../runtime/codec.js";
@@ -37,7 +37,7 @@ function reasonToRefuse(key: string | undefined, peer: Peer | null, task: Task |
   return task && nowMs >= closesAtMs(task) ? "task_closed" : null;
 }
 
-export class Door {
+export class Authenticator {
   readonly #context: Context;
   readonly #largeBodies = new Queue();
 
@@ -53,7 +53,7 @@ export class Door {
   }
 
   /** Checks a key before any of the body is read, and counts the request. A signature is left to the message's reader. */
-  async identify(route: Route, call: Call): Promise<NonNullable<Parcel["caller"]>> {
+  async identify(route: Route, call: Call): Promise<NonNullable<RawMessage["caller"]>> {
     const { store, vault, engine, world } = this.#context;
     const { ipAddress } = call;
     const key = presentedKey(route, call);

@@ -36,8 +36,8 @@ export function httpChannel(needs: HttpNeeds): Channel {
       if (url !== null) await needs.credentialFor(id);
       return url;
     },
-    async send(url, { text, secret, headers: asked, contentType }, peer, signal, patience) {
-      if (peer.binding) return (await a2aClient(needs, peer)).send(text, signal, patience);
+    async send(url, { text, secret, headers: asked, contentType }, peer, signal, keepWaiting) {
+      if (peer.binding) return (await a2aClient(needs, peer)).send(text, signal, keepWaiting);
       const { id, keyHeader } = peer;
       const { post } = await import("./post.js");
       const key = asked ? null : await needs.credentialFor(id);
@@ -52,7 +52,7 @@ export function httpChannel(needs: HttpNeeds): Channel {
         contentType,
         secrets,
         signal,
-        patience,
+        keepWaiting,
         maxReplyBytes: await needs.maxReplyBytes(),
       });
     },

@@ -6,7 +6,7 @@ import { isConfidential } from "../../base/names.js";
 import { routeTo, watching } from "../../base/outbound.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { Handoff, HttpResponse } from "../../message/types.js";
-import type { Patience } from "../../runtime/channel.js";
+import type { KeepWaiting } from "../../runtime/channel.js";
 import { connectionProblem } from "../network.js";
 import { agentFor, type Callee } from "./connect.js";
 import { replyText } from "./reply-text.js";
@@ -28,7 +28,7 @@ export interface HttpRequest {
   /** The body of a success comes as `bytes`. */
   asBytes?: boolean;
   signal: AbortSignal;
-  patience: Patience;
+  keepWaiting: KeepWaiting;
 }
 
 async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number): Promise<Buffer | null> {
@@ -62,7 +62,7 @@ function withProxyNamed(failure: Problem, url: string): Problem {
 }
 
 export async function post(request: HttpRequest): Promise<Handoff> {
-  const { url, text, headers, secrets, maxReplyBytes, signal, patience, contentType = "application/json" } = request;
+  const { url, text, headers, secrets, maxReplyBytes, signal, keepWaiting, contentType = "application/json" } = request;
   const { origin: server, pathname, search } = new URL(url);
   if (secrets.length > 0 && !isConfidential(url)) {
     return { outcome: "refused", problem: problem("credential_needs_tls", { server }) };
@@ -79,7 +79,7 @@ export async function post(request: HttpRequest): Promise<Handoff> {
   let waitedMs = 0;
   const watch = setInterval(async () => {
     waitedMs += SECOND_MS;
-    if (!(await patience(waitedMs).catch(() => false))) giveUp(problem("no_answer", { server }));
+    if (!(await keepWaiting(waitedMs).catch(() => false))) giveUp(problem("no_answer", { server }));
   }, SECOND_MS);
   signal.addEventListener("abort", interrupt);
   try {

@@ -4,29 +4,29 @@ import { fail, NodeError, problemOf } from "../../base/error.js";
 import { checkSize, type JsonLimits } from "../../base/json.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Gate } from "../../engine/inbound/receive.js";
-import type { Parcel } from "../../message/types.js";
+import type { RawMessage } from "../../message/types.js";
 import { giveHeld } from "../../protocol/agent-network/collect-route.js";
 import type { Dialect, MessageRoute } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
 import type { Answer, Call } from "../../runtime/endpoint.js";
-import { bareParcel, takeIn, unsealed } from "../../runtime/intake.js";
+import { bareRawMessage, takeIn, unsealed } from "../../runtime/intake.js";
 import { credentialFor } from "../../runtime/wiring.js";
 import { readSettings } from "../../settings/queries.js";
-import { type Door, presentedKey, SMALL_BODY_BYTES } from "./authenticate.js";
+import { type Authenticator, presentedKey, SMALL_BODY_BYTES } from "./authenticate.js";
 
 /** No longer text is looked at as a request to collect, sealed or not. */
 const MAX_COLLECT_LENGTH = 32_000;
 
 interface Posted {
   bytes: Uint8Array;
-  caller: NonNullable<Parcel["caller"]>;
+  caller: NonNullable<RawMessage["caller"]>;
   limits: JsonLimits;
   gate?: Gate;
 }
 
 export async function takeMessage(
   context: Context,
-  door: Door,
+  authenticator: Authenticator,
   dialect: Dialect,
   route: MessageRoute,
   call: Call,
@@ -35,22 +35,22 @@ export async function takeMessage(
   const { maxMessageBytes, maxRequestsPerMinute: limit } = limits;
   const declaredBytes = Number(call.header("content-length") ?? 0);
   checkSize(declaredBytes, limits);
-  const caller = await door.identify(route, call);
+  const caller = await authenticator.identify(route, call);
   const isSigned = route.credential === "signature";
-  if (isSigned && declaredBytes > SMALL_BODY_BYTES) await door.checkRoom(call, limit);
+  if (isSigned && declaredBytes > SMALL_BODY_BYTES) await authenticator.checkRoom(call, limit);
   const bytes = await call.readBody(maxMessageBytes, route.withinMs);
   const read = (gate?: Gate): Promise<Answer> =>
-    readMessage(context, door, dialect, route, call, { bytes, caller, limits, gate });
+    readMessage(context, authenticator, dialect, route, call, { bytes, caller, limits, gate });
   if (!isSigned) return read();
 
   // Where the proof is in the message, nobody knows whose request to count until it has been read.
   let isProven = false;
   const gate: Gate = async (peerId) => {
-    await door.count(route, call, peerId, limit);
+    await authenticator.count(route, call, peerId, limit);
     isProven = peerId !== null;
   };
   if (bytes.length <= SMALL_BODY_BYTES) return read(gate);
-  return door.readLarge(
+  return authenticator.readLarge(
     call,
     bytes.length,
     limit,
@@ -61,7 +61,7 @@ export async function takeMessage(
 
 async function readMessage(
   context: Context,
-  door: Door,
+  authenticator: Authenticator,
   dialect: Dialect,
   route: MessageRoute,
   call: Call,
@@ -72,20 +72,20 @@ async function readMessage(
   // A provider may quote our request, with both its keys. One that this process cannot read, it has not sent.
   const ourKey = caller.taskKey && (await credentialFor(store, vault, caller.keyHolderId ?? "").catch(() => null));
   const text = caller.taskKey ? withoutSecrets(body, [presentedKey(route, call) ?? "", ourKey ?? ""]) : body;
-  const asCame = { ...bareParcel("http", text, world.nowMs()), caller };
+  const asCame = { ...bareRawMessage("http", text, world.nowMs()), caller };
   const opener = text.length <= MAX_COLLECT_LENGTH ? dialect.friendship : undefined;
   // What is wrong with a seal is for `takeIn` to say.
-  const parcel = opener ? await unsealed(context, asCame).catch(() => asCame) : asCame;
+  const rawMessage = opener ? await unsealed(context, asCame).catch(() => asCame) : asCame;
   try {
-    const request = opener?.readCollect(parcel.text, limits);
-    if (opener && request) return giveHeld(context, door, { route, opener }, call, request);
+    const request = opener?.readCollect(rawMessage.text, limits);
+    if (opener && request) return giveHeld(context, authenticator, { route, opener }, call, request);
   } catch (error) {
     await gate?.(null);
     return { status: 400, body: dialect.writeRefusal(400, problemOf(error), null) };
   }
-  const receipt = await takeIn(context, parcel, { dialect, gate });
-  const { problem: why, turnedAway, taskId } = receipt;
-  if (!turnedAway || !why) return route.writeReceipt(receipt);
+  const intake = await takeIn(context, rawMessage, { dialect, gate });
+  const { problem: why, turnedAway, taskId } = intake;
+  if (!turnedAway || !why) return route.writeAcknowledgement(intake);
   if (why.code === "internal") throw new NodeError(why);
   // One answer for every caller that is not believed, so that it does not show who is a peer or which tasks exist.
   if (turnedAway === "unproven") fail(route.credential === "signature" ? "unauthorized" : "key_refused");

@@ -43,7 +43,7 @@ async function invoke(
     secrets: [token],
     maxReplyBytes: MAX_REPLY_BYTES,
     signal,
-    patience: async (waitedMs) => waitedMs < (seconds + CALL_SECONDS) * SECOND_MS,
+    keepWaiting: async (waitedMs) => waitedMs < (seconds + CALL_SECONDS) * SECOND_MS,
   });
 }
 

@@ -4,39 +4,39 @@ import { type ChatPace, NO_TURNS, nextTurnMs, type Reading, readingOf, turnsOf }
 import type { Chat } from "../../peer/types.js";
 import { readRelays } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 /** A reader of an account that has since been replaced must not move the new one's cursor. */
 export async function noteReading(
-  step: Step,
+  unit: UnitOfWork,
   { channel, revision }: RelayAccount,
   change: Partial<Reading>,
 ): Promise<void> {
-  const before = await readingOf(channel).read(step.db);
-  if (!before || !(await readRelays(step.db)).some((each) => each.revision === revision)) return;
+  const before = await readingOf(channel).read(unit.db);
+  if (!before || !(await readRelays(unit.db)).some((each) => each.revision === revision)) return;
   const after = { ...before, ...change };
-  await readingOf(channel).write(step.db, after);
+  await readingOf(channel).write(unit.db, after);
   if (after.problem?.code === before.problem?.code) return;
-  await step.announce(
+  await unit.announce(
     after.problem ? { name: "chat_down", channel, trouble: after.problem } : { name: "chat_up", channel },
   );
 }
 
 /** Gives the time of the next turn to write, and takes that turn if it comes within `patienceMs`. */
 export async function reserveTurn(
-  step: Step,
+  unit: UnitOfWork,
   chat: Chat,
   pace: ChatPace,
-  patienceMs: number,
+  maxWaitMs: number,
 ): Promise<{ atMs: number; isTaken: boolean }> {
-  const turns = (await turnsOf(chat).read(step.db)) ?? NO_TURNS;
-  const atMs = nextTurnMs(turns, pace, step.nowMs);
-  const isTaken = atMs <= step.nowMs + patienceMs;
-  if (isTaken) await turnsOf(chat).write(step.db, { ...turns, atMs: [...turns.atMs, atMs].slice(-pace.perMinute) });
+  const turns = (await turnsOf(chat).read(unit.db)) ?? NO_TURNS;
+  const atMs = nextTurnMs(turns, pace, unit.nowMs);
+  const isTaken = atMs <= unit.nowMs + maxWaitMs;
+  if (isTaken) await turnsOf(chat).write(unit.db, { ...turns, atMs: [...turns.atMs, atMs].slice(-pace.perMinute) });
   return { atMs, isTaken };
 }
 
-export async function pauseChat(step: Step, chat: Chat, untilMs: number): Promise<void> {
-  const turns = (await turnsOf(chat).read(step.db)) ?? NO_TURNS;
-  await turnsOf(chat).write(step.db, { ...turns, notBeforeMs: Math.max(turns.notBeforeMs, untilMs) });
+export async function pauseChat(unit: UnitOfWork, chat: Chat, untilMs: number): Promise<void> {
+  const turns = (await turnsOf(chat).read(unit.db)) ?? NO_TURNS;
+  await turnsOf(chat).write(unit.db, { ...turns, notBeforeMs: Math.max(turns.notBeforeMs, untilMs) });
 }

@@ -7,7 +7,7 @@ import { giveBack, outflow, takeTurn } from "../../message/pacing.js";
 import { noteRead } from "../../message/read-mail.js";
 import type { Hindrance, MailCursor, MailUse, Pace } from "../../message/types.js";
 import { mailAccount } from "../../settings/queries.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { hurryOutbox } from "../outbound/outbox.js";
 
 /** A server that is in trouble may withhold every mail for a while, and they should still be read in order. */
@@ -18,64 +18,68 @@ type Progress =
   { folder: string; cursor: MailCursor; hashes: string[] } | Pick<MailboxState, "sweptAtMs" | "junkProblem">;
 
 /** A reader of an account that `mail set` has since replaced must not move the new one's cursor. */
-export async function noteProgress(step: Step, revision: string, progress: Progress): Promise<void> {
-  if ((await mailAccount.read(step.db))?.revision !== revision) return;
-  const { cursors, failure, junkProblem } = await readMailbox(step.db);
+export async function noteProgress(unit: UnitOfWork, revision: string, progress: Progress): Promise<void> {
+  if ((await mailAccount.read(unit.db))?.revision !== revision) return;
+  const { cursors, failure, junkProblem } = await readMailbox(unit.db);
   if ("sweptAtMs" in progress) {
-    await changeMailbox(step.db, { ...progress, failure: null, ...(!progress.junkProblem && { withheld: [] }) });
+    await changeMailbox(unit.db, { ...progress, failure: null, ...(!progress.junkProblem && { withheld: [] }) });
     if (progress.junkProblem && !junkProblem)
-      await step.announce({ name: "mailbox_down", trouble: progress.junkProblem });
-    if (failure) await step.announce({ name: "mailbox_up" });
+      await unit.announce({ name: "mailbox_down", trouble: progress.junkProblem });
+    if (failure) await unit.announce({ name: "mailbox_up" });
     return;
   }
-  for (const hash of progress.hashes) await noteRead(step.db, hash, step.nowMs);
+  for (const hash of progress.hashes) await noteRead(unit.db, hash, unit.nowMs);
   const moved = { cursors: [...new Map(cursors).set(progress.folder, progress.cursor)] };
-  await changeMailbox(step.db, moved);
+  await changeMailbox(unit.db, moved);
   const [first] = deferredMails(moved);
   if (first && deferredMails({ cursors }).length === 0)
-    await step.announce({ name: "mailbox_down", trouble: first.problem });
+    await unit.announce({ name: "mailbox_down", trouble: first.problem });
 }
 
 /** Gives true once the server has withheld this mail for so long that the mail behind it should go first. */
-export async function noteWithheld(step: Step, mail: string): Promise<boolean> {
-  const { withheld } = await readMailbox(step.db);
-  const { times, sinceMs } = withheld.find((each) => each.mail === mail) ?? { times: 0, sinceMs: step.nowMs };
+export async function noteWithheld(unit: UnitOfWork, mail: string): Promise<boolean> {
+  const { withheld } = await readMailbox(unit.db);
+  const { times, sinceMs } = withheld.find((each) => each.mail === mail) ?? { times: 0, sinceMs: unit.nowMs };
   const others = withheld.filter((each) => each.mail !== mail);
-  await changeMailbox(step.db, { withheld: [...others, { mail, times: times + 1, sinceMs }] });
-  return times + 1 >= PATIENCE.times && step.nowMs - sinceMs >= PATIENCE.forMs;
+  await changeMailbox(unit.db, { withheld: [...others, { mail, times: times + 1, sinceMs }] });
+  return times + 1 >= PATIENCE.times && unit.nowMs - sinceMs >= PATIENCE.forMs;
 }
 
 /** Counts a mail against the pace, or says why it must wait. */
-export async function reserveMail(step: Step, pace: Pace, use: MailUse): Promise<Hindrance | null> {
-  const turn = takeTurn(await outflow.read(step.db), pace, use, step.nowMs);
+export async function reserveMail(unit: UnitOfWork, pace: Pace, use: MailUse): Promise<Hindrance | null> {
+  const turn = takeTurn(await outflow.read(unit.db), pace, use, unit.nowMs);
   if ("problem" in turn) return turn;
-  await outflow.write(step.db, turn);
+  await outflow.write(unit.db, turn);
   return null;
 }
 
-export async function releaseMail(step: Step, use: MailUse): Promise<void> {
-  const stored = await outflow.read(step.db);
-  if (stored) await outflow.write(step.db, giveBack(stored, use));
+export async function releaseMail(unit: UnitOfWork, use: MailUse): Promise<void> {
+  const stored = await outflow.read(unit.db);
+  if (stored) await outflow.write(unit.db, giveBack(stored, use));
 }
 
-export async function pauseMail(step: Step, problem: Problem, forMs: number | null): Promise<void> {
-  await changeMailbox(step.db, { pause: { problem, untilMs: forMs && step.nowMs + forMs } });
+export async function pauseMail(unit: UnitOfWork, problem: Problem, forMs: number | null): Promise<void> {
+  await changeMailbox(unit.db, { pause: { problem, untilMs: forMs && unit.nowMs + forMs } });
 }
 
 /** Both logins have just been seen to work. */
-export async function resumeMail(step: Step): Promise<void> {
-  if ((await readMailbox(step.db)).failure) await step.announce({ name: "mailbox_up" });
-  await changeMailbox(step.db, { failure: null, pause: null });
-  await hurryOutbox(step);
+export async function resumeMail(unit: UnitOfWork): Promise<void> {
+  if ((await readMailbox(unit.db)).failure) await unit.announce({ name: "mailbox_up" });
+  await changeMailbox(unit.db, { failure: null, pause: null });
+  await hurryOutbox(unit);
 }
 
-export async function noteMailboxFailure(step: Step, revision: string | undefined, problem: Problem): Promise<void> {
-  if ((await mailAccount.read(step.db))?.revision !== revision) return;
-  const { failure } = await readMailbox(step.db);
-  await changeMailbox(step.db, { failure: { atMs: step.nowMs, problem } });
-  if (failure?.problem.code !== problem.code) await step.announce({ name: "mailbox_down", trouble: problem });
+export async function noteMailboxFailure(
+  unit: UnitOfWork,
+  revision: string | undefined,
+  problem: Problem,
+): Promise<void> {
+  if ((await mailAccount.read(unit.db))?.revision !== revision) return;
+  const { failure } = await readMailbox(unit.db);
+  await changeMailbox(unit.db, { failure: { atMs: unit.nowMs, problem } });
+  if (failure?.problem.code !== problem.code) await unit.announce({ name: "mailbox_down", trouble: problem });
 }
 
-export async function askForSweep(step: Step): Promise<void> {
-  await changeMailbox(step.db, { wantedAtMs: step.nowMs });
+export async function askForSweep(unit: UnitOfWork): Promise<void> {
+  await changeMailbox(unit.db, { wantedAtMs: unit.nowMs });
 }

@@ -8,29 +8,29 @@ import type { Peer } from "../../peer/types.js";
 import { getTask } from "../../task/queries.js";
 import { awaitsOutcome, customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { catchUp } from "../task/advance.js";
 import { about } from "../task/record.js";
 
-export async function enrol(step: Step, customerId: string): Promise<void> {
-  if (await addCustomer(step.db, customerId, step.nowMs)) await step.audit("customer_added", { customerId });
+export async function enrol(unit: UnitOfWork, customerId: string): Promise<void> {
+  if (await addCustomer(unit.db, customerId, unit.nowMs)) await unit.audit("customer_added", { customerId });
 }
 
-export async function bind(step: Step, customer: string, peer: Peer): Promise<void> {
-  const customerId = await checkCustomer(step.db, customer);
-  await addBinding(step.db, { customerId, peerId: peer.id });
-  await step.audit("customer_bound", { customerId, agentId: peer.id });
+export async function bind(unit: UnitOfWork, customer: string, peer: Peer): Promise<void> {
+  const customerId = await checkCustomer(unit.db, customer);
+  await addBinding(unit.db, { customerId, peerId: peer.id });
+  await unit.audit("customer_bound", { customerId, agentId: peer.id });
 }
 
 /** From this commit on, the peer reads none of the customer's records and is sent none of their tasks. */
-export async function unbind(step: Step, customer: string, peer: Peer): Promise<void> {
-  const customerId = await checkCustomer(step.db, customer);
-  await deleteBindings(step.db, { customerId, peerId: peer.id });
-  await step.audit("customer_unbound", { customerId, agentId: peer.id });
+export async function unbind(unit: UnitOfWork, customer: string, peer: Peer): Promise<void> {
+  const customerId = await checkCustomer(unit.db, customer);
+  await deleteBindings(unit.db, { customerId, peerId: peer.id });
+  await unit.audit("customer_unbound", { customerId, agentId: peer.id });
 }
 
 /** A collection's place. A null customer is the public partition. */
-export interface Place {
+export interface CollectionRef {
   customerId: string | null;
   collection: string;
 }
@@ -40,7 +40,7 @@ export interface Cursor {
   position: number;
 }
 
-export interface DataRequest extends Place {
+export interface DataRequest extends CollectionRef {
   taskKey: string;
   ipAddress: string | null;
   cursor: Cursor | null;
@@ -49,37 +49,37 @@ export interface DataRequest extends Place {
 
 export type DataPage = { records: JsonObject[]; next: Cursor | null } | { refused: Problem };
 
-function askedFor({ customerId, collection }: Place): JsonObject {
+function askedFor({ customerId, collection }: CollectionRef): JsonObject {
   return { scope: customerId === null ? "public" : `customers/${customerId}`, collection };
 }
 
 /** Where it concerns two customers, each has an entry of its own, which names nothing of the other's. */
-async function auditDenial(step: Step, task: Task, place: Place): Promise<void> {
+async function auditDenial(unit: UnitOfWork, task: Task, place: CollectionRef): Promise<void> {
   const denial = { allowed: false, code: "DATA_ACCESS_DENIED" };
   const details = { ...askedFor(place), ...denial };
   if (place.customerId === null || place.customerId === customerOf(task))
-    return step.audit("data_access", { ...about(task), details });
-  const [owner] = await listCustomers(step.db, { id: place.customerId }, 1);
-  await step.audit("data_access", { ...about(task), details: denial });
-  await step.audit("data_access", { agentId: task.peerId, customerId: owner?.id ?? null, details });
+    return unit.audit("data_access", { ...about(task), details });
+  const [owner] = await listCustomers(unit.db, { id: place.customerId }, 1);
+  await unit.audit("data_access", { ...about(task), details: denial });
+  await unit.audit("data_access", { agentId: task.peerId, customerId: owner?.id ?? null, details });
 }
 
 /** A refusal is given, not thrown, so that its audit entry is committed. */
-export async function readData(step: Step, request: DataRequest): Promise<DataPage> {
+export async function readData(unit: UnitOfWork, request: DataRequest): Promise<DataPage> {
   const { customerId, collection, cursor } = request;
-  const task = await catchUp(step, await getTask(step.db, request.taskKey), step.nowMs);
-  step.via = { channel: "http", ipAddress: request.ipAddress };
+  const task = await catchUp(unit, await getTask(unit.db, request.taskKey), unit.nowMs);
+  unit.via = { channel: "http", ipAddress: request.ipAddress };
   if (!awaitsOutcome(task)) {
-    await step.audit("auth_failure", { ...about(task), details: { reason: "task_ended" } });
+    await unit.audit("auth_failure", { ...about(task), details: { reason: "task_ended" } });
     return { refused: problem("key_refused") };
   }
   const partition = await Partition.forReader(
-    step.db,
+    unit.db,
     { peerId: task.peerId, customerId: customerOf(task) },
     customerId,
   );
   if (!partition) {
-    await auditDenial(step, task, request);
+    await auditDenial(unit, task, request);
     return { refused: problem("data_access_denied") };
   }
   const found = await partition.find(collection);
@@ -88,7 +88,7 @@ export async function readData(step: Step, request: DataRequest): Promise<DataPa
   const from = cursor?.position ?? 0;
   const records = await partition.page(collection, from, request.limit);
   const details = { ...askedFor(request), allowed: true, from, records: records.length };
-  await step.audit("data_access", { ...about(task), details });
+  await unit.audit("data_access", { ...about(task), details });
   const position = from + records.length;
   return { records, next: position < found.count ? { revision: found.revision, position } : null };
 }

@@ -9,14 +9,14 @@ import { excessOf } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import { answersRepeat, asks } from "../../message/delivery.js";
 import { addMessage, deleteMessage, findMessage, updateMessage } from "../../message/queries.js";
-import type { Message, Receipt, TaskInbound } from "../../message/types.js";
+import type { IntakeResult, Message, TaskInbound } from "../../message/types.js";
 import type { Peer } from "../../peer/types.js";
 import { decideAsProvider } from "../../task/provider.js";
 import { keepFrom } from "../../task/queries.js";
 import { decideAsRequester } from "../../task/requester.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Refusal, Task, TaskDecision } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { putSend } from "../outbound/outbox.js";
 import { advance, applyAsRequester, catchUp, unchanged, withBill } from "../task/advance.js";
 import { about, record } from "../task/record.js";
@@ -24,7 +24,7 @@ import type { Arrival, Proven } from "./arrival.js";
 import { digestOf, envelopeOf } from "./arrival.js";
 import { contest, endContest, isConflict } from "./conflict.js";
 import { decline } from "./decline.js";
-import { auditRationed } from "./rate-limit.js";
+import { auditRateLimited } from "./rate-limit.js";
 import { takeEarlyCancel, takeRequest } from "./request.js";
 
 interface Admission extends Arrival<TaskInbound>, Proven {
@@ -35,139 +35,139 @@ interface Admission extends Arrival<TaskInbound>, Proven {
 }
 
 /** Without an id of its own, the same text may be news. The same mail read twice never is. */
-function seenIdOf({ parcel, inbound }: Admission): string | null {
-  const { text, raw } = parcel;
-  const transportId = parcel.transportId ?? (raw && sha256(raw));
+function seenIdOf({ rawMessage, inbound }: Admission): string | null {
+  const { text, raw } = rawMessage;
+  const transportId = rawMessage.transportId ?? (raw && sha256(raw));
   return inbound.messageId ?? (transportId && sha256(JSON.stringify([transportId, inbound.shown ?? text])));
 }
 
-export async function admit(step: Step, admission: Admission): Promise<Receipt> {
-  const { parcel, inbound, peer, proof, signer, task } = admission;
+export async function admit(unit: UnitOfWork, admission: Admission): Promise<IntakeResult> {
+  const { rawMessage, inbound, peer, proof, signer, task } = admission;
   const { taskId, message } = inbound;
   // The owner said no to it while its sender was a stranger, and a repeat does not change that.
-  const digest = digestOf({ ...parcel, text: inbound.shown ?? parcel.text });
-  const denied = task || admission.vouched ? null : await findMessage(step.db, { digest, states: ["denied"] });
+  const digest = digestOf({ ...rawMessage, text: inbound.shown ?? rawMessage.text });
+  const denied = task || admission.vouched ? null : await findMessage(unit.db, { digest, states: ["denied"] });
   if (denied) {
     const isTakenBack = denied.problem?.code === "cancelled_while_waiting";
-    return turnDown(step, admission, problem(isTakenBack ? "cancelled_while_waiting" : "owner_declined"));
+    return turnDown(unit, admission, problem(isTakenBack ? "cancelled_while_waiting" : "owner_declined"));
   }
   const seenId = seenIdOf(admission) || null;
-  const seen = seenId === null ? null : await findMessage(step.db, { peerId: peer.id, seenId });
-  if (task ? await isConflict(step, task, inbound) : message.type === "request" && seen && seen.taskId !== taskId) {
-    if (task && message.type === "request") await contest(step, task);
+  const seen = seenId === null ? null : await findMessage(unit.db, { peerId: peer.id, seenId });
+  if (task ? await isConflict(unit, task, inbound) : message.type === "request" && seen && seen.taskId !== taskId) {
+    if (task && message.type === "request") await contest(unit, task);
     const id = task ? taskId : (inbound.messageId ?? taskId);
-    await auditRationed(step, "message_refused", {
+    await auditRateLimited(unit, "message_refused", {
       agentId: peer.id,
       taskId,
       details: { type: message.type, reason: "id_reused" },
     });
-    return turnDown(step, admission, problem("id_reused", { id }));
+    return turnDown(unit, admission, problem("id_reused", { id }));
   }
-  if (task?.isContested) return admit(step, { ...admission, task: await endContest(step, task) });
-  if (seen) await updateMessage(step.db, seen.id, { copies: seen.copies + 1 });
-  const taskKey = task?.key ?? step.newTaskKey();
-  const id = step.newId();
+  if (task?.isContested) return admit(unit, { ...admission, task: await endContest(unit, task) });
+  if (seen) await updateMessage(unit.db, seen.id, { copies: seen.copies + 1 });
+  const taskKey = task?.key ?? unit.newTaskKey();
+  const id = unit.newId();
   const entry = { ...(task ? about(task) : { agentId: peer.id, taskId }), details: { type: message.type, proof } };
   if (seen) {
     // Whoever has seen a message can send it again.
-    await auditRationed(step, "message_repeated", entry);
-    return answerRepeat(step, admission);
+    await auditRateLimited(unit, "message_repeated", entry);
+    return answerRepeat(unit, admission);
   }
-  await step.audit("message_received", entry);
+  await unit.audit("message_received", entry);
 
   // Stored before it takes effect, so that it stands before the answer that it causes.
   const fields = { type: message.type, peerId: peer.id, taskKey, taskId, proof, signer, seenId };
   // A copy of a message that the owner vouched for is as unproven as the first, so it is known by its digest.
   const marks = { id, digest: admission.vouched ? digest : null };
-  await addMessage(step.db, { ...envelopeOf(parcel, inbound.shown), ...fields, ...marks, state: "applied" });
-  const effect = await apply(step, admission, taskKey);
+  await addMessage(unit.db, { ...envelopeOf(rawMessage, inbound.shown), ...fields, ...marks, state: "applied" });
+  const effect = await apply(unit, admission, taskKey);
   if (!("refused" in effect)) return { outcome: "applied", taskId, problem: null };
 
   const why = problem(effect.refused);
   // A repeat that no id will ever match is not worth keeping.
-  if (effect.refused === "repeat" && seenId === null) await deleteMessage(step.db, id);
-  else await updateMessage(step.db, id, { state: "ignored", problem: why, ...(!task && { taskKey: null }) });
-  if (task?.bodiesDroppedAtMs !== undefined) await keepFrom(step.db, task.key, step.nowMs);
-  return effect.refused === "repeat" ? answerRepeat(step, admission) : { outcome: "ignored", taskId, problem: why };
+  if (effect.refused === "repeat" && seenId === null) await deleteMessage(unit.db, id);
+  else await updateMessage(unit.db, id, { state: "ignored", problem: why, ...(!task && { taskKey: null }) });
+  if (task?.bodiesDroppedAtMs !== undefined) await keepFrom(unit.db, task.key, unit.nowMs);
+  return effect.refused === "repeat" ? answerRepeat(unit, admission) : { outcome: "ignored", taskId, problem: why };
 }
 
 /** The message has no effect, and is not kept. If it is a request or a cancel, its sender is told. */
-async function turnDown(step: Step, admission: Admission, why: Problem): Promise<Receipt> {
+async function turnDown(unit: UnitOfWork, admission: Admission, why: Problem): Promise<IntakeResult> {
   const { inbound, peer } = admission;
   const { type } = inbound.message;
-  if (type === "request" || type === "cancel") await decline(step, admission, peer, why);
+  if (type === "request" || type === "cancel") await decline(unit, admission, peer, why);
   return { outcome: "ignored", taskId: inbound.taskId, problem: why };
 }
 
-async function answerRepeat(step: Step, { inbound, peer, task }: Admission): Promise<Receipt> {
+async function answerRepeat(unit: UnitOfWork, { inbound, peer, task }: Admission): Promise<IntakeResult> {
   if (task && asks(inbound.message.type)) {
-    const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
-    if (latest && answersRepeat(latest, peer.traits)) await putSend(step, latest, step.nowMs);
+    const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+    if (latest && answersRepeat(latest, peer.traits)) await putSend(unit, latest, unit.nowMs);
   }
   return { outcome: "duplicate", taskId: inbound.taskId, problem: null };
 }
 
 /** A message is dated by when it reached us, which may be long before we woke up to read it. */
-async function apply(step: Step, admission: Admission, taskKey: string): Promise<Task | Refusal> {
-  const { task: stored, inbound, parcel } = admission;
+async function apply(unit: UnitOfWork, admission: Admission, taskKey: string): Promise<Task | Refusal> {
+  const { task: stored, inbound, rawMessage } = admission;
   const { message } = inbound;
-  if (message.type === "request") return takeRequest(step, admission, message, taskKey);
+  if (message.type === "request") return takeRequest(unit, admission, message, taskKey);
   if (!stored) {
     return message.type === "cancel"
-      ? takeEarlyCancel(step, admission, message, taskKey)
+      ? takeEarlyCancel(unit, admission, message, taskKey)
       : { refused: "task_not_ready" };
   }
-  if (parcel.atMs >= closesAtMs(stored)) return { refused: "task_closed" };
+  if (rawMessage.atMs >= closesAtMs(stored)) return { refused: "task_closed" };
   const round = message.round ?? 1;
   const spansRounds = message.type === "cancel" || message.type === "redo";
   if (!spansRounds && round !== stored.round)
     return { refused: round < stored.round ? "round_over" : "task_not_ready" };
-  const task = await catchUp(step, await noteIds(step, await noteDispatch(step, stored), inbound), parcel.atMs);
-  const decision = await decide(step, admission, task, message);
+  const task = await catchUp(unit, await noteIds(unit, await noteDispatch(unit, stored), inbound), rawMessage.atMs);
+  const decision = await decide(unit, admission, task, message);
   if (!("refused" in decision)) {
     const { result } = decision.task;
-    if (result !== task.result && result?.files.length) await addBlobs(step.db, task.key, inbound.blobs);
+    if (result !== task.result && result?.files.length) await addBlobs(unit.db, task.key, inbound.blobs);
     // A redo may itself have arrived too late.
-    const moved = await advance(step, task, decision);
-    return message.type === "redo" ? catchUp(step, moved, step.nowMs) : moved;
+    const moved = await advance(unit, task, decision);
+    return message.type === "redo" ? catchUp(unit, moved, unit.nowMs) : moved;
   }
   if (decision.refused === "task_ended" && message.type !== "accept" && message.type !== "question")
-    await record(step, task, { name: "late_outcome" });
+    await record(unit, task, { name: "late_outcome" });
   return decision;
 }
 
 /** An answer can overtake our own record that the request went out. A dispatch that may be retried is recorded first. */
-async function noteDispatch(step: Step, task: Task): Promise<Task> {
+async function noteDispatch(unit: UnitOfWork, task: Task): Promise<Task> {
   if (task.role !== "requester" || task.status !== "pending" || task.retry) return task;
-  const request = await findMessage(step.db, { taskKey: task.key, type: "request" });
-  const sent = await applyAsRequester(step, task, { type: "sent", channel: request?.channel ?? "hand" });
+  const request = await findMessage(unit.db, { taskKey: task.key, type: "request" });
+  const sent = await applyAsRequester(unit, task, { type: "sent", channel: request?.channel ?? "hand" });
   return "refused" in sent ? task : sent;
 }
 
 /** They are kept whatever the message does: a task that was cancelled meanwhile needs them to say so. */
-async function noteIds(step: Step, task: Task, { ids }: TaskInbound): Promise<Task> {
+async function noteIds(unit: UnitOfWork, task: Task, { ids }: TaskInbound): Promise<Task> {
   if (task.remoteId !== null || !ids?.remoteId) return task;
-  const doubtful = await findMessage(step.db, { taskKey: task.key, type: "request", states: ["unknown"] });
-  if (doubtful) await updateMessage(step.db, doubtful.id, { state: "sent", problem: null });
-  return advance(step, task, unchanged({ ...task, ...ids }));
+  const doubtful = await findMessage(unit.db, { taskKey: task.key, type: "request", states: ["unknown"] });
+  if (doubtful) await updateMessage(unit.db, doubtful.id, { state: "sent", problem: null });
+  return advance(unit, task, unchanged({ ...task, ...ids }));
 }
 
 /** With a peer that sends no bill to ask about, `ask` applies to its result. */
-async function wantsReview(step: Step, peer: Peer, { brief }: Task): Promise<boolean> {
+async function wantsReview(unit: UnitOfWork, peer: Peer, { brief }: Task): Promise<boolean> {
   if (peer.reviewResults || (peer.trustLevel === "ask" && !peer.traits.bills)) return true;
-  return brief.capability !== null && (await step.settings()).reviewCapabilities.includes(brief.capability);
+  return brief.capability !== null && (await unit.settings()).reviewCapabilities.includes(brief.capability);
 }
 
 /** The bill is taken first, so that a redo of the result voids it too. */
 async function decideOutcome(
-  step: Step,
-  { parcel: { atMs, caller }, peer }: Admission,
+  unit: UnitOfWork,
+  { rawMessage: { atMs, caller }, peer }: Admission,
   task: Task,
   message: Extract<Message, { type: "result" | "failure" }>,
 ): Promise<TaskDecision | Refusal> {
-  const flaw = message.type === "result" ? excessOf(message.result.files, await step.settings()) : null;
+  const flaw = message.type === "result" ? excessOf(message.result.files, await unit.settings()) : null;
   const kept = flaw && message.type === "result" ? { ...message, result: { ...message.result, files: [] } } : message;
-  const event = { ...kept, flaw, attempt: caller?.attempt, review: await wantsReview(step, peer, task) };
+  const event = { ...kept, flaw, attempt: caller?.attempt, review: await wantsReview(unit, peer, task) };
   const bill = message.bill && receiveBill(task.bill, message.bill, atMs);
   if (!bill || "refused" in bill) return decideAsRequester(task, event, atMs);
   const outcome = decideAsRequester({ ...task, bill: bill.bill }, event, atMs);
@@ -181,12 +181,12 @@ async function decideOutcome(
 }
 
 async function decide(
-  step: Step,
+  unit: UnitOfWork,
   admission: Admission,
   task: Task,
   message: Exclude<Message, { type: "request" }>,
 ): Promise<TaskDecision | Refusal> {
-  const { atMs } = admission.parcel;
+  const { atMs } = admission.rawMessage;
   const ofBill = (bill: BillDecision | Refusal): TaskDecision | Refusal =>
     "refused" in bill ? bill : withBill(unchanged(task), bill);
   switch (message.type) {
@@ -197,7 +197,7 @@ async function decide(
       return decideAsRequester(task, message, atMs);
     case "result":
     case "failure":
-      return decideOutcome(step, admission, task, message);
+      return decideOutcome(unit, admission, task, message);
     case "answer":
     case "cancel":
     case "redo":
@@ -207,7 +207,7 @@ async function decide(
     case "withdrawal":
       return ofBill(receiveWithdrawal(task.bill, message.reason, task.traits.voidsBills));
     case "approval":
-      return ofBill(receiveApproval(task.bill, message, step.nowMs));
+      return ofBill(receiveApproval(task.bill, message, unit.nowMs));
     case "dispute":
       return ofBill(receiveDispute(task.bill, message));
     case "void":

@@ -3,14 +3,14 @@
 import type { HeldKind } from "../../approval/types.js";
 import type { Problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
-import type { Inbound, Parcel, Proof } from "../../message/types.js";
+import type { Inbound, Proof, RawMessage } from "../../message/types.js";
 import { latestKey } from "../../peer/keys.js";
 import { sendsFrom } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
 import type { Task } from "../../task/types.js";
 
 export interface Arrival<Kind extends Inbound = Inbound> {
-  parcel: Parcel;
+  rawMessage: RawMessage;
   inbound: Kind;
 }
 
@@ -29,30 +29,30 @@ export type Finding =
   | { refuse: Problem; turnedAway: "unproven" | "misdirected" | "unfit"; provenId?: string };
 
 /** A signature counts if it is the pinned key's, or that of a key to which the pinned one has handed over. */
-export async function prove({ parcel, inbound }: Arrival, peer: Peer | null): Promise<Proven> {
-  if (!peer) return { proof: parcel.isAuthentic ? "dkim" : "none", signer: null };
+export async function prove({ rawMessage, inbound }: Arrival, peer: Peer | null): Promise<Proven> {
+  if (!peer) return { proof: rawMessage.isAuthentic ? "dkim" : "none", signer: null };
   const signer = peer.signingKey && latestKey(peer.id, peer.signingKey, inbound.succession);
   if (signer && (await inbound.isSignedBy(signer))) return { proof: "signature", signer };
-  const { calledPeerId, keyHash, taskKey } = parcel.caller ?? {};
+  const { calledPeerId, keyHash, taskKey } = rawMessage.caller ?? {};
   if (taskKey !== undefined || calledPeerId === peer.id || keyHash === peer.keyHash)
     return { proof: "key", signer: null };
-  if (!sendsFrom(peer, parcel.address)) return { proof: "none", signer: null };
-  return { proof: parcel.isAuthentic ? "dkim" : "address", signer: null };
+  if (!sendsFrom(peer, rawMessage.address)) return { proof: "none", signer: null };
+  return { proof: rawMessage.isAuthentic ? "dkim" : "address", signer: null };
 }
 
-export function hasExpired({ parcel, inbound }: Arrival): boolean {
-  return parcel.atMs >= (inbound.expiresAtMs ?? Number.POSITIVE_INFINITY);
+export function hasExpired({ rawMessage, inbound }: Arrival): boolean {
+  return rawMessage.atMs >= (inbound.expiresAtMs ?? Number.POSITIVE_INFINITY);
 }
 
 /** The columns that an inbound message takes from its parcel. Only secrets are cut: a kept one is read again from them. */
 export function envelopeOf(
-  { channel, address, subject, transportId, atMs, text, raw, isSealed }: Parcel,
+  { channel, address, subject, transportId, atMs, text, raw, isSealed }: RawMessage,
   shown?: string,
 ) {
   const body = { text: shown ?? text, raw: shown === undefined && !isSealed ? raw : null, sealed: isSealed ?? false };
   return { direction: "in" as const, copies: 1, channel, address, subject, transportId, atMs, ...body };
 }
 
-export function digestOf({ address, subject, text }: Parcel): string {
+export function digestOf({ address, subject, text }: RawMessage): string {
   return sha256(JSON.stringify([address, subject, text]));
 }

@@ -11,63 +11,67 @@ import { readIdentity } from "../../settings/queries.js";
 import { mailIdOf, ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { type Arrival, type Finding, hasExpired, prove } from "./arrival.js";
 import { examineCard } from "./befriend.js";
 import { vetCall } from "./validate.js";
 
 /** Who sent a request that does not say. A stranger is given an id that the same address will give again. */
-async function callerOf(step: Step, { parcel, inbound }: Arrival): Promise<string | null> {
-  if (parcel.caller) return (await findPeer(step.db, "keyHash", parcel.caller.keyHash ?? null))?.id ?? null;
-  if (parcel.address === null) return null;
-  const peers = (await findPeersAt(step.db, parcel.address)).filter(({ dialect }) => dialect === inbound.dialect);
+async function callerOf(unit: UnitOfWork, { rawMessage, inbound }: Arrival): Promise<string | null> {
+  if (rawMessage.caller) return (await findPeer(unit.db, "keyHash", rawMessage.caller.keyHash ?? null))?.id ?? null;
+  if (rawMessage.address === null) return null;
+  const peers = (await findPeersAt(unit.db, rawMessage.address)).filter(({ dialect }) => dialect === inbound.dialect);
   const known = peers.find(({ maySendWork }) => maySendWork) ?? peers[0];
-  return known?.id ?? `caller-${sha256(parcel.address).slice(0, 12)}`;
+  return known?.id ?? `caller-${sha256(rawMessage.address).slice(0, 12)}`;
 }
 
 /** Changes nothing. With `vouched`, the owner has said to believe a message that would otherwise wait. */
-export function examine(step: Step, { parcel, inbound }: Arrival, vouched: boolean = false): Promise<Finding> {
+export function examine(
+  unit: UnitOfWork,
+  { rawMessage, inbound }: Arrival,
+  vouched: boolean = false,
+): Promise<Finding> {
   return inbound.taskId === null
-    ? examineCard(step, { parcel, inbound }, vouched)
-    : examineAboutTask(step, { parcel, inbound }, vouched);
+    ? examineCard(unit, { rawMessage, inbound }, vouched)
+    : examineAboutTask(unit, { rawMessage, inbound }, vouched);
 }
 
 /** A guest's From line counts only together with the id that we mailed it. */
-function isGuess({ parcel, inbound }: Arrival, task: Task | null, proof: Proof): boolean {
+function isGuess({ rawMessage, inbound }: Arrival, task: Task | null, proof: Proof): boolean {
   if (task?.role !== "requester") return false;
-  return parcel.channel === "mail" && proof === "address" && inbound.taskId !== mailIdOf(task);
+  return rawMessage.channel === "mail" && proof === "address" && inbound.taskId !== mailIdOf(task);
 }
 
-async function examineAboutTask(step: Step, arrival: Arrival<TaskInbound>, vouched: boolean): Promise<Finding> {
-  const { parcel, inbound } = arrival;
+async function examineAboutTask(unit: UnitOfWork, arrival: Arrival<TaskInbound>, vouched: boolean): Promise<Finding> {
+  const { rawMessage, inbound } = arrival;
   const { message } = inbound;
   const isReply = message.type !== "request";
-  const senderId = inbound.senderId ?? (isReply ? null : await callerOf(step, arrival));
+  const senderId = inbound.senderId ?? (isReply ? null : await callerOf(unit, arrival));
   const role = recipientRole(message.type);
-  const taskId = role === "requester" ? await ownIdOf(step.db, inbound.taskId) : inbound.taskId;
-  const task = senderId || isReply ? await findTask(step.db, { taskId, role, peerId: senderId ?? undefined }) : null;
+  const taskId = role === "requester" ? await ownIdOf(unit.db, inbound.taskId) : inbound.taskId;
+  const task = senderId || isReply ? await findTask(unit.db, { taskId, role, peerId: senderId ?? undefined }) : null;
   // One answer whether the task that it names is another's or nobody's, so that a task's key finds out nothing.
-  if (parcel.caller?.taskKey !== undefined && parcel.caller.taskKey !== task?.key) {
+  if (rawMessage.caller?.taskKey !== undefined && rawMessage.caller.taskKey !== task?.key) {
     return { refuse: problem("key_of_other_task"), turnedAway: "unproven" };
   }
-  const { agentId } = await readIdentity(step.db);
+  const { agentId } = await readIdentity(unit.db);
   if ((inbound.recipientId ?? agentId) !== agentId || senderId === agentId) {
     return { refuse: problem("not_for_us"), turnedAway: "misdirected" };
   }
 
   const peerId = senderId ?? task?.peerId ?? null;
-  const peer = await findPeer(step.db, "id", peerId);
+  const peer = await findPeer(unit.db, "id", peerId);
   if (peer && peer.dialect !== inbound.dialect) return { refuse: problem("dialect_differs"), turnedAway: "unproven" };
   const { proof, signer } = await prove(arrival, peer);
-  const request = task && isReply ? await findMessage(step.db, { taskKey: task.key, type: "request" }) : null;
+  const request = task && isReply ? await findMessage(unit.db, { taskKey: task.key, type: "request" }) : null;
   // The request of an imported task went by the scripts' own mail.
-  const requestChannel = !request && task?.record ? "mail" : await channelOf(step, request);
+  const requestChannel = !request && task?.record ? "mail" : await channelOf(unit, request);
   const judged = judge({
     peer,
     proof,
-    channel: parcel.channel,
-    address: parcel.address,
-    mustProve: parcel.caller !== undefined,
+    channel: rawMessage.channel,
+    address: rawMessage.address,
+    mustProve: rawMessage.caller !== undefined,
     replyTo: isReply ? { taskId, requestChannel } : null,
   });
   const verdict: Verdict = "admit" in judged && isGuess(arrival, task, proof) ? { hold: "unverified" } : judged;
@@ -84,13 +88,13 @@ async function examineAboutTask(step: Step, arrival: Arrival<TaskInbound>, vouch
     return vouched && peer ? { admit: peer, proof, signer, task } : { hold: verdict.hold, proof, peerId, taskId };
   }
   // A caller can be told no at once. By mail, the same news must be a failed task's outcome.
-  const unfit = parcel.caller && (await vetCall(step, verdict.admit, inbound, task));
+  const unfit = rawMessage.caller && (await vetCall(unit, verdict.admit, inbound, task));
   return unfit ? { refuse: unfit, turnedAway: "unfit", provenId } : { admit: verdict.admit, proof, signer, task };
 }
 
 /** What carried the task's latest dispatch. A retry that has yet to leave has no channel. */
-async function channelOf(step: Step, request: MessageRecord | null): Promise<string | null> {
+async function channelOf(unit: UnitOfWork, request: MessageRecord | null): Promise<string | null> {
   if (!request?.taskKey || request.channel !== null) return request?.channel ?? null;
-  const requests = await listMessages(step.db, { taskKey: request.taskKey, type: "request" });
+  const requests = await listMessages(unit.db, { taskKey: request.taskKey, type: "request" });
   return requests.find(({ channel }) => channel !== null)?.channel ?? null;
 }

@@ -6,10 +6,10 @@ import { addMessage, findMessage, listMessages, listWithProblem, updateMessage }
 import type { MessageRecord, TaskInbound } from "../../message/types.js";
 import { standingOf } from "../../message/waiting.js";
 import { isUnguessable } from "../../peer/trust.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import type { Arrival, Finding } from "./arrival.js";
 import { discard, erase } from "./quarantine.js";
-import { auditRationed } from "./rate-limit.js";
+import { auditRateLimited } from "./rate-limit.js";
 
 /** RFC 5321, 4.5.3.1. */
 const MAX_ADDRESS_LENGTH = 320;
@@ -17,11 +17,11 @@ const MAX_ADDRESS_LENGTH = 320;
 type Sender = Pick<MessageRecord, "channel" | "address" | "proof">;
 
 function waitingOf(
-  step: Step,
+  unit: UnitOfWork,
   { senderId, taskId }: TaskInbound,
   type: "request" | "cancel",
 ): Promise<MessageRecord[]> {
-  return listMessages(step.db, { states: ["waiting"], type, peerId: senderId ?? "", taskId });
+  return listMessages(unit.db, { states: ["waiting"], type, peerId: senderId ?? "", taskId });
 }
 
 /** It came the same way, and shows as much as the request did, or else an id that only its sender knew. */
@@ -31,32 +31,32 @@ function speaksFor(cancel: Sender, request: MessageRecord): boolean {
 }
 
 /** Its record keeps a late copy out. A stranger can make these at will, so only the latest are kept. */
-async function takeBack(step: Step, { id, peerId, taskId }: MessageRecord): Promise<void> {
+async function takeBack(unit: UnitOfWork, { id, peerId, taskId }: MessageRecord): Promise<void> {
   const why = problem("cancelled_while_waiting");
-  await discard(step, id, "denied");
-  await updateMessage(step.db, id, { problem: why });
-  await step.cancelJob("expire", id);
-  await auditRationed(step, "message_withdrawn", { agentId: peerId, taskId, details: { id } });
-  const earlier = await listWithProblem(step.db, "denied", why);
-  await keepLatest(step, earlier);
+  await discard(unit, id, "denied");
+  await updateMessage(unit.db, id, { problem: why });
+  await unit.cancelJob("expire", id);
+  await auditRateLimited(unit, "message_withdrawn", { agentId: peerId, taskId, details: { id } });
+  const earlier = await listWithProblem(unit.db, "denied", why);
+  await keepLatest(unit, earlier);
 }
 
 /** `records` are newest first. */
-async function keepLatest(step: Step, records: MessageRecord[]): Promise<void> {
-  for (const { id } of records.slice(Math.max((await step.settings()).maxWaitingStrangers, 1))) await erase(step, id);
+async function keepLatest(unit: UnitOfWork, records: MessageRecord[]): Promise<void> {
+  for (const { id } of records.slice(Math.max((await unit.settings()).maxWaitingStrangers, 1))) await erase(unit, id);
 }
 
 /** Gives true if the cancel has taken a waiting request back. */
 export async function cancelWaiting(
-  step: Step,
-  { parcel: { channel, address, isAuthentic }, inbound }: Arrival<TaskInbound>,
+  unit: UnitOfWork,
+  { rawMessage: { channel, address, isAuthentic }, inbound }: Arrival<TaskInbound>,
   finding: Finding,
 ): Promise<boolean> {
   if ("refuse" in finding && finding.refuse.code !== "sender_unknown") return false;
   const cancel: Sender = { channel, address, proof: isAuthentic ? "dkim" : "none" };
-  const waiting = await waitingOf(step, inbound, "request");
+  const waiting = await waitingOf(unit, inbound, "request");
   const requests = waiting.filter((request) => "admit" in finding || speaksFor(cancel, request));
-  for (const request of requests) await takeBack(step, request);
+  for (const request of requests) await takeBack(unit, request);
   return requests.length > 0;
 }
 
@@ -64,40 +64,40 @@ export async function cancelWaiting(
  * A stranger's cancel may have overtaken its request, so who sent it is noted, with none of its text. Proven ones are
  * counted apart, so that forged ones displace none of them.
  */
-export async function keepEarlyCancel(step: Step, { parcel, inbound }: Arrival<TaskInbound>): Promise<void> {
-  const { channel, address, isAuthentic, atMs } = parcel;
+export async function keepEarlyCancel(unit: UnitOfWork, { rawMessage, inbound }: Arrival<TaskInbound>): Promise<void> {
+  const { channel, address, isAuthentic, atMs } = rawMessage;
   const { senderId: peerId, taskId } = inbound;
   // A caller is refused outright, so no request of its own will wait.
-  if (peerId === null || parcel.caller || (address?.length ?? 0) > MAX_ADDRESS_LENGTH) return;
+  if (peerId === null || rawMessage.caller || (address?.length ?? 0) > MAX_ADDRESS_LENGTH) return;
   const sender = { channel, address, proof: isAuthentic ? "dkim" : "none", transportId: null } as const;
   const digest = sha256(JSON.stringify(["cancel", sender, peerId, taskId]));
-  if (await findMessage(step.db, { digest })) return;
+  if (await findMessage(unit.db, { digest })) return;
   const why = problem("sender_unknown");
   const record = { direction: "in", type: "cancel", state: "ignored", copies: 1, problem: why } as const;
-  await addMessage(step.db, { ...record, ...sender, id: step.newId(), peerId, taskId, atMs, digest });
-  const kept = await listWithProblem(step.db, "ignored", why);
+  await addMessage(unit.db, { ...record, ...sender, id: unit.newId(), peerId, taskId, atMs, digest });
+  const kept = await listWithProblem(unit.db, "ignored", why);
   await keepLatest(
-    step,
+    unit,
     kept.filter((each) => standingOf(each) === standingOf(sender)),
   );
 }
 
 /** For a request that has just been put to wait. Gives true if its cancel had overtaken it. */
-export async function meetEarlyCancel(step: Step, inbound: TaskInbound): Promise<boolean> {
-  const [request] = await waitingOf(step, inbound, "request");
-  const noted = await listMessages(step.db, {
+export async function meetEarlyCancel(unit: UnitOfWork, inbound: TaskInbound): Promise<boolean> {
+  const [request] = await waitingOf(unit, inbound, "request");
+  const noted = await listMessages(unit.db, {
     states: ["ignored"],
     type: "cancel",
     peerId: inbound.senderId ?? "",
     taskId: inbound.taskId,
   });
   const cancels = [
-    ...(await waitingOf(step, inbound, "cancel")),
+    ...(await waitingOf(unit, inbound, "cancel")),
     ...noted.filter((each) => each.problem?.code === "sender_unknown"),
   ];
   const cancel = request && cancels.find((each) => speaksFor(each, request));
   if (!request || !cancel) return false;
-  await erase(step, cancel.id);
-  await takeBack(step, request);
+  await erase(unit, cancel.id);
+  await takeBack(unit, request);
   return true;
 }

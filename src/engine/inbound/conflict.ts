@@ -6,37 +6,41 @@ import { findMessage, updateMessage } from "../../message/queries.js";
 import type { TaskInbound } from "../../message/types.js";
 import { saveTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { putSend } from "../outbound/outbox.js";
 import { isRepeatOf } from "./request.js";
 
 /** Whether the message is about another request than the one that made this task. */
-export async function isConflict(step: Step, task: Task, { message, requestHash }: TaskInbound): Promise<boolean> {
+export async function isConflict(
+  unit: UnitOfWork,
+  task: Task,
+  { message, requestHash }: TaskInbound,
+): Promise<boolean> {
   const hasHashes = requestHash !== undefined && task.requestHash !== undefined;
   if (hasHashes && requestHash !== task.requestHash) return true;
-  if (message.type === "request") return !(await isRepeatOf(step, task, message));
+  if (message.type === "request") return !(await isRepeatOf(unit, task, message));
   // With no hash to go by, a cancel is for the request that came last. Any other message answers one of ours.
   return !hasHashes && message.type === "cancel" && task.isContested === true;
 }
 
 /** Holds back the task's messages, since not every requester can tell which request they answer. */
-export async function contest(step: Step, task: Task): Promise<void> {
+export async function contest(unit: UnitOfWork, task: Task): Promise<void> {
   // One that polls is told of a conflict in the response, and asks for a task by our own id.
-  if (!task.isContested && !task.traits.isPolled) await saveTask(step.db, { ...task, isContested: true }, task);
+  if (!task.isContested && !task.traits.isPolled) await saveTask(unit.db, { ...task, isContested: true }, task);
 }
 
 /** The requester has shown that it means this task after all, so what was held back goes out. */
-export async function endContest(step: Step, contested: Task): Promise<Task> {
+export async function endContest(unit: UnitOfWork, contested: Task): Promise<Task> {
   const task = { ...contested, isContested: undefined };
-  await saveTask(step.db, task, contested);
-  const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+  await saveTask(unit.db, task, contested);
+  const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
   if (latest?.state === "dropped") {
-    await updateMessage(step.db, latest.id, { state: "queued" });
-    await putSend(step, latest, step.nowMs);
+    await updateMessage(unit.db, latest.id, { state: "queued" });
+    await putSend(unit, latest, unit.nowMs);
   } else if (latest && asks(latest.type)) {
     // At its own pace, so that whoever replays both requests in turn gets no more copies.
     const pauseMs = pauseBeforeNextMs(latest, task.traits);
-    if (pauseMs !== null) await putSend(step, latest, step.nowMs + pauseMs);
+    if (pauseMs !== null) await putSend(unit, latest, unit.nowMs + pauseMs);
   }
   return task;
 }

@@ -2,13 +2,13 @@
 
 import { fail, NodeError } from "../../base/error.js";
 import { findMessage } from "../../message/queries.js";
-import type { Parcel, Push, TaskInbound } from "../../message/types.js";
+import type { Push, RawMessage, TaskInbound } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
 import { findTask } from "../../task/queries.js";
 import { hasEnded } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { addPush } from "../outbound/offer.js";
 import { catchUp } from "../task/advance.js";
 import { receive } from "./receive.js";
@@ -20,14 +20,14 @@ export async function taskOfCaller(db: Db, peerId: string, taskId: string): Prom
 }
 
 /** An answer in a call has no number, and means the open question. */
-async function fitToTask(step: Step, peerId: string, inbound: TaskInbound): Promise<TaskInbound> {
+async function fitToTask(unit: UnitOfWork, peerId: string, inbound: TaskInbound): Promise<TaskInbound> {
   const { message, taskId, messageId, ids } = inbound;
   if (message.type === "request") return inbound;
-  const task = await catchUp(step, await taskOfCaller(step.db, peerId, taskId), step.nowMs);
+  const task = await catchUp(unit, await taskOfCaller(unit.db, peerId, taskId), unit.nowMs);
   if (message.type === "cancel" && hasEnded(task)) fail("a2a_not_cancelable", { id: taskId });
   if (message.type !== "answer") return inbound;
   if (ids?.threadId && ids.threadId !== task.threadId) fail("a2a_context_differs", { id: taskId });
-  if (await findMessage(step.db, { peerId, seenId: messageId ?? "" })) {
+  if (await findMessage(unit.db, { peerId, seenId: messageId ?? "" })) {
     const isSame = task.bodiesDroppedAtMs !== undefined || task.exchanges.some(({ answer }) => answer === message.text);
     return isSame ? inbound : fail("id_reused", { id: "messageId" });
   }
@@ -36,12 +36,20 @@ async function fitToTask(step: Step, peerId: string, inbound: TaskInbound): Prom
 }
 
 /** Gives the task as the call has left it. If it throws, nothing has changed. */
-export async function takeCall(step: Step, parcel: Parcel, given: TaskInbound, push: Push | null): Promise<Task> {
-  const peer = (await findPeer(step.db, "id", given.senderId)) ?? fail("a2a_key_refused");
-  const { problem: why, turnedAway } = await receive(step, { parcel, inbound: await fitToTask(step, peer.id, given) });
+export async function takeCall(
+  unit: UnitOfWork,
+  rawMessage: RawMessage,
+  given: TaskInbound,
+  push: Push | null,
+): Promise<Task> {
+  const peer = (await findPeer(unit.db, "id", given.senderId)) ?? fail("a2a_key_refused");
+  const { problem: why, turnedAway } = await receive(unit, {
+    rawMessage,
+    inbound: await fitToTask(unit, peer.id, given),
+  });
   if (turnedAway === "unproven") fail("a2a_key_refused");
   if (why) throw new NodeError(why);
-  const task = await taskOfCaller(step.db, peer.id, given.taskId);
-  if (push) await addPush(step, task, peer, push);
+  const task = await taskOfCaller(unit.db, peer.id, given.taskId);
+  if (push) await addPush(unit, task, peer, push);
   return task;
 }

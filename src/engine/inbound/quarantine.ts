@@ -5,12 +5,12 @@ import { addApproval, closeApproval, deleteApprovals, listApprovals } from "../.
 import { problem } from "../../base/error.js";
 import { DAY_MS } from "../../base/time.js";
 import { addMessage, deleteMessage, findMessage, updateMessage } from "../../message/queries.js";
-import type { MessageRecord, Parcel, Receipt } from "../../message/types.js";
+import type { IntakeResult, MessageRecord, RawMessage } from "../../message/types.js";
 import { leaversFor, listWaiters, standingOf, type Waiter, type WaitingList } from "../../message/waiting.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { type Arrival, digestOf, envelopeOf, type Finding } from "./arrival.js";
 import { declineStranger } from "./decline.js";
-import { auditRationed } from "./rate-limit.js";
+import { auditRateLimited } from "./rate-limit.js";
 
 export const KEPT_FOR_MS = 8 * DAY_MS;
 /** A list holds as many bytes as this many messages of the largest size. */
@@ -19,81 +19,81 @@ const LARGEST_PER_LIST = 10;
 type Held = Extract<Finding, { hold: unknown }>;
 
 /** Leaves no trace of a message, so that it counts as new if it comes again. */
-export async function erase(step: Step, id: string): Promise<void> {
-  await deleteMessage(step.db, id);
-  await deleteApprovals(step.db, id);
-  await step.cancelJob("expire", id);
+export async function erase(unit: UnitOfWork, id: string): Promise<void> {
+  await deleteMessage(unit.db, id);
+  await deleteApprovals(unit.db, id);
+  await unit.cancelJob("expire", id);
 }
 
 /** Gives false if the list has no room for it. Others may have to give way. */
 export async function makeRoom(
-  step: Step,
+  unit: UnitOfWork,
   list: WaitingList,
-  { text, raw, ...newcomer }: Omit<Waiter, "sizeBytes"> & Pick<Parcel, "text" | "raw">,
+  { text, raw, ...newcomer }: Omit<Waiter, "sizeBytes"> & Pick<RawMessage, "text" | "raw">,
 ): Promise<boolean> {
-  const { maxWaitingStrangers: places, maxMessageBytes } = await step.settings();
+  const { maxWaitingStrangers: places, maxMessageBytes } = await unit.settings();
   const leavers = leaversFor(
-    await listWaiters(step.db, list),
+    await listWaiters(unit.db, list),
     { ...newcomer, sizeBytes: Buffer.byteLength(text) + (raw?.length ?? 0) },
     { places, sizeBytes: LARGEST_PER_LIST * maxMessageBytes },
   );
   for (const { id, channel, address } of leavers ?? []) {
-    await erase(step, id);
-    await auditRationed(step, "message_dropped", { channel, details: { id, kind: list, address } });
+    await erase(unit, id);
+    await auditRateLimited(unit, "message_dropped", { channel, details: { id, kind: list, address } });
   }
   return leavers !== null;
 }
 
 /** A copy may bring the proof that the first one lacked. */
 async function holdAgain(
-  step: Step,
-  { parcel, inbound }: Arrival,
+  unit: UnitOfWork,
+  { rawMessage, inbound }: Arrival,
   earlier: MessageRecord,
   held: Held,
-): Promise<Receipt> {
+): Promise<IntakeResult> {
   const proof = held.proof === "dkim" ? held.proof : earlier.proof;
-  await updateMessage(step.db, earlier.id, { copies: earlier.copies + 1, proof });
+  await updateMessage(unit.db, earlier.id, { copies: earlier.copies + 1, proof });
   if (earlier.state === "denied" && held.hold === "stranger" && earlier.problem?.code !== "cancelled_while_waiting")
-    await declineStranger(step, { parcel, inbound }, held);
+    await declineStranger(unit, { rawMessage, inbound }, held);
   return { outcome: "duplicate", taskId: held.taskId ?? inbound.taskId, problem: null };
 }
 
-export async function hold(step: Step, arrival: Arrival, held: Held): Promise<Receipt> {
-  const { parcel, inbound } = arrival;
+export async function hold(unit: UnitOfWork, arrival: Arrival, held: Held): Promise<IntakeResult> {
+  const { rawMessage, inbound } = arrival;
   const { message, shown } = inbound;
   const { hold: kind, proof, peerId, why, taskId = inbound.taskId } = held;
-  const digest = digestOf({ ...parcel, text: shown ?? parcel.text });
-  const earlier = await findMessage(step.db, { digest });
-  if (earlier) return holdAgain(step, arrival, earlier, held);
+  const digest = digestOf({ ...rawMessage, text: shown ?? rawMessage.text });
+  const earlier = await findMessage(unit.db, { digest });
+  if (earlier) return holdAgain(unit, arrival, earlier, held);
 
-  const entry = { agentId: peerId, taskId, channel: parcel.channel, details: { type: message.type, kind, proof } };
+  const entry = { agentId: peerId, taskId, channel: rawMessage.channel, details: { type: message.type, kind, proof } };
   // A call has no id of its own, and is known by where it came from.
-  const transportId = parcel.transportId ?? parcel.caller?.ipAddress ?? null;
-  const kept = { ...envelopeOf(parcel, shown), id: step.newId(), transportId, proof };
-  if (!(await makeRoom(step, kind, kept))) {
-    const full = problem("waiting_full", { limit: (await step.settings()).maxWaitingStrangers });
-    if (await auditRationed(step, "message_dropped", entry))
-      await step.announce({ name: "message_refused", trouble: full });
+  const transportId = rawMessage.transportId ?? rawMessage.caller?.ipAddress ?? null;
+  const kept = { ...envelopeOf(rawMessage, shown), id: unit.newId(), transportId, proof };
+  if (!(await makeRoom(unit, kind, kept))) {
+    const full = problem("waiting_full", { limit: (await unit.settings()).maxWaitingStrangers });
+    if (await auditRateLimited(unit, "message_dropped", entry))
+      await unit.announce({ name: "message_refused", trouble: full });
     return { outcome: "ignored", taskId, problem: full };
   }
-  await addMessage(step.db, { ...kept, state: "waiting", type: message.type, peerId, taskId, problem: why, digest });
-  await step.putJob("expire", kept.id, step.nowMs + KEPT_FOR_MS);
-  const question = { id: step.newId(), kind, about: kept.id, taskKey: null };
-  await addApproval(step.db, { ...question, status: "open", createdAtMs: step.nowMs, decidedAtMs: null });
-  if (await auditRationed(step, "message_held", entry, standingOf(kept)))
-    await step.announce({ name: "approval_needed", kind, id: question.id });
+  await addMessage(unit.db, { ...kept, state: "waiting", type: message.type, peerId, taskId, problem: why, digest });
+  await unit.putJob("expire", kept.id, unit.nowMs + KEPT_FOR_MS);
+  const question = { id: unit.newId(), kind, about: kept.id, taskKey: null };
+  await addApproval(unit.db, { ...question, status: "open", createdAtMs: unit.nowMs, decidedAtMs: null });
+  if (await auditRateLimited(unit, "message_held", entry, standingOf(kept)))
+    await unit.announce({ name: "approval_needed", kind, id: question.id });
   return { outcome: "needs_attention", taskId, problem: problem("waits_for_owner") };
 }
 
-export async function withdrawApproval(step: Step, messageId: string): Promise<void> {
-  for (const { id, status } of await listApprovals(step.db, { about: messageId })) {
-    if (status === "open") await closeApproval(step.db, id, "withdrawn", step.nowMs);
+export async function withdrawApproval(unit: UnitOfWork, messageId: string): Promise<void> {
+  for (const { id, status } of await listApprovals(unit.db, { about: messageId })) {
+    if (status === "open") await closeApproval(unit.db, id, "withdrawn", unit.nowMs);
   }
 }
 
 /** Drops a kept message's body. Its record stays, so that a repeat of it asks nothing again. */
-export async function discard(step: Step, id: string, state: "denied" | "ignored"): Promise<void> {
-  if (!(await findMessage(step.db, { id, states: ["waiting", "unreadable"] }))) return;
-  await updateMessage(step.db, id, { state, text: null, raw: null });
-  await withdrawApproval(step, id);
+export async function discard(unit: UnitOfWork, id: string, state: "denied" | "ignored"): Promise<void> {
+  if (!(await findMessage(unit.db, { id, states: ["waiting", "unreadable"] }))) return;
+  await updateMessage(unit.db, id, { state, text: null, raw: null });
+  await withdrawApproval(unit, id);
 }

@@ -5,7 +5,7 @@ import type { AuditEntry } from "../../audit/log.js";
 import { DAY_MS } from "../../base/time.js";
 import { findPeer } from "../../peer/queries.js";
 import { fact } from "../../store/facts.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 const LEAST_RATION = 20;
 
@@ -17,24 +17,34 @@ type Entry = Partial<Omit<AuditEntry, "logId" | "atMs" | "action">>;
  * Counts one, and says whether it may be written. Each channel, each peer of ours and each `share` is counted apart, so
  * that a flood in no peer's name hides nothing that a peer does.
  */
-export async function isWithinRation(step: Step, action: string, entry: Entry, share: string = ""): Promise<boolean> {
-  const { channel = step.via.channel } = entry;
-  const agentId = (await findPeer(step.db, "id", entry.agentId ?? null))?.id ?? null;
-  const [day, name] = [Math.floor(step.nowMs / DAY_MS), [action, channel, agentId, share].join(" ")];
-  const stored = await tally.read(step.db);
+export async function isWithinRateLimit(
+  unit: UnitOfWork,
+  action: string,
+  entry: Entry,
+  share: string = "",
+): Promise<boolean> {
+  const { channel = unit.via.channel } = entry;
+  const agentId = (await findPeer(unit.db, "id", entry.agentId ?? null))?.id ?? null;
+  const [day, name] = [Math.floor(unit.nowMs / DAY_MS), [action, channel, agentId, share].join(" ")];
+  const stored = await tally.read(unit.db);
   const counts = stored?.day === day ? stored.counts : {};
   const count = (counts[name] ?? 0) + 1;
-  await tally.write(step.db, { day, counts: { ...counts, [name]: count } });
-  const omitted = count - Math.max((await step.settings()).maxWaitingStrangers, LEAST_RATION);
+  await tally.write(unit.db, { day, counts: { ...counts, [name]: count } });
+  const omitted = count - Math.max((await unit.settings()).maxWaitingStrangers, LEAST_RATION);
   // The 1st, the 10th, the 100th: a flood's size shows, in a handful of entries.
   if (/^10*$/.test(String(omitted)))
-    await step.audit("entries_omitted", { agentId, channel, details: { action, count: omitted } });
+    await unit.audit("entries_omitted", { agentId, channel, details: { action, count: omitted } });
   return omitted <= 0;
 }
 
 /** Gives false if the entry was left out, and then its event must be too. */
-export async function auditRationed(step: Step, action: string, entry: Entry, share?: string): Promise<boolean> {
-  const isWithin = await isWithinRation(step, action, entry, share);
-  if (isWithin) await step.audit(action, entry);
+export async function auditRateLimited(
+  unit: UnitOfWork,
+  action: string,
+  entry: Entry,
+  share?: string,
+): Promise<boolean> {
+  const isWithin = await isWithinRateLimit(unit, action, entry, share);
+  if (isWithin) await unit.audit(action, entry);
   return isWithin;
 }

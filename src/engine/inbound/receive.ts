@@ -1,10 +1,10 @@
 // The way in for every message.
 
 import { findMessage } from "../../message/queries.js";
-import type { Inbound, Receipt } from "../../message/types.js";
+import type { Inbound, IntakeResult } from "../../message/types.js";
 import type { Db } from "../../store/schema.js";
 import { findTask } from "../../task/queries.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import type { Arrival } from "./arrival.js";
 import { examine } from "./authenticate.js";
 import { reconsiderPeer } from "./reconsider.js";
@@ -13,14 +13,14 @@ import { act } from "./verdict.js";
 /** Learns who the sender has proved to be, before anything is written. It stops the message by throwing. */
 export type Gate = (provenId: string | null) => Promise<void>;
 
-export async function receive(step: Step, arrival: Arrival, gate?: Gate): Promise<Receipt> {
+export async function receive(unit: UnitOfWork, arrival: Arrival, gate?: Gate): Promise<IntakeResult> {
   const { inbound } = arrival;
-  const finding = await examine(step, arrival);
+  const finding = await examine(unit, arrival);
   await gate?.("admit" in finding ? finding.admit.id : "refuse" in finding ? (finding.provenId ?? null) : null);
-  const receipt = await act(step, arrival, finding);
+  const intake = await act(unit, arrival, finding);
   // A new friend's first task may have overtaken its request.
-  if (inbound.taskId === null && "admit" in finding) await reconsiderPeer(step, finding.admit);
-  return receipt;
+  if (inbound.taskId === null && "admit" in finding) await reconsiderPeer(unit, finding.admit);
+  return intake;
 }
 
 /** Whether a provider that is polled has only shown us the same thing again. That is no message, and leaves no record. */
@@ -33,6 +33,6 @@ export async function isOldNews(db: Db, { senderId, messageId, taskId, message }
 }
 
 /** For a message that came as the response to a call of ours. */
-export async function receiveReply(step: Step, arrival: Arrival): Promise<void> {
-  if (!(await isOldNews(step.db, arrival.inbound))) await receive(step, arrival);
+export async function receiveReply(unit: UnitOfWork, arrival: Arrival): Promise<void> {
+  if (!(await isOldNews(unit.db, arrival.inbound))) await receive(unit, arrival);
 }

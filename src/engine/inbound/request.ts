@@ -14,7 +14,7 @@ import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../../task/task.js";
 import type { Brief, Refusal, Task, Terms } from "../../task/types.js";
 import { earnedBefore } from "../../workspace/queries.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { allowanceFor, exhausted } from "../money/allowance.js";
 import { keepCallback } from "../outbound/callbacks.js";
 import { introduce } from "../peer/card.js";
@@ -36,17 +36,17 @@ interface Asking extends Sender {
 
 /** The price that the request names, if we have offered it lately. One that names none gets that of its arrival. */
 async function priceFor(
-  step: Step,
+  unit: UnitOfWork,
   { price: named }: Request,
   atMs: number,
 ): Promise<{ price: Price; fault: Problem | null }> {
-  const settings = await step.settings();
+  const settings = await unit.settings();
   const now = {
     ratePerKToken: settings.ratePerKToken,
     profitMargin: settings.profitMargin,
     untilMs: Number.POSITIVE_INFINITY,
   };
-  const offers = [...((await formerPrices.read(step.db)) ?? []), now];
+  const offers = [...((await formerPrices.read(unit.db)) ?? []), now];
   const isNamed = (offer: Price): boolean =>
     (named?.ratePerKToken ?? offer.ratePerKToken) === offer.ratePerKToken &&
     (named?.profitMargin ?? offer.profitMargin) === offer.profitMargin;
@@ -72,7 +72,13 @@ function explained(brief: Brief, capability: Capability | null): Brief {
   };
 }
 
-function termsOf(step: Step, { parcel, inbound, peer }: Sender, request: Request, key: string, price: Price): Terms {
+function termsOf(
+  unit: UnitOfWork,
+  { rawMessage, inbound, peer }: Sender,
+  request: Request,
+  key: string,
+  price: Price,
+): Terms {
   return {
     key,
     taskId: inbound.taskId,
@@ -90,8 +96,8 @@ function termsOf(step: Step, { parcel, inbound, peer }: Sender, request: Request
     outputSchema: null,
     budgetMicros: request.budgetMicros,
     price,
-    createdAtMs: step.nowMs,
-    deadlineMs: request.deadlineMs ?? parcel.atMs + DEFAULT_DURATION_MS,
+    createdAtMs: unit.nowMs,
+    deadlineMs: request.deadlineMs ?? rawMessage.atMs + DEFAULT_DURATION_MS,
   };
 }
 
@@ -101,55 +107,60 @@ function digestOf({ brief, context, budgetMicros }: Request): string {
 }
 
 /** Whether a request under this task's id is the one that made it. */
-export async function isRepeatOf(step: Step, task: Task, request: Request): Promise<boolean> {
+export async function isRepeatOf(unit: UnitOfWork, task: Task, request: Request): Promise<boolean> {
   if (task.digest !== undefined) return task.digest === digestOf(request);
   // We may never have seen the request of such a task, and its repeat gets no result.
   if (task.isDormant || task.status === "cancelled") return true;
-  const { capability } = await matchBrief(step, request.brief);
+  const { capability } = await matchBrief(unit, request.brief);
   const isSameCustomer = task.context.customerId === (request.context?.customerId ?? null);
   return isSameCustomer && hasBrief(task, explained(request.brief, capability));
 }
 
-export async function takeRequest(step: Step, asking: Asking, request: Request, key: string): Promise<Task | Refusal> {
-  const { parcel, inbound, peer, task: known, vouched } = asking;
+export async function takeRequest(
+  unit: UnitOfWork,
+  asking: Asking,
+  request: Request,
+  key: string,
+): Promise<Task | Refusal> {
+  const { rawMessage, inbound, peer, task: known, vouched } = asking;
   // Each dispatch may bring its own callback. Mail that may be forged does not get to divert one that a key proved.
-  if (peer.traits.callsBack && (!known || parcel.caller)) await keepCallback(step, key, inbound.callback);
+  if (peer.traits.callsBack && (!known || rawMessage.caller)) await keepCallback(unit, key, inbound.callback);
   if (known) {
     const again =
-      known.isDormant || parcel.atMs >= closesAtMs(known)
+      known.isDormant || rawMessage.atMs >= closesAtMs(known)
         ? { refused: "repeat" as const }
-        : await applyAsProvider(step, known, { type: "requested" });
-    return "refused" in again ? again : catchUp(step, again, step.nowMs);
+        : await applyAsProvider(unit, known, { type: "requested" });
+    return "refused" in again ? again : catchUp(unit, again, unit.nowMs);
   }
   // A ledger entry need not name its peer.
   for (const peerId of [peer.id, ""])
-    if (await earnedBefore(peerId, inbound.taskId).read(step.db)) return { refused: "task_closed" };
-  const settings = await step.settings();
-  const { capability, error } = await matchBrief(step, request.brief);
-  const { price, fault: stale } = await priceFor(step, request, parcel.atMs);
+    if (await earnedBefore(peerId, inbound.taskId).read(unit.db)) return { refused: "task_closed" };
+  const settings = await unit.settings();
+  const { capability, error } = await matchBrief(unit, request.brief);
+  const { price, fault: stale } = await priceFor(unit, request, rawMessage.atMs);
   const excess = excessOf(request.brief.files, settings);
   const terms: Terms = {
-    ...termsOf(step, asking, request, key, price),
+    ...termsOf(unit, asking, request, key, price),
     brief: explained(excess ? { ...request.brief, files: [] } : request.brief, capability),
     outputSchema: capability?.outputSchema ?? null,
     digest: digestOf(request),
   };
-  if (!excess) await addBlobs(step.db, key, inbound.blobs);
-  if (stale && peer.traits.followsCards) await introduce(step, peer);
-  const reason = stale ?? excess ?? exhausted(await allowanceFor(step.db, terms, step.nowMs));
+  if (!excess) await addBlobs(unit.db, key, inbound.blobs);
+  if (stale && peer.traits.followsCards) await introduce(unit, peer);
+  const reason = stale ?? excess ?? exhausted(await allowanceFor(unit.db, terms, unit.nowMs));
   const askOwner = !error && !reason && !vouched && (settings.confirmBeforeTaking || peer.trustLevel === "ask");
   const opened = openAsProvider(terms, askOwner);
-  const stored = await advance(step, null, { ...opened, task: { ...opened.task, ...inbound.ids } });
-  const task = await catchUp(step, stored, step.nowMs);
+  const stored = await advance(unit, null, { ...opened, task: { ...opened.task, ...inbound.ids } });
+  const task = await catchUp(unit, stored, unit.nowMs);
   const end = error ? { type: "failed" as const, error } : reason && { type: "rejected" as const, reason };
-  const ended = end && (await applyAsProvider(step, task, end));
+  const ended = end && (await applyAsProvider(unit, task, end));
   return ended && !("refused" in ended) ? ended : task;
 }
 
 /** A task of which nothing is known but whose it is, and its id. */
-export async function emptyTask(step: Step, sender: Sender, key: string): Promise<Task> {
+export async function emptyTask(unit: UnitOfWork, sender: Sender, key: string): Promise<Task> {
   const { expiresAtMs } = sender.inbound;
-  const { ratePerKToken, profitMargin } = await step.settings();
+  const { ratePerKToken, profitMargin } = await unit.settings();
   const request: Request = {
     type: "request",
     brief: {
@@ -164,16 +175,16 @@ export async function emptyTask(step: Step, sender: Sender, key: string): Promis
     budgetMicros: null,
     deadlineMs: expiresAtMs === null ? null : deadlineOfExpiry(expiresAtMs),
   };
-  return newTask(termsOf(step, sender, request, key, { ratePerKToken, profitMargin }), null);
+  return newTask(termsOf(unit, sender, request, key, { ratePerKToken, profitMargin }), null);
 }
 
 /** A cancel that has overtaken its request leaves a cancelled task for that request to find. */
 export async function takeEarlyCancel(
-  step: Step,
+  unit: UnitOfWork,
   asking: Asking,
   { reason }: Extract<Message, { type: "cancel" }>,
   key: string,
 ): Promise<Task | Refusal> {
-  const decision = decideAsProvider(await emptyTask(step, asking, key), { type: "cancel", reason }, step.nowMs);
-  return "refused" in decision ? decision : advance(step, null, decision);
+  const decision = decideAsProvider(await emptyTask(unit, asking, key), { type: "cancel", reason }, unit.nowMs);
+  return "refused" in decision ? decision : advance(unit, null, decision);
 }

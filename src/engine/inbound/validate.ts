@@ -6,15 +6,15 @@ import type { TaskInbound } from "../../message/types.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { readCapabilities } from "../../settings/queries.js";
 import type { Brief, Task, TaskError } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { isOnOrigin } from "../outbound/callbacks.js";
 
 /** The capability that a brief asks for. A node that declares none takes any. */
 export async function matchBrief(
-  step: Step,
+  unit: UnitOfWork,
   { capability: id, input }: Brief,
 ): Promise<{ capability: Capability | null; error: (TaskError & { message: Problem }) | null }> {
-  const declared = id === null ? [] : await readCapabilities(step.db);
+  const declared = id === null ? [] : await readCapabilities(unit.db);
   const capability = declared.find((each) => each.id === id) ?? null;
   if (!capability) {
     const message = problem("capability_not_offered", {
@@ -32,7 +32,7 @@ export async function matchBrief(
 
 /** Why to turn away a request that came by HTTP. `task` is the one that it repeats, if any. */
 export async function vetCall(
-  step: Step,
+  unit: UnitOfWork,
   peer: Peer,
   inbound: TaskInbound,
   task: Task | null,
@@ -44,5 +44,5 @@ export async function vetCall(
     return problem("callback_origin_unknown", { origin: new URL(callback.url).origin, id: peer.id });
   }
   if (callsBack && !callback && peer.address === null) return problem("callback_missing", { id: peer.id });
-  return task ? null : ((await matchBrief(step, message.brief)).error?.message ?? null);
+  return task ? null : ((await matchBrief(unit, message.brief)).error?.message ?? null);
 }

@@ -9,52 +9,52 @@ import type { Bill, BillDecision, Dispute, Micros } from "../../billing/types.js
 import { getTask } from "../../task/queries.js";
 import { closesAtMs, hasEnded } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { advance, unchanged, withBill } from "../task/advance.js";
 
 async function change(
-  step: Step,
+  unit: UnitOfWork,
   key: string,
   decide: (bill: Bill, task: Task) => BillDecision | Refusal,
 ): Promise<void> {
-  const task = await getTask(step.db, key);
+  const task = await getTask(unit.db, key);
   if (!task.bill) fail("bill_unknown");
   if (!isOpen(task.bill)) fail("bill_decided");
   if (!hasEnded(task)) fail("task_not_ready");
-  if (step.nowMs >= closesAtMs(task)) fail("task_closed");
+  if (unit.nowMs >= closesAtMs(task)) fail("task_closed");
   const decision = decide(task.bill, task);
   if ("refused" in decision) fail(decision.refused);
-  await advance(step, task, withBill(unchanged(task), decision));
+  await advance(unit, task, withBill(unchanged(task), decision));
 }
 
-export function disputeByHand(step: Step, key: string, given: Omit<Dispute, "actualValue">): Promise<void> {
-  return change(step, key, (bill) => {
+export function disputeByHand(unit: UnitOfWork, key: string, given: Omit<Dispute, "actualValue">): Promise<void> {
+  return change(unit, key, (bill) => {
     if (bill.status === "disputed") return { refused: "repeat" };
     const claimed = given.disputedField === null ? null : (Reflect.get(bill.lines, given.disputedField) ?? null);
-    return disputeBill(bill, { ...given, actualValue: claimed === null ? null : String(claimed) }, step.nowMs);
+    return disputeBill(bill, { ...given, actualValue: claimed === null ? null : String(claimed) }, unit.nowMs);
   });
 }
 
-export function reviseByHand(step: Step, key: string, revision: Revision): Promise<void> {
-  return change(step, key, (bill) => {
+export function reviseByHand(unit: UnitOfWork, key: string, revision: Revision): Promise<void> {
+  return change(unit, key, (bill) => {
     const lines = reworked(bill, revision) ?? fail("revision_empty");
     const fault = checkBill(lines, { budgetMicros: null, price: { ratePerKToken: null, profitMargin: null } });
-    return fault ? fail("bill_unpayable") : reviseBill(bill, lines, step.nowMs);
+    return fault ? fail("bill_unpayable") : reviseBill(bill, lines, unit.nowMs);
   });
 }
 
-export function withdrawByHand(step: Step, key: string, reason: string | null): Promise<void> {
-  return change(step, key, (bill, { traits }) => withdrawBill(bill, reason, traits.voidsBills));
+export function withdrawByHand(unit: UnitOfWork, key: string, reason: string | null): Promise<void> {
+  return change(unit, key, (bill, { traits }) => withdrawBill(bill, reason, traits.voidsBills));
 }
 
 /** A requester pays what the two owners have agreed. A provider books a payment that no message will tell it of. */
-export function settleByHand(step: Step, key: string, givenMicros: Micros | null): Promise<void> {
-  return change(step, key, (bill, { role, traits }) => {
+export function settleByHand(unit: UnitOfWork, key: string, givenMicros: Micros | null): Promise<void> {
+  return change(unit, key, (bill, { role, traits }) => {
     const mostMicros = totalMicros(bill) ?? givenMicros ?? fail("bill_unpayable");
     if ((givenMicros ?? 0) > mostMicros) fail("settlement_too_large", { total: formatMicros(mostMicros) });
-    if (role === "requester") return payByHand(bill, givenMicros, step.nowMs);
+    if (role === "requester") return payByHand(bill, givenMicros, unit.nowMs);
     // Booking it would end the repeats of a result that may not have arrived.
     if (traits.deduplicates && bill.status === "pending" && bill.offeredMicros === null) fail("payment_will_come");
-    return earn(bill, givenMicros ?? bill.offeredMicros ?? mostMicros, step.nowMs);
+    return earn(bill, givenMicros ?? bill.offeredMicros ?? mostMicros, unit.nowMs);
   });
 }

@@ -7,16 +7,16 @@ import { replayJournal } from "../../billing/verify.js";
 import type { Db } from "../../store/schema.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold } from "../../task/task.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 export async function moveOwnFunds(
-  step: Step,
+  unit: UnitOfWork,
   type: "topup" | "withdraw",
   amountMicros: Micros,
   description?: string,
 ): Promise<void> {
-  await book(step.db, { id: step.newId(), atMs: step.nowMs, type, amountMicros, taskKey: null, memo: { description } });
-  await step.audit(`ledger_${type}`, { details: { amount: fromMicros(amountMicros) } });
+  await book(unit.db, { id: unit.newId(), atMs: unit.nowMs, type, amountMicros, taskKey: null, memo: { description } });
+  await unit.audit(`ledger_${type}`, { details: { amount: fromMicros(amountMicros) } });
 }
 
 /** Checks the journal against the stored balances, and against what each task says was held and paid. */

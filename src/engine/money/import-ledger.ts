@@ -7,7 +7,7 @@ import { balances, book, listTransactions, type Transfer } from "../../billing/l
 import { findTask, saveTask } from "../../task/queries.js";
 import { earnedBefore } from "../../workspace/queries.js";
 import type { Books, Entry, Imported } from "../../workspace/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 type Movement = Pick<Transfer, "type" | "amountMicros">;
 
@@ -26,32 +26,32 @@ function paymentOf({ type, taskId, peerId }: { type: string; taskId?: string | n
 
 /** Marks a payment's task as paid, so that a bill which comes again is not. Gives the task's key if it did. */
 async function markPaid(
-  step: Step,
+  unit: UnitOfWork,
   { type, taskId, peerId, amountMicros, lines }: Entry,
   atMs: number,
 ): Promise<string | null> {
   if (taskId === null || (type !== "spend" && type !== "earn")) return null;
   const role = type === "spend" ? "requester" : "provider";
-  const task = await findTask(step.db, { taskId, role, peerId: (role === "provider" && peerId) || undefined });
-  if (!task && role === "provider") await earnedBefore(peerId, taskId).write(step.db, true);
+  const task = await findTask(unit.db, { taskId, role, peerId: (role === "provider" && peerId) || undefined });
+  if (!task && role === "provider") await earnedBefore(peerId, taskId).write(unit.db, true);
   if (!task?.isDormant || task.bill?.paidMicros != null) return null;
   const bill = settled(task.bill ?? newBill(lines, atMs), amountMicros, atMs);
-  await saveTask(step.db, { ...task, status: "completed", slot: null, bill }, task);
+  await saveTask(unit.db, { ...task, status: "completed", slot: null, bill }, task);
   return task.key;
 }
 
-async function bookOpening(step: Step, changeMicros: number, atMs: number): Promise<void> {
+async function bookOpening(unit: UnitOfWork, changeMicros: number, atMs: number): Promise<void> {
   if (changeMicros === 0) return;
   const type = changeMicros > 0 ? "topup" : "withdraw";
   const memo = { isOpening: true };
-  await book(step.db, { id: step.newId(), atMs, type, amountMicros: Math.abs(changeMicros), taskKey: null, memo });
+  await book(unit.db, { id: unit.newId(), atMs, type, amountMicros: Math.abs(changeMicros), taskKey: null, memo });
 }
 
 export async function adoptBooks(
-  step: Step,
+  unit: UnitOfWork,
   books: Books,
 ): Promise<{ count: number; warnings: Problem[]; leftOver: Omit<Imported, "digests"> }> {
-  const journal = await listTransactions(step.db, Number.MAX_SAFE_INTEGER);
+  const journal = await listTransactions(unit.db, Number.MAX_SAFE_INTEGER);
   const known = new Set(journal.map(({ id }) => id));
   const entries = books.entries.filter(({ isCompleted, isOpening }) => isCompleted && !isOpening);
   // An agent that still runs the scripts may have booked there what the node has paid or earned here.
@@ -65,21 +65,21 @@ export async function adoptBooks(
   const differenceMicros = balanceMicros - net(entries) - net(journal.filter(({ memo }) => memo.isOpening));
 
   // Funds never go below zero here, so the opening entry also covers the lowest point, and a last one takes that back.
-  let [runningMicros, lowestMicros] = [(await balances(step.db)).availableMicros, 0];
+  let [runningMicros, lowestMicros] = [(await balances(unit.db)).availableMicros, 0];
   for (const entry of fresh) {
     runningMicros += net([entry]);
     lowestMicros = Math.min(lowestMicros, runningMicros);
   }
   const openingMicros = Math.max(differenceMicros, -lowestMicros);
-  await bookOpening(step, openingMicros, fresh[0]?.atMs ?? step.nowMs);
+  await bookOpening(unit, openingMicros, fresh[0]?.atMs ?? unit.nowMs);
   for (const entry of fresh) {
     const { id, type, amountMicros, taskId, peerId, peerName, description, lines, record } = entry;
-    const atMs = entry.atMs ?? step.nowMs;
+    const atMs = entry.atMs ?? unit.nowMs;
     const isPayment = type === "spend" || type === "earn";
     const memo = { description, record, ...(isPayment && { taskId: taskId ?? undefined, peerId, peerName, lines }) };
-    await book(step.db, { id, atMs, type, amountMicros, taskKey: await markPaid(step, entry, atMs), memo });
+    await book(unit.db, { id, atMs, type, amountMicros, taskKey: await markPaid(unit, entry, atMs), memo });
   }
-  await bookOpening(step, differenceMicros - openingMicros, step.nowMs);
+  await bookOpening(unit, differenceMicros - openingMicros, unit.nowMs);
 
   const unbooked = books.entries.filter(({ isCompleted }) => !isCompleted).map(({ record }) => record);
   const [earnedMicros, spentMicros] = [

@@ -8,7 +8,7 @@ import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import { getTask, listTasks } from "../../task/queries.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { compose, senderOf } from "./compose.js";
 import { finishSend, prepareSend } from "./send.js";
 
@@ -24,16 +24,16 @@ const MAX_REPEATED_ASKS = 16;
 const UNDELIVERED: MessageRecord["state"][] = ["queued", "sending", "failed"];
 
 /** The request, signed, and sealed if the peer has a key for that. It is in no outbox. */
-export async function writeCollect(step: Step, peer: Peer, collect: Collect): Promise<Written> {
+export async function writeCollect(unit: UnitOfWork, peer: Peer, collect: Collect): Promise<Written> {
   const { id, sealingKey } = peer;
-  const friendship = await step.translator.friendshipOf(peer.dialect);
+  const friendship = await unit.translator.friendshipOf(peer.dialect);
   const written = await friendship.writeCollect(
     {
-      messageId: step.newId(),
-      sender: await senderOf(step),
+      messageId: unit.newId(),
+      sender: await senderOf(unit),
       recipientId: id,
-      createdAtMs: step.nowMs,
-      expiresAtMs: step.nowMs + COLLECT_MS,
+      createdAtMs: unit.nowMs,
+      expiresAtMs: unit.nowMs + COLLECT_MS,
     },
     collect,
   );
@@ -51,23 +51,27 @@ export async function mayHoldFor(db: Db, peerId: string): Promise<boolean> {
 }
 
 /** A message stays in the outbox until its collector says that it has it, since an answer can be lost. */
-export async function handOver(step: Step, peerId: string, { received, maxBytes }: Collect): Promise<HeldMessage[]> {
-  const { db } = step;
+export async function handOver(
+  unit: UnitOfWork,
+  peerId: string,
+  { received, maxBytes }: Collect,
+): Promise<HeldMessage[]> {
+  const { db } = unit;
   for (const id of received) {
     const message = await findMessage(db, { id, peerId, states: UNDELIVERED });
     if (!message?.copies) continue;
     // Handing it over has counted this copy already.
     await updateMessage(db, id, { channel: "http", address: null, copies: message.copies - 1 });
-    await finishSend(step, id, { outcome: "sent", transportId: null });
+    await finishSend(unit, id, { outcome: "sent", transportId: null });
   }
   const held: HeldMessage[] = [];
   let totalBytes = 0;
   for (const message of (await listMessages(db, { peerId, states: UNDELIVERED })).reverse()) {
     if (held.length >= MAX_COLLECTED || totalBytes >= BATCH_BYTES) break;
-    const peer = (await prepareSend(step, message.id)) && (await findPeer(db, "id", peerId));
+    const peer = (await prepareSend(unit, message.id)) && (await findPeer(db, "id", peerId));
     if (!peer) continue;
     const task = message.taskKey === null ? null : await getTask(db, message.taskKey);
-    const { text } = await compose(step, { message, task, peer }, "http");
+    const { text } = await compose(unit, { message, task, peer }, "http");
     const sizeBytes = Buffer.byteLength(text) + WRAPPING_BYTES;
     if (totalBytes + sizeBytes > (maxBytes ?? Number.POSITIVE_INFINITY)) continue;
     // From here on it may have arrived, which a cancel must know.
@@ -82,13 +86,13 @@ export async function handOver(step: Step, peerId: string, { received, maxBytes 
  * Copies of our unanswered asks, for a peer that cannot be collected from. A repeat makes it send a rejection or a
  * failure at once. They are not counted, which would put off the repeats that a lost ask needs.
  */
-export async function copyAsks(step: Step, peer: Peer): Promise<Written[]> {
+export async function copyAsks(unit: UnitOfWork, peer: Peer): Promise<Written[]> {
   const copies: Written[] = [];
-  for (const task of await listTasks(step.db, { peerId: peer.id, slot: "taken" }, MAX_REPEATED_ASKS)) {
-    const message = await findMessage(step.db, { taskKey: task.key, direction: "out" });
-    if (message?.state !== "sent" || step.nowMs - message.atMs < MINUTE_MS) continue;
-    if (asks(message.type) && isWanted(message, task) && (await prepareSend(step, message.id)))
-      copies.push(await compose(step, { message, task, peer }, "http"));
+  for (const task of await listTasks(unit.db, { peerId: peer.id, slot: "taken" }, MAX_REPEATED_ASKS)) {
+    const message = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+    if (message?.state !== "sent" || unit.nowMs - message.atMs < MINUTE_MS) continue;
+    if (asks(message.type) && isWanted(message, task) && (await prepareSend(unit, message.id)))
+      copies.push(await compose(unit, { message, task, peer }, "http"));
   }
   return copies;
 }

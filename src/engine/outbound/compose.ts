@@ -11,7 +11,7 @@ import type { Peer } from "../../peer/types.js";
 import { mailAccount, readIdentity } from "../../settings/queries.js";
 import { customerOf, expiresAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { passKeyOf } from "../task/task-key.js";
 import { wireIdOf } from "../task/wire-id.js";
 import { callbackOf, pushOf } from "./callbacks.js";
@@ -24,12 +24,17 @@ export interface Sending {
 }
 
 /** No key goes by mail, which others may read. */
-async function passFor(step: Step, { message, peer }: Sending, task: Task, channel: string): Promise<Pass | null> {
+async function passFor(
+  unit: UnitOfWork,
+  { message, peer }: Sending,
+  task: Task,
+  channel: string,
+): Promise<Pass | null> {
   if (message.type !== "request" || !task.traits.callsBack || channel !== "http") return null;
-  if ((await step.settings()).url === null) fail("no_callback_url", { peer: peer.name });
+  if ((await unit.settings()).url === null) fail("no_callback_url", { peer: peer.name });
   return {
-    key: await passKeyOf(step.db, step.vault, task.key),
-    collections: await collectionsFor(step.db, { peerId: peer.id, customerId: customerOf(task) }),
+    key: await passKeyOf(unit.db, unit.vault, task.key),
+    collections: await collectionsFor(unit.db, { peerId: peer.id, customerId: customerOf(task) }),
   };
 }
 
@@ -37,67 +42,67 @@ export function expiryOf({ message, task }: Pick<Sending, "message" | "task">): 
   return task ? expiresAtMs(task) : message.atMs + INTRODUCTION_MS;
 }
 
-export async function senderOf(step: Step): Promise<Letterhead["sender"]> {
-  const { agentId: id, succession } = await readIdentity(step.db);
-  const privateKey = await step.vault.read(step.db, "signingKey");
+export async function senderOf(unit: UnitOfWork): Promise<Letterhead["sender"]> {
+  const { agentId: id, succession } = await readIdentity(unit.db);
+  const privateKey = await unit.vault.read(unit.db, "signingKey");
   assert(privateKey, "a node has a key");
-  const { name, url } = await step.settings();
-  const address = (await mailAccount.read(step.db))?.address ?? null;
+  const { name, url } = await unit.settings();
+  const address = (await mailAccount.read(unit.db))?.address ?? null;
   return { id, name, address, url, privateKey, succession };
 }
 
-export async function letterheadOf(step: Step, sending: Sending): Promise<Letterhead> {
+export async function letterheadOf(unit: UnitOfWork, sending: Sending): Promise<Letterhead> {
   return {
     messageId: sending.message.id,
-    sender: await senderOf(step),
+    sender: await senderOf(unit),
     recipientId: sending.peer.id,
     createdAtMs: sending.message.atMs,
     expiresAtMs: expiryOf(sending),
   };
 }
 
-async function writeAboutTask(step: Step, sending: Sending, message: Message, channel: string): Promise<Written> {
+async function writeAboutTask(unit: UnitOfWork, sending: Sending, message: Message, channel: string): Promise<Written> {
   const { task, peer } = sending;
   assert(task, "a message about a task has one");
   const files =
     message.type === "request" ? message.brief.files : message.type === "result" ? message.result.files : [];
-  return step.translator.write(peer.dialect, {
-    ...(await letterheadOf(step, sending)),
-    task: { ...task, taskId: await wireIdOf(step.db, task, channel === "http", sending.message) },
+  return unit.translator.write(peer.dialect, {
+    ...(await letterheadOf(unit, sending)),
+    task: { ...task, taskId: await wireIdOf(unit.db, task, channel === "http", sending.message) },
     binding: peer.binding,
     message,
-    files: await readFiles(step.db, task.key, files),
-    pass: await passFor(step, sending, task, channel),
+    files: await readFiles(unit.db, task.key, files),
+    pass: await passFor(unit, sending, task, channel),
   });
 }
 
-async function writeUpdate(step: Step, { message, task, peer }: Sending): Promise<Written> {
-  const push = (await pushOf(step, message, peer)) ?? fail("message_not_exportable", { id: message.id });
+async function writeUpdate(unit: UnitOfWork, { message, task, peer }: Sending): Promise<Written> {
+  const push = (await pushOf(unit, message, peer)) ?? fail("message_not_exportable", { id: message.id });
   assert(task, "an update is of a task");
-  const files = await readFiles(step.db, task.key, task.result?.files ?? []);
-  return step.translator.writeUpdate(peer.dialect, task, files, push);
+  const files = await readFiles(unit.db, task.key, task.result?.files ?? []);
+  return unit.translator.writeUpdate(peer.dialect, task, files, push);
 }
 
 /**
  * A message is written once, and every repeat is the same bytes, until our key changes and it has to be signed again.
  * One whose text cannot be stored is written each time.
  */
-async function textOf(step: Step, sending: Sending, channel: string): Promise<Written> {
+async function textOf(unit: UnitOfWork, sending: Sending, channel: string): Promise<Written> {
   const { message, peer } = sending;
-  const { content, text } = await readBody(step.db, message.id);
-  const { signingKey } = await readIdentity(step.db);
-  const friendship = () => step.translator.friendshipOf(peer.dialect);
+  const { content, text } = await readBody(unit.db, message.id);
+  const { signingKey } = await readIdentity(unit.db);
+  const friendship = () => unit.translator.friendshipOf(peer.dialect);
   let written: Written;
   if (content === null) {
     assert(text !== null, "a message that is still wanted has its content or its text");
     if ((message.signer ?? signingKey) === signingKey) return { subject: message.subject, text };
-    const signed = await (await friendship()).signAgain(text, await senderOf(step));
+    const signed = await (await friendship()).signAgain(text, await senderOf(unit));
     written = { subject: message.subject, text: signed, isSigned: true };
   } else if ("card" in content)
-    written = await (await friendship()).introduce(await letterheadOf(step, sending), content);
-  else if (content.type === "update") written = await writeUpdate(step, sending);
-  else written = await writeAboutTask(step, sending, content, channel);
-  await updateMessage(step.db, message.id, {
+    written = await (await friendship()).introduce(await letterheadOf(unit, sending), content);
+  else if (content.type === "update") written = await writeUpdate(unit, sending);
+  else written = await writeAboutTask(unit, sending, content, channel);
+  await updateMessage(unit.db, message.id, {
     subject: written.subject,
     text: written.shown ?? written.text,
     raw: null,
@@ -108,28 +113,28 @@ async function textOf(step: Step, sending: Sending, channel: string): Promise<Wr
 }
 
 /** Sealing gives other bytes each time, so they are kept for the repeats, under the key that they are sealed to. */
-async function sealed(step: Step, { message, peer }: Sending, text: string, sealingKey: string): Promise<string> {
+async function sealed(unit: UnitOfWork, { message, peer }: Sending, text: string, sealingKey: string): Promise<string> {
   const label = `${sealingKey} `;
-  const kept = message.sealed ? Buffer.from((await readBody(step.db, message.id)).raw ?? []).toString() : "";
+  const kept = message.sealed ? Buffer.from((await readBody(unit.db, message.id)).raw ?? []).toString() : "";
   if (kept.startsWith(label)) return kept.slice(label.length);
-  const fresh = await (await step.translator.friendshipOf(peer.dialect)).seal(text, { id: peer.id, sealingKey });
-  await updateMessage(step.db, message.id, { sealed: true, raw: Buffer.from(label + fresh) });
+  const fresh = await (await unit.translator.friendshipOf(peer.dialect)).seal(text, { id: peer.id, sealingKey });
+  await updateMessage(unit.db, message.id, { sealed: true, raw: Buffer.from(label + fresh) });
   return fresh;
 }
 
-export async function compose(step: Step, sending: Sending, channel: string): Promise<Written> {
+export async function compose(unit: UnitOfWork, sending: Sending, channel: string): Promise<Written> {
   const { message, task, peer } = sending;
-  const written = await textOf(step, sending, channel);
+  const written = await textOf(unit, sending, channel);
   if (peer.sealingKey !== null) {
     return {
       ...written,
-      text: await sealed(step, sending, written.text, peer.sealingKey),
+      text: await sealed(unit, sending, written.text, peer.sealingKey),
       shown: written.text,
       isSealed: true,
     };
   }
-  const push = message.type === "update" && (await pushOf(step, message, peer));
+  const push = message.type === "update" && (await pushOf(unit, message, peer));
   if (push) return { ...written, headers: push.headers, contentType: push.contentType };
-  const callback = task && (await callbackOf(step, task, peer));
+  const callback = task && (await callbackOf(unit, task, peer));
   return callback ? { ...written, headers: callback.headers } : written;
 }

@@ -6,7 +6,7 @@ import { noteCall } from "../../peer/calls.js";
 import { listPeers } from "../../peer/queries.js";
 import { eachTask, getTask } from "../../task/queries.js";
 import { awaitsOutcome, isFollowed } from "../../task/task.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { advance, applyAsRequester, unchanged } from "../task/advance.js";
 import { record } from "../task/record.js";
 
@@ -18,28 +18,28 @@ const FINAL: Partial<Record<ProblemCode, string>> = {
 };
 
 /** The timeline tells of a trouble once, however long it lasts. */
-export async function noteLookupFailure(step: Step, key: string, trouble: Problem): Promise<void> {
-  const task = await getTask(step.db, key);
+export async function noteLookupFailure(unit: UnitOfWork, key: string, trouble: Problem): Promise<void> {
+  const task = await getTask(unit.db, key);
   const code = FINAL[trouble.code];
   if (code) {
     const error = { code, message: trouble };
-    if (awaitsOutcome(task)) await applyAsRequester(step, task, { type: "failure", error });
-    else if (task.isCancelling) await advance(step, task, unchanged({ ...task, isCancelling: false }));
+    if (awaitsOutcome(task)) await applyAsRequester(unit, task, { type: "failure", error });
+    else if (task.isCancelling) await advance(unit, task, unchanged({ ...task, isCancelling: false }));
     return;
   }
-  await noteCall(step.db, task.peerId, trouble, key);
-  const last = (await readEvents(step.db, { taskKey: key })).at(-1)?.note;
+  await noteCall(unit.db, task.peerId, trouble, key);
+  const last = (await readEvents(unit.db, { taskKey: key })).at(-1)?.note;
   if (last?.name !== "lookup_failed" || last.trouble.code !== trouble.code)
-    await record(step, task, { name: "lookup_failed", trouble });
+    await record(unit, task, { name: "lookup_failed", trouble });
 }
 
 /** The owner has asked for a round now. */
-export async function hurryLookups(step: Step): Promise<void> {
-  for (const { id: peerId, binding } of await listPeers(step.db)) {
+export async function hurryLookups(unit: UnitOfWork): Promise<void> {
+  for (const { id: peerId, binding } of await listPeers(unit.db)) {
     if (!binding) continue;
     // Those that have ended are too many to go through, and are looked at often enough.
-    for await (const task of eachTask(step.db, { peerId, slot: "taken" })) {
-      if (isFollowed(task, step.nowMs)) await step.putJob("follow", task.key, step.nowMs, peerId);
+    for await (const task of eachTask(unit.db, { peerId, slot: "taken" })) {
+      if (isFollowed(task, unit.nowMs)) await unit.putJob("follow", task.key, unit.nowMs, peerId);
     }
   }
 }

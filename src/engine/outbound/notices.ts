@@ -5,7 +5,7 @@ import { NOTICE_WAYS, type NoticeProgress, type NoticeWay, noticeProgress } from
 import { lastEventSeq } from "../../feed/queries.js";
 import { noticeTargets } from "../../settings/queries.js";
 import type { NoticeTargets, OpenclawTarget } from "../../settings/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 export interface Webhook {
   url: string;
@@ -14,26 +14,26 @@ export interface Webhook {
 
 /** Null switches a way off, and undefined leaves it. A way that is switched on tells of nothing earlier. */
 export async function setNotices(
-  step: Step,
+  unit: UnitOfWork,
   given: { email?: string | null; webhook?: Webhook | null; openclaw?: OpenclawTarget | null },
 ): Promise<void> {
-  const { db } = step;
+  const { db } = unit;
   const before: NoticeTargets = (await noticeTargets.read(db)) ?? { email: null, webhookOrigin: null };
   const { email = before.email, webhook, openclaw = before.openclaw ?? null } = given;
   const webhookOrigin = webhook === undefined ? before.webhookOrigin : webhook && new URL(webhook.url).origin;
-  if (webhook !== undefined) await step.vault.write(db, "webhook", webhook && JSON.stringify(webhook));
+  if (webhook !== undefined) await unit.vault.write(db, "webhook", webhook && JSON.stringify(webhook));
   await noticeTargets.write(db, { email, webhookOrigin, openclaw });
   for (const [way, target] of Object.entries(NOTICE_WAYS) as [NoticeWay, keyof typeof before][]) {
     if (!before[target])
       await noticeProgress(way).write(db, { after: await lastEventSeq(db), sentAtMs: [], problem: null });
-    else await step.putJob("notify", way, step.nowMs, way);
+    else await unit.putJob("notify", way, unit.nowMs, way);
   }
-  await step.audit("notices_changed", { details: { email, webhook: webhookOrigin, openclaw: openclaw?.to ?? null } });
+  await unit.audit("notices_changed", { details: { email, webhook: webhookOrigin, openclaw: openclaw?.to ?? null } });
 }
 
-export async function noteNotice(step: Step, way: NoticeWay, progress: NoticeProgress): Promise<void> {
-  const earlier: Problem | null | undefined = (await noticeProgress(way).read(step.db))?.problem;
-  await noticeProgress(way).write(step.db, progress);
+export async function noteNotice(unit: UnitOfWork, way: NoticeWay, progress: NoticeProgress): Promise<void> {
+  const earlier: Problem | null | undefined = (await noticeProgress(way).read(unit.db))?.problem;
+  await noticeProgress(way).write(unit.db, progress);
   const { problem: trouble } = progress;
-  if (trouble && trouble.code !== earlier?.code) await step.announce({ name: "notice_failed", trouble });
+  if (trouble && trouble.code !== earlier?.code) await unit.announce({ name: "notice_failed", trouble });
 }

@@ -8,18 +8,18 @@ import type { Peer } from "../../peer/types.js";
 import { eachTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 /** The group of the sends that go through our own mail server, or a chat. A peer with a server of its own has a group to itself. */
 export const SHARED_SENDS = "";
 
 export async function putSend(
-  step: Step,
+  unit: UnitOfWork,
   { id, peerId }: Pick<MessageRecord, "id" | "peerId">,
   dueAtMs: number,
 ): Promise<void> {
-  const peer = await findPeer(step.db, "id", peerId);
-  await step.putJob(
+  const peer = await findPeer(unit.db, "id", peerId);
+  await unit.putJob(
     "send",
     id,
     dueAtMs,
@@ -29,14 +29,14 @@ export async function putSend(
 
 /** Puts a message in the outbox, and gives its id. */
 export async function enqueue(
-  step: Step,
+  unit: UnitOfWork,
   peerId: string,
   task: Task | null,
   content: NonNullable<MessageBody["content"]>,
 ): Promise<string> {
-  const id = step.newId();
-  const fresh = { direction: "out", state: "queued", copies: 0, atMs: step.nowMs } as const;
-  await addMessage(step.db, {
+  const id = unit.newId();
+  const fresh = { direction: "out", state: "queued", copies: 0, atMs: unit.nowMs } as const;
+  await addMessage(unit.db, {
     ...fresh,
     id,
     type: content.type,
@@ -45,24 +45,24 @@ export async function enqueue(
     taskId: task?.taskId,
     content,
   });
-  await putSend(step, { id, peerId }, step.nowMs);
+  await putSend(unit, { id, peerId }, unit.nowMs);
   return id;
 }
 
 /** The owner has mended something, or asked for a round now: what waits after a failed attempt is tried at once. */
-export async function hurryOutbox(step: Step, peerId?: string): Promise<void> {
-  for (const message of await listMessages(step.db, { peerId, states: ["queued"] })) {
-    if (message.failures > 0 && !wasCostly(message)) await putSend(step, message, step.nowMs);
+export async function hurryOutbox(unit: UnitOfWork, peerId?: string): Promise<void> {
+  for (const message of await listMessages(unit.db, { peerId, states: ["queued"] })) {
+    if (message.failures > 0 && !wasCostly(message)) await putSend(unit, message, unit.nowMs);
   }
 }
 
 /** A blocked peer is asked nothing. Once it is let back in, what still needs its answer goes out again. */
-export async function resumeAsks(step: Step, { id: peerId, traits }: Peer): Promise<void> {
-  for await (const task of eachTask(step.db, { peerId })) {
-    if (task.isDormant || step.nowMs >= closesAtMs(task)) continue;
-    const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+export async function resumeAsks(unit: UnitOfWork, { id: peerId, traits }: Peer): Promise<void> {
+  for await (const task of eachTask(unit.db, { peerId })) {
+    if (task.isDormant || unit.nowMs >= closesAtMs(task)) continue;
+    const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
     if (!latest || !asks(latest.type) || !isWanted(latest, task)) continue;
-    if (latest.state === "dropped") await updateMessage(step.db, latest.id, { state: "queued" });
-    if (latest.state === "dropped" || traits.deduplicates) await putSend(step, latest, step.nowMs);
+    if (latest.state === "dropped") await updateMessage(unit.db, latest.id, { state: "queued" });
+    if (latest.state === "dropped" || traits.deduplicates) await putSend(unit, latest, unit.nowMs);
   }
 }

@@ -8,39 +8,39 @@ import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import { countTasks } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { callbackOf, pushOf } from "./callbacks.js";
 
 function mayMailCustomers({ sealingKey, allowCustomerMail }: Peer): boolean {
   return sealingKey !== null || allowCustomerMail;
 }
 
-export async function hasRoom(step: Step, peerId: string): Promise<boolean> {
-  const peer = await findPeer(step.db, "id", peerId);
+export async function hasRoom(unit: UnitOfWork, peerId: string): Promise<boolean> {
+  const peer = await findPeer(unit.db, "id", peerId);
   if (!peer || !takesTasks(peer)) return false;
   const most = peer.sla.maxConcurrentTasks;
-  return most === null || (await countTasks(step.db, { peerId, slot: "taken" })) < most;
+  return most === null || (await countTasks(unit.db, { peerId, slot: "taken" })) < most;
 }
 
 /** Why a customer's task must not go to this peer. It is asked when the task is made, and again before each send. */
-export async function customerBar(step: Step, peer: Peer, customerId: string | null): Promise<Problem | null> {
+export async function customerBar(unit: UnitOfWork, peer: Peer, customerId: string | null): Promise<Problem | null> {
   if (customerId === null) return null;
   const blanks = { peer: peer.name, id: peer.id };
-  if (!(await mayWorkFor(step.db, peer.id, customerId)))
+  if (!(await mayWorkFor(unit.db, peer.id, customerId)))
     return problem("peer_not_bound", { ...blanks, customer: customerId });
   return peer.url || mayMailCustomers(peer) ? null : problem("customer_mail_not_allowed", blanks);
 }
 
 /** The peer, with only the URL and the address that this message may go to. */
-export async function recipientOf(step: Step, task: Task, message: MessageRecord, known: Peer): Promise<Peer> {
+export async function recipientOf(unit: UnitOfWork, task: Task, message: MessageRecord, known: Peer): Promise<Peer> {
   // An answer or the reason for a redo is as much the customer's data as the request.
   const isExposed = task.role === "requester" && task.context.customerId !== null && !mayMailCustomers(known);
   const peer = isExposed ? { ...known, address: null, channels: {}, reach: [] } : known;
   if (message.type === "request") return peer;
   if (message.type === "update")
-    return { ...peer, url: (await pushOf(step, message, peer))?.url ?? null, binding: null, address: null };
+    return { ...peer, url: (await pushOf(unit, message, peer))?.url ?? null, binding: null, address: null };
   if (!task.traits.callsBack) return peer;
   // Whoever waits for a callback would not believe a mail in its place.
-  const callback = await callbackOf(step, task, peer);
+  const callback = await callbackOf(unit, task, peer);
   return callback ? { ...peer, url: callback.url, address: null } : { ...peer, url: null };
 }

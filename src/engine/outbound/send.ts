@@ -11,7 +11,7 @@ import type { Peer } from "../../peer/types.js";
 import { getTask } from "../../task/queries.js";
 import { customerOf } from "../../task/task.js";
 import type { Alarms, Task, TaskError } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { addresseeOf, isDecline } from "../inbound/decline.js";
 import { advance, applyAsRequester, catchUp, unchanged } from "../task/advance.js";
 import { about, record } from "../task/record.js";
@@ -24,23 +24,31 @@ import { customerBar, recipientOf } from "./route.js";
 const MAIL_SLA_FACTOR = 3;
 
 /** `task` is null for a message about our card. */
-async function load(step: Step, id: string): Promise<{ message: MessageRecord; task: Task | null; peer: Peer | null }> {
-  const message = await findMessage(step.db, { id });
+async function load(
+  unit: UnitOfWork,
+  id: string,
+): Promise<{ message: MessageRecord; task: Task | null; peer: Peer | null }> {
+  const message = await findMessage(unit.db, { id });
   assert(message, "a send job names a message");
-  const task = message.taskKey === null ? null : await getTask(step.db, message.taskKey);
-  return { message, task, peer: await addresseeOf(step, message) };
+  const task = message.taskKey === null ? null : await getTask(unit.db, message.taskKey);
+  return { message, task, peer: await addresseeOf(unit, message) };
 }
 
-async function isCurrent(step: Step, message: MessageRecord, task: Task | null, peer: Peer | null): Promise<boolean> {
+async function isCurrent(
+  unit: UnitOfWork,
+  message: MessageRecord,
+  task: Task | null,
+  peer: Peer | null,
+): Promise<boolean> {
   if (task?.isContested) return false;
-  if (task && message.type === "update") return peer !== null && (await pushOf(step, message, peer)) !== null;
+  if (task && message.type === "update") return peer !== null && (await pushOf(unit, message, peer)) !== null;
   if (task) {
-    const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+    const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
     return latest?.id === message.id && isWanted(message, task);
   }
   if (isDecline(message)) return true;
   if (!peer || asks(message.type)) return peer?.introductionId === message.id;
-  return (await findMessage(step.db, { peerId: peer.id, type: "befriended", direction: "out" }))?.id === message.id;
+  return (await findMessage(unit.db, { peerId: peer.id, type: "befriended", direction: "out" }))?.id === message.id;
 }
 
 /** A request that the task retries by its own count. The outbox tries it once, and never repeats it. */
@@ -49,12 +57,12 @@ function isDispatch({ type }: MessageRecord, task: Task | null): task is Task & 
 }
 
 /** A provider that is polled knows a task by its own id alone. A cancel waits for the call that may yet bring that id. */
-async function lacksRemoteId(step: Step, message: MessageRecord, task: Task): Promise<boolean> {
+async function lacksRemoteId(unit: UnitOfWork, message: MessageRecord, task: Task): Promise<boolean> {
   if (task.role !== "requester" || !task.traits.isPolled || task.remoteId !== null || message.type === "request")
     return false;
-  if (await findMessage(step.db, { taskKey: task.key, type: "request", states: ["sending"] }))
-    await putSend(step, message, step.nowMs + SECOND_MS);
-  else await updateMessage(step.db, message.id, { state: "dropped" });
+  if (await findMessage(unit.db, { taskKey: task.key, type: "request", states: ["sending"] }))
+    await putSend(unit, message, unit.nowMs + SECOND_MS);
+  else await updateMessage(unit.db, message.id, { state: "dropped" });
   return true;
 }
 
@@ -70,24 +78,24 @@ export interface Prepared {
 }
 
 /** Whom to send to, or null if the message must not go now, or has lost its point since its job was put. */
-export async function prepareSend(step: Step, id: string): Promise<Prepared | null> {
-  const { message, task, peer } = await load(step, id);
+export async function prepareSend(unit: UnitOfWork, id: string): Promise<Prepared | null> {
+  const { message, task, peer } = await load(unit, id);
   if (message.state === "offered") return null;
-  if (task && (await lacksRemoteId(step, message, task))) return null;
+  if (task && (await lacksRemoteId(unit, message, task))) return null;
   const isRepeatable = mayRepeat(message.type, peer?.traits ?? task?.traits ?? null);
   if (message.state === "sending" && !isRepeatable) {
-    await finishSend(step, id, { outcome: "unknown", problem: problem("send_interrupted") });
+    await finishSend(unit, id, { outcome: "unknown", problem: problem("send_interrupted") });
     return null;
   }
   const lastChanceMs = task && message.type === "request" ? task.deadlineMs : expiryOf({ message, task });
-  const isDue = step.nowMs < lastChanceMs && (isRepeatable || message.state === "queued");
+  const isDue = unit.nowMs < lastChanceMs && (isRepeatable || message.state === "queued");
   // A blocked peer's answer would be refused, so it is asked nothing.
   const isWelcome = peer && !(peer.trustLevel === "blocked" && asks(message.type));
-  if (isWelcome && isDue && (await isCurrent(step, message, task, peer))) {
-    const bar = task && message.type === "request" ? await customerBar(step, peer, customerOf(task)) : null;
+  if (isWelcome && isDue && (await isCurrent(unit, message, task, peer))) {
+    const bar = task && message.type === "request" ? await customerBar(unit, peer, customerOf(task)) : null;
     try {
       if (!bar) {
-        const recipient = task ? await recipientOf(step, task, message, peer) : peer;
+        const recipient = task ? await recipientOf(unit, task, message, peer) : peer;
         return {
           recipient,
           isDispatch: isDispatch(message, task),
@@ -99,29 +107,29 @@ export async function prepareSend(step: Step, id: string): Promise<Prepared | nu
       }
     } catch (error) {
       if (!(error instanceof NodeError)) throw error;
-      await finishSend(step, id, { outcome: "later", problem: error.problem });
+      await finishSend(unit, id, { outcome: "later", problem: error.problem });
       return null;
     }
     if (task?.status === "pending") {
-      await applyAsRequester(step, task, {
+      await applyAsRequester(unit, task, {
         type: "undeliverable",
         error: { code: "DATA_ACCESS_DENIED", message: bar },
       });
     }
   }
   if (message.state === "queued" || message.state === "sending") {
-    await updateMessage(step.db, id, { state: message.copies > 0 || message.state === "sending" ? "sent" : "dropped" });
+    await updateMessage(unit.db, id, { state: message.copies > 0 || message.state === "sending" ? "sent" : "dropped" });
   }
-  if (message.sealed) await updateMessage(step.db, id, { raw: null });
+  if (message.sealed) await updateMessage(unit.db, id, { raw: null });
   return null;
 }
 
-async function alarmsFor(step: Step, { sla, traits }: Peer, channel: string): Promise<Alarms> {
-  const after = (seconds: number): number => step.nowMs + seconds * SECOND_MS;
+async function alarmsFor(unit: UnitOfWork, { sla, traits }: Peer, channel: string): Promise<Alarms> {
+  const after = (seconds: number): number => unit.nowMs + seconds * SECOND_MS;
   const slaSeconds = sla.responseTimeoutSeconds;
   const isCall = channel === "http";
   return {
-    ...(isCall && traits.acknowledges && { acknowledgeByMs: after((await step.settings()).acknowledgeSeconds) }),
+    ...(isCall && traits.acknowledges && { acknowledgeByMs: after((await unit.settings()).acknowledgeSeconds) }),
     ...(slaSeconds !== null && { answerByMs: after(isCall ? slaSeconds : slaSeconds * MAIL_SLA_FACTOR) }),
   };
 }
@@ -134,22 +142,22 @@ export interface Begun {
 
 /** Gives null if the message has lost its point while another channel was tried. */
 export async function beginSend(
-  step: Step,
+  unit: UnitOfWork,
   id: string,
   channel: string,
   address: string | null,
 ): Promise<Begun | null> {
-  const { message, task: stored, peer } = await load(step, id);
-  if (!peer || !(await isCurrent(step, message, stored, peer))) return null;
+  const { message, task: stored, peer } = await load(unit, id);
+  if (!peer || !(await isCurrent(unit, message, stored, peer))) return null;
   // A push URL may have a key in its path or its query, and is kept with our secrets.
   const shown = message.type === "update" && address !== null ? new URL(address).origin : address;
-  await updateMessage(step.db, id, { state: "sending", channel, address: shown });
+  await updateMessage(unit.db, id, { state: "sending", channel, address: shown });
   // Its alarms are stored before the call, so that they ring even if we die in the middle of it.
   const sent = isDispatch(message, stored)
-    ? await applyAsRequester(step, stored, { type: "sent", channel, alarms: await alarmsFor(step, peer, channel) })
+    ? await applyAsRequester(unit, stored, { type: "sent", channel, alarms: await alarmsFor(unit, peer, channel) })
     : stored;
   const task = sent && "refused" in sent ? stored : sent;
-  const written = await compose(step, { message, task, peer }, channel);
+  const written = await compose(unit, { message, task, peer }, channel);
   return { task, wire: { ...written, id, awaitsReply: awaitsReply(message.type, peer.traits) } };
 }
 
@@ -191,90 +199,95 @@ function faultOf(handoff: Handoff, { alarms }: Task): TaskError | null {
 const OF_THE_REQUEST: ReadonlySet<number | undefined> = new Set([400, 413, 422]);
 
 /** Keeps count of the calls that fail at the peer's end. A mailbox or a chat that is down is our own trouble. */
-async function noteHowItWent(step: Step, sent: MessageRecord, handoff: Handoff, fault?: TaskError): Promise<void> {
+async function noteHowItWent(
+  unit: UnitOfWork,
+  sent: MessageRecord,
+  handoff: Handoff,
+  fault?: TaskError,
+): Promise<void> {
   const { peerId, taskKey, state, channel } = sent;
   if (peerId === null || isDecline(sent)) return;
   const trouble = "problem" in handoff ? (fault?.message ?? handoff.problem) : fault?.message;
   if (trouble === undefined || OF_THE_REQUEST.has(handoff.response?.status))
-    return noteCall(step.db, peerId, null, null);
+    return noteCall(unit.db, peerId, null, null);
   if (state === "sending" && channel === "http" && typeof trouble !== "string" && trouble.code !== "send_interrupted")
-    await noteCall(step.db, peerId, trouble, taskKey);
+    await noteCall(unit.db, peerId, trouble, taskKey);
 }
 
 /** `fault` is what the dialect made of a response that was no answer. */
-export async function finishSend(step: Step, id: string, given: Handoff, fault?: TaskError): Promise<void> {
-  const { message: before, task, peer } = await load(step, id);
+export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, fault?: TaskError): Promise<void> {
+  const { message: before, task, peer } = await load(unit, id);
   const traits = peer?.traits ?? task?.traits ?? null;
   // Whoever invited us will know us as soon as our friend request is in.
   const isEarly =
     given.outcome === "refused" && given.problem.code === "peer_does_not_know_us" && peer?.pairing === "invited";
   const handoff: Handoff = isEarly && task ? { ...given, outcome: "later" } : given;
   const message = afterAttempt(before, handoff, task, mayRepeat(before.type, traits));
-  await updateMessage(step.db, id, message.state === "sent" ? { ...message, content: null } : message);
-  if (peer && !isEarly) await noteHowItWent(step, before, handoff, fault);
+  await updateMessage(unit.db, id, message.state === "sent" ? { ...message, content: null } : message);
+  if (peer && !isEarly) await noteHowItWent(unit, before, handoff, fault);
   const retryAtMs = "retryAtMs" in handoff ? handoff.retryAtMs : undefined;
   const pauseMs = pauseBeforeNextMs(message, traits);
-  if (pauseMs === null) await step.cancelJob("send", id);
-  else await putSend(step, message, Math.min(step.nowMs + pauseMs, retryAtMs ?? Number.POSITIVE_INFINITY));
+  if (pauseMs === null) await unit.cancelJob("send", id);
+  else await putSend(unit, message, Math.min(unit.nowMs + pauseMs, retryAtMs ?? Number.POSITIVE_INFINITY));
 
   const { type, state, channel, problem: trouble } = message;
-  step.via = { channel, ipAddress: null };
+  unit.via = { channel, ipAddress: null };
   const whose = task ? about(task) : { agentId: message.peerId };
-  if (!trouble) await step.audit("message_sent", { ...whose, details: { type, copy: message.copies } });
+  if (!trouble) await unit.audit("message_sent", { ...whose, details: { type, copy: message.copies } });
   else if (trouble.code === "peer_does_not_know_us")
-    await step.audit("auth_failure", { ...whose, details: { reason: trouble.code } });
+    await unit.audit("auth_failure", { ...whose, details: { reason: trouble.code } });
   if (isDispatch(message, task) && state !== "queued")
-    return endDispatch(step, message, task, fault ?? faultOf(handoff, task), fault !== undefined);
+    return endDispatch(unit, message, task, fault ?? faultOf(handoff, task), fault !== undefined);
   // Waiting for its turn is part of sending, and no news.
   if (trouble && trouble.code !== before.problem?.code && !trouble.code.endsWith("_paced")) {
     const note = { name: state === "queued" ? "send_delayed" : "send_failed", trouble } as const;
-    await (task ? record(step, task, note) : step.announce(note));
+    await (task ? record(unit, task, note) : unit.announce(note));
   }
   // The provider's time does not run while the dispatch waits for our own mailbox.
   if (isDispatch(message, task) && retryAtMs !== undefined && task.status === "dispatched")
-    await advance(step, task, unchanged({ ...task, alarms: {} }));
+    await advance(unit, task, unchanged({ ...task, alarms: {} }));
   if (state === "queued" || !task) return;
   if (type === "request" && task.status === "pending") {
     const error = state === "failed" && trouble && { code: "DELIVERY_FAILED", message: trouble };
     await applyAsRequester(
-      step,
+      unit,
       task,
       error ? { type: "undeliverable", error } : { type: "sent", channel: channel ?? "hand" },
     );
   } else if (trouble) {
-    await advance(step, task, unchanged(task));
+    await advance(unit, task, unchanged(task));
   }
 }
 
 /** Leaves a message to a process that can wait for its reply. That is no attempt, and no news. */
-export async function leaveSend(step: Step, id: string): Promise<void> {
-  const { message } = await load(step, id);
-  await updateMessage(step.db, id, { problem: problem("reply_needs_waiting") });
-  await putSend(step, message, step.nowMs);
+export async function leaveSend(unit: UnitOfWork, id: string): Promise<void> {
+  const { message } = await load(unit, id);
+  await updateMessage(unit.db, id, { problem: problem("reply_needs_waiting") });
+  await putSend(unit, message, unit.nowMs);
 }
 
 async function endDispatch(
-  step: Step,
+  unit: UnitOfWork,
   message: MessageRecord,
   stored: Task,
   error: TaskError | null,
   wasAnswered: boolean,
 ): Promise<void> {
   if (!error && !message.problem) return;
-  const task = await catchUp(step, stored, step.nowMs);
+  const task = await catchUp(unit, stored, unit.nowMs);
   // A callback or an alarm may have settled this dispatch while its call was still open.
-  if (!(await isCurrent(step, message, task, null))) return;
-  if (error) await applyAsRequester(step, task, { type: "undeliverable", error, wasAnswered });
-  else await advance(step, task, unchanged(task));
+  if (!(await isCurrent(unit, message, task, null))) return;
+  if (error) await applyAsRequester(unit, task, { type: "undeliverable", error, wasAnswered });
+  else await advance(unit, task, unchanged(task));
 }
 
 /** The owner's answer about a message that may not have arrived. */
-export async function decideResend(step: Step, id: string, approved: boolean): Promise<void> {
-  const { message, task } = await load(step, id);
-  await updateMessage(step.db, id, {
+export async function decideResend(unit: UnitOfWork, id: string, approved: boolean): Promise<void> {
+  const { message, task } = await load(unit, id);
+  await updateMessage(unit.db, id, {
     state: approved ? "queued" : message.copies > 0 ? "sent" : "dropped",
     problem: null,
   });
-  if (approved) await putSend(step, message, step.nowMs);
-  if (task) await advance(step, task, unchanged(task));
+  if (approved) await putSend(unit, message, unit.nowMs);
+  if (task) await advance(unit, task, unchanged(task));
 }

@@ -18,7 +18,7 @@ import {
   readSettings,
 } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { enqueue } from "../outbound/outbox.js";
 
 export async function ownCard(db: Db): Promise<OwnCard> {
@@ -52,16 +52,16 @@ function noteOfChange(): string {
 }
 
 /** Sends a peer our card, in place of any that it has yet to acknowledge. Gives the peer as it is then stored. */
-export async function introduce(step: Step, peer: Peer, given?: string): Promise<Peer> {
-  const card = await ownCard(step.db);
+export async function introduce(unit: UnitOfWork, peer: Peer, given?: string): Promise<Peer> {
+  const card = await ownCard(unit.db);
   const isFriend = peer.pairing === "done" || peer.pairing === null;
   const type = isFriend && peer.traits.followsCards ? "card" : "befriend";
   const note = given ?? (isFriend && type === "befriend" ? noteOfChange() : undefined);
-  const kept = peer.pairing === "invited" ? await step.vault.read(step.db, `invite:${peer.id}`) : null;
+  const kept = peer.pairing === "invited" ? await unit.vault.read(unit.db, `invite:${peer.id}`) : null;
   const held = JSON.parse(kept ?? "null") as Invite | null;
   const invite = held ? { id: held.id, proof: inviteProof(held.secret, card.id, card.signingKey ?? "") } : undefined;
-  const told = { ...peer, introductionId: await enqueue(step, peer.id, null, { type, card, note, invite }) };
-  await savePeer(step.db, told);
+  const told = { ...peer, introductionId: await enqueue(unit, peer.id, null, { type, card, note, invite }) };
+  await savePeer(unit.db, told);
   return told;
 }
 
@@ -70,17 +70,17 @@ export function hearsOfCards({ traits, trustLevel }: Peer): boolean {
 }
 
 /** Call it after anything that may have changed the card. If that has changed, it gets a new date and friends are told. */
-export async function publishCard(step: Step): Promise<void> {
-  const { version: _version, capabilities: _offers, sla: _sla, updatedAtMs, ...shared } = await ownCard(step.db);
+export async function publishCard(unit: UnitOfWork): Promise<void> {
+  const { version: _version, capabilities: _offers, sla: _sla, updatedAtMs, ...shared } = await ownCard(unit.db);
   const digest = sha256(JSON.stringify(shared));
-  if (digest === (await cardEdition.read(step.db))?.digest) return;
-  await cardEdition.write(step.db, { digest, updatedAtMs: Math.max(step.nowMs, (updatedAtMs ?? 0) + 1) });
-  for (const peer of await listPeers(step.db)) if (hearsOfCards(peer)) await introduce(step, peer);
+  if (digest === (await cardEdition.read(unit.db))?.digest) return;
+  await cardEdition.write(unit.db, { digest, updatedAtMs: Math.max(unit.nowMs, (updatedAtMs ?? 0) + 1) });
+  for (const peer of await listPeers(unit.db)) if (hearsOfCards(peer)) await introduce(unit, peer);
 }
 
 /** The old sealing keys stay, for what is on its way. The old signing key hands over, and is then forgotten. */
-export async function rotateKeys(step: Step, { signing, sealing }: Keys): Promise<void> {
-  const { db, vault } = step;
+export async function rotateKeys(unit: UnitOfWork, { signing, sealing }: Keys): Promise<void> {
+  const { db, vault } = unit;
   const now = await readIdentity(db);
   const [privateKey, sealingKeys] = [await vault.read(db, "signingKey"), await vault.read(db, "sealingKeys")];
   assert(privateKey && sealingKeys, "a node has both keys");
@@ -89,8 +89,8 @@ export async function rotateKeys(step: Step, { signing, sealing }: Keys): Promis
   await vault.write(db, "sealingKeys", JSON.stringify([sealing.privateKey, ...JSON.parse(sealingKeys)]));
   const succession = [...now.succession, link].slice(-MAX_SUCCESSION);
   await identity.write(db, { ...now, signingKey: signing.publicKey, sealingKey: sealing.publicKey, succession });
-  await step.audit("keys_rotated", {
+  await unit.audit("keys_rotated", {
     details: { from: fingerprint(now.signingKey), to: fingerprint(signing.publicKey) },
   });
-  await publishCard(step);
+  await publishCard(unit);
 }

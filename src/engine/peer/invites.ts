@@ -10,7 +10,7 @@ import type { Invite } from "../../peer/types.js";
 import { type Fact, fact } from "../../store/facts.js";
 import { forgetAll } from "../../store/memory.js";
 import { startsWith } from "../../store/store.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import type { Arrival } from "../inbound/arrival.js";
 import { startSweeping } from "../retention/sweep-job.js";
 
@@ -26,7 +26,7 @@ function stateOf(id: string): Fact<State> {
 }
 
 /** An invite that we do not know lets nobody in, so an old one is kept only to say why it does not. */
-export async function forgetInvites({ db }: Step, expiredBeforeMs: number): Promise<void> {
+export async function forgetInvites({ db }: UnitOfWork, expiredBeforeMs: number): Promise<void> {
   for (const { name, value } of await db.selectFrom("facts").selectAll().where(startsWith("name", PREFIX)).execute()) {
     if ((JSON.parse(value) as State).expiresAtMs < expiredBeforeMs)
       await db.deleteFrom("facts").where("name", "=", name).execute();
@@ -35,38 +35,41 @@ export async function forgetInvites({ db }: Step, expiredBeforeMs: number): Prom
 }
 
 /** It is derived from the master key, so the database holds nothing that would give it away. */
-function secretOf(step: Step, id: string): Promise<string> {
-  return step.vault.derive(step.db, `invite:${id}`);
+function secretOf(unit: UnitOfWork, id: string): Promise<string> {
+  return unit.vault.derive(unit.db, `invite:${id}`);
 }
 
-export async function issueInvite(step: Step, lifetimeMs: number): Promise<Invite> {
-  const [id, expiresAtMs] = [step.newId(), step.nowMs + lifetimeMs];
-  await stateOf(id).write(step.db, { expiresAtMs, usedBy: null });
-  await startSweeping(step, expiresAtMs);
-  await step.audit("invite_issued", { details: { id, expiresAt: iso(expiresAtMs) } });
-  return { id, secret: await secretOf(step, id), expiresAtMs };
+export async function issueInvite(unit: UnitOfWork, lifetimeMs: number): Promise<Invite> {
+  const [id, expiresAtMs] = [unit.newId(), unit.nowMs + lifetimeMs];
+  await stateOf(id).write(unit.db, { expiresAtMs, usedBy: null });
+  await startSweeping(unit, expiresAtMs);
+  await unit.audit("invite_issued", { details: { id, expiresAt: iso(expiresAtMs) } });
+  return { id, secret: await secretOf(unit, id), expiresAtMs };
 }
 
 /**
  * Why the invite that a request bears does not let it in, or null if it does. Whoever has used one is a peer from then
  * on, and repeats the request as such. So a used invite lets nobody in, not even that same key once it is removed.
  */
-export async function inviteFault(step: Step, { parcel, inbound }: Arrival<CardInbound>): Promise<Problem | null> {
+export async function inviteFault(
+  unit: UnitOfWork,
+  { rawMessage, inbound }: Arrival<CardInbound>,
+): Promise<Problem | null> {
   const { type, invite, card } = inbound.message;
-  const state = type === "befriend" && invite && (await stateOf(invite.id).read(step.db));
+  const state = type === "befriend" && invite && (await stateOf(invite.id).read(unit.db));
   if (!invite || !state || !card.signingKey) return problem("invite_unknown");
-  const expected = inviteProof(await secretOf(step, invite.id), card.id, card.signingKey);
+  const expected = inviteProof(await secretOf(unit, invite.id), card.id, card.signingKey);
   if (!timingSafeEqual(Buffer.from(sha256(expected)), Buffer.from(sha256(invite.proof))))
     return problem("invite_unknown");
   if (state.usedBy !== null) return problem("invite_used");
-  return parcel.atMs >= state.expiresAtMs ? problem("invite_expired", { time: iso(state.expiresAtMs) }) : null;
+  return rawMessage.atMs >= state.expiresAtMs ? problem("invite_expired", { time: iso(state.expiresAtMs) }) : null;
 }
 
 /** Does nothing unless the request bears a good invite. */
-export async function useInvite(step: Step, arrival: Arrival<CardInbound>): Promise<void> {
+export async function useInvite(unit: UnitOfWork, arrival: Arrival<CardInbound>): Promise<void> {
   const { invite, card } = arrival.inbound.message;
-  const state = invite && (await inviteFault(step, arrival)) === null && (await stateOf(invite.id).read(step.db));
+  const state = invite && (await inviteFault(unit, arrival)) === null && (await stateOf(invite.id).read(unit.db));
   if (!invite || !state) return;
-  await stateOf(invite.id).write(step.db, { ...state, usedBy: card.signingKey });
-  await step.audit("invite_used", { agentId: card.id, details: { id: invite.id } });
+  await stateOf(invite.id).write(unit.db, { ...state, usedBy: card.signingKey });
+  await unit.audit("invite_used", { agentId: card.id, details: { id: invite.id } });
 }

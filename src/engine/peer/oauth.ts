@@ -3,7 +3,7 @@
 import { fail } from "../../base/error.js";
 import { isConfidential, isHttpUrl } from "../../base/names.js";
 import type { Peer } from "../../peer/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 /** RFC 6749, appendix A.1. */
 const CLIENT_ID = /^[\x20-\x7e]{1,1000}$/;
@@ -18,8 +18,8 @@ export interface KeySettings {
   tokenUrl?: string;
 }
 
-export async function withoutClient(step: Step, { oauthClient, ...peer }: Peer): Promise<Peer> {
-  if (oauthClient) await step.vault.write(step.db, `clientSecret:${peer.id}`, null);
+export async function withoutClient(unit: UnitOfWork, { oauthClient, ...peer }: Peer): Promise<Peer> {
+  if (oauthClient) await unit.vault.write(unit.db, `clientSecret:${peer.id}`, null);
   return peer;
 }
 
@@ -28,7 +28,7 @@ export async function withoutClient(step: Step, { oauthClient, ...peer }: Peer):
  * saw it, since a card that has just been read may have moved the token URL.
  */
 export async function withClient(
-  step: Step,
+  unit: UnitOfWork,
   peer: Peer,
   shown: Peer | null,
   { credential, ...given }: KeySettings,
@@ -36,7 +36,7 @@ export async function withClient(
   const [{ id, name, binding }, before] = [peer, peer.oauthClient];
   const clientId = (given.clientId ?? before?.clientId)?.trim();
   if (given.tokenUrl && !clientId) fail("oauth_client_incomplete");
-  if (!clientId || (credential === "" && !given.clientId)) return { peer: await withoutClient(step, peer), credential };
+  if (!clientId || (credential === "" && !given.clientId)) return { peer: await withoutClient(unit, peer), credential };
   if (!binding) fail("oauth_not_possible", { peer: name });
   if (!CLIENT_ID.test(clientId)) fail("credential_invalid", { field: "clientId" });
   if (!credential && !before) fail("oauth_client_incomplete");
@@ -46,6 +46,6 @@ export async function withClient(
     fail("oauth_url_missing", { peer: name });
   if (!tokenUrl || !isHttpUrl(tokenUrl)) fail("url_invalid");
   if (!isConfidential(tokenUrl)) fail("oauth_needs_tls", { url: tokenUrl });
-  if (credential) await step.vault.write(step.db, `clientSecret:${id}`, credential);
+  if (credential) await unit.vault.write(unit.db, `clientSecret:${id}`, credential);
   return { peer: { ...peer, oauthClient: { clientId, tokenUrl, isVetted } }, credential: "" };
 }

@@ -15,7 +15,7 @@ import { readIdentity } from "../../settings/queries.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold, OPEN_STATUSES } from "../../task/task.js";
 import { bind } from "../customer/customers.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { reconsiderPeer } from "../inbound/reconsider.js";
 import { hurryOutbox, resumeAsks } from "../outbound/outbox.js";
 import { applyAsProvider, applyAsRequester, fillSlots } from "../task/advance.js";
@@ -24,23 +24,23 @@ import { type KeySettings, withClient, withoutClient } from "./oauth.js";
 import { keyFromCard, registerPeer } from "./register.js";
 
 /** `credential` is the key that the peer issued to us for its URL. Empty removes it. */
-export async function updatePeer(step: Step, peer: Peer, credential: string | null): Promise<Peer> {
-  const wasBlocked = (await findPeer(step.db, "id", peer.id))?.trustLevel === "blocked";
-  await registerPeer(step, peer);
-  if (credential !== null) await step.vault.write(step.db, `credential:${peer.id}`, credential || null);
+export async function updatePeer(unit: UnitOfWork, peer: Peer, credential: string | null): Promise<Peer> {
+  const wasBlocked = (await findPeer(unit.db, "id", peer.id))?.trustLevel === "blocked";
+  await registerPeer(unit, peer);
+  if (credential !== null) await unit.vault.write(unit.db, `credential:${peer.id}`, credential || null);
   if (peer.trustLevel === "blocked") {
-    for await (const task of eachTask(step.db, { peerId: peer.id, statuses: OPEN_STATUSES })) {
+    for await (const task of eachTask(unit.db, { peerId: peer.id, statuses: OPEN_STATUSES })) {
       if (task.isDormant) continue;
       const reason = problem("owner_declined");
-      if (task.role === "requester") await applyAsRequester(step, task, { type: "cancel", reason, tell: false });
-      else await applyAsProvider(step, task, { type: "rejected", reason });
+      if (task.role === "requester") await applyAsRequester(unit, task, { type: "cancel", reason, tell: false });
+      else await applyAsProvider(unit, task, { type: "rejected", reason });
     }
-  } else if (wasBlocked) await resumeAsks(step, peer);
-  await reconsiderPeer(step, peer);
-  await fillSlots(step, peer.id);
-  await hurryOutbox(step);
+  } else if (wasBlocked) await resumeAsks(unit, peer);
+  await reconsiderPeer(unit, peer);
+  await fillSlots(unit, peer.id);
+  await hurryOutbox(unit);
   // A friend request of its own may have been waiting.
-  return (await findPeer(step.db, "id", peer.id)) ?? peer;
+  return (await findPeer(unit.db, "id", peer.id)) ?? peer;
 }
 
 export interface AddOptions {
@@ -55,9 +55,9 @@ export interface AddOptions {
   message?: string;
 }
 
-async function findSame(step: Step, { card, dialect }: Registration): Promise<Peer | null> {
-  if (card.id === (await readIdentity(step.db)).agentId) fail("card_is_ours");
-  const known = await findPeer(step.db, "id", card.id);
+async function findSame(unit: UnitOfWork, { card, dialect }: Registration): Promise<Peer | null> {
+  if (card.id === (await readIdentity(unit.db)).agentId) fail("card_is_ours");
+  const known = await findPeer(unit.db, "id", card.id);
   if (known && known.dialect !== dialect) fail("peer_id_taken", { id: card.id, dialect: known.dialect });
   return known;
 }
@@ -66,25 +66,30 @@ function pinnedKeyOf({ signingKey, binding }: Card): string | undefined {
   return signingKey ?? binding?.signer?.thumbprint;
 }
 
-async function finishAdding(step: Step, peer: Peer, credential: string | null, options: AddOptions): Promise<Peer> {
+async function finishAdding(
+  unit: UnitOfWork,
+  peer: Peer,
+  credential: string | null,
+  options: AddOptions,
+): Promise<Peer> {
   const added = await updatePeer(
-    step,
+    unit,
     { ...peer, allowUnsigned: options.allowUnsigned ?? peer.allowUnsigned },
     credential,
   );
-  if (options.customer !== undefined) await bind(step, options.customer, added);
+  if (options.customer !== undefined) await bind(unit, options.customer, added);
   return added;
 }
 
 /** Adds a peer, or updates the one with the card's id and keeps what the owner has set for it. */
 export async function addPeer(
-  step: Step,
+  unit: UnitOfWork,
   registration: Registration,
   options: AddOptions & KeySettings,
   invite?: Invite,
 ): Promise<Peer> {
-  if (invite && invite.expiresAtMs <= step.nowMs) fail("invite_expired", { time: iso(invite.expiresAtMs) });
-  const known = await findSame(step, registration);
+  if (invite && invite.expiresAtMs <= unit.nowMs) fail("invite_expired", { time: iso(invite.expiresAtMs) });
+  const known = await findSame(unit, registration);
   const pinned = known && pinnedKeyOf(known);
   if (pinned && pinned !== pinnedKeyOf(registration.card) && !options.replaceKey) {
     fail("peer_key_changed", { peer: known.name, pinned: fingerprint(pinned) });
@@ -94,68 +99,68 @@ export async function addPeer(
     signingKey !== null &&
     signingKey === known?.signingKey &&
     (updatedAtMs ?? Number.POSITIVE_INFINITY) < (known.updatedAtMs ?? 0);
-  const taken = !known ? newPeer(registration, step.nowMs) : isOutdated ? known : withNewCard(known, registration);
+  const taken = !known ? newPeer(registration, unit.nowMs) : isOutdated ? known : withNewCard(known, registration);
   // To register an agent is to approve its URL. A friend writes its own card, and decides where a name on it leads.
   const { url, traits } = registration.card;
   const mayBeVetted = !traits.befriends || (url !== null && isPlainlyPrivate(url));
   const isGiven = mayBeVetted && !registration.pointsElsewhere && taken.url === url;
   const peer = isGiven ? withUrlChosenBy("owner", taken, null) : withUrlChosenBy("peer", taken, known);
-  const onCard = await keyFromCard(step, known, peer, registration.credential);
+  const onCard = await keyFromCard(unit, known, peer, registration.credential);
   // Its tokens would follow the card to another server, as a key must not.
-  const kept = onCard === "" && options.credential === undefined ? await withoutClient(step, peer) : peer;
-  const keyed = await withClient(step, kept, known, options);
-  const added = await finishAdding(step, keyed.peer, keyed.credential ?? onCard, options);
+  const kept = onCard === "" && options.credential === undefined ? await withoutClient(unit, peer) : peer;
+  const keyed = await withClient(unit, kept, known, options);
+  const added = await finishAdding(unit, keyed.peer, keyed.credential ?? onCard, options);
   // One whose own request was waiting has just been answered, and needs none.
   const isWanted = options.friendRequest ?? (invite !== undefined || added.pairing !== "done");
   if (!isWanted || !hearsOfCards(added)) return added;
-  if (invite) await step.vault.write(step.db, `invite:${added.id}`, JSON.stringify(invite));
+  if (invite) await unit.vault.write(unit.db, `invite:${added.id}`, JSON.stringify(invite));
   const pairing = invite || added.pairing === "invited" ? "invited" : "asked";
-  return introduce(step, { ...added, pairing }, options.message);
+  return introduce(unit, { ...added, pairing }, options.message);
 }
 
 /** Lets someone who has no card send us work. What is not among the changes stays as it was. */
 export async function addCaller(
-  step: Step,
+  unit: UnitOfWork,
   { id, dialect, ...changes }: PeerChanges & { id: string; dialect: string },
   options: AddOptions,
 ): Promise<Peer> {
-  const registration = asCaller(bareCard(id, null, await step.translator.traitsOf(dialect)), dialect);
-  const peer = (await findSame(step, registration)) ?? newPeer(registration, step.nowMs);
-  return finishAdding(step, { ...peer, ...changes, maySendWork: true }, null, options);
+  const registration = asCaller(bareCard(id, null, await unit.translator.traitsOf(dialect)), dialect);
+  const peer = (await findSame(unit, registration)) ?? newPeer(registration, unit.nowMs);
+  return finishAdding(unit, { ...peer, ...changes, maySendWork: true }, null, options);
 }
 
 export async function changePeer(
-  step: Step,
+  unit: UnitOfWork,
   name: string,
   changes: PeerChanges,
   keys: KeySettings = {},
 ): Promise<Peer> {
-  const before = await resolvePeer(step.db, name);
+  const before = await resolvePeer(unit.db, name);
   const peer = { ...before, ...changes, ...(changes.url !== undefined && { unvettedUrl: undefined }) };
-  if (changes.keyHash) await step.audit("key_issued", { agentId: peer.id });
-  const keyed = await withClient(step, peer, before, keys);
-  const changed = await updatePeer(step, keyed.peer, keyed.credential ?? null);
+  if (changes.keyHash) await unit.audit("key_issued", { agentId: peer.id });
+  const keyed = await withClient(unit, peer, before, keys);
+  const changed = await updatePeer(unit, keyed.peer, keyed.credential ?? null);
   // It has heard nothing of our card while it was blocked.
   const isBack = before.trustLevel === "blocked" && hearsOfCards(changed) && changed.traits.followsCards;
-  return isBack ? introduce(step, changed) : changed;
+  return isBack ? introduce(unit, changed) : changed;
 }
 
-export async function removePeer(step: Step, name: string): Promise<Peer> {
-  const peer = await resolvePeer(step.db, name);
+export async function removePeer(unit: UnitOfWork, name: string): Promise<Peer> {
+  const peer = await resolvePeer(unit.db, name);
   const busy = (): never => fail("peer_busy", { peer: peer.name, id: peer.id });
-  for await (const task of eachTask(step.db, { peerId: peer.id })) {
-    if (!task.isDormant && (!hasEnded(task) || isOpen(task.bill) || needsHold(task, step.nowMs))) busy();
+  for await (const task of eachTask(unit.db, { peerId: peer.id })) {
+    if (!task.isDormant && (!hasEnded(task) || isOpen(task.bill) || needsHold(task, unit.nowMs))) busy();
   }
-  for (const { id, taskKey } of await listMessages(step.db, { peerId: peer.id, states: ["queued", "sending"] })) {
+  for (const { id, taskKey } of await listMessages(unit.db, { peerId: peer.id, states: ["queued", "sending"] })) {
     if (taskKey !== null) busy();
-    await updateMessage(step.db, id, { state: "dropped" });
+    await updateMessage(unit.db, id, { state: "dropped" });
   }
-  await deletePeer(step.db, peer.id);
-  await forgetCalls(step.db, peer.id);
-  await deleteBindings(step.db, { peerId: peer.id });
+  await deletePeer(unit.db, peer.id);
+  await forgetCalls(unit.db, peer.id);
+  await deleteBindings(unit.db, { peerId: peer.id });
   for (const secret of ["credential", "clientSecret", "cardKey", "invite"] as const)
-    await step.vault.write(step.db, `${secret}:${peer.id}`, null);
-  await step.audit("agent_removed", { agentId: peer.id });
-  await reconsiderPeer(step, peer);
+    await unit.vault.write(unit.db, `${secret}:${peer.id}`, null);
+  await unit.audit("agent_removed", { agentId: peer.id });
+  await reconsiderPeer(unit, peer);
   return peer;
 }

@@ -4,17 +4,17 @@ import { originOf } from "../../base/names.js";
 import { fingerprint } from "../../peer/peer.js";
 import { savePeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
-export async function registerPeer(step: Step, peer: Peer): Promise<void> {
-  await savePeer(step.db, peer);
+export async function registerPeer(unit: UnitOfWork, peer: Peer): Promise<void> {
+  await savePeer(unit.db, peer);
   const { dialect, status, trustLevel, allowUnsigned, maySendWork, reviewResults, allowCustomerMail } = peer;
   const { address, url, origins, channels, signingKey, requireDkim } = peer;
   const grants = { trustLevel, allowUnsigned, maySendWork, reviewResults, allowCustomerMail, requireDkim };
   const capabilities = peer.capabilities.map(({ id }) => id);
   const client = peer.oauthClient && { clientId: peer.oauthClient.clientId, tokenUrl: peer.oauthClient.tokenUrl };
   const key = signingKey && fingerprint(signingKey);
-  await step.audit("agent_registered", {
+  await unit.audit("agent_registered", {
     agentId: peer.id,
     details: { dialect, status, ...grants, address, url, origins, channels, key, capabilities, ...client },
   });
@@ -22,13 +22,13 @@ export async function registerPeer(step: Step, peer: Peer): Promise<void> {
 
 /** A key that the owner set stands until the card's own key changes, but never follows a card to another server. */
 export async function keyFromCard(
-  step: Step,
+  unit: UnitOfWork,
   known: Peer | null,
   peer: Peer,
   onCard: string | null,
 ): Promise<string | null> {
-  const earlier = await step.vault.read(step.db, `cardKey:${peer.id}`);
-  if (onCard !== earlier) await step.vault.write(step.db, `cardKey:${peer.id}`, onCard);
+  const earlier = await unit.vault.read(unit.db, `cardKey:${peer.id}`);
+  if (onCard !== earlier) await unit.vault.write(unit.db, `cardKey:${peer.id}`, onCard);
   // A card that names the same inner address as before has not moved, though that is now found on its serving origin.
   const origins = [originOf(peer.url), peer.binding?.namedOrigin];
   if (known?.url && !origins.includes(originOf(known.url))) return onCard ?? "";

@@ -7,7 +7,7 @@ import { variableOf } from "../../peer/credential.js";
 import { listPeers } from "../../peer/queries.js";
 import { sendsFrom } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 type Maybe = Problem | false | null | "";
 
@@ -15,11 +15,11 @@ function whereabouts({ url, address }: Peer): string {
   return [originOf(url), address].filter(Boolean).join(", ");
 }
 
-async function mailWarnings(step: Step, peer: Peer): Promise<Maybe[]> {
+async function mailWarnings(unit: UnitOfWork, peer: Peer): Promise<Maybe[]> {
   const { id, name, address, signingKey, allowUnsigned, maySendWork } = peer;
   const isShared = (other: Peer): boolean =>
     other.id !== id && (sendsFrom(other, address) || sendsFrom(peer, other.address));
-  const others = (await listPeers(step.db))
+  const others = (await listPeers(unit.db))
     .filter(isShared)
     .map((other) => other.name)
     .join(", ");
@@ -45,10 +45,10 @@ function oauthWarning({ id, name: peer, binding, oauthClient }: Peer): Maybe {
     : problem("oauth_secret_goes", { id, url });
 }
 
-async function httpWarnings(step: Step, registered: Peer): Promise<Maybe[]> {
+async function httpWarnings(unit: UnitOfWork, registered: Peer): Promise<Maybe[]> {
   const { id, name: peer, url, origins, traits, binding, oauthClient } = registered;
   if (!traits.callsBack && !traits.isPolled) return [];
-  const credential = url && (await step.vault.read(step.db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
+  const credential = url && (await unit.vault.read(unit.db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
   const needsKey = binding?.needsKey ?? true;
   const exposed = [url && (needsKey || credential) ? url : [], origins].flat().filter((each) => !isConfidential(each));
   const name = credential && variableOf(credential);
@@ -56,15 +56,15 @@ async function httpWarnings(step: Step, registered: Peer): Promise<Maybe[]> {
     ...exposed.map((each) => problem("credential_needs_tls", { server: new URL(each).origin })),
     oauthWarning(registered) || (url && needsKey && !credential && problem("credential_absent", { peer, id })),
     url && name && problem("credential_from_env", { name, url: oauthClient?.tokenUrl ?? url }),
-    url && traits.callsBack && (await step.settings()).url === null && problem("no_callback_url", { peer }),
+    url && traits.callsBack && (await unit.settings()).url === null && problem("no_callback_url", { peer }),
   ];
 }
 
 /** `before` is the peer that had its id until now. */
-export async function warningsOf(step: Step, peer: Peer, before: Peer | undefined): Promise<Problem[]> {
-  const customers = (await listBindings(step.db, { peerId: peer.id })).map(({ customerId }) => customerId).join(", ");
+export async function warningsOf(unit: UnitOfWork, peer: Peer, before: Peer | undefined): Promise<Problem[]> {
+  const customers = (await listBindings(unit.db, { peerId: peer.id })).map(({ customerId }) => customerId).join(", ");
   const [from, to] = [whereabouts(before ?? peer), whereabouts(peer)];
   const moved = customers && from !== to && problem("peer_moved", { id: peer.id, from, to, customers });
-  const all = [moved, ...(await mailWarnings(step, peer)), ...(await httpWarnings(step, peer))];
+  const all = [moved, ...(await mailWarnings(unit, peer)), ...(await httpWarnings(unit, peer))];
   return all.filter((warning) => typeof warning === "object" && warning !== null);
 }

@@ -14,7 +14,7 @@ import { forgetCalls } from "../../peer/calls.js";
 import { saveEmptied } from "../../task/queries.js";
 import { isPolledHere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { discard } from "../inbound/quarantine.js";
 import { keepCallback, keepPushes } from "../outbound/callbacks.js";
 import { about } from "../task/record.js";
@@ -78,35 +78,35 @@ function verdictOf({ direction, type }: MessageRecord, { bill, round }: Task): M
   return { ...head, type, billNumber: bill?.number ?? null, dispute };
 }
 
-async function eraseConversation(step: Step, task: Task): Promise<void> {
-  const messages = await listMessages(step.db, { taskKey: task.key });
+async function eraseConversation(unit: UnitOfWork, task: Task): Promise<void> {
+  const messages = await listMessages(unit.db, { taskKey: task.key });
   // Our approval has only figures.
   const keptIds = messages
     .filter(({ direction, type }) => direction === "out" && type === "approval")
     .map(({ id }) => id);
-  await eraseMessages(step.db, task.key, keptIds);
+  await eraseMessages(unit.db, task.key, keptIds);
   for (const message of messages) {
     const [content, trouble] = [verdictOf(message, task), message.problem && emptied(message.problem)];
-    if (content || trouble) await updateMessage(step.db, message.id, { problem: trouble, ...(content && { content }) });
-    if (message.state === "unreadable") await discard(step, message.id, "ignored");
+    if (content || trouble) await updateMessage(unit.db, message.id, { problem: trouble, ...(content && { content }) });
+    if (message.state === "unreadable") await discard(unit, message.id, "ignored");
   }
 }
 
-export async function eraseTask(step: Step, whole: Task): Promise<void> {
-  const task = emptiedTask(whole, step.nowMs);
+export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
+  const task = emptiedTask(whole, unit.nowMs);
   const taskKey = task.key;
-  await saveEmptied(step.db, task);
-  await deleteBlobs(step.db, taskKey);
-  await eraseConversation(step, task);
-  await eraseMemos(step.db, taskKey);
-  await forgetCalls(step.db, task.peerId, taskKey);
-  for (const { seq, note } of await readEvents(step.db, { taskKey })) {
+  await saveEmptied(unit.db, task);
+  await deleteBlobs(unit.db, taskKey);
+  await eraseConversation(unit, task);
+  await eraseMemos(unit.db, taskKey);
+  await forgetCalls(unit.db, task.peerId, taskKey);
+  for (const { seq, note } of await readEvents(unit.db, { taskKey })) {
     const bare = emptiedNote(note);
-    if (bare !== note) await rewriteEvent(step.db, seq, bare);
+    if (bare !== note) await rewriteEvent(unit.db, seq, bare);
   }
-  if (task.role === "provider" && task.traits.callsBack) await keepCallback(step, taskKey, undefined);
-  if (isPolledHere(task)) await keepPushes(step, taskKey, []);
+  if (task.role === "provider" && task.traits.callsBack) await keepCallback(unit, taskKey, undefined);
+  if (isPolledHere(task)) await keepPushes(unit, taskKey, []);
   // A peer may give its own task the id of one of ours.
-  if (task.role === "requester") await eraseWords(step.db, task.taskId, "task_dispatched");
-  await step.audit(ERASURE, about(task));
+  if (task.role === "requester") await eraseWords(unit.db, task.taskId, "task_dispatched");
+  await unit.audit(ERASURE, about(task));
 }

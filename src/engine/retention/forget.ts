@@ -8,7 +8,7 @@ import type { MessageRecord } from "../../message/types.js";
 import { fact } from "../../store/facts.js";
 import { findTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { isDecline } from "../inbound/decline.js";
 import { discard, erase } from "../inbound/quarantine.js";
 import { forgetInvites } from "../peer/invites.js";
@@ -20,41 +20,41 @@ const PAGE = 200;
 const sweptUpTo = fact<number>("sweptUpTo");
 
 /** A task's messages stay as its record. The owner's no stays too, since nothing else would keep its repeat out. */
-async function forget(step: Step, message: MessageRecord): Promise<void> {
+async function forget(unit: UnitOfWork, message: MessageRecord): Promise<void> {
   const { id, direction, type, state, taskKey } = message;
-  if (isDecline(message)) return step.cancelJob("send", id).then(() => erase(step, id));
+  if (isDecline(message)) return unit.cancelJob("send", id).then(() => erase(unit, id));
   if (direction === "out" || state === "waiting" || state === "unreadable") return;
-  if (state === "denied" && (await countApprovals(step.db, { about: id, status: "denied" })) > 0) return;
+  if (state === "denied" && (await countApprovals(unit.db, { about: id, status: "denied" })) > 0) return;
   // A refused request may have been stored under the key of a task that was never made.
-  const task = taskKey === null ? null : await findTask(step.db, { key: taskKey });
-  if (!task || (state === "ignored" && type === null)) return erase(step, id);
+  const task = taskKey === null ? null : await findTask(unit.db, { key: taskKey });
+  if (!task || (state === "ignored" && type === null)) return erase(unit, id);
   // Once its task has closed, no message about it counts.
   const untilMs = closesAtMs(task);
-  if (step.nowMs < untilMs) await step.putJob("expire", id, untilMs);
-  else await updateMessage(step.db, id, { seenId: null });
+  if (unit.nowMs < untilMs) await unit.putJob("expire", id, untilMs);
+  else await updateMessage(unit.db, id, { seenId: null });
 }
 
 /** One page, so that no transaction is long. */
-async function sweep(step: Step): Promise<void> {
-  const beforeMs = step.nowMs - REMEMBERED_FOR_MS;
-  const page = await listAfter(step.db, (await sweptUpTo.read(step.db)) ?? 0, PAGE);
+async function sweep(unit: UnitOfWork): Promise<void> {
+  const beforeMs = unit.nowMs - REMEMBERED_FOR_MS;
+  const page = await listAfter(unit.db, (await sweptUpTo.read(unit.db)) ?? 0, PAGE);
   const firstYoung = page.findIndex(({ message }) => message.atMs >= beforeMs);
   const old = firstYoung === -1 ? page : page.slice(0, firstYoung);
   for (const { message } of old)
-    if (message.taskKey !== null || !(await step.hasJob("expire", message.id))) await forget(step, message);
+    if (message.taskKey !== null || !(await unit.hasJob("expire", message.id))) await forget(unit, message);
   const last = old.at(-1);
-  if (last) await sweptUpTo.write(step.db, last.seq);
-  if (old.length === PAGE) return step.putJob("expire", SWEEP, step.nowMs);
-  await forgetInvites(step, beforeMs);
-  await forgetReadMail(step.db, step.nowMs, REMEMBERED_FOR_MS);
-  await deleteRefusals(step.db, beforeMs);
-  await bookNextSweep(step);
+  if (last) await sweptUpTo.write(unit.db, last.seq);
+  if (old.length === PAGE) return unit.putJob("expire", SWEEP, unit.nowMs);
+  await forgetInvites(unit, beforeMs);
+  await forgetReadMail(unit.db, unit.nowMs, REMEMBERED_FOR_MS);
+  await deleteRefusals(unit.db, beforeMs);
+  await bookNextSweep(unit);
 }
 
 /** An `expire` job: the weekly sweep, or one message whose time has come. */
-export async function expire(step: Step, subject: string): Promise<void> {
-  if (subject === SWEEP) return sweep(step);
-  await discard(step, subject, "ignored");
-  const message = await findMessage(step.db, { id: subject });
-  if (message && message.atMs < step.nowMs - REMEMBERED_FOR_MS) await forget(step, message);
+export async function expire(unit: UnitOfWork, subject: string): Promise<void> {
+  if (subject === SWEEP) return sweep(unit);
+  await discard(unit, subject, "ignored");
+  const message = await findMessage(unit.db, { id: subject });
+  if (message && message.atMs < unit.nowMs - REMEMBERED_FOR_MS) await forget(unit, message);
 }

@@ -15,7 +15,7 @@ import { expiresAtMs, needsHold } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { getRun } from "../../workflow/queries.js";
 import { imported } from "../../workspace/queries.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { dropRunBodies } from "../workflow/retention.js";
 import { eraseTask } from "./erase.js";
 
@@ -23,20 +23,20 @@ import { eraseTask } from "./erase.js";
 export const isUnwiped = fact<boolean>("unwiped");
 
 /** Whether a body may still have to be shown to the owner, or sent. */
-async function isNeeded(step: Step, task: Task): Promise<boolean> {
+async function isNeeded(unit: UnitOfWork, task: Task): Promise<boolean> {
   const taskKey = task.key;
   // A step's result goes when its run's bodies do.
-  if (task.step && (await getRun(step.db, task.step.runId)).bodiesDroppedAtMs === null) return true;
+  if (task.step && (await getRun(unit.db, task.step.runId)).bodiesDroppedAtMs === null) return true;
   // A requester that has not paid may not have our outcome, and can ask for it until its messages expire.
-  const mayBeAsked = task.role === "provider" && task.bill?.status !== "approved" && step.nowMs < expiresAtMs(task);
-  if (mayBeAsked || (task.isCancelling && step.nowMs < expiresAtMs(task))) return true;
-  if ((!task.isDormant && isOpen(task.bill)) || needsHold(task, step.nowMs)) return true;
-  const unsent = await countMessages(step.db, { taskKey, states: ["queued", "sending"] });
-  return unsent + (await countApprovals(step.db, { taskKey, status: "open" })) > 0;
+  const mayBeAsked = task.role === "provider" && task.bill?.status !== "approved" && unit.nowMs < expiresAtMs(task);
+  if (mayBeAsked || (task.isCancelling && unit.nowMs < expiresAtMs(task))) return true;
+  if ((!task.isDormant && isOpen(task.bill)) || needsHold(task, unit.nowMs)) return true;
+  const unsent = await countMessages(unit.db, { taskKey, states: ["queued", "sending"] });
+  return unsent + (await countApprovals(unit.db, { taskKey, status: "open" })) > 0;
 }
 
 /** An import keeps the transactions that moved nothing, each with its task's title, for an export to give back. */
-async function eraseUnbooked({ db }: Step, beforeMs: number): Promise<boolean> {
+async function eraseUnbooked({ db }: UnitOfWork, beforeMs: number): Promise<boolean> {
   const earlier = await imported.read(db);
   const isOld = ({ description, createdAt }: JsonObject): boolean =>
     Boolean(description) && !(Date.parse(String(createdAt)) >= beforeMs);
@@ -47,32 +47,32 @@ async function eraseUnbooked({ db }: Step, beforeMs: number): Promise<boolean> {
 }
 
 /** A page of the text that no stored task has. Gives false if none is old enough. */
-async function dropLooseText(step: Step, beforeMs: number): Promise<boolean> {
+async function dropLooseText(unit: UnitOfWork, beforeMs: number): Promise<boolean> {
   return (
-    (await dropRunBodies(step, beforeMs)) ||
-    (await eraseStrays(step.db, beforeMs)) ||
-    (await eraseStrayMemos(step.db, beforeMs)) ||
-    (await eraseUnbooked(step, beforeMs)) ||
-    deleteLooseEvents(step.db, beforeMs)
+    (await dropRunBodies(unit, beforeMs)) ||
+    (await eraseStrays(unit.db, beforeMs)) ||
+    (await eraseStrayMemos(unit.db, beforeMs)) ||
+    (await eraseUnbooked(unit, beforeMs)) ||
+    deleteLooseEvents(unit.db, beforeMs)
   );
 }
 
 /** One page of a sweep, so that no transaction is long. Gives where the next page starts, or null after the last. */
-export async function prune(step: Step, after: number): Promise<number | null> {
-  const { retentionDays } = await step.settings();
+export async function prune(unit: UnitOfWork, after: number): Promise<number | null> {
+  const { retentionDays } = await unit.settings();
   if (retentionDays === 0) return null;
-  const beforeMs = step.nowMs - retentionDays * DAY_MS;
-  if (after === 0 && (await dropLooseText(step, beforeMs))) return isUnwiped.write(step.db, true).then(() => 0);
-  const page = await listStale(step.db, beforeMs, after);
+  const beforeMs = unit.nowMs - retentionDays * DAY_MS;
+  if (after === 0 && (await dropLooseText(unit, beforeMs))) return isUnwiped.write(unit.db, true).then(() => 0);
+  const page = await listStale(unit.db, beforeMs, after);
   for (const { task } of page) {
-    if (await isNeeded(step, task)) continue;
-    await eraseTask(step, task);
-    await isUnwiped.write(step.db, true);
+    if (await isNeeded(unit, task)) continue;
+    await eraseTask(unit, task);
+    await isUnwiped.write(unit.db, true);
   }
   const last = page.at(-1);
   if (last) return last.seq;
   // An answer may show a task that had long stopped changing, so it goes as soon as it may no longer be asked for.
-  await forgetReplies(step.db, step.nowMs - DAY_MS);
-  await step.putJob("prune", "bodies", step.nowMs + HOUR_MS);
+  await forgetReplies(unit.db, unit.nowMs - DAY_MS);
+  await unit.putJob("prune", "bodies", unit.nowMs + HOUR_MS);
   return null;
 }

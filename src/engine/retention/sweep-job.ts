@@ -4,7 +4,7 @@ import { DAY_MS } from "../../base/time.js";
 import { findMessage } from "../../message/queries.js";
 import type { CardInbound } from "../../message/types.js";
 import { fact } from "../../store/facts.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 /** Longer than any card of ours is repeated, and than a mail server keeps trying. */
 export const REMEMBERED_FOR_MS = 30 * DAY_MS;
@@ -18,26 +18,26 @@ const SWEEP_EVERY_MS = 7 * DAY_MS;
 const sweepsUntilMs = fact<number>("sweepsUntil");
 
 /** For whoever stores something that is of use until `usedUntilMs`, and must be forgotten in time. */
-export async function startSweeping(step: Step, usedUntilMs: number = step.nowMs): Promise<void> {
-  const [bookedMs, wantedMs] = [(await sweepsUntilMs.read(step.db)) ?? 0, usedUntilMs + REMEMBERED_FOR_MS];
+export async function startSweeping(unit: UnitOfWork, usedUntilMs: number = unit.nowMs): Promise<void> {
+  const [bookedMs, wantedMs] = [(await sweepsUntilMs.read(unit.db)) ?? 0, usedUntilMs + REMEMBERED_FOR_MS];
   if (bookedMs >= wantedMs) return;
   // A day more, so that this is written once a day at most.
-  await sweepsUntilMs.write(step.db, wantedMs + DAY_MS);
-  if (bookedMs < step.nowMs) await bookNextSweep(step);
+  await sweepsUntilMs.write(unit.db, wantedMs + DAY_MS);
+  if (bookedMs < unit.nowMs) await bookNextSweep(unit);
 }
 
-export async function bookNextSweep(step: Step): Promise<void> {
-  if (step.nowMs <= ((await sweepsUntilMs.read(step.db)) ?? 0))
-    await step.putJob("expire", SWEEP, step.nowMs + SWEEP_EVERY_MS);
+export async function bookNextSweep(unit: UnitOfWork): Promise<void> {
+  if (unit.nowMs <= ((await sweepsUntilMs.read(unit.db)) ?? 0))
+    await unit.putJob("expire", SWEEP, unit.nowMs + SWEEP_EVERY_MS);
 }
 
 /** A signed card is believed until the time that it names, so its id must be known for as long. */
 export async function rememberUntilExpiry(
-  step: Step,
+  unit: UnitOfWork,
   { senderId, messageId, expiresAtMs }: CardInbound,
   arrivedAtMs: number,
 ): Promise<void> {
   if (expiresAtMs === null || expiresAtMs <= arrivedAtMs + REMEMBERED_FOR_MS) return;
-  const stored = await findMessage(step.db, { peerId: senderId ?? "", seenId: messageId ?? "" });
-  if (stored?.signer) await step.putJob("expire", stored.id, expiresAtMs);
+  const stored = await findMessage(unit.db, { peerId: senderId ?? "", seenId: messageId ?? "" });
+  if (stored?.signer) await unit.putJob("expire", stored.id, expiresAtMs);
 }

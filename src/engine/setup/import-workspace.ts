@@ -15,7 +15,7 @@ import { hasEnded, NO_CONTEXT, newTask } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { imported, readImported } from "../../workspace/queries.js";
 import type { Friend, Profile, StoredTask, Workspace } from "../../workspace/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { adoptBooks } from "../money/import-ledger.js";
 import { publishCard } from "../peer/card.js";
 import { updatePeer } from "../peer/peers.js";
@@ -37,28 +37,28 @@ interface Memory {
 }
 
 /** A node that nobody has dealt with can still become another. */
-async function takeId(step: Step, { agentId, createdAtMs }: Profile): Promise<void> {
-  const { db } = step;
+async function takeId(unit: UnitOfWork, { agentId, createdAtMs }: Profile): Promise<void> {
+  const { db } = unit;
   const now = await readIdentity(db);
   if (now.agentId === agentId) return;
   const dealings = (await listPeers(db)).length + (await countTasks(db, {})) + (await countMessages(db, {}));
   if (dealings > 0) fail("workspace_of_other_agent", { theirs: agentId, ours: now.agentId });
   await identity.write(db, { ...now, agentId, succession: [], createdAtMs: createdAtMs ?? now.createdAtMs });
-  await step.audit("id_adopted", { agentId, details: { was: now.agentId } });
+  await unit.audit("id_adopted", { agentId, details: { was: now.agentId } });
 }
 
-async function adoptProfile(step: Step, profile: Profile, { isNews }: Memory): Promise<Problem[]> {
+async function adoptProfile(unit: UnitOfWork, profile: Profile, { isNews }: Memory): Promise<Problem[]> {
   const { settings, mailbox } = profile;
-  await takeId(step, profile);
+  await takeId(unit, profile);
   const changes = Object.entries(settings).filter(([name, value]) => isNews(`setting:${name}`, value));
-  if (changes.length > 0) await configure(step, Object.fromEntries(changes));
-  const hadMailbox = (await mailAccount.read(step.db)) !== null;
+  if (changes.length > 0) await configure(unit, Object.fromEntries(changes));
+  const hadMailbox = (await mailAccount.read(unit.db)) !== null;
   // A plain hash of a password could be guessed at.
-  if (mailbox && isNews("mailbox", await step.vault.derive(step.db, `mailbox:${JSON.stringify(mailbox)}`))) {
+  if (mailbox && isNews("mailbox", await unit.vault.derive(unit.db, `mailbox:${JSON.stringify(mailbox)}`))) {
     const { passwords, ...account } = mailbox;
-    await setMailbox(step, account, passwords, []);
+    await setMailbox(unit, account, passwords, []);
   }
-  await publishCard(step);
+  await publishCard(unit);
   return hadMailbox ? [] : [problem(mailbox ? "earlier_mail_unread" : "workspace_has_no_login")];
 }
 
@@ -66,10 +66,15 @@ async function adoptProfile(step: Step, profile: Profile, { isNews }: Memory): P
  * Nothing is written back to the file, so it may be stale in any field but those that have just been edited. What a
  * pinned key has said of its peer is not undone by a file at all. Gives false if nothing was taken.
  */
-async function adoptFriend(step: Step, friend: Friend, dialect: string, { isNews, was }: Memory): Promise<boolean> {
+async function adoptFriend(
+  unit: UnitOfWork,
+  friend: Friend,
+  dialect: string,
+  { isNews, was }: Memory,
+): Promise<boolean> {
   const { card, addedAtMs, ...marks } = friend;
-  const known = await findPeer(step.db, "id", card.id);
-  if (card.id === (await readIdentity(step.db)).agentId || (known && known.dialect !== dialect)) return false;
+  const known = await findPeer(unit.db, "id", card.id);
+  if (card.id === (await readIdentity(unit.db)).agentId || (known && known.dialect !== dialect)) return false;
   const nameOf = (field: string): string => `friend:${card.id}:${field}`;
   const edits = <T extends object>(part: T): Partial<T> =>
     Object.fromEntries(Object.entries(part).filter(([field, value]) => isNews(nameOf(field), value))) as Partial<T>;
@@ -79,8 +84,8 @@ async function adoptFriend(step: Step, friend: Friend, dialect: string, { isNews
     return false;
   if (!known) {
     await updatePeer(
-      step,
-      { ...newPeer(asCaller(card, dialect), addedAtMs ?? step.nowMs), ...marks, pairing: "done" },
+      unit,
+      { ...newPeer(asCaller(card, dialect), addedAtMs ?? unit.nowMs), ...marks, pairing: "done" },
       null,
     );
     return true;
@@ -95,24 +100,24 @@ async function adoptFriend(step: Step, friend: Friend, dialect: string, { isNews
     notes: notes || peer.notes,
     lastInteractionAtMs: lastInteractionAtMs ?? peer.lastInteractionAtMs,
   };
-  await updatePeer(step, { ...peer, ...edited, pairing: peer.pairing ?? "done" }, null);
+  await updatePeer(unit, { ...peer, ...edited, pairing: peer.pairing ?? "done" }, null);
   return true;
 }
 
 /** It gets no timer and no work: it may be long done with. Gives false if the node has moved it on since. */
-export async function adoptTask(step: Step, stored: StoredTask, plain: Traits): Promise<boolean> {
+export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Traits): Promise<boolean> {
   const { timeline, status, result, bill, updatedAtMs, ...terms } = stored;
   const { taskId, role, peerId } = terms;
-  const { db } = step;
+  const { db } = unit;
   // We choose a requester's ids, so there they are unique whatever peer the file names.
   const known = await findTask(db, { taskId, role, peerId: role === "requester" ? undefined : peerId });
   if (known && !known.isDormant) return false;
   const peer = ID.test(peerId) ? await findPeer(db, "id", peerId) : null;
-  const { ratePerKToken, profitMargin } = await step.settings();
+  const { ratePerKToken, profitMargin } = await unit.settings();
   const fresh = newTask(
     {
       ...terms,
-      key: known?.key ?? step.newTaskKey(),
+      key: known?.key ?? unit.newTaskKey(),
       peerName: terms.peerName || (peer?.name ?? ""),
       peerAddress: terms.peerAddress ?? peer?.address ?? null,
       traits: peer?.traits ?? plain,
@@ -146,12 +151,12 @@ export async function adoptTask(step: Step, stored: StoredTask, plain: Traits): 
 
 /** `isNews` says whether anything has changed. */
 export async function adopt(
-  step: Step,
+  unit: UnitOfWork,
   workspace: Workspace,
   allowUnsigned: boolean,
 ): Promise<Adopted & { isNews: boolean }> {
   const { dialect, profile, friends, books, tasks } = workspace;
-  const earlier = await readImported(step.db);
+  const earlier = await readImported(unit.db);
   const digests = new Map(Object.entries(earlier.digests));
   let hasNews = false;
   const memory: Memory = {
@@ -163,28 +168,28 @@ export async function adopt(
       return true;
     },
   };
-  const report: Adopted = { peers: 0, tasks: 0, transactions: 0, warnings: await adoptProfile(step, profile, memory) };
+  const report: Adopted = { peers: 0, tasks: 0, transactions: 0, warnings: await adoptProfile(unit, profile, memory) };
 
   const unproven: string[] = [];
   for (const friend of friends) {
-    if (await adoptFriend(step, friend, dialect, memory)) report.peers += 1;
-    const peer = await findPeer(step.db, "id", friend.card.id);
+    if (await adoptFriend(unit, friend, dialect, memory)) report.peers += 1;
+    const peer = await findPeer(unit.db, "id", friend.card.id);
     if (!peer || peer.signingKey || peer.allowUnsigned || peer.trustLevel === "blocked") continue;
-    if (allowUnsigned) await updatePeer(step, { ...peer, allowUnsigned }, null);
+    if (allowUnsigned) await updatePeer(unit, { ...peer, allowUnsigned }, null);
     else unproven.push(peer.name);
   }
   if (unproven.length > 0) report.warnings.push(problem("friends_unproven", { peers: unproven.join(", ") }));
 
-  const plain = await step.translator.traitsOf(dialect);
+  const plain = await unit.translator.traitsOf(dialect);
   for (const task of tasks) {
     const name = `task:${task.role}:${task.peerId}:${task.taskId}`;
-    if (memory.isNews(name, task.record) && (await adoptTask(step, task, plain))) report.tasks += 1;
+    if (memory.isNews(name, task.record) && (await adoptTask(unit, task, plain))) report.tasks += 1;
   }
-  const fundsMicros = (await balances(step.db)).availableMicros;
-  const booked = books && (await adoptBooks(step, books));
-  await imported.write(step.db, { ...earlier, ...booked?.leftOver, digests: Object.fromEntries(digests) });
+  const fundsMicros = (await balances(unit.db)).availableMicros;
+  const booked = books && (await adoptBooks(unit, books));
+  await imported.write(unit.db, { ...earlier, ...booked?.leftOver, digests: Object.fromEntries(digests) });
   const { warnings, ...counts } = { ...report, transactions: booked?.count ?? 0 };
-  const isNews = hasNews || counts.transactions > 0 || (await balances(step.db)).availableMicros !== fundsMicros;
-  if (isNews) await step.audit("workspace_imported", { details: counts });
+  const isNews = hasNews || counts.transactions > 0 || (await balances(unit.db)).availableMicros !== fundsMicros;
+  if (isNews) await unit.audit("workspace_imported", { details: counts });
   return { ...counts, isNews, warnings: [...warnings, ...(booked?.warnings ?? [])] };
 }

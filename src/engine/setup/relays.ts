@@ -5,41 +5,41 @@ import { readingOf } from "../../message/chat.js";
 import type { Relay } from "../../peer/types.js";
 import { readRelays, relayAccounts } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { hurryOutbox } from "../outbound/outbox.js";
 import { publishCard } from "../peer/card.js";
 
 /** `cursor` is the end of the chat now: what was said before is not for this node. */
 export async function setRelay(
-  step: Step,
+  unit: UnitOfWork,
   account: Omit<RelayAccount, "revision">,
   token: string,
   cursor: string | null,
 ): Promise<void> {
   const { channel, chat, address, url } = account;
-  const all = await readRelays(step.db);
+  const all = await readRelays(unit.db);
   const earlier = all.find((each) => each.channel === channel);
-  await relayAccounts.write(step.db, [
+  await relayAccounts.write(unit.db, [
     ...all.filter((each) => each !== earlier),
-    { ...account, revision: step.newId() },
+    { ...account, revision: unit.newId() },
   ]);
-  await step.vault.write(step.db, `channel:${channel}`, token);
+  await unit.vault.write(unit.db, `channel:${channel}`, token);
   // A new token for the same bot keeps its place, or what came while the old one failed would be skipped.
-  const kept = earlier?.chat === chat && earlier.address === address ? await readingOf(channel).read(step.db) : null;
-  await readingOf(channel).write(step.db, { cursor, readAtMs: step.nowMs, ...kept, problem: null });
-  await publishCard(step);
-  await step.audit("channel_changed", { channel, details: { url, chat, address } });
-  await hurryOutbox(step);
+  const kept = earlier?.chat === chat && earlier.address === address ? await readingOf(channel).read(unit.db) : null;
+  await readingOf(channel).write(unit.db, { cursor, readAtMs: unit.nowMs, ...kept, problem: null });
+  await publishCard(unit);
+  await unit.audit("channel_changed", { channel, details: { url, chat, address } });
+  await hurryOutbox(unit);
 }
 
-export async function removeRelay(step: Step, channel: Relay): Promise<void> {
-  const all = await readRelays(step.db);
+export async function removeRelay(unit: UnitOfWork, channel: Relay): Promise<void> {
+  const all = await readRelays(unit.db);
   if (!all.some((each) => each.channel === channel)) fail("channel_not_set", { channel });
   await relayAccounts.write(
-    step.db,
+    unit.db,
     all.filter((each) => each.channel !== channel),
   );
-  await step.vault.write(step.db, `channel:${channel}`, null);
-  await publishCard(step);
-  await step.audit("channel_changed", { channel, details: { url: null } });
+  await unit.vault.write(unit.db, `channel:${channel}`, null);
+  await publishCard(unit);
+  await unit.audit("channel_changed", { channel, details: { url: null } });
 }

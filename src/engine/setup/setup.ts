@@ -17,7 +17,7 @@ import {
 } from "../../settings/queries.js";
 import type { MailAccount, MailSecrets, RunnerConfig, Settings } from "../../settings/types.js";
 import { eachTask } from "../../task/queries.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { moveOwnFunds } from "../money/funds.js";
 import { hurryOutbox } from "../outbound/outbox.js";
 import { publishCard } from "../peer/card.js";
@@ -31,88 +31,88 @@ export interface Founding {
   topupMicros: Micros | null;
 }
 
-export async function found(step: Step, { home, keys, settings, topupMicros }: Founding): Promise<void> {
-  if (await identity.read(step.db)) fail("node_exists", { home });
-  const agentId = step.newId();
-  step.vault.createKey();
-  await step.vault.write(step.db, "signingKey", keys.signing.privateKey);
-  await step.vault.write(step.db, "sealingKeys", JSON.stringify([keys.sealing.privateKey]));
+export async function found(unit: UnitOfWork, { home, keys, settings, topupMicros }: Founding): Promise<void> {
+  if (await identity.read(unit.db)) fail("node_exists", { home });
+  const agentId = unit.newId();
+  unit.vault.createKey();
+  await unit.vault.write(unit.db, "signingKey", keys.signing.privateKey);
+  await unit.vault.write(unit.db, "sealingKeys", JSON.stringify([keys.sealing.privateKey]));
   const publicKeys = { signingKey: keys.signing.publicKey, sealingKey: keys.sealing.publicKey };
-  await identity.write(step.db, { agentId, ...publicKeys, succession: [], createdAtMs: step.nowMs });
-  await changeSettings(step.db, settings);
-  await publishCard(step);
-  await step.audit("node_created", { agentId });
-  if (topupMicros !== null) await moveOwnFunds(step, "topup", topupMicros);
+  await identity.write(unit.db, { agentId, ...publicKeys, succession: [], createdAtMs: unit.nowMs });
+  await changeSettings(unit.db, settings);
+  await publishCard(unit);
+  await unit.audit("node_created", { agentId });
+  if (topupMicros !== null) await moveOwnFunds(unit, "topup", topupMicros);
 }
 
 /** A request may be on its way that was made at this price. */
-async function keepPrice(step: Step, changes: Partial<Settings>): Promise<void> {
-  const { ratePerKToken, profitMargin } = await step.settings();
+async function keepPrice(unit: UnitOfWork, changes: Partial<Settings>): Promise<void> {
+  const { ratePerKToken, profitMargin } = await unit.settings();
   if (
     (changes.ratePerKToken ?? ratePerKToken) === ratePerKToken &&
     (changes.profitMargin ?? profitMargin) === profitMargin
   )
     return;
-  const prices = [...((await formerPrices.read(step.db)) ?? []), { ratePerKToken, profitMargin, untilMs: step.nowMs }];
-  await formerPrices.write(step.db, prices.slice(-MAX_FORMER_PRICES));
+  const prices = [...((await formerPrices.read(unit.db)) ?? []), { ratePerKToken, profitMargin, untilMs: unit.nowMs }];
+  await formerPrices.write(unit.db, prices.slice(-MAX_FORMER_PRICES));
 }
 
-export async function configure(step: Step, changes: Partial<Settings>): Promise<void> {
-  await keepPrice(step, changes);
-  await changeSettings(step.db, changes);
-  await publishCard(step);
-  await step.audit("config_changed", { details: { keys: Object.keys(changes) } });
-  if (changes.retentionDays) await step.putJob("prune", "bodies", step.nowMs);
-  if (Object.keys(changes).some((key) => /^(url|maxMails|maxReplies)/.test(key))) await hurryOutbox(step);
+export async function configure(unit: UnitOfWork, changes: Partial<Settings>): Promise<void> {
+  await keepPrice(unit, changes);
+  await changeSettings(unit.db, changes);
+  await publishCard(unit);
+  await unit.audit("config_changed", { details: { keys: Object.keys(changes) } });
+  if (changes.retentionDays) await unit.putJob("prune", "bodies", unit.nowMs);
+  if (Object.keys(changes).some((key) => /^(url|maxMails|maxReplies)/.test(key))) await hurryOutbox(unit);
 }
 
-export async function setCapabilities(step: Step, change: (now: Capability[]) => Capability[]): Promise<void> {
-  const capabilities = change(await readCapabilities(step.db));
-  await ownCapabilities.write(step.db, capabilities);
-  await step.audit("capabilities_changed", { details: { ids: capabilities.map(({ id }) => id) } });
+export async function setCapabilities(unit: UnitOfWork, change: (now: Capability[]) => Capability[]): Promise<void> {
+  const capabilities = change(await readCapabilities(unit.db));
+  await ownCapabilities.write(unit.db, capabilities);
+  await unit.audit("capabilities_changed", { details: { ids: capabilities.map(({ id }) => id) } });
 }
 
 /** A `config` of null leaves a capability's tasks to the runner of all the others. */
 export async function setRunner(
-  step: Step,
+  unit: UnitOfWork,
   capability: string | null,
   config: RunnerConfig | null,
   modelKey: string | null,
 ): Promise<void> {
-  const others = (await readRunners(step.db)).filter((runner) => runner.capability !== capability);
-  await chosenRunners.write(step.db, config ? [...others, { ...config, capability }] : others);
-  await step.vault.write(step.db, `modelKey:${capability ?? ""}`, modelKey);
-  await step.audit("runner_changed", {
+  const others = (await readRunners(unit.db)).filter((runner) => runner.capability !== capability);
+  await chosenRunners.write(unit.db, config ? [...others, { ...config, capability }] : others);
+  await unit.vault.write(unit.db, `modelKey:${capability ?? ""}`, modelKey);
+  await unit.audit("runner_changed", {
     details: { kind: config?.kind ?? null, capability, ...(config?.sandbox === false && { sandbox: false }) },
   });
   // Those that were put aside for the owner may now have a runner.
-  for await (const { key, createdAtMs } of eachTask(step.db, { role: "provider", statuses: ["pending"] })) {
-    if (await step.hasJob("run", key)) await step.putJob("run", key, Math.min(createdAtMs, step.nowMs));
+  for await (const { key, createdAtMs } of eachTask(unit.db, { role: "provider", statuses: ["pending"] })) {
+    if (await unit.hasJob("run", key)) await unit.putJob("run", key, Math.min(createdAtMs, unit.nowMs));
   }
 }
 
 /** `baseline` is the end of each folder now. Without one, old mail is told by its date. */
 export async function setMailbox(
-  step: Step,
+  unit: UnitOfWork,
   account: Omit<MailAccount, "sinceMs" | "revision">,
   secrets: MailSecrets,
   baseline: MailboxState["cursors"],
 ): Promise<void> {
-  const earlier = await mailAccount.read(step.db);
+  const earlier = await mailAccount.read(unit.db);
   // A new password for the same mailbox keeps its cursor, or what came while the old one failed would be skipped.
   const same = earlier?.address === account.address;
-  await mailAccount.write(step.db, {
+  await mailAccount.write(unit.db, {
     ...account,
-    sinceMs: same ? earlier.sinceMs : step.nowMs,
-    revision: step.newId(),
+    sinceMs: same ? earlier.sinceMs : unit.nowMs,
+    revision: unit.newId(),
   });
-  await changeMailbox(step.db, {
+  await changeMailbox(unit.db, {
     failure: null,
     pause: null,
-    ...(!same && { cursors: baseline, sweptAtMs: step.nowMs }),
+    ...(!same && { cursors: baseline, sweptAtMs: unit.nowMs }),
   });
-  await step.vault.write(step.db, "mailSecrets", JSON.stringify(secrets));
-  await publishCard(step);
-  await step.audit("mailbox_changed", { details: { address: account.address }, channel: "mail" });
-  await hurryOutbox(step);
+  await unit.vault.write(unit.db, "mailSecrets", JSON.stringify(secrets));
+  await publishCard(unit);
+  await unit.audit("mailbox_changed", { details: { address: account.address }, channel: "mail" });
+  await hurryOutbox(unit);
 }

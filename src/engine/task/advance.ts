@@ -14,7 +14,7 @@ import { nextInQueue, saveTask } from "../../task/queries.js";
 import { decideAsRequester, type RequesterEvent, takeSlot } from "../../task/requester.js";
 import { closesAtMs, hasEnded, isFollowed, isPolledHere, needsHold, nextAlarmMs } from "../../task/task.js";
 import type { Refusal, Task, TaskDecision } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { offer } from "../outbound/offer.js";
 import { enqueue } from "../outbound/outbox.js";
 import { hasRoom } from "../outbound/route.js";
@@ -35,122 +35,122 @@ export function withBill(decision: TaskDecision, { bill, notes, send }: BillDeci
 }
 
 /** Rings every alarm that was due at `atMs`, whether or not the task's timer has fired yet. */
-export async function catchUp(step: Step, task: Task, atMs: number): Promise<Task> {
+export async function catchUp(unit: UnitOfWork, task: Task, atMs: number): Promise<Task> {
   if (atMs < nextAlarmMs(task)) return task;
   const decision = (task.role === "requester" ? decideAsRequester : decideAsProvider)(task, { type: "clock" }, atMs);
-  return "refused" in decision ? task : catchUp(step, await advance(step, task, decision), atMs);
+  return "refused" in decision ? task : catchUp(unit, await advance(unit, task, decision), atMs);
 }
 
-export async function applyAsRequester(step: Step, task: Task, event: RequesterEvent): Promise<Task | Refusal> {
-  const decision = decideAsRequester(task, event, step.nowMs);
-  return "refused" in decision ? decision : advance(step, task, decision);
+export async function applyAsRequester(unit: UnitOfWork, task: Task, event: RequesterEvent): Promise<Task | Refusal> {
+  const decision = decideAsRequester(task, event, unit.nowMs);
+  return "refused" in decision ? decision : advance(unit, task, decision);
 }
 
-export async function applyAsProvider(step: Step, stored: Task, event: ProviderEvent): Promise<Task | Refusal> {
-  const task = await catchUp(step, stored, step.nowMs);
-  const decision = decideAsProvider(task, event, step.nowMs);
-  return "refused" in decision ? decision : advance(step, task, decision);
+export async function applyAsProvider(unit: UnitOfWork, stored: Task, event: ProviderEvent): Promise<Task | Refusal> {
+  const task = await catchUp(unit, stored, unit.nowMs);
+  const decision = decideAsProvider(task, event, unit.nowMs);
+  return "refused" in decision ? decision : advance(unit, task, decision);
 }
 
-export async function advance(step: Step, before: Task | null, proposed: TaskDecision): Promise<Task> {
-  const decision = await joinQueue(step, before, await judgeBill(step, proposed));
+export async function advance(unit: UnitOfWork, before: Task | null, proposed: TaskDecision): Promise<Task> {
+  const decision = await joinQueue(unit, before, await judgeBill(unit, proposed));
   const { send, notes } = decision;
-  const updatedAtMs = notes.length > 0 ? step.nowMs : decision.task.updatedAtMs;
+  const updatedAtMs = notes.length > 0 ? unit.nowMs : decision.task.updatedAtMs;
   const isAtWork = decision.task.status === "running" && decision.task.waitingFor === null;
   const task: Task = { ...decision.task, updatedAtMs, isDormant: false, ...(!isAtWork && { reservedTokens: 0 }) };
-  await saveTask(step.db, task, before);
-  for (const note of notes) await record(step, task, note);
-  await moveFunds(step, before, task);
-  if (send && isPolledHere(task)) await offer(step, task, send);
-  else if (send) await enqueue(step, task.peerId, task, task.round > 1 ? { ...send, round: task.round } : send);
-  const asking = await syncApprovals(step, task);
-  await scheduleJobs(step, before, task, asking);
-  if (task.step) step.stirred.set(task.key, { task, isAsking: asking });
-  if (before?.slot === "taken" && task.slot !== "taken") await fillSlots(step, task.peerId);
+  await saveTask(unit.db, task, before);
+  for (const note of notes) await record(unit, task, note);
+  await moveFunds(unit, before, task);
+  if (send && isPolledHere(task)) await offer(unit, task, send);
+  else if (send) await enqueue(unit, task.peerId, task, task.round > 1 ? { ...send, round: task.round } : send);
+  const asking = await syncApprovals(unit, task);
+  await scheduleJobs(unit, before, task, asking);
+  if (task.step) unit.changedTasks.set(task.key, { task, isAsking: asking });
+  if (before?.slot === "taken" && task.slot !== "taken") await fillSlots(unit, task.peerId);
   return task;
 }
 
 /** A slot is filled as soon as it is free, so a task that finds room has nobody ahead of it. */
-async function joinQueue(step: Step, before: Task | null, decision: TaskDecision): Promise<TaskDecision> {
+async function joinQueue(unit: UnitOfWork, before: Task | null, decision: TaskDecision): Promise<TaskDecision> {
   if (decision.task.slot !== "wanted" || before?.slot === "wanted") return decision;
-  if (await hasRoom(step, decision.task.peerId)) return takeSlot(decision);
+  if (await hasRoom(unit, decision.task.peerId)) return takeSlot(decision);
   return { ...decision, notes: [...decision.notes, { name: "queued" }] };
 }
 
 /** Sends as many of a peer's queued tasks as it has room for. A fault is the queued task's, not that of the one that made room. */
-export async function fillSlots(step: Step, peerId: string): Promise<void> {
+export async function fillSlots(unit: UnitOfWork, peerId: string): Promise<void> {
   for (;;) {
-    const next = await nextInQueue(step.db, peerId);
-    if (!next || !(await hasRoom(step, peerId))) return;
-    const message = await step.attempt(async () => void (await advance(step, next, takeSlot(unchanged(next)))));
+    const next = await nextInQueue(unit.db, peerId);
+    if (!next || !(await hasRoom(unit, peerId))) return;
+    const message = await unit.attempt(async () => void (await advance(unit, next, takeSlot(unchanged(next)))));
     // If it cannot even be failed, it stays in the queue until its timer ends it.
-    if (message && (await step.attempt(() => failQueued(step, next, message)))) return;
+    if (message && (await unit.attempt(() => failQueued(unit, next, message)))) return;
   }
 }
 
-async function failQueued(step: Step, task: Task, message: Problem): Promise<void> {
+async function failQueued(unit: UnitOfWork, task: Task, message: Problem): Promise<void> {
   const error = { code: "NOT_STARTED", message, retryable: false };
-  const decision = decideAsRequester({ ...task, slot: "taken" }, { type: "undeliverable", error }, step.nowMs);
+  const decision = decideAsRequester({ ...task, slot: "taken" }, { type: "undeliverable", error }, unit.nowMs);
   assert(!("refused" in decision), "a queued task has yet to end");
-  await advance(step, task, decision);
+  await advance(unit, task, decision);
 }
 
 /** A bill can arrive before its result, so it is judged whenever both are in. */
-async function judgeBill(step: Step, decision: TaskDecision): Promise<TaskDecision> {
+async function judgeBill(unit: UnitOfWork, decision: TaskDecision): Promise<TaskDecision> {
   const { task } = decision;
   const { bill } = task;
   if (task.role !== "requester" || !hasEnded(task) || !isOpen(bill)) return decision;
-  if (step.nowMs >= closesAtMs(task)) return withBill(decision, voidBill(bill, problem("task_closed")));
+  if (unit.nowMs >= closesAtMs(task)) return withBill(decision, voidBill(bill, problem("task_closed")));
   if (bill.status !== "pending" || bill.awaitsOwner) return decision;
-  const peer = await findPeer(step.db, "id", task.peerId);
+  const peer = await findPeer(unit.db, "id", task.peerId);
   const review = {
     budgetMicros: task.budgetMicros,
     price: task.price,
     resultAccepted: task.status === "completed",
-    confirm: (await step.settings()).confirmBeforePaying || peer?.trustLevel !== "normal",
-    fundsMicros: (await balances(step.db)).availableMicros + ((await openHold(step.db, task.key)) ?? 0),
+    confirm: (await unit.settings()).confirmBeforePaying || peer?.trustLevel !== "normal",
+    fundsMicros: (await balances(unit.db)).availableMicros + ((await openHold(unit.db, task.key)) ?? 0),
   };
-  return withBill(decision, reviewBill(bill, review, step.nowMs));
+  return withBill(decision, reviewBill(bill, review, unit.nowMs));
 }
 
-async function moveFunds(step: Step, before: Task | null, task: Task): Promise<void> {
+async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Promise<void> {
   const { taskId, peerId, peerName, bill } = task;
   const moved: Partial<Record<TransferType, Micros>> = {};
   const move = (type: TransferType, amountMicros: Micros): Promise<void> => {
     moved[type] = amountMicros;
     const memo = { taskId, peerId, peerName, description: task.brief.title, lines: bill?.lines };
-    return book(step.db, { id: step.newId(), atMs: step.nowMs, type, amountMicros, taskKey: task.key, memo });
+    return book(unit.db, { id: unit.newId(), atMs: unit.nowMs, type, amountMicros, taskKey: task.key, memo });
   };
-  if (needsHold(task, step.nowMs)) {
+  if (needsHold(task, unit.nowMs)) {
     if (!before && task.budgetMicros !== null) await move("hold", holdFor(task.budgetMicros));
   } else if (task.role === "requester") {
-    const heldMicros = await openHold(step.db, task.key);
+    const heldMicros = await openHold(unit.db, task.key);
     if (heldMicros !== null) await move("release", heldMicros);
   }
   if (bill && bill.paidMicros !== null && before?.bill?.status !== "approved") {
     await move(task.role === "requester" ? "spend" : "earn", bill.paidMicros);
   }
   const { hold = 0, release = 0, spend = 0 } = moved;
-  if (task.step && hold + release + spend > 0) await countFunds(step, task.step.runId, hold - release, spend);
+  if (task.step && hold + release + spend > 0) await countFunds(unit, task.step.runId, hold - release, spend);
 }
 
-async function scheduleJobs(step: Step, before: Task | null, task: Task, asking: boolean): Promise<void> {
-  const { nowMs } = step;
-  const setTimer = (atMs: number): Promise<void> => step.putJob("timer", task.key, atMs, task.peerId);
+async function scheduleJobs(unit: UnitOfWork, before: Task | null, task: Task, asking: boolean): Promise<void> {
+  const { nowMs } = unit;
+  const setTimer = (atMs: number): Promise<void> => unit.putJob("timer", task.key, atMs, task.peerId);
   if (!hasEnded(task)) await setTimer(nextAlarmMs(task));
   else if (asking || isOpen(task.bill) || needsHold(task, nowMs)) await setTimer(closesAtMs(task));
-  else await step.cancelJob("timer", task.key);
+  else await unit.cancelJob("timer", task.key);
 
-  if (isFollowed(task, nowMs)) await step.putJob("follow", task.key, nowMs, task.peerId);
-  else if (before && isFollowed(before, nowMs)) await step.cancelJob("follow", task.key);
+  if (isFollowed(task, nowMs)) await unit.putJob("follow", task.key, nowMs, task.peerId);
+  else if (before && isFollowed(before, nowMs)) await unit.cancelJob("follow", task.key);
 
   if (task.role !== "provider") return;
   if (hasEnded(task) || task.waitingFor === "input") {
-    await step.cancelJob("run", task.key);
-    if (!task.traits.acknowledges) await step.cancelJob("acknowledge", task.key);
+    await unit.cancelJob("run", task.key);
+    if (!task.traits.acknowledges) await unit.cancelJob("acknowledge", task.key);
   } else if (task.waitingFor === null && (!before || before.waitingFor !== null || hasEnded(before))) {
-    await step.putJob("run", task.key, nowMs);
+    await unit.putJob("run", task.key, nowMs);
     const isKnown = task.traits.acknowledges || before?.waitingFor === "input";
-    if (!isKnown) await step.putJob("acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
+    if (!isKnown) await unit.putJob("acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
   }
 }

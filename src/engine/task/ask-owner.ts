@@ -8,30 +8,30 @@ import { findMessage } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
 import { closesAtMs, isInReview, isPolledHere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { record } from "./record.js";
 
-async function openApproval(step: Step, question: Question, task: Task): Promise<void> {
-  const id = step.newId();
+async function openApproval(unit: UnitOfWork, question: Question, task: Task): Promise<void> {
+  const id = unit.newId();
   const taskKey = task.key;
-  await addApproval(step.db, { ...question, id, taskKey, status: "open", createdAtMs: step.nowMs, decidedAtMs: null });
-  await record(step, task, { name: "approval_needed", kind: question.kind, id });
+  await addApproval(unit.db, { ...question, id, taskKey, status: "open", createdAtMs: unit.nowMs, decidedAtMs: null });
+  await record(unit, task, { name: "approval_needed", kind: question.kind, id });
 }
 
 /** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */
-async function resendQuestion(step: Step, task: Task): Promise<Question | null> {
+async function resendQuestion(unit: UnitOfWork, task: Task): Promise<Question | null> {
   if (isPolledHere(task) || (task.traits.isPolled && task.isCancelling)) return null;
-  const latest = await findMessage(step.db, { taskKey: task.key, direction: "out" });
+  const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
   if (latest?.state !== "unknown" && latest?.state !== "failed") return null;
-  if (latest.type === "accept" || !isWanted(latest, task) || step.nowMs >= closesAtMs(task)) return null;
+  if (latest.type === "accept" || !isWanted(latest, task) || unit.nowMs >= closesAtMs(task)) return null;
   // Where dispatches are retried, only one that no alarm watches over is left in doubt.
   if (task.traits.retries && (task.status !== "dispatched" || task.alarms.acknowledgeByMs !== undefined)) return null;
-  const peer = await findPeer(step.db, "id", task.peerId);
+  const peer = await findPeer(unit.db, "id", task.peerId);
   return peer && !peer.traits.deduplicates ? { kind: "resend", about: latest.id } : null;
 }
 
 /** Gives true if any approval about the task is open. */
-export async function syncApprovals(step: Step, task: Task): Promise<boolean> {
+export async function syncApprovals(unit: UnitOfWork, task: Task): Promise<boolean> {
   const gate: Question = {
     kind: task.role === "provider" ? "take" : isInReview(task) ? "review" : "send",
     about: "task",
@@ -39,15 +39,15 @@ export async function syncApprovals(step: Step, task: Task): Promise<boolean> {
   const wanted = [
     task.waitingFor === "owner" ? gate : null,
     billQuestion(task.bill, task.role),
-    await resendQuestion(step, task),
+    await resendQuestion(unit, task),
   ].filter((question) => question !== null);
-  const open = await listApprovals(step.db, { taskKey: task.key });
+  const open = await listApprovals(unit.db, { taskKey: task.key });
   const isAmong = (list: Question[], { kind, about }: Question): boolean =>
     list.some((other) => other.kind === kind && other.about === about);
   const asked = open.filter((approval) => approval.status === "open");
   for (const approval of asked) {
-    if (!isAmong(wanted, approval)) await closeApproval(step.db, approval.id, "withdrawn", step.nowMs);
+    if (!isAmong(wanted, approval)) await closeApproval(unit.db, approval.id, "withdrawn", unit.nowMs);
   }
-  for (const question of wanted) if (!isAmong(asked, question)) await openApproval(step, question, task);
+  for (const question of wanted) if (!isAmong(asked, question)) await openApproval(unit, question, task);
   return wanted.length > 0;
 }

@@ -10,7 +10,7 @@ import type { Capability, Peer } from "../../peer/types.js";
 import { mailAccount } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { countTasks } from "../../task/queries.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { customerBar } from "../outbound/route.js";
 import { type Ranked, rankPeers } from "../peer/rank.js";
 
@@ -35,12 +35,12 @@ export interface Choice {
   why?: Ranked;
 }
 
-async function obstacle(step: Step, { peer, capability }: Choice, need: Need): Promise<Problem | null> {
+async function obstacle(unit: UnitOfWork, { peer, capability }: Choice, need: Need): Promise<Problem | null> {
   const { name, id, status } = peer;
   if (peer.trustLevel === "blocked") return problem("peer_blocked", { peer: name, id });
   if (status !== "active") return problem("peer_inactive", { peer: name, status });
   if (isCallerOnly(peer)) return problem("a2a_caller_only", { peer: name });
-  const bar = await customerBar(step, peer, need.customerId);
+  const bar = await customerBar(unit, peer, need.customerId);
   if (bar) return bar;
   if (capability && peer.traits.needsCapability) {
     const input = need.input ?? {};
@@ -49,7 +49,7 @@ async function obstacle(step: Step, { peer, capability }: Choice, need: Need): P
     const mismatch = mismatchOf(capability.inputSchema, input, "input", need.open);
     if (mismatch) return mismatch;
   }
-  const needsUrl = peer.traits.callsBack && peer.url !== null && (await step.settings()).url === null;
+  const needsUrl = peer.traits.callsBack && peer.url !== null && (await unit.settings()).url === null;
   return needsUrl ? problem("no_callback_url", { peer: name }) : null;
 }
 
@@ -63,10 +63,10 @@ function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): 
 }
 
 /** Lower is better: a free slot first, then the shortest queue for its size, then HTTP before mail. */
-async function rank(step: Step, { id: peerId, url, sla }: Peer, { tried = [] }: Need): Promise<number[]> {
+async function rank(unit: UnitOfWork, { id: peerId, url, sla }: Peer, { tried = [] }: Need): Promise<number[]> {
   const open =
-    (await countTasks(step.db, { peerId, slot: "taken" })) + (await countTasks(step.db, { peerId, slot: "wanted" }));
-  const isUnreachable = url === null && !(await mailAccount.read(step.db));
+    (await countTasks(unit.db, { peerId, slot: "taken" })) + (await countTasks(unit.db, { peerId, slot: "wanted" }));
+  const isUnreachable = url === null && !(await mailAccount.read(unit.db));
   const load = open / (sla.maxConcurrentTasks ?? open + 1);
   return [Number(isUnreachable), tried.lastIndexOf(peerId), load, Number(url === null)];
 }
@@ -85,7 +85,7 @@ function refuse(miss: Problem, other: Peer | undefined, customer: string | null)
 }
 
 /** The peer that a word means in a customer's work. Those that are not bound to it have no say in that. */
-export function namedPeer({ db }: Step, word: string, customerId: string | null): Promise<Peer> {
+export function namedPeer({ db }: UnitOfWork, word: string, customerId: string | null): Promise<Peer> {
   return boundTo(db, customerId)
     .then((isBound) => resolvePeer(db, word, isBound))
     .catch(async (error: unknown) => {
@@ -94,16 +94,16 @@ export function namedPeer({ db }: Step, word: string, customerId: string | null)
     });
 }
 
-export async function candidates(step: Step, { to, capability: id, customerId }: Need): Promise<Choice[]> {
+export async function candidates(unit: UnitOfWork, { to, capability: id, customerId }: Need): Promise<Choice[]> {
   if (to !== null) {
-    const peer = await namedPeer(step, to, customerId);
+    const peer = await namedPeer(unit, to, customerId);
     return [{ peer, capability: capabilityOf(peer, id) }];
   }
-  const offers = (await listPeers(step.db)).reverse().flatMap((peer) => {
+  const offers = (await listPeers(unit.db)).reverse().flatMap((peer) => {
     const capability = peer.capabilities.find((each) => each.id === id);
     return capability ? [{ peer, capability }] : [];
   });
-  const isBound = await boundTo(step.db, customerId);
+  const isBound = await boundTo(unit.db, customerId);
   const own = offers.filter(({ peer }) => isBound(peer));
   return own.length > 0 ? own : refuse(problem("capability_unknown", { id: id ?? "" }), offers[0]?.peer, customerId);
 }
@@ -112,13 +112,13 @@ export async function candidates(step: Step, { to, capability: id, customerId }:
 const FAR_MISSES = ["peer_blocked", "peer_inactive"];
 
 /** An agent that needs a capability and its input cannot be given a task in words. */
-async function chooseBySkills(step: Step, need: Need): Promise<Choice> {
-  const isBound = await boundTo(step.db, need.customerId);
-  const ranked = (await rankPeers(step.db, need.asking)).filter(({ peer }) => !peer.traits.needsCapability);
+async function chooseBySkills(unit: UnitOfWork, need: Need): Promise<Choice> {
+  const isBound = await boundTo(unit.db, need.customerId);
+  const ranked = (await rankPeers(unit.db, need.asking)).filter(({ peer }) => !peer.traits.needsCapability);
   let miss: Problem | null = null;
   for (const why of ranked.filter(({ peer }) => isBound(peer))) {
     const choice = { peer: why.peer, capability: null, why };
-    const bar = await obstacle(step, choice, need);
+    const bar = await obstacle(unit, choice, need);
     if (!bar) return choice;
     miss ??= bar;
   }
@@ -126,15 +126,15 @@ async function chooseBySkills(step: Step, need: Need): Promise<Choice> {
   return refuse(problem("no_match"), ranked[0]?.peer, need.customerId);
 }
 
-export async function choose(step: Step, need: Need): Promise<Choice> {
-  if (need.to === null && need.capability === null) return chooseBySkills(step, need);
-  const all = await candidates(step, need);
+export async function choose(unit: UnitOfWork, need: Need): Promise<Choice> {
+  if (need.to === null && need.capability === null) return chooseBySkills(unit, need);
+  const all = await candidates(unit, need);
   const fitting: { choice: Choice; rank: number[] }[] = [];
   const misses: Problem[] = [];
   for (const choice of all) {
-    const miss = await obstacle(step, choice, need);
+    const miss = await obstacle(unit, choice, need);
     if (miss) misses.push(miss);
-    else fitting.push({ choice, rank: all.length > 1 ? await rank(step, choice.peer, need) : [] });
+    else fitting.push({ choice, rank: all.length > 1 ? await rank(unit, choice.peer, need) : [] });
   }
   const [best] = fitting.sort((a, b) => a.rank.map((each, index) => each - (b.rank[index] ?? 0)).find(Boolean) ?? 0);
   if (best) return best.choice;

@@ -17,7 +17,7 @@ import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { openAsRequester } from "../../task/requester.js";
 import { DEFAULT_DURATION_MS, DEFAULT_RETRY, hasEnded } from "../../task/task.js";
 import type { Brief, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import type { Ranked } from "../peer/rank.js";
 import { advance } from "./advance.js";
 import { choose } from "./choose.js";
@@ -46,28 +46,28 @@ export interface Order {
 }
 
 /** The ids of other tasks travel with the request, so they must not cross from one customer to another. */
-async function checkContext(step: Step, given: TaskContext): Promise<TaskContext> {
-  const customerId = given.customerId === null ? null : await checkCustomer(step.db, given.customerId);
+async function checkContext(unit: UnitOfWork, given: TaskContext): Promise<TaskContext> {
+  const customerId = given.customerId === null ? null : await checkCustomer(unit.db, given.customerId);
   for (const id of [given.parentTaskId ?? [], given.relatedTasks].flat()) {
-    const other = (await findTask(step.db, { role: "requester", taskId: id })) ?? fail("task_unknown", { id });
+    const other = (await findTask(unit.db, { role: "requester", taskId: id })) ?? fail("task_unknown", { id });
     if (other.context.customerId !== customerId) fail("task_of_other_customer", { id });
   }
   return { ...given, customerId };
 }
 
 /** Whoever knows a task's whole id can answer it by mail. So another peer is told it only once no answer would count. */
-async function toldId(step: Step, peer: Peer, taskId: string): Promise<string> {
-  const other = (await findTask(step.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
+async function toldId(unit: UnitOfWork, peer: Peer, taskId: string): Promise<string> {
+  const other = (await findTask(unit.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
   if (other.peerId !== peer.id) return hasEnded(other) && !other.traits.bills ? taskId : withoutSecret(other);
-  return wireIdOf(step.db, other, peer.url !== null);
+  return wireIdOf(unit.db, other, peer.url !== null);
 }
 
-async function toldContextOf(step: Step, peer: Peer, context: TaskContext): Promise<TaskContext | undefined> {
+async function toldContextOf(unit: UnitOfWork, peer: Peer, context: TaskContext): Promise<TaskContext | undefined> {
   const { parentTaskId: parent, relatedTasks: related } = context;
   if (parent === null && related.length === 0) return undefined;
   const relatedTasks: string[] = [];
-  for (const id of related) relatedTasks.push(await toldId(step, peer, id));
-  return { ...context, parentTaskId: parent && (await toldId(step, peer, parent)), relatedTasks };
+  for (const id of related) relatedTasks.push(await toldId(unit, peer, id));
+  return { ...context, parentTaskId: parent && (await toldId(unit, peer, parent)), relatedTasks };
 }
 
 /** A deadline is left out: a script that runs again reckons it from a later time. */
@@ -80,18 +80,18 @@ function isDraft({ isDormant, status, bill }: Task): boolean {
 }
 
 async function findEarlier(
-  step: Step,
+  unit: UnitOfWork,
   order: Order,
   { customerId }: TaskContext,
   digest: string,
 ): Promise<Task | null> {
   const { to, taskId, replacesDraft } = order;
-  const earlier = taskId === null ? null : await findTask(step.db, { role: "requester", taskId });
+  const earlier = taskId === null ? null : await findTask(unit.db, { role: "requester", taskId });
   if (!earlier) return null;
   if (earlier.context.customerId !== customerId) fail("task_of_other_customer", { id: earlier.taskId });
   if (replacesDraft && isDraft(earlier)) return earlier;
   const { taskId: id, peerName: name, traits } = earlier;
-  if (to !== null && (await resolvePeer(step.db, to)).id !== earlier.peerId) fail("task_id_taken", { id, peer: name });
+  if (to !== null && (await resolvePeer(unit.db, to)).id !== earlier.peerId) fail("task_id_taken", { id, peer: name });
   const isSame =
     earlier.digest === undefined ? hasBrief(earlier, briefFor({ name, traits }, order)) : earlier.digest === digest;
   return isSame ? earlier : fail("id_reused", { id });
@@ -118,32 +118,32 @@ function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
 }
 
 /** The owner hands a task to a peer. The same order under an id that was used before gives that task, so a script can safely run twice. */
-export async function delegate(step: Step, order: Order): Promise<Task> {
+export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const { to, retry, deadlineMs } = order;
-  const context = await checkContext(step, order.context);
+  const context = await checkContext(unit, order.context);
   const digest = digestOf(order, context);
-  const earlier = await findEarlier(step, order, context, digest);
+  const earlier = await findEarlier(unit, order, context, digest);
   if (earlier && !(order.replacesDraft && isDraft(earlier))) return earlier;
-  const settings = await step.settings();
+  const settings = await unit.settings();
   const excess = excessOf(order.brief.files, settings);
   if (excess) throw new NodeError(excess);
   const asking = [order.brief.title, order.brief.description, ...order.brief.requirements];
-  const { peer, capability, why } = await choose(step, { ...order.brief, to, asking, customerId: context.customerId });
+  const { peer, capability, why } = await choose(unit, { ...order.brief, to, asking, customerId: context.customerId });
   const brief = briefFor(peer, order);
   const { traits } = peer;
   if (!capability && !brief.description) fail("value_missing", { name: "description" });
   if (!traits.retries && retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
-  if (deadlineMs !== null && deadlineMs <= step.nowMs) fail("deadline_in_past");
+  if (deadlineMs !== null && deadlineMs <= unit.nowMs) fail("deadline_in_past");
   const texts = [brief.title, brief.description, asText(brief.input), ...brief.requirements];
   if (!fitsOnWire({ texts, fileBytes: bytesIn(brief.files), isSealed: peer.sealingKey !== null }, settings)) {
     fail("too_large", { limit: settings.maxMessageBytes });
   }
-  const key = earlier?.key ?? step.newTaskKey();
+  const key = earlier?.key ?? unit.newTaskKey();
   const terms: Terms = {
     key,
     taskId:
       order.taskId ??
-      (traits.numbersTasks ? await nextTaskId(step.db, context.customerId, step.nowMs, key) : step.newId()),
+      (traits.numbersTasks ? await nextTaskId(unit.db, context.customerId, unit.nowMs, key) : unit.newId()),
     digest,
     // It covers only what the provider is sent, so it gives nothing else away.
     requestHash: traits.deduplicates ? requestDigest([brief, order.budgetMicros]) : undefined,
@@ -162,18 +162,18 @@ export async function delegate(step: Step, order: Order): Promise<Task> {
       : brief,
     priority: order.priority,
     context,
-    toldContext: await toldContextOf(step, peer, context),
+    toldContext: await toldContextOf(unit, peer, context),
     retry: traits.retries ? { ...DEFAULT_RETRY, ...retry } : null,
     review: order.review,
     outputSchema: capability?.outputSchema ?? null,
     budgetMicros: traits.bills ? order.budgetMicros : null,
     price: peer.price,
     step: order.step,
-    createdAtMs: step.nowMs,
-    deadlineMs: deadlineMs ?? step.nowMs + DEFAULT_DURATION_MS,
+    createdAtMs: unit.nowMs,
+    deadlineMs: deadlineMs ?? unit.nowMs + DEFAULT_DURATION_MS,
   };
-  if (earlier) await deleteTask(step.db, earlier.key).then(() => deleteEventsOf(step.db, earlier.key));
-  if (brief.files.length > 0) await addBlobs(step.db, terms.key, order.blobs);
+  if (earlier) await deleteTask(unit.db, earlier.key).then(() => deleteEventsOf(unit.db, earlier.key));
+  if (brief.files.length > 0) await addBlobs(unit.db, terms.key, order.blobs);
   const opened = openAsRequester(terms, order.confirm || settings.confirmBeforeSending);
-  return advance(step, null, why ? { ...opened, notes: [...opened.notes, noteOfChoice(why)] } : opened);
+  return advance(unit, null, why ? { ...opened, notes: [...opened.notes, noteOfChoice(why)] } : opened);
 }

@@ -5,7 +5,7 @@ import { asText, isObject, type Json, type JsonObject } from "../../base/json.js
 import type { Note } from "../../feed/types.js";
 import { customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 const MAX_QUOTED_LENGTH = 40;
 
@@ -69,9 +69,9 @@ export function about(task: Task): { agentId: string; taskId: string; customerId
   return { agentId: task.peerId, taskId: task.taskId, customerId: customerOf(task) };
 }
 
-export async function record(step: Step, task: Task, note: Note): Promise<void> {
-  await step.announce(note, task.key, task.step);
-  await step.audit(actionOf(task, note), {
+export async function record(unit: UnitOfWork, task: Task, note: Note): Promise<void> {
+  await unit.announce(note, task.key, task.step);
+  await unit.audit(actionOf(task, note), {
     ...about(task),
     details: {
       role: task.role,

@@ -6,7 +6,7 @@ import { getTask } from "../../task/queries.js";
 import type { RequesterEvent } from "../../task/requester.js";
 import { hasEnded } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { applyAsRequester, catchUp } from "./advance.js";
 
 /** A task as it stood when someone chose to act on it. */
@@ -17,41 +17,46 @@ export interface Seen {
   question?: number;
 }
 
-export async function checkSeen(step: Step, key: string, seen: Seen): Promise<void> {
+export async function checkSeen(unit: UnitOfWork, key: string, seen: Seen): Promise<void> {
   if (seen.round === undefined && seen.question === undefined) return;
-  const { taskId: id, round, exchanges } = await getTask(step.db, key);
+  const { taskId: id, round, exchanges } = await getTask(unit.db, key);
   if ((seen.round ?? round) !== round) fail("round_is_over", { id, round });
   const asked = exchanges.filter(({ question }) => question !== "").length;
   if ((seen.question ?? asked) !== asked) fail("question_is_over", { id });
 }
 
-async function steer(step: Step, stored: Task, event: RequesterEvent): Promise<void> {
-  const task = stored.isDormant ? stored : await catchUp(step, stored, step.nowMs);
+async function steer(unit: UnitOfWork, stored: Task, event: RequesterEvent): Promise<void> {
+  const task = stored.isDormant ? stored : await catchUp(unit, stored, unit.nowMs);
   if (hasEnded(task)) fail(event.type === "redo" && task.status === "completed" ? "result_is_final" : "task_ended");
-  const steered = await applyAsRequester(step, task, event);
+  const steered = await applyAsRequester(unit, task, event);
   if ("refused" in steered) fail(steered.refused);
 }
 
 /** Gives true if the provider may be at work and cannot be told. Cancelling twice is no error. */
-export async function cancelTask(step: Step, key: string, reason: string | null): Promise<boolean> {
-  const task = await getTask(step.db, key);
+export async function cancelTask(unit: UnitOfWork, key: string, reason: string | null): Promise<boolean> {
+  const task = await getTask(unit.db, key);
   if (task.status === "cancelled") return false;
-  const request = await findMessage(step.db, { taskKey: key, type: "request" });
+  const request = await findMessage(unit.db, { taskKey: key, type: "request" });
   const mayHaveIt = request !== null && (request.copies > 0 || request.state === "sending" || task.attempt > 0);
   const isNameless = task.traits.isPolled && task.remoteId === null && request?.state !== "sending";
   const tell = mayHaveIt && task.traits.cancels && !isNameless;
-  await steer(step, task, { type: "cancel", reason: reason ?? problem("owner_cancelled"), tell });
+  await steer(unit, task, { type: "cancel", reason: reason ?? problem("owner_cancelled"), tell });
   return mayHaveIt && !tell && task.result === null;
 }
 
-export async function answerQuestion(step: Step, key: string, text: string): Promise<void> {
-  const latest = await findMessage(step.db, { taskKey: key, direction: "out" });
+export async function answerQuestion(unit: UnitOfWork, key: string, text: string): Promise<void> {
+  const latest = await findMessage(unit.db, { taskKey: key, direction: "out" });
   const corrects = latest?.type === "answer" && latest.state === "failed";
-  await steer(step, await getTask(step.db, key), { type: "answer", text, corrects });
+  await steer(unit, await getTask(unit.db, key), { type: "answer", text, corrects });
 }
 
-export async function redoTask(step: Step, key: string, reason: string, deadlineMs: number | null): Promise<void> {
-  const task = await getTask(step.db, key);
-  if ([deadlineMs ?? [], task.step?.latestMs ?? []].flat().some((ms) => ms <= step.nowMs)) fail("deadline_in_past");
-  await steer(step, task, { type: "redo", reason, deadlineMs });
+export async function redoTask(
+  unit: UnitOfWork,
+  key: string,
+  reason: string,
+  deadlineMs: number | null,
+): Promise<void> {
+  const task = await getTask(unit.db, key);
+  if ([deadlineMs ?? [], task.step?.latestMs ?? []].flat().some((ms) => ms <= unit.nowMs)) fail("deadline_in_past");
+  await steer(unit, task, { type: "redo", reason, deadlineMs });
 }

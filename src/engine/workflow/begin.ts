@@ -4,7 +4,7 @@ import { dependentsOf } from "../../workflow/graph.js";
 import { addRun } from "../../workflow/queries.js";
 import { recounted } from "../../workflow/rules.js";
 import type { Run, StepSpec, StepState } from "../../workflow/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { note } from "./books.js";
 import type { Plan } from "./plan.js";
 import { attendRun } from "./proceed.js";
@@ -20,11 +20,11 @@ export interface Start {
 }
 
 export async function beginRun(
-  step: Step,
+  unit: UnitOfWork,
   plan: Plan,
   { runId: id, digest, request, manual, deadlineMs, plannedBy }: Start,
 ): Promise<string> {
-  const { db, nowMs } = step;
+  const { db, nowMs } = unit;
   const { workflow, customerId, budgetMicros } = plan;
   if (deadlineMs <= nowMs) fail("deadline_in_past");
   const run: Run = {
@@ -73,8 +73,8 @@ export async function beginRun(
     states.map((state) => [state, plan.steps[state.position]?.spec as StepSpec]),
   );
   const details = { workflow: run.name, planned_by: plannedBy, budget: fromMicros(budgetMicros) };
-  await note(step, run, null, { name: "workflow_started", steps: states.length }, details);
-  for (const state of states) if (state.waitingFor) await note(step, run, state, { name: "step_waits" });
-  await attendRun(step, id);
+  await note(unit, run, null, { name: "workflow_started", steps: states.length }, details);
+  for (const state of states) if (state.waitingFor) await note(unit, run, state, { name: "step_waits" });
+  await attendRun(unit, id);
   return id;
 }

@@ -8,20 +8,20 @@ import type { Note } from "../../feed/types.js";
 import { getRun, saveRun } from "../../workflow/queries.js";
 import { roomOf } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { summary } from "../task/record.js";
 
 /** In the audit log, a run's own entries stand under its id, where a task's would. */
 export async function note(
-  step: Step,
+  unit: UnitOfWork,
   run: Run,
   state: StepState | null,
   what: Note,
   more: JsonObject = {},
 ): Promise<void> {
-  await step.announce(what, null, { runId: run.id, stepId: state?.id ?? null });
+  await unit.announce(what, null, { runId: run.id, stepId: state?.id ?? null });
   const latest = state?.tries.at(-1);
-  await step.audit(what.name, {
+  await unit.audit(what.name, {
     taskId: run.id,
     customerId: run.customerId,
     agentId: latest?.peerId ?? null,
@@ -35,9 +35,14 @@ export async function note(
 }
 
 /** Only the owner can pay more than was held, by paying a disputed bill. The run's budget binds the owner too. */
-export async function countFunds(step: Step, runId: string, heldMicros: Micros, paidMicros: Micros): Promise<void> {
-  const run = await getRun(step.db, runId);
+export async function countFunds(
+  unit: UnitOfWork,
+  runId: string,
+  heldMicros: Micros,
+  paidMicros: Micros,
+): Promise<void> {
+  const run = await getRun(unit.db, runId);
   if (heldMicros + paidMicros > roomOf(run))
     fail("run_budget_passed", { id: runId, budget: formatMicros(run.budgetMicros) });
-  await saveRun(step.db, { ...run, heldMicros: run.heldMicros + heldMicros, paidMicros: run.paidMicros + paidMicros });
+  await saveRun(unit.db, { ...run, heldMicros: run.heldMicros + heldMicros, paidMicros: run.paidMicros + paidMicros });
 }

@@ -10,7 +10,7 @@ import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import type { Path, Reference, StepSpec, Way, Workflow } from "../../workflow/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { type Choice, candidates, choose, type Need, namedPeer } from "../task/choose.js";
 
 /** Of a step that names no budget, in a run that names none. */
@@ -49,11 +49,11 @@ function fieldOf(what: Problem, way: Way, isFallback: boolean): Path {
 }
 
 /** A peer that is chosen for its skills is chosen now, so that no earlier step's output has a say in it. */
-export async function pin(step: Step, spec: StepSpec, way: Way, customerId: string | null): Promise<Way> {
+export async function pin(unit: UnitOfWork, spec: StepSpec, way: Way, customerId: string | null): Promise<Way> {
   if (way.to === null && way.capability !== null) return way;
   if (!spec.ask.description && way.to === null) throw new NodeError(problem("step_unclear"));
-  if (way.to === null) return { ...way, to: (await choose(step, needOf(spec, way, customerId))).peer.id };
-  const peer = await namedPeer(step, way.to, customerId);
+  if (way.to === null) return { ...way, to: (await choose(unit, needOf(spec, way, customerId))).peer.id };
+  const peer = await namedPeer(unit, way.to, customerId);
   // A friend stands in for a guest by the step's description.
   const takesWords =
     !peer.traits.needsCapability &&
@@ -63,7 +63,7 @@ export async function pin(step: Step, spec: StepSpec, way: Way, customerId: stri
 }
 
 async function planStep(
-  step: Step,
+  unit: UnitOfWork,
   plan: Pick<Plan, "workflow" | "customerId" | "warnings">,
   index: number,
   given: StepSpec,
@@ -73,14 +73,14 @@ async function planStep(
   const [ways, choices, absences]: [Way[], Choice[], Problem[]] = [[], [], []];
   for (const written of given.ways) {
     try {
-      const way = await pin(step, given, written, customerId);
+      const way = await pin(unit, given, written, customerId);
       const need = needOf(given, way, customerId);
-      const offers = await candidates(step, need);
+      const offers = await candidates(unit, need);
       if (!given.ask.description && offers.some(({ capability }) => !capability))
         throw new NodeError(problem("step_unclear"));
       ways.push(way);
       choices.push(...offers);
-      await choose(step, need);
+      await choose(unit, need);
     } catch (error) {
       if (!(error instanceof NodeError)) throw error;
       const placed = at(fieldOf(error.problem, written, written !== given.ways[0]), error.problem);
@@ -158,16 +158,16 @@ function checkReferences(workflow: Workflow, steps: Omit<PlannedStep, "holdMicro
 
 /** It changes nothing. `givenMicros` takes the place of the file's budget. */
 export async function planRun(
-  step: Step,
+  unit: UnitOfWork,
   workflow: Workflow,
   customer: string | null,
   givenMicros: Micros | null,
 ): Promise<Plan> {
-  const customerId = customer === null ? null : await checkCustomer(step.db, customer);
+  const customerId = customer === null ? null : await checkCustomer(unit.db, customer);
   const warnings = [...workflow.warnings];
   const checked: Omit<PlannedStep, "holdMicros">[] = [];
   for (const [index, spec] of workflow.steps.entries())
-    checked.push(await planStep(step, { workflow, customerId, warnings }, index, spec));
+    checked.push(await planStep(unit, { workflow, customerId, warnings }, index, spec));
   checkReferences(workflow, checked);
   const named = givenMicros ?? (workflow.budget === null ? null : toMicros(workflow.budget));
   const steps = checked.map((each) => {
@@ -181,7 +181,7 @@ export async function planRun(
   );
   const budgetMicros = named ?? holdsMicros;
   const ceilingMicros = Math.min(budgetMicros, holdsMicros);
-  const { availableMicros } = await balances(step.db);
+  const { availableMicros } = await balances(unit.db);
   if (availableMicros < ceilingMicros)
     warnings.push(
       problem("run_may_lack_funds", { ceiling: formatMicros(ceilingMicros), available: formatMicros(availableMicros) }),

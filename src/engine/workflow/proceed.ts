@@ -8,7 +8,7 @@ import { hasEnded } from "../../task/task.js";
 import { findStep, getRun, getSpec, listSteps, saveRun, saveStep, stallOf } from "../../workflow/queries.js";
 import { isPartial, letsGo, verdictOf } from "../../workflow/rules.js";
 import type { Run, RunStatus, StepState } from "../../workflow/types.js";
-import type { Step, Stirred } from "../engine.js";
+import type { ChangedTask, UnitOfWork } from "../engine.js";
 import { note } from "./books.js";
 import { startStep } from "./start.js";
 
@@ -19,76 +19,76 @@ const LENGTH_AT_ONCE = 4_000_000;
 const AFTER_FAULT_MS = 30 * SECOND_MS;
 const CODES: Record<string, string> = { deadline_passed: "TIMEOUT", run_budget_passed: "BUDGET_EXCEEDED" };
 
-async function endStep(step: Step, run: Run, state: StepState): Promise<void> {
-  const ended = { ...state, waitingFor: null, endedAtMs: step.nowMs };
-  await saveStep(step.db, ended);
+async function endStep(unit: UnitOfWork, run: Run, state: StepState): Promise<void> {
+  const ended = { ...state, waitingFor: null, endedAtMs: unit.nowMs };
+  await saveStep(unit.db, ended);
   const { error } = ended;
   await note(
-    step,
+    unit,
     run,
     ended,
     error ? { name: "step_failed", reason: error.message, code: error.code } : { name: "step_completed" },
   );
   if (!letsGo(ended)) return;
   for (const id of ended.next) {
-    const next = await findStep(step.db, { runId: run.id, id, status: "pending" });
+    const next = await findStep(unit.db, { runId: run.id, id, status: "pending" });
     if (!next) continue;
     const unmet = next.unmet - 1;
     const waits = unmet === 0 && run.manual;
-    await saveStep(step.db, {
+    await saveStep(unit.db, {
       ...next,
       unmet,
       status: unmet === 0 ? "ready" : "pending",
       waitingFor: waits ? "owner" : null,
     });
-    if (waits) await note(step, run, next, { name: "step_waits" });
+    if (waits) await note(unit, run, next, { name: "step_waits" });
   }
 }
 
 /** What the owner has cancelled goes to nobody else. */
 async function failWay(
-  step: Step,
+  unit: UnitOfWork,
   run: Run,
   state: StepState,
   error: NonNullable<StepState["error"]>,
   isFinal: boolean,
 ): Promise<void> {
   const way = state.way + 1;
-  if (isFinal || step.nowMs >= run.deadlineMs || way >= (await getSpec(step.db, state)).ways.length)
-    return endStep(step, run, { ...state, status: "failed", error });
-  await saveStep(step.db, { ...state, status: "ready", waitingFor: null, way });
-  await note(step, run, state, { name: "step_falls_back", reason: error.message, code: error.code });
+  if (isFinal || unit.nowMs >= run.deadlineMs || way >= (await getSpec(unit.db, state)).ways.length)
+    return endStep(unit, run, { ...state, status: "failed", error });
+  await saveStep(unit.db, { ...state, status: "ready", waitingFor: null, way });
+  await note(unit, run, state, { name: "step_falls_back", reason: error.message, code: error.code });
 }
 
-async function syncStep(step: Step, { task, isAsking }: Stirred): Promise<void> {
+async function syncStep(unit: UnitOfWork, { task, isAsking }: ChangedTask): Promise<void> {
   if (!task.step) return;
   const { runId, stepId } = task.step;
-  const state = await findStep(step.db, { runId, id: stepId, status: "running" });
+  const state = await findStep(unit.db, { runId, id: stepId, status: "running" });
   if (state?.tries.at(-1)?.taskKey !== task.key) return;
   if (!hasEnded(task)) {
     const waitingFor = isAsking ? "owner" : task.waitingFor;
-    return waitingFor === state.waitingFor ? undefined : saveStep(step.db, { ...state, waitingFor });
+    return waitingFor === state.waitingFor ? undefined : saveStep(unit.db, { ...state, waitingFor });
   }
-  const run = await getRun(step.db, runId);
-  if (task.status === "completed") return endStep(step, run, { ...state, status: "completed" });
+  const run = await getRun(unit.db, runId);
+  if (task.status === "completed") return endStep(unit, run, { ...state, status: "completed" });
   const { code = "FAILED", message = problem("task_ended") } = task.error ?? {};
-  return failWay(step, run, state, { code, message }, task.status === "cancelled");
+  return failWay(unit, run, state, { code, message }, task.status === "cancelled");
 }
 
 export async function endRun(
-  step: Step,
+  unit: UnitOfWork,
   run: Run,
   status: Exclude<RunStatus, "running">,
   partial: boolean,
 ): Promise<void> {
-  await saveRun(step.db, { ...run, status, endedAtMs: step.nowMs });
-  await step.cancelJob("workflow", run.id);
-  await note(step, run, null, { name: status === "completed" && partial ? "workflow_partial" : `workflow_${status}` });
+  await saveRun(unit.db, { ...run, status, endedAtMs: unit.nowMs });
+  await unit.cancelJob("workflow", run.id);
+  await note(unit, run, null, { name: status === "completed" && partial ? "workflow_partial" : `workflow_${status}` });
 }
 
 /** Starts what is ready, and ends the run if nothing is left that could move. */
-async function startReady(step: Step, runId: string): Promise<void> {
-  const { db, nowMs } = step;
+async function startReady(unit: UnitOfWork, runId: string): Promise<void> {
+  const { db, nowMs } = unit;
   let run = await getRun(db, runId);
   if (run.status !== "running") return;
   // After the deadline a ready step fails, whatever it was waiting for.
@@ -96,21 +96,21 @@ async function startReady(step: Step, runId: string): Promise<void> {
   for (let [tried, length] = [0, 0]; ; tried++) {
     const state = await findStep(db, { runId, status: "ready", ...filter });
     if (!state) break;
-    if (tried === STARTS_AT_ONCE || length > LENGTH_AT_ONCE) return step.putJob("workflow", runId, nowMs);
-    const started = await step.attempt(() => startStep(step, run, state));
-    if (started === true) length += JSON.stringify([...step.stirred.values()].at(-1)?.task.brief ?? "").length;
+    if (tried === STARTS_AT_ONCE || length > LENGTH_AT_ONCE) return unit.putJob("workflow", runId, nowMs);
+    const started = await unit.attempt(() => startStep(unit, run, state));
+    if (started === true) length += JSON.stringify([...unit.changedTasks.values()].at(-1)?.task.brief ?? "").length;
     if (started === false && filter.holdMicros === 0) break;
     if (started === false) filter = { ...filter, holdMicros: 0 };
     else if (started !== true)
-      await failWay(step, run, state, { code: CODES[started.code] ?? "NOT_STARTED", message: started }, false);
+      await failWay(unit, run, state, { code: CODES[started.code] ?? "NOT_STARTED", message: started }, false);
     run = await getRun(db, runId);
   }
   if ((await findStep(db, { runId, status: "running" })) || (await findStep(db, { runId, status: "ready" }))) return;
   const steps = await listSteps(db, { runId });
-  await endRun(step, run, verdictOf(run, steps, nowMs), isPartial(steps));
+  await endRun(unit, run, verdictOf(run, steps, nowMs), isPartial(steps));
 }
 
-async function stirredAgain({ db }: Step, taskKey: string): Promise<Stirred> {
+async function changedAgain({ db }: UnitOfWork, taskKey: string): Promise<ChangedTask> {
   const approvals = await listApprovals(db, { taskKey });
   return { task: await getTask(db, taskKey), isAsking: approvals.some(({ status }) => status === "open") };
 }
@@ -119,37 +119,37 @@ async function stirredAgain({ db }: Step, taskKey: string): Promise<Stirred> {
  * Takes in what has become of the `changed` tasks, and starts what can start. A fault in that undoes nothing that came
  * before it in the transaction, such as a result: the owner is told, and the run's job tries again.
  */
-export async function proceed(step: Step, runId: string, changed: Stirred[] = []): Promise<void> {
-  const stall = await stallOf(runId).read(step.db);
-  const trouble = await step.attempt(async () => {
-    for (const each of changed) await syncStep(step, each);
-    for (const key of stall?.taskKeys ?? []) await syncStep(step, await stirredAgain(step, key));
-    if (stall) await stallOf(runId).write(step.db, null);
-    if (stall || changed.length === 0 || changed.some(({ task }) => hasEnded(task))) await startReady(step, runId);
+export async function proceed(unit: UnitOfWork, runId: string, changed: ChangedTask[] = []): Promise<void> {
+  const stall = await stallOf(runId).read(unit.db);
+  const trouble = await unit.attempt(async () => {
+    for (const each of changed) await syncStep(unit, each);
+    for (const key of stall?.taskKeys ?? []) await syncStep(unit, await changedAgain(unit, key));
+    if (stall) await stallOf(runId).write(unit.db, null);
+    if (stall || changed.length === 0 || changed.some(({ task }) => hasEnded(task))) await startReady(unit, runId);
   });
   if (!trouble) return;
   const taskKeys = new Set([...(stall?.taskKeys ?? []), ...changed.map(({ task }) => task.key)]);
-  await stallOf(runId).write(step.db, { code: trouble.code, taskKeys: [...taskKeys] });
-  await step.putJob("workflow", runId, step.nowMs + AFTER_FAULT_MS);
+  await stallOf(runId).write(unit.db, { code: trouble.code, taskKeys: [...taskKeys] });
+  await unit.putJob("workflow", runId, unit.nowMs + AFTER_FAULT_MS);
   if (trouble.code !== stall?.code)
-    await step.attempt(() => step.announce({ name: "job_failed", trouble }, null, { runId, stepId: null }));
+    await unit.attempt(() => unit.announce({ name: "job_failed", trouble }, null, { runId, stepId: null }));
 }
 
 /** The last part of any transaction that has changed a step's task. Starting the next changes more. */
-export async function moveRunsOn(step: Step): Promise<void> {
-  while (step.stirred.size > 0) {
-    const changed = [...step.stirred.values()];
-    step.stirred.clear();
+export async function moveRunsOn(unit: UnitOfWork): Promise<void> {
+  while (unit.changedTasks.size > 0) {
+    const changed = [...unit.changedTasks.values()];
+    unit.changedTasks.clear();
     for (const runId of new Set(changed.flatMap(({ task }) => task.step?.runId ?? []))) {
       const ofRun = changed.filter(({ task }) => task.step?.runId === runId);
-      await proceed(step, runId, ofRun);
+      await proceed(unit, runId, ofRun);
     }
   }
 }
 
 /** A run's one job: the rest of a wide fan, the end of a wait for a bill, another try, or its deadline. Tasks that are under way have timers of their own. */
-export async function attendRun(step: Step, runId: string): Promise<void> {
-  const { status, deadlineMs } = await getRun(step.db, runId);
-  if (status === "running" && step.nowMs < deadlineMs) await step.putJob("workflow", runId, deadlineMs);
-  await proceed(step, runId);
+export async function attendRun(unit: UnitOfWork, runId: string): Promise<void> {
+  const { status, deadlineMs } = await getRun(unit.db, runId);
+  if (status === "running" && unit.nowMs < deadlineMs) await unit.putJob("workflow", runId, deadlineMs);
+  await proceed(unit, runId);
 }

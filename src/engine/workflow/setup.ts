@@ -2,7 +2,7 @@
 
 import { planners, templates } from "../../workflow/queries.js";
 import type { Planner, Template } from "../../workflow/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 
 /** An entry with the same name keeps its place in the order. */
 function replaced<T>(all: T[], isSame: (each: T) => boolean, next: T | null): T[] {
@@ -11,19 +11,24 @@ function replaced<T>(all: T[], isSame: (each: T) => boolean, next: T | null): T[
 }
 
 /** Null removes it. */
-export async function setTemplate(step: Step, name: string, template: Template | null): Promise<void> {
+export async function setTemplate(unit: UnitOfWork, name: string, template: Template | null): Promise<void> {
   await templates.write(
-    step.db,
-    replaced((await templates.read(step.db)) ?? [], (each) => each.name === name, template),
+    unit.db,
+    replaced((await templates.read(unit.db)) ?? [], (each) => each.name === name, template),
   );
-  await step.audit(template ? "template_saved" : "template_removed", { details: { name } });
+  await unit.audit(template ? "template_saved" : "template_removed", { details: { name } });
 }
 
-export async function setPlanner(step: Step, id: string, planner: Planner | null, key: string | null): Promise<void> {
+export async function setPlanner(
+  unit: UnitOfWork,
+  id: string,
+  planner: Planner | null,
+  key: string | null,
+): Promise<void> {
   await planners.write(
-    step.db,
-    replaced((await planners.read(step.db)) ?? [], (each) => each.id === id, planner),
+    unit.db,
+    replaced((await planners.read(unit.db)) ?? [], (each) => each.id === id, planner),
   );
-  await step.vault.write(step.db, `plannerKey:${id}`, key);
-  await step.audit(planner ? "planner_saved" : "planner_removed", { details: { id } });
+  await unit.vault.write(unit.db, `plannerKey:${id}`, key);
+  await unit.audit(planner ? "planner_saved" : "planner_removed", { details: { id } });
 }

@@ -18,7 +18,7 @@ import { claimsOn, findStep, getSpec, getSupplied, listSteps, saveStep } from ".
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { roomOf, shareOf } from "../../workflow/rules.js";
 import type { Run, StepSpec, StepState } from "../../workflow/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
 import { note } from "./books.js";
@@ -38,26 +38,26 @@ export async function outputOfStep(db: Db, state: StepState): Promise<Json | und
 }
 
 /** A step is under way, or its bill is undecided or may be in the mail. Nobody waits long for a bill that never comes. */
-async function mayGetFundsBack(step: Step, run: Run): Promise<boolean> {
-  if (await findStep(step.db, { runId: run.id, status: "running" })) return true;
-  for (const { taskKey } of (await listSteps(step.db, { runId: run.id })).flatMap(({ tries }) => tries)) {
-    if ((await openHold(step.db, taskKey)) === null) continue;
-    const { bill, updatedAtMs } = await getTask(step.db, taskKey);
+async function mayGetFundsBack(unit: UnitOfWork, run: Run): Promise<boolean> {
+  if (await findStep(unit.db, { runId: run.id, status: "running" })) return true;
+  for (const { taskKey } of (await listSteps(unit.db, { runId: run.id })).flatMap(({ tries }) => tries)) {
+    if ((await openHold(unit.db, taskKey)) === null) continue;
+    const { bill, updatedAtMs } = await getTask(unit.db, taskKey);
     if (isOpen(bill)) return true;
-    if (step.nowMs >= updatedAtMs + BILL_AWAITED_MS) continue;
-    await step.putJob("workflow", run.id, Math.min(updatedAtMs + BILL_AWAITED_MS, run.deadlineMs));
+    if (unit.nowMs >= updatedAtMs + BILL_AWAITED_MS) continue;
+    await unit.putJob("workflow", run.id, Math.min(updatedAtMs + BILL_AWAITED_MS, run.deadlineMs));
     return true;
   }
   return false;
 }
 
 /** Null while other steps hold what it needs, since most of a hold usually comes back. */
-async function budgetOf(step: Step, run: Run, state: StepState, spec: StepSpec): Promise<Micros | null> {
+async function budgetOf(unit: UnitOfWork, run: Run, state: StepState, spec: StepSpec): Promise<Micros | null> {
   const roomMicros = roomOf(run);
   const ownMicros = spec.budget === null ? state.holdMicros : holdFor(toMicros(spec.budget));
-  const wantedMicros = ownMicros || shareOf(roomMicros, await claimsOn(step.db, run.id));
-  const fits = wantedMicros > 0 && wantedMicros <= Math.min(roomMicros, (await balances(step.db)).availableMicros);
-  if (!fits && run.heldMicros > 0 && (await mayGetFundsBack(step, run))) return null;
+  const wantedMicros = ownMicros || shareOf(roomMicros, await claimsOn(unit.db, run.id));
+  const fits = wantedMicros > 0 && wantedMicros <= Math.min(roomMicros, (await balances(unit.db)).availableMicros);
+  if (!fits && run.heldMicros > 0 && (await mayGetFundsBack(unit, run))) return null;
   return (
     budgetHeldBy(Math.min(wantedMicros, roomMicros)) ||
     fail("run_budget_passed", { id: run.id, budget: formatMicros(run.budgetMicros) })
@@ -65,15 +65,15 @@ async function budgetOf(step: Step, run: Run, state: StepState, spec: StepSpec):
 }
 
 /** Gives false if it has to wait for room in the budget. A NodeError means that this way has failed. */
-export async function startStep(step: Step, run: Run, state: StepState): Promise<boolean> {
-  const { db, nowMs } = step;
+export async function startStep(unit: UnitOfWork, run: Run, state: StepState): Promise<boolean> {
+  const { db, nowMs } = unit;
   if (nowMs >= run.deadlineMs) fail("deadline_passed");
   const spec = await getSpec(db, state);
   const way = spec.ways[state.way];
   assert(way, "a step is ready only while it has a way left");
   const tried = state.tries.map(({ peerId }) => peerId);
-  const { peer, capability } = await choose(step, { ...needOf(spec, way, run.customerId), tried });
-  const budgetMicros = peer.traits.bills ? await budgetOf(step, run, state, spec) : 0;
+  const { peer, capability } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
+  const budgetMicros = peer.traits.bills ? await budgetOf(unit, run, state, spec) : 0;
   if (budgetMicros === null) return false;
 
   const references = referencesIn(spec.slots);
@@ -90,8 +90,8 @@ export async function startStep(step: Step, run: Run, state: StepState): Promise
     const types = typesAt(capability?.inputSchema ?? null, path) ?? [];
     return types.includes("string") && types.every((type) => type === "string" || type === "null");
   };
-  const ask = fillReferences(spec.ask, spec.slots, outputs, wantsText, await step.settings());
-  const { key, taskId, brief } = await delegate(step, {
+  const ask = fillReferences(spec.ask, spec.slots, outputs, wantsText, await unit.settings());
+  const { key, taskId, brief } = await delegate(unit, {
     to: peer.id,
     taskId: null,
     blobs: new Map(),
@@ -118,6 +118,6 @@ export async function startStep(step: Step, run: Run, state: StepState): Promise
   };
   await saveStep(db, started);
   const inputs = references.filter(({ stepId }) => outputs.has(stepId)).map(nameOf);
-  await note(step, run, started, { name: "step_started", peer: peer.name }, { inputs_from: [...new Set(inputs)] });
+  await note(unit, run, started, { name: "step_started", peer: peer.name }, { inputs_from: [...new Set(inputs)] });
   return true;
 }

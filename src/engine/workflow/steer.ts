@@ -12,7 +12,7 @@ import { hasEnded } from "../../task/task.js";
 import { getRun, getSpec, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import { recounted } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
-import type { Step } from "../engine.js";
+import type { UnitOfWork } from "../engine.js";
 import { catchUp } from "../task/advance.js";
 import { candidates, choose } from "../task/choose.js";
 import { cancelTask } from "../task/steer.js";
@@ -25,40 +25,40 @@ function named(steps: StepState[], id: string): StepState {
 }
 
 /** Gives a warning if its provider may be at work and cannot be told. */
-async function stopTask(step: Step, { status, tries }: StepState): Promise<Problem[]> {
+async function stopTask(unit: UnitOfWork, { status, tries }: StepState): Promise<Problem[]> {
   const latest = tries.at(-1);
   if (status !== "running" || !latest) return [];
   // A task whose timer has yet to fire must end all the same, or its result could still be paid for.
-  if (hasEnded(await catchUp(step, await getTask(step.db, latest.taskKey), step.nowMs))) return [];
-  return (await cancelTask(step, latest.taskKey, null)) ? [problem("cancel_untold", { peer: latest.peerName })] : [];
+  if (hasEnded(await catchUp(unit, await getTask(unit.db, latest.taskKey), unit.nowMs))) return [];
+  return (await cancelTask(unit, latest.taskKey, null)) ? [problem("cancel_untold", { peer: latest.peerName })] : [];
 }
 
 /** Opens the run again if it has ended, with its steps as they now stand. */
-async function resume(step: Step, runId: string, deadlineMs: number | null = null): Promise<void> {
-  const before = await getRun(step.db, runId);
+async function resume(unit: UnitOfWork, runId: string, deadlineMs: number | null = null): Promise<void> {
+  const before = await getRun(unit.db, runId);
   if (before.bodiesDroppedAtMs !== null) fail("run_dropped", { id: before.id });
-  const wasOver = before.status !== "running" || step.nowMs >= before.deadlineMs;
-  const usualMs = wasOver ? Math.max(before.deadlineMs, step.nowMs + before.durationMs) : before.deadlineMs;
+  const wasOver = before.status !== "running" || unit.nowMs >= before.deadlineMs;
+  const usualMs = wasOver ? Math.max(before.deadlineMs, unit.nowMs + before.durationMs) : before.deadlineMs;
   const run: Run = { ...before, status: "running", endedAtMs: null, deadlineMs: deadlineMs ?? usualMs };
-  await saveRun(step.db, run);
-  if (wasOver) await note(step, run, null, { name: "workflow_resumed" }, { deadline: iso(run.deadlineMs) });
-  const steps = await listSteps(step.db, { runId: run.id });
+  await saveRun(unit.db, run);
+  if (wasOver) await note(unit, run, null, { name: "workflow_resumed" }, { deadline: iso(run.deadlineMs) });
+  const steps = await listSteps(unit.db, { runId: run.id });
   for (const [index, state] of recounted(steps, run.manual).entries()) {
     if (state === steps[index]) continue;
-    await saveStep(step.db, state);
-    if (state.waitingFor) await note(step, run, state, { name: "step_waits" });
+    await saveStep(unit.db, state);
+    if (state.waitingFor) await note(unit, run, state, { name: "step_waits" });
   }
-  await attendRun(step, run.id);
+  await attendRun(unit, run.id);
 }
 
 /** Without a name, every step that waits to be started. */
-export async function releaseSteps(step: Step, runId: string, stepId: string | null): Promise<void> {
-  const steps = await listSteps(step.db, { runId });
+export async function releaseSteps(unit: UnitOfWork, runId: string, stepId: string | null): Promise<void> {
+  const steps = await listSteps(unit.db, { runId });
   const chosen = stepId === null ? steps : [named(steps, stepId)];
   const waiting = chosen.filter(({ status, waitingFor }) => status === "ready" && waitingFor === "owner");
   if (waiting.length === 0) fail("step_not_waiting", { id: runId });
-  for (const state of waiting) await saveStep(step.db, { ...state, waitingFor: null });
-  await proceed(step, runId);
+  for (const state of waiting) await saveStep(unit.db, { ...state, waitingFor: null });
+  await proceed(unit, runId);
 }
 
 /** What is pasted may be a guest's whole outcome. */
@@ -74,20 +74,20 @@ function outputIn(given: Json, isJson: boolean): Json {
  * task that the owner takes that to be, or null for none.
  */
 export async function supplyStep(
-  step: Step,
+  unit: UnitOfWork,
   runId: string,
   stepId: string,
   given: Json,
   seenTaskId?: string | null,
 ): Promise<Problem[]> {
-  const run = await getRun(step.db, runId);
-  const state = named(await listSteps(step.db, { runId }), stepId);
+  const run = await getRun(unit.db, runId);
+  const state = named(await listSteps(unit.db, { runId }), stepId);
   if (state.status === "completed") fail("result_is_final");
   if (seenTaskId !== undefined && seenTaskId !== (state.tries.at(-1)?.taskId ?? null))
     fail("step_moved_on", { step: stepId });
-  const spec = await getSpec(step.db, state);
+  const spec = await getSpec(unit.db, state);
   const way = spec.ways[state.way];
-  const offers = way ? await step.attempt(() => candidates(step, needOf(spec, way, run.customerId))) : [];
+  const offers = way ? await unit.attempt(() => candidates(unit, needOf(spec, way, run.customerId))) : [];
   const capability = (Array.isArray(offers) && offers[0]?.capability) || null;
   const output = outputIn(given, capability !== null || spec.ask.outputFormat === "json");
   const promised = {
@@ -96,7 +96,7 @@ export async function supplyStep(
   };
   const flaw = checkResult(promised, { content: asText(output) });
   if (flaw) throw new NodeError(flaw);
-  const warnings = await stopTask(step, state);
+  const warnings = await stopTask(unit, state);
   const supplied: StepState = {
     ...state,
     status: "completed",
@@ -104,11 +104,11 @@ export async function supplyStep(
     byHand: true,
     error: null,
     without: [],
-    endedAtMs: step.nowMs,
+    endedAtMs: unit.nowMs,
   };
-  await saveStep(step.db, supplied, { supplied: output });
-  await note(step, run, supplied, { name: "step_supplied" }, { output_bytes: Buffer.byteLength(asText(output)) });
-  await resume(step, runId);
+  await saveStep(unit.db, supplied, { supplied: output });
+  await note(unit, run, supplied, { name: "step_supplied" }, { output_bytes: Buffer.byteLength(asText(output)) });
+  await resume(unit, runId);
   return warnings;
 }
 
@@ -117,28 +117,28 @@ export interface Limits {
   deadlineMs: number | null;
 }
 
-async function saveLimits(step: Step, runId: string, limits: Limits): Promise<void> {
+async function saveLimits(unit: UnitOfWork, runId: string, limits: Limits): Promise<void> {
   if (limits.budgetMicros === null && limits.deadlineMs === null) return;
-  const run = await getRun(step.db, runId);
+  const run = await getRun(unit.db, runId);
   const [budgetMicros, deadlineMs] = [limits.budgetMicros ?? run.budgetMicros, limits.deadlineMs ?? run.deadlineMs];
   if (budgetMicros < run.heldMicros + run.paidMicros)
     fail("run_budget_passed", { id: runId, budget: formatMicros(budgetMicros) });
-  if (limits.deadlineMs !== null && deadlineMs <= step.nowMs) fail("deadline_in_past");
-  for (const { id, tries } of await listSteps(step.db, { runId, status: "running" })) {
+  if (limits.deadlineMs !== null && deadlineMs <= unit.nowMs) fail("deadline_in_past");
+  for (const { id, tries } of await listSteps(unit.db, { runId, status: "running" })) {
     const latest = tries.at(-1);
-    if (latest && (await getTask(step.db, latest.taskKey)).deadlineMs > deadlineMs)
+    if (latest && (await getTask(unit.db, latest.taskKey)).deadlineMs > deadlineMs)
       fail("step_outlasts_deadline", { step: id, id: runId });
   }
-  await saveRun(step.db, { ...run, budgetMicros, deadlineMs });
+  await saveRun(unit.db, { ...run, budgetMicros, deadlineMs });
   const figures = { budget: fromMicros(budgetMicros), deadline: iso(deadlineMs) };
   const before = { budget_before: fromMicros(run.budgetMicros), deadline_before: iso(run.deadlineMs) };
-  await note(step, run, null, { name: "workflow_changed", ...figures }, before);
+  await note(unit, run, null, { name: "workflow_changed", ...figures }, before);
 }
 
 /** Runs no step again. A task that is under way keeps the deadline that its provider was given. */
-export async function limitRun(step: Step, runId: string, limits: Limits): Promise<void> {
-  await saveLimits(step, runId, limits);
-  await attendRun(step, runId);
+export async function limitRun(unit: UnitOfWork, runId: string, limits: Limits): Promise<void> {
+  await saveLimits(unit, runId, limits);
+  await attendRun(unit, runId);
 }
 
 export interface Retry extends Limits {
@@ -149,53 +149,53 @@ export interface Retry extends Limits {
 }
 
 /** A result that came too late may have been paid for all the same, or may yet be. */
-async function checkUnpaid(step: Step, { id, tries }: StepState): Promise<void> {
+async function checkUnpaid(unit: UnitOfWork, { id, tries }: StepState): Promise<void> {
   for (const { taskKey, taskId } of tries) {
-    const { bill } = await getTask(step.db, taskKey);
+    const { bill } = await getTask(unit.db, taskKey);
     if (bill?.paidMicros) fail("step_paid_already", { step: id, id: taskId });
     if (isOpen(bill)) fail("step_bill_open", { step: id, id: taskId });
   }
 }
 
 /** Steps that are completed stay so, and are not paid for again. */
-export async function retryRun(step: Step, runId: string, { stepId, to, ...limits }: Retry): Promise<void> {
-  const run = await getRun(step.db, runId);
-  const steps = await listSteps(step.db, { runId });
+export async function retryRun(unit: UnitOfWork, runId: string, { stepId, to, ...limits }: Retry): Promise<void> {
+  const run = await getRun(unit.db, runId);
+  const steps = await listSteps(unit.db, { runId });
   const again = (stepId === null ? steps : [named(steps, stepId)]).filter(
     ({ status }) => status === "failed" || status === "cancelled",
   );
   if (to !== null && again.length > 1) fail("value_missing", { name: "step" });
   if (again.length === 0) fail("nothing_to_retry", { id: runId });
   for (const state of again) {
-    const spec = await getSpec(step.db, state);
+    const spec = await getSpec(unit.db, state);
     let { ways } = spec;
     let { holdMicros } = state;
-    if (to === null) await checkUnpaid(step, state);
+    if (to === null) await checkUnpaid(unit, state);
     else {
-      const way = await pin(step, spec, { to, capability: ways[0]?.capability ?? null }, run.customerId);
-      const { peer } = await choose(step, needOf(spec, way, run.customerId));
+      const way = await pin(unit, spec, { to, capability: ways[0]?.capability ?? null }, run.customerId);
+      const { peer } = await choose(unit, needOf(spec, way, run.customerId));
       ways = [way];
       holdMicros = peer.traits.bills ? holdMicros || null : 0;
     }
     const unstarted = { status: "pending", way: 0, error: null, startedAtMs: null, endedAtMs: null } as const;
-    await saveStep(step.db, { ...state, ...unstarted, holdMicros }, { spec: { ...spec, ways } });
+    await saveStep(unit.db, { ...state, ...unstarted, holdMicros }, { spec: { ...spec, ways } });
   }
-  await saveLimits(step, runId, limits);
-  await resume(step, runId, limits.deadlineMs);
+  await saveLimits(unit, runId, limits);
+  await resume(unit, runId, limits.deadlineMs);
 }
 
 /** Cancelling twice is no error. */
-export async function cancelRun(step: Step, runId: string): Promise<Problem[]> {
-  const { status } = await getRun(step.db, runId);
+export async function cancelRun(unit: UnitOfWork, runId: string): Promise<Problem[]> {
+  const { status } = await getRun(unit.db, runId);
   if (status === "cancelled") return [];
   if (status !== "running") fail("run_ended", { id: runId });
   const warnings = new Map<string, Problem>();
   // The last first, or each freed slot would pass to a queued task of this same run.
-  for (const state of (await listSteps(step.db, { runId })).reverse()) {
+  for (const state of (await listSteps(unit.db, { runId })).reverse()) {
     if (state.status !== "running" && state.status !== "ready") continue;
-    for (const warning of await stopTask(step, state)) warnings.set(JSON.stringify(warning), warning);
-    await saveStep(step.db, { ...state, status: "cancelled", waitingFor: null, endedAtMs: step.nowMs });
+    for (const warning of await stopTask(unit, state)) warnings.set(JSON.stringify(warning), warning);
+    await saveStep(unit.db, { ...state, status: "cancelled", waitingFor: null, endedAtMs: unit.nowMs });
   }
-  await endRun(step, await getRun(step.db, runId), "cancelled", true);
+  await endRun(unit, await getRun(unit.db, runId), "cancelled", true);
   return [...warnings.values()];
 }

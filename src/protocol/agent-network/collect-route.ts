@@ -2,7 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import { HOUR_MS } from "../../base/time.js";
-import type { Door } from "../../channel/http/authenticate.js";
+import type { Authenticator } from "../../channel/http/authenticate.js";
 import { handOver, mayHoldFor } from "../../engine/outbound/collect.js";
 import type { CollectInbound } from "../../message/types.js";
 import { latestKey } from "../../peer/keys.js";
@@ -21,20 +21,24 @@ const MAX_REMEMBERED = 100_000;
  * When each request that was seen at a door expires, oldest first. They are not stored, which would cost a commit for
  * each: what a replay gets at another instance is sealed, and what it confirms was true before.
  */
-const seenAt = new WeakMap<Door, Map<string, number>>();
+const seenAt = new WeakMap<Authenticator, Map<string, number>>();
 
-function isFirstSight(door: Door, key: string, expiresAtMs: number, nowMs: number): boolean {
-  const seen = seenAt.get(door) ?? new Map<string, number>();
+function isFirstSight(authenticator: Authenticator, key: string, expiresAtMs: number, nowMs: number): boolean {
+  const seen = seenAt.get(authenticator) ?? new Map<string, number>();
   if (seen.has(key)) return false;
   for (const [oldest, untilMs] of seen) {
     if (untilMs > nowMs && seen.size < MAX_REMEMBERED) break;
     seen.delete(oldest);
   }
-  seenAt.set(door, seen.set(key, expiresAtMs));
+  seenAt.set(authenticator, seen.set(key, expiresAtMs));
   return true;
 }
 
-async function provenSender({ store, world }: Context, door: Door, request: CollectInbound): Promise<Peer | null> {
+async function provenSender(
+  { store, world }: Context,
+  authenticator: Authenticator,
+  request: CollectInbound,
+): Promise<Peer | null> {
   const { senderId, recipientId, messageId, expiresAtMs, succession } = request;
   const [peer, { agentId }] = [await store.read((db) => findPeer(db, "id", senderId)), await store.read(readIdentity)];
   if (!peer?.signingKey || !peer.sealingKey || !peer.traits.deduplicates || peer.trustLevel === "blocked") return null;
@@ -42,21 +46,21 @@ async function provenSender({ store, world }: Context, door: Door, request: Coll
   if (recipientId !== agentId || expiresAtMs === null || expiresAtMs <= nowMs || expiresAtMs > nowMs + MAX_LIFE_MS)
     return null;
   const isSigned = await request.isSignedBy(latestKey(peer.id, peer.signingKey, succession));
-  return isSigned && isFirstSight(door, `${peer.id} ${messageId}`, expiresAtMs, nowMs) ? peer : null;
+  return isSigned && isFirstSight(authenticator, `${peer.id} ${messageId}`, expiresAtMs, nowMs) ? peer : null;
 }
 
 export async function giveHeld(
   context: Context,
-  door: Door,
+  authenticator: Authenticator,
   { route, opener }: { route: MessageRoute; opener: Opener },
   call: Call,
   request: CollectInbound,
 ): Promise<Answer> {
   const { store, engine } = context;
-  const peer = await provenSender(context, door, request);
+  const peer = await provenSender(context, authenticator, request);
   // Counted apart from the peer's messages, so that waiting for one task never keeps it from sending another.
   const { maxRequestsPerMinute } = await store.read(readSettings);
-  await door.count({ path: `${route.path} collect` }, call, peer?.id ?? null, maxRequestsPerMinute);
+  await authenticator.count({ path: `${route.path} collect` }, call, peer?.id ?? null, maxRequestsPerMinute);
   if (!peer) fail("unauthorized");
   const held = (await store.read((db) => mayHoldFor(db, peer.id))) ? await engine.run(handOver, peer.id, request) : [];
   return { status: 200, body: opener.writeHeld(held) };

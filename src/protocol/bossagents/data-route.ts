@@ -2,7 +2,7 @@
 
 import { wholeNumber } from "../../base/arguments.js";
 import { excerpt, fail, NodeError } from "../../base/error.js";
-import type { Door } from "../../channel/http/authenticate.js";
+import type { Authenticator } from "../../channel/http/authenticate.js";
 import { type Cursor, readData } from "../../engine/customer/customers.js";
 import type { Route } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
@@ -29,8 +29,8 @@ function readCursor(given: string | undefined): Cursor | null {
   return revision ? { revision, position: Number(position) } : fail("cursor_invalid");
 }
 
-export async function givePage({ engine, store }: Context, door: Door, call: Call): Promise<Answer> {
-  const { taskKey = "", ipAddress } = await door.identify(ROUTE, call);
+export async function givePage({ engine, store }: Context, authenticator: Authenticator, call: Call): Promise<Answer> {
+  const { taskKey = "", ipAddress } = await authenticator.identify(ROUTE, call);
   const customer = call.param("customer");
   const customerId = customer === undefined ? null : segment(customer);
   const collection = segment(call.param("collection") ?? "");

@@ -15,7 +15,15 @@ import { ceilingsOf, networkEnv } from "../command.js";
 import { gather, layOut } from "../files.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import { policyOf, reachOf } from "../reach.js";
-import { instructionFor, type Job, RunFailed, type RunLimits, type Runner, textOf, type Work } from "../runner.js";
+import {
+  instructionFor,
+  RunFailed,
+  type RunLimits,
+  type Runner,
+  type RunnerJob,
+  textOf,
+  type Work,
+} from "../runner.js";
 import { checkUnwritable, type Helper, printedBy } from "./helper.js";
 import { bringIn, grantsFor, type LoginPart } from "./login.js";
 
@@ -31,7 +39,7 @@ interface Start {
 }
 
 export interface Turn {
-  job: Job;
+  job: RunnerJob;
   meter: MeterAccess | null;
   /** Writes a file that the agent's tools cannot reach, and gives its path. `home/` is the agent's home folder. */
   keep(name: string, text: string): Promise<string>;
@@ -86,7 +94,7 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
   const reach = reachOf(config, limits.nodeFolder, upstream !== null, grantsFor(login));
   for (const helper of agent.helpers ?? [])
     checkUnwritable(helper, [...(config.write ?? []), ...(limits.othersWrite ?? [])]);
-  const opensFiles = ({ tools = [] }: Job): boolean => tools.some((tool) => agent.opensFilesWith?.(tool));
+  const opensFiles = ({ tools = [] }: RunnerJob): boolean => tools.some((tool) => agent.opensFilesWith?.(tool));
   const work: Work = (job, signal, meter) =>
     inRunFolder(async (folder) => {
       const [cwd, home, ceilings] = [folder.work, join(folder.root, "home"), ceilingsOf(limits)];

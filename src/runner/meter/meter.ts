@@ -41,7 +41,7 @@ export interface Meter extends MeterAccess {
   /** Aborts when the run has used up its budget and does not end by itself. */
   overrun: AbortSignal;
   /** Gives the calls under way this long to report. The tally is final after it. */
-  close(patienceMs: number): Promise<void>;
+  close(maxWaitMs: number): Promise<void>;
 }
 
 async function bodyOf(request: IncomingMessage): Promise<JsonObject> {
@@ -122,9 +122,9 @@ export async function openMeter(
     key,
     tally,
     overrun: overrun.signal,
-    async close(patienceMs) {
+    async close(maxWaitMs) {
       server.close().closeAllConnections();
-      await within(patienceMs, Promise.all(underWay), null);
+      await within(maxWaitMs, Promise.all(underWay), null);
       closing.abort();
       await Promise.all(underWay);
       clearTimeout(windUp);

@@ -11,7 +11,7 @@ import { findPeer } from "../../peer/queries.js";
 import { getTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
 import { follow } from "../jobs/follow.js";
-import { isServed, sendLane } from "../jobs/handlers.js";
+import { isServed, sendHandler } from "../jobs/handlers.js";
 import { workWhatIsDue } from "../jobs/worker.js";
 import { awaitLooks, type Collector } from "./collector.js";
 import { LOOK_MS } from "./polling.js";
@@ -61,7 +61,7 @@ export function checkBillStands(collector: Collector, key: string): Promise<void
     const after = await context.store.read((db) => getTask(db, key));
     if (standingOf(after) === standingOf(before)) return;
     // A lowered bill may have been paid by itself, and a command that fails sends nothing.
-    await workWhatIsDue(context, [sendLane(context, stop, { peerId: after.peerId }, true)], stop);
+    await workWhatIsDue(context, [sendHandler(context, stop, { peerId: after.peerId }, true)], stop);
     fail("bill_changed", { peer: after.peerName, id: after.taskId });
   });
 }

@@ -2,14 +2,14 @@
 
 import { SECOND_MS } from "../../base/time.js";
 import { copyAsks, writeCollect } from "../../engine/outbound/collect.js";
-import type { Handoff, Parcel, Written } from "../../message/types.js";
+import type { Handoff, RawMessage, Written } from "../../message/types.js";
 import type { Peer } from "../../peer/types.js";
 import { readSettings } from "../../settings/queries.js";
 import { findTask } from "../../task/queries.js";
 import { awaitsOutcome } from "../../task/task.js";
 import type { Channel } from "../channel.js";
 import type { Context } from "../context.js";
-import { bareParcel, takeIn, unsealed } from "../intake.js";
+import { bareRawMessage, takeIn, unsealed } from "../intake.js";
 import { loadDialect, translator } from "../wiring.js";
 
 const CALL_MS = 30 * SECOND_MS;
@@ -26,21 +26,23 @@ async function call(context: Context, peer: Peer, wire: Written, signal: AbortSi
 }
 
 /** A provider stops at the deadline, so an outcome that it has held since, and that we find before the task has timed out, is in time. */
-async function dated({ store }: Context, parcel: Parcel, peerId: string): Promise<Parcel> {
-  const { taskId, message } = await translator.read(parcel, await store.read(readSettings));
-  if (taskId === null || !["result", "failure", "reject"].includes(message.type)) return parcel;
+async function dated({ store }: Context, rawMessage: RawMessage, peerId: string): Promise<RawMessage> {
+  const { taskId, message } = await translator.read(rawMessage, await store.read(readSettings));
+  if (taskId === null || !["result", "failure", "reject"].includes(message.type)) return rawMessage;
   const task = await store.read((db) => findTask(db, { taskId, role: "requester", peerId }));
-  return task && awaitsOutcome(task) ? { ...parcel, atMs: Math.min(parcel.atMs, task.deadlineMs - 1) } : parcel;
+  return task && awaitsOutcome(task)
+    ? { ...rawMessage, atMs: Math.min(rawMessage.atMs, task.deadlineMs - 1) }
+    : rawMessage;
 }
 
 async function takeHeld(context: Context, peerId: string, text: string): Promise<void> {
   const caller = { ipAddress: null, calledPeerId: peerId };
-  const asCame = { ...bareParcel("http", text, context.world.nowMs()), caller };
+  const asCame = { ...bareRawMessage("http", text, context.world.nowMs()), caller };
   // What is wrong with one that cannot be read is for `takeIn` to say.
-  const parcel = await unsealed(context, asCame)
+  const rawMessage = await unsealed(context, asCame)
     .then((opened) => dated(context, opened, peerId))
     .catch(() => asCame);
-  await takeIn(context, parcel);
+  await takeIn(context, rawMessage);
 }
 
 /** Asks until the peer has nothing more. Each request confirms the messages of the one before, once those are committed. */

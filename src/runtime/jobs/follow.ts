@@ -15,7 +15,7 @@ import { getTask } from "../../task/queries.js";
 import { awaitsOutcome, isFollowed } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
-import { bareParcel } from "../intake.js";
+import { bareRawMessage } from "../intake.js";
 import { loadDialect, makeFollower } from "../wiring.js";
 import type { Done } from "./worker.js";
 
@@ -86,11 +86,11 @@ async function look(
   if (!reply || (await store.read((db) => isOldNews(db, reply.inbound)))) return true;
   // Nobody knows when it was ready, so what is found before the task has timed out counts as in time.
   const atMs = awaitsOutcome(task) ? Math.min(world.nowMs(), task.deadlineMs - 1) : world.nowMs();
-  const parcel = {
-    ...bareParcel("http", response?.text ?? "", atMs),
+  const rawMessage = {
+    ...bareRawMessage("http", response?.text ?? "", atMs),
     caller: { ipAddress: null, calledPeerId: peer.id },
   };
-  await engine.run(receiveReply, { parcel, inbound: reply.inbound });
+  await engine.run(receiveReply, { rawMessage, inbound: reply.inbound });
   return true;
 }
 

@@ -12,9 +12,9 @@ import type { Db } from "../../store/schema.js";
 import type { Context } from "../context.js";
 import { deliver } from "../send.js";
 import { follow } from "./follow.js";
-import { pruneLane } from "./prune.js";
-import { timerLane } from "./timer.js";
-import type { Done, Lane } from "./worker.js";
+import { pruneHandler } from "./prune.js";
+import { timerHandler } from "./timer.js";
+import type { Done, JobHandler } from "./worker.js";
 
 /** Held by some process that does all the node's work. It excludes nobody, and only shows that there is one. */
 export const SERVING_LEASE = "serving";
@@ -55,7 +55,12 @@ async function withGrace<T>(hurry: AbortSignal, work: (cutOff: AbortSignal) => P
   }
 }
 
-export function sendLane(context: Context, hurry: AbortSignal, scope: SendScope, isBrief: boolean = false): Lane {
+export function sendHandler(
+  context: Context,
+  hurry: AbortSignal,
+  scope: SendScope,
+  isBrief: boolean = false,
+): JobHandler {
   return {
     kind: "send",
     room: async () => ({ ...SEND_ROOM, groups: await groupsOf(context, scope) }),
@@ -65,7 +70,7 @@ export function sendLane(context: Context, hurry: AbortSignal, scope: SendScope,
 }
 
 /** `stop` ends the streams that it listens to. A single round has none, and looks at each task once. */
-export function followLane(context: Context, scope: SendScope, stop: AbortSignal | null): Lane {
+export function followHandler(context: Context, scope: SendScope, stop: AbortSignal | null): JobHandler {
   return {
     kind: "follow",
     room: async () => ({ ...FOLLOW_ROOM, groups: await groupsOf(context, scope) }),
@@ -75,7 +80,7 @@ export function followLane(context: Context, scope: SendScope, stop: AbortSignal
 }
 
 /** A command leaves notices to `serve`, if that is running. */
-export function noticeLane(context: Context, hurry: AbortSignal, scope: SendScope): Lane {
+export function noticeHandler(context: Context, hurry: AbortSignal, scope: SendScope): JobHandler {
   const { store, world } = context;
   return {
     kind: "notify",
@@ -90,31 +95,33 @@ export function noticeLane(context: Context, hurry: AbortSignal, scope: SendScop
   };
 }
 
-function plainLane(kind: JobKind, work: (subject: string) => Promise<void>): Lane {
+function plainHandler(kind: JobKind, work: (subject: string) => Promise<void>): JobHandler {
   return { kind, room: async () => ({ most: 1 }), handle: (job) => work(job.subject).then(() => ({})) };
 }
 
 /** For a node that is stopping: it sends what it owes, and leaves each new request to the next start. */
-export function answersOnly(context: Context, lane: Lane): Lane {
+export function answersOnly(context: Context, handler: JobHandler): JobHandler {
   return {
-    ...lane,
+    ...handler,
     async handle(job, signal): Promise<Done> {
       const message = await context.store.read((db) => findMessage(db, { id: job.subject }));
-      return message?.type === "request" ? { againAtMs: job.dueAtMs, stalled: true } : lane.handle(job, signal);
+      return message?.type === "request" ? { againAtMs: job.dueAtMs, stalled: true } : handler.handle(job, signal);
     },
   };
 }
 
 /** Everything but the provider's own work. */
-export function upkeepLanes(context: Context, hurry: AbortSignal, scope: SendScope): Lane[] {
+export function upkeepHandlers(context: Context, hurry: AbortSignal, scope: SendScope): JobHandler[] {
   const { engine } = context;
   return [
-    sendLane(context, hurry, scope),
-    timerLane(context),
-    plainLane("acknowledge", (key) => engine.run(acknowledge, key).then(() => {})),
-    plainLane("expire", (subject) => engine.run(expire, subject)),
-    plainLane("workflow", async (id) => engine.run((await import("../../engine/workflow/proceed.js")).attendRun, id)),
-    noticeLane(context, hurry, scope),
-    pruneLane(context),
+    sendHandler(context, hurry, scope),
+    timerHandler(context),
+    plainHandler("acknowledge", (key) => engine.run(acknowledge, key).then(() => {})),
+    plainHandler("expire", (subject) => engine.run(expire, subject)),
+    plainHandler("workflow", async (id) =>
+      engine.run((await import("../../engine/workflow/proceed.js")).attendRun, id),
+    ),
+    noticeHandler(context, hurry, scope),
+    pruneHandler(context),
   ];
 }

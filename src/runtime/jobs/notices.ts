@@ -114,8 +114,8 @@ async function byWebhook(
     "webhook-timestamp": String(seconds),
     "webhook-signature": new Signer(secret).sign(id, new Date(seconds * SECOND_MS), text),
   };
-  const patience = async (waitedMs: number): Promise<boolean> => waitedMs < CALL_MS;
-  return post({ url, text, headers, secrets: [], maxReplyBytes: 10_000, signal, patience });
+  const keepWaiting = async (waitedMs: number): Promise<boolean> => waitedMs < CALL_MS;
+  return post({ url, text, headers, secrets: [], maxReplyBytes: 10_000, signal, keepWaiting });
 }
 
 async function byOpenclaw({ store, lang }: Context, notices: Notice[], signal: AbortSignal): Promise<Handoff> {

@@ -4,11 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isUnwiped, prune } from "../../engine/retention/retention.js";
 import type { Context } from "../context.js";
 import { clearDataFor } from "../data-load.js";
-import type { Done, Lane } from "./worker.js";
+import type { Done, JobHandler } from "./worker.js";
 
 const PRUNE_PAUSE_MS = 5;
 
-export function pruneLane(context: Context): Lane {
+export function pruneHandler(context: Context): JobHandler {
   const { engine, store, world } = context;
   return {
     kind: "prune",

@@ -19,7 +19,7 @@ import type { Context } from "../context.js";
 import { persist } from "../persist.js";
 import { loadRunner, modelKeyOf } from "../wiring.js";
 import { fitToPeer, jobOf } from "./runner-job.js";
-import type { Done, Lane } from "./worker.js";
+import type { Done, JobHandler } from "./worker.js";
 
 const ALLOWANCE_PAUSE_MS = 250;
 /** Choosing a runner brings the owner's tasks back at once. This is for a process that has a function of its own. */
@@ -89,7 +89,7 @@ async function run(context: Context, key: string, signal: AbortSignal): Promise<
 }
 
 /** With only the manual runner it has no slots, so its jobs wait for the owner, or for a runner to be set. */
-export function runLane(context: Context): Lane {
+export function runHandler(context: Context): JobHandler {
   return {
     kind: "run",
     room: () =>

@@ -6,7 +6,7 @@ import type { Assignment } from "../../engine/task/work.js";
 import { filesAsText, packFiles } from "../../file/files.js";
 import { type Reading, textsOf } from "../../file/text.js";
 import type { GivenFile } from "../../file/types.js";
-import type { Job } from "../../runner/runner.js";
+import type { RunnerJob } from "../../runner/runner.js";
 import { MAX_QUESTIONS } from "../../task/task.js";
 import type { Task, WorkOutcome } from "../../task/types.js";
 
@@ -14,7 +14,7 @@ export async function jobOf(
   { task, maxTokens, data, tools }: Assignment,
   files: GivenFile[],
   reading: Reading,
-): Promise<Job> {
+): Promise<RunnerJob> {
   const { taskId, attempt, peerId, peerName, brief, context, deadlineMs, exchanges, round } = task;
   const hasContext = context.parentTaskId !== null || context.customerId !== null || context.relatedTasks.length > 0;
   const texts = files.length === 0 ? [] : await textsOf(files, reading);

@@ -16,7 +16,7 @@ import { awaitsOutcome, closesAtMs } from "../../task/task.js";
 import { hasCollectedLast } from "../collect/polling.js";
 import type { Context } from "../context.js";
 import { hasLookedLast } from "./follow.js";
-import type { Done, Lane } from "./worker.js";
+import type { Done, JobHandler } from "./worker.js";
 
 const TIMER_ROOM = { most: 64, mostOfGroup: 1 };
 
@@ -64,7 +64,7 @@ async function isInboundRead(context: Context, job: Job, signal: AbortSignal): P
   );
 }
 
-export function timerLane(context: Context): Lane {
+export function timerHandler(context: Context): JobHandler {
   return {
     kind: "timer",
     room: async () => TIMER_ROOM,

@@ -1,6 +1,6 @@
 // Works the job queue. Any number of workers, in any number of processes, may do so at once.
 
-import { Bell, pauseFor } from "../../base/async.js";
+import { pauseFor, Wakeup } from "../../base/async.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import type { Job, JobKind, JobQueue, Room } from "../../store/jobs.js";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
@@ -20,7 +20,7 @@ export interface Done {
 }
 
 /** One kind of job. Each kind has its own slots, so slow work never delays a send. */
-export interface Lane {
+export interface JobHandler {
   kind: JobKind;
   room(): Promise<Pick<Room, "most" | "mostOfGroup" | "groups">>;
   /** `signal` aborts when the job is cancelled or the worker stops. */
@@ -35,22 +35,22 @@ interface Running {
 
 class Worker {
   readonly #context: Context;
-  readonly #lanes: Lane[];
+  readonly #handlers: JobHandler[];
   readonly #once: boolean;
   readonly #queue: JobQueue;
-  readonly #bell = new Bell();
+  readonly #wakeup = new Wakeup();
   readonly #running = new Set<Running>();
   readonly #stalled: Job[] = [];
 
-  constructor(context: Context, lanes: Lane[], once: boolean) {
+  constructor(context: Context, handlers: JobHandler[], once: boolean) {
     this.#context = context;
-    this.#lanes = lanes;
+    this.#handlers = handlers;
     this.#once = once;
     this.#queue = context.store.jobs.queue(context.world);
   }
 
   async run(signal: AbortSignal, cutOff: AbortSignal = signal): Promise<void> {
-    const unsubscribe = this.#context.store.onChange(this.#bell.ring);
+    const unsubscribe = this.#context.store.onChange(this.#wakeup.wake);
     const renewal = setInterval(() => this.#renew(), RENEW_EVERY_MS);
     try {
       while (!signal.aborted) {
@@ -59,9 +59,9 @@ class Worker {
         const started = await this.#fill().catch((error: unknown) => this.#survive(error, signal));
         if (this.#once && wasIdle && started === 0) return;
         // A claim takes only so many of one group, and may have left other groups' jobs behind them.
-        await this.#bell.wait(started > 0 ? 0 : TICK_MS, signal);
+        await this.#wakeup.wait(started > 0 ? 0 : TICK_MS, signal);
       }
-      while (this.#running.size > 0 && !cutOff.aborted) await this.#bell.wait(TICK_MS, cutOff);
+      while (this.#running.size > 0 && !cutOff.aborted) await this.#wakeup.wait(TICK_MS, cutOff);
     } finally {
       for (const { abort } of this.#running) abort.abort();
       await Promise.all([...this.#running].map(({ ended }) => ended));
@@ -80,15 +80,15 @@ class Worker {
   async #fill(): Promise<number> {
     let started = 0;
     const due = await this.#queue.kindsDue();
-    for (const lane of this.#lanes.filter(({ kind }) => due.includes(kind))) {
-      const inLane = ({ kind }: Job): boolean => kind === lane.kind;
-      const running = [...this.#running].map(({ job }) => job).filter(inLane);
-      const skipping = this.#stalled.filter(inLane).map(({ subject }) => subject);
-      for (const job of await this.#queue.claim(lane.kind, { ...(await lane.room()), running, skipping })) {
+    for (const handler of this.#handlers.filter(({ kind }) => due.includes(kind))) {
+      const byHandler = ({ kind }: Job): boolean => kind === handler.kind;
+      const running = [...this.#running].map(({ job }) => job).filter(byHandler);
+      const skipping = this.#stalled.filter(byHandler).map(({ subject }) => subject);
+      for (const job of await this.#queue.claim(handler.kind, { ...(await handler.room()), running, skipping })) {
         const abort = new AbortController();
-        const ended = this.#work(lane, job, abort.signal).then(() => {
+        const ended = this.#work(handler, job, abort.signal).then(() => {
           this.#running.delete(entry);
-          this.#bell.ring();
+          this.#wakeup.wake();
         });
         const entry: Running = { job, abort, ended };
         this.#running.add(entry);
@@ -98,12 +98,12 @@ class Worker {
     return started;
   }
 
-  async #work(lane: Lane, job: Job, signal: AbortSignal): Promise<void> {
+  async #work(handler: JobHandler, job: Job, signal: AbortSignal): Promise<void> {
     const {
       againAtMs,
       stalled,
       restMs = 0,
-    } = await lane.handle(job, signal).catch(async (error: unknown): Promise<Done> => {
+    } = await handler.handle(job, signal).catch(async (error: unknown): Promise<Done> => {
       await report(this.#context, error);
       return { againAtMs: this.#context.world.nowMs() + backoffMs(AFTER_ERROR, job.attempts), stalled: true };
     });
@@ -123,11 +123,16 @@ class Worker {
 }
 
 /** Works until `signal` aborts. The jobs that are running then have until `cutOff` before they are aborted. */
-export function keepWorking(context: Context, lanes: Lane[], signal: AbortSignal, cutOff?: AbortSignal): Promise<void> {
-  return new Worker(context, lanes, false).run(signal, cutOff);
+export function keepWorking(
+  context: Context,
+  handlers: JobHandler[],
+  signal: AbortSignal,
+  cutOff?: AbortSignal,
+): Promise<void> {
+  return new Worker(context, handlers, false).run(signal, cutOff);
 }
 
 /** Works until nothing is due. */
-export function workWhatIsDue(context: Context, lanes: Lane[], signal: AbortSignal): Promise<void> {
-  return new Worker(context, lanes, true).run(signal);
+export function workWhatIsDue(context: Context, handlers: JobHandler[], signal: AbortSignal): Promise<void> {
+  return new Worker(context, handlers, true).run(signal);
 }

@@ -6,7 +6,7 @@ import { parsePasted } from "../../../base/pasted.js";
 import { examine } from "../../../engine/inbound/authenticate.js";
 import { takeReport } from "../../../engine/inbound/bounce.js";
 import { passOver } from "../../../engine/inbound/unreadable.js";
-import type { Inbound, Parcel, Receipt, Wire } from "../../../message/types.js";
+import type { Inbound, IntakeResult, RawMessage, Wire } from "../../../message/types.js";
 import { findPeersAt } from "../../../peer/queries.js";
 import type { Dialect, Subject } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
@@ -32,7 +32,7 @@ export interface Delivery {
 }
 
 export interface Opened {
-  parcel: Parcel;
+  rawMessage: RawMessage;
   /** Why the parcel's text is not a message. */
   flaw: Problem | null;
   /** It has a DKIM signature that might prove it, and DNS does not answer. */
@@ -47,7 +47,7 @@ function tryRead(dialect: Dialect, wire: Wire, limits: JsonLimits): Inbound | nu
   }
 }
 
-function parcelOf({ subject, address, transportId }: Mail, { raw, atMs }: Delivery): Parcel {
+function rawMessageOf({ subject, address, transportId }: Mail, { raw, atMs }: Delivery): RawMessage {
   return { channel: "mail", subject, text: "", atMs, address, transportId, raw };
 }
 
@@ -91,18 +91,23 @@ export async function openMail({ store, resolver }: Context, mail: Mail, deliver
   const verdict =
     (delivery.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
     (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)));
-  const parcel = { ...parcelOf(mail, delivery), text, namedTaskId: tagged.taskId, isAuthentic: verdict === true };
-  return { parcel, flaw, isUnchecked: verdict === null };
+  const rawMessage = {
+    ...rawMessageOf(mail, delivery),
+    text,
+    namedTaskId: tagged.taskId,
+    isAuthentic: verdict === true,
+  };
+  return { rawMessage, flaw, isUnchecked: verdict === null };
 }
 
 /** Whether it would be believed with DKIM, and not without. So a stranger whose DNS is broken leaves nothing waiting. */
-async function needsDkim(context: Context, given: Parcel): Promise<boolean> {
-  const parcel = await unsealed(context, given).catch(() => given);
-  const inbound = await translator.read(parcel, await context.store.read(readSettings)).catch(() => null);
+async function needsDkim(context: Context, given: RawMessage): Promise<boolean> {
+  const rawMessage = await unsealed(context, given).catch(() => given);
+  const inbound = await translator.read(rawMessage, await context.store.read(readSettings)).catch(() => null);
   if (!inbound) return false;
-  return context.engine.run(async (step) => {
+  return context.engine.run(async (unit) => {
     const isAdmitted = async (isAuthentic: boolean): Promise<boolean> =>
-      "admit" in (await examine(step, { parcel: { ...parcel, isAuthentic }, inbound }));
+      "admit" in (await examine(unit, { rawMessage: { ...rawMessage, isAuthentic }, inbound }));
     return !(await isAdmitted(false)) && isAdmitted(true);
   });
 }
@@ -117,27 +122,27 @@ export async function readMended(text: string, limits: JsonLimits): Promise<stri
   throw new NodeError(extract?.flaw ?? problem("no_message_found"));
 }
 
-async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Promise<Receipt> {
+async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Promise<IntakeResult> {
   const report = readReport(mail);
   const tagged = await readSubject(mail.subject);
   if (report && (report.isFormal || !(tagged?.isFresh || tagged?.isNotice))) {
     const isOurs = report.subject === null || (await readSubject(report.subject))?.isFresh;
     const namedTaskId = (await readSubject(report.quoted))?.taskId || QUOTED_TASK_ID.exec(report.quoted)?.[1];
     const receipt =
-      isOurs && (await context.engine.run(takeReport, { ...parcelOf(mail, delivery), namedTaskId }, report));
+      isOurs && (await context.engine.run(takeReport, { ...rawMessageOf(mail, delivery), namedTaskId }, report));
     return receipt || { outcome: "ignored", taskId: null, problem: problem("report_of_other_mail") };
   }
-  const { parcel, flaw = null, isUnchecked } = (await openMail(context, mail, delivery)) ?? {};
-  if (!parcel) return { outcome: "ignored", taskId: null, problem: problem("not_protocol_mail") };
-  if (flaw?.code === "mail_automatic") return context.engine.run(passOver, parcel, flaw);
-  if (flaw) return putAside(context, parcel, flaw);
-  if (isUnchecked && delivery.waitsForDns && (await needsDkim(context, parcel)))
-    fail("dkim_key_unavailable", { address: parcel.address ?? "" });
-  return takeIn(context, parcel);
+  const { rawMessage, flaw = null, isUnchecked } = (await openMail(context, mail, delivery)) ?? {};
+  if (!rawMessage) return { outcome: "ignored", taskId: null, problem: problem("not_protocol_mail") };
+  if (flaw?.code === "mail_automatic") return context.engine.run(passOver, rawMessage, flaw);
+  if (flaw) return putAside(context, rawMessage, flaw);
+  if (isUnchecked && delivery.waitsForDns && (await needsDkim(context, rawMessage)))
+    fail("dkim_key_unavailable", { address: rawMessage.address ?? "" });
+  return takeIn(context, rawMessage);
 }
 
 /** Resolves once the outcome is committed. `unread` is what is known of the mail if it cannot be parsed at all. */
-export function takeInMail(context: Context, delivery: Delivery, unread: Parcel): Promise<Receipt> {
+export function takeInMail(context: Context, delivery: Delivery, unread: RawMessage): Promise<IntakeResult> {
   return parseMail(delivery.raw).then(
     (mail) => takeParsed(context, mail, delivery),
     (error: unknown) => putAside(context, { ...unread, raw: delivery.raw }, problemOf(error)),

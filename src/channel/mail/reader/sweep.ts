@@ -49,7 +49,7 @@ async function retryDeferred(
       heading && isWanted(heading) ? await takeMail(context, inbox, heading, { waitsForDns }).catch(notYet) : null;
     if (!heading) {
       const trouble = problem("mail_gone", { uid: mail.uid });
-      await context.engine.run((step) => step.announce({ name: "mail_lost", trouble }));
+      await context.engine.run((unit) => unit.announce({ name: "mail_lost", trouble }));
     }
     cursor.deferred = cursor.deferred?.filter((each) => each !== mail);
     if (typeof taken === "string") hashes.push(taken);

@@ -4,7 +4,7 @@ import { lazy } from "../../../base/async.js";
 import { codeOf, fail, type Problem, problem, problemOf } from "../../../base/error.js";
 import { sha256 } from "../../../base/text.js";
 import { wasRead } from "../../../message/read-mail.js";
-import type { Parcel } from "../../../message/types.js";
+import type { RawMessage } from "../../../message/types.js";
 import type { Context } from "../../../runtime/context.js";
 import { putAside } from "../../../runtime/intake.js";
 import { readSubject } from "../../../runtime/wiring.js";
@@ -41,7 +41,7 @@ export async function takeMail(
   const tagged = await readSubject(subject);
   if (!tagged && !mayBeReport) return null;
   const atMs = Math.min(heading.receivedAtMs ?? Number.POSITIVE_INFINITY, world.nowMs());
-  const unread: Parcel = {
+  const unread: RawMessage = {
     channel: "mail",
     subject,
     text: "",
@@ -96,7 +96,7 @@ async function takeTogether(
     const [source, isNext] = [sources.get(heading.uid), before];
     if (!source) break;
     before = new Promise<void>((handedIn) => {
-      const taking = takeMail({ ...context, engine: context.engine.inLine({ isNext, handedIn }) }, inbox, heading, {
+      const taking = takeMail({ ...context, engine: context.engine.inTurn({ isNext, handedIn }) }, inbox, heading, {
         downloaded: source,
       });
       takings.push(taking);

@@ -1,6 +1,6 @@
 // Reads the mailbox. One process at a time holds it; the others ask that one to look.
 
-import { Bell, pauseFor } from "../../../base/async.js";
+import { pauseFor, Wakeup } from "../../../base/async.js";
 import { codeOf, NodeError, problemOf } from "../../../base/error.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { askForSweep, noteMailboxFailure } from "../../../engine/channel/mailbox.js";
@@ -72,11 +72,11 @@ async function stayConnected(
   stop: AbortSignal,
   isReplaced: () => Promise<boolean>,
 ): Promise<void> {
-  const bell = new Bell();
+  const wakeup = new Wakeup();
   let news = false;
   const onNews = (): void => {
     news = true;
-    bell.ring();
+    wakeup.wake();
   };
   const isWanted = async (): Promise<boolean> => {
     const { wantedAtMs, sweptAtMs } = await context.store.read(readMailbox);
@@ -93,7 +93,7 @@ async function stayConnected(
         isWanted,
         (await context.store.read(readSettings)).mailPollSeconds * SECOND_MS,
         signal,
-        bell,
+        wakeup,
       );
     }
   };

@@ -14,7 +14,7 @@ import { SECOND_MS } from "../../../base/time.js";
 import { Verbatim } from "../../../base/verbatim.js";
 import type { Handoff } from "../../../message/types.js";
 import type { Binding } from "../../../peer/types.js";
-import type { Lookup, Patience } from "../../../runtime/channel.js";
+import type { KeepWaiting, Lookup } from "../../../runtime/channel.js";
 import { type Answer, answerOf, resultParts, type TheirTask, taskOf, UNDER_WAY } from "../codec/answer.js";
 import { fieldOf, listOf, textOf } from "../codec/loose.js";
 import { DECIDE_BILL } from "../codec/names.js";
@@ -91,11 +91,11 @@ export class A2aClient {
     this.#wrapsData = agent.binding.protocol === "HTTP+JSON" && agent.binding.version === "0.3";
   }
 
-  send(text: string, signal: AbortSignal, patience: Patience): Promise<Handoff> {
+  send(text: string, signal: AbortSignal, keepWaiting: KeepWaiting): Promise<Handoff> {
     const { method, params: given } = JSON.parse(text) as { method: string; params: JsonObject };
     const { tenant } = this.#agent.binding;
     const params = { ...given, ...(tenant && { tenant }) };
-    return this.#call(signal, patience, async (ask) => {
+    return this.#call(signal, keepWaiting, async (ask) => {
       if (method === "SendMessage")
         return this.#answer(await ask((transport) => transport.sendMessage(SendMessageRequest.fromJSON(params))));
       const result = await ask((transport) =>
@@ -178,10 +178,10 @@ export class A2aClient {
   }
 
   /** A card may name the wrong version. A server that has no such method has done nothing, so it is asked in the other. */
-  async #ask(call: Call, signal: AbortSignal, patience: Patience): Promise<Json> {
+  async #ask(call: Call, signal: AbortSignal, keepWaiting: KeepWaiting): Promise<Json> {
     const [{ maxReplyBytes }, { protocol, version }, server] = [this.#limits, this.#agent.binding, this.#server];
     const make = async (request: Request) => {
-      const exchange = await this.#line.exchange({ ...request, signal, patience, maxReplyBytes });
+      const exchange = await this.#line.exchange({ ...request, signal, keepWaiting, maxReplyBytes });
       const { text, status = 0, contentType = "" } = exchange.response ?? {};
       const body = text ? this.#parsed(/^text\/event-stream/i.test(contentType) ? unstreamed(text) : text) : undefined;
       return { exchange, body, error: errorIn(body, status) };
@@ -237,10 +237,14 @@ export class A2aClient {
     });
   }
 
-  async #call(signal: AbortSignal, patience: Patience, work: (ask: Ask) => Promise<Answer | null>): Promise<Handoff> {
+  async #call(
+    signal: AbortSignal,
+    keepWaiting: KeepWaiting,
+    work: (ask: Ask) => Promise<Answer | null>,
+  ): Promise<Handoff> {
     const server = this.#server;
     try {
-      const result = await work((call) => this.#ask(call, signal, patience));
+      const result = await work((call) => this.#ask(call, signal, keepWaiting));
       if (!result) return { outcome: "sent", transportId: null };
       const write = (): string => this.#verbatim.write({ jsonrpc: "2.0", result });
       const parts = resultParts(result);

@@ -34,7 +34,7 @@ export async function fetchJson(
         maxReplyBytes: MAX_DOCUMENT_BYTES,
         secrets: key ? [key] : [],
         headers: { accept: "application/json", "A2A-Version": "1.0", ...(key && { authorization: `Bearer ${key}` }) },
-        patience: async (waitedMs) => waitedMs < FETCH_MS,
+        keepWaiting: async (waitedMs) => waitedMs < FETCH_MS,
       }),
     ),
   );

@@ -59,7 +59,7 @@ export async function fetchFiles(
         asBytes: true,
         maxReplyBytes: bytesLeft,
         signal,
-        patience: async () => true,
+        keepWaiting: async () => true,
       });
     let { outcome, response } = await get();
     const mayPass = outcome === "sent" ? !response?.bytes && !response?.isOversized : outcome !== "refused";

@@ -60,7 +60,7 @@ function ask(grant: Grant, place: "header" | "form", signal: AbortSignal): Promi
     secrets: secretsOf(grant),
     asBytes: true,
     maxReplyBytes: MAX_REPLY_BYTES,
-    patience: async (waitedMs) => waitedMs < TOKEN_MS,
+    keepWaiting: async (waitedMs) => waitedMs < TOKEN_MS,
   });
 }
 

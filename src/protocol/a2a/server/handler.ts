@@ -22,15 +22,15 @@ import { wholeNumber } from "../../../base/arguments.js";
 import { fail, problem } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json.js";
 import { parseTime } from "../../../base/time.js";
-import type { Step } from "../../../engine/engine.js";
+import type { UnitOfWork } from "../../../engine/engine.js";
 import { takeCall, taskOfCaller } from "../../../engine/inbound/polled-call.js";
 import { readPushes } from "../../../engine/outbound/callbacks.js";
 import { addPush, removePush } from "../../../engine/outbound/offer.js";
 import { ownCard } from "../../../engine/peer/card.js";
-import type { Parcel, Push, TaskInbound } from "../../../message/types.js";
+import type { Push, RawMessage, TaskInbound } from "../../../message/types.js";
 import type { Peer } from "../../../peer/types.js";
 import type { Context } from "../../../runtime/context.js";
-import { bareParcel } from "../../../runtime/intake.js";
+import { bareRawMessage } from "../../../runtime/intake.js";
 import type { Db } from "../../../store/schema.js";
 import { browseAsked, type Mark } from "../../../task/browse.js";
 import { getTask, stateOf } from "../../../task/queries.js";
@@ -51,7 +51,7 @@ const MAX_PAGE = 100;
 
 export interface A2aCaller {
   peer: Peer;
-  proof: NonNullable<Parcel["caller"]>;
+  proof: NonNullable<RawMessage["caller"]>;
   version: string;
   /** It has switched the billing extension on. */
   bills: boolean;
@@ -171,9 +171,9 @@ export class Operations implements A2ARequestHandler {
   }
 
   createTaskPushNotificationConfig(config: TaskPushNotificationConfig): Promise<TaskPushNotificationConfig> {
-    return this.#change(config.taskId, async (step, task) => {
+    return this.#change(config.taskId, async (unit, task) => {
       const push = readPush(config, task.taskId, this.#caller.version);
-      await addPush(step, task, this.#caller.peer, push);
+      await addPush(unit, task, this.#caller.peer, push);
       return TaskPushNotificationConfig.fromJSON(push.given);
     });
   }
@@ -196,7 +196,7 @@ export class Operations implements A2ARequestHandler {
   }
 
   deleteTaskPushNotificationConfig({ taskId, id }: DeleteTaskPushNotificationConfigRequest): Promise<void> {
-    return this.#change(taskId, (step, task) => removePush(step, task, id || fail("field_missing", { field: "id" })));
+    return this.#change(taskId, (unit, task) => removePush(unit, task, id || fail("field_missing", { field: "id" })));
   }
 
   #do<T>(work: () => Promise<T>): Promise<T> {
@@ -212,10 +212,10 @@ export class Operations implements A2ARequestHandler {
     );
   }
 
-  #change<T>(id: string = "", work: (step: Step, task: Task) => Promise<T>): Promise<T> {
+  #change<T>(id: string = "", work: (unit: UnitOfWork, task: Task) => Promise<T>): Promise<T> {
     const { peer, proof } = this.#caller;
     const engine = this.#context.engine.via({ channel: "http", ipAddress: proof.ipAddress }, null);
-    return this.#do(() => engine.run(async (step) => work(step, await taskOfCaller(step.db, peer.id, id))));
+    return this.#do(() => engine.run(async (unit) => work(unit, await taskOfCaller(unit.db, peer.id, id))));
   }
 
   async #configsOf(db: Db, { key }: Task): Promise<TaskPushNotificationConfig[]> {
@@ -241,7 +241,7 @@ export class Operations implements A2ARequestHandler {
     const { engine, world } = this.#context;
     const { peer, proof: caller } = this.#caller;
     const inbound: TaskInbound = enveloped(taskId, mark, content, peer.id);
-    return engine.run(takeCall, { ...bareParcel("http", text, world.nowMs()), caller }, inbound, push);
+    return engine.run(takeCall, { ...bareRawMessage("http", text, world.nowMs()), caller }, inbound, push);
   }
 
   /** A new task's id follows from its caller and its message's id, so the same message always gives the same task. */

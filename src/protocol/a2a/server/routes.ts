@@ -8,7 +8,7 @@ import { checkSize, isObject, type JsonObject, wellFormed } from "../../../base/
 import { sha256 } from "../../../base/text.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { within } from "../../../base/within.js";
-import type { Door } from "../../../channel/http/authenticate.js";
+import type { Authenticator } from "../../../channel/http/authenticate.js";
 import { ownCard } from "../../../engine/peer/card.js";
 import { findPeer } from "../../../peer/queries.js";
 import type { Route } from "../../../runtime/codec.js";
@@ -87,14 +87,14 @@ async function* sse(
 
 export class A2aServer {
   readonly #context: Context;
-  readonly #door: Door;
+  readonly #door: Authenticator;
   readonly #watch: TaskWatch;
   /** By peer: its calls that wait for a task. */
   readonly #waiting = new Map<string, number>();
 
-  constructor(context: Context, door: Door) {
+  constructor(context: Context, authenticator: Authenticator) {
     this.#context = context;
-    this.#door = door;
+    this.#door = authenticator;
     this.#watch = new TaskWatch(context);
   }
 

@@ -1,7 +1,7 @@
 // Tells each open call when its own task has moved on. If every call looked after every commit, the node's work would
 // grow with the square of their number. So one loop reads the feed for them all.
 
-import { Bell } from "../../../base/async.js";
+import { Wakeup } from "../../../base/async.js";
 import { codeOf } from "../../../base/error.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { lastEventSeq, tasksInFeed } from "../../../feed/queries.js";
@@ -14,7 +14,7 @@ const RECHECK_MS = 5 * SECOND_MS;
 export class TaskWatch {
   readonly #context: Context;
   /** By task key. */
-  readonly #bells = new Map<string, Set<Bell>>();
+  readonly #wakeups = new Map<string, Set<Wakeup>>();
   #reading: AbortController | null = null;
 
   constructor(context: Context) {
@@ -26,9 +26,9 @@ export class TaskWatch {
    * It waits out a database that is down.
    */
   async *looks<T>(key: string, look: (db: Db) => Promise<T>, signal: AbortSignal): AsyncGenerator<T> {
-    const bell = new Bell();
-    const bells = this.#bells.get(key) ?? new Set();
-    this.#bells.set(key, bells.add(bell));
+    const wakeup = new Wakeup();
+    const wakeups = this.#wakeups.get(key) ?? new Set();
+    this.#wakeups.set(key, wakeups.add(wakeup));
     this.#reading ??= this.#readFeed();
     try {
       do {
@@ -37,12 +37,12 @@ export class TaskWatch {
           (error: unknown) => (codeOf(error) === "store_failed" ? [] : Promise.reject(error)),
         );
         yield* seen;
-        await bell.wait(seen.length > 0 ? RECHECK_MS : SECOND_MS, signal);
+        await wakeup.wait(seen.length > 0 ? RECHECK_MS : SECOND_MS, signal);
       } while (!signal.aborted);
     } finally {
-      bells.delete(bell);
-      if (bells.size === 0) this.#bells.delete(key);
-      if (this.#bells.size === 0) {
+      wakeups.delete(wakeup);
+      if (wakeups.size === 0) this.#wakeups.delete(key);
+      if (this.#wakeups.size === 0) {
         this.#reading?.abort();
         this.#reading = null;
       }
@@ -57,17 +57,17 @@ export class TaskWatch {
       if (seen === null) {
         seen = await lastEventSeq(db);
         // A call may have looked before this, and missed what came in between.
-        return this.#bells.keys();
+        return this.#wakeups.keys();
       }
       const events = await tasksInFeed(db, { after: seen });
       seen = events.at(-1)?.seq ?? seen;
       return events.flatMap(({ taskKey }) => taskKey ?? []);
     };
-    const ring = async (): Promise<boolean> => {
-      for (const key of await store.read(changed)) for (const bell of this.#bells.get(key) ?? []) bell.ring();
+    const wake = async (): Promise<boolean> => {
+      for (const key of await store.read(changed)) for (const wakeup of this.#wakeups.get(key) ?? []) wakeup.wake();
       return false;
     };
-    until(this.#context, ring, Number.POSITIVE_INFINITY, reading.signal).catch((error: unknown) =>
+    until(this.#context, wake, Number.POSITIVE_INFINITY, reading.signal).catch((error: unknown) =>
       report(this.#context, error),
     );
     return reading;

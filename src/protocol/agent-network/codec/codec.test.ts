@@ -160,13 +160,13 @@ test.each([
   ["bill_approved", { type: "approval", amountMicros: 62_808 }],
   ["bill_disputed", { type: "dispute", dispute: { disputedField: "totalAmount", expectedValue: "0.05" } }],
 ])("the reference scripts' mail %s is read", async (name, message) => {
-  const parcel = await wireOf(name);
-  expect(read(parcel)).toMatchObject({ taskId: "7ad86d95-4819-4afc-aae5-6ae65dc9ded0", message });
+  const rawMessage = await wireOf(name);
+  expect(read(rawMessage)).toMatchObject({ taskId: "7ad86d95-4819-4afc-aae5-6ae65dc9ded0", message });
 });
 
 test("the reference scripts' friend request is read, with the address from its short card", async () => {
-  const parcel = await wireOf("friend_request");
-  expect(read(parcel)).toMatchObject({
+  const rawMessage = await wireOf("friend_request");
+  expect(read(rawMessage)).toMatchObject({
     taskId: null,
     message: { type: "befriend", note: "你好", card: { name: "Alice", address: "alice@example.test" } },
   });

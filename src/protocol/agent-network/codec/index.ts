@@ -17,7 +17,7 @@ export const agentNetwork: Dialect = {
       path: ROUTE,
       credential: "signature",
       keyHeader: null,
-      writeReceipt: ({ outcome }) => ({ status: 200, body: { outcome } }),
+      writeAcknowledgement: ({ outcome }) => ({ status: 200, body: { outcome } }),
     },
   ],
   readSubject,

@@ -14,7 +14,7 @@ import {
 } from "./names.js";
 import { conceal, read } from "./read.js";
 import { readProbe, readReply } from "./reply.js";
-import { write, writeReceipt, writeRefusal } from "./write.js";
+import { write, writeAcknowledgement, writeRefusal } from "./write.js";
 
 const OWN_FIELDS = ["task_id", "agent_id", "agents", "endpoint"];
 
@@ -26,14 +26,14 @@ export const bossagents: Dialect = {
       path: TASK_ROUTE,
       credential: "peerKey",
       keyHeader: AGENT_KEY,
-      writeReceipt: (receipt) => writeReceipt(receipt, true),
+      writeAcknowledgement: (intake) => writeAcknowledgement(intake, true),
     },
     {
       path: CALLBACK_ROUTE,
       credential: "taskKey",
       keyHeader: PLATFORM_KEY,
       withinMs: CALLBACK_MS,
-      writeReceipt: (receipt) => writeReceipt(receipt, false),
+      writeAcknowledgement: (intake) => writeAcknowledgement(intake, false),
     },
   ],
   callbackMs: CALLBACK_MS,

@@ -3,7 +3,7 @@ import { explain, inWords, type Problem, type ProblemCode } from "../../../base/
 import { isObject, type JsonObject } from "../../../base/json.js";
 import { REDACTED } from "../../../base/names.js";
 import { iso, isoOrNull, SECOND_MS } from "../../../base/time.js";
-import type { Message, Outbound, Receipt, Request, Written } from "../../../message/types.js";
+import type { IntakeResult, Message, Outbound, Request, Written } from "../../../message/types.js";
 import { outputOf } from "../../../task/result.js";
 import { DEFAULT_RETRY, isRetryable, NO_CONTEXT } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";
@@ -117,8 +117,8 @@ export function writeRefusal(status: number, why: Problem, taskId: string | null
   return { ...(taskId !== null && { task_id: taskId }), status: "failed", error: { code, message, retryable, remedy } };
 }
 
-export function writeReceipt(
-  { outcome, taskId, problem }: Receipt,
+export function writeAcknowledgement(
+  { outcome, taskId, problem }: IntakeResult,
   isRequest: boolean,
 ): { status: number; body: JsonObject } {
   if (outcome === "ignored" && problem) return { status: 409, body: writeRefusal(409, problem, taskId) };
