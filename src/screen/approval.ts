@@ -1,51 +1,51 @@
-import type { Shell } from "../cli/shell.js";
 import type { ApprovalView } from "../view/approval.js";
 import { oneLine } from "./escape.js";
 import { fields, localTime, paragraphs, percent, section, shortId } from "./layout.js";
 import { billLines, fileList, taskBrief } from "./task.js";
+import type { Wording } from "./wording.js";
 
-export function approvalLine(shell: Shell, { id, kind, status, question }: ApprovalView): string {
-  return `${shortId(id)}  ${kind}  ${shell.word(status)}  ${oneLine(question)}`;
+export function approvalLine(words: Wording, { id, kind, status, question }: ApprovalView): string {
+  return `${shortId(id)}  ${kind}  ${words.word(status)}  ${oneLine(question)}`;
 }
 
-function cardOf(shell: Shell, { card, changes }: ApprovalView): string {
+function cardOf(words: Wording, { card, changes }: ApprovalView): string {
   if (changes.length > 0) {
     return section(
-      shell.say("changes"),
+      words.say("changes"),
       fields(changes.map(({ field, from, to }) => [field, `${from ?? "-"} -> ${to ?? "-"}`])),
     );
   }
   if (!card) return "";
   return fields([
-    [shell.say("id"), card.agentId],
-    [shell.say("owner"), card.ownerName],
-    [shell.say("description"), card.description],
-    [shell.say("skills"), card.skills.join(", ")],
-    [shell.say("price"), shell.say("priceOf", { rate: card.ratePerKToken ?? "?", margin: percent(card.profitMargin) })],
-    [shell.say("url"), card.gatewayUrl],
-    [shell.say("key"), card.fingerprint ?? shell.say("none")],
+    [words.say("id"), card.agentId],
+    [words.say("owner"), card.ownerName],
+    [words.say("description"), card.description],
+    [words.say("skills"), card.skills.join(", ")],
+    [words.say("price"), words.say("priceOf", { rate: card.ratePerKToken ?? "?", margin: percent(card.profitMargin) })],
+    [words.say("url"), card.gatewayUrl],
+    [words.say("key"), card.fingerprint ?? words.say("none")],
   ]);
 }
 
-export function approvalList(shell: Shell, approvals: ApprovalView[]): string {
-  if (approvals.length === 0) return shell.say("noApprovals");
+export function approvalList(words: Wording, approvals: ApprovalView[]): string {
+  if (approvals.length === 0) return words.say("noApprovals");
   const entries = approvals.map((approval) => {
     const { task, taskId, messageId, result, bill, note, amount } = approval;
     const about = fields([
-      [shell.say("task"), [shortId(taskId), task?.title].join("  ").trim()],
-      [shell.say(task ? "budget" : "amount"), bill ? null : amount],
-      [shell.say("message"), shortId(messageId)],
-      [shell.say("time"), localTime(approval.createdAt)],
+      [words.say("task"), [shortId(taskId), task?.title].join("  ").trim()],
+      [words.say(task ? "budget" : "amount"), bill ? null : amount],
+      [words.say("message"), shortId(messageId)],
+      [words.say("time"), localTime(approval.createdAt)],
     ]);
     const matter = paragraphs(
       about,
-      cardOf(shell, approval),
-      section(shell.say("notes"), note),
-      task && taskBrief(shell, task, false),
-      section(shell.say("result"), result && paragraphs(result.content, fileList(result.files))),
-      bill && section(shell.say("bill"), billLines(shell, bill)),
+      cardOf(words, approval),
+      section(words.say("notes"), note),
+      task && taskBrief(words, task, false),
+      section(words.say("result"), result && paragraphs(result.content, fileList(result.files))),
+      bill && section(words.say("bill"), billLines(words, bill)),
     );
-    return section(approvalLine(shell, approval), matter);
+    return section(approvalLine(words, approval), matter);
   });
-  return paragraphs(...entries, approvals.some(({ status }) => status === "open") && shell.say("decide"));
+  return paragraphs(...entries, approvals.some(({ status }) => status === "open") && words.say("decide"));
 }

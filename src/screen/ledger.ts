@@ -1,28 +1,28 @@
-import type { Shell } from "../cli/shell.js";
 import type { Funds, LedgerView } from "../view/ledger.js";
 import type { TaskView } from "../view/task.js";
 import { fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
+import type { Wording } from "./wording.js";
 
-export function funds(shell: Shell, { balance, currency, held, available, totalEarned, totalSpent }: Funds): string {
+export function funds(words: Wording, { balance, currency, held, available, totalEarned, totalSpent }: Funds): string {
   return fields([
-    [shell.say("balance"), `${balance} ${currency}`],
-    [shell.say("held"), held],
-    [shell.say("available"), available],
-    [shell.say("earned"), totalEarned],
-    [shell.say("spent"), totalSpent],
+    [words.say("balance"), `${balance} ${currency}`],
+    [words.say("held"), held],
+    [words.say("available"), available],
+    [words.say("earned"), totalEarned],
+    [words.say("spent"), totalSpent],
   ]);
 }
 
-export function ledger(shell: Shell, view: LedgerView): string {
+export function ledger(words: Wording, view: LedgerView): string {
   const rows = view.transactions.map(({ createdAt, type, amount, counterpartyName, taskId, description }) => [
     localTime(createdAt),
-    shell.word(type),
+    words.word(type),
     `${type === "topup" || type === "earn" ? "+" : "-"}${amount}`,
     counterpartyName,
     shortId(taskId),
     description,
   ]);
-  const heading = (["time", "type", "amount", "peer", "task", "title"] as const).map((key) => shell.say(key));
+  const heading = (["time", "type", "amount", "peer", "task", "title"] as const).map((key) => words.say(key));
   const peers = view.peers.map(({ counterpartyName, counterpartyId, earned, spent, net }) => [
     counterpartyName || counterpartyId || "-",
     earned,
@@ -30,18 +30,18 @@ export function ledger(shell: Shell, view: LedgerView): string {
     net > 0 ? `+${net}` : net,
   ]);
   const counts = Object.entries(view.taskCounts).map(([status, count]): [string, number] => [
-    shell.word(status as TaskView["status"]),
+    words.word(status as TaskView["status"]),
     count,
   ]);
   return paragraphs(
-    funds(shell, view),
-    rows.length > 0 ? table([heading, ...rows]) : shell.say("noTransactions"),
+    funds(words, view),
+    rows.length > 0 ? table([heading, ...rows]) : words.say("noTransactions"),
     section(
-      shell.say("netBalances"),
+      words.say("netBalances"),
       peers.length === 0
         ? null
-        : table([(["peer", "earned", "spent", "net"] as const).map((key) => shell.say(key)), ...peers]),
+        : table([(["peer", "earned", "spent", "net"] as const).map((key) => words.say(key)), ...peers]),
     ),
-    section(shell.say("tasks"), fields(counts)),
+    section(words.say("tasks"), fields(counts)),
   );
 }

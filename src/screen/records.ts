@@ -2,11 +2,11 @@ import type { AuditView } from "../api/records/audit.js";
 import type { ImportReport } from "../api/records/messages.js";
 import type { ReceiptReport } from "../api/tasks/receipt.js";
 import { asText } from "../base/json.js";
-import type { Shell } from "../cli/shell.js";
 import type { EventView } from "../view/event.js";
 import type { FullMessageView, MessageView } from "../view/message.js";
 import { oneLine } from "./escape.js";
 import { explained, fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
+import type { Wording } from "./wording.js";
 
 /** `who` stands where the task's id would. */
 export function eventLine(
@@ -17,26 +17,26 @@ export function eventLine(
 }
 
 export function receiptReport(
-  shell: Shell,
+  words: Wording,
   { ok, taskId, title, requester, provider, billed, paid, faults }: ReceiptReport,
 ): string {
   const party = ({ name, agentId, fingerprint }: ReceiptReport["requester"]): string =>
-    `${shell.say("key")} ${fingerprint ?? shell.say("none")}  ${agentId}  ${name ?? ""}`;
+    `${words.say("key")} ${fingerprint ?? words.say("none")}  ${agentId}  ${name ?? ""}`;
   const summary = fields([
-    [shell.say("task"), taskId],
-    [shell.say("title"), title],
-    [shell.word("requester"), party(requester)],
-    [shell.word("provider"), party(provider)],
-    [shell.say("total"), billed],
-    [shell.say("paid"), paid],
+    [words.say("task"), taskId],
+    [words.say("title"), title],
+    [words.word("requester"), party(requester)],
+    [words.word("provider"), party(provider)],
+    [words.say("total"), billed],
+    [words.say("paid"), paid],
   ]);
-  return paragraphs(shell.say(ok ? "receiptSound" : "receiptUnsound"), summary, ...faults.map(explained));
+  return paragraphs(words.say(ok ? "receiptSound" : "receiptUnsound"), summary, ...faults.map(explained));
 }
 
-export function auditList(shell: Shell, entries: AuditView[]): string {
-  if (entries.length === 0) return shell.say("noEntries");
+export function auditList(words: Wording, entries: AuditView[]): string {
+  if (entries.length === 0) return words.say("noEntries");
   return table([
-    (["time", "action", "peer", "task", "channel", "details"] as const).map((key) => shell.say(key)),
+    (["time", "action", "peer", "task", "channel", "details"] as const).map((key) => words.say(key)),
     ...entries.map((entry) => [
       localTime(entry.timestamp),
       entry.action,
@@ -50,56 +50,56 @@ export function auditList(shell: Shell, entries: AuditView[]): string {
   ]);
 }
 
-export function imported(shell: Shell, { outcome, taskId, reason, messageId }: ImportReport): string {
+export function imported(words: Wording, { outcome, taskId, reason, messageId }: ImportReport): string {
   return paragraphs(
     fields([
-      [shell.say("result"), shell.word(outcome)],
-      [shell.say("task"), taskId],
+      [words.say("result"), words.word(outcome)],
+      [words.say("task"), taskId],
     ]),
     reason && explained(reason),
-    messageId && outcome === "needs_attention" && shell.say("mend", { id: shortId(messageId) }),
+    messageId && outcome === "needs_attention" && words.say("mend", { id: shortId(messageId) }),
   );
 }
 
-export function messageList(shell: Shell, messages: MessageView[]): string {
-  if (messages.length === 0) return shell.say("noMessages");
+export function messageList(words: Wording, messages: MessageView[]): string {
+  if (messages.length === 0) return words.say("noMessages");
   return table([
-    (["id", "time", "direction", "type", "task", "channel", "proof", "status"] as const).map((key) => shell.say(key)),
+    (["id", "time", "direction", "type", "task", "channel", "proof", "status"] as const).map((key) => words.say(key)),
     ...messages.map((message) => [
       shortId(message.id),
       localTime(message.time),
-      shell.word(message.direction),
-      shell.word(message.type),
+      words.word(message.direction),
+      words.word(message.type),
       shortId(message.taskId),
       message.channel,
-      shell.word(message.proof),
-      shell.word(message.state),
+      words.word(message.proof),
+      words.word(message.state),
     ]),
   ]);
 }
 
-export function fullMessage(shell: Shell, message: FullMessageView): string {
+export function fullMessage(words: Wording, message: FullMessageView): string {
   const { body, problem } = message;
   const heading = fields([
-    [shell.say("id"), message.id],
-    [shell.say("time"), localTime(message.time)],
-    [shell.say("direction"), shell.word(message.direction)],
-    [shell.say("type"), shell.word(message.type)],
-    [shell.say("task"), message.taskId],
-    [shell.say("peer"), message.peerId],
-    [shell.say("channel"), message.channel],
-    [shell.say("address"), message.address],
-    [shell.say("subject"), message.subject],
-    [shell.say("proof"), shell.word(message.proof)],
-    [shell.say("sealed"), message.sealed ? shell.say("yes") : null],
-    [shell.say("status"), shell.word(message.state)],
-    [shell.say("copies"), message.copies],
+    [words.say("id"), message.id],
+    [words.say("time"), localTime(message.time)],
+    [words.say("direction"), words.word(message.direction)],
+    [words.say("type"), words.word(message.type)],
+    [words.say("task"), message.taskId],
+    [words.say("peer"), message.peerId],
+    [words.say("channel"), message.channel],
+    [words.say("address"), message.address],
+    [words.say("subject"), message.subject],
+    [words.say("proof"), words.word(message.proof)],
+    [words.say("sealed"), message.sealed ? words.say("yes") : null],
+    [words.say("status"), words.word(message.state)],
+    [words.say("copies"), message.copies],
   ]);
   const text = body === null || typeof body === "string" ? body : JSON.stringify(body, null, 2);
   return paragraphs(
     heading,
     problem && explained(problem),
-    section(shell.say("message"), text),
-    message.state === "unreadable" && shell.say("mend", { id: shortId(message.id) }),
+    section(words.say("message"), text),
+    message.state === "unreadable" && words.say("mend", { id: shortId(message.id) }),
   );
 }

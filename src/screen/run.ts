@@ -1,37 +1,37 @@
 import { asText } from "../base/json.js";
-import type { Shell } from "../cli/shell.js";
 import type { PlanView, RunLine, StepView } from "../view/run.js";
 import { fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
 import { statusOf } from "./task.js";
+import type { Wording } from "./wording.js";
 
-function runStatus(shell: Shell, run: RunLine): string {
-  return run.partial && run.status === "completed" ? shell.say("partlyCompleted") : statusOf(shell, run);
+function runStatus(words: Wording, run: RunLine): string {
+  return run.partial && run.status === "completed" ? words.say("partlyCompleted") : statusOf(words, run);
 }
 
-function stepName(shell: Shell, { stepId, optional }: { stepId: string; optional: boolean }): string {
-  return optional ? shell.say("optionalStep", { step: stepId }) : stepId;
+function stepName(words: Wording, { stepId, optional }: { stepId: string; optional: boolean }): string {
+  return optional ? words.say("optionalStep", { step: stepId }) : stepId;
 }
 
-export function planScreen(shell: Shell, { title, plannedBy, customerId, ceiling, steps }: PlanView): string {
-  const heading = (["step", "after", "capability", "agent", "input"] as const).map((key) => shell.say(key));
+export function planScreen(words: Wording, { title, plannedBy, customerId, ceiling, steps }: PlanView): string {
+  const heading = (["step", "after", "capability", "agent", "input"] as const).map((key) => words.say(key));
   const rows = steps.map((step) => [
-    ...[stepName(shell, step), step.needs.join(", ") || "-", step.capability ?? "-", step.agents.join(", ")],
+    ...[stepName(words, step), step.needs.join(", ") || "-", step.capability ?? "-", step.agents.join(", ")],
     [step.description, step.input === null ? "" : asText(step.input)].filter(Boolean).join(" "),
   ]);
   return paragraphs(
     fields([
-      [shell.say("plan"), title],
-      [shell.say("plannedBy"), plannedBy],
-      [shell.say("customer"), customerId],
-      [shell.say("ceiling"), `${ceiling} AgentToken`],
+      [words.say("plan"), title],
+      [words.say("plannedBy"), plannedBy],
+      [words.say("customer"), customerId],
+      [words.say("ceiling"), `${ceiling} AgentToken`],
     ]),
     table([heading, ...rows]),
   );
 }
 
-export function runList(shell: Shell, runs: RunLine[]): string {
-  if (runs.length === 0) return shell.say("noRuns");
-  const heading = (["id", "time", "status", "steps", "paid", "title"] as const).map((key) => shell.say(key));
+export function runList(words: Wording, runs: RunLine[]): string {
+  if (runs.length === 0) return words.say("noRuns");
+  const heading = (["id", "time", "status", "steps", "paid", "title"] as const).map((key) => words.say(key));
   const done = ({ steps }: RunLine): string =>
     `${steps.filter(({ status }) => status === "completed").length}/${steps.length}`;
   return table([
@@ -39,7 +39,7 @@ export function runList(shell: Shell, runs: RunLine[]): string {
     ...runs.map((run) => [
       run.runId,
       localTime(run.createdAt).slice(5, 16),
-      runStatus(shell, run),
+      runStatus(words, run),
       done(run),
       run.paid,
       run.title,
@@ -48,38 +48,38 @@ export function runList(shell: Shell, runs: RunLine[]): string {
 }
 
 /** What the owner can do next. */
-export function runAdvice(shell: Shell, { runId: id, status, partial, steps }: RunLine): string {
+export function runAdvice(words: Wording, { runId: id, status, partial, steps }: RunLine): string {
   const asking = steps.find(({ waitingFor }) => waitingFor === "input");
   const waits = (wanted: StepView["status"]): boolean =>
     steps.some((step) => step.status === wanted && step.waitingFor === "owner");
   const advice = [
-    waits("ready") && shell.say("startStep", { id }),
-    waits("running") && shell.say("seeApprovals"),
-    asking && shell.say("answerIt", { id: shortId(asking.taskId) }),
-    status === "running" ? shell.say("followRun", { id }) : shell.say("seeReport", { id }),
-    partial && steps.some((step) => step.status !== "completed") && shell.say("mendRun", { id }),
+    waits("ready") && words.say("startStep", { id }),
+    waits("running") && words.say("seeApprovals"),
+    asking && words.say("answerIt", { id: shortId(asking.taskId) }),
+    status === "running" ? words.say("followRun", { id }) : words.say("seeReport", { id }),
+    partial && steps.some((step) => step.status !== "completed") && words.say("mendRun", { id }),
   ];
   return advice.filter(Boolean).join("\n");
 }
 
-export function runScreen(shell: Shell, run: RunLine): string {
-  const heading = (["step", "status", "agent", "task"] as const).map((key) => shell.say(key));
+export function runScreen(words: Wording, run: RunLine): string {
+  const heading = (["step", "status", "agent", "task"] as const).map((key) => words.say(key));
   const rows = run.steps.map((step) => [
-    stepName(shell, step),
-    statusOf(shell, step),
-    step.byHand ? shell.say("owner") : step.agentName,
+    stepName(words, step),
+    statusOf(words, step),
+    step.byHand ? words.say("owner") : step.agentName,
     shortId(step.taskId),
   ]);
   return paragraphs(
     fields([
-      [shell.say("run"), run.runId],
-      [shell.say("title"), run.title],
-      [shell.say("status"), runStatus(shell, run)],
-      [shell.say("customer"), run.customerId],
-      [shell.say("deadline"), run.endedAt ? null : localTime(run.deadline)],
+      [words.say("run"), run.runId],
+      [words.say("title"), run.title],
+      [words.say("status"), runStatus(words, run)],
+      [words.say("customer"), run.customerId],
+      [words.say("deadline"), run.endedAt ? null : localTime(run.deadline)],
       [
-        shell.say("budget"),
-        run.budget > 0 ? shell.say("runFunds", { budget: run.budget, paid: run.paid, held: run.held }) : null,
+        words.say("budget"),
+        run.budget > 0 ? words.say("runFunds", { budget: run.budget, paid: run.paid, held: run.held }) : null,
       ],
     ]),
     table([heading, ...rows]),
@@ -91,6 +91,6 @@ export function runScreen(shell: Shell, run: RunLine): string {
           [error.message, error.code === "NOT_STARTED" && error.remedy].filter(Boolean).join("\n"),
         ),
     ),
-    runAdvice(shell, run),
+    runAdvice(words, run),
   );
 }

@@ -1,9 +1,9 @@
 import type { Conversation } from "../api/tasks/tasks.js";
 import { asText } from "../base/json.js";
-import type { Shell } from "../cli/shell.js";
 import type { MessageView } from "../view/message.js";
 import type { BillView, TaskView } from "../view/task.js";
 import { fields, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
+import type { Wording } from "./wording.js";
 
 const LONG_TEXT_LENGTH = 2000;
 
@@ -22,22 +22,22 @@ type Figures = Pick<
 >;
 
 export function statusOf(
-  shell: Shell,
+  words: Wording,
   { status, waitingFor }: Pick<TaskView, "waitingFor"> & { status: TaskView["status"] | "ready" },
 ): string {
-  const word = shell.word(status);
+  const word = words.word(status);
   return waitingFor
-    ? shell.say(waitingFor === "owner" ? "waitingForOwner" : "waitingForAnswer", { status: word })
+    ? words.say(waitingFor === "owner" ? "waitingForOwner" : "waitingForAnswer", { status: word })
     : word;
 }
 
 /** What the owner has to do before the task moves, if anything. */
-export function whatWaits(shell: Shell, { taskId, role, waitingFor, questions }: TaskView): string | null {
-  if (waitingFor === "owner") return shell.say("seeApprovals");
+export function whatWaits(words: Wording, { taskId, role, waitingFor, questions }: TaskView): string | null {
+  if (waitingFor === "owner") return words.say("seeApprovals");
   if (waitingFor === null || role === "provider") return null;
   return paragraphs(
-    section(shell.say("question"), questions.at(-1)?.question),
-    shell.say("answerIt", { id: shortId(taskId) }),
+    section(words.say("question"), questions.at(-1)?.question),
+    words.say("answerIt", { id: shortId(taskId) }),
   );
 }
 
@@ -45,136 +45,136 @@ export function fileList(files: { name: string; sizeBytes: number; path?: string
   return table(files.map(({ name, sizeBytes, path }) => [`${sizeBytes.toLocaleString("en")} B`, path ?? name]));
 }
 
-export function taskList(shell: Shell, tasks: TaskView[]): string {
-  if (tasks.length === 0) return shell.say("noTasks");
-  const heading = (["id", "time", "role", "peer", "status", "bill", "title"] as const).map((key) => shell.say(key));
+export function taskList(words: Wording, tasks: TaskView[]): string {
+  if (tasks.length === 0) return words.say("noTasks");
+  const heading = (["id", "time", "role", "peer", "status", "bill", "title"] as const).map((key) => words.say(key));
   return table([
     heading,
     ...tasks.map((task) => [
       shortId(task.taskId),
       localTime(task.createdAt).slice(5, 16),
-      shell.word(task.role),
+      words.word(task.role),
       task.counterpartyName,
-      statusOf(shell, task),
-      task.bill && `${task.bill.totalAmount ?? "?"} ${shell.word(task.bill.status)}`,
+      statusOf(words, task),
+      task.bill && `${task.bill.totalAmount ?? "?"} ${words.word(task.bill.status)}`,
       task.title,
     ]),
   ]);
 }
 
-export function taskHeading(shell: Shell, task: TaskView & { maxTokens?: number }): string {
+export function taskHeading(words: Wording, task: TaskView & { maxTokens?: number }): string {
   return fields([
-    [shell.say("task"), task.taskId],
-    [shell.say("title"), task.title],
-    [shell.say("role"), shell.word(task.role)],
+    [words.say("task"), task.taskId],
+    [words.say("title"), task.title],
+    [words.say("role"), words.word(task.role)],
     [
-      shell.say("peer"),
+      words.say("peer"),
       task.counterpartyEmail ? `${task.counterpartyName} <${task.counterpartyEmail}>` : task.counterpartyName,
     ],
-    [shell.say("why"), task.timeline.find(({ event }) => event === "chosen")?.note],
-    [shell.say("status"), statusOf(shell, task)],
-    [shell.say("round"), task.round > 1 ? task.round : null],
-    [shell.say("reason"), task.error && `${task.error.message} (${task.error.code})`],
-    [shell.say("capability"), task.capability],
-    [shell.say("customer"), task.customerId],
-    [shell.say("priority"), task.priority === "normal" ? null : task.priority],
-    [shell.say("parentTask"), task.parentTaskId],
-    [shell.say("relatedTasks"), task.relatedTasks.join(", ")],
-    [shell.say("retries"), task.retries || null],
-    [shell.say("format"), task.outputFormat],
-    [shell.say("budget"), task.budgetLimit],
-    [shell.say("quote"), task.quote?.amount],
-    [shell.say("maxTokens"), task.maxTokens],
-    [shell.say("deadline"), localTime(task.deadline)],
-    [shell.say("bodiesDropped"), task.bodiesDroppedAt && localTime(task.bodiesDroppedAt)],
+    [words.say("why"), task.timeline.find(({ event }) => event === "chosen")?.note],
+    [words.say("status"), statusOf(words, task)],
+    [words.say("round"), task.round > 1 ? task.round : null],
+    [words.say("reason"), task.error && `${task.error.message} (${task.error.code})`],
+    [words.say("capability"), task.capability],
+    [words.say("customer"), task.customerId],
+    [words.say("priority"), task.priority === "normal" ? null : task.priority],
+    [words.say("parentTask"), task.parentTaskId],
+    [words.say("relatedTasks"), task.relatedTasks.join(", ")],
+    [words.say("retries"), task.retries || null],
+    [words.say("format"), task.outputFormat],
+    [words.say("budget"), task.budgetLimit],
+    [words.say("quote"), task.quote?.amount],
+    [words.say("maxTokens"), task.maxTokens],
+    [words.say("deadline"), localTime(task.deadline)],
+    [words.say("bodiesDropped"), task.bodiesDroppedAt && localTime(task.bodiesDroppedAt)],
   ]);
 }
 
 /** What is asked for. Whoever must do the work needs it `whole`. */
-export function taskBrief(shell: Shell, brief: Brief, whole: boolean): string {
+export function taskBrief(words: Wording, brief: Brief, whole: boolean): string {
   const { description, requirements, input, files, questions = [], redoReason } = brief;
   const shown = (text: string): string => {
     const count = text.length - LONG_TEXT_LENGTH;
     return whole || count <= 0
       ? text
-      : `${text.slice(0, LONG_TEXT_LENGTH).toWellFormed()}\n${shell.say("cutShort", { count })}`;
+      : `${text.slice(0, LONG_TEXT_LENGTH).toWellFormed()}\n${words.say("cutShort", { count })}`;
   };
   return paragraphs(
-    section(shell.say("description"), shown(description)),
-    section(shell.say("requirements"), shown(requirements.map((line) => `- ${line}`).join("\n"))),
-    input !== null && section(shell.say("input"), shown(asText(input))),
-    section(shell.say("files"), fileList(files)),
+    section(words.say("description"), shown(description)),
+    section(words.say("requirements"), shown(requirements.map((line) => `- ${line}`).join("\n"))),
+    input !== null && section(words.say("input"), shown(asText(input))),
+    section(words.say("files"), fileList(files)),
     ...questions.flatMap(({ question, answer }) => [
-      section(shell.say("question"), question),
-      section(shell.say("answer"), answer),
+      section(words.say("question"), question),
+      section(words.say("answer"), answer),
     ]),
-    section(shell.say("sentBack"), redoReason),
+    section(words.say("sentBack"), redoReason),
   );
 }
 
-export function billLines(shell: Shell, bill: Figures & Partial<BillView>): string {
+export function billLines(words: Wording, bill: Figures & Partial<BillView>): string {
   const count = bill.tokenCount?.toLocaleString("en") ?? "?";
   return fields([
-    [shell.say("tokens"), bill.estimated ? shell.say("estimated", { count }) : count],
-    [shell.say("inputTokens"), bill.inputTokens?.toLocaleString("en")],
-    [shell.say("cachedTokens"), bill.cachedTokens?.toLocaleString("en")],
-    [shell.say("outputTokens"), bill.outputTokens?.toLocaleString("en")],
-    [shell.say("countedBy"), bill.countedBy && shell.say(`countedBy_${bill.countedBy}`)],
-    [shell.say("rate"), bill.ratePerKToken ?? "?"],
-    [shell.say("baseCost"), bill.baseCost ?? "?"],
-    [shell.say("margin"), percent(bill.profitMargin)],
-    [shell.say("profit"), bill.profitAmount ?? "?"],
-    [shell.say("total"), `${bill.totalAmount ?? "?"} ${bill.currency}`],
-    [shell.say("paid"), bill.paidAmount === bill.totalAmount ? null : bill.paidAmount],
-    [shell.say("description"), bill.description],
-    [shell.say("revision"), (bill.number ?? 1) > 1 ? bill.number : null],
-    [shell.say("status"), shell.word(bill.status ?? null)],
-    [shell.say("reason"), bill.dispute?.reason],
+    [words.say("tokens"), bill.estimated ? words.say("estimated", { count }) : count],
+    [words.say("inputTokens"), bill.inputTokens?.toLocaleString("en")],
+    [words.say("cachedTokens"), bill.cachedTokens?.toLocaleString("en")],
+    [words.say("outputTokens"), bill.outputTokens?.toLocaleString("en")],
+    [words.say("countedBy"), bill.countedBy && words.say(`countedBy_${bill.countedBy}`)],
+    [words.say("rate"), bill.ratePerKToken ?? "?"],
+    [words.say("baseCost"), bill.baseCost ?? "?"],
+    [words.say("margin"), percent(bill.profitMargin)],
+    [words.say("profit"), bill.profitAmount ?? "?"],
+    [words.say("total"), `${bill.totalAmount ?? "?"} ${bill.currency}`],
+    [words.say("paid"), bill.paidAmount === bill.totalAmount ? null : bill.paidAmount],
+    [words.say("description"), bill.description],
+    [words.say("revision"), (bill.number ?? 1) > 1 ? bill.number : null],
+    [words.say("status"), words.word(bill.status ?? null)],
+    [words.say("reason"), bill.dispute?.reason],
   ]);
 }
 
-export function taskOutcome(shell: Shell, { result, output, outputFormat, metadata, bill }: TaskView): string {
+export function taskOutcome(words: Wording, { result, output, outputFormat, metadata, bill }: TaskView): string {
   const value = output === null ? null : JSON.stringify(output, null, 2);
   const isBeside = result?.format !== "json" && outputFormat !== "json";
   const said = Object.entries(metadata ?? {}).map(([name, value]): [string, string] => [name, asText(value)]);
   return paragraphs(
-    section(shell.say("result"), isBeside ? paragraphs(result?.content, value) : (value ?? result?.content)),
-    section(shell.say("metadata"), fields(said)),
-    section(shell.say("notes"), result?.notes),
-    section(shell.say("resultFiles"), result && fileList(result.files)),
-    bill && section(shell.say("bill"), billLines(shell, bill)),
+    section(words.say("result"), isBeside ? paragraphs(result?.content, value) : (value ?? result?.content)),
+    section(words.say("metadata"), fields(said)),
+    section(words.say("notes"), result?.notes),
+    section(words.say("resultFiles"), result && fileList(result.files)),
+    bill && section(words.say("bill"), billLines(words, bill)),
   );
 }
 
 function messageLine(
-  shell: Shell,
+  words: Wording,
   { id, direction, type, channel, state, proof, sealed, copies, problem }: MessageView,
 ): string {
   const facts = [
     channel,
-    proof && `${shell.say("proof")}: ${shell.word(proof)}`,
-    sealed && shell.word("sealed"),
-    shell.word(state),
+    proof && `${words.say("proof")}: ${words.word(proof)}`,
+    sealed && words.word("sealed"),
+    words.word(state),
     copies > 1 && `×${copies}`,
   ];
   const arrow = direction === "in" ? "<-" : "->";
-  return `${arrow} ${shell.word(direction)}: ${shell.word(type)} [${shortId(id)}] (${facts.filter(Boolean).join(", ")}) ${problem?.message ?? ""}`;
+  return `${arrow} ${words.word(direction)}: ${words.word(type)} [${shortId(id)}] (${facts.filter(Boolean).join(", ")}) ${problem?.message ?? ""}`;
 }
 
-export function taskConversation(shell: Shell, task: Conversation): string {
+export function taskConversation(words: Wording, task: Conversation): string {
   // At the same instant, a message that came in caused the events, and one that goes out follows from them.
   const entries = [
     ...task.messages.map((message) => ({
       time: message.time,
       order: message.direction === "in" ? 0 : 2,
-      text: messageLine(shell, message),
+      text: messageLine(words, message),
     })),
     ...task.timeline.map(({ time, note, remedy }) => ({ time, order: 1, text: `${note} ${remedy ?? ""}` })),
   ].sort((a, b) => a.time.localeCompare(b.time) || a.order - b.order);
   return paragraphs(
-    taskHeading(shell, task),
-    taskBrief(shell, task, false),
-    taskOutcome(shell, task),
-    section(shell.say("conversation"), table(entries.map(({ time, text }) => [localTime(time), text]))),
+    taskHeading(words, task),
+    taskBrief(words, task, false),
+    taskOutcome(words, task),
+    section(words.say("conversation"), table(entries.map(({ time, text }) => [localTime(time), text]))),
   );
 }

@@ -1,0 +1,24 @@
+// The catalogue's phrases in one language. Every command loads this, so it imports nothing that lays text out.
+
+import { type BlanksFor, fill, type Lang } from "../catalogue/phrase.js";
+import { screens } from "../catalogue/screens.js";
+import { words } from "../catalogue/words.js";
+import { oneLine } from "./escape.js";
+
+export class Wording {
+  readonly lang: Lang;
+
+  constructor(lang: Lang) {
+    this.lang = lang;
+  }
+
+  /** A value cannot break out of the line that the phrase gives it. */
+  say<Key extends keyof typeof screens>(key: Key, ...[blanks]: BlanksFor<(typeof screens)[Key][0]>): string {
+    const entries = Object.entries(blanks ?? {}).map(([name, value]) => [name, oneLine(String(value))]);
+    return fill(screens[key], this.lang, Object.fromEntries(entries));
+  }
+
+  word(value: keyof typeof words | null): string {
+    return value === null ? "" : fill(words[value], this.lang);
+  }
+}
