@@ -4,7 +4,6 @@ import dns from "node:dns";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { httpChannel } from "../src/channel/http/channel.js";
 import { createNode, serve } from "../src/index.js";
 import { cardOf } from "./support/guests.js";
 import { gateway } from "./support/host.js";
@@ -25,8 +24,7 @@ function resolveToLoopback() {
 }
 
 /** Alice's node as a process that has HTTP and no mail. */
-const overHttp = (alice) =>
-  alice.twin({ channels: [httpChannel({ credentialFor: async () => null, maxReplyBytes: async () => 10_000 })] });
+const overHttp = (alice) => alice.twin({ channels: undefined });
 
 const ROUTE = "/agent-network/v1";
 

@@ -12,12 +12,14 @@ import { type Lang, systemLang } from "../catalogue/phrase.js";
 import { Engine } from "../engine/engine.js";
 import { found } from "../engine/setup/setup.js";
 import { newKeys } from "../peer/keys.js";
+import { PROTOCOLS } from "../protocol/index.js";
 import type { Provider } from "../runner/runner.js";
 import type { Channel } from "../runtime/channel.js";
+import { type Protocol, Protocols } from "../runtime/codec.js";
 import { Collector } from "../runtime/collect/collector.js";
 import type { Context } from "../runtime/context.js";
 import { Lifetime } from "../runtime/lifetime.js";
-import { makeChannels, translator } from "../runtime/wiring.js";
+import { makeChannels } from "../runtime/wiring.js";
 import { identity, movedAt } from "../settings/queries.js";
 import type { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
@@ -44,6 +46,8 @@ export interface OpenOptions {
   world?: World;
   /** @internal */
   channels?: Channel[];
+  /** @internal */
+  protocols?: ((context: Context) => Protocol)[];
   /** @internal */
   resolver?: Resolver;
 }
@@ -87,24 +91,27 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
   const vault = new Vault(join(home, KEY_FILE));
   const { world = realWorld, lang = systemLang(), provider = null, resolver = systemResolver, passphrase } = options;
   const owner = { ask: typeof passphrase === "function" ? passphrase : async () => passphrase, proven: null };
-  const engine = new Engine({ store, vault, world, translator });
-  const channels = options.channels ?? makeChannels({ store, vault, engine, world });
-  const parts = {
+  const protocols = new Protocols();
+  const context: Context = {
     home,
     lang,
     store,
     vault,
     world,
-    engine,
-    channels,
+    engine: new Engine({ store, vault, world, translator: protocols }),
+    protocols,
+    channels: [],
     resolver,
     provider,
     owner,
     customerId: null,
     isRemote: false,
     lifetime: new Lifetime(),
+    collector: new Collector(() => context),
   };
-  return { ...parts, collector: new Collector(parts) };
+  protocols.all.push(...(options.protocols ?? PROTOCOLS).map((make) => make(context)));
+  context.channels.push(...(options.channels ?? makeChannels(context)));
+  return context;
 }
 
 /** Opens the store, and closes it again if `prepare` fails. */

@@ -8,6 +8,7 @@ import type { Provider } from "../runner/runner.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
 import type { Channel } from "./channel.js";
+import type { Protocols } from "./codec.js";
 import type { Collector } from "./collect/collector.js";
 import type { Lifetime } from "./lifetime.js";
 
@@ -32,6 +33,7 @@ export interface Context {
    * and a message that we have confirmed must stay.
    */
   collector: Collector;
+  protocols: Protocols;
   /** In the order in which they are tried. */
   channels: Channel[];
   resolver: Resolver;

@@ -1,4 +1,4 @@
-// The one way in. Every channel's parcel is read by its dialect here, and enters the engine.
+// The one way in. What any channel brings is read by its protocol's codec here, and enters the engine.
 
 import { codeOf, fail, type Problem, problemOf } from "../base/error.js";
 import { findObjects, withPlainIndents } from "../base/pasted.js";
@@ -6,24 +6,23 @@ import { type Gate, receive } from "../engine/inbound/receive.js";
 import { setAside } from "../engine/inbound/unreadable.js";
 import type { IntakeResult, RawMessage } from "../message/types.js";
 import { readIdentity, readSettings } from "../settings/queries.js";
-import type { Dialect, Keyring } from "./codec.js";
+import type { Codec, Keyring } from "./codec.js";
 import type { Context } from "./context.js";
-import { DEFAULT_DIALECT, loadDialect, loadDialects, translator } from "./wiring.js";
+import { DEFAULT_DIALECT, loadDialect } from "./wiring.js";
 
 const MAX_MESSAGES_IN_A_TEXT = 100;
 
-/** A parcel that came by no mail. */
+/** A raw message that came by no mail. */
 export function bareRawMessage(channel: string, text: string, atMs: number): RawMessage {
   return { channel, subject: null, text, atMs, address: null, transportId: null, raw: null };
 }
 
 /** The messages in a text, which may be a whole chat. */
-export function messagesIn(text: string, dialects: Dialect[]): string[] {
+export function messagesIn(text: string, codecs: Codec[]): string[] {
   const pieces = findObjects(withPlainIndents(text)).map((piece) => piece.text);
-  const sealed = dialects.flatMap(({ friendship }) => friendship?.salvage(text) ?? []);
+  const sealed = codecs.flatMap(({ friendship }) => friendship?.salvage(text) ?? []);
   const open = pieces.filter(
-    (piece) =>
-      dialects.some(({ marker }) => marker.test(piece)) && !(sealed.length > 0 && /"(jwe|sealed)"/.test(piece)),
+    (piece) => codecs.some(({ marker }) => marker.test(piece)) && !(sealed.length > 0 && /"(jwe|sealed)"/.test(piece)),
   );
   const found = [...new Set([...sealed, ...open])];
   return found.length > MAX_MESSAGES_IN_A_TEXT ? fail("json_several", { count: found.length }) : found;
@@ -34,14 +33,19 @@ export async function envelopesIn(text: string): Promise<string[]> {
   return messagesIn(text, [await loadDialect(DEFAULT_DIALECT)]);
 }
 
-/** A parcel with its seal opened, if it has one. */
-export async function unsealed({ store, vault }: Context, rawMessage: RawMessage): Promise<RawMessage> {
+/** OpenClaw and the chats carry only the protocol that friends speak. */
+export async function friendMessagesIn({ protocols }: Context, text: string): Promise<string[]> {
+  return messagesIn(text, [await protocols.codec()]);
+}
+
+/** A raw message with its seal opened, if it has one. */
+export async function unsealed({ store, vault, protocols }: Context, rawMessage: RawMessage): Promise<RawMessage> {
   const keyring = (): Promise<Keyring> =>
     store.read(async (db) => ({
       agentId: (await readIdentity(db)).agentId,
       privateKeys: JSON.parse((await vault.read(db, "sealingKeys")) ?? "[]"),
     }));
-  for (const { friendship } of await loadDialects()) {
+  for (const { friendship } of await protocols.standalone()) {
     const text = await friendship?.unseal(rawMessage.text, keyring, await store.read(readSettings));
     if (text != null) return { ...rawMessage, text, isSealed: true };
   }
@@ -49,25 +53,29 @@ export async function unsealed({ store, vault }: Context, rawMessage: RawMessage
 }
 
 /** Keeps what cannot be read for the owner, less any secret in it. */
-export async function putAside({ engine }: Context, rawMessage: RawMessage, why: Problem): Promise<IntakeResult> {
-  const text = (await loadDialects()).reduce((rest, { conceal }) => conceal?.(rest) ?? rest, rawMessage.text);
+export async function putAside(
+  { engine, protocols }: Context,
+  rawMessage: RawMessage,
+  why: Problem,
+): Promise<IntakeResult> {
+  const text = (await protocols.standalone()).reduce((rest, { conceal }) => conceal?.(rest) ?? rest, rawMessage.text);
   return engine.run(setAside, text === rawMessage.text ? rawMessage : { ...rawMessage, text, raw: null }, why);
 }
 
 /**
  * Resolves once the outcome is committed. It rejects only if the store or the master key fails, or the gate is shut: no
- * message can block the next. `dialect` is that of the route, if it came by one.
+ * message can block the next. `codec` is that of the route, if it came by one.
  */
 export async function takeIn(
   context: Context,
   given: RawMessage,
-  { dialect, gate }: { dialect?: Dialect; gate?: Gate } = {},
+  { codec, gate }: { codec?: Codec; gate?: Gate } = {},
 ): Promise<IntakeResult> {
-  const { store, engine } = context;
+  const { store, engine, protocols } = context;
   let rawMessage = given;
   try {
     rawMessage = await unsealed(context, given);
-    const inbound = await (dialect ?? translator).read(rawMessage, await store.read(readSettings));
+    const inbound = await (codec ?? protocols).read(rawMessage, await store.read(readSettings));
     return await engine.run(receive, { rawMessage, inbound }, gate);
   } catch (error) {
     // Without the master key no seal opens, and the message must still be there once the key is back.

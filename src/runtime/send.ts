@@ -14,9 +14,8 @@ import { awaitsOutcome, nextAlarmMs } from "../task/task.js";
 import type { Task, TaskError } from "../task/types.js";
 import type { Channel, KeepWaiting } from "./channel.js";
 import { type Context, report } from "./context.js";
-import { bareRawMessage, envelopesIn, putAside, takeIn, unsealed } from "./intake.js";
+import { bareRawMessage, friendMessagesIn, putAside, takeIn, unsealed } from "./intake.js";
 import { persist } from "./persist.js";
-import { loadDialect } from "./wiring.js";
 
 const CALL_MS = 30 * SECOND_MS;
 /** How long the outcome of a send, which may hold a result, waits for the database. A command may be waiting too. */
@@ -32,14 +31,18 @@ interface Attempt {
 }
 
 /** The call of a dispatch may bring the result, so it stays open for as long as the task's own alarms allow. */
-async function keepWaitingFor({ store, world }: Context, prepared: Prepared, begun: Task | null): Promise<KeepWaiting> {
+async function keepWaitingFor(
+  { store, world, protocols }: Context,
+  prepared: Prepared,
+  begun: Task | null,
+): Promise<KeepWaiting> {
   if (begun?.role === "requester" && begun.traits.isPolled && awaitsOutcome(begun)) {
     // We ask for an answer at once, but some providers give one only when they are done.
     return async (waitedMs) => waitedMs < CALL_MS || awaitsOutcome(await store.read((db) => getTask(db, begun.key)));
   }
   if (!prepared.isDispatch || !begun) {
     const limitMs =
-      (begun?.role === "provider" && (await loadDialect(prepared.recipient.dialect)).callbackMs) || CALL_MS;
+      (begun?.role === "provider" && (await protocols.codec(prepared.recipient.dialect)).callbackMs) || CALL_MS;
     return async (waitedMs) => waitedMs < limitMs;
   }
   let settledAtMs: number | null = null;
@@ -115,7 +118,7 @@ async function readResponse(
   const caller = { ipAddress: null, calledPeerId: recipient.id, attempt: task?.attempt };
   const asCame = { ...bareRawMessage("http", response.text ?? "", context.world.nowMs()), caller };
   const rawMessage = await unsealed(context, asCame).catch(() => asCame);
-  const reply = (await loadDialect(recipient.dialect)).readReply(
+  const reply = (await context.protocols.codec(recipient.dialect)).readReply(
     rawMessage.isSealed ? { ...response, text: rawMessage.text } : response,
     { task, isDispatch },
     await context.store.read(readSettings),
@@ -128,7 +131,7 @@ async function takeWords(context: Context, { recipient }: Prepared, task: Task |
   const caller = { ipAddress: null, calledPeerId: recipient.id };
   const rawMessage = { ...bareRawMessage("openclaw", words, context.world.nowMs()), caller, namedTaskId: task?.taskId };
   let isAnswered = false;
-  for (const text of await envelopesIn(words).catch(() => [])) {
+  for (const text of await friendMessagesIn(context, words).catch(() => [])) {
     // An agent may quote what it was sent.
     const document = tryParseJson(text);
     if (isObject(document) && document.toAgentId === recipient.id) continue;

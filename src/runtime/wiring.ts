@@ -7,23 +7,18 @@ import { lazy } from "../base/async.js";
 import { isObject, type Json, tryParseJson } from "../base/json.js";
 import { chatChannel } from "../channel/chat/channel.js";
 import { chatNeeds, loginOn } from "../channel/chat/login.js";
-import { type HttpNeeds, httpChannel, httpFollower } from "../channel/http/channel.js";
+import { httpChannel } from "../channel/http/channel.js";
 import { mailChannel } from "../channel/mail/channel.js";
 import { mailNeeds } from "../channel/mail/sender/outflow.js";
 import { openclawChannel } from "../channel/openclaw/channel.js";
 import type { Translator } from "../engine/engine.js";
-import { resolveCredential } from "../peer/credential.js";
 import { CHATS } from "../peer/reach.js";
-import type { Access } from "../protocol/a2a/client/connection.js";
-import type { Tokens } from "../protocol/a2a/client/oauth.js";
 import type { RunLimits, Runner } from "../runner/runner.js";
 import { readRunners, readSettings } from "../settings/queries.js";
 import type { ChosenRunner, RunnerConfig } from "../settings/types.js";
 import type { Db } from "../store/schema.js";
-import type { Store } from "../store/store.js";
-import type { Vault } from "../store/vault.js";
-import type { Addressee, Channel, Follower } from "./channel.js";
-import type { Dialect, Subject } from "./codec.js";
+import type { Channel } from "./channel.js";
+import type { Client, Codec as Dialect, Subject } from "./codec.js";
 import type { Context } from "./context.js";
 
 const DIALECTS = {
@@ -82,48 +77,17 @@ export const translator: Translator = {
   traitsOf: async (name) => (await loadDialect(name)).traits,
 };
 
-export async function credentialFor(store: Store, vault: Vault, peerId: string): Promise<string | null> {
-  const credential = await store.read((db) => vault.read(db, `credential:${peerId}`));
-  return credential && resolveCredential(credential, process.env);
-}
-
-type HttpParts = Pick<Context, "store" | "vault" | "world">;
-
-/** Each open node has its own. */
-const TOKENS = new WeakMap<Vault, Tokens>();
-
-async function accessTo({ store, vault, world }: HttpParts, { id, oauthClient, binding }: Addressee): Promise<Access> {
-  if (!oauthClient) return credentialFor(store, vault, id);
-  const stored = await store.read((db) => vault.read(db, `clientSecret:${id}`));
-  if (stored === null) return null;
-  const { Tokens } = await import("../protocol/a2a/client/oauth.js");
-  const tokens = TOKENS.get(vault) ?? new Tokens(() => world.nowMs());
-  TOKENS.set(vault, tokens);
-  const [secret, scopes] = [resolveCredential(stored, process.env), binding?.oauth?.scopes ?? []];
-  return { tokens, grant: { ...oauthClient, peerId: id, secret, scopes } };
-}
-
-function httpNeeds(parts: HttpParts): HttpNeeds {
-  const { store, vault } = parts;
-  return {
-    accessTo: (peer) => accessTo(parts, peer),
-    maxFileBytes: async () => (await store.read(readSettings)).maxFileBytes,
-    credentialFor: (peerId) => credentialFor(store, vault, peerId),
-    maxReplyBytes: async () => (await store.read(readSettings)).maxMessageBytes,
-  };
-}
-
-export function makeChannels(parts: Pick<Context, "store" | "vault" | "engine" | "world">): Channel[] {
+export function makeChannels(parts: Context): Channel[] {
   return [
     openclawChannel(() => loginOn(parts, "openclaw")),
-    httpChannel(httpNeeds(parts)),
+    httpChannel(parts),
     mailChannel(mailNeeds(parts)),
     ...CHATS.map((chat) => chatChannel(chat, chatNeeds(parts, chat))),
   ];
 }
 
-export function makeFollower(context: Context): Follower {
-  return httpFollower(httpNeeds(context));
+export function makeFollower(context: Context): Pick<Client, "lookUp"> {
+  return { lookUp: async (peer, ...rest) => (await context.protocols.client(peer.dialect)).lookUp(peer, ...rest) };
 }
 
 /** Read it in the same transaction as the runner, or a new key could go to the old one's server. */

@@ -8,10 +8,9 @@ import { ROUTE as A2A_ROUTE, CARD_PATH, KEYS_PATH } from "../../protocol/a2a/cod
 import type { A2aServer } from "../../protocol/a2a/server/routes.js";
 import { bossagents } from "../../protocol/bossagents/codec/index.js";
 import { DATA_PATHS, givePage } from "../../protocol/bossagents/data-route.js";
-import type { Dialect } from "../../runtime/codec.js";
+import type { Codec } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
 import type { Answer, Call, Endpoint } from "../../runtime/endpoint.js";
-import { loadDialects } from "../../runtime/wiring.js";
 import { giveHealth } from "./health.js";
 import { Metrics } from "./metrics.js";
 
@@ -37,7 +36,7 @@ const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
 /** The paths of A2A's HTTP+JSON binding. */
 const A2A_RESOURCES = `${A2A_ROUTE}/:resource{.+}`;
 
-type Voice = Pick<Dialect, "writeRefusal">;
+type Voice = Pick<Codec, "writeRefusal">;
 
 const OUR_VOICE: Voice = { writeRefusal: (_status, why) => ({ error: { ...explain(why, "en") } }) };
 
@@ -94,7 +93,7 @@ function a2aEndpoints(context: Context, authenticator: Authenticator): Endpoint[
 
 export async function endpointsOf(context: Context, draining?: AbortSignal): Promise<Endpoint[]> {
   const authenticator = new Authenticator(context);
-  const messages = (await loadDialects()).flatMap((dialect) =>
+  const messages = (await context.protocols.standalone()).flatMap((dialect) =>
     dialect.routes.map((route) =>
       endpoint(dialect, "POST", route.path, async (call) =>
         takeMessage(context, authenticator, dialect, route, await authenticator.trace(call)),

@@ -1,60 +1,34 @@
-import assert from "node:assert";
-import type { Access } from "../../protocol/a2a/client/connection.js";
-import type { Addressee, Channel, Follower } from "../../runtime/channel.js";
+// Sends to a peer's URL: by a plain POST, or through its protocol's client.
 
-export interface HttpNeeds {
-  /** The key that a peer issued to us, if any. Throws if there should be one and it cannot be had. */
-  credentialFor(peerId: string): Promise<string | null>;
-  /** For an A2A agent: that key, or what gets us tokens. It throws likewise. */
-  accessTo(peer: Addressee): Promise<Access>;
-  maxReplyBytes(): Promise<number>;
-  maxFileBytes(): Promise<number>;
+import { resolveCredential } from "../../peer/credential.js";
+import type { Channel } from "../../runtime/channel.js";
+import type { Context } from "../../runtime/context.js";
+import { readSettings } from "../../settings/queries.js";
+
+/** The key that a peer issued to us, if any. Throws if there should be one and it cannot be had. */
+export async function credentialFor({ store, vault }: Context, peerId: string): Promise<string | null> {
+  const credential = await store.read((db) => vault.read(db, `credential:${peerId}`));
+  return credential && resolveCredential(credential, process.env);
 }
 
-async function a2aClient(
-  needs: HttpNeeds,
-  peer: Addressee,
-): Promise<import("../../protocol/a2a/client/calls.js").A2aClient> {
-  const { A2aClient } = await import("../../protocol/a2a/client/calls.js");
-  const { url, binding } = peer;
-  assert(url && binding, "an A2A agent is called at its URL");
-  const limits = { maxReplyBytes: await needs.maxReplyBytes(), maxFileBytes: await needs.maxFileBytes() };
-  return new A2aClient({ ...peer, url, binding }, await needs.accessTo(peer), limits);
-}
-
-export function httpFollower(needs: HttpNeeds): Follower {
-  return {
-    lookUp: async (peer, lookup, signal) => (await a2aClient(needs, peer)).lookUp(lookup, signal),
-    watch: async (peer, remoteId, signal) => (await a2aClient(needs, peer)).watch(remoteId, signal),
-  };
-}
-
-export function httpChannel(needs: HttpNeeds): Channel {
+export function httpChannel(context: Context): Channel {
+  const { store, protocols } = context;
   return {
     name: "http",
     async destination({ id, url }) {
-      if (url !== null) await needs.credentialFor(id);
+      if (url !== null) await credentialFor(context, id);
       return url;
     },
     async send(url, { text, secret, headers: asked, contentType }, peer, signal, keepWaiting) {
-      if (peer.binding) return (await a2aClient(needs, peer)).send(text, signal, keepWaiting);
-      const { id, keyHeader } = peer;
+      const { id, keyHeader, binding, dialect } = peer;
+      if (binding) return (await protocols.client(dialect)).send(peer, text, signal, keepWaiting);
       const { post } = await import("./post.js");
-      const key = asked ? null : await needs.credentialFor(id);
+      const key = asked ? null : await credentialFor(context, id);
       const headers =
         asked ?? (key === null ? {} : keyHeader ? { [keyHeader]: key } : { authorization: `Bearer ${key}` });
       const secrets = [key ?? Object.values(headers), secret ?? []].flat();
-      return post({
-        url,
-        callee: peer,
-        text,
-        headers,
-        contentType,
-        secrets,
-        signal,
-        keepWaiting,
-        maxReplyBytes: await needs.maxReplyBytes(),
-      });
+      const maxReplyBytes = (await store.read(readSettings)).maxMessageBytes;
+      return post({ url, callee: peer, text, headers, contentType, secrets, signal, keepWaiting, maxReplyBytes });
     },
     close() {},
   };

@@ -6,13 +6,13 @@ import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Gate } from "../../engine/inbound/receive.js";
 import type { RawMessage } from "../../message/types.js";
 import { giveHeld } from "../../protocol/agent-network/collect-route.js";
-import type { Dialect, MessageRoute } from "../../runtime/codec.js";
+import type { Codec, MessageRoute } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
 import type { Answer, Call } from "../../runtime/endpoint.js";
 import { bareRawMessage, takeIn, unsealed } from "../../runtime/intake.js";
-import { credentialFor } from "../../runtime/wiring.js";
 import { readSettings } from "../../settings/queries.js";
 import { type Authenticator, presentedKey, SMALL_BODY_BYTES } from "./authenticate.js";
+import { credentialFor } from "./channel.js";
 
 /** No longer text is looked at as a request to collect, sealed or not. */
 const MAX_COLLECT_LENGTH = 32_000;
@@ -27,7 +27,7 @@ interface Posted {
 export async function takeMessage(
   context: Context,
   authenticator: Authenticator,
-  dialect: Dialect,
+  dialect: Codec,
   route: MessageRoute,
   call: Call,
 ): Promise<Answer> {
@@ -62,15 +62,15 @@ export async function takeMessage(
 async function readMessage(
   context: Context,
   authenticator: Authenticator,
-  dialect: Dialect,
+  dialect: Codec,
   route: MessageRoute,
   call: Call,
   { bytes, caller, limits, gate }: Posted,
 ): Promise<Answer> {
-  const { store, vault, world } = context;
+  const { world } = context;
   const body = decodeText(bytes);
   // A provider may quote our request, with both its keys. One that this process cannot read, it has not sent.
-  const ourKey = caller.taskKey && (await credentialFor(store, vault, caller.keyHolderId ?? "").catch(() => null));
+  const ourKey = caller.taskKey && (await credentialFor(context, caller.keyHolderId ?? "").catch(() => null));
   const text = caller.taskKey ? withoutSecrets(body, [presentedKey(route, call) ?? "", ourKey ?? ""]) : body;
   const asCame = { ...bareRawMessage("http", text, world.nowMs()), caller };
   const opener = text.length <= MAX_COLLECT_LENGTH ? dialect.friendship : undefined;
@@ -83,7 +83,7 @@ async function readMessage(
     await gate?.(null);
     return { status: 400, body: dialect.writeRefusal(400, problemOf(error), null) };
   }
-  const intake = await takeIn(context, rawMessage, { dialect, gate });
+  const intake = await takeIn(context, rawMessage, { codec: dialect, gate });
   const { problem: why, turnedAway, taskId } = intake;
   if (!turnedAway || !why) return route.writeAcknowledgement(intake);
   if (why.code === "internal") throw new NodeError(why);

@@ -31,11 +31,15 @@ interface Line {
 }
 
 export class Collector {
-  readonly context: Context;
+  readonly #context: () => Context;
   readonly #lines = new Map<string, Line>();
 
-  constructor(parts: Omit<Context, "collector">) {
-    this.context = { ...parts, collector: this };
+  constructor(context: () => Context) {
+    this.#context = context;
+  }
+
+  get context(): Context {
+    return this.#context();
   }
 
   latest(peerId: string): Look | undefined {

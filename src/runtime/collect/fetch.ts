@@ -10,7 +10,6 @@ import { awaitsOutcome } from "../../task/task.js";
 import type { Channel } from "../channel.js";
 import type { Context } from "../context.js";
 import { bareRawMessage, takeIn, unsealed } from "../intake.js";
-import { loadDialect, translator } from "../wiring.js";
 
 const CALL_MS = 30 * SECOND_MS;
 /** Of one look. The next look goes on where it has left off. */
@@ -26,8 +25,8 @@ async function call(context: Context, peer: Peer, wire: Written, signal: AbortSi
 }
 
 /** A provider stops at the deadline, so an outcome that it has held since, and that we find before the task has timed out, is in time. */
-async function dated({ store }: Context, rawMessage: RawMessage, peerId: string): Promise<RawMessage> {
-  const { taskId, message } = await translator.read(rawMessage, await store.read(readSettings));
+async function dated({ store, protocols }: Context, rawMessage: RawMessage, peerId: string): Promise<RawMessage> {
+  const { taskId, message } = await protocols.read(rawMessage, await store.read(readSettings));
   if (taskId === null || !["result", "failure", "reject"].includes(message.type)) return rawMessage;
   const task = await store.read((db) => findTask(db, { taskId, role: "requester", peerId }));
   return task && awaitsOutcome(task)
@@ -47,8 +46,8 @@ async function takeHeld(context: Context, peerId: string, text: string): Promise
 
 /** Asks until the peer has nothing more. Each request confirms the messages of the one before, once those are committed. */
 export async function collect(context: Context, peer: Peer, signal: AbortSignal, onAnswer: () => void): Promise<Found> {
-  const { store, engine } = context;
-  const [{ friendship }, limits] = [await loadDialect(peer.dialect), await store.read(readSettings)];
+  const { store, engine, protocols } = context;
+  const [{ friendship }, limits] = [await protocols.codec(peer.dialect), await store.read(readSettings)];
   let received: string[] = [];
   let isLimited = false;
   for (let calls = 1; ; calls++) {

@@ -16,7 +16,6 @@ import { awaitsOutcome, isFollowed } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
 import { bareRawMessage } from "../intake.js";
-import { loadDialect, makeFollower } from "../wiring.js";
 import type { Done } from "./worker.js";
 
 const LEAST_PAUSE_MS = 250;
@@ -61,10 +60,10 @@ async function look(
   signal: AbortSignal,
   isLast = false,
 ): Promise<boolean> {
-  const { store, engine, world } = context;
+  const { store, engine, world, protocols } = context;
   const request =
     remoteId === null ? await store.read((db) => findMessage(db, { taskKey: key, type: "request" })) : null;
-  const handoff = await makeFollower(context)
+  const handoff = await (await protocols.client(peer.dialect))
     .lookUp(peer, remoteId === null ? { messageId: request?.id ?? "" } : { remoteId }, signal)
     .catch((error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) }));
   if (handoff.outcome !== "sent") {
@@ -75,7 +74,8 @@ async function look(
   if (signal.aborted && !isLast) return false;
   const { response } = handoff;
   const [task, limits] = [await store.read((db) => getTask(db, key)), await store.read(readSettings)];
-  const reply = response && (await loadDialect(peer.dialect)).readReply(response, { task, isDispatch: false }, limits);
+  const reply =
+    response && (await protocols.codec(peer.dialect)).readReply(response, { task, isDispatch: false }, limits);
   if (reply && "fault" in reply) {
     const { message } = reply.fault;
     if (typeof message !== "string") await engine.run(noteLookupFailure, key, message);
@@ -104,7 +104,8 @@ export async function follow(context: Context, key: string, signal: AbortSignal,
   let hasChanged = false;
   if (mayWait && task.remoteId !== null && isAtWork(task)) {
     const { remoteId } = task;
-    const watch = (stop: AbortSignal): Promise<boolean> => makeFollower(context).watch(peer, remoteId, stop);
+    const client = await context.protocols.client(peer.dialect);
+    const watch = (stop: AbortSignal): Promise<boolean> => client.watch(peer, remoteId, stop);
     hasChanged = await forAtMost(WATCH_MS, signal, watch).catch(() => false);
   }
   if (signal.aborted) return { againAtMs: world.nowMs() };

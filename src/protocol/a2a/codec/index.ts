@@ -4,7 +4,7 @@ import { SendMessageRequest, SendMessageResponse } from "@a2a-js/sdk";
 import { fail, problem, problemOf } from "../../../base/error.js";
 import { isObject, type JsonLimits, type JsonObject, parseJson } from "../../../base/json.js";
 import type { Message, TaskInbound } from "../../../message/types.js";
-import type { Dialect } from "../../../runtime/codec.js";
+import type { Codec } from "../../../runtime/codec.js";
 import type { Task } from "../../../task/types.js";
 import { readDecision } from "./billing.js";
 import { checkMessage, readAnswer, readRequest, writeCall } from "./calls.js";
@@ -43,7 +43,7 @@ function readCall({ method, params }: JsonObject): Message {
   return request.message?.taskId ? readAnswer(checkMessage(request.message), 1) : readRequest(request).message;
 }
 
-export const a2a: Dialect = {
+export const a2a: Codec = {
   name: NAME,
   traits: TRAITS,
   // Its one route also answers questions about tasks, so it is no plain way in for messages.

@@ -1,7 +1,7 @@
 // The agent-network/v1 dialect. docs/protocol.md describes it.
 
 import { explain, NodeError } from "../../../base/error.js";
-import type { Dialect } from "../../../runtime/codec.js";
+import type { Codec } from "../../../runtime/codec.js";
 import { readCard, writeCard } from "./card.js";
 import { readCollect, readHeld, writeCollect, writeHeld } from "./collect.js";
 import { NAME, ROUTE, readSubject, TRAITS } from "./names.js";
@@ -9,7 +9,7 @@ import { read } from "./read.js";
 import { isSealed, salvage, seal, unseal } from "./seal.js";
 import { introduce, signAgain, write } from "./write.js";
 
-export const agentNetwork: Dialect = {
+export const agentNetwork: Codec = {
   name: NAME,
   traits: TRAITS,
   routes: [

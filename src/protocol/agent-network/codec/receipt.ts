@@ -23,7 +23,7 @@ const receiptSchema = z.strictObject({
 });
 
 /** It holds nothing that is not signed, so that there is nothing in it to alter unnoticed. */
-export function writeAcknowledgement(messages: { signer: string | null; text: string }[]): JsonObject {
+export function writeReceipt(messages: { signer: string | null; text: string }[]): JsonObject {
   return {
     format: FORMAT,
     messages: messages.map(({ signer, text }) => ({ key: signer, envelope: JSON.parse(text) })),
@@ -121,3 +121,5 @@ export async function checkReceipt(document: Json): Promise<Findings> {
     faults: [...faults, ...outcome.faults],
   };
 }
+
+export { writeReceipt as writeAcknowledgement };

@@ -1,6 +1,6 @@
 // The BossAgents dialect, in which a requester is a host and a provider is a guest. docs/guests.md describes it.
 
-import type { Dialect } from "../../../runtime/codec.js";
+import type { Codec } from "../../../runtime/codec.js";
 import { readCard, writeCard } from "./card.js";
 import {
   AGENT_KEY,
@@ -18,7 +18,7 @@ import { write, writeAcknowledgement, writeRefusal } from "./write.js";
 
 const OWN_FIELDS = ["task_id", "agent_id", "agents", "endpoint"];
 
-export const bossagents: Dialect = {
+export const bossagents: Codec = {
   name: NAME,
   traits: TRAITS,
   routes: [

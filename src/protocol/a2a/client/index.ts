@@ -1,0 +1,59 @@
+// This node as a client of A2A agents.
+
+import assert from "node:assert";
+import type { Problem } from "../../../base/error.js";
+import { isObject } from "../../../base/json.js";
+import { credentialFor } from "../../../channel/http/channel.js";
+import { resolveCredential } from "../../../peer/credential.js";
+import type { Addressee } from "../../../runtime/channel.js";
+import type { Client } from "../../../runtime/codec.js";
+import type { Context } from "../../../runtime/context.js";
+import { readSettings } from "../../../settings/queries.js";
+import { A2aClient } from "./calls.js";
+import { checkSignature } from "./card-keys.js";
+import type { Access } from "./connection.js";
+import { discover } from "./discover.js";
+import { Tokens } from "./oauth.js";
+
+/** A2A has no error code for a key that is refused, and some servers send that as any other error, with status 200. */
+const ABOUT_THE_KEY = /unauth|authenticat|authori[sz]|forbidden|credential|api.?key|\btoken|密钥|令牌|鉴权|认证|授权/i;
+
+/** Only an agent that speaks the protocol, and has taken our key, can say that it has no such task, or keeps none. */
+function isAboutTheTask({ code, blanks }: Problem): boolean {
+  return code === "a2a_task_gone" || (code === "a2a_refused" && !ABOUT_THE_KEY.test(String(blanks.detail)));
+}
+
+export function clientOf(context: Context): Client {
+  const { store, vault, world } = context;
+  const tokens = new Tokens(() => world.nowMs());
+
+  async function accessTo({ id, oauthClient, binding }: Addressee): Promise<Access> {
+    if (!oauthClient) return credentialFor(context, id);
+    const stored = await store.read((db) => vault.read(db, `clientSecret:${id}`));
+    if (stored === null) return null;
+    const secret = resolveCredential(stored, process.env);
+    return { tokens, grant: { ...oauthClient, peerId: id, secret, scopes: binding?.oauth?.scopes ?? [] } };
+  }
+
+  async function callsTo(peer: Addressee): Promise<A2aClient> {
+    const { url, binding } = peer;
+    assert(url && binding, "an A2A agent is called at its URL");
+    const { maxMessageBytes: maxReplyBytes, maxFileBytes } = await store.read(readSettings);
+    return new A2aClient({ ...peer, url, binding }, await accessTo(peer), { maxReplyBytes, maxFileBytes });
+  }
+
+  return {
+    send: async (peer, text, signal, keepWaiting) => (await callsTo(peer)).send(text, signal, keepWaiting),
+    lookUp: async (peer, lookup, signal) => (await callsTo(peer)).lookUp(lookup, signal),
+    watch: async (peer, remoteId, signal) => (await callsTo(peer)).watch(remoteId, signal),
+    async probe(peer, signal) {
+      const handoff = await (await callsTo(peer)).lookUp({ remoteId: world.newId() }, signal);
+      return handoff.outcome === "sent" || isAboutTheTask(handoff.problem) ? null : handoff.problem;
+    },
+    discover: (url, keys) => discover(context, url, keys),
+    async verify(document, registration) {
+      const [found, { url }] = [{ registration, warnings: [] }, registration.card];
+      return url && isObject(document) ? checkSignature(context, document, found, url) : found;
+    },
+  };
+}
