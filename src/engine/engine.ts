@@ -12,7 +12,7 @@ import { appendEvent } from "../feed/queries.js";
 import type { InRun, Note } from "../feed/types.js";
 import type { GivenFile } from "../file/types.js";
 import type { Friendship, Inbound, Outbound, Push, Wire, Written } from "../message/types.js";
-import type { Traits } from "../peer/types.js";
+import type { TraitFlags, Traits } from "../peer/traits.js";
 import { noticeTargets, readSettings } from "../settings/queries.js";
 import type { Settings } from "../settings/types.js";
 import { withSavepoint } from "../store/flavour.js";
@@ -31,7 +31,7 @@ export interface Translator {
   writeUpdate(dialect: string, task: Task, files: GivenFile[], push: Push): Promise<Written>;
   friendshipOf(dialect: string): Promise<Friendship>;
   /** What to assume of a speaker of this dialect whose card we do not have. */
-  traitsOf(dialect: string): Promise<Traits>;
+  traitsOf(dialect: string): Promise<Traits | TraitFlags>;
 }
 
 export interface EngineParts {

@@ -2,7 +2,8 @@
 // repeat: an ask until it is answered, and a tell whenever the ask that it answered comes again.
 
 import { type Backoff, backoffMs, DAY_MS, MINUTE_MS, SECOND_MS } from "../base/time.js";
-import type { Traits } from "../peer/types.js";
+import type { Traits } from "../peer/traits.js";
+import { supports } from "../peer/traits.js";
 import type { Role, Task } from "../task/types.js";
 import type { Message, MessageRecord, MessageType } from "./types.js";
 
@@ -51,8 +52,8 @@ export function asks(type: MessageType | null): boolean {
 }
 
 /** An agent with no node of its own can answer only in its reply. A cancel or a card is not worth the wait. */
-export function awaitsReply(type: MessageType | null, { deduplicates }: Traits): boolean {
-  return !deduplicates && asks(type) && type !== "cancel" && type !== "befriend" && type !== "card";
+export function awaitsReply(type: MessageType | null, traits: Traits): boolean {
+  return !supports(traits, "deduplicates") && asks(type) && type !== "cancel" && type !== "befriend" && type !== "card";
 }
 
 /** Whether the last attempt cost a turn of an agent's model, as the next one will. */
@@ -72,7 +73,7 @@ function isUnanswered(type: MessageType | null, task: Task): boolean {
   if (type === "cancel") return task.isCancelling;
   if (type === "question") return waitingFor === "input";
   if (type === "withdrawal") return bill?.isWithdrawn ?? false;
-  if (!traits.bills) return true;
+  if (!supports(traits, "bills")) return true;
   // Its bill is to follow, or a redo has made it old.
   if (bill === null) return type === "result" && task.status === "completed";
   if (type === "dispute") return bill?.status === "disputed";
@@ -91,14 +92,14 @@ export function isWanted({ type, copies }: MessageRecord, task: Task): boolean {
 /** Whether a second copy would do no harm. To a peer that retries, a second request is a second dispatch. */
 export function mayRepeat(type: MessageType | null, traits: Traits | null): boolean {
   if (traits === null) return false;
-  if (traits.deduplicates || type === "update") return true;
-  return traits.isPolled ? type === "cancel" : traits.retries && type !== "request";
+  if (supports(traits, "deduplicates") || type === "update") return true;
+  return traits.answers === "callback" ? type !== "request" : traits.answers === "polled" && type === "cancel";
 }
 
 /** Whether a repeated ask is answered by sending our latest message again. */
 export function answersRepeat(latest: MessageRecord, traits: Traits): boolean {
   // Nothing answers a result that has no bill, so it is not repeated unasked.
-  const repeatsItself = traits.deduplicates && asks(latest.type);
+  const repeatsItself = supports(traits, "deduplicates") && asks(latest.type);
   return mayRepeat(latest.type, traits) && !repeatsItself && latest.copies < MAX_COPIES;
 }
 
@@ -106,5 +107,5 @@ export function answersRepeat(latest: MessageRecord, traits: Traits): boolean {
 export function pauseBeforeNextMs(message: MessageRecord, traits: Traits | null): number | null {
   const { type, state, copies, failures } = message;
   if (state === "queued") return backoffMs(wasCostly(message) ? REPEAT : RETRY, failures);
-  return traits?.deduplicates && asks(type) ? backoffMs(REPEAT, copies + failures) : null;
+  return traits && supports(traits, "deduplicates") && asks(type) ? backoffMs(REPEAT, copies + failures) : null;
 }

@@ -2,7 +2,8 @@ import type { Problem, Wording } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import type { BillLines, Dispute, Micros, PinnedPrice, Usage } from "../billing/types.js";
 import type { Blobs, GivenFile } from "../file/types.js";
-import type { Binding, Card, OwnCard, Succession, Traits } from "../peer/types.js";
+import type { TraitFlags, Traits } from "../peer/traits.js";
+import type { Binding, Card, OwnCard, Succession } from "../peer/types.js";
 import type { Brief, Priority, Quote, Result, RetryPolicy, Task, TaskContext, TaskError } from "../task/types.js";
 
 export interface BillOnWire {
@@ -171,7 +172,7 @@ export interface TaskInbound extends Envelope {
   /** The peer's own ids for the task. */
   ids?: Pick<Task, "remoteId" | "threadId">;
   /** Of a request: what holds for this task, whatever its sender's card says. */
-  traits?: Partial<Traits>;
+  traits?: Traits | Partial<TraitFlags>;
 }
 
 export interface CardInbound extends Envelope {

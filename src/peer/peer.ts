@@ -1,5 +1,6 @@
 import { sha256 } from "../base/text.js";
-import type { Card, Peer, Registration, Skill, Traits, TrustLevel } from "./types.js";
+import { supports, type TraitFlags, type Traits, toFlags, withFlags } from "./traits.js";
+import type { Card, Peer, Registration, Skill, TrustLevel } from "./types.js";
 
 export const TRUST_LEVELS = ["normal", "ask", "blocked"] as const satisfies TrustLevel[];
 
@@ -12,7 +13,7 @@ export const PLAIN = {
   questions: false,
   voidsBills: false,
   takesFiles: false,
-} as const satisfies Partial<Traits>;
+} as const satisfies Partial<TraitFlags>;
 
 function onCard({ name, address, url }: Card): Peer["onCard"] {
   return { name, address, url };
@@ -97,8 +98,8 @@ export function cardChanges(peer: Peer, card: Card): CardChange[] {
     description,
     fingerprint: signingKey && fingerprint(signingKey),
     sealingKey: sealingKey && fingerprint(sealingKey),
-    traits: Object.keys(traits)
-      .filter((trait) => traits[trait as keyof Traits])
+    traits: Object.entries(toFlags(traits))
+      .flatMap(([flag, isSet]) => (isSet ? flag : []))
       .sort()
       .join(", "),
   });
@@ -110,7 +111,7 @@ export function cardChanges(peer: Peer, card: Card): CardChange[] {
 }
 
 /** A card that says nothing but who it is. */
-export function bareCard(id: string, name: string | null, traits: Traits): Card {
+export function bareCard(id: string, name: string | null, traits: Traits | TraitFlags): Card {
   return {
     id,
     name: name || id,
@@ -132,7 +133,7 @@ export function bareCard(id: string, name: string | null, traits: Traits): Card 
     sealingKey: null,
     reach: [],
     updatedAtMs: null,
-    traits,
+    traits: withFlags(traits),
   };
 }
 
@@ -162,9 +163,9 @@ export function skillFields(skills: Skill[]): { skills: string[]; skillDetails: 
 
 /** Whether we can ask at its URL for the messages that it holds for us. */
 export function isCollectable({ url, signingKey, traits, trustLevel }: Peer): boolean {
-  return url !== null && signingKey !== null && traits.deduplicates && trustLevel !== "blocked";
+  return url !== null && signingKey !== null && supports(traits, "deduplicates") && trustLevel !== "blocked";
 }
 
 export function isCallerOnly({ traits, binding }: Peer): boolean {
-  return traits.isPolled && binding === null;
+  return traits.answers === "polled" && binding === null;
 }

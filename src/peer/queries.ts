@@ -3,10 +3,17 @@ import { forgetAll, recall, remember } from "../store/memory.js";
 import { prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import { sendsFrom } from "./reach.js";
+import { fromFlags, toFlags, withFlags } from "./traits.js";
 import type { Peer } from "./types.js";
 
+function fromRow({ record }: { record: string }): Peer {
+  const stored = JSON.parse(record);
+  return { ...stored, traits: withFlags(fromFlags(stored.traits)) };
+}
+
 export async function savePeer(tx: Db, peer: Peer): Promise<void> {
-  const row = { keyHash: peer.keyHash, addedAtMs: peer.addedAtMs, record: JSON.stringify(peer) };
+  const record = JSON.stringify({ ...peer, traits: toFlags(peer.traits) });
+  const row = { keyHash: peer.keyHash, addedAtMs: peer.addedAtMs, record };
   await tx
     .insertInto("peers")
     .values({ id: peer.id, ...row })
@@ -33,12 +40,12 @@ export async function findPeer(db: Db, by: "id" | "keyHash", value: string | nul
   const known = recall<Peer>(db, key);
   if (known !== undefined) return known;
   const [row] = await select(db, by === "id" ? { id: value } : { keyHash: value });
-  return remember<Peer>(db, key, row?.record);
+  return remember<Peer>(db, key, row && JSON.stringify(fromRow(row)));
 }
 
 export async function listPeers(db: Db): Promise<Peer[]> {
   const rows = await db.selectFrom("peers").select("record").orderBy("addedAtMs", "desc").orderBy("id").execute();
-  return rows.map((row) => JSON.parse(row.record) as Peer);
+  return rows.map(fromRow);
 }
 
 /** Several agents may share a mailbox. */

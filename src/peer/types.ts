@@ -1,40 +1,14 @@
 import type { Json } from "../base/json.js";
 import type { PinnedPrice } from "../billing/types.js";
+import type { Traits as Choices, TraitFlags } from "./traits.js";
 
 export interface Skill {
   name: string;
   detail: string | null;
 }
 
-/** What a peer's software does. The rules read these, and never ask which dialect it speaks. */
-export interface Traits {
-  /** It recognises a repeated message, so repeating one is safe. */
-  deduplicates: boolean;
-  /** Work with it has a budget and a bill. */
-  bills: boolean;
-  /** After a failure, the requester may dispatch the same task again. The task's state says what is a repeat. */
-  retries: boolean;
-  /** The HTTP response acknowledges a request, so silence is a failure, and no acceptance needs sending. */
-  acknowledges: boolean;
-  /** By HTTP, an outcome goes to the callback that its request names, with that task's own key. */
-  callsBack: boolean;
-  /** A task names one of the provider's capabilities, and its input is an object. */
-  needsCapability: boolean;
-  /** The provider keeps a task under an id of its own, and the requester looks it up there. */
-  isPolled: boolean;
-  /** Its task ids are dated and numbered. */
-  numbersTasks: boolean;
-  /** It is asked to be our friend, and told when our card changes. */
-  befriends: boolean;
-  /** It takes up a signed change of our card by itself, and says that it has. */
-  followsCards: boolean;
-  // Each of these is a message, or a field, that it understands.
-  cancels: boolean;
-  redoes: boolean;
-  questions: boolean;
-  voidsBills: boolean;
-  takesFiles: boolean;
-}
+/** The old form, until every codec gives the choices of traits.ts. */
+export type Traits = TraitFlags;
 
 /** One signing key's word that another has taken its place. */
 export interface Succession {
@@ -131,7 +105,7 @@ export interface Card {
   reach: Reach[];
   /** Rises with each change, so that a card which was overtaken is known. */
   updatedAtMs: number | null;
-  traits: Traits;
+  traits: Choices & TraitFlags;
 }
 
 /** What we say about ourselves. `url` is the node's, without a route. */

@@ -44,7 +44,7 @@ export async function nextRunId(tx: Db, customerId: string | null, nowMs: number
 /** The id under which a task goes by mail. For a guest, one that was chosen by hand gets the tail that ours have. */
 export function mailIdOf({ key, taskId, traits }: Named): string {
   const tail = tailOf(key);
-  return !traits.numbersTasks || taskId.endsWith(tail) ? taskId : taskId.slice(0, MAX_STEM_LENGTH) + tail;
+  return traits.answers !== "callback" || taskId.endsWith(tail) ? taskId : taskId.slice(0, MAX_STEM_LENGTH) + tail;
 }
 
 /** Our own id for the task that a reply names. Any id that we did not mail is given back as it is. */

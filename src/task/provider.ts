@@ -3,6 +3,7 @@
 import { type Problem, problem, type Wording } from "../base/error.js";
 import type { Bill, Usage } from "../billing/types.js";
 import type { Note } from "../feed/types.js";
+import { supports } from "../peer/traits.js";
 import { hasEnded, isRetryable, MAX_QUESTIONS, MAX_ROUNDS, newTask, nextRound, withAnswer } from "./task.js";
 import type { Quote, Refusal, Result, Task, TaskDecision, TaskError, Terms } from "./types.js";
 
@@ -41,7 +42,8 @@ function giveUp(task: Task, status: "failed" | "timeout", error: TaskError, caus
 /** A request that comes again is a retry only after a failure of ours that invited one. */
 function takeRetry(task: Task): TaskDecision | Refusal {
   const { traits, status, error, retries } = task;
-  if (!traits.retries || status !== "failed" || !error || !isRetryable(error)) return { refused: "repeat" };
+  if (traits.answers !== "callback" || status !== "failed" || !error || !isRetryable(error))
+    return { refused: "repeat" };
   return { task: { ...task, status: "pending", error: null, retries: retries + 1 }, notes: [{ name: "received" }] };
 }
 
@@ -90,14 +92,14 @@ function takeCancel(stored: Task, reason: Wording, round: number, atMs: number):
   return {
     task: { ...task, status: "cancelled", waitingFor: null, error: { code: "CANCELLED", message: reason } },
     notes: [...notes, { name: "cancelled", reason, code: "CANCELLED" }],
-    ...(task.traits.cancels && { send: { type: "cancelled" } }),
+    ...(supports(task.traits, "cancels") && { send: { type: "cancelled" } }),
   };
 }
 
 /** A requester that cannot be asked gets the question as the reason why its task was not done. */
 function ask(task: Task, question: string): TaskDecision | Refusal {
   if (task.waitingFor !== null) return { refused: "task_not_ready" };
-  if (!task.traits.questions || task.exchanges.length >= MAX_QUESTIONS) return reject(task, question);
+  if (!supports(task.traits, "questions") || task.exchanges.length >= MAX_QUESTIONS) return reject(task, question);
   const exchanges = [...task.exchanges, { question, answer: null }];
   return {
     task: { ...task, status: "running", waitingFor: "input", exchanges },

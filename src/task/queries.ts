@@ -3,6 +3,7 @@ import { type Insertable, type Selectable, sql, type Updateable } from "kysely";
 import { excerpt } from "../base/error.js";
 import { asText } from "../base/json.js";
 import { normalized } from "../base/text.js";
+import { fromFlags, toFlags, withFlags } from "../peer/traits.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
@@ -47,6 +48,7 @@ export function fromRow(row: Pick<Selectable<Tables["tasks"]>, (typeof READ)[num
   // One parse makes the object several times sooner than spreading three into it.
   const task = JSON.parse(`${row.terms.slice(0, -1)},${row.progress.slice(1, -1)},"result":${row.result}}`);
   for (const column of PLAIN) task[column] = row[column];
+  task.traits = withFlags(fromFlags(task.traits));
   return task as Task;
 }
 
@@ -75,14 +77,15 @@ const PROGRESS = [
 
 const NO_TERMS: ReadonlySet<string> = new Set([...PLAIN, ...PROGRESS, "result"]);
 
-function jsonOf(task: Task, fields: readonly (keyof Task)[]): string {
+function jsonOf<T>(task: T, fields: readonly (keyof T & string)[]): string {
   const part: Record<string, unknown> = {};
   for (const field of fields) part[field] = task[field];
   return JSON.stringify(part);
 }
 
 function termsOf(task: Task): string {
-  return jsonOf(task, Object.keys(task).filter((field) => !NO_TERMS.has(field)) as (keyof Task)[]);
+  const fields = Object.keys(task).filter((field) => !NO_TERMS.has(field)) as (keyof Task)[];
+  return jsonOf({ ...task, traits: toFlags(task.traits) }, fields);
 }
 
 /** A column that is set has its indexes rewritten, so those that seldom change are left out unless they have. */

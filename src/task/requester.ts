@@ -4,11 +4,13 @@ import { type Problem, problem, type Wording } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { SECOND_MS } from "../base/time.js";
 import type { Note } from "../feed/types.js";
+import { supports } from "../peer/traits.js";
 import { checkResult, doubtResult } from "./result.js";
 import {
   awaitsOutcome,
   hasEnded,
   isInReview,
+  isPolledThere,
   isRetryable,
   MAX_QUESTIONS,
   mayRedo,
@@ -107,13 +109,13 @@ function withCancel(ended: TaskDecision, reason: Wording): TaskDecision {
 function cancel(task: Task, reason: Wording, tell: boolean): TaskDecision {
   const code = isInReview(task) ? RESULT_DENIED : "CANCELLED";
   const ended = end(task, "cancelled", { code, message: reason });
-  return tell && task.traits.cancels && !isInReview(task) ? withCancel(ended, reason) : ended;
+  return tell && supports(task.traits, "cancels") && !isInReview(task) ? withCancel(ended, reason) : ended;
 }
 
 function takeQuestion(task: Task, number: number, question: string): TaskDecision | Refusal {
   const lost = number - task.exchanges.length - 1;
   // A provider that is polled may have moved on without our answer, as when someone has signed in at its site.
-  const mayAsk = task.waitingFor === null || (task.waitingFor === "input" && task.traits.isPolled);
+  const mayAsk = task.waitingFor === null || (task.waitingFor === "input" && isPolledThere(task));
   if (lost < 0 || lost >= MAX_QUESTIONS || !mayAsk) return { refused: "repeat" };
   // A question that was lost, and that the provider then did without, keeps its number.
   const gap = Array.from({ length: lost }, () => ({ question: "", answer: null }));

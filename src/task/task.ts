@@ -3,6 +3,7 @@
 import { excerpt, problem } from "../base/error.js";
 import { DAY_MS, SECOND_MS } from "../base/time.js";
 import type { Note } from "../feed/types.js";
+import { supports } from "../peer/traits.js";
 import type {
   Format,
   Priority,
@@ -81,7 +82,7 @@ export function withAnswer(task: Task, answer: string): Task {
 }
 
 export function mayRedo({ traits, round }: Task): boolean {
-  return traits.redoes && round < MAX_ROUNDS;
+  return supports(traits, "redoes") && round < MAX_ROUNDS;
 }
 
 /** The next round begins with no result and no bill: the last one's is void. */
@@ -154,12 +155,17 @@ export function closesAtMs(task: Task): number {
 
 /** We are its provider, and its requester looks it up here. */
 export function isPolledHere({ role, traits }: Terms): boolean {
-  return role === "provider" && traits.isPolled;
+  return role === "provider" && traits.answers === "polled";
+}
+
+/** We are its requester, and look it up at its provider. */
+export function isPolledThere({ role, traits }: Terms): boolean {
+  return role === "requester" && traits.answers === "polled";
 }
 
 /** Whether a provider that is polled may still have news of it. */
 export function isFollowed(task: Task, nowMs: number): boolean {
-  if (task.role !== "requester" || !task.traits.isPolled) return false;
+  if (!isPolledThere(task)) return false;
   // Our request may have arrived though its response did not.
   if (task.remoteId === null) return task.status === "dispatched";
   if (awaitsOutcome(task) || (task.isCancelling && nowMs < task.deadlineMs)) return true;
@@ -168,7 +174,7 @@ export function isFollowed(task: Task, nowMs: number): boolean {
 
 /** Funds stay held while the task runs, and while an accepted result may still be paid for. */
 export function needsHold(task: Task, nowMs: number): boolean {
-  if (task.role === "provider" || !task.traits.bills || task.record) return false;
+  if (task.role === "provider" || !supports(task.traits, "bills") || task.record) return false;
   if (!hasEnded(task)) return true;
   const decided = task.bill?.status === "approved" || task.bill?.status === "void";
   return task.status === "completed" && !decided && nowMs < closesAtMs(task);

@@ -4,7 +4,7 @@ import type { Bill, Micros, PinnedPrice, Usage } from "../billing/types.js";
 import type { Note } from "../feed/types.js";
 import type { FileInfo, GivenFile } from "../file/types.js";
 import type { Message } from "../message/types.js";
-import type { Traits } from "../peer/types.js";
+import type { TraitFlags, Traits } from "../peer/traits.js";
 
 export type Role = "requester" | "provider";
 export type Format = "text" | "json" | "markdown";
@@ -87,7 +87,7 @@ export interface Terms {
   peerId: string;
   peerName: string;
   peerAddress: string | null;
-  traits: Traits;
+  traits: Traits & TraitFlags;
   brief: Brief;
   priority: Priority;
   context: TaskContext;

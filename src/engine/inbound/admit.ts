@@ -10,6 +10,7 @@ import { addBlobs } from "../../file/queries.js";
 import { answersRepeat, asks } from "../../message/delivery.js";
 import { addMessage, deleteMessage, findMessage, updateMessage } from "../../message/queries.js";
 import type { IntakeResult, Message, TaskInbound } from "../../message/types.js";
+import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { decideAsProvider } from "../../task/provider.js";
 import { keepFrom } from "../../task/queries.js";
@@ -154,7 +155,7 @@ async function noteIds(unit: UnitOfWork, task: Task, { ids }: TaskInbound): Prom
 
 /** With a peer that sends no bill to ask about, `ask` applies to its result. */
 async function wantsReview(unit: UnitOfWork, peer: Peer, { brief }: Task): Promise<boolean> {
-  if (peer.reviewResults || (peer.trustLevel === "ask" && !peer.traits.bills)) return true;
+  if (peer.reviewResults || (peer.trustLevel === "ask" && !supports(peer.traits, "bills"))) return true;
   return brief.capability !== null && (await unit.settings()).reviewCapabilities.includes(brief.capability);
 }
 
@@ -205,7 +206,7 @@ async function decide(
     case "bill":
       return ofBill(receiveBill(task.bill, message.bill, atMs));
     case "withdrawal":
-      return ofBill(receiveWithdrawal(task.bill, message.reason, task.traits.voidsBills));
+      return ofBill(receiveWithdrawal(task.bill, message.reason, supports(task.traits, "voidsBills")));
     case "approval":
       return ofBill(receiveApproval(task.bill, message, unit.nowMs));
     case "dispute":

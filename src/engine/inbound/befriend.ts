@@ -8,6 +8,7 @@ import type { CardInbound, IntakeResult, RawMessage } from "../../message/types.
 import { asCaller, cardChanges, completed, newPeer, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
 import { findPeer, savePeer } from "../../peer/queries.js";
 import { heardFrom } from "../../peer/reach.js";
+import { supports } from "../../peer/traits.js";
 import { judgeCard } from "../../peer/trust.js";
 import type { Peer } from "../../peer/types.js";
 import { readIdentity } from "../../settings/queries.js";
@@ -84,7 +85,7 @@ export async function examineCard(unit: UnitOfWork, arrival: Arrival<CardInbound
 async function answer(unit: UnitOfWork, peer: Peer, isRepeat: boolean): Promise<void> {
   const card = await ownCard(unit.db);
   const last = isRepeat ? await findMessage(unit.db, { peerId: peer.id, type: "befriended", direction: "out" }) : null;
-  if (last && (last.atMs > (card.updatedAtMs ?? 0) || !peer.traits.deduplicates)) {
+  if (last && (last.atMs > (card.updatedAtMs ?? 0) || !supports(peer.traits, "deduplicates"))) {
     if (answersRepeat(last, peer.traits)) await putSend(unit, last, unit.nowMs);
   } else await enqueue(unit, peer.id, null, { type: "befriended", card, heardAtMs: peer.updatedAtMs ?? undefined });
 }

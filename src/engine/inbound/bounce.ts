@@ -38,7 +38,7 @@ async function findReported(
   if (!message) return null;
   const task = message.taskKey === null ? null : await getTask(unit.db, message.taskKey);
   const isSecret =
-    task?.role === "requester" && task.traits.numbersTasks ? named === mailIdOf(task) : isUnguessable(named);
+    task?.role === "requester" && task.traits.answers === "callback" ? named === mailIdOf(task) : isUnguessable(named);
   return { message, isProven: byId !== undefined || isSecret };
 }
 

@@ -5,6 +5,7 @@ import { asks, pauseBeforeNextMs } from "../../message/delivery.js";
 import { findMessage, updateMessage } from "../../message/queries.js";
 import type { TaskInbound } from "../../message/types.js";
 import { saveTask } from "../../task/queries.js";
+import { isPolledHere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../engine.js";
 import { putSend } from "../outbound/outbox.js";
@@ -26,7 +27,7 @@ export async function isConflict(
 /** Holds back the task's messages, since not every requester can tell which request they answer. */
 export async function contest(unit: UnitOfWork, task: Task): Promise<void> {
   // One that polls is told of a conflict in the response, and asks for a task by our own id.
-  if (!task.isContested && !task.traits.isPolled) await saveTask(unit.db, { ...task, isContested: true }, task);
+  if (!task.isContested && !isPolledHere(task)) await saveTask(unit.db, { ...task, isContested: true }, task);
 }
 
 /** The requester has shown that it means this task after all, so what was held back goes out. */

@@ -84,7 +84,7 @@ export async function decline(
   peer: Peer,
   reason: Problem,
 ): Promise<void> {
-  if (arrival.rawMessage.caller && (peer.traits.callsBack || peer.traits.isPolled)) return;
+  if (arrival.rawMessage.caller && peer.traits.answers !== "mailed") return;
   await answer(unit, arrival, peer, { peerId: peer.id }, reason);
 }
 
@@ -109,7 +109,7 @@ export async function addresseeOf(unit: UnitOfWork, message: MessageRecord): Pro
   const peer = await findPeer(unit.db, "id", message.peerId);
   if (!isDecline(message)) return peer;
   // The URL of a peer that is called back takes tasks, and no answers.
-  if (message.peerId !== null) return peer?.traits.callsBack ? { ...peer, url: null } : peer;
+  if (message.peerId !== null) return peer?.traits.answers === "callback" ? { ...peer, url: null } : peer;
   const { text } = await readBody(unit.db, message.id);
   const { dialect } = await unit.translator.read({ subject: message.subject, text: text ?? "" }, ALREADY_CHECKED);
   return strangerAt(unit, message.address ?? "", dialect, message);

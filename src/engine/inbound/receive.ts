@@ -4,6 +4,7 @@ import { findMessage } from "../../message/queries.js";
 import type { Inbound, IntakeResult } from "../../message/types.js";
 import type { Db } from "../../store/schema.js";
 import { findTask } from "../../task/queries.js";
+import { isPolledThere } from "../../task/task.js";
 import type { UnitOfWork } from "../engine.js";
 import type { Arrival } from "./arrival.js";
 import { examine } from "./authenticate.js";
@@ -26,7 +27,7 @@ export async function receive(unit: UnitOfWork, arrival: Arrival, gate?: Gate): 
 /** Whether a provider that is polled has only shown us the same thing again. That is no message, and leaves no record. */
 export async function isOldNews(db: Db, { senderId, messageId, taskId, message }: Inbound): Promise<boolean> {
   const task = taskId === null ? null : await findTask(db, { taskId, role: "requester" });
-  if (!task?.traits.isPolled) return false;
+  if (!task || !isPolledThere(task)) return false;
   const open = task.waitingFor === "input" ? task.exchanges.at(-1)?.question : undefined;
   if (message.type === "question" && message.text === open) return true;
   return (await findMessage(db, { peerId: senderId ?? "", seenId: messageId ?? "" })) !== null;

@@ -7,6 +7,7 @@ import type { Price } from "../../billing/types.js";
 import { excessOf } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import type { Message, Request, TaskInbound } from "../../message/types.js";
+import { supports, toFlags, withFlags } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { formerPrices } from "../../settings/queries.js";
 import { decideAsProvider, openAsProvider } from "../../task/provider.js";
@@ -87,7 +88,9 @@ function termsOf(
     peerId: peer.id,
     peerName: peer.name,
     peerAddress: peer.address,
-    traits: { ...peer.traits, ...inbound.traits },
+    traits: withFlags(
+      inbound.traits && "answers" in inbound.traits ? inbound.traits : { ...toFlags(peer.traits), ...inbound.traits },
+    ),
     brief: request.brief,
     priority: request.priority ?? "normal",
     context: request.context ?? NO_CONTEXT,
@@ -124,7 +127,8 @@ export async function takeRequest(
 ): Promise<Task | Refusal> {
   const { rawMessage, inbound, peer, task: known, vouched } = asking;
   // Each dispatch may bring its own callback. Mail that may be forged does not get to divert one that a key proved.
-  if (peer.traits.callsBack && (!known || rawMessage.caller)) await keepCallback(unit, key, inbound.callback);
+  if (peer.traits.answers === "callback" && (!known || rawMessage.caller))
+    await keepCallback(unit, key, inbound.callback);
   if (known) {
     const again =
       known.isDormant || rawMessage.atMs >= closesAtMs(known)
@@ -146,7 +150,7 @@ export async function takeRequest(
     digest: digestOf(request),
   };
   if (!excess) await addBlobs(unit.db, key, inbound.blobs);
-  if (stale && peer.traits.followsCards) await introduce(unit, peer);
+  if (stale && supports(peer.traits, "followsCards")) await introduce(unit, peer);
   const reason = stale ?? excess ?? exhausted(await allowanceFor(unit.db, terms, unit.nowMs));
   const askOwner = !error && !reason && !vouched && (settings.confirmBeforeTaking || peer.trustLevel === "ask");
   const opened = openAsProvider(terms, askOwner);

@@ -38,11 +38,11 @@ export async function vetCall(
   task: Task | null,
 ): Promise<Problem | null> {
   const { message, callback } = inbound;
-  const { callsBack, isPolled } = peer.traits;
-  if (message.type !== "request" || !(callsBack || isPolled)) return null;
+  const { answers } = peer.traits;
+  if (message.type !== "request" || answers === "mailed") return null;
   if (callback && !isOnOrigin(peer, callback)) {
     return problem("callback_origin_unknown", { origin: new URL(callback.url).origin, id: peer.id });
   }
-  if (callsBack && !callback && peer.address === null) return problem("callback_missing", { id: peer.id });
+  if (answers === "callback" && !callback && peer.address === null) return problem("callback_missing", { id: peer.id });
   return task ? null : ((await matchBrief(unit, message.brief)).error?.message ?? null);
 }

@@ -7,6 +7,7 @@ import { netEarnedFrom } from "../../billing/ledger.js";
 import { tokensWithin } from "../../billing/price.js";
 import type { Price } from "../../billing/types.js";
 import { usageOfDay } from "../../billing/usage.js";
+import { supports } from "../../peer/traits.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { owedBy, reservations } from "../../task/queries.js";
@@ -44,7 +45,7 @@ export async function allowanceFor(db: Db, task: Terms & Pick<Task, "spent">, no
   const [used, reserved] = [await usageOfDay(db, nowMs), await reservations(db, task.key)];
   const sum = (rows: typeof used, peerId?: string): number =>
     rows.reduce((total, row) => ((peerId ?? row.peerId) === row.peerId ? total + row.tokens : total), 0);
-  const credit = task.traits.bills ? await creditFor(db, task, settings.maxPeerBalance) : null;
+  const credit = supports(task.traits, "bills") ? await creditFor(db, task, settings.maxPeerBalance) : null;
   const limits: Limit[] = [
     {
       left: settings.maxTokensPerPeerPerDay - sum(used, task.peerId),

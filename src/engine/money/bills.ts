@@ -6,6 +6,7 @@ import { disputeBill, isOpen, payByHand, totalMicros } from "../../billing/bill.
 import { checkBill } from "../../billing/check.js";
 import { earn, type Revision, reviseBill, reworked, withdrawBill } from "../../billing/earning.js";
 import type { Bill, BillDecision, Dispute, Micros } from "../../billing/types.js";
+import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import { closesAtMs, hasEnded } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
@@ -44,7 +45,7 @@ export function reviseByHand(unit: UnitOfWork, key: string, revision: Revision):
 }
 
 export function withdrawByHand(unit: UnitOfWork, key: string, reason: string | null): Promise<void> {
-  return change(unit, key, (bill, { traits }) => withdrawBill(bill, reason, traits.voidsBills));
+  return change(unit, key, (bill, { traits }) => withdrawBill(bill, reason, supports(traits, "voidsBills")));
 }
 
 /** A requester pays what the two owners have agreed. A provider books a payment that no message will tell it of. */
@@ -54,7 +55,8 @@ export function settleByHand(unit: UnitOfWork, key: string, givenMicros: Micros 
     if ((givenMicros ?? 0) > mostMicros) fail("settlement_too_large", { total: formatMicros(mostMicros) });
     if (role === "requester") return payByHand(bill, givenMicros, unit.nowMs);
     // Booking it would end the repeats of a result that may not have arrived.
-    if (traits.deduplicates && bill.status === "pending" && bill.offeredMicros === null) fail("payment_will_come");
+    if (supports(traits, "deduplicates") && bill.status === "pending" && bill.offeredMicros === null)
+      fail("payment_will_come");
     return earn(bill, givenMicros ?? bill.offeredMicros ?? mostMicros, unit.nowMs);
   });
 }

@@ -16,7 +16,7 @@ export function keepCallback(unit: UnitOfWork, taskKey: string, callback: Callba
 
 /** Where the task's outcome is posted, if its requester asked for that and the URL is one that the owner allows. */
 export async function callbackOf(unit: UnitOfWork, task: Task, peer: Peer): Promise<Callback | null> {
-  if (task.role !== "provider" || !task.traits.callsBack) return null;
+  if (task.role !== "provider" || task.traits.answers !== "callback") return null;
   const callback = JSON.parse((await unit.vault.read(unit.db, `callback:${task.key}`)) ?? "null") as Callback | null;
   return callback && isOnOrigin(peer, callback) ? callback : null;
 }

@@ -30,7 +30,7 @@ async function passFor(
   task: Task,
   channel: string,
 ): Promise<Pass | null> {
-  if (message.type !== "request" || !task.traits.callsBack || channel !== "http") return null;
+  if (message.type !== "request" || task.traits.answers !== "callback" || channel !== "http") return null;
   if ((await unit.settings()).url === null) fail("no_callback_url", { peer: peer.name });
   return {
     key: await passKeyOf(unit.db, unit.vault, task.key),

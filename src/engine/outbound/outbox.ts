@@ -4,6 +4,7 @@ import { asks, isWanted, wasCostly } from "../../message/delivery.js";
 import { addMessage, findMessage, listMessages, type MessageBody, updateMessage } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { eachTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
@@ -63,6 +64,6 @@ export async function resumeAsks(unit: UnitOfWork, { id: peerId, traits }: Peer)
     const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
     if (!latest || !asks(latest.type) || !isWanted(latest, task)) continue;
     if (latest.state === "dropped") await updateMessage(unit.db, latest.id, { state: "queued" });
-    if (latest.state === "dropped" || traits.deduplicates) await putSend(unit, latest, unit.nowMs);
+    if (latest.state === "dropped" || supports(traits, "deduplicates")) await putSend(unit, latest, unit.nowMs);
   }
 }

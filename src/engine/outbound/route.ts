@@ -39,7 +39,7 @@ export async function recipientOf(unit: UnitOfWork, task: Task, message: Message
   if (message.type === "request") return peer;
   if (message.type === "update")
     return { ...peer, url: (await pushOf(unit, message, peer))?.url ?? null, binding: null, address: null };
-  if (!task.traits.callsBack) return peer;
+  if (task.traits.answers !== "callback") return peer;
   // Whoever waits for a callback would not believe a mail in its place.
   const callback = await callbackOf(unit, task, peer);
   return callback ? { ...peer, url: callback.url, address: null } : { ...peer, url: null };

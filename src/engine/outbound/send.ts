@@ -9,7 +9,7 @@ import type { Handoff, MessageRecord, Written } from "../../message/types.js";
 import { noteCall } from "../../peer/calls.js";
 import type { Peer } from "../../peer/types.js";
 import { getTask } from "../../task/queries.js";
-import { customerOf } from "../../task/task.js";
+import { customerOf, isPolledThere } from "../../task/task.js";
 import type { Alarms, Task, TaskError } from "../../task/types.js";
 import type { UnitOfWork } from "../engine.js";
 import { addresseeOf, isDecline } from "../inbound/decline.js";
@@ -58,8 +58,7 @@ function isDispatch({ type }: MessageRecord, task: Task | null): task is Task & 
 
 /** A provider that is polled knows a task by its own id alone. A cancel waits for the call that may yet bring that id. */
 async function lacksRemoteId(unit: UnitOfWork, message: MessageRecord, task: Task): Promise<boolean> {
-  if (task.role !== "requester" || !task.traits.isPolled || task.remoteId !== null || message.type === "request")
-    return false;
+  if (!isPolledThere(task) || task.remoteId !== null || message.type === "request") return false;
   if (await findMessage(unit.db, { taskKey: task.key, type: "request", states: ["sending"] }))
     await putSend(unit, message, unit.nowMs + SECOND_MS);
   else await updateMessage(unit.db, message.id, { state: "dropped" });
@@ -129,7 +128,8 @@ async function alarmsFor(unit: UnitOfWork, { sla, traits }: Peer, channel: strin
   const slaSeconds = sla.responseTimeoutSeconds;
   const isCall = channel === "http";
   return {
-    ...(isCall && traits.acknowledges && { acknowledgeByMs: after((await unit.settings()).acknowledgeSeconds) }),
+    ...(isCall &&
+      traits.answers !== "mailed" && { acknowledgeByMs: after((await unit.settings()).acknowledgeSeconds) }),
     ...(slaSeconds !== null && { answerByMs: after(isCall ? slaSeconds : slaSeconds * MAIL_SLA_FACTOR) }),
   };
 }

@@ -7,6 +7,7 @@ import { sha256 } from "../../base/text.js";
 import { handOver, inviteProof, type Keys, MAX_SUCCESSION } from "../../peer/keys.js";
 import { fingerprint } from "../../peer/peer.js";
 import { listPeers, savePeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Invite, OwnCard, Peer } from "../../peer/types.js";
 import {
   cardEdition,
@@ -55,7 +56,7 @@ function noteOfChange(): string {
 export async function introduce(unit: UnitOfWork, peer: Peer, given?: string): Promise<Peer> {
   const card = await ownCard(unit.db);
   const isFriend = peer.pairing === "done" || peer.pairing === null;
-  const type = isFriend && peer.traits.followsCards ? "card" : "befriend";
+  const type = isFriend && supports(peer.traits, "followsCards") ? "card" : "befriend";
   const note = given ?? (isFriend && type === "befriend" ? noteOfChange() : undefined);
   const kept = peer.pairing === "invited" ? await unit.vault.read(unit.db, `invite:${peer.id}`) : null;
   const held = JSON.parse(kept ?? "null") as Invite | null;
@@ -66,7 +67,7 @@ export async function introduce(unit: UnitOfWork, peer: Peer, given?: string): P
 }
 
 export function hearsOfCards({ traits, trustLevel }: Peer): boolean {
-  return traits.befriends && trustLevel !== "blocked";
+  return traits.answers === "mailed" && trustLevel !== "blocked";
 }
 
 /** Call it after anything that may have changed the card. If that has changed, it gets a new date and friends are told. */

@@ -9,6 +9,7 @@ import { listMessages, updateMessage } from "../../message/queries.js";
 import { forgetCalls } from "../../peer/calls.js";
 import { asCaller, bareCard, fingerprint, newPeer, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
 import { deletePeer, findPeer, resolvePeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Card, Invite, Peer, Registration } from "../../peer/types.js";
 import type { PeerChanges } from "../../settings/loosening.js";
 import { readIdentity } from "../../settings/queries.js";
@@ -102,7 +103,7 @@ export async function addPeer(
   const taken = !known ? newPeer(registration, unit.nowMs) : isOutdated ? known : withNewCard(known, registration);
   // To register an agent is to approve its URL. A friend writes its own card, and decides where a name on it leads.
   const { url, traits } = registration.card;
-  const mayBeVetted = !traits.befriends || (url !== null && isPlainlyPrivate(url));
+  const mayBeVetted = traits.answers !== "mailed" || (url !== null && isPlainlyPrivate(url));
   const isGiven = mayBeVetted && !registration.pointsElsewhere && taken.url === url;
   const peer = isGiven ? withUrlChosenBy("owner", taken, null) : withUrlChosenBy("peer", taken, known);
   const onCard = await keyFromCard(unit, known, peer, registration.credential);
@@ -141,7 +142,7 @@ export async function changePeer(
   const keyed = await withClient(unit, peer, before, keys);
   const changed = await updatePeer(unit, keyed.peer, keyed.credential ?? null);
   // It has heard nothing of our card while it was blocked.
-  const isBack = before.trustLevel === "blocked" && hearsOfCards(changed) && changed.traits.followsCards;
+  const isBack = before.trustLevel === "blocked" && hearsOfCards(changed) && supports(changed.traits, "followsCards");
   return isBack ? introduce(unit, changed) : changed;
 }
 

@@ -3,6 +3,7 @@
 import type { Fit } from "../../peer/match.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import { tallyTasks } from "../../task/queries.js";
@@ -21,7 +22,7 @@ export interface Ranked extends Fit {
 }
 
 function priceOf({ traits, price: { ratePerKToken, profitMargin } }: Peer): number | null {
-  if (!traits.bills) return 0;
+  if (!supports(traits, "bills")) return 0;
   return ratePerKToken === null ? null : Number((ratePerKToken * (1 + (profitMargin ?? USUAL_MARGIN))).toFixed(9));
 }
 

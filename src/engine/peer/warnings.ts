@@ -28,7 +28,7 @@ async function mailWarnings(unit: UnitOfWork, peer: Peer): Promise<Maybe[]> {
       !signingKey &&
       allowUnsigned &&
       // A guest's mail must also echo its task's id, which nobody can guess.
-      (maySendWork || !peer.traits.numbersTasks) &&
+      (maySendWork || peer.traits.answers !== "callback") &&
       !peer.requireDkim &&
       problem("from_is_trusted", { peer: name, id, address }),
     address && !signingKey && !allowUnsigned && maySendWork && problem("from_is_not_trusted", { peer: name, id }),
@@ -47,7 +47,7 @@ function oauthWarning({ id, name: peer, binding, oauthClient }: Peer): Maybe {
 
 async function httpWarnings(unit: UnitOfWork, registered: Peer): Promise<Maybe[]> {
   const { id, name: peer, url, origins, traits, binding, oauthClient } = registered;
-  if (!traits.callsBack && !traits.isPolled) return [];
+  if (traits.answers === "mailed") return [];
   const credential = url && (await unit.vault.read(unit.db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
   const needsKey = binding?.needsKey ?? true;
   const exposed = [url && (needsKey || credential) ? url : [], origins].flat().filter((each) => !isConfidential(each));
@@ -56,7 +56,10 @@ async function httpWarnings(unit: UnitOfWork, registered: Peer): Promise<Maybe[]
     ...exposed.map((each) => problem("credential_needs_tls", { server: new URL(each).origin })),
     oauthWarning(registered) || (url && needsKey && !credential && problem("credential_absent", { peer, id })),
     url && name && problem("credential_from_env", { name, url: oauthClient?.tokenUrl ?? url }),
-    url && traits.callsBack && (await unit.settings()).url === null && problem("no_callback_url", { peer }),
+    url &&
+      traits.answers === "callback" &&
+      (await unit.settings()).url === null &&
+      problem("no_callback_url", { peer }),
   ];
 }
 

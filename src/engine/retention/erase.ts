@@ -104,7 +104,7 @@ export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
     const bare = emptiedNote(note);
     if (bare !== note) await rewriteEvent(unit.db, seq, bare);
   }
-  if (task.role === "provider" && task.traits.callsBack) await keepCallback(unit, taskKey, undefined);
+  if (task.role === "provider" && task.traits.answers === "callback") await keepCallback(unit, taskKey, undefined);
   if (isPolledHere(task)) await keepPushes(unit, taskKey, []);
   // A peer may give its own task the id of one of ours.
   if (task.role === "requester") await eraseWords(unit.db, task.taskId, "task_dispatched");

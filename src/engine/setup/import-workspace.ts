@@ -8,7 +8,7 @@ import { appendEvent, deleteEventsOf } from "../../feed/queries.js";
 import { countMessages } from "../../message/queries.js";
 import { asCaller, newPeer, withNewCard } from "../../peer/peer.js";
 import { findPeer, listPeers } from "../../peer/queries.js";
-import type { Traits } from "../../peer/types.js";
+import { type TraitFlags, type Traits, toFlags, withFlags } from "../../peer/traits.js";
 import { identity, mailAccount, readIdentity } from "../../settings/queries.js";
 import { countTasks, deleteTask, findTask, saveTask } from "../../task/queries.js";
 import { hasEnded, NO_CONTEXT, newTask } from "../../task/task.js";
@@ -76,8 +76,10 @@ async function adoptFriend(
   const known = await findPeer(unit.db, "id", card.id);
   if (card.id === (await readIdentity(unit.db)).agentId || (known && known.dialect !== dialect)) return false;
   const nameOf = (field: string): string => `friend:${card.id}:${field}`;
+  const isEdited = ([field, value]: [string, unknown]): boolean =>
+    isNews(nameOf(field), field === "traits" ? toFlags(card.traits) : value);
   const edits = <T extends object>(part: T): Partial<T> =>
-    Object.fromEntries(Object.entries(part).filter(([field, value]) => isNews(nameOf(field), value))) as Partial<T>;
+    Object.fromEntries(Object.entries(part).filter(isEdited)) as Partial<T>;
   const isFilesLevel = was(nameOf("trustLevel"), known?.trustLevel ?? "normal");
   const [onCard, { trustLevel, notes, lastInteractionAtMs }] = [edits(card), edits(marks)];
   if (Object.keys(onCard).length === 0 && [trustLevel, notes, lastInteractionAtMs].every((edit) => edit === undefined))
@@ -105,7 +107,7 @@ async function adoptFriend(
 }
 
 /** It gets no timer and no work: it may be long done with. Gives false if the node has moved it on since. */
-export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Traits): Promise<boolean> {
+export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Traits | TraitFlags): Promise<boolean> {
   const { timeline, status, result, bill, updatedAtMs, ...terms } = stored;
   const { taskId, role, peerId } = terms;
   const { db } = unit;
@@ -120,7 +122,7 @@ export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Tra
       key: known?.key ?? unit.newTaskKey(),
       peerName: terms.peerName || (peer?.name ?? ""),
       peerAddress: terms.peerAddress ?? peer?.address ?? null,
-      traits: peer?.traits ?? plain,
+      traits: peer?.traits ?? withFlags(plain),
       priority: "normal",
       context: NO_CONTEXT,
       retry: null,

@@ -147,10 +147,10 @@ async function scheduleJobs(unit: UnitOfWork, before: Task | null, task: Task, a
   if (task.role !== "provider") return;
   if (hasEnded(task) || task.waitingFor === "input") {
     await unit.cancelJob("run", task.key);
-    if (!task.traits.acknowledges) await unit.cancelJob("acknowledge", task.key);
+    if (task.traits.answers === "mailed") await unit.cancelJob("acknowledge", task.key);
   } else if (task.waitingFor === null && (!before || before.waitingFor !== null || hasEnded(before))) {
     await unit.putJob("run", task.key, nowMs);
-    const isKnown = task.traits.acknowledges || before?.waitingFor === "input";
+    const isKnown = task.traits.answers !== "mailed" || before?.waitingFor === "input";
     if (!isKnown) await unit.putJob("acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
   }
 }

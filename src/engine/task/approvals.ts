@@ -10,6 +10,7 @@ import type { Bill, BillDecision } from "../../billing/types.js";
 import { findMessage } from "../../message/queries.js";
 import { asCaller, bareCard, newPeer } from "../../peer/peer.js";
 import { heardFrom } from "../../peer/reach.js";
+import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
@@ -48,7 +49,7 @@ function decideBill(
   task: Task,
   approved: boolean,
 ): BillDecision | Refusal {
-  const { voidsBills } = task.traits;
+  const voidsBills = supports(task.traits, "voidsBills");
   if (kind === "income") return decideOffer(bill, approved, unit.nowMs);
   if (kind !== "revise") return approved ? payByHand(bill, null, unit.nowMs) : refusePayment(bill, voidsBills);
   if (!approved) return { bill: { ...bill, stands: true }, notes: [{ name: "bill_stands" }] };

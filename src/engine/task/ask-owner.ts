@@ -6,7 +6,8 @@ import { billQuestion } from "../../billing/bill.js";
 import { isWanted } from "../../message/delivery.js";
 import { findMessage } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
-import { closesAtMs, isInReview, isPolledHere } from "../../task/task.js";
+import { supports } from "../../peer/traits.js";
+import { closesAtMs, isInReview, isPolledHere, isPolledThere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../engine.js";
 import { record } from "./record.js";
@@ -20,14 +21,15 @@ async function openApproval(unit: UnitOfWork, question: Question, task: Task): P
 
 /** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */
 async function resendQuestion(unit: UnitOfWork, task: Task): Promise<Question | null> {
-  if (isPolledHere(task) || (task.traits.isPolled && task.isCancelling)) return null;
+  if (isPolledHere(task) || (isPolledThere(task) && task.isCancelling)) return null;
   const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
   if (latest?.state !== "unknown" && latest?.state !== "failed") return null;
   if (latest.type === "accept" || !isWanted(latest, task) || unit.nowMs >= closesAtMs(task)) return null;
   // Where dispatches are retried, only one that no alarm watches over is left in doubt.
-  if (task.traits.retries && (task.status !== "dispatched" || task.alarms.acknowledgeByMs !== undefined)) return null;
+  if (task.traits.answers === "callback" && (task.status !== "dispatched" || task.alarms.acknowledgeByMs !== undefined))
+    return null;
   const peer = await findPeer(unit.db, "id", task.peerId);
-  return peer && !peer.traits.deduplicates ? { kind: "resend", about: latest.id } : null;
+  return peer && !supports(peer.traits, "deduplicates") ? { kind: "resend", about: latest.id } : null;
 }
 
 /** Gives true if any approval about the task is open. */

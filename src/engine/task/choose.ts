@@ -42,20 +42,20 @@ async function obstacle(unit: UnitOfWork, { peer, capability }: Choice, need: Ne
   if (isCallerOnly(peer)) return problem("a2a_caller_only", { peer: name });
   const bar = await customerBar(unit, peer, need.customerId);
   if (bar) return bar;
-  if (capability && peer.traits.needsCapability) {
+  if (capability && peer.traits.answers === "callback") {
     const input = need.input ?? {};
     if (!isObject(input) && !need.open?.some((path) => path.length === 0))
       return problem("schema_type_wrong", { field: "input", type: "object" });
     const mismatch = mismatchOf(capability.inputSchema, input, "input", need.open);
     if (mismatch) return mismatch;
   }
-  const needsUrl = peer.traits.callsBack && peer.url !== null && (await unit.settings()).url === null;
+  const needsUrl = peer.traits.answers === "callback" && peer.url !== null && (await unit.settings()).url === null;
   return needsUrl ? problem("no_callback_url", { peer: name }) : null;
 }
 
 /** An agent that offers one thing need not be told which. */
 function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): Capability | null {
-  if (id === null && !traits.needsCapability) return null;
+  if (id === null && traits.answers !== "callback") return null;
   const [only, another] = id === null ? capabilities : capabilities.filter((each) => each.id === id);
   if (only && !another) return only;
   const blanks = { peer: name, offered: capabilities.map((each) => each.id).join(", ") || "-" };
@@ -114,7 +114,7 @@ const FAR_MISSES = ["peer_blocked", "peer_inactive"];
 /** An agent that needs a capability and its input cannot be given a task in words. */
 async function chooseBySkills(unit: UnitOfWork, need: Need): Promise<Choice> {
   const isBound = await boundTo(unit.db, need.customerId);
-  const ranked = (await rankPeers(unit.db, need.asking)).filter(({ peer }) => !peer.traits.needsCapability);
+  const ranked = (await rankPeers(unit.db, need.asking)).filter(({ peer }) => peer.traits.answers !== "callback");
   let miss: Problem | null = null;
   for (const why of ranked.filter(({ peer }) => isBound(peer))) {
     const choice = { peer: why.peer, capability: null, why };

@@ -10,6 +10,7 @@ import { addBlobs } from "../../file/queries.js";
 import type { Blobs, FileText } from "../../file/types.js";
 import { fitsOnWire } from "../../message/size.js";
 import { resolvePeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { nextTaskId, withoutSecret } from "../../task/numbering.js";
 import { deleteTask, findTask } from "../../task/queries.js";
@@ -58,7 +59,8 @@ async function checkContext(unit: UnitOfWork, given: TaskContext): Promise<TaskC
 /** Whoever knows a task's whole id can answer it by mail. So another peer is told it only once no answer would count. */
 async function toldId(unit: UnitOfWork, peer: Peer, taskId: string): Promise<string> {
   const other = (await findTask(unit.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
-  if (other.peerId !== peer.id) return hasEnded(other) && !other.traits.bills ? taskId : withoutSecret(other);
+  if (other.peerId !== peer.id)
+    return hasEnded(other) && !supports(other.traits, "bills") ? taskId : withoutSecret(other);
   return wireIdOf(unit.db, other, peer.url !== null);
 }
 
@@ -99,11 +101,11 @@ async function findEarlier(
 
 /** Reading a document takes time, so it is done outside the transaction, and only for a peer that needs it. */
 function briefFor({ name, traits }: Pick<Peer, "name" | "traits">, { brief, fileTexts }: Order): Brief {
-  if (brief.files.length === 0 || traits.takesFiles) return brief;
+  if (brief.files.length === 0 || supports(traits, "takesFiles")) return brief;
   if (fileTexts === null) fail("file_text_needed");
   const unread = fileTexts.find(({ text }) => text === null);
   if (unread) fail("file_has_no_text", { name: unread.name, peer: name });
-  return { ...brief, files: [], input: foldIntoInput(brief.input, fileTexts, traits.needsCapability) };
+  return { ...brief, files: [], input: foldIntoInput(brief.input, fileTexts, traits.answers === "callback") };
 }
 
 function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
@@ -131,8 +133,9 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const { peer, capability, why } = await choose(unit, { ...order.brief, to, asking, customerId: context.customerId });
   const brief = briefFor(peer, order);
   const { traits } = peer;
+  const isGuest = traits.answers === "callback";
   if (!capability && !brief.description) fail("value_missing", { name: "description" });
-  if (!traits.retries && retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
+  if (!isGuest && retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
   if (deadlineMs !== null && deadlineMs <= unit.nowMs) fail("deadline_in_past");
   const texts = [brief.title, brief.description, asText(brief.input), ...brief.requirements];
   if (!fitsOnWire({ texts, fileBytes: bytesIn(brief.files), isSealed: peer.sealingKey !== null }, settings)) {
@@ -141,12 +144,10 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const key = earlier?.key ?? unit.newTaskKey();
   const terms: Terms = {
     key,
-    taskId:
-      order.taskId ??
-      (traits.numbersTasks ? await nextTaskId(unit.db, context.customerId, unit.nowMs, key) : unit.newId()),
+    taskId: order.taskId ?? (isGuest ? await nextTaskId(unit.db, context.customerId, unit.nowMs, key) : unit.newId()),
     digest,
     // It covers only what the provider is sent, so it gives nothing else away.
-    requestHash: traits.deduplicates ? requestDigest([brief, order.budgetMicros]) : undefined,
+    requestHash: supports(traits, "deduplicates") ? requestDigest([brief, order.budgetMicros]) : undefined,
     role: "requester",
     peerId: peer.id,
     peerName: peer.name,
@@ -157,16 +158,16 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
           ...brief,
           title: brief.title || capability.name,
           capability: capability.id,
-          ...(traits.needsCapability && { input: brief.input ?? {}, outputFormat: "json" }),
+          ...(isGuest && { input: brief.input ?? {}, outputFormat: "json" }),
         }
       : brief,
     priority: order.priority,
     context,
     toldContext: await toldContextOf(unit, peer, context),
-    retry: traits.retries ? { ...DEFAULT_RETRY, ...retry } : null,
+    retry: isGuest ? { ...DEFAULT_RETRY, ...retry } : null,
     review: order.review,
     outputSchema: capability?.outputSchema ?? null,
-    budgetMicros: traits.bills ? order.budgetMicros : null,
+    budgetMicros: supports(traits, "bills") ? order.budgetMicros : null,
     price: peer.price,
     step: order.step,
     createdAtMs: unit.nowMs,

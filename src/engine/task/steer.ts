@@ -2,9 +2,10 @@
 
 import { fail, problem } from "../../base/error.js";
 import { findMessage } from "../../message/queries.js";
+import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import type { RequesterEvent } from "../../task/requester.js";
-import { hasEnded } from "../../task/task.js";
+import { hasEnded, isPolledThere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../engine.js";
 import { applyAsRequester, catchUp } from "./advance.js";
@@ -38,8 +39,8 @@ export async function cancelTask(unit: UnitOfWork, key: string, reason: string |
   if (task.status === "cancelled") return false;
   const request = await findMessage(unit.db, { taskKey: key, type: "request" });
   const mayHaveIt = request !== null && (request.copies > 0 || request.state === "sending" || task.attempt > 0);
-  const isNameless = task.traits.isPolled && task.remoteId === null && request?.state !== "sending";
-  const tell = mayHaveIt && task.traits.cancels && !isNameless;
+  const isNameless = isPolledThere(task) && task.remoteId === null && request?.state !== "sending";
+  const tell = mayHaveIt && supports(task.traits, "cancels") && !isNameless;
   await steer(unit, task, { type: "cancel", reason: reason ?? problem("owner_cancelled"), tell });
   return mayHaveIt && !tell && task.result === null;
 }

@@ -11,6 +11,7 @@ import { bytesIn, excessOf, packFiles } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import { fitsOnWire } from "../../message/size.js";
 import { findPeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import { readRunners, runnerFor } from "../../settings/queries.js";
 import type { ProviderEvent } from "../../task/provider.js";
 import { eachTask, getTask, saveTask } from "../../task/queries.js";
@@ -155,7 +156,8 @@ async function eventOf(unit: UnitOfWork, task: Task, outcome: WorkOutcome, isBil
   const usage = sumUsage(task.spent, outcome.usage);
   const { files, blobs } = packFiles(outcome.files);
   await addBlobs(unit.db, task.key, blobs);
-  const bill = task.traits.bills && isBilled ? newBill(calculateBill(usage, ownPrice(task)), unit.nowMs) : null;
+  const bill =
+    supports(task.traits, "bills") && isBilled ? newBill(calculateBill(usage, ownPrice(task)), unit.nowMs) : null;
   return { type: "finished", result: { ...outcome.result, files }, usage, bill };
 }
 

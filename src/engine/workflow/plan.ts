@@ -8,6 +8,7 @@ import { balances } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
+import { supports } from "../../peer/traits.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import type { Path, Reference, StepSpec, Way, Workflow } from "../../workflow/types.js";
 import type { UnitOfWork } from "../engine.js";
@@ -56,7 +57,7 @@ export async function pin(unit: UnitOfWork, spec: StepSpec, way: Way, customerId
   const peer = await namedPeer(unit, way.to, customerId);
   // A friend stands in for a guest by the step's description.
   const takesWords =
-    !peer.traits.needsCapability &&
+    peer.traits.answers !== "callback" &&
     !peer.capabilities.some(({ id }) => id === way.capability) &&
     spec.ask.description !== "";
   return { to: peer.id, capability: takesWords && way !== spec.ways[0] ? null : way.capability };
@@ -172,7 +173,7 @@ export async function planRun(
   const named = givenMicros ?? (workflow.budget === null ? null : toMicros(workflow.budget));
   const steps = checked.map((each) => {
     const budget = each.spec.budget ?? (named === null ? STEP_BUDGET : null);
-    const isBilled = each.choices.some(({ peer }) => peer.traits.bills);
+    const isBilled = each.choices.some(({ peer }) => supports(peer.traits, "bills"));
     return { ...each, holdMicros: isBilled ? budget && holdFor(toMicros(budget)) : 0 };
   });
   const holdsMicros = Math.min(

@@ -10,6 +10,7 @@ import { isOpen } from "../../billing/bill.js";
 import { balances, openHold } from "../../billing/ledger.js";
 import { budgetHeldBy, holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
+import { supports } from "../../peer/traits.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
 import { outputOf } from "../../task/result.js";
@@ -73,7 +74,7 @@ export async function startStep(unit: UnitOfWork, run: Run, state: StepState): P
   assert(way, "a step is ready only while it has a way left");
   const tried = state.tries.map(({ peerId }) => peerId);
   const { peer, capability } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
-  const budgetMicros = peer.traits.bills ? await budgetOf(unit, run, state, spec) : 0;
+  const budgetMicros = supports(peer.traits, "bills") ? await budgetOf(unit, run, state, spec) : 0;
   if (budgetMicros === null) return false;
 
   const references = referencesIn(spec.slots);
@@ -103,7 +104,7 @@ export async function startStep(unit: UnitOfWork, run: Run, state: StepState): P
     priority: spec.priority,
     review: spec.review,
     confirm: spec.confirm,
-    retry: peer.traits.retries ? spec.retry : {},
+    retry: peer.traits.answers === "callback" ? spec.retry : {},
     deadlineMs: Math.min(run.deadlineMs, nowMs + (spec.timeoutMs ?? run.deadlineMs)),
     step: { runId: run.id, stepId: state.id, latestMs: run.deadlineMs },
   });

@@ -6,6 +6,7 @@ import { iso } from "../../base/time.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
 import type { Micros } from "../../billing/types.js";
+import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import { checkResult, outputOf } from "../../task/result.js";
 import { hasEnded } from "../../task/task.js";
@@ -175,7 +176,7 @@ export async function retryRun(unit: UnitOfWork, runId: string, { stepId, to, ..
       const way = await pin(unit, spec, { to, capability: ways[0]?.capability ?? null }, run.customerId);
       const { peer } = await choose(unit, needOf(spec, way, run.customerId));
       ways = [way];
-      holdMicros = peer.traits.bills ? holdMicros || null : 0;
+      holdMicros = supports(peer.traits, "bills") ? holdMicros || null : 0;
     }
     const unstarted = { status: "pending", way: 0, error: null, startedAtMs: null, endedAtMs: null } as const;
     await saveStep(unit.db, { ...state, ...unstarted, holdMicros }, { spec: { ...spec, ways } });

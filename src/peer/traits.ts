@@ -1,0 +1,77 @@
+// What a peer's software does. A codec works that out from its card, and the rules never ask which protocol it speaks.
+
+/** Each is a message, or a field, that a peer understands. `followsCards` is taking up a signed change of our card. */
+export const FEATURES = ["followsCards", "cancels", "redoes", "questions", "voidsBills", "takesFiles"] as const;
+export type Feature = (typeof FEATURES)[number];
+
+/** It answers with a message of its own, by any channel. It bills, and is a friend who is sent our card. */
+interface Mailed {
+  answers: "mailed";
+  /** Null if it would act twice on a repeated message. Every feature relies on repeats being safe. */
+  features: readonly Feature[] | null;
+}
+
+/**
+ * It acknowledges a request in the HTTP response, and posts the outcome to that request's callback. A task has a
+ * numbered id, names a capability, costs nothing, and may be dispatched again after a failure.
+ */
+interface Callback {
+  answers: "callback";
+}
+
+/** The provider acknowledges a request with an id of its own, and the requester looks the task up by that. */
+interface Polled {
+  answers: "polled";
+  /** `declared` is on its card, and promises to deduplicate as well. `requested` is by one request, for that task. */
+  billing: "none" | "requested" | "declared";
+  takesFiles: boolean;
+}
+
+export type Traits = Mailed | Callback | Polled;
+
+/** `bills`: work with it has a budget and a bill. `deduplicates`: it knows a repeated message, so repeating is safe. */
+export function supports(traits: Traits, what: Feature | "bills" | "deduplicates"): boolean {
+  switch (traits.answers) {
+    case "mailed":
+      if (what === "bills") return true;
+      return traits.features !== null && (what === "deduplicates" || traits.features.includes(what));
+    case "callback":
+      return false;
+    case "polled":
+      if (what === "bills" || what === "voidsBills") return traits.billing !== "none";
+      if (what === "deduplicates") return traits.billing === "declared";
+      return what === "takesFiles" ? traits.takesFiles : what === "cancels" || what === "questions";
+  }
+}
+
+/** The form in which traits are stored and shown. The order of its fields counts: an import keeps a hash of it. */
+export function toFlags(traits: Traits) {
+  const { answers } = traits;
+  return {
+    deduplicates: supports(traits, "deduplicates"),
+    ...(Object.fromEntries(FEATURES.map((each) => [each, supports(traits, each)])) as Record<Feature, boolean>),
+    bills: supports(traits, "bills"),
+    befriends: answers === "mailed",
+    retries: answers === "callback",
+    acknowledges: answers !== "mailed",
+    callsBack: answers === "callback",
+    needsCapability: answers === "callback",
+    numbersTasks: answers === "callback",
+    isPolled: answers === "polled",
+  };
+}
+
+export type TraitFlags = ReturnType<typeof toFlags>;
+
+export function fromFlags(flags: TraitFlags): Traits {
+  const { callsBack, isPolled, deduplicates, bills, takesFiles } = flags;
+  if (callsBack) return { answers: "callback" };
+  if (!isPolled) return { answers: "mailed", features: deduplicates ? FEATURES.filter((each) => flags[each]) : null };
+  return { answers: "polled", billing: deduplicates ? "declared" : bills ? "requested" : "none", takesFiles };
+}
+
+/** Until every reader takes the choices, traits carry their flags too. */
+export function withFlags(given: Traits | TraitFlags): Traits & TraitFlags {
+  const traits = "answers" in given ? given : fromFlags(given);
+  return { ...traits, ...toFlags(traits) };
+}
