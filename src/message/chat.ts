@@ -2,14 +2,13 @@
 
 import type { Problem } from "../base/error.js";
 import { MINUTE_MS } from "../base/time.js";
-import type { Relay } from "../peer/types.js";
 import { type Fact, fact } from "../store/facts.js";
 
 export interface Reading {
   cursor: string | null;
   /** When all that it had was last taken in. It may lag by `READING_NOTED_MS`. */
   readAtMs: number;
-  /** When a timer last asked the process that holds the chat for a read. */
+  /** When a timer last asked the process that has the chat's lease for a read. */
   wantedAtMs?: number;
   /** The posts after the cursor whose files could not be fetched, by their ids. */
   stuck?: Record<string, { tries: number; sinceMs: number }>;
@@ -33,11 +32,11 @@ export interface Turns {
 
 export const NO_TURNS: Turns = { atMs: [], notBeforeMs: 0 };
 
-export function readingOf(chat: Relay): Fact<Reading> {
+export function readingOf(chat: string): Fact<Reading> {
   return fact(`reading:${chat}`);
 }
 
-export function turnsOf(chat: Relay): Fact<Turns> {
+export function turnsOf(chat: string): Fact<Turns> {
   return fact(`turns:${chat}`);
 }
 

@@ -4,15 +4,33 @@ import type { Problem } from "../base/error.js";
 import { MINUTE_MS } from "../base/time.js";
 import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
-import type { DeferredMail, MailCursor } from "./types.js";
 
 const MOST_REST_MS = 15 * MINUTE_MS;
+
+/** How far a folder has been read. */
+export interface MailCursor {
+  uidValidity: string;
+  uid: number;
+  /** After the server renumbers the folder, mail up to this UID may be old, and is judged by its date. */
+  oldUpToUid: number;
+  /** The mails behind the cursor that could not be read yet. The one that was tried last stands last. */
+  deferred?: DeferredMail[];
+}
+
+export interface DeferredMail {
+  uid: number;
+  /** Null where the server would not say. */
+  address: string | null;
+  /** When the cursor passed it. */
+  sinceMs: number;
+  problem: Problem;
+}
 
 export interface MailboxState {
   cursors: [folder: string, cursor: MailCursor][];
   /** All mail that had arrived by this time has been read. */
   sweptAtMs: number;
-  /** A process that does not hold the mailbox wants it read up to this time. */
+  /** A process that lacks the lease wants it read up to this time. */
   wantedAtMs: number;
   failure: { atMs: number; problem: Problem } | null;
   /** Why the last sweep could not read Junk. */

@@ -50,3 +50,43 @@ export function heardFrom(card: Card, channel: string | null, address: string | 
     ? card
     : { ...card, reach: [{ channel, address }, ...card.reach] };
 }
+
+/** Gives an address in the one spelling in which it is kept and compared, or nothing if it is not one. */
+export type AddressForm = (given: string) => string | undefined;
+
+/** The chats that this node knows, by name. No sender is forged in a chat, unlike a mail's. */
+export type ChatForms = ReadonlyMap<string, AddressForm>;
+
+/** Where a message came from. */
+interface Source {
+  channel: string | null;
+  address: string | null;
+}
+
+/** What the owner has set stands. Otherwise the card's word counts, unless it names another chat than ours. */
+export function chatAddressOf(
+  { channels, reach }: Partial<Peer>,
+  { name, addressForm }: { name: string; addressForm: AddressForm },
+  chat?: string,
+): string | null {
+  const said = reach?.find(({ channel }) => channel.toLowerCase() === name);
+  const isShared = said && (chat === undefined || (said.chat ?? chat) === chat);
+  return channels?.[name as Relay] || (isShared && addressForm(said.address.trim())) || null;
+}
+
+/** Whether a mail's or a chat message's sender is this peer, as far as an address shows. */
+export function isSender(peer: Peer, { channel: name, address }: Source, chats: ChatForms): boolean {
+  const addressForm = name !== null && chats.get(name);
+  return addressForm
+    ? address !== null && chatAddressOf(peer, { name, addressForm }) === address
+    : sendsFrom(peer, address);
+}
+
+/** A newcomer's card, with the address that it wrote from wherever the card gives none. */
+export function withSenderAddress(card: Card, { channel: name, address }: Source, chats: ChatForms): Card {
+  const addressForm = name !== null && chats.get(name);
+  if (!addressForm) return { ...card, address: card.address ?? address };
+  return address === null || chatAddressOf(card, { name, addressForm })
+    ? card
+    : { ...card, reach: [{ channel: name, address }, ...card.reach] };
+}

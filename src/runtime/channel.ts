@@ -1,3 +1,7 @@
+// All that the runtime knows of a channel. The channels themselves are listed in channel/index.ts.
+
+import type { JsonObject } from "../base/json.js";
+import type { NOTICE_TYPES, NoticeWay } from "../feed/notices.js";
 import type { Handoff, MailUse, Written } from "../message/types.js";
 import type { Peer } from "../peer/types.js";
 
@@ -6,23 +10,11 @@ export type KeepWaiting = (waitedMs: number) => Promise<boolean>;
 
 export type Addressee = Pick<Peer, "id" | "address" | "url" | "keyHeader"> & Partial<Peer>;
 
-/** Finds a task at a provider that is polled: by the provider's own id, or else by that of our request. */
-export type Lookup = { remoteId: string } | { messageId: string };
-
-/** What keeps up with a provider that is polled. */
-export interface Follower {
-  /** The response is the task as it stands. It has none if the task is not found by its request. */
-  lookUp(peer: Addressee, lookup: Lookup, signal: AbortSignal): Promise<Handoff>;
-  /** Listens to the task's stream, and gives true if that tells of a change. */
-  watch(peer: Addressee, remoteId: string, signal: AbortSignal): Promise<boolean>;
-}
-
-/** What carries bytes to a peer. */
-export interface Channel {
-  name: string;
+/** Carries bytes to a peer. */
+export interface Sender {
   /** Where this channel would take a message for the peer, or null if it cannot. Throws if it lacks something to send with. */
   destination(peer: Addressee): Promise<string | null>;
-  /** Of a channel that may send only so much: runs `send` if its turn has come, and otherwise says why it must wait. */
+  /** Of a channel with a rate limit: runs `send` if its turn has come, and otherwise says why it must wait. */
   inTurn?<Sent extends Handoff | null>(use: MailUse, send: () => Promise<Sent>): Promise<Sent | Handoff>;
   /** Gives up when `signal` aborts, and says as ever whether the message may have arrived. */
   send(
@@ -32,5 +24,50 @@ export interface Channel {
     signal: AbortSignal,
     keepWaiting: KeepWaiting,
   ): Promise<Handoff>;
+  /** A send that awaits a reply stays open until the peer's agent has done the work. */
+  waitsForAgent?: true;
   close(): void;
 }
+
+/** What a timer needs read before it fires: all that this peer had sent by `sinceMs`. */
+export interface Expected {
+  peer: Peer;
+  sinceMs: number;
+  /** The channel that carried the task's request. */
+  requestChannel: string | null;
+}
+
+/** Brings what has arrived to the intake. Any number of processes may call either method at once. */
+export interface Reader {
+  /** Takes in messages as they come, until `stop` aborts. It outlasts every failure. */
+  watch(stop: AbortSignal): Promise<void>;
+  /**
+   * Takes in what has come so far. With `expected`, it does only what that needs. Gives false if something may be left,
+   * and may throw why.
+   */
+  catchUp(signal: AbortSignal, expected?: Expected): Promise<boolean>;
+  /** An outcome that is due on this channel is waited for through an outage of any length. */
+  isDurable?: true;
+}
+
+export interface Channel extends Sender {
+  name: string;
+  /** The peer's address on this channel, whether or not we have an account there. */
+  addressOf?(peer: Addressee): string | null;
+  /** A channel whose messages are pushed to us, or come back as replies, has none. */
+  reader?: Reader;
+}
+
+/** News for the owner. */
+export interface Notice {
+  /** The same in each try. */
+  id: string;
+  type: (typeof NOTICE_TYPES)[keyof typeof NOTICE_TYPES] | "test";
+  timestamp: string;
+  data: JsonObject & { text: string };
+  /** Without any name, code or id that a peer has chosen, for a reader that would take those as its owner's word. */
+  ownWords: string;
+}
+
+/** Sends notices to the owner. A webhook takes the first alone. */
+export type Notifier = (way: NoticeWay, notices: [Notice, ...Notice[]], signal: AbortSignal) => Promise<Handoff>;

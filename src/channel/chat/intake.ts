@@ -7,7 +7,7 @@ import { MINUTE_MS } from "../../base/time.js";
 import { noteReading } from "../../engine/channel/chats.js";
 import { readingOf } from "../../message/chat.js";
 import type { Context } from "../../runtime/context.js";
-import { bareRawMessage, envelopesIn, putAside, takeIn } from "../../runtime/intake.js";
+import { bareRawMessage, friendMessagesIn, putAside, takeIn } from "../../runtime/intake.js";
 import { readIdentity, readSettings } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
 import { post as call } from "../http/post.js";
@@ -29,7 +29,7 @@ async function download(
     url = await file(signal);
   } catch (error) {
     if (!(error instanceof ChatError) || error.waitMs !== null) throw error;
-    // Telegram says 400 both of a file that is too big and of one that is "temporarily unavailable".
+    // A platform may say 400 both of a file that is too big and of one that is "temporarily unavailable".
     return error.status === 400 && !/temporar/i.test(error.message) ? problem("chat_file_lost") : null;
   }
   if (!(url.startsWith("https://") || originOf(url) === originOf(api))) return problem("chat_file_lost");
@@ -83,7 +83,7 @@ export async function takeInPost(
   // Every file comes with the same words, by which a second loss would pass for a repeat of the first.
   if (typeof file !== "string") await putAside(context, { ...rawMessage, text: "" }, file);
   for (const said of typeof file === "string" ? [post.text, file] : [post.text]) {
-    const found = await envelopesIn(said).catch(problemOf);
+    const found = await friendMessagesIn(context, said).catch(problemOf);
     if (!Array.isArray(found)) await putAside(context, { ...rawMessage, text: said }, found);
     for (const text of Array.isArray(found) ? found : []) {
       // Other agents share the chat, and their messages are no news.

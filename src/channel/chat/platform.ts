@@ -1,19 +1,30 @@
-// What Telegram and Discord have in common: a bot that writes to one chat, and reads it.
+// What a chat's folder must supply: a bot that writes to one chat, and reads it.
 
 import { messageOf, NodeError, type Problem, problem } from "../../base/error.js";
 import { withoutSecrets } from "../../base/text.js";
 import { MINUTE_MS } from "../../base/time.js";
 import type { ChatPace } from "../../message/chat.js";
-import type { RelayAccount } from "../../settings/types.js";
+import type { AddressForm } from "../../peer/reach.js";
 import { connectionProblem } from "../network.js";
+import type { Login } from "../relay.js";
 
 export const FILE_NAME = "agent-network.json";
 /** The files that are worth fetching. */
 export const MESSAGE_FILE = /\.(json|txt)$/i;
 export const CALL_MS = 2 * MINUTE_MS;
 
-export interface Login extends Pick<RelayAccount, "url" | "chat" | "address"> {
-  token: string;
+export type { Login };
+
+/** Its platform must vouch for who wrote each post: the engine takes `Post.from` to be unforged. */
+export interface Chat<Name extends string = string> {
+  /** As the owner and cards write it. */
+  name: Name;
+  /** Of the platform's API. */
+  usualUrl: string;
+  chatForm: RegExp;
+  addressForm: AddressForm;
+  /** Loads the platform's library, which no command should wait for otherwise. */
+  connect(login: Login): Promise<Platform>;
 }
 
 export interface Post {
@@ -75,7 +86,7 @@ function causeOf(error: unknown): unknown {
   return error instanceof Error && error.cause ? error.cause : error;
 }
 
-/** For both platforms' libraries. A call that fails before it has left throws a ChatError, whatever stopped it. */
+/** For a platform's library. A call that fails before it has left throws a ChatError, whatever stopped it. */
 export async function chatFetch(url: string, { method, headers, body, signal }: RequestInit): Promise<Response> {
   const { outboundFetch, watching } = await import("../../base/outbound.js");
   // Their forms, streams and signals are of other makes than our client's. Some proxies also need a body's length.
@@ -94,7 +105,7 @@ export async function chatFetch(url: string, { method, headers, body, signal }: 
   });
 }
 
-/** No answer of the platform's came. An error may quote its URL, and Telegram's has the token in it. */
+/** No answer of the platform's came. An error may quote its URL, which may have the token in it. */
 export function silence(error: unknown, { url, token }: Login, isWrite: boolean): ChatError {
   if (error instanceof ChatError) return error;
   const [server, detail] = [new URL(url).origin, withoutSecrets(messageOf(causeOf(error)), [token])];

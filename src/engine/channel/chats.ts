@@ -1,7 +1,6 @@
 // A chat's progress and troubles, in both directions.
 
 import { type ChatPace, NO_TURNS, nextTurnMs, type Reading, readingOf, turnsOf } from "../../message/chat.js";
-import type { Chat } from "../../peer/types.js";
 import { readRelays } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
 import type { UnitOfWork } from "../engine.js";
@@ -22,10 +21,10 @@ export async function noteReading(
   );
 }
 
-/** Gives the time of the next turn to write, and takes that turn if it comes within `patienceMs`. */
+/** Gives the time of the next turn to write, and takes that turn if it comes within `maxWaitMs`. */
 export async function reserveTurn(
   unit: UnitOfWork,
-  chat: Chat,
+  chat: string,
   pace: ChatPace,
   maxWaitMs: number,
 ): Promise<{ atMs: number; isTaken: boolean }> {
@@ -36,7 +35,7 @@ export async function reserveTurn(
   return { atMs, isTaken };
 }
 
-export async function pauseChat(unit: UnitOfWork, chat: Chat, untilMs: number): Promise<void> {
+export async function pauseChat(unit: UnitOfWork, chat: string, untilMs: number): Promise<void> {
   const turns = (await turnsOf(chat).read(unit.db)) ?? NO_TURNS;
   await turnsOf(chat).write(unit.db, { ...turns, notBeforeMs: Math.max(turns.notBeforeMs, untilMs) });
 }

@@ -2,16 +2,22 @@
 
 import type { Problem } from "../../base/error.js";
 import { MINUTE_MS } from "../../base/time.js";
-import { changeMailbox, deferredMails, type MailboxState, readMailbox } from "../../message/mailbox.js";
+import {
+  changeMailbox,
+  deferredMails,
+  type MailboxState,
+  type MailCursor,
+  readMailbox,
+} from "../../message/mailbox.js";
 import { giveBack, outflow, takeTurn } from "../../message/pacing.js";
 import { noteRead } from "../../message/read-mail.js";
-import type { Hindrance, MailCursor, MailUse, Pace } from "../../message/types.js";
+import type { Hindrance, MailUse, Pace } from "../../message/types.js";
 import { mailAccount } from "../../settings/queries.js";
 import type { UnitOfWork } from "../engine.js";
 import { hurryOutbox } from "../outbound/outbox.js";
 
 /** A server that is in trouble may withhold every mail for a while, and they should still be read in order. */
-const PATIENCE = { times: 3, forMs: 5 * MINUTE_MS };
+const MAX_WITHHELD = { times: 3, forMs: 5 * MINUTE_MS };
 
 /** How far a folder is read, with the hashes of the mails that were taken from it, or that a whole sweep is done. */
 type Progress =
@@ -42,7 +48,7 @@ export async function noteWithheld(unit: UnitOfWork, mail: string): Promise<bool
   const { times, sinceMs } = withheld.find((each) => each.mail === mail) ?? { times: 0, sinceMs: unit.nowMs };
   const others = withheld.filter((each) => each.mail !== mail);
   await changeMailbox(unit.db, { withheld: [...others, { mail, times: times + 1, sinceMs }] });
-  return times + 1 >= PATIENCE.times && unit.nowMs - sinceMs >= PATIENCE.forMs;
+  return times + 1 >= MAX_WITHHELD.times && unit.nowMs - sinceMs >= MAX_WITHHELD.forMs;
 }
 
 /** Counts a mail against the pace, or says why it must wait. */

@@ -1,8 +1,7 @@
-// The owner's accounts on OpenClaw, Telegram and Discord.
+// The owner's accounts on relays: OpenClaw and the chats.
 
 import { fail } from "../../base/error.js";
 import { readingOf } from "../../message/chat.js";
-import type { Relay } from "../../peer/types.js";
 import { readRelays, relayAccounts } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
 import type { UnitOfWork } from "../engine.js";
@@ -32,7 +31,7 @@ export async function setRelay(
   await hurryOutbox(unit);
 }
 
-export async function removeRelay(unit: UnitOfWork, channel: Relay): Promise<void> {
+export async function removeRelay(unit: UnitOfWork, channel: string): Promise<void> {
   const all = await readRelays(unit.db);
   if (!all.some((each) => each.channel === channel)) fail("channel_not_set", { channel });
   await relayAccounts.write(

@@ -6,6 +6,7 @@ import type { Assignment } from "../../engine/task/work.js";
 import { filesAsText, packFiles } from "../../file/files.js";
 import { type Reading, textsOf } from "../../file/text.js";
 import type { GivenFile } from "../../file/types.js";
+import { supports } from "../../peer/traits.js";
 import type { RunnerJob } from "../../runner/runner.js";
 import { MAX_QUESTIONS } from "../../task/task.js";
 import type { Task, WorkOutcome } from "../../task/types.js";
@@ -28,7 +29,7 @@ export async function jobOf(
     ...(data && { data }),
     ...(tools.length > 0 && { tools }),
     ...(exchanges.length > 0 && { questions: exchanges }),
-    ...((!task.traits.questions || exchanges.length >= MAX_QUESTIONS) && { mayAsk: false as const }),
+    ...((!supports(task.traits, "questions") || exchanges.length >= MAX_QUESTIONS) && { mayAsk: false as const }),
     ...(redo && { redo: { round, reason: inWords(redo.reason, "en"), previousResult: redo.result ?? "" } }),
     files: files.map(({ name, bytes }, index) => ({
       name,
@@ -47,7 +48,7 @@ export async function fitToPeer(
   outcome: WorkOutcome,
   reading?: Reading,
 ): Promise<WorkOutcome> {
-  if (!("files" in outcome) || outcome.files.length === 0 || traits.takesFiles) return outcome;
+  if (!("files" in outcome) || outcome.files.length === 0 || supports(traits, "takesFiles")) return outcome;
   const { files, blobs } = packFiles(outcome.files);
   const named = files.map(({ name, sha256 }) => ({ name, bytes: blobs.get(sha256) ?? new Uint8Array() }));
   const { result } = outcome;

@@ -4,7 +4,7 @@ import type { FetchMessageObject, ImapFlow, ImapFlowError, ListResponse, Mailbox
 import { fail, messageOf, NodeError, type Problem, problem } from "../../../base/error.js";
 import { readAddress } from "../../../base/names.js";
 import { DAY_MS, SECOND_MS } from "../../../base/time.js";
-import type { MailCursor } from "../../../message/types.js";
+import type { MailCursor } from "../../../message/mailbox.js";
 import { connectionProblem } from "../../network.js";
 import { mayBeReport } from "../parse/report-signs.js";
 import { byAnyRoute } from "../route.js";

@@ -8,10 +8,10 @@ import { takeReport } from "../../../engine/inbound/bounce.js";
 import { passOver } from "../../../engine/inbound/unreadable.js";
 import type { Inbound, IntakeResult, RawMessage, Wire } from "../../../message/types.js";
 import { findPeersAt } from "../../../peer/queries.js";
-import type { Dialect, Subject } from "../../../runtime/codec.js";
+import type { Codec, Subject } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
 import { putAside, takeIn, unsealed } from "../../../runtime/intake.js";
-import { loadDialects, readSubject, translator } from "../../../runtime/wiring.js";
+import { loadDialects } from "../../../runtime/wiring.js";
 import { readIdentity, readSettings } from "../../../settings/queries.js";
 import { hasAlignedDkim, hasAlignedVerdict } from "../parse/authenticate.js";
 import { isAutomatic, isBulk, isReceipt, readReport } from "../parse/automatic.js";
@@ -20,7 +20,7 @@ import { type Mail, parseMail } from "../parse/parse.js";
 
 const QUOTED_TASK_ID = /"task_?id"\s{0,9}:\s{0,9}"([\w.:-]{1,128})"/i;
 
-type Tagged = Subject & { dialect: Dialect };
+type Tagged = Subject & { codec: Codec };
 
 export interface Delivery {
   raw: Uint8Array;
@@ -33,15 +33,15 @@ export interface Delivery {
 
 export interface Opened {
   rawMessage: RawMessage;
-  /** Why the parcel's text is not a message. */
+  /** Why the raw message's text is not a message. */
   flaw: Problem | null;
   /** It has a DKIM signature that might prove it, and DNS does not answer. */
   isUnchecked: boolean;
 }
 
-function tryRead(dialect: Dialect, wire: Wire, limits: JsonLimits): Inbound | null {
+function tryRead(codec: Codec, wire: Wire, limits: JsonLimits): Inbound | null {
   try {
-    return dialect.read(wire, limits);
+    return codec.read(wire, limits);
   } catch {
     return null;
   }
@@ -52,41 +52,45 @@ function rawMessageOf({ subject, address, transportId }: Mail, { raw, atMs }: De
 }
 
 /** A request counts only under a subject that opens a task, and only if the mail answers none beside it. */
-function search(mail: Mail, { dialect, opensTask }: Tagged, ourId: string, limits: JsonLimits): Extract {
+function search(mail: Mail, { codec, opensTask }: Tagged, ourId: string, limits: JsonLimits): Extract {
   const look = (takesRequests: boolean): Extract => {
     const isEcho = (text: string): boolean => {
-      const inbound = dialect.friendship?.isSealed(text) ? null : tryRead(dialect, { subject: null, text }, limits);
+      const inbound = codec.friendship?.isSealed(text) ? null : tryRead(codec, { subject: null, text }, limits);
       return inbound?.senderId === ourId || (inbound?.message.type === "request" && !takesRequests);
     };
-    return extractMessage(mail, { marker: dialect.marker, isEcho, limits });
+    return extractMessage(mail, { marker: codec.marker, isEcho, limits });
   };
   return look(false) ?? (opensTask && !isAutomatic(mail) ? look(true) : null);
 }
 
 function textOf(mail: Mail, tagged: Tagged, ourId: string, limits: JsonLimits): { text: string; flaw: Problem | null } {
-  const { dialect, isFresh, isNotice } = tagged;
+  const { codec, isFresh, isNotice } = tagged;
   const extract = search(mail, tagged, ourId, limits);
   if (extract && "message" in extract) return { text: extract.message, flaw: null };
   if (isNotice || isReceipt(mail) || (!extract && (isAutomatic(mail) || isBulk(mail))))
     return { text: "", flaw: problem("mail_automatic") };
   const own = ownText(mail);
-  const [sealed, ...others] = dialect.friendship?.salvage(own) ?? [];
+  const [sealed, ...others] = codec.friendship?.salvage(own) ?? [];
   if (sealed !== undefined && others.length === 0) return { text: sealed, flaw: null };
-  // The subject alone may speak for it. And of a body that is meant as JSON, its dialect can say best what is wrong.
-  if (!extract && isFresh && (/^[{[]/.test(own) || tryRead(dialect, { subject: mail.subject, text: own }, limits)))
+  // The subject alone may speak for it. And of a body that is meant as JSON, its codec can say best what is wrong.
+  if (!extract && isFresh && (/^[{[]/.test(own) || tryRead(codec, { subject: mail.subject, text: own }, limits)))
     return { text: own, flaw: null };
-  return { text: wholeText(mail, dialect.marker), flaw: extract?.flaw ?? problem("mail_has_no_message") };
+  return { text: wholeText(mail, codec.marker), flaw: extract?.flaw ?? problem("mail_has_no_message") };
 }
 
-/** Null if the subject is no dialect's. */
-export async function openMail({ store, resolver }: Context, mail: Mail, delivery: Delivery): Promise<Opened | null> {
-  const tagged = await readSubject(mail.subject);
+/** Null if the subject is no protocol's. */
+export async function openMail(
+  { store, resolver, protocols }: Context,
+  mail: Mail,
+  delivery: Delivery,
+): Promise<Opened | null> {
+  const tagged = await protocols.readSubject(mail.subject);
   if (!tagged) return null;
   const [settings, { agentId }] = [await store.read(readSettings), await store.read(readIdentity)];
   const { text, flaw } = textOf(mail, tagged, agentId, settings);
   // A sealed message has a signature of its own, and needs no DNS if we have its sender's key.
   const isSigned =
-    tagged.dialect.friendship?.isSealed(text) &&
+    tagged.codec.friendship?.isSealed(text) &&
     (await store.read((db) => findPeersAt(db, mail.address))).some(({ signingKey }) => signingKey !== null);
   const verdict =
     (delivery.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
@@ -103,7 +107,7 @@ export async function openMail({ store, resolver }: Context, mail: Mail, deliver
 /** Whether it would be believed with DKIM, and not without. So a stranger whose DNS is broken leaves nothing waiting. */
 async function needsDkim(context: Context, given: RawMessage): Promise<boolean> {
   const rawMessage = await unsealed(context, given).catch(() => given);
-  const inbound = await translator.read(rawMessage, await context.store.read(readSettings)).catch(() => null);
+  const inbound = await context.protocols.read(rawMessage, await context.store.read(readSettings)).catch(() => null);
   if (!inbound) return false;
   return context.engine.run(async (unit) => {
     const isAdmitted = async (isAuthentic: boolean): Promise<boolean> =>
@@ -113,8 +117,9 @@ async function needsDkim(context: Context, given: RawMessage): Promise<boolean> 
 }
 
 /** The one message in a text that the owner has mended, read by the same rules as a mail. */
-export async function readMended(text: string, limits: JsonLimits): Promise<string> {
-  const { marker } = (await loadDialects()).find((dialect) => dialect.marker.test(text)) ?? fail("no_message_found");
+export async function readMended(text: string, limits: JsonLimits, codecs?: Codec[]): Promise<string> {
+  const { marker } =
+    (codecs ?? (await loadDialects())).find((codec) => codec.marker.test(text)) ?? fail("no_message_found");
   const extract = extractMessage(text, { marker, isEcho: () => false, limits });
   if (extract && "message" in extract) return extract.message;
   // The strict reader can say at which line it breaks.
@@ -124,13 +129,14 @@ export async function readMended(text: string, limits: JsonLimits): Promise<stri
 
 async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Promise<IntakeResult> {
   const report = readReport(mail);
-  const tagged = await readSubject(mail.subject);
+  const tagged = await context.protocols.readSubject(mail.subject);
   if (report && (report.isFormal || !(tagged?.isFresh || tagged?.isNotice))) {
-    const isOurs = report.subject === null || (await readSubject(report.subject))?.isFresh;
-    const namedTaskId = (await readSubject(report.quoted))?.taskId || QUOTED_TASK_ID.exec(report.quoted)?.[1];
-    const receipt =
+    const isOurs = report.subject === null || (await context.protocols.readSubject(report.subject))?.isFresh;
+    const namedTaskId =
+      (await context.protocols.readSubject(report.quoted))?.taskId || QUOTED_TASK_ID.exec(report.quoted)?.[1];
+    const result =
       isOurs && (await context.engine.run(takeReport, { ...rawMessageOf(mail, delivery), namedTaskId }, report));
-    return receipt || { outcome: "ignored", taskId: null, problem: problem("report_of_other_mail") };
+    return result || { outcome: "ignored", taskId: null, problem: problem("report_of_other_mail") };
   }
   const { rawMessage, flaw = null, isUnchecked } = (await openMail(context, mail, delivery)) ?? {};
   if (!rawMessage) return { outcome: "ignored", taskId: null, problem: problem("not_protocol_mail") };

@@ -3,8 +3,7 @@
 import { codeOf, NodeError, type Problem, problem } from "../../../base/error.js";
 import { DAY_MS, SECOND_MS } from "../../../base/time.js";
 import { noteProgress, noteWithheld } from "../../../engine/channel/mailbox.js";
-import { readMailbox } from "../../../message/mailbox.js";
-import type { MailCursor } from "../../../message/types.js";
+import { type MailCursor, readMailbox } from "../../../message/mailbox.js";
 import type { Context } from "../../../runtime/context.js";
 import type { MailAccount } from "../../../settings/types.js";
 import { type Heading, INBOX, type Inbox } from "./imap.js";
@@ -15,7 +14,7 @@ const MAX_DEFERRED = 1000;
 /** Each try of a deferred mail may cost a timeout, so a sweep leaves the rest to the next after this many. */
 const MAX_VAIN_TRIES = 2;
 /** DNS that fails for longer is broken, and the mail is judged without its signature. */
-const DNS_PATIENCE_MS = 3 * DAY_MS;
+const MAX_DNS_OUTAGE_MS = 3 * DAY_MS;
 
 /**
  * Mail that is new to the folder is believed to be new even if the server's clock is somewhat behind. But the owner may
@@ -44,7 +43,7 @@ async function retryDeferred(
   let vainTries = 0;
   for (const mail of cursor.deferred ?? []) {
     const heading = await inbox.headingAt(mail.uid);
-    const waitsForDns = context.world.nowMs() - mail.sinceMs < DNS_PATIENCE_MS;
+    const waitsForDns = context.world.nowMs() - mail.sinceMs < MAX_DNS_OUTAGE_MS;
     const taken =
       heading && isWanted(heading) ? await takeMail(context, inbox, heading, { waitsForDns }).catch(notYet) : null;
     if (!heading) {

@@ -7,7 +7,6 @@ import { wasRead } from "../../../message/read-mail.js";
 import type { RawMessage } from "../../../message/types.js";
 import type { Context } from "../../../runtime/context.js";
 import { putAside } from "../../../runtime/intake.js";
-import { readSubject } from "../../../runtime/wiring.js";
 import { readSettings } from "../../../settings/queries.js";
 import type { Heading, Inbox } from "./imap.js";
 
@@ -38,7 +37,7 @@ export async function takeMail(
   const { store, world } = context;
   const { uid, subject, address, transportId, sizeBytes, mayBeReport } = heading;
   if (heading.isWithheld) fail("mail_withheld", { uid });
-  const tagged = await readSubject(subject);
+  const tagged = await context.protocols.readSubject(subject);
   if (!tagged && !mayBeReport) return null;
   const atMs = Math.min(heading.receivedAtMs ?? Number.POSITIVE_INFINITY, world.nowMs());
   const unread: RawMessage = {
@@ -69,13 +68,17 @@ export async function takeMail(
  * The small requests at the head of a list, each for another task. If one fails to commit, those behind it still do, so
  * no mail may be among them whose meaning rests on an earlier one.
  */
-async function smallRequests(headings: Heading[], isWanted: (heading: Heading) => boolean): Promise<Heading[]> {
+async function smallRequests(
+  context: Context,
+  headings: Heading[],
+  isWanted: (heading: Heading) => boolean,
+): Promise<Heading[]> {
   const run: Heading[] = [];
   const taskIds = new Set<string>();
   for (const heading of headings.slice(0, TOGETHER)) {
     const { sizeBytes, mayBeReport, subject } = heading;
     if (!isWanted(heading) || mayBeReport || sizeBytes > SMALL_BYTES) break;
-    const { opensTask, taskId } = (await readSubject(subject)) ?? {};
+    const { opensTask, taskId } = (await context.protocols.readSubject(subject)) ?? {};
     if (!opensTask || !taskId || taskIds.has(taskId)) break;
     taskIds.add(taskId);
     run.push(heading);
@@ -117,7 +120,8 @@ export async function* takeAll(
   let taken: PromiseSettledResult<string | null>[] = [];
   let isRefused = false;
   for (const [index, heading] of headings.entries()) {
-    const run: Heading[] = taken.length > 0 || isRefused ? [] : await smallRequests(headings.slice(index), isWanted);
+    const run: Heading[] =
+      taken.length > 0 || isRefused ? [] : await smallRequests(context, headings.slice(index), isWanted);
     if (run.length > 1) {
       taken = await takeTogether(context, inbox, run);
       isRefused = taken.length < run.length;

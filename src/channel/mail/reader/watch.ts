@@ -1,10 +1,12 @@
-// Reads the mailbox. One process at a time holds it; the others ask that one to look.
+// Reads the mailbox. One process at a time has its lease; the others ask that one to look.
 
 import { pauseFor, Wakeup } from "../../../base/async.js";
 import { codeOf, NodeError, problemOf } from "../../../base/error.js";
-import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import { type Backoff, backoffMs, DAY_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { askForSweep, noteMailboxFailure } from "../../../engine/channel/mailbox.js";
-import { isLockedOut, readMailbox } from "../../../message/mailbox.js";
+import { deferredMails, isLockedOut, readMailbox } from "../../../message/mailbox.js";
+import { sendsFrom } from "../../../peer/reach.js";
+import type { Expected, Reader } from "../../../runtime/channel.js";
 import { type Context, report } from "../../../runtime/context.js";
 import { until } from "../../../runtime/until.js";
 import { mailAccount, readSettings } from "../../../settings/queries.js";
@@ -17,6 +19,8 @@ const RECONNECT: Backoff = { firstMs: SECOND_MS, factor: 2, mostMs: 2 * MINUTE_M
 /** Servers drop old connections as a matter of course. Losing one that lasted this long is no news for the owner. */
 const HEALTHY_AFTER_MS = MINUTE_MS;
 const AFTER_STORE_FAILURE_MS = 5 * SECOND_MS;
+/** A mail whose sender the server does not tell could be anybody's, and holds up every timer, so not for long. */
+const NAMELESS_MAIL_MS = DAY_MS;
 
 async function sweep(context: Context, inbox: Inbox, account: MailAccount): Promise<void> {
   return (await import("./sweep.js")).sweep(context, inbox, account);
@@ -38,7 +42,7 @@ function withLease(
   });
 }
 
-/** Returns once all mail that has arrived so far is taken in, by this process or by the one that holds the mailbox. */
+/** Returns once all mail that has arrived so far is taken in, by this process or by the one that has the lease. */
 export async function fetchMail(context: Context, signal: AbortSignal): Promise<void> {
   const { store, engine, world } = context;
   const account = await store.read(mailAccount.read);
@@ -129,4 +133,39 @@ export async function watchMail(context: Context, signal: AbortSignal): Promise<
       await pauseFor(codeOf(error) === "store_failed" ? AFTER_STORE_FAILURE_MS : RECONNECT.mostMs, signal);
     });
   }
+}
+
+async function hasRead(
+  context: Context,
+  { peer, sinceMs, requestChannel }: Expected,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { store, world } = context;
+  // Without a signature or DKIM, no mail answers a request that went by HTTP.
+  const mayMail = peer.address && (peer.signingKey || peer.requireDkim || requestChannel !== "http");
+  if (!mayMail || !(await store.read(mailAccount.read))) return true;
+  const [mailbox, nowMs] = [await store.read(readMailbox), world.nowMs()];
+  if (mailbox.sweptAtMs < sinceMs) {
+    if (isLockedOut(mailbox, nowMs) || (mailbox.failure && nowMs - mailbox.failure.atMs < MINUTE_MS)) return false;
+    // A fetch that fails has said why in the node's status.
+    if (
+      !(await fetchMail(context, signal).then(
+        () => !signal.aborted,
+        () => false,
+      ))
+    )
+      return false;
+  }
+  return !deferredMails(await store.read(readMailbox)).some((mail) =>
+    mail.address === null ? world.nowMs() - mail.sinceMs < NAMELESS_MAIL_MS : sendsFrom(peer, mail.address),
+  );
+}
+
+export function mailReader(context: Context): Reader {
+  return {
+    watch: (stop) => watchMail(context, stop),
+    catchUp: (signal, expected) =>
+      expected ? hasRead(context, expected, signal) : fetchMail(context, signal).then(() => !signal.aborted),
+    isDurable: true,
+  };
 }

@@ -1,0 +1,48 @@
+// What a channel's folder declares. A relay is a channel that someone else runs for both peers: OpenClaw, or a chat.
+
+import type { AddressForm } from "../peer/reach.js";
+import type { Addressee, Channel } from "../runtime/channel.js";
+import type { Context } from "../runtime/context.js";
+import { readRelays } from "../settings/queries.js";
+import type { RelayAccount } from "../settings/types.js";
+
+export interface ChannelKind {
+  /** Called whenever a node is opened, so it loads no library and does no work. */
+  open(context: Context): Channel;
+}
+
+export interface ChannelOptions {
+  /** The bot's token, or the gateway's. For OpenClaw the default is the one in its config. */
+  token?: string;
+  /** The id of the group or channel that the agents share. */
+  chat?: string;
+  /** In place of the platform's own API, or of the gateway that OpenClaw's config names. */
+  url?: string;
+  /** The OpenClaw agent that this node sends as. The default is `main`. */
+  agent?: string;
+}
+
+export interface Login extends Pick<RelayAccount, "url" | "chat" | "address"> {
+  token: string;
+}
+
+/** A channel that the owner sets up with `channel set`. */
+export interface Relay<Name extends string = string> extends ChannelKind {
+  name: Name;
+  addressForm: AddressForm;
+  /** The form of a chat's id. Only a chat has one. */
+  chatForm?: RegExp;
+  addressOf(peer: Addressee): string | null;
+  /** Makes a login of what the owner gave, and refuses an option that is missing or not for this relay. */
+  login(options: ChannelOptions): Promise<Login>;
+  /** Throws unless the login works. Gives it as the platform knows it, and where the chat now ends. */
+  check(login: Login, signal: AbortSignal): Promise<Login & { cursor: string | null }>;
+}
+
+/** Null unless the owner has set the relay up. */
+export function loginOn({ store, vault }: Context, channel: string): Promise<Login | null> {
+  return store.read(async (db) => {
+    const account = (await readRelays(db)).find((each) => each.channel === channel);
+    return account ? { ...account, token: (await vault.read(db, `channel:${channel}`)) ?? "" } : null;
+  });
+}
