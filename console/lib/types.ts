@@ -11,7 +11,8 @@ export interface Page<Row> {
   next: string | null;
 }
 
-export type Explanation = z.output<typeof shapes.explanation>;
+/** The console has a few codes of its own. */
+export type Explanation = Record<keyof z.output<typeof shapes.explanation>, string>;
 export type Session = z.output<typeof shapes.session>;
 export type Status = z.output<typeof shapes.status>;
 export type Period = z.output<typeof shapes.period>;

@@ -1,4 +1,4 @@
-import type { ApprovalView } from "../view/approval.js";
+import type { ApprovalView } from "../view/shapes/index.js";
 import { oneLine } from "./escape.js";
 import { fields, localTime, paragraphs, percent, section, shortId } from "./layout.js";
 import { billLines, fileList, taskBrief } from "./task.js";

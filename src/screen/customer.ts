@@ -1,5 +1,4 @@
-import type { CustomerView } from "../api/customers/customers.js";
-import type { CollectionView, LoadReport } from "../api/customers/data.js";
+import type { CollectionView, CustomerView, LoadReport } from "../view/shapes/index.js";
 import { fields, localTime, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 

@@ -1,5 +1,4 @@
-import type { Funds, LedgerView } from "../view/ledger.js";
-import type { TaskView } from "../view/task.js";
+import type { Funds, LedgerView, TaskView } from "../view/shapes/index.js";
 import { fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 

@@ -1,11 +1,13 @@
-import type { ChannelView } from "../api/setup/channels.js";
-import type { DoctorReport } from "../api/setup/doctor.js";
-import type { NoticesView } from "../api/setup/notices.js";
-import type { RunnerView } from "../api/setup/runners.js";
-import type { StatusView } from "../api/setup/status.js";
-import type { TokenView } from "../api/setup/tokens.js";
 import { excerpt } from "../base/error.js";
 import { ROOMY_OUTPUT_TOKENS } from "../base/model/limits.js";
+import type {
+  ChannelView,
+  DoctorReport,
+  NoticesView,
+  RunnerView,
+  StatusView,
+  TokenView,
+} from "../view/shapes/index.js";
 import { explained, fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 

@@ -1,7 +1,4 @@
-import type { PeerTest } from "../api/peers/peer-test.js";
-import type { CapabilityView } from "../view/capability.js";
-import type { FoundPeer, PeerView } from "../view/peer.js";
-import type { RatedPeer } from "../view/standing.js";
+import type { CapabilityView, FoundPeer, PeerTest, PeerView, RatedPeer } from "../view/shapes/index.js";
 import { explained, fields, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 

@@ -1,9 +1,12 @@
-import type { AuditView } from "../api/records/audit.js";
-import type { ImportReport } from "../api/records/messages.js";
-import type { ReceiptReport } from "../api/tasks/receipt.js";
 import { asText } from "../base/json.js";
-import type { EventView } from "../view/event.js";
-import type { FullMessageView, MessageView } from "../view/message.js";
+import type {
+  AuditView,
+  EventView,
+  FullMessageView,
+  ImportReport,
+  MessageView,
+  ReceiptReport,
+} from "../view/shapes/index.js";
 import { oneLine } from "./escape.js";
 import { explained, fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";

@@ -1,5 +1,5 @@
 import { asText } from "../base/json.js";
-import type { PlanView, RunLine, StepView } from "../view/run.js";
+import type { PlanView, RunLine, StepView } from "../view/shapes/index.js";
 import { fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
 import { statusOf } from "./task.js";
 import type { Wording } from "./wording.js";

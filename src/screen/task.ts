@@ -1,7 +1,5 @@
-import type { Conversation } from "../api/tasks/tasks.js";
 import { asText } from "../base/json.js";
-import type { MessageView } from "../view/message.js";
-import type { BillView, TaskView } from "../view/task.js";
+import type { BillView, Conversation, MessageView, TaskView } from "../view/shapes/index.js";
 import { fields, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 

@@ -11,54 +11,18 @@ import { fill, type Lang } from "../catalogue/phrase.js";
 import { ALREADY_CHECKED } from "../engine/inbound/reconsider.js";
 import { findMessage, readBody } from "../message/queries.js";
 import type { CardInbound, MessageRecord, TaskInbound } from "../message/types.js";
-import { type CardChange, cardChanges, completed, fingerprint, skillFields } from "../peer/peer.js";
+import { cardChanges, completed, fingerprint, skillFields } from "../peer/peer.js";
 import { findPeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
 import { translator } from "../runtime/wiring.js";
 import type { Db } from "../store/schema.js";
 import { getTask } from "../task/queries.js";
-import type { Brief, Result, Task } from "../task/types.js";
-import type { PeerView } from "./peer.js";
-import { type BillView, viewBill } from "./task.js";
-
-type ShownCard = Pick<PeerView, "agentId" | "name" | "ownerName" | "description" | "skills" | "skillDetails"> &
-  Pick<PeerView, "ratePerKToken" | "profitMargin" | "email" | "gatewayUrl" | "fingerprint">;
+import type { Result, Task } from "../task/types.js";
+import type { ApprovalView } from "./shapes/index.js";
+import { viewBill } from "./task.js";
 
 /** What an approval is about. */
-interface Matter {
-  taskId: string | null;
-  counterpartyId: string | null;
-  counterpartyName: string | null;
-  counterpartyEmail: string | null;
-  /** The task that would be sent, run or paid for. */
-  task: Brief | null;
-  /** The round that a stored task is in. */
-  round: number | null;
-  deadline: string | null;
-  customerId: string | null;
-  /** The result that would be accepted or paid for. */
-  result: Pick<Result, "content" | "format" | "files"> | null;
-  bill: BillView | null;
-  /** The card of whoever would become a friend, and what it would change if they are one. */
-  card: ShownCard | null;
-  changes: CardChange[];
-  /** The words that came with a friend request. */
-  note: string | null;
-  /** What would be paid, booked or billed. For a task that has yet to run, its budget. */
-  amount: number | null;
-  /** Why a bill is disputed, or a message is in doubt. */
-  reason: string | null;
-  messageId: string | null;
-}
-
-export interface ApprovalView extends Matter {
-  id: string;
-  kind: ApprovalKind;
-  status: Approval["status"];
-  question: string;
-  createdAt: string;
-  decidedAt: string | null;
-}
+type Matter = Omit<ApprovalView, "id" | "kind" | "status" | "question" | "createdAt" | "decidedAt">;
 
 function shownResult(result: Result | null): Matter["result"] {
   return result && { content: result.content, format: result.format, files: result.files };
@@ -197,3 +161,5 @@ export function viewApproval(
     decidedAt: isoOrNull(decidedAtMs),
   };
 }
+
+export type { ApprovalView } from "./shapes/index.js";

@@ -5,22 +5,7 @@ import { channelNames, notes } from "../catalogue/notes.js";
 import { fill } from "../catalogue/phrase.js";
 import type { FeedEvent } from "../feed/types.js";
 import { explainTo, isCustomer, langFor, type Reader, wordsFor } from "./reader.js";
-
-export interface EventView {
-  seq: number;
-  time: string;
-  taskId: string | null;
-  /** Present if it belongs to a workflow's run. */
-  runId?: string;
-  stepId?: string;
-  /** One of ours, or in an imported timeline whatever its file said. */
-  event: string;
-  note: string;
-  /** Of an error or a problem. Unlike the note, it holds nobody's words. */
-  code?: string;
-  /** Present where something went wrong that the owner can mend. */
-  remedy?: string;
-}
+import type { EventView } from "./shapes/index.js";
 
 export function viewEvent({ seq, atMs, taskId, runId, stepId, note }: FeedEvent, reader: Reader): EventView {
   const fields = Object.entries(note) as [string, Wording | number][];
@@ -47,3 +32,5 @@ export function viewEvent({ seq, atMs, taskId, runId, stepId, note }: FeedEvent,
     ...remedy,
   };
 }
+
+export type { EventView } from "./shapes/index.js";

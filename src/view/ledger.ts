@@ -6,49 +6,7 @@ import { fill, type Lang } from "../catalogue/phrase.js";
 import { findPeer } from "../peer/queries.js";
 import type { Db } from "../store/schema.js";
 import { tallyTasks } from "../task/queries.js";
-
-export interface Funds {
-  /** Includes what is held. */
-  balance: number;
-  held: number;
-  available: number;
-  currency: string;
-  totalEarned: number;
-  totalSpent: number;
-}
-
-export interface TransactionView {
-  txId: string;
-  type: Transfer["type"];
-  amount: number;
-  taskId: string | null;
-  counterpartyId: string | null;
-  counterpartyName: string | null;
-  description: string;
-  tokenCount: number | null;
-  ratePerKToken: number | null;
-  profitAmount: number | null;
-  profitMargin: number | null;
-  status: "completed";
-  createdAt: string;
-  settledAt: string;
-}
-
-export interface PeerBalanceView {
-  counterpartyId: string;
-  counterpartyName: string;
-  earned: number;
-  spent: number;
-  /** Earned less spent: above zero, the peer has had more work from us than we from it. */
-  net: number;
-}
-
-export interface LedgerView extends Funds {
-  peers: PeerBalanceView[];
-  /** How many tasks have each status. */
-  taskCounts: Record<string, number>;
-  transactions: TransactionView[];
-}
+import type { Funds, LedgerView, TransactionView } from "./shapes/index.js";
 
 export async function viewFunds(db: Db): Promise<Funds> {
   const { availableMicros, heldMicros, earnedMicros, spentMicros } = await balances(db);
@@ -107,3 +65,6 @@ export async function viewLedger(db: Db, limit: number, filter: TransactionFilte
     transactions: (await listTransactions(db, limit, filter)).map((transfer) => viewTransaction(transfer, lang)),
   };
 }
+
+export type { Funds, LedgerView, TransactionView } from "./shapes/index.js";
+export type PeerBalanceView = LedgerView["peers"][number];

@@ -1,38 +1,11 @@
-import type { Explanation } from "../base/error.js";
-import { type Json, tryParseJson } from "../base/json.js";
+import { tryParseJson } from "../base/json.js";
 import { iso } from "../base/time.js";
 import { readBody } from "../message/queries.js";
 import type { MessageRecord } from "../message/types.js";
 import type { Db } from "../store/schema.js";
 import { explainTo, langFor, type Reader } from "./reader.js";
-import { type MessageSummary, summaryOf, summaryOfMessage } from "./summary.js";
-
-export interface MessageView
-  extends Pick<
-    MessageRecord,
-    | "id"
-    | "direction"
-    | "type"
-    | "state"
-    | "taskId"
-    | "peerId"
-    | "channel"
-    | "proof"
-    | "sealed"
-    | "address"
-    | "subject"
-    | "transportId"
-    | "copies"
-  > {
-  time: string;
-  problem: Explanation | null;
-}
-
-export interface FullMessageView extends MessageView {
-  /** The message as it was on the wire: its JSON, or its text where that is no JSON. Null until one of ours is written. */
-  body: Json;
-  gist: MessageSummary | null;
-}
+import type { FullMessageView, MessageView } from "./shapes/index.js";
+import { summaryOf, summaryOfMessage } from "./summary.js";
 
 export function viewMessage(
   { taskKey: _key, failures: _failures, signer: _signer, atMs, problem, ...shown }: MessageRecord,
@@ -48,3 +21,5 @@ export async function viewFullMessage(db: Db, record: MessageRecord, reader: Rea
   const gist = text === null ? unwritten : await summaryOf({ subject: record.subject, text }, langFor(reader));
   return { ...viewMessage(record, reader), body, gist };
 }
+
+export type { FullMessageView, MessageView } from "./shapes/index.js";

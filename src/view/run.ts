@@ -1,8 +1,6 @@
 // A plan and a run, as users and scripts see them.
 
 import { listApprovals } from "../approval/queries.js";
-import type { Explanation } from "../base/error.js";
-import type { Json } from "../base/json.js";
 import { iso, isoOrNull } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { inLang } from "../catalogue/phrase.js";
@@ -11,71 +9,10 @@ import type { Db } from "../store/schema.js";
 import { getTask } from "../task/queries.js";
 import { getLayout, listSteps } from "../workflow/queries.js";
 import { isPartial } from "../workflow/rules.js";
-import type { Layout, Run, RunStatus, StepState, StepStatus } from "../workflow/types.js";
+import type { Layout, Run, StepState } from "../workflow/types.js";
 import { explainTo, isCustomer, langFor, type Reader, wordsFor } from "./reader.js";
-import { type TaskView, viewTask } from "./task.js";
-
-export interface PlanView {
-  title: string | null;
-  /** `file`, `template:NAME`, `model:ID` or `example:NAME`. */
-  plannedBy: string;
-  customerId: string | null;
-  /** The most that it can cost, in AgentToken. */
-  ceiling: number;
-  steps: {
-    stepId: string;
-    needs: string[];
-    capability: string | null;
-    /** Everyone who could be given it. */
-    agents: string[];
-    optional: boolean;
-    description: string;
-    input: Json;
-  }[];
-  warnings: Explanation[];
-}
-
-export interface StepView {
-  stepId: string;
-  status: StepStatus;
-  waitingFor: StepState["waitingFor"];
-  needs: string[];
-  optional: boolean;
-  /** Of its latest task. */
-  taskId: string | null;
-  agentId: string | null;
-  agentName: string | null;
-  /** The owner supplied its result. */
-  byHand: boolean;
-  error: { code: string; message: string; remedy: string | null } | null;
-  startedAt: string | null;
-  endedAt: string | null;
-}
-
-export interface RunLine {
-  runId: string;
-  status: RunStatus;
-  waitingFor: StepState["waitingFor"];
-  /** It has ended, and something is missing from its report. */
-  partial: boolean;
-  title: string;
-  request: string | null;
-  customerId: string | null;
-  manual: boolean;
-  budget: number;
-  held: number;
-  paid: number;
-  deadline: string;
-  createdAt: string;
-  endedAt: string | null;
-  steps: StepView[];
-  tasks: Pick<TaskView, "taskId" | "stepId">[];
-}
-
-export interface RunView extends RunLine {
-  /** Every task that was made for a step, in the steps' order. */
-  tasks: TaskView[];
-}
+import type { PlanView, RunLine, RunView, StepView, TaskView } from "./shapes/index.js";
+import { viewTask } from "./task.js";
 
 export function viewPlan(
   { workflow, customerId, steps, ceilingMicros, warnings }: Plan,
@@ -170,3 +107,5 @@ export async function viewRun(db: Db, run: Run, reader: Reader): Promise<RunView
     tasks.push(await viewTask(db, await getTask(db, taskKey), reader));
   return { ...(await viewRunLine(db, run, reader, states)), tasks };
 }
+
+export type { PlanView, RunLine, RunView, StepView } from "./shapes/index.js";

@@ -1,6 +1,6 @@
 // How a peer is doing, by our calls to it and its latest tasks.
 
-import { type Explanation, explain } from "../base/error.js";
+import { explain } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { peerBalances } from "../billing/ledger.js";
@@ -10,29 +10,13 @@ import { allCalls } from "../peer/calls.js";
 import type { Peer } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
 import { latestOutcomes } from "../task/browse.js";
-import { type PeerView, viewPeer } from "./peer.js";
+import { viewPeer } from "./peer.js";
+import type { RatedPeer } from "./shapes/index.js";
 import { isEnding, troubleWith } from "./trouble.js";
 
 const LATEST_TASKS = 100;
 
-export interface Standing {
-  health: "ok" | "untried" | "pairing" | "failing" | "unreachable" | "inactive" | "blocked";
-  /** Why it is `unreachable` or `failing`. */
-  problem: Explanation | null;
-  /** Among its latest hundred tasks: ours that it has completed, failed, rejected or let time out. */
-  ended: number;
-  /** The share of those that it completed. */
-  successRate: number | null;
-  /** The median, from making a task to its result. */
-  latencySeconds: number | null;
-  earned: number;
-  spent: number;
-  net: number;
-}
-
-export interface RatedPeer extends PeerView {
-  standing: Standing;
-}
+type Standing = RatedPeer["standing"];
 
 function healthOf(peer: Peer, isStuck: boolean, isFailing: boolean, hasWorked: boolean): Standing["health"] {
   if (peer.trustLevel === "blocked") return "blocked";
@@ -72,3 +56,5 @@ export async function ratePeers(db: Db, peers: Peer[], lang: Lang): Promise<Rate
   };
   return Promise.all(peers.map(rate));
 }
+
+export type { RatedPeer } from "./shapes/index.js";

@@ -1,23 +1,13 @@
 // What a stored message says, apart from its dialect.
 
 import { inWords } from "../base/error.js";
-import type { Json } from "../base/json.js";
 import { fromMicros } from "../billing/amount.js";
 import type { Lang } from "../catalogue/phrase.js";
 import { ALREADY_CHECKED } from "../engine/inbound/reconsider.js";
 import type { Introduction, Message, Wire } from "../message/types.js";
 import type { Card, OwnCard } from "../peer/types.js";
 import { translator } from "../runtime/wiring.js";
-import type { Format } from "../task/types.js";
-
-export interface MessageSummary {
-  /** The description, result, question, answer or reason. */
-  text: string | null;
-  format: Format;
-  input: Json;
-  /** In AgentToken: the budget, the quote, the bill's total or the payment. */
-  amount: number | null;
-}
+import type { MessageSummary } from "./shapes/index.js";
 
 function partsOf(message: Message, lang: Lang): Partial<MessageSummary> {
   const amount = "bill" in message ? (message.bill?.lines.totalAmount ?? null) : null;

@@ -1,88 +1,22 @@
 // A task as users and scripts see it: the agent-network task record, with our own states.
 
 import { countApprovals } from "../approval/queries.js";
-import { isObject, type Json, type JsonObject } from "../base/json.js";
+import { isObject, type Json } from "../base/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
-import type { Bill, BillLines, Counting, Dispute } from "../billing/types.js";
+import type { Bill } from "../billing/types.js";
 import { readEvents } from "../feed/queries.js";
 import { findMessage } from "../message/queries.js";
 import type { Db } from "../store/schema.js";
 import { RESULT_DENIED } from "../task/requester.js";
 import { outputOf } from "../task/result.js";
 import { isInReview, isRetryable } from "../task/task.js";
-import type { Brief, Exchange, Priority, Quote, Result, Role, Status, Task } from "../task/types.js";
-import { type EventView, viewEvent } from "./event.js";
+import type { Task } from "../task/types.js";
+import { viewEvent } from "./event.js";
 import { type Reader, wordsFor } from "./reader.js";
+import type { BillView, TaskLine, TaskView } from "./shapes/index.js";
 
 export { hasEnded } from "../task/task.js";
-
-/** The parts of the count, and how it was made, are null where the provider has not said. */
-type CountingView = { [Field in keyof Counting]-?: Required<Counting>[Field] | null };
-
-export interface BillView extends Omit<BillLines, keyof Counting>, CountingView {
-  number: number;
-  status: Bill["status"];
-  issuedAt: string;
-  validatedAt: string | null;
-  paidAmount: number | null;
-  dispute: (Omit<Dispute, "reason"> & { reason: string }) | null;
-}
-
-export interface TaskView extends Brief {
-  taskId: string;
-  role: Role;
-  status: Status;
-  /** `owner` while an approval about this task is open, and `input` while a question has no answer. */
-  waitingFor: Task["waitingFor"];
-  /** 1, and one more for each redo. */
-  round: number;
-  /** Why the last round's result was sent back. */
-  redoReason: string | null;
-  questions: Exchange[];
-  quote: Quote | null;
-  budgetLimit: number | null;
-  deadline: string;
-  /** The provider's own id for it, if it keeps one. */
-  remoteTaskId: string | null;
-  counterpartyId: string;
-  counterpartyName: string;
-  counterpartyEmail: string | null;
-  createdAt: string;
-  updatedAt: string;
-  /** Set once retention has emptied its description, input and result. */
-  bodiesDroppedAt: string | null;
-  priority: Priority;
-  /** On an incoming task, these three are the requester's own ids. */
-  customerId: string | null;
-  parentTaskId: string | null;
-  relatedTasks: string[];
-  /** The workflow's run and step that it was made for. */
-  runId: string | null;
-  stepId: string | null;
-  attempt: number;
-  retries: number;
-  maxRetries: number;
-  retryDelaySeconds: number | null;
-  /** Null while the result waits for the owner, and if the owner has refused it. */
-  result: (Omit<Result, "data"> & { receivedAt: string }) | null;
-  /** The value of an accepted JSON result, or the one that came beside its text. */
-  output: Json;
-  /** What the provider said about its latest outcome. It is withheld with the result. */
-  metadata: JsonObject | null;
-  error: { code: string; message: string; retryable: boolean } | null;
-  bill: BillView | null;
-  timeline: Pick<EventView, "time" | "event" | "note" | "code" | "remedy">[];
-  /** The request, if it went by mail. */
-  mail: { messageId: string | null; subject: string | null } | null;
-}
-
-/** A task in a list. */
-export interface TaskLine
-  extends Pick<TaskView, "taskId" | "role" | "status" | "waitingFor" | "title" | "capability" | "customerId" | "runId">,
-    Pick<TaskView, "counterpartyId" | "counterpartyName" | "createdAt" | "updatedAt"> {
-  bill: Pick<BillView, "status" | "totalAmount"> | null;
-}
 
 export async function viewTaskLine(db: Db, task: Task): Promise<TaskLine> {
   const { key: taskKey, taskId, role, status, brief, bill } = task;
@@ -180,3 +114,5 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
       request?.channel === "mail" ? { messageId: request.transportId, subject: request.subject } : mailOfRecord(task),
   };
 }
+
+export type { BillView, TaskLine, TaskView } from "./shapes/index.js";

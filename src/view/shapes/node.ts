@@ -1,0 +1,128 @@
+// The node itself: how it is set up, and how it is doing.
+
+import { z } from "zod";
+import type { Explanation } from "../../base/error.js";
+import type { MAIL_LINKS } from "../../channel/mail/doctor.js";
+import type { Reach } from "../../runner/reach.js";
+import type { Token } from "../../settings/tokens.js";
+import type { ChosenRunner } from "../../settings/types.js";
+import {
+  component,
+  explanation,
+  explanations,
+  flag,
+  loose,
+  maybeExplanation,
+  maybeNumber,
+  maybeText,
+  named,
+  number,
+  object,
+  text,
+  time,
+} from "./common.js";
+import { funds } from "./records.js";
+
+export const config = loose<object>(z.looseObject({}));
+export const mailbox = object({ address: text });
+export const rotatedKeys = object({ fingerprint: text });
+
+export type TokenView = z.infer<typeof token>;
+export const token = component("Token", {
+  id: text,
+  name: text,
+  /** A `session` is a browser that is signed in. */
+  kind: loose<Token["kind"]>(),
+  readOnly: flag,
+  customerId: maybeText,
+  createdAt: time,
+  expiresAt: time.nullable(),
+});
+export const issuedToken = object({ ...token.shape, token: text });
+
+export type SessionView = z.infer<typeof session>;
+export const session = component("Session", { node: text, token });
+export const newSession = object({ ...session.shape, secret: text });
+
+export const runner = loose<ChosenRunner>(z.looseObject({ kind: text, capability: maybeText }));
+// Released under that operation's name, which the status refers to.
+named.add(runner, { id: "setRunnerAnswer" });
+
+export type RunnerView = ChosenRunner & {
+  /** Its calls pass the meter. */
+  metered: boolean;
+  /** What it can reach besides the system and its task's folder. Null unless it is a program in a sandbox. */
+  reach: Reach | null;
+  warnings: Explanation[];
+};
+
+export type NoticesView = z.infer<typeof notices>;
+export const notices = component("Notices", {
+  email: maybeText,
+  /** Its origin alone: the rest of such a URL is often a secret. */
+  webhook: maybeText,
+  /** `agent`, or the chat as `CHANNEL:TARGET`. */
+  openclaw: maybeText,
+  /** Why notices are not getting through. */
+  problems: explanations,
+});
+export const changedNotices = object({ ...notices.shape, secret: text.optional() });
+
+export type ChannelView = z.infer<typeof channel>;
+export const channel = object({
+  channel: z.enum(["openclaw", "telegram", "discord"]),
+  /** This node's bot, or its OpenClaw agent. */
+  address: text,
+  chat: maybeText,
+  url: text,
+  lastReadAt: time.nullable(),
+  /** Why the chat is not being read. */
+  problem: maybeExplanation,
+});
+
+export type StatusView = z.infer<typeof status>;
+export const status = component("Status", {
+  agentId: text,
+  name: text,
+  fingerprint: text,
+  home: text,
+  /** Some process is doing the node's work, as `serve` does. */
+  serving: flag,
+  url: maybeText,
+  ...funds.shape,
+  channels: z.array(channel),
+  /** Why the master key cannot open the node's secrets. It can then sign, unseal and log in to nothing. */
+  masterKeyProblem: maybeExplanation,
+  /** Why a runner cannot start, if a task waits for that. */
+  runnerProblem: maybeExplanation,
+  mail: object({ address: text, lastSweepAt: time, problem: maybeExplanation }).nullable(),
+  runner,
+  /** The capabilities that have a runner of their own. */
+  capabilityRunners: z.array(runner),
+  hasPassphrase: flag,
+  notices,
+  peers: number,
+  /** Of those, the ones that need no way to reach this node by themselves: A2A agents and callers, and nodes with a URL. */
+  polledPeers: number,
+  /** Those whose last call failed, or that completed none of their last three tasks. */
+  failingPeers: z.array(object({ agentId: text, name: text, problem: explanation })),
+  approvals: number,
+  unreadable: number,
+  openTasks: object({ requester: number, provider: number }),
+  /** The messages not yet sent, and each different reason why. */
+  outbox: object({ waiting: number, problems: explanations }),
+});
+
+export type DoctorCheck = z.infer<typeof doctorCheck>;
+const doctorCheck = object({
+  name: loose<(typeof MAIL_LINKS)[number] | "masterKey" | "mailbox" | "channel" | "runner" | "planner" | "peer">(),
+  /** `skipped` means that a link before it failed, or that there is nothing to check. A `warning` is no fault of this node. */
+  status: loose<"ok" | "failed" | "skipped" | "warning">(),
+  detail: maybeText,
+  durationMs: maybeNumber,
+  /** With `ok` or `skipped`, a warning. */
+  problem: maybeExplanation,
+});
+
+export type DoctorReport = z.infer<typeof doctorReport>;
+export const doctorReport = object({ ok: flag, checks: z.array(doctorCheck) });

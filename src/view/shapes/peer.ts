@@ -1,0 +1,185 @@
+// Peers, and the customers that they work for.
+
+import { z } from "zod";
+import type { Reading } from "../../customer/file.js";
+import type { Peer } from "../../peer/types.js";
+import {
+  component,
+  explanations,
+  flag,
+  json,
+  jsonObject,
+  loose,
+  maybeExplanation,
+  maybeNumber,
+  maybeText,
+  number,
+  object,
+  price,
+  text,
+  texts,
+  time,
+} from "./common.js";
+
+export const trustLevel = z.enum(["normal", "ask", "blocked"]);
+
+/** A capability as an Agent Card has it. */
+export type CapabilityView = z.infer<typeof capability>;
+export const capability = component("Capability", {
+  capability_id: text,
+  name: text,
+  description: text,
+  input_schema: json,
+  output_schema: json,
+});
+
+export const card = object({
+  agentId: text,
+  name: text,
+  ownerName: text,
+  description: text,
+  skills: texts,
+  skillDetails: z.record(text, text),
+  ...price,
+  email: maybeText,
+  gatewayUrl: maybeText,
+  /** Of its pinned key. Null if its card has none. */
+  fingerprint: maybeText,
+});
+
+export type PeerView = z.infer<typeof peer>;
+export const peer = component("Peer", {
+  ...card.shape,
+  contact: maybeText,
+  version: maybeText,
+  status: text,
+  capabilities: z.array(capability),
+  /** What it promises. Null means no promise, and no limit. */
+  sla: object({ responseTimeoutSeconds: maybeNumber, maxConcurrentTasks: maybeNumber, availability: maybeText }),
+  allowedAddresses: texts,
+  contactChannel: maybeText,
+  contactAddress: maybeText,
+  /** Its addresses on OpenClaw and in chats. */
+  channels: z.record(text, text),
+  origins: texts,
+  /** Messages to it are sealed. */
+  sealed: flag,
+  /** The OAuth client by which we call it, and the one URL that its secret goes to. */
+  oauth: object({ clientId: text, tokenUrl: text }).nullable(),
+  /** The token URL that its card names for client credentials. */
+  cardTokenUrl: maybeText,
+  /** Of an A2A card whose signature was right: the pinned key, and where that is published. */
+  cardSignature: object({ fingerprint: text, keysUrl: text }).nullable(),
+  /** `asked` and `invited` mean that our friend request has had no answer. */
+  pairing: loose<NonNullable<Peer["pairing"]>>().nullable(),
+  dialect: text,
+  /** Those that a caller can plan by. The rest are the engine's own business. */
+  traits: z.record(
+    z.enum(["bills", "deduplicates", "needsCapability", "cancels", "redoes", "questions", "takesFiles"]),
+    flag,
+  ),
+  trustLevel,
+  allowUnsigned: flag,
+  maySendWork: flag,
+  reviewResults: flag,
+  allowCustomerMail: flag,
+  requireDkim: flag,
+  tools: texts,
+  customers: texts,
+  notes: text,
+  addedAt: time,
+  /** When its latest task last changed. */
+  lastInteraction: time.nullable(),
+});
+
+export type AddedPeer = z.infer<typeof addedPeer>;
+export const addedPeer = component("AddedPeer", {
+  ...peer.shape,
+  /** What the owner should know about it before relying on it. */
+  warnings: explanations,
+});
+
+export type RatedPeer = z.infer<typeof ratedPeer>;
+export const ratedPeer = component("RatedPeer", {
+  ...peer.shape,
+  standing: object({
+    health: z.enum(["ok", "untried", "pairing", "failing", "unreachable", "inactive", "blocked"]),
+    /** Why it is `unreachable` or `failing`. */
+    problem: maybeExplanation,
+    /** Among its latest hundred tasks: ours that it has completed, failed, rejected or let time out. */
+    ended: number,
+    /** The share of those that it completed. */
+    successRate: maybeNumber,
+    /** The median, from making a task to its result. */
+    latencySeconds: maybeNumber,
+    earned: number,
+    spent: number,
+    net: number,
+  }),
+});
+
+export type FoundPeer = z.infer<typeof foundPeer>;
+export const foundPeer = component("FoundPeer", {
+  ...peer.shape,
+  score: number,
+  matchedSkills: texts,
+  /** Of our tasks that it has ended, those that it completed. */
+  record: object({ completed: number, ended: number }),
+  why: text,
+});
+
+/** As much of a peer as a customer may know. */
+export type ProviderView = z.infer<typeof provider>;
+export const provider = component("Provider", {
+  ...peer.pick({ agentId: true, name: true, description: true, skills: true, capabilities: true }).shape,
+  bills: flag,
+});
+
+export type PeerTest = z.infer<typeof peerTest>;
+export const peerTest = component("PeerTest", {
+  agentId: text,
+  name: text,
+  /** The last way that was tried works. */
+  ok: flag,
+  /** `call` is by its URL. `message` is by mail or a chat, and is tried only if no call works. */
+  tries: z.array(object({ way: z.enum(["call", "message"]), durationMs: number, problem: maybeExplanation })),
+});
+
+export const peerKey = object({ key: text });
+export const invite = object({ invite: text, expiresAt: text });
+
+export type CustomerView = z.infer<typeof customer>;
+export const customer = component("Customer", {
+  customerId: text,
+  /** The ids of the peers that may do its tasks and read its records. */
+  peers: texts,
+  addedAt: time,
+});
+
+export type CollectionView = z.infer<typeof collection>;
+export const collection = component("Collection", {
+  collection: text,
+  /** Null for a public one. */
+  customerId: maybeText,
+  records: number,
+  updatedAt: time,
+});
+
+/** How a file was understood, for the owner to check. */
+export type LoadReport = z.infer<typeof loadReport>;
+export const loadReport = object({
+  ...collection.shape,
+  format: loose<Reading["format"]>(),
+  encoding: text,
+  /** The first words that are not ASCII. They are garbled if the encoding is wrong. */
+  encodingSample: texts,
+  sheet: maybeText,
+  /** Those that have something in them too, and were not read. */
+  otherSheets: texts,
+  columns: texts.nullable(),
+  /** The rows of a table that are no records: titles, units, totals and notes. */
+  skipped: texts,
+  skippedLines: z.array(number),
+  /** As a guest will get it. */
+  firstRecord: jsonObject.nullable(),
+});
