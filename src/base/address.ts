@@ -3,12 +3,12 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 
-/** RFC 6052. On a network without IPv4, every IPv4 server has an address here, which ends with its own. */
+/** NAT64 (RFC 6052): an IPv6-only network reaches an IPv4 server at this prefix plus the server's IPv4 address. */
 const NAT64 = ipaddr.parseCIDR("64:ff9b::/96");
 /** RFC 4291: all other IPv6 addresses are local or reserved. */
 const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
 
-/** Clash, sing-box and Surge answer for every name from here, and find the real address when it is called. */
+/** The fake-IP range: Clash, sing-box and Surge resolve every name into it, and find the real address on connect. */
 const FAKE = ipaddr.parseCIDR("198.18.0.0/15");
 /** One label, or a domain that is kept for private networks. */
 const INNER_NAME = /^[^.]*\.?$|\.(localhost|localdomain|local|internal|intranet|corp|lan|home|home\.arpa|svc)\.?$/i;
@@ -41,7 +41,7 @@ export function addressIn(url: string): string | null {
   return LOCALHOST.test(host) ? "127.0.0.1" : isIP(host) ? host : null;
 }
 
-/** False for any other name, which only a lookup can judge. */
+/** Whether the URL itself shows a private address. False for a name, which only a DNS lookup can judge. */
 export function isPlainlyPrivate(url: string): boolean {
   const address = addressIn(url);
   return address !== null && !isPublicAddress(address);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-/** Wakes one waiting loop. A call that nobody heard is kept for the next wait, so no news is missed in between. */
+/** Wakes one waiting loop. A wake-up that comes while nobody waits is kept for the next wait, so none is lost. */
 export class Wakeup {
   #isPending = false;
   #wake: (() => void) | null = null;
@@ -46,19 +46,36 @@ export function lazy<T>(load: () => Promise<T>): () => Promise<T> {
   };
 }
 
-/** Returns once the event loop has looked at its sockets, which it need not do before the first immediate. */
+/** Yields until the event loop has polled for I/O, which it need not do before the first immediate. */
 export async function letOthersIn(): Promise<void> {
   await nextTurn();
   await nextTurn();
 }
 
-/** Does one piece of work at a time, and lets others in between them. */
+/** Runs one piece of work at a time, in the order of the calls. By default it yields to the event loop between two. */
 export class Queue {
+  readonly #between: () => unknown;
   #last: Promise<unknown> = Promise.resolve();
+
+  constructor({ yields = true }: { yields?: boolean } = {}) {
+    this.#between = yields ? letOthersIn : () => {};
+  }
 
   run<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#last.then(work);
-    this.#last = done.then(letOthersIn, letOthersIn);
+    this.#last = done.then(this.#between, this.#between);
     return done;
   }
+}
+
+/** All of a stream, or null as soon as it passes `maxBytes`. */
+export async function readUpTo(stream: AsyncIterable<Uint8Array>, maxBytes: number): Promise<Buffer | null> {
+  const chunks: Uint8Array[] = [];
+  let sizeBytes = 0;
+  for await (const chunk of stream) {
+    sizeBytes += chunk.length;
+    if (sizeBytes > maxBytes) return null;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }

@@ -1,14 +1,12 @@
-// What a server that refused a request says is wrong, in whichever form its framework writes that.
+// Extracts the error message from an HTTP error body, whichever framework wrote it: JSON, HTML or plain text.
 
 import { stripVTControlCharacters } from "node:util";
 import { Parser } from "htmlparser2";
 import { MAX_BLANK_LENGTH } from "./error.js";
 import { isObject, type Json, tryParseJson } from "./json.js";
 
-/** The most telling first. Spring and Fastify put only the status's name in `error`, and RFC 9457 in `title`. */
-const FIELDS = "error_description message msg errmsg status_msg errorMessage detail reason errors error title".split(
-  " ",
-);
+/** The most specific first. Spring and Fastify put only the status's name in `error`, and RFC 9457 in `title`. */
+const FIELDS = "error_description message msg errmsg status_msg errorMessage detail reason errors error title";
 /** A framework's debug page may begin with a long style sheet. */
 const MAX_PAGE_LENGTH = 500_000;
 const MAX_LISTED = 10;
@@ -22,7 +20,7 @@ export function wordsIn(value: Json | undefined): string {
   if (typeof value === "string") return value;
   if (Array.isArray(value)) return value.slice(0, MAX_LISTED).map(wordsIn).filter(Boolean).join("; ");
   if (!isObject(value)) return "";
-  const parts = FIELDS.map((field) => value[field]);
+  const parts = FIELDS.split(" ").map((field) => value[field]);
   const words =
     [...parts.filter(isObject), ...parts.filter((part) => !isObject(part))].map(wordsIn).find(Boolean) ?? "";
   // FastAPI names the field that it misses here.
@@ -38,12 +36,13 @@ function fieldErrorsIn(value: Json | undefined): string {
 
 /** An error page says the same in its title and its heading. */
 function pageText(html: string): string {
-  const [pieces, state] = [[""], { isUnseen: false }];
+  const pieces = [""];
+  let isUnseen = false;
   const cross = (isOpening: boolean) => (name: string) => {
-    if (UNSEEN.has(name)) state.isUnseen = isOpening;
+    if (UNSEEN.has(name)) isUnseen = isOpening;
     pieces.push("");
   };
-  const ontext = (text: string): void => void (state.isUnseen || pieces.push(pieces.pop() + text));
+  const ontext = (text: string): void => void (isUnseen || pieces.push(pieces.pop() + text));
   const handlers = { ontext, onopentagname: cross(true), onclosetag: cross(false) };
   new Parser(handlers, { recognizeCDATA: true }).end(html.slice(0, MAX_PAGE_LENGTH));
   return [...new Set(pieces.map((piece) => piece.trim()))].join(" ");
@@ -56,7 +55,7 @@ export function complaintIn(body: string | null): string {
   const text = body ?? "";
   if (MARKUP.test(text.slice(0, MAX_PAGE_LENGTH))) return squeezed(pageText(text));
   const json = tryParseJson(text);
-  // Written anew, it has its Chinese in characters, where Python and PHP write escapes.
+  // Stringified again, Chinese shows as characters, where Python and PHP write \u escapes.
   const words = squeezed(fieldErrorsIn(json) || wordsIn(json) || (json === undefined ? text : JSON.stringify(json)));
   if (words.length <= MAX_BLANK_LENGTH) return words;
   return `${words.slice(0, KEPT_AT_EACH_END)} … ${words.slice(-KEPT_AT_EACH_END)}`.toWellFormed();

@@ -1,4 +1,4 @@
-// CSV in which everyone's text stays text, whatever spreadsheet opens it.
+// Writes CSV that is safe from formula injection, whatever spreadsheet opens it.
 
 import { stringify } from "csv-stringify/sync";
 import { writeJson } from "./json.js";

@@ -21,7 +21,7 @@ export interface DialOptions {
   lookup?: LookupFunction;
 }
 
-/** The proxy has passed nothing on. */
+/** The proxy failed or refused, so nothing has reached the server. */
 export class ProxyError extends NodeError {}
 
 export function proxyHeaders({ login }: ProxyServer): Record<string, string> {
@@ -84,8 +84,10 @@ export async function dialProxy(proxy: ProxyServer, signal?: AbortSignal): Promi
   }
 }
 
-/** Gives what the server has said already. A mail server speaks first. */
+/** Returns any bytes that the server has sent already: a mail server speaks first. */
 type Handshake = (socket: Socket, proxy: ProxyServer, to: Endpoint) => Promise<Buffer>;
+
+type Connected = [IncomingMessage, Socket, Buffer];
 
 async function httpHandshake(): Promise<Handshake> {
   const { request } = await import("node:http");
@@ -93,11 +95,7 @@ async function httpHandshake(): Promise<Handshake> {
     const path = authorityOf(to);
     const headers = { host: path, connection: "keep-alive", ...proxyHeaders(proxy) };
     const asking = request({ method: "CONNECT", path, headers, createConnection: () => socket }).end();
-    const [{ statusCode = 0, statusMessage }, , early] = (await once(asking, "connect")) as [
-      IncomingMessage,
-      Socket,
-      Buffer,
-    ];
+    const [{ statusCode = 0, statusMessage }, , early] = (await once(asking, "connect")) as Connected;
     if (statusCode < 200 || statusCode >= 300) throw new Error(`${statusCode} ${statusMessage}`);
     return early;
   };

@@ -9,9 +9,9 @@ type BlanksOf<Code extends ProblemCode> = BlanksFor<(typeof problems)[Code]["mes
 export interface Problem {
   code: ProblemCode;
   blanks: Blanks;
-  /** Where it was found. Its message goes before this one's. */
+  /** Where it was found, such as a file and line. Its message goes before this one's. */
   within?: Problem;
-  /** What is known of this case in particular. It takes the place of the remedy. */
+  /** Advice for this particular case, shown in place of the remedy. */
   advice?: Problem;
   /** What would have gone wrong on a node with only the customer's own peers. A customer's token is told that. */
   toCustomer?: Problem;

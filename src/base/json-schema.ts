@@ -13,21 +13,21 @@ const require = createRequire(import.meta.url);
 const compiled = new Map<string, ValidateFunction>();
 
 /** The same for values that are equal, in whatever order their fields stand. */
-function textOf(value: Json): string {
-  if (Array.isArray(value)) return `[${value.map(textOf)}]`;
+function canonicalText(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalText)}]`;
   if (!isObject(value)) return JSON.stringify(value);
   return `{${Object.entries(value)
-    .map(([key, each]) => JSON.stringify(key) + textOf(each))
+    .map(([key, each]) => JSON.stringify(key) + canonicalText(each))
     .sort()}}`;
 }
 
 function equalsAny(allowed: Json[]): (value: Json) => boolean {
-  const texts = new Set(allowed.map(textOf));
-  return (value) => texts.has(textOf(value));
+  const texts = new Set(allowed.map(canonicalText));
+  return (value) => texts.has(canonicalText(value));
 }
 
 /**
- * In place of the library's. It divides in binary, where 19.99 is no multiple of 0.01, and its comparison throws on an
+ * These replace Ajv's own. It divides in binary, where 19.99 is no multiple of 0.01, and its comparison throws on an
  * object with a field named `valueOf` or `toString`.
  */
 const OWN_KEYWORDS: (FuncKeywordDefinition & { keyword: string })[] = [
@@ -42,7 +42,8 @@ const OWN_KEYWORDS: (FuncKeywordDefinition & { keyword: string })[] = [
   {
     keyword: "uniqueItems",
     type: "array",
-    compile: (isAsked: boolean) => (items: Json[]) => !isAsked || new Set(items.map(textOf)).size === items.length,
+    compile: (isAsked: boolean) => (items: Json[]) =>
+      !isAsked || new Set(items.map(canonicalText)).size === items.length,
     error: { message: "must NOT have duplicate items" },
   },
 ];
@@ -71,11 +72,11 @@ export function checkJsonSchema(schema: JsonObject, field: string): void {
   fail("schema_too_slow", { field });
 }
 
-/** These say nothing of what the entries of an object or a list hold. */
+/** These keywords do not depend on the values inside an object or a list. */
 const OUTLINE_RULES = /^(type|required|additionalProperties|(min|max)(Items|Properties))$/;
 
-/** A JSON Pointer, and those of all that holds its value. */
-function lineageOf(pointer: string): string[] {
+/** A JSON Pointer, and the pointers of its ancestors. */
+function withAncestors(pointer: string): string[] {
   return pointer.split("/").map((_key, index, keys) => keys.slice(0, index + 1).join("/"));
 }
 
@@ -84,12 +85,12 @@ function certain(errors: ErrorObject[], open: string[][]): ErrorObject[] {
   const pointers = open.map((path) =>
     path.map((key) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join(""),
   );
-  const holders = new Set(pointers.flatMap(lineageOf));
+  const holders = new Set(pointers.flatMap(withAncestors));
   const doubtful = errors
     .filter(({ keyword, instancePath }) => !OUTLINE_RULES.test(keyword) && holders.has(instancePath))
     .map(({ instancePath }) => instancePath);
   const unsure = new Set([...pointers, ...doubtful]);
-  return errors.filter(({ instancePath }) => !lineageOf(instancePath).some((each) => unsure.has(each)));
+  return errors.filter(({ instancePath }) => !withAncestors(instancePath).some((each) => unsure.has(each)));
 }
 
 export function jsonSchemaMismatch(

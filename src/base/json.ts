@@ -12,14 +12,14 @@ export interface JsonLimits {
   maxJsonDepth: number;
 }
 
-interface Reading extends JsonLimits {
+interface ParseOptions extends JsonLimits {
   /** Where a number need not be exact, because the caller neither keeps it nor passes it on. */
   isUnused?(path: (string | number)[]): boolean;
 }
 
 export const DEFAULT_JSON_LIMITS: JsonLimits = { maxMessageBytes: 20_000_000, maxJsonDepth: 64 };
 
-/** A value costs far more to read than a byte of text does, so a message has room for one in so many bytes. */
+/** Parsing costs by the value far more than by the byte, so a message may have one value for this many bytes. */
 const BYTES_FOR_A_VALUE = 40;
 /** JSON.stringify escapes only the half of a surrogate pair that stands alone. A backslash may itself be escaped. */
 const ESCAPED_HALF = /\\(?:\\|ud[89a-f][\da-f]{2})/g;
@@ -56,7 +56,7 @@ export function isExact(value: number, written: string): boolean {
  * that a double cannot hold. A signature over such text would not say what was signed. Half of a surrogate pair, as
  * is left where someone cut a text short, becomes U+FFFD.
  */
-export function parseJson(text: string, limits: Reading): Json {
+export function parseJson(text: string, limits: ParseOptions): Json {
   checkSize(Buffer.byteLength(text), limits);
   const { visit } = require("jsonc-parser") as typeof import("jsonc-parser");
   const open: (Set<string> | null)[] = [];
@@ -115,7 +115,7 @@ export function checkUnrounded(value: unknown): void {
 }
 
 /** The value of `text`, or undefined where it is not JSON within the limits. */
-export function tryParseJson(text: string, limits: Reading = DEFAULT_JSON_LIMITS): Json | undefined {
+export function tryParseJson(text: string, limits: ParseOptions = DEFAULT_JSON_LIMITS): Json | undefined {
   try {
     return parseJson(text, limits);
   } catch {

@@ -1,5 +1,5 @@
-// Fields of a file that someone typed, where another spelling has only one meaning.
-// The published schemas show the plain form alone.
+// Zod wrappers for hand-written files, which accept another spelling of a field where it has only one meaning. The
+// published schemas show the plain form alone.
 
 import { z } from "zod";
 import { tryParseJson } from "./json.js";
@@ -39,7 +39,7 @@ export function orUnquoted<T extends z.ZodType>(schema: T) {
   return z.preprocess((value) => (typeof value === "number" ? String(value) : value), schema);
 }
 
-/** A field that says nothing when it is left empty. */
+/** An optional field, for which null and an empty string count as absent. */
 export function orEmpty<T extends z.ZodType>(schema: T) {
   return z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional()).optional();
 }

@@ -10,16 +10,16 @@ export interface Progress {
   hasLeft: boolean;
 }
 
-interface Route {
+interface ProxyRoute {
   to: Endpoint;
   proxy: ProxyServer | null;
-  /** The proxy that is handed the request itself, as curl does it. Many allow no tunnel but to port 443. */
+  /** The proxy that gets the request itself and not a CONNECT, as curl does it. Many allow tunnels only to port 443. */
   forwarder: ProxyServer | null;
 }
 
 const secure = buildConnector({});
 
-export function routeTo(url: Parameters<typeof endpointOf>[0]): Route {
+export function routeTo(url: Parameters<typeof endpointOf>[0]): ProxyRoute {
   const [to, isPlain] = [endpointOf(url), url.protocol === "http:"];
   const proxy = proxyFor(to, isPlain ? "http" : "https");
   return { to, proxy, forwarder: isPlain && proxy?.scheme !== "socks5" ? proxy : null };
@@ -38,10 +38,10 @@ function connector(options: DialOptions): buildConnector.connector {
 }
 
 /**
- * Whether a forwarder says that it has passed nothing on: by RFC 9110's status, by RFC 9209's header, or in the ways
- * of Squid and tinyproxy. Any other failure may be the server's own.
+ * Whether a forwarding proxy says that the request never reached the server: by RFC 9110's status, by RFC 9209's
+ * header, or in the ways of Squid and tinyproxy. Any other failure may be the server's own.
  */
-function isTurnedBack(status: number, reason: string, headers: IncomingHttpHeaders): boolean {
+function isRefusedByProxy(status: number, reason: string, headers: IncomingHttpHeaders): boolean {
   if (status < 400) return false;
   return (
     status === 407 ||
@@ -59,14 +59,17 @@ const forwarding: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (optio
   if (!forwarder) return dispatch(options, handler);
   const start = handler.onResponseStart?.bind(handler);
   handler.onResponseStart = (controller, status, headers, reason = "") =>
-    isTurnedBack(status, reason, headers)
+    isRefusedByProxy(status, reason, headers)
       ? controller.abort(new ProxyError(proxyRefusal(forwarder, to, `${status} ${reason}`)))
       : start?.(controller, status, headers, reason);
   const headers = { ...(options.headers as Record<string, string>), ...proxyHeaders(forwarder) };
   return dispatch({ ...options, path: url.origin + options.path, headers }, handler);
 };
 
-/** Node's own fetch gives up after five minutes of silence, and a model's turn would be paid for again. Here only the caller's signal ends a call. */
+/**
+ * It has no timeouts, so only the caller's signal ends a call. Node's own fetch gives up after five minutes of silence,
+ * and a model's turn would be paid for again.
+ */
 export function outboundAgent(options: DialOptions & Pick<Agent.Options, "pipelining"> = {}): Dispatcher {
   const { pipelining } = options;
   return new Agent({ connect: connector(options), pipelining, headersTimeout: 0, bodyTimeout: 0 }).compose(forwarding);

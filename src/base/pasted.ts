@@ -3,7 +3,7 @@
 import { fail } from "./error.js";
 import { type Json, type JsonLimits, parseJson } from "./json.js";
 
-export interface Piece {
+export interface ObjectText {
   start: number;
   text: string;
 }
@@ -28,9 +28,9 @@ function endOfObject(text: string, start: number): number {
   return text.length;
 }
 
-/** Each outermost stretch that opens as a JSON object, whole or broken. It takes linear time. */
-export function findObjects(text: string): Piece[] {
-  const pieces: Piece[] = [];
+/** Each outermost span that opens as a JSON object, whole or broken. It takes linear time. */
+export function findObjects(text: string): ObjectText[] {
+  const pieces: ObjectText[] = [];
   const opening = /\{\s{0,200}"/g;
   for (let found = opening.exec(text); found; found = opening.exec(text)) {
     opening.lastIndex = endOfObject(text, found.index);
@@ -47,7 +47,7 @@ export function withPlainIndents(text: string): string {
 /** The one JSON document in a text. An error gives the line that it has in the whole. */
 export function parsePasted(given: string, limits: JsonLimits): Json {
   const text = withPlainIndents(given);
-  const inPlace = ({ start, text: piece }: Piece): Json =>
+  const inPlace = ({ start, text: piece }: ObjectText): Json =>
     parseJson(text.slice(0, start).replace(/[^\n]/g, " ") + piece, limits);
   if (/^\s*\[\s*[[\]{"]/.test(text)) return parseJson(text, limits);
   const fencedList = /(?<=^ ?```\w{0,9} ?\r?\n) ?\[/m.exec(text);

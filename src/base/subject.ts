@@ -12,9 +12,9 @@ const MAX_PREFIX_LENGTH = 1000;
 
 /** What stands before a subject's tag. What follows it is an id or a capability, and may be any word. */
 export interface Prefix {
-  /** No reply's, forward's or notice's. */
+  /** The mail is not a reply, a forward or a notice. */
   isFresh: boolean;
-  /** An absence notice's or a read receipt's. */
+  /** The mail is an out-of-office reply or a read receipt. */
   isNotice: boolean;
 }
 

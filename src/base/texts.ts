@@ -1,20 +1,23 @@
-// Writing out a wide value takes a good part of a second, and several parts of one transaction may each want its text.
+// A cache of serialised values. Serialising a large one takes a good part of a second, and several parts of one
+// transaction may each want its text.
 
 import { letOthersIn } from "./async.js";
 
 type Writer<Value> = (value: Value) => string;
 
-/** A shorter text is written again in less time than it would take to wait a turn. */
+/** A shorter text is quicker to write again than to yield for. */
 const MIN_LENGTH = 100_000;
 
-const prepared = new Map<unknown, Map<unknown, string>>();
+const cache = new Map<unknown, Map<unknown, string>>();
 
-/** What `write` makes of the value. It is not written again within `withTexts`. */
+/** `write(value)`, taken from the cache inside `withTexts`. */
 export function textBy<Value>(write: Writer<Value>, value: Value): string {
-  return prepared.get(value)?.get(write) ?? write(value);
+  return cache.get(value)?.get(write) ?? write(value);
 }
 
-/** Writes each text before `work`, in a turn of its own. Nothing may change the value until `work` has ended. */
+/**
+ * Caches each writer's text while `work` runs, and yields after writing each. Nothing may change the value meanwhile.
+ */
 export async function withTexts<Value, T>(value: Value, writers: Writer<Value>[], work: () => Promise<T>): Promise<T> {
   const texts = new Map<unknown, string>();
   for (const write of writers) {
@@ -23,9 +26,9 @@ export async function withTexts<Value, T>(value: Value, writers: Writer<Value>[]
     texts.set(write, text);
     await letOthersIn();
   }
-  prepared.set(value, texts);
+  cache.set(value, texts);
   return work().finally(() => {
-    prepared.delete(value);
+    cache.delete(value);
     return letOthersIn();
   });
 }

@@ -5,18 +5,18 @@ import { codeOf } from "./error.js";
 
 const MAX_CHECK_MS = 2000;
 
-let sandbox: Context | undefined;
+let context: Context | undefined;
 
 /** Gives `otherwise` if the work takes too long, or too deep a stack. */
 export function withinTimeLimit<T, U>(work: () => T, otherwise: U): T | U {
-  sandbox ??= createContext();
-  sandbox.work = work;
+  context ??= createContext();
+  context.work = work;
   try {
-    return runInContext("work()", sandbox, { timeout: MAX_CHECK_MS }) as T;
+    return runInContext("work()", context, { timeout: MAX_CHECK_MS }) as T;
   } catch (error) {
     if (codeOf(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT" && !(error instanceof RangeError)) throw error;
     return otherwise;
   } finally {
-    sandbox.work = undefined;
+    context.work = undefined;
   }
 }

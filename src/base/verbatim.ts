@@ -1,5 +1,5 @@
-// For JSON that only passes through JSON.parse, which has no limits and rounds long integers. The text is measured
-// first, and such numbers travel as strings, to come out as they were written.
+// Keeps long integers exact in JSON that must pass through JSON.parse, which rounds them and has no limits. The values
+// are counted first, and such numbers travel as marked strings, to come out as they were written.
 
 import { randomUUID } from "node:crypto";
 import { createScanner } from "jsonc-parser";
@@ -17,7 +17,7 @@ export class Verbatim {
     this.#maxValues = maxValuesOf({ maxMessageBytes });
   }
 
-  /** The text to parse in its place. */
+  /** The text to give to JSON.parse. */
   shield(text: string): string {
     const scanner = createScanner(text, true);
     const pieces: string[] = [];
@@ -37,7 +37,7 @@ export class Verbatim {
     return pieces.join("") + text.slice(copied);
   }
 
-  /** What was made of that, as JSON text. */
+  /** Serialises a value that came from shielded text, with its numbers restored. */
   write(value: object): string {
     return JSON.stringify(value).replace(new RegExp(`"${this.#mark}([^"]*)"`, "g"), "$1");
   }

@@ -6,7 +6,9 @@ export function within<T, Fallback>(limitMs: number, promise: Promise<T>, fallba
   });
 }
 
-/** Aborts with `stop`, or after `limitMs`. Inside `AbortSignal.any`, Node lets the collector take an `AbortSignal.timeout`. */
+/**
+ * Aborts with `stop`, or after `limitMs`. Inside `AbortSignal.any`, an `AbortSignal.timeout` can be garbage-collected.
+ */
 export function limited(stop: AbortSignal, limitMs: number): AbortSignal {
   const late = new AbortController();
   setTimeout(() => late.abort(new DOMException("No answer in time", "TimeoutError")), limitMs).unref();

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 
-/** Time and chance. They come from outside, so that a test can run a week in a moment. */
+/** The clock and the source of ids. They are injected, so that a test can run a week in a moment, and repeat it. */
 export interface World {
   nowMs(): number;
   newId(): string;

@@ -1,5 +1,4 @@
 import { a2aProblems } from "./problems/a2a.js";
-import { a2aServerProblems } from "./problems/a2a-server.js";
 import { adminProblems } from "./problems/admin.js";
 import { agentProblems } from "./problems/agents.js";
 import { dataProblems } from "./problems/data.js";
@@ -40,7 +39,6 @@ export const problems = {
   ...adminProblems,
   ...a2aProblems,
   ...relayProblems,
-  ...a2aServerProblems,
   ...networkProblems,
   ...modelProblems,
 } as const;

@@ -27,7 +27,7 @@ type Kind = "record" | "heading" | "total" | "note";
 export type Verdict = { is: Kind } | { mayBe: Exclude<Kind, "record"> };
 
 /** A row, and how it stands among the others. */
-interface Seen extends Pick<Row, "cells" | "isAfterGap"> {
+interface RowInContext extends Pick<Row, "cells" | "isAfterGap"> {
   /** Its cells that are not empty. */
   texts: string[];
   /** It leaves more cells empty than any record above it. */
@@ -71,8 +71,8 @@ export class Body {
     if (this.#isPartOfForm(cells, texts)) return { is: "heading" };
     const isApart = (each: Row): boolean => each.isAfterGap && !this.#isDoubleSpaced;
     const isLast = !next || isApart(next) || filled(next) === 1 || next.cells.some(totalLabel);
-    const seen = { cells, isAfterGap: isApart(row), texts, next, isLast, isSparse: texts.length < this.#fewest };
-    return this.#asNote(seen) ?? this.#asTotal(seen) ?? this.#asHeading(seen) ?? { is: "record" };
+    const inContext = { cells, isAfterGap: isApart(row), texts, next, isLast, isSparse: texts.length < this.#fewest };
+    return this.#asNote(inContext) ?? this.#asTotal(inContext) ?? this.#asHeading(inContext) ?? { is: "record" };
   }
 
   /** Goes past a row, as what it was settled to be. */
@@ -98,7 +98,7 @@ export class Body {
     return isUnused || (this.#count === 0 && isNumberingLabel(key)) || (this.#width > 1 && texts.every(isRule));
   }
 
-  #asNote({ cells, texts, next, isSparse, isAfterGap }: Seen): Verdict | null {
+  #asNote({ cells, texts, next, isSparse, isAfterGap }: RowInContext): Verdict | null {
     const [first = ""] = texts;
     const isMarked = opensNote(first) || (isSparse && texts.length > 1 && texts.every(isField));
     const isAlone = this.#width > 1 && texts.length === 1;
@@ -129,7 +129,7 @@ export class Body {
   }
 
   /** With no label, or one that we do not know, such as "All" or "VAT". */
-  #asUnlabelledTotal({ cells, texts, next, isLast, isSparse }: Seen): Verdict | null {
+  #asUnlabelledTotal({ cells, texts, next, isLast, isSparse }: RowInContext): Verdict | null {
     if (this.#count === 0)
       return texts.filter(isWord).length < 2 && this.#sumsUpRest(cells) ? { mayBe: "total" } : null;
     // A table that has totals ends with one.
@@ -143,11 +143,11 @@ export class Body {
     return followsTotal || (words === 1 && terms >= MIN_TERMS) || (isSparse && terms > 1) ? { mayBe: "total" } : null;
   }
 
-  #asTotal(seen: Seen): Verdict | null {
-    const { cells, texts, isLast, isSparse } = seen;
+  #asTotal(inContext: RowInContext): Verdict | null {
+    const { cells, texts, isLast, isSparse } = inContext;
     const [first = "", second = ""] = texts;
     const label = totalLabel(first) ?? totalLabel(second);
-    if (!label) return this.#asUnlabelledTotal(seen);
+    if (!label) return this.#asUnlabelledTotal(inContext);
     // The label may be merged across cells, and "9 kg" or "3 people" is no second word.
     const words = new Set(texts.filter((text) => isWord(text) && (totalLabel(text) || !/^\d/.test(text)))).size;
     const checks = [this.#all, this.#group].map((sums) => sums?.agreeWith(cells) ?? []);
@@ -169,7 +169,7 @@ export class Body {
     return standsOut || isLast || partlyAddsUp ? doubt : null;
   }
 
-  #asHeading({ cells, texts, isAfterGap }: Seen): Verdict | null {
+  #asHeading({ cells, texts, isAfterGap }: RowInContext): Verdict | null {
     const isName = (cell: string, column: number): boolean => cell.trim() === this.#names[column];
     if (
       this.#width > 1 &&

@@ -10,7 +10,7 @@ import { type Row, SAMPLE_ROWS, usualRows } from "./layout.js";
 const DELIMITERS = [",", ";", "\t", "|"];
 
 /** How a file starts. */
-export interface Start {
+export interface FileHead {
   head: string;
   isWhole: boolean;
 }
@@ -33,7 +33,7 @@ function gatheringInto(rows: Row[], delimiter: string): Options {
   };
 }
 
-function cutBy({ head, isWhole }: Start, delimiter: string): Row[] {
+function cutBy({ head, isWhole }: FileHead, delimiter: string): Row[] {
   const rows: Row[] = [];
   try {
     parse(head, { ...gatheringInto(rows, delimiter), to: SAMPLE_ROWS });
@@ -52,7 +52,7 @@ function hasDecimalCommas([header, ...body]: Row[]): boolean {
 }
 
 /** The delimiter that cuts the most rows into the same number of cells. */
-function delimiterOf(start: Start): string {
+function delimiterOf(start: FileHead): string {
   const cuts = DELIMITERS.map((delimiter) => ({ delimiter, rows: cutBy(start, delimiter) }));
   const commasAreDecimal = cuts.some(({ delimiter, rows }) => delimiter !== "," && hasDecimalCommas(rows));
   const [best, second] = cuts
@@ -96,7 +96,7 @@ async function* rowsOf(
 
 export function csvRows(
   text: AsyncIterable<string>,
-  start: Start,
+  start: FileHead,
   delimiter: string | undefined,
   limits: JsonLimits,
 ): AsyncGenerator<Row> {

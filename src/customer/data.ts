@@ -21,7 +21,7 @@ const PUBLIC = "";
 const INSERT_BATCH = 500;
 /** What one transaction writes or deletes. */
 export const BATCH = { records: 5000, bytes: 1_000_000 };
-/** As the time of a shelf's last change, it says that nobody will add to it or read it again. */
+/** As a staged load's `updatedAtMs`, it marks that load as discarded: nobody will add to it or read it again. */
 const DISCARDED = 0;
 const MAX_PAGE_BYTES = 4_000_000;
 
@@ -29,15 +29,15 @@ export interface Collection {
   /** Null for a public one. */
   customerId: string | null;
   name: string;
-  /** New with each `put`, so that a reader can tell that its pages no longer belong together. */
+  /** New with each `put`, so that a peer can tell that its pages no longer belong together. */
   revision: string;
   count: number;
   updatedAtMs: number;
 }
 
 /**
- * The records of one load. While it is no collection, it has a row in `collections` under a key with a slash, which no
- * name has.
+ * A staged load: records that are stored but not yet published. Until then it has a row in `collections` under a key
+ * with a slash, which no name has.
  */
 export interface Shelf {
   collection: string;
@@ -49,12 +49,12 @@ function keyOf({ collection, revision }: Shelf): string {
 }
 
 /** The first format had revisions of eight characters, and kept records under the name alone. */
-function recordsKeyOf(shelf: Shelf): string {
-  return shelf.revision.length === 8 ? shelf.collection : keyOf(shelf);
+function recordsKeyOf(load: Shelf): string {
+  return load.revision.length === 8 ? load.collection : keyOf(load);
 }
 
 /** A peer at work on a task, and that task's customer. */
-export interface Reader {
+export interface PeerAtWork {
   peerId: string;
   customerId: string | null;
 }
@@ -76,8 +76,8 @@ export class Partition {
   }
 
   /** Null unless it is the public partition, or that of the task's own customer while the peer is bound to them. */
-  static async forReader(db: Db, reader: Reader, wanted: string | null): Promise<ReadablePartition | null> {
-    const allowed = wanted === null || (wanted === reader.customerId && (await mayWorkFor(db, reader.peerId, wanted)));
+  static async forReader(db: Db, peer: PeerAtWork, wanted: string | null): Promise<ReadablePartition | null> {
+    const allowed = wanted === null || (wanted === peer.customerId && (await mayWorkFor(db, peer.peerId, wanted)));
     return allowed ? new Partition(db, wanted) : null;
   }
 
@@ -107,23 +107,23 @@ export class Partition {
       .select("body")
       .where((row) => row.and(place))
       .where("position", ">=", from)
-      .where("position", "<=", (await this.#reach(place, from, limit, MAX_PAGE_BYTES)) ?? from)
+      .where("position", "<=", (await this.#lastFitting(place, from, limit, MAX_PAGE_BYTES)) ?? from)
       .orderBy("position")
       .execute();
     return rows.map(({ body }) => JSON.parse(body) as JsonObject);
   }
 
-  async openShelf(shelf: Shelf, updatedAtMs: number): Promise<void> {
-    const place = await this.#own({ collection: keyOf(shelf) });
+  async openShelf(load: Shelf, updatedAtMs: number): Promise<void> {
+    const place = await this.#own({ collection: keyOf(load) });
     await this.#db
       .insertInto("collections")
-      .values({ ...place, revision: shelf.revision, count: 0, updatedAtMs })
+      .values({ ...place, revision: load.revision, count: 0, updatedAtMs })
       .execute();
   }
 
   /** Adds records, as JSON text. */
-  async shelve(shelf: Shelf, bodies: string[], updatedAtMs: number): Promise<void> {
-    const place = await this.#own({ collection: keyOf(shelf) });
+  async shelve(load: Shelf, bodies: string[], updatedAtMs: number): Promise<void> {
+    const place = await this.#own({ collection: keyOf(load) });
     const grown = await this.#db
       .updateTable("collections")
       .set((row) => ({ count: row("count", "+", bodies.length), updatedAtMs }))
@@ -143,36 +143,36 @@ export class Partition {
     }
   }
 
-  /** Makes the shelf its collection, in place of any that there was. */
-  async publish(shelf: Shelf, updatedAtMs: number): Promise<Collection> {
-    const { collection } = shelf;
+  /** Makes the staged load the collection, in place of any that there was. */
+  async publish(load: Shelf, updatedAtMs: number): Promise<Collection> {
+    const { collection } = load;
     await this.#retire(collection);
-    await this.#change(keyOf(shelf), { collection, updatedAtMs });
+    await this.#change(keyOf(load), { collection, updatedAtMs });
     return (await this.find(collection)) ?? fail("data_load_ended");
   }
 
-  /** It does nothing to a shelf that has been published. */
-  discard(shelf: Shelf): Promise<void> {
-    return this.#change(keyOf(shelf), { updatedAtMs: DISCARDED });
+  /** It does nothing to a load that has been published. */
+  discard(load: Shelf): Promise<void> {
+    return this.#change(keyOf(load), { updatedAtMs: DISCARDED });
   }
 
   /** Discards the collection, and each load of it that is under way or has died. `clear` deletes their records. */
   async remove(collection: string): Promise<void> {
     await this.#retire(collection);
-    for (const shelf of await this.#shelves()) if (shelf.collection === collection) await this.discard(shelf);
+    for (const load of await this.#staged()) if (load.collection === collection) await this.discard(load);
   }
 
-  /** Deletes a batch from a shelf that is discarded, or has been idle since then. Says what kind of shelf may be left. */
+  /** Deletes a batch from a load that is discarded, or idle since `idleSinceMs`. Says what kind of load may be left. */
   async clear(idleSinceMs: number): Promise<"discarded" | "loading" | "nothing"> {
-    const shelves = await this.#shelves();
-    const shelf = shelves.find(({ updatedAtMs }) => updatedAtMs <= Math.max(idleSinceMs, DISCARDED));
-    if (!shelf) return shelves.length > 0 ? "loading" : "nothing";
-    await this.discard(shelf);
-    const place = await this.#own({ collection: recordsKeyOf(shelf) });
-    const last = await this.#reach(place, 0, BATCH.records, BATCH.bytes);
+    const loads = await this.#staged();
+    const load = loads.find(({ updatedAtMs }) => updatedAtMs <= Math.max(idleSinceMs, DISCARDED));
+    if (!load) return loads.length > 0 ? "loading" : "nothing";
+    await this.discard(load);
+    const place = await this.#own({ collection: recordsKeyOf(load) });
+    const last = await this.#lastFitting(place, 0, BATCH.records, BATCH.bytes);
     const deletion =
       last === undefined
-        ? this.#db.deleteFrom("collections").where((row) => row.and({ ...place, collection: keyOf(shelf) }))
+        ? this.#db.deleteFrom("collections").where((row) => row.and({ ...place, collection: keyOf(load) }))
         : this.#db
             .deleteFrom("records")
             .where((row) => row.and(place))
@@ -182,7 +182,7 @@ export class Partition {
   }
 
   /** The position of the last record that fits, from `from` on. The first always does. */
-  async #reach(place: Key, from: number, limit: number, maxBytes: number): Promise<number | undefined> {
+  async #lastFitting(place: Key, from: number, limit: number, maxBytes: number): Promise<number | undefined> {
     const rows = await this.#db
       .selectFrom("records")
       .select(["position", "sizeBytes"])
@@ -199,8 +199,8 @@ export class Partition {
     return (fitting.at(-1) ?? rows[0])?.position;
   }
 
-  /** Those that are no collection. */
-  async #shelves(): Promise<(Shelf & { updatedAtMs: number })[]> {
+  /** The loads that are unpublished, or discarded. */
+  async #staged(): Promise<(Shelf & { updatedAtMs: number })[]> {
     const { owner } = await this.#own({});
     const rows = await this.#db
       .selectFrom("collections")
@@ -232,11 +232,11 @@ export class Partition {
   }
 }
 
-/** All that a reader may read. */
-export async function collectionsFor(db: Db, reader: Reader): Promise<Collection[]> {
+/** All the collections that the peer may read. */
+export async function collectionsFor(db: Db, peer: PeerAtWork): Promise<Collection[]> {
   const collections: Collection[] = [];
-  for (const customerId of new Set([null, reader.customerId])) {
-    collections.push(...((await (await Partition.forReader(db, reader, customerId))?.list()) ?? []));
+  for (const customerId of new Set([null, peer.customerId])) {
+    collections.push(...((await (await Partition.forReader(db, peer, customerId))?.list()) ?? []));
   }
   return collections;
 }

@@ -45,6 +45,7 @@ const OPENS_MARKUP = /^\s*<(\?xml|!doctype|html|head|meta|style|table)\b/i;
 /** The format and the delimiter are told from this much of a file. */
 const HEAD_LENGTH = 1_000_000;
 const SAMPLE_WORDS = 5;
+const NON_ASCII_WORD = /[A-Za-z]{0,8}[^\0-\x7f][^\0-@[-`{-\x7f]{0,12}/gu;
 
 async function headOf(text: AsyncIterable<string>): Promise<string> {
   let head = "";
@@ -57,9 +58,7 @@ async function headOf(text: AsyncIterable<string>): Promise<string> {
 
 async function* sampling(text: AsyncIterable<string>, words: string[]): AsyncGenerator<string> {
   for await (const piece of text) {
-    for (const [word] of words.length < SAMPLE_WORDS
-      ? piece.matchAll(/[A-Za-z]{0,8}[^\0-\x7f][^\0-@[-`{-\x7f]{0,12}/gu)
-      : []) {
+    for (const [word] of words.length < SAMPLE_WORDS ? piece.matchAll(NON_ASCII_WORD) : []) {
       if (!words.includes(word) && words.push(word) === SAMPLE_WORDS) break;
     }
     yield piece;

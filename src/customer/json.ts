@@ -1,45 +1,38 @@
 // Reads records from JSON, one at a time: a list, one object on each line, or a single object.
 
-import { fail, NodeError, type Problem, problem } from "../base/error.js";
+import { fail, NodeError, problem } from "../base/error.js";
 import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../base/json.js";
 
 type Text = AsyncIterable<string>;
 
-/** A stretch of the file, and where it starts. */
-interface Stretch {
+/** A segment of the file, and where it starts. */
+interface Segment {
   text: string;
   line: number;
   column: number;
 }
 
-function malformed({ line, column }: Stretch, at: { line: number; column: number }): Problem {
-  const place = { line: line + at.line - 1, column: at.line === 1 ? column + at.column - 1 : at.column };
-  return problem("json_malformed", place);
-}
-
-function checkLength({ text, line }: Stretch, { maxMessageBytes: limit }: JsonLimits): void {
+function checkLength({ text, line }: Segment, { maxMessageBytes: limit }: JsonLimits): void {
   if (text.length > limit) fail("record_too_large", { line, limit });
 }
 
-function parse(stretch: Stretch, limits: JsonLimits): Json {
+function parse(segment: Segment, limits: JsonLimits): Json {
   try {
-    return parseJson(stretch.text, limits);
+    return parseJson(segment.text, limits);
   } catch (error) {
     if (!(error instanceof NodeError)) throw error;
     const { code, blanks } = error.problem;
-    if (code === "too_large") fail("record_too_large", { line: stretch.line, limit: limits.maxMessageBytes });
-    throw code === "json_malformed"
-      ? new NodeError({
-          ...error.problem,
-          ...malformed(stretch, { line: Number(blanks.line), column: Number(blanks.column) }),
-        })
-      : error;
+    if (code === "too_large") fail("record_too_large", { line: segment.line, limit: limits.maxMessageBytes });
+    if (code !== "json_malformed") throw error;
+    const [line, column] = [Number(blanks.line), Number(blanks.column)];
+    const inFile = { line: segment.line + line - 1, column: line === 1 ? segment.column + column - 1 : column };
+    throw new NodeError({ ...error.problem, ...problem("json_malformed", inFile) });
   }
 }
 
 /** The entries of the list that the text is. Only their bounds are found here, and each is then parsed strictly. */
 async function* entriesOf(text: Text, limits: JsonLimits): AsyncGenerator<Json> {
-  let entry: Stretch = { text: "", line: 1, column: 1 };
+  let entry: Segment = { text: "", line: 1, column: 1 };
   let [line, column, previous] = [1, 1, ""];
   let [depth, entries, isInString, isEscaped, isClosed] = [0, 0, false, false, false];
   for await (const piece of text) {
@@ -73,8 +66,8 @@ async function* entriesOf(text: Text, limits: JsonLimits): AsyncGenerator<Json> 
 }
 
 /** The lines that are not empty. */
-async function* linesOf(text: Text, limits: JsonLimits): AsyncGenerator<Stretch> {
-  let open: Stretch = { text: "", line: 1, column: 1 };
+async function* linesOf(text: Text, limits: JsonLimits): AsyncGenerator<Segment> {
+  let open: Segment = { text: "", line: 1, column: 1 };
   let isAfterReturn = false;
   for await (const piece of text) {
     const [first = "", ...others] = piece.slice(isAfterReturn && piece.startsWith("\n") ? 1 : 0).split(/\r\n?|\n/);
@@ -105,7 +98,7 @@ async function* valuesOnLines(text: Text, limits: JsonLimits): AsyncGenerator<Js
 
 /** One record, or a page that was saved from a data route. */
 async function* valuesInObject(text: Text, limits: JsonLimits): AsyncGenerator<Json> {
-  const whole: Stretch = { text: "", line: 1, column: 1 };
+  const whole: Segment = { text: "", line: 1, column: 1 };
   for await (const piece of text) {
     whole.text += piece;
     checkLength(whole, limits);

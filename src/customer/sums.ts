@@ -1,12 +1,12 @@
 // Adds up a table's columns, so that a row of totals is known by its figures and not by its label alone.
 
 /** With a decimal point and with a decimal comma, since a file does not say which it has. */
-type Readings = [point: number, comma: number];
+type Amounts = [point: number, comma: number];
 
 const MAX_FIGURE_LENGTH = 40;
 
 /** Null for whatever is no amount: nobody adds up dates or percentages. */
-function readingsOf(cell: string): Readings | null {
+function amountsOf(cell: string): Amounts | null {
   if (cell.length > MAX_FIGURE_LENGTH) return null;
   // Where a point cannot part thousands, there is only one reading.
   if (/^-?\d+(\.\d\d?)?$/.test(cell)) return [Number(cell), Number(cell)];
@@ -17,7 +17,7 @@ function readingsOf(cell: string): Readings | null {
 
 export class Sums {
   #count = 0;
-  readonly #sums: Map<number, Readings>;
+  readonly #sums: Map<number, Amounts>;
   /** How many amounts other than zero each column has had. */
   readonly #terms = new Map<number, number>();
 
@@ -28,7 +28,7 @@ export class Sums {
   add(cells: string[]): void {
     this.#count += 1;
     for (const [column, sum] of this.#sums) {
-      const [point, comma] = readingsOf(cells[column] ?? "") ?? [0, 0];
+      const [point, comma] = amountsOf(cells[column] ?? "") ?? [0, 0];
       sum[0] += point || 0;
       sum[1] += comma || 0;
       if (point || comma) this.#terms.set(column, (this.#terms.get(column) ?? 0) + 1);
@@ -52,10 +52,10 @@ export class Sums {
     return [...this.#sums].flatMap(([column, sums]) => {
       const cell = cells[column] ?? "";
       if (/^=(SUM|SUBTOTAL)\(/i.test(cell)) return { column, is: "sum" as const };
-      const readings = readingsOf(cell);
-      if (!readings || readings[0] === 0) return [];
-      const found = readings.map((given, index) => {
-        const decimals = (index === 0 || readings[0] === given ? /\.(\d+)/ : /,(\d+)/).exec(cell)?.[1]?.length ?? 0;
+      const amounts = amountsOf(cell);
+      if (!amounts || amounts[0] === 0) return [];
+      const found = amounts.map((given, index) => {
+        const decimals = (index === 0 || amounts[0] === given ? /\.(\d+)/ : /,(\d+)/).exec(cell)?.[1]?.length ?? 0;
         const isNear = (worked: number, roundings: number): boolean =>
           Math.abs(given - worked) <= 0.5 * 10 ** -decimals * Math.sqrt(roundings) + Math.abs(given) * 1e-12;
         const sum = sums[index] ?? 0;

@@ -40,7 +40,7 @@ function linesIn(list: string | undefined): (line: number) => boolean {
   return (line) => ranges.some(({ from, to }) => from <= line && line <= to);
 }
 
-function gist({ cells }: Row): string {
+function summaryOf({ cells }: Row): string {
   return excerpt(cells.filter(isFilled).join(" "), MAX_SKIPPED_LENGTH);
 }
 
@@ -71,7 +71,7 @@ export async function readTable(rows: AsyncGenerator<Row>, { headerLine, ...opti
   const [isSkipped, isKept] = [linesIn(options.skipLines), linesIn(options.keepLines)];
   const [skipped, skippedLines]: [string[], number[]] = [[], []];
   const skip = (row: Row): void => {
-    if (skipped.push(gist(row)) > MAX_SKIPPED_ROWS) fail("rows_skipped_too_many", { limit: MAX_SKIPPED_ROWS });
+    if (skipped.push(summaryOf(row)) > MAX_SKIPPED_ROWS) fail("rows_skipped_too_many", { limit: MAX_SKIPPED_ROWS });
     skippedLines.push(row.line);
   };
   const first: Row[] = [];
@@ -88,7 +88,7 @@ export async function readTable(rows: AsyncGenerator<Row>, { headerLine, ...opti
   const header = (headerLine === undefined ? findHeader(first) : first[0]) ?? fail("file_has_no_records");
   const [above, sample] = [first.slice(0, first.indexOf(header)), first.slice(first.indexOf(header) + 1)];
   if (headerLine === undefined && looksLikeRecord(header, sample))
-    fail("header_may_be_record", { line: header.line, text: gist(header) });
+    fail("header_may_be_record", { line: header.line, text: summaryOf(header) });
   for (const row of above) skip(row);
   const columns = columnsOf(header);
   const named = [...columns.entries()].filter(([, name]) => name);
@@ -103,7 +103,7 @@ export async function readTable(rows: AsyncGenerator<Row>, { headerLine, ...opti
       const { line, cells, fault } = row;
       if (isSkipped(line)) continue;
       const verdict = isKept(line) ? ({ is: "record" } as const) : body.judge(row, next);
-      if ("mayBe" in verdict) fail(`row_may_be_${verdict.mayBe}`, { line, text: gist(row) });
+      if ("mayBe" in verdict) fail(`row_may_be_${verdict.mayBe}`, { line, text: summaryOf(row) });
       body.pass(row, verdict.is);
       if (verdict.is !== "record") {
         skip(row);

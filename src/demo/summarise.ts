@@ -1,6 +1,8 @@
 // An extractive summariser: take the sentence whose words are most frequent in the document, make those words
 // count for less, and repeat.
 
+import { sentencesOf } from "./guests/evidence.js";
+
 const SUMMARY_SENTENCES = 5;
 const MIN_WORDS = 4;
 /** The share of its weight that a word keeps each time that the summary uses it. */
@@ -14,7 +16,6 @@ const STOP_WORDS = new Set(
   一个 以及 但是 可以 因为 如果 已经 我们 所以 或者 没有 这个 这些 通过 进行`.split(/\s+/),
 );
 
-const sentences = new Intl.Segmenter(undefined, { granularity: "sentence" });
 const words = new Intl.Segmenter(undefined, { granularity: "word" });
 
 /** The paragraphs and list items, without Markdown's code blocks, headings, tables and marks. */
@@ -42,13 +43,9 @@ function termsOf(sentence: string): string[] {
 /** Up to five of the document's own sentences, in their order, as a Markdown list. */
 export function summarise(document: string): string {
   const blocks = prose(document).filter(Boolean);
-  const texts = (blocks.length > 0 ? blocks : [document]).flatMap((block) =>
-    Array.from(sentences.segment(block), ({ segment }) => segment.trim()),
-  );
+  const texts = (blocks.length > 0 ? blocks : [document]).flatMap(sentencesOf);
   const whole = texts.filter((text) => SENTENCE_END.test(text));
-  const all = [...new Set(whole.length > 0 ? whole : texts)]
-    .filter(Boolean)
-    .map((text) => ({ text, terms: termsOf(text) }));
+  const all = [...new Set(whole.length > 0 ? whole : texts)].map((text) => ({ text, terms: termsOf(text) }));
   const total = all.reduce((count, { terms }) => count + terms.length, 0);
   const weights = new Map<string, number>();
   for (const term of all.flatMap(({ terms }) => terms)) weights.set(term, (weights.get(term) ?? 0) + 1 / total);

@@ -1,4 +1,4 @@
-// The sheets of an .xlsx file as rows of text. Only the reader's process loads this.
+// The sheets of an .xlsx file as rows of text. Only the parser's process loads this.
 
 import { convertBinary, type Workbook } from "@borgar/xlsx-convert";
 import { ZipArchive } from "@borgar/zip";
@@ -42,11 +42,8 @@ async function open(bytes: Buffer): Promise<Book> {
   // A file that lies about its sizes meets the ceiling on this process's memory.
   if (parts.reduce((sum, name) => sum + (zip.info(name)?.size ?? 0), 0) > MAX_WORKBOOK_BYTES)
     fail("workbook_too_large", { limit: MAX_WORKBOOK_BYTES });
-  const {
-    sheets,
-    styles = [],
-    calculationProperties,
-  } = await convertBinary(bytes, "book.xlsx", { skipMerged: false, cellFormulas: true });
+  const options = { skipMerged: false, cellFormulas: true };
+  const { sheets, styles = [], calculationProperties } = await convertBinary(bytes, "book.xlsx", options);
   const dates = await localDateStyles(zip);
   const writers = styles.map(({ numberFormat = "General" }, style) =>
     numberWriter(dates.has(style) ? "yyyy-mm-dd" : numberFormat, calculationProperties?.epoch ?? 1900),
@@ -147,12 +144,8 @@ export async function sheetLines(bytes: Buffer, wanted: string | null): Promise<
     const rows = rowsOf(sheet, book);
     return lines({ name: sheet.name, others, width: widthOf(rows) }, rows);
   } catch (error) {
-    return lines(
-      {
-        problem: error instanceof NodeError ? error.problem : problem("workbook_damaged", { detail: messageOf(error) }),
-      },
-      [],
-    );
+    const why = error instanceof NodeError ? error.problem : problem("workbook_damaged", { detail: messageOf(error) });
+    return lines({ problem: why }, []);
   }
 }
 

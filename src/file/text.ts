@@ -3,8 +3,8 @@
 import { guessText } from "../base/encoding.js";
 import { SECOND_MS } from "../base/time.js";
 import { limited } from "../base/within.js";
-import { type Reading, runReader } from "./document.js";
-import type { FileText, GivenFile, ReaderJob } from "./types.js";
+import type { Reading } from "./document.js";
+import type { FileText, GivenFile, ParserMode } from "./types.js";
 
 /** For all of one task's files together. */
 const MAX_READING_MS = 60 * SECOND_MS;
@@ -20,8 +20,9 @@ export function documentKind(given: Uint8Array): "pdf" | "docx" | "xlsx" | null 
   return bytes.includes("xl/workbook.xml") && !bytes.includes("word/document") ? "xlsx" : "docx";
 }
 
-async function readDocument(kind: ReaderJob, input: Uint8Array, reading: Required<Reading>): Promise<string | null> {
-  const exit = await runReader([kind], input, MAX_TEXT_BYTES, reading);
+async function readDocument(kind: ParserMode, input: Uint8Array, options: Required<Reading>): Promise<string | null> {
+  const { runParser } = await import("./document.js");
+  const exit = await runParser([kind], input, MAX_TEXT_BYTES, options);
   return (!(exit instanceof Error) && exit.status === 0 && exit.stdout.toString().trim()) || null;
 }
 
@@ -30,14 +31,12 @@ export async function textsOf(
   files: readonly GivenFile[],
   { hidden = [], needsSandbox = false, signal: stop = new AbortController().signal }: Reading = {},
 ): Promise<FileText[]> {
-  const reading = { hidden, needsSandbox, signal: limited(stop, MAX_READING_MS) };
+  const options = { hidden, needsSandbox, signal: limited(stop, MAX_READING_MS) };
   const texts: FileText[] = [];
   for (const { name, bytes } of files) {
     const kind = documentKind(bytes);
-    texts.push({
-      name,
-      text: kind ? await readDocument(kind, bytes, reading) : ((await guessText(bytes))?.text ?? null),
-    });
+    const text = kind ? await readDocument(kind, bytes, options) : ((await guessText(bytes))?.text ?? null);
+    texts.push({ name, text });
   }
   return texts;
 }

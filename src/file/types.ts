@@ -23,9 +23,9 @@ export interface FileText {
   text: string | null;
 }
 
-/** The reader's memory, for each thing that it does. A workbook takes some 50 bytes for each byte of its XML. */
-export const MAX_READER_BYTES = { pdf: 1e9, docx: 1e9, xlsx: 2e9, sheet: 2e9 };
-export type ReaderJob = keyof typeof MAX_READER_BYTES;
+/** The parser's memory, for each thing that it does. A workbook takes some 50 bytes for each byte of its XML. */
+export const MAX_PARSER_BYTES = { pdf: 1e9, docx: 1e9, xlsx: 2e9, sheet: 2e9 };
+export type ParserMode = keyof typeof MAX_PARSER_BYTES;
 
 /** Of the XML in all its sheets. It is about 800,000 cells. */
 export const MAX_WORKBOOK_BYTES = 30_000_000;
@@ -38,5 +38,5 @@ export interface SheetRow {
   fault?: Problem;
 }
 
-/** The first line that the reader writes of a sheet. Its rows follow, one on each line. */
+/** The first line that the parser writes of a sheet. Its rows follow, one on each line. */
 export type SheetHead = { name: string; others: string[]; width: number } | { problem: Problem };

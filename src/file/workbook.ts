@@ -1,10 +1,9 @@
-// The rows of one sheet of an .xlsx file, by way of the reader's process.
+// The rows of one sheet of an .xlsx file, by way of the parser's process.
 
 import { setImmediate } from "node:timers/promises";
 import { Queue } from "../base/async.js";
 import { fail, NodeError } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
-import { runReader } from "./document.js";
 import { MAX_WORKBOOK_BYTES, type SheetHead, type SheetRow } from "./types.js";
 
 const MAX_READING_MS = 120 * SECOND_MS;
@@ -17,8 +16,8 @@ const ZIP = "504b0304";
 /** The container of an .xls file, and of any workbook that has a password. */
 const COMPOUND = "d0cf11e0";
 
-/** One at a time, since each may take all the memory that a reader may have. */
-const readings = new Queue();
+/** One at a time, since each may take all the memory that a parser may have. */
+const parses = new Queue();
 
 const signatureOf = (bytes: Buffer): string => bytes.toString("hex", 0, 4);
 
@@ -41,7 +40,7 @@ async function* rowsIn(output: Buffer, width: number): AsyncGenerator<SheetRow &
   }
 }
 
-/** With no `sheet`, the only one that shows and has a table. `hidden` is the folders that the reader must not see. */
+/** With no `sheet`, the only one that shows and has a table. `hidden` is the folders that the parser must not see. */
 export async function readSheet(
   bytes: Buffer,
   sheet: string | undefined,
@@ -50,15 +49,16 @@ export async function readSheet(
   if (signatureOf(bytes) === COMPOUND)
     fail(bytes.includes("EncryptedPackage", 0, "utf16le") ? "workbook_encrypted" : "workbook_is_xls");
   const wanted = JSON.stringify(sheet?.slice(0, MAX_SHEET_NAME_LENGTH) ?? null);
-  const exit = await readings.run(() =>
-    runReader(["sheet", wanted], bytes, MAX_OUTPUT_BYTES, {
+  const { runParser } = await import("./document.js");
+  const exit = await parses.run(() =>
+    runParser(["sheet", wanted], bytes, MAX_OUTPUT_BYTES, {
       hidden,
       needsSandbox: false,
       signal: AbortSignal.timeout(MAX_READING_MS),
     }),
   );
   if (exit instanceof NodeError && exit.code === "program_not_started") throw exit;
-  // The reader tells of whatever is wrong with a file, so only a ceiling ends it early.
+  // The parser reports whatever is wrong with a file, so only a ceiling ends it early.
   if (exit instanceof Error || exit.status !== 0) fail("workbook_too_large", { limit: MAX_WORKBOOK_BYTES });
   const head = JSON.parse(exit.stdout.toString("utf8", 0, exit.stdout.indexOf("\n"))) as SheetHead;
   if ("problem" in head) throw new NodeError(head.problem);

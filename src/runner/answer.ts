@@ -8,7 +8,7 @@ import type { Usage } from "../billing/types.js";
 import type { GivenFile } from "../file/types.js";
 import { ERROR_CODE, MAX_EXCHANGE_LENGTH, MAX_REMARK_LENGTH } from "../task/task.js";
 import type { Format, Result, WorkOutcome } from "../task/types.js";
-import { countsOf, MAX_TOKENS, totalOf } from "./counts.js";
+import { countsOf, MAX_TOKENS, totalOf } from "./tokens.js";
 
 export type AnswerFile = { name: string; content: string | Uint8Array } | { name: string; base64: string };
 
@@ -45,7 +45,7 @@ const file = z.union([
     .transform(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") })),
 ]);
 const delivery = z.object({ notes: remark.nullish(), files: z.array(file).nullish() });
-const said = z.custom<Json>((value) => value != null);
+const nonNull = z.custom<Json>((value) => value != null);
 const failure = z.union([
   z.object({
     code: z.string().regex(ERROR_CODE).default("FAILED"),
@@ -86,13 +86,11 @@ export function readAnswer(
   if (answer.error != null) return { error: shaped(failure, answer.error, "error"), ...spent };
   if (answer.reject != null) return { reject: shaped(remark, answer.reject, "reject"), ...spent };
   if (answer.question != null) {
-    return {
-      question: excerpt(shaped(z.string().trim().min(1), answer.question, "question"), MAX_EXCHANGE_LENGTH),
-      ...(reported && { ...spent, spent: reported }),
-    };
+    const question = excerpt(shaped(z.string().trim().min(1), answer.question, "question"), MAX_EXCHANGE_LENGTH);
+    return { question, ...(reported && { ...spent, spent: reported }) };
   }
   const { notes = null, files } = shaped(delivery, answer);
-  const result = shaped(said, files?.length ? (answer.result ?? "") : answer.result, "result");
+  const result = shaped(nonNull, files?.length ? (answer.result ?? "") : answer.result, "result");
   const text = asText(result);
   const content = text.trim() === "" ? "" : text;
   if (!content && !files?.length) fail("result_empty");

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fail, NodeError, problem } from "../base/error.js";
-import { lostCall } from "../base/model/completion.js";
+import { networkError } from "../base/model/completion.js";
 import type { ModelEndpoint } from "../base/model.js";
 import { outboundFetch } from "../base/outbound.js";
 import { SECOND_MS } from "../base/time.js";
@@ -11,8 +11,7 @@ import { limited } from "../base/within.js";
 import type { ProgramConfig } from "../settings/types.js";
 import { greet } from "./heard.js";
 import { locateCommand } from "./locate.js";
-import { APIS } from "./meter/apis.js";
-import type { Upstream } from "./meter/meter.js";
+import { APIS, type Upstream, upstreamTarget } from "./meter/apis.js";
 
 const CALL_MS = 15 * SECOND_MS;
 /** A local server loads its model at the first call. */
@@ -35,22 +34,19 @@ export async function checkModel(endpoint: ModelEndpoint, stop: AbortSignal): Pr
   await greet(endpoint, { abortSignal: limited(stop, LOADING_MS) });
 }
 
-/** A call with nothing in it costs nothing, and a route that is there finds fault with it. */
-async function knock({ baseUrl, key }: Upstream, path: string, stop: AbortSignal): Promise<number> {
+/** An empty request costs nothing, and a route that exists answers it with a validation error. */
+async function probeRoute(upstream: Upstream, path: string, stop: AbortSignal): Promise<number> {
   const isAnthropic = path === "/messages";
-  const headers = {
-    "content-type": "application/json",
-    ...(key && (isAnthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` })),
-    ...(isAnthropic && { "anthropic-version": "2023-06-01" }),
-  };
-  const url = baseUrl + (isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : "") + path;
+  const { url, auth } = upstreamTarget(upstream, path, isAnthropic);
+  const version = isAnthropic && { "anthropic-version": "2023-06-01" };
+  const headers = { "content-type": "application/json", ...auth, ...version };
   try {
     const response = await outboundFetch(url, { method: "POST", headers, body: "{}", signal: limited(stop, CALL_MS) });
     await response.body?.cancel();
     return response.status;
   } catch (error) {
-    const { cause, detail } = lostCall(error);
-    throw new NodeError(cause ?? problem("server_unreachable", { server: new URL(baseUrl).origin, detail }));
+    const { cause, detail } = networkError(error);
+    throw new NodeError(cause ?? problem("server_unreachable", { server: new URL(upstream.baseUrl).origin, detail }));
   }
 }
 
@@ -58,7 +54,7 @@ async function knock({ baseUrl, key }: Upstream, path: string, stop: AbortSignal
 export async function checkEndpoint(upstream: Upstream, stop: AbortSignal): Promise<void> {
   const statuses: number[] = [];
   for (const path of APIS.keys()) {
-    const status = await knock(upstream, path, stop);
+    const status = await probeRoute(upstream, path, stop);
     if (![...KEY_REFUSED, ...NO_ROUTE].includes(status)) return;
     statuses.push(status);
   }

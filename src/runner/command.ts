@@ -13,7 +13,7 @@ import { inRunFolder } from "../sandbox/folder.js";
 import type { Ceilings, Env } from "../sandbox/types.js";
 import type { ProgramConfig } from "../settings/types.js";
 import { type Answer, isAnswer, isDelivery } from "./answer.js";
-import { gather, layOut } from "./files.js";
+import { collectOutputFiles, writeInputFiles } from "./files.js";
 import type { MeterAccess, Upstream } from "./meter/meter.js";
 import { policyOf, reachOf } from "./reach.js";
 import type { RunLimits, Runner, Work } from "./runner.js";
@@ -50,19 +50,19 @@ function answerIn(output: string, limits: JsonLimits): Exclude<Answer, string> {
 }
 
 /** A program that passes an exception on as its error would tell the requester of this machine. */
-function discreet(answer: object, env: Env, paths: string[]): Answer {
+function redacted(answer: object, env: Env, paths: string[]): Answer {
   const secrets = [...Object.values(env).filter((each) => each !== undefined), ...proxySecrets()];
-  const lessOurs = (text: string): string =>
+  const withoutLocalDetails = (text: string): string =>
     paths.reduce((rest, path) => rest.replaceAll(path, REDACTED), withoutSecrets(text, secrets));
   const clean = (value: unknown): unknown =>
-    typeof value === "string" ? lessOurs(value.replace(ABSOLUTE_PATH, REDACTED)) : value;
+    typeof value === "string" ? withoutLocalDetails(value.replace(ABSOLUTE_PATH, REDACTED)) : value;
   const { error, reject, question } = answer as Record<string, unknown>;
   return {
     ...answer,
     error: isObject(error) ? { ...error, message: clean(error.message) } : clean(error),
     reject: clean(reject),
     // A question may well be about a path of the requester's.
-    question: typeof question === "string" ? lessOurs(question) : question,
+    question: typeof question === "string" ? withoutLocalDetails(question) : question,
   } as Answer;
 }
 
@@ -73,15 +73,17 @@ export function commandRunner(config: ProgramConfig, key: string | null, limits:
   const work: Work = (job, signal, meter) =>
     inRunFolder(async (folder) => {
       const env = { ...passed(config.env), ...meterEnv(meter) };
-      const input = `${JSON.stringify({ ...job, files: await layOut(folder.work, job.files) })}\n`;
+      const input = `${JSON.stringify({ ...job, files: await writeInputFiles(folder.work, job.files) })}\n`;
       const policy = policyOf(config, reach, limits.nodeFolder, meter);
       const launch = { program, args, env: { ...networkEnv(config, meter), ...env }, input, folder, policy };
       const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal);
       if (status !== 0) fail("program_failed", { status, detail: withoutSecrets(stderr, proxySecrets()) });
       const answer = answerIn(decodeText(stdout), limits);
-      const files = isDelivery(answer) && { files: await gather(folder.work, answer.files, limits.maxFileBytes) };
+      const files = isDelivery(answer) && {
+        files: await collectOutputFiles(folder.work, answer.files, limits.maxFileBytes),
+      };
       const paths = [folder.root, program, ...args, homedir()].filter((each) => isAbsolute(each) && each.length > 3);
-      return discreet({ ...answer, ...files }, env, paths);
+      return redacted({ ...answer, ...files }, env, paths);
     });
   return { work, upstream, reach, opensFiles: () => true };
 }

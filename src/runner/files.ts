@@ -13,7 +13,10 @@ const GIVEN = "files";
 const HANDED_BACK = "out";
 
 /** Gives the files as the program is told of them. */
-export async function layOut(folder: string, files: JobFile[]): Promise<(Omit<JobFile, "bytes"> & { path: string })[]> {
+export async function writeInputFiles(
+  folder: string,
+  files: JobFile[],
+): Promise<(Omit<JobFile, "bytes"> & { path: string })[]> {
   if (files.length > 0) await mkdir(join(folder, GIVEN));
   return Promise.all(
     files.map(async ({ bytes, ...file }) => {
@@ -38,7 +41,7 @@ async function pathsInOutFolder(folder: string): Promise<string[]> {
  * naming one of the owner's own files, or into putting a link in place of the folder itself. So only what really lies
  * in the folder is read.
  */
-export async function gather(folder: string, listed: unknown, maxFileBytes: number): Promise<AnswerFile[]> {
+export async function collectOutputFiles(folder: string, listed: unknown, maxFileBytes: number): Promise<AnswerFile[]> {
   const entries: unknown[] = listed == null ? await pathsInOutFolder(folder) : [listed].flat();
   if (entries.length > MAX_FILES) fail("files_too_many", { limit: MAX_FILES });
   const root = folder + sep;

@@ -1,10 +1,10 @@
-// Whether a model got all that it was sent. Ollama cuts a prompt that is over its context, and some servers drop the
-// pictures for a model that reads none. Both answer as usual, and only their count of the prompt's tokens shows it.
+// Detects a prompt that was silently truncated. Ollama cuts a prompt that is over its context, and some servers drop
+// the pictures for a model that reads none. Both answer as usual, and only their count of input tokens shows it.
 
 import { fail, NodeError, problem } from "../base/error.js";
 import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
 import { askModel, type ModelEndpoint, type ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
-import { estimateTokens } from "./estimate.js";
+import { estimateTokens } from "./tokens.js";
 
 /** No context is smaller, so a lower count is not that of a cut prompt. */
 const MIN_CONTEXT_TOKENS = 256;
@@ -68,7 +68,7 @@ export async function droppedPictures(endpoint: ModelEndpoint, turn: ModelTurn, 
   return isUncounted && !(await seesTestPicture(endpoint, turn));
 }
 
-/** Servers refuse a picture in all manner of words. It was the picture if the server takes a few words without one. */
+/** Servers refuse a picture with all sorts of messages. It was the picture if the server takes a few words without one. */
 export async function refusesPictures(
   endpoint: ModelEndpoint,
   turn: ModelTurn,

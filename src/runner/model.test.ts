@@ -2,8 +2,8 @@ import { describe, expect, test, vi } from "vitest";
 import { chatServer, completionOf, delta, events, PNG, RIVALS, USAGE } from "../../test/support/chat.js";
 import { JOB, performed } from "../../test/support/job.js";
 import { httpServer } from "../../test/support/scratch.js";
-import { estimateTokens } from "./estimate.js";
 import { modelRunner } from "./model.js";
+import { estimateTokens } from "./tokens.js";
 
 async function ask(reply, job = {}, config = {}) {
   const { baseUrl, requests } = await chatServer(reply);

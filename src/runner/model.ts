@@ -8,11 +8,17 @@ import { filesAsText } from "../file/files.js";
 import { pictureIn } from "../file/picture.js";
 import type { ModelConfig } from "../settings/types.js";
 import type { Answer } from "./answer.js";
-import { countsOf } from "./counts.js";
-import { tokensUpTo } from "./estimate.js";
 import { askInFull, droppedPictures, refusesPictures, whyUnanswered } from "./heard.js";
-import { instructionFor, type JobFile, NeedsMoreTokens, type Runner, type RunnerJob, textOf } from "./runner.js";
-import { noteOnUnread } from "./unread.js";
+import {
+  instructionFor,
+  type JobFile,
+  NeedsMoreTokens,
+  noteOnUnread,
+  type Runner,
+  type RunnerJob,
+  textOf,
+} from "./runner.js";
+import { countsOf, tokensUpTo } from "./tokens.js";
 
 /** What a chat template adds around the two messages. */
 const TEMPLATE_TOKENS = 16;
@@ -49,7 +55,10 @@ async function turnFor(
 }
 
 /** No reply if the model has not seen the turn's pictures. No endpoint says beforehand whether it would. */
-async function askSeeing(endpoint: ModelEndpoint, turn: ModelTurn): Promise<{ reply?: ModelReply; refusal?: Problem }> {
+async function askWithPictures(
+  endpoint: ModelEndpoint,
+  turn: ModelTurn,
+): Promise<{ reply?: ModelReply; refusal?: Problem }> {
   if (!turn.pictures?.length) return { reply: await askInFull(endpoint, turn) };
   try {
     const reply = await askInFull(endpoint, turn);
@@ -84,7 +93,7 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
     const unread = job.files.filter((file) => file.text === null && !shown.includes(file));
     const without = noteOnUnread(unread, job.files, why);
     const turn = await turnFor(config, job, shown);
-    const { reply, refusal } = await askSeeing(endpoint, { ...turn, ...calls });
+    const { reply, refusal } = await askWithPictures(endpoint, { ...turn, ...calls });
     if (!reply) return workWith(job, [], calls, refusal);
     if (reply.text.trim() !== "") return answerOf(reply, job, without);
     const isBudgetSpent = reply.cutAt === turn.maxOutputTokens && reply.cutAt < config.maxOutputTokens;

@@ -3,11 +3,19 @@
 import { messageOf, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
 import type { TaskError, WorkOutcome } from "../task/types.js";
-import { totalOf } from "./counts.js";
-import { tokensUpTo } from "./estimate.js";
 import type { Meter } from "./meter/meter.js";
-import { NeedsMoreTokens, outcomeOf, RunFailed, type Runner, type RunnerJob, textOf, type Work } from "./runner.js";
-import { FilesUnread, noteOnUnread } from "./unread.js";
+import {
+  FilesUnread,
+  NeedsMoreTokens,
+  noteOnUnread,
+  outcomeOf,
+  RunFailed,
+  type Runner,
+  type RunnerJob,
+  textOf,
+  type Work,
+} from "./runner.js";
+import { tokensUpTo, totalOf } from "./tokens.js";
 
 /** Added to the prompt when naming the budget that a task needs, so that it leaves room for an answer. */
 const ANSWER_ROOM_TOKENS = 1000;
@@ -23,17 +31,11 @@ function stopped(code: string, message: Problem): { error: TaskError } {
 
 /** The requester learns only how it failed. The cause may name paths, servers and accounts, and stays in our timeline. */
 function toRequester(cause: Problem): { error: TaskError } {
-  switch (cause.code) {
-    case "model_reasoned_budget_away":
-      return stopped("BUDGET_EXCEEDED", cause);
-    case "model_prompt_cut":
-    case "model_context_exceeded":
-      return stopped("INTERNAL_ERROR", problem("model_task_too_long"));
-    default:
-      return {
-        error: { code: "INTERNAL_ERROR", message: CEILINGS.includes(cause.code) ? cause : problem("runner_failed") },
-      };
-  }
+  if (cause.code === "model_reasoned_budget_away") return stopped("BUDGET_EXCEEDED", cause);
+  if (cause.code === "model_prompt_cut" || cause.code === "model_context_exceeded")
+    return stopped("INTERNAL_ERROR", problem("model_task_too_long"));
+  const message = CEILINGS.includes(cause.code) ? cause : problem("runner_failed");
+  return { error: { code: "INTERNAL_ERROR", message } };
 }
 
 function failureOf(error: unknown): WorkOutcome {
@@ -61,7 +63,7 @@ async function attempt(work: Work, ...given: Parameters<Work>): Promise<WorkOutc
   }).finally(() => signal.removeEventListener("abort", giveUp));
 }
 
-/** The meter's count stands in place of the runner's own word, unless no call came its way. */
+/** The meter's count stands in place of the runner's own report, unless no call came its way. */
 function metered(outcome: WorkOutcome, tally: Meter["tally"], job: RunnerJob): WorkOutcome {
   const { counts, isEstimated, unseenTokens, isCutShort, neededTokens } = tally;
   const ranOut = "error" in outcome && neededTokens !== null;

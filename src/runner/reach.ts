@@ -39,7 +39,10 @@ export function reachOf(config: ProgramConfig, nodeFolder: string, isMetered: bo
   };
 }
 
-/** What a runner that may write was found to need when its owner set it. */
+/**
+ * Records the paths and links that a runner needs when its owner sets it, so that one with write access cannot redirect
+ * them.
+ */
 export function pin({ program, args, read = [], write = [] }: ProgramConfig): ProgramConfig["pinned"] {
   const paths = programPaths(program, args);
   const links = [...paths, ...read, ...write].flatMap((path) => trace(path)?.links ?? []);
@@ -65,12 +68,6 @@ export function inBrief({ read, write, network }: Reach): Reach {
   const [system, writable] = [realPathsOf(shown), realPathsOf(write)];
   const isOfSystem = (path: string): boolean =>
     system.some((up) => isWithin(path, up)) && !withheld.some((up) => isWithin(path, up));
-  return {
-    read: outermost(
-      realPathsOf(read).filter((path) => !isOfSystem(path)),
-      writable,
-    ).sort(),
-    write: outermost(writable, []).sort(),
-    network,
-  };
+  const readable = realPathsOf(read).filter((path) => !isOfSystem(path));
+  return { read: outermost(readable, writable).sort(), write: outermost(writable, []).sort(), network };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { bareScript, JOB, LIMITS, performed } from "../../test/support/job.js";
 import { commandRunner } from "./command.js";
-import { estimateTokens } from "./estimate.js";
+import { estimateTokens } from "./tokens.js";
 
 describe("the command runner", () => {
   const run = (script, { env = [], job = JOB } = {}) =>

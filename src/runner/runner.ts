@@ -1,6 +1,6 @@
 // What does a provider's work: a function from a job to an answer, and the outcome that an answer comes to.
 
-import { NodeError, type Problem } from "../base/error.js";
+import { excerpt, NodeError, type Problem } from "../base/error.js";
 import { asText, type JsonLimits } from "../base/json.js";
 import type { TokenCounts } from "../billing/types.js";
 import { filesAsText } from "../file/files.js";
@@ -8,9 +8,9 @@ import type { FileText } from "../file/types.js";
 import type { Ceilings } from "../sandbox/types.js";
 import type { Brief, DataAccess, Exchange, Format, TaskContext, WorkOutcome } from "../task/types.js";
 import { type Answer, readAnswer } from "./answer.js";
-import { estimateTokens } from "./estimate.js";
 import type { MeterAccess, Upstream } from "./meter/meter.js";
 import type { Reach } from "./reach.js";
+import { estimateTokens } from "./tokens.js";
 
 export interface JobFile extends FileText {
   sizeBytes: number;
@@ -138,4 +138,25 @@ export async function outcomeOf(
   const ofFiles = await estimateTokens(filesAsText(given).join("\n\n"));
   const estimate = Math.max(ofWords, Math.min(ofWords + ofFiles, asked.maxTokens ?? 0));
   return { result, files, usage: { tokenCount: estimate, estimated: true, countedBy: "estimate" } };
+}
+
+/** Thrown by a runner that can read none of a task's files. */
+export class FilesUnread extends Error {
+  readonly names: string;
+  /** For the owner alone. */
+  readonly why: Problem | undefined;
+
+  constructor(names: string, why?: Problem) {
+    super("none of the files can be read");
+    this.names = names;
+    this.why = why;
+  }
+}
+
+/** The note that tells the requester of files that could not be read, if any. Throws if none could be. */
+export function noteOnUnread(unread: FileText[], all: FileText[], why?: Problem): string | false {
+  if (unread.length === 0) return false;
+  const names = unread.map(({ name }) => name).join(", ");
+  if (unread.length === all.length) throw new FilesUnread(names, why);
+  return `No text could be read from ${excerpt(names)}, so the work was done without that.`;
 }

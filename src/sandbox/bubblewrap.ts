@@ -1,17 +1,18 @@
 // The sandbox on Linux: namespaces of its own, and a file system that holds only what it was given.
 
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import which from "which";
 import { fail } from "../base/error.js";
-import { startBare } from "./bare.js";
 import { servePort } from "./forward.js";
-import { ancestorsOf, isWithin, type Rule, ruleFor, rulesOf, systemWith } from "./paths.js";
-import { loadOf, untilGone } from "./proc.js";
-import { restraints } from "./restraints.js";
-import type { Policy, RunFolder, Sandbox, System } from "./types.js";
+import { ancestorsOf, isWithin, orElse, type Rule, ruleFor, rulesOf, systemWith } from "./paths.js";
+import { spawnInGroup } from "./spawn.js";
+import type { Policy, RunFolder, RunningProgram, Sandbox, System } from "./types.js";
+import { wrappersFor } from "./wrappers.js";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 const PREFIXES = ["/usr/local", "/home/linuxbrew/.linuxbrew"];
@@ -23,13 +24,18 @@ const SETTINGS = `alternatives ca-certificates crypto-policies fonts gai.conf gr
 const VERSIONED_SETTINGS = /^(java|python3|ImageMagick|chromium|perl$|R$|ld-musl)/;
 const INFO_FD = 3;
 const CHANNEL_FD = 4;
+const GONE_POLL_MS = 1;
+const MAX_GONE_POLLS = 10_000;
 
 export function systemOnLinux(): System {
   const versioned = readdirSync("/etc").filter((name) => VERSIONED_SETTINGS.test(name));
   return systemWith([...SYSTEM, ...[...SETTINGS, ...versioned].map((name) => `/etc/${name}`)], PREFIXES);
 }
 
-/** A mount point cannot be renamed. Without these, a run could move a hidden folder to where the next would see it. */
+/**
+ * The folders to bind onto themselves, since a mount point cannot be renamed. Without these, a run could move a hidden
+ * folder to where the next run would see it.
+ */
 function pinsFor(rules: Rule[], { path }: Rule): string[] {
   const outer = ruleFor(rules, dirname(path));
   if (outer?.access !== "write") return [];
@@ -68,11 +74,48 @@ function mountsFor(policy: Policy, folder: RunFolder): string[] {
   ];
 }
 
+/** Empty once the process has ended. */
+function statusOf(folder: string): string {
+  return orElse(() => readFileSync(`${folder}/status`, "latin1"), "");
+}
+
+function bytesIn(texts: string[], fields: RegExp): number {
+  return texts.flatMap((text) => [...text.matchAll(fields)]).reduce((sum, [, kiB]) => sum + Number(kiB) * 1024, 0);
+}
+
+/**
+ * `init` is the sandbox's first process, whose /proc lists its processes and no others. Mapped files are left out,
+ * since the kernel can drop those. Forks share their pages, but counting each page once is slow, so that is done only
+ * above `exactAboveBytes`.
+ */
+async function usageOf(init: number, exactAboveBytes: number): ReturnType<RunningProgram["measure"]> {
+  const proc = `/proc/${init}/root/proc`;
+  // Until it is set up, it still has the machine's.
+  if (statSync(proc).dev === statSync("/proc").dev) return null;
+  const folders = readdirSync(proc).flatMap((name) => (/^\d+$/.test(name) && name !== "1" ? `${proc}/${name}` : []));
+  const resident = (some: string[]): number => bytesIn(some.map(statusOf), /^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)/gm);
+  let memoryBytes = resident(folders);
+  if (memoryBytes > exactAboveBytes) {
+    memoryBytes = 0;
+    for (const folder of folders) {
+      // A process can close this file to us, and then counts in full.
+      const shares = await readFile(`${folder}/smaps_rollup`, "latin1").catch(() => "");
+      memoryBytes += bytesIn([shares], /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s*(\d+)/gm) || resident([folder]);
+    }
+  }
+  return { processes: folders.length, memoryBytes };
+}
+
+async function untilGone(pid: number): Promise<void> {
+  for (let polls = 0; polls < MAX_GONE_POLLS && /^State:\s*[^ZX\s]/m.test(statusOf(`/proc/${pid}`)); polls++)
+    await setTimeout(GONE_POLL_MS);
+}
+
 export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses, maxRunMemoryBytes }) => {
   const bwrap = which.sync("bwrap", { nothrow: true }) ?? fail("sandbox_missing");
   const { network } = policy;
   const port = typeof network === "object" ? network.port : null;
-  const wrappers = restraints(maxRunProcesses, network, CHANNEL_FD);
+  const wrappers = wrappersFor(maxRunProcesses, network, CHANNEL_FD);
   const read = [...policy.read, ...wrappers.map(([program]) => program)];
   const args = [
     ["--unshare-all", "--die-with-parent", "--info-fd", String(INFO_FD), "--chdir", command.folder.work],
@@ -84,7 +127,7 @@ export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses, m
     wrappers.flat(),
     [command.program, ...command.args],
   ].flat();
-  const { child, end: killGroup } = startBare({ ...command, program: bwrap, args }, [
+  const { child, end: killGroup } = spawnInGroup({ ...command, program: bwrap, args }, [
     ...(["pipe", "pipe", "pipe", "pipe"] as const),
     port === null ? "ignore" : "ipc",
   ]);
@@ -94,7 +137,7 @@ export const startInBubblewrap: Sandbox = (command, policy, { maxRunProcesses, m
     .catch(() => null);
   return {
     child,
-    measure: () => init.then((pid) => (pid === null ? null : loadOf(pid, maxRunMemoryBytes))).catch(() => null),
+    measure: () => init.then((pid) => (pid === null ? null : usageOf(pid, maxRunMemoryBytes))).catch(() => null),
     // The first process of the sandbox is in our group. The kernel kills all the others with it, and lets it go last.
     async end() {
       await killGroup();

@@ -1,4 +1,4 @@
-// Runs a program to its end, or to ours: in a sandbox, within its ceilings, and with none of its processes left behind.
+// Runs a program until it exits or is stopped: in a sandbox, within its ceilings, and with no process left behind.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,10 +7,10 @@ import { finished } from "node:stream/promises";
 import { fail, messageOf, NodeError, type Problem, problem } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
 import { within } from "../base/within.js";
-import { startBare, WINDOWS } from "./bare.js";
 import { startInBubblewrap, systemOnLinux } from "./bubblewrap.js";
 import { RUN_VARIABLE, SYSTEM_ON_MACOS, startInSeatbelt } from "./seatbelt.js";
-import type { Ceilings, Command, Env, Policy, Run, Sandbox, System } from "./types.js";
+import { spawnInGroup, WINDOWS } from "./spawn.js";
+import type { Ceilings, Command, Env, Policy, RunningProgram, Sandbox, System } from "./types.js";
 import { watch } from "./watch.js";
 
 const STDERR_TAIL_BYTES = 300;
@@ -36,11 +36,11 @@ export interface Exit {
   /** 0, another exit code, or the name of a signal. */
   status: number | string;
   stdout: Buffer;
-  /** Its end only. */
+  /** Only the last few hundred bytes. */
   stderr: string;
 }
 
-/** Those of our own variables that are named. */
+/** The named variables of this process's environment. */
 export function passed(names: readonly string[]): Env {
   return Object.fromEntries(names.flatMap((name) => (name in process.env ? [[name, process.env[name]]] : [])));
 }
@@ -52,9 +52,9 @@ export function systemHere(): System {
 
 /**
  * If we are killed outright, the program would spend tokens beside its own next attempt, and its folder would stay.
- * This shell waits on a pipe from us, which the system closes however we die. Gives the function that dismisses it.
+ * This shell waits on a pipe from us, which the system closes however we die. Returns a function that stops it.
  */
-function guard(pid: number | undefined, folder: string): () => void {
+function startWatchdog(pid: number | undefined, folder: string): () => void {
   if (WINDOWS || pid === undefined) return () => {};
   const script = 'read -r _; kill -s KILL -- "-$1"; chmod -R u+rwx "$2"; rm -rf "$2"';
   const watcher = spawn("/bin/sh", ["-c", script, "guard", String(pid), folder], {
@@ -67,12 +67,12 @@ function guard(pid: number | undefined, folder: string): () => void {
   return () => void watcher.kill("SIGKILL");
 }
 
-async function start({ policy, ...launch }: Launch, ceilings: Ceilings): Promise<Run> {
+async function start({ policy, ...launch }: Launch, ceilings: Ceilings): Promise<RunningProgram> {
   const { work, temp } = launch.folder;
   const temporary = WINDOWS ? { TEMP: temp, TMP: temp } : {};
   const env = { ...passed(ALWAYS_PASSED), ...UTF8, ...launch.env, ...temporary, TMPDIR: temp, [RUN_VARIABLE]: work };
   await access(launch.program, constants.X_OK);
-  if (!policy) return startBare({ ...launch, env });
+  if (!policy) return spawnInGroup({ ...launch, env });
   const sandbox = SANDBOXES[process.platform] ?? fail("sandbox_unsupported", { platform: process.platform });
   return sandbox.start({ ...launch, env }, policy, ceilings);
 }
@@ -86,12 +86,12 @@ export async function execute(launch: Launch, ceilings: Ceilings, signal: AbortS
       ? error
       : new NodeError(problem("program_not_started", { program, detail: messageOf(error) }));
   };
-  const run = await start(launch, ceilings).catch(notStarted);
-  const { child } = run;
-  const dismissGuard = guard(child.pid, folder.root);
+  const running = await start(launch, ceilings).catch(notStarted);
+  const { child } = running;
+  const stopWatchdog = startWatchdog(child.pid, folder.root);
   let ending: Promise<void> | undefined;
   const end = (): Promise<void> => {
-    ending ??= run.end();
+    ending ??= running.end();
     return ending;
   };
   let excess: Problem | undefined;
@@ -114,7 +114,7 @@ export async function execute(launch: Launch, ceilings: Ceilings, signal: AbortS
   // A program may exit without reading its input.
   child.stdin?.on("error", () => {}).end(input);
   const over = new AbortController();
-  watch(run, folder, ceilings, over.signal, stopFor);
+  watch(running, folder, ceilings, over.signal, stopFor);
   signal.addEventListener("abort", end, { signal: over.signal });
   if (signal.aborted) void end();
   const [code, killedBy] = await once(child, "exit")
@@ -123,7 +123,7 @@ export async function execute(launch: Launch, ceilings: Ceilings, signal: AbortS
       over.abort();
       // Its folder is read next, and nothing may still be there to swap a file for a link.
       await end();
-      dismissGuard();
+      stopWatchdog();
       await within(LAST_OUTPUT_MS, Promise.all(drained), null);
       // After a stall the timer comes first, and the pipes get one more turn.
       await new Promise(setImmediate);

@@ -25,7 +25,7 @@ const SENDMSG: Partial<Record<string, number>> = {
 const ANNOUNCEMENT = JSON.stringify({ cmd: "NODE_HANDLE", type: "net.Server", msg: "listening" });
 
 /** Perl that sends the socket with SCM_RIGHTS, and leaves the program neither that nor our channel. */
-export function handingOver(port: number, channelFd: number): string {
+export function socketHandover(port: number, channelFd: number): string {
   const sendmsg = SENDMSG[process.arch] ?? fail("sandbox_unsupported", { platform: process.arch });
   return `socket(my $port, 2, 1, 0) or die "socket: $!";
     bind($port, pack("S n C4 x8", 2, ${port}, 127, 0, 0, 1)) and listen($port, 511) or die "listen: $!";

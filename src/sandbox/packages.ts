@@ -8,10 +8,8 @@ import { ancestorsOf, inside, isWithin, orElse, realPathsOf } from "./paths.js";
 const textOf = (path: string): string => orElse(() => readFileSync(path, "utf8"), "");
 
 function entriesOf(folder: string, pattern: RegExp): string[] {
-  return inside(
-    folder,
-    orElse(() => readdirSync(folder), []).filter((name) => pattern.test(name)),
-  );
+  const names = orElse(() => readdirSync(folder), []).filter((name) => pattern.test(name));
+  return inside(folder, names);
 }
 
 /** Undefined if its package.json does not say. */
@@ -23,13 +21,10 @@ function publishedBy(root: string): string[] | undefined {
 /** `npm link` and workspaces leave a package in its project's folder. Its hidden files, such as .env, are no part of it. */
 function linkedInto(modules: string): string[] {
   const linksIn = (folder: string): string[] =>
-    orElse(() => readdirSync(folder, { withFileTypes: true }), []).flatMap((entry) =>
-      entry.isSymbolicLink()
-        ? join(folder, entry.name)
-        : entry.name.startsWith("@")
-          ? linksIn(join(folder, entry.name))
-          : [],
-    );
+    orElse(() => readdirSync(folder, { withFileTypes: true }), []).flatMap((entry) => {
+      if (entry.isSymbolicLink()) return join(folder, entry.name);
+      return entry.name.startsWith("@") ? linksIn(join(folder, entry.name)) : [];
+    });
   const [own = modules] = realPathsOf([modules]);
   return realPathsOf(linksIn(modules))
     .filter((root) => !isWithin(root, own) && !isWithin(homedir(), root) && existsSync(join(root, "package.json")))
@@ -67,7 +62,7 @@ function editableIn(sitePackages: string): string[] {
   return [...added.flatMap((folder) => entriesOf(folder, /^[^.]/)), ...mapped].filter(isCode);
 }
 
-/** What these interpreters import from outside their installations: that, and what `pip install --user` has put at home. */
+/** What these interpreters import from outside their installations: editable installs, and `pip install --user`. */
 export function pythonPackagesOf(pythons: string[]): string[] {
   const versionsIn = (prefix: string): string[] => entriesOf(join(prefix, "lib"), /^python/);
   const ofUser = versionsIn(join(homedir(), ".local"));

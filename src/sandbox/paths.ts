@@ -21,7 +21,7 @@ export function inside(folder: string, names: string[]): string[] {
   return names.map((name) => join(folder, name));
 }
 
-/** For a look at a file that need not be there. */
+/** For reading a file that need not exist. */
 export function orElse<T>(read: () => T, otherwise: T): T {
   try {
     return read();
@@ -75,7 +75,10 @@ function traceTrusted(paths: string[], { write, links: known = [] }: Policy): { 
   return paths.flatMap((path) => trace(path) ?? []).filter(({ links }) => links.every(isTrusted));
 }
 
-/** The rules stand outermost first, and each changes what those before it say. The links are those that no rule shows. */
+/**
+ * The rules come outermost first, and each overrides those before it. `links` are the symlinks that the sandbox must
+ * make itself, since no rule shows them.
+ */
 export function rulesOf(policy: Policy, system: System, folder: RunFolder): { rules: Rule[]; links: Link[] } {
   const hidden = realPathsOf([...policy.hidden, dirname(folder.root)]);
   const isHidden = (path: string): boolean => hidden.some((each) => isWithin(path, each));
@@ -103,7 +106,10 @@ export function rulesOf(policy: Policy, system: System, folder: RunFolder): { ru
   return { rules, links: [...links.values()].filter((link) => isUnseen(link) && !isHidden(link.path)) };
 }
 
-/** Of a package manager's prefix, the services' data and settings, less the certificates. */
+/**
+ * Shows package managers' prefixes too, but withholds their services' data and settings, except for certificates and
+ * fonts.
+ */
 export function systemWith(shown: string[], prefixes: string[]): System {
   const inEach = (names: string[]): string[] => prefixes.flatMap((prefix) => names.map((name) => join(prefix, name)));
   return {

@@ -10,7 +10,7 @@ import { inRunFolder } from "./folder.js";
 
 const PROBE_MS = 30 * SECOND_MS;
 /** A package may come or go while the node runs. */
-const BELIEVED_FOR_MS = 5 * SECOND_MS;
+const CACHED_FOR_MS = 5 * SECOND_MS;
 const CEILINGS = { maxOutputBytes: 1e6, maxRunMemoryBytes: 1e9, maxRunProcesses: 256, maxRunDiskBytes: 1e6 };
 
 async function diagnose(detail: string): Promise<Problem> {
@@ -35,6 +35,6 @@ let latest: { path: string | undefined; atMs: number; answer: Promise<Problem | 
 /** Null if one can. */
 export function whyNoSandbox(): Promise<Problem | null> {
   const [path, atMs] = [process.env.PATH, performance.now()];
-  if (!latest || latest.path !== path || atMs - latest.atMs > BELIEVED_FOR_MS) latest = { path, atMs, answer: probe() };
+  if (!latest || latest.path !== path || atMs - latest.atMs > CACHED_FOR_MS) latest = { path, atMs, answer: probe() };
   return latest.answer;
 }

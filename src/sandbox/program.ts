@@ -16,14 +16,14 @@ const JAVASCRIPT = /\.[cm]?[jt]sx?$/;
 const LAUNCHER = /^(env|nice|timeout|(ba|da|z)?sh)$/;
 const INTERPRETERS = ["node", "python3", "python"];
 const INTERPRETER = /^(node|python[\d.]*)$/;
-/** Beside any program's `bin`. */
+/** The folders beside any program's `bin` that it may read. */
 const LIBRARIES = ["lib", "lib64", "libexec"];
-/** Of a folder that holds an installation and nothing else. `etc` is left out, since it may hold a login. */
+/** What may be read of a folder that holds only an installation. `etc` is left out, since it may hold a login. */
 const INSTALLED = ["bin", "include", "share", "pyvenv.cfg"];
-/** The names by which such a folder is told, and what that kind needs besides. */
-const SIGNS = { include: [], "pyvenv.cfg": [], "conda-meta": ["ssl"], jmods: ["conf"], "tools/image": ["tools"] };
+/** The entries that mark such a folder, and what each kind needs besides. */
+const MARKERS = { include: [], "pyvenv.cfg": [], "conda-meta": ["ssl"], jmods: ["conf"], "tools/image": ["tools"] };
 /** The sandbox has these of its own. */
-const NOT_THE_MACHINES = /^\/(dev|proc)(\/|$)|^\/((var\/)?tmp)?$/;
+const SANDBOX_OWN = /^\/(dev|proc)(\/|$)|^\/((var\/)?tmp)?$/;
 /** Where asdf and mise note which version a shim starts. */
 const VERSION_FILES = [".tool-versions", ".config/mise/config.toml"];
 
@@ -57,9 +57,9 @@ function installationOf(program: string): string[] {
   if (shared.includes(prefix)) return [];
   if (folder === "shims") return [prefix, ...inside(homedir(), VERSION_FILES)];
   if (folder !== "bin") return [];
-  const signs = Object.entries(SIGNS).filter(([sign]) => existsSync(join(prefix, sign)));
-  const isInstallation = signs.length > 0 || INTERPRETER.test(basename(program));
-  return inside(prefix, [...LIBRARIES, ...(isInstallation ? INSTALLED : []), ...signs.flatMap(([, more]) => more)]);
+  const markers = Object.entries(MARKERS).filter(([marker]) => existsSync(join(prefix, marker)));
+  const isInstallation = markers.length > 0 || INTERPRETER.test(basename(program));
+  return inside(prefix, [...LIBRARIES, ...(isInstallation ? INSTALLED : []), ...markers.flatMap(([, more]) => more)]);
 }
 
 /** Whole arguments that are absolute paths, and the values of `--flag=/path`. */
@@ -68,7 +68,7 @@ export function pathsNamedIn(args: string[]): string[] {
     .map((arg) => arg.replace(/^--?[\w-]+=/, ""))
     .filter(
       (path) =>
-        isAbsolute(path) && !NOT_THE_MACHINES.test(resolve(path)) && resolve(path) !== tmpdir() && trace(path) !== null,
+        isAbsolute(path) && !SANDBOX_OWN.test(resolve(path)) && resolve(path) !== tmpdir() && trace(path) !== null,
     );
 }
 

@@ -2,8 +2,8 @@
 
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { kill, startBare } from "./bare.js";
 import { ancestorsOf, rulesOf, systemWith } from "./paths.js";
+import { kill, spawnInGroup } from "./spawn.js";
 import type { Policy, RunFolder, Sandbox, System } from "./types.js";
 
 /** Marks a run's processes, unless one takes pains to drop it. */
@@ -84,7 +84,7 @@ export function membersIn(listing: string, leader: number, mark: string): { pid:
 
 export const startInSeatbelt: Sandbox = (command, policy) => {
   const args = [...profileFor(policy, command.folder), "--", command.program, ...command.args];
-  const { child, end: killGroup } = startBare({ ...command, program: "/usr/bin/sandbox-exec", args });
+  const { child, end: killGroup } = spawnInGroup({ ...command, program: "/usr/bin/sandbox-exec", args });
   const members = (): Promise<ReturnType<typeof membersIn>> =>
     promisify(execFile)("/bin/ps", ["-axwwE", "-o", "pid=,ppid=,pgid=,rss=,command="], { maxBuffer: 100_000_000 }).then(
       ({ stdout }) => membersIn(stdout, child.pid ?? -1, command.folder.work),

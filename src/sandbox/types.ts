@@ -51,7 +51,7 @@ export interface Command {
 }
 
 /** A program that has been started, as the leader of a process group. */
-export interface Run {
+export interface RunningProgram {
   child: ChildProcess;
   /** What all of its processes take now. Null where that cannot be seen. */
   measure(): Promise<{ processes: number; memoryBytes: number } | null>;
@@ -59,4 +59,4 @@ export interface Run {
   end(): Promise<void>;
 }
 
-export type Sandbox = (command: Command, policy: Policy, ceilings: Ceilings) => Run;
+export type Sandbox = (command: Command, policy: Policy, ceilings: Ceilings) => RunningProgram;

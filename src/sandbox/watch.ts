@@ -1,17 +1,20 @@
-// Holds a run to its ceilings. An ordinary user has no cgroup to do that, so the node looks, several times a second.
+// Enforces a run's ceilings. An ordinary user has no cgroup to do that, so the node polls, several times a second.
 
 import { pauseFor } from "../base/async.js";
 import { type Problem, problem } from "../base/error.js";
 import { walk } from "./folder.js";
-import type { Ceilings, Run, RunFolder } from "./types.js";
+import type { Ceilings, RunFolder, RunningProgram } from "./types.js";
 
-const LOAD_PAUSE_MS = 100;
-const DISK_PAUSE_MS = 500;
-/** A look that takes long, as at a large folder, comes less often, and so never takes much of the node's time. */
+const USAGE_POLL_MS = 100;
+const DISK_POLL_MS = 500;
+/** A slow check, as of a large folder, is made less often, and so never takes much of the node's time. */
 const PAUSE_FOR_EACH_MS = 5;
 
-async function loadExcess(run: Run, { maxRunProcesses, maxRunMemoryBytes }: Ceilings): Promise<Problem | null> {
-  const { processes = 0, memoryBytes = 0 } = (await run.measure()) ?? {};
+async function usageExcess(
+  running: RunningProgram,
+  { maxRunProcesses, maxRunMemoryBytes }: Ceilings,
+): Promise<Problem | null> {
+  const { processes = 0, memoryBytes = 0 } = (await running.measure()) ?? {};
   if (processes > maxRunProcesses) return problem("runner_over_processes", { limit: maxRunProcesses });
   return memoryBytes > maxRunMemoryBytes ? problem("runner_over_memory", { limit: maxRunMemoryBytes }) : null;
 }
@@ -32,22 +35,22 @@ async function diskExcess({ root }: RunFolder, limit: number, stop: AbortSignal)
 
 /** Calls `onExcess` when the run passes a ceiling, until `stop` aborts. */
 export function watch(
-  run: Run,
+  running: RunningProgram,
   folder: RunFolder,
   ceilings: Ceilings,
   stop: AbortSignal,
   onExcess: (excess: Problem) => void,
 ): void {
-  const keepLooking = async (pauseMs: number, look: () => Promise<Problem | null>): Promise<void> => {
+  const poll = async (pauseMs: number, check: () => Promise<Problem | null>): Promise<void> => {
     for (let tookMs = 0; ; ) {
       await pauseFor(Math.max(pauseMs, tookMs * PAUSE_FOR_EACH_MS), stop);
       if (stop.aborted) return;
       const startMs = performance.now();
-      const excess = await look();
+      const excess = await check();
       if (excess && !stop.aborted) return onExcess(excess);
       tookMs = performance.now() - startMs;
     }
   };
-  void keepLooking(LOAD_PAUSE_MS, () => loadExcess(run, ceilings));
-  void keepLooking(DISK_PAUSE_MS, () => diskExcess(folder, ceilings.maxRunDiskBytes, stop));
+  void poll(USAGE_POLL_MS, () => usageExcess(running, ceilings));
+  void poll(DISK_POLL_MS, () => diskExcess(folder, ceilings.maxRunDiskBytes, stop));
 }

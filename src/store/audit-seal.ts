@@ -1,5 +1,5 @@
-// Format 1 hashed an audit entry with its words, so once those are erased its hash cannot be checked. The seal is a
-// second hash over all those entries, without their words. It is part of format 2: nothing here may change.
+// Format 1 hashed an audit entry with its free text (its words), so once that is erased the hash cannot be checked. The
+// seal is a second hash over all those entries, without their words. It is part of format 2: nothing here may change.
 
 import type { Selectable } from "kysely";
 import { sha256 } from "../base/text.js";

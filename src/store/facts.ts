@@ -2,7 +2,7 @@ import { recall, remember } from "./memory.js";
 import { prepared } from "./prepared.js";
 import type { Db, Tables } from "./schema.js";
 
-/** A value of which the node has one, such as its settings or its mailbox cursor. */
+/** One entry of the node's key-value table, `facts`, such as its settings or its mailbox cursor. Reads are cached. */
 export interface Fact<T> {
   read(db: Db): Promise<T | null>;
   write(tx: Db, value: T): Promise<void>;

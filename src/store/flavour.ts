@@ -1,15 +1,17 @@
-// The few places where the two databases need different words.
+// What lies beneath a `Db`: which database it is, the few queries that differ between the two, and its cache.
 
 import assert from "node:assert";
 import { sql } from "kysely";
 import { codeOf } from "../base/error.js";
 import type { Db } from "./schema.js";
 
-/** What lies beneath a `Db`. */
 export interface Connection {
-  flavour: "sqlite" | "postgres";
-  /** See memory.ts. */
-  memory: Map<string, unknown>;
+  driver: "sqlite" | "postgres";
+  /**
+   * The few rows that every unit of work reads: the facts and the peers. A store clears it whenever a write is rolled
+   * back, or another connection may have written.
+   */
+  cache: Map<string, unknown>;
   rowsOf(text: string, parameters: unknown[]): unknown[] | Promise<unknown[]>;
 }
 
@@ -18,7 +20,7 @@ const connections = new WeakMap<object, Connection>();
 /** The setting that row-level security compares with a row's owner. Unset, it matches no row. */
 const OWNER_SETTING = "errandry.owner";
 
-/** What a SQLite file says to a write once its node has moved. */
+/** The error that a SQLite file raises on a write, once its node has moved to PostgreSQL. */
 export const MOVED = "this node has moved";
 
 export function withConnection(db: Db, connection: Connection): Db {
@@ -31,7 +33,7 @@ export function connectionOf(db: object): Connection {
 }
 
 function isPostgres(db: object): boolean {
-  return connectionOf(db).flavour === "postgres";
+  return connectionOf(db).driver === "postgres";
 }
 
 /** PostgreSQL's text cannot hold NUL. JSON escapes it, so this alters only text that was unreadable anyway. */
@@ -54,16 +56,16 @@ export async function guardByOwner(db: Db, table: string): Promise<void> {
   await sql`create policy own_rows on ${sql.table(table)} using (${isOwn}) with check (${isOwn})`.execute(db);
 }
 
-/** It holds until the next call, or the end of the transaction. */
+/** Names the owner for row-level security, until the next call or the end of the transaction. */
 export async function actFor(db: object, owner: string): Promise<void> {
   if (isPostgres(db)) await sql`select set_config(${OWNER_SETTING}, ${`:${owner}`}, true)`.execute(db as Db);
 }
 
-/** The database itself is in trouble, and may have ended the transaction already. */
-const TROUBLE = /^(store_failed|SQLITE_(BUSY|FULL|IOERR|NOMEM|CANTOPEN|READONLY|CORRUPT|NOTADB|PERM))/;
+/** The database itself has failed, and may have ended the transaction already. */
+const DATABASE_FAILURE = /^(store_failed|SQLITE_(BUSY|FULL|IOERR|NOMEM|CANTOPEN|READONLY|CORRUPT|NOTADB|PERM))/;
 
 /**
- * Undoes `work` alone if it fails, and then throws its error or gives what `otherwise` makes of it. Trouble with the
+ * Undoes `work` alone if it fails, and then throws its error or gives what `otherwise` makes of it. A failure of the
  * database ends the whole transaction.
  */
 export async function withSavepoint<T>(tx: Db, work: () => Promise<T>, otherwise?: (error: unknown) => T): Promise<T> {
@@ -73,9 +75,9 @@ export async function withSavepoint<T>(tx: Db, work: () => Promise<T>, otherwise
     await sql`release savepoint part`.execute(tx);
     return value;
   } catch (error) {
-    if (TROUBLE.test(codeOf(error))) throw error;
+    if (DATABASE_FAILURE.test(codeOf(error))) throw error;
     await sql`rollback to savepoint part`.execute(tx);
-    connectionOf(tx).memory.clear();
+    connectionOf(tx).cache.clear();
     await sql`release savepoint part`.execute(tx);
     if (otherwise) return otherwise(error);
     throw error;

@@ -1,5 +1,5 @@
-// The job queue. A job is put inside the transaction that calls for it, and worked afterwards under a lease.
-// There is at most one job for each kind and subject, so putting it again only moves it.
+// The job queue. A job is put inside the transaction that calls for it, and done afterwards under a lease. There is at
+// most one job for each kind and subject, so putting it again only reschedules it.
 
 import type { World } from "../base/world.js";
 import type { Db } from "./schema.js";
@@ -33,7 +33,7 @@ export interface Job extends NewJob {
   attempts: number;
 }
 
-/** Which jobs a worker has room for. */
+/** A worker's capacity: how many jobs it takes, and which. */
 export interface Room {
   /** In this worker. */
   most: number;
@@ -47,9 +47,9 @@ export interface Room {
   skipping?: readonly string[];
 }
 
-/** One worker's hold on the queue. */
+/** One worker's handle on the queue. */
 export interface JobQueue {
-  /** A quick look, after which a claim of any other kind would find nothing. */
+  /** A cheap check of which kinds are worth claiming. A claim of any other kind would find nothing. */
   kindsDue(): Promise<readonly JobKind[]>;
   /** Leases the due jobs that there is room for, oldest first. */
   claim(kind: JobKind, room: Room): Promise<Job[]>;

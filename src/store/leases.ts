@@ -3,7 +3,7 @@ import { prepared } from "./prepared.js";
 import type { Db } from "./schema.js";
 import { countRows, type Store } from "./store.js";
 
-/** How long a dead process keeps what it held. */
+/** How long a dead process keeps its leases. */
 export const LEASE_MS = 12_000;
 export const RENEW_EVERY_MS = 3_000;
 
@@ -16,13 +16,13 @@ export async function isLeased(db: Db, name: string, nowMs: number): Promise<boo
   return row !== undefined && row.untilMs > nowMs;
 }
 
-/** How much some process is in the middle of, by the leases that it holds on SQLite. */
+/** The live leases on SQLite, named ones and those of jobs. Any means that some process is at work. */
 export async function countLeases(db: Db, nowMs: number): Promise<number> {
   const named = await countRows(db.selectFrom("leases").where("untilMs", ">", nowMs));
   return named + (await countRows(db.selectFrom("jobs").where("leasedUntilMs", ">", nowMs)));
 }
 
-/** The sole right to something, among all the processes of a node. */
+/** A named lock among all the processes of a node, which expires unless it is renewed. */
 export class Lease {
   readonly #store: Store;
   readonly #world: World;
@@ -36,7 +36,10 @@ export class Lease {
     this.#holder = world.newId();
   }
 
-  /** Runs `work` under the lease and gives true, or gives false if another has it. Its signal aborts with `stop`, or if the lease is lost. */
+  /**
+   * Runs `work` under the lease and gives true, or gives false if another has it. Its signal aborts with `stop`, or if
+   * the lease is lost.
+   */
   async hold(stop: AbortSignal, work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
     if (await this.#store.read((db) => isLeased(db, this.#name, this.#world.nowMs()))) return false;
     if (!(await this.#take())) return false;

@@ -77,9 +77,8 @@ async function copyTable(source: Db, target: Db, table: string, columns: string[
   if (columns.includes("seq")) {
     // SQLite never gives a deleted row's number out again, and a reader of the feed may be holding one.
     const { rows } = await sql<{ seq: number }>`select seq from sqlite_sequence where name = ${table}`.execute(source);
-    await sql`select setval(pg_get_serial_sequence(${table}, 'seq'), ${(rows[0]?.seq ?? 0) + 1}, false)`.execute(
-      target,
-    );
+    const next = (rows[0]?.seq ?? 0) + 1;
+    await sql`select setval(pg_get_serial_sequence(${table}, 'seq'), ${next}, false)`.execute(target);
   }
   return written.rows;
 }
@@ -88,13 +87,8 @@ async function copyTable(source: Db, target: Db, table: string, columns: string[
 export async function copyDatabase(source: Db, target: Db, jobs: Jobs): Promise<Record<string, number>> {
   const counts: Record<string, number> = {};
   for (const { name, columns } of await source.introspection.getTables()) {
-    if (!NOT_COPIED.includes(name))
-      counts[name] = await copyTable(
-        source,
-        target,
-        name,
-        columns.map((column) => column.name),
-      );
+    const names = columns.map((column) => column.name);
+    if (!NOT_COPIED.includes(name)) counts[name] = await copyTable(source, target, name, names);
   }
   forgetAll(target);
   const waiting = await source

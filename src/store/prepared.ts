@@ -15,7 +15,7 @@ import type { Db, Tables } from "./schema.js";
 type Values = Record<string, unknown>;
 
 /** Stands for a value while a query is built. Whatever tries to compute with it fails. */
-class Blank {
+class Placeholder {
   readonly valueIn: (values: Values) => unknown;
 
   constructor(valueIn: (values: Values) => unknown) {
@@ -33,20 +33,20 @@ class Blank {
 
 const ANY = Symbol("any");
 
-/** What decides a query's text: `= ?` differs from `is null`, and a list has one mark for each item. */
+/** What decides a query's text: `= ?` differs from `is null`, and a list has one parameter for each item. */
 function shapeOf(value: unknown): unknown {
   if (value === undefined || value === null || typeof value === "boolean") return value;
   return Array.isArray(value) ? value.length : ANY;
 }
 
-function blankFor([name, value]: [string, unknown]): [string, unknown] {
+function placeholderFor([name, value]: [string, unknown]): [string, unknown] {
   if (Array.isArray(value))
-    return [name, value.map((_item, index) => new Blank((values) => (values[name] as unknown[])[index]))];
-  return [name, shapeOf(value) === ANY ? new Blank((values) => values[name]) : value];
+    return [name, value.map((_item, index) => new Placeholder((values) => (values[name] as unknown[])[index]))];
+  return [name, shapeOf(value) === ANY ? new Placeholder((values) => values[name]) : value];
 }
 
 interface Built {
-  flavour: string;
+  driver: string;
   names: string[];
   shapes: unknown[];
   query: CompiledQuery;
@@ -71,13 +71,13 @@ export function prepared<Given extends object, Row>(
   const built: Built[] = [];
   return async (db, given) => {
     const [connection, values] = [connectionOf(db), given as Values];
-    const { flavour } = connection;
-    let query = built.find((each) => each.flavour === flavour && fits(each, values))?.query;
+    const { driver } = connection;
+    let query = built.find((each) => each.driver === driver && fits(each, values))?.query;
     if (!query) {
-      query = build(db, Object.fromEntries(Object.entries(values).map(blankFor)) as Given).compile();
-      built.push({ flavour, names: Object.keys(values), shapes: Object.values(values).map(shapeOf), query });
+      query = build(db, Object.fromEntries(Object.entries(values).map(placeholderFor)) as Given).compile();
+      built.push({ driver, names: Object.keys(values), shapes: Object.values(values).map(shapeOf), query });
     }
-    const parameters = query.parameters.map((each) => (each instanceof Blank ? each.valueIn(values) : each));
+    const parameters = query.parameters.map((each) => (each instanceof Placeholder ? each.valueIn(values) : each));
     return connection.rowsOf(query.sql, parameters) as Row[] | Promise<Row[]>;
   };
 }

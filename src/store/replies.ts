@@ -1,15 +1,15 @@
-// What requests with an Idempotency-Key were answered.
+// The stored responses to requests that had an Idempotency-Key.
 
 import type { Db, Tables } from "./schema.js";
 
-export type Reply = Tables["replies"];
+export type StoredReply = Tables["replies"];
 
-export function findReply(db: Db, key: string, sinceMs: number): Promise<Reply | undefined> {
+export function findReply(db: Db, key: string, sinceMs: number): Promise<StoredReply | undefined> {
   return db.selectFrom("replies").selectAll().where("key", "=", key).where("atMs", ">=", sinceMs).executeTakeFirst();
 }
 
 /** Gives false if its key is taken. */
-export async function addReply(tx: Db, reply: Reply, forgetBeforeMs: number): Promise<boolean> {
+export async function addReply(tx: Db, reply: StoredReply, forgetBeforeMs: number): Promise<boolean> {
   await forgetReplies(tx, forgetBeforeMs);
   if (await findReply(tx, reply.key, forgetBeforeMs)) return false;
   await tx.insertInto("replies").values(reply).execute();

@@ -6,7 +6,7 @@ import type { Db, Tables } from "./schema.js";
 export const RATE_WINDOW = { points: 1, duration: 60 };
 
 /** A caller's calls in the current minute, and what is left of that minute. */
-export interface Tally {
+export interface CallCount {
   consumedPoints: number;
   msBeforeNext: number;
 }
@@ -25,13 +25,16 @@ export interface Store {
   scan<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Calls `listener` after a commit by any process. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
-  /** Counts a call, among all the instances that serve the node. With 0 points it only looks. It may be called inside a transaction. */
-  countCall(key: string, points?: number): Promise<Tally>;
+  /**
+   * Counts a call for a rate limit, across all the node's instances. With 0 points it only reads the count. It may be
+   * called inside a transaction.
+   */
+  countCall(key: string, points?: number): Promise<CallCount>;
   /** Whether this process's latest attempt to commit failed for want of a working database. */
   isFailing(): boolean;
   /** Writes a consistent copy into an empty file, while others go on writing. */
   copyTo(path: string): Promise<void>;
-  /** Clears the files of what has been deleted, where the database allows that. False means that it must be tried again. */
+  /** Erases deleted data from the files, where the database allows that. False means that it must be tried again. */
   wipe(): Promise<boolean>;
   close(): Promise<void>;
 }
@@ -64,4 +67,25 @@ export async function seqOf(db: Db, table: "runs" | "messages" | "approvals", id
 /** How many whole steps after `sinceMs` a time lies. SQLite would take a bound number as a float, and not round. */
 export function bucketOf(column: string, sinceMs: number, stepMs: number): AliasedRawBuilder<number, "bucket"> {
   return sql<number>`(${sql.ref(column)} - ${sql.lit(sinceMs)}) / ${sql.lit(stepMs)}`.as("bucket");
+}
+
+/** Each scan takes a connection, and on SQLite a thread. Further ones wait, so that short reads and writes never do. */
+const MAX_SCANS = 3;
+
+/** A semaphore for a store's long reads. */
+export class Scans {
+  readonly #running = new Set<Promise<unknown>>();
+
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    while (this.#running.size >= MAX_SCANS) await Promise.race(this.#running);
+    const result = work();
+    const forget = (): boolean => this.#running.delete(ended);
+    const ended: Promise<unknown> = result.then(forget, forget);
+    this.#running.add(ended);
+    return result;
+  }
+
+  async ended(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running);
+  }
 }

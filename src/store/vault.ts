@@ -35,12 +35,9 @@ export class Vault {
   /** Makes the key file of a new node, unless the environment or an existing file gives the key. */
   createKey(): void {
     if (process.env.ERRANDRY_MASTER_KEY) return;
+    const key = `${randomBytes(32).toString("base64url")}\n`;
     try {
-      writeFileSync(this.keyPath, `${randomBytes(32).toString("base64url")}\n`, {
-        mode: 0o600,
-        flag: "wx",
-        flush: true,
-      });
+      writeFileSync(this.keyPath, key, { mode: 0o600, flag: "wx", flush: true });
     } catch (error) {
       if (codeOf(error) !== "EEXIST") throw error;
     }
@@ -66,7 +63,7 @@ export class Vault {
     }
   }
 
-  /** What would keep a process that started now from the node's own key, or from any secret. */
+  /** Why a process that started now could not decrypt the signing key, or any of the secrets. Null if it could. */
   async problem(db: Db, reach: "signingKey" | "all"): Promise<Problem | null> {
     const fresh = new Vault(this.keyPath, this.#readsVariable);
     try {
@@ -78,7 +75,7 @@ export class Vault {
     }
   }
 
-  /** It opens only under the same name. */
+  /** Encrypts a secret. The name is authenticated with it, so it opens only under the same name. */
   seal(name: string, secret: string): string {
     const iv = randomBytes(IV_BYTES);
     const cipher = createCipheriv("aes-256-gcm", this.#masterKey(), iv).setAAD(Buffer.from(name));

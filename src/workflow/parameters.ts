@@ -4,7 +4,7 @@ import { problem } from "../base/error.js";
 import { isObject, type Json, tryParseJson } from "../base/json.js";
 import { normalized } from "../base/text.js";
 import { withinTimeLimit } from "../base/time-limit.js";
-import { UNGIVEN } from "./references.js";
+import { UNGIVEN, unknownParameter } from "./references.js";
 import type { PARAMETER_TYPES, WorkflowFile } from "./shape.js";
 import { refuseAt, type Source } from "./source.js";
 import type { Parameters } from "./types.js";
@@ -38,12 +38,7 @@ function converted(value: Json, type: Type): Json {
 /** With `given` null, a parameter that has no default is let pass, so that the rest can be checked. */
 export function bindParameters(source: Source, declared: Declared, given: Parameters | null): Parameters {
   const stray = Object.keys(given ?? {}).find((name) => !Object.hasOwn(declared, name));
-  if (stray !== undefined)
-    refuseAt(
-      source,
-      ["parameters"],
-      problem("parameter_unknown", { name: stray, known: Object.keys(declared).join(", ") || "-" }),
-    );
+  if (stray !== undefined) refuseAt(source, ["parameters"], unknownParameter(stray, declared));
   const bound = Object.entries(declared).map(([name, entry]): [string, Json] => {
     const [type, path] = [typeOf(entry), ["parameters", name]];
     const isGiven = given !== null && Object.hasOwn(given, name);

@@ -11,7 +11,7 @@ import type { Layout, Planner, Run, RunStatus, StepSpec, StepState, StepStatus, 
 export const templates = fact<Template[]>("templates");
 export const planners = fact<Planner[]>("planners");
 
-/** Set while a fault keeps a run from moving on: its code, and the tasks whose news the run has yet to take in. */
+/** Set while a fault keeps a run from moving on: its code, and the tasks whose changes the run has yet to apply. */
 export function stallOf(runId: string): Fact<{ code: string; taskKeys: string[] } | null> {
   return fact(`stall ${runId}`);
 }

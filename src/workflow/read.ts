@@ -5,11 +5,18 @@ import { asText, isObject, type Json, type JsonLimits } from "../base/json.js";
 import { parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Phrase } from "../catalogue/phrase.js";
 import { cycleIn, stepsBefore } from "./graph.js";
-import { type Lines, locator } from "./lines.js";
 import { bindParameters, patternOf } from "./parameters.js";
-import { mapTexts, nameOf, referencesIn, splitText, type Tally, tallyUpTo } from "./references.js";
+import {
+  type LengthLimit,
+  lengthLimit,
+  mapTexts,
+  nameOf,
+  referencesIn,
+  splitText,
+  unknownParameter,
+} from "./references.js";
 import { chainShape, type StepEntry, type Words, type WorkflowFile, workflowShape } from "./shape.js";
-import { readSource, refuseAt, type Source, shapedAt } from "./source.js";
+import { type Lines, locator, readSource, refuseAt, type Source, shapedAt } from "./source.js";
 import type { Ask, Layout, Parameters, Path, Slot, StepSpec, Template, Workflow } from "./types.js";
 
 export interface Limits extends JsonLimits {
@@ -119,22 +126,19 @@ function readSteps(
   const cycle = cycleIn(steps);
   if (!cycle) return steps;
   const [first = "", second = ""] = cycle;
-  return refuseAt(
-    source,
-    mention(indexes.get(first) ?? 0, second),
-    problem("steps_in_cycle", { steps: cycle.join(" → ") }),
-  );
+  const why = problem("steps_in_cycle", { steps: cycle.join(" → ") });
+  return refuseAt(source, mention(indexes.get(first) ?? 0, second), why);
 }
 
 function readLayout(
   source: Source,
   { report = {}, steps }: WorkflowFile,
   parameters: Parameters,
-  tally: Tally,
+  count: LengthLimit,
 ): Layout {
   const phrase = (words: Words, ...path: Path): Phrase => {
     const fixed = (text: string): string => {
-      const read = located(source, ["report", ...path], () => splitText(text, parameters, tally));
+      const read = located(source, ["report", ...path], () => splitText(text, parameters, count));
       return "value" in read
         ? asText(read.value ?? "")
         : refuseAt(source, ["report", ...path], problem("reference_misplaced"));
@@ -192,23 +196,15 @@ function readChain(written: Source, limits: Limits): Read {
 
 function readOwn(source: Source, file: WorkflowFile, given: Parameters | null, limits: Limits): Read {
   const parameters = bindParameters(source, file.parameters ?? {}, given);
-  const tally = tallyUpTo(MESSAGES_OF_A_WORKFLOW * limits.maxMessageBytes, "workflow_too_large");
-  const steps = readSteps(source, file.steps, (text) => splitText(text, parameters, tally), limits);
+  const count = lengthLimit(MESSAGES_OF_A_WORKFLOW * limits.maxMessageBytes, "workflow_too_large");
+  const steps = readSteps(source, file.steps, (text) => splitText(text, parameters, count), limits);
+  const layout = readLayout(source, file, parameters, count);
   const { name = null, budget = null, deadline = null, manual = false } = file;
-  return {
-    name,
-    request: null,
-    steps,
-    layout: readLayout(source, file, parameters, tally),
-    budget,
-    deadline,
-    manual,
-    warnings: [],
-  };
+  return { name, request: null, steps, layout, budget, deadline, manual, warnings: [] };
 }
 
 function shapedOwn(source: Source): WorkflowFile {
-  const unused = new Set(source.holders.filter((field) => !Object.hasOwn(workflowShape.shape, field)));
+  const unused = new Set(source.anchorFields.filter((field) => !Object.hasOwn(workflowShape.shape, field)));
   const fields = Object.entries(source.value ?? {}).filter(([field]) => !unused.has(field));
   return shapedAt(workflowShape, { ...source, value: Object.fromEntries(fields) });
 }
@@ -251,7 +247,7 @@ export function readTemplate(text: string, file: string, limits: Limits): Templa
     }
     const known = Object.keys(parameters);
     const stray = groups.find((group) => !known.includes(group));
-    if (stray) refuseAt(source, path, problem("parameter_unknown", { name: stray, known: known.join(", ") || "-" }));
+    if (stray) refuseAt(source, path, unknownParameter(stray, parameters));
     const lacking = known.find((each) => parameters[each]?.default === undefined && !groups.includes(each));
     if (lacking) refuseAt(source, path, problem("pattern_lacks_parameter", { name: lacking }));
   }

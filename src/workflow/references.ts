@@ -2,7 +2,7 @@
 //
 // A text is split into its parts once, as the file has it. So whatever a parameter or an output holds stays text.
 
-import { fail } from "../base/error.js";
+import { fail, NodeError, type Problem, problem } from "../base/error.js";
 import { asText, isObject, type Json } from "../base/json.js";
 import type { Ask, Outputs, Parameters, Path, Reference, Slot } from "./types.js";
 
@@ -11,10 +11,10 @@ const MARK = /\$\$\{|\$\{([^{}]*)\}?/g;
 /** Stands for a parameter that is yet to be given, and has any field. */
 export const UNGIVEN: Json = Object.freeze({});
 
-/** Is told the length of each piece before it is copied into a whole, and throws once the whole would be too long. */
-export type Tally = (length: number) => void;
+/** Call it with each piece's length before copying that piece. It throws once their total passes the limit. */
+export type LengthLimit = (length: number) => void;
 
-export function tallyUpTo(limit: number, code: "too_large" | "workflow_too_large"): Tally {
+export function lengthLimit(limit: number, code: "too_large" | "workflow_too_large"): LengthLimit {
   let total = 0;
   return (length) => {
     total += length;
@@ -46,6 +46,10 @@ export function mapTexts(
 
 type Part = string | Reference | { value: Json };
 
+export function unknownParameter(name: string, declared: object): Problem {
+  return problem("parameter_unknown", { name, known: Object.keys(declared).join(", ") || "-" });
+}
+
 function partOf(whole: string, inner: string | undefined, parameters: Parameters): Part {
   if (inner === undefined) return "${";
   const [kind, name = "", ...fields] = inner
@@ -58,19 +62,20 @@ function partOf(whole: string, inner: string | undefined, parameters: Parameters
   if (parameters[name] === UNGIVEN) return { value: name };
   const value = valueAt(parameters, [name, ...fields]);
   if (value !== undefined) return { value };
-  return fail("parameter_unknown", {
-    name: [name, ...fields].join("."),
-    known: Object.keys(parameters).join(", ") || "-",
-  });
+  throw new NodeError(unknownParameter([name, ...fields].join("."), parameters));
 }
 
 /** Gives the value, if no step is referred to. A text that is one parameter and no more keeps that one's type. */
-export function splitText(text: string, parameters: Parameters, tally: Tally): { value: Json } | Pick<Slot, "parts"> {
+export function splitText(
+  text: string,
+  parameters: Parameters,
+  count: LengthLimit,
+): { value: Json } | Pick<Slot, "parts"> {
   const found: Part[] = [];
   let from = 0;
   for (const { 0: whole, 1: inner, index } of text.matchAll(MARK)) {
     const part = partOf(whole, inner, parameters);
-    if (typeof part === "object" && "value" in part) tally(asText(part.value).length);
+    if (typeof part === "object" && "value" in part) count(asText(part.value).length);
     found.push(text.slice(from, index), part);
     from = index + whole.length;
   }
@@ -107,12 +112,12 @@ export function fillReferences(
   { maxMessageBytes }: { maxMessageBytes: number },
 ): Ask {
   if (slots.length === 0) return ask;
-  const tally = tallyUpTo(maxMessageBytes, "too_large");
+  const count = lengthLimit(maxMessageBytes, "too_large");
   const resolve = (reference: Reference): Json => {
     if (!outputs.has(reference.stepId)) fail("step_input_missing", { step: reference.stepId });
     const value = valueAt(outputs.get(reference.stepId), reference.fields);
     if (value === undefined) fail("output_field_missing", { field: nameOf(reference) });
-    tally(asText(value).length);
+    count(asText(value).length);
     return value;
   };
   const byPath = new Map(slots.map((slot) => [JSON.stringify(slot.path), slot]));

@@ -3,12 +3,12 @@
 import type { Micros } from "../billing/types.js";
 import type { Run, RunStatus, StepState } from "./types.js";
 
-/** Whether the steps that need it may go. */
+/** Whether it no longer blocks the steps that need it. */
 export function letsGo({ status, optional }: Pick<StepState, "status" | "optional">): boolean {
   return status === "completed" || (status === "failed" && optional);
 }
 
-/** Something is missing from its report. */
+/** Whether something is missing from the run's report. */
 export function isPartial(steps: StepState[]): boolean {
   return steps.some(({ status, without }) => status !== "completed" || without.length > 0);
 }

@@ -11,6 +11,7 @@ const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
 const WORKFLOW_NAME = /^[\p{L}\p{N}][^\p{C}]{0,63}$/u;
 export const PARAMETER_TYPES = ["string", "integer", "number", "boolean", "array", "object"] as const;
 const MAX_WAYS = 10;
+const MAX_DELAY_SECONDS = DAY_MS / SECOND_MS;
 
 const name = z.string().regex(NAME);
 const stepId = z.union([name, z.int().min(0).transform(String)]);
@@ -52,14 +53,7 @@ const step = z.strictObject({
   outputFormat: keyword(z.enum(["text", "markdown", "json"] satisfies Format[])).optional(),
   budget: amount.optional(),
   maxRetries: orQuoted(z.int().min(0).max(100)).optional(),
-  retryDelay: orQuoted(
-    z
-      .number()
-      .min(0)
-      .max(DAY_MS / SECOND_MS),
-  )
-    .optional()
-    .describe("In seconds."),
+  retryDelay: orQuoted(z.number().min(0).max(MAX_DELAY_SECONDS)).optional().describe("In seconds."),
 });
 
 const ofRun = {

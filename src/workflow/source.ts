@@ -1,23 +1,59 @@
 // A YAML or JSON text as a value that remembers its lines.
 
-import { LineCounter } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import type { ZodType } from "zod";
 import { fail, messageOf, NodeError, type Problem, problem, problemOf } from "../base/error.js";
 import { asText, checkSize, type Json, type JsonLimits, parseJson } from "../base/json.js";
 import { withPlainIndents } from "../base/pasted.js";
 import { shaped } from "../base/shape.js";
-import { type Lines, linesOf, locator, onLine } from "./lines.js";
 import { valueAt } from "./references.js";
-import type { Path } from "./types.js";
+import type { Path, Workflow } from "./types.js";
 import { readYaml } from "./yaml.js";
 
 export interface Source {
   value: Json;
   lines: Lines;
-  /** The fields at the top that hold anchors. One that means nothing else is there for them alone. */
-  holders: string[];
+  /** The top-level fields that hold YAML anchors. One that the schema does not know is there for its anchors alone. */
+  anchorFields: string[];
   /** The same problem, with the line of the path, or of as much of it as there is. */
   at(path: Path, what: Problem): Problem;
+}
+
+/**
+ * A scalar's line, or a collection's with those of its entries. A mapping's entry stands where its key does. It is
+ * plain data, which is cheap to pass between threads.
+ */
+export type Lines = number | [line: number, entries: Lines[], keys?: string[]];
+
+function linesOf(node: unknown, counter: LineCounter, mark: unknown = node, outer: number = 1): Lines {
+  const line = isNode(mark) && mark.range ? counter.linePos(mark.range[0]).line : outer;
+  if (isSeq(node)) return [line, node.items.map((item) => linesOf(item, counter, item, line))];
+  if (!isMap(node)) return line;
+  return [
+    line,
+    node.items.map(({ key, value }) => linesOf(value, counter, key, line)),
+    node.items.map(({ key }) => (isScalar(key) ? String(key.value) : "")),
+  ];
+}
+
+function onLine(file: string, line: number, what: Problem): Problem {
+  return { ...what, within: problem("in_workflow", { file, line }) };
+}
+
+/** Gives a problem the line of a path, or of as much of it as there is. */
+export function locator(file: string, lines: Lines): Workflow["at"] {
+  const indexes = new Map<string[], Map<string, number>>();
+  const indexIn = (keys: string[], key: string): number => {
+    if (!indexes.has(keys)) indexes.set(keys, new Map(keys.map((each, index) => [each, index])));
+    return indexes.get(keys)?.get(key) ?? -1;
+  };
+  const lineOf = (part: Lines, [key, ...rest]: Path): number => {
+    if (typeof part === "number") return part;
+    const [line, entries, keys] = part;
+    const entry = key === undefined ? undefined : entries[keys ? indexIn(keys, key) : Number(key)];
+    return entry === undefined ? line : lineOf(entry, rest);
+  };
+  return (path, what) => onLine(file, lineOf(lines, path), what);
 }
 
 /** What lies in a code fence, on the lines that it had. */
@@ -44,7 +80,7 @@ export function readSource(given: string, file: string, limits: JsonLimits): Sou
   const refuse = (offset: number, what: Problem): never => {
     throw new NodeError(onLine(file, lineCounter.linePos(offset).line, what));
   };
-  const { document, holders } = readYaml(text, lineCounter, limits, refuse);
+  const { document, anchorFields } = readYaml(text, lineCounter, limits, refuse);
   const asJson = (): string => {
     try {
       return JSON.stringify(document.toJS() ?? null);
@@ -54,7 +90,7 @@ export function readSource(given: string, file: string, limits: JsonLimits): Sou
   };
   const value = parseJson(asJson(), limits);
   const lines = linesOf(document.contents, lineCounter);
-  return { value, lines, holders, at: locator(file, lines) };
+  return { value, lines, anchorFields, at: locator(file, lines) };
 }
 
 export function refuseAt({ at }: Pick<Source, "at">, path: Path, what: Problem): never {

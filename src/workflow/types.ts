@@ -13,14 +13,14 @@ export interface Reference {
   fields: Path;
 }
 
-/** A text of a step that is known only once earlier steps have ended. */
+/** A text of a step that refers to earlier steps' outputs, and is filled in once those have ended. */
 export interface Slot {
   /** Within the step's `ask`. */
   path: Path;
   parts: (string | Reference)[];
 }
 
-/** One way to get a step done. With neither a peer nor a capability, the peers' skills decide. */
+/** Who is tried for a step: the first choice, or a fallback. With neither field, the peers' skills decide. */
 export interface Way {
   to: string | null;
   capability: string | null;
@@ -120,7 +120,7 @@ export interface StepState {
   id: string;
   position: number;
   status: StepStatus;
-  /** How many of the steps that it needs have yet to let it go. */
+  /** How many of the steps that it needs still block it. */
   unmet: number;
   waitingFor: "owner" | "input" | null;
   /** What it would hold: 0 if nobody bills for it, and null if it shares what the budget has left. */

@@ -33,9 +33,9 @@ function checkTokens(text: string, limits: JsonLimits): void {
   for (const _token of new Lexer().lex(text)) if (++count > limit) fail("workflow_too_long", { limit });
 }
 
-function checkKeys(keys: unknown[], refuse: Refuse): void {
+function checkKeys({ items }: YAMLMap, refuse: Refuse): void {
   const seen = new Set<unknown>();
-  for (const key of keys.filter(isNode)) {
+  for (const key of items.map((item) => item.key).filter(isNode)) {
     if (!isScalar(key)) refuse(key.range?.[0] ?? 0, problem("workflow_key_invalid"));
     // Each `<<` is a symbol of its own.
     const name = typeof key.value === "symbol" ? key.value : String(key.value ?? "");
@@ -46,7 +46,7 @@ function checkKeys(keys: unknown[], refuse: Refuse): void {
 }
 
 /** YAML has no place for what steps share, so people add a field for it, such as `defaults: &defaults`. */
-function holdersIn({ contents }: Document.Parsed): string[] {
+function anchorFieldsIn({ contents }: Document.Parsed): string[] {
   const holds = (node: unknown): boolean => isCollection(node) && node.anchor !== undefined;
   return (isMap(contents) ? contents.items : [])
     .filter(({ value }) => holds(value) || (isMap(value) && value.items.some((item) => holds(item.value))))
@@ -59,7 +59,7 @@ export function readYaml(
   lineCounter: LineCounter,
   limits: JsonLimits,
   refuse: Refuse,
-): { document: Document.Parsed; holders: string[] } {
+): { document: Document.Parsed; anchorFields: string[] } {
   checkTokens(text, limits);
   const document = parseDocument(text, {
     lineCounter,
@@ -69,13 +69,13 @@ export function readYaml(
     resolveKnownTags: false,
     customTags: (tags) => tags.filter((tag) => typeof tag === "string" || !UNWANTED_TAG.test(tag.tag)),
   });
-  const flaw = document.errors[0] ?? document.warnings[0];
-  if (flaw) {
-    const start = text.lastIndexOf("\n", flaw.pos[0] - 1) + 1;
+  const firstError = document.errors[0] ?? document.warnings[0];
+  if (firstError) {
+    const start = text.lastIndexOf("\n", firstError.pos[0] - 1) + 1;
     if (FULL_WIDTH.test(text.slice(start))) refuse(start, problem("workflow_full_width"));
-    refuse(flaw.pos[0], problem("workflow_malformed", { detail: flaw.message }));
+    refuse(firstError.pos[0], problem("workflow_malformed", { detail: firstError.message }));
   }
-  const holders = holdersIn(document);
+  const anchorFields = anchorFieldsIn(document);
   const anchored = new Map<string, Node>();
   const maps = new Set<YAMLMap>();
   const maxValues = maxValuesOf(limits);
@@ -104,10 +104,6 @@ export function readYaml(
       return undefined;
     },
   });
-  for (const { items } of maps)
-    checkKeys(
-      items.map(({ key }) => key),
-      refuse,
-    );
-  return { document, holders };
+  for (const map of maps) checkKeys(map, refuse);
+  return { document, anchorFields };
 }

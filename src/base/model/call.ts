@@ -1,9 +1,8 @@
 // One call to a chat endpoint, and what its end means.
 
 import { outboundFetch } from "../outbound.js";
-import { type Completion, emptyCompletion, lostCall, readCompletion } from "./completion.js";
-import { type Ending, endingBy } from "./ending.js";
-import { askedPauseMs, isFiltered, isOutOfRoom } from "./fault.js";
+import { hitOutputLimit, isFiltered, retryAfterMs } from "./api-error.js";
+import { type Completion, type Ending, emptyCompletion, endingBy, networkError, readCompletion } from "./completion.js";
 
 export interface ModelEndpoint {
   baseUrl: string;
@@ -24,24 +23,24 @@ export interface Messages {
   pictures?: Picture[];
 }
 
-/** What servers disagree about. */
-export interface Manner {
+/** The parts of a request that servers disagree about. */
+export interface RequestOptions {
   limit: number;
   /** OpenAI's reasoning models refuse `max_tokens`, and many other servers do not know its successor. */
   limitName: "max_tokens" | "max_completion_tokens";
   streams: boolean;
 }
 
-export type Call = Completion & { ending: Ending; askedPauseMs: number | null };
+export type CallResult = Completion & { ending: Ending; retryAfterMs: number | null };
 
-function endingOf({ fault, refusal, finishReason }: Completion): Ending {
-  if (refusal !== "" || (fault && isFiltered(fault))) return "filtered";
-  if (fault && isOutOfRoom(fault)) return "cut";
-  if (fault || finishReason === null) return "broken";
+function endingOf({ apiError, refusal, finishReason }: Completion): Ending {
+  if (refusal !== "" || (apiError && isFiltered(apiError))) return "filtered";
+  if (apiError && hitOutputLimit(apiError)) return "cut";
+  if (apiError || finishReason === null) return "broken";
   return endingBy(finishReason);
 }
 
-function bodyOf(model: string, { system, prompt, pictures = [] }: Messages, manner: Manner): string {
+function bodyOf(model: string, { system, prompt, pictures = [] }: Messages, options: RequestOptions): string {
   const parts = pictures.map(({ mediaType, bytes }) => ({
     type: "image_url",
     image_url: { url: `data:${mediaType};base64,${Buffer.from(bytes).toString("base64")}` },
@@ -52,30 +51,26 @@ function bodyOf(model: string, { system, prompt, pictures = [] }: Messages, mann
       { role: "system", content: system },
       { role: "user", content: parts.length === 0 ? prompt : [{ type: "text", text: prompt }, ...parts] },
     ],
-    [manner.limitName]: manner.limit,
+    [options.limitName]: options.limit,
     // A stream reports its usage only if it is asked to.
-    ...(manner.streams && { stream: true, stream_options: { include_usage: true } }),
+    ...(options.streams && { stream: true, stream_options: { include_usage: true } }),
   });
 }
 
 export async function callModel(
   { baseUrl, model, apiKey }: ModelEndpoint,
   messages: Messages,
-  manner: Manner,
+  options: RequestOptions,
   signal: AbortSignal,
-): Promise<Call> {
+): Promise<CallResult> {
   const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
   const url = `${baseUrl.replace(/\/$/, "")}/chat/completions`;
   try {
-    const response = await outboundFetch(url, {
-      method: "POST",
-      headers,
-      body: bodyOf(model, messages, manner),
-      signal,
-    });
+    const body = bodyOf(model, messages, options);
+    const response = await outboundFetch(url, { method: "POST", headers, body, signal });
     const completion = await readCompletion(response);
-    return { ...completion, ending: endingOf(completion), askedPauseMs: askedPauseMs(response.headers) };
+    return { ...completion, ending: endingOf(completion), retryAfterMs: retryAfterMs(response.headers) };
   } catch (error) {
-    return { ...emptyCompletion(), fault: lostCall(error), ending: "broken", askedPauseMs: null };
+    return { ...emptyCompletion(), apiError: networkError(error), ending: "broken", retryAfterMs: null };
   }
 }

@@ -2,9 +2,9 @@
 
 import { createParser } from "eventsource-parser";
 import { messageOf, NodeError, problem } from "../error.js";
+import { looseJson, objectAt, textAt } from "../json/lookup.js";
 import { isObject, type Json, type JsonObject } from "../json.js";
-import { standingReason } from "./ending.js";
-import { type Fault, faultOf, inBrief } from "./fault.js";
+import { type ApiError, apiErrorOf, detailOf } from "./api-error.js";
 
 /** A stream spends some hundred bytes on each token. */
 const MAX_REPLY_BYTES = 100_000_000;
@@ -23,25 +23,43 @@ export interface Completion {
   usage: ModelUsage;
   /** The stream came to its closing event. */
   isClosed: boolean;
-  fault: Fault | null;
+  apiError: ApiError | null;
 }
 
-const fieldsOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
+const textOf = (value: Json | undefined): string => textAt(value) ?? "";
 const countOf = (value: Json | undefined): number => (Number.isSafeInteger(value) ? Math.max(Number(value), 0) : 0);
 
-function parsed(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+/** `cut` is at the output limit, and `broken` is by a failure. */
+export type Ending = "whole" | "cut" | "filtered" | "broken" | "unknown";
+
+/**
+ * Each provider has its own finish reasons, so an answer is whole only if its reason is known to say so. These match a
+ * reason's letters alone, so that `end_turn`, `endTurn` and `END-TURN` are one.
+ */
+const ENDINGS: [Ending, RegExp][] = [
+  ["whole", /^(stop(ped)?|eo[st])(sequence|token|word|string)?(found)?$/],
+  ["whole", /^(end(ed|(of)?(turn|text|sequence))?|normal|completed?|finish(ed)?|done|success)$/],
+  ["cut", /^((model|max)?length|max(imum)?(output|new|completion)?tokens?|tokenlimit)$/],
+  ["cut", /^(model)?context(length|window)exceeded$/],
+  ["filtered", /filter|safety|sensitive|refusal|recitation|blocklist|prohibited|guardrail|spii|toxic/],
+  ["broken", /error|abort|timeout|insufficientsystemresource|overloaded/],
+];
+
+export function endingBy(finishReason: string): Ending {
+  const letters = finishReason.toLowerCase().replace(/^finish_reason|[^a-z]/g, "");
+  return ENDINGS.find(([, pattern]) => pattern.test(letters))?.[0] ?? "unknown";
+}
+
+/** A gateway may end every stream with its own "stop", after the provider has said that the answer is not whole. */
+function prevailingReason(earlier: string | null, later: string): string | null {
+  if (/^(null|none|)$/i.test(later)) return earlier;
+  return earlier === null || ["whole", "unknown"].includes(endingBy(earlier)) ? later : earlier;
 }
 
 function usageOf(usage: JsonObject): ModelUsage {
   return {
     inputTokens: countOf(usage.prompt_tokens),
-    cachedTokens: countOf(fieldsOf(usage.prompt_tokens_details).cached_tokens ?? usage.prompt_cache_hit_tokens),
+    cachedTokens: countOf(objectAt(usage.prompt_tokens_details).cached_tokens ?? usage.prompt_cache_hit_tokens),
     outputTokens: countOf(usage.completion_tokens),
     totalTokens: countOf(usage.total_tokens),
   };
@@ -49,87 +67,87 @@ function usageOf(usage: JsonObject): ModelUsage {
 
 export function emptyCompletion(): Completion {
   const usage = usageOf({});
-  return { content: "", reasoning: "", refusal: "", finishReason: null, usage, isClosed: false, fault: null };
+  return { content: "", reasoning: "", refusal: "", finishReason: null, usage, isClosed: false, apiError: null };
 }
 
 function errorIn(event: JsonObject, choice: JsonObject): Json | undefined {
-  // Some relays put an error with every field blank beside a good answer.
+  // Some gateways put an error with every field blank beside a good answer.
   const named = [event.error, choice.error].find((error) =>
     isObject(error) ? Object.values(error).some(Boolean) : error,
   );
   if (named) return named;
-  if (fieldsOf(event.base_resp).status_code) return event.base_resp;
+  if (objectAt(event.base_resp).status_code) return event.base_resp;
   const isError = [event.object, event.type].includes("error") || (event.code && !event.choices);
   return isError ? event : undefined;
 }
 
 /** Takes in an event of a stream, which has a `delta`, or a whole completion, which has a `message`. Some have both. */
 function add(completion: Completion, event: JsonObject, field: "delta" | "message"): void {
-  const choice = fieldsOf(Array.isArray(event.choices) ? event.choices[0] : null);
-  const { content, reasoning, reasoning_content, refusal } = fieldsOf(choice[field] ?? choice.message ?? choice.delta);
-  const parts = Array.isArray(content) ? content.map(fieldsOf) : [{ type: "text", text: content }];
+  const choice = objectAt(Array.isArray(event.choices) ? event.choices[0] : null);
+  const { content, reasoning, reasoning_content, refusal } = objectAt(choice[field] ?? choice.message ?? choice.delta);
+  const parts = Array.isArray(content) ? content.map((part) => objectAt(part)) : [{ type: "text", text: content }];
   for (const { type, text } of parts) if (/^((output_)?text)?$/.test(textOf(type))) completion.content += textOf(text);
   completion.reasoning += textOf(reasoning_content ?? reasoning);
   completion.refusal += textOf(refusal);
   // OpenRouter says "stop" for a provider's reason that it does not know, and gives that beside it.
   for (const reason of [choice.native_finish_reason, choice.finish_reason])
-    completion.finishReason = standingReason(completion.finishReason, textOf(reason));
-  const usage = usageOf(fieldsOf(event.usage ?? choice.usage));
+    completion.finishReason = prevailingReason(completion.finishReason, textOf(reason));
+  const usage = usageOf(objectAt(event.usage ?? choice.usage));
   if (Object.values(usage).some(Boolean)) completion.usage = usage;
   const error = errorIn(event, choice);
-  if (error) completion.fault ??= faultOf(error);
+  if (error) completion.apiError ??= apiErrorOf(error);
 }
 
 function addWhole(completion: Completion, body: string, { ok, status }: Response): void {
   // Gemini puts an error in a list.
-  const [whole] = [parsed(body)].flat();
-  add(completion, fieldsOf(whole), "message");
-  const { choices } = fieldsOf(whole);
+  const [whole] = [looseJson(body)].flat();
+  add(completion, objectAt(whole), "message");
+  const { choices } = objectAt(whole);
   if (ok && Array.isArray(choices) && choices.length > 0) completion.finishReason ??= "stop";
-  else if (isObject(whole)) completion.fault ??= faultOf(whole);
+  else if (isObject(whole)) completion.apiError ??= apiErrorOf(whole);
   // A web page in place of an answer comes of a wrong address, and no further try mends that.
-  else completion.fault ??= { status: body.trimStart().startsWith("<") ? status : null, detail: inBrief(body) };
+  else completion.apiError ??= { status: body.trimStart().startsWith("<") ? status : null, detail: detailOf(body) };
 }
 
-/** What came, however the reply ended. */
+/** Never throws: it returns whatever had come when the reply ended or broke off. */
 export async function readCompletion(response: Response): Promise<Completion> {
   const completion = emptyCompletion();
   let [body, isStream, sizeBytes] = ["", false, 0];
   const parser = createParser({
     onEvent({ event, data }) {
       isStream = true;
-      const value = parsed(data);
+      const value = looseJson(data);
       if (data.trim() === "[DONE]") completion.isClosed = true;
-      else if (event === "error") completion.fault ??= faultOf(fieldsOf(value).error ?? value ?? data);
+      else if (event === "error") completion.apiError ??= apiErrorOf(objectAt(value).error ?? value ?? data);
       else if (isObject(value)) add(completion, value, "delta");
       // Passing over a broken event would leave a hole in the answer.
-      else if (data.startsWith("{")) completion.fault ??= { status: null, detail: inBrief(data) };
+      else if (data.startsWith("{")) completion.apiError ??= { status: null, detail: detailOf(data) };
     },
   });
   const decoder = new TextDecoder();
   try {
     for await (const bytes of response.body ?? []) {
       sizeBytes += bytes.length;
-      if (sizeBytes > MAX_REPLY_BYTES) completion.fault = { status: response.status, detail: "", cause: TOO_LARGE };
+      if (sizeBytes > MAX_REPLY_BYTES) completion.apiError = { status: response.status, detail: "", cause: TOO_LARGE };
       const text = decoder.decode(bytes, { stream: true });
       if (!isStream) body += text;
       parser.feed(text);
-      if (completion.isClosed || completion.fault) break;
+      if (completion.isClosed || completion.apiError) break;
     }
     // The last event may lack its blank line.
     parser.feed("\n\n");
     if (!isStream) addWhole(completion, body, response);
   } catch (error) {
     // Only the count can still be missing once the model has finished.
-    if (completion.finishReason === null) completion.fault ??= lostCall(error);
+    if (completion.finishReason === null) completion.apiError ??= networkError(error);
   }
-  const { ok, status } = response;
-  if (!ok) completion.fault = { ...completion.fault, detail: completion.fault?.detail || `HTTP ${status}`, status };
+  const [{ ok, status }, { apiError }] = [response, completion];
+  if (!ok) completion.apiError = { ...apiError, detail: apiError?.detail || `HTTP ${status}`, status };
   return completion;
 }
 
 /** fetch keeps what happened in the cause. */
-export function lostCall(error: unknown): Fault {
+export function networkError(error: unknown): ApiError {
   const cause = (error instanceof Error && error.cause) || error;
   return { status: null, detail: messageOf(cause), ...(cause instanceof NodeError && { cause: cause.problem }) };
 }

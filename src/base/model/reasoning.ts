@@ -37,12 +37,13 @@ const SENTENCE_END = /(^|[\n.!?。！？]) *$/;
 /** Enough of a mark's neighbours to tell how it stands among them. */
 const NEAR = 8;
 
-type Sense = (before: string, after: string) => boolean;
+/** Tells by its neighbours that a mark is only mentioned, as a word of the text. */
+type IsMention = (before: string, after: string) => boolean;
 
-const isQuoted: Sense = (before, after) => /[`"'“「]$/.test(before) && /^[`"'”」]/.test(after);
+const isQuoted: IsMention = (before, after) => /[`"'“「]$/.test(before) && /^[`"'”」]/.test(after);
 
 /** A model ends its reasoning after a sentence or a line, or with no space before the mark and no stop after it. */
-const isInSentence: Sense = (before, after) =>
+const isInSentence: IsMention = (before, after) =>
   !SENTENCE_END.test(before) &&
   (isQuoted(before, after) ||
     /^[.,;:)|\\，。、；：）]/.test(after) ||
@@ -50,10 +51,10 @@ const isInSentence: Sense = (before, after) =>
     /[\p{Script=Han}*]{2}/u.test(before.slice(-1) + after.charAt(0)));
 
 /** Where `mark` first ends, as a mark and not as a word of the text. 0 if it never does. */
-function endOf(mark: string, text: string, isWord: Sense): number {
+function endOf(mark: string, text: string, isMention: IsMention): number {
   for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
     const end = at + mark.length;
-    if (!isWord(text.slice(Math.max(at - NEAR, 0), at), text.slice(end, end + NEAR))) return end;
+    if (!isMention(text.slice(Math.max(at - NEAR, 0), at), text.slice(end, end + NEAR))) return end;
   }
   return 0;
 }

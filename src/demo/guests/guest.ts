@@ -66,13 +66,8 @@ async function withModel(
     evidence: evidence.map(({ title, text }, index) => ({ number: index + 1, title, text })),
   });
   const { askModel } = await import("../../base/model.js");
-  const { text, usage } = await askModel(endpoint, {
-    system,
-    prompt,
-    maxOutputTokens: MAX_OUTPUT_TOKENS,
-    abortSignal,
-    maxRetries: 1,
-  });
+  const turn = { system, prompt, maxOutputTokens: MAX_OUTPUT_TOKENS, abortSignal, maxRetries: 1 };
+  const { text, usage } = await askModel(endpoint, turn);
   const reply = parsePasted(text, DEFAULT_JSON_LIMITS);
   const better = traced(isObject(reply) ? reply : {}, { ...whole, evidence });
   if (Object.values(better).flat().length === 0) throw new Error("it cited no evidence");

@@ -5,6 +5,7 @@ import { basename, join, relative } from "node:path";
 import { DomUtils, parseDocument, parseFeed } from "htmlparser2";
 import { parse } from "yaml";
 import { textOfFile } from "../../api/document.js";
+import { readUpTo } from "../../base/async.js";
 import { guessText } from "../../base/encoding.js";
 import { fail, messageOf } from "../../base/error.js";
 import { isObject, type JsonObject } from "../../base/json.js";
@@ -75,32 +76,15 @@ async function readDocuments(path: string, url: string): Promise<Document[]> {
   const heading = /\.html?$/i.test(path) ? /<title>([^<]+)/i.exec(whole) : /^#+ +(.+)/m.exec(body);
   const title = field("title") ?? heading?.[1]?.trim() ?? basename(path).replace(/\.\w+$/, "");
   const text = prose(body).filter(Boolean).join("\n");
-  return text
-    ? [
-        {
-          url,
-          title,
-          date: field("date"),
-          company: field("company"),
-          note: field("note"),
-          tags: field("tags") ?? "",
-          text,
-        },
-      ]
-    : [];
+  const about = { date: field("date"), company: field("company"), note: field("note"), tags: field("tags") ?? "" };
+  return text ? [{ url, title, ...about, text }] : [];
 }
 
 async function fetchFeed(url: string, stop: AbortSignal): Promise<Document[]> {
   const { download } = await import("../../base/outbound.js");
   const response = await download(url, limited(stop, FEED_MS));
-  const chunks: Uint8Array[] = [];
-  let sizeBytes = 0;
-  for await (const chunk of (response.ok && response.body) || []) {
-    sizeBytes += chunk.length;
-    if (sizeBytes > MAX_BYTES) return [];
-    chunks.push(chunk);
-  }
-  return entriesOf((await guessText(Buffer.concat(chunks)))?.text ?? "", withoutQuery(url));
+  const bytes = response.ok && response.body && (await readUpTo(response.body, MAX_BYTES));
+  return bytes ? entriesOf((await guessText(bytes))?.text ?? "", withoutQuery(url)) : [];
 }
 
 /** A private feed has its key there. */

@@ -12,7 +12,7 @@ import { inRunFolder } from "../../sandbox/folder.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { ceilingsOf, networkEnv } from "../command.js";
-import { gather, layOut } from "../files.js";
+import { collectOutputFiles, writeInputFiles } from "../files.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import { policyOf, reachOf } from "../reach.js";
 import {
@@ -25,16 +25,16 @@ import {
   type Work,
 } from "../runner.js";
 import { checkUnwritable, type Helper, printedBy } from "./helper.js";
-import { bringIn, grantsFor, type LoginPart } from "./login.js";
+import { grantsFor, type LoginPart, linkLogin } from "./login.js";
 
 /** Where an agent with no sandbox finds its owner's login. */
 const HOME_VARIABLES = ["HOME", "USER", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME"];
 const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASS|HEADER|PROXY/i;
 const MAX_LISTING_BYTES = 20_000_000;
 
-interface Start {
+interface Invocation {
   args: string[];
-  /** One that is undefined is taken away. */
+  /** A variable that is undefined here is unset. */
   env?: Env;
 }
 
@@ -42,26 +42,26 @@ export interface Turn {
   job: RunnerJob;
   meter: MeterAccess | null;
   /** Writes a file that the agent's tools cannot reach, and gives its path. `home/` is the agent's home folder. */
-  keep(name: string, text: string): Promise<string>;
+  writePrivate(name: string, text: string): Promise<string>;
   cwd: string;
   /** Starts the program without the task, in the same sandbox, and gives what it prints. */
-  askAgent(start: Start): Promise<string>;
+  askAgent(start: Invocation): Promise<string>;
   askHelper(helper: Helper): Promise<string>;
 }
 
-export interface Reply {
+export interface AgentOutput {
   text: string | null;
   counts: TokenCounts | null;
   /** The agent's own words, if it failed. */
   failure: string | null;
-  /** One that it has used, though it should have had none. */
+  /** A tool that it has used, though it should have had none. */
   forbiddenTool?: string;
 }
 
 export interface Agent {
   /** With no sandbox it gets the owner's home folder, since it takes nothing from there into its prompt. */
-  mayStayAtHome?: boolean;
-  /** In place of those that the owner has given. */
+  mayUseOwnersHome?: boolean;
+  /** Replaces the arguments that the owner has given. */
   ownersArgs?: string[];
   /** What its own home folder and its sandbox must have of the owner's login. */
   login(): LoginPart[];
@@ -71,9 +71,9 @@ export interface Agent {
   opensFilesWith?(tool: string): boolean;
   /** Keeps the prompt from being read as anything but text. */
   quote?(prompt: string): string;
-  prepare(turn: Turn): Promise<Start>;
+  prepare(turn: Turn): Promise<Invocation>;
   /** Null if this is not the output that it documents. */
-  read(stdout: string, stderr: string): Reply | null;
+  read(stdout: string, stderr: string): AgentOutput | null;
   /** Why its reply must not go out, by what it has left in its home folder. */
   objectionTo?(home: string): Promise<Problem | null>;
 }
@@ -88,9 +88,9 @@ function secretsIn(env: Env): string[] {
 export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstream | null, limits: RunLimits): Runner {
   const { program } = config;
   // Behind the meter it needs no login, and must not find one that would lead it past the meter.
-  const isBare = !upstream && config.sandbox === false;
-  const isAtHome = isBare && agent.mayStayAtHome;
-  const login = upstream || isAtHome ? [] : agent.login();
+  const isUnconfined = !upstream && config.sandbox === false;
+  const usesOwnersHome = isUnconfined && agent.mayUseOwnersHome;
+  const login = upstream || usesOwnersHome ? [] : agent.login();
   const reach = reachOf(config, limits.nodeFolder, upstream !== null, grantsFor(login));
   for (const helper of agent.helpers ?? [])
     checkUnwritable(helper, [...(config.write ?? []), ...(limits.othersWrite ?? [])]);
@@ -99,30 +99,30 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
     inRunFolder(async (folder) => {
       const [cwd, home, ceilings] = [folder.work, join(folder.root, "home"), ceilingsOf(limits)];
       await mkdir(home);
-      const takeBack = await bringIn(login, home);
+      const saveRenewedTokens = await linkLogin(login, home);
       const hasTools = Boolean(agent.opensFilesWith && job.tools);
       // Agents read files such as AGENTS.md as their owner's word, so one without tools finds none of the peer's.
-      if (hasTools) await layOut(cwd, job.files);
-      const keep: Turn["keep"] = async (name, text) => {
+      if (hasTools) await writeInputFiles(cwd, job.files);
+      const writePrivate: Turn["writePrivate"] = async (name, text) => {
         const path = join(folder.root, name);
         await mkdir(dirname(path), { recursive: true });
         await writeFile(path, text, { mode: 0o600 });
         return path;
       };
       const ownHome = { HOME: home, USERPROFILE: home };
-      const run = async (own: Start, input: string, maxOutputBytes: number) => {
+      const run = async (own: Invocation, input: string, maxOutputBytes: number) => {
         const env = {
           ...networkEnv(config, meter),
           // On macOS, a login in the keychain is filed under the user's name.
-          ...passed(isBare ? HOME_VARIABLES : meter ? [] : ["USER"]),
-          ...(!isAtHome && ownHome),
+          ...passed(isUnconfined ? HOME_VARIABLES : meter ? [] : ["USER"]),
+          ...(!usesOwnersHome && ownHome),
           ...passed(config.env),
           ...own.env,
-          ...(!agent.mayStayAtHome && ownHome),
+          ...(!agent.mayUseOwnersHome && ownHome),
         };
         const args = [...(agent.ownersArgs ?? config.args), ...own.args];
         const launch = { program, args, env, input, folder, policy: policyOf(config, reach, limits.nodeFolder, meter) };
-        const exit = await execute(launch, { ...ceilings, maxOutputBytes }, signal).finally(takeBack);
+        const exit = await execute(launch, { ...ceilings, maxOutputBytes }, signal).finally(saveRenewedTokens);
         const stdout = decodeText(exit.stdout);
         const reply = agent.read(stdout, exit.stderr);
         if (exit.status === 0 && typeof reply?.failure !== "string") return { stdout, reply };
@@ -133,7 +133,7 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
       const own = await agent.prepare({
         job,
         meter,
-        keep,
+        writePrivate,
         cwd,
         askAgent: async (start) => (await run(start, "", MAX_LISTING_BYTES)).stdout,
         askHelper: (helper) => printedBy(helper, ceilings, signal),
@@ -146,7 +146,7 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
       const { text, counts, forbiddenTool: tool } = reply;
       const objection = tool ? problem("agent_used_tool", { program, tool }) : await agent.objectionTo?.(home);
       if (objection) throw new RunFailed(objection, counts);
-      const files = hasTools ? await gather(cwd, null, limits.maxFileBytes) : [];
+      const files = hasTools ? await collectOutputFiles(cwd, null, limits.maxFileBytes) : [];
       if (!text?.trim() && files.length === 0) throw new RunFailed(problem("result_empty"), counts);
       return { result: text ?? "", usage: counts, files };
     });

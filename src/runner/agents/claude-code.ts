@@ -1,16 +1,17 @@
-// Claude Code, with no tools, and nothing of its owner's but the way to their model.
+// Claude Code, with no tools, and nothing of its owner's but their model provider and its login.
 
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Problem, problem } from "../../base/error.js";
+import { lastObjectIn, looseJson, objectAt, textAt } from "../../base/json/lookup.js";
 import { passed } from "../../sandbox/execute.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { meterEnv } from "../command.js";
-import { countAt, countsOf, lastObjectIn, looseJson, sumOf, textAt } from "../counts.js";
 import { instructionFor } from "../runner.js";
-import type { Agent, Reply, Turn } from "./agent.js";
+import { countAt, countsOf, sumOf } from "../tokens.js";
+import type { Agent, AgentOutput, Turn } from "./agent.js";
 import { type Helper, inShell } from "./helper.js";
 import type { LoginPart } from "./login.js";
 import {
@@ -21,7 +22,6 @@ import {
   picked,
   type Settings,
   settingsIn,
-  tableAt,
   variablesIn,
 } from "./provider.js";
 
@@ -39,7 +39,7 @@ const CLOUDS = {
   google: /^CLAUDE_CODE_USE_(VERTEX|ANTHROPIC_GOOGLE_CLOUD)$/,
 } as const;
 
-const LOCKS = {
+const LOCKDOWN = {
   // It would attach the file that `@path` names, whatever tools it has.
   CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
   CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
@@ -50,7 +50,7 @@ const LOCKS = {
 
 /** Claude Code rewrites this file as it runs, and starts afresh from one that it cannot read. */
 async function stateIn(folder: string): Promise<Settings> {
-  return tableAt(looseJson(await readFile(join(folder, ".claude.json"), "utf8").catch(() => "")));
+  return objectAt(looseJson(await readFile(join(folder, ".claude.json"), "utf8").catch(() => "")));
 }
 
 /**
@@ -59,7 +59,7 @@ async function stateIn(folder: string): Promise<Settings> {
  */
 async function anonymousState(): Promise<string> {
   const owners = await stateIn(folderIn("CLAUDE_CONFIG_DIR"));
-  const [now, account] = [new Date(), tableAt(owners, "oauthAccount")];
+  const [now, account] = [new Date(), objectAt(owners, "oauthAccount")];
   const oauthAccount = {
     billingType: null,
     accountCreatedAt: now,
@@ -119,23 +119,23 @@ async function fromHelpers(helpers: Helper[], { askHelper }: Turn): Promise<Env>
   };
 }
 
-function read(stdout: string): Reply | null {
-  const said = lastObjectIn(stdout);
-  if (!said || !("subtype" in said || "result" in said)) return null;
+function read(stdout: string): AgentOutput | null {
+  const printed = lastObjectIn(stdout);
+  if (!printed || !("subtype" in printed || "result" in printed)) return null;
   // `usage` leaves out sub-agents, and an input count leaves out the cache.
-  const counts = Object.values(tableAt(said, "modelUsage")).map((model) => {
+  const counts = Object.values(objectAt(printed, "modelUsage")).map((model) => {
     const cached = countAt(model, "cacheReadInputTokens");
     const input = countAt(model, "inputTokens") + countAt(model, "cacheCreationInputTokens") + cached;
     return countsOf(input, cached, countAt(model, "outputTokens"));
   });
-  const [text, subtype] = [textAt(said, "result"), textAt(said, "subtype") ?? "success"];
-  return { text, counts: sumOf(counts), failure: said.is_error || subtype !== "success" ? (text ?? subtype) : null };
+  const [text, subtype] = [textAt(printed, "result"), textAt(printed, "subtype") ?? "success"];
+  return { text, counts: sumOf(counts), failure: printed.is_error || subtype !== "success" ? (text ?? subtype) : null };
 }
 
 export function claudeCode(config: ProgramConfig): Agent {
   const path = join(folderIn("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
   const settings = (!config.meter && settingsIn(path)) || {};
-  const owners = variablesIn(tableAt(settings, "env"), PROVIDER_VARIABLES);
+  const owners = variablesIn(objectAt(settings, "env"), PROVIDER_VARIABLES);
   checkBaseUrls(owners, config);
   const env = { ...owners, ...passed(config.env) };
   // A login in the keychain is filed under the folder that the owner has named.
@@ -147,19 +147,19 @@ export function claudeCode(config: ProgramConfig): Agent {
     read,
     objectionTo,
     async prepare(turn) {
-      if (!turn.meter) await turn.keep("home/.claude.json", await anonymousState());
+      if (!turn.meter) await turn.writePrivate("home/.claude.json", await anonymousState());
       return {
         args: [
           ...["-p", "--output-format", "json", "--system-prompt", instructionFor(turn.job), "--no-session-persistence"],
           ...["--tools", "", "--strict-mcp-config", "--setting-sources", "", "--disable-slash-commands"],
-          ...["--settings", await turn.keep("settings.json", JSON.stringify(picked(settings, MODEL_SETTINGS)))],
+          ...["--settings", await turn.writePrivate("settings.json", JSON.stringify(picked(settings, MODEL_SETTINGS)))],
         ],
         env: {
           ...env,
           ...(await fromHelpers(helpers, turn)),
           ...meterEnv(turn.meter),
           ...(keychain && { CLAUDE_SECURESTORAGE_CONFIG_DIR: keychain }),
-          ...LOCKS,
+          ...LOCKDOWN,
         },
       };
     },

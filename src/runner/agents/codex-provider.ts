@@ -1,15 +1,15 @@
-// The way to the model in Codex's config.toml, as settings for its command line. Any user can read that, so keys go
-// into variables.
+// Turns the model provider in Codex's config.toml into settings for its command line. Any user can read a command line,
+// so keys go into environment variables.
 
 import { join, resolve } from "node:path";
 import { parseArgs, parseEnv } from "node:util";
 import { parse, TomlError } from "smol-toml";
 import { fail } from "../../base/error.js";
+import { objectAt, textAt } from "../../base/json/lookup.js";
 import { withHome } from "../../base/paths.js";
 import { passed } from "../../sandbox/execute.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
-import { textAt } from "../counts.js";
 import type { Turn } from "./agent.js";
 import type { Helper } from "./helper.js";
 import type { LoginPart } from "./login.js";
@@ -21,18 +21,15 @@ import {
   picked,
   type Settings,
   settingsIn,
-  tableAt,
   variablesIn,
 } from "./provider.js";
 
-const MODEL_SETTINGS = [
-  ...["model", "model_provider", "model_context_window", "model_reasoning_effort", "model_reasoning_summary"],
-  ...["model_verbosity", "openai_base_url", "chatgpt_base_url", "forced_login_method", "forced_chatgpt_workspace_id"],
-];
+const MODEL_SETTINGS = `model model_provider model_context_window model_reasoning_effort model_reasoning_summary
+  model_verbosity openai_base_url chatgpt_base_url forced_login_method forced_chatgpt_workspace_id`.split(/\s+/);
 const PROVIDER_VARIABLES = /^(OPENAI|AWS)_/;
 const KEY_VARIABLE = "PROVIDER_KEY";
 
-export interface Route {
+export interface ProviderSetup {
   login: LoginPart[];
   helpers?: Helper[];
   open(turn: Turn): Promise<{ settings: Settings; env: Env }>;
@@ -65,22 +62,22 @@ function ownersSettings(folder: string, chosen: string | undefined): { saved: Se
   const beside = join(folder, `${name}.config.toml`);
   const profile =
     settingsIn(beside, toml) ??
-    tableAt(base, "profiles")[name] ??
+    objectAt(base, "profiles")[name] ??
     fail("agent_settings_unreadable", { path: beside, detail: "ENOENT" });
-  const providers = { ...tableAt(base, "model_providers"), ...tableAt(profile, "model_providers") };
-  return { saved: { ...base, ...tableAt(profile), model_providers: providers }, sources: [path, beside] };
+  const providers = { ...objectAt(base, "model_providers"), ...objectAt(profile, "model_providers") };
+  return { saved: { ...base, ...objectAt(profile), model_providers: providers }, sources: [path, beside] };
 }
 
 function helperIn(auth: unknown, id: string, folder: string, sources: string[]): Helper | null {
   const program = textAt(auth, "command");
   if (!program) return null;
   const cwd = resolve(folder, withHome(textAt(auth, "cwd") ?? ""));
-  const args = [tableAt(auth).args ?? []].flat().map(String);
+  const args = [objectAt(auth).args ?? []].flat().map(String);
   const command = [/[\\/]/.test(program) ? resolve(cwd, withHome(program)) : program, ...args];
   return { setting: `model_providers.${id}.auth`, sources, command, cwd };
 }
 
-export function ownersRoute(config: ProgramConfig, profile: string | undefined): Route {
+export function ownersProvider(config: ProgramConfig, profile: string | undefined): ProviderSetup {
   const folder = folderIn("CODEX_HOME", ".codex");
   const { saved, sources } = ownersSettings(folder, profile);
   // Ours come later on the command line, and would undo what the owner has set there with `-c`.
@@ -88,18 +85,18 @@ export function ownersRoute(config: ProgramConfig, profile: string | undefined):
     config.args.some((arg) => arg.replace(/^--config=/, "").startsWith(`${name}=`));
   const owners = Object.fromEntries(Object.entries(saved).filter(([name]) => !isGiven(name)));
   const id = textAt(owners, "model_provider") ?? "openai";
-  const { auth, experimental_bearer_token: token, http_headers, ...provider } = tableAt(owners, "model_providers", id);
+  const { auth, experimental_bearer_token: token, http_headers, ...provider } = objectAt(owners, "model_providers", id);
   const helper = helperIn(auth, id, folder, sources);
   const keyVariable = textAt(provider, "env_key");
   checkBaseUrls(owners, config);
   if (token || helper || keyVariable || provider.requires_openai_auth) checkBaseUrls(provider, config);
 
-  const headers = Object.entries(tableAt(http_headers)).map(([name, value], index) => ({
+  const headers = Object.entries(objectAt(http_headers)).map(([name, value], index) => ({
     name,
     value: String(value),
     variable: `PROVIDER_HEADER_${index}`,
   }));
-  const named = [keyVariable ?? [], Object.values(tableAt(provider, "env_http_headers")).map(String)].flat();
+  const named = [keyVariable ?? [], Object.values(objectAt(provider, "env_http_headers")).map(String)].flat();
   const dotenv = settingsIn(join(folder, ".env"), parseEnv) ?? {};
   const env: Env = {
     ...passed(named),
@@ -122,13 +119,13 @@ export function ownersRoute(config: ProgramConfig, profile: string | undefined):
     helpers: helper ? [helper] : [],
     async open({ askHelper }) {
       if (keyVariable && !env[keyVariable]) fail("agent_variable_missing", { name: keyVariable, folder });
-      if (!(id in tableAt(owners, "model_providers"))) return { settings, env };
+      if (!(id in objectAt(owners, "model_providers"))) return { settings, env };
       const key = keyVariable ? undefined : helper ? await askHelper(helper) : (token as string | undefined);
-      const fromVariables = Object.fromEntries(headers.map(({ name, variable }) => [name, variable]));
+      const inVariables = Object.fromEntries(headers.map(({ name, variable }) => [name, variable]));
       const entry = {
         ...provider,
         ...(key && { env_key: KEY_VARIABLE }),
-        ...(headers.length > 0 && { env_http_headers: { ...fromVariables, ...tableAt(provider, "env_http_headers") } }),
+        ...(headers.length > 0 && { env_http_headers: { ...inVariables, ...objectAt(provider, "env_http_headers") } }),
       };
       return { settings: { ...settings, model_providers: { [id]: entry } }, env: { ...env, [KEY_VARIABLE]: key } };
     },

@@ -1,24 +1,23 @@
-// Codex, with no tools, and nothing of its owner's but the way to their model.
+// Codex, with no tools, and nothing of its owner's but their model provider and its login.
 
+import { dig, looseJson, objectAt, textAt } from "../../base/json/lookup.js";
 import { isObject } from "../../base/json.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { meterEnv } from "../command.js";
-import { countAt, countsOf, dig, looseJson, sumOf, textAt } from "../counts.js";
 import { instructionFor } from "../runner.js";
-import type { Agent, Reply } from "./agent.js";
-import { ownersRoute, profileIn, type Route } from "./codex-provider.js";
-import { type Settings, tableAt } from "./provider.js";
+import { countAt, countsOf, sumOf } from "../tokens.js";
+import type { Agent, AgentOutput } from "./agent.js";
+import { ownersProvider, type ProviderSetup, profileIn } from "./codex-provider.js";
+import type { Settings } from "./provider.js";
 
-/** Given as settings, since `--disable` refuses a name that another version lacks. */
-const FEATURES = [
-  ...["unified_exec", "shell_snapshot", "view_image", "apps", "plugins", "tool_suggest", "hooks", "memories", "goals"],
-  ...["multi_agent", "multi_agent_v2", "code_mode", "js_repl", "sleep_tool", "browser_use", "computer_use"],
-  // With the last, a provider that is down would hold the task until its time is up.
-  ...["image_generation", "unbounded_connection_retries"],
-];
+/** Turned off by settings, since `--disable` refuses a name that another version lacks. */
+const FEATURES = `unified_exec shell_snapshot view_image apps plugins tool_suggest hooks memories goals multi_agent
+  multi_agent_v2 code_mode js_repl sleep_tool browser_use computer_use image_generation`.split(/\s+/);
 
-const LOCKS: Settings = {
+const LOCKDOWN: Settings = {
   ...Object.fromEntries(FEATURES.map((name) => [`features.${name}`, false])),
+  // With it, a provider that is down would hold the task until its time is up.
+  "features.unbounded_connection_retries": false,
   web_search: "disabled",
   approval_policy: "never",
   "agents.enabled": false,
@@ -41,9 +40,11 @@ const NO_TOOLS = {
   experimental_supported_tools: [],
   supports_search_tool: false,
 };
+const EXEC = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"];
+const NO_SHELL = ["--sandbox", "read-only", "--disable", "shell_tool"];
 const TOOL_ITEM = /command|file_change|tool_call|web_search/;
 
-const THROUGH_METER: Route = {
+const THROUGH_METER: ProviderSetup = {
   login: [],
   async open({ meter }) {
     const entry = { name: "meter", base_url: `${meter?.origin}/v1`, env_key: "OPENAI_API_KEY", wire_api: "responses" };
@@ -55,7 +56,7 @@ const THROUGH_METER: Route = {
 function withoutTools(catalog: string): string {
   const models = dig(looseJson(catalog), "models");
   if (!Array.isArray(models)) return catalog;
-  return JSON.stringify({ models: models.map((model) => ({ ...tableAt(model), ...NO_TOOLS })) });
+  return JSON.stringify({ models: models.map((model) => ({ ...objectAt(model), ...NO_TOOLS })) });
 }
 
 /** A TOML value on one line. Its strings, numbers and booleans are written as JSON's are. */
@@ -69,7 +70,7 @@ function flagsFor(settings: Settings): string[] {
   return Object.entries(settings).flatMap(([name, value]) => ["-c", `${name}=${inline(value)}`]);
 }
 
-function read(stdout: string): Reply | null {
+function read(stdout: string): AgentOutput | null {
   const events = stdout.split("\n").map(looseJson);
   const ofType = (type: string): unknown[] => events.filter((event) => textAt(event, "type") === type);
   const [turns, failed] = [ofType("turn.completed"), ofType("turn.failed").at(-1)];
@@ -91,33 +92,24 @@ function read(stdout: string): Reply | null {
 
 export function codex(config: ProgramConfig): Agent {
   const { profile, rest } = profileIn(config.args);
-  const route = config.meter ? THROUGH_METER : ownersRoute(config, profile);
+  const provider = config.meter ? THROUGH_METER : ownersProvider(config, profile);
   return {
     ownersArgs: rest,
-    login: () => route.login,
-    helpers: route.helpers,
+    login: () => provider.login,
+    helpers: provider.helpers,
     read,
     async prepare(turn) {
-      const { settings, env: own } = await route.open(turn);
+      const { settings, env: own } = await provider.open(turn);
       const env = { ...own, CODEX_HOME: undefined };
-      const listing = ["debug", "models", ...(turn.meter ? ["--bundled"] : []), ...flagsFor({ ...settings, ...LOCKS })];
+      const list = ["debug", "models", ...(turn.meter ? ["--bundled"] : [])];
+      const catalog = await turn.askAgent({ args: [...list, ...flagsFor({ ...settings, ...LOCKDOWN })], env });
       const files = {
-        model_catalog_json: await turn.keep("models.json", withoutTools(await turn.askAgent({ args: listing, env }))),
+        model_catalog_json: await turn.writePrivate("models.json", withoutTools(catalog)),
         // Its own are thousands of tokens on tools that it does not have.
-        model_instructions_file: await turn.keep("instructions.md", instructionFor(turn.job)),
+        model_instructions_file: await turn.writePrivate("instructions.md", instructionFor(turn.job)),
       };
       return {
-        args: [
-          ...["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"],
-          ...[
-            "--sandbox",
-            "read-only",
-            "--disable",
-            "shell_tool",
-            ...flagsFor({ ...settings, ...LOCKS, ...files }),
-            "-",
-          ],
-        ],
+        args: [...EXEC, ...NO_SHELL, ...flagsFor({ ...settings, ...LOCKDOWN, ...files }), "-"],
         env,
       };
     },

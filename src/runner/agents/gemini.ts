@@ -1,23 +1,15 @@
-// Gemini CLI, with no tools, and nothing of its owner's but the way to their model.
+// Gemini CLI, with no tools, and nothing of its owner's but their model provider and its login.
 
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import { lastObjectIn, objectAt, textAt } from "../../base/json/lookup.js";
 import { passed } from "../../sandbox/execute.js";
 import type { ProgramConfig } from "../../settings/types.js";
-import { countAt, countsOf, lastObjectIn, sumOf, textAt } from "../counts.js";
 import { instructionFor } from "../runner.js";
-import type { Agent, Reply } from "./agent.js";
+import { countAt, countsOf, sumOf } from "../tokens.js";
+import type { Agent, AgentOutput } from "./agent.js";
 import type { LoginPart } from "./login.js";
-import {
-  checkBaseUrls,
-  cloudLogin,
-  filesNamedIn,
-  folderIn,
-  picked,
-  settingsIn,
-  tableAt,
-  variablesIn,
-} from "./provider.js";
+import { checkBaseUrls, cloudLogin, filesNamedIn, folderIn, picked, settingsIn, variablesIn } from "./provider.js";
 
 const PROVIDER_VARIABLES =
   /^(GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|(CLOUD|GENAI)_.+|.+_BASE_URL)|GEMINI_(API_KEY.*|MODEL|DEFAULT_AUTH_TYPE|CLI_CUSTOM_HEADERS)|CODE_ASSIST_.+)$/;
@@ -25,7 +17,7 @@ const PROVIDER_VARIABLES =
 const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';
 
 /** These are the user's settings, since a system's are skipped unless root owns their folder. */
-const LOCKS = {
+const LOCKDOWN = {
   // A machine's own policies make it ignore ours, so its list of tools is emptied too.
   tools: { core: [] },
   skills: { enabled: false },
@@ -51,16 +43,16 @@ function quote(prompt: string): string {
 }
 
 /** It reports most failures on standard error, after a stack trace. */
-function read(stdout: string, stderr: string): Reply | null {
-  const said = lastObjectIn(stdout) ?? lastObjectIn(stderr);
-  if (!said || !("response" in said || "error" in said)) return null;
-  const counts = Object.values(tableAt(said, "stats", "models")).map((model) => {
+function read(stdout: string, stderr: string): AgentOutput | null {
+  const printed = lastObjectIn(stdout) ?? lastObjectIn(stderr);
+  if (!printed || !("response" in printed || "error" in printed)) return null;
+  const counts = Object.values(objectAt(printed, "stats", "models")).map((model) => {
     const of = (name: string): number => countAt(model, "tokens", name);
     const input = (of("prompt") || of("input") + of("cached")) + of("tool");
     return countsOf(input, of("cached"), of("candidates") + of("thoughts"), of("total"));
   });
-  const failure = said.error ? (textAt(said, "error", "message") ?? "") : null;
-  return { text: textAt(said, "response"), counts: sumOf(counts), failure };
+  const failure = printed.error ? (textAt(printed, "error", "message") ?? "") : null;
+  return { text: textAt(printed, "response"), counts: sumOf(counts), failure };
 }
 
 export function gemini(config: ProgramConfig): Agent {
@@ -71,11 +63,11 @@ export function gemini(config: ProgramConfig): Agent {
   const variables = variablesIn(dotenv, PROVIDER_VARIABLES);
   checkBaseUrls(variables, config);
   const env = { ...variables, ...passed(config.env) };
-  const auth = tableAt(owners, "security", "auth");
+  const auth = objectAt(owners, "security", "auth");
   // Given a base URL and no way of signing in, it picks one that it then refuses.
   const isRelayed = env.GEMINI_API_KEY && env.GOOGLE_GEMINI_BASE_URL && !env.GOOGLE_GENAI_USE_VERTEXAI;
   const security = { auth: { ...(isRelayed && { selectedType: "gemini-api-key" }), ...auth } };
-  const settings = { security, model: picked(tableAt(owners, "model"), ["name"]), ...LOCKS };
+  const settings = { security, model: picked(objectAt(owners, "model"), ["name"]), ...LOCKDOWN };
   const isVertex = auth.selectedType === "vertex-ai" || env.GOOGLE_GENAI_USE_VERTEXAI === "true";
   const renewed = (name: string): LoginPart => ({
     path: join(folder, name),
@@ -90,20 +82,21 @@ export function gemini(config: ProgramConfig): Agent {
     ],
     quote,
     read,
-    async prepare({ job, keep }) {
-      await keep("home/.gemini/settings.json", JSON.stringify(settings));
+    async prepare({ job, writePrivate }) {
+      await writePrivate("home/.gemini/settings.json", JSON.stringify(settings));
       // It takes the nearest such file above its folder, which could be anyone's in /tmp.
-      await keep(".env", "");
+      await writePrivate(".env", "");
+      const policy = await writePrivate("policy.toml", DENY_ALL);
       return {
         args: [
-          ...["--output-format", "json", "--admin-policy", await keep("policy.toml", DENY_ALL), "--extensions", "none"],
+          ...["--output-format", "json", "--admin-policy", policy, "--extensions", "none"],
           ...["--allowed-mcp-server-names", "none", "-p", instructionFor(job)],
         ],
         env: {
           ...env,
           GEMINI_CLI_HOME: undefined,
           // Its own are thousands of tokens on tools that it does not have.
-          GEMINI_SYSTEM_MD: await keep("instructions.md", instructionFor(job)),
+          GEMINI_SYSTEM_MD: await writePrivate("instructions.md", instructionFor(job)),
           // It will not start in a folder that it does not trust. This one is empty.
           GEMINI_CLI_TRUST_WORKSPACE: "true",
         },

@@ -9,10 +9,10 @@ import { withHome } from "../../base/paths.js";
 import { decodeText } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import { limited } from "../../base/within.js";
-import { WINDOWS } from "../../sandbox/bare.js";
 import { execute } from "../../sandbox/execute.js";
 import { inRunFolder } from "../../sandbox/folder.js";
 import { isWithin, realPathsOf, trace } from "../../sandbox/paths.js";
+import { WINDOWS } from "../../sandbox/spawn.js";
 import type { Ceilings } from "../../sandbox/types.js";
 
 const MAX_HELPER_SECONDS = 60;

@@ -4,7 +4,7 @@
 import { existsSync } from "node:fs";
 import { cp, lstat, mkdir, readFile, realpath, stat, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { WINDOWS } from "../../sandbox/bare.js";
+import { WINDOWS } from "../../sandbox/spawn.js";
 
 const MAX_LOGIN_BYTES = 1_000_000;
 
@@ -34,17 +34,17 @@ async function fileAt(place: string): Promise<Buffer | null> {
 }
 
 /**
- * Gives the function that saves renewed tokens. An agent that saves by renaming a new file into place has replaced our
- * link, and not written through it.
+ * Puts the login into `home`, and returns a function that saves renewed tokens. An agent that saves by renaming a new
+ * file into place has replaced our link, and not written through it.
  */
-export async function bringIn(login: LoginPart[], home: string): Promise<() => Promise<void>> {
+export async function linkLogin(login: LoginPart[], home: string): Promise<() => Promise<void>> {
   const tokens: { path: string; place: string; saved: Buffer | null }[] = [];
   for (const { path, at, access } of login.filter((part) => existsSync(part.path))) {
     if (at === undefined) continue;
     const place = join(home, at);
     await mkdir(dirname(place), { recursive: true });
     if (typeof access !== "string") await writeFile(place, access(await readFile(path, "utf8")), { mode: 0o600 });
-    // There, making a link takes an administrator.
+    // On Windows, making a link takes an administrator.
     else if (WINDOWS) await cp(path, place, { recursive: true });
     else await symlink(path, place);
     if (access === "write" && (await stat(path)).isFile()) tokens.push({ path, place, saved: await fileAt(place) });

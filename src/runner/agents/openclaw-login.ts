@@ -4,10 +4,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { objectAt, textAt } from "../../base/json/lookup.js";
+import { isObject, type JsonObject } from "../../base/json.js";
 import { openclawPath } from "../../base/openclaw.js";
 import type { OpenclawConfig } from "../../settings/types.js";
-import { dig, textAt } from "../counts.js";
 import type { LoginPart } from "./login.js";
 
 export interface OwnLogin {
@@ -26,10 +26,6 @@ const OTHER_PREFIXES: Record<string, string> = {
   GITHUB: "COPILOT",
 };
 
-function entriesOf(value: unknown): [string, Json][] {
-  return isObject(value) ? Object.entries(value) : [];
-}
-
 /** `hasKey` says that the config itself gives the provider's key. */
 export function ownLoginOf(
   { provider, entry, owners }: { provider: string; entry: JsonObject; owners: JsonObject },
@@ -40,8 +36,8 @@ export function ownLoginOf(
   const named = new Set(JSON.stringify(entry).match(/\w+/g));
   const isNeeded = ([name]: [string, unknown]): boolean =>
     named.has(name) || [stem, OTHER_PREFIXES[stem]].includes(name.split("_")[0]);
-  const vars = [...entriesOf(owners.env), ...entriesOf(dig(owners, "env", "vars"))].filter(isNeeded);
-  const env = { vars: Object.fromEntries(vars), ...(sandbox === false && Object.fromEntries(entriesOf(owners.env))) };
+  const vars = [objectAt(owners, "env"), objectAt(owners, "env", "vars")].flatMap(Object.entries).filter(isNeeded);
+  const env = { vars: Object.fromEntries(vars), ...(sandbox === false && objectAt(owners, "env")) };
   const ofDotenv = (whole: string): string =>
     Object.entries(parseEnv(whole))
       .filter(isNeeded)
@@ -50,7 +46,7 @@ export function ownLoginOf(
 
   const files: LoginPart[] = [];
   // `~` would be the task's own home folder.
-  const sources = entriesOf(dig(owners, "secrets", "providers")).map(([name, source]) => {
+  const sources = Object.entries(objectAt(owners, "secrets", "providers")).map(([name, source]) => {
     if (!isObject(source) || source.source !== "file") return [name, source];
     const path = openclawPath(textAt(source, "path") ?? "");
     files.push({ path, access: "read" });

@@ -1,21 +1,22 @@
 // One turn of OpenClaw, with no gateway, under a config that is written for that turn.
 //
-// By default `agent exec` offers a shell. So nothing of the owner's config is taken over but the way to its model: no
+// By default `agent exec` offers a shell. So nothing of the owner's config is taken over but its model provider: no
 // agents, skills, memory, channels or MCP servers, and no tools but those granted to the task's peer.
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { fail } from "../../base/error.js";
-import { isObject, type JsonObject } from "../../base/json.js";
+import { dig, lastObjectIn, objectAt, textAt } from "../../base/json/lookup.js";
+import type { JsonObject } from "../../base/json.js";
 import { checkKeyRoute } from "../../base/model-key.js";
 import { isHttpUrl } from "../../base/names.js";
 import { readOpenclawConfig } from "../../base/openclaw.js";
 import type { OpenclawConfig } from "../../settings/types.js";
-import { countAt, countsOf, dig, lastObjectIn, textAt } from "../counts.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import type { RunLimits, Runner } from "../runner.js";
-import { type Agent, agentRunner, type Reply } from "./agent.js";
+import { countAt, countsOf } from "../tokens.js";
+import { type Agent, type AgentOutput, agentRunner } from "./agent.js";
 import { type OwnLogin, ownLoginOf } from "./openclaw-login.js";
 
 const METERED_APIS = ["openai-completions", "openai-responses", "anthropic-messages"];
@@ -31,18 +32,13 @@ const QUIET = {
 };
 
 /** The model, and the provider's entry in a config. */
-interface Route {
+interface ModelChoice {
   provider: string;
   model: string;
   entry: JsonObject;
   /** Set if the meter can stand in for that provider. */
   upstream: Upstream | null;
   owners: JsonObject;
-}
-
-function objectAt(value: unknown, ...path: string[]): JsonObject {
-  const found = dig(value, ...path);
-  return isObject(found) ? found : {};
 }
 
 /** A config's text with its `${NAME}`s filled in, as OpenClaw would. Undefined if a value is out of our reach. */
@@ -63,16 +59,14 @@ async function filledIn(value: unknown, owners: JsonObject, stateDir: string): P
 }
 
 async function upstreamOf(entry: JsonObject, owners: JsonObject, stateDir: string): Promise<Upstream | null> {
-  const [baseUrl, key] = [
-    await filledIn(entry.baseUrl, owners, stateDir),
-    await filledIn(entry.apiKey, owners, stateDir),
-  ];
+  const baseUrl = await filledIn(entry.baseUrl, owners, stateDir);
+  const key = await filledIn(entry.apiKey, owners, stateDir);
   const isPlain = !entry.headers && !entry.request && (entry.auth ?? "api-key") === "api-key";
   const fits = isPlain && METERED_APIS.includes(String(entry.api ?? METERED_APIS[0])) && isHttpUrl(baseUrl ?? "");
   return fits && baseUrl && key ? { baseUrl: baseUrl.replace(/\/+$/, ""), key } : null;
 }
 
-async function routeOf(config: OpenclawConfig, key: string | null): Promise<Route> {
+async function modelChoiceOf(config: OpenclawConfig, key: string | null): Promise<ModelChoice> {
   if (config.meter) {
     const api = /anthropic/i.test(config.meter) ? "anthropic-messages" : "openai-completions";
     const upstream = { baseUrl: config.meter, key };
@@ -90,7 +84,7 @@ async function routeOf(config: OpenclawConfig, key: string | null): Promise<Rout
   return { provider, model, entry, upstream: await upstreamOf(entry, owners, config.stateDir), owners };
 }
 
-function throughMeter({ provider, model, entry }: Route, { origin, key }: MeterAccess): JsonObject {
+function throughMeter({ provider, model, entry }: ModelChoice, { origin, key }: MeterAccess): JsonObject {
   const listed = [entry.models].flat().find((each) => textAt(each, "id") === model);
   // A model's own URL or headers would lead past the meter, or hold a key.
   const { baseUrl: _url, headers: _headers, agentRuntime: _runtime, ...described } = objectAt(listed);
@@ -102,21 +96,19 @@ function throughMeter({ provider, model, entry }: Route, { origin, key }: MeterA
     baseUrl: api === "anthropic-messages" ? origin : `${origin}/v1`,
     models: [{ id: model, name: model, ...described, compat }],
   };
-  return {
-    models: { mode: "replace", catalogRefresh: { enabled: false }, providers: { [provider]: viaMeter } },
-  };
+  return { models: { mode: "replace", catalogRefresh: { enabled: false }, providers: { [provider]: viaMeter } } };
 }
 
-function direct({ provider, entry }: Route, login: OwnLogin): JsonObject {
+function direct({ provider, entry }: ModelChoice, login: OwnLogin): JsonObject {
   const providers = Object.keys(entry).length > 0 ? { [provider]: entry } : {};
   return { ...login.config, models: { catalogRefresh: { enabled: false }, providers } };
 }
 
-function configFor(route: Route, login: OwnLogin, meter: MeterAccess | null, tools: string[] | undefined): JsonObject {
-  const primary = `${route.provider}/${route.model}`;
+function configFor(choice: ModelChoice, login: OwnLogin, meter: MeterAccess | null, tools?: string[]): JsonObject {
+  const primary = `${choice.provider}/${choice.model}`;
   return {
     ...QUIET,
-    ...(meter ? throughMeter(route, meter) : direct(route, login)),
+    ...(meter ? throughMeter(choice, meter) : direct(choice, login)),
     // Built-in providers, and tools such as web search, are plugins.
     plugins: meter && !tools ? { enabled: false } : { slots: { memory: "none" } },
     // Another runtime, such as Claude's CLI, brings tools of its own.
@@ -134,19 +126,20 @@ function configFor(route: Route, login: OwnLogin, meter: MeterAccess | null, too
 }
 
 /** `input` leaves out the cache. Reasoning is inside `output`. */
-function read(stdout: string): Reply | null {
-  const said = lastObjectIn(stdout);
-  if (!said || !("ok" in said)) return null;
-  const of = (name: string): number => countAt(said, "usage", name);
+function read(stdout: string): AgentOutput | null {
+  const printed = lastObjectIn(stdout);
+  if (!printed || !("ok" in printed)) return null;
+  const of = (name: string): number => countAt(printed, "usage", name);
   return {
-    text: textAt(said, "final"),
+    text: textAt(printed, "final"),
     counts: countsOf(of("input") + of("cacheRead") + of("cacheWrite"), of("cacheRead"), of("output"), of("total")),
-    failure: said.ok === true ? null : (textAt(said, "error", "message") ?? ""),
+    failure: printed.ok === true ? null : (textAt(printed, "error", "message") ?? ""),
   };
 }
 
 /** Without the meter, OpenClaw sends a key by itself: the config's, or a stored one. */
-async function checkRoute({ upstream, entry, owners }: Route, { stateDir, allowHttp }: OpenclawConfig): Promise<void> {
+async function checkKeyRoutes({ upstream, entry, owners }: ModelChoice, config: OpenclawConfig): Promise<void> {
+  const { stateDir, allowHttp } = config;
   if (upstream) return checkKeyRoute(upstream.baseUrl, upstream.key, allowHttp);
   for (const place of [entry, ...[entry.models ?? []].flat()]) {
     const url = (await filledIn(dig(place, "baseUrl"), owners, stateDir)) ?? "";
@@ -156,18 +149,19 @@ async function checkRoute({ upstream, entry, owners }: Route, { stateDir, allowH
 
 /** The owner's config is read for each task, so a change of model there counts here too. */
 export async function openclawRunner(config: OpenclawConfig, key: string | null, limits: RunLimits): Promise<Runner> {
-  const route = await routeOf(config, key);
-  if (config.metered && !route.upstream) fail("openclaw_meter_lost", { path: config.configFile });
-  await checkRoute(route, config);
-  const hasKey = route.upstream !== null || Boolean(await filledIn(route.entry.apiKey, route.owners, config.stateDir));
-  const login = ownLoginOf(route, config, hasKey);
+  const choice = await modelChoiceOf(config, key);
+  if (config.metered && !choice.upstream) fail("openclaw_meter_lost", { path: config.configFile });
+  await checkKeyRoutes(choice, config);
+  const hasKey =
+    choice.upstream !== null || Boolean(await filledIn(choice.entry.apiKey, choice.owners, config.stateDir));
+  const login = ownLoginOf(choice, config, hasKey);
   const agent: Agent = {
-    mayStayAtHome: true,
+    mayUseOwnersHome: true,
     login: () => login.parts,
     opensFilesWith: (tool) => OPENS_FILES.test(tool),
     read,
-    async prepare({ job, meter, keep, cwd }) {
-      const file = await keep("openclaw.json", JSON.stringify(configFor(route, login, meter, job.tools)));
+    async prepare({ job, meter, writePrivate, cwd }) {
+      const file = await writePrivate("openclaw.json", JSON.stringify(configFor(choice, login, meter, job.tools)));
       const timeout = String(limits.maxRunSeconds + TIMEOUT_MARGIN_SECONDS);
       return {
         args: ["agent", "exec", "--config", file, "--cwd", cwd, "--message-file", "-", "--json", "--timeout", timeout],
@@ -178,5 +172,5 @@ export async function openclawRunner(config: OpenclawConfig, key: string | null,
       };
     },
   };
-  return agentRunner(agent, config, route.upstream, limits);
+  return agentRunner(agent, config, choice.upstream, limits);
 }

@@ -1,11 +1,12 @@
-// The way to the owner's model, out of settings that also hold their hooks, MCP servers and instructions.
+// Picks the model provider's configuration out of an agent's settings, which also hold the owner's hooks, MCP servers
+// and instructions.
 
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { fail, messageOf } from "../../base/error.js";
-import { isObject } from "../../base/json.js";
+import { objectAt } from "../../base/json/lookup.js";
 import { checkKeyRoute } from "../../base/model-key.js";
 import { isHttpUrl } from "../../base/names.js";
 import { decodeText } from "../../base/text.js";
@@ -34,7 +35,7 @@ export function settingsIn(path: string, read: (text: string) => unknown = jsonW
   if (!isFile(path)) return null;
   try {
     if (statSync(path).size > MAX_SETTINGS_BYTES) fail("too_large", { limit: MAX_SETTINGS_BYTES });
-    return tableAt(read(decodeText(readFileSync(path))));
+    return objectAt(read(decodeText(readFileSync(path))));
   } catch (error) {
     return fail("agent_settings_unreadable", { path, detail: messageOf(error) });
   }
@@ -48,16 +49,14 @@ function jsonWithComments(text: string): unknown {
   throw new SyntaxError(`${printParseErrorCode(first.error)}, line ${text.slice(0, first.offset).split("\n").length}`);
 }
 
-export function tableAt(value: unknown, ...path: string[]): Settings {
-  const found = path.reduce((parent, key) => tableAt(parent)[key], value);
-  return isObject(found) ? found : {};
-}
-
 export function picked(settings: Settings, names: string[]): Settings {
   return Object.fromEntries(Object.entries(settings).filter(([name]) => names.includes(name)));
 }
 
-/** Those that `own` matches, and those that any connection may need. Programs differ in which case of a proxy's they prefer. */
+/**
+ * The variables that `own` matches, and those of proxies and certificates. A proxy's is given in both cases, since
+ * programs differ in which they prefer.
+ */
 export function variablesIn(all: Settings, own: RegExp): Variables {
   return Object.fromEntries(
     Object.entries(all).flatMap(([name, value]) => {
@@ -68,7 +67,7 @@ export function variablesIn(all: Settings, own: RegExp): Variables {
   );
 }
 
-/** Such as a certificate, or a service account's key. */
+/** The files that the settings name, such as a certificate or a service account's key. */
 export function filesNamedIn(settings: Settings): LoginPart[] {
   return Object.values(settings).flatMap((path) =>
     typeof path === "string" && isAbsolute(path) && isFile(path) ? { path, access: "read" } : [],

@@ -1,8 +1,9 @@
 // The three model APIs that the meter knows: where each puts its limit, and how each reports what a call used.
 
+import { dig } from "../../base/json/lookup.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { TokenCounts } from "../../billing/types.js";
-import { countAt, countsOf, dig } from "../counts.js";
+import { countAt, countsOf } from "../tokens.js";
 
 /** Anthropic refuses a smaller budget for thinking. */
 const MIN_THINKING_TOKENS = 1024;
@@ -79,3 +80,20 @@ export const APIS: ReadonlyMap<string, Api> = new Map([
   ["/responses", responses],
   ["/messages", messages],
 ]);
+
+/** The model provider behind the meter. */
+export interface Upstream {
+  baseUrl: string;
+  key: string | null;
+}
+
+/** Anthropic's SDKs take a base URL without its /v1, and OpenAI's one with it. Their key headers differ too. */
+export function upstreamTarget(
+  { baseUrl, key }: Upstream,
+  path: string,
+  isAnthropic: boolean,
+): { url: string; auth: object } {
+  const url = baseUrl + (isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : "") + path;
+  const auth = isAnthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` };
+  return { url, auth: key ? auth : {} };
+}

@@ -3,13 +3,13 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import type { Dispatcher } from "undici";
 import { codeOf, fail, messageOf } from "../../base/error.js";
+import { dig } from "../../base/json/lookup.js";
 import type { JsonObject } from "../../base/json.js";
 import { outboundAgent, outboundFetch, type Progress, watching } from "../../base/outbound.js";
-import { countAt, countsOf, dig, totalOf } from "../counts.js";
-import { estimateTokens } from "../estimate.js";
-import type { Api } from "./apis.js";
-import { relay, type Seen } from "./relay.js";
-import { requestJson } from "./request.js";
+import { Verbatim } from "../../base/verbatim.js";
+import { countAt, countsOf, estimateTokens, totalOf } from "../tokens.js";
+import { type Api, type Upstream, upstreamTarget } from "./apis.js";
+import { type Observed, relay } from "./relay.js";
 import { estimateInput, storedDataIn } from "./sizes.js";
 import type { Cost, Tally } from "./tally.js";
 
@@ -17,10 +17,10 @@ import type { Cost, Tally } from "./tally.js";
 const OPEN_LIMITS = { first: 32_768, safe: 4096 };
 const PASSED_HEADERS = /^(accept|user-agent|anthropic-(version|beta)|openai-beta)$/;
 
-export interface Upstream {
-  baseUrl: string;
-  key: string | null;
-}
+export const MAX_REQUEST_BYTES = 64_000_000;
+
+/** A request is parsed so that its limit can be lowered, and must still reach the model with every digit. */
+export const requestJson = new Verbatim(MAX_REQUEST_BYTES);
 
 export interface Incoming {
   /** After `/v1`, with any query. */
@@ -36,7 +36,7 @@ interface Quirks {
   takesStreamOptions: boolean;
 }
 
-function limited(api: Api, body: JsonObject, limit: number, quirks: Quirks): JsonObject {
+function withLimit(api: Api, body: JsonObject, limit: number, quirks: Quirks): JsonObject {
   const given = api.limits.filter((name) => body[name] != null);
   const names = given.length > 0 ? given : [quirks.limitName ?? api.limits[0]];
   const capped = { ...body, ...Object.fromEntries(names.map((name) => [name, limit])) };
@@ -44,29 +44,30 @@ function limited(api: Api, body: JsonObject, limit: number, quirks: Quirks): Jso
 }
 
 /** Null unless the provider has refused something that the meter added, and that can be put another way. */
-function adapted(api: Api, body: JsonObject, complaint: string, quirks: Quirks): Quirks | null {
-  if (api.name === "chat" && quirks.takesStreamOptions && !body.stream_options && /stream_options/.test(complaint))
+function adapted(api: Api, body: JsonObject, errorText: string, quirks: Quirks): Quirks | null {
+  if (api.name === "chat" && quirks.takesStreamOptions && !body.stream_options && /stream_options/.test(errorText))
     return { ...quirks, takesStreamOptions: false };
   if (api.limits.some((name) => body[name] != null)) return null;
-  if (api.name === "chat" && !quirks.limitName && /max_tokens.*max_completion_tokens/s.test(complaint))
+  if (api.name === "chat" && !quirks.limitName && /max_tokens.*max_completion_tokens/s.test(errorText))
     return { ...quirks, limitName: "max_completion_tokens" };
-  const isTooLarge = quirks.openLimit > OPEN_LIMITS.safe && /max\w*.tokens|context/i.test(complaint);
+  const isTooLarge = quirks.openLimit > OPEN_LIMITS.safe && /max\w*.tokens|context/i.test(errorText);
   return isTooLarge ? { ...quirks, openLimit: OPEN_LIMITS.safe } : null;
 }
 
 /** Unknown is never zero, so what the provider has not reported is estimated. */
-async function costOf(api: Api, seen: Seen, input: number): Promise<Cost> {
-  const reported = api.counts(seen.usage);
+async function costOf(api: Api, observed: Observed, input: number): Promise<Cost> {
+  const reported = api.counts(observed.usage);
   // Like a call that is refused by its status, one that is given up before any output costs only what it reports.
-  if (seen.hasFailed && seen.written === "" && seen.itemIds.length === 0) return { counts: reported, isReported: true };
-  const total = countAt(seen.usage, "total_tokens");
-  if (seen.isWhole && total > 0 && reported?.inputTokens === 0)
+  if (observed.hasFailed && observed.written === "" && observed.itemIds.length === 0)
+    return { counts: reported, isReported: true };
+  const total = countAt(observed.usage, "total_tokens");
+  if (observed.isWhole && total > 0 && reported?.inputTokens === 0)
     return { counts: countsOf(Math.min(input, total), 0, 0, total), isReported: true };
-  const isComplete = reported && reported.inputTokens > 0 && (reported.outputTokens > 0 || seen.written === "");
-  if (isComplete && seen.isWhole) return { counts: reported, isReported: true };
-  const output = Math.max(reported?.outputTokens ?? 0, await estimateTokens(seen.written));
+  const isComplete = reported && reported.inputTokens > 0 && (reported.outputTokens > 0 || observed.written === "");
+  if (isComplete && observed.isWhole) return { counts: reported, isReported: true };
+  const output = Math.max(reported?.outputTokens ?? 0, await estimateTokens(observed.written));
   const counts = countsOf(reported?.inputTokens || input, reported?.cachedTokens ?? 0, output);
-  return { counts, isReported: false, isBroken: !seen.hasEnded };
+  return { counts, isReported: false, isBroken: !observed.hasEnded };
 }
 
 export class Calls {
@@ -104,22 +105,22 @@ export class Calls {
     const given = api.limits.map((name) => countAt(body, name)).filter(Boolean);
     const wanted = given.length > 0 ? Math.min(...given) : this.#quirks.openLimit;
     const answers = Math.max(Math.ceil(Number(body.n)) || 1, 1);
-    const grant = (await this.#tally.admit({ ...size, knownInput, wanted, answers })) ?? fail("meter_refused");
+    const reservation = (await this.#tally.admit({ ...size, knownInput, wanted, answers })) ?? fail("meter_refused");
     let cost: Cost = { counts: null, isReported: true };
     try {
       // It may have given up while it waited for its turn.
       if (to.destroyed || this.#signal.aborted) return;
       const progress = { hasLeft: false };
-      const response = await this.#ask(api, call, grant.limit, progress).catch((error: Error) => {
+      const response = await this.#ask(api, call, reservation.limit, progress).catch((error: Error) => {
         if (progress.hasLeft) cost = { counts: countsOf(input, 0, 0), isReported: false, isBroken: true };
         return this.#unreachable(error);
       });
-      const seen = await this.#relay(response, to, api, !dig(body, "stream_options", "include_usage"));
-      if (response.ok || api.counts(seen.usage)) cost = await costOf(api, seen, input);
-      if (seen.responseId && cost.counts) this.#contexts.set(seen.responseId, totalOf(cost.counts));
-      for (const id of seen.itemIds) this.#itemIds.add(id);
+      const observed = await this.#relay(response, to, api, !dig(body, "stream_options", "include_usage"));
+      if (response.ok || api.counts(observed.usage)) cost = await costOf(api, observed, input);
+      if (observed.responseId && cost.counts) this.#contexts.set(observed.responseId, totalOf(cost.counts));
+      for (const id of observed.itemIds) this.#itemIds.add(id);
     } finally {
-      grant.settle(cost);
+      reservation.settle(cost);
     }
   }
 
@@ -132,7 +133,7 @@ export class Calls {
     const quirks = this.#quirks;
     const limit = api.limits.some((name) => body[name] != null) ? most : Math.min(most, quirks.openLimit);
     const dispatcher = watching(progress, this.#dispatcher);
-    const response = await this.#send({ ...call, body: limited(api, body, limit, quirks) }, dispatcher);
+    const response = await this.#send({ ...call, body: withLimit(api, body, limit, quirks) }, dispatcher);
     if (response.status !== 400 && response.status !== 422) return response;
     const other = adapted(api, body, await response.clone().text(), quirks);
     if (!other) return response;
@@ -143,17 +144,15 @@ export class Calls {
   }
 
   #send({ path, headers, body }: Incoming, dispatcher: Dispatcher = this.#dispatcher): Promise<Response> {
-    const { baseUrl, key } = this.#upstream;
-    // Anthropic's SDKs take a base URL without its /v1, and OpenAI's one with it.
     const isAnthropic = path.startsWith("/messages") || "anthropic-version" in headers;
-    const version = isAnthropic && !baseUrl.endsWith("/v1") ? "/v1" : "";
+    const { url, auth } = upstreamTarget(this.#upstream, path, isAnthropic);
     const kept = Object.entries(headers).filter(([name]) => PASSED_HEADERS.test(name));
-    return outboundFetch(baseUrl + version + path, {
+    return outboundFetch(url, {
       method: body ? "POST" : "GET",
       headers: {
         ...Object.fromEntries(kept.map(([name, value]) => [name, String(value)])),
         ...(body && { "content-type": "application/json" }),
-        ...(key && (isAnthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` })),
+        ...auth,
       },
       body: body && requestJson.write(body),
       signal: this.#signal,
@@ -161,7 +160,7 @@ export class Calls {
     });
   }
 
-  #relay(from: Response, to: ServerResponse, api: Api | null, hidesUsage: boolean): Promise<Seen> {
+  #relay(from: Response, to: ServerResponse, api: Api | null, hidesUsage: boolean): Promise<Observed> {
     const { key } = this.#upstream;
     return relay(from, to, { api, hidesUsage, secrets: key ? [key] : [] });
   }

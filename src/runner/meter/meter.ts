@@ -5,21 +5,21 @@ import { randomBytes } from "node:crypto";
 import { once, setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { readUpTo } from "../../base/async.js";
 import { explain, fail, type ProblemCode, problemOf } from "../../base/error.js";
+import { looseJson } from "../../base/json/lookup.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import { within } from "../../base/within.js";
-import { looseJson } from "../counts.js";
-import { APIS } from "./apis.js";
-import { Calls, type Upstream } from "./call.js";
-import { MAX_REQUEST_BYTES, requestJson } from "./request.js";
+import { APIS, type Upstream } from "./apis.js";
+import { Calls, MAX_REQUEST_BYTES, requestJson } from "./call.js";
 import { Tally } from "./tally.js";
 
 export type { Upstream };
 
 /** A runner that has been refused may still hand in what it has. One that only asks again, or lingers, is stopped. */
-const WIND_UP_MS = 20 * SECOND_MS;
+const GRACE_MS = 20 * SECOND_MS;
 const MAX_REFUSALS = 25;
 
 /** No SDK retries a 402. */
@@ -40,19 +40,13 @@ export interface Meter extends MeterAccess {
   tally: Pick<Tally, "counts" | "isEstimated" | "unseenTokens" | "isCutShort" | "neededTokens">;
   /** Aborts when the run has used up its budget and does not end by itself. */
   overrun: AbortSignal;
-  /** Gives the calls under way this long to report. The tally is final after it. */
+  /** Gives the calls in flight this long to report. The tally is final after it. */
   close(maxWaitMs: number): Promise<void>;
 }
 
 async function bodyOf(request: IncomingMessage): Promise<JsonObject> {
-  const chunks: Buffer[] = [];
-  let sizeBytes = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    sizeBytes += chunk.length;
-    if (sizeBytes > MAX_REQUEST_BYTES) fail("too_large", { limit: MAX_REQUEST_BYTES });
-    chunks.push(chunk);
-  }
-  const body = looseJson(requestJson.shield(Buffer.concat(chunks).toString()));
+  const bytes = (await readUpTo(request, MAX_REQUEST_BYTES)) ?? fail("too_large", { limit: MAX_REQUEST_BYTES });
+  const body = looseJson(requestJson.shield(bytes.toString()));
   return isObject(body) ? body : fail("meter_body_invalid");
 }
 
@@ -90,13 +84,13 @@ export async function openMeter(
   setMaxListeners(Infinity, closing.signal);
   const calls = new Calls(upstream, tally, closing.signal);
   const key = `erm_${randomBytes(32).toString("base64url")}`;
-  const underWay = new Set<Promise<void>>();
+  const inFlight = new Set<Promise<void>>();
   let refusals = 0;
-  let windUp: NodeJS.Timeout | undefined;
+  let grace: NodeJS.Timeout | undefined;
   const stopIfIdle = (): void => {
     if (tally.neededTokens === null) return;
-    if (underWay.size === 0) overrun.abort();
-    else windUp?.refresh();
+    if (inFlight.size === 0) overrun.abort();
+    else grace?.refresh();
   };
   const server = createServer((request, response) => {
     const answered = route(calls, key, request, response)
@@ -104,17 +98,17 @@ export async function openMeter(
         refuse(response, error);
         if (problemOf(error).code !== "meter_refused") return;
         refusals += 1;
-        clearTimeout(windUp);
-        windUp = setTimeout(stopIfIdle, WIND_UP_MS).unref();
+        clearTimeout(grace);
+        grace = setTimeout(stopIfIdle, GRACE_MS).unref();
         if (refusals >= MAX_REFUSALS) overrun.abort();
       })
       .then(() => onCount?.(tally.usedTokens))
       // Only now, so that a runner's next call finds this one counted.
       .finally(() => {
-        underWay.delete(answered);
+        inFlight.delete(answered);
         response.end();
       });
-    underWay.add(answered);
+    inFlight.add(answered);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
@@ -124,10 +118,10 @@ export async function openMeter(
     overrun: overrun.signal,
     async close(maxWaitMs) {
       server.close().closeAllConnections();
-      await within(maxWaitMs, Promise.all(underWay), null);
+      await within(maxWaitMs, Promise.all(inFlight), null);
       closing.abort();
-      await Promise.all(underWay);
-      clearTimeout(windUp);
+      await Promise.all(inFlight);
+      clearTimeout(grace);
       await calls.close();
     },
   };

@@ -1,10 +1,10 @@
-// Passes a provider's response on to the runner, and reads on the way what it used.
+// Streams a provider's response on to the runner, and reads its token usage on the way.
 
 import type { ServerResponse } from "node:http";
 import { createParser } from "eventsource-parser";
+import { dig, looseJson, textAt } from "../../base/json/lookup.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { withoutSecrets } from "../../base/text.js";
-import { dig, looseJson, textAt } from "../counts.js";
 import type { Api } from "./apis.js";
 import { writtenIn } from "./sizes.js";
 
@@ -13,7 +13,7 @@ const MAX_RESPONSE_BYTES = 200_000_000;
 const LAST_EVENTS = ["message_stop", "response.completed", "response.incomplete"];
 const FAILURE_EVENTS = ["error", "response.failed"];
 
-export interface Seen {
+export interface Observed {
   /** The fields of every report so far. */
   usage: JsonObject;
   written: string;
@@ -36,26 +36,32 @@ export interface Relay {
 }
 
 /** `name` is that of a stream's event, which some servers do not repeat in its data. */
-function note(seen: Seen, api: Api | null, event: unknown, name?: string): void {
+function note(observed: Observed, api: Api | null, event: unknown, name?: string): void {
   const type = textAt(event, "type") ?? name ?? "";
   const isFailure = FAILURE_EVENTS.includes(type) || Boolean(dig(event, "error"));
   const hasFinished = [dig(event, "choices")].flat().some((choice) => textAt(choice, "finish_reason"));
-  seen.hasFailed ||= isFailure;
-  seen.hasEnded ||= isFailure || hasFinished || LAST_EVENTS.includes(type);
+  observed.hasFailed ||= isFailure;
+  observed.hasEnded ||= isFailure || hasFinished || LAST_EVENTS.includes(type);
   const [usage, written] = [api?.usageIn(event), writtenIn(event)];
-  seen.written += written;
-  seen.responseId ??= textAt(event, "response", "id") ?? textAt(event, "id");
-  seen.itemIds.push(...[dig(event, "item"), dig(event, "output")].flat().flatMap((item) => textAt(item, "id") ?? []));
-  if (written !== "") seen.isWhole = false;
+  observed.written += written;
+  observed.responseId ??= textAt(event, "response", "id") ?? textAt(event, "id");
+  observed.itemIds.push(
+    ...[dig(event, "item"), dig(event, "output")].flat().flatMap((item) => textAt(item, "id") ?? []),
+  );
+  if (written !== "") observed.isWhole = false;
   if (!isObject(usage)) return;
   // Some servers repeat as 0 or null, at a stream's end, the counts that they gave at its start.
-  Object.assign(seen.usage, Object.fromEntries(Object.entries(usage).filter(([, value]) => value)));
-  seen.isWhole = type !== "message_start";
+  Object.assign(observed.usage, Object.fromEntries(Object.entries(usage).filter(([, value]) => value)));
+  observed.isWhole = type !== "message_start";
 }
 
 /** Reads to the end even if the runner has hung up, since the count comes last. It leaves `to` for the caller to end. */
-export async function relay(from: Response, to: ServerResponse, { api, secrets, hidesUsage }: Relay): Promise<Seen> {
-  const seen: Seen = {
+export async function relay(
+  from: Response,
+  to: ServerResponse,
+  { api, secrets, hidesUsage }: Relay,
+): Promise<Observed> {
+  const observed: Observed = {
     usage: {},
     written: "",
     isWhole: false,
@@ -72,8 +78,8 @@ export async function relay(from: Response, to: ServerResponse, { api, secrets, 
     onComment: () => write(":\n\n"),
     onEvent({ event: name, data }) {
       const event = looseJson(data);
-      note(seen, api, event, name);
-      seen.hasEnded ||= data.startsWith("[DONE]");
+      note(observed, api, event, name);
+      observed.hasEnded ||= data.startsWith("[DONE]");
       const choices = dig(event, "choices");
       if (hidesUsage && dig(event, "usage") && Array.isArray(choices) && choices.length === 0) return;
       // A regular expression would also start a line after U+2028 and U+2029, which are text here.
@@ -93,13 +99,13 @@ export async function relay(from: Response, to: ServerResponse, { api, secrets, 
     if (isStream || /^\s*(data|event):/.test(text)) events.feed(`${text}\n\n`);
     else {
       const whole = looseJson(text);
-      note(seen, api, whole);
-      seen.hasEnded = whole !== undefined;
+      note(observed, api, whole);
+      observed.hasEnded = whole !== undefined;
       write(text);
     }
   } catch {
     // The runner sees the same broken response that we did.
     to.destroy();
   }
-  return seen;
+  return observed;
 }

@@ -1,10 +1,10 @@
 // What a call brings with it, and how many tokens that comes to where its provider has not said.
 
+import { dig, textAt } from "../../base/json/lookup.js";
 import { isObject, type JsonObject } from "../../base/json.js";
-import { dig, textAt } from "../counts.js";
-import { estimateTokens } from "../estimate.js";
+import { estimateTokens } from "../tokens.js";
 
-/** A picture or a sealed thought is not read as the text that encodes it. */
+/** A picture or encrypted reasoning is not read as the text that encodes it. */
 const ENCODED = /^(data:[^,]{0,100},)?[\w+/=-]{1000,}$/;
 const ENCODED_FIELDS = ["data", "url", "image_url", "file_data", "signature", "encrypted_content"];
 const MEDIA = /^(input_)?(image|image_url|audio|audio_url|video_url|file|document)$/;

@@ -1,18 +1,18 @@
-// One task's tokens: what its calls have used, and what those under way may still use.
+// One task's tokens: what its calls have used, and what those in flight may still use.
 //
-// A call reserves its input and its whole output limit before it starts, so calls at once cannot pass the budget together.
+// A call reserves its input and its whole output limit before it starts, so concurrent calls cannot overspend.
 
 import type { TokenCounts } from "../../billing/types.js";
-import { sumOf, totalOf } from "../counts.js";
+import { sumOf, totalOf } from "../tokens.js";
 
 /** An answer with less room than this is not worth its prompt. */
 const MIN_OUTPUT_TOKENS = 64;
-/** Other tokenizers make more of a text than ours. A call of some length shows by how much, up to the ceiling. */
+/** Other tokenizers count more tokens than ours. A long enough call shows the ratio, which is capped. */
 const FIRST_RATIO = 1.25;
 const MAX_RATIO = 2;
-const TELLING_TOKENS = 1000;
+const MIN_SAMPLE_TOKENS = 1000;
 
-export interface Request {
+export interface CallSize {
   /** By our own tokenizer. */
   inputEstimate: number;
   /** It has media or a tool of the provider's, so the estimate may be far off. */
@@ -32,7 +32,7 @@ export interface Cost {
   isBroken?: boolean;
 }
 
-export interface Grant {
+export interface Reservation {
   limit: number;
   settle(cost: Cost): void;
 }
@@ -49,9 +49,12 @@ export class Tally {
   neededTokens: number | null = null;
   readonly #budget: number;
   #reserved = 0;
-  #isOpaqueUnderWay = false;
+  #isOpaqueInFlight = false;
   #ratio = FIRST_RATIO;
-  /** What the provider counts beyond the request's own text, such as a hidden prompt, by its latest call. Null until it has answered. */
+  /**
+   * What the provider counted in its latest call beyond the request's own text, such as a hidden prompt. Null until it
+   * has answered.
+   */
   #overhead: number | null = null;
   readonly #waiting: (() => boolean)[] = [];
 
@@ -64,8 +67,8 @@ export class Tally {
     return (this.counts ? totalOf(this.counts) : 0) + this.unseenTokens;
   }
 
-  /** Null if the call does not fit. While calls under way may yet leave it more room, it waits for them, in turn. */
-  admit(request: Request): Promise<Grant | null> {
+  /** Null if the call does not fit. While calls in flight may yet leave it more room, it waits for them, in turn. */
+  admit(request: CallSize): Promise<Reservation | null> {
     return new Promise((resolve) => {
       this.#waiting.push(() => {
         const verdict = this.#judge(request);
@@ -80,7 +83,7 @@ export class Tally {
     while (this.#waiting[0]?.()) this.#waiting.shift();
   }
 
-  #judge(request: Request): Grant | null | "wait" {
+  #judge(request: CallSize): Reservation | null | "wait" {
     const { inputEstimate, isOpaque, knownInput, wanted, answers } = request;
     const used = this.usedTokens;
     const input = Math.ceil(inputEstimate * this.#ratio) + knownInput + (this.#overhead ?? 0);
@@ -92,14 +95,14 @@ export class Tally {
     }
     const reserving = input + limit * answers;
     // Nothing is known of how this provider counts until one call has come back.
-    const goesAlone = this.#overhead === null || isOpaque || this.#isOpaqueUnderWay;
+    const goesAlone = this.#overhead === null || isOpaque || this.#isOpaqueInFlight;
     if (this.#reserved > 0 && (goesAlone || used + this.#reserved + reserving > this.#budget)) return "wait";
     this.#reserved += reserving;
-    this.#isOpaqueUnderWay = isOpaque;
+    this.#isOpaqueInFlight = isOpaque;
     this.neededTokens = null;
-    const settle: Grant["settle"] = ({ counts, isReported, isBroken }) => {
+    const settle: Reservation["settle"] = ({ counts, isReported, isBroken }) => {
       this.#reserved -= reserving;
-      this.#isOpaqueUnderWay = false;
+      this.#isOpaqueInFlight = false;
       if (counts) {
         this.#add(request, counts, isReported);
         this.isCutShort = limit < wanted && counts.outputTokens >= limit;
@@ -110,13 +113,13 @@ export class Tally {
     return { limit, settle };
   }
 
-  #add({ inputEstimate, isOpaque, knownInput }: Request, counts: TokenCounts, isReported: boolean): void {
+  #add({ inputEstimate, isOpaque, knownInput }: CallSize, counts: TokenCounts, isReported: boolean): void {
     this.counts = sumOf([this.counts, counts]);
     this.isEstimated ||= !isReported;
     this.#overhead ??= 0;
     if (isOpaque || !isReported) return;
     const counted = counts.inputTokens - knownInput;
-    if (inputEstimate >= TELLING_TOKENS)
+    if (inputEstimate >= MIN_SAMPLE_TOKENS)
       this.#ratio = Math.max(this.#ratio, Math.min(counted / inputEstimate, MAX_RATIO));
     this.#overhead = Math.max(counted - Math.ceil(inputEstimate * this.#ratio), 0);
   }

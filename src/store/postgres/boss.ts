@@ -11,7 +11,7 @@ import type { Server } from "./connection.js";
 export const BOSS_SCHEMA = "errandry_jobs";
 const YEAR_SECONDS = 365 * 24 * 3600;
 /** Time alone makes a job due, and nothing announces that. */
-const LOOK_EVERY_MS = 500;
+const POLL_EVERY_MS = 500;
 
 /**
  * `stately` keeps one job waiting and one running for each subject, and starts the first only after the second.
@@ -33,16 +33,16 @@ interface Data {
 }
 
 /** What the queue needs of its store. */
-export interface Host {
-  /** A transaction that takes the writers' lock, and tells nobody of its commit. */
-  quietly<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+export interface BossHost {
+  /** A transaction that takes the writers' lock, and sends no NOTIFY. */
+  transactionWithoutNotify<T>(work: (tx: Db) => Promise<T>): Promise<T>;
   transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
   /** False just after an outage, when live workers have yet to renew the leases that they could not. */
-  isSettled(): Promise<boolean>;
-  /** Marks the open transaction as one after which jobs of this kind are worth looking for. */
-  stir(kind: JobKind): void;
-  /** Changes whenever such a transaction has committed, here or elsewhere. */
-  stirrings(kind: JobKind): number;
+  isRecovered(): Promise<boolean>;
+  /** Notes that the open transaction has changed jobs of this kind, so that workers poll for them after its commit. */
+  markChanged(kind: JobKind): void;
+  /** Rises whenever such a transaction has committed, in any instance. */
+  changeCount(kind: JobKind): number;
 }
 
 /** pg-boss takes no empty group. It goes by the server's clock, which must not hold back a job that is due by ours. */
@@ -53,20 +53,20 @@ function optionsOf(tx: Db, { subject, group, dueAtMs }: NewJob, nowMs: number) {
 
 class BossQueue implements JobQueue {
   readonly #boss: PgBoss;
-  readonly #host: Host;
+  readonly #host: BossHost;
   readonly #world: World;
   readonly #tickets = new WeakMap<Job, { id: string; retryCount: number }>();
   /** By kind: when a fetch last found nothing. A worker asks after every commit, which is too often to pass on. */
-  readonly #empty = new Map<JobKind, { stirrings: number; atMs: number; room: string }>();
+  readonly #empty = new Map<JobKind, { changeCount: number; atMs: number; room: string }>();
   #supervisedAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(boss: PgBoss, host: Host, world: World) {
+  constructor(boss: PgBoss, host: BossHost, world: World) {
     this.#boss = boss;
     this.#host = host;
     this.#world = world;
   }
 
-  /** A claim knows by itself when nothing has stirred. */
+  /** `claim` itself skips a kind whose jobs have not changed. */
   async kindsDue(): Promise<readonly JobKind[]> {
     return JOB_KINDS;
   }
@@ -76,20 +76,25 @@ class BossQueue implements JobQueue {
     if (running.length >= most) return [];
     const excluded = new Set([...running.map(({ subject }) => subject), ...skipping]);
     const room = JSON.stringify([most, mostOfGroup, groups, [...excluded]]);
-    const look = { stirrings: this.#host.stirrings(kind), atMs: nowMs, room };
+    const poll = { changeCount: this.#host.changeCount(kind), atMs: nowMs, room };
     const last = this.#empty.get(kind);
-    if (last?.stirrings === look.stirrings && last.room === look.room && Math.abs(nowMs - last.atMs) < LOOK_EVERY_MS)
+    if (
+      last?.changeCount === poll.changeCount &&
+      last.room === poll.room &&
+      Math.abs(nowMs - last.atMs) < POLL_EVERY_MS
+    )
       return [];
     // This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too.
     if (Math.abs(nowMs - this.#supervisedAtMs) >= SECOND_MS) {
       this.#supervisedAtMs = nowMs;
-      if (await this.#host.isSettled()) await this.#boss.supervise();
+      if (await this.#host.isRecovered()) await this.#boss.supervise();
     }
     // Under the writers' lock, the count of a group's running jobs is exact.
-    const jobs = await this.#host.quietly(async (tx) => {
+    const jobs = await this.#host.transactionWithoutNotify(async (tx) => {
       const options = { groupConcurrency: mostOfGroup, db: fromKysely(tx), includeMetadata: true } as const;
       const [taken, unwanted]: [Job[], Job[]] = [[], []];
-      // pg-boss fills a batch before we can choose from it. What we do not want is held until we have looked behind it.
+      // pg-boss fills a batch before we can filter it. Unwanted jobs stay claimed until we have fetched those behind
+      // them.
       for (let passedOver = -1; passedOver < unwanted.length && running.length + taken.length < most; ) {
         passedOver = unwanted.length;
         const batchSize = most - running.length - taken.length;
@@ -102,7 +107,7 @@ class BossQueue implements JobQueue {
       for (const job of unwanted) await this.#release(tx, job, { dueAtMs: job.dueAtMs, attempts: job.attempts - 1 });
       return taken;
     });
-    if (jobs.length === 0) this.#empty.set(kind, look);
+    if (jobs.length === 0) this.#empty.set(kind, poll);
     return jobs.sort((a, b) => a.dueAtMs - b.dueAtMs);
   }
 
@@ -115,7 +120,7 @@ class BossQueue implements JobQueue {
   finish(job: Job, againAtMs?: number): Promise<void> {
     return this.#host.transaction(async (tx) => {
       await this.#release(tx, job, againAtMs === undefined ? null : { dueAtMs: againAtMs, attempts: job.attempts });
-      this.#host.stir(job.kind);
+      this.#host.markChanged(job.kind);
     });
   }
 
@@ -140,7 +145,7 @@ function affected(response: object): boolean {
   return "affected" in response && Number(response.affected) > 0;
 }
 
-export async function startBoss(server: Server, host: Host): Promise<{ jobs: Jobs; stop(): Promise<void> }> {
+export async function startBoss(server: Server, host: BossHost): Promise<{ jobs: Jobs; stop(): Promise<void> }> {
   const executeSql = (text: string, values?: unknown[]) =>
     server.use(async ({ query }) => ({ rows: [await query(text, values)].flat().flatMap(({ rows }) => rows) }));
   const boss = new PgBoss({
@@ -154,7 +159,7 @@ export async function startBoss(server: Server, host: Host): Promise<{ jobs: Job
     monitorIntervalSeconds: 1,
     openTelemetry: { enabled: false },
   });
-  // Its background upkeep tries again by itself, and our own next query meets the same trouble.
+  // Its background upkeep tries again by itself, and our own next query meets the same failure.
   boss.on("error", () => {});
   await boss.start();
   const stop = (): Promise<void> => boss.stop({ graceful: false });
@@ -164,7 +169,7 @@ export async function startBoss(server: Server, host: Host): Promise<{ jobs: Job
     if (missing.length > 0) {
       // pg-boss finds a job by its key without an index, and we do that in nearly every transaction.
       const index = sql`create index if not exists job_by_subject on ${sql.id(BOSS_SCHEMA, "job_common")} (name, singleton_key)`;
-      await host.quietly((tx) => index.execute(tx));
+      await host.transactionWithoutNotify((tx) => index.execute(tx));
       for (const kind of missing) await boss.createQueue(kind, QUEUE);
     }
   } catch (error) {
@@ -174,17 +179,15 @@ export async function startBoss(server: Server, host: Host): Promise<{ jobs: Job
   const find = (db: Db, kind: JobKind, key: string) => boss.findJobs(kind, { key, db: fromKysely(db) });
   const jobs: Jobs = {
     async put(tx, job, nowMs) {
-      await boss.upsert(job.kind, { dueAtMs: job.dueAtMs, attempts: 0 } satisfies Data, {
-        ...optionsOf(tx, job, nowMs),
-        match: "all",
-      });
-      host.stir(job.kind);
+      const data: Data = { dueAtMs: job.dueAtMs, attempts: 0 };
+      await boss.upsert(job.kind, data, { ...optionsOf(tx, job, nowMs), match: "all" });
+      host.markChanged(job.kind);
     },
     async cancel(tx, { kind, subject }) {
       const ids = (await find(tx, kind, subject)).map(({ id }) => id);
       if (ids.length === 0) return;
       await boss.deleteJob(kind, ids, { db: fromKysely(tx) });
-      host.stir(kind);
+      host.markChanged(kind);
     },
     has: async (db, { kind, subject }) => (await find(db, kind, subject)).length > 0,
     async backlog(db, nowMs) {

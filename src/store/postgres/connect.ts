@@ -1,14 +1,15 @@
-// The first look at a server: whether a node can work through this address, and under which role.
+// The first connection to a server: whether a node can work through this address, and under which role.
 
+import pg from "pg";
 import { fail } from "../../base/error.js";
 import { SCHEMA, Server, type Session } from "./connection.js";
-import { lesserRole } from "./role.js";
 
 /** Every writer waits for one lock, so an instance that freezes inside a transaction must lose it soon. */
 const SETTINGS = { search_path: SCHEMA, idle_in_transaction_session_timeout: "10s", lock_timeout: "30s", jit: "off" };
 
-/** On a busy pooler, other clients' traffic lets up to one look in five pass by chance. */
-const LOOKS = 8;
+/** On a busy pooler, other clients' traffic lets up to one check in five pass by chance. */
+const CHECKS = 8;
+const UNPRIVILEGED_ROLE = "errandry_node";
 
 async function backendOf({ query }: Session): Promise<number> {
   return (await query("select pg_backend_pid() as pid")).rows[0].pid;
@@ -22,13 +23,34 @@ async function keepsItsBackend(server: Server, session: Session): Promise<boolea
   const own = await backendOf(session);
   return server.use(async (second) => {
     const other = await backendOf(second);
-    for (let look = 0; look < LOOKS && own !== other; look++) {
+    for (let check = 0; check < CHECKS && own !== other; check++) {
       // Twice in a row, since two clients that alternate may each keep one of two processes that are taken in turn.
-      const [asked, expected] = look % 2 === 0 ? [session, own] : [second, other];
+      const [asked, expected] = check % 2 === 0 ? [session, own] : [second, other];
       if ((await backendOf(asked)) !== expected || (await backendOf(asked)) !== expected) return false;
     }
     return own !== other;
   });
+}
+
+/** A superuser is exempt from row-level security, so a node that is given one works under an unprivileged role. */
+async function unprivilegedRole({ query }: Session): Promise<string | undefined> {
+  const found = await query(
+    `select me.rolname as me, me.rolsuper as "isSuper", me.rolsuper or me.rolbypassrls as "isExempt", current_database() as database,
+            (select rolname from pg_roles, pg_namespace
+              where nspname = $1 and nspowner = pg_roles.oid and not (rolsuper or rolbypassrls)) as owner
+       from pg_roles me where rolname = current_user`,
+    [SCHEMA],
+  );
+  const { me, isSuper, isExempt, database, owner } = found.rows[0];
+  if (!isExempt) return undefined;
+  if (!isSuper) fail("database_role_exempt", { role: me });
+  if (owner) return owner;
+  // Several instances may start at once, and roles belong to the whole server.
+  await query(`do $$ begin create role ${UNPRIVILEGED_ROLE} nologin;
+               exception when duplicate_object or unique_violation then null; end $$`);
+  await query(`select pg_advisory_xact_lock(hashtext('${SCHEMA}'));
+               grant create on database ${pg.escapeIdentifier(database)} to ${UNPRIVILEGED_ROLE}`);
+  return UNPRIVILEGED_ROLE;
 }
 
 export async function connect(url: string): Promise<Server> {
@@ -36,7 +58,7 @@ export async function connect(url: string): Promise<Server> {
   try {
     const role = await bare.use(async (session) =>
       (await keepsItsBackend(bare, session))
-        ? lesserRole(session)
+        ? unprivilegedRole(session)
         : fail("database_pooler_mode", { server: bare.name }),
     );
     return new Server(url, { ...SETTINGS, ...(role && { role }) });

@@ -1,4 +1,4 @@
-// Connections to PostgreSQL, and the one schema's types in that database's words.
+// Connections to PostgreSQL, and the one schema's types in its SQL.
 
 import {
   type BinaryOperationNode,
@@ -12,6 +12,7 @@ import {
   ValueListNode,
 } from "kysely";
 import pg from "pg";
+import { Queue } from "../../base/async.js";
 import { codeOf, fail, messageOf, NodeError, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { withConnection, withoutNul } from "../flavour.js";
@@ -22,8 +23,8 @@ export const SCHEMA = "errandry";
 
 const MAX_PREPARED = 300;
 
-/** SQLSTATEs that speak of the server or of access to it. Any other is our bug. */
-const TROUBLE = /^(08|28|3D|53|57|58|XX|25P03|25006|42501|55P03)/;
+/** SQLSTATEs for a failure of the server or of access to it. Any other is our bug. */
+const DATABASE_FAILURE = /^(08|28|3D|53|57|58|XX|25P03|25006|42501|55P03)/;
 
 /** Text is ordered by its bytes, as in SQLite, which a search by prefix relies on. */
 const TYPES: Record<string, string> = { text: 'text collate "C"', blob: "bytea", integer: "bigint" };
@@ -56,7 +57,7 @@ class Dialect extends PostgresDialect {
 const NUMBERS = new pg.TypeOverrides();
 NUMBERS.setTypeParser(pg.types.builtins.INT8, Number);
 
-/** One connection. Its queries run one after another, and trouble with the server comes as `store_failed`. */
+/** One connection. Its queries run one after another, and a failure of the server comes as `store_failed`. */
 export interface Session {
   query(text: string, values?: readonly unknown[]): Promise<pg.QueryResult>;
   db: Db;
@@ -73,7 +74,7 @@ export class Server {
 
   /**
    * `settings` are set on each connection once it is open. A pooler refuses them among the start-up options or, where it
-   * is told to ignore those, drops them unsaid.
+   * is told to ignore those, drops them silently.
    */
   constructor(url: string, settings: Record<string, string> = {}) {
     const parsed = URL.canParse(url) ? new URL(url) : null;
@@ -102,7 +103,8 @@ export class Server {
   }
 
   readonly translate = (error: unknown): never => {
-    if (error instanceof NodeError || (error instanceof pg.DatabaseError && !TROUBLE.test(codeOf(error)))) throw error;
+    if (error instanceof NodeError || (error instanceof pg.DatabaseError && !DATABASE_FAILURE.test(codeOf(error))))
+      throw error;
     this.failedAt = performance.now();
     throw new NodeError(problem("store_failed", { path: this.name, detail: messageOf(error) }), { cause: error });
   };
@@ -116,12 +118,7 @@ export class Server {
     try {
       return await work(session);
     } catch (error) {
-      isBroken =
-        codeOf(error) === "store_failed" ||
-        (await session.query("rollback").then(
-          () => false,
-          () => true,
-        ));
+      isBroken = codeOf(error) === "store_failed" || !(await session.query("rollback").catch(() => null));
       throw error;
     } finally {
       client.release(isBroken);
@@ -134,21 +131,18 @@ export class Server {
   }
 
   #sessionOf(client: pg.PoolClient): Session {
-    let turn: Promise<unknown> = Promise.resolve();
+    const queries = new Queue({ yields: false });
     // Planning takes the server twice as long as running, so statements are prepared.
     const names = new Map<string, string>();
     const query: Session["query"] = (text, values) => {
       if (values?.length && names.size < MAX_PREPARED && !names.has(text)) names.set(text, `s${names.size}`);
-      const result = turn
-        .then(() => client.query({ text, name: names.get(text), values: values?.map(withoutNul) }))
-        .catch(this.translate);
-      turn = result.catch(() => {});
-      return result;
+      const send = () => client.query({ text, name: names.get(text), values: values?.map(withoutNul) });
+      return queries.run(send).catch(this.translate);
     };
     const pool = { connect: async () => ({ query, release() {} }), async end() {} } as unknown as PostgresPool;
     const db = withConnection(new Kysely<Tables>({ dialect: new Dialect({ pool }) }), {
-      flavour: "postgres",
-      memory: new Map(),
+      driver: "postgres",
+      cache: new Map(),
       rowsOf: async (text, parameters) => (await query(text, parameters)).rows,
     });
     const session = { query, db };

@@ -1,4 +1,4 @@
-// Hears of other instances' commits, by LISTEN on a connection of its own.
+// Learns of other instances' commits, by LISTEN on a connection of its own.
 
 import type pg from "pg";
 import { SECOND_MS } from "../../base/time.js";
@@ -8,14 +8,14 @@ export const CHANNEL = "errandry_commits";
 
 export class Listener {
   readonly #server: Server;
-  readonly #onNews: (payload: string | null) => void;
+  readonly #onNotify: (payload: string | null) => void;
   #client: pg.Client | null = null;
   #retry: NodeJS.Timeout | undefined;
 
   /** A null payload means that anything may have happened, because we were not listening. */
-  constructor(server: Server, onNews: (payload: string | null) => void) {
+  constructor(server: Server, onNotify: (payload: string | null) => void) {
     this.#server = server;
-    this.#onNews = onNews;
+    this.#onNotify = onNotify;
   }
 
   start(): void {
@@ -38,11 +38,11 @@ export class Listener {
       if (this.#client === client) this.#startLater();
     };
     client.on("error", lost).on("end", lost);
-    client.on("notification", ({ payload = "" }) => this.#onNews(payload));
+    client.on("notification", ({ payload = "" }) => this.#onNotify(payload));
     client
       .connect()
       .then(() => client.query(`listen ${CHANNEL}`))
-      .then(() => this.#onNews(null), lost);
+      .then(() => this.#onNotify(null), lost);
   }
 
   async stop(): Promise<void> {

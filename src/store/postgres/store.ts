@@ -5,16 +5,16 @@
 
 import assert from "node:assert";
 import { RateLimiterPostgres } from "rate-limiter-flexible";
+import { Queue } from "../../base/async.js";
 import { codeOf, fail } from "../../base/error.js";
 import type { JobKind, Jobs } from "../jobs.js";
 import { RENEW_EVERY_MS } from "../leases.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
-import { Scans } from "../scans.js";
 import type { Db } from "../schema.js";
-import { RATE_WINDOW, type Store, type Tally } from "../store.js";
-import { BOSS_SCHEMA, type Host, startBoss } from "./boss.js";
+import { type CallCount, RATE_WINDOW, Scans, type Store } from "../store.js";
+import { BOSS_SCHEMA, type BossHost, startBoss } from "./boss.js";
 import { connect } from "./connect.js";
-import { SCHEMA, type Server } from "./connection.js";
+import { SCHEMA, type Server, type Session } from "./connection.js";
 import { CHANNEL, Listener } from "./listener.js";
 
 /** A server may be set to acknowledge a commit before it is on the disk. A stricter setting is left as it is. */
@@ -22,20 +22,21 @@ const BEGIN_WRITING = `begin isolation level read committed; select pg_advisory_
   case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end`;
 
 const PREPARING = `hashtext('${SCHEMA} preparing')`;
-const SETTLING_MS = 3 * RENEW_EVERY_MS;
+const RECOVERY_MS = 3 * RENEW_EVERY_MS;
 const RATES = "rates";
 
-class PostgresStore implements Store, Host {
+class PostgresStore implements Store, BossHost {
   jobs!: Jobs;
   readonly #server: Server;
   readonly #listener: Listener;
   readonly #rates: RateLimiterPostgres;
   readonly #scans = new Scans();
   readonly #listeners = new Set<() => void>();
-  readonly #stirrings = new Map<string | null, number>();
-  /** The kinds of job that the open transaction has stirred. This process has one open at a time. */
-  readonly #stirred = new Set<JobKind>();
-  #turn: Promise<unknown> = Promise.resolve();
+  /** By kind of job. The key null counts for every kind. */
+  readonly #changeCounts = new Map<string | null, number>();
+  /** The kinds of job that the open transaction has changed. This process has one open at a time. */
+  readonly #changedKinds = new Set<JobKind>();
+  readonly #writers = new Queue({ yields: false });
   #isFailing = false;
   #stopBoss: (() => Promise<void>) | null = null;
 
@@ -61,7 +62,7 @@ class PostgresStore implements Store, Host {
 
   async #prepare(steps: readonly Migration[]): Promise<void> {
     if ((await this.read((db) => missingSteps(db, steps))).length > 0) {
-      await this.#write(async (tx, query) => {
+      await this.transactionWithoutNotify(async (tx, query) => {
         await query(`create schema if not exists ${SCHEMA}`);
         // The rate limiter's own table. Counts need not outlast a crash of the server.
         await query(
@@ -76,19 +77,15 @@ class PostgresStore implements Store, Host {
 
   async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
     let kinds: JobKind[] = [];
-    const value = await this.#write(async (tx, query) => {
-      this.#stirred.clear();
+    const value = await this.transactionWithoutNotify(async (tx, query) => {
+      this.#changedKinds.clear();
       const value = await work(tx);
-      kinds = [...this.#stirred];
+      kinds = [...this.#changedKinds];
       await query(`notify ${CHANNEL}, '${kinds.join()}'`);
       return value;
     });
     this.#announce(kinds);
     return value;
-  }
-
-  quietly<T>(work: (tx: Db) => Promise<T>): Promise<T> {
-    return this.#write(work);
   }
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
@@ -104,22 +101,22 @@ class PostgresStore implements Store, Host {
     return this.#scans.run(() => this.read(work));
   }
 
-  async isSettled(): Promise<boolean> {
-    if (performance.now() - this.#server.failedAt < SETTLING_MS) return false;
+  async isRecovered(): Promise<boolean> {
+    if (performance.now() - this.#server.failedAt < RECOVERY_MS) return false;
     // A process that started after the outage knows of it only from the server.
     const sinceStart = `${BOSS_SCHEMA}.job_now() - pg_postmaster_start_time()`;
     const { rows } = await this.#server.use(({ query }) =>
-      query(`select ${sinceStart} not between interval '0' and interval '${SETTLING_MS} ms' as "isSettled"`),
+      query(`select ${sinceStart} not between interval '0' and interval '${RECOVERY_MS} ms' as "isRecovered"`),
     );
-    return rows[0].isSettled;
+    return rows[0].isRecovered;
   }
 
-  stir(kind: JobKind): void {
-    this.#stirred.add(kind);
+  markChanged(kind: JobKind): void {
+    this.#changedKinds.add(kind);
   }
 
-  stirrings(kind: JobKind): number {
-    return (this.#stirrings.get(kind) ?? 0) + (this.#stirrings.get(null) ?? 0);
+  changeCount(kind: JobKind): number {
+    return (this.#changeCounts.get(kind) ?? 0) + (this.#changeCounts.get(null) ?? 0);
   }
 
   onChange(listener: () => void): () => void {
@@ -128,7 +125,7 @@ class PostgresStore implements Store, Host {
     return () => void this.#listeners.delete(listener);
   }
 
-  countCall(key: string, points: number = 1): Promise<Tally> {
+  countCall(key: string, points: number = 1): Promise<CallCount> {
     return this.#rates.penalty(key, points).catch(this.#server.translate);
   }
 
@@ -147,35 +144,31 @@ class PostgresStore implements Store, Host {
 
   async close(): Promise<void> {
     await this.#scans.ended();
-    await this.#turn;
+    await this.#writers.run(async () => {});
     await Promise.all([this.#stopBoss?.(), this.#listener.stop()]);
     await this.#server.pool.end();
   }
 
   /** Writers queue here, where waiting for the lock takes no connection from the readers. */
-  #write<T>(work: (tx: Db, query: (text: string) => Promise<unknown>) => Promise<T>): Promise<T> {
-    const written = this.#turn.then(() =>
-      this.#server.use(async ({ query, db }) => {
-        await query(BEGIN_WRITING);
-        const value = await work(db, query);
-        // After an error that someone caught, COMMIT succeeds and rolls back.
-        assert.equal((await query("commit")).command, "COMMIT");
-        return value;
-      }),
-    );
-    this.#turn = written.then(
-      () => {
-        this.#isFailing = false;
-      },
-      (error: unknown) => {
+  transactionWithoutNotify<T>(work: (tx: Db, query: Session["query"]) => Promise<T>): Promise<T> {
+    const commit = async ({ query, db }: Session): Promise<T> => {
+      await query(BEGIN_WRITING);
+      const value = await work(db, query);
+      // After an error that someone caught, COMMIT succeeds and rolls back.
+      assert.equal((await query("commit")).command, "COMMIT");
+      this.#isFailing = false;
+      return value;
+    };
+    return this.#writers
+      .run(() => this.#server.use(commit))
+      .catch((error: unknown) => {
         if (codeOf(error) === "store_failed") this.#isFailing = true;
-      },
-    );
-    return written;
+        throw error;
+      });
   }
 
   #announce(kinds: (string | null)[]): void {
-    for (const kind of kinds) this.#stirrings.set(kind, (this.#stirrings.get(kind) ?? 0) + 1);
+    for (const kind of kinds) this.#changeCounts.set(kind, (this.#changeCounts.get(kind) ?? 0) + 1);
     for (const listener of this.#listeners) listener();
   }
 }

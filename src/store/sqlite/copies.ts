@@ -1,4 +1,4 @@
-// What can be told of a SQLite file that is said to be a node's, before it is opened as one.
+// Checks of a backup's SQLite file, before it is opened as a node's.
 
 import { sql } from "kysely";
 import { codeOf, fail, messageOf } from "../../base/error.js";

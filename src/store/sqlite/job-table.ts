@@ -19,19 +19,17 @@ import type { Store } from "../store.js";
 
 type Transactions = Pick<Store, "read" | "transaction">;
 
-type Held = JobName & { holder: string; revision?: number };
+type LeasedJob = JobName & { holder: string; revision?: number };
 
 /** A list of any length as one value, so that the query's text stays the same. */
 const itemsOf = (json: string) => sql<string>`(select value from json_each(${json}))`;
 
 // The plus keeps SQLite to the index of due times. By the other, it would read every timer.
-const selectKindsDue = prepared((db, { nowMs }: { nowMs: number }) => ({
-  compile: () =>
-    sql<{ kind: JobKind }>`select value as kind from json_each(${JSON.stringify(JOB_KINDS)})
-      where exists (select 1 from jobs where kind = value and "dueAtMs" <= ${nowMs} and +"leasedUntilMs" <= ${nowMs})`.compile(
-      db,
-    ),
-}));
+const selectKindsDue = prepared((db, { nowMs }: { nowMs: number }) => {
+  const query = sql<{ kind: JobKind }>`select value as kind from json_each(${JSON.stringify(JOB_KINDS)})
+      where exists (select 1 from jobs where kind = value and "dueAtMs" <= ${nowMs} and +"leasedUntilMs" <= ${nowMs})`;
+  return { compile: () => query.compile(db) };
+});
 
 const selectLeased = prepared((db, { kind, nowMs }: { kind: JobKind; nowMs: number }) =>
   db.selectFrom("jobs").select("group").where("kind", "=", kind).where("leasedUntilMs", ">", nowMs),
@@ -62,21 +60,21 @@ const lease = prepared(
       .returning(["subject", "group", "dueAtMs", "revision", "attempts"]),
 );
 
-const postpone = prepared((tx, { dueAtMs, ...job }: Held & { dueAtMs: number }) =>
+const postpone = prepared((tx, { dueAtMs, ...job }: LeasedJob & { dueAtMs: number }) =>
   tx
     .updateTable("jobs")
     .set({ dueAtMs })
     .where((row) => row.and(job)),
 );
 
-const release = prepared((tx, job: Held) =>
+const release = prepared((tx, job: LeasedJob) =>
   tx
     .updateTable("jobs")
     .set({ holder: null, leasedUntilMs: 0 })
     .where((row) => row.and(job)),
 );
 
-const remove = prepared((tx, job: JobName | Held) => tx.deleteFrom("jobs").where((row) => row.and(job)));
+const remove = prepared((tx, job: JobName | LeasedJob) => tx.deleteFrom("jobs").where((row) => row.and(job)));
 
 const select = prepared((db, job: JobName) =>
   db
@@ -156,7 +154,7 @@ class TableQueue implements JobQueue {
     });
   }
 
-  #mine({ kind, subject }: Job): Held {
+  #mine({ kind, subject }: Job): LeasedJob {
     return { kind, subject, holder: this.#holder };
   }
 }

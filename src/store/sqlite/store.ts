@@ -10,11 +10,10 @@ import { MOVED, withConnection } from "../flavour.js";
 import type { Jobs } from "../jobs.js";
 import { forgetAll } from "../memory.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
-import { Scans } from "../scans.js";
 import type { Db, Tables } from "../schema.js";
-import { RATE_WINDOW, type Store, type Tally } from "../store.js";
+import { type CallCount, RATE_WINDOW, Scans, type Store } from "../store.js";
+import { BUSY_TIMEOUT_MS, GroupCommit } from "./group-commit.js";
 import { jobTable } from "./job-table.js";
-import { BUSY_TIMEOUT_MS, Turns } from "./turns.js";
 
 const CHANGE_POLL_MS = 40;
 const CHECKPOINT_PAGES = 8000;
@@ -32,11 +31,11 @@ const SETTINGS = [
   "secure_delete = ON",
 ];
 
-/** Trouble with the file becomes an error with a remedy. Anything else, such as a broken constraint, is our bug. */
+/** A failure of the file becomes an error with a remedy. Anything else, such as a broken constraint, is our bug. */
 function translate(error: unknown, path: string): unknown {
   if (messageOf(error) === MOVED) return new NodeError(problem("node_moved", { home: dirname(path) }));
-  const trouble = /^(SQLITE_(BUSY|FULL|IOERR|CANTOPEN|READONLY|CORRUPT|NOTADB|PERM)|EACCES|EROFS|ENOSPC)/;
-  if (!trouble.test(codeOf(error))) return error;
+  const failure = /^(SQLITE_(BUSY|FULL|IOERR|CANTOPEN|READONLY|CORRUPT|NOTADB|PERM)|EACCES|EROFS|ENOSPC)/;
+  if (!failure.test(codeOf(error))) return error;
   return new NodeError(problem("store_failed", { path, detail: messageOf(error) }), { cause: error });
 }
 
@@ -72,11 +71,11 @@ class SqliteStore implements Store {
   readonly #path: string;
   readonly #file: Sqlite.Database;
   readonly #db: Db;
-  readonly #turns: Turns;
+  readonly #commits: GroupCommit;
   readonly #scans = new Scans();
   readonly #statements = new Map<string, Sqlite.Statement>();
   readonly #listeners = new Set<() => void>();
-  #rememberedVersion: unknown;
+  #cachedVersion: unknown;
   #isFailing = false;
   #poll: NodeJS.Timeout | undefined;
 
@@ -86,11 +85,11 @@ class SqliteStore implements Store {
     this.#file = file;
     const database = { prepare: (text: string) => this.#prepare(text), close() {} };
     this.#db = withConnection(new Kysely<Tables>({ dialect: new SqliteDialect({ database }) }), {
-      flavour: "sqlite",
-      memory: new Map(),
+      driver: "sqlite",
+      cache: new Map(),
       rowsOf: (text, parameters) => this.#rowsOf(text, parameters),
     });
-    this.#turns = new Turns(
+    this.#commits = new GroupCommit(
       {
         run: (text) => this.#rowsOf(text, []),
         begin: (writes) => this.#begin(writes),
@@ -106,7 +105,7 @@ class SqliteStore implements Store {
 
   async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
     try {
-      const value = await this.#turns.write(() => work(this.#db)).catch(this.#translate);
+      const value = await this.#commits.write(() => work(this.#db)).catch(this.#translate);
       this.#isFailing = false;
       return value;
     } catch (error) {
@@ -116,7 +115,7 @@ class SqliteStore implements Store {
   }
 
   /** One process listens on a file's node, so its memory is enough. */
-  async countCall(key: string, points: number = 1): Promise<Tally> {
+  async countCall(key: string, points: number = 1): Promise<CallCount> {
     this.#rates ??= import("rate-limiter-flexible").then(({ RateLimiterMemory }) => new RateLimiterMemory(RATE_WINDOW));
     return (await this.#rates).penalty(key, points);
   }
@@ -126,7 +125,7 @@ class SqliteStore implements Store {
   }
 
   async copyTo(path: string): Promise<void> {
-    await this.#aside(BUSY_TIMEOUT_MS, (db) => sql`vacuum into ${path}`.execute(db)).catch((error: unknown) => {
+    await this.#onThread(BUSY_TIMEOUT_MS, (db) => sql`vacuum into ${path}`.execute(db)).catch((error: unknown) => {
       throw translate(error, path);
     });
   }
@@ -136,7 +135,7 @@ class SqliteStore implements Store {
    * removes that. The log keeps old pages until it is cut.
    */
   wipe(): Promise<boolean> {
-    return this.#aside(WIPE_TIMEOUT_MS, async (db) => {
+    return this.#onThread(WIPE_TIMEOUT_MS, async (db) => {
       for (const setting of SETTINGS) await sql.raw(`pragma ${setting}`).execute(db);
       const size = sql<{ bytes: number }>`select (page_count - freelist_count) * page_size as bytes
         from pragma_page_count, pragma_freelist_count, pragma_page_size`;
@@ -151,11 +150,11 @@ class SqliteStore implements Store {
   }
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#turns.read(() => work(this.#db)).catch(this.#translate);
+    return this.#commits.read(() => work(this.#db)).catch(this.#translate);
   }
 
   scan<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#aside(BUSY_TIMEOUT_MS, async (db) => {
+    return this.#onThread(BUSY_TIMEOUT_MS, async (db) => {
       await sql`pragma query_only = ON`.execute(db);
       await sql`begin`.execute(db);
       return work(db);
@@ -174,10 +173,10 @@ class SqliteStore implements Store {
   async close(): Promise<void> {
     clearInterval(this.#poll);
     await this.#scans.ended();
-    await this.#turns.last(async () => void this.#file.close());
+    await this.#commits.last(async () => void this.#file.close());
   }
 
-  #aside<T>(timeoutMs: number, work: (db: Db) => Promise<T>): Promise<T> {
+  #onThread<T>(timeoutMs: number, work: (db: Db) => Promise<T>): Promise<T> {
     return this.#scans.run(async () => (await import("./thread.js")).onThread(this.#path, timeoutMs, work));
   }
 
@@ -189,8 +188,8 @@ class SqliteStore implements Store {
     if (writes) beginWriting(this.#file);
     else this.#rowsOf("begin", []);
     const version = this.#version();
-    if (version !== this.#rememberedVersion) forgetAll(this.#db);
-    this.#rememberedVersion = version;
+    if (version !== this.#cachedVersion) forgetAll(this.#db);
+    this.#cachedVersion = version;
   }
 
   /** It changes when another connection has committed. */
@@ -227,7 +226,7 @@ class SqliteStore implements Store {
         if (current === seen) return;
         seen = current;
       } catch {
-        // The listeners' own queries will meet the same trouble, where it can be reported.
+        // The listeners' own queries will meet the same failure, where it can be reported.
       }
       this.#announce();
     }, CHANGE_POLL_MS).unref();

@@ -14,14 +14,16 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from "kysely";
+import { Queue } from "../../base/async.js";
 import { withConnection } from "../flavour.js";
 import type { Db, Tables } from "../schema.js";
 
 /** A thread takes longer to start than most searches take, so it waits this long for the next. */
 const IDLE_MS = 10_000;
 
-type Request = { open: string; timeout: number } | { text: string; parameters: readonly unknown[] } | { close: true };
-type Response = { rows: unknown[] } | { error: { code: string; message: string } };
+type ThreadRequest =
+  { open: string; timeout: number } | { text: string; parameters: readonly unknown[] } | { close: true };
+type ThreadResponse = { rows: unknown[] } | { error: { code: string; message: string } };
 
 /** It is text so that it is the same in the source, the library and the bundled programs. */
 const PROGRAM = `
@@ -59,7 +61,7 @@ function takeWorker(): Worker {
   return new Worker(PROGRAM, { eval: true, execArgv: [], workerData });
 }
 
-function rest(worker: Worker): void {
+function park(worker: Worker): void {
   const retire = (): void => {
     idle.delete(worker);
     void worker.terminate();
@@ -86,31 +88,27 @@ function dbOver(rowsOf: (text: string, parameters: readonly unknown[]) => Promis
       createIntrospector: (each) => new SqliteIntrospector(each),
     },
   });
-  return withConnection(db, { flavour: "sqlite", memory: new Map(), rowsOf });
+  return withConnection(db, { driver: "sqlite", cache: new Map(), rowsOf });
 }
 
 /** Opens the file for `work`, and closes it afterwards, which ends any transaction. `timeout` is the wait for a lock. */
 export async function onThread<T>(path: string, timeout: number, work: (db: Db) => Promise<T>): Promise<T> {
   const worker = takeWorker();
-  let turn: Promise<unknown> = Promise.resolve();
-  let death: unknown;
-  const exchange = async (request: Request): Promise<unknown[]> => {
-    if (death) throw death;
+  const requests = new Queue({ yields: false });
+  let crash: unknown;
+  const exchange = async (request: ThreadRequest): Promise<unknown[]> => {
+    if (crash) throw crash;
     worker.postMessage(request);
     const [response] = (await once(worker, "message").catch((error: unknown) => {
-      death = error;
+      crash = error;
       throw error;
-    })) as [Response];
+    })) as [ThreadResponse];
     // Node hands over answers that follow each other quickly without going round its loop.
     await setImmediate();
     if ("error" in response) throw Object.assign(new Error(response.error.message), { code: response.error.code });
     return response.rows;
   };
-  const ask = (request: Request): Promise<unknown[]> => {
-    const answered = turn.then(() => exchange(request));
-    turn = answered.catch(() => {});
-    return answered;
-  };
+  const ask = (request: ThreadRequest): Promise<unknown[]> => requests.run(() => exchange(request));
   let isOpen = true;
   try {
     await ask({ open: path, timeout });
@@ -121,6 +119,6 @@ export async function onThread<T>(path: string, timeout: number, work: (db: Db) 
   } finally {
     isOpen = false;
     await ask({ close: true });
-    rest(worker);
+    park(worker);
   }
 }

@@ -1,6 +1,7 @@
 // A report in Markdown. Nothing that an agent wrote becomes a link, an image, a tag or a heading.
 
 import { type Block, captionOf, type Item } from "./outline.js";
+import type { CitedSource } from "./sources.js";
 
 /** GitHub's Markdown links a bare URL, and takes a backslash after it for a part of it. */
 const BARE_URL = /((?:(?:https?|ftp):\/\/|www\.)[\w.~:/?#@!$&*+,;=%-]*)/i;
@@ -41,6 +42,11 @@ function list(items: Item[], indent: string): string {
     .join("\n");
 }
 
+function sourceLine(source: CitedSource): string {
+  const text = [captionOf(source), source.location].filter(Boolean).join(" · ");
+  return `${source.number}. ${lines(text.replace(/\s+/g, " "))}`;
+}
+
 function write(block: Block): string {
   switch (block.kind) {
     case "title":
@@ -56,12 +62,7 @@ function write(block: Block): string {
     case "list":
       return list(block.items, "");
     case "sources":
-      return block.sources
-        .map(
-          (source) =>
-            `${source.number}. ${lines([captionOf(source), source.location].filter(Boolean).join(" · ").replace(/\s+/g, " "))}`,
-        )
-        .join("\n");
+      return block.sources.map(sourceLine).join("\n");
     case "table": {
       const [head = [], ...rest] = block.rows.map((row) => row.map(inline));
       return [head, head.map(() => "---"), ...rest].map((row) => `| ${row.join(" | ")} |`).join("\n");

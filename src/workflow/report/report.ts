@@ -1,7 +1,7 @@
 // A run's report as data, which is also its JSON form.
 
 import { asText, DEFAULT_JSON_LIMITS, type Json } from "../../base/json.js";
-import { tallyUpTo } from "../references.js";
+import { lengthLimit } from "../references.js";
 import type { RunStatus, StepStatus } from "../types.js";
 import type { CitedSource } from "./sources.js";
 
@@ -58,6 +58,6 @@ export interface Report {
 /** Sections may show an output more than once. All that they repeat must fit in one message. */
 export function checkRepeats(sections: ReportSection[], outputs: { output: Json | undefined }[]): void {
   const once = outputs.reduce((sum, { output = null }) => sum + asText(output).length, 0);
-  const tally = tallyUpTo(once + DEFAULT_JSON_LIMITS.maxMessageBytes, "workflow_too_large");
-  for (const { content } of sections) tally(asText(content).length);
+  const count = lengthLimit(once + DEFAULT_JSON_LIMITS.maxMessageBytes, "workflow_too_large");
+  for (const { content } of sections) count(asText(content).length);
 }

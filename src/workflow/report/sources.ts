@@ -48,14 +48,8 @@ export function collectSources(outputs: [stepId: string, output: Json][]): Cited
   for (const [stepId, output] of outputs) {
     for (const entry of typeof output === "string" ? (output.match(URL_IN_TEXT) ?? []) : citationsIn(output)) {
       const location = locationOf(entry) ?? "";
-      const source = sources.get(location) ?? {
-        number: sources.size + 1,
-        location,
-        title: null,
-        date: null,
-        note: null,
-        steps: [],
-      };
+      const blank = { number: sources.size + 1, location, title: null, date: null, note: null, steps: [] };
+      const source: CitedSource = sources.get(location) ?? blank;
       sources.set(location, source);
       if (source.steps.at(-1) !== stepId) source.steps.push(stepId);
       if (!isObject(entry)) continue;

@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { Worker } from "node:worker_threads";
-import { MAX_READER_BYTES, type ReaderJob } from "./types.js";
+import { MAX_PARSER_BYTES, type ParserMode } from "./types.js";
 
 interface DocxElement {
   type: string;
@@ -47,17 +47,17 @@ async function readPdf(bytes: Buffer): Promise<string> {
   return pages.join("\n\n");
 }
 
-async function read(bytes: Buffer, kind: ReaderJob, sheet: string): Promise<string> {
+async function read(bytes: Buffer, kind: ParserMode, sheet: string): Promise<string> {
   if (kind === "pdf") return readPdf(bytes);
   if (kind === "docx") return readDocx(bytes);
   const { sheetLines, workbookText } = await import("./sheets.js");
   return kind === "xlsx" ? workbookText(bytes) : sheetLines(bytes, JSON.parse(sheet));
 }
 
-const [job, sheet = "null"] = process.argv.slice(2) as [ReaderJob, string?];
+const [mode, sheet = "null"] = process.argv.slice(2) as [ParserMode, string?];
 // A heap limit does not bound buffers, and a parser that is busy runs no timer. Another thread has to watch.
-const watch = `setInterval(() => process.memoryUsage.rss() > ${MAX_READER_BYTES[job]} && process.kill(process.pid, "SIGKILL"), 50)`;
+const watch = `setInterval(() => process.memoryUsage.rss() > ${MAX_PARSER_BYTES[mode]} && process.kill(process.pid, "SIGKILL"), 50)`;
 new Worker(watch, { eval: true }).unref();
 // The libraries' warnings must not become part of the text.
 console.log = console.error;
-process.stdout.write(await read(await buffer(process.stdin), job, sheet));
+process.stdout.write(await read(await buffer(process.stdin), mode, sheet));

@@ -1,71 +1,71 @@
-// What a model's server says when a call fails, and whether another try could go better.
+// The error of a failed model call, and whether a retry could succeed.
 
 import { complaintIn, wordsIn } from "../complaint.js";
 import { excerpt, type Problem } from "../error.js";
 import { isObject, type Json, type JsonObject } from "../json.js";
 import { SECOND_MS } from "../time.js";
 
-export interface Fault {
+export interface ApiError {
   /** The HTTP status, or the one that an error inside a 200 names. Null if there is neither. */
   status: number | null;
   /** The server's own words. */
   detail: string;
-  /** The codes and parameters that came with them, which are only for telling faults apart. */
+  /** The codes and parameters that came with them, which are only for classifying it. */
   codes?: string;
-  /** Where the trouble is not the server's to tell of, such as a proxy's. */
+  /** Set if the failure is not the server's, such as a proxy's. */
   cause?: Problem;
 }
 
 const MAX_DETAIL_LENGTH = 2000;
-const PASSING_STATUSES = [408, 409, 425, 429];
+const TRANSIENT_STATUSES = [408, 409, 425, 429];
 /** For an error that has no status to tell it by. */
-const LASTING = /insufficient.(quota|balance)|余额不足|invalid.(request|api.key)|authentication|model.not.found/i;
+const PERMANENT = /insufficient.(quota|balance)|余额不足|invalid.(request|api.key)|authentication|model.not.found/i;
 const OVER_CONTEXT = /context.(length|size|window)|(prompt|input) is too long|range of input length|model token limit/i;
 const FILTERED = /content.(filter|policy)|data.?inspection|content exists risk|敏感/i;
 const OVER_LIMIT = /max.?(new|completion|output)?.?tokens/i;
 
-const says = (pattern: RegExp, { detail, codes = "" }: Fault): boolean => pattern.test(`${detail} ${codes}`);
+const says = (pattern: RegExp, { detail, codes = "" }: ApiError): boolean => pattern.test(`${detail} ${codes}`);
 
-export const isOverContext = (fault: Fault): boolean => fault.status !== 429 && says(OVER_CONTEXT, fault);
-export const isFiltered = (fault: Fault): boolean => says(FILTERED, fault);
+export const isOverContext = (error: ApiError): boolean => error.status !== 429 && says(OVER_CONTEXT, error);
+export const isFiltered = (error: ApiError): boolean => says(FILTERED, error);
 /** OpenAI may refuse a call whose limit went to reasoning, where others end it as cut off. */
-export const isOutOfRoom = (fault: Fault): boolean => says(/output limit was reached/, fault);
+export const hitOutputLimit = (error: ApiError): boolean => says(/output limit was reached/, error);
 
 /** The output limit counts against the context, and against some accounts' credit and tokens a minute. */
-export function blamesLimit(fault: Fault): boolean {
-  return says(/request too large/i, fault) || (fault.status !== 429 && says(OVER_LIMIT, fault)) || isOverContext(fault);
+export function blamesLimit(error: ApiError): boolean {
+  return says(/request too large/i, error) || (error.status !== 429 && says(OVER_LIMIT, error)) || isOverContext(error);
 }
 
 /** It finds a parameter wrong, and need not say which. */
-export function blamesParameter({ status, detail }: Fault): boolean {
+export function blamesParameter({ status, detail }: ApiError): boolean {
   return (status === 400 || status === 422) && /param|argument|range|limit|too large|参数|超/i.test(detail);
 }
 
-export function isPassing(fault: Fault): boolean {
-  const { status } = fault;
+export function isTransient(error: ApiError): boolean {
+  const { status } = error;
   // llama.cpp answers 500 to what its model cannot do.
-  if (isOverContext(fault) || isFiltered(fault) || says(/not supported/i, fault)) return false;
-  return status === null ? !says(LASTING, fault) : status >= 500 || PASSING_STATUSES.includes(status);
+  if (isOverContext(error) || isFiltered(error) || says(/not supported/i, error)) return false;
+  return status === null ? !says(PERMANENT, error) : status >= 500 || TRANSIENT_STATUSES.includes(status);
 }
 
 /** A gateway's error page loses its markup. Other text stays as it is, so that a key in it can still be found. */
-export function inBrief(text: string): string {
+export function detailOf(text: string): string {
   return /^\s*</.test(text) ? complaintIn(text) : excerpt(text.trim(), MAX_DETAIL_LENGTH);
 }
 
-export function faultOf(error: Json): Fault {
+export function apiErrorOf(error: Json): ApiError {
   const { code, status, status_code, type, param, metadata }: JsonObject = isObject(error) ? error : {};
   // A router keeps its provider's words apart from its own.
   const words = [wordsIn(error) || JSON.stringify(error), isObject(metadata) && wordsIn(metadata.raw)];
   return {
     status: [status, status_code, code].map(Number).find((each) => each >= 400 && each < 600) ?? null,
-    detail: inBrief(words.filter(Boolean).join(": ")),
+    detail: detailOf(words.filter(Boolean).join(": ")),
     codes: [code, type, param].filter((each) => typeof each === "string").join(" "),
   };
 }
 
 /** From `Retry-After`, in seconds or as a date, or from the finer header that OpenAI and Azure add. */
-export function askedPauseMs(headers: Headers): number | null {
+export function retryAfterMs(headers: Headers): number | null {
   const after = headers.get("retry-after") ?? "";
   const nowMs = Date.parse(headers.get("date") ?? "") || Date.now();
   const pauseMs = [

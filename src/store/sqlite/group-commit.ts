@@ -1,5 +1,5 @@
-// Shares one connection among all of a process's work. Transactions that are waiting share a commit, and so one flush
-// of the disk. Each still succeeds or fails alone, and nobody hears of it, or reads it, before it is durable.
+// Group commit. All of a process's work shares one connection, and waiting transactions share one commit, and so one
+// fsync. Each has a savepoint and succeeds or fails alone. None is answered, or visible, before it is durable.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../../base/error.js";
@@ -9,7 +9,7 @@ const BUSY_PAUSE_MS = 4;
 /** No more transactions join a commit after this long, so that readers and other processes get their turn. */
 const BATCH_MS = 25;
 
-export interface File {
+export interface SqliteFile {
   run(statement: string): void;
   /** For a writer, it fails at once if another process is writing. */
   begin(writes: boolean): void;
@@ -18,34 +18,34 @@ export interface File {
   isInTransaction(): boolean;
 }
 
-interface Turn {
+interface Waiter {
   work(): Promise<unknown>;
   resolve(value: unknown): void;
   reject(error: unknown): void;
   askedAt: number;
 }
 
-export class Turns {
-  readonly #file: File;
+export class GroupCommit {
+  readonly #file: SqliteFile;
   readonly #onCommit: () => void;
-  readonly #readers: Turn[] = [];
-  readonly #writers: Turn[] = [];
+  readonly #readers: Waiter[] = [];
+  readonly #writers: Waiter[] = [];
   #isBusy = false;
   /** Writers gather until the event loop has gone round, or while another process has the lock. */
   #writing: "none" | "gathering" | "due" = "none";
 
-  constructor(file: File, onCommit: () => void) {
+  constructor(file: SqliteFile, onCommit: () => void) {
     this.#file = file;
     this.#onCommit = onCommit;
   }
 
   /** Runs `work` outside any transaction. */
-  alone<T>(work: () => Promise<T>): Promise<T> {
+  outsideTransaction<T>(work: () => Promise<T>): Promise<T> {
     return this.#join(this.#readers, work);
   }
 
   read<T>(work: () => Promise<T>): Promise<T> {
-    return this.alone(async () => {
+    return this.outsideTransaction(async () => {
       try {
         this.#file.begin(false);
         return await work();
@@ -62,10 +62,10 @@ export class Turns {
   /** Runs `work` once all that has been asked for is done. */
   async last(work: () => Promise<void>): Promise<void> {
     while (this.#writers.length > 0) await sleep(1);
-    return this.alone(work);
+    return this.outsideTransaction(work);
   }
 
-  #join<T>(queue: Turn[], work: () => Promise<T>): Promise<T> {
+  #join<T>(queue: Waiter[], work: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       queue.push({ work, resolve, reject, askedAt: performance.now() });
       this.#next();
@@ -95,16 +95,20 @@ export class Turns {
   async #writeBatch(): Promise<void> {
     this.#writing = "none";
     if (!this.#begin()) return;
-    const done = new Map<Turn, () => void>();
+    const done = new Map<Waiter, () => void>();
     const endAt = performance.now() + BATCH_MS;
-    let turn: Turn | undefined;
+    let waiter: Waiter | undefined;
     try {
-      for (turn = this.#writers.shift(); turn; turn = performance.now() < endAt ? this.#writers.shift() : undefined) {
-        await this.#attempt(turn, done);
+      for (
+        waiter = this.#writers.shift();
+        waiter;
+        waiter = performance.now() < endAt ? this.#writers.shift() : undefined
+      ) {
+        await this.#attempt(waiter, done);
       }
       this.#file.run("commit");
     } catch (error) {
-      for (const { reject } of [...done.keys(), ...(turn ? [turn] : [])]) reject(error);
+      for (const { reject } of [...done.keys(), ...(waiter ? [waiter] : [])]) reject(error);
       this.#abandon();
       return;
     }
@@ -128,18 +132,19 @@ export class Turns {
   }
 
   /** Throws only if the whole batch is lost: on a full disk, SQLite rolls back by itself. */
-  async #attempt(turn: Turn, done: Map<Turn, () => void>): Promise<void> {
+  async #attempt(waiter: Waiter, done: Map<Waiter, () => void>): Promise<void> {
     this.#file.run("savepoint turn");
     try {
-      const value = await turn.work();
+      const value = await waiter.work();
       this.#file.run("release turn");
-      done.set(turn, () => turn.resolve(value));
+      done.set(waiter, () => waiter.resolve(value));
     } catch (error) {
       if (!this.#file.isInTransaction()) throw error;
       this.#file.undo("rollback to turn");
       this.#file.run("release turn");
-      // Its refusal may rest on what an earlier one wrote, which the commit may yet lose.
-      done.set(turn, () => turn.reject(error));
+      // Its error may rest on an earlier one's write, which the commit may yet lose. So it too is reported after the
+      // commit.
+      done.set(waiter, () => waiter.reject(error));
     }
   }
 
@@ -147,7 +152,7 @@ export class Turns {
     try {
       this.#file.undo("rollback");
     } catch {
-      // The next transaction meets the same trouble, and has a caller to tell.
+      // The next transaction meets the same failure, and has a caller to tell.
     }
   }
 }

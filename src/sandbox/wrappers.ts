@@ -1,11 +1,11 @@
-// What bubblewrap has no option for. Two small programs see to it inside the sandbox, and the last becomes the real one.
-// One is Perl, which can make any system call, and starts in a few milliseconds.
+// Limits that bubblewrap has no option for. Two wrappers set them inside the sandbox, and then exec the real program:
+// prlimit, and Perl, which can make any system call and starts in a few milliseconds.
 
 import { readFileSync } from "node:fs";
 import { endianness, release } from "node:os";
 import which from "which";
 import { fail } from "../base/error.js";
-import { handingOver } from "./forward.js";
+import { socketHandover } from "./forward.js";
 import type { Policy } from "./types.js";
 
 /** The kernel's limit counts threads, so it is only a backstop for a fork bomb, between two of our own counts. */
@@ -35,8 +35,8 @@ function threadLimit(maxProcesses: number): string[] {
   return [`--nproc=${Math.min(maxProcesses * THREADS_OF_A_PROCESS, Number(own ?? Number.POSITIVE_INFINITY))}`];
 }
 
-export function restraints(maxProcesses: number, network: Policy["network"], channelFd: number): Wrapper[] {
-  const ofNetwork = network === true ? SCOPE_SOCKETS : network ? handingOver(network.port, channelFd) : "";
+export function wrappersFor(maxProcesses: number, network: Policy["network"], channelFd: number): Wrapper[] {
+  const ofNetwork = network === true ? SCOPE_SOCKETS : network ? socketHandover(network.port, channelFd) : "";
   const prelude = `${KILLED_FIRST} ${ofNetwork} exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\\n"`;
   return [
     [tool("prlimit"), "--core=0", ...threadLimit(maxProcesses), "--"],

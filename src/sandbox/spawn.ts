@@ -1,8 +1,8 @@
-// A program with no sandbox around it. Its process group is all of it that can be found.
+// Starts a program as the leader of a process group. With no sandbox, that group is all of it that can be found.
 
 import { type ChildProcess, type StdioOptions, spawnSync } from "node:child_process";
 import spawn from "cross-spawn";
-import type { Command, Run } from "./types.js";
+import type { Command, RunningProgram } from "./types.js";
 
 export const WINDOWS = process.platform === "win32";
 
@@ -23,7 +23,7 @@ function killGroup({ pid, exitCode }: ChildProcess): void {
 }
 
 /** Its own session keeps it from the owner's terminal too. */
-export function startBare({ program, args, env, folder }: Command, stdio: StdioOptions = "pipe"): Run {
+export function spawnInGroup({ program, args, env, folder }: Command, stdio: StdioOptions = "pipe"): RunningProgram {
   const child = spawn(program, args, { cwd: folder.work, env, detached: !WINDOWS, stdio, windowsHide: true });
   return { child, measure: async () => null, end: async () => killGroup(child) };
 }
