@@ -22,7 +22,8 @@ import type {
   Wire,
   Written,
 } from "../message/types.js";
-import type { OwnCard, Registration, Traits } from "../peer/types.js";
+import type { Traits } from "../peer/traits.js";
+import type { OwnCard, Registration } from "../peer/types.js";
 import type { Task } from "../task/types.js";
 import type { Addressee, KeepWaiting } from "./channel.js";
 

@@ -10,7 +10,7 @@ import type { Handoff, HttpResponse, RawMessage, Reply } from "../message/types.
 import { addressOn, RELAYS } from "../peer/reach.js";
 import { readSettings } from "../settings/queries.js";
 import { getTask } from "../task/queries.js";
-import { awaitsOutcome, nextAlarmMs } from "../task/task.js";
+import { awaitsOutcome, isPolledThere, nextAlarmMs } from "../task/task.js";
 import type { Task, TaskError } from "../task/types.js";
 import type { Channel, KeepWaiting } from "./channel.js";
 import { type Context, report } from "./context.js";
@@ -36,7 +36,7 @@ async function keepWaitingFor(
   prepared: Prepared,
   begun: Task | null,
 ): Promise<KeepWaiting> {
-  if (begun?.role === "requester" && begun.traits.isPolled && awaitsOutcome(begun)) {
+  if (begun && isPolledThere(begun) && awaitsOutcome(begun)) {
     // We ask for an answer at once, but some providers give one only when they are done.
     return async (waitedMs) => waitedMs < CALL_MS || awaitsOutcome(await store.read((db) => getTask(db, begun.key)));
   }
@@ -161,7 +161,7 @@ async function conclude(
     await takeWords(context, prepared, begun, handoff.words);
   if (!response) return engine.run(finishSend, id, handoff);
   // A provider that is polled answers with the whole task, which may have moved on here since the call began.
-  const task = begun?.traits.isPolled ? await store.read((db) => getTask(db, begun.key)) : begun;
+  const task = begun?.traits.answers === "polled" ? await store.read((db) => getTask(db, begun.key)) : begun;
   const { reply, rawMessage } = await readResponse(context, prepared, task, response);
   if (!reply || "fault" in reply)
     return engine.run(finishSend, id, handoff, reply ? advised(reply.fault, handoff) : undefined);

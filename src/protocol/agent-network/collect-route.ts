@@ -7,6 +7,7 @@ import { handOver, mayHoldFor } from "../../engine/outbound/collect.js";
 import type { CollectInbound } from "../../message/types.js";
 import { latestKey } from "../../peer/keys.js";
 import { findPeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import type { MessageRoute, Opener } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
@@ -41,7 +42,8 @@ async function provenSender(
 ): Promise<Peer | null> {
   const { senderId, recipientId, messageId, expiresAtMs, succession } = request;
   const [peer, { agentId }] = [await store.read((db) => findPeer(db, "id", senderId)), await store.read(readIdentity)];
-  if (!peer?.signingKey || !peer.sealingKey || !peer.traits.deduplicates || peer.trustLevel === "blocked") return null;
+  if (!peer?.signingKey || !peer.sealingKey || !supports(peer.traits, "deduplicates") || peer.trustLevel === "blocked")
+    return null;
   const nowMs = world.nowMs();
   if (recipientId !== agentId || expiresAtMs === null || expiresAtMs <= nowMs || expiresAtMs > nowMs + MAX_LIFE_MS)
     return null;

@@ -5,6 +5,7 @@ import { openStream } from "../../../channel/http/connect.js";
 import { type HttpRequest, post } from "../../../channel/http/post.js";
 import { following, MAX_REDIRECTS, nextUrl } from "../../../channel/http/redirect.js";
 import type { Handoff } from "../../../message/types.js";
+import { supports } from "../../../peer/traits.js";
 import type { Binding } from "../../../peer/types.js";
 import type { Addressee } from "../../../runtime/channel.js";
 import { BILLING } from "../codec/names.js";
@@ -74,7 +75,7 @@ export class Line {
   #dressed(given: string, asked: Request["headers"], key: string | null): Pick<Request, "url" | "headers"> {
     const [url, headers] = [new URL(given), new Headers(asked)];
     const { keyHeader, traits, binding } = this.#agent;
-    if (traits?.bills) headers.set("A2A-Extensions", BILLING);
+    if (traits && supports(traits, "bills")) headers.set("A2A-Extensions", BILLING);
     // An access token is a bearer token, whatever other schemes the card has.
     const [header, elsewhere] = key === this.#access ? [keyHeader, binding.key] : [null, null];
     if (key !== null && elsewhere?.place === "query") url.searchParams.set(elsewhere.name, key);

@@ -6,6 +6,7 @@ import { fail } from "../../../base/error.js";
 import { asText, type JsonObject, writeJson } from "../../../base/json.js";
 import { packFiles } from "../../../file/files.js";
 import type { Message, Outbound, Request, TaskInbound } from "../../../message/types.js";
+import { supports } from "../../../peer/traits.js";
 import { MAX_EXCHANGE_LENGTH, titleOf } from "../../../task/task.js";
 import type { Format } from "../../../task/types.js";
 import { readTerms, writeDecision, writeTerms } from "./billing.js";
@@ -24,18 +25,19 @@ function writeRequest({ messageId, task, binding, files }: Outbound, request: Re
   // A workflow asks any capability for JSON, and takes the text of one that gives none.
   const outputFormat =
     capability !== null && request.brief.outputFormat === "json" ? "text" : request.brief.outputFormat;
+  const bills = supports(task.traits, "bills");
   const modes = binding?.inputModes ?? [];
   const isData = input !== null && typeof input !== "string" && (modes.length === 0 || modes.includes(JSON_TYPE));
   const words = [
     ...(description && title !== titleOf(description) ? [title] : []),
     description || (input === null ? title : ""),
     requirements.map((line) => `- ${line}`).join("\n"),
-    outputFormat === "json" && !task.traits.bills ? "Answer with JSON, and nothing else." : "",
+    outputFormat === "json" && !bills ? "Answer with JSON, and nothing else." : "",
     input === null || isData ? "" : asText(input),
   ].filter(Boolean);
   const metadata = {
     ...(capability !== null && { skillId: capability }),
-    ...(task.traits.bills && { [BILLING]: writeTerms(request, outputFormat) }),
+    ...(bills && { [BILLING]: writeTerms(request, outputFormat) }),
   };
   const parts = [
     ...(words.length > 0 ? [{ text: words.join("\n\n") }] : []),
@@ -48,7 +50,7 @@ function writeRequest({ messageId, task, binding, files }: Outbound, request: Re
       role: "ROLE_USER",
       parts,
       ...(Object.keys(metadata).length > 0 && { metadata }),
-      ...(task.traits.bills && { extensions: [BILLING] }),
+      ...(bills && { extensions: [BILLING] }),
     },
     configuration: AT_ONCE,
   };
@@ -114,11 +116,10 @@ export function readRequest(
     outputFormat: outputFormat ?? formatFor(configuration?.acceptedOutputModes),
   };
   const context = { parentTaskId: null, relatedTasks: message.referenceTaskIds, customerId: null };
-  const bills = BILLING in metadata;
   return {
     message: { type: "request", brief, context, ...terms },
     blobs,
-    traits: { bills, voidsBills: bills, takesFiles: true, deduplicates: false },
+    traits: { answers: "polled", billing: BILLING in metadata ? "requested" : "none", takesFiles: true },
   };
 }
 

@@ -9,7 +9,7 @@ import type { Binding, Card, Registration } from "../../../peer/types.js";
 import { readPrice } from "./billing.js";
 import { absolute } from "./card-url.js";
 import { fieldOf, listOf, objectOf, textOf, textsOf } from "./loose.js";
-import { BILLING, JSON_TYPE, NAME, TEXT, TRAITS, versionOf } from "./names.js";
+import { BILLING, JSON_TYPE, NAME, TEXT, versionOf } from "./names.js";
 import { readSecurity } from "./security.js";
 
 const PROTOCOLS = new Map<string, Binding["protocol"]>([
@@ -88,7 +88,7 @@ export function readCard(card: Json, foundAt?: string, servedAt: string | undefi
     ...new Set([...textsOf(card, "defaultInputModes"), ...listed.flatMap((skill) => textsOf(skill, "inputModes"))]),
   ];
   const takesFiles = inputModes.some((mode) => ![TEXT, JSON_TYPE, "text", "data"].includes(mode));
-  const traits = { ...TRAITS, takesFiles, bills, voidsBills: bills, deduplicates: bills };
+  const traits = { answers: "polled", billing: bills ? "declared" : "none", takesFiles } as const;
   const streams = fieldOf(card.capabilities, "streaming") === true;
   const read: Card = {
     ...bareCard(agentIdOf(foundAt ?? url), readName(textOf(card, "name")) ?? new URL(servedAt ?? url).host, traits),

@@ -1,6 +1,5 @@
 import { sha256 } from "../../../base/text.js";
-import { PLAIN } from "../../../peer/peer.js";
-import type { Traits } from "../../../peer/types.js";
+import type { Traits } from "../../../peer/traits.js";
 
 export const NAME = "a2a";
 
@@ -16,20 +15,7 @@ export const DECIDE_BILL = "DecideBill";
 /** In the metadata of an answer as we store it, where the agent's thoughts were left out. */
 export const HAD_THOUGHTS = "urn:errandry:a2a:had-thoughts";
 
-export const TRAITS: Traits = {
-  ...PLAIN,
-  isPolled: true,
-  acknowledges: true,
-  cancels: true,
-  questions: true,
-  takesFiles: true,
-  befriends: false,
-  bills: false,
-  retries: false,
-  callsBack: false,
-  needsCapability: false,
-  numbersTasks: false,
-};
+export const TRAITS: Traits = { answers: "polled", billing: "none", takesFiles: true };
 
 export const TEXT = "text/plain";
 export const MARKDOWN = "text/markdown";

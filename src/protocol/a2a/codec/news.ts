@@ -7,6 +7,7 @@ import { withoutReasoning } from "../../../base/model/reasoning.js";
 import { packFiles } from "../../../file/files.js";
 import type { Blobs } from "../../../file/types.js";
 import type { TaskInbound } from "../../../message/types.js";
+import { supports } from "../../../peer/traits.js";
 import { ERROR_CODE, MAX_EXCHANGE_LENGTH, MAX_REMARK_LENGTH } from "../../../task/task.js";
 import type { Result, Task } from "../../../task/types.js";
 import { billIn } from "./billing.js";
@@ -16,7 +17,7 @@ import { asProse, contentsOf, oneValue } from "./parts.js";
 const THEIR_ID = /^\P{Cc}{1,1000}$/u;
 
 export interface News extends Pick<TaskInbound, "message" | "blobs" | "ids"> {
-  /** The same for every sight of the same news. */
+  /** The same for each look that finds the same news. */
   mark: string;
 }
 
@@ -25,7 +26,7 @@ type Parts = TheirTask["artifacts"][number]["parts"];
 /** An agent may hand on its model's reply whole. One that bills is a node, whose result stands as it was counted. */
 function textIn(parts: Parts, joint: string, ours: Task | null): string {
   const text = contentsOf(parts).texts.join(joint);
-  return ours?.traits.bills ? text : withoutReasoning(text, ours?.brief.description ?? "");
+  return ours && supports(ours.traits, "bills") ? text : withoutReasoning(text, ours?.brief.description ?? "");
 }
 
 function holdsAnswer(parts: Parts, ours: Task | null): boolean {
@@ -82,7 +83,7 @@ function lastSaid({ status, history }: TheirTask): TheirTask["history"][number] 
 
 function readCompleted(theirs: TheirTask, ours: Task | null): News {
   const { artifacts, status, metadata } = theirs;
-  const { bill, isVoid } = billIn(ours?.traits.bills === false ? null : metadata);
+  const { bill, isVoid } = billIn(ours && !supports(ours.traits, "bills") ? null : metadata);
   if (ours?.bill && isVoid) return { mark: "withdrawal", message: { type: "withdrawal", reason: "" } };
   if (ours?.bill && bill && (bill.number ?? 0) > ours.bill.number)
     return { mark: `bill ${bill.number}`, message: { type: "bill", bill } };

@@ -5,9 +5,10 @@ import { ID, isHttpUrl, readName } from "../../../base/names.js";
 import { shaped } from "../../../base/shape.js";
 import { iso } from "../../../base/time.js";
 import { asCaller, bareCard, skillFields } from "../../../peer/peer.js";
-import type { Card, OwnCard, Registration, Traits } from "../../../peer/types.js";
+import { FEATURES as ALL_FEATURES, supports, type Traits } from "../../../peer/traits.js";
+import type { Card, OwnCard, Registration } from "../../../peer/types.js";
 import { address, anything, figure, orBlank, publicKey, readMargin, time } from "../../fields.js";
-import { FEATURES, NAME, ROUTE, TRAITS } from "./names.js";
+import { FEATURES, NAME, ROUTE } from "./names.js";
 
 const login = z.object({ user: address });
 const listInOneLine = z.string().transform((line) =>
@@ -51,9 +52,9 @@ const keySchema = z.object({ kty: z.literal("OKP"), x: publicKey });
 const FEATURE_LIST = Object.entries(FEATURES) as [keyof typeof FEATURES, string][];
 
 /** Every further message leans on repeats being known, so without that feature no other counts. */
-function traitsOf(features: string[]): Traits {
-  if (!features.includes(FEATURES.deduplicates)) return TRAITS;
-  return { ...TRAITS, ...Object.fromEntries(FEATURE_LIST.map(([trait, word]) => [trait, features.includes(word)])) };
+function traitsOf(words: string[]): Traits {
+  const features = ALL_FEATURES.filter((each) => words.includes(FEATURES[each]));
+  return { answers: "mailed", features: words.includes(FEATURES.deduplicates) ? features : null };
 }
 
 export function readCard(document: Json): Registration {
@@ -89,10 +90,10 @@ export function readCard(document: Json): Registration {
 
 type Shared = Pick<Card, keyof Card & keyof OwnCard>;
 
-function cardFields(card: Shared, gatewayUrl: string | null, traits: Partial<Traits>): JsonObject {
+function cardFields(card: Shared, gatewayUrl: string | null, traits: Traits): JsonObject {
   const { signingKey, sealingKey, price, reach } = card;
   const [first] = reach;
-  const features = FEATURE_LIST.flatMap(([trait, word]) => (traits[trait] === false ? [] : word));
+  const features = FEATURE_LIST.flatMap(([trait, word]) => (supports(traits, trait) ? word : []));
   const keys = [
     ...(signingKey ? [{ kty: "OKP", crv: "Ed25519", use: "sig", x: signingKey }] : []),
     ...(sealingKey ? [{ kty: "OKP", crv: "X25519", use: "enc", x: sealingKey }] : []),
@@ -116,7 +117,10 @@ function cardFields(card: Shared, gatewayUrl: string | null, traits: Partial<Tra
 }
 
 export function writeCard(card: OwnCard): JsonObject {
-  return { ...cardFields(card, card.url && card.url + ROUTE, {}), createdAt: iso(card.createdAtMs) };
+  return {
+    ...cardFields(card, card.url && card.url + ROUTE, { answers: "mailed", features: ALL_FEATURES }),
+    createdAt: iso(card.createdAtMs),
+  };
 }
 
 export function writePeerCard(card: Card): JsonObject {

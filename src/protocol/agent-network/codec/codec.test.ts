@@ -179,7 +179,7 @@ test.each([
   [{ contactChannel: "email", contactAddress: "bob@example.test" }],
 ])("a card with %j gives the address and nothing else of it", (fields) => {
   const { card } = agentNetwork.readCard({ agentId: "b", name: "Bob", ...fields });
-  expect(card).toMatchObject({ address: "bob@example.test", signingKey: null, traits: { deduplicates: false } });
+  expect(card).toMatchObject({ address: "bob@example.test", signingKey: null, traits: { features: null } });
   expect(JSON.stringify(card)).not.toContain("secret");
 });
 

@@ -1,7 +1,6 @@
 import { findTag } from "../../../base/subject.js";
 import type { MessageType } from "../../../message/types.js";
-import { PLAIN } from "../../../peer/peer.js";
-import type { Traits } from "../../../peer/types.js";
+import type { Feature, Traits } from "../../../peer/traits.js";
 import type { Subject as AnySubject } from "../../../runtime/codec.js";
 
 export const NAME = "agent-network";
@@ -12,17 +11,7 @@ export const ROUTE = `/${PROTOCOL}`;
 export const COLLECT = "collect";
 
 /** A card's `features` add to these. */
-export const TRAITS: Traits = {
-  ...PLAIN,
-  bills: true,
-  befriends: true,
-  retries: false,
-  acknowledges: false,
-  callsBack: false,
-  needsCapability: false,
-  numbersTasks: false,
-  isPolled: false,
-};
+export const TRAITS: Traits = { answers: "mailed", features: null };
 
 /** Each word of a card's `features`, by the trait that it claims. */
 export const FEATURES = {
@@ -33,7 +22,7 @@ export const FEATURES = {
   questions: "question",
   voidsBills: "void",
   takesFiles: "files",
-} as const satisfies Record<keyof typeof PLAIN, string>;
+} as const satisfies Record<Feature | "deduplicates", string>;
 
 export type WireType = Exclude<MessageType, "update">;
 

@@ -1,7 +1,6 @@
 import { findTag } from "../../../base/subject.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { PLAIN } from "../../../peer/peer.js";
-import type { Traits } from "../../../peer/types.js";
+import type { Traits } from "../../../peer/traits.js";
 import type { Subject } from "../../../runtime/codec.js";
 
 export const NAME = "bossagents";
@@ -15,17 +14,7 @@ export const PLATFORM_KEY = "X-Platform-Key";
 /** Section 4.4 fixes this one. */
 export const CALLBACK_MS = 10 * SECOND_MS;
 
-export const TRAITS: Traits = {
-  ...PLAIN,
-  befriends: false,
-  bills: false,
-  retries: true,
-  acknowledges: true,
-  callsBack: true,
-  needsCapability: true,
-  numbersTasks: true,
-  isPolled: false,
-};
+export const TRAITS: Traits = { answers: "callback" };
 
 /** Section 10.2. */
 export const ERROR_CODES: ReadonlySet<string> = new Set([
