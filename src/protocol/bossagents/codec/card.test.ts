@@ -19,7 +19,7 @@ test.each([
   ["agent_registry", registrySchema],
 ])("schemas/%s.schema.json is current; npm run schemas writes it", async (name, schema) => {
   const text = `${JSON.stringify(z.toJSONSchema(schema, { io: "input" }), null, 2)}\n`;
-  await expect(text).toMatchFileSnapshot(`../../../schemas/${name}.schema.json`);
+  await expect(text).toMatchFileSnapshot(`../../../../schemas/${name}.schema.json`);
 });
 
 test.each([
