@@ -46,5 +46,5 @@ export function relayAddressesOf(peer: Addressee): Record<string, string> {
 
 /** For the engine, which believes a chat about who has written. */
 export function chatForms(): ChatForms {
-  return new Map(relays().flatMap(({ name, addressForm, chatForm }) => (chatForm ? [[name, addressForm]] : [])));
+  return new Map(relays().flatMap(({ name, addressForm, checkChat }) => (checkChat ? [[name, addressForm]] : [])));
 }

@@ -30,8 +30,8 @@ export interface Login extends Pick<RelayAccount, "url" | "chat" | "address"> {
 export interface Relay<Name extends string = string> extends ChannelKind {
   name: Name;
   addressForm: AddressForm;
-  /** The form of a chat's id. Only a chat has one. */
-  chatForm?: RegExp;
+  /** Only a chat has this. Gives the chat's id, or fails, and names `option` if it is missing. */
+  checkChat?(given: unknown, option: string): string;
   addressOf(peer: Addressee): string | null;
   /** Makes a login of what the owner gave, and refuses an option that is missing or not for this relay. */
   login(options: ChannelOptions): Promise<Login>;

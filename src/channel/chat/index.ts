@@ -9,23 +9,21 @@ import type { Chat } from "./platform.js";
 import { chatReader } from "./reader.js";
 import { chatSender } from "./sender.js";
 
-/** `name` is what a missing id is complained of as. */
-export function checkChat(form: RegExp, given: unknown, name: string = "chat"): string {
-  const chat = notBlank(name, given).trim();
-  return form.test(chat) ? chat : fail("chat_invalid", { chat });
-}
-
 export function chatRelay<Name extends string>(kind: Chat<Name>): Relay<Name> {
   const { name, usualUrl, addressForm, chatForm, connect } = kind;
   const addressOf = (peer: Addressee): string | null => chatAddressOf(peer, kind);
+  const checkChat = (given: unknown, option: string): string => {
+    const chat = notBlank(option, given).trim();
+    return chatForm.test(chat) ? chat : fail("chat_invalid", { chat });
+  };
   return {
     name,
     addressForm,
-    chatForm,
+    checkChat,
     addressOf,
     async login({ url = usualUrl, agent, ...given }) {
       if (agent !== undefined) fail("channel_option_unused", { channel: name, name: "agent" });
-      const [chat, token] = [checkChat(chatForm, given.chat), notBlank("token", given.token)];
+      const [chat, token] = [checkChat(given.chat, "chat"), notBlank("token", given.token)];
       // It may go into a URL's path.
       if (!/^[\w:.-]+$/.test(token.trim())) fail("chat_token_refused", { platform: name });
       return { url, token, chat, address: "" };

@@ -24,14 +24,14 @@ export function addChannelCommands(program: Command, shell: Shell): void {
     .option("--url <url>", shell.help("channelUrl"))
     .action(
       async (name: string, { tokenStdin, ...flags }: Omit<ChannelOptions, "token"> & { tokenStdin?: boolean }) => {
-        const isBot = name === "telegram" || name === "discord";
+        const { checkChat } = (await import("../../channel/index.js")).relayNamed(name);
         // Nobody should type a token only to hear that the chat is missing.
-        if (isBot) (await import("../../api/setup/channels.js")).checkChat(name, flags.chat, "--chat");
+        checkChat?.(flags.chat, "--chat");
         const token =
-          tokenStdin || isBot ? await readSecret(shell, tokenStdin, "--token-stdin", "askToken") : undefined;
+          tokenStdin || checkChat ? await readSecret(shell, tokenStdin, "--token-stdin", "askToken") : undefined;
         const views = await (await shell.node()).channels.set(name, { ...flags, token }).catch(namingTheFlag);
         await shell.flush();
-        await show(views, shell.say(isBot ? "chatSet" : "gatewaySet"));
+        await show(views, shell.say(checkChat ? "chatSet" : "gatewaySet"));
       },
     );
   channel
