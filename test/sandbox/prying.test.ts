@@ -176,6 +176,6 @@ test("a PDF is read inside a sandbox too", async () => {
   }));
   await ask({ files });
   expect(model.requests[0].body.messages[1].content).toMatch(/第三季度收入增长.*合同条款/s);
-  const readers = readFileSync(log, "utf8").match(/.*reader\.js (pdf|docx)$/gm);
-  expect(readers.map((line) => line.includes("--share-net"))).toEqual([false, false]);
+  const parsers = readFileSync(log, "utf8").match(/.*parser\.js (pdf|docx)$/gm);
+  expect(parsers.map((line) => line.includes("--share-net"))).toEqual([false, false]);
 });
