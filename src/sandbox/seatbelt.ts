@@ -55,7 +55,7 @@ export function profileFor(policy: Policy, folder: RunFolder): string[] {
   const shown = [...rules.filter(({ access }) => access !== "none"), ...links];
   for (const path of new Set([...links.map((link) => link.path), ...shown.flatMap((each) => ancestorsOf(each.path))]))
     lines.push(`(allow file-read-metadata (literal ${param(path)}))`);
-  // Rules go by path, so a run that renamed a folder above a hidden one would bring that into sight.
+  // Rules go by path, so a run that renamed a folder above a hidden one would expose it.
   for (const path of new Set(rules.flatMap((rule) => (rule.access === "none" ? ancestorsOf(rule.path) : []))))
     lines.push(`(deny file-write-unlink (literal ${param(path)}))`);
   const { network } = policy;

@@ -20,7 +20,7 @@ export interface Policy {
   write: string[];
   /** A link in a writable folder may be an earlier run's work, so it is followed only if it is one of these. */
   links?: Link[];
-  /** Folders that stay out of sight, even inside one of the others. */
+  /** Folders that stay hidden, even inside one of the others. */
   hidden: string[];
   /** All of the network, none of it, or one port of this machine's loopback. */
   network: boolean | { port: number };

@@ -1,4 +1,4 @@
-// What lies beneath a `Db`: which database it is, the few queries that differ between the two, and its cache.
+// The connection beneath a `Db`: which database it is, the few queries that differ between the two, and its cache.
 
 import assert from "node:assert";
 import { sql } from "kysely";

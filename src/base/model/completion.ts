@@ -105,7 +105,7 @@ function addWhole(completion: Completion, body: string, { ok, status }: Response
   const { choices } = objectAt(whole);
   if (ok && Array.isArray(choices) && choices.length > 0) completion.finishReason ??= "stop";
   else if (isObject(whole)) completion.apiError ??= apiErrorOf(whole);
-  // A web page in place of an answer comes of a wrong address, and no further try mends that.
+  // A web page in place of an answer means a wrong address, so the error is permanent.
   else completion.apiError ??= { status: body.trimStart().startsWith("<") ? status : null, detail: detailOf(body) };
 }
 
