@@ -9,13 +9,11 @@ import type { Translator } from "../engine/engine.js";
 import type { KeySettings } from "../engine/peer/oauth.js";
 import type { GivenFile } from "../file/types.js";
 import type {
-  CollectInbound,
   Friendship,
   Handoff,
   HeldMessage,
   HttpResponse,
   Inbound,
-  IntakeResult,
   Outbound,
   Push,
   Reply,
@@ -23,33 +21,20 @@ import type {
   Written,
 } from "../message/types.js";
 import type { Traits } from "../peer/traits.js";
-import type { OwnCard, Registration } from "../peer/types.js";
+import type { Invite, OwnCard, Registration } from "../peer/types.js";
 import type { Task } from "../task/types.js";
 import type { Addressee, KeepWaiting } from "./channel.js";
+import type { Endpoint } from "./endpoint.js";
 
 /** Each part is loaded when first used, so a command that only reads the store starts quickly. */
 export interface Protocol {
   /** As a peer's `dialect` has it. */
   name: string;
   codec(): Promise<Codec>;
+  /** What it answers by HTTP, under the node's URL. */
+  endpoints(): Promise<Endpoint[]>;
   /** Only if its messages are parts of calls. Any other protocol's stand alone, and may go by any channel. */
   client?(): Promise<Client>;
-}
-
-/** A path, under a node's URL, at which it takes a dialect's messages. */
-export interface Route {
-  path: string;
-  /** What proves the caller: the message itself or a peer's key, a peer's key alone, or one task's own key. */
-  credential: "signature" | "peerKey" | "taskKey";
-  /** The header that has the key. Null means a bearer token. */
-  keyHeader: string | null;
-  /** How long the caller has to send its body. */
-  withinMs?: number;
-}
-
-export interface MessageRoute extends Route {
-  /** The response to a call whose message was taken. */
-  writeAcknowledgement(intake: IntakeResult): { status: number; body: JsonObject };
 }
 
 /** What opens the messages that are sealed to us. The keys are JWKs as JSON text, the newest first. */
@@ -58,19 +43,18 @@ export interface Keyring {
   privateKeys: string[];
 }
 
-/** The reading side of a dialect whose speakers have keys. */
-export interface Opener {
+/** Of a protocol whose speakers have keys: what the engine writes with, and the rest. */
+export interface FriendCodec extends Friendship {
   /** Null if the text is not sealed. Throws if it is, and does not open. */
   unseal(text: string, keyring: () => Promise<Keyring>, limits: JsonLimits): Promise<string | null>;
   isSealed(text: string): boolean;
   /** The sealed messages in a text that a chat program may have reshaped. */
   salvage(text: string): string[];
-  /** Null if the text is no request to collect. Throws if it is one, and is malformed. */
-  readCollect(text: string, limits: JsonLimits): CollectInbound | null;
-  /** The body of the answer to such a request. */
-  writeHeld(held: HeldMessage[]): JsonObject;
-  /** Null if the text is no such answer. */
+  /** Null if the text is no answer to a request to collect. */
   readHeld(text: string, limits: JsonLimits): HeldMessage[] | null;
+  /** Null if the text holds no invite. */
+  readInvite(text: string): { registration: Registration; invite: Invite } | null;
+  writeInvite(card: OwnCard, invite: Invite): string;
 }
 
 export interface Subject extends Prefix {
@@ -90,7 +74,6 @@ export interface Codec {
   name: string;
   /** What any speaker of it does. */
   traits: Traits;
-  routes: MessageRoute[];
   /** How long a caller waits for its callback to be taken. */
   callbackMs?: number;
   /** Null unless the subject has its tag. All other mail is the owner's own. */
@@ -101,18 +84,16 @@ export interface Codec {
   claimsDocument(document: JsonObject): boolean;
   /** The readers throw a NodeError that names what is wrong. */
   read(wire: Wire, limits: JsonLimits): Inbound;
-  /** A text that could not be read, less whatever stands where this dialect keeps a secret. */
+  /** A text that could not be read, less whatever stands where this protocol keeps a secret. */
   conceal?(text: string): string;
   /** What the response to one of our messages amounts to. It never throws for what a peer sent. */
   readReply(response: HttpResponse, asked: Asked, limits: JsonLimits): Reply;
   /** What the response to an empty request shows to be wrong. Null if the peer is in order. */
   readProbe?(response: HttpResponse): Problem | null;
   write(outbound: Outbound): Promise<Written>;
-  /** Of a dialect whose providers are polled. `files` are the result's. */
+  /** Of a protocol whose providers are polled. `files` are the result's. */
   writeUpdate?(task: Task, files: GivenFile[], push: Push): Written;
-  friendship?: Friendship & Opener;
-  /** The body that turns a call away. */
-  writeRefusal(status: number, why: Problem, taskId: string | null): JsonObject;
+  friendship?: FriendCodec;
   /** `foundAt` is the URL that it was fetched from. */
   readCard(document: Json, foundAt?: string): Registration;
   writeCard(card: OwnCard): JsonObject;
@@ -198,7 +179,7 @@ export class Protocols implements Translator {
     return writeUpdate(task, files, push);
   }
 
-  async friendshipOf(name: string): Promise<Friendship> {
+  async friendshipOf(name?: string): Promise<FriendCodec> {
     const { friendship } = await this.codec(name);
     assert(friendship, "only a protocol with friendship gives a peer keys, or has it befriended");
     return friendship;

@@ -12,9 +12,21 @@ import { DEFAULT_DIALECT, loadDialect } from "./wiring.js";
 
 const MAX_MESSAGES_IN_A_TEXT = 100;
 
+type Caller = RawMessage["caller"];
+
 /** A raw message that came by no mail. */
 export function bareRawMessage(channel: string, text: string, atMs: number): RawMessage {
   return { channel, subject: null, text, atMs, address: null, transportId: null, raw: null };
+}
+
+/** The body of a call to us, or of the response to a call of ours. */
+export function byHttp({ world }: Context, text: string, caller: Caller): RawMessage {
+  return { ...bareRawMessage("http", text, world.nowMs()), caller };
+}
+
+/** What a peer answered when we called it. */
+export function responseOf(context: Context, peerId: string, text: string, attempt?: number): RawMessage {
+  return byHttp(context, text, { ipAddress: null, calledPeerId: peerId, ...(attempt !== undefined && { attempt }) });
 }
 
 /** The messages in a text, which may be a whole chat. */

@@ -14,7 +14,7 @@ import { awaitsOutcome, isPolledThere, nextAlarmMs } from "../task/task.js";
 import type { Task, TaskError } from "../task/types.js";
 import type { Channel, KeepWaiting } from "./channel.js";
 import { type Context, report } from "./context.js";
-import { bareRawMessage, friendMessagesIn, putAside, takeIn, unsealed } from "./intake.js";
+import { friendMessagesIn, putAside, responseOf, takeIn, unsealed } from "./intake.js";
 import { persist } from "./persist.js";
 
 const CALL_MS = 30 * SECOND_MS;
@@ -115,8 +115,7 @@ async function readResponse(
   task: Task | null,
   response: HttpResponse,
 ): Promise<{ reply: Reply; rawMessage: RawMessage }> {
-  const caller = { ipAddress: null, calledPeerId: recipient.id, attempt: task?.attempt };
-  const asCame = { ...bareRawMessage("http", response.text ?? "", context.world.nowMs()), caller };
+  const asCame = responseOf(context, recipient.id, response.text ?? "", task?.attempt);
   const rawMessage = await unsealed(context, asCame).catch(() => asCame);
   const reply = (await context.protocols.codec(recipient.dialect)).readReply(
     rawMessage.isSealed ? { ...response, text: rawMessage.text } : response,
@@ -128,8 +127,7 @@ async function readResponse(
 
 /** They are taken in before the send is ended, so that a crash between the two loses no result. */
 async function takeWords(context: Context, { recipient }: Prepared, task: Task | null, words: string): Promise<void> {
-  const caller = { ipAddress: null, calledPeerId: recipient.id };
-  const rawMessage = { ...bareRawMessage("openclaw", words, context.world.nowMs()), caller, namedTaskId: task?.taskId };
+  const rawMessage = { ...responseOf(context, recipient.id, words), channel: "openclaw", namedTaskId: task?.taskId };
   let isAnswered = false;
   for (const text of await friendMessagesIn(context, words).catch(() => [])) {
     // An agent may quote what it was sent.

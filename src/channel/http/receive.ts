@@ -1,95 +1,141 @@
-// A message that is posted to a dialect's route. It is acknowledged only after its outcome is committed.
+// Answers calls by HTTP. A message that is posted is acknowledged only after its outcome is committed.
 
-import { fail, NodeError, problemOf } from "../../base/error.js";
-import { checkSize, type JsonLimits } from "../../base/json.js";
+import { Queue } from "../../base/async.js";
+import { explain, fail, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../../base/error.js";
+import { checkSize, type JsonObject } from "../../base/json.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Gate } from "../../engine/inbound/receive.js";
-import type { RawMessage } from "../../message/types.js";
-import { giveHeld } from "../../protocol/agent-network/collect-route.js";
-import type { Codec, MessageRoute } from "../../runtime/codec.js";
+import type { IntakeResult, RawMessage } from "../../message/types.js";
+import type { Codec } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
-import type { Answer, Call } from "../../runtime/endpoint.js";
-import { bareRawMessage, takeIn, unsealed } from "../../runtime/intake.js";
+import type { Answer, Call, Endpoint } from "../../runtime/endpoint.js";
+import { byHttp, takeIn } from "../../runtime/intake.js";
 import { readSettings } from "../../settings/queries.js";
-import { type Authenticator, presentedKey, SMALL_BODY_BYTES } from "./authenticate.js";
+import type { Settings } from "../../settings/types.js";
+import { bucketOf, checkRoom, countUnproven, identify, presentedKey, type Route, rateLimit } from "./authenticate.js";
 import { credentialFor } from "./channel.js";
 
-/** No longer text is looked at as a request to collect, sealed or not. */
-const MAX_COLLECT_LENGTH = 32_000;
+/** A body up to this size is read for its proof whoever else has used its address, so that no friend is shut out. */
+const SMALL_BODY_BYTES = 64_000;
 
-interface Posted {
-  bytes: Uint8Array;
-  caller: NonNullable<RawMessage["caller"]>;
-  limits: JsonLimits;
+/** What a caller may be told of. Any other failure is ours, and may name our paths. */
+const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
+  not_utf8: 400,
+  number_invalid: 400,
+  cursor_invalid: 400,
+  unauthorized: 401,
+  key_refused: 401,
+  a2a_key_refused: 401,
+  token_refused: 401,
+  token_out_of_scope: 403,
+  data_access_denied: 403,
+  collection_unknown: 404,
+  body_too_slow: 408,
+  collection_changed: 409,
+  too_large: 413,
+  rate_limited: 429,
+  bytes_limited: 429,
+};
+
+/** The body that turns a call away. */
+type WriteRefusal = (status: number, why: Problem, taskId: string | null) => JsonObject;
+
+export const ownRefusal: WriteRefusal = (_status, why) => ({ error: { ...explain(why, "en") } });
+
+export function answerFailure(error: unknown, writeRefusal: WriteRefusal): Answer {
+  const why = problemOf(error);
+  const status = STATUS_BY_PROBLEM[why.code];
+  if (status === undefined) {
+    process.emitWarning(new NodeError(why));
+    return { status: 503, body: writeRefusal(503, problem("unavailable"), null) };
+  }
+  const headers = {
+    ...(status === 429 && { "Retry-After": String(why.blanks.seconds) }),
+    ...(status === 401 && why.code !== "key_refused" && { "WWW-Authenticate": "Bearer" }),
+  };
+  return { status, headers, body: writeRefusal(status, why, null) };
+}
+
+/** One that answers whatever `handle` throws. */
+export function endpoint(
+  method: Endpoint["method"],
+  path: string,
+  handle: Endpoint["handle"],
+  writeRefusal: WriteRefusal = ownRefusal,
+): Endpoint {
+  return { method, path, handle: (call) => handle(call).catch((error: unknown) => answerFailure(error, writeRefusal)) };
+}
+
+export interface Posted {
+  rawMessage: RawMessage;
+  limits: Settings;
+  /** Counts the request, on a route where only the message shows whose it is. */
   gate?: Gate;
 }
 
-export async function takeMessage(
-  context: Context,
-  authenticator: Authenticator,
-  dialect: Codec,
-  route: MessageRoute,
-  call: Call,
-): Promise<Answer> {
-  const limits = await context.store.read(readSettings);
-  const { maxMessageBytes, maxRequestsPerMinute: limit } = limits;
-  const declaredBytes = Number(call.header("content-length") ?? 0);
-  checkSize(declaredBytes, limits);
-  const caller = await authenticator.identify(route, call);
-  const isSigned = route.credential === "signature";
-  if (isSigned && declaredBytes > SMALL_BODY_BYTES) await authenticator.checkRoom(call, limit);
-  const bytes = await call.readBody(maxMessageBytes, route.withinMs);
-  const read = (gate?: Gate): Promise<Answer> =>
-    readMessage(context, authenticator, dialect, route, call, { bytes, caller, limits, gate });
-  if (!isSigned) return read();
-
-  // Where the proof is in the message, nobody knows whose request to count until it has been read.
-  let isProven = false;
-  const gate: Gate = async (peerId) => {
-    await authenticator.count(route, call, peerId, limit);
-    isProven = peerId !== null;
-  };
-  if (bytes.length <= SMALL_BODY_BYTES) return read(gate);
-  return authenticator.readLarge(
-    call,
-    bytes.length,
-    limit,
-    () => read(gate),
-    () => isProven,
-  );
+export interface MessageRoute extends Route {
+  codec: Codec;
+  /** How long the caller has to send its body. */
+  withinMs?: number;
+  /** The answer to a call whose message was taken. */
+  acknowledge(intake: IntakeResult): Answer;
+  writeRefusal?: WriteRefusal;
+  /** For a route that takes more than messages. It answers the rest, and hands a message on to `next`. */
+  intercept?(posted: Posted, next: (posted: Posted) => Promise<Answer>): Promise<Answer>;
 }
 
-async function readMessage(
-  context: Context,
-  authenticator: Authenticator,
-  dialect: Codec,
-  route: MessageRoute,
-  call: Call,
-  { bytes, caller, limits, gate }: Posted,
-): Promise<Answer> {
-  const { world } = context;
-  const body = decodeText(bytes);
-  // A provider may quote our request, with both its keys. One that this process cannot read, it has not sent.
-  const ourKey = caller.taskKey && (await credentialFor(context, caller.keyHolderId ?? "").catch(() => null));
-  const text = caller.taskKey ? withoutSecrets(body, [presentedKey(route, call) ?? "", ourKey ?? ""]) : body;
-  const asCame = { ...bareRawMessage("http", text, world.nowMs()), caller };
-  const opener = text.length <= MAX_COLLECT_LENGTH ? dialect.friendship : undefined;
-  // What is wrong with a seal is for `takeIn` to say.
-  const rawMessage = opener ? await unsealed(context, asCame).catch(() => asCame) : asCame;
-  try {
-    const request = opener?.readCollect(rawMessage.text, limits);
-    if (opener && request) return giveHeld(context, authenticator, { route, opener }, call, request);
-  } catch (error) {
-    await gate?.(null);
-    return { status: 400, body: dialect.writeRefusal(400, problemOf(error), null) };
-  }
-  const intake = await takeIn(context, rawMessage, { codec: dialect, gate });
+async function takeMessage(context: Context, route: MessageRoute, { rawMessage, gate }: Posted): Promise<Answer> {
+  const { codec, credential, acknowledge, writeRefusal = ownRefusal } = route;
+  const intake = await takeIn(context, rawMessage, { codec, gate });
   const { problem: why, turnedAway, taskId } = intake;
-  if (!turnedAway || !why) return route.writeAcknowledgement(intake);
+  if (!turnedAway || !why) return acknowledge(intake);
   if (why.code === "internal") throw new NodeError(why);
   // One answer for every caller that is not believed, so that it does not show who is a peer or which tasks exist.
-  if (turnedAway === "unproven") fail(route.credential === "signature" ? "unauthorized" : "key_refused");
+  if (turnedAway === "unproven") fail(credential === "signature" ? "unauthorized" : "key_refused");
   if (taskId === null && (turnedAway === "unreadable" || why.code === "not_for_us")) await gate?.(null);
   const status = turnedAway === "unreadable" ? 400 : 422;
-  return { status, body: dialect.writeRefusal(status, why, taskId) };
+  return { status, body: writeRefusal(status, why, taskId) };
+}
+
+/** Takes a protocol's messages, each as the body of a POST. */
+export function messageEndpoint(context: Context, route: MessageRoute): Endpoint {
+  /** They take turns, or all that came together would find room. */
+  const largeBodies = new Queue();
+  const take = (posted: Posted): Promise<Answer> => takeMessage(context, route, posted);
+
+  async function handle(call: Call): Promise<Answer> {
+    const limits = await context.store.read(readSettings);
+    const { maxMessageBytes, maxRequestsPerMinute: limit } = limits;
+    const declaredBytes = Number(call.header("content-length") ?? 0);
+    checkSize(declaredBytes, limits);
+    const caller = await identify(context, route, call);
+    const isSigned = route.credential === "signature";
+    if (isSigned && declaredBytes > SMALL_BODY_BYTES) await checkRoom(context, caller, limit);
+    const bytes = await call.readBody(maxMessageBytes, route.withinMs);
+    const read = async (gate?: Gate): Promise<Answer> => {
+      let text = decodeText(bytes);
+      if (caller.taskKey) {
+        // A provider may quote our request, with both its keys. One that this process cannot read, it has not sent.
+        const ourKey = await credentialFor(context, caller.keyHolderId ?? "").catch(() => null);
+        text = withoutSecrets(text, [presentedKey(call, route.keyHeader) ?? "", ourKey ?? ""]);
+      }
+      const posted = { rawMessage: byHttp(context, text, caller), limits, gate };
+      return route.intercept?.(posted, take) ?? take(posted);
+    };
+    if (!isSigned) return read();
+
+    // Where the proof is in the message, nobody knows whose request to count until it has been read.
+    let isProven = false;
+    const gate: Gate = async (peerId) => {
+      await rateLimit(context, bucketOf(route.path, peerId, caller.ipAddress), limit);
+      isProven = peerId !== null;
+    };
+    if (bytes.length <= SMALL_BODY_BYTES) return read(gate);
+    return largeBodies.run(async () => {
+      await checkRoom(context, caller, limit);
+      return read(gate).finally(() => isProven || countUnproven(context, caller, bytes.length));
+    });
+  }
+
+  return endpoint("POST", route.path, handle, route.writeRefusal);
 }

@@ -2,10 +2,13 @@
 
 import { lazy } from "../../base/async.js";
 import type { Protocol } from "../../runtime/codec.js";
+import type { Context } from "../../runtime/context.js";
+import { NAME } from "./codec/names.js";
 
-export function agentNetwork(): Protocol {
+export function agentNetwork(context: Context): Protocol {
   return {
-    name: "agent-network",
+    name: NAME,
     codec: lazy(async () => (await import("./codec/index.js")).agentNetwork),
+    endpoints: async () => (await import("./routes.js")).endpointsOf(context),
   };
 }

@@ -2,10 +2,13 @@
 
 import { lazy } from "../../base/async.js";
 import type { Protocol } from "../../runtime/codec.js";
+import type { Context } from "../../runtime/context.js";
+import { NAME } from "./codec/names.js";
 
-export function bossagents(): Protocol {
+export function bossagents(context: Context): Protocol {
   return {
-    name: "bossagents",
+    name: NAME,
     codec: lazy(async () => (await import("./codec/index.js")).bossagents),
+    endpoints: async () => (await import("./routes.js")).endpointsOf(context),
   };
 }

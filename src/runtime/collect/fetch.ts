@@ -9,7 +9,7 @@ import { findTask } from "../../task/queries.js";
 import { awaitsOutcome } from "../../task/task.js";
 import type { Channel } from "../channel.js";
 import type { Context } from "../context.js";
-import { bareRawMessage, takeIn, unsealed } from "../intake.js";
+import { responseOf, takeIn, unsealed } from "../intake.js";
 
 const CALL_MS = 30 * SECOND_MS;
 /** Of one look. The next look goes on where it has left off. */
@@ -35,8 +35,7 @@ async function dated({ store, protocols }: Context, rawMessage: RawMessage, peer
 }
 
 async function takeHeld(context: Context, peerId: string, text: string): Promise<void> {
-  const caller = { ipAddress: null, calledPeerId: peerId };
-  const asCame = { ...bareRawMessage("http", text, context.world.nowMs()), caller };
+  const asCame = responseOf(context, peerId, text);
   // What is wrong with one that cannot be read is for `takeIn` to say.
   const rawMessage = await unsealed(context, asCame)
     .then((opened) => dated(context, opened, peerId))

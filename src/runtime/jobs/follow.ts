@@ -15,7 +15,7 @@ import { getTask } from "../../task/queries.js";
 import { awaitsOutcome, isFollowed } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
-import { bareRawMessage } from "../intake.js";
+import { responseOf } from "../intake.js";
 import type { Done } from "./worker.js";
 
 const LEAST_PAUSE_MS = 250;
@@ -86,10 +86,7 @@ async function look(
   if (!reply || (await store.read((db) => isOldNews(db, reply.inbound)))) return true;
   // Nobody knows when it was ready, so what is found before the task has timed out counts as in time.
   const atMs = awaitsOutcome(task) ? Math.min(world.nowMs(), task.deadlineMs - 1) : world.nowMs();
-  const rawMessage = {
-    ...bareRawMessage("http", response?.text ?? "", atMs),
-    caller: { ipAddress: null, calledPeerId: peer.id },
-  };
+  const rawMessage = { ...responseOf(context, peer.id, response?.text ?? ""), atMs };
   await engine.run(receiveReply, { rawMessage, inbound: reply.inbound });
   return true;
 }

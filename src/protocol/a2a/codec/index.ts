@@ -1,5 +1,3 @@
-// The A2A dialect, on the official SDK. docs/a2a.md describes it.
-
 import { SendMessageRequest, SendMessageResponse } from "@a2a-js/sdk";
 import { fail, problem, problemOf } from "../../../base/error.js";
 import { isObject, type JsonLimits, type JsonObject, parseJson } from "../../../base/json.js";
@@ -10,7 +8,6 @@ import { readDecision } from "./billing.js";
 import { checkMessage, readAnswer, readRequest, writeCall } from "./calls.js";
 import { readCard } from "./card.js";
 import { enveloped } from "./envelope.js";
-import { writeError } from "./errors.js";
 import { BILLING, DECIDE_BILL, idFrom, NAME, TRAITS } from "./names.js";
 import { readNews } from "./news.js";
 import { writeCard } from "./own-card.js";
@@ -46,8 +43,6 @@ function readCall({ method, params }: JsonObject): Message {
 export const a2a: Codec = {
   name: NAME,
   traits: TRAITS,
-  // Its one route also answers questions about tasks, so it is no plain way in for messages.
-  routes: [],
   readSubject: () => null,
   marker: /(?!)/,
   claimsDocument: (document) =>
@@ -75,7 +70,6 @@ export const a2a: Codec = {
   },
   write: async (outbound) => ({ subject: null, text: writeCall(outbound) }),
   writeUpdate,
-  writeRefusal: (status, why) => writeError(status, why, null),
   readCard,
   writeCard,
 };

@@ -30,7 +30,7 @@ import { ownCard } from "../../../engine/peer/card.js";
 import type { Push, RawMessage, TaskInbound } from "../../../message/types.js";
 import type { Peer } from "../../../peer/types.js";
 import type { Context } from "../../../runtime/context.js";
-import { bareRawMessage } from "../../../runtime/intake.js";
+import { byHttp } from "../../../runtime/intake.js";
 import type { Db } from "../../../store/schema.js";
 import { browseAsked, type Mark } from "../../../task/browse.js";
 import { getTask, stateOf } from "../../../task/queries.js";
@@ -238,10 +238,9 @@ export class Operations implements A2ARequestHandler {
     content: Parameters<typeof enveloped>[2],
     push: Push | null = null,
   ): Promise<Task> {
-    const { engine, world } = this.#context;
     const { peer, proof: caller } = this.#caller;
     const inbound: TaskInbound = enveloped(taskId, mark, content, peer.id);
-    return engine.run(takeCall, { ...bareRawMessage("http", text, world.nowMs()), caller }, inbound, push);
+    return this.#context.engine.run(takeCall, byHttp(this.#context, text, caller), inbound, push);
   }
 
   /** A new task's id follows from its caller and its message's id, so the same message always gives the same task. */

@@ -8,22 +8,22 @@ import { checkSize, isObject, type JsonObject, wellFormed } from "../../../base/
 import { sha256 } from "../../../base/text.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { within } from "../../../base/within.js";
-import type { Authenticator } from "../../../channel/http/authenticate.js";
+import { identify, type Route } from "../../../channel/http/authenticate.js";
+import { answerFailure } from "../../../channel/http/receive.js";
 import { ownCard } from "../../../engine/peer/card.js";
 import { findPeer } from "../../../peer/queries.js";
-import type { Route } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
 import type { Answer, Call } from "../../../runtime/endpoint.js";
 import { readSettings, servedAt } from "../../../settings/queries.js";
 import { BILLING, DECIDE_BILL, NAME, ROUTE, versionOf } from "../codec/names.js";
 import { signCard, writeKeys } from "../codec/own-card.js";
 import { idOf } from "../codec/rpc.js";
-import { type Binding, namedVersion } from "./bindings.js";
+import { type Binding, httpJson, jsonRpc, namedVersion } from "./bindings.js";
 import { type A2aCaller, Operations } from "./handler.js";
 import { TaskWatch } from "./watch.js";
 
-/** Both bindings count as this one route, so a caller has one allowance for them. */
-const CALLS: Route = { path: ROUTE, credential: "peerKey", keyHeader: null };
+/** Both bindings count as this one route, so a caller has one rate limit for them. */
+const CALLS: Route = { path: ROUTE, credential: "peerKey" };
 const CARD_SECONDS = 300;
 /** Proxies close a stream that says nothing, and Python's httpx does so after five seconds. */
 const QUIET_MS = 2 * SECOND_MS;
@@ -87,15 +87,23 @@ async function* sse(
 
 export class A2aServer {
   readonly #context: Context;
-  readonly #door: Authenticator;
   readonly #watch: TaskWatch;
   /** By peer: its calls that wait for a task. */
   readonly #waiting = new Map<string, number>();
 
-  constructor(context: Context, authenticator: Authenticator) {
+  constructor(context: Context) {
     this.#context = context;
-    this.#door = authenticator;
     this.#watch = new TaskWatch(context);
+  }
+
+  async handle(part: "card" | "keys" | "call", verb: string, call: Call): Promise<Answer> {
+    const binding = call.param("resource") === undefined ? jsonRpc(call) : httpJson(verb, call);
+    try {
+      return await this[part](call, binding);
+    } catch (error) {
+      const { headers, ...failure } = answerFailure(error, binding.writeRefusal);
+      return { ...failure, headers: { ...binding.headers, ...headers } };
+    }
   }
 
   /** A node that has given out no URL is reached where it listens. The request's Host is the caller's word, and is not signed. */
@@ -118,9 +126,9 @@ export class A2aServer {
     const { store } = this.#context;
     const limits = await store.read(readSettings);
     checkSize(Number(call.header("content-length") ?? 0), limits);
-    const proof = await this.#door
-      .identify(CALLS, call)
-      .catch((error: unknown) => (codeOf(error) === "key_refused" ? fail("a2a_key_refused") : Promise.reject(error)));
+    const proof = await identify(this.#context, CALLS, call).catch((error: unknown) =>
+      codeOf(error) === "key_refused" ? fail("a2a_key_refused") : Promise.reject(error),
+    );
     const peer = await store.read((db) => findPeer(db, "id", proof.keyHolderId ?? null));
     if (peer?.dialect !== NAME || !peer.maySendWork) fail("a2a_key_refused");
     const bytes = await call.readBody(limits.maxMessageBytes);

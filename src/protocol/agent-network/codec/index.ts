@@ -1,10 +1,9 @@
-// The agent-network/v1 dialect. docs/protocol.md describes it.
-
-import { explain, NodeError } from "../../../base/error.js";
+import { NodeError } from "../../../base/error.js";
 import type { Codec } from "../../../runtime/codec.js";
 import { readCard, writeCard } from "./card.js";
-import { readCollect, readHeld, writeCollect, writeHeld } from "./collect.js";
-import { NAME, ROUTE, readSubject, TRAITS } from "./names.js";
+import { readHeld, writeCollect } from "./collect.js";
+import { readInvite, writeInvite } from "./invite.js";
+import { NAME, readSubject, TRAITS } from "./names.js";
 import { read } from "./read.js";
 import { isSealed, salvage, seal, unseal } from "./seal.js";
 import { introduce, signAgain, write } from "./write.js";
@@ -12,14 +11,6 @@ import { introduce, signAgain, write } from "./write.js";
 export const agentNetwork: Codec = {
   name: NAME,
   traits: TRAITS,
-  routes: [
-    {
-      path: ROUTE,
-      credential: "signature",
-      keyHeader: null,
-      writeAcknowledgement: ({ outcome }) => ({ status: 200, body: { outcome } }),
-    },
-  ],
   readSubject,
   marker: /protocol\\?["'“”‘’＂]\s{0,20}[:：]\s{0,20}\\?["'“”‘’＂]agent-network/,
   claimsDocument: (document) => "protocol" in document || "agentId" in document,
@@ -34,8 +25,18 @@ export const agentNetwork: Codec = {
     }
   },
   write,
-  friendship: { introduce, signAgain, seal, unseal, isSealed, salvage, writeCollect, readCollect, writeHeld, readHeld },
-  writeRefusal: (_status, why) => ({ error: { ...explain(why, "en") } }),
+  friendship: {
+    introduce,
+    signAgain,
+    seal,
+    unseal,
+    isSealed,
+    salvage,
+    writeCollect,
+    readHeld,
+    readInvite,
+    writeInvite,
+  },
   readCard,
   writeCard,
 };

@@ -3,7 +3,7 @@ import { explain, inWords, type Problem, type ProblemCode } from "../../../base/
 import { isObject, type JsonObject } from "../../../base/json.js";
 import { REDACTED } from "../../../base/names.js";
 import { iso, isoOrNull, SECOND_MS } from "../../../base/time.js";
-import type { IntakeResult, Message, Outbound, Request, Written } from "../../../message/types.js";
+import type { Message, Outbound, Request, Written } from "../../../message/types.js";
 import { outputOf } from "../../../task/result.js";
 import { DEFAULT_RETRY, isRetryable, NO_CONTEXT } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";
@@ -115,13 +115,4 @@ export function writeRefusal(status: number, why: Problem, taskId: string | null
   const { message, remedy } = explain(why, "en");
   const retryable = status === 408 || status === 429 || status === 503;
   return { ...(taskId !== null && { task_id: taskId }), status: "failed", error: { code, message, retryable, remedy } };
-}
-
-export function writeAcknowledgement(
-  { outcome, taskId, problem }: IntakeResult,
-  isRequest: boolean,
-): { status: number; body: JsonObject } {
-  if (outcome === "ignored" && problem) return { status: 409, body: writeRefusal(409, problem, taskId) };
-  if (isRequest) return { status: 202, body: { task_id: taskId, status: "running" } };
-  return { status: 200, body: { status: "ok" } };
 }
