@@ -9,6 +9,7 @@ import { type Resolver, systemResolver } from "../base/resolver.js";
 import { realWorld, type World } from "../base/world.js";
 import { parseAmount } from "../billing/amount.js";
 import { type Lang, systemLang } from "../catalogue/phrase.js";
+import { chatForms, openChannels } from "../channel/index.js";
 import { Engine } from "../engine/engine.js";
 import { found } from "../engine/setup/setup.js";
 import { newKeys } from "../peer/keys.js";
@@ -17,9 +18,9 @@ import type { Provider } from "../runner/runner.js";
 import type { Channel } from "../runtime/channel.js";
 import { type Protocol, Protocols } from "../runtime/codec.js";
 import { Collector } from "../runtime/collect/collector.js";
+import { askPeer } from "../runtime/collect/polling.js";
 import type { Context } from "../runtime/context.js";
 import { Lifetime } from "../runtime/lifetime.js";
-import { makeChannels } from "../runtime/wiring.js";
 import { identity, movedAt } from "../settings/queries.js";
 import type { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
@@ -92,13 +93,15 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
   const { world = realWorld, lang = systemLang(), provider = null, resolver = systemResolver, passphrase } = options;
   const owner = { ask: typeof passphrase === "function" ? passphrase : async () => passphrase, proven: null };
   const protocols = new Protocols();
+  const parts = { store, vault, world, translator: protocols, chats: chatForms() };
+  const lifetime = new Lifetime();
   const context: Context = {
     home,
     lang,
     store,
     vault,
     world,
-    engine: new Engine({ store, vault, world, translator: protocols }),
+    engine: new Engine(parts),
     protocols,
     channels: [],
     resolver,
@@ -106,11 +109,16 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
     owner,
     customerId: null,
     isRemote: false,
-    lifetime: new Lifetime(),
-    collector: new Collector(() => context),
+    lifetime,
+    collector: new Collector(world, lifetime, (...args) => askPeer(context, ...args)),
+    notify: async (...args) => (await import("../channel/notices/index.js")).notifier(context)(...args),
+    get root() {
+      return context;
+    },
   };
+  context.collector.root = context;
   protocols.all.push(...(options.protocols ?? PROTOCOLS).map((make) => make(context)));
-  context.channels.push(...(options.channels ?? makeChannels(context)));
+  context.channels.push(...(options.channels ?? openChannels(context)));
   return context;
 }
 

@@ -7,7 +7,7 @@ import type { Engine } from "../engine/engine.js";
 import type { Provider } from "../runner/runner.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
-import type { Channel } from "./channel.js";
+import type { Channel, Notifier } from "./channel.js";
 import type { Protocols } from "./codec.js";
 import type { Collector } from "./collect/collector.js";
 import type { Lifetime } from "./lifetime.js";
@@ -29,13 +29,15 @@ export interface Context {
   engine: Engine;
   lifetime: Lifetime;
   /**
-   * It keeps the store that the node was opened with. That of an admin call would not do: its commits may be undone,
-   * and a message that we have confirmed must stay.
+   * The context that the node was opened with. That of an admin call will not do for fetching messages: its commits may
+   * be undone, and a message that we have confirmed must stay.
    */
+  readonly root: Context;
   collector: Collector;
   protocols: Protocols;
   /** In the order in which they are tried. */
   channels: Channel[];
+  notify: Notifier;
   resolver: Resolver;
   /** Does this process's work in place of the runner that the owner chose. */
   provider: Provider | null;

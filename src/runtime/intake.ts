@@ -8,11 +8,8 @@ import type { IntakeResult, RawMessage } from "../message/types.js";
 import { readIdentity, readSettings } from "../settings/queries.js";
 import type { Codec, Keyring } from "./codec.js";
 import type { Context } from "./context.js";
-import { DEFAULT_DIALECT, loadDialect } from "./wiring.js";
 
 const MAX_MESSAGES_IN_A_TEXT = 100;
-
-type Caller = RawMessage["caller"];
 
 /** A raw message that came by no mail. */
 export function bareRawMessage(channel: string, text: string, atMs: number): RawMessage {
@@ -20,13 +17,13 @@ export function bareRawMessage(channel: string, text: string, atMs: number): Raw
 }
 
 /** The body of a call to us, or of the response to a call of ours. */
-export function byHttp({ world }: Context, text: string, caller: Caller): RawMessage {
+export function byHttp({ world }: Context, text: string, caller: RawMessage["caller"]): RawMessage {
   return { ...bareRawMessage("http", text, world.nowMs()), caller };
 }
 
 /** What a peer answered when we called it. */
 export function responseOf(context: Context, peerId: string, text: string, attempt?: number): RawMessage {
-  return byHttp(context, text, { ipAddress: null, calledPeerId: peerId, ...(attempt !== undefined && { attempt }) });
+  return byHttp(context, text, { ipAddress: null, calledPeerId: peerId, attempt });
 }
 
 /** The messages in a text, which may be a whole chat. */
@@ -40,12 +37,7 @@ export function messagesIn(text: string, codecs: Codec[]): string[] {
   return found.length > MAX_MESSAGES_IN_A_TEXT ? fail("json_several", { count: found.length }) : found;
 }
 
-/** OpenClaw and the chats carry one dialect alone. */
-export async function envelopesIn(text: string): Promise<string[]> {
-  return messagesIn(text, [await loadDialect(DEFAULT_DIALECT)]);
-}
-
-/** OpenClaw and the chats carry only the protocol that friends speak. */
+/** A relay, such as a chat, carries only the protocol that friends speak. */
 export async function friendMessagesIn({ protocols }: Context, text: string): Promise<string[]> {
   return messagesIn(text, [await protocols.codec()]);
 }

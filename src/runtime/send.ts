@@ -7,7 +7,6 @@ import { receiveReply } from "../engine/inbound/receive.js";
 import { beginSend, finishSend, leaveSend, type Prepared, prepareSend } from "../engine/outbound/send.js";
 import { RETRY } from "../message/delivery.js";
 import type { Handoff, HttpResponse, RawMessage, Reply } from "../message/types.js";
-import { addressOn, RELAYS } from "../peer/reach.js";
 import { readSettings } from "../settings/queries.js";
 import { getTask } from "../task/queries.js";
 import { awaitsOutcome, isPolledThere, nextAlarmMs } from "../task/task.js";
@@ -28,6 +27,7 @@ interface Attempt {
   handoff: Handoff;
   /** As it stood when the send began. Null if none did, or the message is about our card. */
   task: Task | null;
+  channel?: string;
 }
 
 /** The call of a dispatch may bring the result, so it stays open for as long as the task's own alarms allow. */
@@ -84,7 +84,7 @@ async function tryChannel(
     // The mail server is our own, so its no for now says nothing of the peer, and costs a dispatch no attempt.
     if (handoff?.outcome === "later" && channel.name === "mail")
       return { task, handoff: { retryAtMs: context.world.nowMs() + RETRY.mostMs, ...handoff } };
-    return handoff && { task, handoff };
+    return handoff && { task, handoff, channel: channel.name };
   } catch (error) {
     // A channel answers for all that happens on the wire. It throws only before that, as when a secret cannot be read.
     return { task: null, handoff: { outcome: "later", problem: problemOf(error) } };
@@ -103,7 +103,7 @@ async function tryChannels(context: Context, id: string, prepared: Prepared, sig
       break;
   }
   const { name: peer, id: peerId, address } = prepared.recipient;
-  const channel = RELAYS.find((relay) => addressOn(prepared.recipient, relay));
+  const channel = context.channels.find(({ addressOf }) => addressOf?.(prepared.recipient))?.name;
   const unshared = channel ? problem("no_channel", { peer, channel }) : problem("no_route", { peer, id: peerId });
   const why = address ? problem("no_mailbox", { peer }) : unshared;
   return best ?? { task: null, handoff: { outcome: "later", problem: why } };
@@ -126,8 +126,13 @@ async function readResponse(
 }
 
 /** They are taken in before the send is ended, so that a crash between the two loses no result. */
-async function takeWords(context: Context, { recipient }: Prepared, task: Task | null, words: string): Promise<void> {
-  const rawMessage = { ...responseOf(context, recipient.id, words), channel: "openclaw", namedTaskId: task?.taskId };
+async function takeWords(
+  context: Context,
+  { recipient }: Prepared,
+  { task, channel = "" }: Attempt,
+  words: string,
+): Promise<void> {
+  const rawMessage = { ...responseOf(context, recipient.id, words), channel, namedTaskId: task?.taskId };
   let isAnswered = false;
   for (const text of await friendMessagesIn(context, words).catch(() => [])) {
     // An agent may quote what it was sent.
@@ -147,16 +152,12 @@ function advised(fault: TaskError, handoff: Handoff): TaskError {
 }
 
 /** A result in the response is committed with the end of its send. A crash between the two would lose it. */
-async function conclude(
-  context: Context,
-  id: string,
-  prepared: Prepared,
-  { handoff, task: begun }: Attempt,
-): Promise<void> {
+async function conclude(context: Context, id: string, prepared: Prepared, attempt: Attempt): Promise<void> {
+  const { handoff, task: begun } = attempt;
   const { engine, store } = context;
   const { response } = handoff;
   if (handoff.outcome === "sent" && handoff.words !== undefined)
-    await takeWords(context, prepared, begun, handoff.words);
+    await takeWords(context, prepared, attempt, handoff.words);
   if (!response) return engine.run(finishSend, id, handoff);
   // A provider that is polled answers with the whole task, which may have moved on here since the call began.
   const task = begun?.traits.answers === "polled" ? await store.read((db) => getTask(db, begun.key)) : begun;
@@ -175,9 +176,9 @@ async function conclude(
   }
 }
 
-/** Whether the send would stay open until an OpenClaw agent has done the work. */
+/** Whether the send would stay open until the peer's agent has done the work. */
 async function waitsForAgent({ channels }: Context, { awaitsReply, recipient }: Prepared): Promise<boolean> {
-  const gateway = channels.find(({ name }) => name === "openclaw");
+  const gateway = channels.find((channel) => channel.waitsForAgent);
   return awaitsReply && Boolean(await gateway?.destination(recipient).catch(() => null));
 }
 

@@ -5,19 +5,11 @@ import assert from "node:assert";
 import { oneOf } from "../base/arguments.js";
 import { lazy } from "../base/async.js";
 import { isObject, type Json, tryParseJson } from "../base/json.js";
-import { chatChannel } from "../channel/chat/channel.js";
-import { chatNeeds, loginOn } from "../channel/chat/login.js";
-import { httpChannel } from "../channel/http/channel.js";
-import { mailChannel } from "../channel/mail/channel.js";
-import { mailNeeds } from "../channel/mail/sender/outflow.js";
-import { openclawChannel } from "../channel/openclaw/channel.js";
 import type { Translator } from "../engine/engine.js";
-import { CHATS } from "../peer/reach.js";
 import type { RunLimits, Runner } from "../runner/runner.js";
 import { readRunners, readSettings } from "../settings/queries.js";
 import type { ChosenRunner, RunnerConfig } from "../settings/types.js";
 import type { Db } from "../store/schema.js";
-import type { Channel } from "./channel.js";
 import type { Client, Codec as Dialect, Subject } from "./codec.js";
 import type { Context } from "./context.js";
 
@@ -76,15 +68,6 @@ export const translator: Translator = {
   },
   traitsOf: async (name) => (await loadDialect(name)).traits,
 };
-
-export function makeChannels(parts: Context): Channel[] {
-  return [
-    openclawChannel(() => loginOn(parts, "openclaw")),
-    httpChannel(parts),
-    mailChannel(mailNeeds(parts)),
-    ...CHATS.map((chat) => chatChannel(chat, chatNeeds(parts, chat))),
-  ];
-}
 
 export function makeFollower(context: Context): Pick<Client, "lookUp"> {
   return { lookUp: async (peer, ...rest) => (await context.protocols.client(peer.dialect)).lookUp(peer, ...rest) };

@@ -1,6 +1,6 @@
 // Sends one message by HTTP POST, and says how sure we can be of what became of it.
 
-import type { Dispatcher } from "undici";
+import { readUpTo } from "../../base/async.js";
 import { messageOf, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
 import { isConfidential } from "../../base/names.js";
 import { routeTo, watching } from "../../base/outbound.js";
@@ -29,17 +29,6 @@ export interface HttpRequest {
   asBytes?: boolean;
   signal: AbortSignal;
   keepWaiting: KeepWaiting;
-}
-
-async function readUpTo(body: Dispatcher.ResponseData["body"], maxBytes: number): Promise<Buffer | null> {
-  const chunks: Buffer[] = [];
-  let sizeBytes = 0;
-  for await (const chunk of body as AsyncIterable<Buffer>) {
-    sizeBytes += chunk.length;
-    if (sizeBytes > maxBytes) return null;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 /** Most proxies put no mark on an error of their own, so the owner is told that it may be one. */

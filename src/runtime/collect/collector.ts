@@ -1,18 +1,19 @@
-// When a process asks its peers for what they hold. All its waits share one look at a peer, which keeps them within
+// When a process asks its peers for the messages that wait to be collected. All its waits share one look at a peer, which keeps them within
 // that peer's rate limit however many there are.
 
-import { lazy, pauseFor } from "../../base/async.js";
+import { pauseFor } from "../../base/async.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import type { World } from "../../base/world.js";
 import type { Peer } from "../../peer/types.js";
-import { type Context, report } from "../context.js";
-import type { Found } from "./fetch.js";
+import type { Lifetime } from "../lifetime.js";
+
+/** `unknown` is a peer that does not know what collecting is, and `limited` one that was asked too often or gave too much. */
+export type Found = "answered" | "unanswered" | "unknown" | "limited";
 
 /** Between the looks of waits. A look that brings something is two calls, and the usual limit is 600 a minute. */
 export const LEAST_GAP_MS = 250;
 /** How long waits leave a peer alone after such a look. */
 const REST_MS: Partial<Record<Found, number>> = { unknown: MINUTE_MS, limited: 10 * SECOND_MS };
-
-const looking = lazy(() => import("./fetch.js"));
 
 export interface Look {
   /** By the node's clock. Null while it waits for its turn. */
@@ -20,72 +21,65 @@ export interface Look {
   /** The peer has answered, so what is left of the look will be quick. */
   isAnswered: boolean;
   found: Found | null;
+  /** By `performance.now`. Infinite while it waits for its turn. */
+  beganAt: number;
   /** It never rejects. */
   ended: Promise<void>;
 }
 
-interface Line {
-  latest: Look;
-  /** By `performance.now`, when a look last began. */
-  beganAt: number;
-}
+/** Makes one look. It never rejects. */
+type Ask = (peer: Peer, isForWait: boolean, signal: AbortSignal, onAnswer: () => void) => Promise<Found>;
 
 export class Collector {
-  readonly #context: () => Context;
-  readonly #lines = new Map<string, Line>();
+  root: unknown;
+  readonly #world: World;
+  readonly #lifetime: Lifetime;
+  readonly #ask: Ask;
+  /** By peer. */
+  readonly #latest = new Map<string, Look>();
 
-  constructor(context: () => Context) {
-    this.#context = context;
-  }
-
-  get context(): Context {
-    return this.#context();
+  constructor(world: World, lifetime: Lifetime, ask: Ask) {
+    [this.#world, this.#lifetime, this.#ask] = [world, lifetime, ask];
   }
 
   latest(peerId: string): Look | undefined {
-    return this.#lines.get(peerId)?.latest;
+    return this.#latest.get(peerId);
   }
 
   /** A look that begins after this call. With `isForWait`, it keeps its distance from the one before. */
   look(peer: Peer, isForWait: boolean = false): Look {
-    const before = this.#lines.get(peer.id);
-    if (before && (before.latest.startedAtMs === null || (isForWait && this.#rests(before)))) return before.latest;
-    const look: Look = { startedAtMs: null, isAnswered: false, found: null, ended: Promise.resolve() };
-    const line: Line = { latest: look, beganAt: Number.POSITIVE_INFINITY };
-    this.#lines.set(peer.id, line);
-    const { context } = this;
-    look.ended = context.lifetime.run(async (signal) => {
-      await before?.latest.ended;
+    const before = this.latest(peer.id);
+    if (before && (before.startedAtMs === null || (isForWait && this.#rests(before)))) return before;
+    const look: Look = {
+      startedAtMs: null,
+      isAnswered: false,
+      found: null,
+      beganAt: Infinity,
+      ended: Promise.resolve(),
+    };
+    this.#latest.set(peer.id, look);
+    look.ended = this.#lifetime.run(async (signal) => {
+      await before?.ended;
       const gapMs = before && isForWait ? before.beganAt + LEAST_GAP_MS - performance.now() : 0;
       if (gapMs > 0) await pauseFor(gapMs, signal);
-      [look.startedAtMs, line.beganAt] = [context.world.nowMs(), performance.now()];
-      look.found = await this.#ask(peer, look, isForWait, signal).catch(async (error: unknown): Promise<Found> => {
-        await report(context, error);
-        return "unanswered";
-      });
+      [look.startedAtMs, look.beganAt] = [this.#world.nowMs(), performance.now()];
+      const onAnswer = (): void => {
+        look.isAnswered = true;
+      };
+      look.found = signal.aborted ? "unanswered" : await this.#ask(peer, isForWait, signal, onAnswer);
     });
     return look;
   }
 
   /** Begins a look, unless one is under way or began within `gapMs`. Gives true if it did. */
   poll(peer: Peer, gapMs: number): boolean {
-    const line = this.#lines.get(peer.id);
-    if (line && (line.latest.found === null || performance.now() - line.beganAt < gapMs)) return false;
-    return this.look(peer, true) !== line?.latest;
+    const before = this.latest(peer.id);
+    if (before && (before.found === null || performance.now() - before.beganAt < gapMs)) return false;
+    return this.look(peer, true) !== before;
   }
 
-  #rests({ latest: { found, startedAtMs } }: Line): boolean {
-    return this.context.world.nowMs() - (startedAtMs ?? 0) < ((found && REST_MS[found]) ?? Number.NEGATIVE_INFINITY);
-  }
-
-  async #ask(peer: Peer, look: Look, isForWait: boolean, signal: AbortSignal): Promise<Found> {
-    if (signal.aborted) return "unanswered";
-    const { collect, askAgain } = await looking();
-    const found = await collect(this.context, peer, signal, () => {
-      look.isAnswered = true;
-    });
-    if (found === "unknown" && isForWait) await askAgain(this.context, peer, signal);
-    return found;
+  #rests({ found, startedAtMs }: Look): boolean {
+    return this.#world.nowMs() - (startedAtMs ?? 0) < ((found && REST_MS[found]) ?? Number.NEGATIVE_INFINITY);
   }
 }
 

@@ -1,4 +1,4 @@
-// One look at what a peer holds for us. What it brings enters like any other message.
+// One look at the messages that wait for us at a peer. What it brings enters like any other message.
 
 import { SECOND_MS } from "../../base/time.js";
 import { copyAsks, writeCollect } from "../../engine/outbound/collect.js";
@@ -7,24 +7,21 @@ import type { Peer } from "../../peer/types.js";
 import { readSettings } from "../../settings/queries.js";
 import { findTask } from "../../task/queries.js";
 import { awaitsOutcome } from "../../task/task.js";
-import type { Channel } from "../channel.js";
 import type { Context } from "../context.js";
 import { responseOf, takeIn, unsealed } from "../intake.js";
+import type { Found } from "./collector.js";
 
 const CALL_MS = 30 * SECOND_MS;
 /** Of one look. The next look goes on where it has left off. */
 const MAX_CALLS = 20;
 
-/** `unknown` is a peer that does not know what collecting is, and `limited` one that was asked too often or gave too much. */
-export type Found = "answered" | "unanswered" | "unknown" | "limited";
-
 async function call(context: Context, peer: Peer, wire: Written, signal: AbortSignal): Promise<Handoff | null> {
-  const http: Channel | undefined = context.channels.find(({ name }) => name === "http");
+  const http = context.channels.find(({ name }) => name === "http");
   const url = await http?.destination(peer).catch(() => null);
   return http && url ? http.send(url, wire, peer, signal, async (waitedMs) => waitedMs < CALL_MS) : null;
 }
 
-/** A provider stops at the deadline, so an outcome that it has held since, and that we find before the task has timed out, is in time. */
+/** A provider stops at the deadline, so an outcome that has waited since, and that we find before the task has timed out, is in time. */
 async function dated({ store, protocols }: Context, rawMessage: RawMessage, peerId: string): Promise<RawMessage> {
   const { taskId, message } = await protocols.read(rawMessage, await store.read(readSettings));
   if (taskId === null || !["result", "failure", "reject"].includes(message.type)) return rawMessage;

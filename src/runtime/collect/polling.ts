@@ -1,6 +1,6 @@
-// Which peers are asked for what they hold, and how often: by a round, by a wait, by `serve`, and before a timer fires.
+// Which peers are asked for the messages that wait, and how often: by a round, by a wait, by `serve`, and before a timer fires.
 
-import { pauseFor } from "../../base/async.js";
+import { lazy, pauseFor } from "../../base/async.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { isCollectable } from "../../peer/peer.js";
 import { findPeer, listPeers } from "../../peer/queries.js";
@@ -9,8 +9,8 @@ import { readSettings } from "../../settings/queries.js";
 import type { Job } from "../../store/jobs.js";
 import type { Db } from "../../store/schema.js";
 import { countTasks, getTask } from "../../task/queries.js";
-import type { Context } from "../context.js";
-import { awaitLooks, LEAST_GAP_MS, type Look } from "./collector.js";
+import { type Context, report } from "../context.js";
+import { awaitLooks, type Found, LEAST_GAP_MS, type Look } from "./collector.js";
 
 /** How long a timer or an owner's decision waits for a look. */
 export const LOOK_MS = 10 * SECOND_MS;
@@ -25,6 +25,27 @@ const IDLE_GAP_MS = MINUTE_MS;
 const SERVE_TICK_MS = 5 * SECOND_MS;
 const PEERS_AT_ONCE = 32;
 const MAX_POSTPONEMENTS = 5;
+
+const fetching = lazy(() => import("./fetch.js"));
+
+/** One look, for the node's Collector. */
+export async function askPeer(
+  context: Context,
+  peer: Peer,
+  isForWait: boolean,
+  signal: AbortSignal,
+  onAnswer: () => void,
+): Promise<Found> {
+  try {
+    const { collect, askAgain } = await fetching();
+    const found = await collect(context, peer, signal, onAnswer);
+    if (found === "unknown" && isForWait) await askAgain(context, peer, signal);
+    return found;
+  } catch (error) {
+    await report(context, error);
+    return "unanswered";
+  }
+}
 
 async function collectable(db: Db, peerId?: string): Promise<Peer[]> {
   const peers = peerId === undefined ? await listPeers(db) : [await findPeer(db, "id", peerId)];
@@ -104,7 +125,7 @@ export function finishLooks(looks: Look[], isOver: boolean, signal: AbortSignal)
   return awaitLooks(isOver ? looks.filter(({ isAnswered }) => isAnswered) : looks, GRACE_MS, signal);
 }
 
-/** The peer may hold what makes a timer needless. A laptop that has slept through the time waits a little for its network. */
+/** The peer may have a message that makes a timer needless. A laptop that has slept through the time waits a little for its network. */
 export async function hasCollectedLast(context: Context, timer: Job, signal: AbortSignal): Promise<boolean> {
   const { store, world } = context;
   const task = await store.read((db) => getTask(db, timer.subject));
