@@ -1,6 +1,6 @@
 import type { ApprovalView } from "../view/shapes/index.js";
 import { oneLine } from "./escape.js";
-import { fields, localTime, paragraphs, percent, section, shortId } from "./layout.js";
+import { facts, fields, localTime, paragraphs, percent, section, shortId } from "./layout.js";
 import { billLines, fileList, taskBrief } from "./task.js";
 import type { Wording } from "./wording.js";
 
@@ -16,27 +16,28 @@ function cardOf(words: Wording, { card, changes }: ApprovalView): string {
     );
   }
   if (!card) return "";
-  return fields([
-    [words.say("id"), card.agentId],
-    [words.say("owner"), card.ownerName],
-    [words.say("description"), card.description],
-    [words.say("skills"), card.skills.join(", ")],
-    [words.say("price"), words.say("priceOf", { rate: card.ratePerKToken ?? "?", margin: percent(card.profitMargin) })],
-    [words.say("url"), card.gatewayUrl],
-    [words.say("key"), card.fingerprint ?? words.say("none")],
-  ]);
+  return facts(words, {
+    id: card.agentId,
+    owner: card.ownerName,
+    description: card.description,
+    skills: card.skills.join(", "),
+    price: words.say("priceOf", { rate: card.ratePerKToken ?? "?", margin: percent(card.profitMargin) }),
+    url: card.gatewayUrl,
+    key: card.fingerprint ?? words.say("none"),
+  });
 }
 
 export function approvalList(words: Wording, approvals: ApprovalView[]): string {
   if (approvals.length === 0) return words.say("noApprovals");
   const entries = approvals.map((approval) => {
     const { task, taskId, messageId, result, bill, note, amount } = approval;
-    const about = fields([
-      [words.say("task"), [shortId(taskId), task?.title].join("  ").trim()],
-      [words.say(task ? "budget" : "amount"), bill ? null : amount],
-      [words.say("message"), shortId(messageId)],
-      [words.say("time"), localTime(approval.createdAt)],
-    ]);
+    const about = facts(words, {
+      task: [shortId(taskId), task?.title].join("  ").trim(),
+      budget: task && !bill ? amount : null,
+      amount: task || bill ? null : amount,
+      message: shortId(messageId),
+      time: localTime(approval.createdAt),
+    });
     const matter = paragraphs(
       about,
       cardOf(words, approval),

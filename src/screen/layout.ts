@@ -5,6 +5,7 @@ import stringWidth from "string-width";
 import { type Explanation, excerpt } from "../base/error.js";
 import { localIso } from "../base/time.js";
 import { oneLine, printable } from "./escape.js";
+import type { Label, Wording } from "./wording.js";
 
 export type Cell = string | number | null | undefined;
 
@@ -35,6 +36,21 @@ export function fields(rows: [label: string, value: Cell][]): string {
   return table(rows.filter(([, value]) => value !== null && value !== undefined && value !== ""));
 }
 
+/** Like `fields`, with each label named by its phrase. */
+export function facts<Key extends Label>(words: Wording, values: Record<Key, Cell>): string {
+  return fields(labelled(words, values));
+}
+
+export function labelled<Key extends Label>(words: Wording, values: Record<Key, Cell>): [string, Cell][] {
+  return Object.entries<Cell>(values).map(([label, value]) => [words.say(label as Label), value]);
+}
+
+/** A table with a heading for each field of its rows, named by its phrase. Without rows, it is empty. */
+export function list<Key extends Label>(words: Wording, rows: Record<Key, Cell>[]): string {
+  const heading = Object.keys(rows[0] ?? {}).map((label) => words.say(label as Label));
+  return table([heading, ...rows.map((row) => Object.values<Cell>(row))]);
+}
+
 /** Somebody's text under a heading. The indent keeps it from passing for our own lines. */
 export function section(heading: string, body: string | null | undefined): string {
   return body ? `${heading}\n${printable(body).replace(/^(?=.)/gm, "  ")}` : "";
@@ -44,8 +60,8 @@ export function paragraphs(...parts: (string | false | null | undefined)[]): str
   return parts.filter(Boolean).join("\n\n");
 }
 
-export function explained({ message, remedy }: Explanation): string {
-  return `${oneLine(message)}\n${oneLine(remedy)}`;
+export function explained(problem: Explanation | null | undefined): string {
+  return problem ? `${oneLine(problem.message)}\n${oneLine(problem.remedy)}` : "";
 }
 
 /** Commands take any unique prefix, and a UUID's first eight characters nearly always are one. */
@@ -56,6 +72,10 @@ export function shortId(id: string | null): string {
 /** In the user's time zone, as 2030-01-31 18:00:00. */
 export function localTime(time: string): string {
   return localIso(Date.parse(time));
+}
+
+export function seconds(durationMs: number): string {
+  return `${(durationMs / 1000).toFixed(1)} s`;
 }
 
 export function percent(fraction: number | null): string {

@@ -8,7 +8,18 @@ import type {
   StatusView,
   TokenView,
 } from "../view/shapes/index.js";
-import { explained, fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
+import {
+  explained,
+  fields,
+  labelled,
+  list,
+  localTime,
+  paragraphs,
+  seconds,
+  section,
+  shortId,
+  table,
+} from "./layout.js";
 import type { Wording } from "./wording.js";
 
 function whatRuns(runner: StatusView["runner"]): string {
@@ -46,15 +57,13 @@ export function reach(words: Wording, reached: RunnerView["reach"]): string {
 }
 
 export function tokenList(words: Wording, tokens: TokenView[]): string {
-  if (tokens.length === 0) return words.say("noTokens");
-  const heading = (["id", "time", "reach", "name"] as const).map((key) => words.say(key));
-  const rows = tokens.map(({ id, createdAt, name, kind, readOnly, customerId }) => [
-    shortId(id),
-    localTime(createdAt),
-    [customerId, readOnly && words.say("readOnly")].filter(Boolean).join(", ") || words.say("reachAll"),
-    [name, kind === "session" && words.say("browser")].filter(Boolean).join(" "),
-  ]);
-  return table([heading, ...rows]);
+  const rows = tokens.map(({ id, createdAt, name, kind, readOnly, customerId }) => ({
+    id: shortId(id),
+    time: localTime(createdAt),
+    reach: [customerId, readOnly && words.say("readOnly")].filter(Boolean).join(", ") || words.say("reachAll"),
+    name: [name, kind === "session" && words.say("browser")].filter(Boolean).join(" "),
+  }));
+  return list(words, rows) || words.say("noTokens");
 }
 
 export function notices(words: Wording, { email, webhook, openclaw, problems }: NoticesView): string {
@@ -69,58 +78,55 @@ export function notices(words: Wording, { email, webhook, openclaw, problems }: 
 export function channelList(words: Wording, channels: ChannelView[]): string {
   if (channels.length === 0) return words.say("noChannels");
   const rows = channels.map(({ channel, address, chat, url }) => [channel, address, chat ?? url]);
-  return paragraphs(table(rows), ...channels.map(({ problem }) => problem && explained(problem)));
+  return paragraphs(table(rows), ...channels.map(({ problem }) => explained(problem)));
 }
 
 export function doctor(words: Wording, { checks }: DoctorReport): string {
   const rows = checks.map(({ name, status, detail, durationMs }) => [
     words.word(status),
     words.say(`check_${name}`),
-    durationMs === null ? detail : `${(durationMs / 1000).toFixed(1)} s`,
+    durationMs === null ? detail : seconds(durationMs),
   ]);
-  return paragraphs(table(rows), ...checks.map(({ problem }) => problem && explained(problem)));
+  return paragraphs(table(rows), ...checks.map(({ problem }) => explained(problem)));
 }
 
 export function status(words: Wording, view: StatusView): string {
   const { mail, outbox } = view;
-  const summary = fields([
-    [words.say("name"), view.name],
-    [words.say("id"), view.agentId],
-    [words.say("key"), view.fingerprint],
-    [words.say("home"), view.home],
-    [words.say("serving"), words.say(view.serving ? "yes" : "notServing")],
-    [
-      words.say("mail"),
-      mail ? words.say("lastRead", { address: mail.address, time: localTime(mail.lastSweepAt) }) : words.say("none"),
-    ],
-    [words.say("url"), view.url],
-    [words.say("channels"), view.channels.map(({ channel, address }) => `${channel} ${address}`).join(", ")],
-    ...[view.runner, ...view.capabilityRunners].map((each): [string, string] => [
-      words.say("runner"),
-      runnerName(each),
-    ]),
-    [words.say("passphrase"), view.hasPassphrase ? words.say("yes") : null],
-    [
-      words.say("notices"),
-      [view.notices.email, view.notices.webhook, view.notices.openclaw && "OpenClaw"].filter(Boolean).join(", "),
-    ],
-    [words.say("balance"), `${view.balance} ${view.currency}`],
-    [words.say("held"), view.held || null],
-    [words.say("peers"), view.peers],
-    [words.say("failingPeers"), view.failingPeers.map(({ name }) => name).join(", ")],
-    [words.say("openTasks"), words.say("openTasksOf", view.openTasks)],
-    [words.say("approvals"), view.approvals],
-    [words.say("unreadable"), view.unreadable ? words.say("unreadableOf", { count: view.unreadable }) : null],
-    [words.say("unsent"), outbox.waiting || null],
-  ]);
+  const identity = labelled(words, {
+    name: view.name,
+    id: view.agentId,
+    key: view.fingerprint,
+    home: view.home,
+    serving: words.say(view.serving ? "yes" : "notServing"),
+    mail: mail
+      ? words.say("lastRead", { address: mail.address, time: localTime(mail.lastSweepAt) })
+      : words.say("none"),
+    url: view.url,
+    channels: view.channels.map(({ channel, address }) => `${channel} ${address}`).join(", "),
+  });
+  const runners = [view.runner, ...view.capabilityRunners].flatMap((each) =>
+    labelled(words, { runner: runnerName(each) }),
+  );
+  const state = labelled(words, {
+    passphrase: view.hasPassphrase ? words.say("yes") : null,
+    notices: [view.notices.email, view.notices.webhook, view.notices.openclaw && "OpenClaw"].filter(Boolean).join(", "),
+    balance: `${view.balance} ${view.currency}`,
+    held: view.held || null,
+    peers: view.peers,
+    failingPeers: view.failingPeers.map(({ name }) => name).join(", "),
+    openTasks: words.say("openTasksOf", view.openTasks),
+    approvals: view.approvals,
+    unreadable: view.unreadable ? words.say("unreadableOf", { count: view.unreadable }) : null,
+    unsent: outbox.waiting || null,
+  });
   const ofPeers = view.failingPeers.map(({ problem }) => problem);
   const unsaid = outbox.problems.filter(
     ({ message }) => ![mail?.problem, ...ofPeers].some((said) => said?.message.endsWith(message)),
   );
   return paragraphs(
-    summary,
-    view.runnerProblem && explained(view.runnerProblem),
-    ...[mail, ...view.channels].map((each) => each?.problem && explained(each.problem)),
+    fields([...identity, ...runners, ...state]),
+    explained(view.runnerProblem),
+    ...[mail, ...view.channels].map((each) => explained(each?.problem)),
     ...[...ofPeers, ...unsaid, ...view.notices.problems].map(explained),
   );
 }

@@ -8,7 +8,7 @@ import type {
   ReceiptReport,
 } from "../view/shapes/index.js";
 import { oneLine } from "./escape.js";
-import { explained, fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
+import { explained, facts, fields, list, localTime, paragraphs, section, shortId } from "./layout.js";
 import type { Wording } from "./wording.js";
 
 /** `who` stands where the task's id would. */
@@ -37,71 +37,62 @@ export function receiptReport(
 }
 
 export function auditList(words: Wording, entries: AuditView[]): string {
-  if (entries.length === 0) return words.say("noEntries");
-  return table([
-    (["time", "action", "peer", "task", "channel", "details"] as const).map((key) => words.say(key)),
-    ...entries.map((entry) => [
-      localTime(entry.timestamp),
-      entry.action,
-      shortId(entry.agent_id),
-      shortId(entry.task_id),
-      entry.channel,
-      Object.entries(entry.details)
-        .flatMap(([name, value]) => (value === null ? [] : `${name}=${asText(value)}`))
-        .join(" "),
-    ]),
-  ]);
+  const rows = entries.map((entry) => ({
+    time: localTime(entry.timestamp),
+    action: entry.action,
+    peer: shortId(entry.agent_id),
+    task: shortId(entry.task_id),
+    channel: entry.channel,
+    details: Object.entries(entry.details)
+      .flatMap(([name, value]) => (value === null ? [] : `${name}=${asText(value)}`))
+      .join(" "),
+  }));
+  return list(words, rows) || words.say("noEntries");
 }
 
 export function imported(words: Wording, { outcome, taskId, reason, messageId }: ImportReport): string {
   return paragraphs(
-    fields([
-      [words.say("result"), words.word(outcome)],
-      [words.say("task"), taskId],
-    ]),
-    reason && explained(reason),
+    facts(words, { result: words.word(outcome), task: taskId }),
+    explained(reason),
     messageId && outcome === "needs_attention" && words.say("mend", { id: shortId(messageId) }),
   );
 }
 
 export function messageList(words: Wording, messages: MessageView[]): string {
-  if (messages.length === 0) return words.say("noMessages");
-  return table([
-    (["id", "time", "direction", "type", "task", "channel", "proof", "status"] as const).map((key) => words.say(key)),
-    ...messages.map((message) => [
-      shortId(message.id),
-      localTime(message.time),
-      words.word(message.direction),
-      words.word(message.type),
-      shortId(message.taskId),
-      message.channel,
-      words.word(message.proof),
-      words.word(message.state),
-    ]),
-  ]);
+  const rows = messages.map((message) => ({
+    id: shortId(message.id),
+    time: localTime(message.time),
+    direction: words.word(message.direction),
+    type: words.word(message.type),
+    task: shortId(message.taskId),
+    channel: message.channel,
+    proof: words.word(message.proof),
+    status: words.word(message.state),
+  }));
+  return list(words, rows) || words.say("noMessages");
 }
 
 export function fullMessage(words: Wording, message: FullMessageView): string {
   const { body, problem } = message;
-  const heading = fields([
-    [words.say("id"), message.id],
-    [words.say("time"), localTime(message.time)],
-    [words.say("direction"), words.word(message.direction)],
-    [words.say("type"), words.word(message.type)],
-    [words.say("task"), message.taskId],
-    [words.say("peer"), message.peerId],
-    [words.say("channel"), message.channel],
-    [words.say("address"), message.address],
-    [words.say("subject"), message.subject],
-    [words.say("proof"), words.word(message.proof)],
-    [words.say("sealed"), message.sealed ? words.say("yes") : null],
-    [words.say("status"), words.word(message.state)],
-    [words.say("copies"), message.copies],
-  ]);
+  const heading = facts(words, {
+    id: message.id,
+    time: localTime(message.time),
+    direction: words.word(message.direction),
+    type: words.word(message.type),
+    task: message.taskId,
+    peer: message.peerId,
+    channel: message.channel,
+    address: message.address,
+    subject: message.subject,
+    proof: words.word(message.proof),
+    sealed: message.sealed ? words.say("yes") : null,
+    status: words.word(message.state),
+    copies: message.copies,
+  });
   const text = body === null || typeof body === "string" ? body : JSON.stringify(body, null, 2);
   return paragraphs(
     heading,
-    problem && explained(problem),
+    explained(problem),
     section(words.say("message"), text),
     message.state === "unreadable" && words.say("mend", { id: shortId(message.id) }),
   );

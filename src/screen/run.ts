@@ -1,6 +1,6 @@
 import { asText } from "../base/json.js";
 import type { PlanView, RunLine, StepView } from "../view/shapes/index.js";
-import { fields, localTime, paragraphs, section, shortId, table } from "./layout.js";
+import { facts, list, localTime, paragraphs, section, shortId } from "./layout.js";
 import { statusOf } from "./task.js";
 import type { Wording } from "./wording.js";
 
@@ -13,38 +13,29 @@ function stepName(words: Wording, { stepId, optional }: { stepId: string; option
 }
 
 export function planScreen(words: Wording, { title, plannedBy, customerId, ceiling, steps }: PlanView): string {
-  const heading = (["step", "after", "capability", "agent", "input"] as const).map((key) => words.say(key));
-  const rows = steps.map((step) => [
-    ...[stepName(words, step), step.needs.join(", ") || "-", step.capability ?? "-", step.agents.join(", ")],
-    [step.description, step.input === null ? "" : asText(step.input)].filter(Boolean).join(" "),
-  ]);
+  const rows = steps.map((step) => ({
+    step: stepName(words, step),
+    after: step.needs.join(", ") || "-",
+    capability: step.capability ?? "-",
+    agent: step.agents.join(", "),
+    input: [step.description, step.input === null ? "" : asText(step.input)].filter(Boolean).join(" "),
+  }));
   return paragraphs(
-    fields([
-      [words.say("plan"), title],
-      [words.say("plannedBy"), plannedBy],
-      [words.say("customer"), customerId],
-      [words.say("ceiling"), `${ceiling} AgentToken`],
-    ]),
-    table([heading, ...rows]),
+    facts(words, { plan: title, plannedBy, customer: customerId, ceiling: `${ceiling} AgentToken` }),
+    list(words, rows),
   );
 }
 
 export function runList(words: Wording, runs: RunLine[]): string {
-  if (runs.length === 0) return words.say("noRuns");
-  const heading = (["id", "time", "status", "steps", "paid", "title"] as const).map((key) => words.say(key));
-  const done = ({ steps }: RunLine): string =>
-    `${steps.filter(({ status }) => status === "completed").length}/${steps.length}`;
-  return table([
-    heading,
-    ...runs.map((run) => [
-      run.runId,
-      localTime(run.createdAt).slice(5, 16),
-      runStatus(words, run),
-      done(run),
-      run.paid,
-      run.title,
-    ]),
-  ]);
+  const rows = runs.map((run) => ({
+    id: run.runId,
+    time: localTime(run.createdAt).slice(5, 16),
+    status: runStatus(words, run),
+    steps: `${run.steps.filter(({ status }) => status === "completed").length}/${run.steps.length}`,
+    paid: run.paid,
+    title: run.title,
+  }));
+  return list(words, rows) || words.say("noRuns");
 }
 
 /** What the owner can do next. */
@@ -63,34 +54,27 @@ export function runAdvice(words: Wording, { runId: id, status, partial, steps }:
 }
 
 export function runScreen(words: Wording, run: RunLine): string {
-  const heading = (["step", "status", "agent", "task"] as const).map((key) => words.say(key));
-  const rows = run.steps.map((step) => [
-    stepName(words, step),
-    statusOf(words, step),
-    step.byHand ? words.say("owner") : step.agentName,
-    shortId(step.taskId),
-  ]);
+  const rows = run.steps.map((step) => ({
+    step: stepName(words, step),
+    status: statusOf(words, step),
+    agent: step.byHand ? words.say("owner") : step.agentName,
+    task: shortId(step.taskId),
+  }));
+  const errors = run.steps.map(({ stepId, error }) => {
+    const lines = [error?.message, error?.code === "NOT_STARTED" && error.remedy];
+    return error && section(`${stepId}  ${error.code}`, lines.filter(Boolean).join("\n"));
+  });
   return paragraphs(
-    fields([
-      [words.say("run"), run.runId],
-      [words.say("title"), run.title],
-      [words.say("status"), runStatus(words, run)],
-      [words.say("customer"), run.customerId],
-      [words.say("deadline"), run.endedAt ? null : localTime(run.deadline)],
-      [
-        words.say("budget"),
-        run.budget > 0 ? words.say("runFunds", { budget: run.budget, paid: run.paid, held: run.held }) : null,
-      ],
-    ]),
-    table([heading, ...rows]),
-    ...run.steps.map(
-      ({ stepId, error }) =>
-        error &&
-        section(
-          `${stepId}  ${error.code}`,
-          [error.message, error.code === "NOT_STARTED" && error.remedy].filter(Boolean).join("\n"),
-        ),
-    ),
+    facts(words, {
+      run: run.runId,
+      title: run.title,
+      status: runStatus(words, run),
+      customer: run.customerId,
+      deadline: run.endedAt ? null : localTime(run.deadline),
+      budget: run.budget > 0 ? words.say("runFunds", { budget: run.budget, paid: run.paid, held: run.held }) : null,
+    }),
+    list(words, rows),
+    ...errors,
     runAdvice(words, run),
   );
 }

@@ -1,23 +1,14 @@
 import { asText } from "../base/json.js";
 import type { BillView, Conversation, MessageView, TaskView } from "../view/shapes/index.js";
-import { fields, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
+import { facts, fields, list, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 
 const LONG_TEXT_LENGTH = 2000;
 
 type Brief = Pick<TaskView, "description" | "requirements" | "input" | "files"> &
   Partial<Pick<TaskView, "questions" | "redoReason">>;
-type Figures = Pick<
-  BillView,
-  | "tokenCount"
-  | "estimated"
-  | "ratePerKToken"
-  | "baseCost"
-  | "profitMargin"
-  | "profitAmount"
-  | "totalAmount"
-  | "currency"
->;
+/** A bill, or the quote of one, which has only its figures. */
+type Figures = Partial<BillView> & Pick<BillView, "tokenCount" | "profitMargin" | "totalAmount" | "currency">;
 
 export function statusOf(
   words: Wording,
@@ -44,48 +35,41 @@ export function fileList(files: { name: string; sizeBytes: number; path?: string
 }
 
 export function taskList(words: Wording, tasks: TaskView[]): string {
-  if (tasks.length === 0) return words.say("noTasks");
-  const heading = (["id", "time", "role", "peer", "status", "bill", "title"] as const).map((key) => words.say(key));
-  return table([
-    heading,
-    ...tasks.map((task) => [
-      shortId(task.taskId),
-      localTime(task.createdAt).slice(5, 16),
-      words.word(task.role),
-      task.counterpartyName,
-      statusOf(words, task),
-      task.bill && `${task.bill.totalAmount ?? "?"} ${words.word(task.bill.status)}`,
-      task.title,
-    ]),
-  ]);
+  const rows = tasks.map((task) => ({
+    id: shortId(task.taskId),
+    time: localTime(task.createdAt).slice(5, 16),
+    role: words.word(task.role),
+    peer: task.counterpartyName,
+    status: statusOf(words, task),
+    bill: task.bill && `${task.bill.totalAmount ?? "?"} ${words.word(task.bill.status)}`,
+    title: task.title,
+  }));
+  return list(words, rows) || words.say("noTasks");
 }
 
 export function taskHeading(words: Wording, task: TaskView & { maxTokens?: number }): string {
-  return fields([
-    [words.say("task"), task.taskId],
-    [words.say("title"), task.title],
-    [words.say("role"), words.word(task.role)],
-    [
-      words.say("peer"),
-      task.counterpartyEmail ? `${task.counterpartyName} <${task.counterpartyEmail}>` : task.counterpartyName,
-    ],
-    [words.say("why"), task.timeline.find(({ event }) => event === "chosen")?.note],
-    [words.say("status"), statusOf(words, task)],
-    [words.say("round"), task.round > 1 ? task.round : null],
-    [words.say("reason"), task.error && `${task.error.message} (${task.error.code})`],
-    [words.say("capability"), task.capability],
-    [words.say("customer"), task.customerId],
-    [words.say("priority"), task.priority === "normal" ? null : task.priority],
-    [words.say("parentTask"), task.parentTaskId],
-    [words.say("relatedTasks"), task.relatedTasks.join(", ")],
-    [words.say("retries"), task.retries || null],
-    [words.say("format"), task.outputFormat],
-    [words.say("budget"), task.budgetLimit],
-    [words.say("quote"), task.quote?.amount],
-    [words.say("maxTokens"), task.maxTokens],
-    [words.say("deadline"), localTime(task.deadline)],
-    [words.say("bodiesDropped"), task.bodiesDroppedAt && localTime(task.bodiesDroppedAt)],
-  ]);
+  return facts(words, {
+    task: task.taskId,
+    title: task.title,
+    role: words.word(task.role),
+    peer: task.counterpartyEmail ? `${task.counterpartyName} <${task.counterpartyEmail}>` : task.counterpartyName,
+    why: task.timeline.find(({ event }) => event === "chosen")?.note,
+    status: statusOf(words, task),
+    round: task.round > 1 ? task.round : null,
+    reason: task.error && `${task.error.message} (${task.error.code})`,
+    capability: task.capability,
+    customer: task.customerId,
+    priority: task.priority === "normal" ? null : task.priority,
+    parentTask: task.parentTaskId,
+    relatedTasks: task.relatedTasks.join(", "),
+    retries: task.retries || null,
+    format: task.outputFormat,
+    budget: task.budgetLimit,
+    quote: task.quote?.amount,
+    maxTokens: task.maxTokens,
+    deadline: localTime(task.deadline),
+    bodiesDropped: task.bodiesDroppedAt && localTime(task.bodiesDroppedAt),
+  });
 }
 
 /** What is asked for. Whoever must do the work needs it `whole`. */
@@ -110,25 +94,25 @@ export function taskBrief(words: Wording, brief: Brief, whole: boolean): string 
   );
 }
 
-export function billLines(words: Wording, bill: Figures & Partial<BillView>): string {
+export function billLines(words: Wording, bill: Figures): string {
   const count = bill.tokenCount?.toLocaleString("en") ?? "?";
-  return fields([
-    [words.say("tokens"), bill.estimated ? words.say("estimated", { count }) : count],
-    [words.say("inputTokens"), bill.inputTokens?.toLocaleString("en")],
-    [words.say("cachedTokens"), bill.cachedTokens?.toLocaleString("en")],
-    [words.say("outputTokens"), bill.outputTokens?.toLocaleString("en")],
-    [words.say("countedBy"), bill.countedBy && words.say(`countedBy_${bill.countedBy}`)],
-    [words.say("rate"), bill.ratePerKToken ?? "?"],
-    [words.say("baseCost"), bill.baseCost ?? "?"],
-    [words.say("margin"), percent(bill.profitMargin)],
-    [words.say("profit"), bill.profitAmount ?? "?"],
-    [words.say("total"), `${bill.totalAmount ?? "?"} ${bill.currency}`],
-    [words.say("paid"), bill.paidAmount === bill.totalAmount ? null : bill.paidAmount],
-    [words.say("description"), bill.description],
-    [words.say("revision"), (bill.number ?? 1) > 1 ? bill.number : null],
-    [words.say("status"), words.word(bill.status ?? null)],
-    [words.say("reason"), bill.dispute?.reason],
-  ]);
+  return facts(words, {
+    tokens: bill.estimated ? words.say("estimated", { count }) : count,
+    inputTokens: bill.inputTokens?.toLocaleString("en"),
+    cachedTokens: bill.cachedTokens?.toLocaleString("en"),
+    outputTokens: bill.outputTokens?.toLocaleString("en"),
+    countedBy: bill.countedBy && words.say(`countedBy_${bill.countedBy}`),
+    rate: bill.ratePerKToken ?? "?",
+    baseCost: bill.baseCost ?? "?",
+    margin: percent(bill.profitMargin),
+    profit: bill.profitAmount ?? "?",
+    total: `${bill.totalAmount ?? "?"} ${bill.currency}`,
+    paid: bill.paidAmount === bill.totalAmount ? null : bill.paidAmount,
+    description: bill.description,
+    revision: (bill.number ?? 1) > 1 ? bill.number : null,
+    status: words.word(bill.status ?? null),
+    reason: bill.dispute?.reason,
+  });
 }
 
 export function taskOutcome(words: Wording, { result, output, outputFormat, metadata, bill }: TaskView): string {

@@ -5,6 +5,11 @@ import { screens } from "../catalogue/screens.js";
 import { words } from "../catalogue/words.js";
 import { oneLine } from "./escape.js";
 
+type Phrases = typeof screens;
+
+/** A phrase without blanks. */
+export type Label = { [Key in keyof Phrases]: BlanksFor<Phrases[Key][0]> extends [] ? Key : never }[keyof Phrases];
+
 export class Wording {
   readonly lang: Lang;
 
@@ -13,7 +18,7 @@ export class Wording {
   }
 
   /** A value cannot break out of the line that the phrase gives it. */
-  say<Key extends keyof typeof screens>(key: Key, ...[blanks]: BlanksFor<(typeof screens)[Key][0]>): string {
+  say<Key extends keyof Phrases>(key: Key, ...[blanks]: BlanksFor<Phrases[Key][0]>): string {
     const entries = Object.entries(blanks ?? {}).map(([name, value]) => [name, oneLine(String(value))]);
     return fill(screens[key], this.lang, Object.fromEntries(entries));
   }
