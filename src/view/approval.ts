@@ -8,7 +8,8 @@ import { newBill } from "../billing/bill.js";
 import { concession } from "../billing/earning.js";
 import { questions } from "../catalogue/notes.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
-import { ALREADY_CHECKED } from "../engine/inbound/reconsider.js";
+import type { Translator } from "../engine/engine.js";
+import { ALREADY_CHECKED } from "../engine/inbound/arrival.js";
 import { findMessage, readBody } from "../message/queries.js";
 import type { CardInbound, MessageRecord, TaskInbound } from "../message/types.js";
 import { cardChanges, completed, fingerprint, skillFields } from "../peer/peer.js";
@@ -108,11 +109,10 @@ function aboutCard({ message: { card, note } }: CardInbound, kept: MessageRecord
 }
 
 /** Once it is decided, the kept message is gone or has become another, and little is left to show. */
-async function messageMatter(db: Db, { about }: Approval, lang: Lang): Promise<Matter> {
+async function messageMatter(db: Db, { about }: Approval, lang: Lang, protocols: Translator): Promise<Matter> {
   const kept = await findMessage(db, { id: about });
   const text = kept && (await readBody(db, about)).text;
-  const inbound =
-    kept && text !== null ? await translator.read({ subject: kept.subject, text }, ALREADY_CHECKED) : null;
+  const inbound = kept && text !== null ? await protocols.read({ subject: kept.subject, text }, ALREADY_CHECKED) : null;
   const peer = await findPeer(db, "id", kept?.peerId ?? null);
   return {
     ...NO_MORE,
@@ -126,9 +126,9 @@ async function messageMatter(db: Db, { about }: Approval, lang: Lang): Promise<M
   };
 }
 
-export function matterOf(db: Db, approval: Approval, lang: Lang): Promise<Matter> {
+export function matterOf(db: Db, approval: Approval, lang: Lang, protocols: Translator = translator): Promise<Matter> {
   return approval.taskKey === null
-    ? messageMatter(db, approval, lang)
+    ? messageMatter(db, approval, lang, protocols)
     : taskMatter(db, approval, approval.taskKey, lang);
 }
 

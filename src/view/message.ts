@@ -1,11 +1,49 @@
+import { inWords } from "../base/error.js";
 import { tryParseJson } from "../base/json.js";
 import { iso } from "../base/time.js";
+import { fromMicros } from "../billing/amount.js";
+import type { Lang } from "../catalogue/phrase.js";
+import type { Translator } from "../engine/engine.js";
+import { ALREADY_CHECKED } from "../engine/inbound/arrival.js";
 import { readBody } from "../message/queries.js";
-import type { MessageRecord } from "../message/types.js";
+import type { Introduction, Message, MessageRecord } from "../message/types.js";
+import type { Card, OwnCard } from "../peer/types.js";
+import { translator } from "../runtime/wiring.js";
 import type { Db } from "../store/schema.js";
 import { explainTo, langFor, type Reader } from "./reader.js";
-import type { FullMessageView, MessageView } from "./shapes/index.js";
-import { summaryOf, summaryOfMessage } from "./summary.js";
+import type { FullMessageView, MessageSummary, MessageView } from "./shapes/index.js";
+
+function partsOf(message: Message, lang: Lang): Partial<MessageSummary> {
+  const amount = "bill" in message ? (message.bill?.lines.totalAmount ?? null) : null;
+  switch (message.type) {
+    case "request": {
+      const { brief, budgetMicros } = message;
+      const text = [brief.description || brief.title, ...brief.requirements].join("\n");
+      return { text, input: brief.input, amount: budgetMicros && fromMicros(budgetMicros) };
+    }
+    case "accept":
+      return { amount: message.quote?.amount ?? null };
+    case "result":
+      return { text: message.result.content, format: message.result.format, amount };
+    case "failure":
+      return { text: inWords(message.error.message, lang), amount };
+    case "approval":
+      return { amount: fromMicros(message.amountMicros) };
+    case "dispute":
+      return { text: inWords(message.dispute.reason, lang) };
+    default:
+      return {
+        amount,
+        text: "text" in message ? message.text : "reason" in message ? inWords(message.reason, lang) : null,
+      };
+  }
+}
+
+/** What a message says, whatever its protocol. */
+function summaryOf(message: Message | Introduction<Card | OwnCard>, lang: Lang): MessageSummary {
+  const parts = "card" in message ? { text: message.note ?? null } : partsOf(message, lang);
+  return { text: null, format: "text", input: null, amount: null, ...parts };
+}
 
 export function viewMessage(
   { taskKey: _key, failures: _failures, signer: _signer, atMs, problem, ...shown }: MessageRecord,
@@ -14,12 +52,22 @@ export function viewMessage(
   return { ...shown, time: iso(atMs), problem: problem && explainTo(reader, problem) };
 }
 
-export async function viewFullMessage(db: Db, record: MessageRecord, reader: Reader): Promise<FullMessageView> {
+export async function viewFullMessage(
+  db: Db,
+  record: MessageRecord,
+  reader: Reader,
+  protocols: Translator = translator,
+): Promise<FullMessageView> {
   const { text, content } = await readBody(db, record.id);
-  const body = text === null ? null : (tryParseJson(text) ?? text);
-  const unwritten = content && content.type !== "update" ? summaryOfMessage(content, langFor(reader)) : null;
-  const gist = text === null ? unwritten : await summaryOf({ subject: record.subject, text }, langFor(reader));
-  return { ...viewMessage(record, reader), body, gist };
+  const inbound =
+    text === null ? null : await protocols.read({ subject: record.subject, text }, ALREADY_CHECKED).catch(() => null);
+  // One of ours has only its content until it is written.
+  const message = text === null && content?.type !== "update" ? content : inbound?.message;
+  return {
+    ...viewMessage(record, reader),
+    body: text === null ? null : (tryParseJson(text) ?? text),
+    gist: message ? summaryOf(message, langFor(reader)) : null,
+  };
 }
 
 export type { FullMessageView, MessageView } from "./shapes/index.js";

@@ -1,13 +1,16 @@
 import { iso } from "../base/time.js";
+import { relayAddressesOf } from "../channel/index.js";
 import { listBindings } from "../customer/queries.js";
 import { fingerprint, skillFields } from "../peer/peer.js";
-import { addressOn, RELAYS } from "../peer/reach.js";
 import { toFlags } from "../peer/traits.js";
-import type { Peer } from "../peer/types.js";
+import type { Capability, Peer } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
 import { listTasks } from "../task/queries.js";
-import { viewCapability } from "./capability.js";
-import type { PeerView } from "./shapes/index.js";
+import type { CapabilityView, PeerView } from "./shapes/index.js";
+
+export function viewCapability({ id, name, description, inputSchema, outputSchema }: Capability): CapabilityView {
+  return { capability_id: id, name, description, input_schema: inputSchema, output_schema: outputSchema };
+}
 
 export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
   const { name, ownerName, contact, description, version, status, sla, allowedAddresses, origins, dialect } = peer;
@@ -34,7 +37,7 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
     origins,
     contactChannel: peer.reach[0]?.channel ?? null,
     contactAddress: peer.reach[0]?.address ?? null,
-    channels: Object.fromEntries(RELAYS.map((name) => [name, addressOn(peer, name)]).filter(([, address]) => address)),
+    channels: relayAddressesOf(peer),
     sealed: peer.sealingKey !== null,
     pairing: peer.pairing,
     fingerprint: peer.signingKey && fingerprint(peer.signingKey),

@@ -74,7 +74,7 @@ const OF_ITS_DATA: ProblemCode[] = [
   "rows_skipped_too_many",
 ];
 
-/** A customer's work names only the peers that are bound to it, since engine/choose.ts finds no others. */
+/** A customer's work names only the peers that are bound to it, since the engine chooses no others. */
 const OF_ITS_PEERS: ProblemCode[] = [
   "peer_unknown",
   "peer_ambiguous",

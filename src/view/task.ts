@@ -69,10 +69,7 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
   const redo = task.redos.at(-1);
   const isJson = brief.outputFormat === "json" || result?.format === "json" || result?.data !== undefined;
   return {
-    taskId: task.taskId,
-    role: task.role,
-    status: task.status,
-    waitingFor: (await countApprovals(db, { taskKey, status: "open" })) > 0 ? "owner" : task.waitingFor,
+    ...(await viewTaskLine(db, task)),
     round: task.round,
     redoReason: redo ? wordsFor(reader, redo.reason) : null,
     questions: task.exchanges.filter(({ question }) => question !== ""),
@@ -81,15 +78,10 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
     budgetLimit: task.budgetMicros === null ? null : fromMicros(task.budgetMicros),
     deadline: iso(task.deadlineMs),
     remoteTaskId: task.remoteId,
-    counterpartyId: task.peerId,
-    counterpartyName: task.peerName,
     counterpartyEmail: task.peerAddress,
-    createdAt: iso(task.createdAtMs),
-    updatedAt: iso(task.updatedAtMs),
     bodiesDroppedAt: task.bodiesDroppedAtMs === undefined ? null : iso(task.bodiesDroppedAtMs),
     priority: task.priority,
     ...task.context,
-    runId: task.step?.runId ?? null,
     stepId: task.step?.stepId ?? null,
     attempt: task.attempt,
     retries: task.retries,

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Explanation } from "../../base/error.js";
+import { relayNames } from "../../channel/index.js";
 import type { MAIL_LINKS } from "../../channel/mail/doctor.js";
 import type { Reach } from "../../runner/reach.js";
 import type { Token } from "../../settings/tokens.js";
@@ -70,7 +71,7 @@ export const changedNotices = object({ ...notices.shape, secret: text.optional()
 
 export type ChannelView = z.infer<typeof channel>;
 export const channel = object({
-  channel: z.enum(["openclaw", "telegram", "discord"]),
+  channel: z.enum(relayNames()),
   /** This node's bot, or its OpenClaw agent. */
   address: text,
   chat: maybeText,
