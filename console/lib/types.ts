@@ -4,7 +4,7 @@ import type { z } from "zod";
 import type * as shapes from "../../src/view/shapes.js";
 
 export type { Json } from "../../src/base/json.js";
-export type { Block, Item } from "../../src/workflow/report/outline.js";
+export type { Block, Item } from "../../src/view/shapes/index.js";
 
 export interface Page<Row> {
   items: Row[];
