@@ -3,8 +3,8 @@
 import { getEventListeners } from "node:events";
 import { Socket } from "node:net";
 import { describe, expect, test, vi } from "vitest";
-import { openPlatform } from "../src/channel/chat/channel.js";
 import { discord } from "../src/channel/discord/platform.js";
+import { telegram } from "../src/channel/telegram/platform.js";
 import { NO_TURNS, nextTurnMs } from "../src/message/chat.js";
 import { alice, CARD, RESULT } from "./support/carol.js";
 import { start } from "./support/cli.js";
@@ -17,6 +17,7 @@ import { eventually, scratch } from "./support/scratch.js";
 const CHATS = [
   {
     channel: "telegram",
+    connect: telegram,
     fake: fakeTelegram,
     theirs: "@Carol_bot",
     other: "@mallory",
@@ -27,6 +28,7 @@ const CHATS = [
   },
   {
     channel: "discord",
+    connect: discord,
     fake: fakeDiscord,
     theirs: "42",
     other: "43",
@@ -115,7 +117,7 @@ describe.each(CHATS)("on $channel", (kind) => {
 
   test("a connection that timed out has sent nothing", async () => {
     const { login } = await inChat();
-    const { write } = await openPlatform(channel, login);
+    const { write } = kind.connect(login);
     const timeout = Object.assign(new AggregateError([]), { code: "ETIMEDOUT" });
     vi.spyOn(Socket.prototype, "connect").mockImplementation(function () {
       return this.destroy(timeout);
@@ -129,7 +131,7 @@ describe.each(CHATS)("on $channel", (kind) => {
   test("a file goes through the proxy, whose refusal leaves nothing in doubt", async () => {
     const [{ chat, login }, proxy] = [await inChat(), await httpProxy({ login: "ann:pw" })];
     const write = async (json) => {
-      const far = await openPlatform(channel, { ...login, url: login.url.replace("127.0.0.1", "chat.test") });
+      const far = kind.connect({ ...login, url: login.url.replace("127.0.0.1", "chat.test") });
       return far.write(theirs, json, new AbortController().signal);
     };
     useProxies({ HTTP_PROXY: proxy.url });

@@ -3,8 +3,6 @@
 import { once, setMaxListeners } from "node:events";
 import { pauseFor } from "../base/async.js";
 import { SECOND_MS } from "../base/time.js";
-import { fetchChats, watchChats } from "../channel/chat/watch.js";
-import { fetchMail, watchMail } from "../channel/mail/reader/watch.js";
 import { hurryLookups } from "../engine/outbound/follow.js";
 import { hurryOutbox } from "../engine/outbound/outbox.js";
 import { readSettings } from "../settings/queries.js";
@@ -25,6 +23,17 @@ import {
 import { runHandler } from "./jobs/run.js";
 import { keepWorking, workWhatIsDue } from "./jobs/worker.js";
 import { until } from "./until.js";
+
+function watchAll({ channels }: Context, stop: AbortSignal): Promise<void>[] {
+  return channels.flatMap(({ reader }) => reader?.watch(stop) ?? []);
+}
+
+/** One reader's failure is thrown only once the others have ended. */
+async function catchUpAll({ channels }: Context, signal: AbortSignal): Promise<void> {
+  const reads = channels.map(({ reader }) => reader?.catchUp(signal));
+  await Promise.allSettled(reads);
+  await Promise.all(reads);
+}
 
 async function showPresence(context: Context, stop: AbortSignal): Promise<void> {
   const lease = new Lease(context.store, context.world, SERVING_LEASE);
@@ -68,8 +77,7 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
   await Promise.all([
     work().finally(() => drained.abort()),
     limitDraining(),
-    watchMail(context, stopping),
-    watchChats(context, stopping),
+    ...watchAll(context, stopping),
     keepCollecting(context, stopping),
     showPresence(context, drained.signal),
   ]);
@@ -80,7 +88,7 @@ export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: Send
   return workWhatIsDue(context, [sends, noticeHandler(context, signal, scope)], signal);
 }
 
-/** Sends, fetches, works, sends. A mailbox that cannot be read fails the round, but only after the rest is done. */
+/** Sends, fetches, works, sends. A reader that throws fails the round, but only after the rest is done. */
 export async function runOneRound(context: Context, signal: AbortSignal, startsWork: boolean = true): Promise<void> {
   await context.engine.run(async (unit) => {
     await hurryOutbox(unit);
@@ -89,8 +97,7 @@ export async function runOneRound(context: Context, signal: AbortSignal, startsW
   await sendWhatIsDue(context, signal, "all");
   try {
     await collectFromAll(context, signal);
-    await fetchChats(context, signal);
-    await fetchMail(context, signal);
+    await catchUpAll(context, signal);
   } finally {
     const handlers = [...upkeepHandlers(context, signal, "all"), followHandler(context, "all", null)];
     await workWhatIsDue(context, startsWork ? [...handlers, runHandler(context)] : handlers, signal);
@@ -102,7 +109,7 @@ function peerOf(scope: SendScope): string | undefined {
 }
 
 /**
- * Keeps mail and timers going during `waiting`. It starts no runner, which the end of the wait would cut short.
+ * Keeps sends, readers and timers going during `waiting`. It starts no runner, which the end of the wait would cut short.
  * If `waiting` gives true, sends that are under way take their time: one of them is the approval of the bill.
  */
 async function runWhile(
@@ -123,8 +130,7 @@ async function runWhile(
   const running = Promise.all([
     collecting.then((looks) => finishLooks(looks, !gaveUp.signal.aborted, signal)),
     keepWorking(context, [...upkeepHandlers(context, hurry, scope), followHandler(context, scope, stop)], stop),
-    watchMail(context, stop),
-    watchChats(context, stop),
+    ...watchAll(context, stop),
   ]);
   try {
     if (!(await waiting())) gaveUp.abort();
@@ -151,7 +157,7 @@ export async function runUntil(
     return wasOver;
   };
   if (wasOver) {
-    await refreshBills(context.collector, peerOf(scope), signal);
+    await refreshBills(context, peerOf(scope), signal);
     await look();
   }
   if (!wasOver) {

@@ -4,12 +4,12 @@ import { MINUTE_MS, SECOND_MS } from "../base/time.js";
 import type { Context } from "./context.js";
 
 /**
- * Asks `holds` now, after each commit and when `bell` rings. Returns once it is true, after `timeoutMs`, or on abort.
+ * Asks `isMet` now, after each commit and when `wakeup` is woken. Returns once it is true, after `timeoutMs`, or on abort.
  * It waits out a database that is down.
  */
 export async function until(
   { store }: Context,
-  holds: () => Promise<boolean>,
+  isMet: () => Promise<boolean>,
   timeoutMs: number,
   signal: AbortSignal,
   wakeup: Wakeup = new Wakeup(),
@@ -18,7 +18,7 @@ export async function until(
   const endAt = performance.now() + timeoutMs;
   try {
     while (!signal.aborted) {
-      const answer = await holds().catch((error: unknown) =>
+      const answer = await isMet().catch((error: unknown) =>
         codeOf(error) === "store_failed" ? null : Promise.reject(error),
       );
       if (answer || performance.now() >= endAt) return;

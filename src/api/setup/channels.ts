@@ -4,7 +4,7 @@ import { iso } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { type RelayName, relayNamed } from "../../channel/index.js";
 import type { ChannelOptions, Login } from "../../channel/relay.js";
-import { removeRelay, setRelay } from "../../engine/setup/relays.js";
+import { removeRelay, setRelay } from "../../engine/channel/relays.js";
 import { readingOf } from "../../message/chat.js";
 import type { Context } from "../../runtime/context.js";
 import { readRelays } from "../../settings/queries.js";

@@ -4,7 +4,7 @@ import { fail, type Problem, problem, problemOf } from "../../base/error.js";
 import { isObject, tryParseJson } from "../../base/json.js";
 import { originOf } from "../../base/names.js";
 import { MINUTE_MS } from "../../base/time.js";
-import { noteReading } from "../../engine/channel/chats.js";
+import { noteReading } from "../../engine/channel/relays.js";
 import { readingOf } from "../../message/chat.js";
 import type { Context } from "../../runtime/context.js";
 import { bareRawMessage, friendMessagesIn, putAside, takeIn } from "../../runtime/intake.js";

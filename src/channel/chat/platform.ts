@@ -13,8 +13,6 @@ export const FILE_NAME = "agent-network.json";
 export const MESSAGE_FILE = /\.(json|txt)$/i;
 export const CALL_MS = 2 * MINUTE_MS;
 
-export type { Login };
-
 /** Its platform must vouch for who wrote each post: the engine takes `Post.from` to be unforged. */
 export interface Chat<Name extends string = string> {
   /** As the owner and cards write it. */

@@ -3,7 +3,7 @@
 import { pauseFor, Wakeup } from "../../base/async.js";
 import { problemOf } from "../../base/error.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
-import { noteReading } from "../../engine/channel/chats.js";
+import { noteReading } from "../../engine/channel/relays.js";
 import { READING_NOTED_MS, type Reading, readingOf } from "../../message/chat.js";
 import { chatAddressOf } from "../../peer/reach.js";
 import type { Reader } from "../../runtime/channel.js";
@@ -43,10 +43,10 @@ async function unlessWanted<T>(
 ): Promise<T | null> {
   const over = new AbortController();
   const end = (): void => over.abort();
-  const holds = async (): Promise<boolean> =>
+  const isMet = async (): Promise<boolean> =>
     stop.aborted || isWanted(await context.store.read(readingOf(chat).read), context.world.nowMs());
   stop.addEventListener("abort", end);
-  const watching = until(context, holds, Number.POSITIVE_INFINITY, over.signal).then(end, () => {});
+  const watching = until(context, isMet, Number.POSITIVE_INFINITY, over.signal).then(end, () => {});
   try {
     return await wait(over.signal);
   } catch (error) {

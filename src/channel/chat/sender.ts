@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
-import { pauseChat, reserveTurn } from "../../engine/channel/chats.js";
+import { pauseChat, reserveTurn } from "../../engine/channel/relays.js";
 import { turnsOf } from "../../message/chat.js";
 import type { Handoff } from "../../message/types.js";
 import { chatAddressOf } from "../../peer/reach.js";

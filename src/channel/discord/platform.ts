@@ -18,13 +18,13 @@ import {
   ChatError,
   chatFetch,
   FILE_NAME,
-  type Login,
   MESSAGE_FILE,
   type Platform,
   type Post,
   refusal,
   silence,
 } from "../chat/platform.js";
+import type { Login } from "../relay.js";
 
 const NAME = "Discord";
 const MAX_TEXT_LENGTH = 2000;

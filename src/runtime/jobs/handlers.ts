@@ -1,8 +1,10 @@
 // What each kind of job does.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../../base/time.js";
 import { SHARED_SENDS } from "../../engine/outbound/outbox.js";
 import { expire } from "../../engine/retention/forget.js";
+import { isUnwiped, prune } from "../../engine/retention/retention.js";
 import { acknowledge } from "../../engine/task/work.js";
 import { NOTICE_WAYS, type NoticeWay } from "../../feed/notices.js";
 import { findMessage } from "../../message/queries.js";
@@ -10,13 +12,13 @@ import type { JobKind } from "../../store/jobs.js";
 import { isLeased } from "../../store/leases.js";
 import type { Db } from "../../store/schema.js";
 import type { Context } from "../context.js";
+import { clearDataFor } from "../data-load.js";
 import { deliver } from "../send.js";
 import { follow } from "./follow.js";
-import { pruneHandler } from "./prune.js";
 import { timerHandler } from "./timer.js";
 import type { Done, JobHandler } from "./worker.js";
 
-/** Held by some process that does all the node's work. It excludes nobody, and only shows that there is one. */
+/** The lease of some process that does all the node's work. It excludes nobody, and only shows that there is one. */
 export const SERVING_LEASE = "serving";
 
 export function isServed(db: Db, nowMs: number): Promise<boolean> {
@@ -27,6 +29,7 @@ export function isServed(db: Db, nowMs: number): Promise<boolean> {
 const SEND_ROOM = { most: 256, mostOfGroup: 16 };
 const FOLLOW_ROOM = { most: 500, mostOfGroup: 100 };
 const SEND_GRACE_MS = 3 * SECOND_MS;
+const PRUNE_PAUSE_MS = 5;
 
 /** `all` is for a process that does the node's work. A command takes only the sends that it must, or those to one peer. */
 export type SendScope = "all" | { peerId?: string };
@@ -95,7 +98,28 @@ export function noticeHandler(context: Context, hurry: AbortSignal, scope: SendS
   };
 }
 
-function plainHandler(kind: JobKind, work: (subject: string) => Promise<void>): JobHandler {
+/** Applies retention. */
+function pruneHandler(context: Context): JobHandler {
+  const { engine, store, world } = context;
+  return {
+    kind: "prune",
+    room: async () => ({ most: 1 }),
+    async handle({ subject }, signal): Promise<Done> {
+      if (await clearDataFor(context, subject)) return {};
+      // The pause lets other processes have the write lock.
+      for (let after: number | null = 0; after !== null; await sleep(PRUNE_PAUSE_MS)) {
+        if (signal.aborted) return { againAtMs: world.nowMs() };
+        after = await engine.run<[number], number | null>(prune, after);
+      }
+      // If a reader is in the way, the mark stays for the next sweep.
+      if ((await store.read(isUnwiped.read)) && (await store.wipe()))
+        await store.transaction((tx) => isUnwiped.write(tx, false));
+      return {};
+    },
+  };
+}
+
+function plainHandler(kind: JobKind, work: (subject: string) => Promise<unknown>): JobHandler {
   return { kind, room: async () => ({ most: 1 }), handle: (job) => work(job.subject).then(() => ({})) };
 }
 
@@ -116,7 +140,7 @@ export function upkeepHandlers(context: Context, hurry: AbortSignal, scope: Send
   return [
     sendHandler(context, hurry, scope),
     timerHandler(context),
-    plainHandler("acknowledge", (key) => engine.run(acknowledge, key).then(() => {})),
+    plainHandler("acknowledge", (key) => engine.run(acknowledge, key)),
     plainHandler("expire", (subject) => engine.run(expire, subject)),
     plainHandler("workflow", async (id) =>
       engine.run((await import("../../engine/workflow/proceed.js")).attendRun, id),

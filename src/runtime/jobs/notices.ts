@@ -1,14 +1,13 @@
-// Tells the owner what has happened, by mail, by a Standard Webhooks call and through OpenClaw.
+// Tells the owner what has happened: reads the feed from each way's cursor, and words its events as notices.
 //
 // None is sealed, so a notice has ids, names, codes and amounts, and nothing of what was asked or answered.
 
-import { explain, fail, inWords, type Problem, problem, problemOf } from "../../base/error.js";
-import { type JsonObject, writeJson } from "../../base/json.js";
+import { explain, inWords, type Problem, problem, problemOf } from "../../base/error.js";
 import { type Backoff, backoffMs, DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { noticeLines, ownLines } from "../../catalogue/notes.js";
 import { fill, type Lang } from "../../catalogue/phrase.js";
-import { noteNotice, type Webhook } from "../../engine/outbound/notices.js";
+import { noteNotice } from "../../engine/outbound/notices.js";
 import { NOTICE_TYPES, NOTICE_WAYS, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { readEvents } from "../../feed/queries.js";
 import type { FeedEvent } from "../../feed/types.js";
@@ -16,13 +15,13 @@ import type { Handoff } from "../../message/types.js";
 import { noticeTargets, readIdentity } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
+import type { Notice } from "../channel.js";
 import type { Context } from "../context.js";
 import type { Done } from "./worker.js";
 
 const RETRY: Backoff = { firstMs: 5 * SECOND_MS, factor: 3, mostMs: HOUR_MS };
 /** A notice that is refused outright makes way for the later ones at this age. A server that is down is waited for. */
 const REFUSED_FOR_MS = 3 * DAY_MS;
-const CALL_MS = 15 * SECOND_MS;
 const EVENTS_OF_A_MAIL = 50;
 /**
  * The mailbox's daily quota is needed for tasks, and waking an agent costs a model's turn. Past this many an hour, what
@@ -33,15 +32,7 @@ const GATHERING_MS = 30 * MINUTE_MS;
 
 const NAMES = Object.keys(NOTICE_TYPES) as (keyof typeof NOTICE_TYPES)[];
 
-export interface Notice {
-  /** The same in each try. */
-  id: string;
-  type: (typeof NOTICE_TYPES)[keyof typeof NOTICE_TYPES] | "test";
-  timestamp: string;
-  data: JsonObject & { text: string };
-  /** Without any name, code or id that a peer has chosen, for a reader that would take those as its owner's word. */
-  ownWords: string;
-}
+export type { Notice };
 
 async function noticeOf(
   db: Db,
@@ -86,54 +77,13 @@ async function noticeOf(
   };
 }
 
-async function byMail({ store, channels, lang }: Context, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
-  const to = (await store.read(noticeTargets.read))?.email ?? "";
-  const mail = channels.find(({ name }) => name === "mail");
-  const owner = { id: "", address: to, url: null, keyHeader: null };
-  if (!(await mail?.destination(owner)) || !mail) return { outcome: "later", problem: problem("notice_needs_mailbox") };
-  // No peer's words go in the subject, where they could make it look like a message of some protocol.
-  const subject = fill(noticeLines.subject, lang, { types: [...new Set(notices.map(({ type }) => type))].join(", ") });
-  const text = `${notices.map(({ data }) => data.text).join("\n\n")}\n`;
-  const send = (): Promise<Handoff> => mail.send(to, { subject, text }, owner, signal, async () => true);
-  return mail.inTurn?.({ kind: "notice" }, send) ?? send();
-}
-
-async function byWebhook(
-  { store, vault, world }: Context,
-  { id, ownWords: _words, ...body }: Notice,
-  signal: AbortSignal,
-): Promise<Handoff> {
-  const { url, secret } = JSON.parse((await store.read((db) => vault.read(db, "webhook"))) ?? "{}") as Webhook;
-  const [{ Webhook: Signer }, { post }] = await Promise.all([
-    import("standardwebhooks"),
-    import("../../channel/http/post.js"),
-  ]);
-  const [text, seconds] = [writeJson(body), Math.floor(world.nowMs() / SECOND_MS)];
-  const headers = {
-    "webhook-id": id,
-    "webhook-timestamp": String(seconds),
-    "webhook-signature": new Signer(secret).sign(id, new Date(seconds * SECOND_MS), text),
-  };
-  const keepWaiting = async (waitedMs: number): Promise<boolean> => waitedMs < CALL_MS;
-  return post({ url, text, headers, secrets: [], maxReplyBytes: 10_000, signal, keepWaiting });
-}
-
-async function byOpenclaw({ store, lang }: Context, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
-  const target = (await store.read(noticeTargets.read))?.openclaw ?? fail("notices_off");
-  const text = fill(ownLines.all, lang, { lines: [...new Set(notices.map(({ ownWords }) => ownWords))].join(" ") });
-  await (await import("./notify-openclaw.js")).tellOpenclaw(target, text, signal);
-  return { outcome: "sent", transportId: null };
-}
-
-/** A webhook takes the first notice alone. */
-async function handOver(context: Context, way: NoticeWay, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
-  const [first] = notices;
+async function handOver({ notify }: Context, way: NoticeWay, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
+  const [first, ...rest] = notices;
   if (!first) return { outcome: "sent", transportId: null };
-  const sending =
-    way === "webhook"
-      ? byWebhook(context, first, signal)
-      : (way === "mail" ? byMail : byOpenclaw)(context, notices, signal);
-  return sending.catch((error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) }));
+  return notify(way, [first, ...rest], signal).catch((error: unknown) => ({
+    outcome: "later",
+    problem: problemOf(error),
+  }));
 }
 
 function troubleOf({ lang }: Context, way: NoticeWay, handoff: Handoff): Problem | null {

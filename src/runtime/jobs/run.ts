@@ -28,7 +28,7 @@ const BLOCKED_REST_MS = 10 * SECOND_MS;
 
 const performing = lazy(() => Promise.all([import("../../runner/perform.js"), import("./readiness.js")]));
 
-/** Keeps the allowances up with the meter. `booked` is what they hold of the attempt so far. */
+/** Keeps the allowances up with the meter. `booked` is what they have counted of the attempt so far. */
 function meterBook(context: Context, task: Task): { booked: number; onCount(tokens: number): Promise<void> } {
   const book = {
     booked: presumedTokens(task),

@@ -54,7 +54,7 @@ class Worker {
     const renewal = setInterval(() => this.#renew(), RENEW_EVERY_MS);
     try {
       while (!signal.aborted) {
-        // A job that ends during the search may leave another in a lane that was searched already.
+        // A job that ends during the search may leave another of a kind that was searched already.
         const wasIdle = this.#running.size === 0;
         const started = await this.#fill().catch((error: unknown) => this.#survive(error, signal));
         if (this.#once && wasIdle && started === 0) return;
@@ -115,7 +115,7 @@ class Worker {
   #renew(): void {
     for (const { job, abort } of this.#running) {
       this.#queue.renew(job).then(
-        (held) => held || abort.abort(),
+        (isOurs) => isOurs || abort.abort(),
         (error: unknown) => report(this.#context, error),
       );
     }

@@ -16,7 +16,7 @@ const DAMAGE = /[\ufffc\ufffd]|锟斤拷/;
 const AS_A_VALUE = /["”]\s*[:：]\s*\[?\s*$/;
 const GOES_ON = /^\s*[,，]\s*["“][^"”]*["”]\s*[:：]/;
 
-/** What the dialect is looking for. */
+/** What the codec is looking for. */
 export interface Sought {
   /** Found in every message, with whatever kind of quotes. */
   marker: RegExp;

@@ -56,13 +56,13 @@ export async function fetchMail(context: Context, signal: AbortSignal): Promise<
   const before = await store.read(readMailbox);
   if (before.failure && isLockedOut(before, sinceMs)) throw new NodeError(before.failure.problem);
   for (let asked = false; !signal.aborted; asked = true) {
-    const held = await withLease(context, signal, (inbox) => sweep(context, inbox, account)).catch(
+    const hadLease = await withLease(context, signal, (inbox) => sweep(context, inbox, account)).catch(
       async (error: unknown) => {
         await engine.run(noteMailboxFailure, account.revision, problemOf(error));
         throw error;
       },
     );
-    if (held) return;
+    if (hadLease) return;
     if (!asked) await engine.run(askForSweep);
     await until(context, isRead, SECOND_MS, signal);
     if (await isRead()) return;
@@ -105,7 +105,7 @@ async function stayConnected(
 }
 
 /** Reads the mailbox, whenever there is one and no other process reads it, until `signal` aborts. */
-export async function watchMail(context: Context, signal: AbortSignal): Promise<void> {
+async function watchMail(context: Context, signal: AbortSignal): Promise<void> {
   const readAccount = (): Promise<MailAccount | null> => context.store.read(mailAccount.read);
   let failures = 0;
   const round = async (): Promise<void> => {
