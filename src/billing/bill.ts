@@ -4,13 +4,19 @@
 import type { Question } from "../approval/types.js";
 import { type Problem, problem, type Wording } from "../base/error.js";
 import type { Note } from "../feed/types.js";
-import type { BillOnWire } from "../message/types.js";
+import type { BillOnWire, Message } from "../message/types.js";
 import type { Refusal, Role } from "../task/types.js";
 import { formatMicros, isAmount, toMicros } from "./amount.js";
 import { type BillTerms, checkBill } from "./check.js";
-import type { Bill, BillDecision, BillLines, Dispute, Micros } from "./types.js";
+import type { Bill, BillLines, Dispute, Micros } from "./types.js";
 
 export const MAX_REVISIONS = 3;
+
+export interface BillDecision {
+  bill: Bill;
+  notes: Note[];
+  send?: Message;
+}
 
 export function isOpen(bill: Bill | null): bill is Bill & { status: "pending" | "disputed" } {
   return bill?.status === "pending" || bill?.status === "disputed";

@@ -5,9 +5,18 @@ import { problem, type Wording } from "../base/error.js";
 import type { Note } from "../feed/types.js";
 import type { Refusal } from "../task/types.js";
 import { formatMicros, parseFigure, toMicros } from "./amount.js";
-import { hasSameFigures, isOpen, MAX_REVISIONS, newBill, settled, totalMicros, voidBill } from "./bill.js";
+import {
+  type BillDecision,
+  hasSameFigures,
+  isOpen,
+  MAX_REVISIONS,
+  newBill,
+  settled,
+  totalMicros,
+  voidBill,
+} from "./bill.js";
 import { calculateBill, MIN_MARGIN, tokensWithin } from "./price.js";
-import type { Bill, BillDecision, BillLines, Dispute, Micros, Price } from "./types.js";
+import type { Bill, BillLines, Dispute, Micros, Price } from "./types.js";
 
 export function earn(bill: Bill, amountMicros: Micros, nowMs: number): BillDecision {
   return { bill: settled(bill, amountMicros, nowMs), notes: [{ name: "settled", amount: formatMicros(amountMicros) }] };

@@ -1,6 +1,4 @@
 import type { Wording } from "../base/error.js";
-import type { Note } from "../feed/types.js";
-import type { Message } from "../message/types.js";
 
 /** Millionths of an AgentToken, as a safe integer. */
 export type Micros = number;
@@ -68,8 +66,4 @@ export interface Bill {
   isWithdrawn: boolean;
 }
 
-export interface BillDecision {
-  bill: Bill;
-  notes: Note[];
-  send?: Message;
-}
+export type { BillDecision } from "./bill.js"; // moved

@@ -1,48 +1,7 @@
-// The one transaction through which every event passes: a message, an owner's command, a timer, a runner's outcome.
-// A handler is a function of a Step. It never touches the network; it leaves jobs for whatever must follow.
+// Runs each event as one unit of work: a message, an owner's command, a timer, a runner's outcome.
 
-import { appendAudit } from "../audit/chain.js";
-import type { AuditEntry } from "../audit/log.js";
 import { lazy } from "../base/async.js";
-import { type Problem, problemOf } from "../base/error.js";
-import type { JsonLimits } from "../base/json.js";
-import type { World } from "../base/world.js";
-import { NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
-import { appendEvent } from "../feed/queries.js";
-import type { InRun, Note } from "../feed/types.js";
-import type { GivenFile } from "../file/types.js";
-import type { Friendship, Inbound, Outbound, Push, Wire, Written } from "../message/types.js";
-import type { TraitFlags, Traits } from "../peer/traits.js";
-import { noticeTargets, readSettings } from "../settings/queries.js";
-import type { Settings } from "../settings/types.js";
-import { withSavepoint } from "../store/flavour.js";
-import type { JobKind, Jobs } from "../store/jobs.js";
-import type { Db } from "../store/schema.js";
-import type { Store } from "../store/store.js";
-import type { Vault } from "../store/vault.js";
-import { keepAgain } from "../task/queries.js";
-import type { Task } from "../task/types.js";
-
-/** The dialects, as the engine sees them. */
-export interface Translator {
-  /** Throws a NodeError that says why, if the text is no message that we can read. */
-  read(wire: Wire, limits: JsonLimits): Promise<Inbound>;
-  write(dialect: string, outbound: Outbound): Promise<Written>;
-  writeUpdate(dialect: string, task: Task, files: GivenFile[], push: Push): Promise<Written>;
-  friendshipOf(dialect: string): Promise<Friendship>;
-  /** What to assume of a speaker of this dialect whose card we do not have. */
-  traitsOf(dialect: string): Promise<Traits | TraitFlags>;
-}
-
-export interface EngineParts {
-  store: Store;
-  vault: Vault;
-  world: World;
-  translator: Translator;
-  /** For the admin API: where every event comes from, and with which token. */
-  source?: UnitOfWork["via"] & { tokenId: string | null };
-  turn?: Turn;
-}
+import { UnitOfWork, type UnitParts } from "./unit.js";
 
 /** A place in a line of events that are prepared side by side, and must be committed in order. */
 export interface Turn {
@@ -51,95 +10,9 @@ export interface Turn {
   handedIn(): void;
 }
 
-/** A workflow's task as this transaction has left it. */
-export interface ChangedTask {
-  task: Task;
-  /** An approval about it is open. */
-  isAsking: boolean;
-}
+type EngineParts = UnitParts & { turn?: Turn };
 
-/** One event's transaction. */
-export class UnitOfWork {
-  readonly db: Db;
-  readonly nowMs: number;
-  readonly vault: Vault;
-  readonly translator: Translator;
-  readonly newId: () => string;
-  /** Where the event came from, for each audit entry that it causes. */
-  via: Pick<AuditEntry, "channel" | "ipAddress">;
-  /** By key. Their runs move on once the handler has returned. */
-  changedTasks = new Map<string, ChangedTask>();
-  readonly #jobs: Jobs;
-  readonly #tokenId: string | null;
-
-  constructor(db: Db, { store, vault, world, translator, source }: EngineParts) {
-    this.via = { channel: source?.channel ?? null, ipAddress: source?.ipAddress ?? null };
-    this.#tokenId = source?.tokenId ?? null;
-    this.#jobs = store.jobs;
-    this.db = db;
-    this.nowMs = world.nowMs();
-    this.vault = vault;
-    this.translator = translator;
-    this.newId = () => world.newId();
-  }
-
-  /** Keys rise with time, so that the indexes on them grow at one end, and a commit writes few pages. */
-  newTaskKey(): string {
-    return `${this.nowMs.toString(36)}-${this.newId()}`;
-  }
-
-  settings(): Promise<Settings> {
-    return readSettings(this.db);
-  }
-
-  /** Runs a part that may fail without the whole being undone. Gives the problem, if it did. */
-  attempt<T>(work: () => Promise<T>): Promise<T | Problem> {
-    const changedTasks = new Map(this.changedTasks);
-    return withSavepoint<T | Problem>(this.db, work, (error) => {
-      this.changedTasks = changedTasks;
-      return problemOf(error);
-    });
-  }
-
-  putJob(kind: JobKind, subject: string, dueAtMs: number, group: string = ""): Promise<void> {
-    return this.#jobs.put(this.db, { kind, subject, dueAtMs, group }, this.nowMs);
-  }
-
-  cancelJob(kind: JobKind, subject: string): Promise<void> {
-    return this.#jobs.cancel(this.db, { kind, subject });
-  }
-
-  hasJob(kind: JobKind, subject: string): Promise<boolean> {
-    return this.#jobs.has(this.db, { kind, subject });
-  }
-
-  async announce(note: Note, taskKey: string | null = null, inRun?: InRun): Promise<void> {
-    await appendEvent(this.db, taskKey, note, this.nowMs, inRun);
-    // A bounce or an unreadable mail can come long after retention has emptied its task.
-    if (taskKey !== null && "trouble" in note) await keepAgain(this.db, { key: taskKey, keptSinceMs: this.nowMs });
-    const targets = note.name in NOTICE_TYPES ? await noticeTargets.read(this.db) : null;
-    for (const [way, target] of Object.entries(NOTICE_WAYS)) {
-      if (targets?.[target]) await this.putJob("notify", way, this.nowMs, way);
-    }
-  }
-
-  async audit(action: string, entry: Partial<Omit<AuditEntry, "logId" | "atMs" | "action">> = {}): Promise<void> {
-    const { agentId = null, taskId = null, customerId = null, details = {} } = entry;
-    const { channel = this.via.channel, ipAddress = this.via.ipAddress } = entry;
-    await appendAudit(this.db, {
-      logId: `log-${this.newId()}`,
-      atMs: this.nowMs,
-      action,
-      agentId,
-      taskId,
-      customerId,
-      details: this.#tokenId === null ? details : { ...details, token_id: this.#tokenId },
-      ipAddress,
-      channel,
-    });
-  }
-}
-
+/** Loaded on first use, since most commands touch no workflow. */
 const workflows = lazy(() => import("./workflow/proceed.js"));
 
 export class Engine {
@@ -173,3 +46,6 @@ export class Engine {
     });
   }
 }
+
+export type { ChangedTask, Translator } from "./unit.js"; // moved
+export { UnitOfWork } from "./unit.js"; // moved

@@ -3,9 +3,18 @@
 import { problem } from "../base/error.js";
 import { HOUR_MS, MINUTE_MS } from "../base/time.js";
 import { fact } from "../store/facts.js";
-import type { Hindrance, MailUse, Pace } from "./types.js";
+import type { Hindrance } from "./transport.js";
 
 const HOURS_OF_A_DAY = 24;
+
+export interface Pace {
+  perMinute: number;
+  perDay: number;
+  repliesPerPeerPerHour: number;
+}
+
+/** A reply is any message but a request. */
+export type MailUse = { kind: "request" | "reply"; peerId: string } | { kind: "notice" };
 
 export interface Outflow {
   /** When each mail of the last minute went. */

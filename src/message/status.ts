@@ -2,7 +2,7 @@
 
 import { complaintIn } from "../base/complaint.js";
 import { type Problem, problem } from "../base/error.js";
-import type { HttpResponse } from "./types.js";
+import type { HttpResponse } from "./transport.js";
 
 function adviceOn({ server, status, location }: HttpResponse): Problem | undefined {
   if (status === 404 || status === 405) return problem("http_wrong_path");

@@ -1,6 +1,6 @@
 import type { Json } from "../base/json.js";
 import type { PinnedPrice } from "../billing/types.js";
-import type { Traits as Choices, TraitFlags } from "./traits.js";
+import type { TraitFlags } from "./traits.js";
 
 export interface Skill {
   name: string;
@@ -105,7 +105,7 @@ export interface Card {
   reach: Reach[];
   /** Rises with each change, so that a card which was overtaken is known. */
   updatedAtMs: number | null;
-  traits: Choices & TraitFlags;
+  traits: import("./traits.js").Traits & TraitFlags;
 }
 
 /** What we say about ourselves. `url` is the node's, without a route. */

@@ -4,8 +4,17 @@ import { type Problem, problem, type Wording } from "../base/error.js";
 import type { Bill, Usage } from "../billing/types.js";
 import type { Note } from "../feed/types.js";
 import { supports } from "../peer/traits.js";
-import { hasEnded, isRetryable, MAX_QUESTIONS, MAX_ROUNDS, newTask, nextRound, withAnswer } from "./task.js";
-import type { Quote, Refusal, Result, Task, TaskDecision, TaskError, Terms } from "./types.js";
+import {
+  hasEnded,
+  isRetryable,
+  MAX_QUESTIONS,
+  MAX_ROUNDS,
+  newTask,
+  nextRound,
+  type TaskDecision,
+  withAnswer,
+} from "./task.js";
+import type { Quote, Refusal, Result, Task, TaskError, Terms } from "./types.js";
 
 /** A runner that dies with the node is started again twice. */
 const MAX_ATTEMPTS = 3;

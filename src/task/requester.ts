@@ -17,9 +17,10 @@ import {
   newTask,
   nextAlarmMs,
   nextRound,
+  type TaskDecision,
   withAnswer,
 } from "./task.js";
-import type { Alarms, Quote, Refusal, Result, Status, Task, TaskDecision, TaskError, Terms } from "./types.js";
+import type { Alarms, Quote, Refusal, Result, Status, Task, TaskError, Terms } from "./types.js";
 
 /** An outcome from the provider. `attempt` is known only where it came as the response to a dispatch. */
 type Outcome = { metadata?: JsonObject; attempt?: number } & (

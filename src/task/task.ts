@@ -3,19 +3,9 @@
 import { excerpt, problem } from "../base/error.js";
 import { DAY_MS, SECOND_MS } from "../base/time.js";
 import type { Note } from "../feed/types.js";
+import type { Message } from "../message/types.js";
 import { supports } from "../peer/traits.js";
-import type {
-  Format,
-  Priority,
-  Redo,
-  RetryPolicy,
-  Status,
-  Task,
-  TaskContext,
-  TaskDecision,
-  TaskError,
-  Terms,
-} from "./types.js";
+import type { Format, Priority, Redo, RetryPolicy, Status, Task, TaskContext, TaskError, Terms } from "./types.js";
 
 export const FORMATS = ["text", "json", "markdown"] as const satisfies Format[];
 /** The most urgent first. */
@@ -46,6 +36,13 @@ export const MAX_ROUNDS = 3;
 export const MAX_QUESTIONS = 5;
 const SETTLING_MS = 7 * DAY_MS;
 const GRACE_MS = DAY_MS;
+
+/** What a rule decides: the new state, what to record, and what to tell the peer. */
+export interface TaskDecision {
+  task: Task;
+  notes: Note[];
+  send?: Message;
+}
 
 export function newTask(terms: Terms, waitingFor: Task["waitingFor"]): Task {
   return {

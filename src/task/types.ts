@@ -1,9 +1,7 @@
 import type { Problem, Wording } from "../base/error.js";
 import type { Json, JsonObject } from "../base/json.js";
 import type { Bill, Micros, PinnedPrice, Usage } from "../billing/types.js";
-import type { Note } from "../feed/types.js";
 import type { FileInfo, GivenFile } from "../file/types.js";
-import type { Message } from "../message/types.js";
 import type { TraitFlags, Traits } from "../peer/traits.js";
 
 export type Role = "requester" | "provider";
@@ -175,12 +173,6 @@ export type WorkOutcome =
     })
   | { needsTokens: number };
 
-export interface TaskDecision {
-  task: Task;
-  notes: Note[];
-  send?: Message;
-}
-
 /** An event that does not fit the state. It changes nothing. */
 export interface Refusal {
   refused:
@@ -199,3 +191,5 @@ export interface Refusal {
     | "redo_not_possible"
     | "no_question";
 }
+
+export type { TaskDecision } from "./task.js"; // moved

@@ -8,9 +8,9 @@ import type { Peer } from "../../peer/types.js";
 import { getTask } from "../../task/queries.js";
 import { awaitsOutcome, customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { catchUp } from "../task/advance.js";
 import { about } from "../task/record.js";
+import type { UnitOfWork } from "../unit.js";
 
 export async function enrol(unit: UnitOfWork, customerId: string): Promise<void> {
   if (await addCustomer(unit.db, customerId, unit.nowMs)) await unit.audit("customer_added", { customerId });

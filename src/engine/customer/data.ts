@@ -5,7 +5,7 @@ import { fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { HOUR_MS } from "../../base/time.js";
 import { type Collection, Partition, type Shelf } from "../../customer/data.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import type { CollectionRef } from "./customers.js";
 
 /** A load that has written nothing for this long has died. */

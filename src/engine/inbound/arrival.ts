@@ -3,7 +3,9 @@
 import type { HeldKind } from "../../approval/types.js";
 import type { Problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
-import type { Inbound, Proof, RawMessage } from "../../message/types.js";
+import type { Inbound } from "../../message/envelope.js";
+import type { RawMessage } from "../../message/transport.js";
+import type { Proof } from "../../message/types.js";
 import { latestKey } from "../../peer/keys.js";
 import { sendsFrom } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";

@@ -3,15 +3,16 @@
 import { type Problem, problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { recipientRole } from "../../message/delivery.js";
+import type { TaskInbound } from "../../message/envelope.js";
 import { findMessage, listMessages } from "../../message/queries.js";
-import type { MessageRecord, Proof, TaskInbound } from "../../message/types.js";
+import type { MessageRecord, Proof } from "../../message/types.js";
 import { findPeer, findPeersAt } from "../../peer/queries.js";
 import { judge, type Verdict } from "../../peer/trust.js";
 import { readIdentity } from "../../settings/queries.js";
 import { mailIdOf, ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { type Arrival, type Finding, hasExpired, prove } from "./arrival.js";
 import { examineCard } from "./befriend.js";
 import { vetCall } from "./validate.js";

@@ -3,8 +3,9 @@
 import { addressIn, isPlainlyPrivate, isSameHost } from "../../base/address.js";
 import { problem } from "../../base/error.js";
 import { answersRepeat, asks } from "../../message/delivery.js";
+import type { CardInbound } from "../../message/envelope.js";
 import { addMessage, findMessage, updateMessage } from "../../message/queries.js";
-import type { CardInbound, IntakeResult, RawMessage } from "../../message/types.js";
+import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import { asCaller, cardChanges, completed, newPeer, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
 import { findPeer, savePeer } from "../../peer/queries.js";
 import { heardFrom } from "../../peer/reach.js";
@@ -12,11 +13,11 @@ import { supports } from "../../peer/traits.js";
 import { judgeCard } from "../../peer/trust.js";
 import type { Peer } from "../../peer/types.js";
 import { readIdentity } from "../../settings/queries.js";
-import type { UnitOfWork } from "../engine.js";
 import { enqueue, hurryOutbox, putSend } from "../outbound/outbox.js";
 import { ownCard } from "../peer/card.js";
 import { inviteFault, useInvite } from "../peer/invites.js";
 import { keyFromCard, registerPeer } from "../peer/register.js";
+import type { UnitOfWork } from "../unit.js";
 import { type Arrival, digestOf, envelopeOf, type Finding, hasExpired, type Proven, prove } from "./arrival.js";
 import { auditRateLimited } from "./rate-limit.js";
 

@@ -3,14 +3,15 @@
 import { problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { addMessage, findMessage, listMessages, updateMessage } from "../../message/queries.js";
-import type { DeliveryReport, IntakeResult, MessageRecord, RawMessage } from "../../message/types.js";
+import type { DeliveryReport, IntakeResult, RawMessage } from "../../message/transport.js";
+import type { MessageRecord } from "../../message/types.js";
 import { noteCall } from "../../peer/calls.js";
 import { isUnguessable } from "../../peer/trust.js";
 import { mailIdOf, ownIdOf } from "../../task/numbering.js";
 import { getTask } from "../../task/queries.js";
-import type { UnitOfWork } from "../engine.js";
 import { advance, applyAsRequester, catchUp, unchanged } from "../task/advance.js";
 import { record } from "../task/record.js";
+import type { UnitOfWork } from "../unit.js";
 import { envelopeOf } from "./arrival.js";
 import { isWithinRateLimit } from "./rate-limit.js";
 

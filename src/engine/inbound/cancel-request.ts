@@ -2,11 +2,12 @@
 
 import { problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
+import type { TaskInbound } from "../../message/envelope.js";
 import { addMessage, findMessage, listMessages, listWithProblem, updateMessage } from "../../message/queries.js";
-import type { MessageRecord, TaskInbound } from "../../message/types.js";
+import type { MessageRecord } from "../../message/types.js";
 import { standingOf } from "../../message/waiting.js";
 import { isUnguessable } from "../../peer/trust.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import type { Arrival, Finding } from "./arrival.js";
 import { discard, erase } from "./quarantine.js";
 import { auditRateLimited } from "./rate-limit.js";

@@ -2,13 +2,13 @@
 // count for the other.
 
 import { asks, pauseBeforeNextMs } from "../../message/delivery.js";
+import type { TaskInbound } from "../../message/envelope.js";
 import { findMessage, updateMessage } from "../../message/queries.js";
-import type { TaskInbound } from "../../message/types.js";
 import { saveTask } from "../../task/queries.js";
 import { isPolledHere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { putSend } from "../outbound/outbox.js";
+import type { UnitOfWork } from "../unit.js";
 import { isRepeatOf } from "./request.js";
 
 /** Whether the message is about another request than the one that made this task. */

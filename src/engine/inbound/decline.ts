@@ -3,16 +3,17 @@
 
 import { type Problem, problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
+import type { TaskInbound } from "../../message/envelope.js";
 import { addMessage, deleteMessage, findMessage, readBody, updateMessage } from "../../message/queries.js";
-import type { MessageRecord, Proof, TaskInbound } from "../../message/types.js";
+import type { MessageRecord, Proof } from "../../message/types.js";
 import { asCaller, bareCard, newPeer } from "../../peer/peer.js";
 import { findPeer } from "../../peer/queries.js";
 import { heardFrom, isChat } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
 import { readIdentity } from "../../settings/queries.js";
-import type { UnitOfWork } from "../engine.js";
 import { letterheadOf } from "../outbound/compose.js";
 import { putSend } from "../outbound/outbox.js";
+import type { UnitOfWork } from "../unit.js";
 import { ALREADY_CHECKED, type Arrival } from "./arrival.js";
 import { emptyTask } from "./request.js";
 

@@ -1,16 +1,17 @@
 // A requester that polls says something in a call. It can be told at once whatever is wrong with that.
 
 import { fail, NodeError } from "../../base/error.js";
+import type { Push, TaskInbound } from "../../message/envelope.js";
 import { findMessage } from "../../message/queries.js";
-import type { Push, RawMessage, TaskInbound } from "../../message/types.js";
+import type { RawMessage } from "../../message/transport.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
 import { findTask } from "../../task/queries.js";
 import { hasEnded } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { addPush } from "../outbound/offer.js";
 import { catchUp } from "../task/advance.js";
+import type { UnitOfWork } from "../unit.js";
 import { receive } from "./receive.js";
 
 /** Another caller's task is no task at all. */

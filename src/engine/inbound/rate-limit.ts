@@ -1,17 +1,14 @@
 // Anyone can make us write an audit entry or an event, by sending something that we turn away. The log is never cut, so
 // each sort of such entry has a ration for the day, and beyond it only a count is kept.
 
-import type { AuditEntry } from "../../audit/log.js";
 import { DAY_MS } from "../../base/time.js";
 import { findPeer } from "../../peer/queries.js";
 import { fact } from "../../store/facts.js";
-import type { UnitOfWork } from "../engine.js";
+import type { AuditFields, UnitOfWork } from "../unit.js";
 
 const LEAST_RATION = 20;
 
 const tally = fact<{ day: number; counts: Record<string, number> }>("rations");
-
-type Entry = Partial<Omit<AuditEntry, "logId" | "atMs" | "action">>;
 
 /**
  * Counts one, and says whether it may be written. Each channel, each peer of ours and each `share` is counted apart, so
@@ -20,7 +17,7 @@ type Entry = Partial<Omit<AuditEntry, "logId" | "atMs" | "action">>;
 export async function isWithinRateLimit(
   unit: UnitOfWork,
   action: string,
-  entry: Entry,
+  entry: AuditFields,
   share: string = "",
 ): Promise<boolean> {
   const { channel = unit.via.channel } = entry;
@@ -41,7 +38,7 @@ export async function isWithinRateLimit(
 export async function auditRateLimited(
   unit: UnitOfWork,
   action: string,
-  entry: Entry,
+  entry: AuditFields,
   share?: string,
 ): Promise<boolean> {
   const isWithin = await isWithinRateLimit(unit, action, entry, share);

@@ -1,11 +1,12 @@
 // The way in for every message.
 
+import type { Inbound } from "../../message/envelope.js";
 import { findMessage } from "../../message/queries.js";
-import type { Inbound, IntakeResult } from "../../message/types.js";
+import type { IntakeResult } from "../../message/transport.js";
 import type { Db } from "../../store/schema.js";
 import { findTask } from "../../task/queries.js";
 import { isPolledThere } from "../../task/task.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import type { Arrival } from "./arrival.js";
 import { examine } from "./authenticate.js";
 import { reconsiderPeer } from "./reconsider.js";

@@ -1,10 +1,12 @@
 // Judges kept messages again, because the owner has vouched for one or has changed what we know of its sender.
 
 import { listApprovals } from "../../approval/queries.js";
+import type { Wire } from "../../message/envelope.js";
 import { deleteMessage, listMessages, readBody } from "../../message/queries.js";
-import type { MessageRecord, RawMessage, Wire } from "../../message/types.js";
+import type { RawMessage } from "../../message/transport.js";
+import type { MessageRecord } from "../../message/types.js";
 import type { Peer } from "../../peer/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { ALREADY_CHECKED, type Arrival } from "./arrival.js";
 import { examine } from "./authenticate.js";
 import { withdrawApproval } from "./quarantine.js";

@@ -2,18 +2,18 @@
 
 import { fail, NodeError, type Problem } from "../../base/error.js";
 import { addMessage, findMessage } from "../../message/queries.js";
-import type { IntakeResult, MessageRecord, Proof, RawMessage } from "../../message/types.js";
+import type { IntakeResult, RawMessage } from "../../message/transport.js";
+import type { MessageRecord, Proof } from "../../message/types.js";
 import { standingOf } from "../../message/waiting.js";
 import { findPeer, findPeersAt } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import { ownIdOf } from "../../task/numbering.js";
 import { findTask, getTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { startSweeping } from "../retention/sweep-job.js";
 import { record } from "../task/record.js";
-import type { Arrival } from "./arrival.js";
-import { digestOf, envelopeOf } from "./arrival.js";
+import type { UnitOfWork } from "../unit.js";
+import { type Arrival, digestOf, envelopeOf } from "./arrival.js";
 import { examine } from "./authenticate.js";
 import { discard, KEPT_FOR_MS, makeRoom } from "./quarantine.js";
 import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";

@@ -2,12 +2,12 @@
 
 import { type Problem, problem } from "../../base/error.js";
 import { mismatchOf } from "../../base/schema.js";
-import type { TaskInbound } from "../../message/types.js";
+import type { TaskInbound } from "../../message/envelope.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { readCapabilities } from "../../settings/queries.js";
 import type { Brief, Task, TaskError } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { isOnOrigin } from "../outbound/callbacks.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** The capability that a brief asks for. A node that declares none takes any. */
 export async function matchBrief(

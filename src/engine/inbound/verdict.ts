@@ -1,14 +1,15 @@
 // Acts on what was found about a message: refuses it, holds it for the owner, or admits it.
 
 import { type Problem, problem } from "../../base/error.js";
-import type { CardInbound, IntakeResult } from "../../message/types.js";
+import type { CardInbound } from "../../message/envelope.js";
+import type { IntakeResult } from "../../message/transport.js";
 import { savePeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import { ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
-import type { UnitOfWork } from "../engine.js";
 import { registerPeer } from "../peer/register.js";
 import { rememberUntilExpiry, startSweeping } from "../retention/sweep-job.js";
+import type { UnitOfWork } from "../unit.js";
 import { admit } from "./admit.js";
 import type { Arrival, Finding } from "./arrival.js";
 import { admitCard } from "./befriend.js";

@@ -2,16 +2,16 @@
 
 import { fail } from "../../base/error.js";
 import { formatMicros } from "../../billing/amount.js";
-import { disputeBill, isOpen, payByHand, totalMicros } from "../../billing/bill.js";
+import { type BillDecision, disputeBill, isOpen, payByHand, totalMicros } from "../../billing/bill.js";
 import { checkBill } from "../../billing/check.js";
 import { earn, type Revision, reviseBill, reworked, withdrawBill } from "../../billing/earning.js";
-import type { Bill, BillDecision, Dispute, Micros } from "../../billing/types.js";
+import type { Bill, Dispute, Micros } from "../../billing/types.js";
 import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import { closesAtMs, hasEnded } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { advance, unchanged, withBill } from "../task/advance.js";
+import type { UnitOfWork } from "../unit.js";
 
 async function change(
   unit: UnitOfWork,

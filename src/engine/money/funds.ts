@@ -7,7 +7,7 @@ import { replayJournal } from "../../billing/verify.js";
 import type { Db } from "../../store/schema.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold } from "../../task/task.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 export async function moveOwnFunds(
   unit: UnitOfWork,

@@ -7,7 +7,7 @@ import { balances, book, listTransactions, type Transfer } from "../../billing/l
 import { findTask, saveTask } from "../../task/queries.js";
 import { earnedBefore } from "../../workspace/queries.js";
 import type { Books, Entry, Imported } from "../../workspace/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 type Movement = Pick<Transfer, "type" | "amountMicros">;
 

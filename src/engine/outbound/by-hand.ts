@@ -4,7 +4,7 @@ import { fail } from "../../base/error.js";
 import { findMessage } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
 import { getTask } from "../../task/queries.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { compose } from "./compose.js";
 import { beginSend, finishSend, prepareSend } from "./send.js";
 

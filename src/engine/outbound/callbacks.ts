@@ -1,9 +1,10 @@
 // The URLs that a requester has asked to be told at: a task's callback, and its push notifications.
 
-import type { Callback, MessageRecord, Push } from "../../message/types.js";
+import type { Callback, Push } from "../../message/envelope.js";
+import type { MessageRecord } from "../../message/types.js";
 import type { Peer } from "../../peer/types.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 export function isOnOrigin({ origins }: Peer, { url }: { url: string }): boolean {
   return origins.includes(new URL(url).origin);

@@ -2,13 +2,14 @@
 
 import { MINUTE_MS } from "../../base/time.js";
 import { asks, isWanted, MAX_COLLECTED } from "../../message/delivery.js";
+import type { Collect, HeldMessage, Written } from "../../message/envelope.js";
 import { findMessage, listMessages, updateMessage } from "../../message/queries.js";
-import type { Collect, HeldMessage, MessageRecord, Written } from "../../message/types.js";
+import type { MessageRecord } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import { getTask, listTasks } from "../../task/queries.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { compose, senderOf } from "./compose.js";
 import { finishSend, prepareSend } from "./send.js";
 

@@ -5,15 +5,16 @@ import { fail } from "../../base/error.js";
 import { collectionsFor } from "../../customer/data.js";
 import { readFiles } from "../../file/queries.js";
 import { INTRODUCTION_MS } from "../../message/delivery.js";
+import type { Letterhead, Pass, Written } from "../../message/envelope.js";
 import { readBody, updateMessage } from "../../message/queries.js";
-import type { Letterhead, Message, MessageRecord, Pass, Written } from "../../message/types.js";
+import type { Message, MessageRecord } from "../../message/types.js";
 import type { Peer } from "../../peer/types.js";
 import { mailAccount, readIdentity } from "../../settings/queries.js";
 import { customerOf, expiresAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { passKeyOf } from "../task/task-key.js";
 import { wireIdOf } from "../task/wire-id.js";
+import type { UnitOfWork } from "../unit.js";
 import { callbackOf, pushOf } from "./callbacks.js";
 
 export interface Sending {

@@ -6,9 +6,9 @@ import { noteCall } from "../../peer/calls.js";
 import { listPeers } from "../../peer/queries.js";
 import { eachTask, getTask } from "../../task/queries.js";
 import { awaitsOutcome, isFollowed } from "../../task/task.js";
-import type { UnitOfWork } from "../engine.js";
 import { advance, applyAsRequester, unchanged } from "../task/advance.js";
 import { record } from "../task/record.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** Another look would find the same. */
 const FINAL: Partial<Record<ProblemCode, string>> = {

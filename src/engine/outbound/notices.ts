@@ -5,7 +5,7 @@ import { NOTICE_WAYS, type NoticeProgress, type NoticeWay, noticeProgress } from
 import { lastEventSeq } from "../../feed/queries.js";
 import { noticeTargets } from "../../settings/queries.js";
 import type { NoticeTargets, OpenclawTarget } from "../../settings/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 export interface Webhook {
   url: string;

@@ -3,13 +3,14 @@
 
 import { fail } from "../../base/error.js";
 import { isConfidential } from "../../base/names.js";
+import type { Push } from "../../message/envelope.js";
 import { addMessage } from "../../message/queries.js";
-import type { Message, Push } from "../../message/types.js";
+import type { Message } from "../../message/types.js";
 import type { Peer } from "../../peer/types.js";
 import { hasEnded } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { about } from "../task/record.js";
+import type { UnitOfWork } from "../unit.js";
 import { isOnOrigin, keepPushes, readPushes } from "./callbacks.js";
 import { enqueue } from "./outbox.js";
 

@@ -9,7 +9,7 @@ import type { Peer } from "../../peer/types.js";
 import { eachTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** The group of the sends that go through our own mail server, or a chat. A peer with a server of its own has a group to itself. */
 export const SHARED_SENDS = "";

@@ -8,7 +8,7 @@ import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import { countTasks } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { callbackOf, pushOf } from "./callbacks.js";
 
 function mayMailCustomers({ sealingKey, allowCustomerMail }: Peer): boolean {

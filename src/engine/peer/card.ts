@@ -19,8 +19,8 @@ import {
   readSettings,
 } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
-import type { UnitOfWork } from "../engine.js";
 import { enqueue } from "../outbound/outbox.js";
+import type { UnitOfWork } from "../unit.js";
 
 export async function ownCard(db: Db): Promise<OwnCard> {
   const { agentId: id, signingKey, sealingKey, createdAtMs } = await readIdentity(db);

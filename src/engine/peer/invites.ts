@@ -4,15 +4,15 @@ import { timingSafeEqual } from "node:crypto";
 import { type Problem, problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { iso } from "../../base/time.js";
-import type { CardInbound } from "../../message/types.js";
+import type { CardInbound } from "../../message/envelope.js";
 import { inviteProof } from "../../peer/keys.js";
 import type { Invite } from "../../peer/types.js";
 import { type Fact, fact } from "../../store/facts.js";
 import { forgetAll } from "../../store/memory.js";
 import { startsWith } from "../../store/store.js";
-import type { UnitOfWork } from "../engine.js";
 import type { Arrival } from "../inbound/arrival.js";
 import { startSweeping } from "../retention/sweep-job.js";
+import type { UnitOfWork } from "../unit.js";
 
 const PREFIX = "invite:";
 

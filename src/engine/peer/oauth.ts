@@ -3,7 +3,7 @@
 import { fail } from "../../base/error.js";
 import { isConfidential, isHttpUrl } from "../../base/names.js";
 import type { Peer } from "../../peer/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** RFC 6749, appendix A.1. */
 const CLIENT_ID = /^[\x20-\x7e]{1,1000}$/;

@@ -4,7 +4,7 @@ import { originOf } from "../../base/names.js";
 import { fingerprint } from "../../peer/peer.js";
 import { savePeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 export async function registerPeer(unit: UnitOfWork, peer: Peer): Promise<void> {
   await savePeer(unit.db, peer);

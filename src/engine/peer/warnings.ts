@@ -7,7 +7,7 @@ import { variableOf } from "../../peer/credential.js";
 import { listPeers } from "../../peer/queries.js";
 import { sendsFrom } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 type Maybe = Problem | false | null | "";
 

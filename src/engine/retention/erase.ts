@@ -14,10 +14,10 @@ import { forgetCalls } from "../../peer/calls.js";
 import { saveEmptied } from "../../task/queries.js";
 import { isPolledHere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { discard } from "../inbound/quarantine.js";
 import { keepCallback, keepPushes } from "../outbound/callbacks.js";
 import { about } from "../task/record.js";
+import type { UnitOfWork } from "../unit.js";
 
 const FIGURE = /^-?[\d.]+%?$/;
 

@@ -8,10 +8,10 @@ import type { MessageRecord } from "../../message/types.js";
 import { fact } from "../../store/facts.js";
 import { findTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
-import type { UnitOfWork } from "../engine.js";
 import { isDecline } from "../inbound/decline.js";
 import { discard, erase } from "../inbound/quarantine.js";
 import { forgetInvites } from "../peer/invites.js";
+import type { UnitOfWork } from "../unit.js";
 import { bookNextSweep, REMEMBERED_FOR_MS, SWEEP } from "./sweep-job.js";
 
 const PAGE = 200;

@@ -15,7 +15,7 @@ import { expiresAtMs, needsHold } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { getRun } from "../../workflow/queries.js";
 import { imported } from "../../workspace/queries.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { dropRunBodies } from "../workflow/retention.js";
 import { eraseTask } from "./erase.js";
 

@@ -1,10 +1,10 @@
 // When what is kept against repeats may be forgotten.
 
 import { DAY_MS } from "../../base/time.js";
+import type { CardInbound } from "../../message/envelope.js";
 import { findMessage } from "../../message/queries.js";
-import type { CardInbound } from "../../message/types.js";
 import { fact } from "../../store/facts.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** Longer than any card of ours is repeated, and than a mail server keeps trying. */
 export const REMEMBERED_FOR_MS = 30 * DAY_MS;

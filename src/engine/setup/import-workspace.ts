@@ -15,10 +15,10 @@ import { hasEnded, NO_CONTEXT, newTask } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { imported, readImported } from "../../workspace/queries.js";
 import type { Friend, Profile, StoredTask, Workspace } from "../../workspace/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { adoptBooks } from "../money/import-ledger.js";
 import { publishCard } from "../peer/card.js";
 import { updatePeer } from "../peer/peers.js";
+import type { UnitOfWork } from "../unit.js";
 import { configure, setMailbox } from "./setup.js";
 
 export interface Adopted {

@@ -17,10 +17,10 @@ import {
 } from "../../settings/queries.js";
 import type { MailAccount, MailSecrets, RunnerConfig, Settings } from "../../settings/types.js";
 import { eachTask } from "../../task/queries.js";
-import type { UnitOfWork } from "../engine.js";
 import { moveOwnFunds } from "../money/funds.js";
 import { hurryOutbox } from "../outbound/outbox.js";
 import { publishCard } from "../peer/card.js";
+import type { UnitOfWork } from "../unit.js";
 
 const MAX_FORMER_PRICES = 50;
 

@@ -4,20 +4,28 @@
 import assert from "node:assert";
 import { type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
-import { isOpen, reviewBill, voidBill } from "../../billing/bill.js";
+import { type BillDecision, isOpen, reviewBill, voidBill } from "../../billing/bill.js";
 import { balances, book, openHold, type TransferType } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
-import type { BillDecision, Micros } from "../../billing/types.js";
+import type { Micros } from "../../billing/types.js";
 import { findPeer } from "../../peer/queries.js";
 import { decideAsProvider, type ProviderEvent } from "../../task/provider.js";
 import { nextInQueue, saveTask } from "../../task/queries.js";
 import { decideAsRequester, type RequesterEvent, takeSlot } from "../../task/requester.js";
-import { closesAtMs, hasEnded, isFollowed, isPolledHere, needsHold, nextAlarmMs } from "../../task/task.js";
-import type { Refusal, Task, TaskDecision } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import {
+  closesAtMs,
+  hasEnded,
+  isFollowed,
+  isPolledHere,
+  needsHold,
+  nextAlarmMs,
+  type TaskDecision,
+} from "../../task/task.js";
+import type { Refusal, Task } from "../../task/types.js";
 import { offer } from "../outbound/offer.js";
 import { enqueue } from "../outbound/outbox.js";
 import { hasRoom } from "../outbound/route.js";
+import type { UnitOfWork } from "../unit.js";
 import { countFunds } from "../workflow/books.js";
 import { syncApprovals } from "./ask-owner.js";
 import { record } from "./record.js";

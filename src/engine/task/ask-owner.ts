@@ -9,7 +9,7 @@ import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import { closesAtMs, isInReview, isPolledHere, isPolledThere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { record } from "./record.js";
 
 async function openApproval(unit: UnitOfWork, question: Question, task: Task): Promise<void> {

@@ -10,9 +10,9 @@ import type { Capability, Peer } from "../../peer/types.js";
 import { mailAccount } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { countTasks } from "../../task/queries.js";
-import type { UnitOfWork } from "../engine.js";
 import { customerBar } from "../outbound/route.js";
 import { type Ranked, rankPeers } from "../peer/rank.js";
+import type { UnitOfWork } from "../unit.js";
 
 export interface Need {
   /** A peer's id, name or address. Without one, the capability decides, or else what is asked. */

@@ -5,7 +5,7 @@ import { asText, isObject, type Json, type JsonObject } from "../../base/json.js
 import type { Note } from "../../feed/types.js";
 import { customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 const MAX_QUOTED_LENGTH = 40;
 

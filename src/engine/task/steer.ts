@@ -7,7 +7,7 @@ import { getTask } from "../../task/queries.js";
 import type { RequesterEvent } from "../../task/requester.js";
 import { hasEnded, isPolledThere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { applyAsRequester, catchUp } from "./advance.js";
 
 /** A task as it stood when someone chose to act on it. */

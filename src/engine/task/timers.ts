@@ -1,9 +1,8 @@
 import { problem } from "../../base/error.js";
 import { isOpen, voidBill } from "../../billing/bill.js";
 import { getTask } from "../../task/queries.js";
-import { closesAtMs } from "../../task/task.js";
-import type { TaskDecision } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
+import { closesAtMs, type TaskDecision } from "../../task/task.js";
+import type { UnitOfWork } from "../unit.js";
 import { advance, catchUp, unchanged, withBill } from "./advance.js";
 
 /** A task's one timer: first its deadline, then its closing. */

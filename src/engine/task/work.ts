@@ -18,9 +18,9 @@ import { eachTask, getTask, saveTask } from "../../task/queries.js";
 import { checkResult } from "../../task/result.js";
 import { mayRedo } from "../../task/task.js";
 import type { DataAccess, Refusal, Task, WorkOutcome } from "../../task/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { type Allowance, allowanceFor, exhausted, ownPrice } from "../money/allowance.js";
 import { callbackOf, isOnOrigin } from "../outbound/callbacks.js";
+import type { UnitOfWork } from "../unit.js";
 import { applyAsProvider } from "./advance.js";
 import { record } from "./record.js";
 

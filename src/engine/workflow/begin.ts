@@ -4,7 +4,7 @@ import { dependentsOf } from "../../workflow/graph.js";
 import { addRun } from "../../workflow/queries.js";
 import { recounted } from "../../workflow/rules.js";
 import type { Run, StepSpec, StepState } from "../../workflow/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { note } from "./books.js";
 import type { Plan } from "./plan.js";
 import { attendRun } from "./proceed.js";

@@ -8,8 +8,8 @@ import type { Note } from "../../feed/types.js";
 import { getRun, saveRun } from "../../workflow/queries.js";
 import { roomOf } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { summary } from "../task/record.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** In the audit log, a run's own entries stand under its id, where a task's would. */
 export async function note(

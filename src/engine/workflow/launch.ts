@@ -5,7 +5,7 @@ import { nextRunId } from "../../task/numbering.js";
 import { requestDigest } from "../../task/repeat.js";
 import { getSpec, listRuns, listSteps } from "../../workflow/queries.js";
 import type { Run, StepSpec } from "../../workflow/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 import { beginRun, type Start } from "./begin.js";
 import type { Plan } from "./plan.js";
 

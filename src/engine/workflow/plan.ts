@@ -11,8 +11,8 @@ import { checkCustomer } from "../../customer/queries.js";
 import { supports } from "../../peer/traits.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import type { Path, Reference, StepSpec, Way, Workflow } from "../../workflow/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { type Choice, candidates, choose, type Need, namedPeer } from "../task/choose.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** Of a step that names no budget, in a run that names none. */
 const STEP_BUDGET = 1;

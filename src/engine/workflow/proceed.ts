@@ -8,7 +8,7 @@ import { hasEnded } from "../../task/task.js";
 import { findStep, getRun, getSpec, listSteps, saveRun, saveStep, stallOf } from "../../workflow/queries.js";
 import { isPartial, letsGo, verdictOf } from "../../workflow/rules.js";
 import type { Run, RunStatus, StepState } from "../../workflow/types.js";
-import type { ChangedTask, UnitOfWork } from "../engine.js";
+import type { ChangedTask, UnitOfWork } from "../unit.js";
 import { note } from "./books.js";
 import { startStep } from "./start.js";
 

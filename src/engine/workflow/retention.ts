@@ -3,7 +3,7 @@
 import { ERASURE, eraseWords } from "../../audit/words.js";
 import { problem } from "../../base/error.js";
 import { getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** One run at a time. Gives false if none is old enough. */
 export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number): Promise<boolean> {

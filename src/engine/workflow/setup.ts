@@ -2,7 +2,7 @@
 
 import { planners, templates } from "../../workflow/queries.js";
 import type { Planner, Template } from "../../workflow/types.js";
-import type { UnitOfWork } from "../engine.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** An entry with the same name keeps its place in the order. */
 function replaced<T>(all: T[], isSame: (each: T) => boolean, next: T | null): T[] {

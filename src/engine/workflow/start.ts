@@ -19,9 +19,9 @@ import { claimsOn, findStep, getSpec, getSupplied, listSteps, saveStep } from ".
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { roomOf, shareOf } from "../../workflow/rules.js";
 import type { Run, StepSpec, StepState } from "../../workflow/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
+import type { UnitOfWork } from "../unit.js";
 import { note } from "./books.js";
 import { needOf } from "./plan.js";
 
