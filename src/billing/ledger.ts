@@ -203,3 +203,41 @@ export async function paymentsOverTime(
     .execute();
   return rows.map((row) => ({ ...row, micros: Number(row.micros) }));
 }
+
+const ERASED_PAGE = 200;
+
+/** Drops what payments say of their tasks. Ids, names and figures stay. */
+async function emptyMemos(tx: Db, rows: { seq: number; memo: string }[]): Promise<void> {
+  for (const row of rows) {
+    const { lines, record, description: _description, ...rest } = JSON.parse(row.memo) as Memo;
+    // An import knows its own transactions by their record.
+    const memo: Memo = { ...rest, lines: lines && { ...lines, description: null }, record: record && {} };
+    await tx
+      .updateTable("transfers")
+      .set({ memo: JSON.stringify(memo) })
+      .where("seq", "=", row.seq)
+      .execute();
+  }
+}
+
+export async function eraseMemos(tx: Db, taskKey: string): Promise<void> {
+  await emptyMemos(
+    tx,
+    await tx.selectFrom("transfers").select(["seq", "memo"]).where("taskKey", "=", taskKey).execute(),
+  );
+}
+
+/** Empties a page of the old payments that were imported without their tasks. Gives false if there was none. */
+export async function eraseStrayMemos(tx: Db, beforeMs: number): Promise<boolean> {
+  const rows = await tx
+    .selectFrom("transfers")
+    .select(["seq", "memo"])
+    .where("taskKey", "is", null)
+    .where("type", "in", ["spend", "earn"])
+    .where("atMs", "<", beforeMs)
+    .where("memo", "like", '%"record":{"%')
+    .limit(ERASED_PAGE)
+    .execute();
+  await emptyMemos(tx, rows);
+  return rows.length > 0;
+}

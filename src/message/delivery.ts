@@ -1,9 +1,9 @@
 // At least once on the wire, exactly once in effect. Mail can vanish after a server has accepted it, so the ends
 // repeat: an ask until it is answered, and a tell whenever the ask that it answered comes again.
 
+import type { JsonLimits } from "../base/json.js";
 import { type Backoff, backoffMs, DAY_MS, MINUTE_MS, SECOND_MS } from "../base/time.js";
-import type { Traits } from "../peer/traits.js";
-import { supports } from "../peer/traits.js";
+import { supports, type Traits } from "../peer/traits.js";
 import type { Role, Task } from "../task/types.js";
 import type { Message, MessageRecord, MessageType } from "./types.js";
 
@@ -108,4 +108,21 @@ export function pauseBeforeNextMs(message: MessageRecord, traits: Traits | null)
   const { type, state, copies, failures } = message;
   if (state === "queued") return backoffMs(wasCostly(message) ? REPEAT : RETRY, failures);
   return traits && supports(traits, "deduplicates") && asks(type) ? backoffMs(REPEAT, copies + failures) : null;
+}
+
+/** Base64 with its line breaks. */
+const MAIL_OVERHEAD = 1.37;
+const ENVELOPE_BYTES = 4096;
+const BASE64_OVERHEAD = 4 / 3;
+
+export interface Load {
+  texts: readonly string[];
+  fileBytes: number;
+  isSealed: boolean;
+}
+
+/** Whether a message that carries this stays within the limit on every channel. */
+export function fitsOnWire({ texts, fileBytes, isSealed }: Load, { maxMessageBytes }: JsonLimits): boolean {
+  const plainBytes = Buffer.byteLength(JSON.stringify(texts, null, 6)) + fileBytes * BASE64_OVERHEAD + ENVELOPE_BYTES;
+  return plainBytes * (isSealed ? BASE64_OVERHEAD : 1) * MAIL_OVERHEAD <= maxMessageBytes;
 }

@@ -141,3 +141,34 @@ export async function readBody(db: Db, id: string): Promise<MessageBody> {
   assert(row, `no message has the id ${id}`);
   return { ...row, content: row.content === null ? null : (JSON.parse(row.content) as MessageBody["content"]) };
 }
+
+const ERASED_PAGE = 200;
+
+const EMPTY = { content: null, text: null, raw: null, subject: null } as const;
+
+/** Empties a task's messages, but for `keptIds`. Their ids and digests stay, so that a repeat is still known. */
+export async function eraseMessages(tx: Db, taskKey: string, keptIds: string[]): Promise<void> {
+  await tx.updateTable("messages").set(EMPTY).where("taskKey", "=", taskKey).where("id", "not in", keptIds).execute();
+}
+
+/** Empties a page of the old messages that came in and led to no task. Gives false if there was none. */
+export async function eraseStrays(tx: Db, beforeMs: number): Promise<boolean> {
+  const strays = tx
+    .selectFrom("messages")
+    .select("seq")
+    .where("state", "in", ["ignored", "denied"])
+    .where("atMs", "<", beforeMs)
+    .where((row) =>
+      row.or(["text", "raw", "subject", "problem"].map((column) => row(column as "text", "is not", null))),
+    )
+    .where(({ not, exists, selectFrom }) =>
+      not(exists(selectFrom("tasks").select("tasks.seq").whereRef("key", "=", "messages.taskKey"))),
+    )
+    .limit(ERASED_PAGE);
+  const { numUpdatedRows } = await tx
+    .updateTable("messages")
+    .set({ ...EMPTY, problem: null })
+    .where("seq", "in", strays)
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}

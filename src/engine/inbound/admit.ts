@@ -6,7 +6,7 @@ import { type BillDecision, receiveBill, receiveWithdrawal } from "../../billing
 import { receiveApproval, receiveDispute, receiveVoid } from "../../billing/earning.js";
 import { excessOf } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
-import { answersRepeat, asks } from "../../message/delivery.js";
+import { answersRepeat, asks, pauseBeforeNextMs } from "../../message/delivery.js";
 import type { TaskInbound } from "../../message/envelope.js";
 import { addMessage, deleteMessage, findMessage, updateMessage } from "../../message/queries.js";
 import type { IntakeResult } from "../../message/transport.js";
@@ -14,19 +14,18 @@ import type { Message } from "../../message/types.js";
 import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { decideAsProvider } from "../../task/provider.js";
-import { keepFrom } from "../../task/queries.js";
+import { keepFrom, saveTask } from "../../task/queries.js";
 import { decideAsRequester } from "../../task/requester.js";
-import { closesAtMs, type TaskDecision } from "../../task/task.js";
+import { closesAtMs, isPolledHere, type TaskDecision } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
 import { putSend } from "../outbound/outbox.js";
 import { advance, applyAsRequester, catchUp, unchanged, withBill } from "../task/advance.js";
 import { about, record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Arrival, digestOf, envelopeOf, type Proven } from "./arrival.js";
-import { contest, endContest, isConflict } from "./conflict.js";
 import { decline } from "./decline.js";
 import { auditRateLimited } from "./rate-limit.js";
-import { takeEarlyCancel, takeRequest } from "./request.js";
+import { isRepeatOf, takeEarlyCancel, takeRequest } from "./request.js";
 
 interface Admission extends Arrival<TaskInbound>, Proven {
   peer: Peer;
@@ -90,6 +89,40 @@ export async function admit(unit: UnitOfWork, admission: Admission): Promise<Int
   else await updateMessage(unit.db, id, { state: "ignored", problem: why, ...(!task && { taskKey: null }) });
   if (task?.bodiesDroppedAtMs !== undefined) await keepFrom(unit.db, task.key, unit.nowMs);
   return effect.refused === "repeat" ? answerRepeat(unit, admission) : { outcome: "ignored", taskId, problem: why };
+}
+
+/**
+ * Whether the message is about another request than the one that made this task. A requester that has lost a task, as
+ * by a restore, may use its id again. Nothing of the one request may then count for the other.
+ */
+async function isConflict(unit: UnitOfWork, task: Task, { message, requestHash }: TaskInbound): Promise<boolean> {
+  const hasHashes = requestHash !== undefined && task.requestHash !== undefined;
+  if (hasHashes && requestHash !== task.requestHash) return true;
+  if (message.type === "request") return !(await isRepeatOf(unit, task, message));
+  // With no hash to go by, a cancel is for the request that came last. Any other message answers one of ours.
+  return !hasHashes && message.type === "cancel" && task.isContested === true;
+}
+
+/** Holds back the task's messages, since not every requester can tell which request they answer. */
+async function contest(unit: UnitOfWork, task: Task): Promise<void> {
+  // One that polls is told of a conflict in the response, and asks for a task by our own id.
+  if (!task.isContested && !isPolledHere(task)) await saveTask(unit.db, { ...task, isContested: true }, task);
+}
+
+/** The requester has shown that it means this task after all, so what was held back goes out. */
+async function endContest(unit: UnitOfWork, contested: Task): Promise<Task> {
+  const task = { ...contested, isContested: undefined };
+  await saveTask(unit.db, task, contested);
+  const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+  if (latest?.state === "dropped") {
+    await updateMessage(unit.db, latest.id, { state: "queued" });
+    await putSend(unit, latest, unit.nowMs);
+  } else if (latest && asks(latest.type)) {
+    // At its own pace, so that whoever replays both requests in turn gets no more copies.
+    const pauseMs = pauseBeforeNextMs(latest, task.traits);
+    if (pauseMs !== null) await putSend(unit, latest, unit.nowMs + pauseMs);
+  }
+  return task;
 }
 
 /** The message has no effect, and is not kept. If it is a request or a cancel, its sender is told. */

@@ -15,7 +15,7 @@ import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Arrival, type Finding, hasExpired, prove } from "./arrival.js";
 import { examineCard } from "./befriend.js";
-import { vetCall } from "./validate.js";
+import { vetCall } from "./request.js";
 
 /** Who sent a request that does not say. A stranger is given an id that the same address will give again. */
 async function callerOf(unit: UnitOfWork, { rawMessage, inbound }: Arrival): Promise<string | null> {

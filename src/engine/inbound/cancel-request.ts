@@ -3,9 +3,9 @@
 import { problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import type { TaskInbound } from "../../message/envelope.js";
+import { standingOf } from "../../message/quarantine.js";
 import { addMessage, findMessage, listMessages, listWithProblem, updateMessage } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
-import { standingOf } from "../../message/waiting.js";
 import { isUnguessable } from "../../peer/trust.js";
 import type { UnitOfWork } from "../unit.js";
 import type { Arrival, Finding } from "./arrival.js";

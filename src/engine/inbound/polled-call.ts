@@ -9,7 +9,7 @@ import type { Db } from "../../store/schema.js";
 import { findTask } from "../../task/queries.js";
 import { hasEnded } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import { addPush } from "../outbound/offer.js";
+import { addPush } from "../outbound/callbacks.js";
 import { catchUp } from "../task/advance.js";
 import type { UnitOfWork } from "../unit.js";
 import { receive } from "./receive.js";

@@ -4,10 +4,10 @@
 import { addApproval, closeApproval, deleteApprovals, listApprovals } from "../../approval/queries.js";
 import { problem } from "../../base/error.js";
 import { DAY_MS } from "../../base/time.js";
+import { leaversFor, listWaiters, standingOf, type Waiter, type WaitingList } from "../../message/quarantine.js";
 import { addMessage, deleteMessage, findMessage, updateMessage } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
-import { leaversFor, listWaiters, standingOf, type Waiter, type WaitingList } from "../../message/waiting.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Arrival, digestOf, envelopeOf, type Finding } from "./arrival.js";
 import { declineStranger } from "./decline.js";

@@ -1,16 +1,27 @@
-// The way in for every message.
+// The way in for every message: authenticate it, then refuse it, put it in quarantine, or admit it.
 
-import type { Inbound } from "../../message/envelope.js";
-import { findMessage } from "../../message/queries.js";
-import type { IntakeResult } from "../../message/transport.js";
+import { listApprovals } from "../../approval/queries.js";
+import { type Problem, problem } from "../../base/error.js";
+import type { CardInbound, Inbound, Wire } from "../../message/envelope.js";
+import { deleteMessage, findMessage, listMessages, readBody } from "../../message/queries.js";
+import type { IntakeResult, RawMessage } from "../../message/transport.js";
+import type { MessageRecord } from "../../message/types.js";
+import { savePeer } from "../../peer/queries.js";
+import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
+import { ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
 import { isPolledThere } from "../../task/task.js";
+import { registerPeer } from "../peer/register.js";
+import { rememberUntilExpiry, startSweeping } from "../retention/sweep-job.js";
 import type { UnitOfWork } from "../unit.js";
-import type { Arrival } from "./arrival.js";
+import { admit } from "./admit.js";
+import { ALREADY_CHECKED, type Arrival, type Finding } from "./arrival.js";
 import { examine } from "./authenticate.js";
-import { reconsiderPeer } from "./reconsider.js";
-import { act } from "./verdict.js";
+import { admitCard } from "./befriend.js";
+import { cancelWaiting, keepEarlyCancel, meetEarlyCancel } from "./cancel-request.js";
+import { hold, withdrawApproval } from "./quarantine.js";
+import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
 
 /** Learns who the sender has proved to be, before anything is written. It stops the message by throwing. */
 export type Gate = (provenId: string | null) => Promise<void>;
@@ -25,6 +36,106 @@ export async function receive(unit: UnitOfWork, arrival: Arrival, gate?: Gate): 
   return intake;
 }
 
+/** A refused message is audited and not kept, so it is never taken as seen: its sender may yet become a peer. */
+async function refuse(
+  unit: UnitOfWork,
+  { rawMessage, inbound }: Arrival,
+  finding: Extract<Finding, { refuse: Problem }>,
+): Promise<IntakeResult> {
+  const taskId = inbound.taskId && (await ownIdOf(unit.db, inbound.taskId));
+  const intake: IntakeResult = { outcome: "ignored", taskId, problem: finding.refuse, turnedAway: finding.turnedAway };
+  const isAudited = await auditRateLimited(
+    unit,
+    finding.turnedAway === "unproven" ? "auth_failure" : "message_refused",
+    {
+      agentId: rawMessage.caller?.keyHolderId ?? finding.provenId ?? inbound.senderId,
+      taskId,
+      details: { type: inbound.message.type, reason: finding.refuse.code, address: rawMessage.address },
+    },
+  );
+  if (!isAudited) return intake;
+  // Someone may have answered from another address, which the task's owner will want to know.
+  const isStray = finding.refuse.code === "address_mismatch" && taskId !== null;
+  const task = isStray ? await findTask(unit.db, { taskId, role: "requester" }) : null;
+  await unit.announce({ name: "message_refused", trouble: finding.refuse }, task?.key);
+  return intake;
+}
+
+/** A call whose key was refused before its body was read. */
+export async function refuseCaller(
+  unit: UnitOfWork,
+  {
+    agentId,
+    ipAddress,
+    ...details
+  }: { agentId: string | null; ipAddress: string | null; path: string; reason: string },
+): Promise<void> {
+  await startSweeping(unit);
+  if (await auditRateLimited(unit, "auth_failure", { agentId, ipAddress, channel: "http", details }, details.reason))
+    await unit.announce({ name: "message_refused", trouble: problem("call_refused", details) });
+}
+
+/** The pinned key itself has named its successor. */
+async function followKey(unit: UnitOfWork, peer: Peer, signingKey: string): Promise<Peer> {
+  await registerPeer(unit, { ...peer, signingKey });
+  await unit.announce({ name: "key_followed", peer: peer.name });
+  return { ...peer, signingKey };
+}
+
+async function receiveCard(
+  unit: UnitOfWork,
+  arrival: Arrival<CardInbound>,
+  finding: Extract<Finding, { admit: Peer }>,
+  vouched: boolean,
+): Promise<IntakeResult> {
+  // A card that changes nothing is believed without proof, so anyone can send those.
+  const isUnproven = !vouched && (finding.proof === "address" || finding.proof === "none");
+  if (isUnproven && !(await isWithinRateLimit(unit, "message_received", { agentId: finding.admit.id })))
+    return { outcome: "duplicate", taskId: null, problem: null };
+  const intake = await admitCard(unit, arrival, finding, vouched);
+  await rememberUntilExpiry(unit, arrival.inbound, arrival.rawMessage.atMs);
+  return intake;
+}
+
+export async function act(
+  unit: UnitOfWork,
+  arrival: Arrival,
+  finding: Finding,
+  vouched: boolean = false,
+): Promise<IntakeResult> {
+  unit.via = { channel: arrival.rawMessage.channel, ipAddress: arrival.rawMessage.caller?.ipAddress ?? null };
+  await startSweeping(unit);
+  const { rawMessage, inbound } = arrival;
+  if (inbound.taskId !== null && inbound.message.type === "cancel") {
+    const isTakenBack = await cancelWaiting(unit, { rawMessage, inbound }, finding);
+    if (isTakenBack && !("admit" in finding))
+      return { outcome: "applied", taskId: inbound.taskId, problem: null, isUnproven: true };
+    if ("refuse" in finding && finding.refuse.code === "sender_unknown")
+      await keepEarlyCancel(unit, { rawMessage, inbound });
+  }
+  if ("refuse" in finding) return refuse(unit, arrival, finding);
+  if ("hold" in finding) {
+    const intake = await hold(unit, arrival, finding);
+    const isCancelled =
+      inbound.taskId !== null && inbound.message.type === "request" && (await meetEarlyCancel(unit, inbound));
+    return isCancelled ? { ...intake, outcome: "ignored", problem: problem("cancelled_while_waiting") } : intake;
+  }
+  if (inbound.taskId === null) return receiveCard(unit, { rawMessage, inbound }, finding, vouched);
+  const { admit: known, signer } = finding;
+  let peer = signer && signer !== known.signingKey ? await followKey(unit, known, signer) : known;
+  if (finding.proof === "dkim" && !peer.requireDkim) {
+    peer = { ...peer, requireDkim: true };
+    await registerPeer(unit, peer);
+  }
+  // The scripts have no answer to a friend request. To deal with us is answer enough.
+  if (peer.pairing === "asked") {
+    peer = { ...peer, pairing: "done" };
+    await savePeer(unit.db, peer);
+  }
+  const taskId = finding.task?.taskId ?? inbound.taskId;
+  return admit(unit, { ...finding, rawMessage, inbound: { ...inbound, taskId }, peer, vouched });
+}
+
 /** Whether a provider that is polled has only shown us the same thing again. That is no message, and leaves no record. */
 export async function isOldNews(db: Db, { senderId, messageId, taskId, message }: Inbound): Promise<boolean> {
   const task = taskId === null ? null : await findTask(db, { taskId, role: "requester" });
@@ -37,4 +148,42 @@ export async function isOldNews(db: Db, { senderId, messageId, taskId, message }
 /** For a message that came as the response to a call of ours. */
 export async function receiveReply(unit: UnitOfWork, arrival: Arrival): Promise<void> {
   if (!(await isOldNews(unit.db, arrival.inbound))) await receive(unit, arrival);
+}
+
+export async function reopen(
+  unit: UnitOfWork,
+  { id, channel, atMs, address, subject, transportId, sealed, proof }: MessageRecord,
+): Promise<Arrival> {
+  const { text, raw } = await readBody(unit.db, id);
+  const wire: Wire = { subject, text: text ?? "" };
+  const rawMessage: RawMessage = {
+    ...wire,
+    channel: channel ?? "hand",
+    atMs,
+    address,
+    transportId,
+    raw,
+    isSealed: sealed,
+    isAuthentic: proof === "dkim",
+  };
+  return { rawMessage, inbound: await unit.translator.read(wire, ALREADY_CHECKED) };
+}
+
+/** Judges a message in quarantine again: the owner has vouched for it, or changed what we know of its sender. */
+export async function reconsider(unit: UnitOfWork, kept: MessageRecord, vouched: boolean): Promise<void> {
+  const arrival = await reopen(unit, kept);
+  const finding = await examine(unit, arrival, vouched);
+  const [question] = await listApprovals(unit.db, { about: kept.id }, 1);
+  if ("hold" in finding && finding.hold === question?.kind) return;
+  await withdrawApproval(unit, kept.id);
+  await deleteMessage(unit.db, kept.id);
+  await unit.cancelJob("expire", kept.id);
+  await act(unit, arrival, finding, vouched);
+}
+
+/** A message that gives no sender's id is known by its address alone. */
+export async function reconsiderPeer(unit: UnitOfWork, { id, address }: Pick<Peer, "id" | "address">): Promise<void> {
+  for (const kept of (await listMessages(unit.db, { states: ["waiting"] })).reverse()) {
+    if (kept.peerId === id || (address !== null && kept.address === address)) await reconsider(unit, kept, false);
+  }
 }

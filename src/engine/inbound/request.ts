@@ -1,6 +1,7 @@
 // A request from a proven peer: a new task, or one that we have been sent before.
 
 import { type Problem, problem } from "../../base/error.js";
+import { mismatchOf } from "../../base/schema.js";
 import { DAY_MS } from "../../base/time.js";
 import { inDigits } from "../../billing/amount.js";
 import type { Price } from "../../billing/types.js";
@@ -10,19 +11,18 @@ import type { TaskInbound } from "../../message/envelope.js";
 import type { Message, Request } from "../../message/types.js";
 import { supports, toFlags, withFlags } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
-import { formerPrices } from "../../settings/queries.js";
+import { formerPrices, readCapabilities } from "../../settings/queries.js";
 import { decideAsProvider, openAsProvider } from "../../task/provider.js";
 import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../../task/task.js";
-import type { Brief, Refusal, Task, Terms } from "../../task/types.js";
+import type { Brief, Refusal, Task, TaskError, Terms } from "../../task/types.js";
 import { earnedBefore } from "../../workspace/queries.js";
 import { allowanceFor, exhausted } from "../money/allowance.js";
-import { keepCallback } from "../outbound/callbacks.js";
+import { isOnOrigin, keepCallback } from "../outbound/callbacks.js";
 import { introduce } from "../peer/card.js";
 import { advance, applyAsProvider, catchUp } from "../task/advance.js";
 import type { UnitOfWork } from "../unit.js";
 import type { Arrival } from "./arrival.js";
-import { matchBrief } from "./validate.js";
 
 /** How long a requester that has not heard of a change still gets the price that it read. */
 const PRICE_GRACE_MS = 7 * DAY_MS;
@@ -34,6 +34,44 @@ interface Sender extends Arrival<TaskInbound> {
 interface Asking extends Sender {
   task: Task | null;
   vouched: boolean;
+}
+
+/** The capability that a brief asks for. A node that declares none takes any. */
+async function matchBrief(
+  unit: UnitOfWork,
+  { capability: id, input }: Brief,
+): Promise<{ capability: Capability | null; error: (TaskError & { message: Problem }) | null }> {
+  const declared = id === null ? [] : await readCapabilities(unit.db);
+  const capability = declared.find((each) => each.id === id) ?? null;
+  if (!capability) {
+    const message = problem("capability_not_offered", {
+      id: id ?? "",
+      offered: declared.map((each) => each.id).join(", "),
+    });
+    return {
+      capability,
+      error: declared.length > 0 ? { code: "CAPABILITY_UNAVAILABLE", message, retryable: false } : null,
+    };
+  }
+  const message = mismatchOf(capability.inputSchema, input, "input");
+  return { capability, error: message && { code: "INVALID_INPUT", message } };
+}
+
+/** Why to turn away a request that came by HTTP. `task` is the one that it repeats, if any. */
+export async function vetCall(
+  unit: UnitOfWork,
+  peer: Peer,
+  inbound: TaskInbound,
+  task: Task | null,
+): Promise<Problem | null> {
+  const { message, callback } = inbound;
+  const { answers } = peer.traits;
+  if (message.type !== "request" || answers === "mailed") return null;
+  if (callback && !isOnOrigin(peer, callback)) {
+    return problem("callback_origin_unknown", { origin: new URL(callback.url).origin, id: peer.id });
+  }
+  if (answers === "callback" && !callback && peer.address === null) return problem("callback_missing", { id: peer.id });
+  return task ? null : ((await matchBrief(unit, message.brief)).error?.message ?? null);
 }
 
 /** The price that the request names, if we have offered it lately. One that names none gets that of its arrival. */

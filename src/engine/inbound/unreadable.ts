@@ -1,10 +1,10 @@
 // What could not be read is kept for the owner, who can mend it. Anyone can send it, so there is a ceiling and an age limit.
 
 import { fail, NodeError, type Problem } from "../../base/error.js";
+import { standingOf } from "../../message/quarantine.js";
 import { addMessage, findMessage } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord, Proof } from "../../message/types.js";
-import { standingOf } from "../../message/waiting.js";
 import { findPeer, findPeersAt } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import { ownIdOf } from "../../task/numbering.js";
@@ -17,7 +17,7 @@ import { type Arrival, digestOf, envelopeOf } from "./arrival.js";
 import { examine } from "./authenticate.js";
 import { discard, KEPT_FOR_MS, makeRoom } from "./quarantine.js";
 import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
-import { act } from "./verdict.js";
+import { act } from "./receive.js";
 
 /** The peer that we called or that has the sender's address, and its task that the subject names. A colleague may answer from another address. */
 async function contextOf(

@@ -1,5 +1,6 @@
-// Both ends of collecting: asking a peer for what it holds for us, and handing a peer what we hold for it.
+// Messages that are fetched rather than sent: by a peer that collects them, or by the owner, to carry by hand.
 
+import { fail } from "../../base/error.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { asks, isWanted, MAX_COLLECTED } from "../../message/delivery.js";
 import type { Collect, HeldMessage, Written } from "../../message/envelope.js";
@@ -11,7 +12,7 @@ import type { Db } from "../../store/schema.js";
 import { getTask, listTasks } from "../../task/queries.js";
 import type { UnitOfWork } from "../unit.js";
 import { compose, senderOf } from "./compose.js";
-import { finishSend, prepareSend } from "./send.js";
+import { beginSend, finishSend, prepareSend } from "./send.js";
 
 /** How long a request to collect is good for. It allows for clocks that differ. */
 const COLLECT_MS = 10 * MINUTE_MS;
@@ -96,4 +97,25 @@ export async function copyAsks(unit: UnitOfWork, peer: Peer): Promise<Written[]>
       copies.push(await compose(unit, { message, task, peer }, "http"));
   }
   return copies;
+}
+
+/** The text of a message that waits to be sent, which from then on counts as sent. Null if it has lost its point. */
+export async function handOut(unit: UnitOfWork, id: string): Promise<string | null> {
+  const begun = (await prepareSend(unit, id)) && (await beginSend(unit, id, "hand", null));
+  if (!begun) return null;
+  await finishSend(unit, id, { outcome: "sent", transportId: null });
+  return begun.wire.text;
+}
+
+/** Also gives again a message that has gone out before, by whatever channel. */
+export async function copyOut(unit: UnitOfWork, id: string): Promise<string> {
+  const first = await findMessage(unit.db, { id, direction: "out" });
+  const text = first?.state === "queued" ? await handOut(unit, id) : null;
+  if (text !== null) return text;
+  const message = await findMessage(unit.db, { id, direction: "out", states: ["sent", "unknown", "failed"] });
+  const peer = await findPeer(unit.db, "id", message?.peerId ?? null);
+  const task = message?.taskKey ? await getTask(unit.db, message.taskKey) : null;
+  if (!message || !peer || task?.bodiesDroppedAtMs !== undefined) fail("message_not_exportable", { id });
+  await unit.audit("message_exported", { agentId: peer.id, taskId: message.taskId, details: { type: message.type } });
+  return (await compose(unit, { message, task, peer }, "hand")).text;
 }

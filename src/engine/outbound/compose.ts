@@ -1,4 +1,4 @@
-// Gathers what a dialect needs to write one of our messages, and keeps what it wrote.
+// Gathers what a codec needs to write one of our messages, and keeps what it wrote.
 
 import assert from "node:assert";
 import { fail } from "../../base/error.js";
@@ -6,22 +6,35 @@ import { collectionsFor } from "../../customer/data.js";
 import { readFiles } from "../../file/queries.js";
 import { INTRODUCTION_MS } from "../../message/delivery.js";
 import type { Letterhead, Pass, Written } from "../../message/envelope.js";
-import { readBody, updateMessage } from "../../message/queries.js";
+import { listMessages, readBody, updateMessage } from "../../message/queries.js";
 import type { Message, MessageRecord } from "../../message/types.js";
 import type { Peer } from "../../peer/types.js";
 import { mailAccount, readIdentity } from "../../settings/queries.js";
+import type { Db } from "../../store/schema.js";
+import { mailIdOf } from "../../task/numbering.js";
 import { customerOf, expiresAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import { passKeyOf } from "../task/task-key.js";
-import { wireIdOf } from "../task/wire-id.js";
 import type { UnitOfWork } from "../unit.js";
-import { callbackOf, pushOf } from "./callbacks.js";
+import { callbackOf, passKeyOf, pushOf } from "./callbacks.js";
 
 export interface Sending {
   message: MessageRecord;
   /** Null for a message about our card. */
   task: Task | null;
   peer: Peer;
+}
+
+/**
+ * The id under which a provider knows a task of ours. A guest's that was chosen by hand goes by HTTP as it is, and by
+ * mail with a secret tail. The first dispatch settles it: a retry under another id would be a second task to the guest.
+ * `sending` is the request that is being written, which may have tried HTTP in vain a moment ago.
+ */
+export async function wireIdOf(db: Db, task: Task, isByHttp: boolean, sending?: MessageRecord): Promise<string> {
+  const mailId = mailIdOf(task);
+  if (task.role !== "requester" || mailId === task.taskId) return task.taskId;
+  const requests = await listMessages(db, { taskKey: task.key, type: "request" });
+  const earlier = requests.find(({ id, subject, copies }) => subject !== null && (id !== sending?.id || copies > 0));
+  return (earlier ? earlier.subject?.includes(mailId) : !isByHttp) ? mailId : task.taskId;
 }
 
 /** No key goes by mail, which others may read. */

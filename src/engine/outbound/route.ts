@@ -1,25 +1,15 @@
-// Which peer a task may go to, whether it has room, and by which ways a message may reach it.
+// Whether a customer's task may go to a peer, and by which ways a message may reach it.
 
 import { type Problem, problem } from "../../base/error.js";
 import { mayWorkFor } from "../../customer/queries.js";
 import type { MessageRecord } from "../../message/types.js";
-import { takesTasks } from "../../peer/peer.js";
-import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
-import { countTasks } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { callbackOf, pushOf } from "./callbacks.js";
 
 function mayMailCustomers({ sealingKey, allowCustomerMail }: Peer): boolean {
   return sealingKey !== null || allowCustomerMail;
-}
-
-export async function hasRoom(unit: UnitOfWork, peerId: string): Promise<boolean> {
-  const peer = await findPeer(unit.db, "id", peerId);
-  if (!peer || !takesTasks(peer)) return false;
-  const most = peer.sla.maxConcurrentTasks;
-  return most === null || (await countTasks(unit.db, { peerId, slot: "taken" })) < most;
 }
 
 /** Why a customer's task must not go to this peer. It is asked when the task is made, and again before each send. */

@@ -16,13 +16,12 @@ import { readIdentity } from "../../settings/queries.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold, OPEN_STATUSES } from "../../task/task.js";
 import { bind } from "../customer/customers.js";
-import { reconsiderPeer } from "../inbound/reconsider.js";
+import { reconsiderPeer } from "../inbound/receive.js";
 import { hurryOutbox, resumeAsks } from "../outbound/outbox.js";
 import { applyAsProvider, applyAsRequester, fillSlots } from "../task/advance.js";
 import type { UnitOfWork } from "../unit.js";
 import { hearsOfCards, introduce } from "./card.js";
-import { type KeySettings, withClient, withoutClient } from "./oauth.js";
-import { keyFromCard, registerPeer } from "./register.js";
+import { type KeySettings, keyFromCard, registerPeer, withClient, withoutClient } from "./register.js";
 
 /** `credential` is the key that the peer issued to us for its URL. Empty removes it. */
 export async function updatePeer(unit: UnitOfWork, peer: Peer, credential: string | null): Promise<Peer> {

@@ -1,19 +1,19 @@
-// Removes a task's text from wherever it is stored. What stays is ids, names of peers, states, times, codes and figures.
+// Removes the text of a task or a run. What stays is ids, names of peers, states, times, codes and figures.
 
 import { ERASURE, eraseWords } from "../../audit/words.js";
 import { type Problem, problem, type Wording } from "../../base/error.js";
-import { eraseMemos } from "../../billing/erase.js";
+import { eraseMemos } from "../../billing/ledger.js";
 import type { Bill, BillLines } from "../../billing/types.js";
 import { readEvents, rewriteEvent } from "../../feed/queries.js";
 import type { Note } from "../../feed/types.js";
 import { deleteBlobs } from "../../file/queries.js";
-import { eraseMessages } from "../../message/erase.js";
-import { listMessages, updateMessage } from "../../message/queries.js";
+import { eraseMessages, listMessages, updateMessage } from "../../message/queries.js";
 import type { Message, MessageRecord } from "../../message/types.js";
 import { forgetCalls } from "../../peer/calls.js";
 import { saveEmptied } from "../../task/queries.js";
 import { isPolledHere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
+import { getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import { discard } from "../inbound/quarantine.js";
 import { keepCallback, keepPushes } from "../outbound/callbacks.js";
 import { about } from "../task/record.js";
@@ -109,4 +109,25 @@ export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
   // A peer may give its own task the id of one of ours.
   if (task.role === "requester") await eraseWords(unit.db, task.taskId, "task_dispatched");
   await unit.audit(ERASURE, about(task));
+}
+
+/** Drops what one old run asked and was given. Gives false if none is old enough. */
+export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number): Promise<boolean> {
+  const [run] = await listRuns(unit.db, { keptBeforeMs }, 1);
+  if (!run) return false;
+  await saveRun(
+    unit.db,
+    { ...run, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? unit.nowMs },
+    { title: null, sections: [], labels: [] },
+  );
+  for (const state of await listSteps(unit.db, { runId: run.id })) {
+    const spec = await getSpec(unit.db, state);
+    const ask = { ...spec.ask, title: "", description: "", requirements: [], input: null };
+    const error = state.error && { ...state.error, message: problem("body_dropped") };
+    const tries = state.tries.map((each) => ({ ...each, title: "" }));
+    await saveStep(unit.db, { ...state, error, tries }, { spec: { ...spec, ask, slots: [] }, supplied: undefined });
+  }
+  await eraseWords(unit.db, run.id, "workflow_started");
+  await unit.audit(ERASURE, { taskId: run.id, customerId: run.customerId });
+  return true;
 }

@@ -1,7 +1,7 @@
 // Forgets what was kept only to know a repeat, once no repeat could do anything. It runs whatever the retention is.
 
 import { countApprovals } from "../../approval/queries.js";
-import { deleteRefusals } from "../../feed/refusals.js";
+import { deleteRefusals } from "../../feed/queries.js";
 import { findMessage, listAfter, updateMessage } from "../../message/queries.js";
 import { forgetReadMail } from "../../message/read-mail.js";
 import type { MessageRecord } from "../../message/types.js";

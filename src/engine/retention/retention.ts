@@ -4,10 +4,9 @@ import { countApprovals } from "../../approval/queries.js";
 import type { JsonObject } from "../../base/json.js";
 import { DAY_MS, HOUR_MS } from "../../base/time.js";
 import { isOpen } from "../../billing/bill.js";
-import { eraseStrayMemos } from "../../billing/erase.js";
+import { eraseStrayMemos } from "../../billing/ledger.js";
 import { deleteLooseEvents } from "../../feed/queries.js";
-import { eraseStrays } from "../../message/erase.js";
-import { countMessages } from "../../message/queries.js";
+import { countMessages, eraseStrays } from "../../message/queries.js";
 import { fact } from "../../store/facts.js";
 import { forgetReplies } from "../../store/replies.js";
 import { listStale } from "../../task/queries.js";
@@ -16,8 +15,7 @@ import type { Task } from "../../task/types.js";
 import { getRun } from "../../workflow/queries.js";
 import { imported } from "../../workspace/queries.js";
 import type { UnitOfWork } from "../unit.js";
-import { dropRunBodies } from "../workflow/retention.js";
-import { eraseTask } from "./erase.js";
+import { dropRunBodies, eraseTask } from "./erase.js";
 
 /** Text has been dropped, and may still be in the database's files. */
 export const isUnwiped = fact<boolean>("unwiped");

@@ -2,32 +2,38 @@
 // here from the new state, so no handler can forget one.
 
 import assert from "node:assert";
+import { addApproval, closeApproval, listApprovals } from "../../approval/queries.js";
+import type { Question } from "../../approval/types.js";
 import { type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
-import { type BillDecision, isOpen, reviewBill, voidBill } from "../../billing/bill.js";
+import { type BillDecision, billQuestion, isOpen, reviewBill, voidBill } from "../../billing/bill.js";
 import { balances, book, openHold, type TransferType } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
+import { isWanted } from "../../message/delivery.js";
+import { findMessage } from "../../message/queries.js";
+import { takesTasks } from "../../peer/peer.js";
 import { findPeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import { decideAsProvider, type ProviderEvent } from "../../task/provider.js";
-import { nextInQueue, saveTask } from "../../task/queries.js";
+import { countTasks, getTask, nextInQueue, saveTask } from "../../task/queries.js";
 import { decideAsRequester, type RequesterEvent, takeSlot } from "../../task/requester.js";
 import {
   closesAtMs,
   hasEnded,
   isFollowed,
+  isInReview,
   isPolledHere,
+  isPolledThere,
   needsHold,
   nextAlarmMs,
   type TaskDecision,
 } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
-import { offer } from "../outbound/offer.js";
+import { offer } from "../outbound/callbacks.js";
 import { enqueue } from "../outbound/outbox.js";
-import { hasRoom } from "../outbound/route.js";
 import type { UnitOfWork } from "../unit.js";
-import { countFunds } from "../workflow/books.js";
-import { syncApprovals } from "./ask-owner.js";
+import { countFunds } from "../workflow/record.js";
 import { record } from "./record.js";
 
 /** A task that is done sooner needs no acceptance, which saves a mail. */
@@ -47,6 +53,17 @@ export async function catchUp(unit: UnitOfWork, task: Task, atMs: number): Promi
   if (atMs < nextAlarmMs(task)) return task;
   const decision = (task.role === "requester" ? decideAsRequester : decideAsProvider)(task, { type: "clock" }, atMs);
   return "refused" in decision ? task : catchUp(unit, await advance(unit, task, decision), atMs);
+}
+
+/** A task's one timer: first its deadline, then its closing. */
+export async function fireTimer(unit: UnitOfWork, key: string): Promise<void> {
+  const task = await catchUp(unit, await getTask(unit.db, key), unit.nowMs);
+  if (unit.nowMs < closesAtMs(task)) {
+    await advance(unit, task, unchanged(task));
+    return;
+  }
+  const closed: TaskDecision = { task, notes: [{ name: "closed" }] };
+  await advance(unit, task, isOpen(task.bill) ? withBill(closed, voidBill(task.bill, problem("task_closed"))) : closed);
 }
 
 export async function applyAsRequester(unit: UnitOfWork, task: Task, event: RequesterEvent): Promise<Task | Refusal> {
@@ -76,6 +93,13 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   if (task.step) unit.changedTasks.set(task.key, { task, isAsking: asking });
   if (before?.slot === "taken" && task.slot !== "taken") await fillSlots(unit, task.peerId);
   return task;
+}
+
+async function hasRoom(unit: UnitOfWork, peerId: string): Promise<boolean> {
+  const peer = await findPeer(unit.db, "id", peerId);
+  if (!peer || !takesTasks(peer)) return false;
+  const most = peer.sla.maxConcurrentTasks;
+  return most === null || (await countTasks(unit.db, { peerId, slot: "taken" })) < most;
 }
 
 /** A slot is filled as soon as it is free, so a task that finds room has nobody ahead of it. */
@@ -140,6 +164,48 @@ async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Pro
   }
   const { hold = 0, release = 0, spend = 0 } = moved;
   if (task.step && hold + release + spend > 0) await countFunds(unit, task.step.runId, hold - release, spend);
+}
+
+async function openApproval(unit: UnitOfWork, question: Question, task: Task): Promise<void> {
+  const id = unit.newId();
+  const taskKey = task.key;
+  await addApproval(unit.db, { ...question, id, taskKey, status: "open", createdAtMs: unit.nowMs, decidedAtMs: null });
+  await record(unit, task, { name: "approval_needed", kind: question.kind, id });
+}
+
+/** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */
+async function resendQuestion(unit: UnitOfWork, task: Task): Promise<Question | null> {
+  if (isPolledHere(task) || (isPolledThere(task) && task.isCancelling)) return null;
+  const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+  if (latest?.state !== "unknown" && latest?.state !== "failed") return null;
+  if (latest.type === "accept" || !isWanted(latest, task) || unit.nowMs >= closesAtMs(task)) return null;
+  // Where dispatches are retried, only one that no alarm watches over is left in doubt.
+  if (task.traits.answers === "callback" && (task.status !== "dispatched" || task.alarms.acknowledgeByMs !== undefined))
+    return null;
+  const peer = await findPeer(unit.db, "id", task.peerId);
+  return peer && !supports(peer.traits, "deduplicates") ? { kind: "resend", about: latest.id } : null;
+}
+
+/** Opens and withdraws approvals, so that the open ones are exactly what the owner must decide. True if any is open. */
+async function syncApprovals(unit: UnitOfWork, task: Task): Promise<boolean> {
+  const gate: Question = {
+    kind: task.role === "provider" ? "take" : isInReview(task) ? "review" : "send",
+    about: "task",
+  };
+  const wanted = [
+    task.waitingFor === "owner" ? gate : null,
+    billQuestion(task.bill, task.role),
+    await resendQuestion(unit, task),
+  ].filter((question) => question !== null);
+  const open = await listApprovals(unit.db, { taskKey: task.key });
+  const isAmong = (list: Question[], { kind, about }: Question): boolean =>
+    list.some((other) => other.kind === kind && other.about === about);
+  const asked = open.filter((approval) => approval.status === "open");
+  for (const approval of asked) {
+    if (!isAmong(wanted, approval)) await closeApproval(unit.db, approval.id, "withdrawn", unit.nowMs);
+  }
+  for (const question of wanted) if (!isAmong(asked, question)) await openApproval(unit, question, task);
+  return wanted.length > 0;
 }
 
 async function scheduleJobs(unit: UnitOfWork, before: Task | null, task: Task, asking: boolean): Promise<void> {

@@ -16,7 +16,7 @@ import { closesAtMs } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
 import { declineStranger } from "../inbound/decline.js";
 import { discard } from "../inbound/quarantine.js";
-import { reconsider, reconsiderPeer, reopen } from "../inbound/reconsider.js";
+import { reconsider, reconsiderPeer, reopen } from "../inbound/receive.js";
 import { decideResend } from "../outbound/send.js";
 import { registerPeer } from "../peer/register.js";
 import type { UnitOfWork } from "../unit.js";

@@ -4,14 +4,16 @@ import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../..
 import { isObject, type Json } from "../../base/json.js";
 import { mismatchOf } from "../../base/schema.js";
 import { listBindings } from "../../customer/queries.js";
-import { isCallerOnly } from "../../peer/peer.js";
+import type { Fit } from "../../peer/match.js";
+import { isCallerOnly, takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { mailAccount } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
-import { countTasks } from "../../task/queries.js";
+import { countTasks, tallyTasks } from "../../task/queries.js";
+import { FAILED_STATUSES } from "../../task/task.js";
 import { customerBar } from "../outbound/route.js";
-import { type Ranked, rankPeers } from "../peer/rank.js";
 import type { UnitOfWork } from "../unit.js";
 
 export interface Need {
@@ -111,7 +113,43 @@ export async function candidates(unit: UnitOfWork, { to, capability: id, custome
 /** When nobody fits, the reason to give is that of whoever came nearest. */
 const FAR_MISSES = ["peer_blocked", "peer_inactive"];
 
-/** An agent that needs a capability and its input cannot be given a task in words. */
+/** A card that names no margin leaves its bills free to have any, so it is compared at the usual one. */
+const USUAL_MARGIN = 0.2;
+
+export interface Ranked extends Fit {
+  peer: Peer;
+  /** For 1,000 tokens, with the margin. Null if the card gives no rate. */
+  price: number | null;
+  completed: number;
+  /** The tasks that it has completed, failed, rejected or let time out. */
+  ended: number;
+}
+
+function priceOf({ traits, price: { ratePerKToken, profitMargin } }: Peer): number | null {
+  if (!supports(traits, "bills")) return 0;
+  return ratePerKToken === null ? null : Number((ratePerKToken * (1 + (profitMargin ?? USUAL_MARGIN))).toFixed(9));
+}
+
+/** By fit, then price, then how its tasks have ended. One that is no plausible match is left out, however cheap. */
+export async function rankPeers(db: Db, texts: readonly string[]): Promise<Ranked[]> {
+  const fitOf = (await import("../../peer/match.js")).matcherFor(texts);
+  const ranked: Ranked[] = [];
+  for (const peer of (await listPeers(db)).reverse().filter(takesTasks)) {
+    const fit = fitOf(peer);
+    if (!fit) continue;
+    const tally = await tallyTasks(db, { role: "requester", peerId: peer.id });
+    const count = (statuses: readonly string[]): number =>
+      tally.reduce((sum, row) => (statuses.includes(row.status) ? sum + row.count : sum), 0);
+    const completed = count(["completed"]);
+    ranked.push({ ...fit, peer, price: priceOf(peer), completed, ended: completed + count(FAILED_STATUSES) });
+  }
+  // With one success and one failure added, a newcomer stands between a good record and a bad one.
+  const record = ({ completed, ended }: Ranked): number => (completed + 1) / (ended + 2);
+  const cost = ({ price }: Ranked): number => price ?? Number.MAX_VALUE;
+  return ranked.sort((a, b) => b.score - a.score || cost(a) - cost(b) || record(b) - record(a));
+}
+
+/** A guest needs a capability and its input, so it cannot be given a task in words. */
 async function chooseBySkills(unit: UnitOfWork, need: Need): Promise<Choice> {
   const isBound = await boundTo(unit.db, need.customerId);
   const ranked = (await rankPeers(unit.db, need.asking)).filter(({ peer }) => peer.traits.answers !== "callback");

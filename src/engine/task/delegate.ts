@@ -8,7 +8,7 @@ import type { Note } from "../../feed/types.js";
 import { bytesIn, excessOf, foldIntoInput } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import type { Blobs, FileText } from "../../file/types.js";
-import { fitsOnWire } from "../../message/size.js";
+import { fitsOnWire } from "../../message/delivery.js";
 import { resolvePeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
@@ -18,11 +18,10 @@ import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { openAsRequester } from "../../task/requester.js";
 import { DEFAULT_DURATION_MS, DEFAULT_RETRY, hasEnded } from "../../task/task.js";
 import type { Brief, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
-import type { Ranked } from "../peer/rank.js";
+import { wireIdOf } from "../outbound/compose.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance } from "./advance.js";
-import { choose } from "./choose.js";
-import { wireIdOf } from "./wire-id.js";
+import { choose, type Ranked } from "./choose.js";
 
 export interface Order {
   to: string | null;

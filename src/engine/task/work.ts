@@ -9,7 +9,7 @@ import { addUsage, sumUsage } from "../../billing/usage.js";
 import { readEvents } from "../../feed/queries.js";
 import { bytesIn, excessOf, packFiles } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
-import { fitsOnWire } from "../../message/size.js";
+import { fitsOnWire } from "../../message/delivery.js";
 import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import { readRunners, runnerFor } from "../../settings/queries.js";

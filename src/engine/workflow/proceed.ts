@@ -9,7 +9,7 @@ import { findStep, getRun, getSpec, listSteps, saveRun, saveStep, stallOf } from
 import { isPartial, letsGo, verdictOf } from "../../workflow/rules.js";
 import type { Run, RunStatus, StepState } from "../../workflow/types.js";
 import type { ChangedTask, UnitOfWork } from "../unit.js";
-import { note } from "./books.js";
+import { note } from "./record.js";
 import { startStep } from "./start.js";
 
 /** A wider fan goes on in a job, so that no transaction is long. */

@@ -22,8 +22,8 @@ import type { Run, StepSpec, StepState } from "../../workflow/types.js";
 import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
 import type { UnitOfWork } from "../unit.js";
-import { note } from "./books.js";
 import { needOf } from "./plan.js";
+import { note } from "./record.js";
 
 const MAX_RELATED_TASKS = 100;
 const BILL_AWAITED_MS = 15 * MINUTE_MS;

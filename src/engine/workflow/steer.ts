@@ -17,9 +17,9 @@ import { catchUp } from "../task/advance.js";
 import { candidates, choose } from "../task/choose.js";
 import { cancelTask } from "../task/steer.js";
 import type { UnitOfWork } from "../unit.js";
-import { note } from "./books.js";
 import { needOf, pin } from "./plan.js";
 import { attendRun, endRun, proceed } from "./proceed.js";
+import { note } from "./record.js";
 
 function named(steps: StepState[], id: string): StepState {
   return steps.find((state) => state.id === id) ?? fail("step_unknown", { step: id });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { leaversFor } from "./waiting.js";
+import { leaversFor } from "./quarantine.js";
 
 const byMail = (id, address) => ({ id, channel: "mail", address, proof: "address", transportId: null, sizeBytes: 1 });
 const byCall = (id, from) => ({ id, channel: "http", address: null, proof: "none", transportId: from, sizeBytes: 1 });

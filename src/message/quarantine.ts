@@ -1,4 +1,4 @@
-// The lists of messages that wait for the owner, and who gives way when one is full.
+// The lists of messages in quarantine, and which is evicted when one is full.
 
 import { sql } from "kysely";
 import type { HeldKind } from "../approval/types.js";
