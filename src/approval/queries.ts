@@ -1,7 +1,7 @@
 import { atMost, counter, prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
-import type { Approval } from "./types.js";
+import type { Approval, Question } from "./types.js";
 
 export type ApprovalFilter = Partial<Pick<Approval, "kind" | "status" | "about">> & {
   taskKey?: string;
@@ -9,7 +9,12 @@ export type ApprovalFilter = Partial<Pick<Approval, "kind" | "status" | "about">
   before?: number;
 };
 
-export async function addApproval(tx: Db, approval: Approval): Promise<void> {
+export async function openApproval(
+  tx: Db,
+  asked: Question & Pick<Approval, "id" | "taskKey">,
+  nowMs: number,
+): Promise<void> {
+  const approval: Approval = { ...asked, status: "open", createdAtMs: nowMs, decidedAtMs: null };
   await tx.insertInto("approvals").values(approval).execute();
 }
 

@@ -9,10 +9,11 @@
  *   names a private URL.
  * - `resend`: whether to repeat a message that may have arrived, to a peer that would act on it twice.
  */
-export type ApprovalKind = "send" | "take" | "pay" | "review" | "dispute" | "income" | "revise" | "resend" | HeldKind;
+export type ApprovalKind =
+  "send" | "take" | "pay" | "review" | "dispute" | "income" | "revise" | "resend" | QuarantineKind;
 
-/** The kinds that are about a message which is kept until the owner decides. */
-export type HeldKind = "stranger" | "unverified" | "friend" | "card";
+/** The kinds that are about a message in quarantine. */
+export type QuarantineKind = "stranger" | "unverified" | "friend" | "card";
 
 export interface Question {
   kind: ApprovalKind;
@@ -27,3 +28,5 @@ export interface Approval extends Question {
   createdAtMs: number;
   decidedAtMs: number | null;
 }
+
+export type { QuarantineKind as HeldKind } from "./types.js"; // moved

@@ -97,7 +97,7 @@ export interface Collect {
 export interface CollectInbound extends Envelope, Collect {}
 
 /** A message as it is handed to whoever collects it. */
-export interface HeldMessage {
+export interface CollectedMessage {
   id: string;
   text: string;
 }

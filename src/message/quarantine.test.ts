@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { leaversFor } from "./quarantine.js";
+import { evictionsFor } from "./quarantine.js";
 
 const byMail = (id, address) => ({ id, channel: "mail", address, proof: "address", transportId: null, sizeBytes: 1 });
 const byCall = (id, from) => ({ id, channel: "http", address: null, proof: "none", transportId: from, sizeBytes: 1 });
@@ -8,7 +8,7 @@ const byCall = (id, from) => ({ id, channel: "http", address: null, proof: "none
 function survivors(arrivals, places) {
   let waiting = [];
   for (const newcomer of arrivals) {
-    const leavers = leaversFor(waiting, newcomer, { places, sizeBytes: 1000 });
+    const leavers = evictionsFor(waiting, newcomer, { places, sizeBytes: 1000 });
     if (leavers) waiting = [...waiting.filter((each) => !leavers.includes(each)), newcomer];
   }
   return waiting.map(({ id }) => id);

@@ -8,7 +8,7 @@ import { startsWith, unindexed } from "../store/store.js";
 import type { Introduction, Message, MessageRecord, Update } from "./types.js";
 
 export interface MessageBody {
-  /** A message of ours, until its dialect has written `text`. */
+  /** A message of ours, until its codec has written `text`. */
   content: Message | Introduction<OwnCard> | Update | null;
   text: string | null;
   /** A mail as it came, or a message of ours as it was sealed, for as long as it may be repeated. */
@@ -128,6 +128,11 @@ export async function listWithProblem(db: Db, state: MessageRecord["state"], why
 /** The newest that matches. */
 export async function findMessage(db: Db, filter: MessageFilter): Promise<MessageRecord | null> {
   return (await listMessages(db, filter, 1))[0] ?? null;
+}
+
+/** Only a task's latest message is ever sent again. */
+export function latestOutgoing(db: Db, taskKey: string): Promise<MessageRecord | null> {
+  return findMessage(db, { taskKey, direction: "out" });
 }
 
 export const countMessages = counter(matching);

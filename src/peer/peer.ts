@@ -75,30 +75,18 @@ export interface CardChange {
 
 /** What a card would change, under the names that a peer is shown with. */
 export function cardChanges(peer: Peer, card: Card): CardChange[] {
-  const shown = ({
-    name,
-    ownerName,
-    address,
-    url,
-    reach,
-    price,
-    skills,
-    description,
-    signingKey,
-    sealingKey,
-    traits,
-  }: Card) => ({
-    name,
-    ownerName,
-    contact: reach.map((each) => Object.values(each).join(" ")).join(", "),
-    email: address,
-    gatewayUrl: url,
+  const shown = ({ price, signingKey, sealingKey, ...said }: Card) => ({
+    name: said.name,
+    ownerName: said.ownerName,
+    contact: said.reach.map((each) => Object.values(each).join(" ")).join(", "),
+    email: said.address,
+    gatewayUrl: said.url,
     ...price,
-    skills: skills.map(({ name, detail }) => (detail ? `${name}=${detail}` : name)).join(", "),
-    description,
+    skills: said.skills.map(({ name, detail }) => (detail ? `${name}=${detail}` : name)).join(", "),
+    description: said.description,
     fingerprint: signingKey && fingerprint(signingKey),
     sealingKey: sealingKey && fingerprint(sealingKey),
-    traits: Object.entries(toFlags(traits))
+    traits: Object.entries(toFlags(said.traits))
       .flatMap(([flag, isSet]) => (isSet ? flag : []))
       .sort()
       .join(", "),
@@ -161,7 +149,7 @@ export function skillFields(skills: Skill[]): { skills: string[]; skillDetails: 
   };
 }
 
-/** Whether we can ask at its URL for the messages that it holds for us. */
+/** Whether we can ask at its URL for the messages that wait there for us. */
 export function isCollectable({ url, signingKey, traits, trustLevel }: Peer): boolean {
   return url !== null && signingKey !== null && supports(traits, "deduplicates") && trustLevel !== "blocked";
 }

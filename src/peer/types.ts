@@ -120,7 +120,7 @@ export interface Invite {
   expiresAtMs: number;
 }
 
-/** A card, and what registering it means in its dialect. */
+/** A card, and what registering it means in its protocol. */
 export interface Registration {
   card: Card;
   dialect: string;
@@ -129,7 +129,7 @@ export interface Registration {
   /** The key for its URL, or `env:NAME`. */
   credential: string | null;
   maySendWork: boolean;
-  /** Its dialect authenticates mail by the From line. */
+  /** Its protocol authenticates mail by the From line. */
   trustsFrom: boolean;
   reviewResults: boolean;
 }

@@ -42,7 +42,7 @@ export async function browseTasks(
   return rows.map((row) => ({ ...fromRow({ ...row, result: null }), seq: row.seq }));
 }
 
-/** A place in the order of change. */
+/** A cursor into the order of change. */
 export type Mark = [changedAtMs: number, seq: number];
 
 export interface Asked {

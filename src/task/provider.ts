@@ -51,8 +51,8 @@ function giveUp(task: Task, status: "failed" | "timeout", error: TaskError, caus
 /** A request that comes again is a retry only after a failure of ours that invited one. */
 function takeRetry(task: Task): TaskDecision | Refusal {
   const { traits, status, error, retries } = task;
-  if (traits.answers !== "callback" || status !== "failed" || !error || !isRetryable(error))
-    return { refused: "repeat" };
+  const isInvited = status === "failed" && error && isRetryable(error);
+  if (traits.answers !== "callback" || !isInvited) return { refused: "repeat" };
   return { task: { ...task, status: "pending", error: null, retries: retries + 1 }, notes: [{ name: "received" }] };
 }
 

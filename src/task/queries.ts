@@ -30,7 +30,8 @@ const STALE_PAGE = 50;
 /** A search reads this much of a task's description and input. */
 const CAPTION_LENGTH = 500;
 
-const PLAIN = [
+/** The fields of a task that have columns of their own. */
+const OWN_COLUMNS = [
   "key",
   "taskId",
   "role",
@@ -42,12 +43,12 @@ const PLAIN = [
   "threadId",
 ] as const;
 /** The other columns are only there to be searched and counted. */
-const READ = [...PLAIN, "terms", "progress", "result"] as const;
+const READ = [...OWN_COLUMNS, "terms", "progress", "result"] as const;
 
 export function fromRow(row: Pick<Selectable<Tables["tasks"]>, (typeof READ)[number]>): Task {
   // One parse makes the object several times sooner than spreading three into it.
   const task = JSON.parse(`${row.terms.slice(0, -1)},${row.progress.slice(1, -1)},"result":${row.result}}`);
-  for (const column of PLAIN) task[column] = row[column];
+  for (const column of OWN_COLUMNS) task[column] = row[column];
   task.traits = withFlags(fromFlags(task.traits));
   return task as Task;
 }
@@ -75,7 +76,7 @@ const PROGRESS = [
   ...["exchanges", "quote", "isCancelling", "isDormant", "deadlineMs", "spent", "remoteId", "isContested"],
 ] as const satisfies (keyof Task)[];
 
-const NO_TERMS: ReadonlySet<string> = new Set([...PLAIN, ...PROGRESS, "result"]);
+const NO_TERMS: ReadonlySet<string> = new Set([...OWN_COLUMNS, ...PROGRESS, "result"]);
 
 function jsonOf<T>(task: T, fields: readonly (keyof T & string)[]): string {
   const part: Record<string, unknown> = {};

@@ -23,7 +23,7 @@ import {
 import type { Alarms, Quote, Refusal, Result, Status, Task, TaskError, Terms } from "./types.js";
 
 /** An outcome from the provider. `attempt` is known only where it came as the response to a dispatch. */
-type Outcome = { metadata?: JsonObject; attempt?: number } & (
+type OutcomeEvent = { metadata?: JsonObject; attempt?: number } & (
   | { type: "result"; result: Result; review: boolean; flaw?: Problem | null }
   | { type: "failure"; error: TaskError }
 );
@@ -43,7 +43,7 @@ export type RequesterEvent =
   | { type: "question"; number: number; text: string }
   | { type: "cancelled" }
   | { type: "reject"; reason: Wording }
-  | Outcome
+  | OutcomeEvent
   | { type: "clock" };
 
 /** The error of a task whose result the owner refused. Such a result is shown to nothing downstream. */
@@ -140,7 +140,7 @@ function answer(task: Task, text: string, corrects: boolean): TaskDecision | Ref
   };
 }
 
-function takeOutcome(stored: Task, event: Outcome, atMs: number): TaskDecision | Refusal {
+function takeOutcome(stored: Task, event: OutcomeEvent, atMs: number): TaskDecision | Refusal {
   const task = { ...stored, metadata: event.metadata ?? null };
   // A quick provider's outcome overtakes its acknowledgement, or is the same response.
   const notes: Note[] = task.alarms.acknowledgeByMs === undefined ? [] : [{ name: "accepted" }];
@@ -176,7 +176,7 @@ function wake(task: Task, atMs: number): TaskDecision {
   return retryOrFail(task, { code: "TIMEOUT", message: problem("not_acknowledged") }, atMs, []);
 }
 
-function takeAnswerOfOwner(task: Task, allowed: boolean): TaskDecision | Refusal {
+function takeOwnersDecision(task: Task, allowed: boolean): TaskDecision | Refusal {
   if (task.waitingFor !== "owner") return { refused: "task_not_ready" };
   const notes: Note[] = [{ name: "owner_confirmed" }];
   const message = problem("owner_declined");
@@ -208,7 +208,8 @@ function repeatsOutcome(task: Task, event: RequesterEvent): boolean {
 export function decideAsRequester(task: Task, event: RequesterEvent, atMs: number): TaskDecision | Refusal {
   if (!hasEnded(task)) {
     if (event.type === "clock") return wake(task, atMs);
-    if (event.type === "allowed" || event.type === "declined") return takeAnswerOfOwner(task, event.type === "allowed");
+    if (event.type === "allowed" || event.type === "declined")
+      return takeOwnersDecision(task, event.type === "allowed");
     if (event.type === "cancel") return cancel(task, event.reason, event.tell);
     if (event.type === "answer") return answer(task, event.text, event.corrects === true);
     if (event.type === "redo") {

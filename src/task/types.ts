@@ -125,7 +125,7 @@ export interface Task extends Terms {
   waitingFor: "owner" | "input" | null;
   /** The provider's own id for it, once a provider that is polled has given one. */
   remoteId: string | null;
-  /** The conversation that it is part of, where the dialect has those. */
+  /** The conversation that it is part of, where the protocol has those. */
   threadId: string | null;
   /** 1, and one more for each redo. */
   round: number;

@@ -12,18 +12,18 @@ import { catchUp } from "../task/advance.js";
 import { about } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 
-export async function enrol(unit: UnitOfWork, customerId: string): Promise<void> {
+export async function enrolCustomer(unit: UnitOfWork, customerId: string): Promise<void> {
   if (await addCustomer(unit.db, customerId, unit.nowMs)) await unit.audit("customer_added", { customerId });
 }
 
-export async function bind(unit: UnitOfWork, customer: string, peer: Peer): Promise<void> {
+export async function bindToCustomer(unit: UnitOfWork, customer: string, peer: Peer): Promise<void> {
   const customerId = await checkCustomer(unit.db, customer);
   await addBinding(unit.db, { customerId, peerId: peer.id });
   await unit.audit("customer_bound", { customerId, agentId: peer.id });
 }
 
 /** From this commit on, the peer reads none of the customer's records and is sent none of their tasks. */
-export async function unbind(unit: UnitOfWork, customer: string, peer: Peer): Promise<void> {
+export async function unbindFromCustomer(unit: UnitOfWork, customer: string, peer: Peer): Promise<void> {
   const customerId = await checkCustomer(unit.db, customer);
   await deleteBindings(unit.db, { customerId, peerId: peer.id });
   await unit.audit("customer_unbound", { customerId, agentId: peer.id });
@@ -92,3 +92,5 @@ export async function readData(unit: UnitOfWork, request: DataRequest): Promise<
   const position = from + records.length;
   return { records, next: position < found.count ? { revision: found.revision, position } : null };
 }
+
+export { bindToCustomer as bind, enrolCustomer as enrol, unbindFromCustomer as unbind } from "./customers.js"; // moved

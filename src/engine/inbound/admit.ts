@@ -1,4 +1,4 @@
-// A message from a proven sender: has it been seen, and what does it do to its task?
+// A message from a proven sender: is it a repeat, and if not, what does it do to its task?
 
 import { type Problem, problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
@@ -8,7 +8,7 @@ import { excessOf } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import { answersRepeat, asks, pauseBeforeNextMs } from "../../message/delivery.js";
 import type { TaskInbound } from "../../message/envelope.js";
-import { addMessage, deleteMessage, findMessage, updateMessage } from "../../message/queries.js";
+import { addMessage, deleteMessage, findMessage, latestOutgoing, updateMessage } from "../../message/queries.js";
 import type { IntakeResult } from "../../message/transport.js";
 import type { Message } from "../../message/types.js";
 import { supports } from "../../peer/traits.js";
@@ -19,22 +19,17 @@ import { decideAsRequester } from "../../task/requester.js";
 import { closesAtMs, isPolledHere, type TaskDecision } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
 import { putSend } from "../outbound/outbox.js";
-import { advance, applyAsRequester, catchUp, unchanged, withBill } from "../task/advance.js";
+import { advance, applyAsRequester, catchUp, reassess, unchanged, withBill } from "../task/advance.js";
 import { about, record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
-import { type Arrival, digestOf, envelopeOf, type Proven } from "./arrival.js";
+import { columnsOf, digestOf, type Proven } from "./arrival.js";
 import { decline } from "./decline.js";
 import { auditRateLimited } from "./rate-limit.js";
-import { isRepeatOf, takeEarlyCancel, takeRequest } from "./request.js";
+import { type Asking, isRepeatOf, takeEarlyCancel, takeRequest } from "./request.js";
 
-interface Admission extends Arrival<TaskInbound>, Proven {
-  peer: Peer;
-  task: Task | null;
-  /** The owner has just approved this very message, and need not be asked about its task again. */
-  vouched: boolean;
-}
+type Admission = Asking & Proven;
 
-/** Without an id of its own, the same text may be news. The same mail read twice never is. */
+/** The message's idempotency key. Without an id of its own, the same text may be news. The same mail read twice never is. */
 function seenIdOf({ rawMessage, inbound }: Admission): string | null {
   const { text, raw } = rawMessage;
   const transportId = rawMessage.transportId ?? (raw && sha256(raw));
@@ -56,11 +51,8 @@ export async function admit(unit: UnitOfWork, admission: Admission): Promise<Int
   if (task ? await isConflict(unit, task, inbound) : message.type === "request" && seen && seen.taskId !== taskId) {
     if (task && message.type === "request") await contest(unit, task);
     const id = task ? taskId : (inbound.messageId ?? taskId);
-    await auditRateLimited(unit, "message_refused", {
-      agentId: peer.id,
-      taskId,
-      details: { type: message.type, reason: "id_reused" },
-    });
+    const details = { type: message.type, reason: "id_reused" };
+    await auditRateLimited(unit, "message_refused", { agentId: peer.id, taskId, details });
     return turnDown(unit, admission, problem("id_reused", { id }));
   }
   if (task?.isContested) return admit(unit, { ...admission, task: await endContest(unit, task) });
@@ -79,7 +71,7 @@ export async function admit(unit: UnitOfWork, admission: Admission): Promise<Int
   const fields = { type: message.type, peerId: peer.id, taskKey, taskId, proof, signer, seenId };
   // A copy of a message that the owner vouched for is as unproven as the first, so it is known by its digest.
   const marks = { id, digest: admission.vouched ? digest : null };
-  await addMessage(unit.db, { ...envelopeOf(rawMessage, inbound.shown), ...fields, ...marks, state: "applied" });
+  await addMessage(unit.db, { ...columnsOf(rawMessage, inbound.shown), ...fields, ...marks, state: "applied" });
   const effect = await apply(unit, admission, taskKey);
   if (!("refused" in effect)) return { outcome: "applied", taskId, problem: null };
 
@@ -103,17 +95,17 @@ async function isConflict(unit: UnitOfWork, task: Task, { message, requestHash }
   return !hasHashes && message.type === "cancel" && task.isContested === true;
 }
 
-/** Holds back the task's messages, since not every requester can tell which request they answer. */
+/** Suspends the task's messages, since not every requester can tell which request they answer. */
 async function contest(unit: UnitOfWork, task: Task): Promise<void> {
   // One that polls is told of a conflict in the response, and asks for a task by our own id.
   if (!task.isContested && !isPolledHere(task)) await saveTask(unit.db, { ...task, isContested: true }, task);
 }
 
-/** The requester has shown that it means this task after all, so what was held back goes out. */
+/** The requester has shown that it means this task after all, so what was suspended goes out. */
 async function endContest(unit: UnitOfWork, contested: Task): Promise<Task> {
   const task = { ...contested, isContested: undefined };
   await saveTask(unit.db, task, contested);
-  const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+  const latest = await latestOutgoing(unit.db, task.key);
   if (latest?.state === "dropped") {
     await updateMessage(unit.db, latest.id, { state: "queued" });
     await putSend(unit, latest, unit.nowMs);
@@ -135,7 +127,7 @@ async function turnDown(unit: UnitOfWork, admission: Admission, why: Problem): P
 
 async function answerRepeat(unit: UnitOfWork, { inbound, peer, task }: Admission): Promise<IntakeResult> {
   if (task && asks(inbound.message.type)) {
-    const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+    const latest = await latestOutgoing(unit.db, task.key);
     if (latest && answersRepeat(latest, peer.traits)) await putSend(unit, latest, unit.nowMs);
   }
   return { outcome: "duplicate", taskId: inbound.taskId, problem: null };
@@ -146,11 +138,8 @@ async function apply(unit: UnitOfWork, admission: Admission, taskKey: string): P
   const { task: stored, inbound, rawMessage } = admission;
   const { message } = inbound;
   if (message.type === "request") return takeRequest(unit, admission, message, taskKey);
-  if (!stored) {
-    return message.type === "cancel"
-      ? takeEarlyCancel(unit, admission, message, taskKey)
-      : { refused: "task_not_ready" };
-  }
+  if (!stored && message.type === "cancel") return takeEarlyCancel(unit, admission, message, taskKey);
+  if (!stored) return { refused: "task_not_ready" };
   if (rawMessage.atMs >= closesAtMs(stored)) return { refused: "task_closed" };
   const round = message.round ?? 1;
   const spansRounds = message.type === "cancel" || message.type === "redo";
@@ -183,7 +172,7 @@ async function noteIds(unit: UnitOfWork, task: Task, { ids }: TaskInbound): Prom
   if (task.remoteId !== null || !ids?.remoteId) return task;
   const doubtful = await findMessage(unit.db, { taskKey: task.key, type: "request", states: ["unknown"] });
   if (doubtful) await updateMessage(unit.db, doubtful.id, { state: "sent", problem: null });
-  return advance(unit, task, unchanged({ ...task, ...ids }));
+  return reassess(unit, task, ids);
 }
 
 /** With a peer that sends no bill to ask about, `ask` applies to its result. */

@@ -1,6 +1,6 @@
 // What holds for any message that comes in, whether it is about a task or about its sender's card.
 
-import type { HeldKind } from "../../approval/types.js";
+import type { QuarantineKind } from "../../approval/types.js";
 import type { Problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import type { Inbound } from "../../message/envelope.js";
@@ -25,13 +25,21 @@ export interface Proven {
   signer: string | null;
 }
 
-export type Finding =
-  | (Proven & { admit: Peer; task: Task | null })
-  | { hold: HeldKind; proof: Proof; peerId: string | null; why?: Problem | null; taskId?: string }
-  | { refuse: Problem; turnedAway: "unproven" | "misdirected" | "unfit"; provenId?: string };
+export type Admitted = Proven & { admit: Peer; task: Task | null };
+export type Doubted = {
+  hold: QuarantineKind;
+  proof: Proof;
+  peerId: string | null;
+  why?: Problem | null;
+  taskId?: string;
+};
+export type Refused = { refuse: Problem; turnedAway: "unproven" | "misdirected" | "unfit"; provenId?: string };
+
+/** What authenticating a message has found. */
+export type Finding = Admitted | Doubted | Refused;
 
 /** A signature counts if it is the pinned key's, or that of a key to which the pinned one has handed over. */
-export async function prove({ rawMessage, inbound }: Arrival, peer: Peer | null): Promise<Proven> {
+export async function proofOf({ rawMessage, inbound }: Arrival, peer: Peer | null): Promise<Proven> {
   if (!peer) return { proof: rawMessage.isAuthentic ? "dkim" : "none", signer: null };
   const signer = peer.signingKey && latestKey(peer.id, peer.signingKey, inbound.succession);
   if (signer && (await inbound.isSignedBy(signer))) return { proof: "signature", signer };
@@ -46,8 +54,8 @@ export function hasExpired({ rawMessage, inbound }: Arrival): boolean {
   return rawMessage.atMs >= (inbound.expiresAtMs ?? Number.POSITIVE_INFINITY);
 }
 
-/** The columns that an inbound message takes from its parcel. Only secrets are cut: a kept one is read again from them. */
-export function envelopeOf(
+/** The columns that an inbound message takes from its raw message. Only secrets are cut: a kept one is read again from them. */
+export function columnsOf(
   { channel, address, subject, transportId, atMs, text, raw, isSealed }: RawMessage,
   shown?: string,
 ) {
@@ -58,3 +66,5 @@ export function envelopeOf(
 export function digestOf({ address, subject, text }: RawMessage): string {
   return sha256(JSON.stringify([address, subject, text]));
 }
+
+export { columnsOf as envelopeOf, proofOf as prove } from "./arrival.js"; // moved

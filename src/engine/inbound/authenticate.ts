@@ -13,9 +13,9 @@ import { mailIdOf, ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
-import { type Arrival, type Finding, hasExpired, prove } from "./arrival.js";
-import { examineCard } from "./befriend.js";
-import { vetCall } from "./request.js";
+import { type Arrival, type Finding, hasExpired, proofOf } from "./arrival.js";
+import { authenticateCard } from "./befriend.js";
+import { whyUnfit } from "./request.js";
 
 /** Who sent a request that does not say. A stranger is given an id that the same address will give again. */
 async function callerOf(unit: UnitOfWork, { rawMessage, inbound }: Arrival): Promise<string | null> {
@@ -26,15 +26,12 @@ async function callerOf(unit: UnitOfWork, { rawMessage, inbound }: Arrival): Pro
   return known?.id ?? `caller-${sha256(rawMessage.address).slice(0, 12)}`;
 }
 
-/** Changes nothing. With `vouched`, the owner has said to believe a message that would otherwise wait. */
-export function examine(
-  unit: UnitOfWork,
-  { rawMessage, inbound }: Arrival,
-  vouched: boolean = false,
-): Promise<Finding> {
+/** Changes nothing. With `vouched`, the owner has said to believe a message that would go into quarantine. */
+export function authenticate(unit: UnitOfWork, arrival: Arrival, vouched: boolean = false): Promise<Finding> {
+  const { rawMessage, inbound } = arrival;
   return inbound.taskId === null
-    ? examineCard(unit, { rawMessage, inbound }, vouched)
-    : examineAboutTask(unit, { rawMessage, inbound }, vouched);
+    ? authenticateCard(unit, { rawMessage, inbound }, vouched)
+    : authenticateTaskMessage(unit, { rawMessage, inbound }, vouched);
 }
 
 /** A guest's From line counts only together with the id that we mailed it. */
@@ -43,7 +40,11 @@ function isGuess({ rawMessage, inbound }: Arrival, task: Task | null, proof: Pro
   return rawMessage.channel === "mail" && proof === "address" && inbound.taskId !== mailIdOf(task);
 }
 
-async function examineAboutTask(unit: UnitOfWork, arrival: Arrival<TaskInbound>, vouched: boolean): Promise<Finding> {
+async function authenticateTaskMessage(
+  unit: UnitOfWork,
+  arrival: Arrival<TaskInbound>,
+  vouched: boolean,
+): Promise<Finding> {
   const { rawMessage, inbound } = arrival;
   const { message } = inbound;
   const isReply = message.type !== "request";
@@ -63,7 +64,7 @@ async function examineAboutTask(unit: UnitOfWork, arrival: Arrival<TaskInbound>,
   const peerId = senderId ?? task?.peerId ?? null;
   const peer = await findPeer(unit.db, "id", peerId);
   if (peer && peer.dialect !== inbound.dialect) return { refuse: problem("dialect_differs"), turnedAway: "unproven" };
-  const { proof, signer } = await prove(arrival, peer);
+  const { proof, signer } = await proofOf(arrival, peer);
   const request = task && isReply ? await findMessage(unit.db, { taskKey: task.key, type: "request" }) : null;
   // The request of an imported task went by the scripts' own mail.
   const requestChannel = !request && task?.record ? "mail" : await channelOf(unit, request);
@@ -89,7 +90,7 @@ async function examineAboutTask(unit: UnitOfWork, arrival: Arrival<TaskInbound>,
     return vouched && peer ? { admit: peer, proof, signer, task } : { hold: verdict.hold, proof, peerId, taskId };
   }
   // A caller can be told no at once. By mail, the same news must be a failed task's outcome.
-  const unfit = rawMessage.caller && (await vetCall(unit, verdict.admit, inbound, task));
+  const unfit = rawMessage.caller && (await whyUnfit(unit, verdict.admit, inbound, task));
   return unfit ? { refuse: unfit, turnedAway: "unfit", provenId } : { admit: verdict.admit, proof, signer, task };
 }
 
@@ -99,3 +100,5 @@ async function channelOf(unit: UnitOfWork, request: MessageRecord | null): Promi
   const requests = await listMessages(unit.db, { taskKey: request.taskKey, type: "request" });
   return requests.find(({ channel }) => channel !== null)?.channel ?? null;
 }
+
+export { authenticate as examine } from "./authenticate.js"; // moved

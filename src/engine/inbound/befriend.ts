@@ -6,6 +6,7 @@ import { answersRepeat, asks } from "../../message/delivery.js";
 import type { CardInbound } from "../../message/envelope.js";
 import { addMessage, findMessage, updateMessage } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
+import type { Proof } from "../../message/types.js";
 import { asCaller, cardChanges, completed, newPeer, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
 import { findPeer, savePeer } from "../../peer/queries.js";
 import { heardFrom } from "../../peer/reach.js";
@@ -18,7 +19,7 @@ import { ownCard } from "../peer/card.js";
 import { inviteFault, useInvite } from "../peer/invites.js";
 import { keyFromCard, registerPeer } from "../peer/register.js";
 import type { UnitOfWork } from "../unit.js";
-import { type Arrival, digestOf, envelopeOf, type Finding, hasExpired, type Proven, prove } from "./arrival.js";
+import { type Admitted, type Arrival, columnsOf, digestOf, type Finding, hasExpired, proofOf } from "./arrival.js";
 import { auditRateLimited } from "./rate-limit.js";
 
 /** The sender as it would be stored. A card that a later one has overtaken changes nothing. */
@@ -26,7 +27,7 @@ function withCardOf(
   unit: UnitOfWork,
   { rawMessage, inbound }: Arrival<CardInbound>,
   known: Peer | null,
-  proof: string,
+  proof: Proof,
 ): Peer {
   const { card } = inbound.message;
   if (!known)
@@ -45,7 +46,11 @@ async function isNeighbour(unit: UnitOfWork, { caller }: RawMessage, url: string
 }
 
 /** Changes nothing. With `vouched`, the owner has said to believe it. */
-export async function examineCard(unit: UnitOfWork, arrival: Arrival<CardInbound>, vouched: boolean): Promise<Finding> {
+export async function authenticateCard(
+  unit: UnitOfWork,
+  arrival: Arrival<CardInbound>,
+  vouched: boolean,
+): Promise<Finding> {
   const { rawMessage, inbound } = arrival;
   const { type, card, invite } = inbound.message;
   const { agentId } = await readIdentity(unit.db);
@@ -53,7 +58,7 @@ export async function examineCard(unit: UnitOfWork, arrival: Arrival<CardInbound
     return { refuse: problem("not_for_us"), turnedAway: "misdirected" };
   const peer = await findPeer(unit.db, "id", card.id);
   if (peer && peer.dialect !== inbound.dialect) return { refuse: problem("dialect_differs"), turnedAway: "unproven" };
-  const { proof, signer: pinned } = await prove(arrival, peer);
+  const { proof, signer: pinned } = await proofOf(arrival, peer);
   const signer = pinned ?? (card.signingKey && (await inbound.isSignedBy(card.signingKey)) ? card.signingKey : null);
   const fault = await inviteFault(unit, arrival);
   const verdict = judgeCard({
@@ -83,7 +88,7 @@ export async function examineCard(unit: UnitOfWork, arrival: Arrival<CardInbound
 }
 
 /** Our last answer will do for a repeat, unless our card has changed since. */
-async function answer(unit: UnitOfWork, peer: Peer, isRepeat: boolean): Promise<void> {
+async function answerWithCard(unit: UnitOfWork, peer: Peer, isRepeat: boolean): Promise<void> {
   const card = await ownCard(unit.db);
   const last = isRepeat ? await findMessage(unit.db, { peerId: peer.id, type: "befriended", direction: "out" }) : null;
   if (last && (last.atMs > (card.updatedAtMs ?? 0) || !supports(peer.traits, "deduplicates"))) {
@@ -114,7 +119,7 @@ async function takeCard(unit: UnitOfWork, { inbound }: Arrival<CardInbound>, pro
 export async function admitCard(
   unit: UnitOfWork,
   arrival: Arrival<CardInbound>,
-  { admit: proposed, proof, signer }: Proven & { admit: Peer },
+  { admit: proposed, proof, signer }: Admitted,
   vouched: boolean,
 ): Promise<IntakeResult> {
   const { rawMessage, inbound } = arrival;
@@ -125,22 +130,13 @@ export async function admitCard(
   await (seen ? auditRateLimited(unit, "message_repeated", entry) : unit.audit("message_received", entry));
   if (seen) await updateMessage(unit.db, seen.id, { copies: seen.copies + 1 });
   else {
-    const marks = { seenId, digest: vouched ? digestOf(rawMessage) : null };
-    await addMessage(unit.db, {
-      ...envelopeOf(rawMessage),
-      ...marks,
-      id: unit.newId(),
-      state: "applied",
-      type,
-      peerId,
-      proof,
-      signer,
-    });
+    const marks = { id: unit.newId(), seenId, digest: vouched ? digestOf(rawMessage) : null };
+    await addMessage(unit.db, { ...columnsOf(rawMessage), ...marks, state: "applied", type, peerId, proof, signer });
   }
   // The owner may accept again, by its old request, a peer that was removed.
   const known = seen && !vouched ? await findPeer(unit.db, "id", peerId) : null;
   if (!known) await useInvite(unit, arrival);
   const peer = known ?? (await takeCard(unit, arrival, proposed));
-  if (asks(type)) await answer(unit, peer, known !== null);
+  if (asks(type)) await answerWithCard(unit, peer, known !== null);
   return { outcome: known ? "duplicate" : "applied", taskId: null, problem: null };
 }

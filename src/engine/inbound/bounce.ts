@@ -2,17 +2,17 @@
 
 import { problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
-import { addMessage, findMessage, listMessages, updateMessage } from "../../message/queries.js";
+import { addMessage, findMessage, latestOutgoing, listMessages, updateMessage } from "../../message/queries.js";
 import type { DeliveryReport, IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
 import { noteCall } from "../../peer/calls.js";
 import { isUnguessable } from "../../peer/trust.js";
 import { mailIdOf, ownIdOf } from "../../task/numbering.js";
 import { getTask } from "../../task/queries.js";
-import { advance, applyAsRequester, catchUp, unchanged } from "../task/advance.js";
+import { applyAsRequester, catchUp, reassess } from "../task/advance.js";
 import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
-import { envelopeOf } from "./arrival.js";
+import { columnsOf } from "./arrival.js";
 import { isWithinRateLimit } from "./rate-limit.js";
 
 const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
@@ -44,7 +44,7 @@ async function findReported(
 }
 
 /** Null if it is about no mail of ours. A message has failed once every copy of it has bounced. */
-export async function takeReport(
+export async function receiveDeliveryReport(
   unit: UnitOfWork,
   rawMessage: RawMessage,
   report: DeliveryReport,
@@ -61,7 +61,7 @@ export async function takeReport(
   const intake: IntakeResult = { outcome: isDelay ? "delayed" : "bounce", taskId, problem: trouble };
   if (!isProven && !(await isWithinRateLimit(unit, "bounced", { agentId: peerId, channel: "mail" }))) return intake;
   const marks = { id: unit.newId(), peerId, taskKey, taskId, seenId, problem: trouble };
-  await addMessage(unit.db, { ...envelopeOf(rawMessage), ...marks, text: null, raw: null, state: "applied" });
+  await addMessage(unit.db, { ...columnsOf(rawMessage), ...marks, text: null, raw: null, state: "applied" });
   unit.via = { channel: "mail", ipAddress: null };
   const note = { name: isDelay ? "delivery_delayed" : "bounced", trouble } as const;
   const task = taskKey === null ? null : await catchUp(unit, await getTask(unit.db, taskKey), rawMessage.atMs);
@@ -72,9 +72,11 @@ export async function takeReport(
   await updateMessage(unit.db, id, copies > 0 ? { copies } : { copies, state: "failed", problem: trouble });
   if (copies === 0) await noteCall(unit.db, peerId, trouble, taskKey);
   if (!task || copies > 0) return intake;
-  const isLatest = (await findMessage(unit.db, { taskKey: task.key, direction: "out" }))?.id === id;
+  const isLatest = (await latestOutgoing(unit.db, task.key))?.id === id;
   const error = { code: "DELIVERY_FAILED", message: trouble, retryable: false };
   if (message.type === "request" && isLatest) await applyAsRequester(unit, task, { type: "undeliverable", error });
-  else await advance(unit, task, unchanged(task));
+  else await reassess(unit, task);
   return intake;
 }
+
+export { receiveDeliveryReport as takeReport } from "./bounce.js"; // moved

@@ -1,4 +1,4 @@
-// A cancel for a request that still waits for the owner. There is no task yet, so the request itself is taken back.
+// A cancel for a request that is still in quarantine. There is no task yet, so the request itself is taken back.
 
 import { problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
@@ -9,7 +9,7 @@ import type { MessageRecord } from "../../message/types.js";
 import { isUnguessable } from "../../peer/trust.js";
 import type { UnitOfWork } from "../unit.js";
 import type { Arrival, Finding } from "./arrival.js";
-import { discard, erase } from "./quarantine.js";
+import { dropBody, forgetMessage } from "./quarantine.js";
 import { auditRateLimited } from "./rate-limit.js";
 
 /** RFC 5321, 4.5.3.1. */
@@ -17,12 +17,14 @@ const MAX_ADDRESS_LENGTH = 320;
 
 type Sender = Pick<MessageRecord, "channel" | "address" | "proof">;
 
-function waitingOf(
+/** The stored messages of one type and state that are from the same sender, about the same task. */
+function alongside(
   unit: UnitOfWork,
   { senderId, taskId }: TaskInbound,
   type: "request" | "cancel",
+  state: "waiting" | "ignored" = "waiting",
 ): Promise<MessageRecord[]> {
-  return listMessages(unit.db, { states: ["waiting"], type, peerId: senderId ?? "", taskId });
+  return listMessages(unit.db, { states: [state], type, peerId: senderId ?? "", taskId });
 }
 
 /** It came the same way, and shows as much as the request did, or else an id that only its sender knew. */
@@ -34,17 +36,17 @@ function speaksFor(cancel: Sender, request: MessageRecord): boolean {
 /** Its record keeps a late copy out. A stranger can make these at will, so only the latest are kept. */
 async function takeBack(unit: UnitOfWork, { id, peerId, taskId }: MessageRecord): Promise<void> {
   const why = problem("cancelled_while_waiting");
-  await discard(unit, id, "denied");
+  await dropBody(unit, id, "denied");
   await updateMessage(unit.db, id, { problem: why });
   await unit.cancelJob("expire", id);
   await auditRateLimited(unit, "message_withdrawn", { agentId: peerId, taskId, details: { id } });
-  const earlier = await listWithProblem(unit.db, "denied", why);
-  await keepLatest(unit, earlier);
+  await keepLatest(unit, await listWithProblem(unit.db, "denied", why));
 }
 
 /** `records` are newest first. */
 async function keepLatest(unit: UnitOfWork, records: MessageRecord[]): Promise<void> {
-  for (const { id } of records.slice(Math.max((await unit.settings()).maxWaitingStrangers, 1))) await erase(unit, id);
+  for (const { id } of records.slice(Math.max((await unit.settings()).maxWaitingStrangers, 1)))
+    await forgetMessage(unit, id);
 }
 
 /** Gives true if the cancel has taken a waiting request back. */
@@ -55,7 +57,7 @@ export async function cancelWaiting(
 ): Promise<boolean> {
   if ("refuse" in finding && finding.refuse.code !== "sender_unknown") return false;
   const cancel: Sender = { channel, address, proof: isAuthentic ? "dkim" : "none" };
-  const waiting = await waitingOf(unit, inbound, "request");
+  const waiting = await alongside(unit, inbound, "request");
   const requests = waiting.filter((request) => "admit" in finding || speaksFor(cancel, request));
   for (const request of requests) await takeBack(unit, request);
   return requests.length > 0;
@@ -77,28 +79,21 @@ export async function keepEarlyCancel(unit: UnitOfWork, { rawMessage, inbound }:
   const record = { direction: "in", type: "cancel", state: "ignored", copies: 1, problem: why } as const;
   await addMessage(unit.db, { ...record, ...sender, id: unit.newId(), peerId, taskId, atMs, digest });
   const kept = await listWithProblem(unit.db, "ignored", why);
-  await keepLatest(
-    unit,
-    kept.filter((each) => standingOf(each) === standingOf(sender)),
-  );
+  const alike = kept.filter((each) => standingOf(each) === standingOf(sender));
+  await keepLatest(unit, alike);
 }
 
-/** For a request that has just been put to wait. Gives true if its cancel had overtaken it. */
+/** For a request that has just been put in quarantine. Gives true if its cancel had overtaken it. */
 export async function meetEarlyCancel(unit: UnitOfWork, inbound: TaskInbound): Promise<boolean> {
-  const [request] = await waitingOf(unit, inbound, "request");
-  const noted = await listMessages(unit.db, {
-    states: ["ignored"],
-    type: "cancel",
-    peerId: inbound.senderId ?? "",
-    taskId: inbound.taskId,
-  });
+  const [request] = await alongside(unit, inbound, "request");
+  const noted = await alongside(unit, inbound, "cancel", "ignored");
   const cancels = [
-    ...(await waitingOf(unit, inbound, "cancel")),
+    ...(await alongside(unit, inbound, "cancel")),
     ...noted.filter((each) => each.problem?.code === "sender_unknown"),
   ];
   const cancel = request && cancels.find((each) => speaksFor(each, request));
   if (!request || !cancel) return false;
-  await erase(unit, cancel.id);
+  await forgetMessage(unit, cancel.id);
   await takeBack(unit, request);
   return true;
 }

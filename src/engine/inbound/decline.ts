@@ -23,18 +23,17 @@ const MAX_COPIES = 8;
 type Whereabouts = Pick<MessageRecord, "channel" | "address">;
 
 /** Someone whom we can answer where they wrote from, and who is no peer for that. */
-async function strangerAt(
+export async function strangerAt(
   unit: UnitOfWork,
-  id: string,
-  dialect: string,
+  { id, name, dialect }: { id: string; name: string | null; dialect: string },
   { channel, address }: Whereabouts,
 ): Promise<Peer> {
-  const card = bareCard(id, address, await unit.translator.traitsOf(dialect));
+  const card = bareCard(id, name, await unit.translator.traitsOf(dialect));
   return newPeer(asCaller(heardFrom(card, channel, address), dialect), unit.nowMs);
 }
 
 /** `to` is what is stored of the recipient: a peer's id, or a stranger's whereabouts. */
-async function answer(
+async function sendDecline(
   unit: UnitOfWork,
   arrival: Arrival<TaskInbound>,
   peer: Peer,
@@ -44,9 +43,9 @@ async function answer(
   const { taskId, requestHash } = arrival.inbound;
   const digest = sha256(JSON.stringify(["answer", to, peer.id, taskId, requestHash, reason.code]));
   const earlier = await findMessage(unit.db, { digest });
+  const copies = earlier ? earlier.copies + earlier.failures : 0;
   if (earlier) {
-    if (earlier.state === "queued" || earlier.state === "sending" || earlier.copies + earlier.failures >= MAX_COPIES)
-      return;
+    if (earlier.state === "queued" || earlier.state === "sending" || copies >= MAX_COPIES) return;
     // It is written anew, since the last one may have expired or lost its text.
     await deleteMessage(unit.db, earlier.id);
     await unit.cancelJob("send", earlier.id);
@@ -58,7 +57,7 @@ async function answer(
     direction: "out",
     type: "reject",
     state: "queued",
-    copies: earlier ? earlier.copies + earlier.failures : 0,
+    copies,
     taskId,
     atMs,
     digest,
@@ -86,7 +85,7 @@ export async function decline(
   reason: Problem,
 ): Promise<void> {
   if (arrival.rawMessage.caller && peer.traits.answers !== "mailed") return;
-  await answer(unit, arrival, peer, { peerId: peer.id }, reason);
+  await sendDecline(unit, arrival, peer, { peerId: peer.id }, reason);
 }
 
 /** Only where the address is proven, by its domain or by the chat. Else anyone could have us write to anyone. */
@@ -97,8 +96,8 @@ export async function declineStranger(
 ): Promise<void> {
   const { channel, address } = rawMessage;
   if (inbound.taskId === null || peerId === null || address === null || !(proof === "dkim" || isChat(channel))) return;
-  const stranger = await strangerAt(unit, peerId, inbound.dialect, { channel, address });
-  await answer(unit, { rawMessage, inbound }, stranger, { channel, address }, problem("owner_declined"));
+  const stranger = await strangerAt(unit, { id: peerId, name: address, dialect: inbound.dialect }, rawMessage);
+  await sendDecline(unit, { rawMessage, inbound }, stranger, { channel, address }, problem("owner_declined"));
 }
 
 export function isDecline({ direction, type, taskKey }: MessageRecord): boolean {
@@ -113,5 +112,5 @@ export async function addresseeOf(unit: UnitOfWork, message: MessageRecord): Pro
   if (message.peerId !== null) return peer?.traits.answers === "callback" ? { ...peer, url: null } : peer;
   const { text } = await readBody(unit.db, message.id);
   const { dialect } = await unit.translator.read({ subject: message.subject, text: text ?? "" }, ALREADY_CHECKED);
-  return strangerAt(unit, message.address ?? "", dialect, message);
+  return strangerAt(unit, { id: message.address ?? "", name: message.address, dialect }, message);
 }

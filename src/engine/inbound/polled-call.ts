@@ -37,20 +37,20 @@ async function fitToTask(unit: UnitOfWork, peerId: string, inbound: TaskInbound)
 }
 
 /** Gives the task as the call has left it. If it throws, nothing has changed. */
-export async function takeCall(
+export async function receivePolledCall(
   unit: UnitOfWork,
   rawMessage: RawMessage,
   given: TaskInbound,
   push: Push | null,
 ): Promise<Task> {
   const peer = (await findPeer(unit.db, "id", given.senderId)) ?? fail("a2a_key_refused");
-  const { problem: why, turnedAway } = await receive(unit, {
-    rawMessage,
-    inbound: await fitToTask(unit, peer.id, given),
-  });
+  const inbound = await fitToTask(unit, peer.id, given);
+  const { problem: why, turnedAway } = await receive(unit, { rawMessage, inbound });
   if (turnedAway === "unproven") fail("a2a_key_refused");
   if (why) throw new NodeError(why);
   const task = await taskOfCaller(unit.db, peer.id, given.taskId);
   if (push) await addPush(unit, task, peer, push);
   return task;
 }
+
+export { receivePolledCall as takeCall } from "./polled-call.js"; // moved

@@ -1,12 +1,12 @@
 // Anyone can make us write an audit entry or an event, by sending something that we turn away. The log is never cut, so
-// each sort of such entry has a ration for the day, and beyond it only a count is kept.
+// each sort of such entry has a daily rate limit, and beyond it only a count is kept.
 
 import { DAY_MS } from "../../base/time.js";
 import { findPeer } from "../../peer/queries.js";
 import { fact } from "../../store/facts.js";
 import type { AuditFields, UnitOfWork } from "../unit.js";
 
-const LEAST_RATION = 20;
+const MIN_PER_DAY = 20;
 
 const tally = fact<{ day: number; counts: Record<string, number> }>("rations");
 
@@ -27,7 +27,7 @@ export async function isWithinRateLimit(
   const counts = stored?.day === day ? stored.counts : {};
   const count = (counts[name] ?? 0) + 1;
   await tally.write(unit.db, { day, counts: { ...counts, [name]: count } });
-  const omitted = count - Math.max((await unit.settings()).maxWaitingStrangers, LEAST_RATION);
+  const omitted = count - Math.max((await unit.settings()).maxWaitingStrangers, MIN_PER_DAY);
   // The 1st, the 10th, the 100th: a flood's size shows, in a handful of entries.
   if (/^10*$/.test(String(omitted)))
     await unit.audit("entries_omitted", { agentId, channel, details: { action, count: omitted } });

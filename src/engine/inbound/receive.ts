@@ -1,7 +1,7 @@
 // The way in for every message: authenticate it, then refuse it, put it in quarantine, or admit it.
 
 import { listApprovals } from "../../approval/queries.js";
-import { type Problem, problem } from "../../base/error.js";
+import { problem } from "../../base/error.js";
 import type { CardInbound, Inbound, Wire } from "../../message/envelope.js";
 import { deleteMessage, findMessage, listMessages, readBody } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
@@ -16,11 +16,11 @@ import { registerPeer } from "../peer/register.js";
 import { rememberUntilExpiry, startSweeping } from "../retention/sweep-job.js";
 import type { UnitOfWork } from "../unit.js";
 import { admit } from "./admit.js";
-import { ALREADY_CHECKED, type Arrival, type Finding } from "./arrival.js";
-import { examine } from "./authenticate.js";
+import { type Admitted, ALREADY_CHECKED, type Arrival, type Finding, type Refused } from "./arrival.js";
+import { authenticate } from "./authenticate.js";
 import { admitCard } from "./befriend.js";
 import { cancelWaiting, keepEarlyCancel, meetEarlyCancel } from "./cancel-request.js";
-import { hold, withdrawApproval } from "./quarantine.js";
+import { quarantine, withdrawApproval } from "./quarantine.js";
 import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
 
 /** Learns who the sender has proved to be, before anything is written. It stops the message by throwing. */
@@ -28,32 +28,25 @@ export type Gate = (provenId: string | null) => Promise<void>;
 
 export async function receive(unit: UnitOfWork, arrival: Arrival, gate?: Gate): Promise<IntakeResult> {
   const { inbound } = arrival;
-  const finding = await examine(unit, arrival);
+  const finding = await authenticate(unit, arrival);
   await gate?.("admit" in finding ? finding.admit.id : "refuse" in finding ? (finding.provenId ?? null) : null);
-  const intake = await act(unit, arrival, finding);
+  const intake = await actOnFinding(unit, arrival, finding);
   // A new friend's first task may have overtaken its request.
   if (inbound.taskId === null && "admit" in finding) await reconsiderPeer(unit, finding.admit);
   return intake;
 }
 
 /** A refused message is audited and not kept, so it is never taken as seen: its sender may yet become a peer. */
-async function refuse(
-  unit: UnitOfWork,
-  { rawMessage, inbound }: Arrival,
-  finding: Extract<Finding, { refuse: Problem }>,
-): Promise<IntakeResult> {
+async function refuse(unit: UnitOfWork, { rawMessage, inbound }: Arrival, finding: Refused): Promise<IntakeResult> {
   const taskId = inbound.taskId && (await ownIdOf(unit.db, inbound.taskId));
   const intake: IntakeResult = { outcome: "ignored", taskId, problem: finding.refuse, turnedAway: finding.turnedAway };
-  const isAudited = await auditRateLimited(
-    unit,
-    finding.turnedAway === "unproven" ? "auth_failure" : "message_refused",
-    {
-      agentId: rawMessage.caller?.keyHolderId ?? finding.provenId ?? inbound.senderId,
-      taskId,
-      details: { type: inbound.message.type, reason: finding.refuse.code, address: rawMessage.address },
-    },
-  );
-  if (!isAudited) return intake;
+  const entry = {
+    agentId: rawMessage.caller?.keyHolderId ?? finding.provenId ?? inbound.senderId,
+    taskId,
+    details: { type: inbound.message.type, reason: finding.refuse.code, address: rawMessage.address },
+  };
+  if (!(await auditRateLimited(unit, finding.turnedAway === "unproven" ? "auth_failure" : "message_refused", entry)))
+    return intake;
   // Someone may have answered from another address, which the task's owner will want to know.
   const isStray = finding.refuse.code === "address_mismatch" && taskId !== null;
   const task = isStray ? await findTask(unit.db, { taskId, role: "requester" }) : null;
@@ -64,28 +57,39 @@ async function refuse(
 /** A call whose key was refused before its body was read. */
 export async function refuseCaller(
   unit: UnitOfWork,
-  {
-    agentId,
-    ipAddress,
-    ...details
-  }: { agentId: string | null; ipAddress: string | null; path: string; reason: string },
+  call: { agentId: string | null; ipAddress: string | null; path: string; reason: string },
 ): Promise<void> {
+  const { agentId, ipAddress, ...details } = call;
   await startSweeping(unit);
   if (await auditRateLimited(unit, "auth_failure", { agentId, ipAddress, channel: "http", details }, details.reason))
     await unit.announce({ name: "message_refused", trouble: problem("call_refused", details) });
 }
 
-/** The pinned key itself has named its successor. */
-async function followKey(unit: UnitOfWork, peer: Peer, signingKey: string): Promise<Peer> {
-  await registerPeer(unit, { ...peer, signingKey });
-  await unit.announce({ name: "key_followed", peer: peer.name });
-  return { ...peer, signingKey };
+/** Stores what a proven message shows of its sender, and gives the peer as it then is. */
+async function learnFrom(unit: UnitOfWork, { admit: known, signer, proof }: Admitted): Promise<Peer> {
+  let peer = known;
+  // The pinned key itself has named its successor.
+  if (signer && signer !== known.signingKey) {
+    peer = { ...peer, signingKey: signer };
+    await registerPeer(unit, peer);
+    await unit.announce({ name: "key_followed", peer: peer.name });
+  }
+  if (proof === "dkim" && !peer.requireDkim) {
+    peer = { ...peer, requireDkim: true };
+    await registerPeer(unit, peer);
+  }
+  // The scripts have no answer to a friend request. To deal with us is answer enough.
+  if (peer.pairing === "asked") {
+    peer = { ...peer, pairing: "done" };
+    await savePeer(unit.db, peer);
+  }
+  return peer;
 }
 
 async function receiveCard(
   unit: UnitOfWork,
   arrival: Arrival<CardInbound>,
-  finding: Extract<Finding, { admit: Peer }>,
+  finding: Admitted,
   vouched: boolean,
 ): Promise<IntakeResult> {
   // A card that changes nothing is believed without proof, so anyone can send those.
@@ -97,7 +101,8 @@ async function receiveCard(
   return intake;
 }
 
-export async function act(
+/** With `vouched`, the owner has just approved this very message. */
+export async function actOnFinding(
   unit: UnitOfWork,
   arrival: Arrival,
   finding: Finding,
@@ -115,23 +120,13 @@ export async function act(
   }
   if ("refuse" in finding) return refuse(unit, arrival, finding);
   if ("hold" in finding) {
-    const intake = await hold(unit, arrival, finding);
+    const intake = await quarantine(unit, arrival, finding);
     const isCancelled =
       inbound.taskId !== null && inbound.message.type === "request" && (await meetEarlyCancel(unit, inbound));
     return isCancelled ? { ...intake, outcome: "ignored", problem: problem("cancelled_while_waiting") } : intake;
   }
   if (inbound.taskId === null) return receiveCard(unit, { rawMessage, inbound }, finding, vouched);
-  const { admit: known, signer } = finding;
-  let peer = signer && signer !== known.signingKey ? await followKey(unit, known, signer) : known;
-  if (finding.proof === "dkim" && !peer.requireDkim) {
-    peer = { ...peer, requireDkim: true };
-    await registerPeer(unit, peer);
-  }
-  // The scripts have no answer to a friend request. To deal with us is answer enough.
-  if (peer.pairing === "asked") {
-    peer = { ...peer, pairing: "done" };
-    await savePeer(unit.db, peer);
-  }
+  const peer = await learnFrom(unit, finding);
   const taskId = finding.task?.taskId ?? inbound.taskId;
   return admit(unit, { ...finding, rawMessage, inbound: { ...inbound, taskId }, peer, vouched });
 }
@@ -172,13 +167,13 @@ export async function reopen(
 /** Judges a message in quarantine again: the owner has vouched for it, or changed what we know of its sender. */
 export async function reconsider(unit: UnitOfWork, kept: MessageRecord, vouched: boolean): Promise<void> {
   const arrival = await reopen(unit, kept);
-  const finding = await examine(unit, arrival, vouched);
+  const finding = await authenticate(unit, arrival, vouched);
   const [question] = await listApprovals(unit.db, { about: kept.id }, 1);
   if ("hold" in finding && finding.hold === question?.kind) return;
   await withdrawApproval(unit, kept.id);
   await deleteMessage(unit.db, kept.id);
   await unit.cancelJob("expire", kept.id);
-  await act(unit, arrival, finding, vouched);
+  await actOnFinding(unit, arrival, finding, vouched);
 }
 
 /** A message that gives no sender's id is known by its address alone. */

@@ -31,8 +31,9 @@ interface Sender extends Arrival<TaskInbound> {
   peer: Peer;
 }
 
-interface Asking extends Sender {
+export interface Asking extends Sender {
   task: Task | null;
+  /** The owner has just approved this very message, and need not be asked about its task again. */
   vouched: boolean;
 }
 
@@ -43,22 +44,20 @@ async function matchBrief(
 ): Promise<{ capability: Capability | null; error: (TaskError & { message: Problem }) | null }> {
   const declared = id === null ? [] : await readCapabilities(unit.db);
   const capability = declared.find((each) => each.id === id) ?? null;
+  if (declared.length === 0) return { capability, error: null };
   if (!capability) {
     const message = problem("capability_not_offered", {
       id: id ?? "",
       offered: declared.map((each) => each.id).join(", "),
     });
-    return {
-      capability,
-      error: declared.length > 0 ? { code: "CAPABILITY_UNAVAILABLE", message, retryable: false } : null,
-    };
+    return { capability, error: { code: "CAPABILITY_UNAVAILABLE", message, retryable: false } };
   }
   const message = mismatchOf(capability.inputSchema, input, "input");
   return { capability, error: message && { code: "INVALID_INPUT", message } };
 }
 
 /** Why to turn away a request that came by HTTP. `task` is the one that it repeats, if any. */
-export async function vetCall(
+export async function whyUnfit(
   unit: UnitOfWork,
   peer: Peer,
   inbound: TaskInbound,
@@ -81,11 +80,7 @@ async function priceFor(
   atMs: number,
 ): Promise<{ price: Price; fault: Problem | null }> {
   const settings = await unit.settings();
-  const now = {
-    ratePerKToken: settings.ratePerKToken,
-    profitMargin: settings.profitMargin,
-    untilMs: Number.POSITIVE_INFINITY,
-  };
+  const now = { ratePerKToken: settings.ratePerKToken, profitMargin: settings.profitMargin, untilMs: Infinity };
   const offers = [...((await formerPrices.read(unit.db)) ?? []), now];
   const isNamed = (offer: Price): boolean =>
     (named?.ratePerKToken ?? offer.ratePerKToken) === offer.ratePerKToken &&
@@ -112,13 +107,8 @@ function explained(brief: Brief, capability: Capability | null): Brief {
   };
 }
 
-function termsOf(
-  unit: UnitOfWork,
-  { rawMessage, inbound, peer }: Sender,
-  request: Request,
-  key: string,
-  price: Price,
-): Terms {
+function termsOf(unit: UnitOfWork, sender: Sender, request: Request, key: string, price: Price): Terms {
+  const { rawMessage, inbound, peer } = sender;
   return {
     key,
     taskId: inbound.taskId,

@@ -13,11 +13,11 @@ import type { Task } from "../../task/types.js";
 import { startSweeping } from "../retention/sweep-job.js";
 import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
-import { type Arrival, digestOf, envelopeOf } from "./arrival.js";
-import { examine } from "./authenticate.js";
-import { discard, KEPT_FOR_MS, makeRoom } from "./quarantine.js";
+import { type Arrival, columnsOf, digestOf } from "./arrival.js";
+import { authenticate } from "./authenticate.js";
+import { dropBody, makeRoom, QUARANTINE_MS } from "./quarantine.js";
 import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
-import { act } from "./receive.js";
+import { actOnFinding } from "./receive.js";
 
 /** The peer that we called or that has the sender's address, and its task that the subject names. A colleague may answer from another address. */
 async function contextOf(
@@ -37,16 +37,18 @@ async function contextOf(
   return { peer: welcome[0], task: task ?? undefined };
 }
 
+function proofOfChannel({ caller, isAuthentic }: RawMessage): Proof {
+  return caller?.calledPeerId ? "key" : isAuthentic ? "dkim" : "address";
+}
+
 /** It is kept only if it is from a peer or about a task of ours. Anything else may be the owner's own mail. */
-export async function setAside(unit: UnitOfWork, rawMessage: RawMessage, why: Problem): Promise<IntakeResult> {
+export async function keepUnreadable(unit: UnitOfWork, rawMessage: RawMessage, why: Problem): Promise<IntakeResult> {
   const intake: IntakeResult = { outcome: "ignored", taskId: null, problem: why, turnedAway: "unreadable" };
   // The caller is told, and can mend it. If it does not, the task's timeline must show why no outcome came.
   if (rawMessage.caller?.taskKey !== undefined) {
     unit.via = { channel: rawMessage.channel, ipAddress: rawMessage.caller.ipAddress };
-    await record(unit, await getTask(unit.db, rawMessage.caller.taskKey), {
-      name: "callback_unreadable",
-      trouble: why,
-    });
+    const task = await getTask(unit.db, rawMessage.caller.taskKey);
+    await record(unit, task, { name: "callback_unreadable", trouble: why });
   }
   // A mailbox may serve several agents.
   if (why.code === "not_for_us") return { ...intake, turnedAway: "misdirected" };
@@ -58,14 +60,7 @@ export async function setAside(unit: UnitOfWork, rawMessage: RawMessage, why: Pr
   if (earlier) return { ...intake, taskId, outcome: "duplicate", keptId: earlier.id };
   await startSweeping(unit);
   const id = unit.newId();
-  const proof: Proof = !peer
-    ? "none"
-    : rawMessage.caller?.calledPeerId
-      ? "key"
-      : rawMessage.isAuthentic
-        ? "dkim"
-        : "address";
-  const kept = { ...envelopeOf(rawMessage), id, proof };
+  const kept = { ...columnsOf(rawMessage), id, proof: peer ? proofOfChannel(rawMessage) : "none" };
   const entry = { agentId: peerId, taskId, channel: rawMessage.channel, details: { reason: why.code } };
   const isAudited = await auditRateLimited(unit, "message_unreadable", entry, standingOf(kept));
   if (!(await makeRoom(unit, "unreadable", kept))) {
@@ -73,19 +68,16 @@ export async function setAside(unit: UnitOfWork, rawMessage: RawMessage, why: Pr
     return intake;
   }
   await addMessage(unit.db, { ...kept, peerId, taskId, taskKey: task?.key, digest, state: "unreadable", problem: why });
-  await unit.putJob("expire", id, unit.nowMs + KEPT_FOR_MS);
+  await unit.putJob("expire", id, unit.nowMs + QUARANTINE_MS);
   if (isAudited) await unit.announce({ name: "message_unreadable", id, trouble: why }, task?.key);
   return { ...intake, taskId, outcome: "needs_attention", keptId: id };
 }
 
-/** An absence notice or a receipt changes nothing, but its task's timeline shows that it came. */
-export async function passOver(unit: UnitOfWork, rawMessage: RawMessage, why: Problem): Promise<IntakeResult> {
+/** An absence notice or a read confirmation changes nothing, but its task's timeline shows that it came. */
+export async function noteAutoReply(unit: UnitOfWork, rawMessage: RawMessage, why: Problem): Promise<IntakeResult> {
   const { peer, task } = await contextOf(unit, rawMessage);
-  if (
-    peer &&
-    task &&
-    (await isWithinRateLimit(unit, "mail_passed_over", { agentId: peer.id, channel: rawMessage.channel }))
-  )
+  const { channel } = rawMessage;
+  if (peer && task && (await isWithinRateLimit(unit, "mail_passed_over", { agentId: peer.id, channel })))
     await unit.announce({ name: "mail_passed_over", trouble: why }, task.key);
   return { outcome: "ignored", taskId: task?.taskId ?? null, problem: why };
 }
@@ -97,18 +89,20 @@ export async function applyMended(
   arrival: Arrival,
 ): Promise<IntakeResult> {
   if (!(await findMessage(unit.db, { id, states: ["unreadable"] }))) fail("message_not_kept", { id });
-  const finding = await examine(unit, arrival, true);
+  const finding = await authenticate(unit, arrival, true);
   if ("refuse" in finding) throw new NodeError(finding.refuse);
   // Peers that share a mailbox cannot be told apart, but no other may be spoken for.
   const sender = await findPeer(unit.db, "id", peerId);
   if (!("admit" in finding) || (finding.admit.id !== peerId && finding.admit.address !== sender?.address))
     fail("mended_for_another");
   await unit.audit("message_mended", { agentId: finding.admit.id, taskId: arrival.inbound.taskId, details: { id } });
-  await discard(unit, id, "ignored");
-  return act(unit, arrival, finding, true);
+  await dropBody(unit, id, "ignored");
+  return actOnFinding(unit, arrival, finding, true);
 }
 
-export async function dismiss(unit: UnitOfWork, { id, peerId, taskId }: MessageRecord): Promise<void> {
+export async function dismissUnreadable(unit: UnitOfWork, { id, peerId, taskId }: MessageRecord): Promise<void> {
   await unit.audit("message_dismissed", { agentId: peerId, taskId, details: { id } });
-  await discard(unit, id, "ignored");
+  await dropBody(unit, id, "ignored");
 }
+
+export { dismissUnreadable as dismiss, keepUnreadable as setAside, noteAutoReply as passOver } from "./unreadable.js"; // moved

@@ -1,1 +1,1 @@
-export { act, refuseCaller } from "./receive.js"; // moved
+export { actOnFinding as act, refuseCaller } from "./receive.js"; // moved

@@ -1,3 +1,5 @@
+// The owner's own deposits and withdrawals, and the check of the whole ledger.
+
 import { type Problem, problem } from "../../base/error.js";
 import { fromMicros } from "../../billing/amount.js";
 import { book } from "../../billing/ledger.js";

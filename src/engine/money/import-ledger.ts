@@ -82,10 +82,8 @@ export async function adoptBooks(
   await bookOpening(unit, differenceMicros - openingMicros, unit.nowMs);
 
   const unbooked = books.entries.filter(({ isCompleted }) => !isCompleted).map(({ record }) => record);
-  const [earnedMicros, spentMicros] = [
-    net(entries.filter(isIncoming)),
-    -net(entries.filter((each) => !isIncoming(each))),
-  ];
+  const earnedMicros = net(entries.filter(isIncoming));
+  const spentMicros = -net(entries.filter((each) => !isIncoming(each)));
   const warnings = [
     differenceMicros !== 0 && problem("opening_booked", { amount: formatMicros(differenceMicros) }),
     books.balanceMicros < 0 && problem("balance_below_zero", { amount: formatMicros(books.balanceMicros) }),

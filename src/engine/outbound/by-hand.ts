@@ -1,1 +1,1 @@
-export { copyOut, handOut } from "./collect.js"; // moved
+export { copyOut, handToOwner as handOut } from "./collect.js"; // moved

@@ -70,7 +70,7 @@ async function withUpdate(unit: UnitOfWork, task: Task, push: Push): Promise<Pus
 }
 
 /** A requester that polls is sent nothing but its pushes. What we would have told it is recorded for it to look up. */
-export async function offer(unit: UnitOfWork, task: Task, content: Message): Promise<void> {
+export async function offerToPoller(unit: UnitOfWork, task: Task, content: Message): Promise<void> {
   const { key: taskKey, taskId, peerId } = task;
   const head = { id: unit.newId(), direction: "out", state: "offered", copies: 0, atMs: unit.nowMs } as const;
   await addMessage(unit.db, { ...head, type: content.type, peerId, taskKey, taskId, channel: "http", content });

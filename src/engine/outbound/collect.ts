@@ -3,15 +3,15 @@
 import { fail } from "../../base/error.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { asks, isWanted, MAX_COLLECTED } from "../../message/delivery.js";
-import type { Collect, HeldMessage, Written } from "../../message/envelope.js";
-import { findMessage, listMessages, updateMessage } from "../../message/queries.js";
+import type { Collect, CollectedMessage, Letterhead, Written } from "../../message/envelope.js";
+import { findMessage, latestOutgoing, listMessages, updateMessage } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import { getTask, listTasks } from "../../task/queries.js";
 import type { UnitOfWork } from "../unit.js";
-import { compose, senderOf } from "./compose.js";
+import { asSealed, compose, senderOf } from "./compose.js";
 import { beginSend, finishSend, prepareSend } from "./send.js";
 
 /** How long a request to collect is good for. It allows for clocks that differ. */
@@ -29,35 +29,27 @@ const UNDELIVERED: MessageRecord["state"][] = ["queued", "sending", "failed"];
 export async function writeCollect(unit: UnitOfWork, peer: Peer, collect: Collect): Promise<Written> {
   const { id, sealingKey } = peer;
   const friendship = await unit.translator.friendshipOf(peer.dialect);
-  const written = await friendship.writeCollect(
-    {
-      messageId: unit.newId(),
-      sender: await senderOf(unit),
-      recipientId: id,
-      createdAtMs: unit.nowMs,
-      expiresAtMs: unit.nowMs + COLLECT_MS,
-    },
-    collect,
-  );
-  if (sealingKey === null) return written;
-  return {
-    ...written,
-    text: await friendship.seal(written.text, { id, sealingKey }),
-    shown: written.text,
-    isSealed: true,
+  const head: Letterhead = {
+    messageId: unit.newId(),
+    sender: await senderOf(unit),
+    recipientId: id,
+    createdAtMs: unit.nowMs,
+    expiresAtMs: unit.nowMs + COLLECT_MS,
   };
+  const written = await friendship.writeCollect(head, collect);
+  return sealingKey === null ? written : asSealed(written, await friendship.seal(written.text, { id, sealingKey }));
 }
 
-export async function mayHoldFor(db: Db, peerId: string): Promise<boolean> {
+export async function mayHaveUncollected(db: Db, peerId: string): Promise<boolean> {
   return (await findMessage(db, { peerId, states: UNDELIVERED })) !== null;
 }
 
 /** A message stays in the outbox until its collector says that it has it, since an answer can be lost. */
-export async function handOver(
+export async function handToCollector(
   unit: UnitOfWork,
   peerId: string,
   { received, maxBytes }: Collect,
-): Promise<HeldMessage[]> {
+): Promise<CollectedMessage[]> {
   const { db } = unit;
   for (const id of received) {
     const message = await findMessage(db, { id, peerId, states: UNDELIVERED });
@@ -66,10 +58,10 @@ export async function handOver(
     await updateMessage(db, id, { channel: "http", address: null, copies: message.copies - 1 });
     await finishSend(unit, id, { outcome: "sent", transportId: null });
   }
-  const held: HeldMessage[] = [];
+  const batch: CollectedMessage[] = [];
   let totalBytes = 0;
   for (const message of (await listMessages(db, { peerId, states: UNDELIVERED })).reverse()) {
-    if (held.length >= MAX_COLLECTED || totalBytes >= BATCH_BYTES) break;
+    if (batch.length >= MAX_COLLECTED || totalBytes >= BATCH_BYTES) break;
     const peer = (await prepareSend(unit, message.id)) && (await findPeer(db, "id", peerId));
     if (!peer) continue;
     const task = message.taskKey === null ? null : await getTask(db, message.taskKey);
@@ -78,10 +70,10 @@ export async function handOver(
     if (totalBytes + sizeBytes > (maxBytes ?? Number.POSITIVE_INFINITY)) continue;
     // From here on it may have arrived, which a cancel must know.
     if (message.copies === 0) await updateMessage(db, message.id, { copies: 1 });
-    held.push({ id: message.id, text });
+    batch.push({ id: message.id, text });
     totalBytes += sizeBytes;
   }
-  return held;
+  return batch;
 }
 
 /**
@@ -91,7 +83,7 @@ export async function handOver(
 export async function copyAsks(unit: UnitOfWork, peer: Peer): Promise<Written[]> {
   const copies: Written[] = [];
   for (const task of await listTasks(unit.db, { peerId: peer.id, slot: "taken" }, MAX_REPEATED_ASKS)) {
-    const message = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+    const message = await latestOutgoing(unit.db, task.key);
     if (message?.state !== "sent" || unit.nowMs - message.atMs < MINUTE_MS) continue;
     if (asks(message.type) && isWanted(message, task) && (await prepareSend(unit, message.id)))
       copies.push(await compose(unit, { message, task, peer }, "http"));
@@ -100,7 +92,7 @@ export async function copyAsks(unit: UnitOfWork, peer: Peer): Promise<Written[]>
 }
 
 /** The text of a message that waits to be sent, which from then on counts as sent. Null if it has lost its point. */
-export async function handOut(unit: UnitOfWork, id: string): Promise<string | null> {
+export async function handToOwner(unit: UnitOfWork, id: string): Promise<string | null> {
   const begun = (await prepareSend(unit, id)) && (await beginSend(unit, id, "hand", null));
   if (!begun) return null;
   await finishSend(unit, id, { outcome: "sent", transportId: null });
@@ -110,7 +102,7 @@ export async function handOut(unit: UnitOfWork, id: string): Promise<string | nu
 /** Also gives again a message that has gone out before, by whatever channel. */
 export async function copyOut(unit: UnitOfWork, id: string): Promise<string> {
   const first = await findMessage(unit.db, { id, direction: "out" });
-  const text = first?.state === "queued" ? await handOut(unit, id) : null;
+  const text = first?.state === "queued" ? await handToOwner(unit, id) : null;
   if (text !== null) return text;
   const message = await findMessage(unit.db, { id, direction: "out", states: ["sent", "unknown", "failed"] });
   const peer = await findPeer(unit.db, "id", message?.peerId ?? null);
@@ -119,3 +111,5 @@ export async function copyOut(unit: UnitOfWork, id: string): Promise<string> {
   await unit.audit("message_exported", { agentId: peer.id, taskId: message.taskId, details: { type: message.type } });
   return (await compose(unit, { message, task, peer }, "hand")).text;
 }
+
+export { handToCollector as handOver, mayHaveUncollected as mayHoldFor } from "./collect.js"; // moved

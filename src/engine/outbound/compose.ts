@@ -38,13 +38,8 @@ export async function wireIdOf(db: Db, task: Task, isByHttp: boolean, sending?: 
 }
 
 /** No key goes by mail, which others may read. */
-async function passFor(
-  unit: UnitOfWork,
-  { message, peer }: Sending,
-  task: Task,
-  channel: string,
-): Promise<Pass | null> {
-  if (message.type !== "request" || task.traits.answers !== "callback" || channel !== "http") return null;
+async function passFor(unit: UnitOfWork, { message, task, peer }: Sending, channel: string): Promise<Pass | null> {
+  if (message.type !== "request" || task?.traits.answers !== "callback" || channel !== "http") return null;
   if ((await unit.settings()).url === null) fail("no_callback_url", { peer: peer.name });
   return {
     key: await passKeyOf(unit.db, unit.vault, task.key),
@@ -86,7 +81,7 @@ async function writeAboutTask(unit: UnitOfWork, sending: Sending, message: Messa
     binding: peer.binding,
     message,
     files: await readFiles(unit.db, task.key, files),
-    pass: await passFor(unit, sending, task, channel),
+    pass: await passFor(unit, sending, channel),
   });
 }
 
@@ -136,17 +131,14 @@ async function sealed(unit: UnitOfWork, { message, peer }: Sending, text: string
   return fresh;
 }
 
+export function asSealed(plain: Written, text: string): Written {
+  return { ...plain, text, shown: plain.text, isSealed: true };
+}
+
 export async function compose(unit: UnitOfWork, sending: Sending, channel: string): Promise<Written> {
   const { message, task, peer } = sending;
   const written = await textOf(unit, sending, channel);
-  if (peer.sealingKey !== null) {
-    return {
-      ...written,
-      text: await sealed(unit, sending, written.text, peer.sealingKey),
-      shown: written.text,
-      isSealed: true,
-    };
-  }
+  if (peer.sealingKey !== null) return asSealed(written, await sealed(unit, sending, written.text, peer.sealingKey));
   const push = message.type === "update" && (await pushOf(unit, message, peer));
   if (push) return { ...written, headers: push.headers, contentType: push.contentType };
   const callback = task && (await callbackOf(unit, task, peer));

@@ -6,7 +6,7 @@ import { noteCall } from "../../peer/calls.js";
 import { listPeers } from "../../peer/queries.js";
 import { eachTask, getTask } from "../../task/queries.js";
 import { awaitsOutcome, isFollowed } from "../../task/task.js";
-import { advance, applyAsRequester, unchanged } from "../task/advance.js";
+import { applyAsRequester, reassess } from "../task/advance.js";
 import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -24,7 +24,7 @@ export async function noteLookupFailure(unit: UnitOfWork, key: string, trouble: 
   if (code) {
     const error = { code, message: trouble };
     if (awaitsOutcome(task)) await applyAsRequester(unit, task, { type: "failure", error });
-    else if (task.isCancelling) await advance(unit, task, unchanged({ ...task, isCancelling: false }));
+    else if (task.isCancelling) await reassess(unit, task, { isCancelling: false });
     return;
   }
   await noteCall(unit.db, task.peerId, trouble, key);

@@ -1,1 +1,1 @@
-export { addPush, offer, removePush } from "./callbacks.js"; // moved
+export { addPush, offerToPoller as offer, removePush } from "./callbacks.js"; // moved

@@ -1,7 +1,7 @@
 // What waits to be sent, and when it is next tried.
 
 import { asks, isWanted, wasCostly } from "../../message/delivery.js";
-import { addMessage, findMessage, listMessages, type MessageBody, updateMessage } from "../../message/queries.js";
+import { addMessage, latestOutgoing, listMessages, type MessageBody, updateMessage } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
@@ -11,7 +11,7 @@ import { closesAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 
-/** The group of the sends that go through our own mail server, or a chat. A peer with a server of its own has a group to itself. */
+/** The job group of sends through our mail server or a chat. A peer with its own server has a group to itself. */
 export const SHARED_SENDS = "";
 
 export async function putSend(
@@ -20,12 +20,8 @@ export async function putSend(
   dueAtMs: number,
 ): Promise<void> {
   const peer = await findPeer(unit.db, "id", peerId);
-  await unit.putJob(
-    "send",
-    id,
-    dueAtMs,
-    peer && (peer.url || peer.origins.length > 0 || peer.channels.openclaw) ? peer.id : SHARED_SENDS,
-  );
+  const hasOwnServer = peer && (peer.url || peer.origins.length > 0 || peer.channels.openclaw);
+  await unit.putJob("send", id, dueAtMs, hasOwnServer ? peer.id : SHARED_SENDS);
 }
 
 /** Puts a message in the outbox, and gives its id. */
@@ -36,16 +32,9 @@ export async function enqueue(
   content: NonNullable<MessageBody["content"]>,
 ): Promise<string> {
   const id = unit.newId();
-  const fresh = { direction: "out", state: "queued", copies: 0, atMs: unit.nowMs } as const;
-  await addMessage(unit.db, {
-    ...fresh,
-    id,
-    type: content.type,
-    peerId,
-    taskKey: task?.key,
-    taskId: task?.taskId,
-    content,
-  });
+  const fresh = { id, direction: "out", state: "queued", copies: 0, atMs: unit.nowMs } as const;
+  const whose = { peerId, taskKey: task?.key, taskId: task?.taskId };
+  await addMessage(unit.db, { ...fresh, ...whose, type: content.type, content });
   await putSend(unit, { id, peerId }, unit.nowMs);
   return id;
 }
@@ -61,7 +50,7 @@ export async function hurryOutbox(unit: UnitOfWork, peerId?: string): Promise<vo
 export async function resumeAsks(unit: UnitOfWork, { id: peerId, traits }: Peer): Promise<void> {
   for await (const task of eachTask(unit.db, { peerId })) {
     if (task.isDormant || unit.nowMs >= closesAtMs(task)) continue;
-    const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+    const latest = await latestOutgoing(unit.db, task.key);
     if (!latest || !asks(latest.type) || !isWanted(latest, task)) continue;
     if (latest.state === "dropped") await updateMessage(unit.db, latest.id, { state: "queued" });
     if (latest.state === "dropped" || supports(traits, "deduplicates")) await putSend(unit, latest, unit.nowMs);

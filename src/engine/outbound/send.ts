@@ -5,7 +5,7 @@ import { NodeError, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { asks, awaitsReply, isWanted, mayRepeat, pauseBeforeNextMs } from "../../message/delivery.js";
 import type { Written } from "../../message/envelope.js";
-import { findMessage, updateMessage } from "../../message/queries.js";
+import { findMessage, latestOutgoing, updateMessage } from "../../message/queries.js";
 import type { Handoff } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
 import { noteCall } from "../../peer/calls.js";
@@ -14,38 +14,35 @@ import { getTask } from "../../task/queries.js";
 import { customerOf, isPolledThere } from "../../task/task.js";
 import type { Alarms, Task, TaskError } from "../../task/types.js";
 import { addresseeOf, isDecline } from "../inbound/decline.js";
-import { advance, applyAsRequester, catchUp, unchanged } from "../task/advance.js";
+import { applyAsRequester, catchUp, reassess } from "../task/advance.js";
 import { about, record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 import { pushOf } from "./callbacks.js";
-import { compose, expiryOf } from "./compose.js";
+import { compose, expiryOf, type Sending } from "./compose.js";
 import { putSend } from "./outbox.js";
 import { customerBar, recipientOf } from "./route.js";
 
 /** Mail is slow, so a provider has this many times its SLA. */
 const MAIL_SLA_FACTOR = 3;
 
-/** `task` is null for a message about our card. */
-async function load(
-  unit: UnitOfWork,
-  id: string,
-): Promise<{ message: MessageRecord; task: Task | null; peer: Peer | null }> {
+interface Outgoing extends Omit<Sending, "peer"> {
+  /** Null once it has been removed. */
+  peer: Peer | null;
+}
+
+async function load(unit: UnitOfWork, id: string): Promise<Outgoing> {
   const message = await findMessage(unit.db, { id });
   assert(message, "a send job names a message");
   const task = message.taskKey === null ? null : await getTask(unit.db, message.taskKey);
   return { message, task, peer: await addresseeOf(unit, message) };
 }
 
-async function isCurrent(
-  unit: UnitOfWork,
-  message: MessageRecord,
-  task: Task | null,
-  peer: Peer | null,
-): Promise<boolean> {
+/** Whether the message still has a point, and no later one has replaced it. */
+async function isCurrent(unit: UnitOfWork, { message, task, peer }: Outgoing): Promise<boolean> {
   if (task?.isContested) return false;
   if (task && message.type === "update") return peer !== null && (await pushOf(unit, message, peer)) !== null;
   if (task) {
-    const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+    const latest = await latestOutgoing(unit.db, task.key);
     return latest?.id === message.id && isWanted(message, task);
   }
   if (isDecline(message)) return true;
@@ -78,6 +75,24 @@ export interface Prepared {
   isDelayed: boolean;
 }
 
+/** Null if the task's callback cannot be read for now, as without the master key. */
+async function prepared(unit: UnitOfWork, { message, task, peer }: Sending): Promise<Prepared | null> {
+  try {
+    return {
+      recipient: task ? await recipientOf(unit, task, message, peer) : peer,
+      isDispatch: isDispatch(message, task),
+      isRequest: message.type === "request",
+      mayRepeat: mayRepeat(message.type, peer.traits),
+      awaitsReply: awaitsReply(message.type, peer.traits),
+      isDelayed: message.problem !== null,
+    };
+  } catch (error) {
+    if (!(error instanceof NodeError)) throw error;
+    await finishSend(unit, message.id, { outcome: "later", problem: error.problem });
+    return null;
+  }
+}
+
 /** Whom to send to, or null if the message must not go now, or has lost its point since its job was put. */
 export async function prepareSend(unit: UnitOfWork, id: string): Promise<Prepared | null> {
   const { message, task, peer } = await load(unit, id);
@@ -92,31 +107,11 @@ export async function prepareSend(unit: UnitOfWork, id: string): Promise<Prepare
   const isDue = unit.nowMs < lastChanceMs && (isRepeatable || message.state === "queued");
   // A blocked peer's answer would be refused, so it is asked nothing.
   const isWelcome = peer && !(peer.trustLevel === "blocked" && asks(message.type));
-  if (isWelcome && isDue && (await isCurrent(unit, message, task, peer))) {
+  if (isWelcome && isDue && (await isCurrent(unit, { message, task, peer }))) {
     const bar = task && message.type === "request" ? await customerBar(unit, peer, customerOf(task)) : null;
-    try {
-      if (!bar) {
-        const recipient = task ? await recipientOf(unit, task, message, peer) : peer;
-        return {
-          recipient,
-          isDispatch: isDispatch(message, task),
-          isRequest: message.type === "request",
-          mayRepeat: isRepeatable,
-          awaitsReply: awaitsReply(message.type, peer.traits),
-          isDelayed: message.problem !== null,
-        };
-      }
-    } catch (error) {
-      if (!(error instanceof NodeError)) throw error;
-      await finishSend(unit, id, { outcome: "later", problem: error.problem });
-      return null;
-    }
-    if (task?.status === "pending") {
-      await applyAsRequester(unit, task, {
-        type: "undeliverable",
-        error: { code: "DATA_ACCESS_DENIED", message: bar },
-      });
-    }
+    if (!bar) return prepared(unit, { message, task, peer });
+    const error = { code: "DATA_ACCESS_DENIED", message: bar };
+    if (task?.status === "pending") await applyAsRequester(unit, task, { type: "undeliverable", error });
   }
   if (message.state === "queued" || message.state === "sending") {
     await updateMessage(unit.db, id, { state: message.copies > 0 || message.state === "sending" ? "sent" : "dropped" });
@@ -129,9 +124,9 @@ async function alarmsFor(unit: UnitOfWork, { sla, traits }: Peer, channel: strin
   const after = (seconds: number): number => unit.nowMs + seconds * SECOND_MS;
   const slaSeconds = sla.responseTimeoutSeconds;
   const isCall = channel === "http";
+  const isAcknowledged = isCall && traits.answers !== "mailed";
   return {
-    ...(isCall &&
-      traits.answers !== "mailed" && { acknowledgeByMs: after((await unit.settings()).acknowledgeSeconds) }),
+    ...(isAcknowledged && { acknowledgeByMs: after((await unit.settings()).acknowledgeSeconds) }),
     ...(slaSeconds !== null && { answerByMs: after(isCall ? slaSeconds : slaSeconds * MAIL_SLA_FACTOR) }),
   };
 }
@@ -150,7 +145,7 @@ export async function beginSend(
   address: string | null,
 ): Promise<Begun | null> {
   const { message, task: stored, peer } = await load(unit, id);
-  if (!peer || !(await isCurrent(unit, message, stored, peer))) return null;
+  if (!peer || !(await isCurrent(unit, { message, task: stored, peer }))) return null;
   // A push URL may have a key in its path or its query, and is kept with our secrets.
   const shown = message.type === "update" && address !== null ? new URL(address).origin : address;
   await updateMessage(unit.db, id, { state: "sending", channel, address: shown });
@@ -163,19 +158,14 @@ export async function beginSend(
   return { task, wire: { ...written, id, awaitsReply: awaitsReply(message.type, peer.traits) } };
 }
 
-function afterAttempt(
-  message: MessageRecord,
-  handoff: Handoff,
-  task: Task | null,
-  isRepeatable: boolean,
-): MessageRecord {
+function afterAttempt(message: MessageRecord, handoff: Handoff, task: Task | null, canRepeat: boolean): MessageRecord {
   if (handoff.outcome === "sent") {
     const transportId = message.transportId ?? handoff.transportId;
     return { ...message, state: "sent", copies: message.copies + 1, failures: 0, problem: null, transportId };
   }
   const failed = { ...message, failures: message.failures + 1, problem: handoff.problem };
   if (handoff.outcome === "unknown") {
-    return { ...failed, state: isRepeatable ? "queued" : "unknown", copies: Math.max(message.copies, 1) };
+    return { ...failed, state: canRepeat ? "queued" : "unknown", copies: Math.max(message.copies, 1) };
   }
   // A dispatch that never began, as for want of a mailbox, costs no attempt and stays in the outbox.
   const isSpent = isDispatch(message, task) && message.state === "sending" && handoff.retryAtMs === undefined;
@@ -190,23 +180,15 @@ function faultOf(handoff: Handoff, { alarms }: Task): TaskError | null {
   // Where we cut the call ourselves, the provider may be at work, and has until its alarm to say so.
   if (outcome === "unknown" && (alarms.acknowledgeByMs === undefined || message.code === "send_interrupted"))
     return null;
-  return {
-    code: message.code === "no_answer" ? "TIMEOUT" : "DELIVERY_FAILED",
-    message,
-    retryable: outcome !== "refused",
-  };
+  const code = message.code === "no_answer" ? "TIMEOUT" : "DELIVERY_FAILED";
+  return { code, message, retryable: outcome !== "refused" };
 }
 
 /** A server that finds fault with one request is in working order. */
 const OF_THE_REQUEST: ReadonlySet<number | undefined> = new Set([400, 413, 422]);
 
 /** Keeps count of the calls that fail at the peer's end. A mailbox or a chat that is down is our own trouble. */
-async function noteHowItWent(
-  unit: UnitOfWork,
-  sent: MessageRecord,
-  handoff: Handoff,
-  fault?: TaskError,
-): Promise<void> {
+async function noteHealth(unit: UnitOfWork, sent: MessageRecord, handoff: Handoff, fault?: TaskError): Promise<void> {
   const { peerId, taskKey, state, channel } = sent;
   if (peerId === null || isDecline(sent)) return;
   const trouble = "problem" in handoff ? (fault?.message ?? handoff.problem) : fault?.message;
@@ -216,7 +198,7 @@ async function noteHowItWent(
     await noteCall(unit.db, peerId, trouble, taskKey);
 }
 
-/** `fault` is what the dialect made of a response that was no answer. */
+/** `fault` is what the codec made of a response that was no answer. */
 export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, fault?: TaskError): Promise<void> {
   const { message: before, task, peer } = await load(unit, id);
   const traits = peer?.traits ?? task?.traits ?? null;
@@ -226,7 +208,7 @@ export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, f
   const handoff: Handoff = isEarly && task ? { ...given, outcome: "later" } : given;
   const message = afterAttempt(before, handoff, task, mayRepeat(before.type, traits));
   await updateMessage(unit.db, id, message.state === "sent" ? { ...message, content: null } : message);
-  if (peer && !isEarly) await noteHowItWent(unit, before, handoff, fault);
+  if (peer && !isEarly) await noteHealth(unit, before, handoff, fault);
   const retryAtMs = "retryAtMs" in handoff ? handoff.retryAtMs : undefined;
   const pauseMs = pauseBeforeNextMs(message, traits);
   if (pauseMs === null) await unit.cancelJob("send", id);
@@ -247,18 +229,13 @@ export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, f
   }
   // The provider's time does not run while the dispatch waits for our own mailbox.
   if (isDispatch(message, task) && retryAtMs !== undefined && task.status === "dispatched")
-    await advance(unit, task, unchanged({ ...task, alarms: {} }));
+    await reassess(unit, task, { alarms: {} });
   if (state === "queued" || !task) return;
   if (type === "request" && task.status === "pending") {
     const error = state === "failed" && trouble && { code: "DELIVERY_FAILED", message: trouble };
-    await applyAsRequester(
-      unit,
-      task,
-      error ? { type: "undeliverable", error } : { type: "sent", channel: channel ?? "hand" },
-    );
-  } else if (trouble) {
-    await advance(unit, task, unchanged(task));
-  }
+    if (error) await applyAsRequester(unit, task, { type: "undeliverable", error });
+    else await applyAsRequester(unit, task, { type: "sent", channel: channel ?? "hand" });
+  } else if (trouble) await reassess(unit, task);
 }
 
 /** Leaves a message to a process that can wait for its reply. That is no attempt, and no news. */
@@ -278,18 +255,16 @@ async function endDispatch(
   if (!error && !message.problem) return;
   const task = await catchUp(unit, stored, unit.nowMs);
   // A callback or an alarm may have settled this dispatch while its call was still open.
-  if (!(await isCurrent(unit, message, task, null))) return;
+  if (!(await isCurrent(unit, { message, task, peer: null }))) return;
   if (error) await applyAsRequester(unit, task, { type: "undeliverable", error, wasAnswered });
-  else await advance(unit, task, unchanged(task));
+  else await reassess(unit, task);
 }
 
 /** The owner's answer about a message that may not have arrived. */
 export async function decideResend(unit: UnitOfWork, id: string, approved: boolean): Promise<void> {
   const { message, task } = await load(unit, id);
-  await updateMessage(unit.db, id, {
-    state: approved ? "queued" : message.copies > 0 ? "sent" : "dropped",
-    problem: null,
-  });
+  const state = approved ? "queued" : message.copies > 0 ? "sent" : "dropped";
+  await updateMessage(unit.db, id, { state, problem: null });
   if (approved) await putSend(unit, message, unit.nowMs);
-  if (task) await advance(unit, task, unchanged(task));
+  if (task) await reassess(unit, task);
 }

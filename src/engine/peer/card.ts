@@ -59,8 +59,8 @@ export async function introduce(unit: UnitOfWork, peer: Peer, given?: string): P
   const type = isFriend && supports(peer.traits, "followsCards") ? "card" : "befriend";
   const note = given ?? (isFriend && type === "befriend" ? noteOfChange() : undefined);
   const kept = peer.pairing === "invited" ? await unit.vault.read(unit.db, `invite:${peer.id}`) : null;
-  const held = JSON.parse(kept ?? "null") as Invite | null;
-  const invite = held ? { id: held.id, proof: inviteProof(held.secret, card.id, card.signingKey ?? "") } : undefined;
+  const ours = JSON.parse(kept ?? "null") as Invite | null;
+  const invite = ours ? { id: ours.id, proof: inviteProof(ours.secret, card.id, card.signingKey ?? "") } : undefined;
   const told = { ...peer, introductionId: await enqueue(unit, peer.id, null, { type, card, note, invite }) };
   await savePeer(unit.db, told);
   return told;

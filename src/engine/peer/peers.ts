@@ -15,7 +15,7 @@ import type { PeerChanges } from "../../settings/loosening.js";
 import { readIdentity } from "../../settings/queries.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold, OPEN_STATUSES } from "../../task/task.js";
-import { bind } from "../customer/customers.js";
+import { bindToCustomer } from "../customer/customers.js";
 import { reconsiderPeer } from "../inbound/receive.js";
 import { hurryOutbox, resumeAsks } from "../outbound/outbox.js";
 import { applyAsProvider, applyAsRequester, fillSlots } from "../task/advance.js";
@@ -72,12 +72,9 @@ async function finishAdding(
   credential: string | null,
   options: AddOptions,
 ): Promise<Peer> {
-  const added = await updatePeer(
-    unit,
-    { ...peer, allowUnsigned: options.allowUnsigned ?? peer.allowUnsigned },
-    credential,
-  );
-  if (options.customer !== undefined) await bind(unit, options.customer, added);
+  const { allowUnsigned = peer.allowUnsigned } = options;
+  const added = await updatePeer(unit, { ...peer, allowUnsigned }, credential);
+  if (options.customer !== undefined) await bindToCustomer(unit, options.customer, added);
   return added;
 }
 

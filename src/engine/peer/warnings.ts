@@ -51,15 +51,13 @@ async function httpWarnings(unit: UnitOfWork, registered: Peer): Promise<Maybe[]
   const credential = url && (await unit.vault.read(unit.db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
   const needsKey = binding?.needsKey ?? true;
   const exposed = [url && (needsKey || credential) ? url : [], origins].flat().filter((each) => !isConfidential(each));
+  const lacksOwnUrl = url && traits.answers === "callback" && (await unit.settings()).url === null;
   const name = credential && variableOf(credential);
   return [
     ...exposed.map((each) => problem("credential_needs_tls", { server: new URL(each).origin })),
     oauthWarning(registered) || (url && needsKey && !credential && problem("credential_absent", { peer, id })),
     url && name && problem("credential_from_env", { name, url: oauthClient?.tokenUrl ?? url }),
-    url &&
-      traits.answers === "callback" &&
-      (await unit.settings()).url === null &&
-      problem("no_callback_url", { peer }),
+    lacksOwnUrl && problem("no_callback_url", { peer }),
   ];
 }
 

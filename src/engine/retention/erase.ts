@@ -14,7 +14,7 @@ import { saveEmptied } from "../../task/queries.js";
 import { isPolledHere } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
-import { discard } from "../inbound/quarantine.js";
+import { dropBody } from "../inbound/quarantine.js";
 import { keepCallback, keepPushes } from "../outbound/callbacks.js";
 import { about } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
@@ -71,7 +71,7 @@ function emptiedNote(note: Note): Note {
 /** A provider that repeats its result is told again what became of its bill, so these are written anew, with no reason. */
 function verdictOf({ direction, type }: MessageRecord, { bill, round }: Task): Message | null {
   if (direction !== "out" || (type !== "void" && type !== "dispute")) return null;
-  const head = { ...(round > 1 && { round }) };
+  const head = round > 1 ? { round } : {};
   const reason = problem("body_dropped");
   if (type === "void") return { ...head, type, reason };
   const dispute = bill?.dispute ?? { reason, disputedField: null, expectedValue: null, actualValue: null };
@@ -88,7 +88,7 @@ async function eraseConversation(unit: UnitOfWork, task: Task): Promise<void> {
   for (const message of messages) {
     const [content, trouble] = [verdictOf(message, task), message.problem && emptied(message.problem)];
     if (content || trouble) await updateMessage(unit.db, message.id, { problem: trouble, ...(content && { content }) });
-    if (message.state === "unreadable") await discard(unit, message.id, "ignored");
+    if (message.state === "unreadable") await dropBody(unit, message.id, "ignored");
   }
 }
 
@@ -115,11 +115,8 @@ export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
 export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number): Promise<boolean> {
   const [run] = await listRuns(unit.db, { keptBeforeMs }, 1);
   if (!run) return false;
-  await saveRun(
-    unit.db,
-    { ...run, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? unit.nowMs },
-    { title: null, sections: [], labels: [] },
-  );
+  const emptiedRun = { ...run, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? unit.nowMs };
+  await saveRun(unit.db, emptiedRun, { title: null, sections: [], labels: [] });
   for (const state of await listSteps(unit.db, { runId: run.id })) {
     const spec = await getSpec(unit.db, state);
     const ask = { ...spec.ask, title: "", description: "", requirements: [], input: null };

@@ -9,7 +9,7 @@ import { fact } from "../../store/facts.js";
 import { findTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
 import { isDecline } from "../inbound/decline.js";
-import { discard, erase } from "../inbound/quarantine.js";
+import { dropBody, forgetMessage } from "../inbound/quarantine.js";
 import { forgetInvites } from "../peer/invites.js";
 import type { UnitOfWork } from "../unit.js";
 import { bookNextSweep, REMEMBERED_FOR_MS, SWEEP } from "./sweep-job.js";
@@ -22,12 +22,12 @@ const sweptUpTo = fact<number>("sweptUpTo");
 /** A task's messages stay as its record. The owner's no stays too, since nothing else would keep its repeat out. */
 async function forget(unit: UnitOfWork, message: MessageRecord): Promise<void> {
   const { id, direction, type, state, taskKey } = message;
-  if (isDecline(message)) return unit.cancelJob("send", id).then(() => erase(unit, id));
+  if (isDecline(message)) return unit.cancelJob("send", id).then(() => forgetMessage(unit, id));
   if (direction === "out" || state === "waiting" || state === "unreadable") return;
   if (state === "denied" && (await countApprovals(unit.db, { about: id, status: "denied" })) > 0) return;
   // A refused request may have been stored under the key of a task that was never made.
   const task = taskKey === null ? null : await findTask(unit.db, { key: taskKey });
-  if (!task || (state === "ignored" && type === null)) return erase(unit, id);
+  if (!task || (state === "ignored" && type === null)) return forgetMessage(unit, id);
   // Once its task has closed, no message about it counts.
   const untilMs = closesAtMs(task);
   if (unit.nowMs < untilMs) await unit.putJob("expire", id, untilMs);
@@ -54,7 +54,7 @@ async function sweep(unit: UnitOfWork): Promise<void> {
 /** An `expire` job: the weekly sweep, or one message whose time has come. */
 export async function expire(unit: UnitOfWork, subject: string): Promise<void> {
   if (subject === SWEEP) return sweep(unit);
-  await discard(unit, subject, "ignored");
+  await dropBody(unit, subject, "ignored");
   const message = await findMessage(unit.db, { id: subject });
   if (message && message.atMs < unit.nowMs - REMEMBERED_FOR_MS) await forget(unit, message);
 }

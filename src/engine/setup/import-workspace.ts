@@ -85,11 +85,8 @@ async function adoptFriend(
   if (Object.keys(onCard).length === 0 && [trustLevel, notes, lastInteractionAtMs].every((edit) => edit === undefined))
     return false;
   if (!known) {
-    await updatePeer(
-      unit,
-      { ...newPeer(asCaller(card, dialect), addedAtMs ?? unit.nowMs), ...marks, pairing: "done" },
-      null,
-    );
+    const added = newPeer(asCaller(card, dialect), addedAtMs ?? unit.nowMs);
+    await updatePeer(unit, { ...added, ...marks, pairing: "done" }, null);
     return true;
   }
   const peer = known.signingKey
@@ -116,6 +113,7 @@ export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Tra
   if (known && !known.isDormant) return false;
   const peer = ID.test(peerId) ? await findPeer(db, "id", peerId) : null;
   const { ratePerKToken, profitMargin } = await unit.settings();
+  const peersPrice = peer?.price ?? { ratePerKToken: null, profitMargin: null };
   const fresh = newTask(
     {
       ...terms,
@@ -128,10 +126,7 @@ export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Tra
       retry: null,
       review: false,
       outputSchema: null,
-      price:
-        role === "provider"
-          ? { ratePerKToken, profitMargin }
-          : (peer?.price ?? { ratePerKToken: null, profitMargin: null }),
+      price: role === "provider" ? { ratePerKToken, profitMargin } : peersPrice,
     },
     null,
   );
@@ -152,7 +147,7 @@ export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Tra
 }
 
 /** `isNews` says whether anything has changed. */
-export async function adopt(
+export async function adoptWorkspace(
   unit: UnitOfWork,
   workspace: Workspace,
   allowUnsigned: boolean,
@@ -195,3 +190,5 @@ export async function adopt(
   if (isNews) await unit.audit("workspace_imported", { details: counts });
   return { ...counts, isNews, warnings: [...warnings, ...(booked?.warnings ?? [])] };
 }
+
+export { adoptWorkspace as adopt } from "./import-workspace.js"; // moved

@@ -31,7 +31,7 @@ export interface Founding {
   topupMicros: Micros | null;
 }
 
-export async function found(unit: UnitOfWork, { home, keys, settings, topupMicros }: Founding): Promise<void> {
+export async function initialiseNode(unit: UnitOfWork, { home, keys, settings, topupMicros }: Founding): Promise<void> {
   if (await identity.read(unit.db)) fail("node_exists", { home });
   const agentId = unit.newId();
   unit.vault.createKey();
@@ -48,11 +48,8 @@ export async function found(unit: UnitOfWork, { home, keys, settings, topupMicro
 /** A request may be on its way that was made at this price. */
 async function keepPrice(unit: UnitOfWork, changes: Partial<Settings>): Promise<void> {
   const { ratePerKToken, profitMargin } = await unit.settings();
-  if (
-    (changes.ratePerKToken ?? ratePerKToken) === ratePerKToken &&
-    (changes.profitMargin ?? profitMargin) === profitMargin
-  )
-    return;
+  const { ratePerKToken: rate = ratePerKToken, profitMargin: margin = profitMargin } = changes;
+  if (rate === ratePerKToken && margin === profitMargin) return;
   const prices = [...((await formerPrices.read(unit.db)) ?? []), { ratePerKToken, profitMargin, untilMs: unit.nowMs }];
   await formerPrices.write(unit.db, prices.slice(-MAX_FORMER_PRICES));
 }
@@ -101,18 +98,14 @@ export async function setMailbox(
   const earlier = await mailAccount.read(unit.db);
   // A new password for the same mailbox keeps its cursor, or what came while the old one failed would be skipped.
   const same = earlier?.address === account.address;
-  await mailAccount.write(unit.db, {
-    ...account,
-    sinceMs: same ? earlier.sinceMs : unit.nowMs,
-    revision: unit.newId(),
-  });
-  await changeMailbox(unit.db, {
-    failure: null,
-    pause: null,
-    ...(!same && { cursors: baseline, sweptAtMs: unit.nowMs }),
-  });
+  const sinceMs = same ? earlier.sinceMs : unit.nowMs;
+  await mailAccount.write(unit.db, { ...account, sinceMs, revision: unit.newId() });
+  const start = same ? {} : { cursors: baseline, sweptAtMs: unit.nowMs };
+  await changeMailbox(unit.db, { failure: null, pause: null, ...start });
   await unit.vault.write(unit.db, "mailSecrets", JSON.stringify(secrets));
   await publishCard(unit);
   await unit.audit("mailbox_changed", { details: { address: account.address }, channel: "mail" });
   await hurryOutbox(unit);
 }
+
+export { initialiseNode as found } from "./setup.js"; // moved

@@ -2,7 +2,7 @@
 // here from the new state, so no handler can forget one.
 
 import assert from "node:assert";
-import { addApproval, closeApproval, listApprovals } from "../../approval/queries.js";
+import { closeApproval, listApprovals, openApproval } from "../../approval/queries.js";
 import type { Question } from "../../approval/types.js";
 import { type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
@@ -11,7 +11,7 @@ import { balances, book, openHold, type TransferType } from "../../billing/ledge
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { isWanted } from "../../message/delivery.js";
-import { findMessage } from "../../message/queries.js";
+import { latestOutgoing } from "../../message/queries.js";
 import { takesTasks } from "../../peer/peer.js";
 import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
@@ -30,7 +30,7 @@ import {
   type TaskDecision,
 } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
-import { offer } from "../outbound/callbacks.js";
+import { offerToPoller } from "../outbound/callbacks.js";
 import { enqueue } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
 import { countFunds } from "../workflow/record.js";
@@ -58,10 +58,7 @@ export async function catchUp(unit: UnitOfWork, task: Task, atMs: number): Promi
 /** A task's one timer: first its deadline, then its closing. */
 export async function fireTimer(unit: UnitOfWork, key: string): Promise<void> {
   const task = await catchUp(unit, await getTask(unit.db, key), unit.nowMs);
-  if (unit.nowMs < closesAtMs(task)) {
-    await advance(unit, task, unchanged(task));
-    return;
-  }
+  if (unit.nowMs < closesAtMs(task)) return void (await reassess(unit, task));
   const closed: TaskDecision = { task, notes: [{ name: "closed" }] };
   await advance(unit, task, isOpen(task.bill) ? withBill(closed, voidBill(task.bill, problem("task_closed"))) : closed);
 }
@@ -77,6 +74,11 @@ export async function applyAsProvider(unit: UnitOfWork, stored: Task, event: Pro
   return "refused" in decision ? decision : advance(unit, task, decision);
 }
 
+/** Works out a task's consequences again, after a change that no rule decided, such as a send that failed. */
+export function reassess(unit: UnitOfWork, task: Task, changes?: Partial<Task>): Promise<Task> {
+  return advance(unit, task, unchanged({ ...task, ...changes }));
+}
+
 export async function advance(unit: UnitOfWork, before: Task | null, proposed: TaskDecision): Promise<Task> {
   const decision = await joinQueue(unit, before, await judgeBill(unit, proposed));
   const { send, notes } = decision;
@@ -86,7 +88,7 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   await saveTask(unit.db, task, before);
   for (const note of notes) await record(unit, task, note);
   await moveFunds(unit, before, task);
-  if (send && isPolledHere(task)) await offer(unit, task, send);
+  if (send && isPolledHere(task)) await offerToPoller(unit, task, send);
   else if (send) await enqueue(unit, task.peerId, task, task.round > 1 ? { ...send, round: task.round } : send);
   const asking = await syncApprovals(unit, task);
   await scheduleJobs(unit, before, task, asking);
@@ -166,45 +168,38 @@ async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Pro
   if (task.step && hold + release + spend > 0) await countFunds(unit, task.step.runId, hold - release, spend);
 }
 
-async function openApproval(unit: UnitOfWork, question: Question, task: Task): Promise<void> {
-  const id = unit.newId();
-  const taskKey = task.key;
-  await addApproval(unit.db, { ...question, id, taskKey, status: "open", createdAtMs: unit.nowMs, decidedAtMs: null });
-  await record(unit, task, { name: "approval_needed", kind: question.kind, id });
-}
-
 /** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */
 async function resendQuestion(unit: UnitOfWork, task: Task): Promise<Question | null> {
   if (isPolledHere(task) || (isPolledThere(task) && task.isCancelling)) return null;
-  const latest = await findMessage(unit.db, { taskKey: task.key, direction: "out" });
+  const latest = await latestOutgoing(unit.db, task.key);
   if (latest?.state !== "unknown" && latest?.state !== "failed") return null;
   if (latest.type === "accept" || !isWanted(latest, task) || unit.nowMs >= closesAtMs(task)) return null;
   // Where dispatches are retried, only one that no alarm watches over is left in doubt.
-  if (task.traits.answers === "callback" && (task.status !== "dispatched" || task.alarms.acknowledgeByMs !== undefined))
-    return null;
+  const isUnwatched = task.status === "dispatched" && task.alarms.acknowledgeByMs === undefined;
+  if (task.traits.answers === "callback" && !isUnwatched) return null;
   const peer = await findPeer(unit.db, "id", task.peerId);
   return peer && !supports(peer.traits, "deduplicates") ? { kind: "resend", about: latest.id } : null;
 }
 
 /** Opens and withdraws approvals, so that the open ones are exactly what the owner must decide. True if any is open. */
 async function syncApprovals(unit: UnitOfWork, task: Task): Promise<boolean> {
-  const gate: Question = {
-    kind: task.role === "provider" ? "take" : isInReview(task) ? "review" : "send",
-    about: "task",
-  };
+  const kind = task.role === "provider" ? "take" : isInReview(task) ? "review" : "send";
   const wanted = [
-    task.waitingFor === "owner" ? gate : null,
+    task.waitingFor === "owner" ? ({ kind, about: "task" } as const) : null,
     billQuestion(task.bill, task.role),
     await resendQuestion(unit, task),
   ].filter((question) => question !== null);
-  const open = await listApprovals(unit.db, { taskKey: task.key });
   const isAmong = (list: Question[], { kind, about }: Question): boolean =>
     list.some((other) => other.kind === kind && other.about === about);
-  const asked = open.filter((approval) => approval.status === "open");
+  const asked = (await listApprovals(unit.db, { taskKey: task.key })).filter(({ status }) => status === "open");
   for (const approval of asked) {
     if (!isAmong(wanted, approval)) await closeApproval(unit.db, approval.id, "withdrawn", unit.nowMs);
   }
-  for (const question of wanted) if (!isAmong(asked, question)) await openApproval(unit, question, task);
+  for (const question of wanted.filter((each) => !isAmong(asked, each))) {
+    const id = unit.newId();
+    await openApproval(unit.db, { ...question, id, taskKey: task.key }, unit.nowMs);
+    await record(unit, task, { name: "approval_needed", kind: question.kind, id });
+  }
   return wanted.length > 0;
 }
 
@@ -219,12 +214,14 @@ async function scheduleJobs(unit: UnitOfWork, before: Task | null, task: Task, a
   else if (before && isFollowed(before, nowMs)) await unit.cancelJob("follow", task.key);
 
   if (task.role !== "provider") return;
+  // Any other requester has its acceptance in the response to its call.
+  const needsAcceptance = task.traits.answers === "mailed";
   if (hasEnded(task) || task.waitingFor === "input") {
     await unit.cancelJob("run", task.key);
-    if (task.traits.answers === "mailed") await unit.cancelJob("acknowledge", task.key);
+    if (needsAcceptance) await unit.cancelJob("acknowledge", task.key);
   } else if (task.waitingFor === null && (!before || before.waitingFor !== null || hasEnded(before))) {
     await unit.putJob("run", task.key, nowMs);
-    const isKnown = task.traits.answers !== "mailed" || before?.waitingFor === "input";
-    if (!isKnown) await unit.putJob("acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
+    if (needsAcceptance && before?.waitingFor !== "input")
+      await unit.putJob("acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
   }
 }

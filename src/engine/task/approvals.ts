@@ -2,20 +2,17 @@
 
 import assert from "node:assert";
 import { closeApproval, listApprovals } from "../../approval/queries.js";
-import type { Approval } from "../../approval/types.js";
+import type { Approval, ApprovalKind } from "../../approval/types.js";
 import { fail, problem } from "../../base/error.js";
 import { type BillDecision, payByHand, refusePayment } from "../../billing/bill.js";
 import { concession, decideOffer, reviseBill, withdrawBill } from "../../billing/earning.js";
-import type { Bill } from "../../billing/types.js";
 import { findMessage } from "../../message/queries.js";
-import { asCaller, bareCard, newPeer } from "../../peer/peer.js";
-import { heardFrom } from "../../peer/reach.js";
 import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
-import { declineStranger } from "../inbound/decline.js";
-import { discard } from "../inbound/quarantine.js";
+import { declineStranger, strangerAt } from "../inbound/decline.js";
+import { dropBody } from "../inbound/quarantine.js";
 import { reconsider, reconsiderPeer, reopen } from "../inbound/receive.js";
 import { decideResend } from "../outbound/send.js";
 import { registerPeer } from "../peer/register.js";
@@ -28,54 +25,42 @@ async function decideMessage(unit: UnitOfWork, { kind, about: id }: Approval, ap
   assert(kept?.peerId, "an open approval's message is kept, and names its sender");
   if (!approved) {
     if (kind === "stranger") await declineStranger(unit, await reopen(unit, kept), kept);
-    return discard(unit, id, "denied");
+    return dropBody(unit, id, "denied");
   }
   if (kind === "stranger") {
-    const { inbound } = await reopen(unit, kept);
-    const card = bareCard(kept.peerId, inbound.senderName, await unit.translator.traitsOf(inbound.dialect));
-    await registerPeer(
-      unit,
-      newPeer(asCaller(heardFrom(card, kept.channel, kept.address), inbound.dialect), unit.nowMs),
-    );
+    const { senderName: name, dialect } = (await reopen(unit, kept)).inbound;
+    await registerPeer(unit, await strangerAt(unit, { id: kept.peerId, name, dialect }, kept));
   }
   await reconsider(unit, kept, true);
   await reconsiderPeer(unit, { id: kept.peerId, address: kept.address });
 }
 
-function decideBill(
-  unit: UnitOfWork,
-  kind: Approval["kind"],
-  bill: Bill,
-  task: Task,
-  approved: boolean,
-): BillDecision | Refusal {
+function decideBill(task: Task, kind: ApprovalKind, approved: boolean, nowMs: number): BillDecision | Refusal {
+  const { bill } = task;
+  assert(bill, "a question about a bill has one");
   const voidsBills = supports(task.traits, "voidsBills");
-  if (kind === "income") return decideOffer(bill, approved, unit.nowMs);
-  if (kind !== "revise") return approved ? payByHand(bill, null, unit.nowMs) : refusePayment(bill, voidsBills);
+  if (kind === "income") return decideOffer(bill, approved, nowMs);
+  if (kind !== "revise") return approved ? payByHand(bill, null, nowMs) : refusePayment(bill, voidsBills);
   if (!approved) return { bill: { ...bill, stands: true }, notes: [{ name: "bill_stands" }] };
   const lower = concession(bill);
-  return lower ? reviseBill(bill, lower, unit.nowMs) : withdrawBill(bill, null, voidsBills);
+  return lower ? reviseBill(bill, lower, nowMs) : withdrawBill(bill, null, voidsBills);
 }
 
 async function decideTask(
   unit: UnitOfWork,
-  { kind }: Approval,
   stored: Task,
+  kind: ApprovalKind,
   approved: boolean,
 ): Promise<Task | Refusal> {
   const task = await catchUp(unit, stored, unit.nowMs);
   if (kind === "send" || kind === "review")
     return applyAsRequester(unit, task, { type: approved ? "allowed" : "declined" });
   if (kind === "take") {
-    return applyAsProvider(
-      unit,
-      task,
-      approved ? { type: "allowed" } : { type: "rejected", reason: problem("owner_declined") },
-    );
+    const reason = problem("owner_declined");
+    return applyAsProvider(unit, task, approved ? { type: "allowed" } : { type: "rejected", reason });
   }
-  assert(task.bill, "a question about a bill has one");
   if (approved && unit.nowMs >= closesAtMs(task)) fail("task_closed");
-  const decision = decideBill(unit, kind, task.bill, task, approved);
+  const decision = decideBill(task, kind, approved, unit.nowMs);
   return "refused" in decision ? decision : advance(unit, task, withBill(unchanged(task), decision));
 }
 
@@ -90,6 +75,6 @@ export async function decideApproval(unit: UnitOfWork, id: string, approved: boo
   });
   if (!task) return decideMessage(unit, approval, approved);
   if (approval.kind === "resend") return decideResend(unit, approval.about, approved);
-  const decided = await decideTask(unit, approval, task, approved);
+  const decided = await decideTask(unit, task, approval.kind, approved);
   if ("refused" in decided) fail(decided.refused);
 }

@@ -1,3 +1,5 @@
+// The owner, or a workflow, hands a task to a peer.
+
 import { fail, NodeError } from "../../base/error.js";
 import { asText } from "../../base/json.js";
 import { inDigits } from "../../billing/amount.js";
@@ -58,9 +60,8 @@ async function checkContext(unit: UnitOfWork, given: TaskContext): Promise<TaskC
 /** Whoever knows a task's whole id can answer it by mail. So another peer is told it only once no answer would count. */
 async function toldId(unit: UnitOfWork, peer: Peer, taskId: string): Promise<string> {
   const other = (await findTask(unit.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
-  if (other.peerId !== peer.id)
-    return hasEnded(other) && !supports(other.traits, "bills") ? taskId : withoutSecret(other);
-  return wireIdOf(unit.db, other, peer.url !== null);
+  if (other.peerId === peer.id) return wireIdOf(unit.db, other, peer.url !== null);
+  return hasEnded(other) && !supports(other.traits, "bills") ? taskId : withoutSecret(other);
 }
 
 async function toldContextOf(unit: UnitOfWork, peer: Peer, context: TaskContext): Promise<TaskContext | undefined> {
@@ -83,7 +84,7 @@ function isDraft({ isDormant, status, bill }: Task): boolean {
 async function findEarlier(
   unit: UnitOfWork,
   order: Order,
-  { customerId }: TaskContext,
+  customerId: string | null,
   digest: string,
 ): Promise<Task | null> {
   const { to, taskId, replacesDraft } = order;
@@ -108,22 +109,16 @@ function briefFor({ name, traits }: Pick<Peer, "name" | "traits">, { brief, file
 }
 
 function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
-  return {
-    name: "chosen",
-    peer: peer.name,
-    skills: skills.join(", "),
-    price: price === null ? "?" : inDigits(price),
-    completed,
-    ended,
-  };
+  const rate = price === null ? "?" : inDigits(price);
+  return { name: "chosen", peer: peer.name, skills: skills.join(", "), price: rate, completed, ended };
 }
 
-/** The owner hands a task to a peer. The same order under an id that was used before gives that task, so a script can safely run twice. */
+/** Idempotent by the task's id: the same order under a used id gives that task, so a script can safely run twice. */
 export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const { to, retry, deadlineMs } = order;
   const context = await checkContext(unit, order.context);
   const digest = digestOf(order, context);
-  const earlier = await findEarlier(unit, order, context, digest);
+  const earlier = await findEarlier(unit, order, context.customerId, digest);
   if (earlier && !(order.replacesDraft && isDraft(earlier))) return earlier;
   const settings = await unit.settings();
   const excess = excessOf(order.brief.files, settings);

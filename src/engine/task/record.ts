@@ -35,7 +35,7 @@ export function actionOf({ role }: Task, { name }: Note): string {
 }
 
 /** The note's figures and codes. Anyone's own words stay out of the audit log. */
-export function summary({ name: _name, ...fields }: Note): JsonObject {
+export function auditDetailsOf({ name: _name, ...fields }: Note): JsonObject {
   const details: JsonObject = {};
   for (const [field, value] of Object.entries(fields) as [string, string | number | { code: string }][]) {
     if (typeof value === "object") details[field] = value.code;
@@ -77,8 +77,10 @@ export async function record(unit: UnitOfWork, task: Task, note: Note): Promise<
       role: task.role,
       ...(task.step && { run_id: task.step.runId, step: task.step.stepId }),
       ...particulars(task, note),
-      ...summary(note),
+      ...auditDetailsOf(note),
     },
     ...(note.name === "sent" && { channel: note.channel }),
   });
 }
+
+export { auditDetailsOf as summary } from "./record.js"; // moved

@@ -1,7 +1,7 @@
 // The owner steers a task that is under way: cancels it, answers its question, or sends its result back.
 
 import { fail, problem } from "../../base/error.js";
-import { findMessage } from "../../message/queries.js";
+import { findMessage, latestOutgoing } from "../../message/queries.js";
 import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import type { RequesterEvent } from "../../task/requester.js";
@@ -46,7 +46,7 @@ export async function cancelTask(unit: UnitOfWork, key: string, reason: string |
 }
 
 export async function answerQuestion(unit: UnitOfWork, key: string, text: string): Promise<void> {
-  const latest = await findMessage(unit.db, { taskKey: key, direction: "out" });
+  const latest = await latestOutgoing(unit.db, key);
   const corrects = latest?.type === "answer" && latest.state === "failed";
   await steer(unit, await getTask(unit.db, key), { type: "answer", text, corrects });
 }

@@ -60,11 +60,8 @@ async function startAttempt(
   const { maxTokens } = allowance;
   const reason = exhausted(allowance);
   const reservedTokens = reserves ? maxTokens : 0;
-  const task = await applyAsProvider(
-    unit,
-    stored,
-    reason ? { type: "rejected", reason } : { type: "started", reservedTokens },
-  );
+  const event: ProviderEvent = reason ? { type: "rejected", reason } : { type: "started", reservedTokens };
+  const task = await applyAsProvider(unit, stored, event);
   if ("refused" in task || task.status !== "running") return null;
   await addUsage(unit.db, task.peerId, unit.nowMs, presumedTokens(task));
   const tools = (await findPeer(unit.db, "id", task.peerId))?.tools ?? [];
@@ -87,9 +84,8 @@ export async function startWork(unit: UnitOfWork, key: string): Promise<Assignme
 
 /** Puts into a task's timeline why its runner cannot start, once for each reason. */
 export async function noteBlocked(unit: UnitOfWork, key: string, trouble: Problem): Promise<void> {
-  const told = (await readEvents(unit.db, { taskKey: key })).findLast(
-    ({ note }) => note.name === "runner_blocked",
-  )?.note;
+  const events = await readEvents(unit.db, { taskKey: key });
+  const told = events.findLast(({ note }) => note.name === "runner_blocked")?.note;
   if (told && "trouble" in told && told.trouble.code === trouble.code) return;
   await record(unit, await getTask(unit.db, key), { name: "runner_blocked", trouble });
 }
@@ -142,9 +138,8 @@ async function whyTooLong(unit: UnitOfWork, task: Task, tokens: number): Promise
   if (task.budgetMicros === null || task.price.ratePerKToken === 0) {
     return problem("task_too_long", { limit: (await unit.settings()).maxTokensWithoutBudget });
   }
-  return problem("budget_too_small", {
-    budget: formatMicros(budgetFor(tokens + (task.spent?.tokenCount ?? 0), ownPrice(task))),
-  });
+  const neededMicros = budgetFor(tokens + (task.spent?.tokenCount ?? 0), ownPrice(task));
+  return problem("budget_too_small", { budget: formatMicros(neededMicros) });
 }
 
 async function eventOf(unit: UnitOfWork, task: Task, outcome: WorkOutcome, isBilled: boolean): Promise<ProviderEvent> {
@@ -166,8 +161,8 @@ export async function countMetered(unit: UnitOfWork, started: Task, tokens: numb
   await addUsage(unit.db, started.peerId, started.startedAtMs ?? unit.nowMs, tokens);
 }
 
-/** What an attempt reports takes the place of the tokens that are `booked` for it already, whether or not it is billed. */
-async function countUsage(unit: UnitOfWork, task: Task, outcome: WorkOutcome, booked: number): Promise<void> {
+/** What an attempt reports replaces the tokens `booked` for it so far, even if it is not billed or was cut short. */
+export async function countUsage(unit: UnitOfWork, task: Task, outcome: WorkOutcome, booked: number): Promise<void> {
   const tokens =
     "needsTokens" in outcome ? 0 : (outcome.tokenCount ?? ("usage" in outcome ? outcome.usage.tokenCount : undefined));
   if (tokens === undefined) return;
@@ -196,16 +191,6 @@ export async function finishWork(
   await applyAsProvider(unit, task, event);
 }
 
-/** An attempt that was stopped has no outcome, but it may know what it has cost. */
-export async function countCutShort(
-  unit: UnitOfWork,
-  started: Task,
-  outcome: WorkOutcome,
-  booked: number,
-): Promise<void> {
-  await countUsage(unit, started, outcome, booked);
-}
-
 /** The owner's outcome. Unlike a runner, the owner can mend a flaw and try again, so a flaw changes nothing. */
 export async function finishByHand(
   unit: UnitOfWork,
@@ -217,12 +202,10 @@ export async function finishByHand(
   const flaw =
     (await sizeFault(unit, task, outcome)) ?? ("result" in outcome ? checkResult(task, outcome.result) : null);
   if (flaw) throw new NodeError(flaw);
-  await countUsage(
-    unit,
-    task,
-    outcome,
-    task.status === "running" && task.startedAtMs !== null ? presumedTokens(task) : 0,
-  );
+  const booked = task.status === "running" && task.startedAtMs !== null ? presumedTokens(task) : 0;
+  await countUsage(unit, task, outcome, booked);
   const finished = await applyAsProvider(unit, task, await eventOf(unit, task, outcome, isBilled));
   if ("refused" in finished) fail(finished.refused);
 }
+
+export { countUsage as countCutShort } from "./work.js"; // moved

@@ -11,10 +11,10 @@ import type { Run, StepSpec, StepState } from "../../workflow/types.js";
 import type { UnitOfWork } from "../unit.js";
 import type { Plan } from "./plan.js";
 import { attendRun } from "./proceed.js";
-import { note } from "./record.js";
+import { recordInRun } from "./record.js";
 
-interface Start {
-  runId: string;
+interface Launch {
+  runId: string | null;
   digest: string;
   request: string | null;
   manual: boolean;
@@ -23,12 +23,10 @@ interface Start {
   plannedBy: string;
 }
 
-async function beginRun(
-  unit: UnitOfWork,
-  plan: Plan,
-  { runId: id, digest, request, manual, deadlineMs, plannedBy }: Start,
-): Promise<string> {
+async function beginRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<string> {
   const { db, nowMs } = unit;
+  const { digest, request, manual, deadlineMs, plannedBy } = launch;
+  const id = launch.runId ?? (await nextRunId(db, plan.customerId, nowMs, unit.newId()));
   const { workflow, customerId, budgetMicros } = plan;
   if (deadlineMs <= nowMs) fail("deadline_in_past");
   const run: Run = {
@@ -70,20 +68,14 @@ async function beginRun(
     }),
   );
   const states = recounted(unstarted, manual);
-  await addRun(
-    db,
-    run,
-    workflow.layout,
-    states.map((state) => [state, plan.steps[state.position]?.spec as StepSpec]),
-  );
+  const steps = states.map((state): [StepState, StepSpec] => [state, plan.steps[state.position]?.spec as StepSpec]);
+  await addRun(db, run, workflow.layout, steps);
   const details = { workflow: run.name, planned_by: plannedBy, budget: fromMicros(budgetMicros) };
-  await note(unit, run, null, { name: "workflow_started", steps: states.length }, details);
-  for (const state of states) if (state.waitingFor) await note(unit, run, state, { name: "step_waits" });
+  await recordInRun(unit, run, null, { name: "workflow_started", steps: states.length }, details);
+  for (const state of states) if (state.waitingFor) await recordInRun(unit, run, state, { name: "step_waits" });
   await attendRun(unit, id);
   return id;
 }
-
-type Launch = Omit<Start, "runId"> & { runId: string | null };
 
 /** For a run that has no digest. Once its text is gone, nothing shows that it is the same. */
 async function hasPlan({ db }: UnitOfWork, run: Run, plan: Plan, { request, plannedBy }: Launch): Promise<boolean> {
@@ -95,14 +87,11 @@ async function hasPlan({ db }: UnitOfWork, run: Run, plan: Plan, { request, plan
   return asksOf(stored) === asksOf(plan.steps.map(({ spec }) => spec));
 }
 
-/** Gives the run's id. The same request under an id that was used before gives that run, so a script can safely run twice. */
+/** Idempotent by the run's id, which it gives: the same request gives that run, so a script can safely run twice. */
 export async function launchRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<string> {
   const { runId: id, digest } = launch;
   const [earlier] = id === null ? [] : await listRuns(unit.db, { id }, 1);
-  if (!earlier) {
-    const runId = id ?? (await nextRunId(unit.db, plan.customerId, unit.nowMs, unit.newId()));
-    return beginRun(unit, plan, { ...launch, runId });
-  }
+  if (!earlier) return beginRun(unit, plan, launch);
   if (earlier.customerId !== plan.customerId) fail("task_of_other_customer", { id: earlier.id });
   const isSame = earlier.digest === undefined ? await hasPlan(unit, earlier, plan, launch) : earlier.digest === digest;
   return isSame ? earlier.id : fail("id_reused", { id: earlier.id });

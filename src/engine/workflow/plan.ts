@@ -19,10 +19,13 @@ const STEP_BUDGET = 1;
 /** These may pass, and a step that can do without that agent is no reason to refuse the run. */
 const PASSING = ["peer_inactive", "peer_blocked"];
 
-export interface PlannedStep {
+interface CheckedStep {
   spec: StepSpec;
   /** Everyone who could be given it. */
   choices: Choice[];
+}
+
+export interface PlannedStep extends CheckedStep {
   holdMicros: Micros | null;
 }
 
@@ -50,7 +53,7 @@ function fieldOf(what: Problem, way: Way, isFallback: boolean): Path {
 }
 
 /** A peer that is chosen for its skills is chosen now, so that no earlier step's output has a say in it. */
-export async function pin(unit: UnitOfWork, spec: StepSpec, way: Way, customerId: string | null): Promise<Way> {
+export async function pinWay(unit: UnitOfWork, spec: StepSpec, way: Way, customerId: string | null): Promise<Way> {
   if (way.to === null && way.capability !== null) return way;
   if (!spec.ask.description && way.to === null) throw new NodeError(problem("step_unclear"));
   if (way.to === null) return { ...way, to: (await choose(unit, needOf(spec, way, customerId))).peer.id };
@@ -68,13 +71,13 @@ async function planStep(
   plan: Pick<Plan, "workflow" | "customerId" | "warnings">,
   index: number,
   given: StepSpec,
-): Promise<Omit<PlannedStep, "holdMicros">> {
+): Promise<CheckedStep> {
   const { workflow, customerId, warnings } = plan;
   const at = (path: Path, what: Problem): Problem => workflow.at(["steps", String(index), ...path], what);
   const [ways, choices, absences]: [Way[], Choice[], Problem[]] = [[], [], []];
   for (const written of given.ways) {
     try {
-      const way = await pin(unit, given, written, customerId);
+      const way = await pinWay(unit, given, written, customerId);
       const need = needOf(given, way, customerId);
       const offers = await candidates(unit, need);
       if (!given.ask.description && offers.some(({ capability }) => !capability))
@@ -102,7 +105,7 @@ async function planStep(
 }
 
 /** By each of a step's possible agents: the types of that field of its output, or null if it has none such. */
-function typesOf({ spec, choices }: Omit<PlannedStep, "holdMicros">, { fields }: Reference): (string[] | null)[] {
+function typesOf({ spec, choices }: CheckedStep, { fields }: Reference): (string[] | null)[] {
   return choices.map(({ capability }) => {
     if (capability) return typesAt(capability.outputSchema, fields);
     return spec.ask.outputFormat === "json" ? [] : fields.length === 0 ? ["string"] : null;
@@ -120,7 +123,7 @@ function mayFit(given: string[], wanted: string[]): boolean {
   );
 }
 
-function checkReferences(workflow: Workflow, steps: Omit<PlannedStep, "holdMicros">[]): void {
+function checkReferences(workflow: Workflow, steps: CheckedStep[]): void {
   const byId = new Map(steps.map((each) => [each.spec.id, each]));
   const knownTypes = (reference: Reference): string[][] => {
     const earlier = byId.get(reference.stepId);
@@ -147,13 +150,9 @@ function checkReferences(workflow: Workflow, steps: Omit<PlannedStep, "holdMicro
     const unknown = fields
       .map((field) => ({ stepId, fields: field.split(".") }))
       .find((each) => knownTypes(each).length === 0);
-    if (unknown)
-      throw new NodeError(
-        workflow.at(
-          ["report", "sections", String(index), "fields"],
-          problem("output_field_unknown", { field: nameOf(unknown) }),
-        ),
-      );
+    if (!unknown) continue;
+    const what = problem("output_field_unknown", { field: nameOf(unknown) });
+    throw new NodeError(workflow.at(["report", "sections", String(index), "fields"], what));
   }
 }
 
@@ -166,7 +165,7 @@ export async function planRun(
 ): Promise<Plan> {
   const customerId = customer === null ? null : await checkCustomer(unit.db, customer);
   const warnings = [...workflow.warnings];
-  const checked: Omit<PlannedStep, "holdMicros">[] = [];
+  const checked: CheckedStep[] = [];
   for (const [index, spec] of workflow.steps.entries())
     checked.push(await planStep(unit, { workflow, customerId, warnings }, index, spec));
   checkReferences(workflow, checked);
@@ -176,10 +175,8 @@ export async function planRun(
     const isBilled = each.choices.some(({ peer }) => supports(peer.traits, "bills"));
     return { ...each, holdMicros: isBilled ? budget && holdFor(toMicros(budget)) : 0 };
   });
-  const holdsMicros = Math.min(
-    steps.reduce((sum, { holdMicros }) => sum + (holdMicros ?? MAX_MICROS), 0),
-    MAX_MICROS,
-  );
+  const allMicros = steps.reduce((sum, { holdMicros }) => sum + (holdMicros ?? MAX_MICROS), 0);
+  const holdsMicros = Math.min(allMicros, MAX_MICROS);
   const budgetMicros = named ?? holdsMicros;
   const ceilingMicros = Math.min(budgetMicros, holdsMicros);
   const { availableMicros } = await balances(unit.db);
@@ -189,3 +186,5 @@ export async function planRun(
     );
   return { workflow, customerId, steps, budgetMicros, ceilingMicros, warnings };
 }
+
+export { pinWay as pin } from "./plan.js"; // moved

@@ -9,12 +9,12 @@ import { findStep, getRun, getSpec, listSteps, saveRun, saveStep, stallOf } from
 import { isPartial, letsGo, verdictOf } from "../../workflow/rules.js";
 import type { Run, RunStatus, StepState } from "../../workflow/types.js";
 import type { ChangedTask, UnitOfWork } from "../unit.js";
-import { note } from "./record.js";
+import { recordInRun } from "./record.js";
 import { startStep } from "./start.js";
 
-/** A wider fan goes on in a job, so that no transaction is long. */
+/** A wider fan-out goes on in a job, so that no transaction is long. */
 const STARTS_AT_ONCE = 25;
-/** So does a fan whose tasks have come to this many characters. */
+/** So does one whose tasks have come to this many characters. */
 const LENGTH_AT_ONCE = 4_000_000;
 const AFTER_FAULT_MS = 30 * SECOND_MS;
 const CODES: Record<string, string> = { deadline_passed: "TIMEOUT", run_budget_passed: "BUDGET_EXCEEDED" };
@@ -23,25 +23,17 @@ async function endStep(unit: UnitOfWork, run: Run, state: StepState): Promise<vo
   const ended = { ...state, waitingFor: null, endedAtMs: unit.nowMs };
   await saveStep(unit.db, ended);
   const { error } = ended;
-  await note(
-    unit,
-    run,
-    ended,
-    error ? { name: "step_failed", reason: error.message, code: error.code } : { name: "step_completed" },
-  );
+  if (error) await recordInRun(unit, run, ended, { name: "step_failed", reason: error.message, code: error.code });
+  else await recordInRun(unit, run, ended, { name: "step_completed" });
   if (!letsGo(ended)) return;
   for (const id of ended.next) {
     const next = await findStep(unit.db, { runId: run.id, id, status: "pending" });
     if (!next) continue;
     const unmet = next.unmet - 1;
     const waits = unmet === 0 && run.manual;
-    await saveStep(unit.db, {
-      ...next,
-      unmet,
-      status: unmet === 0 ? "ready" : "pending",
-      waitingFor: waits ? "owner" : null,
-    });
-    if (waits) await note(unit, run, next, { name: "step_waits" });
+    const status = unmet === 0 ? "ready" : "pending";
+    await saveStep(unit.db, { ...next, unmet, status, waitingFor: waits ? "owner" : null });
+    if (waits) await recordInRun(unit, run, next, { name: "step_waits" });
   }
 }
 
@@ -57,7 +49,7 @@ async function failWay(
   if (isFinal || unit.nowMs >= run.deadlineMs || way >= (await getSpec(unit.db, state)).ways.length)
     return endStep(unit, run, { ...state, status: "failed", error });
   await saveStep(unit.db, { ...state, status: "ready", waitingFor: null, way });
-  await note(unit, run, state, { name: "step_falls_back", reason: error.message, code: error.code });
+  await recordInRun(unit, run, state, { name: "step_falls_back", reason: error.message, code: error.code });
 }
 
 async function syncStep(unit: UnitOfWork, { task, isAsking }: ChangedTask): Promise<void> {
@@ -83,7 +75,9 @@ export async function endRun(
 ): Promise<void> {
   await saveRun(unit.db, { ...run, status, endedAtMs: unit.nowMs });
   await unit.cancelJob("workflow", run.id);
-  await note(unit, run, null, { name: status === "completed" && partial ? "workflow_partial" : `workflow_${status}` });
+  await recordInRun(unit, run, null, {
+    name: status === "completed" && partial ? "workflow_partial" : `workflow_${status}`,
+  });
 }
 
 /** Starts what is ready, and ends the run if nothing is left that could move. */
@@ -147,7 +141,7 @@ export async function moveRunsOn(unit: UnitOfWork): Promise<void> {
   }
 }
 
-/** A run's one job: the rest of a wide fan, the end of a wait for a bill, another try, or its deadline. Tasks that are under way have timers of their own. */
+/** A run's one job: the rest of a fan-out, the end of a wait for a bill, another try, or its deadline. */
 export async function attendRun(unit: UnitOfWork, runId: string): Promise<void> {
   const { status, deadlineMs } = await getRun(unit.db, runId);
   if (status === "running" && unit.nowMs < deadlineMs) await unit.putJob("workflow", runId, deadlineMs);

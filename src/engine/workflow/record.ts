@@ -8,11 +8,11 @@ import type { Note } from "../../feed/types.js";
 import { getRun, saveRun } from "../../workflow/queries.js";
 import { roomOf } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
-import { summary } from "../task/record.js";
+import { auditDetailsOf } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 
 /** In the audit log, a run's own entries stand under its id, where a task's would. */
-export async function note(
+export async function recordInRun(
   unit: UnitOfWork,
   run: Run,
   state: StepState | null,
@@ -28,7 +28,7 @@ export async function note(
     details: {
       run_id: run.id,
       ...(state && { step: state.id, step_task_id: latest?.taskId ?? null }),
-      ...summary(what),
+      ...auditDetailsOf(what),
       ...more,
     },
   });

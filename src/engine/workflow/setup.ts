@@ -5,17 +5,15 @@ import type { Planner, Template } from "../../workflow/types.js";
 import type { UnitOfWork } from "../unit.js";
 
 /** An entry with the same name keeps its place in the order. */
-function replaced<T>(all: T[], isSame: (each: T) => boolean, next: T | null): T[] {
-  if (!all.some(isSame)) return next ? [...all, next] : all;
-  return all.flatMap((each) => (isSame(each) ? (next ?? []) : each));
+function replaced<T>(all: T[], field: keyof T, name: string, next: T | null): T[] {
+  if (!all.some((each) => each[field] === name)) return next ? [...all, next] : all;
+  return all.flatMap((each) => (each[field] === name ? (next ?? []) : each));
 }
 
 /** Null removes it. */
 export async function setTemplate(unit: UnitOfWork, name: string, template: Template | null): Promise<void> {
-  await templates.write(
-    unit.db,
-    replaced((await templates.read(unit.db)) ?? [], (each) => each.name === name, template),
-  );
+  const all = (await templates.read(unit.db)) ?? [];
+  await templates.write(unit.db, replaced(all, "name", name, template));
   await unit.audit(template ? "template_saved" : "template_removed", { details: { name } });
 }
 
@@ -25,10 +23,8 @@ export async function setPlanner(
   planner: Planner | null,
   key: string | null,
 ): Promise<void> {
-  await planners.write(
-    unit.db,
-    replaced((await planners.read(unit.db)) ?? [], (each) => each.id === id, planner),
-  );
+  const all = (await planners.read(unit.db)) ?? [];
+  await planners.write(unit.db, replaced(all, "id", id, planner));
   await unit.vault.write(unit.db, `plannerKey:${id}`, key);
   await unit.audit(planner ? "planner_saved" : "planner_removed", { details: { id } });
 }

@@ -23,7 +23,7 @@ import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
 import type { UnitOfWork } from "../unit.js";
 import { needOf } from "./plan.js";
-import { note } from "./record.js";
+import { recordInRun } from "./record.js";
 
 const MAX_RELATED_TASKS = 100;
 const BILL_AWAITED_MS = 15 * MINUTE_MS;
@@ -100,7 +100,6 @@ export async function startStep(unit: UnitOfWork, run: Run, state: StepState): P
     budgetMicros,
     brief: { ...ask, title: titleOf(ask.title || ask.description), capability: capability?.id ?? null, files: [] },
     context: { parentTaskId: null, relatedTasks: relatedTasks.slice(0, MAX_RELATED_TASKS), customerId: run.customerId },
-
     priority: spec.priority,
     review: spec.review,
     confirm: spec.confirm,
@@ -119,6 +118,12 @@ export async function startStep(unit: UnitOfWork, run: Run, state: StepState): P
   };
   await saveStep(db, started);
   const inputs = references.filter(({ stepId }) => outputs.has(stepId)).map(nameOf);
-  await note(unit, run, started, { name: "step_started", peer: peer.name }, { inputs_from: [...new Set(inputs)] });
+  await recordInRun(
+    unit,
+    run,
+    started,
+    { name: "step_started", peer: peer.name },
+    { inputs_from: [...new Set(inputs)] },
+  );
   return true;
 }

@@ -17,9 +17,9 @@ import { catchUp } from "../task/advance.js";
 import { candidates, choose } from "../task/choose.js";
 import { cancelTask } from "../task/steer.js";
 import type { UnitOfWork } from "../unit.js";
-import { needOf, pin } from "./plan.js";
+import { needOf, pinWay } from "./plan.js";
 import { attendRun, endRun, proceed } from "./proceed.js";
-import { note } from "./record.js";
+import { recordInRun } from "./record.js";
 
 function named(steps: StepState[], id: string): StepState {
   return steps.find((state) => state.id === id) ?? fail("step_unknown", { step: id });
@@ -42,12 +42,12 @@ async function resume(unit: UnitOfWork, runId: string, deadlineMs: number | null
   const usualMs = wasOver ? Math.max(before.deadlineMs, unit.nowMs + before.durationMs) : before.deadlineMs;
   const run: Run = { ...before, status: "running", endedAtMs: null, deadlineMs: deadlineMs ?? usualMs };
   await saveRun(unit.db, run);
-  if (wasOver) await note(unit, run, null, { name: "workflow_resumed" }, { deadline: iso(run.deadlineMs) });
+  if (wasOver) await recordInRun(unit, run, null, { name: "workflow_resumed" }, { deadline: iso(run.deadlineMs) });
   const steps = await listSteps(unit.db, { runId: run.id });
   for (const [index, state] of recounted(steps, run.manual).entries()) {
     if (state === steps[index]) continue;
     await saveStep(unit.db, state);
-    if (state.waitingFor) await note(unit, run, state, { name: "step_waits" });
+    if (state.waitingFor) await recordInRun(unit, run, state, { name: "step_waits" });
   }
   await attendRun(unit, run.id);
 }
@@ -108,7 +108,13 @@ export async function supplyStep(
     endedAtMs: unit.nowMs,
   };
   await saveStep(unit.db, supplied, { supplied: output });
-  await note(unit, run, supplied, { name: "step_supplied" }, { output_bytes: Buffer.byteLength(asText(output)) });
+  await recordInRun(
+    unit,
+    run,
+    supplied,
+    { name: "step_supplied" },
+    { output_bytes: Buffer.byteLength(asText(output)) },
+  );
   await resume(unit, runId);
   return warnings;
 }
@@ -133,7 +139,7 @@ async function saveLimits(unit: UnitOfWork, runId: string, limits: Limits): Prom
   await saveRun(unit.db, { ...run, budgetMicros, deadlineMs });
   const figures = { budget: fromMicros(budgetMicros), deadline: iso(deadlineMs) };
   const before = { budget_before: fromMicros(run.budgetMicros), deadline_before: iso(run.deadlineMs) };
-  await note(unit, run, null, { name: "workflow_changed", ...figures }, before);
+  await recordInRun(unit, run, null, { name: "workflow_changed", ...figures }, before);
 }
 
 /** Runs no step again. A task that is under way keeps the deadline that its provider was given. */
@@ -173,7 +179,7 @@ export async function retryRun(unit: UnitOfWork, runId: string, { stepId, to, ..
     let { holdMicros } = state;
     if (to === null) await checkUnpaid(unit, state);
     else {
-      const way = await pin(unit, spec, { to, capability: ways[0]?.capability ?? null }, run.customerId);
+      const way = await pinWay(unit, spec, { to, capability: ways[0]?.capability ?? null }, run.customerId);
       const { peer } = await choose(unit, needOf(spec, way, run.customerId));
       ways = [way];
       holdMicros = supports(peer.traits, "bills") ? holdMicros || null : 0;
