@@ -1,5 +1,16 @@
 import { expect, test } from "vitest";
-import { GUEST, hostWithTask, mail, part, plain, pretty, RESULT, TASK_ID, TASK_SUBJECT } from "./support/letters.js";
+import {
+  GUEST,
+  hostWithTask,
+  mail,
+  part,
+  plain,
+  pretty,
+  RESULT,
+  TASK_ID,
+  TASK_SUBJECT,
+  withPlainIds,
+} from "./support/letters.js";
 import { ANSWER, BILL, HOUR, MINUTE, plainPeer, postOffice } from "./support/post.js";
 
 const DAEMON = { from: "MAILER-DAEMON@example.test", subject: "Undelivered Mail" };
@@ -137,6 +148,7 @@ test("R25: a result that bounces from a peer of the scripts is the owner's to se
 });
 
 test("R32: mail has no acknowledgement timer and three times the SLA, and a result after that is recorded", async () => {
+  withPlainIds();
   const { office, host, take, task } = await hostWithTask();
   office.advance(5 * MINUTE);
   expect([await host.round(), (await task()).status]).toEqual([[], "dispatched"]);

@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { extractMessage } from "../src/channel/mail/parse/extract.js";
 import { parseMail } from "../src/channel/mail/parse/parse.js";
 import { compose } from "../src/channel/mail/sender/compose.js";
@@ -21,9 +21,12 @@ import {
   RESULT_SUBJECT,
   TASK_ID,
   TASK_SUBJECT,
+  withPlainIds,
 } from "./support/letters.js";
 import { BILL, plainPeer, postOffice } from "./support/post.js";
 import { scratch } from "./support/scratch.js";
+
+beforeEach(withPlainIds);
 
 const TEXT = pretty(RESULT);
 const OTHER = pretty({ ...RESULT, output: { summary: "另一个" } });

@@ -7,7 +7,7 @@ import { startMailServer } from "../src/demo/mail-server.js";
 import { createNode, openNode } from "../src/index.js";
 import { start } from "./support/cli.js";
 import { cardOf } from "./support/guests.js";
-import { GUEST, TASK_ID, withPlainIds } from "./support/letters.js";
+import { GUEST, TASK_ID } from "./support/letters.js";
 import { scratch } from "./support/scratch.js";
 
 const EXPECTED = JSON.parse(readFileSync("test/fixtures/mail/expected.json", "utf8"));
@@ -21,7 +21,6 @@ test("R16 to R20: all 30 samples give their outcome", { timeout: 240_000 }, asyn
   const node = await createNode({ home, name: "Host" });
   await node.setMail(server.mailbox("bossagents@host.test").account);
   await node.peers.add(cardOf("guest", { type: "email", address: GUEST }));
-  withPlainIds({ home });
   await node.delegate({ id: TASK_ID, to: "guest", capability: "web-search", input: { topic: "冷链" }, maxRetries: 2 });
   await node.flush();
   const { messageId } = (await node.tasks.show(TASK_ID)).mail;
@@ -36,9 +35,13 @@ test("R16 to R20: all 30 samples give their outcome", { timeout: 240_000 }, asyn
       "latin1",
     );
     const { stdout } = await start(["--home", copy, "--json", "message", "import", "-"], { input }).ended;
-    const got = JSON.parse(stdout).outcome?.replace("applied", "result");
-    expect.soft(acceptable, `${name} ${stdout}`).toContain(got);
+    const taken = JSON.parse(stdout);
     const after = await openNode({ home: copy });
+    // No sample can echo the secret in the mailed id, so a result counts once the owner has vouched for it.
+    const isResult = taken.reason?.code === "waits_for_owner";
+    if (isResult) await after.approvals.approve((await after.approvals.list())[0].id);
+    const got = isResult ? "result" : taken.outcome;
+    expect.soft(acceptable, `${name} ${stdout}`).toContain(got);
     const task = await after.tasks.show(TASK_ID).finally(() => after.close());
     expect
       .soft([task.status, task.output], name)

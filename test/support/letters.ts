@@ -1,7 +1,8 @@
 // A host that has mailed one task to a guest, and mails as people and their clients write them back.
 
+import { vi } from "vitest";
+import * as numbering from "../../src/task/numbering.js";
 import { cardOf } from "./guests.js";
-import { tamper } from "./place.js";
 import { postOffice } from "./post.js";
 
 export const TASK_ID = "task-20260807-001";
@@ -36,16 +37,15 @@ export function mail(body, { from = GUEST, subject = RESULT_SUBJECT, headers = [
   return Buffer.concat([Buffer.from(head.join("\r\n")), typeof body === "string" ? plain(body) : body]);
 }
 
-/** Mails that were written beforehand cannot echo a secret. So this makes the node's guests ones that need not. */
-export function withPlainIds(place) {
-  tamper(place, `update peers set record = replace(record, '"numbersTasks":true', '"numbersTasks":false')`);
+/** Mails that were written beforehand cannot echo the secret that a mailed id ends in. For this test, there is none. */
+export function withPlainIds() {
+  vi.spyOn(numbering, "mailIdOf").mockImplementation(({ taskId }) => taskId);
 }
 
 export async function hostWithTask(options = {}) {
   const office = postOffice();
   const host = await office.agent("Host", options);
   await host.node.peers.add(cardOf("guest", { type: "email", address: GUEST }));
-  withPlainIds(host);
   await host.node.delegate({ id: TASK_ID, to: "guest", capability: "web-search", input: { topic: "冷链" } });
   const [sent] = await host.round();
   return { office, host, sent, take: (raw) => host.node.messages.import(raw), task: () => host.task(TASK_ID) };
