@@ -99,25 +99,6 @@ export interface MessageRecord {
   atMs: number;
 }
 
-/** How far a folder has been read. */
-export interface MailCursor {
-  uidValidity: string;
-  uid: number;
-  /** After the server renumbers the folder, mail up to this UID may be old, and is judged by its date. */
-  oldUpToUid: number;
-  /** The mails behind the cursor that could not be read yet. The one that was tried last stands last. */
-  deferred?: DeferredMail[];
-}
-
-export interface DeferredMail {
-  uid: number;
-  /** Null where the server would not say. */
-  address: string | null;
-  /** When the cursor passed it. */
-  sinceMs: number;
-  problem: Problem;
-}
-
 export type {
   Callback,
   CardInbound,

@@ -6,7 +6,7 @@ import { sendsFrom } from "./reach.js";
 import { fromFlags, toFlags, withFlags } from "./traits.js";
 import type { Peer } from "./types.js";
 
-function fromRow({ record }: { record: string }): Peer {
+function parsePeer(record: string): Peer {
   const stored = JSON.parse(record);
   return { ...stored, traits: withFlags(fromFlags(stored.traits)) };
 }
@@ -40,12 +40,12 @@ export async function findPeer(db: Db, by: "id" | "keyHash", value: string | nul
   const known = recall<Peer>(db, key);
   if (known !== undefined) return known;
   const [row] = await select(db, by === "id" ? { id: value } : { keyHash: value });
-  return remember<Peer>(db, key, row && JSON.stringify(fromRow(row)));
+  return remember(db, key, row?.record, parsePeer);
 }
 
 export async function listPeers(db: Db): Promise<Peer[]> {
   const rows = await db.selectFrom("peers").select("record").orderBy("addedAtMs", "desc").orderBy("id").execute();
-  return rows.map(fromRow);
+  return rows.map(({ record }) => parsePeer(record));
 }
 
 /** Several agents may share a mailbox. */
