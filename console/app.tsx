@@ -8,7 +8,7 @@ import { ApprovalsPage } from "./approvals/list.js";
 import icon from "./icon.svg";
 import { type Refusal, useRead } from "./lib/api.js";
 import { useLive } from "./lib/live.js";
-import { linkTo, usePlace } from "./lib/place.js";
+import { linkTo, useLocation } from "./lib/location.js";
 import { lang } from "./lib/preferences.js";
 import { TokenContext, useRights } from "./lib/session.js";
 import { useStore } from "./lib/store.js";
@@ -56,7 +56,7 @@ function pageOf(section: Section | undefined, id: string | undefined): ReactNode
 }
 
 function Frame({ session }: { session: Session }): ReactNode {
-  const [{ isOwner }, isLive, { path }] = [useRights(), useLive(), usePlace()];
+  const [{ isOwner }, isLive, { path }] = [useRights(), useLive(), useLocation()];
   const sections = SECTIONS.filter(({ forCustomers }) => isOwner || forCustomers);
   const [name = sections[0]?.name, id] = path;
   const waiting = useRead<Status>(["status"], {}, isOwner).data?.approvals ?? 0;
@@ -135,6 +135,6 @@ export function App(): ReactNode {
       </TokenContext>
     );
   }
-  const trouble = data ?? error;
-  return trouble && <SignIn key={language} trouble={trouble} />;
+  const refusal = data ?? error;
+  return refusal && <SignIn key={language} refusal={refusal} />;
 }

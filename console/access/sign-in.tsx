@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import icon from "../icon.svg";
 import { cache, call, type Refusal, urlOf } from "../lib/api.js";
-import { setFilter, usePlace } from "../lib/place.js";
+import { setFilter, useLocation } from "../lib/location.js";
 import { endSession, keepSecret } from "../lib/secret.js";
 import type { Explanation, Session } from "../lib/types.js";
 import { say } from "../lib/words.js";
@@ -43,15 +43,15 @@ async function signIn(form: Filled): Promise<void> {
   await cache.resetQueries();
 }
 
-export function SignIn({ trouble }: { trouble: Explanation }): ReactNode {
-  const isSpent = usePlace().query.link === "spent";
+export function SignIn({ refusal }: { refusal: Explanation }): ReactNode {
+  const isSpent = useLocation().query.link === "spent";
   return (
     <main className="sign-in">
       <div className="card">
         <img src={icon} alt="" width="40" height="40" />
         <Heading title={say("signInTitle")} />
         <Notice
-          of={trouble.code !== "token_refused" ? trouble : isSpent ? { message: say("linkSpent") } : null}
+          of={refusal.code !== "token_refused" ? refusal : isSpent ? { message: say("linkSpent") } : null}
           tone="warn"
         />
         <p>{say("signInHint")}</p>

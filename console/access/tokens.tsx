@@ -5,9 +5,8 @@ import type { Token } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading, Secret, Time } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
-import { Action, Field } from "../parts/forms.js";
-import { Paged, Table, usePage } from "../parts/table.js";
-import { CustomerField } from "../tasks/delegate.js";
+import { Action, CustomerField, Field } from "../parts/forms.js";
+import { PagedTable, usePage } from "../parts/table.js";
 
 export function reachOf({ customerId, readOnly }: Token): string {
   return [customerId, readOnly && say("readOnly")].filter(Boolean).join(" · ");
@@ -60,19 +59,16 @@ export function TokensPage(): ReactNode {
         )}
       </Heading>
       <div className="card">
-        <Paged of={usePage<Token>(["tokens"])} empty={<Empty title={say("noTokens")} hint={say("accessHint")} />}>
-          {(rows) => (
-            <Table
-              rows={rows}
-              keyOf={({ id }) => id}
-              columns={[
-                [say("name"), summary, "main"],
-                [say("expires"), ({ expiresAt }) => <Time of={expiresAt} />, "wide number"],
-                mayDecide && [say("action"), revoke, "number"],
-              ]}
-            />
-          )}
-        </Paged>
+        <PagedTable
+          of={usePage<Token>(["tokens"])}
+          empty={<Empty title={say("noTokens")} hint={say("accessHint")} />}
+          keyOf={({ id }) => id}
+          columns={[
+            [say("name"), summary, "main"],
+            [say("expires"), ({ expiresAt }) => <Time of={expiresAt} />, "wide number"],
+            mayDecide && [say("action"), revoke, "number"],
+          ]}
+        />
       </div>
     </>
   );

@@ -2,51 +2,34 @@
 
 import { type ReactNode, useEffect, useState } from "react";
 import { send } from "../lib/api.js";
-import { linkTo, taskLink } from "../lib/place.js";
+import { linkTo, type TaskAddress, taskLink } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import type { Approval } from "../lib/types.js";
 import { say, term } from "../lib/words.js";
 import { Badge, Facts, Time } from "../parts/basics.js";
 import { Content, Plain } from "../parts/content.js";
 import { announced, Button } from "../parts/forms.js";
+import { BillFacts, cardFacts, Files } from "../parts/particulars.js";
 import { Table } from "../parts/table.js";
-import { cardFacts } from "../peers/facts.js";
-import { Redo } from "../tasks/actions.js";
-import { BillFacts } from "../tasks/bill.js";
-import { Files } from "../tasks/files.js";
+import { type NamedTask, Redo } from "../tasks/actions.js";
 
-/** These are about a message that has not been let in, so there is no task of theirs to open. */
-const HELD = ["stranger", "unverified", "friend", "card"];
+/** These are about a message in quarantine, so there is no task of theirs to open. */
+const QUARANTINED = ["stranger", "unverified", "friend", "card"];
 const AS_PROVIDER = ["take", "income", "revise"];
 const ABOUT_MONEY = ["pay", "income", "revise"];
 const SETTLING_MS = 700;
 
-function taskOf({ kind, taskId, counterpartyId }: Approval): Parameters<typeof taskLink>[0] | null {
-  if (taskId === null || HELD.includes(kind)) return null;
-  return {
-    taskId,
-    counterpartyId,
-    role: kind === "resend" ? undefined : AS_PROVIDER.includes(kind) ? "provider" : "requester",
-  };
+function taskOf({ kind, taskId, counterpartyId }: Approval): TaskAddress | null {
+  if (taskId === null || QUARANTINED.includes(kind)) return null;
+  const role = kind === "resend" ? undefined : AS_PROVIDER.includes(kind) ? "provider" : "requester";
+  return { taskId, counterpartyId, role };
 }
 
-function reviewedBy({
-  kind,
-  task,
-  taskId,
-  round,
-  counterpartyId,
-  counterpartyName,
-}: Approval): Parameters<typeof Redo>[0]["task"] | null {
+function reviewedBy(approval: Approval): NamedTask | null {
+  const { kind, task, taskId, round, counterpartyId } = approval;
   if (kind !== "review" || !task || !taskId || !round || !counterpartyId) return null;
-  return {
-    ...task,
-    taskId,
-    role: "requester",
-    round,
-    counterpartyId,
-    counterpartyName: counterpartyName ?? counterpartyId,
-  };
+  const counterpartyName = approval.counterpartyName ?? counterpartyId;
+  return { ...task, taskId, role: "requester", round, counterpartyId, counterpartyName };
 }
 
 function Matter({ approval }: { approval: Approval }): ReactNode {
@@ -89,18 +72,18 @@ function Matter({ approval }: { approval: Approval }): ReactNode {
 }
 
 /** A card that has just come, or moved up, may lie under a click that was meant for another. */
-function Decision({ id, place }: { id: string; place: number }): ReactNode {
+function Decision({ id, position }: { id: string; position: number }): ReactNode {
   const [settledAt, setSettledAt] = useState<number | null>(null);
   useEffect(() => {
-    const timer = setTimeout(() => setSettledAt(place), SETTLING_MS);
+    const timer = setTimeout(() => setSettledAt(position), SETTLING_MS);
     return () => clearTimeout(timer);
-  }, [place]);
+  }, [position]);
   return (["approve", "deny"] as const).map((verb) => (
     <Button
       key={verb}
       label={say(verb)}
       look={verb === "approve" ? "primary" : undefined}
-      disabled={settledAt !== place}
+      disabled={settledAt !== position}
       act={() =>
         send<Approval>("POST", ["approvals", id, verb]).then(({ status, question }) =>
           announced.set(`${term(status)}: ${question}`),
@@ -112,12 +95,18 @@ function Decision({ id, place }: { id: string; place: number }): ReactNode {
 
 /** With `brief`, a decision about money has its particulars folded away. */
 export function ApprovalCards({ of, brief = false }: { of: Approval[]; brief?: boolean }): ReactNode {
-  return of.map((approval, place) => (
-    <ApprovalCard key={approval.id} {...{ approval, place }} folded={brief && ABOUT_MONEY.includes(approval.kind)} />
+  return of.map((approval, position) => (
+    <ApprovalCard
+      key={approval.id}
+      approval={approval}
+      position={position}
+      folded={brief && ABOUT_MONEY.includes(approval.kind)}
+    />
   ));
 }
 
-function ApprovalCard({ approval, place, folded }: { approval: Approval; place: number; folded: boolean }): ReactNode {
+function ApprovalCard(props: { approval: Approval; position: number; folded: boolean }): ReactNode {
+  const { approval, position, folded } = props;
   const { id, kind, status, question, createdAt, decidedAt, messageId } = approval;
   const [task, reviewed, { mayDecide }] = [taskOf(approval), reviewedBy(approval), useRights()];
   return (
@@ -142,7 +131,7 @@ function ApprovalCard({ approval, place, folded }: { approval: Approval; place: 
       )}
       {status === "open" && mayDecide && (
         <footer className="row">
-          <Decision id={id} place={place} />
+          <Decision id={id} position={position} />
           {reviewed && <Redo task={reviewed} />}
         </footer>
       )}

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { setFilter, usePlace } from "../lib/place.js";
+import { setFilter, useLocation } from "../lib/location.js";
 import type { Approval } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading, Switch } from "../parts/basics.js";
@@ -7,7 +7,7 @@ import { Paged, usePage } from "../parts/table.js";
 import { ApprovalCards } from "./card.js";
 
 export function ApprovalsPage(): ReactNode {
-  const { all = "" } = usePlace().query;
+  const { all = "" } = useLocation().query;
   const empty = (
     <div className="card">
       <Empty title={say("noApprovals")} hint={say("noApprovalsHint")} />

@@ -1,7 +1,7 @@
 // Calls to the admin API.
 
 import { keepPreviousData, QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import { addressOf, type Query } from "./place.js";
+import { addressOf, type Query } from "./location.js";
 import { lang } from "./preferences.js";
 import { currentSecret, endSession } from "./secret.js";
 import { Store } from "./store.js";

@@ -1,8 +1,7 @@
 // The language and the theme. Each follows the browser until it is chosen.
 
 import { type Lang, langOf } from "../../src/catalogue/phrase.js";
-import { storage } from "./storage.js";
-import { Store } from "./store.js";
+import { Store, storage } from "./store.js";
 
 /** A browser may forbid storage. A choice then lasts for the visit. */
 function stored<Value extends string>(

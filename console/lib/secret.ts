@@ -3,7 +3,7 @@
 // A loaded page serves one session at most. When that ends the page is loaded again, so no draft, passphrase, dialog or
 // answer is left for whoever signs in next.
 
-import { storage } from "./storage.js";
+import { storage } from "./store.js";
 
 /** Two nodes may stand below one proxy. */
 const NAME = `session ${location.pathname}`;

@@ -23,3 +23,12 @@ export class Store<Value> {
 export function useStore<Value>(store: Store<Value>): Value {
   return useSyncExternalStore(store.subscribe, () => store.value);
 }
+
+/** What the browser keeps for this origin, port included. Null where it forbids that. */
+export const storage: Storage | null = (() => {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
+})();

@@ -27,11 +27,8 @@ export function actionName(action: string): string {
 }
 
 function locale(): string {
-  return lang.value === "zh"
-    ? "zh-CN"
-    : navigator.language.startsWith("en")
-      ? navigator.language.replace(/@.*/, "")
-      : "en";
+  if (lang.value === "zh") return "zh-CN";
+  return navigator.language.startsWith("en") ? navigator.language.replace(/@.*/, "") : "en";
 }
 
 export function figure(value: number | null, options: Intl.NumberFormatOptions = {}): string {

@@ -3,10 +3,11 @@
 import type { ReactNode } from "react";
 import { ApprovalCards } from "../approvals/card.js";
 import { useRead } from "../lib/api.js";
-import { linkTo, taskLink } from "../lib/place.js";
+import { linkTo, taskLink } from "../lib/location.js";
 import type { Approval, Check, MessageLine, Page, Run, Status, TaskLine } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Notice } from "../parts/basics.js";
+import { noWayBack } from "../peers/add.js";
 import { titleOf } from "../tasks/table.js";
 import { isManual } from "../tasks/task.js";
 
@@ -21,22 +22,18 @@ interface Matter {
   link?: string;
 }
 
-function troublesOf(status: Status): Matter[] {
-  const { serving, masterKeyProblem, runnerProblem, mail, url, channels, outbox, notices, peers, polledPeers } = status;
-  const told =
-    (prefix: string) =>
-    ({ message, remedy }: Omit<Matter, "tone">): Matter => ({ tone: "bad", message: prefix + message, remedy });
+function faultsOf(status: Status): Matter[] {
+  const { serving, masterKeyProblem, runnerProblem, mail, channels, outbox, notices, peers, polledPeers } = status;
+  const bad = (problems: (Omit<Matter, "tone"> | null | undefined)[], prefix: string = ""): Matter[] =>
+    problems.flatMap((each) => (each ? { ...each, tone: "bad", message: prefix + each.message } : []));
+  const noWorker = serving ? null : { message: say("noWorker"), remedy: say("noWorkerRemedy") };
+  const chatProblems = channels.map(({ problem }) => problem);
   return [
-    ...[masterKeyProblem ?? [], runnerProblem ?? []].flat().map(told("")),
-    ...(serving ? [] : [{ message: say("noWorker"), remedy: say("noWorkerRemedy") }]).map(told("")),
-    ...(mail || url || channels.length > 0 || peers === polledPeers
-      ? []
-      : [{ message: say("noWayBack"), remedy: say("noWayBackRemedy") }]
-    ).map(told("")),
-    ...(mail?.problem ? [mail.problem] : []).map(told(say("mailBroken"))),
-    ...channels.flatMap(({ problem }) => problem ?? []).map(told(say("chatBroken"))),
-    ...outbox.problems.slice(0, FEW.limit).map(told(say("sendingBroken"))),
-    ...notices.problems.map(told(say("noticesBroken"))),
+    ...bad([masterKeyProblem, runnerProblem, noWorker, peers === polledPeers ? null : noWayBack(status)]),
+    ...bad([mail?.problem], say("mailBroken")),
+    ...bad(chatProblems, say("chatBroken")),
+    ...bad(outbox.problems.slice(0, FEW.limit), say("sendingBroken")),
+    ...bad(notices.problems, say("noticesBroken")),
   ];
 }
 
@@ -87,7 +84,7 @@ function useMatters(status: Status): Matter[] | undefined {
   ];
   const broken = (["ledger", "audit"] as const).filter((journal) => checks[journal]?.ok === false);
   return [
-    ...troublesOf(status),
+    ...faultsOf(status),
     ...broken.map(
       (journal): Matter => ({
         tone: "bad",

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useRead } from "../lib/api.js";
-import { setFilter, usePlace } from "../lib/place.js";
+import { setFilter, useLocation } from "../lib/location.js";
 import type { Period, Status } from "../lib/types.js";
 import { figure, say, term } from "../lib/words.js";
 import { Empty, Heading, Loaded, Switch, Tiles } from "../parts/basics.js";
@@ -24,7 +24,7 @@ function Activity(): ReactNode {
     ["1", say("hours24")],
     ...["7", "30", "90"].map((count): [string, string] => [count, say("days", { count })]),
   ];
-  const { days: asked } = usePlace().query;
+  const { days: asked } = useLocation().query;
   const days = ranges.find(([each]) => each === asked)?.[0] ?? "7";
   const hourly = days === "1";
   const charts: [title: string, series: Series[], apart?: boolean][] = [
@@ -63,7 +63,7 @@ function Activity(): ReactNode {
         {(periods) => (
           <div className="charts">
             {charts.map(([title, series, apart]) => (
-              <Chart key={title} {...{ title, series, periods, hourly, apart }} />
+              <Chart key={title} title={title} series={series} periods={periods} hourly={hourly} apart={apart} />
             ))}
           </div>
         )}

@@ -33,16 +33,10 @@ export function Badge({ value, children }: { value: string; children?: ReactNode
   return <span className={`badge ${toneOf(value)}`}>{children ?? term(value)}</span>;
 }
 
+type Progress = { status: string; waitingFor: string | null; partial?: boolean };
+
 /** What it waits for says more than its status, while it has not ended. */
-export function stateOf({
-  status,
-  waitingFor,
-  partial,
-}: {
-  status: string;
-  waitingFor: string | null;
-  partial?: boolean;
-}): string {
+export function stateOf({ status, waitingFor, partial }: Progress): string {
   if (status === "ready" && waitingFor) return "unstarted";
   return waitingFor ?? (partial && status === "completed" ? "partial" : status);
 }
@@ -64,15 +58,9 @@ export function Time({ of, exact = false }: { of: string | null; exact?: boolean
   );
 }
 
-export function Heading({
-  title,
-  note,
-  children,
-}: {
-  title: string;
-  note?: ReactNode;
-  children?: ReactNode;
-}): ReactNode {
+type HeadingProps = { title: string; note?: ReactNode; children?: ReactNode };
+
+export function Heading({ title, note, children }: HeadingProps): ReactNode {
   useEffect(() => {
     document.title = `${title} · Errandry`;
   }, [title]);
@@ -149,17 +137,11 @@ export function Empty({ title, hint, asksToAct = false, children }: EmptyProps):
   );
 }
 
-type Trouble = Pick<Explanation, "message"> & { remedy?: string | null };
+type Said = Pick<Explanation, "message"> & { remedy?: string | null };
 
-export function Notice({
-  of,
-  tone = "bad",
-  children,
-}: {
-  of: Trouble | null;
-  tone?: string;
-  children?: ReactNode;
-}): ReactNode {
+type NoticeProps = { of: Said | null; tone?: string; children?: ReactNode };
+
+export function Notice({ of, tone = "bad", children }: NoticeProps): ReactNode {
   return (
     of && (
       <div className={`notice ${tone}`} role={of instanceof Error ? "alert" : undefined}>
@@ -173,10 +155,15 @@ export function Notice({
   );
 }
 
-export function Warnings({ of }: { of: Trouble[] }): ReactNode {
+export function Warnings({ of }: { of: Said[] }): ReactNode {
   return [...new Map(of.map((each) => [each.message, each]))].map(([key, each]) => (
     <Notice key={key} of={each} tone="warn" />
   ));
+}
+
+/** What an act shows in its form's place, if its answer has warnings. */
+export function warned({ warnings = [] }: { warnings?: Said[] }): ReactNode {
+  return warnings.length > 0 && <Warnings of={warnings} />;
 }
 
 interface LoadedProps<Data> {

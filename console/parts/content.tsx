@@ -26,16 +26,10 @@ export class Guarded extends Component<{ fallback: ReactNode; children: ReactNod
   }
 }
 
+type PlainProps = { of: Json; code?: boolean; most?: number };
+
 /** Exactly as it is. A value is shown as JSON. */
-export function Plain({
-  of,
-  code = typeof of !== "string",
-  most = SHOWN_AT_FIRST,
-}: {
-  of: Json;
-  code?: boolean;
-  most?: number;
-}): ReactNode {
+export function Plain({ of, code = typeof of !== "string", most = SHOWN_AT_FIRST }: PlainProps): ReactNode {
   const [isWhole, setWhole] = useState(false);
   const text = typeof of === "string" ? of : JSON.stringify(of, null, 2);
   const isCut = !isWhole && text.length > most;
@@ -116,16 +110,10 @@ export function ViewSwitch(props: { value: View; onChange(view: View): void }): 
   );
 }
 
+type ContentProps = { text: string; format: string; start?: View };
+
 /** Markdown can hide text, so whoever must judge all of it starts with `raw`. */
-export function Content({
-  text,
-  format,
-  start = "readable",
-}: {
-  text: string;
-  format: string;
-  start?: View;
-}): ReactNode {
+export function Content({ text, format, start = "readable" }: ContentProps): ReactNode {
   const [view, setView] = useState(start);
   return (
     <div className="content">

@@ -11,7 +11,8 @@ import {
   useId,
   useRef,
 } from "react";
-import { passphraseWanted } from "../lib/api.js";
+import { passphraseWanted, read } from "../lib/api.js";
+import { useCustomers } from "../lib/session.js";
 import { Store, useStore } from "../lib/store.js";
 import { say } from "../lib/words.js";
 import { Notice } from "./basics.js";
@@ -34,22 +35,17 @@ export interface Subject {
 /** For a screen reader: what an act has just done. */
 export const announced = new Store("");
 
-type FieldProps = {
+export type Choice = [value: string, label: string];
+
+interface FieldProps extends InputHTMLAttributes<HTMLInputElement> {
   label: string;
   hint?: string;
   rows?: number;
-  choices?: [value: string, label: string][];
+  choices?: Choice[];
   onPick?(value: string): void;
-};
+}
 
-export function Field({
-  label,
-  hint,
-  rows,
-  choices,
-  onPick,
-  ...input
-}: FieldProps & InputHTMLAttributes<HTMLInputElement>): ReactNode {
+export function Field({ label, hint, rows, choices, onPick, ...input }: FieldProps): ReactNode {
   const id = useId();
   const { name, required, defaultValue, placeholder, type } = input;
   const draft = `${useContext(DraftScope) ?? location.hash.split("?")[0]} ${name}`;
@@ -82,6 +78,12 @@ export function Field({
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
   );
+}
+
+export function CustomerField(): ReactNode {
+  const choices = useCustomers().map((id): Choice => [id, id]);
+  if (choices.length === 0) return null;
+  return <Field label={say("customer")} name="customer" choices={[["", say("noCustomer")], ...choices]} />;
 }
 
 /** It stays open while its form is being sent, or nobody would hear that it failed. */
@@ -199,18 +201,10 @@ export function ActionDialog(): ReactNode {
   );
 }
 
+type ButtonProps = { label: string; look?: string; disabled?: boolean; act(): Promise<unknown> };
+
 /** It acts at once. */
-export function Button({
-  label,
-  look,
-  disabled,
-  act,
-}: {
-  label: string;
-  look?: string;
-  disabled?: boolean;
-  act(): Promise<unknown>;
-}): ReactNode {
+export function Button({ label, look, disabled, act }: ButtonProps): ReactNode {
   const { mutate, isPending, error } = useMutation({ mutationFn: act });
   return (
     <>
@@ -244,4 +238,20 @@ export function PassphraseDialog(): ReactNode {
       </Dialog>
     )
   );
+}
+
+/** Long enough for the browser to have begun saving it. */
+const KEPT_MS = 60_000;
+
+async function save(url: string, name: string): Promise<void> {
+  // A blob has this page's origin, so it must not have a type that a browser would show.
+  const bytes = new Blob([await read(url, (response) => response.blob())], { type: "application/octet-stream" });
+  const href = URL.createObjectURL(bytes);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
+}
+
+/** A link cannot carry the session's secret, so the page fetches the file, and hands it to the browser. */
+export function Download(props: { url: string; name: string; label: string; look?: string }): ReactNode {
+  return <Button label={props.label} look={props.look} act={() => save(props.url, props.name)} />;
 }

@@ -3,7 +3,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
 import { type Refusal, useRead } from "../lib/api.js";
-import { linkTo, type Query, setFilter, usePlace } from "../lib/place.js";
+import { linkTo, type Query, setFilter, useLocation } from "../lib/location.js";
 import { useCustomers, usePeers } from "../lib/session.js";
 import type { Page } from "../lib/types.js";
 import { say, term } from "../lib/words.js";
@@ -15,11 +15,12 @@ const TYPING_MS = 250;
 /** `wide` is left out on a phone, `number` is aligned as one, and `main` takes the room that is left. */
 export type Column<Row> = [head: string, cell: (row: Row) => ReactNode, classes?: string];
 
-export function Table<Row>(props: {
-  rows: Row[];
+interface TableProps<Row> {
   keyOf(row: Row): string;
   columns: (Column<Row> | false)[];
-}): ReactNode {
+}
+
+export function Table<Row>(props: TableProps<Row> & { rows: Row[] }): ReactNode {
   const columns = props.columns.filter((column) => column !== false);
   return (
     <table className="list">
@@ -48,24 +49,23 @@ export function Table<Row>(props: {
 }
 
 /** The URL has the cursor of each page so far, which is the way back. */
-function useTrail(): string[] {
-  return usePlace().query.page?.split(".") ?? [];
+function useCursors(): string[] {
+  return useLocation().query.page?.split(".") ?? [];
 }
 
 export function usePage<Row>(path: string[], filter: Query = {}): UseQueryResult<Page<Row>, Refusal> {
-  return useRead(path, { ...filter, limit: PAGE, cursor: useTrail().at(-1) });
+  return useRead(path, { ...filter, limit: PAGE, cursor: useCursors().at(-1) });
 }
 
 interface PagedProps<Row> {
   of: UseQueryResult<Page<Row>, Refusal>;
   /** For a list that has nothing, with no filter on it. */
   empty: ReactNode;
-  children(rows: Row[]): ReactNode;
 }
 
-export function Paged<Row>({ of, empty, children }: PagedProps<Row>): ReactNode {
-  const [{ path, query }, trail] = [usePlace(), useTrail()];
-  const to = (cursors: string[]): string => linkTo(path, { ...query, page: cursors.join(".") });
+export function Paged<Row>({ of, empty, children }: PagedProps<Row> & { children(rows: Row[]): ReactNode }): ReactNode {
+  const [{ path, query }, cursors] = [useLocation(), useCursors()];
+  const to = (pages: string[]): string => linkTo(path, { ...query, page: pages.join(".") });
   const none = (
     <Empty title={say("noMatch")} hint={say("noMatchHint")}>
       <a href={linkTo(path)}>{say("clearFilters")}</a>
@@ -78,19 +78,19 @@ export function Paged<Row>({ of, empty, children }: PagedProps<Row>): ReactNode 
       {({ items, next }) => (
         <>
           {items.length > 0 ? children(items) : Object.keys(query).length > 0 ? none : empty}
-          {(next || trail.length > 0) && (
+          {(next || cursors.length > 0) && (
             <nav className="pages" aria-label={say("pages")}>
-              {trail.length > 0 && (
-                <a className="button" href={to(trail.slice(0, -1))}>
+              {cursors.length > 0 && (
+                <a className="button" href={to(cursors.slice(0, -1))}>
                   {say("previous")}
                 </a>
               )}
-              <span>{say("page", { number: trail.length + 1 })}</span>
+              <span>{say("page", { number: cursors.length + 1 })}</span>
               {next && (
                 <a
                   className="button"
                   aria-disabled={of.isPlaceholderData}
-                  href={of.isPlaceholderData ? to(trail) : to([...trail, next])}
+                  href={of.isPlaceholderData ? to(cursors) : to([...cursors, next])}
                 >
                   {say("next")}
                 </a>
@@ -103,16 +103,18 @@ export function Paged<Row>({ of, empty, children }: PagedProps<Row>): ReactNode 
   );
 }
 
-export function Filter({
-  name,
-  label,
-  of,
-}: {
-  name: string;
-  label: string;
-  of: (string | [value: string, label: string])[];
-}): ReactNode {
-  const value = usePlace().query[name] ?? "";
+export function PagedTable<Row>({ of, empty, ...table }: PagedProps<Row> & TableProps<Row>): ReactNode {
+  return (
+    <Paged of={of} empty={empty}>
+      {(rows) => <Table rows={rows} {...table} />}
+    </Paged>
+  );
+}
+
+type FilterProps = { name: string; label: string; of: (string | [value: string, label: string])[] };
+
+export function Filter({ name, label, of }: FilterProps): ReactNode {
+  const value = useLocation().query[name] ?? "";
   const choices = new Map(of.map((each) => (typeof each === "string" ? [each, term(each)] : each)));
   if (value && !choices.has(value)) choices.set(value, value);
   return (
@@ -139,7 +141,7 @@ export function CustomerFilter(): ReactNode {
 }
 
 export function Search({ name, label }: { name: string; label: string }): ReactNode {
-  const value = usePlace().query[name] ?? "";
+  const value = useLocation().query[name] ?? "";
   const [typed, setTyped] = useState<string | null>(null);
   const [isComposing, setComposing] = useState(false);
   useEffect(() => {
@@ -167,14 +169,14 @@ export function Search({ name, label }: { name: string; label: string }): ReactN
 
 /** The URL has days. They begin and end in the reader's own zone. */
 export function useDates(): Query {
-  const { since, until } = usePlace().query;
+  const { since, until } = useLocation().query;
   const time = (day: string | undefined, clock: string): string | undefined =>
     day && (new Date(`${day}T${clock}`).toJSON() ?? day);
   return { since: time(since, "00:00:00"), until: time(until, "23:59:59.999") };
 }
 
 export function DateFilter(): ReactNode {
-  const { query } = usePlace();
+  const { query } = useLocation();
   return (["since", "until"] as const).map((name) => (
     <label key={name} className="date">
       {say(name)}

@@ -5,11 +5,9 @@ import { send, useRead } from "../lib/api.js";
 import { useRights } from "../lib/session.js";
 import type { AddedPeer, Status } from "../lib/types.js";
 import { say } from "../lib/words.js";
-import { Notice, Secret } from "../parts/basics.js";
+import { Notice, Secret, warned } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
-import { Action, Field } from "../parts/forms.js";
-import { warned } from "../tasks/actions.js";
-import { CustomerField } from "../tasks/delegate.js";
+import { Action, CustomerField, Field } from "../parts/forms.js";
 
 async function add(form: Filled): Promise<ReactNode> {
   const source = (await form.fileText("file")) ?? form.text("source");
@@ -28,18 +26,19 @@ async function invite(form: Filled): Promise<ReactNode> {
   return <Secret text={made.invite} hint={say("inviteMade")} />;
 }
 
+/** The warning for a node that no peer can reach. */
+export function noWayBack({ mail, url, channels }: Status): { message: string; remedy: string } | null {
+  return mail || url || channels.length > 0 ? null : { message: say("noWayBack"), remedy: say("noWayBackRemedy") };
+}
+
 export function Pairing(): ReactNode {
   const { mayDecide } = useRights();
   const status = useRead<Status>(["status"], {}, mayDecide).data;
-  const noWayBack =
-    status && !status.mail && !status.url && status.channels.length === 0
-      ? { message: say("noWayBack"), remedy: say("noWayBackRemedy") }
-      : null;
   return (
     mayDecide && (
       <>
         <Action label={say("invite")} verb={say("makeInvite")} act={invite}>
-          <Notice of={noWayBack} tone="warn" />
+          <Notice of={status ? noWayBack(status) : null} tone="warn" />
           <Field label={say("validFor")} name="expires" defaultValue="7d" hint={say("inviteHint")} />
         </Action>
         <Action label={say("addPeer")} verb={say("add")} look="primary" act={add}>

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import { linkTo } from "../lib/place.js";
+import { linkTo } from "../lib/location.js";
 import type { Peer } from "../lib/types.js";
 import { duration, percent, say, signed, term } from "../lib/words.js";
 import { Badge, Empty, Heading } from "../parts/basics.js";
-import { Paged, Table, usePage } from "../parts/table.js";
+import { PagedTable, usePage } from "../parts/table.js";
 import { Pairing } from "./add.js";
 
 function summary({ agentId, name, skills, capabilities, description }: Peer): ReactNode {
@@ -16,36 +16,28 @@ function summary({ agentId, name, skills, capabilities, description }: Peer): Re
 }
 
 export function PeersPage(): ReactNode {
+  const peers = usePage<Peer>(["peers"]);
+  const hasCustomers = peers.data?.items.some(({ customers }) => customers.length > 0) ?? false;
   return (
     <>
       <Heading title={say("peers")}>
         <Pairing />
       </Heading>
       <div className="card">
-        <Paged
-          of={usePage<Peer>(["peers"])}
+        <PagedTable
+          of={peers}
           empty={<Empty title={say("noPeers")} hint={say("noPeersHint")} asksToAct />}
-        >
-          {(rows) => (
-            <Table
-              rows={rows}
-              keyOf={({ agentId }) => agentId}
-              columns={[
-                [say("peer"), summary, "main"],
-                [say("health"), ({ standing }) => <Badge value={standing.health} />],
-                [say("successRate"), ({ standing }) => percent(standing.successRate), "number"],
-                [say("latency"), ({ standing }) => duration(standing.latencySeconds), "wide number"],
-                [say("net"), ({ standing }) => signed(standing.net), "wide number"],
-                [say("trust"), ({ trustLevel }) => term(trustLevel), "wide"],
-                rows.some(({ customers }) => customers.length > 0) && [
-                  say("customers"),
-                  ({ customers }) => customers.join(", ") || "–",
-                  "wide wraps",
-                ],
-              ]}
-            />
-          )}
-        </Paged>
+          keyOf={({ agentId }) => agentId}
+          columns={[
+            [say("peer"), summary, "main"],
+            [say("health"), ({ standing }) => <Badge value={standing.health} />],
+            [say("successRate"), ({ standing }) => percent(standing.successRate), "number"],
+            [say("latency"), ({ standing }) => duration(standing.latencySeconds), "wide number"],
+            [say("net"), ({ standing }) => signed(standing.net), "wide number"],
+            [say("trust"), ({ trustLevel }) => term(trustLevel), "wide"],
+            hasCustomers && [say("customers"), ({ customers }) => customers.join(", ") || "–", "wide wraps"],
+          ]}
+        />
       </div>
     </>
   );

@@ -1,17 +1,41 @@
 import type { ReactNode } from "react";
+import { useState } from "react";
 import { send, useRead } from "../lib/api.js";
-import { go, linkTo } from "../lib/place.js";
+import { go, linkTo } from "../lib/location.js";
 import { useCustomers, useRights } from "../lib/session.js";
-import type { Peer } from "../lib/types.js";
+import type { Peer, PeerTest } from "../lib/types.js";
 import { duration, percent, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Tiles, Time } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, Button, Field, type Subject } from "../parts/forms.js";
+import { cardFacts } from "../parts/particulars.js";
 import { Delegate } from "../tasks/delegate.js";
 import { LatestTasks } from "../tasks/table.js";
-import { cardFacts } from "./facts.js";
-import { Tested } from "./test.js";
+
+/** A button that tries the peer, and what came of that. */
+function Tested({ peer }: { peer: Peer }): ReactNode {
+  const [test, setTest] = useState<PeerTest | null>(null);
+  const run = async (): Promise<void> => {
+    setTest(null);
+    setTest(await send<PeerTest>("POST", ["peers", `@${peer.agentId}`, "test"], {}));
+  };
+  if (!useRights().mayDecide || peer.trustLevel === "blocked") return null;
+  return (
+    <div className="stack" aria-live="polite">
+      <div className="row">
+        <Button label={say("testPeer")} act={run} />
+      </div>
+      {test?.tries.map(({ way, problem }) => (
+        <Notice
+          key={way}
+          of={problem ?? { message: say("testPassed", { peer: test.name }) }}
+          tone={problem ? "bad" : "good"}
+        />
+      ))}
+    </div>
+  );
+}
 
 const FLAGS = ["reviewResults", "allowUnsigned", "requireDkim", "allowCustomerMail"] as const;
 

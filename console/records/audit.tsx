@@ -1,13 +1,13 @@
 import type { ReactNode } from "react";
 import { auditActions } from "../../src/catalogue/audit.js";
 import { urlOf } from "../lib/api.js";
-import { linkTo, usePlace } from "../lib/place.js";
+import { linkTo, useLocation } from "../lib/location.js";
 import { usePeers, useRights } from "../lib/session.js";
 import type { AuditEntry } from "../lib/types.js";
 import { actionName, say, term } from "../lib/words.js";
 import { Empty, Heading, Time } from "../parts/basics.js";
-import { Download } from "../parts/download.js";
-import { CustomerFilter, DateFilter, Filter, Paged, Search, Table, useDates, usePage } from "../parts/table.js";
+import { Download } from "../parts/forms.js";
+import { CustomerFilter, DateFilter, Filter, PagedTable, Search, useDates, usePage } from "../parts/table.js";
 import { Verification } from "./verification.js";
 
 const SHORT_ID = 8;
@@ -42,7 +42,7 @@ function subjectOf({ task_id: id, details: { run_id, role }, agent_id }: AuditEn
 }
 
 export function AuditPage(): ReactNode {
-  const { action, task, run, customer } = usePlace().query;
+  const { action, task, run, customer } = useLocation().query;
   const names = new Map<string | null, string>(usePeers().map(({ agentId, name }) => [agentId, name]));
   const filter = { action, task: task?.trim(), run, customer, ...useDates() };
   return (
@@ -70,23 +70,17 @@ export function AuditPage(): ReactNode {
         <DateFilter />
       </search>
       <div className="card">
-        <Paged
+        <PagedTable
           of={usePage<AuditEntry>(["audit"], filter)}
           empty={<Empty title={say("noEntries")} hint={say("noEntriesHint")} />}
-        >
-          {(rows) => (
-            <Table
-              rows={rows}
-              keyOf={({ log_id }) => log_id}
-              columns={[
-                [say("time"), ({ timestamp }) => <Time of={timestamp} exact />],
-                [say("action"), (entry) => summary(entry, names), "main wraps"],
-                [say("task"), subjectOf, "wide"],
-                [say("channel"), ({ channel }) => (channel ? term(channel) : "–"), "wide"],
-              ]}
-            />
-          )}
-        </Paged>
+          keyOf={({ log_id }) => log_id}
+          columns={[
+            [say("time"), ({ timestamp }) => <Time of={timestamp} exact />],
+            [say("action"), (entry) => summary(entry, names), "main wraps"],
+            [say("task"), subjectOf, "wide"],
+            [say("channel"), ({ channel }) => (channel ? term(channel) : "–"), "wide"],
+          ]}
+        />
       </div>
     </>
   );

@@ -1,13 +1,12 @@
 import type { ReactNode } from "react";
 import { send, urlOf, useRead } from "../lib/api.js";
-import { linkTo, taskLink, usePlace } from "../lib/place.js";
+import { linkTo, taskLink, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import type { Ledger, Transaction } from "../lib/types.js";
 import { figure, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Empty, Heading, Tiles, Time } from "../parts/basics.js";
-import { Download } from "../parts/download.js";
-import { Action, Field } from "../parts/forms.js";
-import { DateFilter, Filter, Paged, PeerFilter, Table, useDates, usePage } from "../parts/table.js";
+import { Action, Download, Field } from "../parts/forms.js";
+import { DateFilter, Filter, PagedTable, PeerFilter, Table, useDates, usePage } from "../parts/table.js";
 import { Verification } from "./verification.js";
 
 function MoveFunds({ verb, look }: { verb: "topup" | "withdraw"; look?: string }): ReactNode {
@@ -67,7 +66,7 @@ function PeerBalances({ peers }: { peers: Ledger["peers"] }): ReactNode {
 }
 
 export function LedgerPage(): ReactNode {
-  const { filter, peer } = usePlace().query;
+  const { filter, peer } = useLocation().query;
   const ledger = useRead<Ledger>(["ledger"]).data;
   const scope = { filter, peer, ...useDates() };
   const tools = (
@@ -96,27 +95,21 @@ export function LedgerPage(): ReactNode {
           <PeerFilter />
           <DateFilter />
         </search>
-        <Paged
+        <PagedTable
           of={usePage<Transaction>(["ledger", "transactions"], scope)}
           empty={<Empty title={say("noTransactions")} hint={say("noTransactionsHint")} asksToAct />}
-        >
-          {(rows) => (
-            <Table
-              rows={rows}
-              keyOf={({ txId }) => txId}
-              columns={[
-                [say("forWhat"), summary, "main"],
-                [say("type"), ({ type }) => <Badge value={type} />, "wide"],
-                [say("tokens"), ({ tokenCount }) => figure(tokenCount), "wide number"],
-                [
-                  say("amount"),
-                  ({ type, amount }) => signed(type === "earn" || type === "topup" ? amount : -amount),
-                  "number",
-                ],
-              ]}
-            />
-          )}
-        </Paged>
+          keyOf={({ txId }) => txId}
+          columns={[
+            [say("forWhat"), summary, "main"],
+            [say("type"), ({ type }) => <Badge value={type} />, "wide"],
+            [say("tokens"), ({ tokenCount }) => figure(tokenCount), "wide number"],
+            [
+              say("amount"),
+              ({ type, amount }) => signed(type === "earn" || type === "topup" ? amount : -amount),
+              "number",
+            ],
+          ]}
+        />
       </Card>
       {ledger && ledger.peers.length > 0 && <PeerBalances peers={ledger.peers} />}
     </>

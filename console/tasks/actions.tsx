@@ -2,11 +2,11 @@
 
 import type { ReactNode } from "react";
 import { send } from "../lib/api.js";
-import { taskLink, whichTask } from "../lib/place.js";
+import { taskLink, whichTask } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import type { Approval, Explanation, Task } from "../lib/types.js";
 import { say } from "../lib/words.js";
-import { Card, Warnings } from "../parts/basics.js";
+import { Card, warned } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, DraftScope, Field, Form, type Subject } from "../parts/forms.js";
@@ -14,14 +14,17 @@ import { titleOf, withWhom } from "./table.js";
 
 const isOpen = ({ status }: Task): boolean => ["pending", "dispatched", "running"].includes(status);
 
-type Named = Pick<Task, "taskId" | "role" | "title" | "capability" | "counterpartyId" | "counterpartyName" | "round">;
+export type NamedTask = Pick<
+  Task,
+  "taskId" | "role" | "title" | "capability" | "round" | "counterpartyId" | "counterpartyName"
+>;
 
 /** The node refuses it if the task has gone on to another round. */
-function post<Answer>(task: Named, verb: string, body: object): Promise<Answer> {
+function post<Answer>(task: NamedTask, verb: string, body: object): Promise<Answer> {
   return send("POST", ["tasks", task.taskId, verb], { ...body, round: task.round }, { peer: whichTask(task).peer });
 }
 
-export function subjectOf(task: Named): Subject {
+export function subjectOf(task: NamedTask): Subject {
   return {
     key: `${taskLink(task)} ${task.round}`,
     title: titleOf(task),
@@ -29,11 +32,7 @@ export function subjectOf(task: Named): Subject {
   };
 }
 
-export function warned({ warnings = [] }: { warnings?: Explanation[] }): ReactNode {
-  return warnings.length > 0 && <Warnings of={warnings} />;
-}
-
-export function Redo({ task }: { task: Named }): ReactNode {
+export function Redo({ task }: { task: NamedTask }): ReactNode {
   return (
     <Action
       label={say("redo")}

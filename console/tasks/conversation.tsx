@@ -13,7 +13,7 @@ const AMOUNTS = new Map<string | null, "budget" | "quote" | "paid">([
   ["approval", "paid"],
 ]);
 
-function Gist({ message: { gist, body, type } }: { message: Message }): ReactNode {
+function Summary({ message: { gist, body, type } }: { message: Message }): ReactNode {
   if (!gist) return body === null ? <p className="note">{say("noBody")}</p> : <Plain of={body} most={PREVIEW_LENGTH} />;
   const { text, format, input, amount } = gist;
   const result = text && type === "result" && <Readable text={text} format={format} />;
@@ -69,7 +69,7 @@ function Bubble({ message, peer }: { message: Message; peer: string }): ReactNod
         <Time of={time} exact />
       </header>
       {view === "readable" ? (
-        <Gist message={message} />
+        <Summary message={message} />
       ) : (
         <>
           <Envelope message={message} />

@@ -2,23 +2,14 @@
 
 import { type ReactNode, useState } from "react";
 import { send, useRead } from "../lib/api.js";
-import { go, taskLink } from "../lib/place.js";
-import { MOST, useCustomers, useRights } from "../lib/session.js";
+import { go, taskLink } from "../lib/location.js";
+import { MOST, useRights } from "../lib/session.js";
 import type { Page, Provider, Task } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Loaded, Notice } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
-import { Action, Field } from "../parts/forms.js";
-
-export function CustomerField(): ReactNode {
-  const choices = useCustomers().map((id): [string, string] => [id, id]);
-  return (
-    choices.length > 0 && (
-      <Field label={say("customer")} name="customer" choices={[["", say("noCustomer")], ...choices]} />
-    )
-  );
-}
+import { Action, type Choice, CustomerField, Field } from "../parts/forms.js";
 
 function Fields({ providers, first }: { providers: Provider[]; first: string }): ReactNode {
   const [to, setTo] = useState(first);
@@ -28,25 +19,20 @@ function Fields({ providers, first }: { providers: Provider[]; first: string }):
   const offered = new Map(chosen.flatMap(({ capabilities }) => capabilities).map((each) => [each.capability_id, each]));
   const takesWords = chosen.some(({ capabilities }) => capabilities.length === 0);
   const capability = offered.get(picked ?? "") ?? (takesWords ? undefined : [...offered.values()][0]);
-  const inWords: [string, string][] = takesWords ? [["", say("inWords")]] : [];
+  const inWords: Choice[] = takesWords ? [["", say("inWords")]] : [];
   return (
     <>
-      <Notice
-        of={
-          providers.length === 0
-            ? { message: say("noProviders"), remedy: say(isOwner ? "noPeersHint" : "askOperator") }
-            : null
-        }
-        tone="warn"
-      />
+      {providers.length === 0 && (
+        <Notice
+          of={{ message: say("noProviders"), remedy: say(isOwner ? "noPeersHint" : "askOperator") }}
+          tone="warn"
+        />
+      )}
       <Field
         label={say("to")}
         name="to"
         defaultValue={first}
-        choices={[
-          ["", say("bestFit")],
-          ...providers.map(({ agentId, name }): [string, string] => [`@${agentId}`, name]),
-        ]}
+        choices={[["", say("bestFit")], ...providers.map(({ agentId, name }): Choice => [`@${agentId}`, name])]}
         onPick={(value) => {
           setTo(value);
           setPicked(null);
@@ -59,7 +45,7 @@ function Fields({ providers, first }: { providers: Provider[]; first: string }):
           name="capability"
           choices={[
             ...inWords,
-            ...[...offered].map(([id, { name }]): [string, string] => [id, name === id ? id : `${name} (${id})`]),
+            ...[...offered].map(([id, { name }]): Choice => [id, name === id ? id : `${name} (${id})`]),
           ]}
           onPick={setPicked}
         />
@@ -109,11 +95,9 @@ async function delegate(form: Filled): Promise<void> {
     to: form.text("to"),
     description: form.text("description"),
     capability: form.text("capability"),
-
     input: form.json("json"),
     files: await form.attachments("files"),
     outputFormat: form.text("format") ?? "json",
-
     budget: form.text("budget"),
     deadline: form.text("deadline"),
     customer: form.text("customer"),

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { usePlace } from "../lib/place.js";
+import { useLocation } from "../lib/location.js";
 import type { TaskLine } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading } from "../parts/basics.js";
@@ -10,7 +10,7 @@ import { TaskTable } from "./table.js";
 const STATUSES = ["pending", "dispatched", "running", "completed", "failed", "timeout", "rejected", "cancelled"];
 
 export function TasksPage(): ReactNode {
-  const { search, status, role, peer, customer } = usePlace().query;
+  const { search, status, role, peer, customer } = useLocation().query;
   const state = status === "input" ? { waitingFor: status } : { status };
   const tasks = usePage<TaskLine>(["tasks"], { search, role, peer, customer, ...state });
   return (

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import { Refusal, send, useRead } from "../lib/api.js";
-import { go, linkTo, taskLink } from "../lib/place.js";
+import { go, linkTo, taskLink } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import type { Imported, Message } from "../lib/types.js";
 import { say } from "../lib/words.js";

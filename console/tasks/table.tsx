@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useRead } from "../lib/api.js";
-import { linkTo, type Query, taskLink } from "../lib/place.js";
+import { linkTo, type Query, taskLink } from "../lib/location.js";
 import type { Page, TaskLine } from "../lib/types.js";
 import { figure, say } from "../lib/words.js";
 import { Badge, Card, Empty, Loaded, stateOf, Time } from "../parts/basics.js";

@@ -1,17 +1,16 @@
 import type { ReactNode } from "react";
 import { ApprovalCards } from "../approvals/card.js";
 import { urlOf, useRead } from "../lib/api.js";
-import { linkTo, usePlace, whichTask } from "../lib/place.js";
+import { linkTo, useLocation, whichTask } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import type { Approval, Message, Page, Status, Task } from "../lib/types.js";
 import { agentTokens, say, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Time } from "../parts/basics.js";
 import { Content } from "../parts/content.js";
-import { Download } from "../parts/download.js";
+import { Download } from "../parts/forms.js";
+import { BillFacts, Files } from "../parts/particulars.js";
 import { subjectOf, TaskActions, TaskTurn } from "./actions.js";
-import { BillFacts } from "./bill.js";
 import { Conversation } from "./conversation.js";
-import { Files } from "./files.js";
 import { titleOf, withWhom } from "./table.js";
 
 /** Whether the owner is who does an incoming task. */
@@ -130,7 +129,7 @@ function Shown({ task }: { task: Task & { messages: Message[] } }): ReactNode {
 }
 
 export function TaskPage({ id }: { id: string }): ReactNode {
-  const { role, peer } = usePlace().query;
+  const { role, peer } = useLocation().query;
   return (
     <LoadedPage of={useRead<Task & { messages: Message[] }>(["tasks", id], { role, peer })}>
       {(task) => <Shown task={task} />}

@@ -13,7 +13,7 @@ import {
 } from "@xyflow/react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import "@xyflow/react/dist/style.css";
-import { taskLink } from "../lib/place.js";
+import { taskLink } from "../lib/location.js";
 import type { Step } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Badge, stateOf, toneOf } from "../parts/basics.js";
@@ -51,7 +51,16 @@ function StepBox({ data: { step, isDownward } }: NodeProps<StepNode>): ReactNode
   );
 }
 
-const NODE_TYPES = { step: StepBox };
+const SETTINGS = {
+  nodeTypes: { step: StepBox },
+  nodesDraggable: false,
+  nodesConnectable: false,
+  nodesFocusable: false,
+  edgesFocusable: false,
+  minZoom: 0.05,
+  zoomOnScroll: false,
+  preventScrolling: false,
+};
 
 function drawn(steps: Step[], isDownward: boolean): { nodes: StepNode[]; edges: Edge[]; height: number } {
   const layers = layersOf(steps);
@@ -84,14 +93,14 @@ function drawn(steps: Step[], isDownward: boolean): { nodes: StepNode[]; edges: 
 }
 
 /** A graph that is too large to be seen whole keeps its first open step in view, until its reader moves it. */
-function Camera({ nodes, isHeld }: { nodes: StepNode[]; isHeld: boolean }): null {
+function Camera({ nodes, isMovedByHand }: { nodes: StepNode[]; isMovedByHand: boolean }): null {
   const { setCenter } = useReactFlow();
   const [width, height] = [useViewportStore((view) => view.width), useViewportStore((view) => view.height)];
   const open =
     nodes.find(({ data }) => data.step.status !== "completed" && data.step.status !== "pending") ?? nodes.at(-1);
   const extent = (axis: "x" | "y", size: number): [from: number, to: number] => {
-    const places = nodes.map(({ position }) => position[axis]);
-    return [Math.min(...places) - MARGIN, Math.max(...places) + size + MARGIN];
+    const positions = nodes.map(({ position }) => position[axis]);
+    return [Math.min(...positions) - MARGIN, Math.max(...positions) + size + MARGIN];
   };
   const [across, down] = [extent("x", WIDTH), extent("y", HEIGHT)];
   const zoom = Math.max(Math.min(1, width / (across[1] - across[0]), height / (down[1] - down[0])), LEAST_ZOOM);
@@ -104,16 +113,16 @@ function Camera({ nodes, isHeld }: { nodes: StepNode[]; isHeld: boolean }): null
     centre(down, height, (open?.position.y ?? 0) + HEIGHT / 2),
   ];
   useEffect(() => {
-    if (!isHeld && width > 0) void setCenter(x, y, { zoom });
-  }, [setCenter, isHeld, width, x, y, zoom]);
+    if (!isMovedByHand && width > 0) void setCenter(x, y, { zoom });
+  }, [setCenter, isMovedByHand, width, x, y, zoom]);
   return null;
 }
 
 export default function Graph({ steps }: { steps: Step[] }): ReactNode {
   const isDownward = matchMedia("(max-width: 760px)").matches;
   const { nodes, edges, height } = useMemo(() => drawn(steps, isDownward), [steps, isDownward]);
-  const [isHeld, setHeld] = useState(false);
-  const hold = (): void => setHeld(true);
+  const [isMovedByHand, setMovedByHand] = useState(false);
+  const moved = (): void => setMovedByHand(true);
   const labels = {
     "controls.ariaLabel": say("zoom"),
     "controls.fitView.ariaLabel": say("zoomToFit"),
@@ -123,24 +132,21 @@ export default function Graph({ steps }: { steps: Step[] }): ReactNode {
   return (
     <div className="graph" style={{ height }}>
       <ReactFlow
-        {...{ nodes, edges, nodeTypes: NODE_TYPES, ariaLabelConfig: labels }}
-        {...{ nodesDraggable: false, nodesConnectable: false, nodesFocusable: false, edgesFocusable: false }}
-        {...{
-          onMoveStart: (event) => event && hold(),
-          minZoom: 0.05,
-          zoomOnScroll: false,
-          preventScrolling: false,
-        }}
+        nodes={nodes}
+        edges={edges}
+        ariaLabelConfig={labels}
+        onMoveStart={(event) => event && moved()}
+        {...SETTINGS}
       >
         <Controls
           showInteractive={false}
           position="bottom-left"
           orientation="horizontal"
-          onZoomIn={hold}
-          onZoomOut={hold}
-          onFitView={hold}
+          onZoomIn={moved}
+          onZoomOut={moved}
+          onFitView={moved}
         />
-        <Camera nodes={nodes} isHeld={isHeld} />
+        <Camera nodes={nodes} isMovedByHand={isMovedByHand} />
       </ReactFlow>
     </div>
   );

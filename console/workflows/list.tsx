@@ -1,15 +1,14 @@
 import { type ReactNode, useRef, useState } from "react";
 import { send } from "../lib/api.js";
-import { go, linkTo, usePlace } from "../lib/place.js";
+import { go, linkTo, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import type { Plan, Run } from "../lib/types.js";
 import { agentTokens, figure, say } from "../lib/words.js";
 import { Badge, Card, Empty, Facts, Heading, stateOf, Time, Warnings } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
-import { Button, Field, Form } from "../parts/forms.js";
-import { CustomerFilter, Filter, Paged, Table, usePage } from "../parts/table.js";
-import { CustomerField } from "../tasks/delegate.js";
+import { Button, CustomerField, Field, Form } from "../parts/forms.js";
+import { CustomerFilter, Filter, PagedTable, Table, usePage } from "../parts/table.js";
 
 interface Planned {
   plan: Plan;
@@ -117,7 +116,7 @@ function summary({ runId, title, customerId }: Run): ReactNode {
 }
 
 export function WorkflowsPage(): ReactNode {
-  const { status, customer } = usePlace().query;
+  const { status, customer } = useLocation().query;
   const filters = (
     <>
       <Filter name="status" label={say("status")} of={["running", "completed", "failed", "timeout", "cancelled"]} />
@@ -129,28 +128,22 @@ export function WorkflowsPage(): ReactNode {
       <Heading title={say("workflows")} />
       {useRights().mayAct && <Ask />}
       <Card title={say("runs")} tools={filters}>
-        <Paged
+        <PagedTable
           of={usePage<Run>(["runs"], { status, customer })}
           empty={<Empty title={say("noRuns")} hint={say("noRunsHint")} asksToAct />}
-        >
-          {(rows) => (
-            <Table
-              rows={rows}
-              keyOf={({ runId }) => runId}
-              columns={[
-                [say("run"), summary, "main"],
-                [say("status"), (run) => <Badge value={stateOf(run)} />],
-                [
-                  say("steps"),
-                  ({ steps }) => `${steps.filter((step) => step.status === "completed").length} / ${steps.length}`,
-                  "wide number",
-                ],
-                [say("paid"), ({ paid }) => figure(paid), "wide number"],
-                [say("made"), ({ createdAt }) => <Time of={createdAt} />, "wide number"],
-              ]}
-            />
-          )}
-        </Paged>
+          keyOf={({ runId }) => runId}
+          columns={[
+            [say("run"), summary, "main"],
+            [say("status"), (run) => <Badge value={stateOf(run)} />],
+            [
+              say("steps"),
+              ({ steps }) => `${steps.filter((step) => step.status === "completed").length} / ${steps.length}`,
+              "wide number",
+            ],
+            [say("paid"), ({ paid }) => figure(paid), "wide number"],
+            [say("made"), ({ createdAt }) => <Time of={createdAt} />, "wide number"],
+          ]}
+        />
       </Card>
     </>
   );

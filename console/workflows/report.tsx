@@ -5,7 +5,7 @@ import { urlOf, useRead } from "../lib/api.js";
 import type { Block, Item } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Card, Loaded, Notice } from "../parts/basics.js";
-import { Download } from "../parts/download.js";
+import { Download } from "../parts/forms.js";
 import { Outside } from "../parts/outside.js";
 
 const FORMATS = [
@@ -14,7 +14,7 @@ const FORMATS = [
   { format: "json", label: "JSON", extension: "json" },
 ];
 
-/** Nothing in a report is ever reordered, so its place is its key. */
+/** Nothing in a report is ever reordered, so its index is its key. */
 function each<Part>(parts: Part[], show: (part: Part, key: string) => ReactNode): ReactNode {
   return Object.entries(parts).map(([key, part]) => show(part, key));
 }

@@ -1,14 +1,13 @@
 import { lazy, type ReactNode, Suspense } from "react";
 import { ApprovalCards } from "../approvals/card.js";
 import { send, useRead } from "../lib/api.js";
-import { linkTo, taskLink } from "../lib/place.js";
+import { linkTo, taskLink } from "../lib/location.js";
 import { MOST, useRights } from "../lib/session.js";
 import type { Approval, Explanation, Page, Run, Step } from "../lib/types.js";
 import { figure, say } from "../lib/words.js";
-import { Badge, Card, Heading, LoadedPage, Notice, stateOf, Time } from "../parts/basics.js";
+import { Badge, Card, Heading, LoadedPage, Notice, stateOf, Time, warned } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, Button, Field } from "../parts/forms.js";
-import { warned } from "../tasks/actions.js";
 import { Report } from "./report.js";
 import { Supply } from "./supply.js";
 import { Times } from "./times.js";

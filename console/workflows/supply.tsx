@@ -4,10 +4,9 @@ import { type ReactNode, useState } from "react";
 import { send } from "../lib/api.js";
 import type { Explanation, Run, Step } from "../lib/types.js";
 import { say, term } from "../lib/words.js";
-import { Notice, stateOf } from "../parts/basics.js";
+import { Notice, stateOf, warned } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
-import { Action, DraftScope, Field, type Subject } from "../parts/forms.js";
-import { warned } from "../tasks/actions.js";
+import { Action, type Choice, DraftScope, Field, type Subject } from "../parts/forms.js";
 
 /** The likeliest to be meant first. A result for any of these cancels nothing. */
 const STOPPED: Step["status"][] = ["failed", "cancelled", "ready"];
@@ -16,7 +15,7 @@ function Fields({ runId, steps }: { runId: string; steps: Step[] }): ReactNode {
   const [likeliest] = STOPPED.flatMap((status) => steps.filter((step) => step.status === status));
   const [picked, setPicked] = useState(likeliest?.stepId ?? "");
   const step = steps.find(({ stepId }) => stepId === picked);
-  const choices = steps.map((each): [string, string] => [each.stepId, `${each.stepId} (${term(stateOf(each))})`]);
+  const choices = steps.map((each): Choice => [each.stepId, `${each.stepId} (${term(stateOf(each))})`]);
   return (
     <>
       <Field

@@ -1,7 +1,7 @@
 // When each step ran, as bars on one axis.
 
 import { type ReactNode, useEffect, useState } from "react";
-import { taskLink } from "../lib/place.js";
+import { taskLink } from "../lib/location.js";
 import type { Run, Step } from "../lib/types.js";
 import { duration, term } from "../lib/words.js";
 import { stateOf, toneOf } from "../parts/basics.js";

@@ -1,10 +1,11 @@
 // Where the reader is. All of it is in the URL's fragment, filters too.
 
 import { Store, useStore } from "./store.js";
+import type { Task } from "./types.js";
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
-export interface Place {
+export interface PageLocation {
   /** The path's segments. */
   path: string[];
   query: Record<string, string | undefined>;
@@ -18,15 +19,15 @@ function decoded(segment: string): string {
   }
 }
 
-function current(): Place {
+function parse(): PageLocation {
   const [, path = "", search] = /^#?([^?]*)\??(.*)/s.exec(location.hash) ?? [];
   return { path: path.split("/").filter(Boolean).map(decoded), query: Object.fromEntries(new URLSearchParams(search)) };
 }
 
-const place = new Store(current());
-addEventListener("hashchange", () => place.set(current()));
+const current = new Store(parse());
+addEventListener("hashchange", () => current.set(parse()));
 
-export const usePlace = (): Place => useStore(place);
+export const useLocation = (): PageLocation => useStore(current);
 
 /** Each segment is encoded, so no id can name another path. Empty values are left out. */
 export function addressOf(path: string[], query: Query = {}): string {
@@ -42,15 +43,15 @@ export function go(link: string): void {
 
 /** A change of filter starts at the first page again. */
 export function setFilter(changes: Query): void {
-  history.replaceState(null, "", linkTo(place.value.path, { ...place.value.query, page: null, ...changes }));
-  place.set(current());
+  history.replaceState(null, "", linkTo(current.value.path, { ...current.value.query, page: null, ...changes }));
+  current.set(parse());
 }
 
-type Named = { taskId: string; role?: string; counterpartyId?: string | null };
+export type TaskAddress = { taskId: string; role?: Task["role"]; counterpartyId?: string | null };
 
 /** Requesters choose their own ids, so an incoming task is also named by its peer. */
-export function whichTask({ role, counterpartyId }: Named): Query {
+export function whichTask({ role, counterpartyId }: TaskAddress): Query {
   return { role, peer: role !== "requester" && counterpartyId ? `@${counterpartyId}` : null };
 }
 
-export const taskLink = (task: Named): string => linkTo(["tasks", task.taskId], whichTask(task));
+export const taskLink = (task: TaskAddress): string => linkTo(["tasks", task.taskId], whichTask(task));

@@ -1,0 +1,73 @@
+// The particulars that an approval shows, as does the page of its task or peer.
+
+import type { ReactNode } from "react";
+import { urlOf } from "../lib/api.js";
+import { type TaskAddress, whichTask } from "../lib/location.js";
+import type { Approval, Bill, Task } from "../lib/types.js";
+import { figure, fileSize, percent, say, term } from "../lib/words.js";
+import { Facts } from "./basics.js";
+import { Download } from "./forms.js";
+
+export function BillFacts({ bill }: { bill: Bill }): ReactNode {
+  const { tokenCount, inputTokens, outputTokens, estimated, countedBy, paidAmount, dispute } = bill;
+  const count = figure(tokenCount);
+  return (
+    <Facts
+      of={[
+        [say("tokens"), estimated ? say("estimated", { count }) : count],
+        [say("inAndOut"), inputTokens !== null && `${figure(inputTokens)} / ${figure(outputTokens)}`],
+        [say("counted"), countedBy && term(`by_${countedBy}`)],
+        [say("rate"), figure(bill.ratePerKToken)],
+        [say("baseCost"), figure(bill.baseCost)],
+        [say("margin"), `${figure(bill.profitAmount)} (${percent(bill.profitMargin)})`],
+        [say("total"), <b key="total">{`${figure(bill.totalAmount)} ${bill.currency}`}</b>],
+        [say("paid"), paidAmount !== null && figure(paidAmount)],
+        [say("remark"), bill.description],
+        [say("dispute"), dispute?.reason],
+      ]}
+    />
+  );
+}
+
+/** Without a task they are only named, as those of a message in quarantine. */
+export function Files({ of, task }: { of: Task["files"]; task: TaskAddress | null }): ReactNode {
+  return (
+    <ul className="files">
+      {of.map(({ name, sizeBytes, sha256 }) => (
+        <li key={name}>
+          {task ? (
+            <Download
+              url={urlOf(["tasks", task.taskId, "files", sha256], whichTask(task))}
+              name={name}
+              label={name}
+              look="link"
+            />
+          ) : (
+            <bdi>{name}</bdi>
+          )}{" "}
+          <small>{fileSize(sizeBytes)}</small>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** What an agent says about itself. */
+export function cardFacts(card: NonNullable<Approval["card"]>): [string, ReactNode][] {
+  const { skills, skillDetails, ratePerKToken, profitMargin, fingerprint } = card;
+  const detailed = skills.map((skill) =>
+    Object.hasOwn(skillDetails, skill) ? `${skill}: ${skillDetails[skill]}` : skill,
+  );
+  return [
+    [say("name"), card.name],
+    [say("ownerName"), card.ownerName],
+    [say("about"), card.description],
+    [say("skills"), detailed.join("\n")],
+    [say("rate"), ratePerKToken !== null && figure(ratePerKToken)],
+    [say("margin"), profitMargin !== null && percent(profitMargin)],
+    [say("email"), card.email],
+    ["URL", card.gatewayUrl],
+    [say("fingerprint"), fingerprint ? <code key="key">{fingerprint}</code> : say("noKey")],
+    ["ID", <code key="id">{card.agentId}</code>],
+  ];
+}
