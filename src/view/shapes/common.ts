@@ -2,9 +2,7 @@
 
 import { z } from "zod";
 import type { Explanation, ProblemCode } from "../../base/error.js";
-import { json, jsonObject } from "../../server/admin/fields.js";
-
-export { json, jsonObject };
+import type { Json, JsonObject } from "../../base/json.js";
 
 export const text = z.string();
 export const texts = z.array(text);
@@ -13,6 +11,8 @@ export const number = z.number();
 export const maybeNumber = number.nullable();
 export const flag = z.boolean();
 export const time = text.meta({ format: "date-time" });
+export const json = z.unknown() as z.ZodType<Json>;
+export const jsonObject = z.record(text, z.unknown()) as z.ZodType<JsonObject>;
 export const price = { ratePerKToken: maybeNumber, profitMargin: maybeNumber };
 
 /** The OpenAPI document's components. An answer that is not here is named after the first operation that gives it. */
