@@ -105,6 +105,19 @@ describe.each(CHATS)("on $channel", (kind) => {
     expect(await node.approvals.list()).toMatchObject([{ kind: "unverified" }]);
   });
 
+  test("a bill that was lowered in the chat is read before the owner pays the old one", async () => {
+    const { node, chat, fromCarol, delegate } = await inChat();
+    await node.peers.set("Carol", { allowUnsigned: true });
+    const id = await delegate();
+    await node.sync();
+    const billOf = (totalAmount) => ({ ...RESULT.bill, totalAmount });
+    say(chat, theirs, fromCarol("task_result", id, { ...RESULT, bill: billOf(0.5) }));
+    await node.sync();
+    say(chat, theirs, fromCarol("bill", id, billOf(0.03)));
+    await expect(node.bills.settle(id)).rejects.toMatchObject({ code: "bill_changed" });
+    expect((await node.tasks.show(id)).bill.totalAmount).toBe(0.03);
+  });
+
   test("characters that a platform cleans out of a text are sent as escapes", async () => {
     const { node, chat } = await inChat();
     const description = "a\u2028b\u2029c\u202a\u202e d\u030a\u0333\u033f \u200e\u200f\u{e0067}中";
