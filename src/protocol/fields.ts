@@ -5,19 +5,22 @@ import { excerpt, fail } from "../base/error.js";
 import { asText, isObject, type Json, type JsonObject } from "../base/json.js";
 import { MAIL_ADDRESS } from "../base/names.js";
 import { parseTime } from "../base/time.js";
-import { MAX_AMOUNT, parseFigure } from "../billing/amount.js";
+import { MAX_AMOUNT, parseFigure, toMicros } from "../billing/amount.js";
+import type { TaskInbound } from "../message/types.js";
 import { MAX_REMARK_LENGTH } from "../task/task.js";
 
 export const object = z.custom<JsonObject>(isObject);
 
 export const time = z
   .string()
-  .transform((text) => parseTime(text, "utc"))
+  .transform((given) => parseTime(given, "utc"))
   .pipe(z.number());
 
 export const anything = z.custom<Json>().optional();
 export const remark = anything.transform((value) => (value == null ? null : excerpt(asText(value), MAX_REMARK_LENGTH)));
 
+export const text = z.string().nullish();
+export const base64 = z.string().refine((given) => !/[^\w+/=\s-]/.test(given));
 export const publicKey = z.string().regex(/^[\w-]{43}$/);
 
 export const orBlank = <T extends z.ZodType>(schema: T) =>
@@ -27,8 +30,11 @@ export const orBlank = <T extends z.ZodType>(schema: T) =>
 export const address = z
   .string()
   .trim()
-  .transform((text) => /^[^<>@\r\n]*<([^<>]+)>$/.exec(text)?.[1] ?? text.replace(/^mailto:/i, ""))
+  .transform((given) => /^[^<>@\r\n]*<([^<>]+)>$/.exec(given)?.[1] ?? given.replace(/^mailto:/i, ""))
   .pipe(z.string().regex(MAIL_ADDRESS));
+
+export const lowerCase = <T extends z.ZodType>(schema: T) =>
+  z.preprocess((value) => (typeof value === "string" ? value.trim().toLowerCase() : value), schema);
 
 export const flag = z.union([z.boolean(), z.stringbool({ truthy: ["true"], falsy: ["false"] })]);
 
@@ -38,6 +44,8 @@ export const figure = z
   .transform((value) => parseFigure(value, "number")?.toNumber())
   .pipe(z.number().max(MAX_AMOUNT));
 
+export const micros = figure.transform(toMicros);
+
 /** `0.2` or `20%`. A bare 20 could be either twenty per cent or twenty times, and is not guessed at. */
 export function readMargin(value: Json | undefined, field: string): number | null {
   if (value == null || value === "") return null;
@@ -46,3 +54,12 @@ export function readMargin(value: Json | undefined, field: string): number | nul
   const shown = excerpt(JSON.stringify(value), 60);
   return fail(margin && parseFigure(value, "number") ? "margin_unclear" : "field_invalid", { field, value: shown });
 }
+
+/** The envelope of a message that has none. Only the channel or the task can then say who sent it. */
+export const NO_ENVELOPE = {
+  senderId: null,
+  senderName: null,
+  recipientId: null,
+  expiresAtMs: null,
+  isSignedBy: async () => false,
+} satisfies Partial<TaskInbound>;

@@ -1,11 +1,14 @@
-// The one way in. What any channel brings is read by its protocol's codec here, and enters the engine.
+// The way in. A protocol's codec reads what a channel has brought, and the engine's `receive` decides what it does.
+// The response to a call of ours reaches `receive` from whoever made the call: send.ts, or jobs/follow.ts.
 
 import { codeOf, fail, type Problem, problemOf } from "../base/error.js";
 import { findObjects, withPlainIndents } from "../base/pasted.js";
+import { takeCall } from "../engine/inbound/polled-call.js";
 import { type Gate, receive } from "../engine/inbound/receive.js";
 import { setAside } from "../engine/inbound/unreadable.js";
-import type { IntakeResult, RawMessage } from "../message/types.js";
+import type { IntakeResult, Push, RawMessage, TaskInbound } from "../message/types.js";
 import { readIdentity, readSettings } from "../settings/queries.js";
+import type { Task } from "../task/types.js";
 import type { Codec, Keyring } from "./codec.js";
 import type { Context } from "./context.js";
 
@@ -86,4 +89,19 @@ export async function takeIn(
     if (/^(store_failed|rate_limited|master_key_)/.test(codeOf(error))) throw error;
     return putAside(context, rawMessage, problemOf(error));
   }
+}
+
+/**
+ * For a message that is part of a call, and that only the caller's key says who sent. The caller waits for its task, so
+ * whatever is wrong is thrown for it to be told, and nothing is set aside.
+ */
+export function takeInCall(
+  context: Context,
+  caller: RawMessage["caller"],
+  text: string,
+  inbound: TaskInbound,
+  push: Push | null = null,
+): Promise<Task> {
+  const senderId = caller?.keyHolderId ?? null;
+  return context.engine.run(takeCall, byHttp(context, text, caller), { ...inbound, senderId }, push);
 }

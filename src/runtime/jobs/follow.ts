@@ -2,6 +2,7 @@
 
 import { problemOf } from "../../base/error.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import { limited } from "../../base/within.js";
 import { isOldNews, receiveReply } from "../../engine/inbound/receive.js";
 import { noteLookupFailure } from "../../engine/outbound/follow.js";
 import { findMessage } from "../../message/queries.js";
@@ -35,13 +36,6 @@ function isAtWork(task: Task): boolean {
 function pauseMsOf(task: Task, nowMs: number): number {
   const most = isAtWork(task) ? MOST_PAUSE_MS : IDLE_PAUSE_MS;
   return Math.round(Math.min(Math.max((nowMs - task.updatedAtMs) / 3, LEAST_PAUSE_MS), most));
-}
-
-/** Runs `work` with a signal that aborts when `signal` does, or after `limitMs`. */
-function forAtMost<T>(limitMs: number, signal: AbortSignal, work: (stop: AbortSignal) => Promise<T>): Promise<T> {
-  const late = new AbortController();
-  const limit = setTimeout(() => late.abort(), limitMs);
-  return work(AbortSignal.any([signal, late.signal])).finally(() => clearTimeout(limit));
 }
 
 function load({ store, world }: Context, key: string): Promise<{ task: Task; peer: Peer } | null> {
@@ -100,10 +94,8 @@ export async function follow(context: Context, key: string, signal: AbortSignal,
   const startedAtMs = world.nowMs();
   let hasChanged = false;
   if (mayWait && task.remoteId !== null && isAtWork(task)) {
-    const { remoteId } = task;
     const client = await context.protocols.client(peer.dialect);
-    const watch = (stop: AbortSignal): Promise<boolean> => client.watch(peer, remoteId, stop);
-    hasChanged = await forAtMost(WATCH_MS, signal, watch).catch(() => false);
+    hasChanged = await client.watch(peer, task.remoteId, limited(signal, WATCH_MS)).catch(() => false);
   }
   if (signal.aborted) return { againAtMs: world.nowMs() };
   await look(context, task, peer, signal);
@@ -117,6 +109,6 @@ export async function hasLookedLast(context: Context, timer: Job, signal: AbortS
   if (!followed || !awaitsOutcome(followed.task)) return true;
   const { task, peer } = followed;
   const hasSlept = context.world.nowMs() - task.deadlineMs > MINUTE_MS;
-  const isAnswered = await forAtMost(LAST_LOOK_MS, signal, (stop) => look(context, task, peer, stop, true));
+  const isAnswered = await look(context, task, peer, limited(signal, LAST_LOOK_MS), true);
   return isAnswered || !hasSlept || timer.attempts > MAX_POSTPONEMENTS;
 }

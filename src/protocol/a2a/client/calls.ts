@@ -9,6 +9,7 @@ import { createParser } from "eventsource-parser";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { complaintIn } from "../../../base/complaint.js";
 import { excerpt, fail, messageOf, NodeError, type Problem, problem } from "../../../base/error.js";
+import { looseJson } from "../../../base/json/lookup.js";
 import { type Json, type JsonObject, tryParseJson } from "../../../base/json.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { Verbatim } from "../../../base/verbatim.js";
@@ -19,7 +20,7 @@ import type { Lookup } from "../../../runtime/codec.js";
 import { type Answer, answerOf, resultParts, type TheirTask, taskOf, UNDER_WAY } from "../codec/answer.js";
 import { fieldOf, listOf, textOf } from "../codec/loose.js";
 import { DECIDE_BILL } from "../codec/names.js";
-import { type Access, type Agent, Line, type Request } from "./connection.js";
+import { type Access, type Agent, Connection, type Request } from "./connection.js";
 import { fetchFiles } from "./files.js";
 
 const LOOKUP_MS = 60 * SECOND_MS;
@@ -81,14 +82,14 @@ function bounded(): TransformStream<Uint8Array, Uint8Array<ArrayBuffer>> {
 export class A2aClient {
   readonly #agent: Agent;
   readonly #server: string;
-  readonly #line: Line;
+  readonly #connection: Connection;
   readonly #limits: Limits;
   readonly #verbatim: Verbatim;
   readonly #wrapsData: boolean;
 
   constructor(agent: Agent, access: Access, limits: Limits) {
     [this.#agent, this.#server, this.#limits] = [agent, new URL(agent.url).origin, limits];
-    [this.#line, this.#verbatim] = [new Line(agent, access), new Verbatim(limits.maxReplyBytes)];
+    [this.#connection, this.#verbatim] = [new Connection(agent, access), new Verbatim(limits.maxReplyBytes)];
     this.#wrapsData = agent.binding.protocol === "HTTP+JSON" && agent.binding.version === "0.3";
   }
 
@@ -142,7 +143,7 @@ export class A2aClient {
     if (!streams) return false;
     try {
       const request = await this.#written((transport) => transport.resubscribeTask({ tenant, id }).next(), version);
-      const body = (await this.#line.stream(request, signal))?.body;
+      const body = (await this.#connection.stream(request, signal))?.body;
       const events = body
         ?.pipeThrough(bounded())
         .pipeThrough(new TextDecoderStream())
@@ -182,9 +183,10 @@ export class A2aClient {
   async #ask(call: Call, signal: AbortSignal, keepWaiting: KeepWaiting): Promise<Json> {
     const [{ maxReplyBytes }, { protocol, version }, server] = [this.#limits, this.#agent.binding, this.#server];
     const make = async (request: Request) => {
-      const exchange = await this.#line.exchange({ ...request, signal, keepWaiting, maxReplyBytes });
+      const exchange = await this.#connection.exchange({ ...request, signal, keepWaiting, maxReplyBytes });
       const { text, status = 0, contentType = "" } = exchange.response ?? {};
-      const body = text ? this.#parsed(/^text\/event-stream/i.test(contentType) ? unstreamed(text) : text) : undefined;
+      const json = text && /^text\/event-stream/i.test(contentType) ? unstreamed(text) : text;
+      const body = json ? looseJson(this.#verbatim.shield(json)) : undefined;
       return { exchange, body, error: errorIn(body, status) };
     };
     let made = await make(await this.#written(call, version));
@@ -211,15 +213,6 @@ export class A2aClient {
     const result = fieldOf(body, "result");
     if (typeof result === "object") return result;
     return body ?? fail("a2a_response_invalid", { server, detail: excerpt(text || '""', 100) });
-  }
-
-  #parsed(text: string): Json | undefined {
-    const shielded = this.#verbatim.shield(text);
-    try {
-      return JSON.parse(shielded);
-    } catch {
-      return undefined;
-    }
   }
 
   #answer(result: Json): Answer {
@@ -252,7 +245,7 @@ export class A2aClient {
       if (parts.some(({ url }) => url)) {
         const { maxFileBytes, maxReplyBytes } = this.#limits;
         const room = { maxFileBytes, spareBytes: maxReplyBytes - Buffer.byteLength(write()) };
-        await fetchFiles(parts, this.#agent, this.#line, room, signal);
+        await fetchFiles(parts, this.#agent, this.#connection, room, signal);
       }
       return { outcome: "sent", transportId: null, response: { server, status: 200, text: write() } };
     } catch (error) {

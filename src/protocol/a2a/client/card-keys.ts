@@ -2,18 +2,57 @@
 
 import { fail, type Problem, problem } from "../../../base/error.js";
 import type { Json, JsonObject } from "../../../base/json.js";
+import { tryParseJson } from "../../../base/json.js";
 import { isConfidential, originOf } from "../../../base/names.js";
+import { SECOND_MS } from "../../../base/time.js";
+import type { Callee } from "../../../channel/http/connect.js";
+import { post } from "../../../channel/http/post.js";
+import { following } from "../../../channel/http/redirect.js";
+import type { Handoff } from "../../../message/types.js";
 import type { Registration } from "../../../peer/types.js";
 import type { Context } from "../../../runtime/context.js";
+import { readSettings } from "../../../settings/queries.js";
 import { absolute, isInsideName, moved, pointsElsewhere } from "../codec/card-url.js";
 import { listOf } from "../codec/loose.js";
 import { KEYS_PATH } from "../codec/names.js";
 import { keysFor, type Signature, signaturesOf, verified } from "../codec/signature.js";
-import { fetchJson } from "./fetch.js";
 
 export interface Found {
   registration: Registration;
   warnings: Problem[];
+}
+
+const FETCH_MS = 15 * SECOND_MS;
+const MAX_DOCUMENT_BYTES = 1_000_000;
+
+export interface Fetched {
+  /** Where any redirects led. */
+  url: string;
+  handoff: Handoff;
+  document: Json | undefined;
+}
+
+export async function fetchJson(
+  { store, lifetime }: Context,
+  first: string,
+  { key, callee }: { key?: string; callee?: Callee } = {},
+): Promise<Fetched> {
+  const { url, handoff } = await lifetime.run((signal) =>
+    following(first, true, (url) =>
+      post({
+        url,
+        callee,
+        text: null,
+        signal,
+        maxReplyBytes: MAX_DOCUMENT_BYTES,
+        secrets: key ? [key] : [],
+        headers: { accept: "application/json", "A2A-Version": "1.0", ...(key && { authorization: `Bearer ${key}` }) },
+        keepWaiting: async (waitedMs) => waitedMs < FETCH_MS,
+      }),
+    ),
+  );
+  const text = handoff.outcome === "sent" && handoff.response?.text;
+  return { url, handoff, document: text ? tryParseJson(text, await store.read(readSettings)) : undefined };
 }
 
 /** The header's `jku`, or else the usual place. `home` served the card, or for one from a file is the agent's URL. */

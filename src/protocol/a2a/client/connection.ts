@@ -9,16 +9,16 @@ import { supports } from "../../../peer/traits.js";
 import type { Binding } from "../../../peer/types.js";
 import type { Addressee } from "../../../runtime/channel.js";
 import { BILLING } from "../codec/names.js";
-import { formEncoded, type Grant, type NoToken, type Tokens } from "./oauth.js";
+import { formEncoded, type NoToken } from "./oauth.js";
 
-/** A key as it was issued to us, or what gets us tokens. */
-export type Access = string | { grant: Grant; tokens: Tokens } | null;
+/** Gives the key that was issued to us, or an OAuth token. `rejected` is a token that the agent has just turned down. */
+export type Access = (signal: AbortSignal, rejected?: string) => Promise<string | NoToken | null>;
 
 export type Agent = Addressee & { url: string; binding: Binding };
 
 export type Request = Pick<HttpRequest, "url" | "text" | "headers" | "contentType">;
 
-export class Line {
+export class Connection {
   readonly #agent: Agent;
   readonly #access: Access;
 
@@ -29,28 +29,28 @@ export class Line {
   /** A 401 says that nothing was done, so the request is made once more with a new token. */
   async exchange(request: Omit<HttpRequest, "secrets" | "callee">): Promise<Handoff> {
     const { signal } = request;
-    const withKey = async (key: string | NoToken | null): Promise<Handoff> => {
+    const askWith = async (key: string | NoToken | null): Promise<Handoff> => {
       if (typeof key === "object" && key !== null) return key;
       // A key in the query comes back encoded, where an error repeats the URL.
       const secrets = key === null ? [] : [key, encodeURIComponent(key), formEncoded(key)];
       const ask = (url: string): Promise<Handoff> =>
-        post({ ...request, ...this.#dressed(url, request.headers, key), callee: this.#agent, secrets });
-      const { url: first } = this.#dressed(request.url, request.headers, key);
+        post({ ...request, ...this.#withKey(url, request.headers, key), callee: this.#agent, secrets });
+      const { url: first } = this.#withKey(request.url, request.headers, key);
       return (await following(first, request.text === null, ask)).handoff;
     };
-    const key = await this.#key(signal);
-    const handoff = await withKey(key);
-    const mayBeStale = handoff.response?.status === 401 && typeof key === "string" && key !== this.#access;
-    return mayBeStale ? withKey(await this.#key(signal, key)) : handoff;
+    const key = await this.#access(signal);
+    const handoff = await askWith(key);
+    const mayBeStale = handoff.response?.status === 401 && typeof key === "string" && this.#agent.oauthClient;
+    return mayBeStale ? askWith(await this.#access(signal, key)) : handoff;
   }
 
   /** Null if no stream can be asked for. */
   async stream({ url: first, text: body, headers: asked }: Request, signal: AbortSignal): Promise<Response | null> {
-    const key = await this.#key(signal);
+    const key = await this.#access(signal);
     if (key !== null && (typeof key !== "string" || !isConfidential(first))) return null;
     let next: string | null = first;
     for (let count = 0; next !== null && count <= MAX_REDIRECTS; count++) {
-      const { url, headers } = this.#dressed(next, asked, key);
+      const { url, headers } = this.#withKey(next, asked, key);
       const response = await openStream(this.#agent, url, {
         method: body === null ? "GET" : "POST",
         body,
@@ -67,17 +67,12 @@ export class Line {
     return null;
   }
 
-  async #key(signal: AbortSignal, rejected?: string): Promise<string | NoToken | null> {
-    const access = this.#access;
-    return typeof access === "object" && access !== null ? access.tokens.get(access.grant, signal, rejected) : access;
-  }
-
-  #dressed(given: string, asked: Request["headers"], key: string | null): Pick<Request, "url" | "headers"> {
+  #withKey(given: string, asked: Request["headers"], key: string | null): Pick<Request, "url" | "headers"> {
     const [url, headers] = [new URL(given), new Headers(asked)];
-    const { keyHeader, traits, binding } = this.#agent;
+    const { keyHeader, traits, binding, oauthClient } = this.#agent;
     if (traits && supports(traits, "bills")) headers.set("A2A-Extensions", BILLING);
     // An access token is a bearer token, whatever other schemes the card has.
-    const [header, elsewhere] = key === this.#access ? [keyHeader, binding.key] : [null, null];
+    const [header, elsewhere] = oauthClient ? [null, null] : [keyHeader, binding.key];
     if (key !== null && elsewhere?.place === "query") url.searchParams.set(elsewhere.name, key);
     else if (key !== null && elsewhere) headers.set("cookie", `${elsewhere.name}=${key}`);
     else if (key !== null) headers.set(header ?? "authorization", header ? key : `Bearer ${key}`);

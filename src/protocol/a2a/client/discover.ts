@@ -15,8 +15,7 @@ import { agentIdOf, isCard, readCard } from "../codec/card.js";
 import { isInsideName, moved, onServingOrigin, pointsElsewhere } from "../codec/card-url.js";
 import { CARD_PATH } from "../codec/names.js";
 import { A2aClient } from "./calls.js";
-import { checkSignature, type Found } from "./card-keys.js";
-import { type Fetched, fetchJson } from "./fetch.js";
+import { checkSignature, type Fetched, type Found, fetchJson } from "./card-keys.js";
 import { Tokens } from "./oauth.js";
 
 const PROBE_MS = 10 * SECOND_MS;
@@ -36,10 +35,8 @@ function placesOf(given: string): string[] {
 /** Asks, with no key, for a task that cannot exist. */
 async function takesCalls({ lifetime, world }: Context, { binding, ...card }: Card, url: string): Promise<boolean> {
   assert(binding, "an A2A card has a binding");
-  const client = new A2aClient({ ...card, url, binding }, null, PROBE_LIMITS);
-  const handoff = await lifetime.run((signal) =>
-    client.lookUp({ remoteId: world.newId() }, AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)])),
-  );
+  const client = new A2aClient({ ...card, url, binding }, async () => null, PROBE_LIMITS);
+  const handoff = await lifetime.run((signal) => client.lookUp({ remoteId: world.newId() }, AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)])));
   return (
     handoff.outcome === "sent" || ["a2a_task_gone", "a2a_refused", "a2a_key_wanted"].includes(handoff.problem.code)
   );

@@ -8,7 +8,7 @@ import { MINUTE_MS } from "../../../base/time.js";
 import { MAX_FILES } from "../../../file/files.js";
 import type { Part } from "../codec/answer.js";
 import { moved } from "../codec/card-url.js";
-import type { Agent, Line } from "./connection.js";
+import type { Agent, Connection } from "./connection.js";
 
 /** For all the files of one result. */
 const FETCH_MS = 2 * MINUTE_MS;
@@ -31,7 +31,7 @@ function nameOf(url: string, mediaType: string): string {
 export async function fetchFiles(
   parts: Part[],
   agent: Agent,
-  line: Line,
+  connection: Connection,
   room: Room,
   stop: AbortSignal,
 ): Promise<void> {
@@ -52,7 +52,7 @@ export async function fetchFiles(
     part.url = url;
     if (filesLeft-- <= 0 || bytesLeft <= 0 || signal.aborted) continue;
     const get = () =>
-      line.exchange({
+      connection.exchange({
         url,
         text: null,
         headers: {},

@@ -3,7 +3,6 @@
 import assert from "node:assert";
 import type { Problem } from "../../../base/error.js";
 import { isObject } from "../../../base/json.js";
-import { credentialFor } from "../../../channel/http/channel.js";
 import { resolveCredential } from "../../../peer/credential.js";
 import type { Addressee } from "../../../runtime/channel.js";
 import type { Client } from "../../../runtime/codec.js";
@@ -28,11 +27,11 @@ export function clientOf(context: Context): Client {
   const tokens = new Tokens(() => world.nowMs());
 
   async function accessTo({ id, oauthClient, binding }: Addressee): Promise<Access> {
-    if (!oauthClient) return credentialFor(context, id);
-    const stored = await store.read((db) => vault.read(db, `clientSecret:${id}`));
-    if (stored === null) return null;
-    const secret = resolveCredential(stored, process.env);
-    return { tokens, grant: { ...oauthClient, peerId: id, secret, scopes: binding?.oauth?.scopes ?? [] } };
+    const stored = await store.read((db) => vault.read(db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
+    const secret = stored && resolveCredential(stored, process.env);
+    if (!oauthClient || secret === null) return async () => secret;
+    const grant = { ...oauthClient, peerId: id, secret, scopes: binding?.oauth?.scopes ?? [] };
+    return (signal, rejected) => tokens.get(grant, signal, rejected);
   }
 
   async function callsTo(peer: Addressee): Promise<A2aClient> {

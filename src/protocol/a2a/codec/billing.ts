@@ -5,16 +5,15 @@ import { inWords } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json.js";
 import { shaped } from "../../../base/shape.js";
 import { iso } from "../../../base/time.js";
-import { fromMicros, MAX_AMOUNT, toMicros } from "../../../billing/amount.js";
+import { fromMicros, toMicros } from "../../../billing/amount.js";
 import type { Bill, PinnedPrice } from "../../../billing/types.js";
 import type { BillOnWire, Message, Request } from "../../../message/types.js";
 import { FORMATS } from "../../../task/task.js";
 import type { Format } from "../../../task/types.js";
-import { readBill } from "../../agent-network/codec/payloads.js";
+import { amount, dispute, readBill } from "../../billing.js";
 import { remark, time } from "../../fields.js";
 import { BILLING } from "./names.js";
 
-const amount = z.number().min(0).max(MAX_AMOUNT);
 const price = z.object({ ratePerKToken: amount.nullish(), profitMargin: amount.nullish() });
 
 const terms = z.object({
@@ -27,14 +26,7 @@ const terms = z.object({
 const billNumber = z.int().min(1);
 const decision = z.discriminatedUnion("decision", [
   z.object({ decision: z.literal("approved"), billNumber, amount }),
-  z.object({
-    decision: z.literal("disputed"),
-    billNumber,
-    reason: remark,
-    disputedField: remark,
-    expectedValue: remark,
-    actualValue: remark,
-  }),
+  z.object({ decision: z.literal("disputed"), billNumber, ...dispute.shape }),
   z.object({ decision: z.literal("void"), reason: remark }),
 ]);
 
@@ -89,6 +81,6 @@ export function readDecision(params: Json | undefined): Decision {
   if (read.decision === "void") return { type: "void", reason: read.reason ?? "" };
   if (read.decision === "approved")
     return { type: "approval", billNumber: read.billNumber, amountMicros: toMicros(read.amount) };
-  const { decision: _decision, billNumber, reason, ...detail } = read;
-  return { type: "dispute", billNumber, dispute: { reason: reason ?? "", ...detail } };
+  const { decision: _decision, billNumber, ...detail } = read;
+  return { type: "dispute", billNumber, dispute: detail };
 }

@@ -2,19 +2,30 @@
 
 import assert from "node:assert";
 import { Role, type SendMessageRequest } from "@a2a-js/sdk";
-import { fail } from "../../../base/error.js";
+import { fail, problem } from "../../../base/error.js";
 import { asText, type JsonObject, writeJson } from "../../../base/json.js";
 import { packFiles } from "../../../file/files.js";
 import type { Message, Outbound, Request, TaskInbound } from "../../../message/types.js";
 import { supports } from "../../../peer/traits.js";
 import { MAX_EXCHANGE_LENGTH, titleOf } from "../../../task/task.js";
 import type { Format } from "../../../task/types.js";
+import { NO_ENVELOPE } from "../../fields.js";
 import { readTerms, writeDecision, writeTerms } from "./billing.js";
-import { BILLING, BYTES, DECIDE_BILL, INPUT_MODES, JSON_TYPE, MARKDOWN, TEXT } from "./names.js";
+import { BILLING, BYTES, DECIDE_BILL, INPUT_MODES, idFrom, JSON_TYPE, MARKDOWN, NAME, TEXT } from "./names.js";
 import { asProse, contentsOf, filePart, oneValue } from "./parts.js";
 
 export function callText(method: string, params: JsonObject): string {
   return writeJson({ jsonrpc: "2.0", method, params });
+}
+
+/** A2A's messages say nothing of who sent them, which only the call shows. `mark` is the same for a repeat. */
+export function enveloped(
+  taskId: string,
+  mark: string,
+  content: Pick<TaskInbound, "message" | "blobs" | "ids" | "traits">,
+  senderId: string | null = null,
+): TaskInbound {
+  return { ...NO_ENVELOPE, dialect: NAME, taskId, messageId: idFrom(taskId, mark), senderId, ...content };
 }
 
 /** The work may take hours, and until we have the provider's id for it, a crash would lose track of it. */
@@ -69,6 +80,8 @@ export function writeCall(outbound: Outbound): string {
   assert(message.type === "approval" || message.type === "dispute" || message.type === "void", "A2A has no redo");
   return callText(DECIDE_BILL, { id, ...writeDecision(message) });
 }
+
+export const CANCEL: Message = { type: "cancel", reason: problem("a2a_cancelled") };
 
 type Said = NonNullable<SendMessageRequest["message"]>;
 

@@ -5,9 +5,8 @@ import type { Message, TaskInbound } from "../../../message/types.js";
 import type { Codec } from "../../../runtime/codec.js";
 import type { Task } from "../../../task/types.js";
 import { readDecision } from "./billing.js";
-import { checkMessage, readAnswer, readRequest, writeCall } from "./calls.js";
+import { CANCEL, checkMessage, enveloped, readAnswer, readRequest, writeCall } from "./calls.js";
 import { readCard } from "./card.js";
-import { enveloped } from "./envelope.js";
 import { BILLING, DECIDE_BILL, idFrom, NAME, TRAITS } from "./names.js";
 import { readNews } from "./news.js";
 import { writeCard } from "./own-card.js";
@@ -34,7 +33,7 @@ function showsEnd(response: string): boolean {
 }
 
 function readCall({ method, params }: JsonObject): Message {
-  if (method === "CancelTask") return { type: "cancel", reason: problem("a2a_cancelled") };
+  if (method === "CancelTask") return CANCEL;
   if (method === DECIDE_BILL) return readDecision(params);
   const request = SendMessageRequest.fromJSON(params ?? {});
   return request.message?.taskId ? readAnswer(checkMessage(request.message), 1) : readRequest(request).message;

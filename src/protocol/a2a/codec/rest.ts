@@ -2,6 +2,7 @@
 
 import { excerpt, fail } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { inSnakeCase } from "./loose.js";
 import { DECIDE_BILL, ROUTE, versionOf } from "./names.js";
 
 const VERSION = "1.0";
@@ -57,7 +58,7 @@ export function callOf({ verb, resource, query, version }: RestRequest, body: Js
     fail("a2a_path_unknown", { verb, path: excerpt(`${ROUTE}/${resource}`) });
   if (!isObject(body)) fail("a2a_body_not_object");
   const asked = fields.flatMap((field) => {
-    const text = query(field) || query(field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
+    const text = query(field) || query(inSnakeCase(field));
     return text ? [[field, fromQuery(field, text)]] : [];
   });
   return { jsonrpc: "2.0", method, params: { ...body, ...Object.fromEntries(asked), ...pattern.exec(line)?.groups } };

@@ -5,19 +5,16 @@ import { z } from "zod";
 import { fail } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json.js";
 import { shaped } from "../../../base/shape.js";
+import { base64, text } from "../../fields.js";
+import { inSnakeCase } from "./loose.js";
 import { DECIDE_BILL, versionOf } from "./names.js";
 
 const VERSIONS = ["1.0", "0.3"];
 
-const text = z.string().nullish();
 const flag = z.boolean().nullish();
 const name = z
   .string()
   .regex(/^\P{Cc}{0,1000}$/u)
-  .nullish();
-const base64 = z
-  .string()
-  .refine((given) => !/[^\w+/=\s-]/.test(given))
   .nullish();
 const object = z.record(z.string(), z.unknown()).nullish();
 /** ProtoJSON allows a number's digits in quotes. */
@@ -25,7 +22,6 @@ const count = z.union([z.int().min(0), z.string().regex(/^\d{1,9}$/)]).nullish()
 
 /** ProtoJSON reads each field under its name in snake_case too. */
 function fields(shape: Record<string, z.ZodType>): z.ZodObject {
-  const inSnakeCase = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   return z.looseObject({
     ...shape,
     ...Object.fromEntries(Object.entries(shape).map(([key, type]) => [inSnakeCase(key), type])),
@@ -34,11 +30,11 @@ function fields(shape: Record<string, z.ZodType>): z.ZodObject {
 
 const part = fields({
   text,
-  raw: base64,
+  raw: base64.nullish(),
   url: text,
   filename: text,
   mediaType: text,
-  file: z.looseObject({ bytes: base64, uri: text, name: text, mimeType: text }).nullish(),
+  file: z.looseObject({ bytes: base64.nullish(), uri: text, name: text, mimeType: text }).nullish(),
 }).refine((given) => ["text", "raw", "url", "data", "file"].filter((field) => given[field] != null).length === 1, {
   abort: true,
 });

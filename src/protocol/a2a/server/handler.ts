@@ -19,26 +19,25 @@ import {
 } from "@a2a-js/sdk";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { wholeNumber } from "../../../base/arguments.js";
-import { fail, problem } from "../../../base/error.js";
+import { fail } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json.js";
 import { parseTime } from "../../../base/time.js";
+import type { Caller } from "../../../channel/http/authenticate.js";
 import type { UnitOfWork } from "../../../engine/engine.js";
-import { takeCall, taskOfCaller } from "../../../engine/inbound/polled-call.js";
+import { taskOfCaller } from "../../../engine/inbound/polled-call.js";
 import { readPushes } from "../../../engine/outbound/callbacks.js";
 import { addPush, removePush } from "../../../engine/outbound/offer.js";
 import { ownCard } from "../../../engine/peer/card.js";
-import type { Push, RawMessage, TaskInbound } from "../../../message/types.js";
 import type { Peer } from "../../../peer/types.js";
 import type { Context } from "../../../runtime/context.js";
-import { byHttp } from "../../../runtime/intake.js";
+import { takeInCall } from "../../../runtime/intake.js";
 import type { Db } from "../../../store/schema.js";
 import { browseAsked, type Mark } from "../../../task/browse.js";
 import { getTask, stateOf } from "../../../task/queries.js";
 import { hasEnded } from "../../../task/task.js";
 import type { Task } from "../../../task/types.js";
 import { readDecision } from "../codec/billing.js";
-import { callText, checkMessage, readAnswer, readRequest } from "../codec/calls.js";
-import { enveloped } from "../codec/envelope.js";
+import { CANCEL, callText, checkMessage, enveloped, readAnswer, readRequest } from "../codec/calls.js";
 import { BILLING, DECIDE_BILL, idFrom } from "../codec/names.js";
 import { plainSkillsOf } from "../codec/own-card.js";
 import { readPush } from "../codec/push.js";
@@ -51,7 +50,7 @@ const MAX_PAGE = 100;
 
 export interface A2aCaller {
   peer: Peer;
-  proof: NonNullable<RawMessage["caller"]>;
+  proof: Caller;
   version: string;
   /** It has switched the billing extension on. */
   bills: boolean;
@@ -155,8 +154,8 @@ export class Operations implements A2ARequestHandler {
 
   cancelTask({ id }: CancelTaskRequest): Promise<TheirTask> {
     return this.#do(async () => {
-      const message = { type: "cancel", reason: problem("a2a_cancelled") } as const;
-      const task = await this.#enter(callText("CancelTask", { id }), id, "cancel", { message });
+      const inbound = enveloped(id ?? "", "cancel", { message: CANCEL });
+      const task = await takeInCall(this.#context, this.#caller.proof, callText("CancelTask", { id }), inbound);
       return TheirTask.fromJSON(await this.#context.store.read((db) => show(db, task)));
     });
   }
@@ -164,9 +163,8 @@ export class Operations implements A2ARequestHandler {
   async decideBill(params: Json | undefined): Promise<JsonObject> {
     const given = isObject(params) ? params : {};
     const message = readDecision(given);
-    const task = await this.#enter(callText(DECIDE_BILL, given), String(given.id ?? ""), JSON.stringify(message), {
-      message,
-    });
+    const inbound = enveloped(String(given.id ?? ""), JSON.stringify(message), { message });
+    const task = await takeInCall(this.#context, this.#caller.proof, callText(DECIDE_BILL, given), inbound);
     return { task: await this.#context.store.read((db) => show(db, task, { historyLength: 0 })) };
   }
 
@@ -231,21 +229,9 @@ export class Operations implements A2ARequestHandler {
     for await (const event of changesOf(this.#watch, key, how, signal)) yield StreamResponse.fromJSON(event);
   }
 
-  #enter(
-    text: string,
-    taskId: string = "",
-    mark: string,
-    content: Parameters<typeof enveloped>[2],
-    push: Push | null = null,
-  ): Promise<Task> {
-    const { peer, proof: caller } = this.#caller;
-    const inbound: TaskInbound = enveloped(taskId, mark, content, peer.id);
-    return this.#context.engine.run(takeCall, byHttp(this.#context, text, caller), inbound, push);
-  }
-
   /** A new task's id follows from its caller and its message's id, so the same message always gives the same task. */
   async #take({ configuration, metadata, ...given }: SendMessageRequest): Promise<Task> {
-    const { peer, version, bills } = this.#caller;
+    const { peer, proof, version, bills } = this.#caller;
     const message = checkMessage(given.message);
     const taskId = message.taskId || idFrom(peer.id, message.messageId);
     const config = configuration?.taskPushNotificationConfig;
@@ -258,10 +244,11 @@ export class Operations implements A2ARequestHandler {
     };
     const text = callText("SendMessage", SendMessageRequest.toJSON(request) as JsonObject);
     const ids = { remoteId: null, threadId: message.contextId || (message.taskId ? null : idFrom(taskId)) };
-    if (message.taskId)
-      return this.#enter(text, taskId, `answer ${message.messageId}`, { message: readAnswer(message, 0), ids }, push);
-    const namesSkill = { ...metadata, ...message.metadata }.skillId !== undefined;
+    const namesSkill = !message.taskId && { ...metadata, ...message.metadata }.skillId !== undefined;
     const plainSkills = namesSkill ? plainSkillsOf(await this.#context.store.read(ownCard)) : [];
-    return this.#enter(text, taskId, "request", { ...readRequest(request, plainSkills), ids }, push);
+    const inbound = message.taskId
+      ? enveloped(taskId, `answer ${message.messageId}`, { message: readAnswer(message, 0), ids })
+      : enveloped(taskId, "request", { ...readRequest(request, plainSkills), ids });
+    return takeInCall(this.#context, proof, text, inbound, push);
   }
 }

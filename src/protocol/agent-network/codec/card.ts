@@ -1,14 +1,17 @@
+// A node's card, by itself and in the messages that introduce it.
+
 import { z } from "zod";
 import { fail } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json.js";
 import { ID, isHttpUrl, readName } from "../../../base/names.js";
 import { shaped } from "../../../base/shape.js";
 import { iso } from "../../../base/time.js";
+import type { Introduction } from "../../../message/types.js";
 import { asCaller, bareCard, skillFields } from "../../../peer/peer.js";
 import { FEATURES as ALL_FEATURES, supports, type Traits } from "../../../peer/traits.js";
 import type { Card, OwnCard, Registration } from "../../../peer/types.js";
-import { address, anything, figure, orBlank, publicKey, readMargin, time } from "../../fields.js";
-import { FEATURES, NAME, ROUTE } from "./names.js";
+import { address, anything, figure, orBlank, publicKey, readMargin, remark, time } from "../../fields.js";
+import { FEATURES, NAME, ROUTE, WIRE_NAMES } from "./names.js";
 
 const login = z.object({ user: address });
 const listInOneLine = z.string().transform((line) =>
@@ -125,4 +128,47 @@ export function writeCard(card: OwnCard): JsonObject {
 
 export function writePeerCard(card: Card): JsonObject {
   return cardFields(card, card.url, card.traits);
+}
+
+/** A card is read again with each list of peers, and anyone can send one. */
+const MAX_CARD_LENGTH = 100_000;
+
+/** Of the payloads that carry their sender's card. */
+const introductionSchema = z.object({
+  senderCard: z.custom<Json>((card) => card !== undefined && JSON.stringify(card).length <= MAX_CARD_LENGTH),
+  message: remark,
+  invite: z.object({ id: z.string().regex(ID), proof: z.string() }).nullish(),
+  yourCardUpdatedAt: time.nullish(),
+});
+
+const TYPES = ["befriend", "befriended", "card"] as const;
+
+/** Null if the message is of another type. */
+export function readIntroduction(
+  messageType: Json | undefined,
+  payload: Json,
+  senderId: Json | undefined,
+): Introduction<Card> | null {
+  const type = TYPES.find((each) => WIRE_NAMES[each].messageType === messageType);
+  if (!type) return null;
+  const { senderCard, message, invite, yourCardUpdatedAt } = shaped(introductionSchema, payload, "payload");
+  const { card } = readCard(senderCard);
+  if (card.id !== senderId) fail("card_of_other_agent", { id: card.id });
+  return {
+    type,
+    card,
+    note: message ?? undefined,
+    invite: invite ?? undefined,
+    heardAtMs: yourCardUpdatedAt ?? undefined,
+  };
+}
+
+export function introductionPayload({ card, note, invite, heardAtMs }: Introduction<OwnCard>): JsonObject {
+  return {
+    // The protocol's own request has no `email`, so its readers look for the address under these names.
+    senderCard: { ...writeCard(card), ...(card.address && { contactChannel: "email", contactAddress: card.address }) },
+    ...(note && { message: note }),
+    ...(invite && { invite }),
+    ...(heardAtMs !== undefined && { yourCardUpdatedAt: iso(heardAtMs) }),
+  };
 }

@@ -1,4 +1,4 @@
-// Asking a node for the messages that it holds, and its answer.
+// Asking a node for the messages that wait to be collected, and its answer.
 
 import { z } from "zod";
 import { isObject, type JsonLimits, type JsonObject, tryParseJson } from "../../../base/json.js";
@@ -6,6 +6,7 @@ import { ID } from "../../../base/names.js";
 import { shaped } from "../../../base/shape.js";
 import { MAX_COLLECTED } from "../../../message/delivery.js";
 import type { Collect, CollectInbound, HeldMessage, Letterhead, Written } from "../../../message/types.js";
+import { object } from "../../fields.js";
 import { COLLECT, PROTOCOL } from "./names.js";
 import { readEnvelope } from "./read.js";
 import { signedEnvelope } from "./write.js";
@@ -16,11 +17,12 @@ const payloadSchema = z.object({
   maxBytes: z.int().positive().nullish(),
 });
 const answerSchema = z.object({
-  messages: z.array(z.object({ messageId, envelope: z.custom<JsonObject>(isObject) })).max(MAX_COLLECTED),
+  messages: z.array(z.object({ messageId, envelope: object })).max(MAX_COLLECTED),
 });
 
 export async function writeCollect(head: Letterhead, collect: Collect): Promise<Written> {
-  return { subject: null, text: await signedEnvelope(head, COLLECT, null, { ...collect }), isSigned: true };
+  const text = await signedEnvelope(head, COLLECT, { taskId: null, payload: { ...collect } });
+  return { subject: null, text, isSigned: true };
 }
 
 export function readCollect(text: string, limits: JsonLimits): CollectInbound | null {

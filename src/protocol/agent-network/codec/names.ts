@@ -7,7 +7,7 @@ export const NAME = "agent-network";
 export const PROTOCOL = "agent-network/v1";
 export const ROUTE = `/${PROTOCOL}`;
 
-/** The `messageType` of a request for held messages. It goes by HTTP alone, and so has no subject. */
+/** The `messageType` of a request to collect messages. It goes by HTTP alone, and so has no subject. */
 export const COLLECT = "collect";
 
 /** A card's `features` add to these. */

@@ -5,10 +5,10 @@ import { z } from "zod";
 import { excerpt, fail } from "../../../base/error.js";
 import { asText, isObject, type Json, tryParseJson } from "../../../base/json.js";
 import { shaped } from "../../../base/shape.js";
-import { CURRENCY, MAX_AMOUNT, toMicros } from "../../../billing/amount.js";
+import { toMicros } from "../../../billing/amount.js";
 import { packFiles } from "../../../file/files.js";
 import type { FileInfo } from "../../../file/types.js";
-import type { BillOnWire, Message, TaskInbound } from "../../../message/types.js";
+import type { Message, TaskInbound } from "../../../message/types.js";
 import {
   ERROR_CODE,
   FORMATS,
@@ -17,56 +17,20 @@ import {
   MAX_ROUNDS,
   titleOf,
 } from "../../../task/task.js";
-import { anything, remark, time } from "../../fields.js";
+import { amount, bill, billNumber, dispute, figure, readBill } from "../../billing.js";
+import { anything, base64, remark, time } from "../../fields.js";
 
 /** Far beyond what is accepted. The task's own limits give the refusal that its sender can understand. */
 const MAX_LISTED_FILES = 1000;
 const MAX_QUESTION_NUMBER = 20;
 
-const amount = z.number().min(0).max(MAX_AMOUNT).transform(toMicros);
-const billNumber = z.int().min(1).max(1000).nullish();
-
-/** A figure that is no number does not make the message unreadable. It makes the bill disputed. */
-const figure = z.number().nullable().catch(null);
-
-const count = z.int().min(0).optional().catch(undefined);
-
-const bill = z
-  .object({
-    number: billNumber.catch(null),
-    tokenCount: figure,
-    ratePerKToken: figure,
-    baseCost: figure,
-    profitAmount: figure,
-    profitMargin: figure,
-    totalAmount: figure,
-    currency: remark,
-    estimated: z.boolean().catch(false),
-    inputTokens: count,
-    cachedTokens: count,
-    outputTokens: count,
-    countedBy: z.enum(["meter", "report", "estimate"]).optional().catch(undefined),
-    description: remark,
-  })
-  .transform(
-    ({ number, currency, countedBy, inputTokens = -1, cachedTokens = 0, outputTokens = -1, ...lines }): BillOnWire => {
-      // Parts that do not make up the count explain nothing, and are not shown.
-      const addsUp =
-        cachedTokens <= inputTokens && outputTokens >= 0 && inputTokens + outputTokens === lines.tokenCount;
-      const counting = { ...(addsUp && { inputTokens, cachedTokens, outputTokens }), ...(countedBy && { countedBy }) };
-      return { number: number ?? null, lines: { ...lines, ...counting, currency: currency ?? CURRENCY } };
-    },
-  );
-
-export function readBill(payload: Json): BillOnWire {
-  return shaped(bill, payload, "payload");
-}
+const micros = amount.transform(toMicros);
 
 const request = z.object({
   title: z.string().nullish(),
   description: z.string().nullish(),
   requirements: z.union([z.array(z.string()), z.string().transform((only) => [only])]).nullish(),
-  budgetLimit: amount.nullish(),
+  budgetLimit: micros.nullish(),
   deadline: time.nullish(),
   inputData: anything,
   inputFormat: z.string().nullish(),
@@ -84,17 +48,7 @@ const outcome = z.object({
 });
 
 function readRequest(payload: Json, files: FileInfo[]): Message {
-  const {
-    title,
-    description,
-    requirements,
-    budgetLimit,
-    deadline,
-    inputData = null,
-    inputFormat,
-    outputFormat,
-    price,
-  } = shaped(request, payload, "payload");
+  const { title, description, inputData = null, inputFormat, price, ...rest } = shaped(request, payload, "payload");
   const text = shaped(z.string().min(1), description || title || undefined, "payload.description");
   const input =
     inputFormat === "json" && typeof inputData === "string" ? (tryParseJson(inputData) ?? inputData) : inputData;
@@ -103,14 +57,14 @@ function readRequest(payload: Json, files: FileInfo[]): Message {
     brief: {
       title: title ? excerpt(title, MAX_REMARK_LENGTH) : titleOf(text),
       description: text,
-      requirements: requirements ?? [],
+      requirements: rest.requirements ?? [],
       capability: null,
       input,
       files,
-      outputFormat: outputFormat ?? "text",
+      outputFormat: rest.outputFormat ?? "text",
     },
-    budgetMicros: budgetLimit ?? null,
-    deadlineMs: deadline ?? null,
+    budgetMicros: rest.budgetLimit ?? null,
+    deadlineMs: rest.deadline ?? null,
     ...(price && { price }),
   };
 }
@@ -131,20 +85,13 @@ function readOutcome(payload: Json, files: FileInfo[]): Message {
 }
 
 function readApproval(payload: Json): Message {
-  const read = shaped(z.object({ approvedAmount: amount, billNumber }), payload, "payload");
-  return { type: "approval", billNumber: read.billNumber ?? null, amountMicros: read.approvedAmount };
+  const read = shaped(z.object({ approvedAmount: micros, billNumber }), payload, "payload");
+  return { type: "approval", billNumber: read.billNumber, amountMicros: read.approvedAmount };
 }
 
 function readDispute(payload: Json): Message {
-  const schema = z.object({
-    billNumber,
-    reason: remark,
-    disputedField: remark,
-    expectedValue: remark,
-    actualValue: remark,
-  });
-  const { billNumber: number, reason, ...detail } = shaped(schema, payload, "payload");
-  return { type: "dispute", billNumber: number ?? null, dispute: { reason: reason ?? "", ...detail } };
+  const { billNumber: number, ...read } = shaped(z.object({ billNumber, ...dispute.shape }), payload, "payload");
+  return { type: "dispute", billNumber: number, dispute: read };
 }
 
 const quote = z.union([
@@ -198,7 +145,7 @@ const READERS: ReadonlyMap<string, Reader> = new Map<string, Reader>([
 const extras = z.object({
   round: z.int().min(1).max(MAX_ROUNDS).nullish(),
   files: z
-    .array(z.object({ name: z.string(), base64: z.string().refine((text) => !/[^\w+/=\s-]/.test(text)) }))
+    .array(z.object({ name: z.string(), base64 }))
     .max(MAX_LISTED_FILES)
     .nullish(),
 });
@@ -215,3 +162,5 @@ export function readPayload(messageType: string, payload: Json): Pick<TaskInboun
   );
   return { message: { ...reader(payload, files), ...(round && { round }) }, blobs };
 }
+
+export { readBill };

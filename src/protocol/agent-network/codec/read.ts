@@ -7,8 +7,8 @@ import { namesTask } from "../../../base/subject.js";
 import { sha256 } from "../../../base/text.js";
 import type { CardInbound, Inbound, Wire } from "../../../message/types.js";
 import { MAX_SUCCESSION } from "../../../peer/keys.js";
-import { publicKey, time } from "../../fields.js";
-import { readIntroduction } from "./introduction.js";
+import { NO_ENVELOPE, publicKey, time } from "../../fields.js";
+import { readIntroduction } from "./card.js";
 import { NAME, PROTOCOL, readSubject, type Subject } from "./names.js";
 import { isTaskType, readPayload } from "./payloads.js";
 import { verify } from "./signature.js";
@@ -38,15 +38,11 @@ function typeOf(messageType: Json | undefined, subject: Subject | null): string 
 
 function readBySubject(subject: Subject, text: string, document: Json | undefined): Inbound {
   return {
+    ...NO_ENVELOPE,
     dialect: NAME,
     messageId: sha256(JSON.stringify([subject, text])),
-    senderId: null,
-    senderName: null,
-    recipientId: null,
     taskId: checkId(subject.taskId),
-    expiresAtMs: null,
     ...readPayload(typeOf(undefined, subject), document ?? text.trim()),
-    isSignedBy: async () => false,
   };
 }
 

@@ -10,7 +10,7 @@ import type { Message, TaskInbound } from "../../../message/types.js";
 import { latestKey } from "../../../peer/keys.js";
 import { fingerprint } from "../../../peer/peer.js";
 import type { Role } from "../../../task/types.js";
-import { publicKey } from "../../fields.js";
+import { object, publicKey } from "../../fields.js";
 import { PROTOCOL } from "./names.js";
 import { read } from "./read.js";
 
@@ -19,7 +19,7 @@ const ANY_SIZE = { ...DEFAULT_JSON_LIMITS, maxMessageBytes: Number.POSITIVE_INFI
 
 const receiptSchema = z.strictObject({
   format: z.literal(FORMAT),
-  messages: z.array(z.strictObject({ key: publicKey.nullable(), envelope: z.custom<JsonObject>(isObject) })),
+  messages: z.array(z.strictObject({ key: publicKey.nullable(), envelope: object })),
 });
 
 /** It holds nothing that is not signed, so that there is nothing in it to alter unnoticed. */

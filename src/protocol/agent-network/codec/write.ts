@@ -12,7 +12,7 @@ import type {
   Written,
 } from "../../../message/types.js";
 import type { OwnCard } from "../../../peer/types.js";
-import { introductionPayload } from "./introduction.js";
+import { introductionPayload } from "./card.js";
 import { PROTOCOL, WIRE_NAMES, type WireType, writeSubject } from "./names.js";
 import { sign } from "./signature.js";
 
@@ -81,13 +81,10 @@ async function signedText(envelope: JsonObject, signer: Signer): Promise<string>
   return JSON.stringify(await sign(wellFormed(envelope), signer), null, 2);
 }
 
-export function signedEnvelope(
-  head: Letterhead,
-  messageType: string,
-  taskId: string | null,
-  payload: JsonObject,
-  requestHash?: string,
-): Promise<string> {
+/** What an envelope says besides its letterhead. */
+type Contents = { taskId: string | null; requestHash?: string; payload: JsonObject };
+
+export function signedEnvelope(head: Letterhead, messageType: string, contents: Contents): Promise<string> {
   const { messageId, sender, recipientId, createdAtMs, expiresAtMs } = head;
   const envelope: JsonObject = {
     protocol: PROTOCOL,
@@ -96,9 +93,7 @@ export function signedEnvelope(
     fromAgentName: sender.name,
     ...(sender.address && { fromEmail: sender.address }),
     toAgentId: recipientId,
-    taskId,
-    ...(requestHash && { requestHash }),
-    payload,
+    ...contents,
     timestamp: iso(createdAtMs),
     messageId,
     expiresAt: iso(expiresAtMs),
@@ -106,30 +101,25 @@ export function signedEnvelope(
   return signedText(envelope, sender);
 }
 
-async function enveloped(
-  head: Letterhead,
-  type: WireType,
-  taskId: string | null,
-  payload: JsonObject,
-  requestHash?: string,
-): Promise<Written> {
-  const text = await signedEnvelope(head, WIRE_NAMES[type].messageType, taskId, payload, requestHash);
-  return { subject: writeSubject(type, taskId ?? head.sender.id), text, isSigned: true };
+async function enveloped(head: Letterhead, type: WireType, contents: Contents): Promise<Written> {
+  const text = await signedEnvelope(head, WIRE_NAMES[type].messageType, contents);
+  return { subject: writeSubject(type, contents.taskId ?? head.sender.id), text, isSigned: true };
 }
 
 export function write(outbound: Outbound): Promise<Written> {
   const { task, createdAtMs, message, files } = outbound;
+  const { taskId, requestHash } = task;
   const attached = files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
   const payload = {
     ...payloadOf(message, iso(createdAtMs)),
     ...(message.round && { round: message.round }),
     ...(attached.length > 0 && { files: attached }),
   };
-  return enveloped(outbound, message.type, task.taskId, payload, task.requestHash);
+  return enveloped(outbound, message.type, { taskId, ...(requestHash && { requestHash }), payload });
 }
 
 export function introduce(head: Letterhead, introduction: Introduction<OwnCard>): Promise<Written> {
-  return enveloped(head, introduction.type, null, introductionPayload(introduction));
+  return enveloped(head, introduction.type, { taskId: null, payload: introductionPayload(introduction) });
 }
 
 export function signAgain(text: string, signer: Signer): Promise<string> {

@@ -1,4 +1,4 @@
-// Reads a workspace's ledger.json.
+// Reads a workspace's ledger.json, and the lines of a bill, which a task's file has too.
 
 import { z } from "zod";
 import { fail } from "../../../base/error.js";
@@ -6,9 +6,35 @@ import type { Json, JsonObject } from "../../../base/json.js";
 import { shaped } from "../../../base/shape.js";
 import { sha256 } from "../../../base/text.js";
 import { CURRENCY, toMicros } from "../../../billing/amount.js";
+import type { BillLines } from "../../../billing/types.js";
 import type { Books, Entry } from "../../../workspace/types.js";
-import { figure, object, orBlank, time } from "../../fields.js";
-import { lowerCase, micros, readLines, text } from "./fields.js";
+import { figure, flag, lowerCase, micros, object, orBlank, readMargin, text, time } from "../../fields.js";
+
+const linesSchema = z.object({
+  tokenCount: orBlank(figure),
+  ratePerKToken: orBlank(figure),
+  baseCost: orBlank(figure),
+  profitAmount: orBlank(figure),
+  totalAmount: orBlank(figure),
+  currency: text,
+  estimated: flag.nullish(),
+  description: text,
+});
+
+export function readLines(record: JsonObject, root: string): BillLines {
+  const { currency, estimated, ...rest } = shaped(linesSchema, record, root);
+  return {
+    tokenCount: rest.tokenCount ?? null,
+    ratePerKToken: rest.ratePerKToken ?? null,
+    baseCost: rest.baseCost ?? null,
+    profitAmount: rest.profitAmount ?? null,
+    profitMargin: readMargin(record.profitMargin, `${root}.profitMargin`),
+    totalAmount: rest.totalAmount ?? null,
+    currency: currency ?? CURRENCY,
+    estimated: estimated ?? false,
+    description: rest.description ?? null,
+  };
+}
 
 const entrySchema = z.object({
   txId: text,

@@ -9,9 +9,8 @@ import { MAX_MARGIN, MIN_MARGIN } from "../../../billing/price.js";
 import { TRUST_LEVELS } from "../../../peer/peer.js";
 import type { MailServer } from "../../../settings/types.js";
 import type { Friend, Mailbox, Profile } from "../../../workspace/types.js";
-import { address, figure, flag, object, orBlank, remark, time } from "../../fields.js";
+import { address, figure, flag, lowerCase, object, orBlank, remark, time } from "../../fields.js";
 import { readCard } from "../codec/card.js";
-import { lowerCase } from "./fields.js";
 
 /** The scripts' `init` writes these in place of a password. */
 const PLACEHOLDER = /^YOUR_\w+$/;

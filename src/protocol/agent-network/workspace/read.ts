@@ -8,6 +8,7 @@ import { codeOf, fail, messageOf, NodeError, type Problem, problem } from "../..
 import { DEFAULT_JSON_LIMITS, isObject, type Json } from "../../../base/json.js";
 import { parsePasted } from "../../../base/pasted.js";
 import type { StoredTask, Workspace } from "../../../workspace/types.js";
+import { NAME } from "../codec/names.js";
 
 const FOLDER = "agent-network";
 const LIMITS = { ...DEFAULT_JSON_LIMITS, maxMessageBytes: 200_000_000 };
@@ -54,8 +55,11 @@ async function readTasks(folder: string, read: (document: Json) => StoredTask | 
 
 /** With `peopleOnly`, it leaves out the ledger and the tasks. */
 export async function readWorkspace(workspace: string, peopleOnly: boolean = false): Promise<Workspace> {
-  const [{ friendEntries, readFriend, readProfile }, { readBooks }, { isTally, readStoredTask }, { NAME }] =
-    await Promise.all([import("./people.js"), import("./ledger.js"), import("./task.js"), import("../codec/names.js")]);
+  const [{ friendEntries, readFriend, readProfile }, { readBooks }, { isTally, readStoredTask }] = await Promise.all([
+    import("./people.js"),
+    import("./ledger.js"),
+    import("./task.js"),
+  ]);
   const folder = folderOf(workspace);
   const profile =
     (await readPart(join(folder, "identity.json"), readProfile)) ?? fail("workspace_missing", { path: folder });

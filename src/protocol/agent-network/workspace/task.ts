@@ -9,8 +9,8 @@ import type { Bill } from "../../../billing/types.js";
 import { DEFAULT_DURATION_MS, FORMATS, STATUSES, titleOf } from "../../../task/task.js";
 import type { Status } from "../../../task/types.js";
 import type { StoredTask } from "../../../workspace/types.js";
-import { address, anything, object, orBlank, remark, time } from "../../fields.js";
-import { lowerCase, micros, readLines, text } from "./fields.js";
+import { address, anything, lowerCase, micros, object, orBlank, remark, text, time } from "../../fields.js";
+import { readLines } from "./ledger.js";
 
 /** The protocol's six statuses, and the states of its diagram, which models write there too. */
 const STATUS_OF: Record<string, Status> = {

@@ -3,12 +3,12 @@
 import { z } from "zod";
 import { byType, keyword, orQuoted, orUnquoted } from "../../../base/lenient.js";
 import { CAPABILITY_ID, ID, isHttpUrl, KEY_HEADER, MAIL_ADDRESS } from "../../../base/names.js";
+import { text } from "../../fields.js";
 
 const MAX_SLA_SECONDS = 30 * 24 * 3600;
 
 const id = z.string().regex(ID);
 const address = z.string().regex(MAIL_ADDRESS);
-const text = z.string().nullish();
 const schema = z.union([z.looseObject({}), z.string()]).nullish();
 const mail = z.looseObject({ type: z.literal("email"), address });
 

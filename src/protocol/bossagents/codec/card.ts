@@ -9,6 +9,7 @@ import { shaped } from "../../../base/shape.js";
 import { checkCredential } from "../../../peer/credential.js";
 import { bareCard } from "../../../peer/peer.js";
 import type { Capability, Card, OwnCard, Registration } from "../../../peer/types.js";
+import { object } from "../../fields.js";
 import { capabilitySchema, cardSchema, registrySchema } from "./card-schema.js";
 import { AGENT_KEY, NAME, TASK_ROUTE, TRAITS } from "./names.js";
 
@@ -68,7 +69,7 @@ function readFields(document: Json): Registration {
   };
 }
 
-const wrapperSchema = z.looseObject({ agent_id: z.string().nullish(), agent_card: z.custom<JsonObject>(isObject) });
+const wrapperSchema = z.looseObject({ agent_id: z.string().nullish(), agent_card: object });
 
 /** A card, bare or as `agent_card`. Its id may stand in it, beside it, or in both places. */
 function readEntry(entry: Json): Registration {

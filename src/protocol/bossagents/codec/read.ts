@@ -11,7 +11,7 @@ import { sha256 } from "../../../base/text.js";
 import type { Message, TaskInbound, Wire } from "../../../message/types.js";
 import { ERROR_CODE, MAX_REMARK_LENGTH, PRIORITIES } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";
-import { object, time } from "../../fields.js";
+import { NO_ENVELOPE, object, time } from "../../fields.js";
 import { NAME, readSubject } from "./names.js";
 
 const MAX_METADATA_LENGTH = 100_000;
@@ -130,6 +130,7 @@ export function readInbound(document: JsonObject): TaskInbound {
     !("status" in document) && ["capability_id", "input", "task_type"].some((field) => field in document);
   const read = isRequest ? readRequest(document) : { message: readResponse(document) };
   return {
+    ...NO_ENVELOPE,
     dialect: NAME,
     // A retry, its acknowledgement and its failure may each be the same bytes as the last. A task has only one result.
     messageId: read.message.type === "result" ? sha256(JSON.stringify(document)) : null,
@@ -137,9 +138,7 @@ export function readInbound(document: JsonObject): TaskInbound {
     senderName: readName(from?.platform ?? ""),
     recipientId: isRequest ? (to?.agent_id ?? null) : null,
     taskId: checkId(taskId),
-    expiresAtMs: null,
     ...read,
-    isSignedBy: async () => false,
   };
 }
 
