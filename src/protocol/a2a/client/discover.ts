@@ -5,6 +5,7 @@ import { fail, NodeError, problem } from "../../../base/error.js";
 import type { JsonObject } from "../../../base/json.js";
 import { isHttpUrl, originOf } from "../../../base/names.js";
 import { SECOND_MS } from "../../../base/time.js";
+import { limited } from "../../../base/within.js";
 import type { KeySettings } from "../../../engine/peer/oauth.js";
 import { resolveCredential } from "../../../peer/credential.js";
 import { findPeer } from "../../../peer/queries.js";
@@ -36,7 +37,7 @@ function placesOf(given: string): string[] {
 async function takesCalls({ lifetime, world }: Context, { binding, ...card }: Card, url: string): Promise<boolean> {
   assert(binding, "an A2A card has a binding");
   const client = new A2aClient({ ...card, url, binding }, async () => null, PROBE_LIMITS);
-  const handoff = await lifetime.run((signal) => client.lookUp({ remoteId: world.newId() }, AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)])));
+  const handoff = await lifetime.run((signal) => client.lookUp({ remoteId: world.newId() }, limited(signal, PROBE_MS)));
   return (
     handoff.outcome === "sent" || ["a2a_task_gone", "a2a_refused", "a2a_key_wanted"].includes(handoff.problem.code)
   );
