@@ -1,6 +1,7 @@
 // What must hold in every run.
 
 import assert from "node:assert/strict";
+import { HOUR, MINUTE } from "../support/post.js";
 import { Machine } from "./machine.js";
 
 /** Asks back off to one a day, and a tell answers 32 repeats at most. */
@@ -20,7 +21,7 @@ export async function checkBooks({ name, node }) {
 
 /** Once nothing is left to happen. */
 export async function checkAtRest(machine) {
-  const { name, node, runs, crashes } = machine;
+  const { name, node, crashes } = machine;
   await checkBooks(machine);
   assert((await node.audit.verify()).ok, `${name}'s audit log is whole`);
   const { held, approvals, unreadable, outbox } = await node.status();
@@ -40,7 +41,7 @@ export async function checkAtRest(machine) {
   machine.tasks = await node.tasks.list();
   for (const { taskId, counterpartyId, status, bill, retries, round, questions, timeline } of machine.tasks) {
     assert.ok(!OPEN.includes(status) && !["pending", "disputed"].includes(bill?.status), `${name} has ended ${taskId}`);
-    const starts = runs.filter((run) => run.taskId === taskId && run.peerId === counterpartyId).length;
+    const starts = machine.starts.filter((each) => each.taskId === taskId && each.peerId === counterpartyId).length;
     assert.ok(
       starts <= round + questions.length + retries + Math.min(crashes, 2),
       `${name} ran ${taskId} ${starts} times`,
@@ -71,7 +72,10 @@ export async function checkCard({ from, to }, { sent }) {
 
 const paidOn = (task) => task?.bill?.paidAmount ?? null;
 
-function checkFriends({ taskId, isRushed, files = [] }, asked, done) {
+const isGivenUp = ({ status, error }, isRushed) =>
+  isRushed && (status === "timeout" || error?.code === "DATA_ACCESS_DENIED");
+
+function checkFriends({ taskId, isRushed }, asked, done) {
   assert.equal(paidOn(done), paidOn(asked), `both sides book the same for ${taskId}`);
   assert.notEqual(asked.bill?.dispute?.disputedField, "ratePerKToken", `no change of price touched ${taskId}`);
   if (asked.status === "completed") {
@@ -82,14 +86,14 @@ function checkFriends({ taskId, isRushed, files = [] }, asked, done) {
       questions,
     ]);
     assert.deepEqual(ours, theirs, `one result of ${taskId}`);
-    assert.equal(asked.result.files.length, files.length, `the files of ${taskId} went both ways`);
+    assert.equal(asked.result.files.length, asked.files.length, `the files of ${taskId} went both ways`);
   }
   // The provider may have ended it before it heard of the cancel. It must not be left to time out.
   if (asked.status === "cancelled") assert.ok(isRushed || done?.status !== "timeout", `${taskId} was stopped`);
   else if (asked.error?.code === "RESULT_DENIED")
     assert.equal(done.status, "completed", `${taskId} had a result to deny`);
   // With a deadline inside the faults, the requester may have given up on what the provider went on to do.
-  else if (!isRushed || asked.status !== "timeout") {
+  else if (!isGivenUp(asked, isRushed)) {
     const status = done?.status === "timeout" && isRushed ? "failed" : done?.status;
     assert.equal(status, asked.status, `both sides end ${taskId} alike`);
   }
@@ -114,17 +118,102 @@ function checkPlain({ taskId, from, to }, asked, done, sent) {
     assert.equal(paidOn(done), plain.approved.get(taskId), `${taskId} earns what was approved`);
 }
 
-export function checkOrder(order, network) {
-  const { taskId, from, to, kind } = order;
-  // By mail, a guest is given the id with a tail.
-  const isOrdered = (each) => each.taskId === taskId || each.taskId?.replace(/-[0-9a-f]{24}$/, "") === taskId;
-  const sent = network.sent.filter(isOrdered);
+/** Between two nodes, A2A promises what friends do, once the requester has learnt the provider's id for the task. */
+function checkBilledA2a({ taskId, isRushed, isDueInCalm }, asked, done) {
+  assert.equal(paidOn(done), paidOn(asked), `both sides book the same for ${taskId}`);
+  assert.notEqual(asked.bill?.dispute?.disputedField, "ratePerKToken", `no change of price touched ${taskId}`);
+  checkA2aEnd(taskId, asked, done, isDueInCalm);
+  if (asked.status === "cancelled") assert.ok(isRushed || done?.status !== "timeout", `${taskId} was stopped`);
+  if (asked.status === "timeout") assert.ok(isRushed || done?.status === "timeout", `${taskId} was not given up on`);
+}
+
+/** Without the billing extension, no money moves, and a request that is in doubt is not sent again. */
+function checkA2a({ taskId, isDueInCalm }, asked, done) {
+  assert.deepEqual([asked.bill, done?.bill ?? null], [null, null], `${taskId} has no bill`);
+  checkA2aEnd(taskId, asked, done, isDueInCalm);
+}
+
+function checkA2aEnd(taskId, asked, done, isDueInCalm) {
+  if (isDueInCalm && done?.result && done.result.receivedAt < asked.deadline)
+    assert.notEqual(asked.status, "timeout", `the result of ${taskId} was fetched`);
+  if (asked.status === "completed") {
+    const [ours, theirs] = [asked, done].map(({ status, result, questions }) => [
+      status,
+      JSON.parse(result.content),
+      result.files,
+      questions,
+    ]);
+    assert.deepEqual(ours, theirs, `one result of ${taskId}`);
+    assert.equal(asked.result.files.length, asked.files.length, `the files of ${taskId} went both ways`);
+  } else if (asked.error?.code === "RESULT_DENIED") {
+    assert.equal(done.status, "completed", `${taskId} had a result to deny`);
+  } else if (done && ["failed", "rejected"].includes(asked.status) && !isGivenUp(asked, true)) {
+    assert.equal(done.status.replace("timeout", "failed"), asked.status, `both sides end ${taskId} alike`);
+  }
+}
+
+const CHECKS = {
+  friend: checkFriends,
+  guest: checkGuest,
+  plain: checkPlain,
+  a2a: checkA2a,
+  "billed a2a": checkBilledA2a,
+};
+
+function checkTask(link, network, taskId, asked) {
+  const { from, to, kind } = link;
+  // By mail, a guest is given the id with a tail. An A2A agent makes an id of its own.
+  const isIt = (each) =>
+    [taskId, asked?.remoteTaskId].includes(each.taskId ?? "") || each.taskId?.startsWith(`${taskId}-`);
+  const sent = network.sent.filter((each) => isIt(each) && each.type !== "a2a_look");
   assert.ok(sent.length <= MAX_MESSAGES_OF_A_TASK, `${taskId} took ${sent.length} messages`);
-  const [asked, done] = [from, to].map(({ tasks }) => tasks?.find(isOrdered));
-  if (from instanceof Machine) assert.ok(asked, `${taskId} was acknowledged, and is not lost`);
-  ({ friend: checkFriends, guest: checkGuest, plain: checkPlain })[kind](order, asked, done, sent);
+  const done = to.tasks?.find(isIt);
+  const [atMs, deadlineMs] = [asked?.createdAt, asked?.deadline].map(Date.parse);
+  // The faults, or the hours that owners take, may outlast a near deadline. A lost request is not repeated to a peer
+  // that has been unbound, so that task may run out of time too.
+  const isUnbound = from.unbound?.has(`${asked.customerId} ${link.peerId}`);
+  const isRushed = deadlineMs - atMs < 48 * HOUR || isUnbound;
+  if (asked?.error?.code === "DATA_ACCESS_DENIED") assert.ok(isUnbound, `${taskId} was stopped for a reason`);
+  // The last machine to die is up again by then.
+  const calmAtMs = network.calmAtMs + 20 * MINUTE;
+  CHECKS[kind]({ taskId, isRushed, isDueInCalm: deadlineMs > calmAtMs, from, to }, asked, done, sent);
   // Without faults, silence has no excuse.
-  if (asked && order.atMs >= network.calmAtMs + 1_200_000 && !order.isRushed)
-    assert.notEqual(asked.status, "timeout", `${taskId} began in calm`);
-  return `${kind} ${asked?.status ?? `earns ${done?.bill?.status}`}${asked?.bill ? ` ${asked.bill.status}` : ""}`;
+  if (atMs >= calmAtMs && !isRushed) assert.notEqual(asked.status, "timeout", `${taskId} began in calm`);
+  const { reached } = network;
+  reached.add(asked ? `${kind} ${asked.status}` : `${kind} earns ${done?.bill?.status}`);
+  if (asked?.bill) reached.add(`${kind} bill ${asked.bill.status}${asked.bill.number > 1 ? " after a revision" : ""}`);
+  if (asked?.status === "completed" && asked.questions.length > 0) reached.add(`${kind} question answered`);
+  if (asked?.status === "completed" && from.crashes > 0 && to.crashes > 0)
+    reached.add(`${kind} with both ends crashed`);
+  if (done?.status === "cancelled") reached.add(`${kind} stopped at its provider`);
+}
+
+/** An A2A agent's tasks have ids of its own, so one that was made twice shows only in their number. */
+function checkA2aRequests({ from, to, kind }, asked, { sent }) {
+  const requests = sent.filter((each) => each.from === from.address && each.type === "a2a_request");
+  const ids = new Set(requests.map(({ body }) => (body.params ?? body).message.messageId));
+  assert.ok(ids.size <= asked.length, `each task of ${from.name} is one request`);
+  if (kind === "a2a") assert.equal(requests.length, ids.size, "no request went twice to an agent that may act twice");
+  const done = to.tasks.filter(({ role, counterpartyId }) => role === "provider" && counterpartyId === from.id);
+  assert.ok(done.length <= ids.size, `${to.name} makes one task of a request`);
+  for (const task of done.filter(({ taskId }) => !asked.some(({ remoteTaskId }) => remoteTaskId === taskId)))
+    assert.equal(paidOn(task), null, `${task.taskId} earns nothing from a requester that never heard of it`);
+}
+
+/** Every task that went over a link, whoever ordered it, and the steps of workflows too. */
+export function checkLink(link, network) {
+  const { from, peerId, kind } = link;
+  const asked = from.tasks?.filter(({ role, counterpartyId }) => role === "requester" && counterpartyId === peerId);
+  for (const task of asked ?? []) checkTask(link, network, task.taskId, task);
+  for (const taskId of from.asked ?? []) checkTask(link, network, taskId);
+  if (kind.endsWith("a2a")) checkA2aRequests(link, asked, network);
+}
+
+export function checkOrder({ from, label, made }) {
+  const tasks = from.tasks.filter(({ role, description }) => role === "requester" && description === label);
+  assert.deepEqual(
+    tasks.map(({ taskId }) => taskId),
+    made ? [made.taskId] : [],
+    `${label} is one task if it was acknowledged, and none if it was refused`,
+  );
 }

@@ -6,11 +6,13 @@ import { contextOf } from "../../src/api/open.js";
 import { found } from "../../src/engine/setup/setup.js";
 import { newKeys } from "../../src/peer/keys.js";
 import { takeIn } from "../../src/runtime/intake.js";
-import { upkeepHandlers } from "../../src/runtime/jobs/handlers.js";
+import { followHandler, upkeepHandlers } from "../../src/runtime/jobs/handlers.js";
 import { runHandler } from "../../src/runtime/jobs/run.js";
+import { makeApp } from "../../src/server/app.js";
 import { jobTable } from "../../src/store/sqlite/job-table.js";
 import { openSqlite } from "../../src/store/sqlite/store.js";
 import { HOUR, MINUTE } from "../support/post.js";
+import { serve } from "./http.js";
 
 const POWER_CUT = new Error("power cut");
 const never = () => new AbortController().signal;
@@ -26,22 +28,24 @@ const BY_HAND = {
       .catch((error) => (error.code === "settlement_too_large" ? bills.settle(id) : Promise.reject(error))),
   revise: ({ bills }, id) => bills.withdraw(id),
 };
-const TOO_LATE = [
-  ...["approval_closed", "task_ended", "task_not_ready", "task_unknown", "no_question", "result_is_final"],
-  ...["redo_not_possible", "bill_decided", "bill_not_disputed", "payment_offered", "repeat", "bill_changed"],
-];
+const TOO_LATE = new Set(
+  `approval_closed task_ended task_not_ready task_unknown no_question result_is_final redo_not_possible bill_decided
+  bill_not_disputed payment_offered repeat bill_changed run_budget_passed deadline_in_past`.split(/\s+/),
+);
 
 export class Machine {
-  isUp = false;
-  /** The HTTP keys that peers issued to it. */
-  keys = new Map();
   /** Each start of its runner, and each death. */
-  runs = [];
+  starts = [];
   crashes = 0;
+  /** Each customer and peer that its owner has tried to unbind. */
+  unbound = new Set();
+  /** Its process: all that a power cut takes away. */
+  #life;
   #inbox = [];
-  #isRisky = false;
   #asked = new Set();
   #jobs = null;
+  /** By task key. */
+  #polledAtMs = new Map();
 
   static async start(network, home, name, { byHttp, settings }) {
     const machine = new Machine();
@@ -49,7 +53,7 @@ export class Machine {
     const url = byHttp ? `https://${name.toLowerCase()}.test` : null;
     Object.assign(machine, { network, home, name, address, url, disk: await openSqlite(":memory:") });
     machine.#boot();
-    await machine.context.engine.run(found, {
+    await machine.#life.context.engine.run(found, {
       home,
       keys: newKeys(),
       settings: { name, url, ...settings },
@@ -58,22 +62,27 @@ export class Machine {
     machine.card = { ...(await machine.node.card()), email: address };
     machine.id = machine.card.agentId;
     network.parties.push(machine);
+    network.machines.push(machine);
     return machine;
+  }
+
+  get isUp() {
+    return !this.#life.isDead;
   }
 
   #boot() {
     const { network, disk } = this;
-    let isDead = false;
+    const life = { machine: this, isDead: false, working: new Set() };
     const mayDie = () => {
-      if (!isDead && this.#isRisky && network.goesWrong(0.08)) {
-        [isDead, this.isUp] = [true, false];
+      if (!life.isDead && network.actor === life && network.goesWrong(0.08)) {
+        life.isDead = true;
         this.crashes += 1;
         network.after(network.chance.between(1, 20 * MINUTE), () => this.#restart());
       }
-      if (isDead) throw POWER_CUT;
+      if (life.isDead) throw POWER_CUT;
     };
     const store = {
-      read: (work) => (isDead ? Promise.reject(POWER_CUT) : disk.read(work)),
+      read: (work) => (life.isDead ? Promise.reject(POWER_CUT) : disk.read(work)),
       scan: (work) => store.read(work),
       async transaction(work) {
         mayDie();
@@ -88,18 +97,35 @@ export class Machine {
       },
     };
     store.jobs = jobTable(store);
-    const channels = network.channelsOf(this, () => isDead);
-    this.context = contextOf(this.home, store, {
+    const context = contextOf(this.home, store, {
       world: network.world,
       lang: "en",
-      channels,
-      provider: (job) => this.#work(job),
+      provider: (job) => this.#run(job),
     });
-    this.node = new Node(this.context);
-    this.queue = store.jobs.queue(network.world);
-    this.handlers = [...upkeepHandlers(this.context, never(), "all"), runHandler(this.context)];
-    this.endpoints = null;
-    this.isUp = true;
+    context.channels.splice(0, Number.POSITIVE_INFINITY, ...this.#channelsOf(context));
+    this.node = new Node(context);
+    this.#life = Object.assign(life, {
+      context,
+      queue: store.jobs.queue(network.world),
+      handlers: [...upkeepHandlers(context, never(), "all"), followHandler(context, "all", null), runHandler(context)],
+    });
+  }
+
+  /** The node's own HTTP channel, and the simulated mail. */
+  #channelsOf({ channels }) {
+    const { network } = this;
+    const mail = {
+      name: "mail",
+      destination: async (peer) => peer.address,
+      send: async (to, wire) => network.submit(to, wire),
+    };
+    return [channels.find(({ name }) => name === "http"), mail].map((channel) => ({
+      ...channel,
+      send(to, wire, ...more) {
+        if (wire.isSealed) network.unsealed.set(wire.text, wire.shown);
+        return channel.send(to, wire, ...more);
+      },
+    }));
   }
 
   async #restart() {
@@ -109,30 +135,31 @@ export class Machine {
 
   /** Does something in which the machine may die. Gives undefined if it did. */
   async risk(action) {
-    if (!this.isUp) return undefined;
-    const wasRisky = this.#isRisky;
-    this.#isRisky = true;
+    const [{ network }, life] = [this, this.#life];
+    if (life.isDead) return undefined;
+    const { actor } = network;
+    network.actor = life;
     try {
       const value = await action();
-      return this.isUp ? value : undefined;
+      return life.isDead ? undefined : value;
     } catch (error) {
       if (error !== POWER_CUT) throw error;
       return undefined;
     } finally {
-      this.#isRisky = wasRisky;
+      network.actor = actor;
     }
   }
 
-  #work({ taskId, attempt, peer, files, redo }) {
+  async #run({ taskId, attempt, peer, files, redo }) {
     const { network } = this;
-    const run = { taskId, peerId: peer.id, attempt };
-    this.runs.push(run);
+    this.starts.push({ taskId, peerId: peer.id, attempt });
+    if (network.tendsTo("dawdling")) await network.pass(network.chance.between(1, 5 * MINUTE));
     if (network.goesWrong(0.5)) throw new Error("the runner broke");
     if (network.goesWrong(0.5)) return { error: { code: "RATE_LIMITED", message: "busy" } };
     if (network.goesWrong(0.3)) return { reject: "not today" };
-    if (network.chance.odds(0.12)) return { question: "Which one?" };
+    if (network.tendsTo("asking")) return { question: "Which one?" };
     // A runner that overspends makes a bill that the requester disputes.
-    const outputTokens = network.chance.odds(0.15) ? 500_000 : network.chance.between(1, 9000);
+    const outputTokens = network.tendsTo("overspending") ? 500_000 : network.chance.between(1, 9000);
     return {
       result: { by: this.name, taskId, attempt, round: redo?.round },
       usage: { outputTokens },
@@ -147,15 +174,13 @@ export class Machine {
 
   /** As with a mailbox's cursor, a mail is passed only once its outcome is committed. */
   async #readMail() {
-    while (this.#inbox.length > 0 && (await this.risk(() => takeIn(this.context, this.#inbox[0])))) this.#inbox.shift();
+    while (this.#inbox.length > 0 && (await this.risk(() => takeIn(this.#life.context, this.#inbox[0]))))
+      this.#inbox.shift();
   }
 
-  answer(path, headers, text) {
-    return this.risk(async () => {
-      this.endpoints ??= await this.node.endpoints();
-      const call = { ipAddress: "127.0.0.1", header: (name) => headers[name], readBody: async () => Buffer.from(text) };
-      return this.endpoints.find((endpoint) => endpoint.path === path).handle(call);
-    });
+  async answer(request) {
+    this.#life.app ??= await makeApp(this.node, never());
+    return serve(this.#life.app, request);
   }
 
   /** Its jobs, each with the time from which it can be claimed. Looking also shows its owner what waits. */
@@ -170,19 +195,31 @@ export class Machine {
         this.#askOwner(approval);
       const asking = db.selectFrom("tasks").select(["taskId", "keptSinceMs"]).where("role", "=", "requester");
       for (const task of await asking.where("waitingFor", "=", "input").execute()) this.#answerQuestion(task);
-      const rows = await db.selectFrom("jobs").selectAll().execute();
-      return rows.map(({ kind, dueAtMs, leasedUntilMs }) => ({ kind, atMs: Math.max(dueAtMs, leasedUntilMs) }));
+      return db.selectFrom("jobs").selectAll().execute();
     });
-    return this.#jobs;
+    const working = [...this.#life.working];
+    const isBusy = (job) =>
+      working.some(({ kind, subject }) => kind === job.kind && (kind === "run" || subject === job.subject));
+    return this.#jobs
+      .filter((job) => !isBusy(job))
+      .map((job) => ({ kind: job.kind, atMs: Math.max(job.dueAtMs, job.leasedUntilMs, this.#nextPollMs(job)) }));
+  }
+
+  /** A task may be polled for days. While nothing else happens, the polls would all find the same, so most are skipped. */
+  #nextPollMs({ kind, subject }) {
+    const lastMs = (kind === "follow" && this.#polledAtMs.get(subject)) || 0;
+    const quietMs = lastMs - this.network.changedAtMs;
+    return quietMs > 0 ? lastMs + Math.min(30 * quietMs, 48 * HOUR) : 0;
   }
 
   /** The owner gives a command within hours, and again if the machine dies under it. The task may have moved on by then. */
-  command(action, withinMs = 4 * HOUR) {
+  command(action, withinMs = 4 * HOUR, refusals = []) {
     const { network } = this;
-    const recover = (error) =>
-      error.code === "payment_not_covered"
-        ? this.node.ledger.topup(10).then(() => false)
-        : TOO_LATE.includes(error.code) || Promise.reject(error);
+    const recover = (error) => {
+      if (error.code === "payment_not_covered") return this.node.ledger.topup(10).then(() => false);
+      if (!TOO_LATE.has(error.code) && !refusals.includes(error.code)) throw error;
+      return network.reached.add(`owner is told ${error.code}`);
+    };
     const give = async () => {
       if (!(await this.risk(() => action(this.node).catch(recover)))) network.after(HOUR, give);
     };
@@ -214,8 +251,13 @@ export class Machine {
   }
 
   async work(kind) {
-    const [job] = await this.queue.claim(kind, { most: 1 });
-    const { againAtMs } = await this.handlers.find((handler) => handler.kind === kind).handle(job, never());
-    await this.queue.finish(job, againAtMs);
+    const { queue, handlers, working } = this.#life;
+    const skipping = [...working].filter((job) => job.kind === kind).map(({ subject }) => subject);
+    const [job] = await queue.claim(kind, { most: 1, skipping });
+    if (kind === "follow") this.#polledAtMs.set(job.subject, this.network.nowMs);
+    working.add(job);
+    const { againAtMs } = await handlers.find((handler) => handler.kind === kind).handle(job, never());
+    await queue.finish(job, againAtMs);
+    working.delete(job);
   }
 }

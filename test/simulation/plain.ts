@@ -12,7 +12,12 @@ export function plainParty(network) {
     ...peer,
     /** By task id: what it has said that it pays. */
     approved: new Map(),
-    ask: (to, taskId) => send(to, "task_request", taskId, { title: "Work", budgetLimit: 1 }),
+    /** The ids of the tasks that it has asked for. */
+    asked: [],
+    ask(to) {
+      party.asked.push(network.chance.uuid());
+      send(to, "task_request", party.asked.at(-1), { title: "Work", budgetLimit: 1 });
+    },
     deliver({ text, address }) {
       const { messageType, taskId, payload } = JSON.parse(text);
       const from = network.parties.find((each) => each.address === address);

@@ -1,0 +1,34 @@
+// What the seeds must reach. A check that no run comes to would pass for ever.
+
+const each = (prefix, ...names) => names.map((name) => `${prefix} ${name}`);
+const FAULTS = ["call lost", "call delayed", "call repeated", "answer lost", "answer delayed"];
+const A2A = ["a2a", "billed a2a"];
+
+/** About one seed in twenty reaches each, or more. */
+export const COMMON_CASES = [
+  ...["http", "a2a"].flatMap((protocol) => each(protocol, ...FAULTS)),
+  ...["friend", "plain", "guest", ...A2A].flatMap((kind) => each(kind, "completed", "timeout")),
+  ...each("friend", "bill approved", "cancelled", "with both ends crashed"),
+  ...each("sent", "a2a_answer", "a2a_cancel", "task_answer", "bill_disputed"),
+  ...each("a2a in", "JSONRPC 1.0", "JSONRPC 0.3", "HTTP+JSON 1.0"),
+  "billed a2a bill approved",
+  ...each("customer's", "task_request", "guest_request", "a2a_request", "order refused"),
+  "customer pries into tasks",
+  ...each("guest reads", "own 200", "other 403"),
+  ...each("run", "completed", "failed", "timeout", "retried", "on a node that crashes"),
+  "step falls back",
+];
+
+export const RARE_CASES = [
+  ...["friend", "guest", ...A2A].flatMap((kind) => each(kind, "failed", "cancelled", "with both ends crashed")),
+  ...["friend", ...A2A].flatMap((kind) => each(kind, "rejected", "question answered", "stopped at its provider")),
+  ...["friend", "billed a2a"].flatMap((kind) => each(`${kind} bill`, "void", "approved after a revision")),
+  ...each("plain", "bill approved", "earns approved"),
+  ...each("customer's", "order repeated", "task stopped by an unbinding"),
+  "customer pries into runs",
+  "guest reads own 401",
+  ...each("run", "completed in part", "cancelled", "started by hand", "given a result by hand", "given another budget"),
+  ...each("run of a", "chain completed", "fan completed", "fan and join completed", "customer"),
+  "run pays most of its budget",
+  "owner is told run_budget_passed",
+];
