@@ -1,6 +1,7 @@
 // Runs each event as one unit of work: a message, an owner's command, a timer, a runner's outcome.
 
 import { lazy } from "../base/async.js";
+import type { Store } from "../store/store.js";
 import { UnitOfWork, type UnitParts } from "./unit.js";
 
 /** A place in a line of events that are prepared side by side, and must be committed in order. */
@@ -18,8 +19,12 @@ const workflows = lazy(() => import("./workflow/proceed.js"));
 export class Engine {
   readonly #parts: EngineParts;
 
-  constructor(parts: EngineParts) {
-    this.#parts = parts;
+  constructor(parts: EngineParts | (Omit<EngineParts, "chats"> & { engine: Engine })) {
+    this.#parts = "chats" in parts ? parts : { ...parts, chats: parts.engine.#parts.chats };
+  }
+
+  withStore(store: Store): Engine {
+    return new Engine({ ...this.#parts, store });
   }
 
   via(via: UnitOfWork["via"], tokenId: string | null): Engine {

@@ -10,7 +10,8 @@ import { appendEvent } from "../feed/queries.js";
 import type { InRun, Note } from "../feed/types.js";
 import type { GivenFile } from "../file/types.js";
 import type { Friendship, Inbound, Outbound, Push, Wire, Written } from "../message/envelope.js";
-import type { TraitFlags, Traits } from "../peer/traits.js";
+import type { ChatForms } from "../peer/reach.js";
+import type { Traits } from "../peer/traits.js";
 import { noticeTargets, readSettings } from "../settings/queries.js";
 import type { Settings } from "../settings/types.js";
 import { withSavepoint } from "../store/flavour.js";
@@ -29,7 +30,7 @@ export interface Translator {
   writeUpdate(dialect: string, task: Task, files: GivenFile[], push: Push): Promise<Written>;
   friendshipOf(dialect: string): Promise<Friendship>;
   /** What to assume of a speaker of this protocol whose card we do not have. */
-  traitsOf(dialect: string): Promise<Traits | TraitFlags>;
+  traitsOf(dialect: string): Promise<Traits>;
 }
 
 export type AuditFields = Partial<Omit<AuditEntry, "logId" | "atMs" | "action">>;
@@ -39,6 +40,7 @@ export interface UnitParts {
   vault: Vault;
   world: World;
   translator: Translator;
+  chats: ChatForms;
   /** For the admin API: where every event comes from, and with which token. */
   source?: UnitOfWork["via"] & { tokenId: string | null };
 }
@@ -56,6 +58,7 @@ export class UnitOfWork {
   readonly nowMs: number;
   readonly vault: Vault;
   readonly translator: Translator;
+  readonly chats: ChatForms;
   readonly newId: () => string;
   /** Where the event came from, for each audit entry that it causes. */
   via: Pick<AuditEntry, "channel" | "ipAddress">;
@@ -64,7 +67,7 @@ export class UnitOfWork {
   readonly #jobs: Jobs;
   readonly #tokenId: string | null;
 
-  constructor(db: Db, { store, vault, world, translator, source }: UnitParts) {
+  constructor(db: Db, { store, vault, world, translator, chats, source }: UnitParts) {
     this.via = { channel: source?.channel ?? null, ipAddress: source?.ipAddress ?? null };
     this.#tokenId = source?.tokenId ?? null;
     this.#jobs = store.jobs;
@@ -72,6 +75,7 @@ export class UnitOfWork {
     this.nowMs = world.nowMs();
     this.vault = vault;
     this.translator = translator;
+    this.chats = chats;
     this.newId = () => world.newId();
   }
 

@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../base/json.js";
 import type { Blobs, GivenFile } from "../file/types.js";
-import type { TraitFlags, Traits } from "../peer/traits.js";
+import type { Traits } from "../peer/traits.js";
 import type { Binding, Card, OwnCard, Succession } from "../peer/types.js";
 import type { Task, TaskError } from "../task/types.js";
 import type { Introduction, Message } from "./types.js";
@@ -78,7 +78,7 @@ export interface TaskInbound extends Envelope {
   /** The peer's own ids for the task. */
   ids?: Pick<Task, "remoteId" | "threadId">;
   /** Of a request: what holds for this task, whatever its sender's card says. */
-  traits?: Traits | Partial<TraitFlags>;
+  traits?: Traits;
 }
 
 export interface CardInbound extends Envelope {

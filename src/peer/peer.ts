@@ -1,19 +1,8 @@
 import { sha256 } from "../base/text.js";
-import { supports, type TraitFlags, type Traits, toFlags, withFlags } from "./traits.js";
+import { supports, type Traits, toFlags, withFlags } from "./traits.js";
 import type { Card, Peer, Registration, Skill, TrustLevel } from "./types.js";
 
 export const TRUST_LEVELS = ["normal", "ask", "blocked"] as const satisfies TrustLevel[];
-
-/** The traits that a card must claim. */
-export const PLAIN = {
-  deduplicates: false,
-  followsCards: false,
-  cancels: false,
-  redoes: false,
-  questions: false,
-  voidsBills: false,
-  takesFiles: false,
-} as const satisfies Partial<TraitFlags>;
 
 function onCard({ name, address, url }: Card): Peer["onCard"] {
   return { name, address, url };
@@ -99,7 +88,7 @@ export function cardChanges(peer: Peer, card: Card): CardChange[] {
 }
 
 /** A card that says nothing but who it is. */
-export function bareCard(id: string, name: string | null, traits: Traits | TraitFlags): Card {
+export function bareCard(id: string, name: string | null, traits: Traits): Card {
   return {
     id,
     name: name || id,

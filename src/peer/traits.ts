@@ -71,7 +71,6 @@ export function fromFlags(flags: TraitFlags): Traits {
 }
 
 /** Until every reader takes the choices, traits carry their flags too. */
-export function withFlags(given: Traits | TraitFlags): Traits & TraitFlags {
-  const traits = "answers" in given ? given : fromFlags(given);
+export function withFlags(traits: Traits): Traits & TraitFlags {
   return { ...traits, ...toFlags(traits) };
 }

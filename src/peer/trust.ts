@@ -3,7 +3,7 @@
 import { type Problem, problem } from "../base/error.js";
 import type { Proof } from "../message/types.js";
 import { cardChanges, completed } from "./peer.js";
-import { isChat, sendsFrom } from "./reach.js";
+import { sendsFrom } from "./reach.js";
 import type { Card, Peer } from "./types.js";
 
 /** A random UUID. An id that the requester made up, such as `report-1`, proves nothing by being known. */
@@ -18,6 +18,8 @@ export interface Claim {
   peer: Peer | null;
   proof: Proof;
   channel: string;
+  /** No sender is forged in a chat. */
+  isChat: boolean;
   /** The address that the channel says it came from. */
   address: string | null;
   /** The channel can tell the caller no, so nothing unproven needs to wait for the owner. */
@@ -28,7 +30,7 @@ export interface Claim {
 
 export type Verdict = { admit: Peer } | { hold: "stranger" | "unverified" } | { refuse: Problem };
 
-export function judge({ peer, proof, channel, address, mustProve, replyTo }: Claim): Verdict {
+export function judge({ peer, proof, channel, isChat, address, mustProve, replyTo }: Claim): Verdict {
   const unanswerable = channel === "mail" && address === null;
   if (!peer) return replyTo || mustProve || unanswerable ? { refuse: problem("sender_unknown") } : { hold: "stranger" };
   if (peer.trustLevel === "blocked") return { refuse: problem("sender_blocked") };
@@ -37,14 +39,14 @@ export function judge({ peer, proof, channel, address, mustProve, replyTo }: Cla
   }
   if (!replyTo && !peer.maySendWork) return { refuse: problem("sender_is_provider") };
   if (peer.signingKey) return proof === "signature" ? { admit: peer } : { refuse: problem("signature_required") };
-  if (isChat(channel) && proof === "none")
+  if (isChat && proof === "none")
     return { refuse: problem("chat_sender_differs", { channel, address: address ?? "" }) };
   if (proof === "key" || proof === "dkim") return { admit: peer };
   if (mustProve) return { refuse: problem("credential_required") };
   if (proof === "address" && replyTo?.requestChannel === "http") return { refuse: problem("credential_required") };
-  if (proof === "address" && peer.requireDkim && !isChat(channel)) return { hold: "unverified" };
-  // Everyone in a chat sees a task's id, and could put it in a forged mail. No sender is forged in the chat itself.
-  const cameBack = replyTo?.requestChannel === (isChat(channel) ? channel : "mail");
+  if (proof === "address" && peer.requireDkim && !isChat) return { hold: "unverified" };
+  // Everyone in a chat sees a task's id, and could put it in a forged mail.
+  const cameBack = replyTo?.requestChannel === (isChat ? channel : "mail");
   if (proof === "address" && cameBack && isUnguessable(replyTo.taskId)) return { admit: peer };
   return peer.allowUnsigned ? { admit: peer } : { hold: "unverified" };
 }

@@ -1,14 +1,11 @@
 import type { Json } from "../base/json.js";
 import type { PinnedPrice } from "../billing/types.js";
-import type { TraitFlags } from "./traits.js";
+import type { TraitFlags, Traits } from "./traits.js";
 
 export interface Skill {
   name: string;
   detail: string | null;
 }
-
-/** The old form, until every codec gives the choices of traits.ts. */
-export type Traits = TraitFlags;
 
 /** One signing key's word that another has taken its place. */
 export interface Succession {
@@ -105,7 +102,7 @@ export interface Card {
   reach: Reach[];
   /** Rises with each change, so that a card which was overtaken is known. */
   updatedAtMs: number | null;
-  traits: import("./traits.js").Traits & TraitFlags;
+  traits: Traits & TraitFlags;
 }
 
 /** What we say about ourselves. `url` is the node's, without a route. */
@@ -150,7 +147,7 @@ export interface Peer extends Card {
   /** Where its requests may ask for their answers to be posted. */
   origins: string[];
   /** Its addresses, where the owner has set them. */
-  channels: Partial<Record<Relay, string>>;
+  channels: Record<string, string>;
   /** Its results wait for the owner. */
   reviewResults: boolean;
   /** A customer's task may go to it unsealed by mail, a chat or OpenClaw. */

@@ -1,6 +1,6 @@
 import type { JsonLimits } from "../base/json.js";
 import type { Price } from "../billing/types.js";
-import type { Relay, Skill, Succession } from "../peer/types.js";
+import type { Skill, Succession } from "../peer/types.js";
 
 /** Who the node is. The keys are the public halves. */
 export interface Identity {
@@ -104,7 +104,7 @@ export type MailSecrets = { smtp: string; imap: string } | { tokenCommand: strin
 
 /** The node's place on OpenClaw or in a chat. Its token is among the secrets. */
 export interface RelayAccount {
-  channel: Relay;
+  channel: string;
   /** Of the platform's API, or of the gateway. */
   url: string;
   /** Empty for OpenClaw. */

@@ -7,9 +7,11 @@ import type { Inbound } from "../../message/envelope.js";
 import type { RawMessage } from "../../message/transport.js";
 import type { Proof } from "../../message/types.js";
 import { latestKey } from "../../peer/keys.js";
-import { sendsFrom } from "../../peer/reach.js";
+import { listPeers } from "../../peer/queries.js";
+import { type ChatForms, isSender } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
 import type { Task } from "../../task/types.js";
+import type { UnitOfWork } from "../unit.js";
 
 export interface Arrival<Kind extends Inbound = Inbound> {
   rawMessage: RawMessage;
@@ -39,15 +41,20 @@ export type Refused = { refuse: Problem; turnedAway: "unproven" | "misdirected" 
 export type Finding = Admitted | Doubted | Refused;
 
 /** A signature counts if it is the pinned key's, or that of a key to which the pinned one has handed over. */
-export async function proofOf({ rawMessage, inbound }: Arrival, peer: Peer | null): Promise<Proven> {
+export async function proofOf({ rawMessage, inbound }: Arrival, peer: Peer | null, chats: ChatForms): Promise<Proven> {
   if (!peer) return { proof: rawMessage.isAuthentic ? "dkim" : "none", signer: null };
   const signer = peer.signingKey && latestKey(peer.id, peer.signingKey, inbound.succession);
   if (signer && (await inbound.isSignedBy(signer))) return { proof: "signature", signer };
   const { calledPeerId, keyHash, taskKey } = rawMessage.caller ?? {};
   if (taskKey !== undefined || calledPeerId === peer.id || keyHash === peer.keyHash)
     return { proof: "key", signer: null };
-  if (!sendsFrom(peer, rawMessage.address)) return { proof: "none", signer: null };
+  if (!isSender(peer, rawMessage, chats)) return { proof: "none", signer: null };
   return { proof: rawMessage.isAuthentic ? "dkim" : "address", signer: null };
+}
+
+/** The peers that write from its address. Several may share a mailbox. */
+export async function peersAt({ db, chats }: UnitOfWork, rawMessage: RawMessage): Promise<Peer[]> {
+  return rawMessage.address === null ? [] : (await listPeers(db)).filter((peer) => isSender(peer, rawMessage, chats));
 }
 
 export function hasExpired({ rawMessage, inbound }: Arrival): boolean {

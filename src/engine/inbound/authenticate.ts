@@ -6,14 +6,14 @@ import { recipientRole } from "../../message/delivery.js";
 import type { TaskInbound } from "../../message/envelope.js";
 import { findMessage, listMessages } from "../../message/queries.js";
 import type { MessageRecord, Proof } from "../../message/types.js";
-import { findPeer, findPeersAt } from "../../peer/queries.js";
+import { findPeer } from "../../peer/queries.js";
 import { judge, type Verdict } from "../../peer/trust.js";
 import { readIdentity } from "../../settings/queries.js";
 import { mailIdOf, ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
-import { type Arrival, type Finding, hasExpired, proofOf } from "./arrival.js";
+import { type Arrival, type Finding, hasExpired, peersAt, proofOf } from "./arrival.js";
 import { authenticateCard } from "./befriend.js";
 import { whyUnfit } from "./request.js";
 
@@ -21,7 +21,7 @@ import { whyUnfit } from "./request.js";
 async function callerOf(unit: UnitOfWork, { rawMessage, inbound }: Arrival): Promise<string | null> {
   if (rawMessage.caller) return (await findPeer(unit.db, "keyHash", rawMessage.caller.keyHash ?? null))?.id ?? null;
   if (rawMessage.address === null) return null;
-  const peers = (await findPeersAt(unit.db, rawMessage.address)).filter(({ dialect }) => dialect === inbound.dialect);
+  const peers = (await peersAt(unit, rawMessage)).filter(({ dialect }) => dialect === inbound.dialect);
   const known = peers.find(({ maySendWork }) => maySendWork) ?? peers[0];
   return known?.id ?? `caller-${sha256(rawMessage.address).slice(0, 12)}`;
 }
@@ -64,7 +64,7 @@ async function authenticateTaskMessage(
   const peerId = senderId ?? task?.peerId ?? null;
   const peer = await findPeer(unit.db, "id", peerId);
   if (peer && peer.dialect !== inbound.dialect) return { refuse: problem("dialect_differs"), turnedAway: "unproven" };
-  const { proof, signer } = await proofOf(arrival, peer);
+  const { proof, signer } = await proofOf(arrival, peer, unit.chats);
   const request = task && isReply ? await findMessage(unit.db, { taskKey: task.key, type: "request" }) : null;
   // The request of an imported task went by the scripts' own mail.
   const requestChannel = !request && task?.record ? "mail" : await channelOf(unit, request);
@@ -72,6 +72,7 @@ async function authenticateTaskMessage(
     peer,
     proof,
     channel: rawMessage.channel,
+    isChat: unit.chats.has(rawMessage.channel),
     address: rawMessage.address,
     mustProve: rawMessage.caller !== undefined,
     replyTo: isReply ? { taskId, requestChannel } : null,

@@ -9,7 +9,7 @@ import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { Proof } from "../../message/types.js";
 import { asCaller, cardChanges, completed, newPeer, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
 import { findPeer, savePeer } from "../../peer/queries.js";
-import { heardFrom } from "../../peer/reach.js";
+import { withSenderAddress } from "../../peer/reach.js";
 import { supports } from "../../peer/traits.js";
 import { judgeCard } from "../../peer/trust.js";
 import type { Peer } from "../../peer/types.js";
@@ -30,8 +30,7 @@ function withCardOf(
   proof: Proof,
 ): Peer {
   const { card } = inbound.message;
-  if (!known)
-    return newPeer(asCaller(heardFrom(card, rawMessage.channel, rawMessage.address), inbound.dialect), unit.nowMs);
+  if (!known) return newPeer(asCaller(withSenderAddress(card, rawMessage, unit.chats), inbound.dialect), unit.nowMs);
   if (proof === "signature" && (card.updatedAtMs ?? Number.POSITIVE_INFINITY) < (known.updatedAtMs ?? 0)) return known;
   return withNewCard(known, asCaller(completed(card, known), inbound.dialect));
 }
@@ -58,7 +57,7 @@ export async function authenticateCard(
     return { refuse: problem("not_for_us"), turnedAway: "misdirected" };
   const peer = await findPeer(unit.db, "id", card.id);
   if (peer && peer.dialect !== inbound.dialect) return { refuse: problem("dialect_differs"), turnedAway: "unproven" };
-  const { proof, signer: pinned } = await proofOf(arrival, peer);
+  const { proof, signer: pinned } = await proofOf(arrival, peer, unit.chats);
   const signer = pinned ?? (card.signingKey && (await inbound.isSignedBy(card.signingKey)) ? card.signingKey : null);
   const fault = await inviteFault(unit, arrival);
   const verdict = judgeCard({

@@ -8,7 +8,7 @@ import { addMessage, deleteMessage, findMessage, readBody, updateMessage } from 
 import type { MessageRecord, Proof } from "../../message/types.js";
 import { asCaller, bareCard, newPeer } from "../../peer/peer.js";
 import { findPeer } from "../../peer/queries.js";
-import { heardFrom, isChat } from "../../peer/reach.js";
+import { withSenderAddress } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
 import { readIdentity } from "../../settings/queries.js";
 import { letterheadOf } from "../outbound/compose.js";
@@ -26,10 +26,10 @@ type Whereabouts = Pick<MessageRecord, "channel" | "address">;
 export async function strangerAt(
   unit: UnitOfWork,
   { id, name, dialect }: { id: string; name: string | null; dialect: string },
-  { channel, address }: Whereabouts,
+  whereabouts: Whereabouts,
 ): Promise<Peer> {
   const card = bareCard(id, name, await unit.translator.traitsOf(dialect));
-  return newPeer(asCaller(heardFrom(card, channel, address), dialect), unit.nowMs);
+  return newPeer(asCaller(withSenderAddress(card, whereabouts, unit.chats), dialect), unit.nowMs);
 }
 
 /** `to` is what is stored of the recipient: a peer's id, or a stranger's whereabouts. */
@@ -95,7 +95,8 @@ export async function declineStranger(
   { peerId, proof }: { peerId: string | null; proof: Proof | null },
 ): Promise<void> {
   const { channel, address } = rawMessage;
-  if (inbound.taskId === null || peerId === null || address === null || !(proof === "dkim" || isChat(channel))) return;
+  const isProven = proof === "dkim" || unit.chats.has(channel);
+  if (inbound.taskId === null || peerId === null || address === null || !isProven) return;
   const stranger = await strangerAt(unit, { id: peerId, name: address, dialect: inbound.dialect }, rawMessage);
   await sendDecline(unit, { rawMessage, inbound }, stranger, { channel, address }, problem("owner_declined"));
 }

@@ -5,7 +5,7 @@ import { standingOf } from "../../message/quarantine.js";
 import { addMessage, findMessage } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord, Proof } from "../../message/types.js";
-import { findPeer, findPeersAt } from "../../peer/queries.js";
+import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import { ownIdOf } from "../../task/numbering.js";
 import { findTask, getTask } from "../../task/queries.js";
@@ -13,20 +13,18 @@ import type { Task } from "../../task/types.js";
 import { startSweeping } from "../retention/sweep-job.js";
 import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
-import { type Arrival, columnsOf, digestOf } from "./arrival.js";
+import { type Arrival, columnsOf, digestOf, peersAt } from "./arrival.js";
 import { authenticate } from "./authenticate.js";
 import { dropBody, makeRoom, QUARANTINE_MS } from "./quarantine.js";
 import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
 import { actOnFinding } from "./receive.js";
 
 /** The peer that we called or that has the sender's address, and its task that the subject names. A colleague may answer from another address. */
-async function contextOf(
-  unit: UnitOfWork,
-  { address, caller, namedTaskId }: RawMessage,
-): Promise<{ peer?: Peer; task?: Task }> {
+async function contextOf(unit: UnitOfWork, rawMessage: RawMessage): Promise<{ peer?: Peer; task?: Task }> {
+  const { caller, namedTaskId } = rawMessage;
   const taskId = namedTaskId && (await ownIdOf(unit.db, namedTaskId));
   const called = await findPeer(unit.db, "id", caller?.calledPeerId ?? null);
-  const peers = called ? [called] : await findPeersAt(unit.db, address);
+  const peers = called ? [called] : await peersAt(unit, rawMessage);
   const welcome = peers.filter(({ trustLevel }) => trustLevel !== "blocked");
   if (taskId === undefined) return { peer: welcome[0] };
   for (const peer of welcome) {

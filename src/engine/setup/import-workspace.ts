@@ -8,7 +8,7 @@ import { appendEvent, deleteEventsOf } from "../../feed/queries.js";
 import { countMessages } from "../../message/queries.js";
 import { asCaller, newPeer, withNewCard } from "../../peer/peer.js";
 import { findPeer, listPeers } from "../../peer/queries.js";
-import { type TraitFlags, type Traits, toFlags, withFlags } from "../../peer/traits.js";
+import { type Traits, toFlags, withFlags } from "../../peer/traits.js";
 import { identity, mailAccount, readIdentity } from "../../settings/queries.js";
 import { countTasks, deleteTask, findTask, saveTask } from "../../task/queries.js";
 import { hasEnded, NO_CONTEXT, newTask } from "../../task/task.js";
@@ -104,7 +104,7 @@ async function adoptFriend(
 }
 
 /** It gets no timer and no work: it may be long done with. Gives false if the node has moved it on since. */
-export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Traits | TraitFlags): Promise<boolean> {
+export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Traits): Promise<boolean> {
   const { timeline, status, result, bill, updatedAtMs, ...terms } = stored;
   const { taskId, role, peerId } = terms;
   const { db } = unit;
