@@ -79,8 +79,6 @@ export const peerHelp = {
 
 export const peerScreens = {
   oauthClient: ["OAuth client", "OAuth 客户端"],
-  tokenUrl: ["Token URL", "令牌地址"],
-  signedBy: ["Card signed by", "名片签名密钥"],
   noPeers: [
     'No peers. Give a friend the line from "errandry invite", or add theirs with "errandry peer add".',
     "还没有好友。可把“errandry invite”的输出发给好友，或用“errandry peer add”添加对方的邀请。",

@@ -48,13 +48,7 @@ export const workflowHelp = {
 } as const;
 
 export const workflowScreens = {
-  run: ["Run", "运行"],
   plan: ["Plan", "计划"],
-  plannedBy: ["Planned by", "规划来源"],
-  ceiling: ["Cost ceiling", "费用上限"],
-  step: ["Step", "步骤"],
-  steps: ["Steps", "步骤"],
-  after: ["After", "依赖"],
   agent: ["Agent", "智能体"],
   optionalStep: ["{step} (optional)", "{step}（可选）"],
   partlyCompleted: ["completed in part", "部分完成"],
