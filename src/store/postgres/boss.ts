@@ -4,7 +4,7 @@ import { sql } from "kysely";
 import { fromKysely, type JobWithMetadata, PgBoss } from "pg-boss";
 import { HOUR_MS, SECOND_MS } from "../../base/time.js";
 import type { World } from "../../base/world.js";
-import { JOB_KINDS, type Job, type JobKind, type JobQueue, type Jobs, type NewJob, type Room } from "../jobs.js";
+import { JOB_KINDS, type Job, type JobKind, type JobQueue, type Jobs, type NewJob } from "../jobs.js";
 import type { Db } from "../schema.js";
 import type { Server } from "./connection.js";
 
@@ -51,93 +51,75 @@ function optionsOf(tx: Db, { subject, group, dueAtMs }: NewJob, nowMs: number) {
   return { db: fromKysely(tx), singletonKey: subject, group: { id: `:${group}` }, startAfter };
 }
 
-class BossQueue implements JobQueue {
-  readonly #boss: PgBoss;
-  readonly #host: BossHost;
-  readonly #world: World;
-  readonly #tickets = new WeakMap<Job, { id: string; retryCount: number }>();
+function bossQueue(boss: PgBoss, host: BossHost, world: World): JobQueue {
+  const tickets = new WeakMap<Job, { id: string; retryCount: number }>();
   /** By kind: when a fetch last found nothing. A worker asks after every commit, which is too often to pass on. */
-  readonly #empty = new Map<JobKind, { changeCount: number; atMs: number; room: string }>();
-  #supervisedAtMs = Number.NEGATIVE_INFINITY;
-
-  constructor(boss: PgBoss, host: BossHost, world: World) {
-    this.#boss = boss;
-    this.#host = host;
-    this.#world = world;
-  }
-
-  /** `claim` itself skips a kind whose jobs have not changed. */
-  async kindsDue(): Promise<readonly JobKind[]> {
-    return JOB_KINDS;
-  }
-
-  async claim(kind: JobKind, { most, mostOfGroup, groups, running = [], skipping = [] }: Room): Promise<Job[]> {
-    const nowMs = this.#world.nowMs();
-    if (running.length >= most) return [];
-    const excluded = new Set([...running.map(({ subject }) => subject), ...skipping]);
-    const room = JSON.stringify([most, mostOfGroup, groups, [...excluded]]);
-    const poll = { changeCount: this.#host.changeCount(kind), atMs: nowMs, room };
-    const last = this.#empty.get(kind);
-    if (
-      last?.changeCount === poll.changeCount &&
-      last.room === poll.room &&
-      Math.abs(nowMs - last.atMs) < POLL_EVERY_MS
-    )
-      return [];
-    // This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too.
-    if (Math.abs(nowMs - this.#supervisedAtMs) >= SECOND_MS) {
-      this.#supervisedAtMs = nowMs;
-      if (await this.#host.isRecovered()) await this.#boss.supervise();
-    }
-    // Under the writers' lock, the count of a group's running jobs is exact.
-    const jobs = await this.#host.transactionWithoutNotify(async (tx) => {
-      const options = { groupConcurrency: mostOfGroup, db: fromKysely(tx), includeMetadata: true } as const;
-      const [taken, unwanted]: [Job[], Job[]] = [[], []];
-      // pg-boss fills a batch before we can filter it. Unwanted jobs stay claimed until we have fetched those behind
-      // them.
-      for (let passedOver = -1; passedOver < unwanted.length && running.length + taken.length < most; ) {
-        passedOver = unwanted.length;
-        const batchSize = most - running.length - taken.length;
-        for (const row of await this.#boss.fetch<Data>(kind, { ...options, batchSize })) {
-          const job = this.#jobOf(kind, row);
-          const isWanted = !excluded.has(job.subject) && (groups?.includes(job.group) ?? true);
-          (isWanted && job.dueAtMs <= this.#world.nowMs() ? taken : unwanted).push(job);
-        }
-      }
-      for (const job of unwanted) await this.#release(tx, job, { dueAtMs: job.dueAtMs, attempts: job.attempts - 1 });
-      return taken;
-    });
-    if (jobs.length === 0) this.#empty.set(kind, poll);
-    return jobs.sort((a, b) => a.dueAtMs - b.dueAtMs);
-  }
-
-  /** It takes no lock, so that a busy node does not lose its leases. */
-  async renew(job: Job): Promise<boolean> {
-    const ticket = this.#tickets.get(job);
-    return ticket !== undefined && affected(await this.#boss.touch(job.kind, ticket));
-  }
-
-  finish(job: Job, againAtMs?: number): Promise<void> {
-    return this.#host.transaction(async (tx) => {
-      await this.#release(tx, job, againAtMs === undefined ? null : { dueAtMs: againAtMs, attempts: job.attempts });
-      this.#host.markChanged(job.kind);
-    });
-  }
+  const lastEmpty = new Map<JobKind, { changeCount: number; atMs: number; room: string }>();
+  let supervisedAtMs = Number.NEGATIVE_INFINITY;
 
   /** The queue's policy drops the new row if the job has been put again meanwhile. */
-  async #release(tx: Db, job: Job, again: Data | null): Promise<void> {
-    const ticket = this.#tickets.get(job);
-    const wasOurs = ticket && affected(await this.#boss.deleteJob(job.kind, ticket, { db: fromKysely(tx) }));
-    if (wasOurs && again)
-      await this.#boss.send(job.kind, again, optionsOf(tx, { ...job, ...again }, this.#world.nowMs()));
+  async function release(tx: Db, job: Job, again: Data | null): Promise<void> {
+    const ticket = tickets.get(job);
+    const wasOurs = ticket && affected(await boss.deleteJob(job.kind, ticket, { db: fromKysely(tx) }));
+    if (wasOurs && again) await boss.send(job.kind, again, optionsOf(tx, { ...job, ...again }, world.nowMs()));
   }
 
-  #jobOf(kind: JobKind, { id, retryCount, singletonKey, groupId, data }: JobWithMetadata<Data>): Job {
+  function jobOf(kind: JobKind, { id, retryCount, singletonKey, groupId, data }: JobWithMetadata<Data>): Job {
     const attempts = data.attempts + retryCount + 1;
     const job = { kind, subject: singletonKey ?? "", group: groupId?.slice(1) ?? "", dueAtMs: data.dueAtMs, attempts };
-    this.#tickets.set(job, { id, retryCount });
+    tickets.set(job, { id, retryCount });
     return job;
   }
+
+  return {
+    // `claim` itself skips a kind whose jobs have not changed.
+    kindsDue: async () => JOB_KINDS,
+    async claim(kind, { most, mostOfGroup, groups, running = [], skipping = [] }) {
+      const nowMs = world.nowMs();
+      if (running.length >= most) return [];
+      const excluded = new Set([...running.map(({ subject }) => subject), ...skipping]);
+      const room = JSON.stringify([most, mostOfGroup, groups, [...excluded]]);
+      const poll = { changeCount: host.changeCount(kind), atMs: nowMs, room };
+      const last = lastEmpty.get(kind);
+      const isUnchanged = last?.changeCount === poll.changeCount && last.room === poll.room;
+      if (isUnchanged && Math.abs(nowMs - last.atMs) < POLL_EVERY_MS) return [];
+      // This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too.
+      if (Math.abs(nowMs - supervisedAtMs) >= SECOND_MS) {
+        supervisedAtMs = nowMs;
+        if (await host.isRecovered()) await boss.supervise();
+      }
+      // Under the writers' lock, the count of a group's running jobs is exact.
+      const jobs = await host.transactionWithoutNotify(async (tx) => {
+        const options = { groupConcurrency: mostOfGroup, db: fromKysely(tx), includeMetadata: true } as const;
+        const [taken, unwanted]: [Job[], Job[]] = [[], []];
+        // pg-boss fills a batch before we can filter it. Unwanted jobs stay claimed while we fetch those behind them.
+        for (let passedOver = -1; passedOver < unwanted.length && running.length + taken.length < most; ) {
+          passedOver = unwanted.length;
+          const batchSize = most - running.length - taken.length;
+          for (const row of await boss.fetch<Data>(kind, { ...options, batchSize })) {
+            const job = jobOf(kind, row);
+            const isWanted = !excluded.has(job.subject) && (groups?.includes(job.group) ?? true);
+            (isWanted && job.dueAtMs <= world.nowMs() ? taken : unwanted).push(job);
+          }
+        }
+        for (const job of unwanted) await release(tx, job, { dueAtMs: job.dueAtMs, attempts: job.attempts - 1 });
+        return taken;
+      });
+      if (jobs.length === 0) lastEmpty.set(kind, poll);
+      return jobs.sort((a, b) => a.dueAtMs - b.dueAtMs);
+    },
+    /** It takes no lock, so that a busy node does not lose its leases. */
+    async renew(job) {
+      const ticket = tickets.get(job);
+      return ticket !== undefined && affected(await boss.touch(job.kind, ticket));
+    },
+    finish(job, againAtMs) {
+      return host.transaction(async (tx) => {
+        await release(tx, job, againAtMs === undefined ? null : { dueAtMs: againAtMs, attempts: job.attempts });
+        host.markChanged(job.kind);
+      });
+    },
+  };
 }
 
 /** pg-boss counts the rows that a command changed, and leaves that out of its types. */
@@ -196,7 +178,7 @@ export async function startBoss(server: Server, host: BossHost): Promise<{ jobs:
          where state < 'active' and start_after <= ${new Date(nowMs)} group by name`;
       return (await query.execute(db)).rows;
     },
-    queue: (world) => new BossQueue(boss, host, world),
+    queue: (world) => bossQueue(boss, host, world),
   };
   return { jobs, stop };
 }

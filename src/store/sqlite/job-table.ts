@@ -97,66 +97,53 @@ const upsert = prepared((tx, job: NewJob) =>
     ),
 );
 
-class TableQueue implements JobQueue {
-  readonly #store: Transactions;
-  readonly #world: World;
-  readonly #holder: string;
+function tableQueue(store: Transactions, world: World): JobQueue {
+  const holder = world.newId();
+  const mine = ({ kind, subject }: Job): LeasedJob => ({ kind, subject, holder });
   /** It rises with each `put`, so that a job put again while it runs is not lost when that run ends. */
-  readonly #revisions = new WeakMap<Job, number>();
-
-  constructor(store: Transactions, world: World) {
-    this.#store = store;
-    this.#world = world;
-    this.#holder = world.newId();
-  }
-
-  async kindsDue(): Promise<JobKind[]> {
-    const nowMs = this.#world.nowMs();
-    return (await this.#store.read((db) => selectKindsDue(db, { nowMs }))).map(({ kind }) => kind);
-  }
-
-  async claim(kind: JobKind, room: Room): Promise<Job[]> {
-    const nowMs = this.#world.nowMs();
-    // Look before taking the write lock: most of the time nothing is due.
-    if ((await this.#store.read((db) => claimable(db, kind, room, nowMs))).length === 0) return [];
-    const rows = await this.#store.transaction(async (tx) => {
-      const subjects = await claimable(tx, kind, room, nowMs);
-      if (subjects.length === 0) return [];
-      // The wait for the write lock may have been long.
-      const leasedUntilMs = this.#world.nowMs() + LEASE_MS;
-      return lease(tx, { kind, subjects: JSON.stringify(subjects), holder: this.#holder, leasedUntilMs });
-    });
-    return rows
-      .sort((a, b) => a.dueAtMs - b.dueAtMs)
-      .map(({ revision, ...row }) => {
-        const job = { ...row, kind };
-        this.#revisions.set(job, revision);
-        return job;
+  const revisions = new WeakMap<Job, number>();
+  return {
+    async kindsDue() {
+      const nowMs = world.nowMs();
+      return (await store.read((db) => selectKindsDue(db, { nowMs }))).map(({ kind }) => kind);
+    },
+    async claim(kind, room) {
+      const nowMs = world.nowMs();
+      // Look before taking the write lock: most of the time nothing is due.
+      if ((await store.read((db) => claimable(db, kind, room, nowMs))).length === 0) return [];
+      const rows = await store.transaction(async (tx) => {
+        const subjects = await claimable(tx, kind, room, nowMs);
+        if (subjects.length === 0) return [];
+        // The wait for the write lock may have been long.
+        const leasedUntilMs = world.nowMs() + LEASE_MS;
+        return lease(tx, { kind, subjects: JSON.stringify(subjects), holder, leasedUntilMs });
       });
-  }
-
-  async renew(job: Job): Promise<boolean> {
-    const { numUpdatedRows } = await this.#store.transaction((tx) =>
-      tx
-        .updateTable("jobs")
-        .set({ leasedUntilMs: this.#world.nowMs() + LEASE_MS })
-        .where((row) => row.and(this.#mine(job)))
-        .executeTakeFirstOrThrow(),
-    );
-    return numUpdatedRows > 0;
-  }
-
-  async finish(job: Job, againAtMs?: number): Promise<void> {
-    const unchanged = { ...this.#mine(job), revision: this.#revisions.get(job) ?? 0 };
-    await this.#store.transaction(async (tx) => {
-      await (againAtMs === undefined ? remove(tx, unchanged) : postpone(tx, { ...unchanged, dueAtMs: againAtMs }));
-      await release(tx, this.#mine(job));
-    });
-  }
-
-  #mine({ kind, subject }: Job): LeasedJob {
-    return { kind, subject, holder: this.#holder };
-  }
+      return rows
+        .sort((a, b) => a.dueAtMs - b.dueAtMs)
+        .map(({ revision, ...row }) => {
+          const job = { ...row, kind };
+          revisions.set(job, revision);
+          return job;
+        });
+    },
+    async renew(job) {
+      const { numUpdatedRows } = await store.transaction((tx) =>
+        tx
+          .updateTable("jobs")
+          .set({ leasedUntilMs: world.nowMs() + LEASE_MS })
+          .where((row) => row.and(mine(job)))
+          .executeTakeFirstOrThrow(),
+      );
+      return numUpdatedRows > 0;
+    },
+    async finish(job, againAtMs) {
+      const unchanged = { ...mine(job), revision: revisions.get(job) ?? 0 };
+      await store.transaction(async (tx) => {
+        await (againAtMs === undefined ? remove(tx, unchanged) : postpone(tx, { ...unchanged, dueAtMs: againAtMs }));
+        await release(tx, mine(job));
+      });
+    },
+  };
 }
 
 async function claimable(db: Db, kind: JobKind, room: Room, nowMs: number): Promise<string[]> {
@@ -197,6 +184,6 @@ export function jobTable(store: Transactions): Jobs {
         .execute();
       return rows.map((row) => ({ ...row, count: Number(row.count) }));
     },
-    queue: (world) => new TableQueue(store, world),
+    queue: (world) => tableQueue(store, world),
   };
 }
