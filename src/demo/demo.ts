@@ -2,12 +2,12 @@
 // then a platform runs a workflow.
 
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import which from "which";
 import type { Node } from "../api/node.js";
-import { createNode } from "../api/open.js";
+import { type CreateOptions, createNode } from "../api/open.js";
 import { notBlank } from "../base/arguments.js";
 import { asText } from "../base/json.js";
 import type { ModelEndpoint } from "../base/model.js";
@@ -16,14 +16,16 @@ import { readText } from "../cli/files.js";
 import { EXIT, type Shell } from "../cli/shell.js";
 import * as screens from "../screen/index.js";
 import { serve } from "../server/serve.js";
-import { endpointIn } from "./guests/guest.js";
+import { explorer } from "./guests/explorer.js";
+import { endpointIn, guestOf } from "./guests/guest.js";
+import { strategist } from "./guests/strategist.js";
 import { type MailServer, startMailServer } from "./mail-server.js";
-import type { Stage, Suggestion } from "./stage.js";
 import { summarise } from "./summarise.js";
-import { PLATFORM, STRATEGIST, showWorkflow } from "./workflow.js";
 
 const ALICE = "alice@demo.test";
 const BOB = "bob@demo.test";
+const PLATFORM = "platform@demo.test";
+const STRATEGIST = "strategist@demo.test";
 const TOPUP = 10;
 const BUDGET = 5;
 const DEADLINE = "10m";
@@ -32,6 +34,22 @@ export interface DemoFlags {
   once?: boolean;
   workflow?: boolean;
   model?: string;
+}
+
+/** A command to try, and the folder of the node to try it on. */
+type Suggestion = [home: string, command: string];
+
+/** What each part of the demo has to work with. All of it goes when the demo ends. */
+interface Stage {
+  shell: Shell;
+  mail: MailServer;
+  model: ModelEndpoint | null;
+  signal: AbortSignal;
+  node(home: string, options: CreateOptions): Promise<Node>;
+  /** Runs a node, with its console. Gives its URL. */
+  serve(node: Node): Promise<string>;
+  /** The demo stays up for as long as this does. */
+  keep(work: Promise<void>): void;
 }
 
 interface Network {
@@ -91,6 +109,7 @@ function suggestCommands(shell: Shell, folder: string, suggested: Suggestion[]):
   shell.log(`\n${screens.section(shell.say("demoTry"), [...unset, ...commands].join("\n"))}\n`);
 }
 
+/** The first part: one node summarises a document for another, by mail. */
 async function showFriends(stage: Stage, path: string, document: string): Promise<Suggestion[]> {
   const { shell, mail, model, signal } = stage;
   const alice = await stage.node("alice", { name: "Alice", topup: TOPUP });
@@ -113,6 +132,58 @@ async function showFriends(stage: Stage, path: string, document: string): Promis
     ["alice", `delegate --to Bob --wait "${shell.say("demoSample")}"`],
     ["bob", "ledger show"],
     ["bob", "audit list"],
+  ];
+}
+
+const example = (name: string): string => inPackage(`examples/intelligence/${name}`);
+
+async function setUpPlatform(stage: Stage): Promise<Node> {
+  const { mail, model, signal } = stage;
+  const platform = await stage.node("platform", { name: "Platform" });
+  const [onHttp, onMail] = [
+    await stage.node("explorer", { name: "Explorer", provider: guestOf(explorer([example("library")]), model) }),
+    await stage.node("strategist", { name: "Strategist", provider: guestOf(strategist, model) }),
+  ];
+  await platform.setMail(mail.mailbox(PLATFORM).account);
+  await onMail.setMail(mail.mailbox(STRATEGIST).account);
+  stage.keep(onMail.run({ signal }));
+  for (const node of [platform, onHttp]) await node.config.set("url", await stage.serve(node));
+  const { agentId: id, url } = await platform.status();
+  await onHttp.peers.addCaller({ id, dialect: "bossagents", origins: [url ?? ""] });
+  await onMail.peers.addCaller({ id, dialect: "bossagents", address: PLATFORM, allowUnsigned: true });
+  for (const [node, file] of [
+    [onHttp, "explorer.json"],
+    [onMail, "strategist.json"],
+  ] as const) {
+    await node.capabilities.add(await readFile(example(file), "utf8"));
+    await platform.peers.add(await node.card({ dialect: "bossagents" }));
+  }
+  await platform.peers.set("Explorer", { credential: (await onHttp.peers.issueKey(id)).key });
+  await platform.templates.add(await readFile(example("workflow.yaml"), "utf8"));
+  return platform;
+}
+
+/** The second part: one instruction becomes a report, through a guest on HTTP and a guest on mail. */
+async function showWorkflow(stage: Stage): Promise<Suggestion[]> {
+  const { shell, signal } = stage;
+  const { workflows } = await setUpPlatform(stage);
+  const instruction = shell.say("demoInstruction");
+  const plan = await workflows.ask(instruction, { deadline: "10m" });
+  shell.log(
+    `\n${screens.paragraphs(shell.say("demoGuests"), `errandry ask "${instruction}"`, screens.planScreen(shell, plan))}\n`,
+  );
+  const { runId } = await plan.start();
+  const run = await workflows.wait(runId, {
+    signal,
+    onEvent: (event) => shell.log(screens.eventLine(event, event.stepId ?? "")),
+  });
+  if (run.status !== "completed" || run.partial) shell.exitCode = EXIT.failed;
+  const [report, text] = [await workflows.report(runId), await workflows.render(runId)];
+  await shell.print({ run, report }, () => `\n${text.trimEnd()}`);
+  return [
+    ["platform", `ask --wait "${shell.say("demoOtherInstruction")}"`],
+    ["platform", `workflow report ${runId} --out report.html`],
+    ["platform", `audit list --run ${runId}`],
   ];
 }
 

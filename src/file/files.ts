@@ -4,6 +4,7 @@ import { extname } from "node:path";
 import sanitize from "sanitize-filename";
 import { type Problem, problem } from "../base/error.js";
 import { asText, isObject, type Json } from "../base/json.js";
+import type { Picture } from "../base/model/call.js";
 import { sha256 } from "../base/text.js";
 import type { Blobs, FileInfo, FileText, GivenFile } from "./types.js";
 
@@ -68,4 +69,19 @@ export function foldIntoInput(input: Json, files: readonly FileText[], needsObje
   if (!needsObject) return [input === null ? [] : asText(input), filesAsText(files)].flat().join("\n\n");
   const fields = input ?? {};
   return isObject(fields) ? { ...fields, attached_files: files.map(({ name, text }) => ({ name, text })) } : input;
+}
+
+/** The kinds that models take, by their first bytes in hex. */
+const SIGNATURES = {
+  "image/png": /^89504e470d0a1a0a0000000d49484452/,
+  "image/jpeg": /^ffd8ff/,
+  "image/gif": /^474946383[79]61/,
+  "image/webp": /^52494646.{8}57454250/,
+};
+
+/** A file's kind is told by its content. Null if it is no picture that a model takes. */
+export function pictureIn(bytes: Uint8Array): Picture | null {
+  const start = Buffer.from(bytes.subarray(0, 16)).toString("hex");
+  const mediaType = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+  return mediaType ? { mediaType, bytes } : null;
 }

@@ -8,11 +8,10 @@ import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import which from "which";
 import { fail } from "../base/error.js";
-import { servePort } from "./forward.js";
 import { ancestorsOf, isWithin, orElse, type Rule, ruleFor, rulesOf, systemWith } from "./paths.js";
 import { spawnInGroup } from "./spawn.js";
 import type { Policy, RunFolder, RunningProgram, Sandbox, System } from "./types.js";
-import { wrappersFor } from "./wrappers.js";
+import { servePort, wrappersFor } from "./wrappers.js";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 const PREFIXES = ["/usr/local", "/home/linuxbrew/.linuxbrew"];
