@@ -69,5 +69,5 @@ export interface Notice {
   ownWords: string;
 }
 
-/** Sends notices to the owner. A webhook takes the first alone. */
-export type Notifier = (way: NoticeWay, notices: [Notice, ...Notice[]], signal: AbortSignal) => Promise<Handoff>;
+/** Sends one or more notices to the owner. A webhook takes the first alone. */
+export type Notifier = (way: NoticeWay, notices: Notice[], signal: AbortSignal) => Promise<Handoff>;

@@ -1,6 +1,6 @@
 // Reads a chat. One process at a time has its lease, and the cursor moves only after what it passes is committed.
 
-import { pauseFor, Wakeup } from "../../base/async.js";
+import { pauseFor } from "../../base/async.js";
 import { problemOf } from "../../base/error.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { noteReading } from "../../engine/channel/relays.js";
@@ -34,17 +34,16 @@ function isWanted(reading: Reading | null, nowMs: number): boolean {
   return wantedAtMs > readAtMs && wantedAtMs <= nowMs;
 }
 
-/** Cuts `wait` short, and gives null, once a timer wants the chat read. A poll that began before its time tells it nothing. */
-async function unlessWanted<T>(
+/** Cuts `wait` short, and gives null, once `isMet` or on `stop`. */
+async function unless<T>(
   context: Context,
-  chat: string,
+  isMet: () => Promise<boolean>,
   stop: AbortSignal,
   wait: (signal: AbortSignal) => Promise<T>,
 ): Promise<T | null> {
   const over = new AbortController();
   const end = (): void => over.abort();
-  const isMet = async (): Promise<boolean> =>
-    stop.aborted || isWanted(await context.store.read(readingOf(chat).read), context.world.nowMs());
+  if (stop.aborted) end();
   stop.addEventListener("abort", end);
   const watching = until(context, isMet, Number.POSITIVE_INFINITY, over.signal).then(end, () => {});
   try {
@@ -67,13 +66,15 @@ function read(context: Context, account: Account, forGood: boolean, stop: AbortS
     const [login, { takeInPost }] = [await loginOn(context, channel), await import("./intake.js")];
     if (!login) return;
     const platform = await account.connect(login);
+    const isAsked = async (): Promise<boolean> => isWanted(await store.read(readingOf(channel).read), world.nowMs());
     try {
       // The first read does not wait, so that timers soon know what has come.
       for (let isFirst = true; !signal.aborted; isFirst = false) {
         const [before, startedAtMs] = [await store.read(readingOf(channel).read), world.nowMs()];
         const mayWait = forGood && !isFirst && !isWanted(before, startedAtMs);
         const ask = (cutOff: AbortSignal) => platform.read(before?.cursor ?? null, mayWait, cutOff);
-        const page = await (mayWait ? unlessWanted(context, channel, signal, ask) : ask(signal));
+        // A long poll that began before a timer's time tells that timer nothing.
+        const page = await (mayWait ? unless(context, isAsked, signal, ask) : ask(signal));
         if (!page) continue;
         const { posts, cursor, isAll } = page;
         for (const post of posts) await takeInPost(context, account, post, signal);
@@ -111,25 +112,18 @@ async function keepReading(context: Context, account: Account, signal: AbortSign
 }
 
 /** Reads the chat whenever there is an account for it, and starts again when that is replaced. */
-async function watch(context: Context, kind: Chat, signal: AbortSignal): Promise<void> {
-  let current: { revision: string; stop: AbortController; ended: Promise<void> } | null = null;
-  const switchTo = async (account: Account | null): Promise<void> => {
-    if (account?.revision === current?.revision) return;
-    current?.stop.abort();
-    await current?.ended;
-    const stop = new AbortController();
-    current = account && { revision: account.revision, stop, ended: keepReading(context, account, stop.signal) };
-  };
-  const wakeup = new Wakeup();
-  const unsubscribe = context.store.onChange(wakeup.wake);
-  while (!signal.aborted) {
+async function watch(context: Context, kind: Chat, stop: AbortSignal): Promise<void> {
+  while (!stop.aborted) {
     // The workers tell of a database that is down.
-    await accountOn(context, kind).then(switchTo, () => {});
-    await pauseFor(LOOK_MS, signal);
-    await wakeup.wait(MINUTE_MS, signal);
+    const account = await accountOn(context, kind).catch(() => null);
+    const isReplaced = async (): Promise<boolean> => {
+      // The pause keeps a busy node from asking after every commit.
+      await pauseFor(LOOK_MS, stop);
+      return (await accountOn(context, kind).catch(() => account))?.revision !== account?.revision;
+    };
+    if (account) await unless(context, isReplaced, stop, (signal) => keepReading(context, account, signal));
+    else await until(context, isReplaced, Number.POSITIVE_INFINITY, stop);
   }
-  unsubscribe();
-  await switchTo(null);
 }
 
 /** Has the chat read at or after `sinceMs`, by this process or by the one that has its lease. */

@@ -8,14 +8,13 @@ import type { MailAccount, MailSecrets } from "../../settings/types.js";
 import type { Inbox } from "./reader/imap.js";
 import type { Login } from "./server.js";
 
-type Parts = Pick<Context, "store" | "vault">;
 type Servers = Pick<MailAccount, "smtp" | "imap" | "ca">;
 /** The proxy is kept with the secrets, since its URL may hold a password. */
 export type Access = MailSecrets & Pick<Login, "proxy">;
 
 /** With a token command, this runs it: each login gets a fresh token. */
 export async function loginWith(
-  { store }: Parts,
+  { store }: Context,
   kind: "smtp" | "imap",
   servers: Servers,
   secrets: Access,
@@ -28,15 +27,15 @@ export async function loginWith(
   return { server: servers[kind], ca: servers.ca, proxy: secrets.proxy, secret, isToken, timeoutMs };
 }
 
-export async function storedAccess(parts: Parts): Promise<[MailAccount, Access]> {
-  const [account, secrets] = await parts.store.read(
-    async (db) => [await mailAccount.read(db), await parts.vault.read(db, "mailSecrets")] as const,
+export async function storedAccess(context: Context): Promise<[MailAccount, Access]> {
+  const [account, secrets] = await context.store.read(
+    async (db) => [await mailAccount.read(db), await context.vault.read(db, "mailSecrets")] as const,
   );
   return account && secrets ? [account, JSON.parse(secrets)] : fail("mailbox_missing");
 }
 
-export async function storedLogin(parts: Parts, kind: "smtp" | "imap", signal?: AbortSignal): Promise<Login> {
-  return loginWith(parts, kind, ...(await storedAccess(parts)), signal);
+export async function storedLogin(context: Context, kind: "smtp" | "imap", signal?: AbortSignal): Promise<Login> {
+  return loginWith(context, kind, ...(await storedAccess(context)), signal);
 }
 
 /** Runs `work` on a connection of its own, with the inbox open. An abort closes it. */

@@ -52,6 +52,6 @@ async function byOpenclaw({ store, lang }: Context, notices: Notice[], signal: A
 export function notifier(context: Context): Notifier {
   return (way, notices, signal) =>
     way === "webhook"
-      ? byWebhook(context, notices[0], signal)
+      ? byWebhook(context, notices[0] as Notice, signal)
       : (way === "mail" ? byMail : byOpenclaw)(context, notices, signal);
 }

@@ -77,34 +77,27 @@ async function noticeOf(
   };
 }
 
-async function handOver({ notify }: Context, way: NoticeWay, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
-  const [first, ...rest] = notices;
-  if (!first) return { outcome: "sent", transportId: null };
-  return notify(way, [first, ...rest], signal).catch((error: unknown) => ({
-    outcome: "later",
-    problem: problemOf(error),
-  }));
-}
-
-function troubleOf({ lang }: Context, way: NoticeWay, handoff: Handoff): Problem | null {
-  if (handoff.outcome === "sent") return null;
-  // What a failed send advises is about peers.
-  const { response, problem: why } = handoff;
-  const detail = response ? `HTTP ${response.status}` : inWords(why, lang);
-  return {
-    ...problem("notice_not_sent", { way, detail }),
-    ...(way === "openclaw" && { advice: problem("openclaw_not_told") }),
-  };
-}
-
-/** Null if they went. */
-export async function sendNotices(
-  context: Context,
+/** Gives null if they went, and otherwise why not. */
+async function handOver(
+  { notify, lang }: Context,
   way: NoticeWay,
   notices: Notice[],
   signal: AbortSignal,
-): Promise<Problem | null> {
-  return troubleOf(context, way, await handOver(context, way, notices, signal));
+): Promise<{ trouble: Problem; isRefused: boolean } | null> {
+  const later = (error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) });
+  const handoff = await notify(way, notices, signal).catch(later);
+  if (handoff.outcome === "sent") return null;
+  // What a failed send advises is about peers.
+  const detail = handoff.response ? `HTTP ${handoff.response.status}` : inWords(handoff.problem, lang);
+  const advice = way === "openclaw" && { advice: problem("openclaw_not_told") };
+  return {
+    trouble: { ...problem("notice_not_sent", { way, detail }), ...advice },
+    isRefused: handoff.outcome === "refused",
+  };
+}
+
+export async function sendNotices(...given: Parameters<typeof handOver>): Promise<Problem | null> {
+  return (await handOver(...given))?.trouble ?? null;
 }
 
 /** Sends what is new, oldest first. A notice that cannot go is tried again. */
@@ -136,9 +129,8 @@ export async function tellOwner(context: Context, way: NoticeWay, tries: number,
     const lately = progress.sentAtMs.filter((atMs) => atMs > nowMs - HOUR_MS);
     const nextMailAtMs = gathers && lately.length >= PROMPT_MAILS_AN_HOUR ? Math.max(...lately) + GATHERING_MS : nowMs;
     if (notices.length > 0 && nextMailAtMs > nowMs) return { againAtMs: nextMailAtMs, stalled: true };
-    const handoff = await handOver(context, way, notices, signal);
-    const trouble = troubleOf(context, way, handoff);
-    const after = handoff.outcome === "refused" && lastOld ? lastOld.seq : progress.after;
+    const { trouble, isRefused } = (notices.length > 0 && (await handOver(context, way, notices, signal))) || {};
+    const after = isRefused && lastOld ? lastOld.seq : progress.after;
     const sentAtMs = gathers && notices.length > 0 ? [...lately, nowMs] : lately;
     await engine.run(
       noteNotice,
