@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { nextUrl } from "../src/channel/http/redirect.js";
+import { nextUrl } from "../src/protocol/a2a/client/redirect.js";
 import { isInsideName, onServingOrigin } from "../src/protocol/a2a/codec/card-url.js";
 import { CARD, CARD_PATH, codesOf, done, fieldAgent, RIVALS, requester } from "./support/field-agent.js";
 

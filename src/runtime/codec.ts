@@ -51,7 +51,7 @@ export interface FriendCodec extends Friendship {
   /** The sealed messages in a text that a chat program may have reshaped. */
   salvage(text: string): string[];
   /** Null if the text is no answer to a request to collect. */
-  readHeld(text: string, limits: JsonLimits): HeldMessage[] | null;
+  readCollected(text: string, limits: JsonLimits): HeldMessage[] | null;
   /** Null if the text holds no invite. */
   readInvite(text: string): { registration: Registration; invite: Invite } | null;
   writeInvite(card: OwnCard, invite: Invite): string;

@@ -25,7 +25,6 @@ const STATUS_BY_PROBLEM: Partial<Record<ProblemCode, number>> = {
   cursor_invalid: 400,
   unauthorized: 401,
   key_refused: 401,
-  a2a_key_refused: 401,
   token_refused: 401,
   token_out_of_scope: 403,
   data_access_denied: 403,
@@ -42,9 +41,14 @@ type WriteRefusal = (status: number, why: Problem, taskId: string | null) => Jso
 
 export const ownRefusal: WriteRefusal = (_status, why) => ({ error: { ...explain(why, "en") } });
 
-export function answerFailure(error: unknown, writeRefusal: WriteRefusal): Answer {
+/** `statuses` are for a protocol's own problems. */
+export function answerFailure(
+  error: unknown,
+  writeRefusal: WriteRefusal,
+  statuses: typeof STATUS_BY_PROBLEM = {},
+): Answer {
   const why = problemOf(error);
-  const status = STATUS_BY_PROBLEM[why.code];
+  const status = statuses[why.code] ?? STATUS_BY_PROBLEM[why.code];
   if (status === undefined) {
     process.emitWarning(new NodeError(why));
     return { status: 503, body: writeRefusal(503, problem("unavailable"), null) };

@@ -14,7 +14,7 @@ import type { Context } from "../../runtime/context.js";
 import type { Answer, Endpoint } from "../../runtime/endpoint.js";
 import { unsealed } from "../../runtime/intake.js";
 import { readIdentity } from "../../settings/queries.js";
-import { readCollect, writeHeld } from "./codec/collect.js";
+import { readCollect, writeCollected } from "./codec/collect.js";
 import { agentNetwork } from "./codec/index.js";
 import { ROUTE } from "./codec/names.js";
 
@@ -52,15 +52,17 @@ async function provenSender({ store, world }: Context, seen: Seen, request: Coll
   return isSigned && !isReplay(seen, `${peer.id} ${messageId}`, expiresAtMs, nowMs) ? peer : null;
 }
 
-async function giveHeld(context: Context, seen: Seen, posted: Posted, request: CollectInbound): Promise<Answer> {
+async function giveWaiting(context: Context, seen: Seen, posted: Posted, request: CollectInbound): Promise<Answer> {
   const { store, engine } = context;
   const peer = await provenSender(context, seen, request);
   // Counted apart from the peer's messages, so that waiting for one task never keeps it from sending another.
   const bucket = bucketOf(`${ROUTE} collect`, peer?.id ?? null, posted.rawMessage.caller?.ipAddress ?? null);
   await rateLimit(context, bucket, posted.limits.maxRequestsPerMinute);
   if (!peer) fail("unauthorized");
-  const held = (await store.read((db) => mayHoldFor(db, peer.id))) ? await engine.run(handOver, peer.id, request) : [];
-  return { status: 200, body: writeHeld(held) };
+  const waiting = (await store.read((db) => mayHoldFor(db, peer.id)))
+    ? await engine.run(handOver, peer.id, request)
+    : [];
+  return { status: 200, body: writeCollected(waiting) };
 }
 
 export function endpointsOf(context: Context): Endpoint[] {
@@ -77,7 +79,7 @@ export function endpointsOf(context: Context): Endpoint[] {
       try {
         const request = readCollect(rawMessage.text, posted.limits);
         // Neither is awaited, so only a malformed request is caught here.
-        return request ? giveHeld(context, seen, posted, request) : next({ ...posted, rawMessage });
+        return request ? giveWaiting(context, seen, posted, request) : next({ ...posted, rawMessage });
       } catch (error) {
         await posted.gate?.(null);
         return { status: 400, body: ownRefusal(400, problemOf(error), null) };

@@ -31,7 +31,7 @@ async function dated({ store, protocols }: Context, rawMessage: RawMessage, peer
     : rawMessage;
 }
 
-async function takeHeld(context: Context, peerId: string, text: string): Promise<void> {
+async function takeCollected(context: Context, peerId: string, text: string): Promise<void> {
   const asCame = responseOf(context, peerId, text);
   // What is wrong with one that cannot be read is for `takeIn` to say.
   const rawMessage = await unsealed(context, asCame)
@@ -53,16 +53,16 @@ export async function collect(context: Context, peer: Peer, signal: AbortSignal,
     if (status === 429 || isLimited) return "limited";
     if (status === 400 || status === 422) return "unknown";
     if (handoff?.outcome !== "sent" || text === null) return "unanswered";
-    const held = friendship?.readHeld(text ?? "", limits);
-    if (!held) return "unknown";
+    const waiting = friendship?.readCollected(text ?? "", limits);
+    if (!waiting) return "unknown";
     onAnswer();
-    if (held.length === 0 || calls >= MAX_CALLS) return "answered";
+    if (waiting.length === 0 || calls >= MAX_CALLS) return "answered";
     received = [];
-    for (const message of held) {
+    for (const message of waiting) {
       // A peer gets no more in this way than it could post.
       isLimited = (await store.countCall(`collected from ${peer.id}`)).consumedPoints > limits.maxRequestsPerMinute;
       if (isLimited) break;
-      await takeHeld(context, peer.id, message.text);
+      await takeCollected(context, peer.id, message.text);
       received.push(message.id);
     }
   }

@@ -1,26 +1,23 @@
 // Checks a card's signature with the keys that its signer publishes.
 
-import { fail, type Problem, problem } from "../../../base/error.js";
+import { fail, problem } from "../../../base/error.js";
 import type { Json, JsonObject } from "../../../base/json.js";
 import { tryParseJson } from "../../../base/json.js";
 import { isConfidential, originOf } from "../../../base/names.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Callee } from "../../../channel/http/connect.js";
 import { post } from "../../../channel/http/post.js";
-import { following } from "../../../channel/http/redirect.js";
 import type { Handoff } from "../../../message/types.js";
-import type { Registration } from "../../../peer/types.js";
+import type { FoundCard } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
 import { readSettings } from "../../../settings/queries.js";
 import { absolute, isInsideName, moved, pointsElsewhere } from "../codec/card-url.js";
 import { listOf } from "../codec/loose.js";
 import { KEYS_PATH } from "../codec/names.js";
 import { keysFor, type Signature, signaturesOf, verified } from "../codec/signature.js";
+import { following } from "./redirect.js";
 
-export interface Found {
-  registration: Registration;
-  warnings: Problem[];
-}
+export type Found = FoundCard;
 
 const FETCH_MS = 15 * SECOND_MS;
 const MAX_DOCUMENT_BYTES = 1_000_000;

@@ -3,13 +3,13 @@
 import { isConfidential } from "../../../base/names.js";
 import { openStream } from "../../../channel/http/connect.js";
 import { type HttpRequest, post } from "../../../channel/http/post.js";
-import { following, MAX_REDIRECTS, nextUrl } from "../../../channel/http/redirect.js";
 import type { Handoff } from "../../../message/types.js";
 import { supports } from "../../../peer/traits.js";
 import type { Binding } from "../../../peer/types.js";
 import type { Addressee } from "../../../runtime/channel.js";
 import { BILLING } from "../codec/names.js";
 import { formEncoded, type NoToken } from "./oauth.js";
+import { following, MAX_REDIRECTS, nextUrl } from "./redirect.js";
 
 /** Gives the key that was issued to us, or an OAuth token. `rejected` is a token that the agent has just turned down. */
 export type Access = (signal: AbortSignal, rejected?: string) => Promise<string | NoToken | null>;

@@ -38,8 +38,8 @@ const KIND = /^((part|content|block|message|event|artifact)_)?(type|kind)$/;
 const NAMESPACE = /^(.*[./:])?((adk|k?agent|is|x)[_-])*/;
 /** Frameworks that follow the ADK put their own name in its place. */
 const VENDORS_THOUGHT = /^(?!(has|with|include|show|enable|use)[_-])[a-z\d]+[_-]thought$/;
-/** The ADK's `adk_type` for the steps of a turn. A call that waits for a person is a question, and stays. */
-const STEP = /^((function|tool)_(call|response)|executable_code|code_execution_result)$/;
+/** The ADK's `adk_type` for the tool calls of a turn. A call that waits for a person is a question, and stays. */
+const TOOL_USE = /^((function|tool)_(call|response)|executable_code|code_execution_result)$/;
 const DATA_URL = /^data:([^,;]*)[^,]*;base64,/;
 const NO_CONTENT = /^(kind|type|metadata|text|data|file|filename|name|media_?type|mime_?type)$/i;
 
@@ -56,7 +56,7 @@ function isThought(given: Json): boolean {
 function isLeftOut(given: Json): boolean {
   const metadata = objectOf(given, "metadata");
   const waits = fieldOf(metadata, "adk_is_long_running", "kagent_is_long_running");
-  return isThought(given) || (STEP.test(textOf(metadata, "adk_type", "kagent_type")) && !waits);
+  return isThought(given) || (TOOL_USE.test(textOf(metadata, "adk_type", "kagent_type")) && !waits);
 }
 
 /** `output` is the messages and artifacts in which `given` would have its result. */

@@ -24,9 +24,16 @@ export const BYTES = "application/octet-stream";
 
 /** The files that our runners can read. Any other goes as plain bytes. */
 export const INPUT_MODES = [
-  ...[TEXT, MARKDOWN, JSON_TYPE, "text/csv", "text/html", "application/pdf"],
+  TEXT,
+  MARKDOWN,
+  JSON_TYPE,
+  "text/csv",
+  "text/html",
+  "application/pdf",
   "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-  ...["image/png", "image/jpeg", BYTES],
+  "image/png",
+  "image/jpeg",
+  BYTES,
 ];
 
 /** A UUID that the same words always give (RFC 9562, version 8). */

@@ -53,7 +53,7 @@ export function writeStatus(task: Task): JsonObject {
 }
 
 /** Each state that a task has passed through short of its end, from its timeline. Every stream tells the same ones. */
-export function writeSteps(task: Task, timeline: readonly { note: Note; atMs: number }[]): JsonObject[] {
+export function writePastStatuses(task: Task, timeline: readonly { note: Note; atMs: number }[]): JsonObject[] {
   let questions = 0;
   return timeline.flatMap(({ note: { name }, atMs }): JsonObject[] => {
     const timestamp = iso(atMs);

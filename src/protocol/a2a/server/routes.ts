@@ -101,7 +101,7 @@ export class A2aServer {
     try {
       return await this[part](call, binding);
     } catch (error) {
-      const { headers, ...failure } = answerFailure(error, binding.writeRefusal);
+      const { headers, ...failure } = answerFailure(error, binding.writeRefusal, { a2a_key_refused: 401 });
       return { ...failure, headers: { ...binding.headers, ...headers } };
     }
   }

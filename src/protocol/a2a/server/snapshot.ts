@@ -8,7 +8,7 @@ import type { Db } from "../../../store/schema.js";
 import { getTask } from "../../../task/queries.js";
 import { hasEnded } from "../../../task/task.js";
 import type { Task } from "../../../task/types.js";
-import { idsOf, writeArtifacts, writeHistory, writeStatus, writeSteps, writeTask } from "../codec/state.js";
+import { idsOf, writeArtifacts, writeHistory, writePastStatuses, writeStatus, writeTask } from "../codec/state.js";
 import type { TaskWatch } from "./watch.js";
 
 export interface Detail {
@@ -51,13 +51,13 @@ export async function* changesOf(
   signal: AbortSignal,
 ): AsyncGenerator<JsonObject> {
   let told: number | null = null;
-  const look = async (db: Db): Promise<{ events: JsonObject[]; steps: number; isOver: boolean }> => {
+  const look = async (db: Db): Promise<{ events: JsonObject[]; statuses: number; isOver: boolean }> => {
     const task = await getTask(db, key);
-    const steps = writeSteps(task, await readEvents(db, { taskKey: key }));
+    const statuses = writePastStatuses(task, await readEvents(db, { taskKey: key }));
     const isOver = endsAtQuestion ? isAtRest(task) : hasEnded(task);
     const ids = idsOf(task);
     const updates = async (from: number): Promise<JsonObject[]> => {
-      const passed = steps.slice(from).map((status) => ({ statusUpdate: { ...ids, status } }));
+      const passed = statuses.slice(from).map((status) => ({ statusUpdate: { ...ids, status } }));
       if (!hasEnded(task)) return passed;
       const made = (await artifactsOf(db, task)).map((artifact) => ({
         artifactUpdate: { ...ids, artifact, lastChunk: true },
@@ -66,10 +66,10 @@ export async function* changesOf(
       return [...passed, ...made, { statusUpdate: { ...ids, status: writeStatus(task), metadata } }];
     };
     const events = told === null ? [{ task: await show(db, task, detail) }] : await updates(told);
-    return { events, steps: steps.length, isOver };
+    return { events, statuses: statuses.length, isOver };
   };
-  for await (const { events, steps, isOver } of watch.looks(key, look, signal)) {
-    told = steps;
+  for await (const { events, statuses, isOver } of watch.looks(key, look, signal)) {
+    told = statuses;
     yield* events;
     if (isOver) return;
   }

@@ -32,14 +32,14 @@ export function readCollect(text: string, limits: JsonLimits): CollectInbound | 
   return { ...readEnvelope(document), received, maxBytes };
 }
 
-export function writeHeld(held: HeldMessage[]): JsonObject {
+export function writeCollected(waiting: HeldMessage[]): JsonObject {
   return {
     outcome: "collected",
-    messages: held.map(({ id, text }) => ({ messageId: id, envelope: JSON.parse(text) })),
+    messages: waiting.map(({ id, text }) => ({ messageId: id, envelope: JSON.parse(text) })),
   };
 }
 
-export function readHeld(text: string, limits: JsonLimits): HeldMessage[] | null {
+export function readCollected(text: string, limits: JsonLimits): HeldMessage[] | null {
   const { data } = answerSchema.safeParse(tryParseJson(text, limits));
   return data?.messages.map(({ messageId: id, envelope }) => ({ id, text: JSON.stringify(envelope) })) ?? null;
 }

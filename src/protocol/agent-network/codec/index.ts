@@ -1,7 +1,7 @@
 import { NodeError } from "../../../base/error.js";
 import type { Codec } from "../../../runtime/codec.js";
 import { readCard, writeCard } from "./card.js";
-import { readHeld, writeCollect } from "./collect.js";
+import { readCollected, writeCollect } from "./collect.js";
 import { readInvite, writeInvite } from "./invite.js";
 import { NAME, readSubject, TRAITS } from "./names.js";
 import { read } from "./read.js";
@@ -33,7 +33,7 @@ export const agentNetwork: Codec = {
     isSealed,
     salvage,
     writeCollect,
-    readHeld,
+    readCollected,
     readInvite,
     writeInvite,
   },

@@ -1,8 +1,8 @@
 // Redirects are followed within one origin. To any other, they would carry a key or a task to a stranger.
 
-import { problem } from "../../base/error.js";
-import { isHttpUrl } from "../../base/names.js";
-import type { Handoff, HttpResponse } from "../../message/types.js";
+import { problem } from "../../../base/error.js";
+import { isHttpUrl } from "../../../base/names.js";
+import type { Handoff, HttpResponse } from "../../../message/types.js";
 
 export const MAX_REDIRECTS = 5;
 
@@ -18,8 +18,8 @@ function targetOf(url: string, { status, location }: Head): URL | null {
 }
 
 function mendsSlash(from: URL, to: URL): boolean {
-  const stepsOf = ({ pathname }: URL): string => pathname.split("/").filter(Boolean).join("/");
-  return to.pathname !== from.pathname && stepsOf(to) === stepsOf(from) && ["", from.search].includes(to.search);
+  const segmentsOf = ({ pathname }: URL): string => pathname.split("/").filter(Boolean).join("/");
+  return to.pathname !== from.pathname && segmentsOf(to) === segmentsOf(from) && ["", from.search].includes(to.search);
 }
 
 /** Where to make the same request again, or null. */
