@@ -3,7 +3,7 @@
 import { fail } from "../base/error.js";
 import type { Card, Chat, Peer, Relay } from "./types.js";
 
-export const CHATS = ["telegram", "discord"] as const satisfies Chat[];
+const CHATS = ["telegram", "discord"] as const satisfies Chat[];
 export const RELAYS = ["openclaw", ...CHATS] as const satisfies Relay[];
 
 /** No address fits two of these, and none is a mail address, so an address alone says which channel it is of. */
@@ -14,7 +14,7 @@ const FORMS: Record<Relay, (given: string) => string | undefined> = {
   discord: (given) => /^(?:<@)?(\d{1,20})>?$/.exec(given)?.[1],
 };
 
-export function isChat(channel: string | null): channel is Chat {
+function isChat(channel: string | null): channel is Chat {
   return CHATS.some((name) => name === channel);
 }
 
@@ -31,24 +31,6 @@ export function addressOn({ channels, reach }: Partial<Peer>, channel: Relay, ch
   const said = reach?.find((each) => each.channel.toLowerCase() === channel);
   const isShared = said && (chat === undefined || (said.chat ?? chat) === chat);
   return (isShared && FORMS[channel](said.address.trim())) || null;
-}
-
-/** Whether a mail's or a chat message's sender is this peer, as far as an address shows. */
-export function sendsFrom(peer: Card & Partial<Peer>, from: string | null): boolean {
-  if (from === null) return false;
-  return (
-    from === peer.address ||
-    peer.allowedAddresses.includes(from) ||
-    CHATS.some((chat) => addressOn(peer, chat) === from)
-  );
-}
-
-/** A newcomer's card, with the address that it wrote from wherever the card gives none. */
-export function heardFrom(card: Card, channel: string | null, address: string | null): Card {
-  if (!isChat(channel)) return { ...card, address: card.address ?? address };
-  return address === null || addressOn(card, channel)
-    ? card
-    : { ...card, reach: [{ channel, address }, ...card.reach] };
 }
 
 /** Gives an address in the one spelling in which it is kept and compared, or nothing if it is not one. */
@@ -71,7 +53,11 @@ export function chatAddressOf(
 ): string | null {
   const said = reach?.find(({ channel }) => channel.toLowerCase() === name);
   const isShared = said && (chat === undefined || (said.chat ?? chat) === chat);
-  return channels?.[name as Relay] || (isShared && addressForm(said.address.trim())) || null;
+  return channels?.[name] || (isShared && addressForm(said.address.trim())) || null;
+}
+
+export function sendsFrom({ address, allowedAddresses }: Peer, from: string | null): boolean {
+  return from !== null && (from === address || allowedAddresses.includes(from));
 }
 
 /** Whether a mail's or a chat message's sender is this peer, as far as an address shows. */
