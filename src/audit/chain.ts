@@ -7,8 +7,7 @@ import { auditSeal, extendSeal, lacksWords, NO_SEAL, type Seal } from "../store/
 import { fact } from "../store/facts.js";
 import { inserter } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
-import type { AuditEntry } from "./log.js";
-import { ERASURE, splitWords } from "./words.js";
+import { type AuditEntry, ERASURE, splitWords } from "./log.js";
 
 const PAGE = 1000;
 

@@ -1,9 +1,11 @@
 // The audit log: who did what, and when. It holds summaries, never a task's body or a secret.
 
+import { randomUUID } from "node:crypto";
 import type { JsonObject } from "../base/json.js";
+import { sha256 } from "../base/text.js";
 import type { Span } from "../base/time.js";
-import type { Db } from "../store/schema.js";
-import { joinWords } from "./words.js";
+import { auditSeal, NO_SEAL, withoutWords } from "../store/audit-seal.js";
+import type { Db, Tables } from "../store/schema.js";
 
 export interface AuditEntry {
   logId: string;
@@ -47,4 +49,38 @@ export async function listAudit(
     .limit(limit)
     .execute();
   return rows.map((row) => ({ ...row, details: joinWords(row) }));
+}
+
+/**
+ * The few details that quote a task. They are stored beside their entry with a salt, and the chain has only the hash of
+ * the two. So retention can erase them, every hash stays as it was, and none can confirm a guess.
+ */
+const QUOTING = ["input_summary", "workflow"];
+
+/** The action of the entry that accounts for an erasure, under the same task or run. */
+export const ERASURE = "bodies_dropped";
+
+type Columns = Pick<Tables["audit"], "details" | "words">;
+
+export function splitWords(given: JsonObject): Columns & { wordsHash: string } {
+  const names = QUOTING.filter((name) => given[name]);
+  if (names.length === 0) return { details: JSON.stringify(given), words: null, wordsHash: "" };
+  const words = JSON.stringify([randomUUID(), Object.fromEntries(names.map((name) => [name, given[name]]))]);
+  const details = JSON.stringify({ ...given, ...Object.fromEntries(names.map((name) => [name, ""])) });
+  return { details, words, wordsHash: sha256(words) };
+}
+
+function joinWords({ details, words }: Columns): JsonObject {
+  return { ...JSON.parse(details), ...(words !== null && JSON.parse(words)[1]) };
+}
+
+/** The caller must add an entry of the action `ERASURE`, or the chain no longer verifies. */
+export async function eraseWords(tx: Db, taskId: string, action: string): Promise<void> {
+  const sealed = ((await auditSeal.read(tx)) ?? NO_SEAL).position;
+  const rows = await tx.selectFrom("audit").selectAll().where("taskId", "=", taskId).execute();
+  for (const row of rows.filter((each) => each.action === action)) {
+    const details = row.position <= sealed ? withoutWords(row.details) : row.details;
+    if (row.words !== null || details !== row.details)
+      await tx.updateTable("audit").set({ details, words: null }).where("seq", "=", row.seq).execute();
+  }
 }

@@ -109,14 +109,9 @@ export async function listAfter(
   after: number,
   limit: number,
 ): Promise<{ seq: number; message: MessageRecord }[]> {
-  const query = db
-    .selectFrom("messages")
-    .select(["seq", ...RECORD])
-    .where("seq", ">", after);
-  return (await query.orderBy("seq").limit(limit).execute()).map(({ seq, ...row }) => ({
-    seq,
-    message: recordOf(row),
-  }));
+  const query = db.selectFrom("messages").where("seq", ">", after).orderBy("seq").limit(limit);
+  const rows = await query.select(["seq", ...RECORD]).execute();
+  return rows.map(({ seq, ...row }) => ({ seq, message: recordOf(row) }));
 }
 
 /** Newest first. */

@@ -146,3 +146,7 @@ export function isCollectable({ url, signingKey, traits, trustLevel }: Peer): bo
 export function isCallerOnly({ traits, binding }: Peer): boolean {
   return traits.answers === "polled" && binding === null;
 }
+
+export function mayMailCustomers({ sealingKey, allowCustomerMail }: Peer): boolean {
+  return sealingKey !== null || allowCustomerMail;
+}

@@ -10,6 +10,7 @@ const changed = (before: unknown, after: unknown): boolean => before !== after;
 const raised = (before: number | boolean, after: number | boolean): boolean => after > before;
 const lowered = (before: number | boolean, after: number | boolean): boolean => after < before;
 const widened = (before: string[], after: string[]): boolean => after.some((each) => !before.includes(each));
+const asJson = (value: unknown): string => JSON.stringify(value);
 /** 0 leaves it to a preset, which may be looser or tighter. */
 const paceRaised = (before: number, after: number): boolean =>
   before !== after && (before * after === 0 || after > before);
@@ -18,11 +19,7 @@ const SETTINGS: Rules<Settings> = {
   name: never,
   ownerName: never,
   description: never,
-  skills: (before, after) =>
-    widened(
-      before.map((skill) => JSON.stringify(skill)),
-      after.map((skill) => JSON.stringify(skill)),
-    ),
+  skills: (before, after) => widened(before.map(asJson), after.map(asJson)),
   acknowledgeSeconds: never,
   responseTimeoutSeconds: never,
   drainSeconds: never,
@@ -43,12 +40,10 @@ const SETTINGS: Rules<Settings> = {
   maxRunSeconds: raised,
   maxRequestsPerMinute: raised,
   maxWaitingStrangers: raised,
-
   maxTokensWithoutBudget: raised,
   maxTokensPerPeerPerDay: raised,
   maxTokensPerDay: raised,
   maxPeerBalance: raised,
-
   maxDataBytes: raised,
   maxFileBytes: raised,
   maxMessageBytes: raised,

@@ -3,7 +3,7 @@
 import { sql } from "kysely";
 import type { Db, Tables } from "../store/schema.js";
 import { bucketOf, countRows } from "../store/store.js";
-import { folded, fromRow } from "./queries.js";
+import { folded, fromRow, OWN_COLUMNS } from "./queries.js";
 import type { Role, Status, Task } from "./types.js";
 
 const MAX_WORDS = 10;
@@ -31,8 +31,7 @@ export async function browseTasks(
   let query = db
     .selectFrom("tasks")
     .innerJoin("captions", "taskSeq", "seq")
-    .select(["seq", "key", "taskId", "role", "peerId", "status", "waitingFor", "slot", "reservedTokens"])
-    .select(["threadId", "progress", "terms"])
+    .select(["seq", ...OWN_COLUMNS, "progress", "terms"])
     .where((row) => row.and({ ...equal, ...(statuses ? { role } : { side: role }) }));
   if (statuses) query = query.where("status", "in", statuses);
   if (before !== undefined) query = query.where(order, "<", before);

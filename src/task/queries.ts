@@ -31,7 +31,7 @@ const STALE_PAGE = 50;
 const CAPTION_LENGTH = 500;
 
 /** The fields of a task that have columns of their own. */
-const OWN_COLUMNS = [
+export const OWN_COLUMNS = [
   "key",
   "taskId",
   "role",

@@ -1,17 +1,29 @@
-// Loading a collection, in transactions that are each short. Its records go onto a shelf that nobody reads, and one
-// last commit makes that shelf the collection. So a load is all or nothing, and holds up no other writer.
+// Loading a customer's collection, and a guest's reading of it. A load writes its records unseen, in short
+// transactions, and one last commit publishes them. So it is atomic, and holds up no other writer.
 
-import { fail } from "../../base/error.js";
+import { fail, type Problem, problem } from "../../base/error.js";
+import type { JsonObject } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
 import { HOUR_MS } from "../../base/time.js";
 import { type Collection, Partition, type Shelf } from "../../customer/data.js";
+import { listCustomers } from "../../customer/queries.js";
+import { getTask } from "../../task/queries.js";
+import { awaitsOutcome, customerOf } from "../../task/task.js";
+import type { Task } from "../../task/types.js";
+import { catchUp } from "../task/advance.js";
+import { about } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
-import type { CollectionRef } from "./customers.js";
 
 /** A load that has written nothing for this long has died. */
 const IDLE_MS = HOUR_MS;
 /** The subject of the job that clears an owner's shelves is this, and then the customer's id, if there is one. */
 export const SHELVES = "shelves ";
+
+/** A collection's place. A null customer is the public partition. */
+export interface CollectionRef {
+  customerId: string | null;
+  collection: string;
+}
 
 export type Load = CollectionRef & Shelf;
 
@@ -61,4 +73,62 @@ export async function clearShelves(unit: UnitOfWork, customerId: string | null):
   if (left === "nothing") await unit.cancelJob("prune", SHELVES + (customerId ?? ""));
   else await bookClearing(unit, customerId);
   return left === "discarded";
+}
+
+export interface Cursor {
+  revision: string;
+  position: number;
+}
+
+export interface DataRequest extends CollectionRef {
+  taskKey: string;
+  ipAddress: string | null;
+  cursor: Cursor | null;
+  limit: number;
+}
+
+export type DataPage = { records: JsonObject[]; next: Cursor | null } | { refused: Problem };
+
+function askedFor({ customerId, collection }: CollectionRef): JsonObject {
+  return { scope: customerId === null ? "public" : `customers/${customerId}`, collection };
+}
+
+/** Where it concerns two customers, each has an entry of its own, which names nothing of the other's. */
+async function auditDenial(unit: UnitOfWork, task: Task, place: CollectionRef): Promise<void> {
+  const denial = { allowed: false, code: "DATA_ACCESS_DENIED" };
+  const details = { ...askedFor(place), ...denial };
+  if (place.customerId === null || place.customerId === customerOf(task))
+    return unit.audit("data_access", { ...about(task), details });
+  const [owner] = await listCustomers(unit.db, { id: place.customerId }, 1);
+  await unit.audit("data_access", { ...about(task), details: denial });
+  await unit.audit("data_access", { agentId: task.peerId, customerId: owner?.id ?? null, details });
+}
+
+/** A refusal is given, not thrown, so that its audit entry is committed. */
+export async function readData(unit: UnitOfWork, request: DataRequest): Promise<DataPage> {
+  const { customerId, collection, cursor } = request;
+  const task = await catchUp(unit, await getTask(unit.db, request.taskKey), unit.nowMs);
+  unit.via = { channel: "http", ipAddress: request.ipAddress };
+  if (!awaitsOutcome(task)) {
+    await unit.audit("auth_failure", { ...about(task), details: { reason: "task_ended" } });
+    return { refused: problem("key_refused") };
+  }
+  const partition = await Partition.forReader(
+    unit.db,
+    { peerId: task.peerId, customerId: customerOf(task) },
+    customerId,
+  );
+  if (!partition) {
+    await auditDenial(unit, task, request);
+    return { refused: problem("data_access_denied") };
+  }
+  const found = await partition.find(collection);
+  if (!found) return { refused: problem("collection_unknown", { name: collection }) };
+  if (cursor && cursor.revision !== found.revision) return { refused: problem("collection_changed") };
+  const from = cursor?.position ?? 0;
+  const records = await partition.page(collection, from, request.limit);
+  const details = { ...askedFor(request), allowed: true, from, records: records.length };
+  await unit.audit("data_access", { ...about(task), details });
+  const position = from + records.length;
+  return { records, next: position < found.count ? { revision: found.revision, position } : null };
 }

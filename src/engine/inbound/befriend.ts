@@ -18,9 +18,10 @@ import { enqueue, hurryOutbox, putSend } from "../outbound/outbox.js";
 import { ownCard } from "../peer/card.js";
 import { inviteFault, useInvite } from "../peer/invites.js";
 import { keyFromCard, registerPeer } from "../peer/register.js";
+import { rememberUntilExpiry } from "../retention/sweep-job.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Admitted, type Arrival, columnsOf, digestOf, type Finding, hasExpired, proofOf } from "./arrival.js";
-import { auditRateLimited } from "./rate-limit.js";
+import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
 
 /** The sender as it would be stored. A card that a later one has overtaken changes nothing. */
 function withCardOf(
@@ -121,6 +122,10 @@ export async function admitCard(
   { admit: proposed, proof, signer }: Admitted,
   vouched: boolean,
 ): Promise<IntakeResult> {
+  // A card that changes nothing is believed without proof, so anyone can send those.
+  const isUnproven = !vouched && (proof === "address" || proof === "none");
+  if (isUnproven && !(await isWithinRateLimit(unit, "message_received", { agentId: proposed.id })))
+    return { outcome: "duplicate", taskId: null, problem: null };
   const { rawMessage, inbound } = arrival;
   const { type } = inbound.message;
   const [peerId, seenId] = [proposed.id, inbound.messageId ?? digestOf(rawMessage)];
@@ -137,5 +142,6 @@ export async function admitCard(
   if (!known) await useInvite(unit, arrival);
   const peer = known ?? (await takeCard(unit, arrival, proposed));
   if (asks(type)) await answerWithCard(unit, peer, known !== null);
+  await rememberUntilExpiry(unit, inbound, rawMessage.atMs);
   return { outcome: known ? "duplicate" : "applied", taskId: null, problem: null };
 }

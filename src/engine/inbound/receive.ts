@@ -2,26 +2,23 @@
 
 import { listApprovals } from "../../approval/queries.js";
 import { problem } from "../../base/error.js";
-import type { CardInbound, Inbound, Wire } from "../../message/envelope.js";
-import { deleteMessage, findMessage, listMessages, readBody } from "../../message/queries.js";
+import type { Wire } from "../../message/envelope.js";
+import { deleteMessage, listMessages, readBody } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
 import { savePeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
-import type { Db } from "../../store/schema.js";
 import { ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
-import { isPolledThere } from "../../task/task.js";
 import { registerPeer } from "../peer/register.js";
-import { rememberUntilExpiry, startSweeping } from "../retention/sweep-job.js";
+import { startSweeping } from "../retention/sweep-job.js";
 import type { UnitOfWork } from "../unit.js";
 import { admit } from "./admit.js";
 import { type Admitted, ALREADY_CHECKED, type Arrival, type Finding, type Refused } from "./arrival.js";
 import { authenticate } from "./authenticate.js";
 import { admitCard } from "./befriend.js";
-import { cancelWaiting, keepEarlyCancel, meetEarlyCancel } from "./cancel-request.js";
-import { quarantine, withdrawApproval } from "./quarantine.js";
-import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
+import { cancelWaiting, keepEarlyCancel, meetEarlyCancel, quarantine, withdrawApproval } from "./quarantine.js";
+import { auditRateLimited } from "./rate-limit.js";
 
 /** Learns who the sender has proved to be, before anything is written. It stops the message by throwing. */
 export type Gate = (provenId: string | null) => Promise<void>;
@@ -86,21 +83,6 @@ async function learnFrom(unit: UnitOfWork, { admit: known, signer, proof }: Admi
   return peer;
 }
 
-async function receiveCard(
-  unit: UnitOfWork,
-  arrival: Arrival<CardInbound>,
-  finding: Admitted,
-  vouched: boolean,
-): Promise<IntakeResult> {
-  // A card that changes nothing is believed without proof, so anyone can send those.
-  const isUnproven = !vouched && (finding.proof === "address" || finding.proof === "none");
-  if (isUnproven && !(await isWithinRateLimit(unit, "message_received", { agentId: finding.admit.id })))
-    return { outcome: "duplicate", taskId: null, problem: null };
-  const intake = await admitCard(unit, arrival, finding, vouched);
-  await rememberUntilExpiry(unit, arrival.inbound, arrival.rawMessage.atMs);
-  return intake;
-}
-
 /** With `vouched`, the owner has just approved this very message. */
 export async function actOnFinding(
   unit: UnitOfWork,
@@ -125,42 +107,19 @@ export async function actOnFinding(
       inbound.taskId !== null && inbound.message.type === "request" && (await meetEarlyCancel(unit, inbound));
     return isCancelled ? { ...intake, outcome: "ignored", problem: problem("cancelled_while_waiting") } : intake;
   }
-  if (inbound.taskId === null) return receiveCard(unit, { rawMessage, inbound }, finding, vouched);
+  if (inbound.taskId === null) return admitCard(unit, { rawMessage, inbound }, finding, vouched);
   const peer = await learnFrom(unit, finding);
   const taskId = finding.task?.taskId ?? inbound.taskId;
   return admit(unit, { ...finding, rawMessage, inbound: { ...inbound, taskId }, peer, vouched });
 }
 
-/** Whether a provider that is polled has only shown us the same thing again. That is no message, and leaves no record. */
-export async function isOldNews(db: Db, { senderId, messageId, taskId, message }: Inbound): Promise<boolean> {
-  const task = taskId === null ? null : await findTask(db, { taskId, role: "requester" });
-  if (!task || !isPolledThere(task)) return false;
-  const open = task.waitingFor === "input" ? task.exchanges.at(-1)?.question : undefined;
-  if (message.type === "question" && message.text === open) return true;
-  return (await findMessage(db, { peerId: senderId ?? "", seenId: messageId ?? "" })) !== null;
-}
-
-/** For a message that came as the response to a call of ours. */
-export async function receiveReply(unit: UnitOfWork, arrival: Arrival): Promise<void> {
-  if (!(await isOldNews(unit.db, arrival.inbound))) await receive(unit, arrival);
-}
-
-export async function reopen(
-  unit: UnitOfWork,
-  { id, channel, atMs, address, subject, transportId, sealed, proof }: MessageRecord,
-): Promise<Arrival> {
+/** Reads a kept message as it arrived. */
+export async function reopen(unit: UnitOfWork, kept: MessageRecord): Promise<Arrival> {
+  const { id, channel, atMs, address, subject, transportId, sealed: isSealed, proof } = kept;
   const { text, raw } = await readBody(unit.db, id);
   const wire: Wire = { subject, text: text ?? "" };
-  const rawMessage: RawMessage = {
-    ...wire,
-    channel: channel ?? "hand",
-    atMs,
-    address,
-    transportId,
-    raw,
-    isSealed: sealed,
-    isAuthentic: proof === "dkim",
-  };
+  const source = { channel: channel ?? "hand", address, transportId, isAuthentic: proof === "dkim" };
+  const rawMessage: RawMessage = { ...wire, ...source, atMs, raw, isSealed };
   return { rawMessage, inbound: await unit.translator.read(wire, ALREADY_CHECKED) };
 }
 
@@ -182,3 +141,5 @@ export async function reconsiderPeer(unit: UnitOfWork, { id, address }: Pick<Pee
     if (kept.peerId === id || (address !== null && kept.address === address)) await reconsider(unit, kept, false);
   }
 }
+
+export { isOldNews, receiveReply } from "./polled.js"; // moved

@@ -2,7 +2,7 @@
 
 import { fail, NodeError, type Problem } from "../../base/error.js";
 import { standingOf } from "../../message/quarantine.js";
-import { addMessage, findMessage } from "../../message/queries.js";
+import { findMessage } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord, Proof } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
@@ -15,7 +15,7 @@ import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Arrival, columnsOf, digestOf, peersAt } from "./arrival.js";
 import { authenticate } from "./authenticate.js";
-import { dropBody, makeRoom, QUARANTINE_MS } from "./quarantine.js";
+import { dropBody, keep } from "./quarantine.js";
 import { auditRateLimited, isWithinRateLimit } from "./rate-limit.js";
 import { actOnFinding } from "./receive.js";
 
@@ -58,15 +58,20 @@ export async function keepUnreadable(unit: UnitOfWork, rawMessage: RawMessage, w
   if (earlier) return { ...intake, taskId, outcome: "duplicate", keptId: earlier.id };
   await startSweeping(unit);
   const id = unit.newId();
-  const kept = { ...columnsOf(rawMessage), id, proof: peer ? proofOfChannel(rawMessage) : "none" };
+  const kept = {
+    ...columnsOf(rawMessage),
+    id,
+    peerId,
+    taskId,
+    digest,
+    proof: peer ? proofOfChannel(rawMessage) : "none",
+  };
   const entry = { agentId: peerId, taskId, channel: rawMessage.channel, details: { reason: why.code } };
   const isAudited = await auditRateLimited(unit, "message_unreadable", entry, standingOf(kept));
-  if (!(await makeRoom(unit, "unreadable", kept))) {
+  if (!(await keep(unit, "unreadable", { ...kept, taskKey: task?.key, state: "unreadable", problem: why }))) {
     if (isAudited) await unit.announce({ name: "message_refused", trouble: why }, task?.key);
     return intake;
   }
-  await addMessage(unit.db, { ...kept, peerId, taskId, taskKey: task?.key, digest, state: "unreadable", problem: why });
-  await unit.putJob("expire", id, unit.nowMs + QUARANTINE_MS);
   if (isAudited) await unit.announce({ name: "message_unreadable", id, trouble: why }, task?.key);
   return { ...intake, taskId, outcome: "needs_attention", keptId: id };
 }

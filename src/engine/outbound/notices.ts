@@ -1,4 +1,4 @@
-// Telling the owner. Each way reads the feed from a place of its own, so one that is down holds up no other.
+// Telling the owner. Each way reads the feed with a cursor of its own, so one that is down holds up no other.
 
 import type { Problem } from "../../base/error.js";
 import { NOTICE_WAYS, type NoticeProgress, type NoticeWay, noticeProgress } from "../../feed/notices.js";

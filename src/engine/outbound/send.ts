@@ -9,18 +9,19 @@ import { findMessage, latestOutgoing, updateMessage } from "../../message/querie
 import type { Handoff } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
 import { noteCall } from "../../peer/calls.js";
+import { mayMailCustomers } from "../../peer/peer.js";
 import type { Peer } from "../../peer/types.js";
 import { getTask } from "../../task/queries.js";
 import { customerOf, isPolledThere } from "../../task/task.js";
 import type { Alarms, Task, TaskError } from "../../task/types.js";
+import { customerBar } from "../customer/customers.js";
 import { addresseeOf, isDecline } from "../inbound/decline.js";
 import { applyAsRequester, catchUp, reassess } from "../task/advance.js";
 import { about, record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
-import { pushOf } from "./callbacks.js";
+import { callbackOf, pushOf } from "./callbacks.js";
 import { compose, expiryOf, type Sending } from "./compose.js";
 import { putSend } from "./outbox.js";
-import { customerBar, recipientOf } from "./route.js";
 
 /** Mail is slow, so a provider has this many times its SLA. */
 const MAIL_SLA_FACTOR = 3;
@@ -62,6 +63,20 @@ async function lacksRemoteId(unit: UnitOfWork, message: MessageRecord, task: Tas
     await putSend(unit, message, unit.nowMs + SECOND_MS);
   else await updateMessage(unit.db, message.id, { state: "dropped" });
   return true;
+}
+
+/** The peer, with only the URL and the address that this message may go to. */
+async function recipientOf(unit: UnitOfWork, task: Task, message: MessageRecord, known: Peer): Promise<Peer> {
+  // An answer or the reason for a redo is as much the customer's data as the request.
+  const isExposed = task.role === "requester" && task.context.customerId !== null && !mayMailCustomers(known);
+  const peer = isExposed ? { ...known, address: null, channels: {}, reach: [] } : known;
+  if (message.type === "request") return peer;
+  if (message.type === "update")
+    return { ...peer, url: (await pushOf(unit, message, peer))?.url ?? null, binding: null, address: null };
+  if (task.traits.answers !== "callback") return peer;
+  // Whoever waits for a callback would not believe a mail in its place.
+  const callback = await callbackOf(unit, task, peer);
+  return callback ? { ...peer, url: callback.url, address: null } : { ...peer, url: null };
 }
 
 export interface Prepared {

@@ -1,6 +1,6 @@
 // Removes the text of a task or a run. What stays is ids, names of peers, states, times, codes and figures.
 
-import { ERASURE, eraseWords } from "../../audit/words.js";
+import { ERASURE, eraseWords } from "../../audit/log.js";
 import { type Problem, problem, type Wording } from "../../base/error.js";
 import { eraseMemos } from "../../billing/ledger.js";
 import type { Bill, BillLines } from "../../billing/types.js";

@@ -3,7 +3,6 @@
 import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
 import { isObject, type Json } from "../../base/json.js";
 import { mismatchOf } from "../../base/schema.js";
-import { listBindings } from "../../customer/queries.js";
 import type { Fit } from "../../peer/match.js";
 import { isCallerOnly, takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
@@ -13,7 +12,7 @@ import { mailAccount } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { countTasks, tallyTasks } from "../../task/queries.js";
 import { FAILED_STATUSES } from "../../task/task.js";
-import { customerBar } from "../outbound/route.js";
+import { boundTo, customerBar } from "../customer/customers.js";
 import type { UnitOfWork } from "../unit.js";
 
 export interface Need {
@@ -71,13 +70,6 @@ async function rank(unit: UnitOfWork, { id: peerId, url, sla }: Peer, { tried = 
   const isUnreachable = url === null && !(await mailAccount.read(unit.db));
   const load = open / (sla.maxConcurrentTasks ?? open + 1);
   return [Number(isUnreachable), tried.lastIndexOf(peerId), load, Number(url === null)];
-}
-
-/** Whether a peer may work for this customer. Any may do the node's own tasks. */
-export async function boundTo(db: Db, customerId: string | null): Promise<(peer: Peer) => boolean> {
-  if (customerId === null) return () => true;
-  const ids = new Set((await listBindings(db, { customerId })).map(({ peerId }) => peerId));
-  return ({ id }) => ids.has(id);
 }
 
 /** No bound peer fits. The owner hears of another that would, and the customer's token only of the miss. */
@@ -179,3 +171,5 @@ export async function choose(unit: UnitOfWork, need: Need): Promise<Choice> {
   const distance = ({ code }: Problem): number => FAR_MISSES.toReversed().indexOf(code);
   throw new NodeError(misses.reduce((nearest, miss) => (distance(miss) < distance(nearest) ? miss : nearest)));
 }
+
+export { boundTo } from "../customer/customers.js"; // moved

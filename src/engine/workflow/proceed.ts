@@ -75,9 +75,8 @@ export async function endRun(
 ): Promise<void> {
   await saveRun(unit.db, { ...run, status, endedAtMs: unit.nowMs });
   await unit.cancelJob("workflow", run.id);
-  await recordInRun(unit, run, null, {
-    name: status === "completed" && partial ? "workflow_partial" : `workflow_${status}`,
-  });
+  const ending = status === "completed" && partial ? "partial" : status;
+  await recordInRun(unit, run, null, { name: `workflow_${ending}` });
 }
 
 /** Starts what is ready, and ends the run if nothing is left that could move. */

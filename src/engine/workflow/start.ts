@@ -118,12 +118,7 @@ export async function startStep(unit: UnitOfWork, run: Run, state: StepState): P
   };
   await saveStep(db, started);
   const inputs = references.filter(({ stepId }) => outputs.has(stepId)).map(nameOf);
-  await recordInRun(
-    unit,
-    run,
-    started,
-    { name: "step_started", peer: peer.name },
-    { inputs_from: [...new Set(inputs)] },
-  );
+  const details = { inputs_from: [...new Set(inputs)] };
+  await recordInRun(unit, run, started, { name: "step_started", peer: peer.name }, details);
   return true;
 }

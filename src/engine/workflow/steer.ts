@@ -108,13 +108,8 @@ export async function supplyStep(
     endedAtMs: unit.nowMs,
   };
   await saveStep(unit.db, supplied, { supplied: output });
-  await recordInRun(
-    unit,
-    run,
-    supplied,
-    { name: "step_supplied" },
-    { output_bytes: Buffer.byteLength(asText(output)) },
-  );
+  const details = { output_bytes: Buffer.byteLength(asText(output)) };
+  await recordInRun(unit, run, supplied, { name: "step_supplied" }, details);
   await resume(unit, runId);
   return warnings;
 }

@@ -1,2 +1,0 @@
-export { ALREADY_CHECKED } from "./arrival.js"; // moved
-export { reconsider, reconsiderPeer, reopen } from "./receive.js"; // moved
