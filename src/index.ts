@@ -8,5 +8,4 @@ export { NodeError } from "./base/error.js";
 export type { Answer } from "./runner/answer.js";
 export type { Provider, RunnerJob as Job } from "./runner/runner.js";
 export { type ServeOptions, type Serving, serve } from "./server/serve.js";
-export type { RunView as Run } from "./view/run.js";
-export type { TaskView as Task } from "./view/task.js";
+export type { RunView as Run, TaskView as Task } from "./view/shapes/index.js";

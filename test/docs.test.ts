@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { EXAMPLES, examplesOf } from "../src/cli/examples.js";
+import { examplesOf } from "../src/cli/program.js";
 import { user } from "./support/cli.js";
 import { blocksOf, callsIn, commandsOf, newProgram } from "./support/commands.js";
 import { scratch } from "./support/scratch.js";
@@ -34,11 +34,12 @@ const PAGES = [".", "docs"].flatMap((folder) =>
 test("every command in the docs and in --help is one that the program takes", async () => {
   const texts = [
     ...PAGES.flatMap((page) => blocksOf(page)),
-    ...EXAMPLES.map((line) => `errandry ${line}`),
-    ...examplesOf(newProgram()),
+    ...commandsOf().flatMap(({ command }) =>
+      command.parent && command.commands.length > 0 ? [] : examplesOf(command),
+    ),
   ];
   const calls = texts.flatMap(callsIn);
-  expect(calls.length).toBeGreaterThan(EXAMPLES.length + 100);
+  expect(calls.length).toBeGreaterThan(200);
   for (const args of calls) {
     const [program, reached] = [newProgram(), []];
     for (const { command } of commandsOf(program))

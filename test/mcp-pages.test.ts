@@ -2,8 +2,8 @@
 
 import { expect, onTestFinished, test } from "vitest";
 import { createNode } from "../src/index.js";
-import { TOOLS } from "../src/mcp/tools.js";
-import { NOTICE, problemLine } from "../src/mcp/views.js";
+import { allTools } from "../src/mcp/tools.js";
+import { NOTICE, problemLine } from "../src/view/agent.js";
 import { httpGuest } from "./support/guests.js";
 import { newPlace } from "./support/place.js";
 import { plainPeer, postOffice, settle } from "./support/post.js";
@@ -17,7 +17,11 @@ const long = (mark, times) =>
     .trim();
 
 async function call({ node }, name, given = {}) {
-  const answer = await TOOLS[name].call(node, TOOLS[name].input.parse(given), new AbortController().signal);
+  const answer = await Object.fromEntries(allTools())[name].call(
+    node,
+    TOOLS[name].input.parse(given),
+    new AbortController().signal,
+  );
   const text = JSON.stringify({ notice: NOTICE, ...answer });
   expect(Buffer.byteLength(text)).toBeLessThanOrEqual(MAX_BYTES);
   expect(text).not.toMatch(/\\ud[89a-f]/);

@@ -2,6 +2,9 @@
 
 import { API } from "typescript/sync";
 import { expect, onTestFinished, test } from "vitest";
+import { asField, coreOf } from "../src/api/input.js";
+import { OPERATIONS } from "../src/api/operations.js";
+import { endpointsOf } from "../src/api/remote/endpoints.js";
 import { problems } from "../src/catalogue/problems.js";
 import { PROVIDERS } from "../src/channel/mail/providers.js";
 import { EXIT } from "../src/cli/shell.js";
@@ -27,6 +30,15 @@ function commandLines() {
       ...command.options.map(({ flags }) => `${name} ${flags}`),
     ];
   });
+}
+
+function choiceLines() {
+  return Object.values(OPERATIONS).flatMap(({ input }) =>
+    Object.entries(input).flatMap(([name, field]) => {
+      const { type, options } = coreOf(asField(field).schema);
+      return type === "enum" ? options.map((value) => `${name === "kind" ? "runner" : name} = ${value}`) : [];
+    }),
+  );
 }
 
 function adminLines({ paths, components }) {
@@ -79,7 +91,7 @@ test("the public surface is as released", async () => {
   const events = source.valuesOfField("src/feed/types.ts", "Note", "name");
   const sections = {
     commands: commandLines(),
-    choices: [...source.choices(), ...PROVIDERS.map(({ name }) => `mail provider = ${name}`)],
+    choices: [...source.choices(), ...choiceLines(), ...PROVIDERS.map(({ name }) => `mail provider = ${name}`)],
     "exit codes": [
       ...Object.entries(EXIT).map(([name, code]) => `${name} = ${code}`),
       ...source.usageCodes().map((code) => `usage for ${code}`),
@@ -87,14 +99,14 @@ test("the public surface is as released", async () => {
     "agent-network": source.scripts(),
     "environment variables": source.variables(),
     settings: Object.keys(await self.node.config.all()),
-    routes: (await self.node.endpoints()).map(({ method, path }) => `${method} ${path}`),
+    routes: (await endpointsOf(self.node.context)).map(({ method, path }) => `${method} ${path}`),
     "admin API": adminLines(openApi),
     "MCP tools": tools.flatMap(toolLines),
     library: libraryLines(compiler),
     "error codes": [...Object.keys(problems), ...source.refusalStatuses()],
     "feed events": events,
     "audit actions": [...source.auditActions(), ...renamedInAudit(events)],
-    notices: source.valuesOfField("src/node/notices.ts", "Notice", "type"),
+    notices: source.valuesOfField("src/runtime/channel.ts", "Notice", "type"),
   };
   const text = Object.entries(sections).map(([title, lines]) => {
     // Or else an update would quietly accept a reader that has lost its way in the source.

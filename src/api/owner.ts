@@ -45,10 +45,8 @@ export async function runAsOwner<T>(
   );
 }
 
-/** Null removes it. Either takes the present one first. */
-export async function changePassphrase(context: Context, next: () => Promise<string | null>): Promise<void> {
-  await confirmOwner(context, "passphrase");
-  const passphrase = await next();
+/** Null removes it. */
+export async function changePassphrase(context: Context, passphrase: string | null): Promise<void> {
   if (passphrase !== null && ([...passphrase.trim()].length < MIN_LENGTH || /[\r\n]/.test(passphrase)))
     fail("passphrase_short", { length: MIN_LENGTH });
   const hashed = passphrase === null ? null : await hashPassphrase(passphrase);

@@ -1,28 +1,12 @@
-// Checks what callers hand to the node's API.
+// Checks of single values, where no operation's schema can make them.
 
 import { fail } from "./error.js";
 import { parseTime, type Span } from "./time.js";
-
-const DEFAULT_LIMIT = 100;
-
-export interface Limited {
-  /** The most rows to return, newest first. The default is 100. */
-  limit?: number;
-}
 
 export function wholeNumber(name: string, value: unknown, least: number, most: number): number {
   const number = typeof value === "string" && /^\d+$/.test(value.trim()) ? Number(value) : value;
   const fits = typeof number === "number" && Number.isInteger(number) && number >= least && number <= most;
   return fits ? number : fail("number_invalid", { name, value: String(value), least, most });
-}
-
-export function seconds(name: string, value: unknown, most: number): number {
-  const fits = /^\d+(\.\d+)?$/.test(String(value)) && Number(value) <= most;
-  return fits ? Number(value) : fail("decimal_invalid", { name, value: String(value), least: 0, most });
-}
-
-export function limitOf({ limit = DEFAULT_LIMIT }: Limited): number {
-  return wholeNumber("limit", limit, 1, 1e9);
 }
 
 export function oneOf<Choice extends string>(name: string, value: unknown, choices: readonly Choice[]): Choice {
@@ -34,6 +18,10 @@ export function oneOf<Choice extends string>(name: string, value: unknown, choic
 
 export function notBlank(name: string, value: unknown): string {
   return typeof value === "string" && value.trim() !== "" ? value : fail("value_missing", { name });
+}
+
+export function matching(form: RegExp, field: string, value: string): string {
+  return form.test(value) ? value : fail("field_invalid", { field, value: JSON.stringify(value) });
 }
 
 export function variableName(name: string): string {

@@ -1,12 +1,14 @@
 // The files that a command is given, to read or to write. `-` stands for standard input.
 
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream, existsSync, openAsBlob } from "node:fs";
+import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { readUpTo } from "../base/async.js";
 import { savedText } from "../base/encoding.js";
-import { codeOf, fail, messageOf, NodeError } from "../base/error.js";
-import { DEFAULT_JSON_LIMITS, type JsonLimits } from "../base/json.js";
+import { codeOf, fail, messageOf } from "../base/error.js";
+import { DEFAULT_JSON_LIMITS, type Json, type JsonLimits, parseJson } from "../base/json.js";
 import { writeWhole } from "../base/whole-files.js";
 import { fileText } from "../screen/escape.js";
 import type { Shell } from "./shell.js";
@@ -21,19 +23,10 @@ export async function readBytes(
   tooLarge: "too_large" | "data_too_large" | "files_too_large" = "too_large",
 ): Promise<Buffer> {
   const stream = path !== "-" ? createReadStream(path) : restOfInput ? Readable.from([restOfInput]) : process.stdin;
-  const chunks: Buffer[] = [];
-  let sizeBytes = 0;
-  try {
-    for await (const chunk of stream as AsyncIterable<Buffer>) {
-      sizeBytes += chunk.length;
-      if (sizeBytes > limit) fail(tooLarge, { limit });
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    if (error instanceof NodeError) throw error;
-    fail("file_unreadable", { path, detail: messageOf(error) });
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readUpTo(stream, limit).catch((error: unknown) =>
+    fail("file_unreadable", { path, detail: messageOf(error) }),
+  );
+  return bytes ?? fail(tooLarge, { limit });
 }
 
 export async function readText(path: string, limits?: JsonLimits): Promise<string> {
@@ -55,9 +48,10 @@ export async function readPeerSource(given: string, limits: JsonLimits): Promise
 }
 
 export async function readAttachments(
+  shell: Shell,
   paths: string[] | undefined,
-  limit: number,
 ): Promise<{ name: string; bytes: Buffer }[]> {
+  const limit = await (await shell.node()).config.get("maxFileBytes");
   const files = [];
   for (const path of paths ?? []) {
     files.push({
@@ -68,8 +62,35 @@ export async function readAttachments(
   return files;
 }
 
-export function writeOut(path: string, text: string): Promise<void> {
-  return writeWhole(path, text);
+/** Within the node's limits. */
+export async function readAs(
+  shell: Shell,
+  path: string,
+  form: "text" | "bytes" | "records",
+): Promise<string | Buffer | Blob> {
+  const limits = await (await shell.node()).config.all();
+  if (form !== "records") return (form === "text" ? readText : readBytes)(path, limits);
+  // A file is read as it is loaded. A pipe cannot be read twice, as finding its encoding needs, so it is held in memory.
+  const found = path === "-" ? null : await stat(path).catch(() => null);
+  return found?.isFile()
+    ? openAsBlob(path)
+    : readBytes(path, { maxMessageBytes: limits.maxDataBytes }, "data_too_large");
+}
+
+/** JSON, or `@FILE` for a file of it. */
+export async function readJson(given: string, limits: JsonLimits): Promise<Json> {
+  return parseJson(given.startsWith("@") ? await readText(given.slice(1), limits) : given, limits);
+}
+
+/** Writes the file `out`, and says so. */
+export async function writeOut(
+  shell: Shell,
+  out: string,
+  content: string | AsyncIterable<string>,
+  phrase: "wrote" | "receiptWritten" = "wrote",
+): Promise<void> {
+  await writeWhole(out, content, shell.interruption());
+  await shell.print({ file: out }, () => shell.say(phrase, { file: out }));
 }
 
 /** An export, to standard output or to the file `out`. */
@@ -82,6 +103,5 @@ export async function writeExport(shell: Shell, pieces: AsyncIterable<string>, o
       if (codeOf(error) !== "EPIPE") throw error;
     });
   }
-  await writeWhole(out, escaped(), shell.interruption());
-  await shell.print({ file: out }, () => shell.say("wrote", { file: out }));
+  await writeOut(shell, out, escaped());
 }

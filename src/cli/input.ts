@@ -1,16 +1,10 @@
-// A command's values that are not one plain flag: those that repeat, those asked for on a terminal, and secrets.
+// A command's values that are not one plain flag: those asked for on a terminal, and secrets.
 
+import type { Question } from "../api/operation.js";
 import { fail } from "../base/error.js";
 import { oneLine } from "../screen/escape.js";
 import { readFirstLine, readText } from "./files.js";
-import type { ScreenKey, Shell } from "./shell.js";
-
-type Question = Extract<ScreenKey, `ask${string}`>;
-
-/** Commander's parser for an option that may be repeated. */
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
+import type { Shell } from "./shell.js";
 
 export function mayPrompt(shell: Shell): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !shell.json;

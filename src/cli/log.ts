@@ -2,7 +2,7 @@
 
 import { destination, pino, stdTimeFunctions } from "pino";
 import { codeOf, NodeError } from "../base/error.js";
-import type { EventView } from "../view/event.js";
+import type { EventView } from "../view/shapes/index.js";
 
 export interface Log {
   event(event: EventView): void;

@@ -1,34 +1,38 @@
 // The command line: builds the commands, runs one, and turns its outcome into an exit code.
 
 import { Command, CommanderError } from "commander";
+import type { HelpKey } from "../api/input.js";
 import { notBlank, oneOf } from "../base/arguments.js";
 import { explain, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
 import { version } from "../base/paths.js";
 import { langOf, systemLang } from "../catalogue/phrase.js";
-import { addAgentCommands } from "./commands/agent.js";
-import { addApprovalCommands } from "./commands/approval.js";
-import { addAuditCommands } from "./commands/audit.js";
-import { addBillCommands } from "./commands/bill.js";
-import { addCardCommands } from "./commands/card.js";
-import { addChannelCommands } from "./commands/channel.js";
-import { addCustomerCommands } from "./commands/customer.js";
-import { addLedgerCommands } from "./commands/ledger.js";
-import { addMailCommands } from "./commands/mail.js";
-import { addMessageCommands } from "./commands/message.js";
-import { addNotifyCommands } from "./commands/notify.js";
-import { addPassphraseCommands } from "./commands/passphrase.js";
-import { addPeerCommands } from "./commands/peer.js";
-import { addPlanningCommands } from "./commands/planning.js";
-import { addRunnerCommands } from "./commands/runner.js";
-import { addRunningCommands } from "./commands/running.js";
-import { addSetupCommands } from "./commands/setup.js";
-import { addTaskCommands } from "./commands/task.js";
-import { addUpkeepCommands } from "./commands/upkeep.js";
-import { addWorkflowCommands } from "./commands/workflow.js";
-import { addWorkspaceCommands } from "./commands/workspace.js";
-import { examplesOf } from "./examples.js";
+import { addCommand, type Declared, plainCommands, wordsOf } from "./command.js";
+import { agentCommands } from "./commands/agent.js";
+import { peerCommands } from "./commands/peer.js";
+import { recordsCommands } from "./commands/records.js";
+import { runningCommands } from "./commands/running.js";
+import { setupCommands } from "./commands/setup.js";
+import { taskCommands } from "./commands/task.js";
+import { workflowCommands } from "./commands/workflow.js";
 import { takePassphrase } from "./input.js";
 import { EXIT, Shell } from "./shell.js";
+
+/** As --help lists them. Any other comes last. */
+const ORDER = `init config mail doctor channel runner passphrase card invite key capability peer registry customer data
+  delegate task ask workflow template planner approval bill ledger notify audit message serve console sync status demo
+  skill mcp service backup restore database token import export`.split(/\s+/);
+const FIRST_VERBS = ["add", "put", "run", "list", "show"];
+
+const TOUR = [
+  "demo",
+  "init --name Alice --topup 10",
+  "mail set",
+  "invite",
+  "peer add errandry-invite:…",
+  'delegate --to Bob --wait "List our three main rivals"',
+  "serve",
+];
+const MOST_EXAMPLES = 5;
 
 const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   "usage",
@@ -67,12 +71,47 @@ function earlyOptions(args: string[]): { json: boolean; lang: string | undefined
   return { json: ours.includes("--json"), lang: langs.findLast((lang) => lang !== undefined) };
 }
 
-/** Commander adds an English `help` to every group of commands. `helpAsFlag` does its job. */
-function withoutHelpCommands(command: Command): void {
-  command.helpCommand(false).commands.forEach(withoutHelpCommands);
+function allCommands(): Declared[] {
+  const place = (order: string[], word: string = ""): number => order.indexOf(word) + 1 || order.length + 1;
+  const rank = ([group, verb]: string[]): number => place(ORDER, group) * 100 + place(FIRST_VERBS, verb);
+  const own = [
+    setupCommands,
+    peerCommands,
+    taskCommands,
+    workflowCommands,
+    recordsCommands,
+    runningCommands,
+    agentCommands,
+  ];
+  return [...own.flat(), ...plainCommands()]
+    .map((each) => ({ each, rank: rank(wordsOf(each)) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ each }) => each);
 }
 
-/** `errandry help task list` is `errandry task list --help`. */
+const pathOf = (command: Command): string => (command.parent ? `${pathOf(command.parent)}${command.name()} ` : "");
+
+/** A group shows the first few of its commands' examples. */
+export function examplesOf(command: Command): string[] {
+  const path = pathOf(command);
+  const own = allCommands().filter(({ usage }) => `${usage} `.startsWith(path));
+  const lines = path ? own.flatMap((each) => each.examples ?? wordsOf(each).join(" ")).slice(0, MOST_EXAMPLES) : TOUR;
+  return lines.map((line) => `errandry ${line}`);
+}
+
+/** A group is made by its first command. Its help is the phrase of its words, such as `runnerSet`. */
+function groupOf(shell: Shell, program: Command, words: string[]): Command {
+  const name = words.at(-1);
+  if (name === undefined) return program;
+  const parent = groupOf(shell, program, words.slice(0, -1));
+  const key = words.join(" ").replace(/ (.)/g, (_all, first: string) => first.toUpperCase()) as HelpKey;
+  return (
+    parent.commands.find((each) => each.name() === name) ??
+    parent.command(name).description(shell.help(key)).helpCommand(false)
+  );
+}
+
+/** `errandry help task list` is `errandry task list --help`. Commander's own `help` command speaks only English. */
 function helpAsFlag(args: string[]): string[] {
   return args[0] === "help" ? [...args.slice(1), "--help"] : args;
 }
@@ -96,6 +135,7 @@ export function buildProgram(shell: Shell): Command {
     .configureHelp({ showGlobalOptions: true, styleTitle: (title) => titles[title] ?? title })
     .configureOutput({ outputError: () => {} })
     .addHelpText("afterAll", ({ command }) => `\n${shell.help("examplesTitle")}\n  ${examplesOf(command).join("\n  ")}`)
+    .helpCommand(false)
     .exitOverride()
     .hook("preAction", async () => {
       const { home, lang, passphraseStdin } = program.opts<{
@@ -107,32 +147,7 @@ export function buildProgram(shell: Shell): Command {
       shell.home = home === undefined ? undefined : notBlank("--home", home);
       await takePassphrase(shell, Boolean(passphraseStdin));
     });
-  for (const add of [
-    addSetupCommands,
-    addMailCommands,
-    addChannelCommands,
-    addRunnerCommands,
-    addPassphraseCommands,
-    addCardCommands,
-    addPeerCommands,
-    addCustomerCommands,
-    addTaskCommands,
-    addWorkflowCommands,
-    addPlanningCommands,
-    addApprovalCommands,
-    addBillCommands,
-    addLedgerCommands,
-    addNotifyCommands,
-    addAuditCommands,
-    addMessageCommands,
-    addRunningCommands,
-    addAgentCommands,
-    addUpkeepCommands,
-    addWorkspaceCommands,
-  ]) {
-    add(program, shell);
-  }
-  withoutHelpCommands(program);
+  for (const each of allCommands()) addCommand(groupOf(shell, program, wordsOf(each).slice(0, -1)), shell, each);
   return program;
 }
 
@@ -166,7 +181,8 @@ export async function runCli(args: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
     const what = error instanceof CommanderError ? usageProblem(shell, program, args, error) : problemOf(error);
-    shell.printError(explain(what, shell.lang));
+    const name = USAGE_CODES.has(what.code) && shell.spellings.get(String(what.blanks.name));
+    shell.printError(explain(name ? { ...what, blanks: { ...what.blanks, name } } : what, shell.lang));
     return USAGE_CODES.has(what.code) ? EXIT.usage : EXIT.failed;
   } finally {
     await shell.close();

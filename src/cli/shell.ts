@@ -1,24 +1,19 @@
 // What every command has around it: the language, the node, the two output streams and the exit code.
 
 import type { Node } from "../api/node.js";
-import type { CreateOptions, OpenOptions } from "../api/open.js";
-import { wholeNumber } from "../base/arguments.js";
+import { type CreateOptions, createNode, type OpenOptions, openForWorkspace, openNode } from "../api/open.js";
+import type { Paragraph, Screens } from "../api/operation.js";
 import { type Explanation, explain, problem } from "../base/error.js";
 import { help } from "../catalogue/help.js";
-import { type BlanksFor, fill, type Lang } from "../catalogue/phrase.js";
-import { screens } from "../catalogue/screens.js";
-import { words } from "../catalogue/words.js";
+import { fill, type Lang } from "../catalogue/phrase.js";
 import { jsonText, oneLine, printable } from "../screen/escape.js";
+import { Wording } from "../screen/wording.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, unfinished: 3 } as const;
 
-const ROWS_ON_SCREEN = 20;
 /** Under npm, one Ctrl+C arrives twice: from the terminal, and passed on by npm. */
 const ECHO_MS = 1000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-export type ScreenKey = keyof typeof screens;
-export type Screens = typeof import("../screen/index.js");
 
 /** A reader such as `head` may close the pipe early. The command still finishes what it was doing. */
 export function surviveClosedPipes(): void {
@@ -29,14 +24,17 @@ export function surviveClosedPipes(): void {
   }
 }
 
-export class Shell {
-  readonly lang: Lang;
+export class Shell extends Wording {
   readonly json: boolean;
   home: string | undefined;
   /** As it came on standard input. */
   passphrase: string | undefined;
   askPassphrase: (() => Promise<string | undefined>) | undefined;
   exitCode: number = EXIT.done;
+  /** How the running command spells a field, such as `--max-retries`, for an error that names the field. */
+  readonly spellings = new Map<string, string>();
+  /** The most rows to show, if none is given. */
+  usualLimit: number | undefined;
   #node: Node | null = null;
   readonly #interrupted = new AbortController();
   readonly #interrupt = (): void => {
@@ -46,18 +44,8 @@ export class Shell {
   };
 
   constructor(lang: Lang, json: boolean) {
-    this.lang = lang;
+    super(lang);
     this.json = json;
-  }
-
-  /** A value cannot break out of the line that the phrase gives it. */
-  say<Key extends ScreenKey>(key: Key, ...[blanks]: BlanksFor<(typeof screens)[Key][0]>): string {
-    const entries = Object.entries(blanks ?? {}).map(([name, value]) => [name, oneLine(String(value))]);
-    return fill(screens[key], this.lang, Object.fromEntries(entries));
-  }
-
-  word(value: keyof typeof words | null): string {
-    return value === null ? "" : fill(words[value], this.lang);
   }
 
   help(key: keyof typeof help): string {
@@ -65,29 +53,25 @@ export class Shell {
   }
 
   async node(): Promise<Node> {
-    this.#node ??= await (await import("../api/open.js")).openNode(this.#opening());
+    this.#node ??= await openNode(this.#opening());
     return this.#node;
   }
 
   /** The node that a workspace is to be imported into, which is made if there is none. */
   async nodeFor(workspace: string): Promise<Node> {
-    this.#node ??= await (await import("../api/open.js")).openForWorkspace(workspace, this.#opening());
+    this.#node ??= await openForWorkspace(workspace, this.#opening());
     return this.#node;
   }
 
   async createNode(options: CreateOptions): Promise<Node> {
-    this.#node = await (await import("../api/open.js")).createNode({ ...options, home: this.home, lang: this.lang });
+    this.#node = await createNode({ ...options, home: this.home, lang: this.lang });
     return this.#node;
   }
 
-  limit(given: string | undefined): number | undefined {
-    if (given !== undefined) return wholeNumber("--limit", given, 1, 1e9);
-    return this.json ? undefined : ROWS_ON_SCREEN;
-  }
-
   /** The command's one answer: `data` with --json, and otherwise what `render` makes of it. */
-  async print(data: unknown, render: (screens: Screens) => string): Promise<void> {
-    const text = this.json ? jsonText(data) : printable(render(await import("../screen/index.js")));
+  async print(data: unknown, render: (screens: Screens) => Paragraph | Paragraph[]): Promise<void> {
+    const screens = this.json ? null : await import("../screen/index.js");
+    const text = screens ? printable(screens.paragraphs(...[render(screens)].flat())) : jsonText(data);
     process.stdout.write(`${text}\n`);
   }
 
@@ -101,8 +85,8 @@ export class Shell {
     process.stderr.write(`${printable(text)}\n`);
   }
 
-  warn({ message, remedy }: Explanation): void {
-    this.aside(`${this.say("warning", { message })}\n${oneLine(remedy)}`);
+  warn(...warnings: Explanation[]): void {
+    for (const { message, remedy } of warnings) this.aside(`${this.say("warning", { message })}\n${oneLine(remedy)}`);
   }
 
   printError(error: Explanation): void {
@@ -112,7 +96,12 @@ export class Shell {
 
   /** Sends what a command has queued, so that it leaves without `serve`. What cannot leave yet is kept, and said. */
   async flush(peerId?: string): Promise<void> {
-    for (const reason of await (await this.node()).flush({ peerId })) this.warn(reason);
+    this.warn(...(await (await this.node()).flush({ peerId })));
+  }
+
+  /** Such a peer's answers are fetched, so it needs no way to reach this node. */
+  async isPolled({ dialect }: { dialect: string }): Promise<boolean> {
+    return (await (await this.node()).context.protocols.codec(dialect)).traits.answers === "polled";
   }
 
   /** With `forPeers`, it is no matter where every peer is polled. */

@@ -2,14 +2,15 @@
 
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { checkInput } from "../api/input.js";
 import type { Node } from "../api/node.js";
 import { lazy } from "../base/async.js";
 import { explain, problemOf } from "../base/error.js";
 import { checkUnrounded, writeJson } from "../base/json.js";
 import { version } from "../base/paths.js";
 import type { Lang } from "../catalogue/phrase.js";
-import { TOOLS } from "./tools.js";
-import { NOTICE, problemLine } from "./views.js";
+import { NOTICE, problemLine } from "../view/agent.js";
+import { allTools } from "./tools.js";
 
 const INSTRUCTIONS = `Errandry trades tasks with other people's agents, and keeps the bills. ${NOTICE} Approving, topping up, adding friends and changing settings are for the owner, at the command line.`;
 
@@ -30,12 +31,14 @@ function resultOf(value: object, isError: boolean): CallToolResult {
 
 function buildServer(node: () => Promise<Node>, lang: Lang): McpServer {
   const server = new McpServer({ name: "errandry", version: version() }, { instructions: INSTRUCTIONS });
-  for (const [name, { description, input, isReadOnly = false, call }] of Object.entries(TOOLS)) {
+  for (const [name, { description, input, isReadOnly, call }] of allTools()) {
     const annotations = { readOnlyHint: isReadOnly, openWorldHint: !isReadOnly };
-    server.registerTool(name, { description, inputSchema: input, annotations }, async (given, { mcpReq }) => {
+    // The arguments are checked below, so that a wrong one is told as on any other face.
+    const inputSchema = { "~standard": { ...input["~standard"], validate: (value: unknown) => ({ value }) } };
+    server.registerTool(name, { description, inputSchema, annotations }, async (given, { mcpReq }) => {
       try {
         checkUnrounded(given);
-        return resultOf(await call(await node(), given, mcpReq.signal), false);
+        return resultOf(await call(await node(), checkInput(input, Object(given)), mcpReq.signal), false);
       } catch (error) {
         const line = problemLine(explain(problemOf(error), lang));
         return resultOf({ error: { ...line, next: NEXT_STEPS[line.code] ?? NEXT_STEP } }, true);

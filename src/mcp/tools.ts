@@ -1,59 +1,74 @@
 // The tools. Each is something that an agent may do unasked: none approves, tops up, changes a setting or names a path.
 
 import { z } from "zod";
+import { type AsField, asField, type Field } from "../api/input.js";
 import type { Node } from "../api/node.js";
+import type { Operation } from "../api/operation.js";
+import { type Name, OPERATIONS } from "../api/operations.js";
 import { fail } from "../base/error.js";
 import type { Json } from "../base/json.js";
 import { SECOND_MS } from "../base/time.js";
 import { limited } from "../base/within.js";
+import { help } from "../catalogue/help.js";
+import { fill } from "../catalogue/phrase.js";
 import { whileListening } from "../server/waiting.js";
-import type { FoundPeer } from "../view/peer.js";
-import type { RatedPeer } from "../view/standing.js";
-import type { TaskView } from "../view/task.js";
-import { paged, pagedUnder } from "./pages.js";
-import { ledgerOf, peerInFull, peerLine, problemLine, taskInFull, taskLine } from "./views.js";
+import * as views from "../view/agent.js";
+import { peerInFull, peerLine, problemLine, taskInFull, taskLine } from "../view/agent.js";
+import { paged, pagedUnder } from "../view/agent-pages.js";
+import type { FoundPeer, RatedPeer, TaskView } from "../view/shapes/index.js";
 
 /** Clients give up on a call after a minute. */
 const WAIT_SECONDS = { usual: 20, most: 50 };
 /** Why messages wait stands beside a page of a task, and must leave it room. */
 const UNSENT = { most: 3, maxBytes: 1500 };
 
-export interface Tool<Input> {
+export interface Tool {
   description: string;
-  input: z.ZodType<Input>;
-  isReadOnly?: boolean;
-  call(node: Node, input: Input, signal: AbortSignal): Promise<object>;
+  input: z.ZodObject;
+  isReadOnly: boolean;
+  call(node: Node, input: Record<string, unknown>, signal: AbortSignal): Promise<object>;
 }
 
+/** One with code of its own, since it waits or calls several operations. */
 function tool<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
-  call: Tool<z.infer<z.ZodObject<Shape>>>["call"],
+  call: (node: Node, input: z.infer<z.ZodObject<Shape>>, signal: AbortSignal) => Promise<object>,
   isReadOnly: boolean = false,
-): Tool<unknown> {
-  // A misspelt `budget` must not quietly become the default one.
-  return { description, input: z.strictObject(shape), call, isReadOnly } as Tool<unknown>;
+): Tool {
+  return { description, input: z.strictObject(shape), call: call as Tool["call"], isReadOnly };
 }
+
+/** An operation's field as an agent gives it. */
+function field<Each extends z.ZodType | Field>(each: Each, description?: string): AsField<Each>["schema"] {
+  const { schema, mcp = schema, flag } = asField(each as Field);
+  const about = description ?? mcp.description ?? (flag && fill(help[flag.help], "en"));
+  return about ? mcp.describe(about) : mcp;
+}
+
+const ORDER = OPERATIONS.delegate.input;
+const LISTING = OPERATIONS["tasks.list"].input;
 
 const taskId = z.string().describe("The task's id, or a unique prefix of it.");
 const peer = z.string().optional().describe("The peer's id. Needed only if two tasks share an id.");
-const limit = z.int().min(1).max(100).default(20).describe("The most entries to give, newest first.");
+const limit = LISTING.limit.mcp;
 const offset = z.int().min(0).default(0).describe("A long answer comes in pages. Give its `nextOffset` for the next.");
 const waitSeconds = z
   .number()
   .min(0)
   .default(WAIT_SECONDS.usual)
   .describe(`How long to wait, up to ${WAIT_SECONDS.most}.`);
-const files = z
-  .array(z.strictObject({ name: z.string(), text: z.string() }))
-  .default([])
-  .transform((given) => given.map(({ name, text }) => ({ name, bytes: Buffer.from(text) })))
-  .describe("Text files to send along.");
+const files = ORDER.files.mcp;
 
 async function inFull(node: Node, task: TaskView, offset: number = 0, beside: object = {}): Promise<object> {
   const scope = { role: task.role, peer: task.counterpartyId };
   const hasFiles = (task.role === "provider" ? task.files : (task.result?.files ?? [])).length > 0;
-  return taskInFull(task, hasFiles ? await node.tasks.fileTexts(task.taskId, scope) : [], offset, beside);
+  return taskInFull(
+    task,
+    hasFiles ? await node.call("tasks.fileTexts", { id: task.taskId, ...scope }) : [],
+    offset,
+    beside,
+  );
 }
 
 async function waitFor(node: Node, id: string, seconds: number, signal: AbortSignal): Promise<object> {
@@ -83,7 +98,7 @@ async function checkNotOwners(node: Node, id: string, scope: Parameters<Node["ta
   if ((await node.tasks.show(id, scope)).waitingFor === "owner") fail("task_is_owners");
 }
 
-export const TOOLS: Record<string, Tool<unknown>> = {
+const OWN: Record<string, Tool> = {
   card: tool(
     "This agent's own card (名片): its name, skills, price and address, to give to a friend. Also says how the node is doing.",
     { offset },
@@ -130,25 +145,23 @@ export const TOOLS: Record<string, Tool<unknown>> = {
   delegate: tool(
     "Hands a task to a friend's agent (找好友帮忙, 委托任务), which is paid from this agent's allowance. Gives the result and the bill if they come in time, and otherwise a taskId for `wait`. The friend sees nothing but what is given here.",
     {
-      description: z.string().optional().describe("The whole task, with all the context that it needs."),
-      to: z.string().optional().describe("A peer's id or name. Without it, the peer whose skills fit best is chosen."),
-      title: z.string().optional(),
-      requirements: z.array(z.string()).optional().describe("What the result must meet."),
+      description: field(ORDER.description, "The whole task, with all the context that it needs."),
+      to: field(ORDER.to, "A peer's id or name. Without it, the peer whose skills fit best is chosen."),
+      title: field(ORDER.title),
+      requirements: field(ORDER.requirements, "What the result must meet."),
       files,
-      capability: z.string().optional().describe("For a peer that lists capabilities: one's id."),
+      capability: field(ORDER.capability, "For a peer that lists capabilities: one's id."),
       input: z
         .record(z.string(), z.unknown())
         .optional()
         .describe("Structured input, as the capability's schema has it."),
-      outputFormat: z.enum(["text", "markdown", "json"]).optional(),
-      budget: z.number().optional().describe("In AgentToken. The default is 1."),
-      deadline: z.string().optional().describe("Such as 30m or 2h, or an ISO 8601 time. The default is 24h."),
-      id: z
-        .string()
-        .optional()
-        .describe(
-          "An id of your choice. The same call again gives the same task, and pays nothing twice. Another task needs another id.",
-        ),
+      outputFormat: field(ORDER.outputFormat),
+      budget: field(ORDER.budget, "In AgentToken. The default is 1."),
+      deadline: ORDER.deadline.http.describe("Such as 30m or 2h, or an ISO 8601 time. The default is 24h."),
+      id: field(
+        ORDER.id,
+        "An id of your choice. The same call again gives the same task, and pays nothing twice. Another task needs another id.",
+      ),
       waitSeconds,
     },
     async (node, { waitSeconds, input, ...options }, signal) => {
@@ -163,12 +176,12 @@ export const TOOLS: Record<string, Tool<unknown>> = {
   ),
   answer: tool(
     "Answers the question that a provider has asked about a delegated task. Then call `wait`.",
-    { taskId, text: z.string() },
+    { taskId, text: field(OPERATIONS["tasks.answer"].input.answer) },
     async (node, { taskId, text }, signal) => sent(node, await node.tasks.answer(taskId, text), signal),
   ),
   cancel: tool(
     "Cancels a delegated task, and frees the funds that are held for it.",
-    { taskId, reason: z.string().optional() },
+    { taskId, reason: field(OPERATIONS["tasks.cancel"].input.reason) },
     async (node, { taskId, reason }, signal) => {
       await checkNotOwners(node, taskId, { role: "requester" });
       return sent(node, await node.tasks.cancel(taskId, { reason }), signal);
@@ -178,11 +191,9 @@ export const TOOLS: Record<string, Tool<unknown>> = {
     "The history of tasks (任务历史, 协作记录), delegated and received. Given a taskId, that one task in full.",
     {
       taskId: taskId.optional(),
-      role: z.enum(["requester", "provider"]).optional().describe("`requester` for tasks that this agent delegated."),
-      peer: z.string().optional().describe("A peer's id or name."),
-      status: z
-        .enum(["pending", "dispatched", "running", "completed", "failed", "timeout", "rejected", "cancelled"])
-        .optional(),
+      role: field(LISTING.role, "`requester` for tasks that this agent delegated."),
+      peer: field(LISTING.peer, "A peer's id or name."),
+      status: field(LISTING.status),
       offset,
       limit,
     },
@@ -198,7 +209,7 @@ export const TOOLS: Record<string, Tool<unknown>> = {
     {},
     async (node, _input, signal) => {
       const next = (): ReturnType<Node["tasks"]["next"]> => node.tasks.next({ onlyManual: true });
-      const task = (await next()) ?? (await node.catchUp({ signal }).then(next));
+      const task = (await next()) ?? (await node.call("catchUp", { signal }).then(next));
       return task ? inFull(node, task) : { taskId: null, next: "No task is waiting." };
     },
   ),
@@ -212,10 +223,10 @@ export const TOOLS: Record<string, Tool<unknown>> = {
         .describe(
           "The result, the reason or the question. The requester reads it. A result of files alone has an empty one.",
         ),
-      tokens: z
-        .int()
-        .optional()
-        .describe("The tokens that the work used, if you know. Never guess: they are then estimated."),
+      tokens: field(
+        OPERATIONS["tasks.complete"].input.tokens,
+        "The tokens that the work used, if you know. Never guess: they are then estimated.",
+      ),
       files,
       peer,
     },
@@ -228,15 +239,29 @@ export const TOOLS: Record<string, Tool<unknown>> = {
       return sent(node, await ending, signal);
     },
   ),
-  ledger: tool(
-    "The AgentToken balance and the bills paid and earned (Token 账单, 余额), with the net balance with each peer. Valid bills are settled by themselves, and only the owner can top up.",
-    {
-      filter: z.enum(["all", "earn", "spend"]).optional(),
-      peer: z.string().optional().describe("A peer's id or name."),
-      limit,
-      offset,
-    },
-    async (node, { offset, ...scope }) => ledgerOf(await node.ledger.show(scope), offset),
-    true,
-  ),
 };
+
+/** The tool of an operation that declares one. Any peer's words may be in its result. */
+function plainTool(
+  name: Name,
+  { input, effect }: Operation,
+  { description, takes, show }: NonNullable<Operation["mcp"]>,
+): Tool {
+  const fields = Object.entries(input).flatMap(([key, each]) => (takes.includes(key) ? [[key, field(each)]] : []));
+  return {
+    description,
+    input: z.strictObject({ ...Object.fromEntries(fields), offset }),
+    isReadOnly: effect === "reads",
+    async call(node, { offset, ...given }, signal) {
+      const result: unknown = await node.call(name, { ...given, ...("signal" in input && { signal }) } as never);
+      return show?.(result, views, Number(offset)) ?? pagedUnder("untrusted", Number(offset), {}, () => ({ result }));
+    },
+  };
+}
+
+export function allTools(): [name: string, Tool][] {
+  const plain = Object.entries<Operation>(OPERATIONS).flatMap(([name, each]): [string, Tool][] =>
+    each.mcp ? [[each.mcp.tool, plainTool(name as Name, each, each.mcp)]] : [],
+  );
+  return [...Object.entries(OWN), ...plain];
+}

@@ -10,7 +10,7 @@ import { faultsOf } from "../billing/check.js";
 import { calculateBill } from "../billing/price.js";
 import type { BillLines, Dispute, Price } from "../billing/types.js";
 import type { Lang } from "../catalogue/phrase.js";
-import { readBill } from "../protocol/agent-network/codec/payloads.js";
+import { readBill } from "../protocol/billing.js";
 
 const USUAL_PRICE: Price = { ratePerKToken: 0.01, profitMargin: 0.2 };
 

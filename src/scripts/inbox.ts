@@ -48,7 +48,7 @@ async function judged(context: Context, given: RawMessage): Promise<Judged | nul
     return await engine.run(async (unit): Promise<Judged | null> => {
       const finding = await examine(unit, { rawMessage, inbound });
       if ("admit" in finding) return { content, status: "accepted", reason: null };
-      if ("hold" in finding) {
+      if (!("refuse" in finding)) {
         const { state } = (await findMessage(unit.db, { digest: digestOf(rawMessage) })) ?? {};
         return state === "denied"
           ? null

@@ -27,7 +27,7 @@ export async function runScripts(args: string[]): Promise<number> {
       return wantsHelp ? EXIT.done : EXIT.failed;
     }
     await takePassphrase(shell, flags.has("passphrase-stdin"));
-    await verb({ shell, flags, place: new Workspace(shell, flags.get("workspace")) });
+    await verb({ shell, flags, workspace: new Workspace(shell, flags.get("workspace")) });
     return shell.exitCode;
   } catch (error) {
     const { message, remedy } = explain(problemOf(error), shell.lang);

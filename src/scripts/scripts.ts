@@ -1,6 +1,7 @@
 // What the `agent-network` program does where that is no command of ours.
 
 import { join } from "node:path";
+import type { Node } from "../api/node.js";
 import { runAsOwner } from "../api/owner.js";
 import { deadlineOf } from "../api/tasks/delegate.js";
 import { resolveTask } from "../api/tasks/resolve.js";
@@ -43,7 +44,7 @@ export interface TaskDraft {
 export class Scripts {
   readonly #context: Context;
 
-  constructor(context: Context) {
+  constructor({ context }: Node) {
     this.#context = context;
   }
 
@@ -111,7 +112,7 @@ export class Scripts {
     const role: Role = type === "earn" ? "provider" : "requester";
     return runAsOwner(this.#context, "bill settle", async (unit, needsOwner) => {
       const { db } = unit;
-      const task = await resolveTask(db, id, { role });
+      const task = await resolveTask(this.#context, db, id, { role });
       const { bill, key: taskKey } = task;
       if (type === "earn" && bill?.status === "pending" && bill.offeredMicros === null) {
         checkAmount(amountMicros, totalMicros(bill) ?? 0);
@@ -126,7 +127,9 @@ export class Scripts {
   /** From the counts that an agent wrote into the task's file, or else from its bill. */
   async tokenUsage(id: string, folder: string): Promise<{ tokenCount: number; estimated: boolean }> {
     const file = await readPart(join(folder, "tasks", `${checkId(id)}.json`), (document) => document);
-    const task = file ? await this.#findOrNull(id) : await this.#context.store.read((db) => resolveTask(db, id));
+    const task = file
+      ? await this.#findOrNull(id)
+      : await this.#context.store.read((db) => resolveTask(this.#context, db, id));
     for (const record of [file, task?.record]) {
       const { taskStartTokens: start, taskEndTokens: end } = isObject(record) ? record : ({} as JsonObject);
       if (typeof start !== "number" || typeof end !== "number") continue;

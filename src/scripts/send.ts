@@ -1,8 +1,11 @@
 // `send-mail`: a message that an agent has written becomes the owner's command that means the same. What goes out is
 // the node's own message, so it has passed every gate, hold and check, and asking twice sends nothing twice.
 
+import type { Checked } from "../api/input.js";
+import { inputOf } from "../api/operation.js";
+import { OPERATIONS } from "../api/operations.js";
 import { runAsOwner } from "../api/owner.js";
-import { delegateTask } from "../api/tasks/delegate.js";
+import { delegateTask, type ORDER } from "../api/tasks/delegate.js";
 import { fail } from "../base/error.js";
 import { isObject, type JsonObject } from "../base/json.js";
 import { checkMailAddress } from "../base/names.js";
@@ -23,6 +26,7 @@ import { recipientRole } from "../message/delivery.js";
 import { findMessage } from "../message/queries.js";
 import type { Inbound, Message, MessageRecord, Request } from "../message/types.js";
 import { findPeersAt } from "../peer/queries.js";
+import { supports } from "../peer/traits.js";
 import type { Peer } from "../peer/types.js";
 import { agentNetwork } from "../protocol/agent-network/codec/index.js";
 import { PROTOCOL } from "../protocol/agent-network/codec/names.js";
@@ -44,7 +48,9 @@ async function readOrder(
   const [limits, { agentId }] = [await store.read(readSettings), await store.read(readIdentity)];
   const given = parsePasted(body, limits);
   if (!isObject(given) || given.protocol !== PROTOCOL) fail("protocol_unknown", { protocol: PROTOCOL });
-  const peers = (await store.read((db) => findPeersAt(db, address))).filter(({ traits }) => traits.befriends);
+  const peers = (await store.read((db) => findPeersAt(db, address))).filter(
+    ({ traits }) => traits.answers === "mailed",
+  );
   const peer = peers.find(({ id }) => id === (given.toAgentId ?? id)) ?? fail("recipient_not_a_friend", { address });
   if (peer.trustLevel === "blocked") fail("peer_blocked", { peer: peer.name, id: peer.id });
   if ((given.fromAgentId ?? agentId) !== agentId)
@@ -62,7 +68,7 @@ async function request(
   const draft = await context.store.read((db) => findTask(db, { taskId: id, role: "requester" }));
   const [budget, deadline] = [budgetMicros ?? draft?.budgetMicros, deadlineMs ?? draft?.deadlineMs];
   const { title, description, requirements, input, outputFormat } = brief;
-  await delegateTask(context, {
+  const order = {
     id,
     to: peer.id,
     title,
@@ -70,10 +76,10 @@ async function request(
     requirements,
     input,
     outputFormat,
-    replacesDraft: true,
     budget: budget == null ? undefined : fromMicros(budget),
     deadline: deadline === undefined ? undefined : new Date(deadline),
-  });
+  };
+  await delegateTask(context, inputOf(OPERATIONS.delegate, order) as Checked<typeof ORDER>, true);
 }
 
 /** The node bills by its own sums, so a bill whose sums are not those is refused, and not quietly replaced. */
@@ -103,7 +109,11 @@ async function sendBill(unit: UnitOfWork, task: Task, lines: BillLines): Promise
   // Only the latest message goes out, so it has to hold the result too if that may have to go again.
   const isResultOut = (await findMessage(unit.db, { taskKey: task.key, type: "result" }))?.copies;
   const both: Message = { type: "result", result: task.result, bill: { number: bill.number, lines: bill.lines } };
-  await advance(unit, task, task.traits.deduplicates || !isResultOut ? { ...decision, send: both } : decision);
+  await advance(
+    unit,
+    task,
+    supports(task.traits, "deduplicates") || !isResultOut ? { ...decision, send: both } : decision,
+  );
 }
 
 /** A bill is paid as it arrives unless it waits for the owner, whose decision no agent may take. */

@@ -1,12 +1,14 @@
 // The verbs of the `agent-network` program. Each prints for a person, and then the lines that programs look for.
 
+import type { Screens } from "../api/operation.js";
 import { oneOf, wholeNumber } from "../base/arguments.js";
 import { fail } from "../base/error.js";
 import { writeJson } from "../base/json.js";
 import { readPeerSource, readText } from "../cli/files.js";
-import type { Screens, Shell } from "../cli/shell.js";
+import type { Shell } from "../cli/shell.js";
 import { fileText, jsonText } from "../screen/escape.js";
 import type { Flags } from "./flags.js";
+import { Scripts } from "./scripts.js";
 import type { Workspace } from "./workspace.js";
 
 const DEFAULT_ROWS = "10";
@@ -17,7 +19,7 @@ const EXIT_DISPUTED = 2;
 export interface Call {
   shell: Shell;
   flags: Flags;
-  place: Workspace;
+  workspace: Workspace;
 }
 
 function show(
@@ -39,8 +41,8 @@ function limitOf(flags: Flags): number {
 const arithmetic = () => import("./arithmetic.js");
 
 async function init(call: Call): Promise<void> {
-  const { shell, place } = call;
-  const { name, agentId, home, mail } = await (await place.openOrMake()).status();
+  const { shell, workspace } = call;
+  const { name, agentId, home, mail } = await (await workspace.openOrMake()).status();
   await show(call, () =>
     [shell.say("scriptsReady", { name, id: agentId, home }), mail ? [] : shell.say("scriptsNeedMail", { home })]
       .flat()
@@ -49,8 +51,8 @@ async function init(call: Call): Promise<void> {
 }
 
 async function addFriend(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
-  const node = await place.open();
+  const { shell, flags, workspace } = call;
+  const node = await workspace.open();
   const source = await readPeerSource(
     flags.words[1] ?? fail("value_missing", { name: "CARD" }),
     await node.config.all(),
@@ -62,7 +64,7 @@ async function addFriend(call: Call): Promise<void> {
 }
 
 async function createTask(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
+  const { shell, flags, workspace } = call;
   const draft = {
     title: flags.get("title") ?? shell.say("untitled"),
     description: flags.get("description") ?? "",
@@ -72,14 +74,14 @@ async function createTask(call: Call): Promise<void> {
     counterpartyName: flags.get("counterparty-name") ?? "",
     role: flags.get("role") ?? "requester",
   };
-  const node = await place.openOrMake();
-  const task = await node.tasks.show(await (await node.scripts()).createTask(draft));
+  const node = await workspace.openOrMake();
+  const task = await node.tasks.show(await new Scripts(node).createTask(draft));
   await show(call, (screens) => screens.taskHeading(shell, task), { TASK_ID: task.taskId });
 }
 
 async function calculateBill(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
-  const own = (await (await place.openIfThere())?.config.all()) ?? {};
+  const { shell, flags, workspace } = call;
+  const own = (await (await workspace.openIfThere())?.config.all()) ?? {};
   const price = { rate: flags.get("rate"), margin: flags.get("profit-margin") };
   const bill = (await arithmetic()).workOutBill(flags.need("token-count"), price, own);
   const { estimated: _estimated, description: _description, ...figures } = bill;
@@ -107,27 +109,27 @@ async function validateBill(call: Call): Promise<void> {
 }
 
 async function settle(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
+  const { shell, flags, workspace } = call;
   const type = oneOf("--type", flags.get("type") ?? "spend", ["spend", "earn", "topup", "withdraw"]);
-  const node = await place.open();
+  const node = await workspace.open();
   const txId =
     type === "topup" || type === "withdraw"
       ? (await node.ledger[type](flags.need("amount"), flags.get("description"))).transactions[0]?.txId
-      : await (await node.scripts()).settle(type, flags.need("task-id"), flags.get("amount"));
+      : await new Scripts(node).settle(type, flags.need("task-id"), flags.get("amount"));
   await shell.flush();
   const funds = await node.status();
   await show(call, (screens) => screens.funds(shell, funds), { TX_ID: txId, NEW_BALANCE: funds.balance });
 }
 
 async function showLedger(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
-  const ledger = await (await place.open()).ledger.show({ limit: limitOf(flags), filter: flags.get("filter") });
+  const { shell, flags, workspace } = call;
+  const ledger = await (await workspace.open()).ledger.show({ limit: limitOf(flags), filter: flags.get("filter") });
   await show(call, (screens) => screens.ledger(shell, ledger));
 }
 
 async function showTask(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
-  const { tasks } = await place.open();
+  const { shell, flags, workspace } = call;
+  const { tasks } = await workspace.open();
   if (flags.has("list")) {
     const all = await tasks.list({ limit: 1e9 });
     return show(call, (screens) => screens.taskList(shell, all));
@@ -137,25 +139,25 @@ async function showTask(call: Call): Promise<void> {
 }
 
 async function getTokenUsage(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
-  const { tokenCount, estimated } = await (await (await place.open()).scripts()).tokenUsage(
+  const { shell, flags, workspace } = call;
+  const { tokenCount, estimated } = await (await workspace.scripts()).tokenUsage(
     flags.need("task-id"),
-    place.folder,
+    workspace.folder,
   );
   const count = estimated ? shell.say("estimated", { count: tokenCount }) : tokenCount;
   await show(call, (screens) => screens.fields([[shell.say("tokens"), count]]), { TOKEN_COUNT: tokenCount });
 }
 
 async function sendMail(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
+  const { shell, flags, workspace } = call;
   const mail = { to: flags.need("to"), subject: flags.need("subject"), body: flags.need("body") };
-  const messageId = await (await (await place.open()).scripts()).sendMail(mail);
+  const messageId = await (await workspace.scripts()).sendMail(mail);
   await show(call, () => shell.say("scriptsSent", { to: mail.to }), { MESSAGE_ID: messageId ?? "None" });
 }
 
 async function receiveMail(call: Call): Promise<void> {
-  const { shell, flags, place } = call;
-  const mails = await (await (await place.open()).scripts()).receiveMail(limitOf(flags), flags.has("unread-only"));
+  const { shell, flags, workspace } = call;
+  const mails = await (await workspace.scripts()).receiveMail(limitOf(flags), flags.has("unread-only"));
   await shell.flush();
   const rows = mails.map(({ from, subject, status }): [string, string] => [`  ${from}`, `${status}  ${subject}`]);
   await show(
@@ -166,8 +168,8 @@ async function receiveMail(call: Call): Promise<void> {
 }
 
 async function checkInbox(call: Call): Promise<void> {
-  const { shell, place } = call;
-  const node = await place.open();
+  const { shell, workspace } = call;
+  const node = await workspace.open();
   const { mail, url } = await node.status();
   if (!mail && !url) fail("workspace_has_no_login");
   const { events, problems } = await node.sync({ signal: shell.interruption() });
@@ -180,15 +182,12 @@ export const VERBS: ReadonlyMap<string, (call: Call) => Promise<void>> = new Map
     ["init", init],
     [
       "identity",
-      async (call) =>
-        (await (await call.place.open()).scripts()).identity().then((record) => show(call, () => jsonText(record))),
+      async (call) => (await call.workspace.scripts()).identity().then((record) => show(call, () => jsonText(record))),
     ],
     [
       "friends",
       async (call) =>
-        (await (await call.place.open()).scripts())
-          .friends()
-          .then((friends) => show(call, () => jsonText({ friends }))),
+        (await call.workspace.scripts()).friends().then((friends) => show(call, () => jsonText({ friends }))),
     ],
     ["add-friend", addFriend],
     ["create-task", createTask],

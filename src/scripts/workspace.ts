@@ -5,9 +5,11 @@ import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Node } from "../api/node.js";
 import { hasNodeFile, homeOf } from "../api/open.js";
+import { importWorkspace } from "../api/workspace/import.js";
 import { codeOf, explain, problemOf } from "../base/error.js";
 import type { Shell } from "../cli/shell.js";
 import { folderOf } from "../protocol/agent-network/workspace/read.js";
+import { Scripts } from "./scripts.js";
 
 const DEFAULT_NAME = "My Agent";
 
@@ -36,7 +38,7 @@ export class Workspace {
     const node = await shell.nodeFor(this.folder);
     const isFirst = (await node.audit.list({ action: "workspace_imported", limit: 1 })).length === 0;
     try {
-      const { warnings, peers } = await node.importWorkspace(this.folder, { peopleOnly: !isFirst });
+      const { warnings, peers } = await importWorkspace(node.context, this.folder, { peopleOnly: !isFirst });
       if (isFirst || peers > 0) for (const warning of warnings) shell.warn(warning);
     } catch (error) {
       // Edits that wait for the owner are no reason to stop the agent's other work.
@@ -44,6 +46,10 @@ export class Workspace {
       shell.warn(explain(problemOf(error), shell.lang));
     }
     return node;
+  }
+
+  async scripts(): Promise<Scripts> {
+    return new Scripts(await this.open());
   }
 
   /** Null if there is neither a node nor a workspace. */
@@ -60,7 +66,7 @@ export class Workspace {
     const node = await this.#shell.createNode({ name: DEFAULT_NAME });
     if (!this.#isWorkspace) return node;
     const login = (port: number) => ({ host: "", port, user: "", password: "" });
-    const identity = { ...(await (await node.scripts()).identity()), email: { smtp: login(465), imap: login(993) } };
+    const identity = { ...(await new Scripts(node).identity()), email: { smtp: login(465), imap: login(993) } };
     await writeFile(this.identityFile, `${JSON.stringify(identity, null, 2)}\n`, { mode: 0o600, flag: "wx" });
     await node.importWorkspace(this.folder);
     return node;

@@ -5,6 +5,7 @@ import { Readable } from "node:stream";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Handler, Hono } from "hono";
 import type { Node } from "../api/node.js";
+import { endpointsOf } from "../api/remote/endpoints.js";
 import { lazy } from "../base/async.js";
 import { explain, problem } from "../base/error.js";
 import { writeJson } from "../base/json.js";
@@ -38,7 +39,7 @@ function respond({ status, body, headers: given }: Answer, outgoing: ServerRespo
 
 export async function makeApp(node: Node, closing: AbortSignal, draining?: AbortSignal): Promise<Hono<Env>> {
   const app = new Hono<Env>();
-  for (const { method, path, handle } of await node.endpoints(draining)) {
+  for (const { method, path, handle } of await endpointsOf(node.context, draining)) {
     app.on(method, path, async ({ req, env }) => {
       const answer = await handle({
         ipAddress: env.incoming.socket.remoteAddress ?? null,

@@ -13,7 +13,7 @@ const DRAIN_MS = 2 * SECOND_MS;
 export interface ServeOptions {
   host?: string;
   /** The default is the port in the node's `url`, or 7420. 0 picks a free one. */
-  port?: number;
+  port?: number | string;
 }
 
 export interface Serving {
@@ -66,11 +66,11 @@ export async function listen(
 
 /** Runs the node: its mailbox, its work, its HTTP routes and its console. Fails with `listen_failed` if the port is taken. */
 export async function serve(node: Node, options: ServeOptions = {}): Promise<Serving> {
-  await node.checkMasterKey();
+  await node.call("checkMasterKey", {});
   const stop = new AbortController();
   const listening = await listen(node, options, stop.signal);
   // A node that cannot write just now can still serve.
-  await node.servedAt(browsable(listening.url)).catch(() => {});
+  await node.call("servedAt", { url: browsable(listening.url) }).catch(() => {});
   const running = node.run({ signal: stop.signal });
   return {
     url: listening.url,

@@ -14,6 +14,7 @@ function isErrorCode(type) {
 }
 
 const isOptional = (symbol) => Boolean(symbol.flags & SymbolFlags.Optional);
+const mayBeUndefined = (type) => type.isUnionType() && type.getTypes().some(({ flags }) => flags & TypeFlags.Undefined);
 const isOurs = (symbol) => symbol.declarations.every(({ path }) => !path.includes("/node_modules/"));
 
 function listOf(schemas, needed) {
@@ -62,22 +63,28 @@ function translator(checker, exportedAs) {
     return {
       type: "object",
       readOnly: fields.some(({ name }) => name === "close"),
-      properties: Object.fromEntries(fields.map((each) => [each.name, schemaOfValue(each, isOptional(each))])),
+      properties: Object.fromEntries(
+        fields.map((each) => [each.name, schemaOfValue(checker.getTypeOfSymbol(each), isOptional(each))]),
+      ),
       required: fields.filter((each) => !isOptional(each)).map(({ name }) => name),
       ...(rest && { additionalProperties: schemaOf(rest) }),
     };
   }
 
-  function schemaOfValue(symbol, mayLack) {
-    const schema = schemaOf(checker.getTypeOfSymbol(symbol));
+  function schemaOfValue(type, mayLack) {
+    const schema = schemaOf(type);
     return mayLack && schema.anyOf ? { anyOf: schema.anyOf.filter(({ type }) => type !== "undefined") } : schema;
   }
 
   /** Parameters go by position, since no caller sees their names. */
   function functionOf(signature) {
-    const parameters = signature.getParameters();
-    const needed = parameters.filter((each) => !checker.isOptionalParameter(each.valueDeclaration.resolve())).length;
-    const schemas = parameters.map((each, index) => schemaOfValue(each, index >= needed));
+    const parameters = signature.getParameters().flatMap((each) => {
+      const [type, declared] = [checker.getTypeOfSymbol(each), each.valueDeclaration.resolve()];
+      if (!declared.dotDotDotToken) return { type, mayLack: checker.isOptionalParameter(declared) };
+      return checker.getTypeArguments(type).map((element) => ({ type: element, mayLack: mayBeUndefined(element) }));
+    });
+    const needed = parameters.filter(({ mayLack }) => !mayLack).length;
+    const schemas = parameters.map(({ type, mayLack }) => schemaOfValue(type, mayLack));
     return { type: "function", takes: listOf(schemas, needed), gives: schemaOf(signature.getReturnType()) };
   }
 

@@ -1,5 +1,6 @@
+// The operator's customers, and the peers that may work for each.
+
 import assert from "node:assert";
-import { type Limited, limitOf } from "../../base/arguments.js";
 import { checkLabel } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { type Customer, listCustomers } from "../../customer/queries.js";
@@ -7,53 +8,73 @@ import { bind, enrol, unbind } from "../../engine/customer/customers.js";
 import type { UnitOfWork } from "../../engine/engine.js";
 import { resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
-import { confirmOwner } from "../owner.js";
-
-export interface CustomerView {
-  customerId: string;
-  /** The ids of the peers that may do its tasks and read its records. */
-  peers: string[];
-  addedAt: string;
-}
+import type { CustomerView } from "../../view/shapes/index.js";
+import { limit, text } from "../fields.js";
+import { type CliFace, operation } from "../operation.js";
 
 function viewCustomer({ id, peerIds, addedAtMs }: Customer): CustomerView {
   return { customerId: id, peers: peerIds, addedAt: iso(addedAtMs) };
 }
 
-export class Customers {
-  readonly #context: Context;
+function change(
+  { engine }: Context,
+  customer: string,
+  act: (unit: UnitOfWork, id: string) => Promise<void>,
+): Promise<CustomerView> {
+  return engine.run(async (unit) => {
+    const id = checkLabel(customer);
+    await act(unit, id);
+    const [changed] = await listCustomers(unit.db, { id }, 1);
+    assert(changed, "a change fails unless its customer exists");
+    return viewCustomer(changed);
+  });
+}
 
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
+const show: CliFace<object, CustomerView>["show"] = (customer, screens, wording) =>
+  screens.customerList(wording, [customer]);
 
+export const customerOperations = {
   /** Adding one that exists changes nothing. */
-  add(customer: string): Promise<CustomerView> {
-    return this.#change(customer, enrol);
-  }
+  "customers.add": operation({
+    help: "customerAdd",
+    input: { customer: text },
+    args: ["customer"],
+    run: (context, { customer }) => change(context, customer, enrol),
+    output: ({ customer }) => customer,
+    http: { route: "PUT /customers/{customer}", id: "addCustomer" },
+    cli: { usage: "customer add <customer>", examples: ["customer add acme"], show },
+  }),
 
-  async list(options: Limited = {}): Promise<CustomerView[]> {
-    return (await this.#context.store.read((db) => listCustomers(db, {}, limitOf(options)))).map(viewCustomer);
-  }
+  "customers.list": operation({
+    help: "customerList",
+    input: { limit },
+    run: async ({ store }, { limit }) => (await store.read((db) => listCustomers(db, {}, limit))).map(viewCustomer),
+    output: ({ page, customer }) => page(customer),
+    http: { route: "GET /customers", id: "listCustomers", pagedBy: ({ customerId }) => customerId },
+    cli: { usage: "customer list", show: (customers, screens, wording) => screens.customerList(wording, customers) },
+  }),
 
   /** Lets a peer be given the customer's tasks, and read the customer's records while it works on one. */
-  async bind(customer: string, peer: string): Promise<CustomerView> {
-    await confirmOwner(this.#context, "customer bind");
-    return this.#change(customer, async (unit, id) => bind(unit, id, await resolvePeer(unit.db, peer)));
-  }
+  "customers.bind": operation({
+    help: "customerBind",
+    input: { customer: text, peer: text },
+    args: ["customer", "peer"],
+    passphrase: "customer bind",
+    run: (context, { customer, peer }) =>
+      change(context, customer, async (unit, id) => bind(unit, id, await resolvePeer(unit.db, peer))),
+    output: ({ customer }) => customer,
+    http: { route: "PUT /customers/{customer}/peers/{peer}", id: "bindPeer" },
+    cli: { usage: "customer bind <customer> <peer>", examples: ["customer bind acme Scout"], show },
+  }),
 
-  unbind(customer: string, peer: string): Promise<CustomerView> {
-    return this.#change(customer, async (unit, id) => unbind(unit, id, await resolvePeer(unit.db, peer)));
-  }
-
-  #change(customer: string, change: (unit: UnitOfWork, id: string) => Promise<void>): Promise<CustomerView> {
-    return this.#context.engine.run(async (unit) => {
-      const id = checkLabel(customer);
-      await change(unit, id);
-      const [changed] = await listCustomers(unit.db, { id }, 1);
-      assert(changed, "a change fails unless its customer exists");
-      return viewCustomer(changed);
-    });
-  }
-}
+  "customers.unbind": operation({
+    help: "customerUnbind",
+    input: { customer: text, peer: text },
+    args: ["customer", "peer"],
+    run: (context, { customer, peer }) =>
+      change(context, customer, async (unit, id) => unbind(unit, id, await resolvePeer(unit.db, peer))),
+    output: ({ customer }) => customer,
+    http: { route: "DELETE /customers/{customer}/peers/{peer}", id: "unbindPeer" },
+    cli: { usage: "customer unbind <customer> <peer>", examples: ["customer unbind acme Scout"], show },
+  }),
+};

@@ -1,8 +1,8 @@
 // Tries a peer without giving it a task, so that it costs nothing.
 
-import { wholeNumber } from "../../base/arguments.js";
-import { type Explanation, explain, fail, type Problem, problem, problemOf } from "../../base/error.js";
+import { explain, fail, type Problem, problem, problemOf } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
+import { relayAddressesOf } from "../../channel/index.js";
 import { writeCollect } from "../../engine/outbound/collect.js";
 import { introduce } from "../../engine/peer/card.js";
 import { findMessage } from "../../message/queries.js";
@@ -10,26 +10,11 @@ import type { Handoff, Written } from "../../message/types.js";
 import { noteCall, notePassedTest } from "../../peer/calls.js";
 import { isCollectable } from "../../peer/peer.js";
 import { findPeer, resolvePeer } from "../../peer/queries.js";
-import { addressOn, RELAYS } from "../../peer/reach.js";
+import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { runUntil } from "../../runtime/background.js";
 import type { Context } from "../../runtime/context.js";
-import { loadDialect, makeFollower } from "../../runtime/wiring.js";
-
-export interface PeerTestOptions {
-  /** How long each way may take. The default is 60. */
-  timeoutSeconds?: number | string;
-  signal?: AbortSignal;
-}
-
-export interface PeerTest {
-  agentId: string;
-  name: string;
-  /** The last way that was tried works. */
-  ok: boolean;
-  /** `call` is by its URL. `message` is by mail or a chat, and is tried only if no call works. */
-  tries: { way: "call" | "message"; durationMs: number; problem: Explanation | null }[];
-}
+import type { PeerTest } from "../../view/shapes/index.js";
 
 interface Trial {
   context: Context;
@@ -51,17 +36,8 @@ function post({ context, peer, signal }: Trial, url: string, wire: Written): Pro
   return http.send(url, wire, peer, signal, async () => true);
 }
 
-/** A2A has no error code for a key that is refused, and some servers send that as any other error, with status 200. */
-const ABOUT_THE_KEY = /unauth|authenticat|authori[sz]|forbidden|credential|api.?key|\btoken|密钥|令牌|鉴权|认证|授权/i;
-
-/** Only an agent that speaks the protocol, and has taken our key, can say that it has no such task, or keeps none. */
 const lookUpNothing: Way = async ({ context, peer, signal }) => {
-  const handoff = await makeFollower(context).lookUp(peer, { remoteId: context.world.newId() }, signal);
-  if (handoff.outcome === "sent") return null;
-  const { code, blanks } = handoff.problem;
-  const isOfTheTask =
-    code === "a2a_task_gone" || (code === "a2a_refused" && !ABOUT_THE_KEY.test(String(blanks.detail)));
-  return isOfTheTask ? null : handoff.problem;
+  return (await context.protocols.client(peer.dialect)).probe(peer, signal);
 };
 
 /** A friend checks our signature on a request to collect. Nothing fits in one byte, so it hands nothing over. */
@@ -74,7 +50,7 @@ const callWithNoTask: Way = async (trial) => {
   const { response } = handoff;
   const trouble = "problem" in handoff ? handoff.problem : null;
   if (!response) return trouble;
-  const verdict = (await loadDialect(peer.dialect)).readProbe?.(response);
+  const verdict = (await trial.context.protocols.codec(peer.dialect)).readProbe?.(response);
   if (verdict !== undefined) return verdict;
   // A friend that knows no collecting refuses the request as malformed.
   return response.status === 400 || response.status === 422 ? null : trouble;
@@ -106,11 +82,11 @@ const sendCard: Way = async ({ context, peer, seconds, signal }) => {
   return unsent?.problem ? { ...silence, advice: unsent.problem } : silence;
 };
 
-const hasAddress = (peer: Peer): boolean => Boolean(peer.address) || RELAYS.some((relay) => addressOn(peer, relay));
+const hasAddress = (peer: Peer): boolean => Boolean(peer.address) || Object.keys(relayAddressesOf(peer)).length > 0;
 
 function waysTo(peer: Peer): ["call" | "message", Way][] {
   const { url, binding, traits } = peer;
-  const takesMessages = traits.followsCards && hasAddress(peer);
+  const takesMessages = supports(traits, "followsCards") && hasAddress(peer);
   const ways: ["call" | "message", Way][] = [];
   if (url) ways.push(["call", binding ? lookUpNothing : callWithNoTask]);
   if (takesMessages) ways.push(["message", sendCard]);
@@ -130,11 +106,10 @@ async function attempt(way: Way, trial: Trial): Promise<Problem | null> {
 export async function testPeer(
   context: Context,
   name: string,
-  options: PeerTestOptions,
+  seconds: number,
   signal: AbortSignal,
 ): Promise<PeerTest> {
   const { store, world, lang } = context;
-  const seconds = wholeNumber("timeout", options.timeoutSeconds ?? 60, 1, 3600);
   const peer = await store.read((db) => resolvePeer(db, name));
   const blanks = { peer: peer.name, id: peer.id };
   if (peer.trustLevel === "blocked") fail("peer_blocked", blanks);

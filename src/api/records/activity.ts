@@ -7,22 +7,9 @@ import { paymentsOverTime } from "../../billing/ledger.js";
 import type { Context } from "../../runtime/context.js";
 import { countOverTime } from "../../task/browse.js";
 import { FAILED_STATUSES, OPEN_STATUSES } from "../../task/task.js";
+import type { Period } from "../../view/shapes/index.js";
 
 const MAX_PERIODS = 400;
-
-/** The tasks that were made in it, as they stand now, and what was paid in it. */
-export interface Period {
-  start: string;
-  sent: number;
-  received: number;
-  open: number;
-  completed: number;
-  /** Also those that timed out or were rejected. */
-  failed: number;
-  cancelled: number;
-  earned: number;
-  spent: number;
-}
 
 /** From `since` until now, oldest first. */
 export function viewActivity({ store, world }: Context, since: string, step: "hour" | "day"): Promise<Period[]> {

@@ -1,70 +1,61 @@
+// The audit log.
+
+import { z } from "zod";
 import { verifyChain } from "../../audit/chain.js";
 import type { ExportFormat } from "../../audit/export.js";
 import { type AuditEntry, type AuditFilter, listAudit } from "../../audit/log.js";
-import { type Dated, type Limited, oneOf, spanOf } from "../../base/arguments.js";
-import { type Explanation, explain } from "../../base/error.js";
+import { spanOf } from "../../base/arguments.js";
+import { explain } from "../../base/error.js";
 import type { JsonObject } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { type Context, confined } from "../../runtime/context.js";
 import type { Db } from "../../store/schema.js";
+import type { AuditReport, AuditView } from "../../view/shapes/index.js";
 import { listSteps } from "../../workflow/queries.js";
-import { type Page, type Paged, pageOf } from "../paging.js";
+import { DATES, flag, ofCustomer, PAGING } from "../fields.js";
+import type { Checked } from "../input.js";
+import { Download, operation } from "../operation.js";
+import { pageOf } from "../paging.js";
 import { resolveRun, resolveTask } from "../tasks/resolve.js";
-import { type CheckView, keepCheck, latestCheck, secretsProblem } from "./checks.js";
+import { keepCheck, latestCheck, secretsProblem } from "./checks.js";
 
 const EXPORT_PAGE = 1000;
-
-/** The fields are those of the BossAgents log. */
-export interface AuditView {
-  log_id: string;
-  timestamp: string;
-  agent_id: string | null;
-  action: string;
-  task_id: string | null;
-  details: JsonObject;
-  ip_address: string | null;
-  channel: string | null;
-}
-
-export interface AuditReport {
-  ok: boolean;
-  /** The entries that were found sound. */
-  entries: number;
-  /** The hash of the last sound entry. Kept elsewhere, it shows a later rewrite of the whole log. */
-  head: string;
-  fault: Explanation | null;
-  /** That the head which was given vouches for only a part of the log. */
-  warning: Explanation | null;
-}
+const MEDIA_TYPES = { jsonl: "application/x-ndjson", csv: "text/csv" };
 
 /** The log also names tasks that were never stored, such as a stranger's, so a whole id is looked for there first. */
-async function taskIdOf(db: Db, id: string, customerId: string | undefined): Promise<string> {
+async function taskIdOf(context: Context, db: Db, id: string): Promise<string> {
+  const customerId = confined(context, undefined);
   const isLogged = (await listAudit(db, { taskId: checkId(id), customerId }, 1)).length > 0;
-  return isLogged ? id : (await resolveTask(db, id, { customer: customerId })).taskId;
+  return isLogged ? id : (await resolveTask(context, db, id)).taskId;
 }
 
-async function idsOfRun(db: Db, id: string, customerId: string | undefined): Promise<string[]> {
-  const { id: runId } = await resolveRun(db, id, customerId);
+async function idsOfRun(context: Context, db: Db, id: string): Promise<string[]> {
+  const { id: runId } = await resolveRun(context, db, id);
   return [runId, ...(await listSteps(db, { runId })).flatMap(({ tries }) => tries.map(({ taskId }) => taskId))];
 }
 
-export interface AuditScope extends Dated {
-  task?: string;
+const SCOPE = {
+  task: flag("--task <id>", "ofTask"),
   /** A workflow's run, with all its tasks. */
-  run?: string;
-  action?: string;
-  customer?: string;
-}
+  run: flag("--run <id>", "ofRun"),
+  action: flag("--action <action>", "auditAction"),
+  customer: ofCustomer,
+  ...DATES,
+};
 
-async function filterOf(db: Db, context: Context, { task, run, action, ...scope }: AuditScope): Promise<AuditFilter> {
-  const [customer, within] = [confined(context, scope.customer), confined(context, undefined)];
+async function filterOf(
+  db: Db,
+  context: Context,
+  { task, run, action, ...scope }: Checked<typeof SCOPE>,
+): Promise<AuditFilter> {
+  const customer = confined(context, scope.customer);
   return {
     ...spanOf(scope),
     action,
-    taskIds: run === undefined ? undefined : await idsOfRun(db, run, within),
-    taskId: task === undefined ? undefined : await taskIdOf(db, task, within),
+    taskIds: run === undefined ? undefined : await idsOfRun(context, db, run),
+    taskId: task === undefined ? undefined : await taskIdOf(context, db, task),
     customerId: customer === undefined ? undefined : await checkCustomer(db, customer),
   };
 }
@@ -98,69 +89,89 @@ function viewEntry(entry: AuditEntry, filter: AuditFilter, { customerId }: Conte
   };
 }
 
-export class Audit {
-  readonly #context: Context;
-
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
-
-  async list(options: Limited & AuditScope = {}): Promise<AuditView[]> {
-    return (await this.page(options)).items;
-  }
-
-  /** @internal */
-  page(options: Paged & AuditScope): Promise<Page<AuditView>> {
-    return this.#context.store.scan(async (db) => {
-      const filter = await filterOf(db, this.#context, options);
-      return pageOf(
-        options,
-        (limit, before) => listAudit(db, { ...filter, before }, limit),
-        ({ seq }) => seq,
-        (entry) => viewEntry(entry, filter, this.#context),
-      );
-    });
-  }
-
-  /** @internal */
-  latestCheck(): Promise<CheckView | null> {
-    return latestCheck(this.#context, "audit");
-  }
-
-  /** The whole log, oldest first, as pieces of text. Each entry also has its `position` and `hash` in the chain. */
-  async *export({ format = "jsonl", ...scope }: AuditScope & { format?: ExportFormat } = {}): AsyncGenerator<string> {
-    const { store } = this.#context;
-    const { EXPORT_FORMATS, exportText } = await import("../../audit/export.js");
-    oneOf("format", format, EXPORT_FORMATS);
-    const filter = await store.read((db) => filterOf(db, this.#context, scope));
-    for (let after = 0; ; ) {
-      const entries = await store.scan((db) => listAudit(db, filter, EXPORT_PAGE, after));
-      const rows = entries.map((entry) => ({
-        ...viewEntry(entry, filter, this.#context),
-        // Its gaps would count the entries of others.
-        position: this.#context.customerId === null ? entry.position : null,
-        hash: entry.hash,
-      }));
-      yield exportText(rows, format, after === 0);
-      if (entries.length < EXPORT_PAGE) return;
-      after = entries.at(-1)?.seq ?? after;
-    }
-  }
-
-  /** Recomputes the hash chain, and names the first entry that was altered or removed. `head` is an earlier check's. The master key must be right too. */
-  async verify({ head: keptHead }: { head?: string } = {}): Promise<AuditReport> {
-    const { head, fault, warning } = await this.#context.store.scan((db) => verifyChain(db, keptHead?.trim()));
-    const first = fault ?? (await secretsProblem(this.#context));
-    // A head that was mistyped says nothing about the log.
-    if (!fault?.code.startsWith("audit_head_"))
-      await keepCheck(this.#context, "audit", head.position, first ? [first] : []);
-    return {
-      ok: !first,
-      entries: head.position,
-      head: head.hash,
-      fault: first && explain(first, this.#context.lang),
-      warning: warning && explain(warning, this.#context.lang),
-    };
+async function* pieces(context: Context, filter: AuditFilter, format: ExportFormat): AsyncGenerator<string> {
+  const { exportText } = await import("../../audit/export.js");
+  for (let after = 0; ; ) {
+    const entries = await context.store.scan((db) => listAudit(db, filter, EXPORT_PAGE, after));
+    const rows = entries.map((entry) => ({
+      ...viewEntry(entry, filter, context),
+      // Its gaps would count the entries of others.
+      position: context.customerId === null ? entry.position : null,
+      hash: entry.hash,
+    }));
+    yield exportText(rows, format, after === 0);
+    if (entries.length < EXPORT_PAGE) return;
+    after = entries.at(-1)?.seq ?? after;
   }
 }
+
+export const auditOperations = {
+  "audit.list": operation({
+    help: "auditList",
+    input: { ...SCOPE, ...PAGING },
+    forCustomers: true,
+    run: (context, options) =>
+      context.store.scan(async (db) => {
+        const filter = await filterOf(db, context, options);
+        return pageOf(
+          options,
+          (limit, before) => listAudit(db, { ...filter, before }, limit),
+          ({ seq }) => seq,
+          (entry) => viewEntry(entry, filter, context),
+        );
+      }),
+    output: ({ page, auditEntry }) => page(auditEntry),
+    http: { route: "GET /audit", id: "listAudit" },
+    cli: {
+      usage: "audit list",
+      examples: ["audit list --customer acme"],
+      show: (entries, screens, wording) => screens.auditList(wording, entries),
+    },
+  }),
+
+  /** A wrong filter fails here, before any piece is asked for. */
+  "audit.pieces": operation({
+    internal: true,
+    input: { ...SCOPE, format: flag("--format <format>", "auditFormat", z.enum(["jsonl", "csv"]).default("jsonl")) },
+    forCustomers: true,
+    run: async (context, { format, ...scope }) =>
+      pieces(context, await context.store.read((db) => filterOf(db, context, scope)), format),
+    http: {
+      route: "GET /audit/export",
+      id: "exportAudit",
+      summary: "The entries, oldest first, with their hashes.",
+      downloads: Object.values(MEDIA_TYPES),
+      answer: (content, { format }) => new Download(`audit.${format}`, MEDIA_TYPES[format], content),
+    },
+  }),
+
+  /** Recomputes the hash chain, and names the first entry that was altered or removed. `head` is an earlier check's. The master key must be right too. */
+  "audit.verify": operation({
+    help: "auditVerify",
+    input: { head: flag("--head <hash>", "auditHead") },
+    effect: "reads",
+    async run(context, { head: keptHead }): Promise<AuditReport> {
+      const { head, fault, warning } = await context.store.scan((db) => verifyChain(db, keptHead?.trim()));
+      const first = fault ?? (await secretsProblem(context));
+      // A head that was mistyped says nothing about the log.
+      if (!fault?.code.startsWith("audit_head_"))
+        await keepCheck(context, "audit", head.position, first ? [first] : []);
+      return {
+        ok: !first,
+        entries: head.position,
+        head: head.hash,
+        fault: first && explain(first, context.lang),
+        warning: warning && explain(warning, context.lang),
+      };
+    },
+    output: ({ auditReport }) => auditReport,
+    http: { route: "POST /audit/verification", id: "verifyAudit" },
+    cli: {
+      usage: "audit verify",
+      show: ({ fault, entries, head }, screens, wording) =>
+        fault ? screens.explained(fault) : wording.say("auditSound", { entries, head }),
+    },
+  }),
+
+  "audit.latestCheck": latestCheck("audit", "showAuditCheck"),
+};

@@ -1,21 +1,16 @@
 // The latest verification of the ledger and of the audit log. Either reads all of its journal, so it is done on demand.
 
-import { type Explanation, explain, type Problem } from "../../base/error.js";
+import { explain, type Problem } from "../../base/error.js";
 import { iso } from "../../base/time.js";
 import type { Context } from "../../runtime/context.js";
 import { fact } from "../../store/facts.js";
+import type { CheckView } from "../../view/shapes/index.js";
+import { operation } from "../operation.js";
 
 interface Check {
   atMs: number;
   entries: number;
   faults: Problem[];
-}
-
-export interface CheckView {
-  checkedAt: string;
-  ok: boolean;
-  entries: number;
-  faults: Explanation[];
 }
 
 type Journal = "ledger" | "audit";
@@ -38,9 +33,15 @@ export async function keepCheck(
   await store.transaction((tx) => fact<Check>(`${journal}Check`).write(tx, check)).catch(() => {});
 }
 
-export async function latestCheck({ store, lang }: Context, journal: Journal): Promise<CheckView | null> {
-  const check = await store.read(fact<Check>(`${journal}Check`).read);
-  if (!check) return null;
-  const faults = check.faults.map((fault) => explain(fault, lang));
-  return { checkedAt: iso(check.atMs), ok: faults.length === 0, entries: check.entries, faults };
-}
+export const latestCheck = (journal: Journal, id: string) =>
+  operation({
+    internal: true,
+    async run({ store, lang }): Promise<CheckView | null> {
+      const check = await store.read(fact<Check>(`${journal}Check`).read);
+      if (!check) return null;
+      const faults = check.faults.map((fault) => explain(fault, lang));
+      return { checkedAt: iso(check.atMs), ok: faults.length === 0, entries: check.entries, faults };
+    },
+    output: ({ check }) => check.nullable(),
+    http: { route: `GET /${journal}/verification`, id, summary: "The latest verification, or null." },
+  });

@@ -1,10 +1,13 @@
-import { type Limited, only } from "../../base/arguments.js";
+// The messages that came and went, and those that the owner carries by hand.
+
+import { only } from "../../base/arguments.js";
 import { savedText } from "../../base/encoding.js";
-import { type Explanation, explain, fail, NodeError, problem } from "../../base/error.js";
+import { explain, fail, NodeError, problem } from "../../base/error.js";
 import { checkSize, type JsonLimits, tryParseJson } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
 import { findObjects, withPlainIndents } from "../../base/pasted.js";
 import type { Lang } from "../../catalogue/phrase.js";
+import type { UnitOfWork } from "../../engine/engine.js";
 import { applyMended, dismiss } from "../../engine/inbound/unreadable.js";
 import { copyOut, handOut } from "../../engine/outbound/by-hand.js";
 import { listMessages } from "../../message/queries.js";
@@ -12,32 +15,20 @@ import type { Disposition, IntakeResult, MessageRecord } from "../../message/typ
 import { findPeer, resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import { bareRawMessage, messagesIn, takeIn, unsealed } from "../../runtime/intake.js";
-import { loadDialects, translator } from "../../runtime/wiring.js";
+import { fileText } from "../../screen/escape.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { seqOf } from "../../store/store.js";
-import { type FullMessageView, type MessageView, viewFullMessage, viewMessage } from "../../view/message.js";
+import { viewFullMessage, viewMessage } from "../../view/message.js";
+import type { ExportedMessage, ImportReport } from "../../view/shapes/index.js";
+import { content, flag, optionalText, PAGING, text, yesOrNo } from "../fields.js";
+import { operation } from "../operation.js";
 import { confirmOwner } from "../owner.js";
-import { type Page, type Paged, pageOf } from "../paging.js";
+import { pageOf } from "../paging.js";
 import { resolveTask } from "../tasks/resolve.js";
-
-export interface ImportReport {
-  outcome: Disposition;
-  taskId: string | null;
-  /** Why it was not applied. */
-  reason: Explanation | null;
-  /** Of one that cannot be read: the id under which it is kept. */
-  messageId?: string;
-}
 
 function reportOf({ outcome, taskId, problem: why, keptId }: IntakeResult, lang: Lang): ImportReport {
   return { outcome, taskId, reason: why && explain(why, lang), ...(keptId && { messageId: keptId }) };
-}
-
-export interface Exported extends Pick<MessageView, "id" | "type" | "taskId" | "peerId"> {
-  peerName: string;
-  /** One line of JSON. */
-  text: string;
 }
 
 /** Of several messages, the one whose outcome stands for them all. */
@@ -57,9 +48,9 @@ function isMail(bytes: Buffer): boolean {
 }
 
 /** A text with no message is given back whole, for its reader to refuse. */
-async function pastedMessages(text: string, limits: JsonLimits): Promise<string[]> {
+async function pastedMessages({ protocols }: Context, text: string, limits: JsonLimits): Promise<string[]> {
   if (tryParseJson(text, limits) !== undefined) return [text];
-  const found = messagesIn(text, await loadDialects());
+  const found = messagesIn(text, await protocols.standalone());
   if (found.length > 0) return found;
   return [findObjects(withPlainIndents(text))[0]?.text ?? (text.includes("{") ? text : fail("no_message_found"))];
 }
@@ -73,121 +64,196 @@ async function resolveKept(db: Db, id: string): Promise<MessageRecord> {
   return record.state === "unreadable" ? record : fail("message_not_kept", { id });
 }
 
-export class Messages {
-  readonly #context: Context;
-
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
+async function importMessages(
+  context: Context,
+  file: Uint8Array | string,
+): Promise<ImportReport & { messages: ImportReport[] }> {
+  const { store, world, lang } = context;
+  const [bytes, limits] = [Buffer.from(file), await store.read(readSettings)];
+  checkSize(bytes.length, limits);
+  const intakes: IntakeResult[] = [];
+  const atMs = world.nowMs();
+  if (isMail(bytes)) {
+    const { takeInMail } = await import("../../channel/mail/reader/intake.js");
+    intakes.push(await takeInMail(context, { raw: bytes, atMs, isFetched: false }, bareRawMessage("mail", "", atMs)));
+  } else {
+    for (const text of await pastedMessages(context, await savedText(bytes), limits))
+      intakes.push(await takeIn(context, bareRawMessage("hand", text, atMs)));
   }
+  const unread = intakes.find(({ outcome, turnedAway }) => turnedAway === "unreadable" && outcome === "ignored");
+  const count = intakes.filter(({ turnedAway }) => turnedAway === undefined).length;
+  if (unread?.problem)
+    throw new NodeError({ ...unread.problem, ...(count > 0 && { within: problem("others_taken_in", { count }) }) });
+  const messages = intakes.map((intake) => reportOf(intake, lang));
+  const weightiest = messages.reduce((one, other) =>
+    WEIGHT.indexOf(other.outcome) <= WEIGHT.indexOf(one.outcome) ? other : one,
+  );
+  return { ...weightiest, messages };
+}
 
+async function exportMessages(
+  context: Context,
+  unit: UnitOfWork,
+  id?: string,
+  peer?: string,
+): Promise<ExportedMessage[]> {
+  const { db } = unit;
+  const peerId = peer === undefined ? undefined : (await resolvePeer(db, peer)).id;
+  const named = async (given: string): Promise<MessageRecord[]> => {
+    const byId = await listMessages(db, { idPrefix: checkId(given), direction: "out" }, 2);
+    const found =
+      byId.length > 0
+        ? byId
+        : await listMessages(
+            db,
+            { taskKey: (await resolveTask(context, db, given, { peer })).key, direction: "out" },
+            1,
+          );
+    return [only(found, given, () => fail("message_not_exportable", { id: given }))];
+  };
+  const records =
+    id === undefined ? (await listMessages(db, { peerId, states: ["queued"] })).reverse() : await named(id);
+  const exported: ExportedMessage[] = [];
+  for (const { id: messageId, type, taskId, peerId: to } of records) {
+    const text = await (id === undefined ? handOut : copyOut)(unit, messageId);
+    const peerName = (await findPeer(db, "id", to))?.name ?? "";
+    if (text !== null)
+      exported.push({ id: messageId, type, taskId, peerId: to, peerName, text: JSON.stringify(JSON.parse(text)) });
+  }
+  return exported;
+}
+
+export const messageOperations = {
   /**
    * Takes a mail, or the JSON messages in any text, as if a channel had brought them, with the same checks of their
    * senders. Throws if one cannot be read and was not kept for the owner either, having taken in the others.
    */
-  async import(file: Uint8Array | string): Promise<ImportReport & { messages: ImportReport[] }> {
-    const { store, world, lang } = this.#context;
-    const [bytes, limits] = [Buffer.from(file), await store.read(readSettings)];
-    checkSize(bytes.length, limits);
-    const receipts: IntakeResult[] = [];
-    const atMs = world.nowMs();
-    if (isMail(bytes)) {
-      const { takeInMail } = await import("../../channel/mail/reader/intake.js");
-      receipts.push(
-        await takeInMail(this.#context, { raw: bytes, atMs, isFetched: false }, bareRawMessage("mail", "", atMs)),
-      );
-    } else {
-      for (const text of await pastedMessages(await savedText(bytes), limits))
-        receipts.push(await takeIn(this.#context, bareRawMessage("hand", text, atMs)));
-    }
-    const unread = receipts.find(({ outcome, turnedAway }) => turnedAway === "unreadable" && outcome === "ignored");
-    const count = receipts.filter(({ turnedAway }) => turnedAway === undefined).length;
-    if (unread?.problem)
-      throw new NodeError({ ...unread.problem, ...(count > 0 && { within: problem("others_taken_in", { count }) }) });
-    const messages = receipts.map((intake) => reportOf(intake, lang));
-    const weightiest = messages.reduce((one, other) =>
-      WEIGHT.indexOf(other.outcome) <= WEIGHT.indexOf(one.outcome) ? other : one,
-    );
-    return { ...weightiest, messages };
-  }
+  "messages.import": operation({
+    help: "messageImport",
+    input: { file: content },
+    args: ["file"],
+    effect: "idempotent",
+    run: (context, { file }) => importMessages(context, file),
+    output: ({ importedMessages }) => importedMessages,
+    http: { route: "POST /messages/import", id: "importMessages", upload: ["file", "maxMessageBytes"] },
+    cli: {
+      usage: "message import <file>",
+      examples: ["message import result.eml"],
+      reads: { file: "bytes" },
+      sends: true,
+      exit: ({ outcome }) => outcome === "needs_attention" && "unfinished",
+      show: ({ messages }, screens, wording) => messages.map((each) => screens.imported(wording, each)),
+    },
+  }),
 
   /**
    * Messages for the owner to carry by hand, oldest first: all that wait to be sent, which then count as sent. An `id`
    * names one message, or a task for its latest, whether or not that has gone out before.
    */
-  export({ id, peer }: { id?: string; peer?: string } = {}): Promise<Exported[]> {
-    return this.#context.engine.run(async (unit) => {
-      const { db } = unit;
-      const peerId = peer === undefined ? undefined : (await resolvePeer(db, peer)).id;
-      const named = async (given: string): Promise<MessageRecord[]> => {
-        const byId = await listMessages(db, { idPrefix: checkId(given), direction: "out" }, 2);
-        const found =
-          byId.length > 0
-            ? byId
-            : await listMessages(db, { taskKey: (await resolveTask(db, given, { peer })).key, direction: "out" }, 1);
-        return [only(found, given, () => fail("message_not_exportable", { id: given }))];
-      };
-      const records =
-        id === undefined ? (await listMessages(db, { peerId, states: ["queued"] })).reverse() : await named(id);
-      const exported: Exported[] = [];
-      for (const { id: messageId, type, taskId, peerId: to } of records) {
-        const text = await (id === undefined ? handOut : copyOut)(unit, messageId);
-        const peerName = (await findPeer(db, "id", to))?.name ?? "";
-        if (text !== null)
-          exported.push({ id: messageId, type, taskId, peerId: to, peerName, text: JSON.stringify(JSON.parse(text)) });
-      }
-      return exported;
-    });
-  }
+  "messages.export": operation({
+    help: "messageExport",
+    input: { id: optionalText, peer: flag("--peer <peer>", "exportPeer") },
+    run: (context, { id, peer }) => context.engine.run((unit) => exportMessages(context, unit, id, peer)),
+    output: ({ exportedMessage }) => exportedMessage.array(),
+    http: { route: "POST /messages/export", id: "exportMessages" },
+    cli: {
+      usage: "message export [id]",
+      examples: ["message export --peer Bob"],
+      // In a code fence, a chat program leaves the text's quotes and underscores alone.
+      show: (messages, _screens, wording) =>
+        messages
+          .map(({ peerName: peer, type, text }) =>
+            [wording.say("pasteFor", { peer, type: wording.word(type) }), "```json", fileText(text), "```"].join("\n"),
+          )
+          .join("\n\n") || wording.say("nothingToExport"),
+    },
+  }),
 
   /** With `unreadable`, only the mail that is kept for the owner to mend. */
-  async list(options: Limited & { task?: string; unreadable?: boolean } = {}): Promise<MessageView[]> {
-    return (await this.page(options)).items;
-  }
+  "messages.list": operation({
+    help: "messageList",
+    input: {
+      task: flag("--task <id>", "ofTask"),
+      unreadable: flag("--unreadable", "messageUnreadable", yesOrNo),
+      ...PAGING,
+    },
+    run: (context, { task, unreadable, ...paging }) =>
+      context.store.read(async (db) => {
+        const taskKey = task === undefined ? undefined : (await resolveTask(context, db, task)).key;
+        return pageOf(
+          paging,
+          (limit, before) =>
+            listMessages(db, { taskKey, states: unreadable ? ["unreadable"] : undefined, before }, limit),
+          ({ id }) => seqOf(db, "messages", id),
+          (record) => viewMessage(record, context.lang),
+        );
+      }),
+    output: ({ page, message }) => page(message),
+    http: { route: "GET /messages", id: "listMessages" },
+    cli: {
+      usage: "message list",
+      examples: ["message list --unreadable"],
+      show: (messages, screens, wording) => screens.messageList(wording, messages),
+    },
+  }),
 
-  /** @internal */
-  page({ task, unreadable, ...options }: Paged & { task?: string; unreadable?: boolean }): Promise<Page<MessageView>> {
-    const { store, lang } = this.#context;
-    return store.read(async (db) => {
-      const taskKey = task === undefined ? undefined : (await resolveTask(db, task)).key;
-      return pageOf(
-        options,
-        (limit, before) =>
-          listMessages(db, { taskKey, states: unreadable ? ["unreadable"] : undefined, before }, limit),
-        ({ id }) => seqOf(db, "messages", id),
-        (record) => viewMessage(record, lang),
+  "messages.show": operation({
+    help: "messageShow",
+    input: { id: text },
+    args: ["id"],
+    run: (context, { id }) =>
+      context.store.read(async (db) => viewFullMessage(db, await resolveMessage(db, id), context, context.protocols)),
+    output: ({ fullMessage }) => fullMessage,
+    http: { route: "GET /messages/{id}", id: "showMessage" },
+  }),
+
+  /** Applies an unreadable mail as the owner has mended it, dated by when the mail came. `text` is its one message. */
+  "messages.apply": operation({
+    help: "messageApply",
+    input: { id: text, text: { ...content, http: text } },
+    args: ["id", "text"],
+    async run(context, { id, text: mended }) {
+      const { store, engine, protocols, lang } = context;
+      const [kept, limits] = [await store.read((db) => resolveKept(db, id)), await store.read(readSettings)];
+      await confirmOwner(context, "message apply");
+      const { readMended } = await import("../../channel/mail/reader/intake.js");
+      const text = await readMended(
+        typeof mended === "string" ? mended : await savedText(mended),
+        limits,
+        await protocols.standalone(),
       );
-    });
-  }
-
-  show(id: string): Promise<FullMessageView> {
-    const { store, lang } = this.#context;
-    return store.read(async (db) => viewFullMessage(db, await resolveMessage(db, id), lang));
-  }
-
-  /** Applies an unreadable mail as the owner has mended it, dated by when the mail came. `mended` is its one message. */
-  async apply(id: string, mended: Uint8Array | string): Promise<ImportReport> {
-    const { store, engine, lang } = this.#context;
-    const [kept, limits] = [await store.read((db) => resolveKept(db, id)), await store.read(readSettings)];
-    await confirmOwner(this.#context, "message apply");
-    const { readMended } = await import("../../channel/mail/reader/intake.js");
-    const text = await readMended(typeof mended === "string" ? mended : await savedText(mended), limits);
-    const rawMessage = await unsealed(this.#context, {
-      ...bareRawMessage("hand", text, kept.atMs),
-      address: kept.address,
-    });
-    return reportOf(
-      await engine.run(applyMended, kept, { rawMessage, inbound: await translator.read(rawMessage, limits) }),
-      lang,
-    );
-  }
+      const rawMessage = await unsealed(context, { ...bareRawMessage("hand", text, kept.atMs), address: kept.address });
+      const inbound = await protocols.read(rawMessage, limits);
+      return reportOf(await engine.run(applyMended, kept, { rawMessage, inbound }), lang);
+    },
+    output: ({ imported }) => imported,
+    http: { route: "POST /messages/{id}/apply", id: "applyMessage", summary: "Apply an unreadable mail, as mended." },
+    cli: {
+      usage: "message apply <id> <file>",
+      examples: ["message apply 5e8f mended.txt"],
+      reads: { text: "bytes" },
+      sends: true,
+      show: (report, screens, wording) => screens.imported(wording, report),
+    },
+  }),
 
   /** Drops an unreadable mail's text. The mail itself stays in the mailbox. */
-  dismiss(id: string): Promise<MessageView> {
-    return this.#context.engine.run(async (unit) => {
-      const kept = await resolveKept(unit.db, id);
-      await dismiss(unit, kept);
-      return viewMessage({ ...kept, state: "ignored" }, this.#context.lang);
-    });
-  }
-}
+  "messages.dismiss": operation({
+    help: "messageDismiss",
+    input: { id: text },
+    args: ["id"],
+    run: ({ engine, lang }, { id }) =>
+      engine.run(async (unit) => {
+        const kept = await resolveKept(unit.db, id);
+        await dismiss(unit, kept);
+        return viewMessage({ ...kept, state: "ignored" }, lang);
+      }),
+    output: ({ message }) => message,
+    http: { route: "POST /messages/{id}/dismiss", id: "dismissMessage" },
+    cli: {
+      usage: "message dismiss <id>",
+      examples: ["message dismiss 5e8f"],
+      show: (message, screens, wording) => screens.messageList(wording, [message]),
+    },
+  }),
+};

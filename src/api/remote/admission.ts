@@ -4,10 +4,8 @@ import { fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { DAY_MS } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
-import { Authenticator } from "../../channel/http/authenticate.js";
-import { Engine } from "../../engine/engine.js";
+import { admitToken, rateLimit } from "../../channel/http/authenticate.js";
 import type { Context, Owner } from "../../runtime/context.js";
-import { translator } from "../../runtime/wiring.js";
 import { deleteToken, findToken, type Token } from "../../settings/tokens.js";
 import type { Store } from "../../store/store.js";
 import { mintToken, SESSION_PREFIX } from "../setup/tokens.js";
@@ -29,16 +27,14 @@ export interface AdminCaller {
   passphrase: string | undefined;
 }
 
-export class Admission<Face> {
+export class Admission {
   readonly #context: Context;
-  readonly #faceOf: (context: Context) => Face;
   readonly #replies: Replies;
   /** By token and passphrase, so that the slow hash is worked out once. */
   readonly #owners = new Map<string, Owner>();
 
-  constructor(context: Context, faceOf: (context: Context) => Face) {
+  constructor(context: Context) {
     this.#context = context;
-    this.#faceOf = faceOf;
     this.#replies = new Replies(context);
   }
 
@@ -46,19 +42,14 @@ export class Admission<Face> {
   admit(path: string, secret: string | undefined, takesLinks: boolean, ipAddress: string | null): Promise<Token> {
     // A session without its prefix was kept in a cookie, which any port of the host may have been sent.
     const kinds: Token["kind"][] = secret?.startsWith(SESSION_PREFIX) ? ["session"] : ["token"];
-    return new Authenticator(this.#context).admitToken(
-      path,
-      secret,
-      takesLinks ? [...kinds, "link"] : kinds,
-      ipAddress,
-    );
+    return admitToken(this.#context, path, secret, takesLinks ? [...kinds, "link"] : kinds, ipAddress);
   }
 
   /** The node in the caller's language, within the token's customer, and with the caller named in the audit log. */
-  nodeFor({ token, ipAddress, lang, passphrase }: AdminCaller, store: Store = this.#context.store): Face {
-    const engine = new Engine({ ...this.#context, store, translator }).via({ channel: "admin", ipAddress }, token.id);
+  contextFor({ token, ipAddress, lang, passphrase }: AdminCaller, store: Store = this.#context.store): Context {
+    const engine = this.#context.engine.withStore(store).via({ channel: "admin", ipAddress }, token.id);
     const owner = this.#ownerOf(token, passphrase);
-    return this.#faceOf({ ...this.#context, store, engine, lang, owner, customerId: token.customerId, isRemote: true });
+    return { ...this.#context, store, engine, lang, owner, customerId: token.customerId, isRemote: true };
   }
 
   /** Gives the session's secret. A link is used up by this. */
@@ -81,8 +72,12 @@ export class Admission<Face> {
   }
 
   /** Does `work` unless the caller's token has sent this key before. A repeat gets the first answer. */
-  once(caller: AdminCaller, keyed: Omit<Keyed, "tokenId">, work: (node: Face) => Promise<string>): Promise<Reply> {
-    return this.#replies.once({ ...keyed, tokenId: caller.token.id }, (store) => work(this.nodeFor(caller, store)));
+  once(
+    caller: AdminCaller,
+    keyed: Omit<Keyed, "tokenId">,
+    work: (context: Context) => Promise<string>,
+  ): Promise<Reply> {
+    return this.#replies.once({ ...keyed, tokenId: caller.token.id }, (store) => work(this.contextFor(caller, store)));
   }
 
   /** A cursor is a row's number in the whole node, so a customer gets it sealed, and of one length. */
@@ -118,7 +113,7 @@ export class Admission<Face> {
   #ownerOf({ id }: Token, passphrase: string | undefined): Owner {
     if (!passphrase) return { ask: async () => undefined, proven: null };
     const ask = async (): Promise<string> => {
-      await new Authenticator(this.#context).limit("passphrase", GUESSES_A_MINUTE);
+      await rateLimit(this.#context, "passphrase", GUESSES_A_MINUTE);
       return passphrase;
     };
     const key = sha256(`${id} ${passphrase}`);

@@ -9,7 +9,8 @@ import { lastEventSeq, readEvents } from "../../feed/queries.js";
 import type { Context } from "../../runtime/context.js";
 import { findToken } from "../../settings/tokens.js";
 import type { Db } from "../../store/schema.js";
-import { type EventView, viewEvent } from "../../view/event.js";
+import { viewEvent } from "../../view/event.js";
+import type { EventView } from "../../view/shapes/index.js";
 
 const PAGE = 500;
 const QUIET_MS = 15 * SECOND_MS;

@@ -1,7 +1,8 @@
 // The settings, by the names that the owner uses, each with the check of its value.
 
 import { isIP } from "node:net";
-import { notBlank, oneOf, wholeNumber } from "../../base/arguments.js";
+import { z } from "zod";
+import { matching, notBlank, oneOf, wholeNumber } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { isObject, type Json, tryParseJson } from "../../base/json.js";
 import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
@@ -13,6 +14,8 @@ import type { Context } from "../../runtime/context.js";
 import { loosensSettings } from "../../settings/loosening.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Settings } from "../../settings/types.js";
+import { json } from "../fields.js";
+import { operation } from "../operation.js";
 import { runAsOwner } from "../owner.js";
 
 const MAX_RATE = 1000;
@@ -68,22 +71,12 @@ const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
   // Every requester disputes a bill whose margin is outside these bounds.
   profitMargin: decimal(MIN_MARGIN, MAX_MARGIN, "fraction"),
   url: (_name, value) => (value ? checkBaseUrl(String(value)) : null),
-  consoleHosts: (name, value) =>
-    listOf(value).map((entry) =>
-      /^[\w.-]+$/.test(String(entry))
-        ? String(entry).toLowerCase()
-        : fail("field_invalid", { field: name, value: JSON.stringify(entry) }),
-    ),
+  consoleHosts: (name, value) => listOf(value).map((entry) => matching(/^[\w.-]+$/, name, String(entry)).toLowerCase()),
   trustedProxies: ranges,
   confirmBeforeSending: flag,
   confirmBeforeTaking: flag,
   confirmBeforePaying: flag,
-  reviewCapabilities: (name, value) =>
-    listOf(value).map((entry) =>
-      CAPABILITY_ID.test(String(entry))
-        ? String(entry)
-        : fail("field_invalid", { field: name, value: JSON.stringify(entry) }),
-    ),
+  reviewCapabilities: (name, value) => listOf(value).map((entry) => matching(CAPABILITY_ID, name, String(entry))),
   passDataKey: flag,
   acknowledgeSeconds: whole(1, 3600),
   responseTimeoutSeconds: whole(1, 30 * 24 * 3600),
@@ -107,10 +100,7 @@ const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
   drainSeconds: whole(0, 86_400),
   mailPollSeconds: whole(1, 3600),
   mailTimeoutSeconds: whole(1, 600),
-  mailAuthServer: (name, value) =>
-    /^[\w.-]*$/.test(text(name, value))
-      ? text(name, value).toLowerCase()
-      : fail("field_invalid", { field: name, value: JSON.stringify(value) }),
+  mailAuthServer: (name, value) => matching(/^[\w.-]*$/, name, text(name, value)).toLowerCase(),
   maxMailsPerMinute: whole(0, 10_000),
   maxMailsPerDay: whole(0, 1e9),
   maxRepliesPerPeerPerHour: whole(0, 1e9),
@@ -140,35 +130,47 @@ export function parseSettings(given: Partial<Record<ConfigKey, Json>>): Partial<
   return Object.fromEntries(parsed);
 }
 
-export class Config {
-  readonly #context: Context;
-
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
-
-  async all(): Promise<ConfigView> {
-    const settings = await this.#context.store.read(readSettings);
-    return {
-      ...settings,
-      skills: settings.skills.map(({ name, detail }) => (detail ? `${name}=${detail}` : name)),
-      requireOwnerConfirmation:
-        settings.confirmBeforeSending && settings.confirmBeforeTaking && settings.confirmBeforePaying,
-    };
-  }
-
-  async get<Key extends ConfigKey>(key: Key): Promise<ConfigView[Key]> {
-    return (await this.all())[oneOf("key", key, KEYS) as Key];
-  }
-
-  /** Takes effect at once, also in a running `serve`. Gives the value as it was understood. */
-  async set<Key extends ConfigKey>(key: Key, value: Json): Promise<ConfigView[Key]> {
-    const changes = parseSettings({ [key]: value });
-    await runAsOwner(this.#context, `config set ${key}`, async (unit, needsOwner) => {
-      if (loosensSettings(await unit.settings(), changes)) await needsOwner();
-      await configure(unit, changes);
-    });
-    return this.get(key);
-  }
+async function viewConfig({ store }: Context): Promise<ConfigView> {
+  const settings = await store.read(readSettings);
+  return {
+    ...settings,
+    skills: settings.skills.map(({ name, detail }) => (detail ? `${name}=${detail}` : name)),
+    requireOwnerConfirmation:
+      settings.confirmBeforeSending && settings.confirmBeforeTaking && settings.confirmBeforePaying,
+  };
 }
+
+export const configOperations = {
+  "config.all": operation({
+    run: viewConfig,
+    output: ({ config }) => config,
+    http: { route: "GET /config", id: "showConfig", summary: "All settings." },
+  }),
+
+  "config.get": operation({
+    input: { key: z.enum(KEYS) },
+    args: ["key"],
+    effect: "reads",
+    run: async (context, { key }) => (await viewConfig(context))[key],
+  }),
+
+  "config.set": operation({
+    input: { key: z.enum(KEYS), value: json },
+    args: ["key", "value"],
+    async run(context, { key, value }) {
+      const changes = parseSettings({ [key]: value });
+      await runAsOwner(context, `config set ${key}`, async (unit, needsOwner) => {
+        if (loosensSettings(await unit.settings(), changes)) await needsOwner();
+        await configure(unit, changes);
+      });
+      return (await viewConfig(context))[key];
+    },
+    output: ({ config }) => config,
+    http: {
+      route: "PUT /config/{key}",
+      id: "setConfig",
+      summary: "Change a setting. Gives them all.",
+      answer: (_value, _input, context) => viewConfig(context),
+    },
+  }),
+};

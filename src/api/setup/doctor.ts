@@ -1,29 +1,21 @@
 // Checks all that the node depends on, and says how to mend what fails.
 
-import { wholeNumber } from "../../base/arguments.js";
-import {
-  type Explanation,
-  explain,
-  inWords,
-  type Problem,
-  type ProblemCode,
-  problem,
-  problemOf,
-} from "../../base/error.js";
+import { explain, inWords, type Problem, type ProblemCode, problem, problemOf } from "../../base/error.js";
 import { iso, SECOND_MS } from "../../base/time.js";
-import { loginOn } from "../../channel/chat/login.js";
+import { relayNamed } from "../../channel/index.js";
 import type { Finding } from "../../channel/mail/doctor.js";
+import { loginOn } from "../../channel/relay.js";
 import { listPeers } from "../../peer/queries.js";
 import type { RunnerJob } from "../../runner/runner.js";
 import type { Context } from "../../runtime/context.js";
 import { loadRunner, modelKeyOf } from "../../runtime/wiring.js";
 import { mailAccount, readRelays, readRunners, readSettings } from "../../settings/queries.js";
 import type { ChosenRunner, RelayAccount } from "../../settings/types.js";
-import { failingPeers } from "../../view/trouble.js";
+import { failingPeers } from "../../view/health.js";
+import type { DoctorCheck, DoctorReport } from "../../view/shapes/index.js";
 import { planners } from "../../workflow/queries.js";
 import type { Planner } from "../../workflow/types.js";
 import { secretsProblem } from "../records/checks.js";
-import { checkLogin } from "./channels.js";
 
 /** An agent's own prompt takes most of this. */
 const TRIAL_TOKENS = 30_000;
@@ -33,35 +25,6 @@ const WITHOUT_REMEDY: ProblemCode[] = ["program_failed", "agent_output_unknown",
 
 /** The remedy of a `cause` takes the place of the failure's. */
 type Found = Finding & { cause?: Problem };
-
-export interface DoctorOptions {
-  /** How long the mail to the mailbox itself may take. The default is 60. */
-  timeoutSeconds?: number | string;
-  /** Gives the runner a small task, which may cost a few tokens. */
-  tryRunner?: boolean;
-}
-
-export interface Check {
-  name:
-    | typeof import("../../channel/mail/doctor.js").MAIL_LINKS[number]
-    | "masterKey"
-    | "mailbox"
-    | "channel"
-    | "runner"
-    | "planner"
-    | "peer";
-  /** `skipped` means that a link before it failed, or that there is nothing to check. A `warning` is no fault of this node. */
-  status: "ok" | "failed" | "skipped" | "warning";
-  detail: string | null;
-  durationMs: number | null;
-  /** With `ok` or `skipped`, a warning. */
-  problem: Explanation | null;
-}
-
-export interface DoctorReport {
-  ok: boolean;
-  checks: Check[];
-}
 
 async function trial(
   context: Context,
@@ -79,7 +42,6 @@ async function trial(
     requirements: [],
     capability: config.capability,
     files: [],
-
     outputFormat: "text",
     deadline: iso(context.world.nowMs() + TRIAL_SECONDS * SECOND_MS),
     maxTokens: TRIAL_TOKENS,
@@ -137,11 +99,11 @@ async function examineRunner(
 
 export async function examineNode(
   context: Context,
-  options: DoctorOptions,
+  options: { timeoutSeconds: number; tryRunner?: boolean },
   signal: AbortSignal,
 ): Promise<DoctorReport> {
-  const waitMs = wholeNumber("timeout", options.timeoutSeconds ?? 60, 1, 3600) * SECOND_MS;
-  const view = (name: Check["name"], finding?: Found): Check => {
+  const waitMs = options.timeoutSeconds * SECOND_MS;
+  const view = (name: DoctorCheck["name"], finding?: Found): DoctorCheck => {
     const trouble = finding?.failure ?? finding?.warning;
     const status = finding?.failure ? "failed" : finding ? "ok" : "skipped";
     const remedy = finding?.cause && { remedy: explain(finding.cause, context.lang).remedy };
@@ -157,14 +119,14 @@ export async function examineNode(
   const failure = await secretsProblem(context);
   if (failure) return { ok: false, checks: [view("masterKey", { failure })] };
   const [account, { url }] = [await context.store.read(mailAccount.read), await context.store.read(readSettings)];
-  const [checks, relays]: [Check[], RelayAccount[]] = [[], await context.store.read(readRelays)];
+  const [checks, relays]: [DoctorCheck[], RelayAccount[]] = [[], await context.store.read(readRelays)];
   if (account) {
     const { examineMail, MAIL_LINKS } = await import("../../channel/mail/doctor.js");
     const findings = await examineMail(context, account, waitMs, signal);
     checks.push(...MAIL_LINKS.map((link) => view(link, findings[link])));
   } else checks.push(view("mailbox", url || relays.length > 0 ? undefined : { failure: problem("no_way_back") }));
   for (const { channel } of relays) {
-    const checking = loginOn(context, channel).then((login) => login && checkLogin(channel, login, signal));
+    const checking = loginOn(context, channel).then((login) => login && relayNamed(channel).check(login, signal));
     checks.push(view("channel", { detail: channel, failure: await checking.then(() => undefined, problemOf) }));
   }
   for (const config of await context.store.read(readRunners))

@@ -2,8 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { headerSecret, notBlank, oneOf, variableName, wholeNumber } from "../../base/arguments.js";
-import { type Explanation, explain, fail, type Problem, problem } from "../../base/error.js";
+import { z } from "zod";
+import { headerSecret, matching, notBlank, variableName } from "../../base/arguments.js";
+import { explain, fail, type Problem, problem } from "../../base/error.js";
 import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
 import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
 import { openclawConfigFile, openclawState } from "../../base/openclaw.js";
@@ -13,9 +14,11 @@ import type { Reach } from "../../runner/reach.js";
 import type { Context } from "../../runtime/context.js";
 import { limitsFor, runnerOf } from "../../runtime/wiring.js";
 import { readCapabilities, readRunners } from "../../settings/queries.js";
-import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig, Safeguards } from "../../settings/types.js";
+import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig } from "../../settings/types.js";
+import type { RunnerView } from "../../view/shapes/index.js";
+import { flag, local, optionalText, someText, text, texts, whole, words, yesOrNo } from "../fields.js";
+import { operation, type Screens } from "../operation.js";
 import { confirmOwner } from "../owner.js";
-import { remarkOf } from "../tasks/resolve.js";
 
 const MAX_INSTRUCTIONS_LENGTH = 20_000;
 const PRESET_PROGRAMS: Record<Preset, string> = { "claude-code": "claude", codex: "codex", gemini: "gemini" };
@@ -58,14 +61,6 @@ export type RunnerOptions = {
     }
 );
 
-export type RunnerView = ChosenRunner & {
-  /** Its calls pass the meter. */
-  metered: boolean;
-  /** What it can reach besides the system and its task's folder. Null unless it is a program in a sandbox. */
-  reach: Reach | null;
-  warnings: Explanation[];
-};
-
 function granted(given: string): string {
   const path = resolve(withHome(notBlank("path", given)));
   return existsSync(path) ? path : fail("grant_missing", { path });
@@ -80,13 +75,6 @@ function grantsOf({ read = [], write = [], network, sandbox }: ProgramOptions & 
   return sandbox === false && Object.keys(grants).length > 0 ? fail("sandbox_option_unused") : grants;
 }
 
-function safeguardsOf({ sandbox, allowHttp }: RunnerOptions): Safeguards {
-  return {
-    ...(sandbox === false && { sandbox }),
-    ...(allowHttp !== undefined && { allowHttp: notBlank("allowHttp", allowHttp) }),
-  };
-}
-
 async function programOf(options: ProgramOptions & RunnerOptions, usual: string | undefined): Promise<ProgramConfig> {
   const { program = usual, args = [], env = [], meter, apiKey } = options;
   if (apiKey && meter === undefined) fail("value_missing", { name: "meter" });
@@ -97,19 +85,16 @@ async function programOf(options: ProgramOptions & RunnerOptions, usual: string 
 }
 
 async function configOf(options: RunnerOptions): Promise<RunnerConfig> {
-  oneOf("runner", options.kind, ["manual", "command", "model", "openclaw"]);
   switch (options.kind) {
     case "manual":
       return { kind: "manual" };
     case "model":
       return {
         kind: "model",
-        baseUrl: checkBaseUrl(options.baseUrl),
+        baseUrl: checkBaseUrl(notBlank("baseUrl", options.baseUrl)),
         model: notBlank("model", options.model),
-        maxOutputTokens: wholeNumber("maxOutputTokens", options.maxOutputTokens ?? ROOMY_OUTPUT_TOKENS, 1, 1e7),
-        ...(options.instructions !== undefined && {
-          instructions: remarkOf("instructions", options.instructions, MAX_INSTRUCTIONS_LENGTH).trim(),
-        }),
+        maxOutputTokens: options.maxOutputTokens ?? ROOMY_OUTPUT_TOKENS,
+        ...(options.instructions !== undefined && { instructions: options.instructions.trim() }),
         ...(options.pictures === false && { pictures: false }),
       };
     case "openclaw":
@@ -123,7 +108,7 @@ async function configOf(options: RunnerOptions): Promise<RunnerConfig> {
     case "command": {
       if (options.preset === undefined && options.model !== undefined) fail("value_missing", { name: "preset" });
       if (options.preset === undefined) return { kind: "command", ...(await programOf(options, undefined)) };
-      const preset = oneOf("preset", options.preset, Object.keys(PRESET_PROGRAMS) as Preset[]);
+      const { preset } = options;
       if (preset === "gemini" && options.meter !== undefined) fail("preset_not_meterable");
       const { args, ...program } = await programOf(options, PRESET_PROGRAMS[preset]);
       const model = options.model === undefined ? [] : ["--model", notBlank("model", options.model)];
@@ -152,16 +137,16 @@ async function inspect(
   };
 }
 
-function capabilityOf(given: string): string {
-  return CAPABILITY_ID.test(given)
-    ? given
-    : fail("field_invalid", { field: "capability", value: JSON.stringify(given) });
-}
-
-export async function chooseRunner(context: Context, options: RunnerOptions): Promise<RunnerView> {
+async function chooseRunner(context: Context, options: RunnerOptions): Promise<RunnerView> {
   const { engine, store, lang } = context;
-  const capability = options.capability === undefined ? null : capabilityOf(options.capability);
-  const config = { ...(await configOf(options)), ...safeguardsOf(options) };
+  const { sandbox, allowHttp } = options;
+  const capability =
+    options.capability === undefined ? null : matching(CAPABILITY_ID, "capability", options.capability);
+  const config = {
+    ...(await configOf(options)),
+    ...(sandbox === false && { sandbox }),
+    ...(allowHttp && { allowHttp }),
+  };
   const key = "apiKey" in options && options.apiKey ? headerSecret(options.apiKey) : null;
   const { metered, reach, obstacle } = await inspect(context, capability, config, key);
   await confirmOwner(context, "runner set");
@@ -181,11 +166,66 @@ export async function chooseRunner(context: Context, options: RunnerOptions): Pr
   };
 }
 
-export async function removeRunner(context: Context, capability: string): Promise<ChosenRunner[]> {
-  const { engine, store } = context;
-  const [, ...others] = await store.read(readRunners);
-  if (!others.some((runner) => runner.capability === capability)) fail("runner_unknown", { id: capability });
-  await confirmOwner(context, "runner remove");
-  await engine.run(setRunner, capability, null, null);
-  return store.read(readRunners);
-}
+export const MODEL = {
+  baseUrl: flag("--base-url <url>", "runnerBaseUrl"),
+  model: flag("--model <name>", "runnerModelName"),
+  apiKey: flag("--api-key-stdin", "runnerKey"),
+  /** The one host that the key may go to over plain HTTP. */
+  allowHttp: flag("--allow-http <host>", "runnerAllowHttp", someText.optional()),
+};
+
+const RUNNERS = { show: (runners: ChosenRunner[], screens: Screens) => runners.map(screens.runnerName).join("\n") };
+
+export const RUNNER = {
+  kind: { schema: z.enum(["manual", "command", "model", "openclaw"]), http: z.enum(["manual", "model"]) },
+  capability: flag("--capability <id>", "runnerCapability"),
+  sandbox: flag("--no-sandbox", "runnerNoSandbox", yesOrNo),
+  ...MODEL,
+  maxOutputTokens: flag("--max-output-tokens <count>", "runnerMaxOutput", whole(1, 1e7).optional()),
+  instructions: flag("--instructions <text>", "runnerInstructions", words(MAX_INSTRUCTIONS_LENGTH).optional()),
+  pictures: flag("--no-pictures", "runnerNoPictures", yesOrNo),
+  program: local(optionalText),
+  args: local(texts),
+  env: flag("--env <name>", "runnerEnv", local(texts)),
+  read: flag("--read <path>", "runnerRead", local(texts)),
+  write: flag("--write <path>", "runnerWrite", local(texts)),
+  network: flag("--network", "runnerNetwork", local(yesOrNo)),
+  meter: flag("--meter <url>", "runnerMeter", local(optionalText)),
+  preset: flag("--preset <agent>", "runnerPreset", local(z.enum(Object.keys(PRESET_PROGRAMS) as Preset[]).optional())),
+  configFile: flag("--config <file>", "runnerOpenclawConfig", local(optionalText)),
+};
+
+export const runnerOperations = {
+  setRunner: operation({
+    input: RUNNER,
+    // `configOf` refuses a kind that lacks what it needs.
+    run: (context, options) => chooseRunner(context, options as RunnerOptions),
+    output: ({ runner }) => runner,
+    http: { route: "PUT /runner", id: "setRunner", summary: "Have a model or the owner do incoming tasks." },
+  }),
+
+  runners: operation({
+    internal: true,
+    help: "runnerList",
+    effect: "reads",
+    run: ({ store }): Promise<ChosenRunner[]> => store.read(readRunners),
+    cli: { usage: "runner list", ...RUNNERS },
+  }),
+
+  /** Leaves a capability's tasks to the runner of all the others. Gives the runners that remain. */
+  removeRunner: operation({
+    help: "runnerRemove",
+    input: { capability: text },
+    args: ["capability"],
+    async run(context, { capability }): Promise<ChosenRunner[]> {
+      const [, ...others] = await context.store.read(readRunners);
+      if (!others.some((runner) => runner.capability === capability)) fail("runner_unknown", { id: capability });
+      await confirmOwner(context, "runner remove");
+      await context.engine.run(setRunner, capability, null, null);
+      return context.store.read(readRunners);
+    },
+    output: ({ runner }) => runner.array(),
+    http: { route: "DELETE /runner/{capability}", id: "removeRunner" },
+    cli: { usage: "runner remove <capability>", examples: ["runner remove web-search"], ...RUNNERS },
+  }),
+};

@@ -12,47 +12,16 @@ import type { Context } from "../../runtime/context.js";
 import { isServed } from "../../runtime/jobs/handlers.js";
 import { passphraseHash } from "../../settings/passphrase.js";
 import { mailAccount, readIdentity, readRunners, readSettings } from "../../settings/queries.js";
-import type { ChosenRunner } from "../../settings/types.js";
 import type { Db } from "../../store/schema.js";
 import { countTasks, listTasks } from "../../task/queries.js";
 import { OPEN_STATUSES } from "../../task/task.js";
-import { type Funds, viewFunds } from "../../view/ledger.js";
-import { type FailingPeer, failingPeers } from "../../view/trouble.js";
-import { type ChannelView, viewChannels } from "./channels.js";
-import { type NoticesView, viewNotices } from "./notices.js";
+import { failingPeers } from "../../view/health.js";
+import { viewFunds } from "../../view/ledger.js";
+import type { StatusView } from "../../view/shapes/index.js";
+import { viewChannels } from "./channels.js";
+import { viewNotices } from "./notices.js";
 
 const TASKS_LOOKED_AT = 20;
-
-export interface StatusView extends Funds {
-  agentId: string;
-  name: string;
-  fingerprint: string;
-  home: string;
-  /** Why the master key cannot open the node's secrets. It can then sign, unseal and log in to nothing. */
-  masterKeyProblem: Explanation | null;
-  /** Some process is doing the node's work, as `serve` does. */
-  serving: boolean;
-  url: string | null;
-  mail: { address: string; lastSweepAt: string; problem: Explanation | null } | null;
-  channels: ChannelView[];
-  runner: ChosenRunner;
-  /** The capabilities that have a runner of their own. */
-  capabilityRunners: ChosenRunner[];
-  /** Why a runner cannot start, if a task waits for that. */
-  runnerProblem: Explanation | null;
-  hasPassphrase: boolean;
-  notices: NoticesView;
-  peers: number;
-  /** Of those, the ones that need no way to reach this node by themselves: A2A agents and callers, and nodes with a URL. */
-  polledPeers: number;
-  /** Those whose last call failed, or that completed none of their last three tasks. */
-  failingPeers: FailingPeer[];
-  openTasks: { requester: number; provider: number };
-  approvals: number;
-  unreadable: number;
-  /** The messages not yet sent, and each different reason why. */
-  outbox: { waiting: number; problems: Explanation[] };
-}
 
 function reasonsOf(unsent: MessageRecord[], lang: Lang): Explanation[] {
   const reasons = unsent.flatMap(({ problem }) => (problem ? [explain(problem, lang)] : []));
@@ -111,7 +80,7 @@ export function viewStatus({ store, vault, home, world, lang }: Context): Promis
       notices: await viewNotices(db, { lang }),
       ...(await viewFunds(db)),
       peers: peers.length,
-      polledPeers: peers.filter((peer) => peer.traits.isPolled || isCollectable(peer)).length,
+      polledPeers: peers.filter((peer) => peer.traits.answers === "polled" || isCollectable(peer)).length,
       failingPeers: await failingPeers(db, peers, lang),
       openTasks: {
         requester: await countTasks(db, { role: "requester", statuses: OPEN_STATUSES }),

@@ -1,33 +1,22 @@
+// Tokens for the admin API, and links to the console.
+
 import { randomBytes } from "node:crypto";
-import { type Limited, limitOf, only } from "../../base/arguments.js";
+import { only } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { checkId, readName } from "../../base/names.js";
 import { HOUR_MS, iso, isoOrNull } from "../../base/time.js";
 import { checkCustomer } from "../../customer/queries.js";
 import type { UnitOfWork } from "../../engine/engine.js";
-import type { Context } from "../../runtime/context.js";
 import { isServed } from "../../runtime/jobs/handlers.js";
 import { servedAt } from "../../settings/queries.js";
 import { addToken, deleteToken, listTokens, type Token } from "../../settings/tokens.js";
-import { confirmOwner } from "../owner.js";
+import type { TokenView } from "../../view/shapes/index.js";
+import { flag, limit, optionalText, text, yesOrNo } from "../fields.js";
+import { operation } from "../operation.js";
 
 const PREFIX = "ert_";
 export const SESSION_PREFIX = "ers_";
 const LINK_MS = HOUR_MS;
-
-export interface TokenView extends Pick<Token, "id" | "name" | "readOnly" | "customerId"> {
-  /** A `session` is a browser that is signed in. */
-  kind: Token["kind"];
-  createdAt: string;
-  expiresAt: string | null;
-}
-
-export interface TokenOptions {
-  name?: string;
-  readOnly?: boolean;
-  /** It reaches this customer's tasks, runs, records and audit entries, and no more. */
-  customer?: string;
-}
 
 export function viewToken({ parentId: _parent, createdAtMs, expiresAtMs, ...shown }: Token): TokenView {
   return { ...shown, createdAt: iso(createdAtMs), expiresAt: isoOrNull(expiresAtMs) };
@@ -54,50 +43,79 @@ export async function mintToken(unit: UnitOfWork, fields: Partial<Token>): Promi
   return { token, secret };
 }
 
-export class Tokens {
-  readonly #context: Context;
-
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
-
+export const tokenOperations = {
   /** The token itself cannot be shown again. */
-  async issue({ name = "", readOnly = false, customer }: TokenOptions = {}): Promise<TokenView & { token: string }> {
-    await confirmOwner(this.#context, "token issue");
-    return this.#context.engine.run(async (unit) => {
-      const customerId = customer === undefined ? null : await checkCustomer(unit.db, customer);
-      const { token, secret } = await mintToken(unit, { name: readName(name) ?? "", readOnly, customerId });
-      return { ...viewToken(token), token: secret };
-    });
-  }
+  "tokens.issue": operation({
+    help: "tokenIssue",
+    input: {
+      name: flag("--name <name>", "tokenName"),
+      readOnly: flag("--read-only", "tokenReadOnly", yesOrNo),
+      /** It reaches this customer's tasks, runs, records and audit entries, and no more. */
+      customer: flag("--customer <customer>", "tokenCustomer"),
+    },
+    passphrase: "token issue",
+    run: ({ engine }, { name = "", readOnly = false, customer }) =>
+      engine.run(async (unit) => {
+        const customerId = customer === undefined ? null : await checkCustomer(unit.db, customer);
+        const { token, secret } = await mintToken(unit, { name: readName(name) ?? "", readOnly, customerId });
+        return { ...viewToken(token), token: secret };
+      }),
+    output: ({ issuedToken }) => issuedToken,
+    http: { route: "POST /tokens", id: "issueToken", status: 201 },
+    cli: {
+      usage: "token issue",
+      examples: ["token issue --name dashboard --read-only"],
+      show: (issued, _screens, wording) => wording.say("tokenIssued", issued),
+    },
+  }),
 
   /** A link that signs one browser in to the console, within the hour. `url` is where the node is served. */
-  link(url?: string): Promise<{ link: string; expiresAt: string }> {
-    return this.#context.engine.run(async (unit) => {
-      const base = url ?? ((await isServed(unit.db, unit.nowMs)) && (await servedAt.read(unit.db)));
-      if (!base) fail("not_served");
-      const expiresAtMs = unit.nowMs + LINK_MS;
-      const { secret } = await mintToken(unit, { kind: "link", expiresAtMs });
-      return { link: `${base}/?token=${secret}`, expiresAt: iso(expiresAtMs) };
-    });
-  }
+  "tokens.link": operation({
+    help: "console",
+    input: { url: optionalText },
+    args: ["url"],
+    run: ({ engine }, { url }) =>
+      engine.run(async (unit) => {
+        const base = url ?? ((await isServed(unit.db, unit.nowMs)) && (await servedAt.read(unit.db)));
+        if (!base) fail("not_served");
+        const expiresAtMs = unit.nowMs + LINK_MS;
+        const { secret } = await mintToken(unit, { kind: "link", expiresAtMs });
+        return { link: `${base}/?token=${secret}`, expiresAt: iso(expiresAtMs) };
+      }),
+    cli: { usage: "console", show: (link, _screens, wording) => wording.say("consoleLink", link) },
+  }),
 
-  async list(options: Limited = {}): Promise<TokenView[]> {
-    const { store, world } = this.#context;
-    return (await store.read((db) => listTokens(db, "", limitOf(options), world.nowMs()))).map(viewToken);
-  }
+  "tokens.list": operation({
+    help: "tokenList",
+    input: { limit },
+    run: async ({ store, world }, { limit }) =>
+      (await store.read((db) => listTokens(db, "", limit, world.nowMs()))).map(viewToken),
+    output: ({ page, token }) => page(token),
+    http: { route: "GET /tokens", id: "listTokens", pagedBy: ({ createdAt, id }) => createdAt + id },
+    cli: { usage: "token list", show: (tokens, screens, wording) => screens.tokenList(wording, tokens) },
+  }),
 
   /** By its id or a unique prefix. It stops working at once, and so does each browser that signed in with it. */
-  revoke(id: string): Promise<TokenView> {
-    return this.#context.engine.run(async (unit) => {
-      // Someone who gives the token in place of its id must not have it printed back.
-      const prefix = [PREFIX, SESSION_PREFIX].find((each) => id.startsWith(each));
-      const unknown = (): never => fail("token_unknown", { id: prefix ? `${prefix}…` : id });
-      const token = only(await listTokens(unit.db, checkId(id), 2, unit.nowMs), id, unknown);
-      await deleteToken(unit.db, token.id);
-      await unit.audit("token_revoked", { customerId: token.customerId, details: { id: token.id } });
-      return viewToken(token);
-    });
-  }
-}
+  "tokens.revoke": operation({
+    help: "tokenRevoke",
+    input: { id: text },
+    args: ["id"],
+    run: ({ engine }, { id }) =>
+      engine.run(async (unit) => {
+        // Someone who gives the token in place of its id must not have it printed back.
+        const prefix = [PREFIX, SESSION_PREFIX].find((each) => id.startsWith(each));
+        const unknown = (): never => fail("token_unknown", { id: prefix ? `${prefix}…` : id });
+        const token = only(await listTokens(unit.db, checkId(id), 2, unit.nowMs), id, unknown);
+        await deleteToken(unit.db, token.id);
+        await unit.audit("token_revoked", { customerId: token.customerId, details: { id: token.id } });
+        return viewToken(token);
+      }),
+    output: ({ token }) => token,
+    http: { route: "DELETE /tokens/{id}", id: "revokeToken" },
+    cli: {
+      usage: "token revoke <id>",
+      examples: ["token revoke 2d6c"],
+      show: ({ id }, _screens, wording) => wording.say("removed", { name: id }),
+    },
+  }),
+};

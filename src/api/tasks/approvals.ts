@@ -1,67 +1,82 @@
+// What waits for the owner's yes or no.
+
 import assert from "node:assert";
 import { listApprovals } from "../../approval/queries.js";
-import { type Limited, only } from "../../base/arguments.js";
+import { only } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { checkId } from "../../base/names.js";
 import { decideApproval } from "../../engine/task/approvals.js";
 import { ABOUT_A_BILL, checkBillStands } from "../../runtime/collect/bill-news.js";
 import type { Context } from "../../runtime/context.js";
 import { seqOf } from "../../store/store.js";
-import { type ApprovalView, matterOf, viewApproval } from "../../view/approval.js";
+import { matterOf, viewApproval } from "../../view/approval.js";
+import type { ApprovalView } from "../../view/shapes/index.js";
+import { flag, PAGING, text, yesOrNo } from "../fields.js";
+import { operation } from "../operation.js";
 import { confirmOwner } from "../owner.js";
-import { type Page, type Paged, pageOf } from "../paging.js";
-import { resolveTask, type TaskScope } from "./resolve.js";
+import { pageOf } from "../paging.js";
+import { resolveTask, SCOPE } from "./resolve.js";
 
-export class Approvals {
-  readonly #context: Context;
-
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
-
-  /** The open approvals, or with `all` the decided ones too. */
-  async list(options: Limited & { all?: boolean } = {}): Promise<ApprovalView[]> {
-    return (await this.page(options)).items;
-  }
-
-  /** @internal */
-  page({ all, task, ...options }: Paged & TaskScope & { all?: boolean; task?: string }): Promise<Page<ApprovalView>> {
-    const { store, lang } = this.#context;
-    return store.read(async (db) => {
-      if (task === undefined && (options.peer ?? options.role) !== undefined) fail("value_missing", { name: "task" });
-      const taskKey = task === undefined ? undefined : (await resolveTask(db, task, options)).key;
-      return pageOf(
-        options,
-        (limit, before) => listApprovals(db, { status: all ? undefined : "open", taskKey, before }, limit),
-        ({ id }) => seqOf(db, "approvals", id),
-        async (approval) => viewApproval(approval, await matterOf(db, approval, lang), lang),
-      );
-    });
-  }
-
-  approve(id: string): Promise<ApprovalView> {
-    return this.#decide(id, true);
-  }
-
-  deny(id: string): Promise<ApprovalView> {
-    return this.#decide(id, false);
-  }
-
-  async #decide(prefix: string, approved: boolean): Promise<ApprovalView> {
-    const { store, engine, lang } = this.#context;
-    const { id, billed, matter } = await store.read(async (db) => {
-      const found = only(await listApprovals(db, { idPrefix: checkId(prefix) }, 2), prefix, () =>
-        fail("approval_unknown", { id: prefix }),
-      );
-      const billed = found.status === "open" && ABOUT_A_BILL.includes(found.kind) ? found.taskKey : null;
-      return { id: found.id, billed, matter: await matterOf(db, found, lang) };
-    });
-    if (billed !== null) await checkBillStands(this.#context.collector, billed);
-    if (approved) await confirmOwner(this.#context, "approval approve");
-    await engine.run(decideApproval, id, approved);
-    const [decided] = await store.read((db) => listApprovals(db, { idPrefix: id }, 1));
-    assert(decided, "approvals are never deleted");
-    return viewApproval(decided, matter, lang);
-  }
+async function decide(context: Context, prefix: string, approved: boolean): Promise<ApprovalView> {
+  const { store, engine, lang } = context;
+  const { id, billed, matter } = await store.read(async (db) => {
+    const found = only(await listApprovals(db, { idPrefix: checkId(prefix) }, 2), prefix, () =>
+      fail("approval_unknown", { id: prefix }),
+    );
+    const billed = found.status === "open" && ABOUT_A_BILL.includes(found.kind) ? found.taskKey : null;
+    return { id: found.id, billed, matter: await matterOf(db, found, lang, context.protocols) };
+  });
+  if (billed !== null) await checkBillStands(context, billed);
+  if (approved) await confirmOwner(context, "approval approve");
+  await engine.run(decideApproval, id, approved);
+  const [decided] = await store.read((db) => listApprovals(db, { idPrefix: id }, 1));
+  assert(decided, "approvals are never deleted");
+  return viewApproval(decided, matter, lang);
 }
+
+const decision = (verb: "approve" | "deny") =>
+  operation({
+    help: verb === "approve" ? "approvalApprove" : "approvalDeny",
+    input: { id: text },
+    args: ["id"],
+    run: (context, { id }) => decide(context, id, verb === "approve"),
+    output: ({ approval }) => approval,
+    http: { route: `POST /approvals/{id}/${verb}`, id: verb },
+    cli: {
+      usage: `approval ${verb} <id>`,
+      examples: [`approval ${verb} 9b4d`],
+      sends: true,
+      show: (approval, screens, wording) => screens.approvalLine(wording, approval),
+    },
+  });
+
+export const approvalOperations = {
+  /** The open approvals, or with `all` the decided ones too. */
+  "approvals.list": operation({
+    help: "approvalList",
+    input: {
+      all: flag("--all", "approvalAll", yesOrNo),
+      task: flag("--task <id>", "ofTask"),
+      peer: SCOPE.peer,
+      role: SCOPE.role,
+      ...PAGING,
+    },
+    run: (context, { all, task, ...options }) =>
+      context.store.read(async (db) => {
+        if (task === undefined && (options.peer ?? options.role) !== undefined) fail("value_missing", { name: "task" });
+        const taskKey = task === undefined ? undefined : (await resolveTask(context, db, task, options)).key;
+        return pageOf(
+          options,
+          (limit, before) => listApprovals(db, { status: all ? undefined : "open", taskKey, before }, limit),
+          ({ id }) => seqOf(db, "approvals", id),
+          async (approval) =>
+            viewApproval(approval, await matterOf(db, approval, context.lang, context.protocols), context.lang),
+        );
+      }),
+    output: ({ page, approval }) => page(approval),
+    http: { route: "GET /approvals", id: "listApprovals" },
+    cli: { usage: "approval list", show: (approvals, screens, wording) => screens.approvalList(wording, approvals) },
+  }),
+  "approvals.approve": decision("approve"),
+  "approvals.deny": decision("deny"),
+};

@@ -1,4 +1,5 @@
-import { oneOf, wholeNumber } from "../../base/arguments.js";
+// The owner's own dealings with a task's bill. Each gives the task as it then stands.
+
 import { fail } from "../../base/error.js";
 import { parseAmount } from "../../billing/amount.js";
 import type { UnitOfWork } from "../../engine/engine.js";
@@ -6,93 +7,116 @@ import { disputeByHand, reviseByHand, settleByHand, withdrawByHand } from "../..
 import { checkBillStands } from "../../runtime/collect/bill-news.js";
 import type { Context } from "../../runtime/context.js";
 import { getTask } from "../../task/queries.js";
-import { type TaskView, viewTask } from "../../view/task.js";
+import type { TaskView } from "../../view/shapes/index.js";
+import { viewTask } from "../../view/task.js";
+import { amount, choice, figure, flag, optionalText, remark, whole } from "../fields.js";
+import { operation } from "../operation.js";
 import { confirmOwner } from "../owner.js";
 import { parseSettings } from "../setup/config.js";
-import { remarkOf, resolveTask, type TaskScope } from "./resolve.js";
+import { id, peer, readTask, SCOPE, SENT_AND_SHOWN, type TaskScope } from "./resolve.js";
 
 const DISPUTABLE = ["totalAmount", "profitMargin", "tokenCount", "ratePerKToken", "baseCost", "profitAmount"];
 
-type Figure = number | string;
-type Whose = Pick<TaskScope, "peer">;
-
-export interface RevisionOptions extends Whose {
-  tokens?: Figure;
-  rate?: Figure;
-  margin?: Figure;
-  /** Bills as many of the tokens as this pays for. */
-  amount?: Figure;
+/**
+ * First fetches what the other side has said, and fails with `bill_changed` if that has changed the bill. Only then is
+ * the owner asked to confirm `act`.
+ */
+async function changeBill(
+  context: Context,
+  { id, ...scope }: TaskScope & { id: string },
+  act: string | null,
+  change: (unit: UnitOfWork, key: string) => Promise<void>,
+): Promise<TaskView> {
+  const { key } = await readTask(context, id, scope);
+  await checkBillStands(context, key);
+  if (act) await confirmOwner(context, act);
+  return context.engine.run(async (unit) => {
+    await change(unit, key);
+    return viewTask(unit.db, await getTask(unit.db, key), context.lang);
+  });
 }
 
-/**
- * The owner's own dealings with a task's bill. Each method gives the task as it then stands. It first fetches what
- * the other side has said, and fails with `bill_changed` if that has changed the bill.
- */
-export class Bills {
-  readonly #context: Context;
-
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
-
+export const billOperations = {
   /** As requester: objects to a bill that waits to be paid. */
-  async dispute(
-    id: string,
-    reason: string,
-    { field, expected, peer }: Whose & { field?: string; expected?: string } = {},
-  ): Promise<TaskView> {
-    const dispute = {
-      reason: remarkOf("reason", reason),
-      disputedField:
-        field === undefined ? (expected === undefined ? null : "totalAmount") : oneOf("field", field, DISPUTABLE),
-      expectedValue: expected === undefined ? null : remarkOf("expected", expected),
-    };
-    await this.#lookFirst(id, { peer, role: "requester" });
-    return this.#change(id, { peer, role: "requester" }, (unit, key) => disputeByHand(unit, key, dispute));
-  }
+  "bills.dispute": operation({
+    help: "billDispute",
+    input: {
+      id,
+      reason: remark,
+      peer,
+      field: flag("--field <field>", "billField", { schema: choice(DISPUTABLE).optional(), http: optionalText }),
+      expected: flag("--expected <value>", "billExpected", remark.optional()),
+    },
+    args: ["id", "reason"],
+    run: (context, { id, peer, reason, expected = null, field = expected && "totalAmount" }) =>
+      changeBill(context, { id, peer, role: "requester" }, null, (unit, key) =>
+        disputeByHand(unit, key, { reason, disputedField: field, expectedValue: expected }),
+      ),
+    output: ({ task }) => task,
+    http: { route: "POST /bills/{id}/dispute", id: "disputeBill", query: ["peer"] },
+    cli: {
+      usage: "bill dispute <task> [reason]",
+      examples: ['bill dispute 3f2a "Too many tokens for one paragraph"'],
+      asks: { reason: "askReason" },
+      ...SENT_AND_SHOWN,
+    },
+  }),
 
   /** As provider: sends another bill in place of a disputed one, three times at most. */
-  async revise(id: string, { tokens, rate, margin, amount, peer }: RevisionOptions): Promise<TaskView> {
-    if ([tokens, rate, margin, amount].every((given) => given === undefined)) {
-      fail("value_missing", { name: "tokens / rate / margin / amount" });
-    }
-    const revision = {
-      ...parseSettings({ ratePerKToken: rate, profitMargin: margin }),
-      tokenCount: tokens === undefined ? undefined : wholeNumber("tokens", tokens, 1, 1e12),
-      mostMicros: amount === undefined ? undefined : parseAmount(amount),
-    };
-    await this.#lookFirst(id, { peer, role: "provider" });
-    await confirmOwner(this.#context, "bill revise");
-    return this.#change(id, { peer, role: "provider" }, (unit, key) => reviseByHand(unit, key, revision));
-  }
+  "bills.revise": operation({
+    help: "billRevise",
+    input: {
+      id,
+      peer,
+      /** Bills as many of the tokens as this pays for. */
+      amount: flag("--amount <amount>", "billMost", amount.optional()),
+      tokens: flag("--tokens <count>", "billTokens", whole(1, 1e12).optional()),
+      rate: flag("--rate <rate>", "billRate", figure.optional()),
+      margin: flag("--margin <margin>", "billMargin", figure.optional()),
+    },
+    args: ["id"],
+    needsOptions: true,
+    run(context, { id, peer, tokens, rate, margin, amount }) {
+      if ((tokens ?? rate ?? margin ?? amount) === undefined)
+        fail("value_missing", { name: "tokens / rate / margin / amount" });
+      const revision = {
+        ...parseSettings({ ratePerKToken: rate, profitMargin: margin }),
+        tokenCount: tokens,
+        mostMicros: amount === undefined ? undefined : parseAmount(amount),
+      };
+      const which = { id, peer, role: "provider" } as const;
+      return changeBill(context, which, "bill revise", (unit, key) => reviseByHand(unit, key, revision));
+    },
+    output: ({ task }) => task,
+    http: { route: "POST /bills/{id}/revise", id: "reviseBill", query: ["peer"] },
+    cli: { usage: "bill revise <task>", examples: ["bill revise 3f2a --tokens 4000"], ...SENT_AND_SHOWN },
+  }),
 
   /** As provider: takes a disputed bill back, so that the work is free. */
-  async withdraw(id: string, { reason, peer }: Whose & { reason?: string } = {}): Promise<TaskView> {
-    const why = reason === undefined ? null : remarkOf("reason", reason);
-    await this.#lookFirst(id, { peer, role: "provider" });
-    await confirmOwner(this.#context, "bill withdraw");
-    return this.#change(id, { peer, role: "provider" }, (unit, key) => withdrawByHand(unit, key, why));
-  }
+  "bills.withdraw": operation({
+    help: "billWithdraw",
+    input: { id, reason: remark.optional(), peer },
+    args: ["id"],
+    run: (context, { id, peer, reason = null }) =>
+      changeBill(context, { id, peer, role: "provider" }, "bill withdraw", (unit, key) =>
+        withdrawByHand(unit, key, reason),
+      ),
+    output: ({ task }) => task,
+    http: { route: "POST /bills/{id}/withdraw", id: "withdrawBill", query: ["peer"] },
+    cli: { usage: "bill withdraw <task> [reason]", examples: ["bill withdraw 3f2a"], ...SENT_AND_SHOWN },
+  }),
 
   /** Pays an open bill, or as provider books it as paid: its total, or a smaller `amount` that the owners agree on. */
-  async settle(id: string, { amount, ...scope }: TaskScope & { amount?: Figure } = {}): Promise<TaskView> {
-    const amountMicros = amount === undefined ? null : parseAmount(amount);
-    await this.#lookFirst(id, scope);
-    await confirmOwner(this.#context, "bill settle");
-    return this.#change(id, scope, (unit, key) => settleByHand(unit, key, amountMicros));
-  }
-
-  async #lookFirst(id: string, scope: TaskScope): Promise<void> {
-    const { key } = await this.#context.store.read((db) => resolveTask(db, id, scope));
-    await checkBillStands(this.#context.collector, key);
-  }
-
-  #change(id: string, scope: TaskScope, change: (unit: UnitOfWork, key: string) => Promise<void>): Promise<TaskView> {
-    return this.#context.engine.run(async (unit) => {
-      const { key } = await resolveTask(unit.db, id, scope);
-      await change(unit, key);
-      return viewTask(unit.db, await getTask(unit.db, key), this.#context.lang);
-    });
-  }
-}
+  "bills.settle": operation({
+    help: "billSettle",
+    input: { id, ...SCOPE, amount: flag("--amount <amount>", "billAmount", amount.optional()) },
+    args: ["id"],
+    run: (context, { amount, ...which }) =>
+      changeBill(context, which, "bill settle", (unit, key) =>
+        settleByHand(unit, key, amount === undefined ? null : parseAmount(amount)),
+      ),
+    output: ({ task }) => task,
+    http: { route: "POST /bills/{id}/settle", id: "settleBill", query: ["peer", "role", "customer"] },
+    cli: { usage: "bill settle <task>", examples: ["bill settle 3f2a --amount 0.05"], ...SENT_AND_SHOWN },
+  }),
+};

@@ -1,4 +1,6 @@
-import { notBlank, oneOf, seconds, wholeNumber } from "../../base/arguments.js";
+// From what a caller asks for to the order that the engine places.
+
+import { z } from "zod";
 import { codeOf, fail } from "../../base/error.js";
 import { type Json, parseJson } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
@@ -8,51 +10,49 @@ import { parseAmount } from "../../billing/amount.js";
 import { delegate, type Order } from "../../engine/task/delegate.js";
 import { packFiles } from "../../file/files.js";
 import { textsOf } from "../../file/text.js";
-import type { GivenFile } from "../../file/types.js";
 import { type Context, confinedOrder } from "../../runtime/context.js";
 import { readRunners, readSettings } from "../../settings/queries.js";
 import { inOrder } from "../../task/repeat.js";
 import { FORMATS, PRIORITIES, titleOf } from "../../task/task.js";
-import type { Format, Priority, Task } from "../../task/types.js";
-import { type TaskView, viewTask } from "../../view/task.js";
-import { resolveTask } from "./resolve.js";
+import type { Task } from "../../task/types.js";
+import type { TaskView } from "../../view/shapes/index.js";
+import { viewTask } from "../../view/task.js";
+import { amount, deadline, decimal, files, flag, json, someText, texts, whole, yesOrNo } from "../fields.js";
+import type { Checked } from "../input.js";
+import { readTask } from "./resolve.js";
 
-const DEFAULT_BUDGET = 1;
-const MAX_RETRIES = 100;
 const LAST_DEADLINE_MS = Date.UTC(9999, 0);
 
-export interface DelegateOptions {
+export const ORDER = {
   /** A peer's id, name or address. Without it, the capability decides, or else the skills that fit best. */
-  to?: string;
+  to: flag("--to <peer>", "delegateTo", someText.optional()),
   /** It may be left out if the task names a capability. */
-  description?: string;
-  capability?: string;
-  title?: string;
-  requirements?: string[];
-  input?: Json;
+  description: someText.optional(),
+  title: flag("--title <title>", "delegateTitle"),
+  requirements: flag("--requirement <text>", "delegateRequirement", z.array(someText).optional()),
+  outputFormat: flag("--output-format <format>", "delegateFormat", z.enum(FORMATS).default("text")),
+  input: json.optional(),
   /** A peer that takes no files gets their text as input. */
-  files?: GivenFile[];
-  outputFormat?: Format;
-  /** In AgentToken. The default is 1. */
-  budget?: number | string;
-  /** A time, or a duration such as `2h`. The default is 24 hours. */
-  deadline?: string | Date;
-  priority?: Priority;
+  files,
+  capability: flag("--capability <id>", "delegateCapability", someText.optional()),
   /** The customer whose task it is. Only a peer that is bound to them can be given it. */
-  customer?: string;
+  customer: flag("--customer <customer>", "delegateCustomer"),
+  priority: flag("--priority <priority>", "delegatePriority", z.enum(PRIORITIES).default("normal")),
   /** The ids of earlier tasks of the same customer. */
-  parent?: string;
-  related?: string[];
+  parent: flag("--parent <task>", "delegateParent"),
+  related: flag("--related <task>", "delegateRelated", texts),
   /** For a peer that retries. The defaults are 2, and 30 seconds. */
-  maxRetries?: number | string;
-  retryDelay?: number | string;
+  maxRetries: flag("--max-retries <count>", "delegateMaxRetries", whole(0, 100).optional()),
+  retryDelay: flag("--retry-delay <seconds>", "delegateRetryDelay", decimal(DAY_MS / SECOND_MS).optional()),
   /** The result waits for the owner. */
-  review?: boolean;
+  review: flag("--review", "delegateReview", yesOrNo),
+  /** In AgentToken. The default is 1. */
+  budget: flag("--budget <amount>", "delegateBudget", amount.default(1)),
+  /** A time, or a duration such as `2h`. The default is 24 hours. */
+  deadline: flag("--deadline <time>", "delegateDeadline", deadline),
   /** The same request under an id that was used before gives that task again. Any other is refused. */
-  id?: string;
-  /** @internal */
-  replacesDraft?: boolean;
-}
+  id: flag("--id <id>", "delegateId"),
+};
 
 export function deadlineOf(given: string | Date, nowMs: number): number {
   const text = given instanceof Date ? String(given.toJSON()) : given;
@@ -61,55 +61,48 @@ export function deadlineOf(given: string | Date, nowMs: number): number {
   return deadlineMs !== null && deadlineMs < LAST_DEADLINE_MS ? deadlineMs : fail("deadline_invalid", { value: text });
 }
 
-export async function delegateTask(context: Context, given: DelegateOptions): Promise<TaskView> {
+/** `replacesDraft` is for the `agent-network` program, which stores a task before it sends it. */
+export async function delegateTask(
+  context: Context,
+  given: Checked<typeof ORDER>,
+  replacesDraft?: boolean,
+): Promise<TaskView> {
   const { engine, store, world } = context;
   const options = confinedOrder(context, given);
-  const {
-    title,
-    requirements = [],
-    input = null,
-    outputFormat = "text",
-    budget = DEFAULT_BUDGET,
-    deadline,
-    id,
-  } = options;
-  const { to, capability, priority = "normal", customer, parent, related = [], maxRetries, retryDelay } = options;
-  const description = options.description === undefined ? "" : notBlank("description", options.description);
+  const { description = "", input = null, parent, related = [], maxRetries, retryDelay, deadline } = options;
   // To a customer's token, another customer's task is none at all.
   for (const taskId of context.customerId === null ? [] : [parent ?? [], related].flat())
-    await store.read((db) => resolveTask(db, taskId, { customer }));
+    await readTask(context, taskId, {});
   const { files, blobs } = packFiles(options.files ?? []);
   const order: Order = {
-    to: to === undefined ? null : notBlank("to", to),
+    to: options.to ?? null,
     blobs,
     fileTexts: null,
-    replacesDraft: options.replacesDraft,
-    taskId: id === undefined ? null : checkId(id),
+    replacesDraft,
+    taskId: options.id === undefined ? null : checkId(options.id),
     brief: {
-      title: title?.trim() || titleOf(description),
+      title: options.title?.trim() || titleOf(description),
       description,
-      requirements: requirements.map((line) => notBlank("requirement", line)),
-      capability: capability === undefined ? null : notBlank("capability", capability),
+      requirements: options.requirements ?? [],
+      capability: options.capability ?? null,
       // The admin API has read its own copy, by the same rules.
       input:
         input === null || context.isRemote ? input : parseJson(JSON.stringify(input), await store.read(readSettings)),
       files,
-      outputFormat: oneOf("outputFormat", outputFormat, FORMATS),
+      outputFormat: options.outputFormat,
     },
-    priority: oneOf("priority", priority, PRIORITIES),
+    priority: options.priority,
     context: {
       parentTaskId: parent === undefined ? null : checkId(parent),
       relatedTasks: related.map(checkId),
-      customerId: customer ?? null,
+      customerId: options.customer ?? null,
     },
     retry: {
-      ...(maxRetries !== undefined && { maxRetries: wholeNumber("maxRetries", maxRetries, 0, MAX_RETRIES) }),
-      ...(retryDelay !== undefined && {
-        delayMs: Math.round(seconds("retryDelay", retryDelay, DAY_MS / SECOND_MS) * SECOND_MS),
-      }),
+      ...(maxRetries !== undefined && { maxRetries }),
+      ...(retryDelay !== undefined && { delayMs: Math.round(retryDelay * SECOND_MS) }),
     },
     review: options.review ?? false,
-    budgetMicros: parseAmount(budget),
+    budgetMicros: parseAmount(options.budget),
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
   };
   const place = (placed: Order): Promise<Task> =>

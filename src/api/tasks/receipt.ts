@@ -3,6 +3,7 @@ import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json.js";
 import { parsePasted } from "../../base/pasted.js";
 import { type Lang, systemLang } from "../../catalogue/phrase.js";
 import { listMessages, readBody } from "../../message/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Findings } from "../../protocol/agent-network/codec/receipt.js";
 import type { Db } from "../../store/schema.js";
 import type { Task } from "../../task/types.js";
@@ -24,8 +25,8 @@ export async function receiptOf(db: Db, { key: taskKey, traits, bodiesDroppedAtM
     // An acceptance that was known by its subject alone has no envelope.
     if (text !== null && /^\s*\{.*"protocol"/s.test(text)) messages.push({ signer, text });
   }
-  if (!traits.bills || messages.length === 0) fail("receipt_impossible");
-  return (await import("../../protocol/agent-network/codec/receipt.js")).writeAcknowledgement(messages);
+  if (!supports(traits, "bills") || messages.length === 0) fail("receipt_impossible");
+  return (await import("../../protocol/agent-network/codec/receipt.js")).writeReceipt(messages);
 }
 
 /**

@@ -13,7 +13,8 @@ import { matchInstruction } from "../../workflow/parameters.js";
 import { planners, templates } from "../../workflow/queries.js";
 import { readTemplate } from "../../workflow/read.js";
 import type { Template } from "../../workflow/types.js";
-import { type Draft, draft, type RunOptions } from "./launch.js";
+import type { RunOptions } from "./fields.js";
+import { type Draft, draft } from "./launch.js";
 import { loadWorkflow } from "./reading.js";
 
 const EXAMPLE = inPackage("examples/intelligence/workflow.yaml");

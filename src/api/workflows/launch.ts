@@ -12,22 +12,8 @@ import { requestDigest } from "../../task/repeat.js";
 import { DEFAULT_DURATION_MS } from "../../task/task.js";
 import type { Workflow } from "../../workflow/types.js";
 import { deadlineOf } from "../tasks/delegate.js";
+import type { RunOptions } from "./fields.js";
 import { loadWorkflow } from "./reading.js";
-
-export interface RunOptions {
-  /** What errors call the text. */
-  file?: string;
-  parameters?: JsonObject;
-  /** The instruction that the workflow was planned from. */
-  request?: string;
-  customer?: string;
-  /** In AgentToken, for all steps together. These three take the place of the file's own. */
-  budget?: number | string;
-  deadline?: string | Date;
-  manual?: boolean;
-  /** The same request under an id that was used before gives that run again. Any other is refused. */
-  id?: string;
-}
 
 /** A plan that holds, and where it came from. */
 export interface Draft {

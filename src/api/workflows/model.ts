@@ -15,7 +15,8 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import type { Planner } from "../../workflow/types.js";
-import { type Draft, draft, type RunOptions } from "./launch.js";
+import type { RunOptions } from "./fields.js";
+import { type Draft, draft } from "./launch.js";
 
 const MAX_STEPS = 20;
 const MAX_DESCRIPTION_LENGTH = 300;

@@ -1,83 +1,122 @@
-// What `ask` plans with. Each method gives all of its kind, in the order in which they are tried.
+// What `ask` plans with. Each operation gives all of its kind, in the order in which they are tried.
 
-import { headerSecret, notBlank } from "../../base/arguments.js";
+import { headerSecret } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { checkKeyRoute } from "../../base/model-key.js";
 import { checkBaseUrl } from "../../base/names.js";
 import { setPlanner, setTemplate } from "../../engine/workflow/setup.js";
 import type { Context } from "../../runtime/context.js";
+import type { Wording } from "../../screen/wording.js";
 import { readSettings } from "../../settings/queries.js";
 import { planners, templates } from "../../workflow/queries.js";
 import type { Planner, Template } from "../../workflow/types.js";
+import { local, someText, text } from "../fields.js";
+import { asField } from "../input.js";
+import { operation, type Screens } from "../operation.js";
 import { confirmOwner } from "../owner.js";
+import { MODEL } from "../setup/runners.js";
 
-export class Templates {
-  readonly #context: Context;
+const listTemplates = async ({ store }: Context): Promise<Template[]> => (await store.read(templates.read)) ?? [];
+const listPlanners = async ({ store }: Context): Promise<Planner[]> => (await store.read(planners.read)) ?? [];
 
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
+const showTemplates = (all: Template[], screens: Screens, wording: Wording): string =>
+  screens.table(all.map(({ name, description, when }) => [name, description || when.join("  ")])) ||
+  wording.say("noTemplates");
+const showPlanners = (all: Planner[], screens: Screens, wording: Wording): string =>
+  screens.table(all.map(({ id, baseUrl }) => [id, baseUrl])) || wording.say("noPlanners");
 
-  /** Keeps a workflow's text, in place of any with the same name. */
-  async add(text: string, { file = "workflow" }: { file?: string } = {}): Promise<Template[]> {
-    const { engine, store } = this.#context;
-    const { loadTemplate } = await import("./reading.js");
-    const template = await loadTemplate(text, file, await store.read(readSettings));
-    await engine.run(setTemplate, template.name, template);
-    return this.list();
-  }
+export const planningOperations = {
+  /** Keeps a workflow's text, in place of any with the same name. `file` is what errors call it. */
+  "templates.add": operation({
+    help: "templateAdd",
+    input: { text, file: local(text.default("workflow")) },
+    args: ["text"],
+    async run(context, { text, file }) {
+      const { loadTemplate } = await import("./reading.js");
+      const template = await loadTemplate(text, file, await context.store.read(readSettings));
+      await context.engine.run(setTemplate, template.name, template);
+      return listTemplates(context);
+    },
+    output: ({ template }) => template.array(),
+    http: { route: "POST /templates", id: "addTemplate" },
+    cli: {
+      usage: "template add <file>",
+      examples: ["template add market.yaml"],
+      reads: { text: "text" },
+      show: showTemplates,
+    },
+  }),
 
-  async list(): Promise<Template[]> {
-    return (await this.#context.store.read(templates.read)) ?? [];
-  }
+  "templates.list": operation({
+    help: "templateList",
+    run: listTemplates,
+    output: ({ page, template }) => page(template),
+    http: { route: "GET /templates", id: "listTemplates", pagedBy: ({ name }) => name },
+    cli: { usage: "template list", show: showTemplates },
+  }),
 
-  async remove(name: string): Promise<Template[]> {
-    if (!(await this.list()).some((each) => each.name === name)) fail("template_unknown", { name });
-    await this.#context.engine.run(setTemplate, name, null);
-    return this.list();
-  }
-}
-
-export class Planners {
-  readonly #context: Context;
-
-  /** @internal */
-  constructor(context: Context) {
-    this.#context = context;
-  }
+  "templates.remove": operation({
+    help: "templateRemove",
+    input: { name: text },
+    args: ["name"],
+    async run(context, { name }) {
+      if (!(await listTemplates(context)).some((each) => each.name === name)) fail("template_unknown", { name });
+      await context.engine.run(setTemplate, name, null);
+      return listTemplates(context);
+    },
+    output: ({ template }) => template.array(),
+    http: { route: "DELETE /templates/{name}", id: "removeTemplate" },
+    cli: { usage: "template remove <name>", examples: ["template remove market"], show: showTemplates },
+  }),
 
   /** Its id is `MODEL@HOST`. */
-  async add({
-    baseUrl: url,
-    model: name,
-    apiKey,
-    allowHttp,
-  }: {
-    baseUrl: string;
-    model: string;
-    apiKey?: string;
-    /** The one host that the key may go to over plain HTTP. */
-    allowHttp?: string;
-  }): Promise<Planner[]> {
-    const [baseUrl, model] = [checkBaseUrl(url), notBlank("model", name)];
-    const [id, key] = [`${model}@${new URL(baseUrl).host}`, apiKey ? headerSecret(apiKey) : null];
-    checkKeyRoute(baseUrl, key, allowHttp);
-    await confirmOwner(this.#context, "planner add");
-    await this.#context.engine.run(setPlanner, id, { id, baseUrl, model, ...(allowHttp && { allowHttp }) }, key);
-    return this.list();
-  }
+  "planners.add": operation({
+    help: "plannerAdd",
+    input: {
+      ...MODEL,
+      baseUrl: { ...MODEL.baseUrl, ...asField(text) },
+      model: { ...MODEL.model, ...asField(someText) },
+    },
+    async run(context, { baseUrl: url, model, apiKey, allowHttp }) {
+      const [baseUrl, key] = [checkBaseUrl(url), apiKey ? headerSecret(apiKey) : null];
+      const id = `${model}@${new URL(baseUrl).host}`;
+      checkKeyRoute(baseUrl, key, allowHttp);
+      await confirmOwner(context, "planner add");
+      await context.engine.run(setPlanner, id, { id, baseUrl, model, ...(allowHttp && { allowHttp }) }, key);
+      return listPlanners(context);
+    },
+    output: ({ planner }) => planner.array(),
+    http: { route: "POST /planners", id: "addPlanner" },
+    cli: {
+      usage: "planner add",
+      examples: ["planner add --base-url http://127.0.0.1:11434/v1 --model qwen3"],
+      asks: { baseUrl: "askBaseUrl", model: "askModel" },
+      show: showPlanners,
+    },
+  }),
 
-  async list(): Promise<Planner[]> {
-    return (await this.#context.store.read(planners.read)) ?? [];
-  }
+  "planners.list": operation({
+    help: "plannerList",
+    run: listPlanners,
+    output: ({ page, planner }) => page(planner),
+    http: { route: "GET /planners", id: "listPlanners", pagedBy: ({ id }) => id },
+    cli: { usage: "planner list", show: showPlanners },
+  }),
 
   /** By its id, or by its model's name if no other has that. */
-  async remove(name: string): Promise<Planner[]> {
-    const [found, another] = (await this.list()).filter(({ id, model }) => id === name || model === name);
-    if (!found || another) fail("planner_unknown", { name });
-    await confirmOwner(this.#context, "planner remove");
-    await this.#context.engine.run(setPlanner, found.id, null, null);
-    return this.list();
-  }
-}
+  "planners.remove": operation({
+    help: "plannerRemove",
+    input: { name: text },
+    args: ["name"],
+    async run(context, { name }) {
+      const [found, another] = (await listPlanners(context)).filter(({ id, model }) => id === name || model === name);
+      if (!found || another) fail("planner_unknown", { name });
+      await confirmOwner(context, "planner remove");
+      await context.engine.run(setPlanner, found.id, null, null);
+      return listPlanners(context);
+    },
+    output: ({ planner }) => planner.array(),
+    http: { route: "DELETE /planners/{name}", id: "removePlanner" },
+    cli: { usage: "planner remove <name>", examples: ["planner remove qwen3"], show: showPlanners },
+  }),
+};

@@ -66,7 +66,7 @@ export function writeWorkspace(
       yield ["ledger.json", ledgerText(db, lang)];
       const copies = new Map<string, number>();
       for await (const task of eachTask(db)) {
-        if (!task.traits.befriends) continue;
+        if (task.traits.answers !== "mailed") continue;
         // Two requesters may have chosen one id.
         const name = task.taskId.replaceAll(":", "_").replace(WINDOWS_DEVICE, "_$&");
         const copy = (copies.get(name.toLowerCase()) ?? 0) + 1;

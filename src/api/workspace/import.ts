@@ -3,23 +3,19 @@
 import { type Explanation, explain } from "../../base/error.js";
 import type { Adopted } from "../../engine/setup/import-workspace.js";
 import type { Context } from "../../runtime/context.js";
+import type { StatusView } from "../../view/shapes/index.js";
 import { runAsOwner } from "../owner.js";
-import { type StatusView, viewStatus } from "../setup/status.js";
-
-export interface ImportOptions {
-  allowUnsigned?: boolean;
-  /** @internal Leaves out the ledger and the tasks. */
-  peopleOnly?: boolean;
-}
+import { viewStatus } from "../setup/status.js";
 
 export interface WorkspaceReport extends Omit<Adopted, "warnings">, Pick<StatusView, "agentId" | "name" | "balance"> {
   warnings: Explanation[];
 }
 
+/** `peopleOnly` leaves out the ledger and the tasks. */
 export async function importWorkspace(
   context: Context,
   folder: string,
-  { allowUnsigned = false, peopleOnly = false }: ImportOptions,
+  { allowUnsigned = false, peopleOnly = false }: { allowUnsigned?: boolean; peopleOnly?: boolean },
 ): Promise<WorkspaceReport> {
   const { lang } = context;
   const [{ readWorkspace }, { adopt }] = await Promise.all([

@@ -45,7 +45,7 @@ export async function identityRecord(db: Db): Promise<JsonObject> {
 }
 
 export async function friendRecords(db: Db): Promise<JsonObject[]> {
-  const friends = (await listPeers(db)).reverse().filter(({ traits }) => traits.befriends);
+  const friends = (await listPeers(db)).reverse().filter(({ traits }) => traits.answers === "mailed");
   return Promise.all(
     friends.map(async (peer) => {
       const { addedAt, lastInteraction, trustLevel, notes } = await viewPeer(db, peer);

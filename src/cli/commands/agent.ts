@@ -1,10 +1,13 @@
 // skill, mcp and service: what puts the node within an agent's reach.
 
-import type { Command } from "commander";
+import { flag, texts, yesOrNo } from "../../api/fields.js";
+import { confirmOwner } from "../../api/owner.js";
 import { notBlank, oneOf } from "../../base/arguments.js";
 import { explain, fail, problem } from "../../base/error.js";
-import { chooseSeveral, collect, mayPrompt } from "../input.js";
+import { command, type Declared } from "../command.js";
+import { chooseSeveral, mayPrompt } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
+import { LISTENING } from "./running.js";
 
 async function install(shell: Shell, { dir }: { dir?: string }): Promise<void> {
   const { installSkill } = await import("../skill/install.js");
@@ -16,7 +19,10 @@ async function install(shell: Shell, { dir }: { dir?: string }): Promise<void> {
 }
 
 /** A skill's name and description go to every friend, so nothing is added that the owner has not picked. */
-async function offer(shell: Shell, names: string[], { dir, all }: { dir?: string[]; all?: boolean }): Promise<void> {
+async function offer(
+  shell: Shell,
+  { names, dir, all }: { names: string[]; dir?: string[]; all?: boolean },
+): Promise<void> {
   const node = await shell.node();
   const { skills, unreadable, folders } = await (await import("../skill/installed.js")).installedSkills(dir);
   for (const path of unreadable) shell.warn(explain(problem("skill_unreadable", { path }), shell.lang));
@@ -39,51 +45,47 @@ async function offer(shell: Shell, names: string[], { dir, all }: { dir?: string
   );
 }
 
-function addService(service: Command, shell: Shell): void {
-  service
-    .command("install")
-    .description(shell.help("serviceInstall"))
-    .option("--host <host>", shell.help("serveHost"))
-    .option("--port <port>", shell.help("servePort"))
-    .option("--env <name>", shell.help("serviceEnv"), collect)
-    .option("--print", shell.help("servicePrint"))
-    .action(async ({ print, ...flags }: { host?: string; port?: string; env?: string[]; print?: boolean }) => {
+export const agentCommands: Declared[] = [
+  command(
+    { usage: "skill install", help: "skillInstall", fields: { dir: flag("--dir <dir>", "skillInstallDir") } },
+    install,
+  ),
+  command(
+    {
+      usage: "skill import [names...]",
+      help: "skillImport",
+      fields: { all: flag("--all", "skillImportAll", yesOrNo), dir: flag("--dir <dir>", "skillImportDir", texts) },
+      examples: ["skill import --all"],
+    },
+    offer,
+  ),
+  command({ usage: "mcp", help: "mcp" }, async (shell) => {
+    const signal = shell.interruption();
+    await (await import("../../mcp/server.js")).serveMcp(() => shell.node(), shell.lang, signal);
+  }),
+  command(
+    {
+      usage: "service install",
+      help: "serviceInstall",
+      fields: {
+        ...LISTENING,
+        env: flag("--env <name>", "serviceEnv", texts),
+        print: flag("--print", "servicePrint", yesOrNo),
+      },
+    },
+    async (shell, { print, ...flags }) => {
       const { planService, installService } = await import("../service/service.js");
-      const plan = await planService(await shell.node(), { ...flags, hidesValues: print });
+      const node = await shell.node();
+      const plan = await planService(node, { ...flags, hidesValues: print });
       const { manager, name, file, text } = plan;
       if (print) return shell.print({ manager, name, file, text }, () => text.trimEnd());
-      await (await shell.node()).confirmOwner("service install");
+      await confirmOwner(node.context, "service install");
       await installService(plan);
       await shell.print({ manager, name, file }, () => shell.say(`service_${manager}`, { name, file }));
-    });
-  service
-    .command("uninstall")
-    .description(shell.help("serviceUninstall"))
-    .action(async () => {
-      const removed = await (await import("../service/service.js")).uninstallService(shell.home);
-      await shell.print(removed, () => shell.say("removed", { name: removed.file }));
-    });
-}
-
-export function addAgentCommands(program: Command, shell: Shell): void {
-  const skill = program.command("skill").description(shell.help("skill"));
-  skill
-    .command("install")
-    .description(shell.help("skillInstall"))
-    .option("--dir <dir>", shell.help("skillInstallDir"))
-    .action((flags: { dir?: string }) => install(shell, flags));
-  skill
-    .command("import [names...]")
-    .description(shell.help("skillImport"))
-    .option("--all", shell.help("skillImportAll"))
-    .option("--dir <dir>", shell.help("skillImportDir"), collect)
-    .action((names: string[], flags: { dir?: string[]; all?: boolean }) => offer(shell, names, flags));
-  program
-    .command("mcp")
-    .description(shell.help("mcp"))
-    .action(async () => {
-      const signal = shell.interruption();
-      await (await import("../../mcp/server.js")).serveMcp(() => shell.node(), shell.lang, signal);
-    });
-  addService(program.command("service").description(shell.help("service")), shell);
-}
+    },
+  ),
+  command({ usage: "service uninstall", help: "serviceUninstall" }, async (shell) => {
+    const removed = await (await import("../service/service.js")).uninstallService(shell.home);
+    await shell.print(removed, () => shell.say("removed", { name: removed.file }));
+  }),
+];

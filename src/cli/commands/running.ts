@@ -1,23 +1,22 @@
-// serve, console, sync, status and demo.
+// serve and demo.
 
 import { once } from "node:events";
-import type { Command } from "commander";
-import { wholeNumber } from "../../base/arguments.js";
+import { flag, yesOrNo } from "../../api/fields.js";
 import { SECOND_MS } from "../../base/time.js";
 import { within } from "../../base/within.js";
-import type { DemoFlags } from "../../demo/demo.js";
+import type { ServeOptions } from "../../server/serve.js";
+import { command, type Declared } from "../command.js";
 import { EXIT, type Shell } from "../shell.js";
 
 /** Beyond `drainSeconds`: for sends that are cut off, and for open connections. */
 const STOPPING_MS = 8 * SECOND_MS;
 
-interface ServeFlags {
-  host?: string;
-  port?: string;
-  link: boolean;
-}
+export const LISTENING = { host: flag("--host <host>", "serveHost"), port: flag("--port <port>", "servePort") };
 
-async function serveUntilStopped(shell: Shell, { host, port, link: hasLink }: ServeFlags): Promise<void> {
+async function serveUntilStopped(
+  shell: Shell,
+  { link: hasLink = true, ...where }: ServeOptions & { link?: boolean },
+): Promise<void> {
   const signal = shell.interruption();
   const node = await shell.node();
   const [{ browsable, serve }, { eventLine }] = await Promise.all([
@@ -28,10 +27,7 @@ async function serveUntilStopped(shell: Shell, { host, port, link: hasLink }: Se
   const log = process.stdout.isTTY && !shell.json ? null : (await import("../log.js")).startLog();
   const stopped = new AbortController();
   const following = node.follow(log?.event ?? ((event) => shell.log(eventLine(event))), { signal: stopped.signal });
-  const serving = await serve(node, {
-    host,
-    port: port === undefined ? undefined : wholeNumber("--port", port, 0, 65_535),
-  });
+  const serving = await serve(node, where);
   try {
     const [{ name, mail, runner }, drainSeconds] = [await node.status(), await node.config.get("drainSeconds")];
     const signIn = hasLink ? await node.tokens.link(browsable(serving.url)).catch(() => null) : null;
@@ -60,51 +56,27 @@ async function serveUntilStopped(shell: Shell, { host, port, link: hasLink }: Se
   log?.stage("stopped");
 }
 
-export function addRunningCommands(program: Command, shell: Shell): void {
-  program
-    .command("serve")
-    .description(shell.help("serve"))
-    .option("--host <host>", shell.help("serveHost"))
-    .option("--port <port>", shell.help("servePort"))
-    .option("--no-link", shell.help("serveNoLink"))
-    .action((flags: ServeFlags) => serveUntilStopped(shell, flags));
-  program
-    .command("console")
-    .description(shell.help("console"))
-    .action(async () => {
-      const signIn = await (await shell.node()).tokens.link();
-      await shell.print(signIn, () => shell.say("consoleLink", signIn));
-    });
-  program
-    .command("sync")
-    .description(shell.help("sync"))
-    .action(async () => {
-      const signal = shell.interruption();
-      const report = await (await shell.node()).sync({ signal });
-      if (report.problems.length > 0 || signal.aborted) shell.exitCode = EXIT.unfinished;
-      await shell.print(report, (screens) => {
-        const events = report.events.map((event) => screens.eventLine(event)).join("\n");
-        return screens.paragraphs(events, ...report.problems.map(screens.explained)) || shell.say("nothingNew");
-      });
-    });
-  program
-    .command("status")
-    .description(shell.help("status"))
-    .action(async () => {
-      const status = await (await shell.node()).status();
-      const { masterKeyProblem: trouble } = status;
-      if (trouble) shell.exitCode = EXIT.failed;
-      await shell.print(status, (screens) =>
-        screens.paragraphs(screens.status(shell, status), trouble && screens.explained(trouble)),
-      );
-    });
-  program
-    .command("demo [file]")
-    .description(shell.help("demo"))
-    .option("--once", shell.help("demoOnce"))
-    .option("--workflow", shell.help("demoWorkflow"))
-    .option("--model <name>", shell.help("demoModel"))
-    .action(async (file: string | undefined, flags: DemoFlags) =>
-      (await import("../../demo/demo.js")).runDemo(shell, file, flags),
-    );
-}
+export const runningCommands: Declared[] = [
+  command(
+    {
+      usage: "serve",
+      help: "serve",
+      fields: { ...LISTENING, link: flag("--no-link", "serveNoLink", yesOrNo) },
+      examples: ["serve", "serve --host 0.0.0.0 --port 7420"],
+    },
+    serveUntilStopped,
+  ),
+  command(
+    {
+      usage: "demo [file]",
+      help: "demo",
+      fields: {
+        once: flag("--once", "demoOnce", yesOrNo),
+        workflow: flag("--workflow", "demoWorkflow", yesOrNo),
+        model: flag("--model <name>", "demoModel"),
+      },
+      examples: ["demo", "demo notes.md --once"],
+    },
+    async (shell, { file, ...flags }) => (await import("../../demo/demo.js")).runDemo(shell, file, flags),
+  ),
+];

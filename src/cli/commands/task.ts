@@ -1,25 +1,29 @@
-// delegate and task.
+// Delegating, waiting, and what goes into and comes out of a task as files.
 
-import type { Command } from "commander";
-import type { DelegateOptions } from "../../api/tasks/delegate.js";
-import type { TaskScope } from "../../api/tasks/resolve.js";
-import { wholeNumber } from "../../base/arguments.js";
-import { codeOf, explain, problem } from "../../base/error.js";
-import { parseJson } from "../../base/json.js";
-import { hasEnded, type TaskView } from "../../view/task.js";
-import { readAttachments, readText } from "../files.js";
-import { chooseOne, collect, mayPrompt, orAsk, textOrAsk } from "../input.js";
+import { flag, texts, WAITING, yesOrNo } from "../../api/fields.js";
+import type { TypesOf } from "../../api/operations.js";
+import { OPERATIONS } from "../../api/operations.js";
+import { RECEIPT_LIMITS, verifyReceipt } from "../../api/tasks/receipt.js";
+import { SCOPE, SENT_AND_SHOWN, type TaskScope } from "../../api/tasks/resolve.js";
+import { notBlank } from "../../base/arguments.js";
+import { codeOf, explain, fail, problem } from "../../base/error.js";
+import { jsonText } from "../../screen/escape.js";
+import { hasEnded } from "../../task/task.js";
+import { command, type Declared } from "../command.js";
+import { readAttachments, readJson, readText, writeOut } from "../files.js";
+import { chooseOne, mayPrompt, orAsk, textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
-import { addSteeringVerbs, sendAndShow } from "./steer.js";
-import { timeoutMsOf, waitForTask } from "./wait.js";
+import { checkTimeout, waitForTask } from "./wait.js";
 
-interface DelegateFlags extends Omit<DelegateOptions, "description" | "requirements" | "input"> {
-  requirement?: string[];
+const files = flag("--file <file>", "attachFile", texts);
+
+type Order = Omit<TypesOf<"delegate">["given"], "input" | "files"> & {
+  text?: string;
   input?: string;
-  file?: string[];
+  files?: string[];
   wait?: boolean;
-  timeout?: string;
-}
+  timeout?: string | number;
+};
 
 /** Where nobody's skills fit, someone at a terminal is asked. Anyone else gets the error. */
 async function askForPeer(shell: Shell, error: unknown): Promise<string> {
@@ -30,30 +34,25 @@ async function askForPeer(shell: Shell, error: unknown): Promise<string> {
   return choices.length > 0 ? chooseOne(shell, "askPeer", choices) : Promise.reject(error);
 }
 
-async function delegate(shell: Shell, text: string | undefined, flags: DelegateFlags): Promise<void> {
-  const { requirement: requirements, input, file, wait, timeout, ...same } = flags;
-  const timeoutMs = timeoutMsOf(timeout);
+async function delegate(shell: Shell, { text, input, files, wait, timeout, ...same }: Order): Promise<void> {
+  checkTimeout(timeout);
   const node = await shell.node();
   const limits = await node.config.all();
   // A capability and its input say what is wanted without any text.
-  const needsText = flags.capability === undefined && input === undefined;
-  const given = text ?? (flags.capability === undefined ? flags.title : undefined);
-  const options: DelegateOptions = {
+  const needsText = same.capability === undefined && input === undefined;
+  const given = text ?? (same.capability === undefined ? same.title : undefined);
+  const order = {
     ...same,
-    files: await readAttachments(file, limits.maxFileBytes),
-    requirements,
+    files: await readAttachments(shell, files),
     description:
       text === "-" ? await readText("-", limits) : needsText ? await orAsk(shell, given, "TEXT", "askTask") : given,
-    input:
-      input === undefined
-        ? null
-        : parseJson(input.startsWith("@") ? await readText(input.slice(1), limits) : input, limits),
+    input: input === undefined ? null : await readJson(input, limits),
   };
   const { taskId, counterpartyId } = await node
-    .delegate(options)
-    .catch(async (error: unknown) => node.delegate({ ...options, to: await askForPeer(shell, error) }));
-  if ((await node.peers.show(counterpartyId)).dialect !== "a2a") await shell.warnIfUnreachable();
-  if (wait || timeoutMs !== undefined) return waitForTask(shell, taskId, { role: "requester", timeoutMs });
+    .delegate(order)
+    .catch(async (error: unknown) => node.delegate({ ...order, to: await askForPeer(shell, error) }));
+  if (!(await shell.isPolled(await node.peers.show(counterpartyId)))) await shell.warnIfUnreachable();
+  if (wait || timeout !== undefined) return waitForTask(shell, taskId, { role: "requester", timeout });
   await shell.flush(counterpartyId);
   const { messages, ...task } = await node.tasks.show(taskId, { role: "requester" });
   if (!hasEnded(task) && messages.at(0)?.channel === "http" && !(await node.status()).serving) {
@@ -70,103 +69,95 @@ async function delegate(shell: Shell, text: string | undefined, flags: DelegateF
   );
 }
 
-function addProviderVerbs(task: Command, shell: Shell): void {
-  const answer = (verb: string, description: Parameters<Shell["help"]>[0]): Command =>
-    task.command(verb).description(shell.help(description)).option("--peer <peer>", shell.help("taskPeer"));
-  task
-    .command("next")
-    .description(shell.help("taskNext"))
-    .action(async () => {
-      const next = await (await shell.node()).tasks.next();
-      await shell.print(next, (screens) => {
-        if (!next) return shell.say("noIncoming");
-        const advice = shell.say("finish", { id: screens.shortId(next.taskId) });
-        return screens.paragraphs(screens.taskHeading(shell, next), screens.taskBrief(shell, next, true), advice);
-      });
-    });
-  answer("complete <task> [result]", "taskComplete")
-    .option("--tokens <count>", shell.help("taskTokens"))
-    .option("--file <file>", shell.help("attachFile"), collect)
-    .action(
-      async (id: string, given: string | undefined, flags: { peer?: string; tokens?: string; file?: string[] }) => {
-        const node = await shell.node();
-        const tokens = flags.tokens === undefined ? undefined : wholeNumber("--tokens", flags.tokens, 1, 1e12);
-        const files = await readAttachments(flags.file, await node.config.get("maxFileBytes"));
-        const result =
-          given === undefined && files.length > 0 ? "" : await textOrAsk(shell, given, "RESULT", "askResult");
-        await sendAndShow(shell, await node.tasks.complete(id, result, { peer: flags.peer, tokens, files }));
-      },
-    );
-  answer("ask <task> [question]", "taskAsk").action(
-    async (id: string, given: string | undefined, scope: { peer?: string }) =>
-      sendAndShow(
-        shell,
-        await (await shell.node()).tasks.ask(id, await textOrAsk(shell, given, "QUESTION", "askQuestion"), scope),
-      ),
-  );
-  for (const [verb, description] of [
-    ["fail", "taskFail"],
-    ["reject", "taskReject"],
-  ] as const) {
-    const command = answer(`${verb} <task> [reason]`, description);
-    if (verb === "fail") command.option("--retryable", shell.help("taskRetryable"));
-    command.action(async (id: string, reason: string | undefined, scope: { peer?: string; retryable?: boolean }) =>
-      sendAndShow(shell, await (await shell.node()).tasks[verb](id, reason ?? shell.say("noReason"), scope)),
-    );
+async function receipt(
+  shell: Shell,
+  { task, out, verify, ...scope }: TaskScope & { task?: string; out?: string; verify?: string },
+): Promise<void> {
+  if (verify !== undefined) {
+    if ((task ?? out) !== undefined)
+      fail("usage", { detail: shell.say("verifyAlone"), command: "errandry task receipt" });
+    const report = await verifyReceipt(await readText(verify, RECEIPT_LIMITS), shell);
+    if (!report.ok) shell.exitCode = EXIT.failed;
+    return shell.print(report, (screens) => screens.receiptReport(shell, report));
   }
+  const written = await (await shell.node()).tasks.receipt(notBlank("TASK", task), scope);
+  if (out === undefined) await shell.print(written, () => jsonText(written));
+  else await writeOut(shell, out, `${jsonText(written)}\n`, "receiptWritten");
+  shell.warn(...(await verifyReceipt(written, shell)).faults);
 }
 
-export function addTaskCommands(program: Command, shell: Shell): void {
-  program
-    .command("delegate [text]")
-    .description(shell.help("delegate"))
-    .option("--to <peer>", shell.help("delegateTo"))
-    .option("--title <title>", shell.help("delegateTitle"))
-    .option("--requirement <text>", shell.help("delegateRequirement"), collect)
-    .option("--output-format <format>", shell.help("delegateFormat"))
-    .option("--input <json|@file>", shell.help("delegateInput"))
-    .option("--file <file>", shell.help("attachFile"), collect)
-    .option("--capability <id>", shell.help("delegateCapability"))
-    .option("--customer <customer>", shell.help("delegateCustomer"))
-    .option("--priority <priority>", shell.help("delegatePriority"))
-    .option("--parent <task>", shell.help("delegateParent"))
-    .option("--related <task>", shell.help("delegateRelated"), collect)
-    .option("--max-retries <count>", shell.help("delegateMaxRetries"))
-    .option("--retry-delay <seconds>", shell.help("delegateRetryDelay"))
-    .option("--review", shell.help("delegateReview"))
-    .option("--budget <amount>", shell.help("delegateBudget"))
-    .option("--deadline <time>", shell.help("delegateDeadline"))
-    .option("--id <id>", shell.help("delegateId"))
-    .option("--wait", shell.help("delegateWait"))
-    .option("--timeout <seconds>", shell.help("timeout"))
-    .action((text: string | undefined, flags: DelegateFlags) => delegate(shell, text, flags));
-
-  const task = program.command("task").description(shell.help("task"));
-  const scoped = (verb: string, description: Parameters<Shell["help"]>[0]): Command =>
-    task
-      .command(verb)
-      .description(shell.help(description))
-      .option("--peer <peer>", shell.help("taskPeer"))
-      .option("--role <role>", shell.help("taskRole"));
-  scoped("list", "taskList")
-    .option("--status <status>", shell.help("taskStatus"))
-    .option("--customer <customer>", shell.help("ofCustomer"))
-    .option("--limit <count>", shell.help("limit"))
-    .action(
-      async ({ limit, ...filter }: TaskScope & { status?: TaskView["status"]; customer?: string; limit?: string }) => {
-        const tasks = await (await shell.node()).tasks.list({ ...filter, limit: shell.limit(limit) });
-        await shell.print(tasks, (screens) => screens.taskList(shell, tasks));
+export const taskCommands: Declared[] = [
+  command(
+    {
+      usage: "delegate [text]",
+      help: "delegate",
+      fields: {
+        ...OPERATIONS.delegate.input,
+        input: flag("--input <json|@file>", "delegateInput"),
+        files,
+        wait: flag("--wait", "delegateWait", yesOrNo),
+        timeout: WAITING.timeout,
       },
-    );
-  scoped("show <task>", "taskShow").action(async (id: string, scope: TaskScope) => {
-    const conversation = await (await shell.node()).tasks.show(id, scope);
-    await shell.print(conversation, (screens) => screens.taskConversation(shell, conversation));
-  });
-  scoped("wait <task>", "taskWait")
-    .option("--timeout <seconds>", shell.help("timeout"))
-    .action((id: string, { timeout, ...scope }: TaskScope & { timeout?: string }) =>
-      waitForTask(shell, id, { ...scope, timeoutMs: timeoutMsOf(timeout) }),
-    );
-  addSteeringVerbs(task, shell);
-  addProviderVerbs(task, shell);
-}
+      examples: [
+        'delegate --to Bob --budget 0.5 --wait "List our three main rivals"',
+        'delegate --file report.pdf --deadline 2h "Summarise the report"',
+        "delegate --capability web-search --input @input.json --customer acme --wait",
+      ],
+    },
+    delegate,
+  ),
+  command(
+    {
+      usage: "task wait <task>",
+      help: "taskWait",
+      fields: OPERATIONS["tasks.wait"].input,
+      examples: ["task wait 3f2a --timeout 600"],
+    },
+    (shell, { task, ...options }) => waitForTask(shell, task, options),
+  ),
+  command(
+    {
+      usage: "task files <task>",
+      help: "taskFiles",
+      fields: OPERATIONS["tasks.saveFiles"].input,
+      examples: ["task files 3f2a --out results"],
+    },
+    async (shell, { task: id, folder, ...scope }) => {
+      const { tasks } = await shell.node();
+      const listed =
+        folder === undefined
+          ? (await tasks.files(id, scope)).map(({ name, bytes }) => ({ name, sizeBytes: bytes.length }))
+          : await tasks.saveFiles(id, folder, scope);
+      await shell.print(listed, (screens) =>
+        listed.length === 0
+          ? shell.say("noFiles")
+          : [screens.fileList(listed), folder === undefined && shell.say("saveFiles", { id })],
+      );
+    },
+  ),
+  command(
+    {
+      usage: "task receipt [task]",
+      help: "taskReceipt",
+      fields: { ...SCOPE, out: flag("--out <file>", "auditOut"), verify: flag("--verify <file>", "receiptVerify") },
+      examples: ["task receipt 3f2a --out receipt.json", "task receipt --verify receipt.json"],
+    },
+    receipt,
+  ),
+  command(
+    {
+      usage: "task complete <task> [result]",
+      help: "taskComplete",
+      fields: { ...OPERATIONS["tasks.complete"].input, files },
+      examples: ["task complete 3f2a - --tokens 5234 < answer.md"],
+    },
+    async (shell, { task: id, result: given, files: paths, ...options }) => {
+      const files = await readAttachments(shell, paths);
+      const result =
+        given === undefined && files.length > 0 ? "" : await textOrAsk(shell, given, "RESULT", "askResult");
+      const task = await (await shell.node()).tasks.complete(id, result, { ...options, files });
+      await shell.flush();
+      await shell.print(task, (screens) => SENT_AND_SHOWN.show(task, screens, shell));
+    },
+  ),
+];

@@ -1,17 +1,16 @@
 // Waiting for a task, for `delegate --wait` and `task wait`, and the progress that any wait shows.
 
+import { inputOf } from "../../api/operation.js";
+import { OPERATIONS } from "../../api/operations.js";
 import type { TaskScope } from "../../api/tasks/resolve.js";
-import { seconds } from "../../base/arguments.js";
-import { SECOND_MS } from "../../base/time.js";
 import { whileListening } from "../../server/waiting.js";
-import type { EventView } from "../../view/event.js";
-import { hasEnded, type TaskView } from "../../view/task.js";
+import { hasEnded } from "../../task/task.js";
+import type { EventView, TaskView } from "../../view/shapes/index.js";
 import { EXIT, type Shell } from "../shell.js";
 
-const MAX_TIMEOUT_SECONDS = 1e9;
-
-export function timeoutMsOf(given: string | undefined): number | undefined {
-  return given === undefined ? undefined : seconds("--timeout", given, MAX_TIMEOUT_SECONDS) * SECOND_MS;
+/** Before anything is sent. */
+export function checkTimeout(timeout: string | number | undefined): void {
+  inputOf(OPERATIONS["tasks.wait"], { id: "", timeout });
 }
 
 function exitCodeOf({ status, waitingFor, bill }: TaskView): number {
@@ -42,7 +41,7 @@ export async function withProgress<T>(
 export async function waitForTask(
   shell: Shell,
   id: string,
-  options: TaskScope & { timeoutMs?: number },
+  options: TaskScope & { timeout?: string | number },
 ): Promise<void> {
   const { tasks } = await shell.node();
   const { shortId, whatWaits } = await import("../../screen/index.js");

@@ -1,44 +1,47 @@
 // workflow and ask.
 
 import { existsSync } from "node:fs";
-import type { Command } from "commander";
-import type { Planned, RetryOptions, RunLimits, RunOptions, Workflows } from "../../api/workflows/workflows.js";
+import { flag, texts, WAITING, yesOrNo } from "../../api/fields.js";
+import type { Given } from "../../api/input.js";
+import type { Node } from "../../api/node.js";
+import { OPERATIONS } from "../../api/operations.js";
+import { LIMITS, ORDER } from "../../api/workflows/fields.js";
+import type { Planned } from "../../api/workflows/workflows.js";
 import { oneOf } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import { isObject, type JsonObject, parseJson } from "../../base/json.js";
+import { isObject } from "../../base/json.js";
 import { jsonText, printable } from "../../screen/escape.js";
-import type { RunView } from "../../view/run.js";
-import { readText, writeOut } from "../files.js";
-import { collect, textOrAsk } from "../input.js";
+import type { RunView } from "../../view/shapes/index.js";
+import { command, type Declared } from "../command.js";
+import { readJson, readText, writeOut } from "../files.js";
+import { textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
-import { timeoutMsOf, withProgress } from "./wait.js";
+import { checkTimeout, withProgress } from "./wait.js";
 
-interface WaitFlags {
-  wait?: boolean;
-  timeout?: string;
-}
-
-type RunFlags = Omit<RunOptions, "parameters" | "file"> &
-  WaitFlags & { param?: string[]; input?: string; dryRun?: boolean };
-
+const WAIT = { wait: flag("--wait", "runWait", yesOrNo), timeout: WAITING.timeout };
+const START = {
+  ...ORDER,
+  ...WAIT,
+  param: flag("--param <name=value>", "runParam", texts),
+  input: flag("--input <json|@file>", "runInput"),
+  dryRun: flag("--dry-run", "runDry", yesOrNo),
+};
 const FORMATS = ["markdown", "json", "html"] as const;
+
+type WaitFlags = Given<typeof WAIT>;
+type RunFlags = Given<typeof START>;
 
 async function optionsOf(
   shell: Shell,
-  { param = [], input, customer, budget, deadline, manual, id, timeout }: RunFlags,
-): Promise<RunOptions> {
-  timeoutMsOf(timeout);
-  const limits = await (await shell.node()).config.all();
-  const whole =
-    input === undefined
-      ? {}
-      : parseJson(input.startsWith("@") ? await readText(input.slice(1), limits) : input, limits);
+  { param = [], input, wait: _wait, dryRun: _dry, timeout, ...same }: RunFlags,
+): Promise<Given<typeof ORDER>> {
+  checkTimeout(timeout);
+  const whole = input === undefined ? {} : await readJson(input, await (await shell.node()).config.all());
   if (!isObject(whole)) fail("schema_type_wrong", { field: "--input", type: "object" });
   const single = param.map(
     (given) => /^([^=]+)=(.*)$/s.exec(given)?.slice(1) ?? fail("param_invalid", { value: given }),
   );
-  const parameters: JsonObject = { ...whole, ...Object.fromEntries(single) };
-  return { parameters, customer, budget, deadline, manual, id };
+  return { ...same, parameters: { ...whole, ...Object.fromEntries(single) } };
 }
 
 function exitCodeOf({ status, waitingFor }: RunView, hasWaited: boolean): number {
@@ -46,12 +49,11 @@ function exitCodeOf({ status, waitingFor }: RunView, hasWaited: boolean): number
   return status === "completed" ? EXIT.done : EXIT.failed;
 }
 
-async function waitForRun(shell: Shell, id: string, timeout: string | undefined, after: string = ""): Promise<void> {
+async function waitForRun(shell: Shell, id: string, timeout: WaitFlags["timeout"], after: string = ""): Promise<void> {
   const { workflows } = await shell.node();
-  const timeoutMs = timeoutMsOf(timeout);
   const run = await withProgress(shell, (signal, progress) =>
     workflows.wait(id, {
-      timeoutMs,
+      timeout,
       signal,
       onEvent: (event) => event.time >= after && progress(event, event.stepId ?? ""),
     }),
@@ -67,13 +69,13 @@ async function waitForRun(shell: Shell, id: string, timeout: string | undefined,
 async function move(
   shell: Shell,
   { wait, timeout }: WaitFlags,
-  act: (workflows: Workflows) => Promise<RunView & Partial<Pick<Planned, "warnings">>>,
+  act: (workflows: Node["workflows"]) => Promise<RunView & Partial<Pick<Planned, "warnings">>>,
 ): Promise<void> {
   const { workflows } = await shell.node();
   const since = new Date().toISOString();
-  timeoutMsOf(timeout);
+  checkTimeout(timeout);
   const { runId, warnings = [] } = await act(workflows);
-  for (const warning of warnings) shell.warn(warning);
+  shell.warn(...warnings);
   await shell.warnIfUnreachable(true);
   if (wait || timeout !== undefined) return waitForRun(shell, runId, timeout, since);
   await shell.flush();
@@ -88,11 +90,11 @@ async function begin(shell: Shell, { start, ...plan }: Planned, flags: RunFlags,
   const screens = await import("../../screen/index.js");
   if (flags.dryRun) await shell.print(plan, () => screens.planScreen(shell, plan));
   else if (showsPlan) shell.aside(`${screens.planScreen(shell, plan)}\n`);
-  for (const warning of plan.warnings) shell.warn(warning);
+  shell.warn(...plan.warnings);
   if (!flags.dryRun) await move(shell, flags, start);
 }
 
-async function runFile(shell: Shell, file: string, flags: RunFlags): Promise<void> {
+async function runFile(shell: Shell, { file, ...flags }: RunFlags & { file: string }): Promise<void> {
   const node = await shell.node();
   const template = existsSync(file) ? undefined : (await node.templates.list()).find(({ name }) => name === file);
   const text = template?.text ?? (await readText(file, await node.config.all()));
@@ -101,8 +103,7 @@ async function runFile(shell: Shell, file: string, flags: RunFlags): Promise<voi
 
 async function report(
   shell: Shell,
-  id: string,
-  { format: given, out }: { format?: string; out?: string },
+  { run: id, format: given, out }: { run: string; format?: string; out?: string },
 ): Promise<void> {
   const { workflows } = await shell.node();
   const usual = /\.html?$/i.test(out ?? "")
@@ -113,32 +114,23 @@ async function report(
   const format = oneOf("--format", given === "md" ? "markdown" : (given ?? usual), FORMATS);
   const text =
     format === "json" ? `${jsonText(await workflows.report(id))}\n` : printable(await workflows.render(id, { format }));
-  if (out !== undefined)
-    return writeOut(out, text).then(() => shell.print({ file: out }, () => shell.say("wrote", { file: out })));
+  if (out !== undefined) return writeOut(shell, out, text);
   if (shell.json && format !== "json") return shell.print({ format, text }, () => text);
   process.stdout.write(text);
 }
 
-export function addWorkflowCommands(program: Command, shell: Shell): void {
-  const waits = (command: Command): Command =>
-    command.option("--wait", shell.help("runWait")).option("--timeout <seconds>", shell.help("timeout"));
-  const limits = (command: Command): Command =>
-    waits(
-      command
-        .option("--budget <amount>", shell.help("runBudget"))
-        .option("--deadline <time>", shell.help("runDeadline")),
-    );
-  const starts = (command: Command): Command =>
-    limits(command)
-      .option("--param <name=value>", shell.help("runParam"), collect)
-      .option("--input <json|@file>", shell.help("runInput"))
-      .option("--customer <customer>", shell.help("runCustomer"))
-      .option("--manual", shell.help("runManual"))
-      .option("--id <id>", shell.help("runId"))
-      .option("--dry-run", shell.help("runDry"));
-
-  starts(program.command("ask [instruction]").description(shell.help("ask"))).action(
-    async (given: string | undefined, flags: RunFlags) => {
+export const workflowCommands: Declared[] = [
+  command(
+    {
+      usage: "ask [instruction]",
+      help: "ask",
+      fields: START,
+      examples: [
+        'ask --wait "Analyse the cold-chain logistics market"',
+        'ask --dry-run "Analyse the cold-chain logistics market"',
+      ],
+    },
+    async (shell, { instruction: given, ...flags }) => {
       const instruction = await textOrAsk(shell, given, "INSTRUCTION", "askInstruction");
       await begin(
         shell,
@@ -147,51 +139,68 @@ export function addWorkflowCommands(program: Command, shell: Shell): void {
         true,
       );
     },
-  );
-
-  const workflow = program.command("workflow").description(shell.help("workflow"));
-  const verb = (usage: string, description: Parameters<Shell["help"]>[0]): Command =>
-    workflow.command(usage).description(shell.help(description));
-  starts(verb("run <file>", "workflowRun")).action((file: string, flags: RunFlags) => runFile(shell, file, flags));
-  verb("list", "workflowList")
-    .option("--status <status>", shell.help("runStatus"))
-    .option("--customer <customer>", shell.help("ofCustomer"))
-    .option("--limit <count>", shell.help("limit"))
-    .action(async ({ limit, ...filter }: { limit?: string }) => {
-      const runs = await (await shell.node()).workflows.list({ ...filter, limit: shell.limit(limit) });
-      await shell.print(runs, (screens) => screens.runList(shell, runs));
-    });
-  verb("show <run>", "workflowShow").action(async (id: string) => {
-    const run = await (await shell.node()).workflows.show(id);
-    await shell.print(run, (screens) => screens.runScreen(shell, run));
-  });
-  verb("wait <run>", "workflowWait")
-    .option("--timeout <seconds>", shell.help("timeout"))
-    .action((id: string, { timeout }: WaitFlags) => waitForRun(shell, id, timeout));
-  verb("report <run>", "workflowReport")
-    .option("--format <format>", shell.help("reportFormat"))
-    .option("--out <file>", shell.help("reportOut"))
-    .action((id: string, flags: { format?: string; out?: string }) => report(shell, id, flags));
-  waits(verb("start <run> [step]", "workflowStart")).action((id: string, step: string | undefined, flags: WaitFlags) =>
-    move(shell, flags, (workflows) => workflows.start(id, step)),
-  );
-  waits(verb("complete <run> <step> [result]", "workflowComplete")).action(
-    async (id: string, step: string, given: string | undefined, flags: WaitFlags) => {
-      const result = await textOrAsk(shell, given, "RESULT", "askResult");
-      await move(shell, flags, (workflows) => workflows.complete(id, step, result));
+  ),
+  command(
+    {
+      usage: "workflow run <file>",
+      help: "workflowRun",
+      fields: START,
+      examples: ['workflow run market.yaml --param topic="cold chains" --wait'],
     },
-  );
-  limits(verb("retry <run> [step]", "workflowRetry").option("--to <peer>", shell.help("retryTo"))).action(
-    (id: string, step: string | undefined, flags: RetryOptions & WaitFlags) =>
-      move(shell, flags, (workflows) => workflows.retry(id, { ...flags, step })),
-  );
-  limits(verb("set <run>", "workflowSet")).action((id: string, flags: RunLimits & WaitFlags) =>
-    move(shell, flags, (workflows) => workflows.set(id, flags)),
-  );
-  verb("cancel <run>", "workflowCancel").action(async (id: string) => {
-    const run = await (await shell.node()).workflows.cancel(id);
-    await shell.flush();
-    await shell.print(run, (screens) => screens.runScreen(shell, run));
-    for (const warning of run.warnings) shell.warn(warning);
-  });
-}
+    runFile,
+  ),
+  command(
+    { usage: "workflow wait <run>", help: "workflowWait", fields: WAITING, examples: ["workflow wait 7c1e"] },
+    (shell, { run, timeout }) => waitForRun(shell, run, timeout),
+  ),
+  command(
+    {
+      usage: "workflow report <run>",
+      help: "workflowReport",
+      fields: { format: flag("--format <format>", "reportFormat"), out: flag("--out <file>", "reportOut") },
+      examples: ["workflow report 7c1e --out report.html"],
+    },
+    report,
+  ),
+  command(
+    {
+      usage: "workflow start <run> [step]",
+      help: "workflowStart",
+      fields: WAIT,
+      examples: ["workflow start 7c1e search"],
+    },
+    (shell, { run, step, ...flags }) => move(shell, flags, (workflows) => workflows.start(run, step)),
+  ),
+  command(
+    {
+      usage: "workflow complete <run> <step> [result]",
+      help: "workflowComplete",
+      fields: WAIT,
+      examples: ["workflow complete 7c1e search - < findings.json"],
+    },
+    async (shell, { run, step, result: given, ...flags }) => {
+      const result = await textOrAsk(shell, given, "RESULT", "askResult");
+      await move(shell, flags, (workflows) => workflows.complete(run, step, result));
+    },
+  ),
+  command(
+    {
+      usage: "workflow retry <run> [step]",
+      help: "workflowRetry",
+      fields: { ...OPERATIONS["workflows.retry"].input, ...WAIT },
+      examples: ["workflow retry 7c1e search --to Scout"],
+    },
+    (shell, { run, wait, timeout, ...options }) =>
+      move(shell, { wait, timeout }, (workflows) => workflows.retry(run, options)),
+  ),
+  command(
+    {
+      usage: "workflow set <run>",
+      help: "workflowSet",
+      fields: { ...LIMITS, ...WAIT },
+      examples: ["workflow set 7c1e --budget 5"],
+    },
+    (shell, { run, wait, timeout, ...limits }) =>
+      move(shell, { wait, timeout }, (workflows) => workflows.set(run, limits)),
+  ),
+];

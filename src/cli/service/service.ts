@@ -78,7 +78,7 @@ export async function planService(node: Node, { host, port, env = [], hidesValue
   const used = [
     ...NODE_SECRETS.filter((name) => process.env[name]),
     ...[runner, ...capabilityRunners].flatMap((each) => ("env" in each ? each.env : [])),
-    ...(await node.credentialVariables()),
+    ...(await node.call("credentialVariables", {})),
   ];
   // Any other secret is written out in the clear only if the owner names it.
   const lacking = used.find((name) => ![...given, ...COPIED, ...PROXY_VARIABLES, "HOME"].includes(name));

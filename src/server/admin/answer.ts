@@ -1,9 +1,9 @@
 // The admin API's responses.
 
+import type { Download } from "../../api/operation.js";
 import { NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
 import { writeJson } from "../../base/json.js";
 import { explainTo, problemFor, type Reader } from "../../view/reader.js";
-import type { Download } from "./route.js";
 
 /** Nothing that is answered here is a page, whatever a peer has put into it. */
 export const API_HEADERS = {

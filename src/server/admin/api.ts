@@ -2,55 +2,55 @@
 
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
-import { z } from "zod";
+import { whole } from "../../api/fields.js";
 import type { Node } from "../../api/node.js";
-import type { AdminCaller, Admission, Token } from "../../api/remote/admission.js";
+import { authorize, Download, type Operation, perform, type Shapes } from "../../api/operation.js";
+import { OPERATIONS } from "../../api/operations.js";
+import { Page, sliceOf } from "../../api/paging.js";
+import { type AdminCaller, Admission, type Token } from "../../api/remote/admission.js";
 import type { ConfigView } from "../../api/setup/config.js";
 import { viewToken } from "../../api/setup/tokens.js";
 import { letOthersIn } from "../../base/async.js";
 import { fail } from "../../base/error.js";
-import { isObject, writeJson } from "../../base/json.js";
+import { writeJson } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
 import { callerAddress, proxiesOf } from "../../channel/http/caller-address.js";
+import type { Context as NodeContext } from "../../runtime/context.js";
 import type { Reader } from "../../view/reader.js";
-import { session } from "../../view/shapes.js";
 import { type Env, readBody } from "../body.js";
 import { whileOpen } from "../connection.js";
 import { API_HEADERS, answerDownload, answerFailure, answerJson } from "./answer.js";
 import { checkHost, checkSameOrigin } from "./guard.js";
 import { bodyOf, checked, langOfRequest, passphraseOf, queryOf } from "./input.js";
 import { openApiOf } from "./openapi.js";
-import { ADMIN, type Described, Download, described, type Input, type Route } from "./route.js";
-import { nodeRoutes } from "./routes/node.js";
-import { peerRoutes } from "./routes/peers.js";
-import { recordRoutes } from "./routes/records.js";
-import { taskRoutes } from "./routes/tasks.js";
-import { workflowRoutes } from "./routes/workflows.js";
+import { ADMIN, operationRoutes, type Route, routeOf } from "./routes.js";
 
-const ROUTES = [...taskRoutes, ...workflowRoutes, ...peerRoutes, ...recordRoutes, ...nodeRoutes];
-const ANYONE = { forCustomers: true, onlyReads: true, gives: session };
-const SHOW_SESSION = described("GET /session", {
-  ...ANYONE,
+const ANYONE = { forCustomers: true, effect: "reads", output: (shapes: Shapes) => shapes.session } as const;
+const SHOW_SESSION = routeOf(ANYONE, {
+  route: "GET /session",
   id: "showSession",
   summary: "The token that this call was made with.",
 });
-const SIGN_IN = described("POST /session", {
-  ...ANYONE,
-  id: "signIn",
-  summary: "Exchange a bearer token, or a link's, for a browser's session. Its `secret` is sent as a bearer token.",
-  gives: session.extend({ secret: z.string() }),
-});
-const SIGN_OUT = described("DELETE /session", { ...ANYONE, id: "signOut", summary: "End a browser's session." });
-const EVENTS = described("GET /events", {
-  id: "followEvents",
-  summary:
-    "Server-sent events. The data of each `message` is #/components/schemas/Event, and `changed` follows any change. It resumes after Last-Event-ID.",
-
-  query: { after: z.coerce.number().int().min(0).optional().describe("A Last-Event-ID header takes its place.") },
-  gives: null,
-  downloads: ["text/event-stream"],
-  forCustomers: true,
-});
+const SIGN_IN = routeOf(
+  { ...ANYONE, output: ({ newSession }) => newSession },
+  {
+    route: "POST /session",
+    id: "signIn",
+    summary: "Exchange a bearer token, or a link's, for a browser's session. Its `secret` is sent as a bearer token.",
+  },
+);
+const SIGN_OUT = routeOf(ANYONE, { route: "DELETE /session", id: "signOut", summary: "End a browser's session." });
+const after = whole(0, Number.MAX_SAFE_INTEGER).optional().describe("A Last-Event-ID header takes its place.");
+const EVENTS = routeOf(
+  { forCustomers: true, effect: "reads", input: { after } },
+  {
+    route: "GET /events",
+    id: "followEvents",
+    summary:
+      "Server-sent events. The data of each `message` is #/components/schemas/Event, and `changed` follows any change. It resumes after Last-Event-ID.",
+    downloads: ["text/event-stream"],
+  },
+);
 
 type Call = Context<Env>;
 
@@ -70,29 +70,41 @@ function answerSession(token: Token, { name }: ConfigView, secret?: string): Res
   return answerJson(JSON.stringify({ node: name, token: viewToken(token), secret }));
 }
 
+async function answerOf(context: NodeContext, operation: Operation, input: Record<string, unknown>): Promise<unknown> {
+  const { pagedBy, answer } = operation.http ?? {};
+  if (!pagedBy) {
+    const result = await perform(context, operation, input);
+    return answer ? answer(result, input, context) : result;
+  }
+  const { limit, cursor, ...filter } = input as { limit: number; cursor?: string };
+  const all = await perform(context, operation, { ...filter, ...("limit" in operation.input && { limit: 1e9 }) });
+  return sliceOf(all as never[], { limit, cursor }, pagedBy);
+}
+
 class AdminApi {
   readonly #node: Node;
-  readonly #admission: Admission<Node>;
+  readonly #admission: Admission;
   readonly #closing: AbortSignal;
   /** Whom a failure is told to, once the token is known. */
   readonly #readers = new WeakMap<Request, Reader>();
 
-  constructor(node: Node, admission: Admission<Node>, closing: AbortSignal) {
+  constructor(node: Node, closing: AbortSignal) {
     this.#node = node;
-    this.#admission = admission;
+    this.#admission = new Admission(node.context);
     this.#closing = closing;
   }
 
   app(): Hono<Env> {
     const app = new Hono<Env>();
-    const served: Described[] = [];
-    const on = (route: Described, answer: (call: Call, admitted: Admitted) => Promise<Response> | Response): void => {
+    const served: Route[] = [];
+    const on = (route: Route, answer: (call: Call, admitted: Admitted) => Promise<Response> | Response): void => {
       served.push(route);
       app.on(route.method, ADMIN + route.path.replace(/\{(\w+)\}/g, ":$1"), async (call) =>
         answer(call, await this.#admit(call, route)),
       );
     };
-    for (const route of ROUTES) on(route, (call, admitted) => this.#perform(call, route, admitted));
+    for (const [route, operation] of operationRoutes())
+      on(route, (call, admitted) => this.#perform(call, route, operation, admitted));
     on(EVENTS, (call, admitted) => this.#stream(call, admitted));
     on(SHOW_SESSION, (_call, { caller, settings }) => answerSession(caller.token, settings));
     on(SIGN_IN, async (_call, { secret: given, caller, settings }) => {
@@ -100,7 +112,9 @@ class AdminApi {
       return answerSession(token, settings, secret);
     });
     on(SIGN_OUT, async (_call, { caller, settings }) => {
-      if (caller.token.kind === "session") await this.#admission.nodeFor(caller).tokens.revoke(caller.token.id);
+      // A session may end itself, whatever else it may do.
+      const context = { ...this.#admission.contextFor(caller), customerId: null };
+      if (caller.token.kind === "session") await perform(context, OPERATIONS["tokens.revoke"], { id: caller.token.id });
       return answerSession(caller.token, settings);
     });
     const document = JSON.stringify(openApiOf(served));
@@ -109,7 +123,7 @@ class AdminApi {
     return app.onError((error, { req: { raw } }) => answerFailure(error, this.#readers.get(raw) ?? langOfRequest(raw)));
   }
 
-  async #admit(call: Call, route: Described): Promise<Admitted> {
+  async #admit(call: Call, route: Route): Promise<Admitted> {
     const { raw } = call.req;
     const settings = await this.#node.config.all();
     checkHost(call.req.header("host") ?? "", settings);
@@ -121,43 +135,43 @@ class AdminApi {
     const token = await this.#admission.admit(ADMIN + route.path, secret, route === SIGN_IN, ipAddress);
     this.#readers.set(raw, { lang: langOfRequest(raw), customerId: token.customerId });
     checkSameOrigin(raw, settings);
-    if (token.customerId !== null && !route.forCustomers) fail("token_out_of_scope");
-    if (token.readOnly && route.method !== "GET" && !route.onlyReads) fail("token_read_only");
-    const { lang: _lang, ...query } = checked(route.query, queryOf(raw));
+    authorize(route, token);
+    const { lang: _lang, ...query } = checked(route.inQuery, queryOf(raw));
     if (typeof query.cursor === "string") query.cursor = this.#admission.openCursor(token, query.cursor);
     const caller = { token, ipAddress, lang: langOfRequest(raw), passphrase: passphraseOf(raw) };
     return { secret: secret ?? "", settings, query, caller };
   }
 
-  async #perform(call: Call, route: Route, { settings, query, caller }: Admitted): Promise<Response> {
-    const bytes =
-      route.method === "GET"
-        ? new Uint8Array()
-        : await readBody(call.env.incoming, settings[route.file ?? "maxMessageBytes"]);
-    const body = route.file ? null : await bodyOf(route.body ?? z.strictObject({}), bytes, settings);
-    const input: Input = {
-      params: call.req.param(),
-      query,
-      body,
-      bytes,
-      signal: whileOpen(call.env.outgoing, this.#closing),
-    };
+  async #perform(
+    call: Call,
+    route: Route,
+    operation: Operation,
+    { settings, query, caller }: Admitted,
+  ): Promise<Response> {
+    const [field, limit = "maxMessageBytes"] = route.upload ?? [];
+    const bytes = route.method === "GET" ? new Uint8Array() : await readBody(call.env.incoming, settings[limit]);
+    const body = field ? { [field]: bytes } : await bodyOf(route.inBody, bytes, settings);
+    const params = call.req.param();
+    const signal = "signal" in operation.input ? whileOpen(call.env.outgoing, this.#closing) : undefined;
+    const input = { ...body, ...query, ...params, signal };
     const key = route.method === "GET" ? undefined : call.req.header("idempotency-key");
     if (key === "") fail("value_missing", { name: "Idempotency-Key" });
     if (key === undefined) {
-      const answer = await route.handle(this.#admission.nodeFor(caller), input);
+      const answer = await answerOf(this.#admission.contextFor(caller), operation, input);
       // The token may have been revoked during a wait.
       if ("timeout" in query) await this.#admit(call, route);
-      if ("cursor" in route.query.shape && isObject(answer) && typeof answer.next === "string")
-        answer.next = this.#admission.sealCursor(caller.token, answer.next);
+      const sealed =
+        answer instanceof Page && answer.next
+          ? new Page(answer.items, this.#admission.sealCursor(caller.token, answer.next))
+          : answer;
       // A large answer takes about as long to write as it took to make.
       await letOthersIn();
-      return answer instanceof Download ? answerDownload(answer) : answerJson(writeJson(answer), route.status);
+      return answer instanceof Download ? answerDownload(answer) : answerJson(writeJson(sealed), route.status);
     }
-    const request = JSON.stringify([route.id, input.params, query, sha256(bytes), caller.passphrase]);
-    const isRepeatable = route.isRepeatable ?? false;
-    const { text, isRepeat } = await this.#admission.once(caller, { key, request, isRepeatable }, async (node) =>
-      writeJson(await route.handle(node, input)),
+    const request = JSON.stringify([route.id, params, query, sha256(bytes), caller.passphrase]);
+    const isRepeatable = route.effect !== "writes";
+    const { text, isRepeat } = await this.#admission.once(caller, { key, request, isRepeatable }, async (context) =>
+      writeJson(await answerOf(context, operation, input)),
     );
     return answerJson(text, route.status, isRepeat ? { "Idempotent-Replayed": "true" } : {});
   }
@@ -190,6 +204,6 @@ class AdminApi {
 }
 
 /** `closing` ends its streams and its waits. */
-export async function adminApi(node: Node, closing: AbortSignal): Promise<Hono<Env>> {
-  return new AdminApi(node, await node.admission(), closing).app();
+export function adminApi(node: Node, closing: AbortSignal): Hono<Env> {
+  return new AdminApi(node, closing).app();
 }

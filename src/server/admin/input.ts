@@ -1,16 +1,14 @@
 // Reads a request as its route declares it.
 
 import type { z } from "zod";
+import { checkInput, misfitOf } from "../../api/input.js";
 import { letOthersIn } from "../../base/async.js";
-import { fail, NodeError, problem, problemOf } from "../../base/error.js";
-import { type checkedJson, type Json, type JsonLimits, parseJson } from "../../base/json.js";
-import { shaped } from "../../base/shape.js";
+import { NodeError, problem } from "../../base/error.js";
+import { type checkedJson, isObject, type Json, type JsonLimits, parseJson } from "../../base/json.js";
 import { decodeText } from "../../base/text.js";
 import { callOnThread } from "../../base/thread.js";
 import { type Lang, langOf } from "../../catalogue/phrase.js";
 
-/** Fields whose values no error may repeat. */
-const SECRETS = ["password", "apiKey", "credential", "secret"];
 /** A text of this length is checked in about the time that a thread takes to start. */
 const MAX_LIGHT_LENGTH = 500_000;
 
@@ -18,19 +16,17 @@ export function langOfRequest(request: Request): Lang {
   return langOf(new URL(request.url).searchParams.get("lang") ?? request.headers.get("accept-language") ?? "en");
 }
 
-/** A misspelt filter would otherwise give more than was asked for. */
-export function checked<T>(shape: z.ZodType<T>, value: unknown): T {
-  const parsed = shape.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const { issues } = parsed.error;
-  const stray = issues.find((issue) => issue.code === "unrecognized_keys");
-  if (stray) fail("request_field_unknown", { field: [...stray.path, stray.keys[0]].join(".") });
-  const field = String(issues[0]?.path[0]);
-  try {
-    return SECRETS.includes(field) ? fail("field_missing", { field }) : shaped(shape, value);
-  } catch (error) {
-    throw new NodeError({ ...problemOf(error), advice: problem("request_shape") });
-  }
+/**
+ * Refuses what does not fit the route's schema, as /openapi.json has it. A finer fault, such as a blank text, is told
+ * as on any other face.
+ */
+export function checked(schema: z.ZodObject, value: unknown): Record<string, unknown> {
+  const { data, error } = schema.safeParse(value);
+  if (data) return data;
+  const issues = error?.issues ?? [];
+  if (isObject(value) && (issues.some(({ code }) => code === "unrecognized_keys") || issues[0]?.code === "custom"))
+    checkInput(schema, value);
+  throw new NodeError({ ...misfitOf(schema, value, String(issues[0]?.path[0])), advice: problem("request_shape") });
 }
 
 async function parseBody(text: string, { maxMessageBytes, maxJsonDepth }: JsonLimits): Promise<Json> {
@@ -41,7 +37,11 @@ async function parseBody(text: string, { maxMessageBytes, maxJsonDepth }: JsonLi
   return value;
 }
 
-export async function bodyOf<T>(shape: z.ZodType<T>, bytes: Uint8Array, limits: JsonLimits): Promise<T> {
+export async function bodyOf(
+  shape: z.ZodObject,
+  bytes: Uint8Array,
+  limits: JsonLimits,
+): Promise<Record<string, unknown>> {
   return checked(shape, bytes.length === 0 ? {} : await parseBody(decodeText(bytes), limits));
 }
 

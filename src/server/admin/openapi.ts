@@ -3,10 +3,13 @@
 import { z } from "zod";
 import type { JsonObject } from "../../base/json.js";
 import { version } from "../../base/paths.js";
-import { failure, named } from "../../view/shapes.js";
-import { ADMIN, type Described } from "./route.js";
+import * as shapes from "../../view/shapes/index.js";
+import { ADMIN, type Route } from "./routes.js";
 
 const SCHEMAS = "#/components/schemas/";
+const { named, failure } = shapes;
+
+type Described = Route & { gives: z.ZodType | undefined };
 
 function requestSchema(schema: z.ZodType, io: "input" | "output"): JsonObject {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io });
@@ -31,7 +34,7 @@ const asJson = (shape: z.ZodType): JsonObject => ({
   "application/json": { schema: { $ref: SCHEMAS + named.get(shape)?.id } },
 });
 
-function parametersOf({ method, path, query }: Described): JsonObject[] {
+function parametersOf({ method, path, inQuery: query }: Route): JsonObject[] {
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name = ""]) => ({
     name,
     in: "path",
@@ -50,8 +53,9 @@ function parametersOf({ method, path, query }: Described): JsonObject[] {
 }
 
 function operationOf(route: Described): JsonObject {
-  const { id, summary, path, body, file, gives, downloads = [], status = 200 } = route;
-  const content: JsonObject | null = file
+  const { id, summary, path, inBody, upload, gives, downloads = [], status = 200 } = route;
+  const body = Object.keys(inBody.shape).length > 0 ? inBody : null;
+  const content: JsonObject | null = upload
     ? { "*/*": {} }
     : body && { "application/json": { schema: requestSchema(body, "input") } };
   return {
@@ -67,12 +71,13 @@ function operationOf(route: Described): JsonObject {
       },
       default: { description: "Refused, or failed.", content: asJson(failure) },
     },
-    "x-read-only-token": route.method === "GET" || (route.onlyReads ?? false),
+    "x-read-only-token": route.effect === "reads",
     "x-customer-token": route.forCustomers ?? false,
   };
 }
 
-export function openApiOf(routes: Described[]): JsonObject {
+export function openApiOf(served: Route[]): JsonObject {
+  const routes = served.map((route) => ({ ...route, gives: route.output?.(shapes) }));
   const schemas = answerSchemas(routes);
   const paths: Record<string, JsonObject> = {};
   for (const route of routes)

@@ -1,0 +1,85 @@
+// What an operation takes: its fields, the form that each has on a face, and the one check of their values.
+
+import { z } from "zod";
+import { NodeError, type Problem, problem, problemOf } from "../base/error.js";
+import { shaped } from "../base/shape.js";
+import type { help } from "../catalogue/help.js";
+
+export type HelpKey = keyof typeof help;
+
+export interface Flag {
+  /** Such as `--peer <peer>`. One that ends in `-stdin` reads a secret from there. That of a list may be repeated. */
+  usage: string;
+  help: HelpKey;
+  /** The help of its `--no-` form, if it has one. */
+  no?: HelpKey;
+}
+
+/** A face's own form of a field is read first. What that gives is then checked by `schema`, as any caller's value is. */
+export interface Field<Schema extends z.ZodType = z.ZodType, Http extends z.ZodType | null = z.ZodType | null> {
+  schema: Schema;
+  /** Null keeps it from the admin API. */
+  http: Http;
+  mcp?: z.ZodType;
+  flag?: Flag;
+}
+
+export type Fields = Record<string, z.ZodType | Field>;
+
+export type AsField<Each> = Each extends z.ZodType ? Field<Each, Each> : Each extends Field ? Each : never;
+type Whole<Each extends Fields> = z.ZodObject<{ [Name in keyof Each]: AsField<Each[Name]>["schema"] }>;
+export type Given<Each extends Fields> = z.input<Whole<Each>>;
+export type Checked<Each extends Fields> = z.output<Whole<Each>>;
+export type GivenByHttp<Each extends Fields> = z.input<
+  z.ZodObject<{
+    [Name in keyof Each as AsField<Each[Name]>["http"] extends null ? never : Name]: NonNullable<
+      AsField<Each[Name]>["http"]
+    >;
+  }>
+>;
+
+export function asField<Each extends z.ZodType | Field>(each: Each): AsField<Each> {
+  return ("schema" in each ? each : { schema: each, http: each }) as AsField<Each>;
+}
+
+/** The schema under whatever makes it optional, or reads it from text. */
+export function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
+  if (schema instanceof z.ZodPipe) return coreOf(schema.out);
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? coreOf(schema.unwrap()) : schema;
+}
+
+/** Null where the field's name and its value are all that there is to say. */
+function faultOf(name: string, schema: z.ZodType, given: unknown, issue: z.core.$ZodIssue): Problem | null {
+  const [core, value] = [coreOf(schema), String(given)];
+  if (given === undefined) return problem("value_missing", { name });
+  if (issue.code === "custom" && issue.params?.fault) return issue.params.fault(name);
+  if (core instanceof z.ZodEnum) return problem("choice_invalid", { name, value, choices: core.options.join(", ") });
+  if (!(core instanceof z.ZodNumber)) return null;
+  const range = { name, value, least: String(core.minValue), most: String(core.maxValue) };
+  return problem(core.isInt ? "number_invalid" : "decimal_invalid", range);
+}
+
+/** Fails for the first field that is wrong or unknown: a misspelt `budget` must not quietly become the default one. */
+export function checkInput(schema: z.ZodObject, input: Record<string, unknown>): Record<string, unknown> {
+  const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== undefined));
+  const { data, error } = schema.safeParse(given);
+  const issue = error?.issues.find(({ code }) => code === "unrecognized_keys") ?? error?.issues[0];
+  if (!issue) return data ?? {};
+  if (issue.code === "unrecognized_keys")
+    throw new NodeError(problem("request_field_unknown", { field: [...issue.path, issue.keys[0]].join(".") }));
+  const name = String(issue.path[0]);
+  throw new NodeError(faultOf(name, schema.shape[name], given[name], issue) ?? misfitOf(schema, given, name));
+}
+
+/** Fields whose values no error may repeat. */
+const SECRETS = ["password", "apiKey", "credential", "secret", "token", "passphrase"];
+
+/** That the field `name` does not have the type or the form that its schema gives it. */
+export function misfitOf(schema: z.ZodType, given: unknown, name: string): Problem {
+  try {
+    if (!SECRETS.includes(name)) shaped(schema, given);
+    return problem("field_missing", { field: name });
+  } catch (error) {
+    return problemOf(error);
+  }
+}

@@ -1,0 +1,197 @@
+// An operation is declared once: what it takes, who may call it, what it does and how each face shows it. Every face
+// runs it through `perform`, so its input is checked, and its caller judged, in one place.
+
+import { z } from "zod";
+import { fail } from "../base/error.js";
+import type { screens } from "../catalogue/screens.js";
+import type { Context } from "../runtime/context.js";
+import type { Wording } from "../screen/wording.js";
+import { asField, type Checked, checkInput, type Fields, type Given, type GivenByHttp, type HelpKey } from "./input.js";
+import { confirmOwner } from "./owner.js";
+import type { Page } from "./paging.js";
+
+// These are loaded only by the face that needs them, which then hands them in.
+export type Shapes = typeof import("../view/shapes/index.js");
+export type Screens = typeof import("../screen/index.js");
+export type AgentViews = typeof import("../view/agent.js");
+
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+export type Question = Extract<keyof typeof screens, `ask${string}`>;
+
+/** An answer that a browser saves, and never shows. */
+export class Download {
+  constructor(
+    readonly name: string,
+    readonly type: string,
+    readonly content: string | Uint8Array | AsyncIterable<string>,
+  ) {}
+}
+
+export interface Access {
+  /** A customer's token may call it, and its context is then confined to that customer. */
+  forCustomers?: boolean;
+  /**
+   * A read-only token may call only what `reads`. With an Idempotency-Key, what `writes` is one commit with its answer,
+   * which it cannot be if it waits for the network, or works for long, after it has written. Such an operation must be
+   * `idempotent`: doing it twice does no harm. The default is `reads` for a GET, and otherwise `writes`.
+   */
+  effect?: "reads" | "idempotent" | "writes";
+  /** It always takes the owner's passphrase, under this name. One that does so only at times asks by itself. */
+  passphrase?: string;
+}
+
+export interface HttpFace<Input, Result, Route = `${Method} ${string}`, Query = string, Answer = unknown> {
+  /** A field in its braces comes from the path. The others are in the query of a GET or a DELETE, or else in the body. */
+  route: Route;
+  /** Its `operationId`. */
+  id: string;
+  /** In place of the operation's help. */
+  summary?: string;
+  status?: 201;
+  /** The fields that are in the query, although it has a body. */
+  query?: readonly Query[];
+  /** The body is this field's bytes, up to the size that the setting names. */
+  upload?: [field: keyof Input, limit: "maxMessageBytes" | "maxDataBytes"];
+  /** The media types of what it gives besides JSON. */
+  downloads?: string[];
+  /** Gives a list that is read whole a page at a time, in the order of this key. */
+  pagedBy?(item: Result extends (infer Item)[] ? Item : never): string;
+  /** In place of the result. */
+  answer?(result: Result, input: Input, context: Context): Answer | Promise<Answer>;
+}
+
+export type Paragraph = string | false | null | undefined;
+
+/** A plain command. It prints the result, with its warnings, and exits with 1 if the result has `ok: false`. */
+export interface CliFace<Input, Result> {
+  /** An argument is the field at its place in `args`, or else the one of its name. */
+  usage: string;
+  /** For --help. One that needs no argument is its own example. */
+  examples?: string[];
+  /** What a terminal asks for if it is missing. As an argument, `-` then stands for standard input. */
+  asks?: { [Name in keyof Input]?: Question };
+  /** The phrase that stands in for it, if it is missing. */
+  defaults?: { [Name in keyof Input]?: "noReason" };
+  /** The fields whose argument is the name of a file. */
+  reads?: { [Name in keyof Input]?: "text" | "bytes" | "records" };
+  /** It sends what it has queued, so that this leaves without `serve`. */
+  sends?: boolean;
+  exit?(result: Result, input: Input): "failed" | "unfinished" | false | null;
+  show(result: Result, screens: Screens, wording: Wording): Paragraph | Paragraph[];
+}
+
+/** A plain tool, for what an agent may do unasked. */
+export interface McpFace<Input, Result> {
+  tool: string;
+  description: string;
+  /** The fields that an agent may give. */
+  takes: (keyof Input)[];
+  /** Without this, the whole result is marked as untrusted. */
+  show?(result: Result, views: AgentViews, offset: number): object;
+}
+
+/** Outside the admin API, a page is its items. */
+export type Unpaged<Result> = Result extends Page<infer Item> ? Item[] : Result;
+
+interface Declaration<Input, Result> extends Access {
+  /** What it does, for --help and the OpenAPI document. */
+  help?: HelpKey;
+  run(context: Context, input: Input): Result | Promise<Result>;
+  cli?: CliFace<Input, Unpaged<Result>>;
+  mcp?: McpFace<Input, Unpaged<Result>>;
+}
+
+/** `Types` is for the compiler alone: the library's methods and the console's calls are typed from it. */
+export interface Operation<Types = unknown, Each extends Fields = Fields>
+  extends Declaration<Record<string, unknown>, unknown> {
+  input: Each;
+  /** The library's method takes these fields by position, and the others as its options. */
+  args: readonly string[];
+  /** The library's types leave it out. */
+  internal?: boolean;
+  /** The shape of its answer by HTTP. */
+  output?(shapes: Shapes): z.ZodType;
+  http?: HttpFace<Record<string, unknown>, unknown>;
+  types?: Types;
+}
+
+type InPath<Route> = Route extends `${string}{${infer Name}}${infer Rest}` ? Name | InPath<Rest> : never;
+type InAddress<Route, Query> = Route extends `${"GET" | "DELETE"} ${string}` ? string : InPath<Route> | Query;
+type Sent<Result, Answer, Shown> = [Answer] extends [never]
+  ? [Result, Shown] extends [(infer Item)[], Page<unknown>]
+    ? Page<Item>
+    : Result
+  : Answer;
+
+/** Its type is an error's if what it answers by HTTP does not fit its `output`. */
+export function operation<
+  Result,
+  Each extends Fields = Record<never, never>,
+  const Args extends readonly (keyof Each)[] = [],
+  const Internal extends boolean = false,
+  const NeedsOptions extends boolean = false,
+  const Route extends `${Method} ${string}` = never,
+  const Query extends keyof Each = never,
+  Answer = never,
+  Shown = unknown,
+>(
+  declared: Declaration<Checked<Each>, Result> & {
+    input?: Each;
+    args?: Args;
+    internal?: Internal;
+    /** Each of its options may be left out, but not all of them. */
+    needsOptions?: NeedsOptions;
+    output?(shapes: Shapes): z.ZodType<Shown>;
+    http?: HttpFace<Checked<Each>, Result, Route, Query, Answer>;
+  },
+): [Sent<Result, Answer, Shown>] extends [Shown | Download]
+  ? Operation<
+      {
+        given: Given<Each>;
+        result: Unpaged<Result>;
+        args: Args;
+        internal: Internal;
+        needsOptions: NeedsOptions;
+        route: Route;
+        inAddress: InAddress<Route, Query>;
+        request: GivenByHttp<Each>;
+        answer: Exclude<Sent<Result, Answer, Shown>, Download>;
+      },
+      Each
+    >
+  : "its answer does not fit its output" {
+  const effect = declared.http?.route.startsWith("GET ") ? "reads" : "writes";
+  return { input: {}, args: [], effect, ...declared } as never;
+}
+
+export function authorize(
+  { forCustomers, effect }: Access,
+  token: { customerId: string | null; readOnly?: boolean },
+): void {
+  if (token.customerId !== null && !forCustomers) fail("token_out_of_scope");
+  if (token.readOnly && effect !== "reads") fail("token_read_only");
+}
+
+/** Each is built on first use, since a command uses few. */
+const schemas = new WeakMap<Operation, z.ZodObject>();
+
+export function inputOf(operation: Operation, given: Record<string, unknown>): Record<string, unknown> {
+  const schema =
+    schemas.get(operation) ??
+    z.strictObject(
+      Object.fromEntries(Object.entries(operation.input).map(([name, each]) => [name, asField(each).schema])),
+    );
+  schemas.set(operation, schema);
+  return checkInput(schema, given);
+}
+
+export async function perform(
+  context: Context,
+  operation: Operation,
+  given: Record<string, unknown>,
+): Promise<unknown> {
+  authorize(operation, context);
+  const input = inputOf(operation, given);
+  if (operation.passphrase) await confirmOwner(context, operation.passphrase);
+  return operation.run(context, input);
+}

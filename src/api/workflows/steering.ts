@@ -1,0 +1,131 @@
+// Steering a run that has begun.
+
+import { notBlank } from "../../base/arguments.js";
+import { lazy } from "../../base/async.js";
+import { type Explanation, fail, type Problem } from "../../base/error.js";
+import { parseAmount } from "../../billing/amount.js";
+import type { Limits } from "../../engine/workflow/steer.js";
+import type { Context } from "../../runtime/context.js";
+import { explainTo } from "../../view/reader.js";
+import type { RunView } from "../../view/shapes/index.js";
+import { flag, json, optionalText, text } from "../fields.js";
+import type { Checked } from "../input.js";
+import { operation } from "../operation.js";
+import { confirmOwner } from "../owner.js";
+import { deadlineOf } from "../tasks/delegate.js";
+import { LIMITS, runIdOf, showRun } from "./fields.js";
+
+const steering = lazy(() => import("../../engine/workflow/steer.js"));
+
+function limitsOf({ world }: Context, { budget, deadline }: Checked<typeof LIMITS>): Limits {
+  return {
+    budgetMicros: budget === undefined ? null : parseAmount(budget),
+    deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
+  };
+}
+
+async function warned(
+  context: Context,
+  runId: string,
+  warnings: Problem[],
+): Promise<RunView & { warnings: Explanation[] }> {
+  return { ...(await showRun(context, runId)), warnings: warnings.map((each) => explainTo(context, each)) };
+}
+
+export const steeringOperations = {
+  /** In a manual run: starts that step, or each one that is ready. */
+  "workflows.start": operation({
+    help: "workflowStart",
+    input: { id: text, step: optionalText },
+    args: ["id", "step"],
+    async run(context, { id, step = null }) {
+      const runId = await runIdOf(context, id);
+      await confirmOwner(context, "workflow start");
+      await context.engine.run((await steering()).releaseSteps, runId, step);
+      return showRun(context, runId);
+    },
+    output: ({ run }) => run,
+    http: { route: "POST /runs/{id}/start", id: "startStep" },
+  }),
+
+  /** Gives a step its result by hand. The run goes on, also if it had ended. */
+  "workflows.complete": operation({
+    input: {
+      id: text,
+      step: text,
+      result: json,
+      /** The step's, as it was shown, null too. It is refused if the step has been given another task since. */
+      taskId: text.nullish().describe("The step's, as it was shown. It is refused if the step has another."),
+    },
+    args: ["id", "step", "result"],
+    async run(context, { id, step, result, taskId }) {
+      const runId = await runIdOf(context, id);
+      if (result === null || typeof result === "string") notBlank("result", result);
+      await confirmOwner(context, "workflow complete");
+      return warned(
+        context,
+        runId,
+        await context.engine.run((await steering()).supplyStep, runId, step, result, taskId),
+      );
+    },
+    output: ({ run }) => run,
+    http: { route: "POST /runs/{id}/complete", id: "completeStep", summary: "Give a step its result by hand." },
+  }),
+
+  /** Runs the steps that failed or were cancelled again, and then what follows them. `to` is another peer for that step. */
+  "workflows.retry": operation({
+    help: "workflowRetry",
+    input: { id: text, step: optionalText, to: flag("--to <peer>", "retryTo"), ...LIMITS },
+    args: ["id"],
+    forCustomers: true,
+    async run(context, { id, step = null, to, ...limits }) {
+      const runId = await runIdOf(context, id);
+      if (context.customerId !== null && (to ?? limits.budget ?? limits.deadline) !== undefined)
+        fail("token_out_of_scope");
+      await context.engine.run((await steering()).retryRun, runId, {
+        stepId: step,
+        to: to ?? null,
+        ...limitsOf(context, limits),
+      });
+      return showRun(context, runId);
+    },
+    output: ({ run }) => run,
+    http: { route: "POST /runs/{id}/retry", id: "retryRun" },
+  }),
+
+  /** Changes its budget or its deadline, and runs no step again. */
+  "workflows.set": operation({
+    help: "workflowSet",
+    input: { id: text, ...LIMITS },
+    args: ["id"],
+    needsOptions: true,
+    async run(context, { id, ...limits }) {
+      const runId = await runIdOf(context, id);
+      if ((limits.budget ?? limits.deadline) === undefined) fail("value_missing", { name: "budget / deadline" });
+      await context.engine.run((await steering()).limitRun, runId, limitsOf(context, limits));
+      return showRun(context, runId);
+    },
+    output: ({ run }) => run,
+    http: { route: "PATCH /runs/{id}", id: "limitRun" },
+  }),
+
+  /** Cancels its tasks too. A warning names each provider that cannot be told. */
+  "workflows.cancel": operation({
+    help: "workflowCancel",
+    input: { id: text },
+    args: ["id"],
+    forCustomers: true,
+    async run(context, { id }) {
+      const runId = await runIdOf(context, id);
+      return warned(context, runId, await context.engine.run((await steering()).cancelRun, runId));
+    },
+    output: ({ run }) => run,
+    http: { route: "POST /runs/{id}/cancel", id: "cancelRun" },
+    cli: {
+      usage: "workflow cancel <run>",
+      examples: ["workflow cancel 7c1e"],
+      sends: true,
+      show: (run, screens, wording) => screens.runScreen(wording, run),
+    },
+  }),
+};
