@@ -32,7 +32,7 @@ const WITH_OPENCLAW = { globalSetup: ["test/openclaw/install.ts"] };
 /** These are about a node's files, or touch no database, or make no query that another suite does not. */
 const ON_SQLITE_ALONE = [
   "test/{cli,docs,formats,backup,scripts,by-hand,vectors,refusals,choosing,samples,reading,senders,dispatch}.test.ts",
-  "test/{skill,service,mcp,meter,passphrase,ask,channels,sessions-send,surface,model-keys}.test.ts",
+  "test/{skill,service,mcp,meter,passphrase,ask,channels,sessions-send,surface,model-keys,operations}.test.ts",
 ];
 
 /** Unless the mode is `full`, no more than these run on PostgreSQL. */

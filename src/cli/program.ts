@@ -71,7 +71,7 @@ function earlyOptions(args: string[]): { json: boolean; lang: string | undefined
   return { json: ours.includes("--json"), lang: langs.findLast((lang) => lang !== undefined) };
 }
 
-function allCommands(): Declared[] {
+export function allCommands(): Declared[] {
   const place = (order: string[], word: string = ""): number => order.indexOf(word) + 1 || order.length + 1;
   const rank = ([group, verb]: string[]): number => place(ORDER, group) * 100 + place(FIRST_VERBS, verb);
   const own = [

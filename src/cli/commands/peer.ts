@@ -151,8 +151,8 @@ export const peerCommands: Declared[] = [
   ),
   command({ usage: "peer key <peer>", help: "peerKey", examples: ["peer key acme"] }, async (shell, { peer }) => {
     const { peers } = await shell.node();
-    const header = (await peers.show(peer)).dialect === "bossagents" ? "X-Agent-Key:" : "Authorization: Bearer";
     const issued = await peers.issueKey(peer);
+    const header = (await peers.show(peer)).dialect === "bossagents" ? "X-Agent-Key:" : "Authorization: Bearer";
     await shell.print(issued, () => shell.say("keyIssued", { ...issued, header }));
   }),
 ];
