@@ -11,16 +11,8 @@ export interface ChannelKind {
   open(context: Context): Channel;
 }
 
-export interface ChannelOptions {
-  /** The bot's token, or the gateway's. For OpenClaw the default is the one in its config. */
-  token?: string;
-  /** The id of the group or channel that the agents share. */
-  chat?: string;
-  /** In place of the platform's own API, or of the gateway that OpenClaw's config names. */
-  url?: string;
-  /** The OpenClaw agent that this node sends as. The default is `main`. */
-  agent?: string;
-}
+/** What the owner gave to `channel set`. */
+export type ChannelOptions = Partial<Record<"token" | "chat" | "url" | "agent", string>>;
 
 export interface Login extends Pick<RelayAccount, "url" | "chat" | "address"> {
   token: string;

@@ -1,37 +1,6 @@
-// Where a peer is on the channels that someone else runs for both of us: an OpenClaw gateway, and chats.
+// Which addresses are a peer's: its mail addresses, and its bot in each chat.
 
-import { fail } from "../base/error.js";
-import type { Card, Chat, Peer, Relay } from "./types.js";
-
-const CHATS = ["telegram", "discord"] as const satisfies Chat[];
-export const RELAYS = ["openclaw", ...CHATS] as const satisfies Relay[];
-
-/** No address fits two of these, and none is a mail address, so an address alone says which channel it is of. */
-const FORMS: Record<Relay, (given: string) => string | undefined> = {
-  openclaw: (given) =>
-    /^[\w-]{1,64}$/.test(given) ? `agent:${given}:main` : /^agent:[\w-]{1,64}:\S{1,200}$/.exec(given)?.[0],
-  telegram: (given) => /^(?:@|https:\/\/t\.me\/)?(\w{1,64})$/.exec(given)?.[1]?.toLowerCase().replace(/^/, "@"),
-  discord: (given) => /^(?:<@)?(\d{1,20})>?$/.exec(given)?.[1],
-};
-
-function isChat(channel: string | null): channel is Chat {
-  return CHATS.some((name) => name === channel);
-}
-
-export function checkRelayAddress(channel: Relay, given: string): string {
-  return FORMS[channel](given.trim()) ?? fail("channel_address_invalid", { channel, address: given });
-}
-
-/**
- * What the owner has set stands. A card's word counts for a chat, unless it names another chat than ours. It never
- * counts for OpenClaw, where it would let a stranger choose a session of our own gateway.
- */
-export function addressOn({ channels, reach }: Partial<Peer>, channel: Relay, chat?: string): string | null {
-  if (channels?.[channel] || !isChat(channel)) return channels?.[channel] ?? null;
-  const said = reach?.find((each) => each.channel.toLowerCase() === channel);
-  const isShared = said && (chat === undefined || (said.chat ?? chat) === chat);
-  return (isShared && FORMS[channel](said.address.trim())) || null;
-}
+import type { Card, Peer } from "./types.js";
 
 /** Gives an address in the one spelling in which it is kept and compared, or nothing if it is not one. */
 export type AddressForm = (given: string) => string | undefined;
@@ -56,6 +25,7 @@ export function chatAddressOf(
   return channels?.[name] || (isShared && addressForm(said.address.trim())) || null;
 }
 
+/** Whether a mail from this address is the peer's, as far as the address shows. */
 export function sendsFrom({ address, allowedAddresses }: Peer, from: string | null): boolean {
   return from !== null && (from === address || allowedAddresses.includes(from));
 }

@@ -32,8 +32,6 @@ const GATHERING_MS = 30 * MINUTE_MS;
 
 const NAMES = Object.keys(NOTICE_TYPES) as (keyof typeof NOTICE_TYPES)[];
 
-export type { Notice };
-
 async function noticeOf(
   db: Db,
   { seq, atMs, taskKey, runId, stepId, note }: FeedEvent,

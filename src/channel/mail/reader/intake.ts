@@ -11,7 +11,6 @@ import { findPeersAt } from "../../../peer/queries.js";
 import type { Codec, Subject } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
 import { putAside, takeIn, unsealed } from "../../../runtime/intake.js";
-import { loadDialects } from "../../../runtime/wiring.js";
 import { readIdentity, readSettings } from "../../../settings/queries.js";
 import { hasAlignedDkim, hasAlignedVerdict } from "../parse/authenticate.js";
 import { isAutomatic, isBulk, isReceipt, readReport } from "../parse/automatic.js";
@@ -117,9 +116,8 @@ async function needsDkim(context: Context, given: RawMessage): Promise<boolean> 
 }
 
 /** The one message in a text that the owner has mended, read by the same rules as a mail. */
-export async function readMended(text: string, limits: JsonLimits, codecs?: Codec[]): Promise<string> {
-  const { marker } =
-    (codecs ?? (await loadDialects())).find((codec) => codec.marker.test(text)) ?? fail("no_message_found");
+export async function readMended(text: string, limits: JsonLimits, codecs: Codec[]): Promise<string> {
+  const { marker } = codecs.find((codec) => codec.marker.test(text)) ?? fail("no_message_found");
   const extract = extractMessage(text, { marker, isEcho: () => false, limits });
   if (extract && "message" in extract) return extract.message;
   // The strict reader can say at which line it breaks.

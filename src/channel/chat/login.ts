@@ -1,1 +1,0 @@
-export { loginOn } from "../relay.js";

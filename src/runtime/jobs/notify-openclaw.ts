@@ -1,1 +1,0 @@
-export { openclawTarget } from "../../channel/notices/openclaw.js";
