@@ -16,15 +16,15 @@ import { newKeys } from "../peer/keys.js";
 import { PROTOCOLS } from "../protocol/index.js";
 import type { Provider } from "../runner/runner.js";
 import type { Channel } from "../runtime/channel.js";
-import { type Protocol, Protocols } from "../runtime/codec.js";
 import { Collector } from "../runtime/collect/collector.js";
 import { askPeer } from "../runtime/collect/polling.js";
 import type { Context } from "../runtime/context.js";
 import { Lifetime } from "../runtime/lifetime.js";
+import { type Protocol, Protocols } from "../runtime/protocol.js";
 import { identity, movedAt } from "../settings/queries.js";
 import type { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
-import { Node } from "./node.js";
+import { type Node, nodeOf } from "./node.js";
 import { parseSettings } from "./setup/config.js";
 
 /** @internal */
@@ -93,7 +93,6 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
   const { world = realWorld, lang = systemLang(), provider = null, resolver = systemResolver, passphrase } = options;
   const owner = { ask: typeof passphrase === "function" ? passphrase : async () => passphrase, proven: null };
   const protocols = new Protocols();
-  const parts = { store, vault, world, translator: protocols, chats: chatForms() };
   const lifetime = new Lifetime();
   const context: Context = {
     home,
@@ -101,7 +100,7 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
     store,
     vault,
     world,
-    engine: new Engine(parts),
+    engine: new Engine({ store, vault, world, translator: protocols, chats: chatForms() }),
     protocols,
     channels: [],
     resolver,
@@ -116,7 +115,6 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
       return context;
     },
   };
-  context.collector.root = context;
   protocols.all.push(...(options.protocols ?? PROTOCOLS).map((make) => make(context)));
   context.channels.push(...(options.channels ?? openChannels(context)));
   return context;
@@ -134,7 +132,7 @@ async function assemble(
   const context = contextOf(home, store, options);
   try {
     await prepare(context);
-    return new Node(context);
+    return nodeOf(context);
   } catch (error) {
     await store.close();
     throw error;

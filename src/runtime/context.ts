@@ -8,9 +8,9 @@ import type { Provider } from "../runner/runner.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
 import type { Channel, Notifier } from "./channel.js";
-import type { Protocols } from "./codec.js";
 import type { Collector } from "./collect/collector.js";
 import type { Lifetime } from "./lifetime.js";
+import type { Protocols } from "./protocol.js";
 
 export interface Owner {
   /** Gives the passphrase, or nothing if there is nobody to ask. */

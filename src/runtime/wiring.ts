@@ -10,7 +10,7 @@ import type { RunLimits, Runner } from "../runner/runner.js";
 import { readRunners, readSettings } from "../settings/queries.js";
 import type { ChosenRunner, RunnerConfig } from "../settings/types.js";
 import type { Db } from "../store/schema.js";
-import type { Client, Codec as Dialect, Subject } from "./codec.js";
+import type { Codec as Dialect, Subject } from "./codec.js";
 import type { Context } from "./context.js";
 
 const DIALECTS = {
@@ -68,10 +68,6 @@ export const translator: Translator = {
   },
   traitsOf: async (name) => (await loadDialect(name)).traits,
 };
-
-export function makeFollower(context: Context): Pick<Client, "lookUp"> {
-  return { lookUp: async (peer, ...rest) => (await context.protocols.client(peer.dialect)).lookUp(peer, ...rest) };
-}
 
 /** Read it in the same transaction as the runner, or a new key could go to the old one's server. */
 export function modelKeyOf({ vault }: Context, db: Db, { capability }: ChosenRunner): Promise<string | null> {

@@ -112,12 +112,3 @@ export async function checkRoom({ store }: Context, { ipAddress }: Caller, limit
 export async function countUnproven({ store }: Context, { ipAddress }: Caller, sizeBytes: number): Promise<void> {
   await store.countCall(bytesFrom(ipAddress), Math.ceil(sizeBytes / 1000));
 }
-
-export class Authenticator {
-  readonly admitToken;
-  readonly limit;
-  constructor(context: Context) {
-    this.admitToken = admitToken.bind(null, context);
-    this.limit = rateLimit.bind(null, context);
-  }
-}

@@ -1,9 +1,9 @@
 // A2A, on the official SDK. docs/a2a.md describes it.
 
 import { lazy } from "../../base/async.js";
-import type { Protocol } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
 import type { Endpoint } from "../../runtime/endpoint.js";
+import type { Protocol } from "../../runtime/protocol.js";
 import { CARD_PATH, KEYS_PATH, NAME, ROUTE } from "./codec/names.js";
 
 export function a2a(context: Context): Protocol {

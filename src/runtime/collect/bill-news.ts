@@ -13,7 +13,7 @@ import type { Context } from "../context.js";
 import { follow } from "../jobs/follow.js";
 import { isServed, sendHandler } from "../jobs/handlers.js";
 import { workWhatIsDue } from "../jobs/worker.js";
-import { awaitLooks, type Collector } from "./collector.js";
+import { awaitLooks } from "./collector.js";
 import { LOOK_MS } from "./polling.js";
 
 export const ABOUT_A_BILL: readonly ApprovalKind[] = ["pay", "dispute", "income", "revise"];
@@ -39,11 +39,10 @@ async function fetchNews(context: Context, tasks: Task[], stop: AbortSignal): Pr
 
 /** For a wait that would end at once, with a question about a bill. */
 export async function refreshBills(
-  { root }: Context | Collector,
+  { root: context }: Context,
   peerId: string | undefined,
   stop: AbortSignal,
 ): Promise<void> {
-  const context = root as Context;
   const tasks = await context.store.read(async (db) => {
     const open = await listApprovals(db, { status: "open" });
     const keys = open.flatMap(({ kind, taskKey }) => (ABOUT_A_BILL.includes(kind) && taskKey) || []);
@@ -58,8 +57,7 @@ function standingOf({ round, bill }: Task): string {
 }
 
 /** Fails with `bill_changed` if the task's bill is no longer the one that the owner has seen. */
-export function checkBillStands({ root }: Context | Collector, key: string): Promise<void> {
-  const context = root as Context;
+export function checkBillStands({ root: context }: Context, key: string): Promise<void> {
   return context.lifetime.run(async (stop) => {
     const before = await context.store.read((db) => getTask(db, key));
     if (!isOpen(before.bill)) return;

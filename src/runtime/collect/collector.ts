@@ -31,7 +31,6 @@ export interface Look {
 type Ask = (peer: Peer, isForWait: boolean, signal: AbortSignal, onAnswer: () => void) => Promise<Found>;
 
 export class Collector {
-  root: unknown;
   readonly #world: World;
   readonly #lifetime: Lifetime;
   readonly #ask: Ask;

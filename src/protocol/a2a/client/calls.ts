@@ -16,7 +16,7 @@ import { Verbatim } from "../../../base/verbatim.js";
 import type { Handoff } from "../../../message/types.js";
 import type { Binding } from "../../../peer/types.js";
 import type { KeepWaiting } from "../../../runtime/channel.js";
-import type { Lookup } from "../../../runtime/codec.js";
+import type { Lookup } from "../../../runtime/protocol.js";
 import { type Answer, answerOf, resultParts, type TheirTask, taskOf, UNDER_WAY } from "../codec/answer.js";
 import { fieldOf, listOf, textOf } from "../codec/loose.js";
 import { DECIDE_BILL } from "../codec/names.js";

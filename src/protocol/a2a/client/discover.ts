@@ -1,28 +1,126 @@
-// Finds the card of the A2A agent at a URL that the owner has given, and where that agent really takes its calls.
+// Finds the card of the A2A agent at a URL that the owner has given, checks its signature with the keys
+// that its signer publishes, and works out where that agent really takes its calls.
 
 import assert from "node:assert";
 import { fail, NodeError, problem } from "../../../base/error.js";
-import type { JsonObject } from "../../../base/json.js";
-import { isHttpUrl, originOf } from "../../../base/names.js";
+import { type Json, type JsonObject, tryParseJson } from "../../../base/json.js";
+import { isConfidential, isHttpUrl, originOf } from "../../../base/names.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { limited } from "../../../base/within.js";
+import type { Callee } from "../../../channel/http/connect.js";
+import { post } from "../../../channel/http/post.js";
 import type { KeySettings } from "../../../engine/peer/oauth.js";
+import type { Handoff } from "../../../message/types.js";
 import { resolveCredential } from "../../../peer/credential.js";
 import { findPeer } from "../../../peer/queries.js";
 import type { Card } from "../../../peer/types.js";
+import type { FoundCard } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
 import { readSettings, servedAt } from "../../../settings/queries.js";
 import { agentIdOf, isCard, readCard } from "../codec/card.js";
-import { isInsideName, moved, onServingOrigin, pointsElsewhere } from "../codec/card-url.js";
-import { CARD_PATH } from "../codec/names.js";
+import { absolute, isInsideName, moved, onServingOrigin, pointsElsewhere } from "../codec/card-url.js";
+import { listOf } from "../codec/loose.js";
+import { CARD_PATH, KEYS_PATH } from "../codec/names.js";
+import { keysFor, type Signature, signaturesOf, verified } from "../codec/signature.js";
 import { A2aClient } from "./calls.js";
-import { checkSignature, type Fetched, type Found, fetchJson } from "./card-keys.js";
 import { Tokens } from "./oauth.js";
+import { following } from "./redirect.js";
 
 const PROBE_MS = 10 * SECOND_MS;
 const PROBE_LIMITS = { maxReplyBytes: 100_000, maxFileBytes: 0 };
 /** Where agents from before 0.3 keep it, and some still do. */
 const OLD_CARD_PATH = "/.well-known/agent.json";
+
+const FETCH_MS = 15 * SECOND_MS;
+const MAX_DOCUMENT_BYTES = 1_000_000;
+
+interface Fetched {
+  /** Where any redirects led. */
+  url: string;
+  handoff: Handoff;
+  document: Json | undefined;
+}
+
+async function fetchJson(
+  { store, lifetime }: Context,
+  first: string,
+  { key, callee }: { key?: string; callee?: Callee } = {},
+): Promise<Fetched> {
+  const { url, handoff } = await lifetime.run((signal) =>
+    following(first, true, (url) =>
+      post({
+        url,
+        callee,
+        text: null,
+        signal,
+        maxReplyBytes: MAX_DOCUMENT_BYTES,
+        secrets: key ? [key] : [],
+        headers: { accept: "application/json", "A2A-Version": "1.0", ...(key && { authorization: `Bearer ${key}` }) },
+        keepWaiting: async (waitedMs) => waitedMs < FETCH_MS,
+      }),
+    ),
+  );
+  const text = handoff.outcome === "sent" && handoff.response?.text;
+  return { url, handoff, document: text ? tryParseJson(text, await store.read(readSettings)) : undefined };
+}
+
+/** The header's `jku`, or else the usual place. `home` served the card, or for one from a file is the agent's URL. */
+function keysUrlOf({ header }: Signature, home: string, namedOrigin?: string): string | null {
+  const named = absolute(typeof header?.jku === "string" ? header.jku : KEYS_PATH, home);
+  if (!named) return null;
+  const { origin } = new URL(home);
+  const url = moved(named, isInsideName(named, home) === "yes" ? new URL(named).origin : namedOrigin, origin);
+  return originOf(url) === origin || isConfidential(url) ? url : null;
+}
+
+/**
+ * Fails if a signature is wrong and none is right. One whose key cannot be had proves nothing either way, so the card
+ * then counts as unsigned, with a warning.
+ */
+export async function checkSignature(
+  context: Context,
+  card: JsonObject,
+  found: FoundCard,
+  home: string,
+): Promise<FoundCard> {
+  const { registration, warnings } = found;
+  const { id, name, binding } = registration.card;
+  const signatures = signaturesOf(card);
+  if (signatures.length === 0 || !binding) return found;
+  const sets = new Map<string, Json[]>();
+  const keysAt = async (url: string): Promise<Json[]> => {
+    const callee = pointsElsewhere(home, url) ? { id, url, unvettedUrl: url } : undefined;
+    if (!sets.has(url)) sets.set(url, listOf((await fetchJson(context, url, { callee })).document, "keys"));
+    return sets.get(url) ?? [];
+  };
+  let isWrong = false;
+  for (const signature of signatures) {
+    const { header } = signature;
+    if (!header?.alg || header.alg === "none") {
+      isWrong = true;
+      continue;
+    }
+    const keysUrl = keysUrlOf(signature, home, binding.namedOrigin);
+    const published = keysUrl ? await keysAt(keysUrl) : [];
+    const keys = await keysFor(header, published);
+    const match = await verified(card, signature, keys);
+    // The usual place may hold keys for other things, but a set that the signature names must have its key.
+    isWrong ||= keys.length > 0 || (published.length > 0 && "jku" in header);
+    if (!match || !keysUrl) continue;
+    const doubts = [
+      ...(originOf(keysUrl) === originOf(home) ? [] : [problem("a2a_keys_elsewhere", { peer: name, url: keysUrl })]),
+      ...(match.isPartial ? [problem("a2a_signed_in_part", { peer: name })] : []),
+    ];
+    const signed = { ...binding, signer: { thumbprint: match.thumbprint, keysUrl } };
+    return {
+      registration: { ...registration, card: { ...registration.card, binding: signed } },
+      warnings: [...warnings, ...doubts],
+    };
+  }
+  if (isWrong) fail("a2a_signature_wrong", { peer: name });
+  const [url = signatures[0]?.header?.jku ?? ""] = sets.keys();
+  return { registration, warnings: [...warnings, problem("a2a_signature_unchecked", { peer: name, url })] };
+}
 
 /** The URL may be the card's own, the agent's base, or the one that it takes calls at. */
 function placesOf(given: string): string[] {
@@ -55,7 +153,7 @@ async function located(context: Context, card: Card, served: string): Promise<Ca
   return { ...card, url, binding: { ...binding, namedOrigin, ...grant } };
 }
 
-async function taken(context: Context, document: JsonObject, foundAt: string, served: string): Promise<Found> {
+async function taken(context: Context, document: JsonObject, foundAt: string, served: string): Promise<FoundCard> {
   const { store } = context;
   const read = readCard(document, foundAt, served);
   const card = await located(context, read.card, served);
@@ -103,7 +201,7 @@ async function fetchCard(context: Context, url: string, keyOf: () => Promise<str
   return key ? fetchJson(context, fetched.url, { key }) : fetched;
 }
 
-export async function discover(context: Context, given: string, keys: KeySettings): Promise<Found> {
+export async function discover(context: Context, given: string, keys: KeySettings): Promise<FoundCard> {
   if (!isHttpUrl(given)) fail("url_invalid");
   const misses: Fetched["handoff"][] = [];
   for (const place of placesOf(given)) {

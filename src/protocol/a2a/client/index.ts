@@ -5,13 +5,12 @@ import type { Problem } from "../../../base/error.js";
 import { isObject } from "../../../base/json.js";
 import { resolveCredential } from "../../../peer/credential.js";
 import type { Addressee } from "../../../runtime/channel.js";
-import type { Client } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
+import type { Client } from "../../../runtime/protocol.js";
 import { readSettings } from "../../../settings/queries.js";
 import { A2aClient } from "./calls.js";
-import { checkSignature } from "./card-keys.js";
 import type { Access } from "./connection.js";
-import { discover } from "./discover.js";
+import { checkSignature, discover } from "./discover.js";
 import { Tokens } from "./oauth.js";
 
 /** A2A has no error code for a key that is refused, and some servers send that as any other error, with status 200. */

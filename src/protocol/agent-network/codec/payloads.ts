@@ -162,5 +162,3 @@ export function readPayload(messageType: string, payload: Json): Pick<TaskInboun
   );
   return { message: { ...reader(payload, files), ...(round && { round }) }, blobs };
 }
-
-export { readBill };

@@ -121,5 +121,3 @@ export async function checkReceipt(document: Json): Promise<Findings> {
     faults: [...faults, ...outcome.faults],
   };
 }
-
-export { writeReceipt as writeAcknowledgement };
