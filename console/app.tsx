@@ -2,6 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { type ComponentType, type ReactNode, useEffect, useRef } from "react";
+import type { SessionView } from "../src/view/shapes/index.js";
 import { findSession, SignIn, signOut } from "./access/sign-in.js";
 import { reachOf, TokensPage } from "./access/tokens.js";
 import { ApprovalsPage } from "./approvals/list.js";
@@ -12,7 +13,6 @@ import { linkTo, useLocation } from "./lib/location.js";
 import { lang } from "./lib/preferences.js";
 import { TokenContext, useRights } from "./lib/session.js";
 import { useStore } from "./lib/store.js";
-import type { Session, Status } from "./lib/types.js";
 import { say } from "./lib/words.js";
 import { OverviewPage } from "./overview/overview.js";
 import { NoPage, Notice } from "./parts/basics.js";
@@ -55,11 +55,11 @@ function pageOf(section: Section | undefined, id: string | undefined): ReactNode
   return <NoPage />;
 }
 
-function Frame({ session }: { session: Session }): ReactNode {
+function Frame({ session }: { session: SessionView }): ReactNode {
   const [{ isOwner }, isLive, { path }] = [useRights(), useLive(), useLocation()];
   const sections = SECTIONS.filter(({ forCustomers }) => isOwner || forCustomers);
   const [name = sections[0]?.name, id] = path;
-  const waiting = useRead<Status>(["status"], {}, isOwner).data?.approvals ?? 0;
+  const waiting = useRead("GET /status", {}, isOwner).data?.approvals ?? 0;
   const [main, address] = [useRef<HTMLElement>(null), path.join("/")];
   const shown = useRef(address);
   // As after following a link to another document.
@@ -127,7 +127,7 @@ function Frame({ session }: { session: Session }): ReactNode {
 export function App(): ReactNode {
   const language = useStore(lang);
   // Being signed out is an answer, which stays on the screen while the question is asked again.
-  const { data, error } = useQuery<Session | Refusal, Refusal>({ queryKey: ["session"], queryFn: findSession });
+  const { data, error } = useQuery<SessionView | Refusal, Refusal>({ queryKey: ["session"], queryFn: findSession });
   if (data && "token" in data) {
     return (
       <TokenContext value={data.token}>

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
+import type { SessionView } from "../../src/view/shapes/index.js";
 import icon from "../icon.svg";
-import { cache, call, type Refusal, urlOf } from "../lib/api.js";
+import { cache, call, type Refusal, serverUrl } from "../lib/api.js";
 import { setFilter, useLocation } from "../lib/location.js";
 import { endSession, keepSecret } from "../lib/secret.js";
-import type { Explanation, Session } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Heading, Notice } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
@@ -12,7 +12,7 @@ import { Preferences } from "../parts/preferences.js";
 
 async function openSession(token: string): Promise<void> {
   const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
-  keepSecret((await call<{ secret: string }>(urlOf(["session"]), { method: "POST", headers })).secret);
+  keepSecret((await call<{ secret: string }>(serverUrl(["session"]), { method: "POST", headers })).secret);
 }
 
 /** Being refused is an answer. Any other failure is not. */
@@ -28,13 +28,13 @@ async function followLink(): Promise<void> {
   if (refusal) setFilter({ link: "spent" });
 }
 
-export async function findSession(): Promise<Session | Refusal> {
+export async function findSession(): Promise<SessionView | Refusal> {
   await followLink();
-  return call<Session>(urlOf(["session"])).catch(refused);
+  return call<SessionView>(serverUrl(["session"])).catch(refused);
 }
 
 export function signOut(): Promise<never> {
-  return call(urlOf(["session"]), { method: "DELETE" }).then(endSession);
+  return call(serverUrl(["session"]), { method: "DELETE" }).then(endSession);
 }
 
 async function signIn(form: Filled): Promise<void> {
@@ -43,7 +43,7 @@ async function signIn(form: Filled): Promise<void> {
   await cache.resetQueries();
 }
 
-export function SignIn({ refusal }: { refusal: Explanation }): ReactNode {
+export function SignIn({ refusal }: { refusal: Refusal }): ReactNode {
   const isSpent = useLocation().query.link === "spent";
   return (
     <main className="sign-in">

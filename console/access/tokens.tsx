@@ -1,27 +1,27 @@
 import { type ReactNode, useContext } from "react";
+import type { TokenView } from "../../src/view/shapes/index.js";
 import { send } from "../lib/api.js";
 import { TokenContext, useRights } from "../lib/session.js";
-import type { Token } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading, Secret, Time } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, CustomerField, Field } from "../parts/forms.js";
 import { PagedTable, usePage } from "../parts/table.js";
 
-export function reachOf({ customerId, readOnly }: Token): string {
+export function reachOf({ customerId, readOnly }: TokenView): string {
   return [customerId, readOnly && say("readOnly")].filter(Boolean).join(" · ");
 }
 
 async function issue(form: Filled): Promise<ReactNode> {
   const options = { name: form.text("name"), readOnly: form.flag("readOnly"), customer: form.text("customer") };
-  return <Secret text={(await send<{ token: string }>("POST", ["tokens"], options)).token} hint={say("tokenMade")} />;
+  return <Secret text={(await send("POST /tokens", {}, options)).token} hint={say("tokenMade")} />;
 }
 
 export function TokensPage(): ReactNode {
   const [own, { mayDecide }] = [useContext(TokenContext), useRights()];
-  const nameOf = ({ id, name, kind }: Token): string =>
+  const nameOf = ({ id, name, kind }: TokenView): string =>
     [name, kind === "session" && say(id === own?.id ? "thisBrowser" : "browser")].filter(Boolean).join(" · ") || id;
-  const summary = (token: Token): ReactNode => (
+  const summary = (token: TokenView): ReactNode => (
     <>
       <b>{nameOf(token)}</b>
       <small>
@@ -29,12 +29,12 @@ export function TokensPage(): ReactNode {
       </small>
     </>
   );
-  const revoke = (token: Token): ReactNode => (
+  const revoke = (token: TokenView): ReactNode => (
     <Action
       label={say("revoke")}
       tone="danger"
       about={{ key: token.id, title: nameOf(token), note: reachOf(token) || say("fullAccess") }}
-      act={() => send("DELETE", ["tokens", token.id])}
+      act={() => send("DELETE /tokens/{id}", { id: token.id })}
     >
       <p>{say("revokeHint")}</p>
     </Action>
@@ -60,7 +60,7 @@ export function TokensPage(): ReactNode {
       </Heading>
       <div className="card">
         <PagedTable
-          of={usePage<Token>(["tokens"])}
+          of={usePage("GET /tokens", {})}
           empty={<Empty title={say("noTokens")} hint={say("accessHint")} />}
           keyOf={({ id }) => id}
           columns={[

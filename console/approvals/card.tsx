@@ -1,10 +1,10 @@
 // One decision, with exactly what would be sent, run, paid or believed.
 
 import { type ReactNode, useEffect, useState } from "react";
+import type { ApprovalView } from "../../src/view/shapes/index.js";
 import { send } from "../lib/api.js";
 import { linkTo, type TaskAddress, taskLink } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import type { Approval } from "../lib/types.js";
 import { say, term } from "../lib/words.js";
 import { Badge, Facts, Time } from "../parts/basics.js";
 import { Content, Plain } from "../parts/content.js";
@@ -19,20 +19,20 @@ const AS_PROVIDER = ["take", "income", "revise"];
 const ABOUT_MONEY = ["pay", "income", "revise"];
 const SETTLING_MS = 700;
 
-function taskOf({ kind, taskId, counterpartyId }: Approval): TaskAddress | null {
+function taskOf({ kind, taskId, counterpartyId }: ApprovalView): TaskAddress | null {
   if (taskId === null || QUARANTINED.includes(kind)) return null;
   const role = kind === "resend" ? undefined : AS_PROVIDER.includes(kind) ? "provider" : "requester";
   return { taskId, counterpartyId, role };
 }
 
-function reviewedBy(approval: Approval): NamedTask | null {
+function reviewedBy(approval: ApprovalView): NamedTask | null {
   const { kind, task, taskId, round, counterpartyId } = approval;
   if (kind !== "review" || !task || !taskId || !round || !counterpartyId) return null;
   const counterpartyName = approval.counterpartyName ?? counterpartyId;
   return { ...task, taskId, role: "requester", round, counterpartyId, counterpartyName };
 }
 
-function Matter({ approval }: { approval: Approval }): ReactNode {
+function Matter({ approval }: { approval: ApprovalView }): ReactNode {
   const { task, result, bill, card, changes, note, counterpartyEmail, deadline, customerId } = approval;
   const isYetToRun = !result && !bill;
   const files = [...(task?.files ?? []), ...(result?.files ?? [])];
@@ -85,7 +85,7 @@ function Decision({ id, position }: { id: string; position: number }): ReactNode
       look={verb === "approve" ? "primary" : undefined}
       disabled={settledAt !== position}
       act={() =>
-        send<Approval>("POST", ["approvals", id, verb]).then(({ status, question }) =>
+        send(`POST /approvals/{id}/${verb}`, { id }).then(({ status, question }) =>
           announced.set(`${term(status)}: ${question}`),
         )
       }
@@ -94,7 +94,7 @@ function Decision({ id, position }: { id: string; position: number }): ReactNode
 }
 
 /** With `brief`, a decision about money has its particulars folded away. */
-export function ApprovalCards({ of, brief = false }: { of: Approval[]; brief?: boolean }): ReactNode {
+export function ApprovalCards({ of, brief = false }: { of: ApprovalView[]; brief?: boolean }): ReactNode {
   return of.map((approval, position) => (
     <ApprovalCard
       key={approval.id}
@@ -105,7 +105,7 @@ export function ApprovalCards({ of, brief = false }: { of: Approval[]; brief?: b
   ));
 }
 
-function ApprovalCard(props: { approval: Approval; position: number; folded: boolean }): ReactNode {
+function ApprovalCard(props: { approval: ApprovalView; position: number; folded: boolean }): ReactNode {
   const { approval, position, folded } = props;
   const { id, kind, status, question, createdAt, decidedAt, messageId } = approval;
   const [task, reviewed, { mayDecide }] = [taskOf(approval), reviewedBy(approval), useRights()];

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
 import { setFilter, useLocation } from "../lib/location.js";
-import type { Approval } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading, Switch } from "../parts/basics.js";
 import { Paged, usePage } from "../parts/table.js";
@@ -25,7 +24,7 @@ export function ApprovalsPage(): ReactNode {
           onChange={(value) => setFilter({ all: value })}
         />
       </Heading>
-      <Paged of={usePage<Approval>(["approvals"], { all })} empty={empty}>
+      <Paged of={usePage("GET /approvals", { all: all === "true" })} empty={empty}>
         {(rows) => <ApprovalCards of={rows} />}
       </Paged>
     </>

@@ -1,21 +1,35 @@
-// Calls to the admin API.
+// Calls to the admin API. The table of operations gives each route its types, and none of its code is bundled.
 
 import { keepPreviousData, QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { AdminApi } from "../../src/api/operations.js";
+import type { Page } from "../../src/api/paging.js";
 import { addressOf, type Query } from "./location.js";
 import { lang } from "./preferences.js";
 import { currentSecret, endSession } from "./secret.js";
 import { Store } from "./store.js";
-import type { Explanation } from "./types.js";
 import { say } from "./words.js";
 
 /** For what leaves no event, such as a worker that has stopped. */
 const POLL_MS = 20_000;
 
-export class Refusal extends Error implements Explanation {
+export type Route = keyof AdminApi;
+export type Answer<Of extends Route> = AdminApi[Of]["answer"];
+
+/** Where text is wanted, it may come from the reader's URL or form, so it is any text or none, for the node to check. */
+type Unchecked<Fields> = {
+  [Name in keyof Fields]: Fields[Name] | (Extract<Fields[Name], string> extends never ? never : string | undefined);
+};
+
+/** The fields that go into a route's path and its query. */
+export type Address<Of extends Route> = Unchecked<AdminApi[Of]["address"]> &
+  (Answer<Of> extends Page<unknown> ? { limit?: number; cursor?: string } : unknown);
+export type Body<Of extends Route> = Unchecked<AdminApi[Of]["body"]>;
+
+export class Refusal extends Error {
   readonly code: string;
   readonly remedy: string;
 
-  constructor({ code, message, remedy }: Explanation) {
+  constructor({ code, message, remedy }: Pick<Refusal, "code" | "message" | "remedy">) {
     super(message);
     this.code = code;
     this.remedy = remedy;
@@ -29,8 +43,20 @@ export const cache = new QueryClient({
   },
 });
 
-export function urlOf(path: string[], query?: Query): string {
+/** For what the server does by itself, and is no operation. */
+export function serverUrl(path: string[], query?: Query): string {
   return `api/v1/admin/${addressOf(path, { ...query, lang: lang.value })}`;
+}
+
+export function urlOf<Of extends Route>(route: Of, address: Address<Of>): string {
+  const query = { ...address } as Query;
+  const [, ...path] = route.split("/").map((segment) => {
+    if (!segment.startsWith("{")) return segment;
+    const value = String(query[segment.slice(1, -1)]);
+    delete query[segment.slice(1, -1)];
+    return value;
+  });
+  return serverUrl(path, query);
 }
 
 /** Asks with the session's secret, and gives what `take` makes of the answer. */
@@ -44,27 +70,27 @@ export async function read<Value>(
   if (secret !== null) headers.set("Authorization", `Bearer ${secret}`);
   const response = await fetch(url, { ...init, headers }).catch(() => null);
   if (response?.status === 401 && secret !== null) return endSession();
-  const refuse = (why?: Explanation): never => {
+  const refuse = (why?: Refusal): never => {
     throw new Refusal(why ?? { code: "offline", message: say("offline"), remedy: say("offlineRemedy") });
   };
   if (response?.ok) return take(response).catch(() => refuse());
   return refuse((await response?.json().catch(() => undefined))?.error);
 }
 
-export function call<Answer>(url: string, init?: RequestInit): Promise<Answer> {
+export function call<Value>(url: string, init?: RequestInit): Promise<Value> {
   return read(url, (response) => response.json(), init);
 }
 
 /** It is read again after each change. While a filter changes, the rows before it stay. */
-export function useRead<Answer>(
-  path: string[],
-  query?: Query,
+export function useRead<Of extends Route & `GET ${string}`>(
+  route: Of,
+  address: Address<Of>,
   enabled: boolean = true,
-): UseQueryResult<Answer, Refusal> {
-  const url = urlOf(path, query);
+): UseQueryResult<Answer<Of>, Refusal> {
+  const url = urlOf(route, address);
   return useQuery({
     queryKey: ["read", url],
-    queryFn: () => call<Answer>(url),
+    queryFn: () => call<Answer<Of>>(url),
     placeholderData: keepPreviousData,
     enabled,
   });
@@ -78,9 +104,13 @@ let passphrase: string | null = null;
 /** By request. One whose answer was lost is sent again under the same key, and so is done once. */
 const unanswered = new Map<string, string>();
 
-export async function send<Answer>(method: string, path: string[], body?: object, query?: Query): Promise<Answer> {
-  const [url, text] = [urlOf(path, query), body && JSON.stringify(body)];
-  const request = `${method} ${addressOf(path, query)} ${text}`;
+export async function send<Of extends Exclude<Route, `GET ${string}`>>(
+  route: Of,
+  address: Address<Of>,
+  body?: Body<Of>,
+): Promise<Answer<Of>> {
+  const [[method], url, text] = [route.split(" "), urlOf(route, address), body && JSON.stringify(body)];
+  const request = JSON.stringify([route, address, text]);
   const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   unanswered.set(request, key);
   const headers = {
@@ -89,7 +119,7 @@ export async function send<Answer>(method: string, path: string[], body?: object
     ...(passphrase !== null && { "X-Errandry-Passphrase": encodeURIComponent(passphrase) }),
   };
   try {
-    const answer = await call<Answer>(url, { method, headers, body: text });
+    const answer = await call<Answer<Of>>(url, { method, headers, body: text });
     unanswered.delete(request);
     void cache.invalidateQueries({ queryKey: ["read"] });
     return answer;
@@ -100,6 +130,6 @@ export async function send<Answer>(method: string, path: string[], body?: object
     passphrase = await new Promise((answer) => passphraseWanted.set({ isWrong: code === "passphrase_wrong", answer }));
     passphraseWanted.set(null);
     if (passphrase === null) throw new Refusal({ code, message: say("notDone"), remedy: say("passphraseWhy") });
-    return send(method, path, body, query);
+    return send(route, address, body);
   }
 }

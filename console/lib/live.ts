@@ -2,7 +2,7 @@
 
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { useEffect, useState } from "react";
-import { cache, read, urlOf } from "./api.js";
+import { cache, read, serverUrl } from "./api.js";
 
 /** The node says something every 15 seconds. */
 const SILENCE_MS = 40_000;
@@ -30,7 +30,7 @@ function listen(after: string, onEvent: (event: EventSourceMessage) => void, sig
   const parser = createParser({ onEvent });
   const feed = new WritableStream<string>({ write: (text) => parser.feed(text) });
   return read(
-    urlOf(["events"], { after }),
+    serverUrl(["events"], { after }),
     async ({ body }) => body?.pipeThrough(new TextDecoderStream()).pipeTo(feed),
     { signal },
   );

@@ -1,7 +1,7 @@
 // Where the reader is. All of it is in the URL's fragment, filters too.
 
+import type { TaskView } from "../../src/view/shapes/index.js";
 import { Store, useStore } from "./store.js";
-import type { Task } from "./types.js";
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
@@ -47,11 +47,11 @@ export function setFilter(changes: Query): void {
   current.set(parse());
 }
 
-export type TaskAddress = { taskId: string; role?: Task["role"]; counterpartyId?: string | null };
+export type TaskAddress = { taskId: string; role?: TaskView["role"]; counterpartyId?: string | null };
 
 /** Requesters choose their own ids, so an incoming task is also named by its peer. */
-export function whichTask({ role, counterpartyId }: TaskAddress): Query {
-  return { role, peer: role !== "requester" && counterpartyId ? `@${counterpartyId}` : null };
+export function whichTask({ role, counterpartyId }: TaskAddress): { role?: TaskView["role"]; peer?: string } {
+  return { role, peer: role !== "requester" && counterpartyId ? `@${counterpartyId}` : undefined };
 }
 
 export const taskLink = (task: TaskAddress): string => linkTo(["tasks", task.taskId], whichTask(task));

@@ -1,8 +1,8 @@
 import { createContext, useContext } from "react";
+import type { RatedPeer, TokenView } from "../../src/view/shapes/index.js";
 import { useRead } from "./api.js";
-import type { Customer, Page, Peer, Token } from "./types.js";
 
-export const TokenContext = createContext<Token | null>(null);
+export const TokenContext = createContext<TokenView | null>(null);
 
 /** What to offer. It is the server that enforces it. */
 export function useRights(): { isOwner: boolean; mayAct: boolean; mayDecide: boolean } {
@@ -15,10 +15,10 @@ export function useRights(): { isOwner: boolean; mayAct: boolean; mayDecide: boo
 export const MOST = { limit: 500 };
 
 export function useCustomers(): string[] {
-  const { data } = useRead<Page<Customer>>(["customers"], MOST, useRights().isOwner);
+  const { data } = useRead("GET /customers", MOST, useRights().isOwner);
   return data?.items.map(({ customerId }) => customerId) ?? [];
 }
 
-export function usePeers(): Peer[] {
-  return useRead<Page<Peer>>(["peers"], MOST, useRights().isOwner).data?.items ?? [];
+export function usePeers(): RatedPeer[] {
+  return useRead("GET /peers", MOST, useRights().isOwner).data?.items ?? [];
 }

@@ -1,10 +1,10 @@
 // Whatever will not move, or will not work, until the owner does something.
 
 import type { ReactNode } from "react";
+import type { StatusView, TaskLine } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { useRead } from "../lib/api.js";
 import { linkTo, taskLink } from "../lib/location.js";
-import type { Approval, Check, MessageLine, Page, Run, Status, TaskLine } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Notice } from "../parts/basics.js";
 import { noWayBack } from "../peers/add.js";
@@ -22,7 +22,7 @@ interface Matter {
   link?: string;
 }
 
-function faultsOf(status: Status): Matter[] {
+function faultsOf(status: StatusView): Matter[] {
   const { serving, masterKeyProblem, runnerProblem, mail, channels, outbox, notices, peers, polledPeers } = status;
   const bad = (problems: (Omit<Matter, "tone"> | null | undefined)[], prefix: string = ""): Matter[] =>
     problems.flatMap((each) => (each ? { ...each, tone: "bad", message: prefix + each.message } : []));
@@ -38,14 +38,14 @@ function faultsOf(status: Status): Matter[] {
 }
 
 /** Undefined until all of it is known, so that "nothing" is never said too soon. */
-function useMatters(status: Status): Matter[] | undefined {
-  const unreadable = useRead<Page<MessageLine>>(["messages"], { unreadable: true, ...FEW }).data;
-  const asking = useRead<Page<TaskLine>>(["tasks"], { role: "requester", waitingFor: "input", ...FEW }).data;
-  const incoming = useRead<Page<TaskLine>>(["tasks"], { role: "provider", status: "open", ...SOME }).data;
-  const runs = useRead<Page<Run>>(["runs"], { status: "running", halted: true, ...FEW }).data;
+function useMatters(status: StatusView): Matter[] | undefined {
+  const unreadable = useRead("GET /messages", { unreadable: true, ...FEW }).data;
+  const asking = useRead("GET /tasks", { role: "requester", waitingFor: "input", ...FEW }).data;
+  const incoming = useRead("GET /tasks", { role: "provider", status: "open", ...SOME }).data;
+  const runs = useRead("GET /runs", { status: "running", halted: true, ...FEW }).data;
   const checks = {
-    ledger: useRead<Check | null>(["ledger", "verification"]).data,
-    audit: useRead<Check | null>(["audit", "verification"]).data,
+    ledger: useRead("GET /ledger/verification", {}).data,
+    audit: useRead("GET /audit/verification", {}).data,
   };
   if (!unreadable || !asking || !incoming || !runs) return undefined;
   const about = (task: TaskLine): { peer: string; task: string } => ({
@@ -96,8 +96,8 @@ function useMatters(status: Status): Matter[] | undefined {
   ];
 }
 
-export function Attention({ status }: { status: Status }): ReactNode {
-  const [matters, approvals] = [useMatters(status), useRead<Page<Approval>>(["approvals"], FEW).data];
+export function Attention({ status }: { status: StatusView }): ReactNode {
+  const [matters, approvals] = [useMatters(status), useRead("GET /approvals", FEW).data];
   if (!matters || !approvals) return null;
   if (matters.length + approvals.items.length === 0)
     return <Notice of={{ message: say("nothingWaits") }} tone="good" />;

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import type { StatusView } from "../../src/view/shapes/index.js";
 import { useRead } from "../lib/api.js";
 import { setFilter, useLocation } from "../lib/location.js";
-import type { Period, Status } from "../lib/types.js";
 import { figure, say, term } from "../lib/words.js";
 import { Empty, Heading, Loaded, Switch, Tiles } from "../parts/basics.js";
 import { Chart, type Series } from "../parts/chart.js";
@@ -59,7 +59,7 @@ function Activity(): ReactNode {
         <h2>{say("activity")}</h2>
         <Switch of={ranges} value={days} onChange={(value) => setFilter({ days: value })} />
       </div>
-      <Loaded of={useRead<Period[]>(["activity"], { since: sinceOf(Number(days)), step: hourly ? "hour" : "day" })}>
+      <Loaded of={useRead("GET /activity", { since: sinceOf(Number(days)), step: hourly ? "hour" : "day" })}>
         {(periods) => (
           <div className="charts">
             {charts.map(([title, series, apart]) => (
@@ -72,7 +72,7 @@ function Activity(): ReactNode {
   );
 }
 
-function Shown({ status }: { status: Status }): ReactNode {
+function Shown({ status }: { status: StatusView }): ReactNode {
   const { available, held, openTasks, peers, mail, url } = status;
   return (
     <>
@@ -102,5 +102,5 @@ function Shown({ status }: { status: Status }): ReactNode {
 }
 
 export function OverviewPage(): ReactNode {
-  return <Loaded of={useRead<Status>(["status"])}>{(status) => <Shown status={status} />}</Loaded>;
+  return <Loaded of={useRead("GET /status", {})}>{(status) => <Shown status={status} />}</Loaded>;
 }

@@ -2,8 +2,8 @@
 
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
+import type { Refusal } from "../lib/api.js";
 import { useRights } from "../lib/session.js";
-import type { Explanation } from "../lib/types.js";
 import { dateText, say, term } from "../lib/words.js";
 
 const TONES: Record<string, string[]> = {
@@ -137,7 +137,7 @@ export function Empty({ title, hint, asksToAct = false, children }: EmptyProps):
   );
 }
 
-type Said = Pick<Explanation, "message"> & { remedy?: string | null };
+type Said = { message: string; remedy?: string | null };
 
 type NoticeProps = { of: Said | null; tone?: string; children?: ReactNode };
 
@@ -167,7 +167,7 @@ export function warned({ warnings = [] }: { warnings?: Said[] }): ReactNode {
 }
 
 interface LoadedProps<Data> {
-  of: UseQueryResult<Data, Explanation>;
+  of: UseQueryResult<Data, Refusal>;
   children(data: Data): ReactNode;
 }
 

@@ -1,7 +1,7 @@
 // Bars over time. A screen reader gets the same figures as a table.
 
 import { type ReactNode, useState } from "react";
-import type { Period } from "../lib/types.js";
+import type { Period } from "../../src/view/shapes/index.js";
 import { dateText, figure, say } from "../lib/words.js";
 import { Card } from "./basics.js";
 

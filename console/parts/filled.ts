@@ -1,5 +1,5 @@
+import type { Json } from "../../src/base/json.js";
 import { Refusal } from "../lib/api.js";
-import type { Json } from "../lib/types.js";
 import { say } from "../lib/words.js";
 
 /** A number beyond this has been rounded by the time it is parsed. */

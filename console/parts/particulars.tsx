@@ -1,14 +1,14 @@
 // The particulars that an approval shows, as does the page of its task or peer.
 
 import type { ReactNode } from "react";
+import type { ApprovalView, BillView, TaskView } from "../../src/view/shapes/index.js";
 import { urlOf } from "../lib/api.js";
 import { type TaskAddress, whichTask } from "../lib/location.js";
-import type { Approval, Bill, Task } from "../lib/types.js";
 import { figure, fileSize, percent, say, term } from "../lib/words.js";
 import { Facts } from "./basics.js";
 import { Download } from "./forms.js";
 
-export function BillFacts({ bill }: { bill: Bill }): ReactNode {
+export function BillFacts({ bill }: { bill: BillView }): ReactNode {
   const { tokenCount, inputTokens, outputTokens, estimated, countedBy, paidAmount, dispute } = bill;
   const count = figure(tokenCount);
   return (
@@ -30,14 +30,14 @@ export function BillFacts({ bill }: { bill: Bill }): ReactNode {
 }
 
 /** Without a task they are only named, as those of a message in quarantine. */
-export function Files({ of, task }: { of: Task["files"]; task: TaskAddress | null }): ReactNode {
+export function Files({ of, task }: { of: TaskView["files"]; task: TaskAddress | null }): ReactNode {
   return (
     <ul className="files">
       {of.map(({ name, sizeBytes, sha256 }) => (
         <li key={name}>
           {task ? (
             <Download
-              url={urlOf(["tasks", task.taskId, "files", sha256], whichTask(task))}
+              url={urlOf("GET /tasks/{id}/files/{sha256}", { id: task.taskId, sha256, ...whichTask(task) })}
               name={name}
               label={name}
               look="link"
@@ -53,7 +53,7 @@ export function Files({ of, task }: { of: Task["files"]; task: TaskAddress | nul
 }
 
 /** What an agent says about itself. */
-export function cardFacts(card: NonNullable<Approval["card"]>): [string, ReactNode][] {
+export function cardFacts(card: NonNullable<ApprovalView["card"]>): [string, ReactNode][] {
   const { skills, skillDetails, ratePerKToken, profitMargin, fingerprint } = card;
   const detailed = skills.map((skill) =>
     Object.hasOwn(skillDetails, skill) ? `${skill}: ${skillDetails[skill]}` : skill,

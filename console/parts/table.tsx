@@ -2,10 +2,10 @@
 
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
-import { type Refusal, useRead } from "../lib/api.js";
-import { linkTo, type Query, setFilter, useLocation } from "../lib/location.js";
+import type { Page } from "../../src/api/paging.js";
+import { type Address, type Answer, type Refusal, type Route, useRead } from "../lib/api.js";
+import { linkTo, setFilter, useLocation } from "../lib/location.js";
 import { useCustomers, usePeers } from "../lib/session.js";
-import type { Page } from "../lib/types.js";
 import { say, term } from "../lib/words.js";
 import { Empty, Loaded } from "./basics.js";
 
@@ -53,8 +53,10 @@ function useCursors(): string[] {
   return useLocation().query.page?.split(".") ?? [];
 }
 
-export function usePage<Row>(path: string[], filter: Query = {}): UseQueryResult<Page<Row>, Refusal> {
-  return useRead(path, { ...filter, limit: PAGE, cursor: useCursors().at(-1) });
+type ListRoute = { [Of in Route]: Answer<Of> extends Page<unknown> ? Of : never }[Route] & `GET ${string}`;
+
+export function usePage<Of extends ListRoute>(route: Of, filter: Address<Of>): UseQueryResult<Answer<Of>, Refusal> {
+  return useRead(route, { ...filter, limit: PAGE, cursor: useCursors().at(-1) });
 }
 
 interface PagedProps<Row> {
@@ -168,7 +170,7 @@ export function Search({ name, label }: { name: string; label: string }): ReactN
 }
 
 /** The URL has days. They begin and end in the reader's own zone. */
-export function useDates(): Query {
+export function useDates(): { since?: string; until?: string } {
   const { since, until } = useLocation().query;
   const time = (day: string | undefined, clock: string): string | undefined =>
     day && (new Date(`${day}T${clock}`).toJSON() ?? day);

@@ -1,39 +1,39 @@
 // The two halves of pairing.
 
 import type { ReactNode } from "react";
-import { send, useRead } from "../lib/api.js";
+import type { StatusView } from "../../src/view/shapes/index.js";
+import { type Body, send, useRead } from "../lib/api.js";
 import { useRights } from "../lib/session.js";
-import type { AddedPeer, Status } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Notice, Secret, warned } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, CustomerField, Field } from "../parts/forms.js";
 
 async function add(form: Filled): Promise<ReactNode> {
-  const source = (await form.fileText("file")) ?? form.text("source");
-  const options = {
+  const peer: Body<"POST /peers"> = {
+    source: (await form.fileText("file")) ?? form.text("source"),
     customer: form.text("customer"),
     credential: form.text("credential"),
     clientId: form.text("clientId"),
     tokenUrl: form.text("tokenUrl"),
     allowUnsigned: form.flag("unsigned") || undefined,
   };
-  return warned(await send<AddedPeer>("POST", ["peers"], { source, ...options }));
+  return warned(await send("POST /peers", {}, peer));
 }
 
 async function invite(form: Filled): Promise<ReactNode> {
-  const made = await send<{ invite: string }>("POST", ["invites"], { expires: form.text("expires") });
+  const made = await send("POST /invites", {}, { expires: form.text("expires") });
   return <Secret text={made.invite} hint={say("inviteMade")} />;
 }
 
 /** The warning for a node that no peer can reach. */
-export function noWayBack({ mail, url, channels }: Status): { message: string; remedy: string } | null {
+export function noWayBack({ mail, url, channels }: StatusView): { message: string; remedy: string } | null {
   return mail || url || channels.length > 0 ? null : { message: say("noWayBack"), remedy: say("noWayBackRemedy") };
 }
 
 export function Pairing(): ReactNode {
   const { mayDecide } = useRights();
-  const status = useRead<Status>(["status"], {}, mayDecide).data;
+  const status = useRead("GET /status", {}, mayDecide).data;
   return (
     mayDecide && (
       <>

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
+import type { RatedPeer } from "../../src/view/shapes/index.js";
 import { linkTo } from "../lib/location.js";
-import type { Peer } from "../lib/types.js";
 import { duration, percent, say, signed, term } from "../lib/words.js";
 import { Badge, Empty, Heading } from "../parts/basics.js";
 import { PagedTable, usePage } from "../parts/table.js";
 import { Pairing } from "./add.js";
 
-function summary({ agentId, name, skills, capabilities, description }: Peer): ReactNode {
+function summary({ agentId, name, skills, capabilities, description }: RatedPeer): ReactNode {
   return (
     <>
       <a href={linkTo(["peers", agentId])}>{name}</a>
@@ -16,7 +16,7 @@ function summary({ agentId, name, skills, capabilities, description }: Peer): Re
 }
 
 export function PeersPage(): ReactNode {
-  const peers = usePage<Peer>(["peers"]);
+  const peers = usePage("GET /peers", {});
   const hasCustomers = peers.data?.items.some(({ customers }) => customers.length > 0) ?? false;
   return (
     <>

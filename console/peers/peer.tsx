@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { useState } from "react";
-import { send, useRead } from "../lib/api.js";
+import type { PeerTest, RatedPeer } from "../../src/view/shapes/index.js";
+import { type Body, send, useRead } from "../lib/api.js";
 import { go, linkTo } from "../lib/location.js";
 import { useCustomers, useRights } from "../lib/session.js";
-import type { Peer, PeerTest } from "../lib/types.js";
 import { duration, percent, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Tiles, Time } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
@@ -14,11 +14,11 @@ import { Delegate } from "../tasks/delegate.js";
 import { LatestTasks } from "../tasks/table.js";
 
 /** A button that tries the peer, and what came of that. */
-function Tested({ peer }: { peer: Peer }): ReactNode {
+function Tested({ peer }: { peer: RatedPeer }): ReactNode {
   const [test, setTest] = useState<PeerTest | null>(null);
   const run = async (): Promise<void> => {
     setTest(null);
-    setTest(await send<PeerTest>("POST", ["peers", `@${peer.agentId}`, "test"], {}));
+    setTest(await send("POST /peers/{peer}/test", { peer: `@${peer.agentId}` }));
   };
   if (!useRights().mayDecide || peer.trustLevel === "blocked") return null;
   return (
@@ -39,26 +39,24 @@ function Tested({ peer }: { peer: Peer }): ReactNode {
 
 const FLAGS = ["reviewResults", "allowUnsigned", "requireDkim", "allowCustomerMail"] as const;
 
-const subjectOf = ({ agentId, name }: Peer): Subject => ({ key: `@${agentId}`, title: name, note: agentId });
+const subjectOf = ({ agentId, name }: RatedPeer): Subject => ({ key: `@${agentId}`, title: name, note: agentId });
 
-/** Only what was changed is sent: to give a token URL is to vouch for it. */
-function clientChanges({ oauth }: Peer, form: Filled): object {
+function changesOf({ oauth }: RatedPeer, form: Filled): Body<"PATCH /peers/{peer}"> {
   const [clientId = "", tokenUrl] = [form.text("clientId"), form.text("tokenUrl")];
   return {
+    trustLevel: form.text("trustLevel"),
+    notes: form.text("notes") ?? "",
+    credential: form.text("credential"),
+    ...Object.fromEntries(FLAGS.map((flag) => [flag, form.flag(flag)])),
+    // These two only if they were changed: to give a token URL is to vouch for it.
     ...(clientId !== (oauth?.clientId ?? "") && { clientId }),
     ...(clientId && tokenUrl !== oauth?.tokenUrl && { tokenUrl }),
   };
 }
 
-function Trust({ peer }: { peer: Peer }): ReactNode {
+function Trust({ peer }: { peer: RatedPeer }): ReactNode {
   const save = (form: Filled): Promise<unknown> =>
-    send("PATCH", ["peers", `@${peer.agentId}`], {
-      trustLevel: form.text("trustLevel"),
-      notes: form.text("notes") ?? "",
-      credential: form.text("credential"),
-      ...Object.fromEntries(FLAGS.map((flag) => [flag, form.flag(flag)])),
-      ...clientChanges(peer, form),
-    });
+    send("PATCH /peers/{peer}", { peer: `@${peer.agentId}` }, changesOf(peer, form));
   const change = useRights().mayDecide && (
     <Action label={say("change")} verb={say("save")} about={subjectOf(peer)} act={save}>
       <Field
@@ -112,12 +110,12 @@ function Trust({ peer }: { peer: Peer }): ReactNode {
   );
 }
 
-function Customers({ peer }: { peer: Peer }): ReactNode {
+function Customers({ peer }: { peer: RatedPeer }): ReactNode {
   const { agentId, customers } = peer;
   const [known, { mayDecide }] = [useCustomers(), useRights()];
   const others = known.filter((id) => !customers.includes(id));
-  const bind = (method: string, id: string = ""): Promise<unknown> =>
-    send(method, ["customers", id, "peers", `@${agentId}`]);
+  const bind = (method: "PUT" | "DELETE", customer: string = ""): Promise<unknown> =>
+    send(`${method} /customers/{customer}/peers/{peer}`, { customer, peer: `@${agentId}` });
   const add = mayDecide && others.length > 0 && (
     <Action label={say("bind")} about={subjectOf(peer)} act={(form) => bind("PUT", form.text("customer"))}>
       <Field label={say("customer")} hint={say("bindHint")} name="customer" choices={others.map((id) => [id, id])} />
@@ -138,7 +136,7 @@ function Customers({ peer }: { peer: Peer }): ReactNode {
   );
 }
 
-function Capabilities({ peer }: { peer: Peer }): ReactNode {
+function Capabilities({ peer }: { peer: RatedPeer }): ReactNode {
   return (
     <Card title={say("capabilities")}>
       {peer.capabilities.map(({ capability_id: id, name, description, input_schema, output_schema }) => (
@@ -159,7 +157,7 @@ function Capabilities({ peer }: { peer: Peer }): ReactNode {
   );
 }
 
-function Shown({ peer }: { peer: Peer }): ReactNode {
+function Shown({ peer }: { peer: RatedPeer }): ReactNode {
   const { agentId, standing, sla } = peer;
   const filter = { peer: `@${agentId}` };
   return (
@@ -177,7 +175,7 @@ function Shown({ peer }: { peer: Peer }): ReactNode {
           <Action
             label={say("remove")}
             tone="danger"
-            act={() => send("DELETE", ["peers", filter.peer]).then(() => go(linkTo(["peers"])))}
+            act={() => send("DELETE /peers/{peer}", filter).then(() => go(linkTo(["peers"])))}
           >
             <p>{say("removeHint", { peer: peer.name })}</p>
           </Action>
@@ -228,5 +226,7 @@ function Shown({ peer }: { peer: Peer }): ReactNode {
 }
 
 export function PeerPage({ id }: { id: string }): ReactNode {
-  return <LoadedPage of={useRead<Peer>(["peers", `@${id}`])}>{(peer) => <Shown peer={peer} />}</LoadedPage>;
+  return (
+    <LoadedPage of={useRead("GET /peers/{peer}", { peer: `@${id}` })}>{(peer) => <Shown peer={peer} />}</LoadedPage>
+  );
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { auditActions } from "../../src/catalogue/audit.js";
+import type { AuditView } from "../../src/view/shapes/index.js";
 import { urlOf } from "../lib/api.js";
 import { linkTo, useLocation } from "../lib/location.js";
 import { usePeers, useRights } from "../lib/session.js";
-import type { AuditEntry } from "../lib/types.js";
 import { actionName, say, term } from "../lib/words.js";
 import { Empty, Heading, Time } from "../parts/basics.js";
 import { Download } from "../parts/forms.js";
@@ -12,7 +12,7 @@ import { Verification } from "./verification.js";
 
 const SHORT_ID = 8;
 
-function summary({ action, details, agent_id, ip_address }: AuditEntry, names: Map<string | null, string>): ReactNode {
+function summary({ action, details, agent_id, ip_address }: AuditView, names: Map<string | null, string>): ReactNode {
   const facts = Object.entries({ action, agent: names.get(agent_id) ?? agent_id, ...details, ip_address }).filter(
     ([, value]) => value !== null && value !== "",
   );
@@ -28,7 +28,7 @@ function summary({ action, details, agent_id, ip_address }: AuditEntry, names: M
   );
 }
 
-function subjectOf({ task_id: id, details: { run_id, role }, agent_id }: AuditEntry): ReactNode {
+function subjectOf({ task_id: id, details: { run_id, role }, agent_id }: AuditView): ReactNode {
   if (id === null) return "–";
   const which = {
     role: typeof role === "string" ? role : null,
@@ -51,7 +51,7 @@ export function AuditPage(): ReactNode {
         {Object.entries({ csv: "CSV", jsonl: "JSON Lines" }).map(([format, name]) => (
           <Download
             key={format}
-            url={urlOf(["audit", "export"], { ...filter, format })}
+            url={urlOf("GET /audit/export", { ...filter, format })}
             name={`audit.${format}`}
             label={say("exportAs", { format: name })}
           />
@@ -71,7 +71,7 @@ export function AuditPage(): ReactNode {
       </search>
       <div className="card">
         <PagedTable
-          of={usePage<AuditEntry>(["audit"], filter)}
+          of={usePage("GET /audit", filter)}
           empty={<Empty title={say("noEntries")} hint={say("noEntriesHint")} />}
           keyOf={({ log_id }) => log_id}
           columns={[

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import type { LedgerView, TransactionView } from "../../src/view/shapes/index.js";
 import { send, urlOf, useRead } from "../lib/api.js";
 import { linkTo, taskLink, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import type { Ledger, Transaction } from "../lib/types.js";
 import { figure, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Empty, Heading, Tiles, Time } from "../parts/basics.js";
 import { Action, Download, Field } from "../parts/forms.js";
@@ -16,7 +16,7 @@ function MoveFunds({ verb, look }: { verb: "topup" | "withdraw"; look?: string }
         label={say(verb)}
         look={look}
         act={(form) =>
-          send("POST", ["ledger", verb], { amount: form.text("amount"), description: form.text("remark") })
+          send(`POST /ledger/${verb}`, {}, { amount: form.text("amount"), description: form.text("remark") })
         }
       >
         <Field label={say("amountIn")} hint={say("fundsHint")} name="amount" inputMode="decimal" required />
@@ -26,7 +26,14 @@ function MoveFunds({ verb, look }: { verb: "topup" | "withdraw"; look?: string }
   );
 }
 
-function summary({ type, taskId, description, counterpartyId, counterpartyName, createdAt }: Transaction): ReactNode {
+function summary({
+  type,
+  taskId,
+  description,
+  counterpartyId,
+  counterpartyName,
+  createdAt,
+}: TransactionView): ReactNode {
   const role = type === "earn" ? "provider" : "requester";
   return (
     <>
@@ -42,7 +49,7 @@ function summary({ type, taskId, description, counterpartyId, counterpartyName, 
   );
 }
 
-function PeerBalances({ peers }: { peers: Ledger["peers"] }): ReactNode {
+function PeerBalances({ peers }: { peers: LedgerView["peers"] }): ReactNode {
   return (
     <Card title={say("byPeer")}>
       <Table
@@ -67,10 +74,10 @@ function PeerBalances({ peers }: { peers: Ledger["peers"] }): ReactNode {
 
 export function LedgerPage(): ReactNode {
   const { filter, peer } = useLocation().query;
-  const ledger = useRead<Ledger>(["ledger"]).data;
+  const ledger = useRead("GET /ledger", {}).data;
   const scope = { filter, peer, ...useDates() };
   const tools = (
-    <Download url={urlOf(["ledger", "export"], scope)} name="ledger.csv" label={say("exportAs", { format: "CSV" })} />
+    <Download url={urlOf("GET /ledger/export", scope)} name="ledger.csv" label={say("exportAs", { format: "CSV" })} />
   );
   return (
     <>
@@ -96,7 +103,7 @@ export function LedgerPage(): ReactNode {
           <DateFilter />
         </search>
         <PagedTable
-          of={usePage<Transaction>(["ledger", "transactions"], scope)}
+          of={usePage("GET /ledger/transactions", scope)}
           empty={<Empty title={say("noTransactions")} hint={say("noTransactionsHint")} asksToAct />}
           keyOf={({ txId }) => txId}
           columns={[

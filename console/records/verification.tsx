@@ -1,12 +1,11 @@
 import type { ReactNode } from "react";
 import { send, useRead } from "../lib/api.js";
-import type { Check } from "../lib/types.js";
 import { dateText, figure, say } from "../lib/words.js";
 import { Notice } from "../parts/basics.js";
 import { Button } from "../parts/forms.js";
 
 export function Verification({ of }: { of: "ledger" | "audit" }): ReactNode {
-  const { data: check } = useRead<Check | null>([of, "verification"]);
+  const { data: check } = useRead(`GET /${of}/verification`, {});
   if (check === undefined) return null;
   const blanks = check && {
     count: figure(check.entries),
@@ -21,7 +20,7 @@ export function Verification({ of }: { of: "ledger" | "audit" }): ReactNode {
   return (
     <div role="status">
       <Notice of={state} tone={!check ? "plain" : check.ok ? "good" : "bad"}>
-        <Button label={say("verifyNow")} act={() => send("POST", [of, "verification"])} />
+        <Button label={say("verifyNow")} act={() => send(`POST /${of}/verification`, {})} />
       </Notice>
     </div>
   );

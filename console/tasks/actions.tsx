@@ -1,10 +1,10 @@
 // What can be done with a task, as it stands.
 
 import type { ReactNode } from "react";
+import type { ApprovalView, TaskView } from "../../src/view/shapes/index.js";
 import { send } from "../lib/api.js";
 import { taskLink, whichTask } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import type { Approval, Explanation, Task } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Card, warned } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
@@ -12,17 +12,15 @@ import type { Filled } from "../parts/filled.js";
 import { Action, DraftScope, Field, Form, type Subject } from "../parts/forms.js";
 import { titleOf, withWhom } from "./table.js";
 
-const isOpen = ({ status }: Task): boolean => ["pending", "dispatched", "running"].includes(status);
+const isOpen = ({ status }: TaskView): boolean => ["pending", "dispatched", "running"].includes(status);
 
 export type NamedTask = Pick<
-  Task,
+  TaskView,
   "taskId" | "role" | "title" | "capability" | "round" | "counterpartyId" | "counterpartyName"
 >;
 
-/** The node refuses it if the task has gone on to another round. */
-function post<Answer>(task: NamedTask, verb: string, body: object): Promise<Answer> {
-  return send("POST", ["tasks", task.taskId, verb], { ...body, round: task.round }, { peer: whichTask(task).peer });
-}
+/** Each act also names the task's round, so that the node refuses it if the task has gone on to another. */
+const addressOf = (task: NamedTask): { id: string; peer?: string } => ({ id: task.taskId, peer: whichTask(task).peer });
 
 export function subjectOf(task: NamedTask): Subject {
   return {
@@ -33,26 +31,28 @@ export function subjectOf(task: NamedTask): Subject {
 }
 
 export function Redo({ task }: { task: NamedTask }): ReactNode {
+  const redo = (form: Filled): Promise<unknown> =>
+    send("POST /tasks/{id}/redo", addressOf(task), { reason: form.text("reason"), round: task.round });
   return (
-    <Action
-      label={say("redo")}
-      about={subjectOf(task)}
-      act={(form) => post(task, "redo", { reason: form.text("reason") })}
-    >
+    <Action label={say("redo")} about={subjectOf(task)} act={redo}>
       <Field label={say("whatToChange")} name="reason" rows={4} required />
     </Action>
   );
 }
 
-export function TaskActions({ task, approvals }: { task: Task; approvals: Approval[] }): ReactNode {
+export function TaskActions({ task, approvals }: { task: TaskView; approvals: ApprovalView[] }): ReactNode {
   const { mayAct } = useRights();
   if (!mayAct || !isOpen(task)) return null;
-  const about = subjectOf(task);
-  const saying = (verb: string, name: string) => (form: Filled) =>
-    post<{ warnings?: Explanation[] }>(task, verb, { [name]: form.text(name) }).then(warned);
+  const [about, address, { round }] = [subjectOf(task), addressOf(task), task];
+  const cancel = (form: Filled): Promise<ReactNode> =>
+    send("POST /tasks/{id}/cancel", address, { reason: form.text("reason"), round }).then(warned);
+  const ask = (form: Filled): Promise<unknown> =>
+    send("POST /tasks/{id}/ask", address, { question: form.text("question"), round });
+  const end = (verb: "reject" | "fail") => (form: Filled) =>
+    send(`POST /tasks/{id}/${verb}`, address, { reason: form.text("reason"), round });
   if (task.role === "requester") {
     return (
-      <Action label={say("cancelTask")} tone="danger" about={about} act={saying("cancel", "reason")}>
+      <Action label={say("cancelTask")} tone="danger" about={about} act={cancel}>
         <Field label={say("reasonIfAny")} name="reason" />
       </Action>
     );
@@ -60,13 +60,13 @@ export function TaskActions({ task, approvals }: { task: Task; approvals: Approv
   return (
     approvals.length === 0 && (
       <>
-        <Action label={say("askRequester")} verb={say("send")} about={about} act={saying("ask", "question")}>
+        <Action label={say("askRequester")} verb={say("send")} about={about} act={ask}>
           <Field label={say("question")} name="question" rows={4} required />
         </Action>
-        <Action label={say("rejectTask")} tone="danger" about={about} act={saying("reject", "reason")}>
+        <Action label={say("rejectTask")} tone="danger" about={about} act={end("reject")}>
           <Field label={say("reason")} name="reason" required />
         </Action>
-        <Action label={say("failTask")} tone="danger" about={about} act={saying("fail", "reason")}>
+        <Action label={say("failTask")} tone="danger" about={about} act={end("fail")}>
           <Field label={say("reason")} name="reason" required />
         </Action>
       </>
@@ -75,20 +75,19 @@ export function TaskActions({ task, approvals }: { task: Task; approvals: Approv
 }
 
 /** The form for whatever the task needs from its reader: an answer, or the work itself. */
-export function TaskTurn({ task, isManual }: { task: Task; isManual: boolean }): ReactNode {
+export function TaskTurn({ task, isManual }: { task: TaskView; isManual: boolean }): ReactNode {
   const { mayAct } = useRights();
   if (!isOpen(task)) return null;
-  const [{ key }, question] = [subjectOf(task), task.questions.length];
+  const [{ key }, question, { round }] = [subjectOf(task), task.questions.length, task];
+  const answer = (form: Filled): Promise<unknown> =>
+    send("POST /tasks/{id}/answer", addressOf(task), { answer: form.text("answer"), question, round });
   if (task.role === "requester" && task.waitingFor === "input") {
     return (
       <Card title={say("peerAsks", { peer: task.counterpartyName })}>
         <Plain of={task.questions.at(-1)?.question ?? ""} />
         {mayAct && (
           <DraftScope value={`${key} ${question}`}>
-            <Form
-              verb={say("sendAnswer")}
-              act={(form) => post(task, "answer", { answer: form.text("answer"), question })}
-            >
+            <Form verb={say("sendAnswer")} act={answer}>
               <Field label={say("answer")} name="answer" rows={3} required />
             </Form>
           </DraftScope>
@@ -99,9 +98,10 @@ export function TaskTurn({ task, isManual }: { task: Task; isManual: boolean }):
   if (!mayAct || task.role !== "provider" || task.waitingFor !== null || !isManual) return null;
   const isJson = task.outputFormat === "json";
   const complete = async (form: Filled): Promise<unknown> => {
-    const tokens = form.text("tokens");
+    const [count, files] = [form.text("tokens"), await form.attachments("files")];
+    const tokens = count === undefined ? undefined : Number(count);
     const result = isJson ? form.json("result") : (form.text("result") ?? "");
-    return post(task, "complete", { result, tokens: tokens && Number(tokens), files: await form.attachments("files") });
+    return send("POST /tasks/{id}/complete", addressOf(task), { result, tokens, files, round });
   };
   return (
     <Card title={say("finishByHand")}>

@@ -1,7 +1,7 @@
 // A task's messages and events, in the order in which they happened.
 
 import { type ReactNode, useState } from "react";
-import type { Message, Task } from "../lib/types.js";
+import type { Conversation, FullMessageView } from "../../src/view/shapes/index.js";
 import { agentTokens, say, term } from "../lib/words.js";
 import { Badge, Facts, Notice, Time, toneOf } from "../parts/basics.js";
 import { Plain, Readable, type View, ViewSwitch } from "../parts/content.js";
@@ -13,7 +13,7 @@ const AMOUNTS = new Map<string | null, "budget" | "quote" | "paid">([
   ["approval", "paid"],
 ]);
 
-function Summary({ message: { gist, body, type } }: { message: Message }): ReactNode {
+function Summary({ message: { gist, body, type } }: { message: FullMessageView }): ReactNode {
   if (!gist) return body === null ? <p className="note">{say("noBody")}</p> : <Plain of={body} most={PREVIEW_LENGTH} />;
   const { text, format, input, amount } = gist;
   const result = text && type === "result" && <Readable text={text} format={format} />;
@@ -32,7 +32,7 @@ function Summary({ message: { gist, body, type } }: { message: Message }): React
   );
 }
 
-export function Envelope({ message }: { message: Message }): ReactNode {
+export function Envelope({ message }: { message: FullMessageView }): ReactNode {
   const { id, address, subject, transportId } = message;
   return (
     <Facts
@@ -46,7 +46,7 @@ export function Envelope({ message }: { message: Message }): ReactNode {
   );
 }
 
-export function Proof({ message: { channel, proof, sealed, state, copies } }: { message: Message }): ReactNode {
+export function Proof({ message: { channel, proof, sealed, state, copies } }: { message: FullMessageView }): ReactNode {
   return (
     <>
       {channel && <Badge value={channel} />}
@@ -58,7 +58,7 @@ export function Proof({ message: { channel, proof, sealed, state, copies } }: { 
   );
 }
 
-function Bubble({ message, peer }: { message: Message; peer: string }): ReactNode {
+function Bubble({ message, peer }: { message: FullMessageView; peer: string }): ReactNode {
   const [view, setView] = useState<View>("readable");
   const { direction, type, time, body, problem } = message;
   return (
@@ -85,7 +85,7 @@ function Bubble({ message, peer }: { message: Message; peer: string }): ReactNod
   );
 }
 
-export function Conversation({ task }: { task: Task & { messages: Message[] } }): ReactNode {
+export function Timeline({ task }: { task: Conversation }): ReactNode {
   // At the same instant, a message that came in caused the events, and one that goes out follows from them.
   const entries = [
     ...task.messages.map((message) => ({

@@ -1,17 +1,17 @@
 // The form that hands a task to a peer.
 
 import { type ReactNode, useState } from "react";
-import { send, useRead } from "../lib/api.js";
+import type { ProviderView } from "../../src/view/shapes/index.js";
+import { type Body, send, useRead } from "../lib/api.js";
 import { go, taskLink } from "../lib/location.js";
 import { MOST, useRights } from "../lib/session.js";
-import type { Page, Provider, Task } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Loaded, Notice } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, type Choice, CustomerField, Field } from "../parts/forms.js";
 
-function Fields({ providers, first }: { providers: Provider[]; first: string }): ReactNode {
+function Fields({ providers, first }: { providers: ProviderView[]; first: string }): ReactNode {
   const [to, setTo] = useState(first);
   const [picked, setPicked] = useState<string | null>(null);
   const { isOwner } = useRights();
@@ -84,14 +84,12 @@ function Fields({ providers, first }: { providers: Provider[]; first: string }):
 
 function LoadedFields({ first }: { first: string }): ReactNode {
   return (
-    <Loaded of={useRead<Page<Provider>>(["providers"], MOST)}>
-      {({ items }) => <Fields providers={items} first={first} />}
-    </Loaded>
+    <Loaded of={useRead("GET /providers", MOST)}>{({ items }) => <Fields providers={items} first={first} />}</Loaded>
   );
 }
 
 async function delegate(form: Filled): Promise<void> {
-  const task = await send<Task>("POST", ["tasks"], {
+  const order: Body<"POST /tasks"> = {
     to: form.text("to"),
     description: form.text("description"),
     capability: form.text("capability"),
@@ -102,8 +100,8 @@ async function delegate(form: Filled): Promise<void> {
     deadline: form.text("deadline"),
     customer: form.text("customer"),
     review: form.flag("review"),
-  });
-  go(taskLink(task));
+  };
+  go(taskLink(await send("POST /tasks", {}, order)));
 }
 
 export function Delegate({ to }: { to?: string }): ReactNode {

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
 import { useLocation } from "../lib/location.js";
-import type { TaskLine } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading } from "../parts/basics.js";
 import { CustomerFilter, Filter, Paged, PeerFilter, Search, usePage } from "../parts/table.js";
@@ -12,7 +11,7 @@ const STATUSES = ["pending", "dispatched", "running", "completed", "failed", "ti
 export function TasksPage(): ReactNode {
   const { search, status, role, peer, customer } = useLocation().query;
   const state = status === "input" ? { waitingFor: status } : { status };
-  const tasks = usePage<TaskLine>(["tasks"], { search, role, peer, customer, ...state });
+  const tasks = usePage("GET /tasks", { search, role, peer, customer, ...state });
   return (
     <>
       <Heading title={say("tasks")}>

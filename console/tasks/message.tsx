@@ -1,10 +1,10 @@
 // One message. If it is a mail that could not be read, the owner mends or drops it here.
 
 import type { ReactNode } from "react";
+import type { FullMessageView } from "../../src/view/shapes/index.js";
 import { Refusal, send, useRead } from "../lib/api.js";
 import { go, linkTo, taskLink } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import type { Imported, Message } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Card, Heading, LoadedPage, Notice, Time } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
@@ -12,13 +12,11 @@ import type { Filled } from "../parts/filled.js";
 import { Action, Field, Form } from "../parts/forms.js";
 import { Envelope, Proof } from "./conversation.js";
 
-function Shown({ message }: { message: Message }): ReactNode {
+function Shown({ message }: { message: FullMessageView }): ReactNode {
   const { id, state, body, problem, subject, time } = message;
   const mayMend = useRights().mayDecide && state === "unreadable";
   const apply = async (form: Filled): Promise<void> => {
-    const { outcome, taskId, reason } = await send<Imported>("POST", ["messages", id, "apply"], {
-      text: form.text("text"),
-    });
+    const { outcome, taskId, reason } = await send("POST /messages/{id}/apply", { id }, { text: form.text("text") });
     if (outcome !== "applied" && reason) throw new Refusal(reason);
     go(taskId ? taskLink({ taskId }) : linkTo([]));
   };
@@ -38,7 +36,7 @@ function Shown({ message }: { message: Message }): ReactNode {
             label={say("dismiss")}
             tone="danger"
             about={{ key: id, title: subject ?? say("message"), note: message.address ?? id }}
-            act={() => send("POST", ["messages", id, "dismiss"]).then(() => go(linkTo([])))}
+            act={() => send("POST /messages/{id}/dismiss", { id }).then(() => go(linkTo([])))}
           >
             <p>{say("dismissHint")}</p>
           </Action>
@@ -67,5 +65,5 @@ function Shown({ message }: { message: Message }): ReactNode {
 }
 
 export function MessagePage({ id }: { id: string }): ReactNode {
-  return <LoadedPage of={useRead<Message>(["messages", id])}>{(message) => <Shown message={message} />}</LoadedPage>;
+  return <LoadedPage of={useRead("GET /messages/{id}", { id })}>{(message) => <Shown message={message} />}</LoadedPage>;
 }

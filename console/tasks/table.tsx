@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import type { TaskLine } from "../../src/view/shapes/index.js";
 import { useRead } from "../lib/api.js";
-import { linkTo, type Query, taskLink } from "../lib/location.js";
-import type { Page, TaskLine } from "../lib/types.js";
+import { linkTo, taskLink } from "../lib/location.js";
 import { figure, say } from "../lib/words.js";
 import { Badge, Card, Empty, Loaded, stateOf, Time } from "../parts/basics.js";
 import { Table } from "../parts/table.js";
@@ -39,11 +39,11 @@ export function TaskTable({ tasks }: { tasks: TaskLine[] }): ReactNode {
   );
 }
 
-export function LatestTasks({ filter }: { filter?: Query }): ReactNode {
+export function LatestTasks({ filter }: { filter?: { peer: string } }): ReactNode {
   const empty = <Empty title={say("noTasks")} hint={say("noTasksHint")} asksToAct />;
   return (
     <Card title={say("latestTasks")} tools={<a href={linkTo(["tasks"], filter)}>{say("seeAll")}</a>}>
-      <Loaded of={useRead<Page<TaskLine>>(["tasks"], { ...filter, limit: 6 })}>
+      <Loaded of={useRead("GET /tasks", { ...filter, limit: 6 })}>
         {({ items }) => (items.length > 0 ? <TaskTable tasks={items} /> : empty)}
       </Loaded>
     </Card>

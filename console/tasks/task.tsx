@@ -1,31 +1,31 @@
 import type { ReactNode } from "react";
+import type { Conversation, StatusView, TaskView } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { urlOf, useRead } from "../lib/api.js";
 import { linkTo, useLocation, whichTask } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import type { Approval, Message, Page, Status, Task } from "../lib/types.js";
 import { agentTokens, say, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Time } from "../parts/basics.js";
 import { Content } from "../parts/content.js";
 import { Download } from "../parts/forms.js";
 import { BillFacts, Files } from "../parts/particulars.js";
 import { subjectOf, TaskActions, TaskTurn } from "./actions.js";
-import { Conversation } from "./conversation.js";
+import { Timeline } from "./conversation.js";
 import { titleOf, withWhom } from "./table.js";
 
 /** Whether the owner is who does an incoming task. */
-export function isManual(status: Status | undefined, capability: string | null): boolean {
+export function isManual(status: StatusView | undefined, capability: string | null): boolean {
   const runners = status ? [...status.capabilityRunners, status.runner] : [];
   return runners.find((runner) => runner.capability === capability || runner.capability === null)?.kind === "manual";
 }
 
-function Details({ task }: { task: Task }): ReactNode {
+function Details({ task }: { task: TaskView }): ReactNode {
   const { isOwner } = useRights();
   const { taskId, counterpartyId, counterpartyName, runId, stepId, bill, result } = task;
   const files = [...task.files, ...(result?.files ?? [])];
   const receipt = isOwner && bill?.status === "approved" && !task.bodiesDroppedAt && (
     <Download
-      url={urlOf(["tasks", taskId, "receipt"], whichTask(task))}
+      url={urlOf("GET /tasks/{id}/receipt", { id: taskId, ...whichTask(task) })}
       name="receipt.json"
       label={say("receipt")}
       look="link"
@@ -76,11 +76,11 @@ function Details({ task }: { task: Task }): ReactNode {
   );
 }
 
-function Shown({ task }: { task: Task & { messages: Message[] } }): ReactNode {
+function Shown({ task }: { task: Conversation }): ReactNode {
   const { isOwner } = useRights();
-  const waiting = useRead<Page<Approval>>(["approvals"], { task: task.taskId, ...whichTask(task) }, isOwner);
+  const waiting = useRead("GET /approvals", { task: task.taskId, ...whichTask(task) }, isOwner);
   const approvals = waiting.data?.items ?? [];
-  const status = useRead<Status>(["status"], {}, isOwner).data;
+  const status = useRead("GET /status", {}, isOwner).data;
   const { result, error, waitingFor } = task;
   const note = (
     <>
@@ -118,7 +118,7 @@ function Shown({ task }: { task: Task & { messages: Message[] } }): ReactNode {
             </Card>
           )}
           <Card title={say("conversation")}>
-            <Conversation task={task} />
+            <Timeline task={task} />
           </Card>
           <TaskTurn key={subjectOf(task).key} task={task} isManual={isManual(status, task.capability)} />
         </div>
@@ -130,9 +130,5 @@ function Shown({ task }: { task: Task & { messages: Message[] } }): ReactNode {
 
 export function TaskPage({ id }: { id: string }): ReactNode {
   const { role, peer } = useLocation().query;
-  return (
-    <LoadedPage of={useRead<Task & { messages: Message[] }>(["tasks", id], { role, peer })}>
-      {(task) => <Shown task={task} />}
-    </LoadedPage>
-  );
+  return <LoadedPage of={useRead("GET /tasks/{id}", { id, role, peer })}>{(task) => <Shown task={task} />}</LoadedPage>;
 }

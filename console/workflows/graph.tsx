@@ -13,8 +13,8 @@ import {
 } from "@xyflow/react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import "@xyflow/react/dist/style.css";
+import type { StepView } from "../../src/view/shapes/index.js";
 import { taskLink } from "../lib/location.js";
-import type { Step } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Badge, stateOf, toneOf } from "../parts/basics.js";
 
@@ -22,11 +22,11 @@ const [WIDTH, HEIGHT, MARGIN] = [200, 64, 16];
 /** Beyond this, fitting it all in would leave nothing legible. */
 const LEAST_ZOOM = 0.7;
 
-type StepNode = Node<{ step: Step; isDownward: boolean }, "step">;
+type StepNode = Node<{ step: StepView; isDownward: boolean }, "step">;
 
 /** Each step stands one layer past the last that it needs. */
-function layersOf(steps: Step[]): Step[][] {
-  const layers: Step[][] = [];
+function layersOf(steps: StepView[]): StepView[][] {
+  const layers: StepView[][] = [];
   const placed = new Set<string>();
   for (let left = steps; left.length > 0; left = left.filter(({ stepId }) => !placed.has(stepId))) {
     const layer = left.filter(({ needs }) => needs.every((id) => placed.has(id)));
@@ -62,7 +62,7 @@ const SETTINGS = {
   preventScrolling: false,
 };
 
-function drawn(steps: Step[], isDownward: boolean): { nodes: StepNode[]; edges: Edge[]; height: number } {
+function drawn(steps: StepView[], isDownward: boolean): { nodes: StepNode[]; edges: Edge[]; height: number } {
   const layers = layersOf(steps);
   const depthOf = new Map(layers.flatMap((layer, depth) => layer.map(({ stepId }) => [stepId, depth])));
   const nodes = layers.flatMap((layer, depth) => {
@@ -118,7 +118,7 @@ function Camera({ nodes, isMovedByHand }: { nodes: StepNode[]; isMovedByHand: bo
   return null;
 }
 
-export default function Graph({ steps }: { steps: Step[] }): ReactNode {
+export default function Graph({ steps }: { steps: StepView[] }): ReactNode {
   const isDownward = matchMedia("(max-width: 760px)").matches;
   const { nodes, edges, height } = useMemo(() => drawn(steps, isDownward), [steps, isDownward]);
   const [isMovedByHand, setMovedByHand] = useState(false);

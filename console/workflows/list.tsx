@@ -1,8 +1,9 @@
 import { type ReactNode, useRef, useState } from "react";
-import { send } from "../lib/api.js";
+import type { JsonObject } from "../../src/base/json.js";
+import type { PlanView, RunLine } from "../../src/view/shapes/index.js";
+import { type Answer, type Body, send } from "../lib/api.js";
 import { go, linkTo, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import type { Plan, Run } from "../lib/types.js";
 import { agentTokens, figure, say } from "../lib/words.js";
 import { Badge, Card, Empty, Facts, Heading, stateOf, Time, Warnings } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
@@ -11,21 +12,18 @@ import { Button, CustomerField, Field, Form } from "../parts/forms.js";
 import { CustomerFilter, Filter, PagedTable, Table, usePage } from "../parts/table.js";
 
 interface Planned {
-  plan: Plan;
-  order: object;
+  plan: Answer<"POST /runs/plan">;
+  order: Body<"POST /runs">;
 }
 
 /** What starts is the plan that was shown: a model that was asked again could give another. */
 function Proposal({ planned: { plan, order }, onDiscard }: { planned: Planned; onDiscard(): void }): ReactNode {
   const start = async (): Promise<void> => {
-    const { runId } = await send<Run>("POST", ["runs"], {
-      ...order,
-      workflow: plan.workflow,
-      parameters: plan.parameters,
-    });
+    const { workflow, parameters } = plan;
+    const { runId } = await send("POST /runs", {}, { ...order, workflow, parameters });
     go(linkTo(["workflows", runId]));
   };
-  const work = ({ stepId, capability, description, input }: Plan["steps"][number]): ReactNode => (
+  const work = ({ stepId, capability, description, input }: PlanView["steps"][number]): ReactNode => (
     <>
       <b>{stepId}</b> {capability && <code>{capability}</code>}
       {description && <Plain of={description} most={400} />}
@@ -71,16 +69,16 @@ function Ask(): ReactNode {
   };
   const plan = async (form: Filled): Promise<void> => {
     const edition = discard();
-    const order = {
+    const order: Body<"POST /runs/plan"> = {
       instruction: form.text("instruction"),
       workflow: await form.fileText("file"),
-      parameters: form.json("parameters"),
+      parameters: form.json("parameters") as JsonObject | undefined,
       budget: form.text("budget"),
       deadline: form.text("deadline"),
       customer: form.text("customer"),
       manual: form.flag("manual") || undefined,
     };
-    const made = await send<Plan>("POST", ["runs", "plan"], order);
+    const made = await send("POST /runs/plan", {}, order);
     if (edition === edits.current) setPlanned({ order, plan: made });
   };
   return (
@@ -106,7 +104,7 @@ function Ask(): ReactNode {
   );
 }
 
-function summary({ runId, title, customerId }: Run): ReactNode {
+function summary({ runId, title, customerId }: RunLine): ReactNode {
   return (
     <>
       <a href={linkTo(["workflows", runId])}>{title}</a>
@@ -129,7 +127,7 @@ export function WorkflowsPage(): ReactNode {
       {useRights().mayAct && <Ask />}
       <Card title={say("runs")} tools={filters}>
         <PagedTable
-          of={usePage<Run>(["runs"], { status, customer })}
+          of={usePage("GET /runs", { status, customer })}
           empty={<Empty title={say("noRuns")} hint={say("noRunsHint")} asksToAct />}
           keyOf={({ runId }) => runId}
           columns={[

@@ -1,8 +1,8 @@
 // A run's report, from the same outline as its Markdown and its HTML.
 
 import type { ReactNode } from "react";
+import type { Block, Item } from "../../src/view/shapes/index.js";
 import { urlOf, useRead } from "../lib/api.js";
-import type { Block, Item } from "../lib/types.js";
 import { say } from "../lib/words.js";
 import { Card, Loaded, Notice } from "../parts/basics.js";
 import { Download } from "../parts/forms.js";
@@ -89,14 +89,14 @@ export function Report({ runId }: { runId: string }): ReactNode {
   const downloads = FORMATS.map(({ format, label, extension }) => (
     <Download
       key={format}
-      url={urlOf(["runs", runId, "report"], { format })}
+      url={urlOf("GET /runs/{id}/report", { id: runId, format })}
       name={`${runId}.${extension}`}
       label={label}
     />
   ));
   return (
     <Card title={say("report")} tools={downloads}>
-      <Loaded of={useRead<{ blocks: Block[] }>(["runs", runId, "outline"])}>
+      <Loaded of={useRead("GET /runs/{id}/outline", { id: runId })}>
         {({ blocks }) => (
           <div className="prose report">
             {each(blocks, (block, key) => (

@@ -1,9 +1,9 @@
 import { lazy, type ReactNode, Suspense } from "react";
+import type { RunLine, StepView } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { send, useRead } from "../lib/api.js";
 import { linkTo, taskLink } from "../lib/location.js";
 import { MOST, useRights } from "../lib/session.js";
-import type { Approval, Explanation, Page, Run, Step } from "../lib/types.js";
 import { figure, say } from "../lib/words.js";
 import { Badge, Card, Heading, LoadedPage, Notice, stateOf, Time, warned } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
@@ -15,11 +15,8 @@ import { Times } from "./times.js";
 const Graph = lazy(() => import("./graph.js"));
 const MAX_NOTICES = 10;
 
-const post = (runId: string, verb: string, body?: object): Promise<ReactNode> =>
-  send<{ warnings?: Explanation[] }>("POST", ["runs", runId, verb], body).then(warned);
-
 /** A step that has failed, or that waits for its reader. */
-function StepNotice({ runId, step }: { runId: string; step: Step }): ReactNode {
+function StepNotice({ runId, step }: { runId: string; step: StepView }): ReactNode {
   const { mayDecide } = useRights();
   const { stepId, taskId, error } = step;
   if (error)
@@ -30,19 +27,23 @@ function StepNotice({ runId, step }: { runId: string; step: Step }): ReactNode {
     <Notice of={{ message: say(step.status === "ready" ? "stepReady" : "stepAsks", { step: stepId }) }} tone="warn">
       {step.status === "ready"
         ? mayDecide && (
-            <Button label={say("startStep")} look="primary" act={() => post(runId, "start", { step: stepId })} />
+            <Button
+              label={say("startStep")}
+              look="primary"
+              act={() => send("POST /runs/{id}/start", { id: runId }, { step: stepId })}
+            />
           )
         : taskId && <a href={taskLink({ taskId, role: "requester" })}>{say("openTask")}</a>}
     </Notice>
   );
 }
 
-function RunActions({ run }: { run: Run }): ReactNode {
+function RunActions({ run }: { run: RunLine }): ReactNode {
   const { runId, title, status, steps, budget } = run;
   const { mayAct, mayDecide } = useRights();
   const about = { key: runId, title, note: runId };
-  const retry = (form: Filled): Promise<ReactNode> =>
-    post(runId, "retry", { budget: form.text("budget"), deadline: form.text("deadline") });
+  const retry = (form: Filled): Promise<unknown> =>
+    send("POST /runs/{id}/retry", { id: runId }, { budget: form.text("budget"), deadline: form.text("deadline") });
   return (
     <>
       {mayDecide && <Supply run={run} about={about} />}
@@ -56,7 +57,12 @@ function RunActions({ run }: { run: Run }): ReactNode {
         </Action>
       )}
       {mayAct && status === "running" && (
-        <Action label={say("cancelRun")} tone="danger" about={about} act={() => post(runId, "cancel")}>
+        <Action
+          label={say("cancelRun")}
+          tone="danger"
+          about={about}
+          act={() => send("POST /runs/{id}/cancel", { id: runId }).then(warned)}
+        >
           <p>{say("cancelRunHint")}</p>
         </Action>
       )}
@@ -64,11 +70,11 @@ function RunActions({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Shown({ run }: { run: Run }): ReactNode {
+function Shown({ run }: { run: RunLine }): ReactNode {
   const { runId, steps, request, title } = run;
   const taskIds = new Set<string | null>(run.tasks.map(({ taskId }) => taskId));
   const peerIds = new Set(steps.map(({ agentId }) => agentId));
-  const open = useRead<Page<Approval>>(["approvals"], MOST, useRights().isOwner).data?.items ?? [];
+  const open = useRead("GET /approvals", MOST, useRights().isOwner).data?.items ?? [];
   const approvals = open.filter(({ taskId, counterpartyId }) => taskIds.has(taskId) && peerIds.has(counterpartyId));
   const noteworthy = steps.filter(
     ({ error, status, waitingFor }) => error || waitingFor === "input" || (status === "ready" && waitingFor),
@@ -107,5 +113,5 @@ function Shown({ run }: { run: Run }): ReactNode {
 }
 
 export function RunPage({ id }: { id: string }): ReactNode {
-  return <LoadedPage of={useRead<Run>(["runs", id])}>{(run) => <Shown run={run} />}</LoadedPage>;
+  return <LoadedPage of={useRead("GET /runs/{id}", { id })}>{(run) => <Shown run={run} />}</LoadedPage>;
 }

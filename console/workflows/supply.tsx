@@ -1,17 +1,17 @@
 // The dialog in which the owner gives a step its result by hand.
 
 import { type ReactNode, useState } from "react";
+import type { RunLine, StepView } from "../../src/view/shapes/index.js";
 import { send } from "../lib/api.js";
-import type { Explanation, Run, Step } from "../lib/types.js";
 import { say, term } from "../lib/words.js";
 import { Notice, stateOf, warned } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, type Choice, DraftScope, Field, type Subject } from "../parts/forms.js";
 
 /** The likeliest to be meant first. A result for any of these cancels nothing. */
-const STOPPED: Step["status"][] = ["failed", "cancelled", "ready"];
+const STOPPED: StepView["status"][] = ["failed", "cancelled", "ready"];
 
-function Fields({ runId, steps }: { runId: string; steps: Step[] }): ReactNode {
+function Fields({ runId, steps }: { runId: string; steps: StepView[] }): ReactNode {
   const [likeliest] = STOPPED.flatMap((status) => steps.filter((step) => step.status === status));
   const [picked, setPicked] = useState(likeliest?.stepId ?? "");
   const step = steps.find(({ stepId }) => stepId === picked);
@@ -38,12 +38,12 @@ function Fields({ runId, steps }: { runId: string; steps: Step[] }): ReactNode {
   );
 }
 
-export function Supply({ run: { runId, steps }, about }: { run: Run; about: Subject }): ReactNode {
+export function Supply({ run: { runId, steps }, about }: { run: RunLine; about: Subject }): ReactNode {
   const unfinished = steps.filter(({ status }) => status !== "completed");
   const supply = (form: Filled): Promise<ReactNode> => {
     const step = unfinished.find(({ stepId }) => stepId === form.text("step"));
     const body = { step: step?.stepId, taskId: step?.taskId, result: form.text("result") };
-    return send<{ warnings?: Explanation[] }>("POST", ["runs", runId, "complete"], body).then(warned);
+    return send("POST /runs/{id}/complete", { id: runId }, body).then(warned);
   };
   return (
     unfinished.length > 0 && (

@@ -1,8 +1,8 @@
 // When each step ran, as bars on one axis.
 
 import { type ReactNode, useEffect, useState } from "react";
+import type { RunLine, StepView } from "../../src/view/shapes/index.js";
 import { taskLink } from "../lib/location.js";
-import type { Run, Step } from "../lib/types.js";
 import { duration, term } from "../lib/words.js";
 import { stateOf, toneOf } from "../parts/basics.js";
 
@@ -17,14 +17,14 @@ function useNow(isTicking: boolean): number {
   return nowMs;
 }
 
-export function Times({ run: { steps, createdAt, endedAt } }: { run: Run }): ReactNode {
+export function Times({ run: { steps, createdAt, endedAt } }: { run: RunLine }): ReactNode {
   const nowMs = useNow(endedAt === null);
   const startMs = Date.parse(createdAt);
   // The browser's clock may be behind the node's.
   const known = steps.map((step) => Date.parse(step.endedAt ?? step.startedAt ?? createdAt));
   const endMs = Math.max(endedAt ? Date.parse(endedAt) : nowMs, ...known, startMs + 1);
   const share = (ms: number): string => `${(100 * ms) / (endMs - startMs)}%`;
-  const row = (step: Step): ReactNode => {
+  const row = (step: StepView): ReactNode => {
     const { stepId, taskId, startedAt } = step;
     const [fromMs, toMs] = [startedAt ? Date.parse(startedAt) : null, step.endedAt ? Date.parse(step.endedAt) : endMs];
     return (

@@ -1,2 +1,0 @@
-export { viewCapability } from "./peer.js";
-export type { CapabilityView } from "./shapes/index.js";

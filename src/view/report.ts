@@ -1,1 +1,0 @@
-export { viewReport } from "./report/report.js";

@@ -1,2 +1,0 @@
-export { ratePeers } from "./health.js";
-export type { RatedPeer } from "./shapes/index.js";

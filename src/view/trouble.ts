@@ -1,1 +1,0 @@
-export { type FailingPeer, failingPeers } from "./health.js";
