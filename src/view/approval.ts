@@ -15,7 +15,6 @@ import type { CardInbound, MessageRecord, TaskInbound } from "../message/types.j
 import { cardChanges, completed, fingerprint, skillFields } from "../peer/peer.js";
 import { findPeer } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
-import { translator } from "../runtime/wiring.js";
 import type { Db } from "../store/schema.js";
 import { getTask } from "../task/queries.js";
 import type { Result, Task } from "../task/types.js";
@@ -126,7 +125,7 @@ async function messageMatter(db: Db, { about }: Approval, lang: Lang, protocols:
   };
 }
 
-export function matterOf(db: Db, approval: Approval, lang: Lang, protocols: Translator = translator): Promise<Matter> {
+export function matterOf(db: Db, approval: Approval, lang: Lang, protocols: Translator): Promise<Matter> {
   return approval.taskKey === null
     ? messageMatter(db, approval, lang, protocols)
     : taskMatter(db, approval, approval.taskKey, lang);
@@ -161,5 +160,3 @@ export function viewApproval(
     decidedAt: isoOrNull(decidedAtMs),
   };
 }
-
-export type { ApprovalView } from "./shapes/index.js";

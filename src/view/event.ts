@@ -32,5 +32,3 @@ export function viewEvent({ seq, atMs, taskId, runId, stepId, note }: FeedEvent,
     ...remedy,
   };
 }
-
-export type { EventView } from "./shapes/index.js";

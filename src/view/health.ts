@@ -21,7 +21,7 @@ const LATEST_TASKS_IN_ALL = 200;
 const LATEST_TASKS_PER_PEER = 100;
 
 type Standing = RatedPeer["standing"];
-export type FailingPeer = StatusView["failingPeers"][number];
+type FailingPeer = StatusView["failingPeers"][number];
 
 /** A task of ours that its provider has completed, failed, rejected or let time out. */
 function isEnding({ role, status }: TaskEnding): boolean {

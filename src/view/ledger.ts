@@ -39,7 +39,7 @@ export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer
   };
 }
 
-export async function viewPeerBalances(db: Db, only: string | undefined): Promise<PeerBalanceView[]> {
+export async function viewPeerBalances(db: Db, only: string | undefined): Promise<LedgerView["peers"]> {
   const rows = [...(await peerBalances(db))].filter(([peerId]) => peerId === (only ?? peerId));
   return Promise.all(
     rows.map(async ([peerId, { earnedMicros, spentMicros }]) => ({
@@ -65,6 +65,3 @@ export async function viewLedger(db: Db, limit: number, filter: TransactionFilte
     transactions: (await listTransactions(db, limit, filter)).map((transfer) => viewTransaction(transfer, lang)),
   };
 }
-
-export type { Funds, LedgerView, TransactionView } from "./shapes/index.js";
-export type PeerBalanceView = LedgerView["peers"][number];

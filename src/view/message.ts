@@ -8,7 +8,6 @@ import { ALREADY_CHECKED } from "../engine/inbound/arrival.js";
 import { readBody } from "../message/queries.js";
 import type { Introduction, Message, MessageRecord } from "../message/types.js";
 import type { Card, OwnCard } from "../peer/types.js";
-import { translator } from "../runtime/wiring.js";
 import type { Db } from "../store/schema.js";
 import { explainTo, langFor, type Reader } from "./reader.js";
 import type { FullMessageView, MessageSummary, MessageView } from "./shapes/index.js";
@@ -56,7 +55,7 @@ export async function viewFullMessage(
   db: Db,
   record: MessageRecord,
   reader: Reader,
-  protocols: Translator = translator,
+  protocols: Translator,
 ): Promise<FullMessageView> {
   const { text, content } = await readBody(db, record.id);
   const inbound =
@@ -69,5 +68,3 @@ export async function viewFullMessage(
     gist: message ? summaryOf(message, langFor(reader)) : null,
   };
 }
-
-export type { FullMessageView, MessageView } from "./shapes/index.js";

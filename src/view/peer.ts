@@ -59,5 +59,3 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
     lastInteraction: lastMs > 0 ? iso(lastMs) : null,
   };
 }
-
-export type { AddedPeer, FoundPeer, PeerView } from "./shapes/index.js";

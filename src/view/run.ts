@@ -107,5 +107,3 @@ export async function viewRun(db: Db, run: Run, reader: Reader): Promise<RunView
     tasks.push(await viewTask(db, await getTask(db, taskKey), reader));
   return { ...(await viewRunLine(db, run, reader, states)), tasks };
 }
-
-export type { PlanView, RunLine, RunView, StepView } from "./shapes/index.js";

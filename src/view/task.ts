@@ -16,8 +16,6 @@ import { viewEvent } from "./event.js";
 import { type Reader, wordsFor } from "./reader.js";
 import type { BillView, TaskLine, TaskView } from "./shapes/index.js";
 
-export { hasEnded } from "../task/task.js";
-
 export async function viewTaskLine(db: Db, task: Task): Promise<TaskLine> {
   const { key: taskKey, taskId, role, status, brief, bill } = task;
   return {
@@ -106,5 +104,3 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
       request?.channel === "mail" ? { messageId: request.transportId, subject: request.subject } : mailOfRecord(task),
   };
 }
-
-export type { BillView, TaskLine, TaskView } from "./shapes/index.js";
