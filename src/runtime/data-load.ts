@@ -5,7 +5,7 @@ import { fail } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { BATCH, type Collection } from "../customer/data.js";
 import type { CollectionRef } from "../engine/customer/customers.js";
-import { abandonLoad, addRecords, beginLoad, clearShelves, finishLoad, SHELVES } from "../engine/customer/data.js";
+import { abandonLoad, addRecords, beginLoad, clearShelves, finishLoad } from "../engine/customer/data.js";
 import type { Context } from "./context.js";
 
 /** It lets other processes have the write lock. */
@@ -13,12 +13,6 @@ const PAUSE_MS = 5;
 
 export async function clearData({ engine }: Context, customerId: string | null): Promise<void> {
   while (await engine.run(clearShelves, customerId)) await sleep(PAUSE_MS);
-}
-
-/** Gives false if that is the subject of some other job. */
-export async function clearDataFor(context: Context, subject: string): Promise<boolean> {
-  if (subject.startsWith(SHELVES)) await clearData(context, subject.slice(SHELVES.length) || null);
-  return subject.startsWith(SHELVES);
 }
 
 /** If it fails, the collection is as it was. `maxBytes` is for the records as they are stored. */

@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../../base/time.js";
+import { SHELVES } from "../../engine/customer/data.js";
 import { SHARED_SENDS } from "../../engine/outbound/outbox.js";
 import { expire } from "../../engine/retention/forget.js";
 import { isUnwiped, prune } from "../../engine/retention/retention.js";
@@ -12,7 +13,7 @@ import type { JobKind } from "../../store/jobs.js";
 import { isLeased } from "../../store/leases.js";
 import type { Db } from "../../store/schema.js";
 import type { Context } from "../context.js";
-import { clearDataFor } from "../data-load.js";
+import { clearData } from "../data-load.js";
 import { deliver } from "../send.js";
 import { follow } from "./follow.js";
 import { timerHandler } from "./timer.js";
@@ -98,14 +99,15 @@ export function noticeHandler(context: Context, hurry: AbortSignal, scope: SendS
   };
 }
 
-/** Applies retention. */
+/** Applies retention, or clears a customer's records that are no longer used. */
 function pruneHandler(context: Context): JobHandler {
   const { engine, store, world } = context;
   return {
     kind: "prune",
     room: async () => ({ most: 1 }),
     async handle({ subject }, signal): Promise<Done> {
-      if (await clearDataFor(context, subject)) return {};
+      if (subject.startsWith(SHELVES))
+        return clearData(context, subject.slice(SHELVES.length) || null).then(() => ({}));
       // The pause lets other processes have the write lock.
       for (let after: number | null = 0; after !== null; await sleep(PRUNE_PAUSE_MS)) {
         if (signal.aborted) return { againAtMs: world.nowMs() };

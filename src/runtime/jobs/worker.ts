@@ -2,7 +2,7 @@
 
 import { pauseFor, Wakeup } from "../../base/async.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
-import type { Job, JobKind, JobQueue, Room } from "../../store/jobs.js";
+import type { Job, JobKind, Room } from "../../store/jobs.js";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
 import { type Context, report } from "../context.js";
 
@@ -33,92 +33,78 @@ interface Running {
   ended: Promise<void>;
 }
 
-class Worker {
-  readonly #context: Context;
-  readonly #handlers: JobHandler[];
-  readonly #once: boolean;
-  readonly #queue: JobQueue;
-  readonly #wakeup = new Wakeup();
-  readonly #running = new Set<Running>();
-  readonly #stalled: Job[] = [];
+/** With `isOnce`, it ends when nothing is due, and a failure of the store ends it too. */
+async function work(
+  context: Context,
+  handlers: JobHandler[],
+  isOnce: boolean,
+  signal: AbortSignal,
+  cutOff: AbortSignal = signal,
+): Promise<void> {
+  const { store, world } = context;
+  const [queue, wakeup] = [store.jobs.queue(world), new Wakeup()];
+  const running = new Set<Running>();
+  const stalled: Job[] = [];
+  const tell = (error: unknown): Promise<void> => report(context, error);
 
-  constructor(context: Context, handlers: JobHandler[], once: boolean) {
-    this.#context = context;
-    this.#handlers = handlers;
-    this.#once = once;
-    this.#queue = context.store.jobs.queue(context.world);
+  async function doJob(handler: JobHandler, job: Job, abort: AbortSignal): Promise<void> {
+    const done = await handler.handle(job, abort).catch(async (error: unknown): Promise<Done> => {
+      await tell(error);
+      return { againAtMs: world.nowMs() + backoffMs(AFTER_ERROR, job.attempts), stalled: true };
+    });
+    if (done.stalled && isOnce) stalled.push(job);
+    const { againAtMs, restMs = 0 } = done;
+    await queue.finish(job, againAtMs === undefined || isOnce ? againAtMs : againAtMs + restMs).catch(tell);
   }
 
-  async run(signal: AbortSignal, cutOff: AbortSignal = signal): Promise<void> {
-    const unsubscribe = this.#context.store.onChange(this.#wakeup.wake);
-    const renewal = setInterval(() => this.#renew(), RENEW_EVERY_MS);
-    try {
-      while (!signal.aborted) {
-        // A job that ends during the search may leave another of a kind that was searched already.
-        const wasIdle = this.#running.size === 0;
-        const started = await this.#fill().catch((error: unknown) => this.#survive(error, signal));
-        if (this.#once && wasIdle && started === 0) return;
-        // A claim takes only so many of one group, and may have left other groups' jobs behind them.
-        await this.#wakeup.wait(started > 0 ? 0 : TICK_MS, signal);
-      }
-      while (this.#running.size > 0 && !cutOff.aborted) await this.#wakeup.wait(TICK_MS, cutOff);
-    } finally {
-      for (const { abort } of this.#running) abort.abort();
-      await Promise.all([...this.#running].map(({ ended }) => ended));
-      clearInterval(renewal);
-      unsubscribe();
-    }
-  }
-
-  async #survive(error: unknown, signal: AbortSignal): Promise<number> {
-    if (this.#once) throw error;
-    await report(this.#context, error);
-    await pauseFor(AFTER_ERROR.firstMs, signal);
-    return 0;
-  }
-
-  async #fill(): Promise<number> {
+  /** Gives how many it has started. */
+  async function startDue(): Promise<number> {
     let started = 0;
-    const due = await this.#queue.kindsDue();
-    for (const handler of this.#handlers.filter(({ kind }) => due.includes(kind))) {
+    const due = await queue.kindsDue();
+    for (const handler of handlers.filter(({ kind }) => due.includes(kind))) {
       const byHandler = ({ kind }: Job): boolean => kind === handler.kind;
-      const running = [...this.#running].map(({ job }) => job).filter(byHandler);
-      const skipping = this.#stalled.filter(byHandler).map(({ subject }) => subject);
-      for (const job of await this.#queue.claim(handler.kind, { ...(await handler.room()), running, skipping })) {
+      const jobs = [...running].map(({ job }) => job).filter(byHandler);
+      const skipping = stalled.filter(byHandler).map(({ subject }) => subject);
+      for (const job of await queue.claim(handler.kind, { ...(await handler.room()), running: jobs, skipping })) {
         const abort = new AbortController();
-        const ended = this.#work(handler, job, abort.signal).then(() => {
-          this.#running.delete(entry);
-          this.#wakeup.wake();
+        const ended = doJob(handler, job, abort.signal).then(() => {
+          running.delete(entry);
+          wakeup.wake();
         });
         const entry: Running = { job, abort, ended };
-        this.#running.add(entry);
+        running.add(entry);
         started += 1;
       }
     }
     return started;
   }
 
-  async #work(handler: JobHandler, job: Job, signal: AbortSignal): Promise<void> {
-    const {
-      againAtMs,
-      stalled,
-      restMs = 0,
-    } = await handler.handle(job, signal).catch(async (error: unknown): Promise<Done> => {
-      await report(this.#context, error);
-      return { againAtMs: this.#context.world.nowMs() + backoffMs(AFTER_ERROR, job.attempts), stalled: true };
-    });
-    if (stalled && this.#once) this.#stalled.push(job);
-    const dueAtMs = againAtMs === undefined || this.#once ? againAtMs : againAtMs + restMs;
-    await this.#queue.finish(job, dueAtMs).catch((error: unknown) => report(this.#context, error));
+  async function survive(error: unknown): Promise<number> {
+    if (isOnce) throw error;
+    await tell(error);
+    await pauseFor(AFTER_ERROR.firstMs, signal);
+    return 0;
   }
 
-  #renew(): void {
-    for (const { job, abort } of this.#running) {
-      this.#queue.renew(job).then(
-        (isOurs) => isOurs || abort.abort(),
-        (error: unknown) => report(this.#context, error),
-      );
+  const unsubscribe = store.onChange(wakeup.wake);
+  const renewal = setInterval(() => {
+    for (const { job, abort } of running) queue.renew(job).then((isOurs) => isOurs || abort.abort(), tell);
+  }, RENEW_EVERY_MS);
+  try {
+    while (!signal.aborted) {
+      // A job that ends during the search may leave another of a kind that was searched already.
+      const wasIdle = running.size === 0;
+      const started = await startDue().catch(survive);
+      if (isOnce && wasIdle && started === 0) return;
+      // A claim takes only so many of one group, and may have left other groups' jobs behind them.
+      await wakeup.wait(started > 0 ? 0 : TICK_MS, signal);
     }
+    while (running.size > 0 && !cutOff.aborted) await wakeup.wait(TICK_MS, cutOff);
+  } finally {
+    for (const { abort } of running) abort.abort();
+    await Promise.all([...running].map(({ ended }) => ended));
+    clearInterval(renewal);
+    unsubscribe();
   }
 }
 
@@ -129,10 +115,10 @@ export function keepWorking(
   signal: AbortSignal,
   cutOff?: AbortSignal,
 ): Promise<void> {
-  return new Worker(context, handlers, false).run(signal, cutOff);
+  return work(context, handlers, false, signal, cutOff);
 }
 
 /** Works until nothing is due. */
 export function workWhatIsDue(context: Context, handlers: JobHandler[], signal: AbortSignal): Promise<void> {
-  return new Worker(context, handlers, true).run(signal);
+  return work(context, handlers, true, signal);
 }
