@@ -26,7 +26,7 @@ export const RARE_CASES = [
   ...each("plain", "bill approved", "earns approved"),
   ...each("customer's", "order repeated", "task stopped by an unbinding"),
   "customer pries into runs",
-  "guest reads own 401",
+  ...each("guest reads own", "401", "403"),
   ...each("run", "completed in part", "cancelled", "started by hand", "given a result by hand", "given another budget"),
   ...each("run of a", "chain completed", "fan completed", "fan and join completed", "customer"),
   "run pays most of its budget",

@@ -6,6 +6,8 @@ import { Machine } from "./machine.js";
 
 /** Asks back off to one a day, and a tell answers 32 repeats at most. */
 const MAX_MESSAGES_OF_A_TASK = 100;
+/** This long after the deadline, a bill that nobody has decided becomes void. */
+const SETTLING_MS = 7 * 24 * HOUR;
 const OPEN = ["pending", "dispatched", "running"];
 
 /** At any moment. `ledger verify` also checks each hold and each payment against its task. */
@@ -123,6 +125,11 @@ function checkBilledA2a({ taskId, isRushed, isDueInCalm }, asked, done) {
   assert.equal(paidOn(done), paidOn(asked), `both sides book the same for ${taskId}`);
   assert.notEqual(asked.bill?.dispute?.disputedField, "ratePerKToken", `no change of price touched ${taskId}`);
   checkA2aEnd(taskId, asked, done, isDueInCalm);
+  if (asked.bill && done.bill.number > asked.bill.number)
+    assert.ok(
+      Date.parse(asked.updatedAt) < Date.parse(asked.deadline) + SETTLING_MS,
+      `the revised bill of ${taskId} was fetched`,
+    );
   if (asked.status === "cancelled") assert.ok(isRushed || done?.status !== "timeout", `${taskId} was stopped`);
   if (asked.status === "timeout") assert.ok(isRushed || done?.status === "timeout", `${taskId} was not given up on`);
 }

@@ -50,7 +50,8 @@ class Customer {
     const { network } = this.host;
     for (const { counterpartyId } of made.tasks ?? [made]) {
       const link = this.links.find(({ peerId }) => peerId === counterpartyId);
-      if (network.tendsTo("unbinding")) planBinding(this, link, false, network.chance.oneOf([2, MINUTE]));
+      if (network.tendsTo("unbinding"))
+        this.host.command(binding(this, link, false), network.chance.oneOf([2, MINUTE]));
     }
   }
 
@@ -70,19 +71,18 @@ class Customer {
 }
 
 /** A command that died may have been committed. So a peer counts as bound from the first try, and until the last. */
-function planBinding(customer, { to, peerId }, isBinding, withinMs) {
+function binding(customer, { to, peerId }, isBinding) {
   const { host, id, bound, everBound } = customer;
-  const change = async ({ customers }) => {
+  return async ({ customers }) => {
     if (isBinding) for (const each of [bound, everBound]) each.add(to.address);
     else host.unbound.add(`${id} ${peerId}`);
     await customers[isBinding ? "bind" : "unbind"](id, peerId);
     if (!isBinding) bound.delete(to.address);
     return true;
   };
-  host.command(change, withinMs);
 }
 
-/** With a task's key, a guest asks for every collection: while the task is open, and long after. */
+/** With a task's key, a guest asks for every collection: while the task is open, once it is unbound, and long after. */
 function planReads(host, customers, { to, body }) {
   const { network } = host;
   const read = async () => {
@@ -95,6 +95,11 @@ function planReads(host, customers, { to, body }) {
         assert.ok(!answer.text.includes(customer.other.secret), "records do not mix");
       else assert.ok([401, 403].includes(answer.status), `${body.task_id} opens nothing of ${customer.id}'s`);
       network.reached.add(`guest reads ${isOwn ? "own" : "other"} ${answer.status}`);
+      if (answer.status === 200 && network.tendsTo("unbinding")) {
+        const link = customer.links.find((each) => each.to.address === to);
+        await host.risk(() => binding(customer, link, false)(host.node));
+        return read();
+      }
     }
   };
   for (const withinMs of [0, MINUTE, 20 * MINUTE]) network.after(network.chance.between(0, withinMs), read);
@@ -128,7 +133,7 @@ export async function addCustomers(host, links) {
         await node.customers.bind(id, link.peerId);
         for (const each of [customer.bound, customer.everBound]) each.add(link.to.address);
       }
-      if (chance.odds(0.2)) planBinding(customer, link, !customer.bound.has(link.to.address), 30 * MINUTE);
+      if (chance.odds(0.2)) host.command(binding(customer, link, !customer.bound.has(link.to.address)), 30 * MINUTE);
     }
     for (const withinMs of [HOUR, 8 * HOUR]) network.after(chance.between(0, withinMs), () => customer.pry());
     customers.push(customer);

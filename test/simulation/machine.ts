@@ -1,9 +1,9 @@
 // One real node on a machine that can lose power before or after any commit. Its jobs run one at a time, in an order
 // that the seed picks, which is what makes a run repeatable.
 
-import { Node } from "../../src/api/node.js";
+import { nodeOf } from "../../src/api/node.js";
 import { contextOf } from "../../src/api/open.js";
-import { found } from "../../src/engine/setup/setup.js";
+import { initialiseNode } from "../../src/engine/setup/setup.js";
 import { newKeys } from "../../src/peer/keys.js";
 import { takeIn } from "../../src/runtime/intake.js";
 import { followHandler, upkeepHandlers } from "../../src/runtime/jobs/handlers.js";
@@ -53,7 +53,7 @@ export class Machine {
     const url = byHttp ? `https://${name.toLowerCase()}.test` : null;
     Object.assign(machine, { network, home, name, address, url, disk: await openSqlite(":memory:") });
     machine.#boot();
-    await machine.#life.context.engine.run(found, {
+    await machine.#life.context.engine.run(initialiseNode, {
       home,
       keys: newKeys(),
       settings: { name, url, ...settings },
@@ -103,7 +103,7 @@ export class Machine {
       provider: (job) => this.#run(job),
     });
     context.channels.splice(0, Number.POSITIVE_INFINITY, ...this.#channelsOf(context));
-    this.node = new Node(context);
+    this.node = nodeOf(context);
     this.#life = Object.assign(life, {
       context,
       queue: store.jobs.queue(network.world),
