@@ -70,7 +70,7 @@ export const notices = component("Notices", {
 export const changedNotices = object({ ...notices.shape, secret: text.optional() });
 
 export type ChannelView = z.infer<typeof channel>;
-export const channel = object({
+const channel = object({
   channel: z.enum(relayNames()),
   /** This node's bot, or its OpenClaw agent. */
   address: text,

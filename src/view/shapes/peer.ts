@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Reading } from "../../customer/file.js";
+import { TRUST_LEVELS } from "../../peer/peer.js";
 import type { Peer } from "../../peer/types.js";
 import {
   component,
@@ -20,8 +21,6 @@ import {
   texts,
   time,
 } from "./common.js";
-
-export const trustLevel = z.enum(["normal", "ask", "blocked"]);
 
 /** A capability as an Agent Card has it. */
 export type CapabilityView = z.infer<typeof capability>;
@@ -78,7 +77,7 @@ export const peer = component("Peer", {
     z.enum(["bills", "deduplicates", "needsCapability", "cancels", "redoes", "questions", "takesFiles"]),
     flag,
   ),
-  trustLevel,
+  trustLevel: z.enum(TRUST_LEVELS),
   allowUnsigned: flag,
   maySendWork: flag,
   reviewResults: flag,

@@ -59,7 +59,6 @@ export interface LedgerView extends z.infer<typeof ledger> {
   transactions: TransactionView[];
 }
 
-export type LedgerReport = z.infer<typeof ledgerReport>;
 export const ledgerReport = object({ ok: flag, entries: number, faults: explanations });
 
 export type AuditView = z.infer<typeof auditEntry>;

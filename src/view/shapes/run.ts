@@ -18,7 +18,7 @@ import {
 } from "./common.js";
 import { type TaskView, task, waitingFor } from "./task.js";
 
-export const runStatus = z.enum(["running", "completed", "failed", "timeout", "cancelled"]);
+const runStatus = z.enum(["running", "completed", "failed", "timeout", "cancelled"]);
 const stepStatus = z.enum(["pending", "ready", "running", "completed", "failed", "cancelled"]);
 
 export type PlanView = Omit<z.infer<typeof plan>, "workflow" | "parameters">;

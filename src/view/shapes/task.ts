@@ -6,6 +6,7 @@ import type { Explanation } from "../../base/error.js";
 import type { Counting } from "../../billing/types.js";
 import type { Disposition, MessageRecord, MessageType } from "../../message/types.js";
 import type { Findings } from "../../protocol/agent-network/codec/receipt.js";
+import { FORMATS, PRIORITIES, STATUSES } from "../../task/task.js";
 import {
   component,
   explanations,
@@ -25,19 +26,7 @@ import {
 } from "./common.js";
 import { card } from "./peer.js";
 
-export const role = z.enum(["requester", "provider"]);
-export const format = z.enum(["text", "json", "markdown"]);
-export const priority = z.enum(["low", "normal", "high", "urgent"]);
-export const taskStatus = z.enum([
-  "pending",
-  "dispatched",
-  "running",
-  "completed",
-  "failed",
-  "timeout",
-  "rejected",
-  "cancelled",
-]);
+const format = z.enum(FORMATS);
 export const waitingFor = z.enum(["owner", "input"]).nullable();
 
 const files = z.array(component("File", { name: text, sizeBytes: number, sha256: text }));
@@ -79,7 +68,7 @@ const bill = component("Bill", {
 });
 
 export type EventView = z.infer<typeof event>;
-export const event = component("Event", {
+const event = component("Event", {
   seq: number,
   time,
   taskId: maybeText,
@@ -99,8 +88,8 @@ export const event = component("Event", {
 export type TaskLine = z.infer<typeof taskLine>;
 export const taskLine = component("TaskLine", {
   taskId: text,
-  role,
-  status: taskStatus,
+  role: z.enum(["requester", "provider"]),
+  status: z.enum(STATUSES),
   /** `owner` while an approval about this task is open, and `input` while a question has no answer. */
   waitingFor,
   title: text,
@@ -135,7 +124,7 @@ export const task = component("Task", {
   counterpartyEmail: maybeText,
   /** Set once retention has emptied its description, input and result. */
   bodiesDroppedAt: time.nullable(),
-  priority,
+  priority: z.enum(PRIORITIES),
   parentTaskId: maybeText,
   relatedTasks: texts,
   stepId: maybeText,
