@@ -83,7 +83,6 @@ export function nodeOf(context: Context): Node {
   let closed: Promise<void> | undefined;
   const node: Record<string, unknown> = {
     call,
-    endpoints: async () => (await import("./remote/endpoints.js")).endpointsOf(context),
     close: () => (closed ??= close()),
     audit: {
       async *export(options: Record<string, unknown> = {}): AsyncGenerator<string> {
@@ -105,6 +104,3 @@ export function nodeOf(context: Context): Node {
   // Or printing a node would print its settings and its passphrase.
   return Object.defineProperty(node, "context", { value: context }) as unknown as Node;
 }
-
-/** @internal */
-export const Node = nodeOf as unknown as new (context: Context) => Node;

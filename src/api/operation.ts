@@ -62,11 +62,13 @@ export interface HttpFace<Input, Result, Route = `${Method} ${string}`, Query = 
 
 export type Paragraph = string | false | null | undefined;
 
+export type Show<Result> = (result: Result, screens: Screens, wording: Wording) => Paragraph | Paragraph[];
+
 /** A plain command. It prints the result, with its warnings, and exits with 1 if the result has `ok: false`. */
-export interface CliFace<Input, Result> {
+export interface CliFace<Input, Result, Screen = keyof Screens> {
   /** An argument is the field at its place in `args`, or else the one of its name. */
   usage: string;
-  /** For --help. One that needs no argument is its own example. */
+  /** What follows its words in each example of --help. The default is nothing. */
   examples?: string[];
   /** What a terminal asks for if it is missing. As an argument, `-` then stands for standard input. */
   asks?: { [Name in keyof Input]?: Question };
@@ -77,7 +79,8 @@ export interface CliFace<Input, Result> {
   /** It sends what it has queued, so that this leaves without `serve`. */
   sends?: boolean;
   exit?(result: Result, input: Input): "failed" | "unfinished" | false | null;
-  show(result: Result, screens: Screens, wording: Wording): Paragraph | Paragraph[];
+  /** The screen that shows the result, or a function that makes its paragraphs. */
+  show: Screen | Show<Result>;
 }
 
 /** A plain tool, for what an agent may do unasked. */
@@ -93,11 +96,11 @@ export interface McpFace<Input, Result> {
 /** Outside the admin API, a page is its items. */
 export type Unpaged<Result> = Result extends Page<infer Item> ? Item[] : Result;
 
-interface Declaration<Input, Result> extends Access {
+interface Declaration<Input, Result, Screen = keyof Screens> extends Access {
   /** What it does, for --help and the OpenAPI document. */
   help?: HelpKey;
   run(context: Context, input: Input): Result | Promise<Result>;
-  cli?: CliFace<Input, Unpaged<Result>>;
+  cli?: CliFace<Input, Unpaged<Result>, Screen>;
   mcp?: McpFace<Input, Unpaged<Result>>;
 }
 
@@ -123,7 +126,7 @@ type Sent<Result, Answer, Shown> = [Answer] extends [never]
     : Result
   : Answer;
 
-/** Its type is an error's if what it answers by HTTP does not fit its `output`. */
+/** Its type is an error's if what it gives does not fit its `output` or its screen. */
 export function operation<
   Result,
   Each extends Fields = Record<never, never>,
@@ -132,10 +135,11 @@ export function operation<
   const NeedsOptions extends boolean = false,
   const Route extends `${Method} ${string}` = never,
   const Query extends keyof Each = never,
+  const Screen extends keyof Screens = never,
   Answer = never,
   Shown = unknown,
 >(
-  declared: Declaration<Checked<Each>, Result> & {
+  declared: Declaration<Checked<Each>, Result, Screen> & {
     input?: Each;
     args?: Args;
     internal?: Internal;
@@ -144,7 +148,10 @@ export function operation<
     output?(shapes: Shapes): z.ZodType<Shown>;
     http?: HttpFace<Checked<Each>, Result, Route, Query, Answer>;
   },
-): [Sent<Result, Answer, Shown>] extends [Shown | Download]
+): [Sent<Result, Answer, Shown>, keyof Screens extends Screen ? never : Screens[Screen]] extends [
+  Shown | Download,
+  (wording: Wording, result: Unpaged<Result>) => string,
+]
   ? Operation<
       {
         given: Given<Each>;
@@ -159,7 +166,7 @@ export function operation<
       },
       Each
     >
-  : "its answer does not fit its output" {
+  : "its result does not fit its output or its screen" {
   const effect = declared.http?.route.startsWith("GET ") ? "reads" : "writes";
   return { input: {}, args: [], effect, ...declared } as never;
 }

@@ -21,7 +21,7 @@ export interface Declared {
   help: HelpKey;
   /** Those that have a flag are its options. */
   fields?: Fields;
-  /** For --help. One that needs no argument is its own example. */
+  /** What follows its words in each example of --help. The default is nothing. */
   examples?: string[];
   /** Gets the flags' values by their fields' names, and the arguments by their own. */
   run(shell: Shell, given: Values): Promise<void>;
@@ -119,7 +119,9 @@ async function runPlain(shell: Shell, name: Name, given: Values): Promise<void> 
   const result: unknown = await (await shell.node()).call(name, input as never);
   if (sends) await shell.flush();
   shell.exitCode = EXIT[exit?.(result, input) || (Object(result).ok === false ? "failed" : "done")];
-  await shell.print(result, (screens) => show(result, screens, shell));
+  await shell.print(result, (screens) =>
+    typeof show === "function" ? show(result, screens, shell) : Reflect.apply(screens[show], null, [shell, result]),
+  );
   for (const { warning, warnings = warning ? [warning] : [] } of [result].flat().map(Object))
     shell.warn(...(warnings as Explanation[]));
 }

@@ -95,7 +95,11 @@ const pathOf = (command: Command): string => (command.parent ? `${pathOf(command
 export function examplesOf(command: Command): string[] {
   const path = pathOf(command);
   const own = allCommands().filter(({ usage }) => `${usage} `.startsWith(path));
-  const lines = path ? own.flatMap((each) => each.examples ?? wordsOf(each).join(" ")).slice(0, MOST_EXAMPLES) : TOUR;
+  const lines = path
+    ? own
+        .flatMap((each) => (each.examples ?? [""]).map((rest) => [...wordsOf(each), rest].join(" ").trim()))
+        .slice(0, MOST_EXAMPLES)
+    : TOUR;
   return lines.map((line) => `errandry ${line}`);
 }
 

@@ -10,7 +10,7 @@ import { resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import type { CustomerView } from "../../view/shapes/index.js";
 import { limit, text } from "../fields.js";
-import { type CliFace, operation } from "../operation.js";
+import { operation, type Show } from "../operation.js";
 
 function viewCustomer({ id, peerIds, addedAtMs }: Customer): CustomerView {
   return { customerId: id, peers: peerIds, addedAt: iso(addedAtMs) };
@@ -30,8 +30,7 @@ function change(
   });
 }
 
-const show: CliFace<object, CustomerView>["show"] = (customer, screens, wording) =>
-  screens.customerList(wording, [customer]);
+const show: Show<CustomerView> = (customer, screens, wording) => screens.customerList(wording, [customer]);
 
 export const customerOperations = {
   /** Adding one that exists changes nothing. */
@@ -42,7 +41,7 @@ export const customerOperations = {
     run: (context, { customer }) => change(context, customer, enrol),
     output: ({ customer }) => customer,
     http: { route: "PUT /customers/{customer}", id: "addCustomer" },
-    cli: { usage: "customer add <customer>", examples: ["customer add acme"], show },
+    cli: { usage: "customer add <customer>", examples: ["acme"], show },
   }),
 
   "customers.list": operation({
@@ -51,7 +50,7 @@ export const customerOperations = {
     run: async ({ store }, { limit }) => (await store.read((db) => listCustomers(db, {}, limit))).map(viewCustomer),
     output: ({ page, customer }) => page(customer),
     http: { route: "GET /customers", id: "listCustomers", pagedBy: ({ customerId }) => customerId },
-    cli: { usage: "customer list", show: (customers, screens, wording) => screens.customerList(wording, customers) },
+    cli: { usage: "customer list", show: "customerList" },
   }),
 
   /** Lets a peer be given the customer's tasks, and read the customer's records while it works on one. */
@@ -64,7 +63,7 @@ export const customerOperations = {
       change(context, customer, async (unit, id) => bind(unit, id, await resolvePeer(unit.db, peer))),
     output: ({ customer }) => customer,
     http: { route: "PUT /customers/{customer}/peers/{peer}", id: "bindPeer" },
-    cli: { usage: "customer bind <customer> <peer>", examples: ["customer bind acme Scout"], show },
+    cli: { usage: "customer bind <customer> <peer>", examples: ["acme Scout"], show },
   }),
 
   "customers.unbind": operation({
@@ -75,6 +74,6 @@ export const customerOperations = {
       change(context, customer, async (unit, id) => unbind(unit, id, await resolvePeer(unit.db, peer))),
     output: ({ customer }) => customer,
     http: { route: "DELETE /customers/{customer}/peers/{peer}", id: "unbindPeer" },
-    cli: { usage: "customer unbind <customer> <peer>", examples: ["customer unbind acme Scout"], show },
+    cli: { usage: "customer unbind <customer> <peer>", examples: ["acme Scout"], show },
   }),
 };

@@ -82,9 +82,9 @@ export const dataOperations = {
     http: { route: "PUT /data/{collection}", id: "putData", upload: ["file", "maxDataBytes"] },
     cli: {
       usage: "data put <collection> <file>",
-      examples: ["data put orders orders.csv --customer acme"],
+      examples: ["orders orders.csv --customer acme"],
       reads: { file: "records" },
-      show: (report, screens, wording) => screens.loadReport(wording, report),
+      show: "loadReport",
     },
   }),
 
@@ -106,11 +106,7 @@ export const dataOperations = {
       }),
     output: ({ page, collection }) => page(collection),
     http: { route: "GET /data", id: "listData", pagedBy: (each) => `${each.customerId ?? ""}/${each.collection}` },
-    cli: {
-      usage: "data list",
-      examples: ["data list --customer acme"],
-      show: (collections, screens, wording) => screens.collectionList(wording, collections),
-    },
+    cli: { usage: "data list", examples: ["--customer acme"], show: "collectionList" },
   }),
 
   "data.remove": operation({
@@ -130,7 +126,7 @@ export const dataOperations = {
     http: { route: "DELETE /data/{collection}", id: "removeData" },
     cli: {
       usage: "data remove <collection>",
-      examples: ["data remove orders --customer acme"],
+      examples: ["orders --customer acme"],
       show: ({ collection }, _screens, wording) => wording.say("removed", { name: collection }),
     },
   }),

@@ -13,7 +13,7 @@ import { viewCapability } from "../../view/peer.js";
 import type { CapabilityView } from "../../view/shapes/index.js";
 import { readDocument } from "../document.js";
 import { document, flag, text } from "../fields.js";
-import { type CliFace, operation } from "../operation.js";
+import { operation, type Show } from "../operation.js";
 import { confirmOwner } from "../owner.js";
 import { viewStatus } from "../setup/status.js";
 
@@ -23,7 +23,7 @@ async function capabilities({ store }: Context): Promise<CapabilityView[]> {
   return (await store.read(readCapabilities)).map(viewCapability);
 }
 
-const showChanged: CliFace<object, CapabilityView[]>["show"] = (all, screens, wording) => [
+const showChanged: Show<CapabilityView[]> = (all, screens, wording) => [
   screens.capabilityList(wording, all),
   wording.say("capabilitiesChanged"),
 ];
@@ -87,7 +87,7 @@ export const cardOperations = {
     http: { route: "POST /capabilities", id: "addCapabilities" },
     cli: {
       usage: "capability add <file>",
-      examples: ["capability add capability.json"],
+      examples: ["capability.json"],
       reads: { source: "text" },
       show: showChanged,
     },
@@ -98,7 +98,7 @@ export const cardOperations = {
     run: capabilities,
     output: ({ page, capability }) => page(capability),
     http: { route: "GET /capabilities", id: "listCapabilities", pagedBy: (each) => each.capability_id },
-    cli: { usage: "capability list", show: (all, screens, wording) => screens.capabilityList(wording, all) },
+    cli: { usage: "capability list", show: "capabilityList" },
   }),
 
   "capabilities.remove": operation({
@@ -115,6 +115,6 @@ export const cardOperations = {
     },
     output: ({ capability }) => capability.array(),
     http: { route: "DELETE /capabilities/{id}", id: "removeCapability" },
-    cli: { usage: "capability remove <id>", examples: ["capability remove web-search"], show: showChanged },
+    cli: { usage: "capability remove <id>", examples: ["web-search"], show: showChanged },
   }),
 };

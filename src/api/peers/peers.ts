@@ -23,7 +23,7 @@ export const peerOperations = {
     effect: "reads",
     run: ({ store, lang }, { limit }) =>
       store.read(async (db) => ratePeers(db, (await listPeers(db)).slice(0, limit), lang)),
-    cli: { usage: "peer list", show: (peers, screens, wording) => screens.peerList(wording, peers) },
+    cli: { usage: "peer list", show: "peerList" },
   }),
 
   /** Rating a peer reads its tasks, so only those on the page are rated. */
@@ -84,11 +84,7 @@ export const peerOperations = {
       ),
     output: ({ foundPeer }) => foundPeer.array(),
     http: { route: "GET /matches", id: "findPeers" },
-    cli: {
-      usage: "peer find <text...>",
-      examples: ['peer find "Translate a contract"'],
-      show: (found, screens, wording) => screens.foundPeers(wording, found),
-    },
+    cli: { usage: "peer find <text...>", examples: ['"Translate a contract"'], show: "foundPeers" },
   }),
 
   "peers.show": operation({
@@ -103,11 +99,7 @@ export const peerOperations = {
       }),
     output: ({ ratedPeer }) => ratedPeer,
     http: { route: "GET /peers/{peer}", id: "showPeer" },
-    cli: {
-      usage: "peer show <peer>",
-      examples: ["peer show Bob"],
-      show: (peer, screens, wording) => screens.peerCard(wording, peer),
-    },
+    cli: { usage: "peer show <peer>", examples: ["Bob"], show: "peerCard" },
   }),
 
   /** Tries a peer without giving it a task. A pass clears its failures. */

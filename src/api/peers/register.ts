@@ -217,7 +217,7 @@ export const registerOperations = {
     http: { route: "POST /registry", id: "loadRegistry" },
     cli: {
       usage: "registry load <file>",
-      examples: ["registry load agent_registry.json --customer acme"],
+      examples: ["agent_registry.json --customer acme"],
       reads: { source: "text" },
       sends: true,
       show: (added, screens, wording) => [
@@ -262,7 +262,7 @@ export const registerOperations = {
     http: { route: "DELETE /peers/{peer}", id: "removePeer" },
     cli: {
       usage: "peer remove <peer>",
-      examples: ["peer remove Bob"],
+      examples: ["Bob"],
       show: ({ name }, _screens, wording) => wording.say("removed", { name }),
     },
   }),

@@ -122,11 +122,7 @@ export const auditOperations = {
       }),
     output: ({ page, auditEntry }) => page(auditEntry),
     http: { route: "GET /audit", id: "listAudit" },
-    cli: {
-      usage: "audit list",
-      examples: ["audit list --customer acme"],
-      show: (entries, screens, wording) => screens.auditList(wording, entries),
-    },
+    cli: { usage: "audit list", examples: ["--customer acme"], show: "auditList" },
   }),
 
   /** A wrong filter fails here, before any piece is asked for. */

@@ -91,11 +91,7 @@ const movement = (type: "topup" | "withdraw") =>
       }),
     output: ({ ledger }) => ledger,
     http: { route: `POST /ledger/${type}`, id: type, answer: (_ledger, _input, context) => summary(context) },
-    cli: {
-      usage: `ledger ${type} <amount>`,
-      examples: [`ledger ${type} 10`],
-      show: (ledger, screens, wording) => screens.funds(wording, ledger),
-    },
+    cli: { usage: `ledger ${type} <amount>`, examples: ["10"], show: "funds" },
   });
 
 export const ledgerOperations = {

@@ -35,15 +35,16 @@ function reportOf({ outcome, taskId, problem: why, keptId }: IntakeResult, lang:
 const WEIGHT: Disposition[] = ["needs_attention", "bounce", "delayed", "applied", "ignored", "duplicate"];
 
 /** RFC 5322: header fields up to the first empty line. A chat's `Bob: here it is` opens as one too, but has no such field. */
-function isMail(bytes: Buffer): boolean {
+async function isMail({ protocols }: Context, bytes: Buffer): Promise<boolean> {
   const [head = ""] = bytes
     .toString("latin1", 0, 200_000)
     .replace(/^\xef\xbb\xbf/, "")
     .split(/\r?\n\r?\n/, 1);
+  const subject = /^subject:(.*)/im.exec(head)?.[1];
+  if (subject === undefined || !/^(From |[A-Za-z][\w-]*:)/.test(head)) return false;
   return (
-    /^(From |[A-Za-z][\w-]*:)/.test(head) &&
-    /^subject:/im.test(head) &&
-    /^(message-id|mime-version|content-type|received|return-path):|^subject:.*(agent-network|bossagents)-/im.test(head)
+    /^(message-id|mime-version|content-type|received|return-path):/im.test(head) ||
+    (await protocols.readSubject(subject.trim())) !== null
   );
 }
 
@@ -73,7 +74,7 @@ async function importMessages(
   checkSize(bytes.length, limits);
   const intakes: IntakeResult[] = [];
   const atMs = world.nowMs();
-  if (isMail(bytes)) {
+  if (await isMail(context, bytes)) {
     const { takeInMail } = await import("../../channel/mail/reader/intake.js");
     intakes.push(await takeInMail(context, { raw: bytes, atMs, isFetched: false }, bareRawMessage("mail", "", atMs)));
   } else {
@@ -138,7 +139,7 @@ export const messageOperations = {
     http: { route: "POST /messages/import", id: "importMessages", upload: ["file", "maxMessageBytes"] },
     cli: {
       usage: "message import <file>",
-      examples: ["message import result.eml"],
+      examples: ["result.eml"],
       reads: { file: "bytes" },
       sends: true,
       exit: ({ outcome }) => outcome === "needs_attention" && "unfinished",
@@ -158,7 +159,7 @@ export const messageOperations = {
     http: { route: "POST /messages/export", id: "exportMessages" },
     cli: {
       usage: "message export [id]",
-      examples: ["message export --peer Bob"],
+      examples: ["--peer Bob"],
       // In a code fence, a chat program leaves the text's quotes and underscores alone.
       show: (messages, _screens, wording) =>
         messages
@@ -190,11 +191,7 @@ export const messageOperations = {
       }),
     output: ({ page, message }) => page(message),
     http: { route: "GET /messages", id: "listMessages" },
-    cli: {
-      usage: "message list",
-      examples: ["message list --unreadable"],
-      show: (messages, screens, wording) => screens.messageList(wording, messages),
-    },
+    cli: { usage: "message list", examples: ["--unreadable"], show: "messageList" },
   }),
 
   "messages.show": operation({
@@ -230,10 +227,10 @@ export const messageOperations = {
     http: { route: "POST /messages/{id}/apply", id: "applyMessage", summary: "Apply an unreadable mail, as mended." },
     cli: {
       usage: "message apply <id> <file>",
-      examples: ["message apply 5e8f mended.txt"],
+      examples: ["5e8f mended.txt"],
       reads: { text: "bytes" },
       sends: true,
-      show: (report, screens, wording) => screens.imported(wording, report),
+      show: "imported",
     },
   }),
 
@@ -252,7 +249,7 @@ export const messageOperations = {
     http: { route: "POST /messages/{id}/dismiss", id: "dismissMessage" },
     cli: {
       usage: "message dismiss <id>",
-      examples: ["message dismiss 5e8f"],
+      examples: ["5e8f"],
       show: (message, screens, wording) => screens.messageList(wording, [message]),
     },
   }),

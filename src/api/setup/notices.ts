@@ -75,7 +75,7 @@ export const noticeOperations = {
     run: showNotices,
     output: ({ notices }) => notices,
     http: { route: "GET /notices", id: "showNotices" },
-    cli: { usage: "notify show", show: (notices, screens, wording) => screens.notices(wording, notices) },
+    cli: { usage: "notify show", show: "notices" },
   }),
 
   /** Sends a notice by each way now, and fails if one does not go. */

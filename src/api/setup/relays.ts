@@ -7,12 +7,11 @@ import { removeRelay, setRelay } from "../../engine/channel/relays.js";
 import type { Context } from "../../runtime/context.js";
 import type { ChannelView } from "../../view/shapes/index.js";
 import { flag, optionalText, text } from "../fields.js";
-import { type CliFace, operation } from "../operation.js";
+import { operation } from "../operation.js";
 import { confirmOwner } from "../owner.js";
 import { viewChannels } from "./channels.js";
 
 const list = ({ store, lang }: Context): Promise<ChannelView[]> => store.read((db) => viewChannels(db, lang));
-const show: CliFace<object, ChannelView[]>["show"] = (all, screens, wording) => screens.channelList(wording, all);
 
 export const channelOperations = {
   /** Logs in, and saves the account only if that works. */
@@ -42,13 +41,18 @@ export const channelOperations = {
     },
   }),
 
-  "channels.list": operation({ help: "channelList", effect: "reads", run: list, cli: { usage: "channel list", show } }),
+  "channels.list": operation({
+    help: "channelList",
+    effect: "reads",
+    run: list,
+    cli: { usage: "channel list", show: "channelList" },
+  }),
 
   "channels.remove": operation({
     help: "channelRemove",
     input: { name: text },
     args: ["name"],
     run: (context, { name }) => context.engine.run(removeRelay, relayNamed(name).name).then(() => list(context)),
-    cli: { usage: "channel remove <name>", examples: ["channel remove telegram"], sends: true, show },
+    cli: { usage: "channel remove <name>", examples: ["telegram"], sends: true, show: "channelList" },
   }),
 };

@@ -226,6 +226,6 @@ export const runnerOperations = {
     },
     output: ({ runner }) => runner.array(),
     http: { route: "DELETE /runner/{capability}", id: "removeRunner" },
-    cli: { usage: "runner remove <capability>", examples: ["runner remove web-search"], ...RUNNERS },
+    cli: { usage: "runner remove <capability>", examples: ["web-search"], ...RUNNERS },
   }),
 };

@@ -64,11 +64,7 @@ export const setupOperations = {
       ),
     output: ({ doctorReport }) => doctorReport,
     http: { route: "POST /doctor", id: "doctor" },
-    cli: {
-      usage: "doctor",
-      examples: ["doctor", "doctor --try-runner"],
-      show: (report, screens, wording) => screens.doctor(wording, report),
-    },
+    cli: { usage: "doctor", examples: ["", "--try-runner"], show: "doctor" },
   }),
 
   /** Sets the owner's passphrase, or with null removes it. A function is called once the present one has been given. */
@@ -88,7 +84,7 @@ export const setupOperations = {
     run: (context, { file, signal }) => backUp(context, file, signal),
     cli: {
       usage: "backup <file>",
-      examples: ["backup errandry-backup.db"],
+      examples: ["errandry-backup.db"],
       show: ({ file, bytes }, _screens, wording) => wording.say("backedUp", { file, bytes }),
     },
   }),
@@ -112,7 +108,7 @@ export const setupOperations = {
       (await import("../workspace/export.js")).writeWorkspace(context, dir, signal),
     cli: {
       usage: "export <dir>",
-      examples: ["export workspace"],
+      examples: ["workspace"],
       show: (report, _screens, wording) => wording.say("exported", { ...report }),
     },
   }),

@@ -64,7 +64,7 @@ export const tokenOperations = {
     http: { route: "POST /tokens", id: "issueToken", status: 201 },
     cli: {
       usage: "token issue",
-      examples: ["token issue --name dashboard --read-only"],
+      examples: ["--name dashboard --read-only"],
       show: (issued, _screens, wording) => wording.say("tokenIssued", issued),
     },
   }),
@@ -92,7 +92,7 @@ export const tokenOperations = {
       (await store.read((db) => listTokens(db, "", limit, world.nowMs()))).map(viewToken),
     output: ({ page, token }) => page(token),
     http: { route: "GET /tokens", id: "listTokens", pagedBy: ({ createdAt, id }) => createdAt + id },
-    cli: { usage: "token list", show: (tokens, screens, wording) => screens.tokenList(wording, tokens) },
+    cli: { usage: "token list", show: "tokenList" },
   }),
 
   /** By its id or a unique prefix. It stops working at once, and so does each browser that signed in with it. */
@@ -114,7 +114,7 @@ export const tokenOperations = {
     http: { route: "DELETE /tokens/{id}", id: "revokeToken" },
     cli: {
       usage: "token revoke <id>",
-      examples: ["token revoke 2d6c"],
+      examples: ["2d6c"],
       show: ({ id }, _screens, wording) => wording.say("removed", { name: id }),
     },
   }),

@@ -42,12 +42,7 @@ const decision = (verb: "approve" | "deny") =>
     run: (context, { id }) => decide(context, id, verb === "approve"),
     output: ({ approval }) => approval,
     http: { route: `POST /approvals/{id}/${verb}`, id: verb },
-    cli: {
-      usage: `approval ${verb} <id>`,
-      examples: [`approval ${verb} 9b4d`],
-      sends: true,
-      show: (approval, screens, wording) => screens.approvalLine(wording, approval),
-    },
+    cli: { usage: `approval ${verb} <id>`, examples: ["9b4d"], sends: true, show: "approvalLine" },
   });
 
 export const approvalOperations = {
@@ -75,7 +70,7 @@ export const approvalOperations = {
       }),
     output: ({ page, approval }) => page(approval),
     http: { route: "GET /approvals", id: "listApprovals" },
-    cli: { usage: "approval list", show: (approvals, screens, wording) => screens.approvalList(wording, approvals) },
+    cli: { usage: "approval list", show: "approvalList" },
   }),
   "approvals.approve": decision("approve"),
   "approvals.deny": decision("deny"),

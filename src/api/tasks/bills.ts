@@ -56,7 +56,7 @@ export const billOperations = {
     http: { route: "POST /bills/{id}/dispute", id: "disputeBill", query: ["peer"] },
     cli: {
       usage: "bill dispute <task> [reason]",
-      examples: ['bill dispute 3f2a "Too many tokens for one paragraph"'],
+      examples: ['3f2a "Too many tokens for one paragraph"'],
       asks: { reason: "askReason" },
       ...SENT_AND_SHOWN,
     },
@@ -89,7 +89,7 @@ export const billOperations = {
     },
     output: ({ task }) => task,
     http: { route: "POST /bills/{id}/revise", id: "reviseBill", query: ["peer"] },
-    cli: { usage: "bill revise <task>", examples: ["bill revise 3f2a --tokens 4000"], ...SENT_AND_SHOWN },
+    cli: { usage: "bill revise <task>", examples: ["3f2a --tokens 4000"], ...SENT_AND_SHOWN },
   }),
 
   /** As provider: takes a disputed bill back, so that the work is free. */
@@ -103,7 +103,7 @@ export const billOperations = {
       ),
     output: ({ task }) => task,
     http: { route: "POST /bills/{id}/withdraw", id: "withdrawBill", query: ["peer"] },
-    cli: { usage: "bill withdraw <task> [reason]", examples: ["bill withdraw 3f2a"], ...SENT_AND_SHOWN },
+    cli: { usage: "bill withdraw <task> [reason]", examples: ["3f2a"], ...SENT_AND_SHOWN },
   }),
 
   /** Pays an open bill, or as provider books it as paid: its total, or a smaller `amount` that the owners agree on. */
@@ -117,6 +117,6 @@ export const billOperations = {
       ),
     output: ({ task }) => task,
     http: { route: "POST /bills/{id}/settle", id: "settleBill", query: ["peer", "role", "customer"] },
-    cli: { usage: "bill settle <task>", examples: ["bill settle 3f2a --amount 0.05"], ...SENT_AND_SHOWN },
+    cli: { usage: "bill settle <task>", examples: ["3f2a --amount 0.05"], ...SENT_AND_SHOWN },
   }),
 };

@@ -92,7 +92,7 @@ export const providerOperations = {
     http: { route: "POST /tasks/{id}/ask", id: "askRequester", query: ["peer"] },
     cli: {
       usage: "task ask <task> [question]",
-      examples: ['task ask 3f2a "Which market?"'],
+      examples: ['3f2a "Which market?"'],
       asks: { question: "askQuestion" },
       ...SENT_AND_SHOWN,
     },
@@ -109,7 +109,7 @@ export const providerOperations = {
     http: { route: "POST /tasks/{id}/fail", id: "failTask", query: ["peer"] },
     cli: {
       usage: "task fail <task> [reason]",
-      examples: ['task fail 3f2a "The source is offline"'],
+      examples: ['3f2a "The source is offline"'],
       defaults: { reason: "noReason" },
       ...SENT_AND_SHOWN,
     },
@@ -124,7 +124,7 @@ export const providerOperations = {
     http: { route: "POST /tasks/{id}/reject", id: "rejectTask", query: ["peer"] },
     cli: {
       usage: "task reject <task> [reason]",
-      examples: ['task reject 3f2a "Not my field"'],
+      examples: ['3f2a "Not my field"'],
       defaults: { reason: "noReason" },
       ...SENT_AND_SHOWN,
     },

@@ -55,7 +55,7 @@ export const requesterOperations = {
     },
     output: ({ cancelledTask }) => cancelledTask,
     http: { route: "POST /tasks/{id}/cancel", id: "cancelTask" },
-    cli: { usage: "task cancel <task> [reason]", examples: ['task cancel 3f2a "No longer needed"'], ...SENT_AND_SHOWN },
+    cli: { usage: "task cancel <task> [reason]", examples: ['3f2a "No longer needed"'], ...SENT_AND_SHOWN },
   }),
 
   /** Sends back a result that waits for review, twice at most. The new round has a fresh deadline. */
@@ -71,7 +71,7 @@ export const requesterOperations = {
     http: { route: "POST /tasks/{id}/redo", id: "redoTask" },
     cli: {
       usage: "task redo <task> [reason]",
-      examples: ['task redo 3f2a "Name your sources"'],
+      examples: ['3f2a "Name your sources"'],
       asks: { reason: "askRedo" },
       ...SENT_AND_SHOWN,
     },
@@ -93,7 +93,7 @@ export const requesterOperations = {
     http: { route: "POST /tasks/{id}/answer", id: "answerQuestion" },
     cli: {
       usage: "task answer <task> [text]",
-      examples: ['task answer 3f2a "The European market"'],
+      examples: ['3f2a "The European market"'],
       asks: { answer: "askAnswer" },
       ...SENT_AND_SHOWN,
     },

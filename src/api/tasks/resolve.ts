@@ -16,7 +16,7 @@ import { viewTask } from "../../view/task.js";
 import { listRuns } from "../../workflow/queries.js";
 import type { Run } from "../../workflow/types.js";
 import { flag, ofCustomer, text, whole } from "../fields.js";
-import type { CliFace } from "../operation.js";
+import type { Show } from "../operation.js";
 
 /** Tells apart tasks that share an id, as two requesters' may. */
 export interface TaskScope {
@@ -37,7 +37,7 @@ export const SCOPE = {
 export const round = flag("--round <n>", "seenRound", whole(1, 1e6).optional());
 
 /** How a command that acts on a task ends. */
-export const SENT_AND_SHOWN: Pick<CliFace<object, TaskView>, "sends" | "show"> = {
+export const SENT_AND_SHOWN: { sends: true; show: Show<TaskView> } = {
   sends: true,
   show: (task, screens, wording) => [screens.taskHeading(wording, task), screens.taskOutcome(wording, task)],
 };

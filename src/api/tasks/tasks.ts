@@ -44,11 +44,7 @@ export const taskOperations = {
         const filter = { ...(await filterOf(context, db, scope)), statuses: status && [status] };
         return Promise.all((await listTasks(db, filter, limit)).map((task) => viewTask(db, task, context)));
       }),
-    cli: {
-      usage: "task list",
-      examples: ["task list", "task list --status failed --peer Bob"],
-      show: (tasks, screens, wording) => screens.taskList(wording, tasks),
-    },
+    cli: { usage: "task list", examples: ["", "--status failed --peer Bob"], show: "taskList" },
   }),
 
   "tasks.page": operation({
@@ -108,11 +104,7 @@ export const taskOperations = {
       }),
     output: ({ conversation }) => conversation,
     http: { route: "GET /tasks/{id}", id: "showTask" },
-    cli: {
-      usage: "task show <task>",
-      examples: ["task show 3f2a"],
-      show: (task, screens, wording) => screens.taskConversation(wording, task),
-    },
+    cli: { usage: "task show <task>", examples: ["3f2a"], show: "taskConversation" },
   }),
 
   /**

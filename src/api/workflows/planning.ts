@@ -39,12 +39,7 @@ export const planningOperations = {
     },
     output: ({ template }) => template.array(),
     http: { route: "POST /templates", id: "addTemplate" },
-    cli: {
-      usage: "template add <file>",
-      examples: ["template add market.yaml"],
-      reads: { text: "text" },
-      show: showTemplates,
-    },
+    cli: { usage: "template add <file>", examples: ["market.yaml"], reads: { text: "text" }, show: showTemplates },
   }),
 
   "templates.list": operation({
@@ -66,7 +61,7 @@ export const planningOperations = {
     },
     output: ({ template }) => template.array(),
     http: { route: "DELETE /templates/{name}", id: "removeTemplate" },
-    cli: { usage: "template remove <name>", examples: ["template remove market"], show: showTemplates },
+    cli: { usage: "template remove <name>", examples: ["market"], show: showTemplates },
   }),
 
   /** Its id is `MODEL@HOST`. */
@@ -89,7 +84,7 @@ export const planningOperations = {
     http: { route: "POST /planners", id: "addPlanner" },
     cli: {
       usage: "planner add",
-      examples: ["planner add --base-url http://127.0.0.1:11434/v1 --model qwen3"],
+      examples: ["--base-url http://127.0.0.1:11434/v1 --model qwen3"],
       asks: { baseUrl: "askBaseUrl", model: "askModel" },
       show: showPlanners,
     },
@@ -117,6 +112,6 @@ export const planningOperations = {
     },
     output: ({ planner }) => planner.array(),
     http: { route: "DELETE /planners/{name}", id: "removePlanner" },
-    cli: { usage: "planner remove <name>", examples: ["planner remove qwen3"], show: showPlanners },
+    cli: { usage: "planner remove <name>", examples: ["qwen3"], show: showPlanners },
   }),
 };

@@ -121,11 +121,6 @@ export const steeringOperations = {
     },
     output: ({ run }) => run,
     http: { route: "POST /runs/{id}/cancel", id: "cancelRun" },
-    cli: {
-      usage: "workflow cancel <run>",
-      examples: ["workflow cancel 7c1e"],
-      sends: true,
-      show: (run, screens, wording) => screens.runScreen(wording, run),
-    },
+    cli: { usage: "workflow cancel <run>", examples: ["7c1e"], sends: true, show: "runScreen" },
   }),
 };

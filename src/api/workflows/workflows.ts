@@ -165,11 +165,7 @@ export const workflowOperations = {
       }),
     output: ({ page, runLine }) => page(runLine),
     http: { route: "GET /runs", id: "listRuns" },
-    cli: {
-      usage: "workflow list",
-      examples: ["workflow list --status running"],
-      show: (runs, screens, wording) => screens.runList(wording, runs),
-    },
+    cli: { usage: "workflow list", examples: ["--status running"], show: "runList" },
   }),
 
   /** By its id or a unique prefix. */
@@ -179,11 +175,7 @@ export const workflowOperations = {
     args: ["id"],
     effect: "reads",
     run: (context, { id }) => showRun(context, id),
-    cli: {
-      usage: "workflow show <run>",
-      examples: ["workflow show 7c1e"],
-      show: (run, screens, wording) => screens.runScreen(wording, run),
-    },
+    cli: { usage: "workflow show <run>", examples: ["7c1e"], show: "runScreen" },
   }),
 
   "workflows.line": operation({

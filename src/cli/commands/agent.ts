@@ -55,7 +55,7 @@ export const agentCommands: Declared[] = [
       usage: "skill import [names...]",
       help: "skillImport",
       fields: { all: flag("--all", "skillImportAll", yesOrNo), dir: flag("--dir <dir>", "skillImportDir", texts) },
-      examples: ["skill import --all"],
+      examples: ["--all"],
     },
     offer,
   ),

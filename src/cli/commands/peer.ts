@@ -73,12 +73,7 @@ async function change(shell: Shell, given: TypesOf<"peers.set">["given"]): Promi
 
 export const peerCommands: Declared[] = [
   command(
-    {
-      usage: "card",
-      help: "card",
-      fields: OPERATIONS.card.input,
-      examples: ["card", "card --dialect bossagents > card.json"],
-    },
+    { usage: "card", help: "card", fields: OPERATIONS.card.input, examples: ["", "--dialect bossagents > card.json"] },
     async (shell, given) => {
       const card = await (await shell.node()).card(given);
       await shell.print(card, () => jsonText(card));
@@ -86,7 +81,7 @@ export const peerCommands: Declared[] = [
     },
   ),
   command(
-    { usage: "invite", help: "invite", fields: OPERATIONS.invite.input, examples: ["invite", "invite --expires 1d"] },
+    { usage: "invite", help: "invite", fields: OPERATIONS.invite.input, examples: ["", "--expires 1d"] },
     async (shell, given) => {
       const made = await (await shell.node()).invite(given);
       await shell.print(made, () => made.invite);
@@ -101,10 +96,10 @@ export const peerCommands: Declared[] = [
       help: "peerAdd",
       fields: { ...BY_CARD, ...BY_ID },
       examples: [
-        "peer add errandry-invite:…",
-        "peer add card.json --customer acme",
-        "peer add https://scout.test --credential-stdin < token.txt",
-        "peer add --id acme --dialect a2a",
+        "errandry-invite:…",
+        "card.json --customer acme",
+        "https://scout.test --credential-stdin < token.txt",
+        "--id acme --dialect a2a",
       ],
     },
     async (shell, { source, ...given }) => {
@@ -115,12 +110,7 @@ export const peerCommands: Declared[] = [
     },
   ),
   command(
-    {
-      usage: "peer test <peer>",
-      help: "peerTest",
-      fields: OPERATIONS["peers.test"].input,
-      examples: ["peer test Bob"],
-    },
+    { usage: "peer test <peer>", help: "peerTest", fields: OPERATIONS["peers.test"].input, examples: ["Bob"] },
     async (shell, { peer, timeoutSeconds }) => {
       const { peers } = await shell.node();
       const test = await withProgress(shell, (signal) => peers.test(peer, { timeoutSeconds, signal }));
@@ -137,7 +127,7 @@ export const peerCommands: Declared[] = [
         channels: flag("--channel <name=address>", "peerChannel", texts),
         tools: flag("--tools <names>", "peerTools"),
       },
-      examples: ["peer set Bob --trust ask", "peer set Scout --credential-stdin < token.txt"],
+      examples: ["Bob --trust ask", "Scout --credential-stdin < token.txt"],
     },
     (shell, { channels, tools, ...same }) =>
       change(shell, {
@@ -146,10 +136,10 @@ export const peerCommands: Declared[] = [
         tools: tools?.split(/[,，\s]+/).filter(Boolean),
       }),
   ),
-  command({ usage: "peer block <peer>", help: "peerBlock", examples: ["peer block Bob"] }, (shell, { peer }) =>
+  command({ usage: "peer block <peer>", help: "peerBlock", examples: ["Bob"] }, (shell, { peer }) =>
     change(shell, { peer, trustLevel: "blocked" }),
   ),
-  command({ usage: "peer key <peer>", help: "peerKey", examples: ["peer key acme"] }, async (shell, { peer }) => {
+  command({ usage: "peer key <peer>", help: "peerKey", examples: ["acme"] }, async (shell, { peer }) => {
     const { peers } = await shell.node();
     const issued = await peers.issueKey(peer);
     const header = (await peers.show(peer)).dialect === "bossagents" ? "X-Agent-Key:" : "Authorization: Bearer";

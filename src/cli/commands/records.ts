@@ -15,7 +15,7 @@ export const recordsCommands: Declared[] = [
         csv: flag("--csv", "ledgerCsv", yesOrNo),
         out: flag("--out <file>", "ledgerOut"),
       },
-      examples: ["ledger show", "ledger show --csv --out ledger.csv"],
+      examples: ["", "--csv --out ledger.csv"],
     },
     async (shell, { csv, out, ...scope }) => {
       const node = await shell.node();
@@ -29,7 +29,7 @@ export const recordsCommands: Declared[] = [
       usage: "audit export",
       help: "auditExport",
       fields: { ...OPERATIONS["audit.pieces"].input, out: flag("--out <file>", "auditOut") },
-      examples: ["audit export --out audit.csv"],
+      examples: ["--out audit.csv"],
     },
     async (shell, { out, format = /\.csv$/i.test(out ?? "") ? "csv" : "jsonl", ...scope }) =>
       writeExport(shell, await (await shell.node()).call("audit.pieces", { ...scope, format }), out),
@@ -39,7 +39,7 @@ export const recordsCommands: Declared[] = [
       usage: "message show <id>",
       help: "messageShow",
       fields: { out: flag("--out <file>", "messageOut") },
-      examples: ["message show 5e8f --out mended.txt"],
+      examples: ["5e8f --out mended.txt"],
     },
     async (shell, { id, out }) => {
       const message = await (await shell.node()).messages.show(id);
@@ -52,7 +52,7 @@ export const recordsCommands: Declared[] = [
       usage: "restore <file>",
       help: "restore",
       fields: { keyFile: flag("--key <file>", "restoreKey"), head: flag("--head <hash>", "auditHead") },
-      examples: ["restore errandry-backup.db --key master.key"],
+      examples: ["errandry-backup.db --key master.key"],
     },
     async (shell, { file, ...given }) => {
       const options = { ...given, home: shell.home, lang: shell.lang, signal: shell.interruption() };
@@ -72,7 +72,7 @@ export const recordsCommands: Declared[] = [
       usage: "import <dir>",
       help: "import",
       fields: OPERATIONS.importWorkspace.input,
-      examples: ["import workspace --allow-unsigned"],
+      examples: ["workspace --allow-unsigned"],
     },
     async (shell, { dir, ...options }) => {
       const report = await (await shell.nodeFor(notBlank("DIR", dir))).importWorkspace(dir, options);

@@ -93,8 +93,8 @@ export const setupCommands: Declared[] = [
       help: "init",
       fields: INIT,
       examples: [
-        'init --name Alice --skill "research=Finds and compares sources" --topup 10',
-        "init --name Platform --url https://host.test",
+        '--name Alice --skill "research=Finds and compares sources" --topup 10',
+        "--name Platform --url https://host.test",
       ],
     },
     async (shell, given) => {
@@ -110,20 +110,17 @@ export const setupCommands: Declared[] = [
       ]);
     },
   ),
+  command({ usage: "config get [key]", help: "configGet", examples: ["maxTokensPerDay"] }, async (shell, { key }) => {
+    const { config } = await shell.node();
+    const value = await (key === undefined ? config.all() : config.get(key as ConfigKey));
+    await shell.print(value, (screens) =>
+      key === undefined
+        ? screens.fields(Object.entries(Object(value)).map(([name, each]) => [name, shown(each) || "-"]))
+        : shown(value),
+    );
+  }),
   command(
-    { usage: "config get [key]", help: "configGet", examples: ["config get maxTokensPerDay"] },
-    async (shell, { key }) => {
-      const { config } = await shell.node();
-      const value = await (key === undefined ? config.all() : config.get(key as ConfigKey));
-      await shell.print(value, (screens) =>
-        key === undefined
-          ? screens.fields(Object.entries(Object(value)).map(([name, each]) => [name, shown(each) || "-"]))
-          : shown(value),
-      );
-    },
-  ),
-  command(
-    { usage: "config set <key> <value>", help: "configSet", examples: ["config set confirmBeforePaying true"] },
+    { usage: "config set <key> <value>", help: "configSet", examples: ["confirmBeforePaying true"] },
     async (shell, given) => {
       const value = await (await shell.node()).config.set(given.key as ConfigKey, given.value);
       await shell.flush();
@@ -136,8 +133,8 @@ export const setupCommands: Declared[] = [
       help: "mailSet",
       fields: { ...OPERATIONS.setMail.input, passwordStdin: flag("--password-stdin", "mailPassword", yesOrNo) },
       examples: [
-        "mail set",
-        "mail set --address alice@example.test --smtp smtps://mail.example.test:465 --imap imaps://mail.example.test:993",
+        "",
+        "--address alice@example.test --smtp smtps://mail.example.test:465 --imap imaps://mail.example.test:993",
       ],
     },
     setMail,
@@ -147,7 +144,7 @@ export const setupCommands: Declared[] = [
       usage: "channel set <name>",
       help: "channelSet",
       fields: { ...OPERATIONS["channels.set"].input, token: flag("--token-stdin", "channelToken", yesOrNo) },
-      examples: ["channel set telegram --chat=-1001234567890 --token-stdin < token.txt", "channel set openclaw"],
+      examples: ["telegram --chat=-1001234567890 --token-stdin < token.txt", "openclaw"],
     },
     async (shell, { name, token: fromStdin, ...options }) => {
       const { checkChat } = relayNamed(name);
@@ -168,7 +165,7 @@ export const setupCommands: Declared[] = [
       usage: "runner set command [program] [args...]",
       help: "runnerCommand",
       fields: { ...OF_PROGRAM, preset },
-      examples: ["runner set command -- python3 agent.py", "runner set command --preset claude-code"],
+      examples: ["-- python3 agent.py", "--preset claude-code"],
     },
     (shell, given) => setRunner(shell, { ...given, kind: "command" }),
   ),
@@ -181,7 +178,7 @@ export const setupCommands: Declared[] = [
       usage: "runner set model",
       help: "runnerModel",
       fields: { capability, sandbox, baseUrl, model, apiKey, allowHttp, maxOutputTokens, instructions, pictures },
-      examples: ["runner set model --base-url http://127.0.0.1:11434/v1 --model qwen3"],
+      examples: ["--base-url http://127.0.0.1:11434/v1 --model qwen3"],
     },
     async (shell, given) =>
       setRunner(shell, {
@@ -209,7 +206,7 @@ export const setupCommands: Declared[] = [
       usage: "notify set",
       help: "notifySet",
       fields: OPERATIONS["notices.set"].input,
-      examples: ["notify set --email me@example.test", "notify set --webhook https://hooks.example.test/errandry"],
+      examples: ["--email me@example.test", "--webhook https://hooks.example.test/errandry"],
     },
     async (shell, given) => {
       if ((given.email ?? given.webhook ?? given.openclaw) === undefined)

@@ -99,9 +99,9 @@ export const taskCommands: Declared[] = [
         timeout: WAITING.timeout,
       },
       examples: [
-        'delegate --to Bob --budget 0.5 --wait "List our three main rivals"',
-        'delegate --file report.pdf --deadline 2h "Summarise the report"',
-        "delegate --capability web-search --input @input.json --customer acme --wait",
+        '--to Bob --budget 0.5 --wait "List our three main rivals"',
+        '--file report.pdf --deadline 2h "Summarise the report"',
+        "--capability web-search --input @input.json --customer acme --wait",
       ],
     },
     delegate,
@@ -111,7 +111,7 @@ export const taskCommands: Declared[] = [
       usage: "task wait <task>",
       help: "taskWait",
       fields: OPERATIONS["tasks.wait"].input,
-      examples: ["task wait 3f2a --timeout 600"],
+      examples: ["3f2a --timeout 600"],
     },
     (shell, { task, ...options }) => waitForTask(shell, task, options),
   ),
@@ -120,7 +120,7 @@ export const taskCommands: Declared[] = [
       usage: "task files <task>",
       help: "taskFiles",
       fields: OPERATIONS["tasks.saveFiles"].input,
-      examples: ["task files 3f2a --out results"],
+      examples: ["3f2a --out results"],
     },
     async (shell, { task: id, folder, ...scope }) => {
       const { tasks } = await shell.node();
@@ -140,7 +140,7 @@ export const taskCommands: Declared[] = [
       usage: "task receipt [task]",
       help: "taskReceipt",
       fields: { ...SCOPE, out: flag("--out <file>", "auditOut"), verify: flag("--verify <file>", "receiptVerify") },
-      examples: ["task receipt 3f2a --out receipt.json", "task receipt --verify receipt.json"],
+      examples: ["3f2a --out receipt.json", "--verify receipt.json"],
     },
     receipt,
   ),
@@ -149,7 +149,7 @@ export const taskCommands: Declared[] = [
       usage: "task complete <task> [result]",
       help: "taskComplete",
       fields: { ...OPERATIONS["tasks.complete"].input, files },
-      examples: ["task complete 3f2a - --tokens 5234 < answer.md"],
+      examples: ["3f2a - --tokens 5234 < answer.md"],
     },
     async (shell, { task: id, result: given, files: paths, ...options }) => {
       const files = await readAttachments(shell, paths);

@@ -126,8 +126,8 @@ export const workflowCommands: Declared[] = [
       help: "ask",
       fields: START,
       examples: [
-        'ask --wait "Analyse the cold-chain logistics market"',
-        'ask --dry-run "Analyse the cold-chain logistics market"',
+        '--wait "Analyse the cold-chain logistics market"',
+        '--dry-run "Analyse the cold-chain logistics market"',
       ],
     },
     async (shell, { instruction: given, ...flags }) => {
@@ -145,12 +145,12 @@ export const workflowCommands: Declared[] = [
       usage: "workflow run <file>",
       help: "workflowRun",
       fields: START,
-      examples: ['workflow run market.yaml --param topic="cold chains" --wait'],
+      examples: ['market.yaml --param topic="cold chains" --wait'],
     },
     runFile,
   ),
   command(
-    { usage: "workflow wait <run>", help: "workflowWait", fields: WAITING, examples: ["workflow wait 7c1e"] },
+    { usage: "workflow wait <run>", help: "workflowWait", fields: WAITING, examples: ["7c1e"] },
     (shell, { run, timeout }) => waitForRun(shell, run, timeout),
   ),
   command(
@@ -158,17 +158,12 @@ export const workflowCommands: Declared[] = [
       usage: "workflow report <run>",
       help: "workflowReport",
       fields: { format: flag("--format <format>", "reportFormat"), out: flag("--out <file>", "reportOut") },
-      examples: ["workflow report 7c1e --out report.html"],
+      examples: ["7c1e --out report.html"],
     },
     report,
   ),
   command(
-    {
-      usage: "workflow start <run> [step]",
-      help: "workflowStart",
-      fields: WAIT,
-      examples: ["workflow start 7c1e search"],
-    },
+    { usage: "workflow start <run> [step]", help: "workflowStart", fields: WAIT, examples: ["7c1e search"] },
     (shell, { run, step, ...flags }) => move(shell, flags, (workflows) => workflows.start(run, step)),
   ),
   command(
@@ -176,7 +171,7 @@ export const workflowCommands: Declared[] = [
       usage: "workflow complete <run> <step> [result]",
       help: "workflowComplete",
       fields: WAIT,
-      examples: ["workflow complete 7c1e search - < findings.json"],
+      examples: ["7c1e search - < findings.json"],
     },
     async (shell, { run, step, result: given, ...flags }) => {
       const result = await textOrAsk(shell, given, "RESULT", "askResult");
@@ -188,18 +183,13 @@ export const workflowCommands: Declared[] = [
       usage: "workflow retry <run> [step]",
       help: "workflowRetry",
       fields: { ...OPERATIONS["workflows.retry"].input, ...WAIT },
-      examples: ["workflow retry 7c1e search --to Scout"],
+      examples: ["7c1e search --to Scout"],
     },
     (shell, { run, wait, timeout, ...options }) =>
       move(shell, { wait, timeout }, (workflows) => workflows.retry(run, options)),
   ),
   command(
-    {
-      usage: "workflow set <run>",
-      help: "workflowSet",
-      fields: { ...LIMITS, ...WAIT },
-      examples: ["workflow set 7c1e --budget 5"],
-    },
+    { usage: "workflow set <run>", help: "workflowSet", fields: { ...LIMITS, ...WAIT }, examples: ["7c1e --budget 5"] },
     (shell, { run, wait, timeout, ...limits }) =>
       move(shell, { wait, timeout }, (workflows) => workflows.set(run, limits)),
   ),
