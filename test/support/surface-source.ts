@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import * as ast from "typescript/ast";
+import { PROTOCOLS } from "../../src/protocol/index.js";
 
 function nodesOf(node, all = []) {
   all.push(node);
@@ -65,11 +66,14 @@ export function readSource(compiler) {
 
   return {
     /** By the name under which a wrong value is complained of. */
-    choices: () =>
-      callsOf("oneOf").flatMap((call) => {
+    choices: () => [
+      ...callsOf("oneOf").flatMap((call) => {
         const name = valuesOf(call.arguments[0])[0] ?? "setting";
         return choicesOf(call).map((value) => `${name} = ${value}`);
       }),
+      // These are in no type, since the runtime is given its protocols.
+      ...PROTOCOLS.map((make) => `dialect = ${make().name}`),
+    ],
 
     scripts() {
       const [program, verbs] = ["src/scripts/program.ts", "src/scripts/verbs.ts"];
