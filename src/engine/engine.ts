@@ -19,8 +19,8 @@ const workflows = lazy(() => import("./workflow/proceed.js"));
 export class Engine {
   readonly #parts: EngineParts;
 
-  constructor(parts: EngineParts | (Omit<EngineParts, "chats"> & { engine: Engine })) {
-    this.#parts = "chats" in parts ? parts : { ...parts, chats: parts.engine.#parts.chats };
+  constructor(parts: EngineParts) {
+    this.#parts = parts;
   }
 
   withStore(store: Store): Engine {

@@ -1,5 +1,5 @@
 import { sha256 } from "../base/text.js";
-import { supports, type Traits, toFlags, withFlags } from "./traits.js";
+import { supports, type Traits, toFlags } from "./traits.js";
 import type { Card, Peer, Registration, Skill, TrustLevel } from "./types.js";
 
 export const TRUST_LEVELS = ["normal", "ask", "blocked"] as const satisfies TrustLevel[];
@@ -110,7 +110,7 @@ export function bareCard(id: string, name: string | null, traits: Traits): Card 
     sealingKey: null,
     reach: [],
     updatedAtMs: null,
-    traits: withFlags(traits),
+    traits: traits,
   };
 }
 

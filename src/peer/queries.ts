@@ -3,12 +3,12 @@ import { forgetAll, recall, remember } from "../store/memory.js";
 import { prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import { sendsFrom } from "./reach.js";
-import { fromFlags, toFlags, withFlags } from "./traits.js";
+import { fromFlags, toFlags } from "./traits.js";
 import type { Peer } from "./types.js";
 
 function parsePeer(record: string): Peer {
   const stored = JSON.parse(record);
-  return { ...stored, traits: withFlags(fromFlags(stored.traits)) };
+  return { ...stored, traits: fromFlags(stored.traits) };
 }
 
 export async function savePeer(tx: Db, peer: Peer): Promise<void> {

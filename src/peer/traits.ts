@@ -69,8 +69,3 @@ export function fromFlags(flags: TraitFlags): Traits {
   if (!isPolled) return { answers: "mailed", features: deduplicates ? FEATURES.filter((each) => flags[each]) : null };
   return { answers: "polled", billing: deduplicates ? "declared" : bills ? "requested" : "none", takesFiles };
 }
-
-/** Until every reader takes the choices, traits carry their flags too. */
-export function withFlags(traits: Traits): Traits & TraitFlags {
-  return { ...traits, ...toFlags(traits) };
-}

@@ -28,11 +28,12 @@ export interface Claim {
   replyTo: { taskId: string; requestChannel: string | null } | null;
 }
 
-export type Verdict = { admit: Peer } | { hold: "stranger" | "unverified" } | { refuse: Problem };
+export type Verdict = { admit: Peer } | { quarantine: "stranger" | "unverified" } | { refuse: Problem };
 
 export function judge({ peer, proof, channel, isChat, address, mustProve, replyTo }: Claim): Verdict {
   const unanswerable = channel === "mail" && address === null;
-  if (!peer) return replyTo || mustProve || unanswerable ? { refuse: problem("sender_unknown") } : { hold: "stranger" };
+  if (!peer)
+    return replyTo || mustProve || unanswerable ? { refuse: problem("sender_unknown") } : { quarantine: "stranger" };
   if (peer.trustLevel === "blocked") return { refuse: problem("sender_blocked") };
   if (channel === "mail" && !sendsFrom(peer, address)) {
     return { refuse: problem("address_mismatch", { address: address ?? "" }) };
@@ -44,11 +45,11 @@ export function judge({ peer, proof, channel, isChat, address, mustProve, replyT
   if (proof === "key" || proof === "dkim") return { admit: peer };
   if (mustProve) return { refuse: problem("credential_required") };
   if (proof === "address" && replyTo?.requestChannel === "http") return { refuse: problem("credential_required") };
-  if (proof === "address" && peer.requireDkim && !isChat) return { hold: "unverified" };
+  if (proof === "address" && peer.requireDkim && !isChat) return { quarantine: "unverified" };
   // Everyone in a chat sees a task's id, and could put it in a forged mail.
   const cameBack = replyTo?.requestChannel === (isChat ? channel : "mail");
   if (proof === "address" && cameBack && isUnguessable(replyTo.taskId)) return { admit: peer };
-  return peer.allowUnsigned ? { admit: peer } : { hold: "unverified" };
+  return peer.allowUnsigned ? { admit: peer } : { quarantine: "unverified" };
 }
 
 export interface CardClaim extends Pick<Claim, "peer" | "proof" | "channel" | "address" | "mustProve"> {
@@ -61,7 +62,7 @@ export interface CardClaim extends Pick<Claim, "peer" | "proof" | "channel" | "a
   isInvited: boolean;
 }
 
-export type CardVerdict = { believe: true } | { hold: "friend" | "card" } | { refuse: Problem };
+export type CardVerdict = { believe: true } | { quarantine: "friend" | "card" } | { refuse: Problem };
 
 /** A message that carries its sender's card. Only the pinned key, or a newcomer's invite, is believed outright. */
 export function judgeCard(claim: CardClaim): CardVerdict {
@@ -76,12 +77,16 @@ export function judgeCard(claim: CardClaim): CardVerdict {
   }
   if (isPinned) return { believe: true };
   if (!peer)
-    return !isRequest ? { refuse: problem("sender_unknown") } : isInvited ? { believe: true } : { hold: "friend" };
+    return !isRequest
+      ? { refuse: problem("sender_unknown") }
+      : isInvited
+        ? { believe: true }
+        : { quarantine: "friend" };
   // Whoever holds an invite could claim a friend's id, and with it that friend's open tasks.
-  if (isInvited) return { hold: "card" };
+  if (isInvited) return { quarantine: "card" };
   if (peer.signingKey) return { refuse: problem("signature_required") };
   if (claim.mustProve && proof !== "key" && signer === null) return { refuse: problem("credential_required") };
-  if (cardChanges(peer, completed(card, peer)).length > 0) return { hold: "card" };
+  if (cardChanges(peer, completed(card, peer)).length > 0) return { quarantine: "card" };
   const isProven = proof === "key" || proof === "dkim" || (peer.allowUnsigned && !peer.requireDkim);
-  return !isRequest || isProven ? { believe: true } : { hold: "friend" };
+  return !isRequest || isProven ? { believe: true } : { quarantine: "friend" };
 }

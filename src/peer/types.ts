@@ -1,6 +1,6 @@
 import type { Json } from "../base/json.js";
 import type { PinnedPrice } from "../billing/types.js";
-import type { TraitFlags, Traits } from "./traits.js";
+import type { Traits } from "./traits.js";
 
 export interface Skill {
   name: string;
@@ -102,7 +102,7 @@ export interface Card {
   reach: Reach[];
   /** Rises with each change, so that a card which was overtaken is known. */
   updatedAtMs: number | null;
-  traits: Traits & TraitFlags;
+  traits: Traits;
 }
 
 /** What we say about ourselves. `url` is the node's, without a route. */

@@ -3,7 +3,7 @@ import { type Insertable, type Selectable, sql, type Updateable } from "kysely";
 import { excerpt } from "../base/error.js";
 import { asText } from "../base/json.js";
 import { normalized } from "../base/text.js";
-import { fromFlags, toFlags, withFlags } from "../peer/traits.js";
+import { fromFlags, toFlags } from "../peer/traits.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
@@ -49,7 +49,7 @@ export function fromRow(row: Pick<Selectable<Tables["tasks"]>, (typeof READ)[num
   // One parse makes the object several times sooner than spreading three into it.
   const task = JSON.parse(`${row.terms.slice(0, -1)},${row.progress.slice(1, -1)},"result":${row.result}}`);
   for (const column of OWN_COLUMNS) task[column] = row[column];
-  task.traits = withFlags(fromFlags(task.traits));
+  task.traits = fromFlags(task.traits);
   return task as Task;
 }
 

@@ -2,7 +2,7 @@ import type { Problem, Wording } from "../base/error.js";
 import type { Json, JsonObject } from "../base/json.js";
 import type { Bill, Micros, PinnedPrice, Usage } from "../billing/types.js";
 import type { FileInfo, GivenFile } from "../file/types.js";
-import type { TraitFlags, Traits } from "../peer/traits.js";
+import type { Traits } from "../peer/traits.js";
 
 export type Role = "requester" | "provider";
 export type Format = "text" | "json" | "markdown";
@@ -85,7 +85,7 @@ export interface Terms {
   peerId: string;
   peerName: string;
   peerAddress: string | null;
-  traits: Traits & TraitFlags;
+  traits: Traits;
   brief: Brief;
   priority: Priority;
   context: TaskContext;

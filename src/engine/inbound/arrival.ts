@@ -29,7 +29,7 @@ export interface Proven {
 
 export type Admitted = Proven & { admit: Peer; task: Task | null };
 export type Doubted = {
-  hold: QuarantineKind;
+  quarantine: QuarantineKind;
   proof: Proof;
   peerId: string | null;
   why?: Problem | null;

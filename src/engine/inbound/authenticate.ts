@@ -77,7 +77,7 @@ async function authenticateTaskMessage(
     mustProve: rawMessage.caller !== undefined,
     replyTo: isReply ? { taskId, requestChannel } : null,
   });
-  const verdict: Verdict = "admit" in judged && isGuess(arrival, task, proof) ? { hold: "unverified" } : judged;
+  const verdict: Verdict = "admit" in judged && isGuess(arrival, task, proof) ? { quarantine: "unverified" } : judged;
   if ("refuse" in verdict) return { refuse: verdict.refuse, turnedAway: "unproven" };
   const provenId = "admit" in verdict ? verdict.admit.id : undefined;
   const misdirected = (refuse: Problem): Finding => ({ refuse, turnedAway: "misdirected", provenId });
@@ -88,7 +88,9 @@ async function authenticateTaskMessage(
   if (!("admit" in verdict)) {
     // Nothing says who sent it, so there is nobody whom the owner could let in.
     if (peerId === null) return { refuse: problem("sender_unknown"), turnedAway: "unproven" };
-    return vouched && peer ? { admit: peer, proof, signer, task } : { hold: verdict.hold, proof, peerId, taskId };
+    return vouched && peer
+      ? { admit: peer, proof, signer, task }
+      : { quarantine: verdict.quarantine, proof, peerId, taskId };
   }
   // A caller can be told no at once. By mail, the same news must be a failed task's outcome.
   const unfit = rawMessage.caller && (await whyUnfit(unit, verdict.admit, inbound, task));

@@ -80,9 +80,9 @@ export async function authenticateCard(
   const isPrivate = url !== null && isPlainlyPrivate(url);
   const isVetted = isPrivate && (vouched || (!peer && fault === null && (await isNeighbour(unit, rawMessage, url))));
   const doubt = isPrivate && !isVetted ? problem("url_private", { url: new URL(url).href }) : null;
-  if ("hold" in verdict && !vouched)
-    return { hold: verdict.hold, proof, peerId: card.id, why: doubt ?? (invite ? fault : null) };
-  if (doubt) return { hold: peer ? "card" : "friend", proof, peerId: card.id, why: doubt };
+  if ("quarantine" in verdict && !vouched)
+    return { quarantine: verdict.quarantine, proof, peerId: card.id, why: doubt ?? (invite ? fault : null) };
+  if (doubt) return { quarantine: peer ? "card" : "friend", proof, peerId: card.id, why: doubt };
   const admit = withUrlChosenBy(isVetted ? "owner" : "peer", proposed, peer);
   return { admit, task: null, signer, proof: signer ? "signature" : proof };
 }

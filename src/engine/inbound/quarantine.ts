@@ -64,7 +64,11 @@ async function quarantineAgain(
 ): Promise<IntakeResult> {
   const proof = doubt.proof === "dkim" ? doubt.proof : earlier.proof;
   await updateMessage(unit.db, earlier.id, { copies: earlier.copies + 1, proof });
-  if (earlier.state === "denied" && doubt.hold === "stranger" && earlier.problem?.code !== "cancelled_while_waiting")
+  if (
+    earlier.state === "denied" &&
+    doubt.quarantine === "stranger" &&
+    earlier.problem?.code !== "cancelled_while_waiting"
+  )
     await declineStranger(unit, { rawMessage, inbound }, doubt);
   return { outcome: "duplicate", taskId: doubt.taskId ?? inbound.taskId, problem: null };
 }
@@ -72,7 +76,7 @@ async function quarantineAgain(
 export async function quarantine(unit: UnitOfWork, arrival: Arrival, doubt: Doubted): Promise<IntakeResult> {
   const { rawMessage, inbound } = arrival;
   const { message, shown } = inbound;
-  const { hold: kind, proof, peerId, why, taskId = inbound.taskId } = doubt;
+  const { quarantine: kind, proof, peerId, why, taskId = inbound.taskId } = doubt;
   const digest = digestOf({ ...rawMessage, text: shown ?? rawMessage.text });
   const earlier = await findMessage(unit.db, { digest });
   if (earlier) return quarantineAgain(unit, arrival, earlier, doubt);

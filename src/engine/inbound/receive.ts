@@ -101,7 +101,7 @@ export async function actOnFinding(
       await keepEarlyCancel(unit, { rawMessage, inbound });
   }
   if ("refuse" in finding) return refuse(unit, arrival, finding);
-  if ("hold" in finding) {
+  if ("quarantine" in finding) {
     const intake = await quarantine(unit, arrival, finding);
     const isCancelled =
       inbound.taskId !== null && inbound.message.type === "request" && (await meetEarlyCancel(unit, inbound));
@@ -128,7 +128,7 @@ export async function reconsider(unit: UnitOfWork, kept: MessageRecord, vouched:
   const arrival = await reopen(unit, kept);
   const finding = await authenticate(unit, arrival, vouched);
   const [question] = await listApprovals(unit.db, { about: kept.id }, 1);
-  if ("hold" in finding && finding.hold === question?.kind) return;
+  if ("quarantine" in finding && finding.quarantine === question?.kind) return;
   await withdrawApproval(unit, kept.id);
   await deleteMessage(unit.db, kept.id);
   await unit.cancelJob("expire", kept.id);

@@ -9,7 +9,7 @@ import { excessOf } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import type { TaskInbound } from "../../message/envelope.js";
 import type { Message, Request } from "../../message/types.js";
-import { supports, withFlags } from "../../peer/traits.js";
+import { supports } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { formerPrices, readCapabilities } from "../../settings/queries.js";
 import { decideAsProvider, openAsProvider } from "../../task/provider.js";
@@ -117,7 +117,7 @@ function termsOf(unit: UnitOfWork, sender: Sender, request: Request, key: string
     peerId: peer.id,
     peerName: peer.name,
     peerAddress: peer.address,
-    traits: withFlags(inbound.traits ?? peer.traits),
+    traits: inbound.traits ?? peer.traits,
     brief: request.brief,
     priority: request.priority ?? "normal",
     context: request.context ?? NO_CONTEXT,

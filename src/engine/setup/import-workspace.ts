@@ -8,7 +8,7 @@ import { appendEvent, deleteEventsOf } from "../../feed/queries.js";
 import { countMessages } from "../../message/queries.js";
 import { asCaller, newPeer, withNewCard } from "../../peer/peer.js";
 import { findPeer, listPeers } from "../../peer/queries.js";
-import { type Traits, toFlags, withFlags } from "../../peer/traits.js";
+import { type Traits, toFlags } from "../../peer/traits.js";
 import { identity, mailAccount, readIdentity } from "../../settings/queries.js";
 import { countTasks, deleteTask, findTask, saveTask } from "../../task/queries.js";
 import { hasEnded, NO_CONTEXT, newTask } from "../../task/task.js";
@@ -120,7 +120,7 @@ export async function adoptTask(unit: UnitOfWork, stored: StoredTask, plain: Tra
       key: known?.key ?? unit.newTaskKey(),
       peerName: terms.peerName || (peer?.name ?? ""),
       peerAddress: terms.peerAddress ?? peer?.address ?? null,
-      traits: peer?.traits ?? withFlags(plain),
+      traits: peer?.traits ?? plain,
       priority: "normal",
       context: NO_CONTEXT,
       retry: null,
