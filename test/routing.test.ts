@@ -1,10 +1,11 @@
 // Which guest gets a task, and when.
 
 import { expect, onTestFinished, test } from "vitest";
+import { problem } from "../src/base/error.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { acknowledge, callBack, cardOf, completed, failed, httpGuest, SEARCH } from "./support/guests.js";
 import { gateway, mailTray } from "./support/host.js";
-import { plainPeer } from "./support/post.js";
+import { plainPeer, postOffice } from "./support/post.js";
 import { freePort } from "./support/scratch.js";
 
 const atOnce = (max_concurrent_tasks) => ({ sla: { max_concurrent_tasks } });
@@ -202,4 +203,44 @@ test("a URL that no key may be sent to is warned of at registration", async () =
     cardOf("scout", { type: "http", url: "http://guest.test/task" }),
   );
   expect(warnings).toMatchObject([{ code: "credential_needs_tls" }]);
+});
+
+/** Sends what is due, by a call that fails once `meanwhile` has happened, and then by mail. Gives the channels used. */
+async function channelsTried(agent, meanwhile) {
+  const tried = [];
+  const channel = (name, send) => ({
+    name,
+    destination: async (peer) => (name === "http" ? peer.url : peer.address),
+    send: () => tried.push(name) && send(),
+    close() {},
+  });
+  const down = { outcome: "later", problem: problem("no_route", { peer: "", id: "" }) };
+  const http = channel("http", () => meanwhile(agent.node).then(() => down));
+  const mail = channel("mail", async () => ({ outcome: "sent", transportId: null }));
+  await (await agent.twin({ channels: [http, mail] })).sync();
+  return tried;
+}
+
+test.each([
+  ["changes nothing", async () => {}, ["http", "mail"]],
+  ["unbinds the peer", (node) => node.customers.unbind("acme", "Carol"), ["http"]],
+  ["forbids mail to it", (node) => node.peers.set("Carol", { allowCustomerMail: false }), ["http"]],
+])(
+  "a customer's request falls back only if still allowed, when during the call the owner %s",
+  async (_what, change, tried) => {
+    const [alice, carol] = [await postOffice().agent("Alice", { topup: 10 }), plainPeer()];
+    await alice.node.customers.add("acme");
+    await alice.know({ card: { ...carol.card, gatewayUrl: "https://carol.test/in" } }, { customer: "acme" });
+    await alice.node.peers.set("Carol", { allowCustomerMail: true });
+    await alice.delegate(carol, { customer: "acme" });
+    expect(await channelsTried(alice, change)).toEqual(tried);
+  },
+);
+
+test("a peer that is blocked during a call is not mailed the result instead", async () => {
+  const [bob, carol] = [await postOffice().agent("Bob"), plainPeer()];
+  await bob.know({ card: { ...carol.card, gatewayUrl: "https://carol.test/in" } }, { allowUnsigned: true });
+  await bob.receive(carol.letter(bob, "task_request", "t", { title: "Rivals" }));
+  expect(await channelsTried(bob, (node) => node.peers.set("Carol", { trustLevel: "blocked" }))).toEqual(["http"]);
+  expect(await bob.task("t")).toMatchObject({ status: "completed" });
 });

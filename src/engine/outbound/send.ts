@@ -1,7 +1,7 @@
 // The two ends of a send. The attempt is recorded before it is made, and its outcome after.
 
 import assert from "node:assert";
-import { NodeError, problem } from "../../base/error.js";
+import { NodeError, type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { asks, awaitsReply, isWanted, mayRepeat, pauseBeforeNextMs } from "../../message/delivery.js";
 import type { Written } from "../../message/envelope.js";
@@ -65,11 +65,24 @@ async function lacksRemoteId(unit: UnitOfWork, message: MessageRecord, task: Tas
   return true;
 }
 
+/** A blocked peer's answer would be refused, so it is asked nothing. */
+function isWelcome({ type }: MessageRecord, peer: Peer | null): peer is Peer {
+  return peer !== null && !(peer.trustLevel === "blocked" && asks(type));
+}
+
+/** Why the request of a customer's task must not go to its peer, if it must not. */
+async function requestBar(unit: UnitOfWork, { message, task, peer }: Sending): Promise<Problem | null> {
+  return task && message.type === "request" ? customerBar(unit, peer, customerOf(task)) : null;
+}
+
+/** An answer or the reason for a redo is as much the customer's data as the request. */
+function needsDirectCall(task: Task, peer: Peer): boolean {
+  return customerOf(task) !== null && !mayMailCustomers(peer);
+}
+
 /** The peer, with only the URL and the address that this message may go to. */
 async function recipientOf(unit: UnitOfWork, task: Task, message: MessageRecord, known: Peer): Promise<Peer> {
-  // An answer or the reason for a redo is as much the customer's data as the request.
-  const isExposed = task.role === "requester" && task.context.customerId !== null && !mayMailCustomers(known);
-  const peer = isExposed ? { ...known, address: null, channels: {}, reach: [] } : known;
+  const peer = needsDirectCall(task, known) ? { ...known, address: null, channels: {}, reach: [] } : known;
   if (message.type === "request") return peer;
   if (message.type === "update")
     return { ...peer, url: (await pushOf(unit, message, peer))?.url ?? null, binding: null, address: null };
@@ -120,10 +133,8 @@ export async function prepareSend(unit: UnitOfWork, id: string): Promise<Prepare
   }
   const lastChanceMs = task && message.type === "request" ? task.deadlineMs : expiryOf({ message, task });
   const isDue = unit.nowMs < lastChanceMs && (isRepeatable || message.state === "queued");
-  // A blocked peer's answer would be refused, so it is asked nothing.
-  const isWelcome = peer && !(peer.trustLevel === "blocked" && asks(message.type));
-  if (isWelcome && isDue && (await isCurrent(unit, { message, task, peer }))) {
-    const bar = task && message.type === "request" ? await customerBar(unit, peer, customerOf(task)) : null;
+  if (isWelcome(message, peer) && isDue && (await isCurrent(unit, { message, task, peer }))) {
+    const bar = await requestBar(unit, { message, task, peer });
     if (!bar) return prepared(unit, { message, task, peer });
     const error = { code: "DATA_ACCESS_DENIED", message: bar };
     if (task?.status === "pending") await applyAsRequester(unit, task, { type: "undeliverable", error });
@@ -152,7 +163,7 @@ export interface Begun {
   task: Task | null;
 }
 
-/** Gives null if the message has lost its point while another channel was tried. */
+/** Gives null if the message has lost its point, or the owner has withdrawn a permission, since it was prepared. */
 export async function beginSend(
   unit: UnitOfWork,
   id: string,
@@ -160,7 +171,9 @@ export async function beginSend(
   address: string | null,
 ): Promise<Begun | null> {
   const { message, task: stored, peer } = await load(unit, id);
-  if (!peer || !(await isCurrent(unit, { message, task: stored, peer }))) return null;
+  if (!isWelcome(message, peer) || !(await isCurrent(unit, { message, task: stored, peer }))) return null;
+  if (await requestBar(unit, { message, task: stored, peer })) return null;
+  if (stored && needsDirectCall(stored, peer) && channel !== "http" && channel !== "hand") return null;
   // A push URL may have a key in its path or its query, and is kept with our secrets.
   const shown = message.type === "update" && address !== null ? new URL(address).origin : address;
   await updateMessage(unit.db, id, { state: "sending", channel, address: shown });
