@@ -30,12 +30,6 @@ export interface Sla {
   availability: string | null;
 }
 
-/** The channels on which both peers are in one room, which the node reads. */
-export type Chat = "telegram" | "discord";
-
-/** The channels that someone else runs for both peers. */
-export type Relay = "openclaw" | Chat;
-
 /** As a card has it. `chat` is the one that the address is in. */
 export interface Reach {
   channel: string;
