@@ -77,7 +77,7 @@ const paidOn = (task) => task?.bill?.paidAmount ?? null;
 const isGivenUp = ({ status, error }, isRushed) =>
   isRushed && (status === "timeout" || error?.code === "DATA_ACCESS_DENIED");
 
-function checkFriends({ taskId, isRushed }, asked, done) {
+function checkFriends({ taskId, isRushed, isUnbound }, asked, done) {
   assert.equal(paidOn(done), paidOn(asked), `both sides book the same for ${taskId}`);
   assert.notEqual(asked.bill?.dispute?.disputedField, "ratePerKToken", `no change of price touched ${taskId}`);
   if (asked.status === "completed") {
@@ -94,6 +94,8 @@ function checkFriends({ taskId, isRushed }, asked, done) {
   if (asked.status === "cancelled") assert.ok(isRushed || done?.status !== "timeout", `${taskId} was stopped`);
   else if (asked.error?.code === "RESULT_DENIED")
     assert.equal(done.status, "completed", `${taskId} had a result to deny`);
+  // A call that was refused is final if the mail may not follow it.
+  else if (isUnbound && asked.error?.code === "DELIVERY_FAILED") assert.equal(done, undefined, `${taskId} never came`);
   // With a deadline inside the faults, the requester may have given up on what the provider went on to do.
   else if (!isGivenUp(asked, isRushed)) {
     const status = done?.status === "timeout" && isRushed ? "failed" : done?.status;
@@ -183,7 +185,7 @@ function checkTask(link, network, taskId, asked) {
   if (asked?.error?.code === "DATA_ACCESS_DENIED") assert.ok(isUnbound, `${taskId} was stopped for a reason`);
   // The last machine to die is up again by then.
   const calmAtMs = network.calmAtMs + 20 * MINUTE;
-  CHECKS[kind]({ taskId, isRushed, isDueInCalm: deadlineMs > calmAtMs, from, to }, asked, done, sent);
+  CHECKS[kind]({ taskId, isRushed, isUnbound, isDueInCalm: deadlineMs > calmAtMs, from, to }, asked, done, sent);
   // Without faults, silence has no excuse.
   if (atMs >= calmAtMs && !isRushed) assert.notEqual(asked.status, "timeout", `${taskId} began in calm`);
   const { reached } = network;
