@@ -11,7 +11,7 @@ import { parseAmount } from "../billing/amount.js";
 import { type Lang, systemLang } from "../catalogue/phrase.js";
 import { chatForms, openChannels } from "../channel/index.js";
 import { Engine } from "../engine/engine.js";
-import { found } from "../engine/setup/setup.js";
+import { initialiseNode } from "../engine/setup/setup.js";
 import { newKeys } from "../peer/keys.js";
 import { PROTOCOLS } from "../protocol/index.js";
 import type { Provider } from "../runner/runner.js";
@@ -169,7 +169,7 @@ export async function createNode(options: CreateOptions): Promise<Node> {
   }
   return assemble(home, options, openFile, async ({ engine, store }) => {
     if (databaseUrlOf(options) && (await store.read(identity.read))) fail("database_taken");
-    await engine.run(found, { home, keys: newKeys(), settings, topupMicros });
+    await engine.run(initialiseNode, { home, keys: newKeys(), settings, topupMicros });
   });
 }
 

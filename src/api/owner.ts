@@ -1,7 +1,7 @@
 // With a passphrase set, some acts are the owner's alone. An agent that has a shell can run any command, but cannot type this.
 
 import { codeOf, fail } from "../base/error.js";
-import type { UnitOfWork } from "../engine/engine.js";
+import type { UnitOfWork } from "../engine/unit.js";
 import type { Context } from "../runtime/context.js";
 import { hashPassphrase, isPassphrase, passphraseHash } from "../settings/passphrase.js";
 import type { Db } from "../store/schema.js";

@@ -28,5 +28,3 @@ export interface Approval extends Question {
   createdAtMs: number;
   decidedAtMs: number | null;
 }
-
-export type { QuarantineKind as HeldKind } from "./types.js"; // moved

@@ -65,5 +65,3 @@ export interface Bill {
   /** The provider has taken it back, and the requester has yet to say that it did not pay first. */
   isWithdrawn: boolean;
 }
-
-export type { BillDecision } from "./bill.js"; // moved

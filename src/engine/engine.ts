@@ -51,6 +51,3 @@ export class Engine {
     });
   }
 }
-
-export type { ChangedTask, Translator } from "./unit.js"; // moved
-export { UnitOfWork } from "./unit.js"; // moved

@@ -98,32 +98,3 @@ export interface MessageRecord {
   failures: number;
   atMs: number;
 }
-
-export type {
-  Callback,
-  CardInbound,
-  Collect,
-  CollectedMessage as HeldMessage,
-  CollectInbound,
-  Friendship,
-  Inbound,
-  Letterhead,
-  Outbound,
-  Pass,
-  Push,
-  Reply,
-  Signer,
-  TaskInbound,
-  Wire,
-  Written,
-} from "./envelope.js"; // moved
-export type { MailUse, Pace } from "./pacing.js"; // moved
-export type {
-  DeliveryReport,
-  Disposition,
-  Handoff,
-  Hindrance,
-  HttpResponse,
-  IntakeResult,
-  RawMessage,
-} from "./transport.js"; // moved

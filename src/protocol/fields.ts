@@ -6,7 +6,7 @@ import { asText, isObject, type Json, type JsonObject } from "../base/json.js";
 import { MAIL_ADDRESS } from "../base/names.js";
 import { parseTime } from "../base/time.js";
 import { MAX_AMOUNT, parseFigure, toMicros } from "../billing/amount.js";
-import type { TaskInbound } from "../message/types.js";
+import type { TaskInbound } from "../message/envelope.js";
 import { MAX_REMARK_LENGTH } from "../task/task.js";
 
 export const object = z.custom<JsonObject>(isObject);

@@ -3,7 +3,7 @@
 import { once, setMaxListeners } from "node:events";
 import { pauseFor } from "../base/async.js";
 import { SECOND_MS } from "../base/time.js";
-import { hurryLookups } from "../engine/outbound/follow.js";
+import { hurryLookups } from "../engine/inbound/polled.js";
 import { hurryOutbox } from "../engine/outbound/outbox.js";
 import { readSettings } from "../settings/queries.js";
 import { Lease, RENEW_EVERY_MS } from "../store/leases.js";

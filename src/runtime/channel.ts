@@ -2,7 +2,9 @@
 
 import type { JsonObject } from "../base/json.js";
 import type { NOTICE_TYPES, NoticeWay } from "../feed/notices.js";
-import type { Handoff, MailUse, Written } from "../message/types.js";
+import type { Written } from "../message/envelope.js";
+import type { MailUse } from "../message/pacing.js";
+import type { Handoff } from "../message/transport.js";
 import type { Peer } from "../peer/types.js";
 
 /** Asked every second by a channel that waits for the peer's own answer: is that still worth waiting for? */

@@ -3,16 +3,16 @@ import type { Json, JsonLimits, JsonObject } from "../base/json.js";
 import type { Prefix } from "../base/subject.js";
 import type { GivenFile } from "../file/types.js";
 import type {
+  CollectedMessage,
   Friendship,
-  HeldMessage,
-  HttpResponse,
   Inbound,
   Outbound,
   Push,
   Reply,
   Wire,
   Written,
-} from "../message/types.js";
+} from "../message/envelope.js";
+import type { HttpResponse } from "../message/transport.js";
 import type { Traits } from "../peer/traits.js";
 import type { Invite, OwnCard, Registration } from "../peer/types.js";
 import type { Task } from "../task/types.js";
@@ -31,7 +31,7 @@ export interface FriendCodec extends Friendship {
   /** The sealed messages in a text that a chat program may have reshaped. */
   salvage(text: string): string[];
   /** Null if the text is no answer to a request to collect. */
-  readCollected(text: string, limits: JsonLimits): HeldMessage[] | null;
+  readCollected(text: string, limits: JsonLimits): CollectedMessage[] | null;
   /** Null if the text holds no invite. */
   readInvite(text: string): { registration: Registration; invite: Invite } | null;
   writeInvite(card: OwnCard, invite: Invite): string;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fail } from "../base/error.js";
 import type { JsonObject } from "../base/json.js";
 import { BATCH, type Collection } from "../customer/data.js";
-import type { CollectionRef } from "../engine/customer/customers.js";
+import type { CollectionRef } from "../engine/customer/data.js";
 import { abandonLoad, addRecords, beginLoad, clearShelves, finishLoad } from "../engine/customer/data.js";
 import type { Context } from "./context.js";
 

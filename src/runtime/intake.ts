@@ -3,10 +3,11 @@
 
 import { codeOf, fail, type Problem, problemOf } from "../base/error.js";
 import { findObjects, withPlainIndents } from "../base/pasted.js";
-import { takeCall } from "../engine/inbound/polled-call.js";
+import { receivePolledCall } from "../engine/inbound/polled.js";
 import { type Gate, receive } from "../engine/inbound/receive.js";
-import { setAside } from "../engine/inbound/unreadable.js";
-import type { IntakeResult, Push, RawMessage, TaskInbound } from "../message/types.js";
+import { keepUnreadable } from "../engine/inbound/unreadable.js";
+import type { Push, TaskInbound } from "../message/envelope.js";
+import type { IntakeResult, RawMessage } from "../message/transport.js";
 import { readIdentity, readSettings } from "../settings/queries.js";
 import type { Task } from "../task/types.js";
 import type { Codec, Keyring } from "./codec.js";
@@ -66,7 +67,7 @@ export async function putAside(
   why: Problem,
 ): Promise<IntakeResult> {
   const text = (await protocols.standalone()).reduce((rest, { conceal }) => conceal?.(rest) ?? rest, rawMessage.text);
-  return engine.run(setAside, text === rawMessage.text ? rawMessage : { ...rawMessage, text, raw: null }, why);
+  return engine.run(keepUnreadable, text === rawMessage.text ? rawMessage : { ...rawMessage, text, raw: null }, why);
 }
 
 /**
@@ -103,5 +104,5 @@ export function takeInCall(
   push: Push | null = null,
 ): Promise<Task> {
   const senderId = caller?.keyHolderId ?? null;
-  return context.engine.run(takeCall, byHttp(context, text, caller), { ...inbound, senderId }, push);
+  return context.engine.run(receivePolledCall, byHttp(context, text, caller), { ...inbound, senderId }, push);
 }

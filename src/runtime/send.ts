@@ -3,10 +3,11 @@
 import { codeOf, problem, problemOf } from "../base/error.js";
 import { isObject, tryParseJson } from "../base/json.js";
 import { SECOND_MS } from "../base/time.js";
-import { receiveReply } from "../engine/inbound/receive.js";
+import { receiveReply } from "../engine/inbound/polled.js";
 import { beginSend, finishSend, leaveSend, type Prepared, prepareSend } from "../engine/outbound/send.js";
 import { RETRY } from "../message/delivery.js";
-import type { Handoff, HttpResponse, RawMessage, Reply } from "../message/types.js";
+import type { Reply } from "../message/envelope.js";
+import type { Handoff, HttpResponse, RawMessage } from "../message/transport.js";
 import { readSettings } from "../settings/queries.js";
 import { getTask } from "../task/queries.js";
 import { awaitsOutcome, isPolledThere, nextAlarmMs } from "../task/task.js";

@@ -10,9 +10,9 @@ import { openMail } from "../channel/mail/reader/intake.js";
 import { takeMail } from "../channel/mail/reader/take.js";
 import { fetchMail } from "../channel/mail/reader/watch.js";
 import { digestOf } from "../engine/inbound/arrival.js";
-import { examine } from "../engine/inbound/authenticate.js";
+import { authenticate } from "../engine/inbound/authenticate.js";
 import { findMessage } from "../message/queries.js";
-import type { RawMessage } from "../message/types.js";
+import type { RawMessage } from "../message/transport.js";
 import { findPeer } from "../peer/queries.js";
 import { agentNetwork } from "../protocol/agent-network/codec/index.js";
 import { readSubject } from "../protocol/agent-network/codec/names.js";
@@ -46,7 +46,7 @@ async function judged(context: Context, given: RawMessage): Promise<Judged | nul
     const inbound = agentNetwork.read(rawMessage, await store.read(readSettings));
     const content = tryParseJson(rawMessage.text) ?? {};
     return await engine.run(async (unit): Promise<Judged | null> => {
-      const finding = await examine(unit, { rawMessage, inbound });
+      const finding = await authenticate(unit, { rawMessage, inbound });
       if ("admit" in finding) return { content, status: "accepted", reason: null };
       if (!("refuse" in finding)) {
         const { state } = (await findMessage(unit.db, { digest: digestOf(rawMessage) })) ?? {};

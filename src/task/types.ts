@@ -191,5 +191,3 @@ export interface Refusal {
     | "redo_not_possible"
     | "no_question";
 }
-
-export type { TaskDecision } from "./task.js"; // moved

@@ -4,8 +4,8 @@ import assert from "node:assert";
 import { checkLabel } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { type Customer, listCustomers } from "../../customer/queries.js";
-import { bind, enrol, unbind } from "../../engine/customer/customers.js";
-import type { UnitOfWork } from "../../engine/engine.js";
+import { bindToCustomer, enrolCustomer, unbindFromCustomer } from "../../engine/customer/customers.js";
+import type { UnitOfWork } from "../../engine/unit.js";
 import { resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import type { CustomerView } from "../../view/shapes/index.js";
@@ -38,7 +38,7 @@ export const customerOperations = {
     help: "customerAdd",
     input: { customer: text },
     args: ["customer"],
-    run: (context, { customer }) => change(context, customer, enrol),
+    run: (context, { customer }) => change(context, customer, enrolCustomer),
     output: ({ customer }) => customer,
     http: { route: "PUT /customers/{customer}", id: "addCustomer" },
     cli: { usage: "customer add <customer>", examples: ["acme"], show },
@@ -60,7 +60,7 @@ export const customerOperations = {
     args: ["customer", "peer"],
     passphrase: "customer bind",
     run: (context, { customer, peer }) =>
-      change(context, customer, async (unit, id) => bind(unit, id, await resolvePeer(unit.db, peer))),
+      change(context, customer, async (unit, id) => bindToCustomer(unit, id, await resolvePeer(unit.db, peer))),
     output: ({ customer }) => customer,
     http: { route: "PUT /customers/{customer}/peers/{peer}", id: "bindPeer" },
     cli: { usage: "customer bind <customer> <peer>", examples: ["acme Scout"], show },
@@ -71,7 +71,7 @@ export const customerOperations = {
     input: { customer: text, peer: text },
     args: ["customer", "peer"],
     run: (context, { customer, peer }) =>
-      change(context, customer, async (unit, id) => unbind(unit, id, await resolvePeer(unit.db, peer))),
+      change(context, customer, async (unit, id) => unbindFromCustomer(unit, id, await resolvePeer(unit.db, peer))),
     output: ({ customer }) => customer,
     http: { route: "DELETE /customers/{customer}/peers/{peer}", id: "unbindPeer" },
     cli: { usage: "customer unbind <customer> <peer>", examples: ["acme Scout"], show },

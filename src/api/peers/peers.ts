@@ -4,7 +4,7 @@ import assert from "node:assert";
 import { notes } from "../../catalogue/notes.js";
 import { fill } from "../../catalogue/phrase.js";
 import { checkCustomer, mayWorkFor } from "../../customer/queries.js";
-import { rankPeers } from "../../engine/peer/rank.js";
+import { rankPeers } from "../../engine/task/choose.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";

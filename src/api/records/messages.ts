@@ -7,11 +7,12 @@ import { checkSize, type JsonLimits, tryParseJson } from "../../base/json.js";
 import { checkId } from "../../base/names.js";
 import { findObjects, withPlainIndents } from "../../base/pasted.js";
 import type { Lang } from "../../catalogue/phrase.js";
-import type { UnitOfWork } from "../../engine/engine.js";
-import { applyMended, dismiss } from "../../engine/inbound/unreadable.js";
-import { copyOut, handOut } from "../../engine/outbound/by-hand.js";
+import { applyMended, dismissUnreadable } from "../../engine/inbound/unreadable.js";
+import { copyOut, handToOwner } from "../../engine/outbound/collect.js";
+import type { UnitOfWork } from "../../engine/unit.js";
 import { listMessages } from "../../message/queries.js";
-import type { Disposition, IntakeResult, MessageRecord } from "../../message/types.js";
+import type { Disposition, IntakeResult } from "../../message/transport.js";
+import type { MessageRecord } from "../../message/types.js";
 import { findPeer, resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import { bareRawMessage, messagesIn, takeIn, unsealed } from "../../runtime/intake.js";
@@ -116,7 +117,7 @@ async function exportMessages(
     id === undefined ? (await listMessages(db, { peerId, states: ["queued"] })).reverse() : await named(id);
   const exported: ExportedMessage[] = [];
   for (const { id: messageId, type, taskId, peerId: to } of records) {
-    const text = await (id === undefined ? handOut : copyOut)(unit, messageId);
+    const text = await (id === undefined ? handToOwner : copyOut)(unit, messageId);
     const peerName = (await findPeer(db, "id", to))?.name ?? "";
     if (text !== null)
       exported.push({ id: messageId, type, taskId, peerId: to, peerName, text: JSON.stringify(JSON.parse(text)) });
@@ -242,7 +243,7 @@ export const messageOperations = {
     run: ({ engine, lang }, { id }) =>
       engine.run(async (unit) => {
         const kept = await resolveKept(unit.db, id);
-        await dismiss(unit, kept);
+        await dismissUnreadable(unit, kept);
         return viewMessage({ ...kept, state: "ignored" }, lang);
       }),
     output: ({ message }) => message,

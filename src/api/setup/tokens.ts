@@ -6,7 +6,7 @@ import { fail } from "../../base/error.js";
 import { checkId, readName } from "../../base/names.js";
 import { HOUR_MS, iso, isoOrNull } from "../../base/time.js";
 import { checkCustomer } from "../../customer/queries.js";
-import type { UnitOfWork } from "../../engine/engine.js";
+import type { UnitOfWork } from "../../engine/unit.js";
 import { isServed } from "../../runtime/jobs/handlers.js";
 import { servedAt } from "../../settings/queries.js";
 import { addToken, deleteToken, listTokens, type Token } from "../../settings/tokens.js";

@@ -2,8 +2,8 @@
 
 import { fail } from "../../base/error.js";
 import { parseAmount } from "../../billing/amount.js";
-import type { UnitOfWork } from "../../engine/engine.js";
 import { disputeByHand, reviseByHand, settleByHand, withdrawByHand } from "../../engine/money/bills.js";
+import type { UnitOfWork } from "../../engine/unit.js";
 import { checkBillStands } from "../../runtime/collect/bill-news.js";
 import type { Context } from "../../runtime/context.js";
 import { getTask } from "../../task/queries.js";

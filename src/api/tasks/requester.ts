@@ -1,8 +1,8 @@
 // Handing a task to a peer, and steering it.
 
 import { problem } from "../../base/error.js";
-import type { UnitOfWork } from "../../engine/engine.js";
 import { answerQuestion, cancelTask, checkSeen, redoTask, type Seen } from "../../engine/task/steer.js";
+import type { UnitOfWork } from "../../engine/unit.js";
 import type { Context } from "../../runtime/context.js";
 import { MAX_EXCHANGE_LENGTH } from "../../task/task.js";
 import type { Task } from "../../task/types.js";

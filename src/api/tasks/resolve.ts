@@ -5,7 +5,7 @@ import { only } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { checkId } from "../../base/names.js";
 import { checkCustomer } from "../../customer/queries.js";
-import { boundTo } from "../../engine/task/choose.js";
+import { boundTo } from "../../engine/customer/customers.js";
 import { peerIdOf } from "../../peer/queries.js";
 import { type Context, confined } from "../../runtime/context.js";
 import type { Db } from "../../store/schema.js";

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { fail, inWords, NodeError, type Problem, problem } from "../../base/error.js";
 import { inPackage } from "../../base/paths.js";
 import { checkCustomer } from "../../customer/queries.js";
-import { boundTo } from "../../engine/task/choose.js";
+import { boundTo } from "../../engine/customer/customers.js";
 import { listPeers } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../settings/queries.js";

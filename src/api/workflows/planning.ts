@@ -4,7 +4,7 @@ import { headerSecret } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { checkKeyRoute } from "../../base/model-key.js";
 import { checkBaseUrl } from "../../base/names.js";
-import { setPlanner, setTemplate } from "../../engine/workflow/setup.js";
+import { setPlanner, setTemplate } from "../../engine/setup/setup.js";
 import type { Context } from "../../runtime/context.js";
 import type { Wording } from "../../screen/wording.js";
 import { readSettings } from "../../settings/queries.js";

@@ -18,13 +18,13 @@ export async function importWorkspace(
   { allowUnsigned = false, peopleOnly = false }: { allowUnsigned?: boolean; peopleOnly?: boolean },
 ): Promise<WorkspaceReport> {
   const { lang } = context;
-  const [{ readWorkspace }, { adopt }] = await Promise.all([
+  const [{ readWorkspace }, { adoptWorkspace }] = await Promise.all([
     import("../../protocol/agent-network/workspace/read.js"),
     import("../../engine/setup/import-workspace.js"),
   ]);
   const workspace = await readWorkspace(folder, peopleOnly);
   const { warnings, ...counts } = await runAsOwner(context, "import", async (unit, needsOwner) => {
-    const { isNews, ...adopted } = await adopt(unit, workspace, allowUnsigned);
+    const { isNews, ...adopted } = await adoptWorkspace(unit, workspace, allowUnsigned);
     if (isNews || allowUnsigned) await needsOwner();
     return adopted;
   });

@@ -5,7 +5,7 @@ import { problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { pauseChat, reserveTurn } from "../../engine/channel/relays.js";
 import { turnsOf } from "../../message/chat.js";
-import type { Handoff } from "../../message/types.js";
+import type { Handoff } from "../../message/transport.js";
 import { chatAddressOf } from "../../peer/reach.js";
 import type { Sender } from "../../runtime/channel.js";
 import type { Context } from "../../runtime/context.js";

@@ -3,9 +3,9 @@
 import { fail } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
-import { refuseCaller } from "../../engine/inbound/verdict.js";
-import { taskOfPassKey } from "../../engine/task/task-key.js";
-import type { RawMessage } from "../../message/types.js";
+import { refuseCaller } from "../../engine/inbound/receive.js";
+import { taskOfPassKey } from "../../engine/outbound/callbacks.js";
+import type { RawMessage } from "../../message/transport.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { Context } from "../../runtime/context.js";

@@ -5,7 +5,7 @@ import { messageOf, NodeError, type Problem, problem, problemOf } from "../../ba
 import { isConfidential } from "../../base/names.js";
 import { routeTo, watching } from "../../base/outbound.js";
 import { SECOND_MS } from "../../base/time.js";
-import type { Handoff, HttpResponse } from "../../message/types.js";
+import type { Handoff, HttpResponse } from "../../message/transport.js";
 import type { KeepWaiting } from "../../runtime/channel.js";
 import { connectionProblem } from "../network.js";
 import { agentFor, type Callee } from "./connect.js";

@@ -5,7 +5,7 @@ import { explain, fail, NodeError, type Problem, type ProblemCode, problem, prob
 import { checkSize, type JsonObject } from "../../base/json.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Gate } from "../../engine/inbound/receive.js";
-import type { IntakeResult, RawMessage } from "../../message/types.js";
+import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { Codec } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
 import type { Answer, Call, Endpoint } from "../../runtime/endpoint.js";

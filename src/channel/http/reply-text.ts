@@ -4,7 +4,7 @@ import { isUtf8 } from "node:buffer";
 import { guessText } from "../../base/encoding.js";
 import { REDACTED } from "../../base/names.js";
 import { withoutSecrets } from "../../base/text.js";
-import type { HttpResponse } from "../../message/types.js";
+import type { HttpResponse } from "../../message/transport.js";
 
 /** A refusal is no result, so a key is cut out of it even if it could be an ordinary word. */
 const MIN_REFUSED_KEY_LENGTH = 6;

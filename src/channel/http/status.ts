@@ -3,7 +3,7 @@
 import { complaintIn } from "../../base/complaint.js";
 import { problem } from "../../base/error.js";
 import { statusProblem } from "../../message/status.js";
-import type { Handoff, HttpResponse } from "../../message/types.js";
+import type { Handoff, HttpResponse } from "../../message/transport.js";
 
 /** The server says that it did not act on the request, and may later. */
 const TRY_LATER = new Set([408, 425, 429, 503]);

@@ -3,7 +3,7 @@
 import { type Problem, problem } from "../../base/error.js";
 import { isLoopback } from "../../base/names.js";
 import type { Resolver } from "../../base/resolver.js";
-import type { Pace } from "../../message/types.js";
+import type { Pace } from "../../message/pacing.js";
 
 export interface MailProvider {
   name: string;

@@ -6,7 +6,7 @@ import { SECOND_MS } from "../../base/time.js";
 import { noticeLines, ownLines } from "../../catalogue/notes.js";
 import { fill } from "../../catalogue/phrase.js";
 import type { Webhook } from "../../engine/outbound/notices.js";
-import type { Handoff } from "../../message/types.js";
+import type { Handoff } from "../../message/transport.js";
 import type { Notice, Notifier } from "../../runtime/channel.js";
 import type { Context } from "../../runtime/context.js";
 import { noticeTargets } from "../../settings/queries.js";

@@ -5,7 +5,7 @@ import { fail, NodeError, type Problem, problem } from "../../base/error.js";
 import { asText, isObject, type JsonObject, tryParseJson } from "../../base/json.js";
 import { openclawConfigFile, readOpenclawConfig } from "../../base/openclaw.js";
 import { SECOND_MS } from "../../base/time.js";
-import type { Handoff } from "../../message/types.js";
+import type { Handoff } from "../../message/transport.js";
 import type { Addressee } from "../../runtime/channel.js";
 import { type ChannelOptions, type Login, loginOn, type Relay } from "../relay.js";
 

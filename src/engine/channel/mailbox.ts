@@ -9,12 +9,13 @@ import {
   type MailCursor,
   readMailbox,
 } from "../../message/mailbox.js";
+import type { MailUse, Pace } from "../../message/pacing.js";
 import { giveBack, outflow, takeTurn } from "../../message/pacing.js";
 import { noteRead } from "../../message/read-mail.js";
-import type { Hindrance, MailUse, Pace } from "../../message/types.js";
+import type { Hindrance } from "../../message/transport.js";
 import { mailAccount } from "../../settings/queries.js";
-import type { UnitOfWork } from "../engine.js";
 import { hurryOutbox } from "../outbound/outbox.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** A server that is in trouble may withhold every mail for a while, and they should still be read in order. */
 const MAX_WITHHELD = { times: 3, forMs: 5 * MINUTE_MS };

@@ -4,9 +4,9 @@ import { fail } from "../../base/error.js";
 import { type ChatPace, NO_TURNS, nextTurnMs, type Reading, readingOf, turnsOf } from "../../message/chat.js";
 import { readRelays, relayAccounts } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
-import type { UnitOfWork } from "../engine.js";
 import { hurryOutbox } from "../outbound/outbox.js";
 import { publishCard } from "../peer/card.js";
+import type { UnitOfWork } from "../unit.js";
 
 /** `cursor` is the end of the chat now: what was said before is not for this node. */
 export async function setRelay(

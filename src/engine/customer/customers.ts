@@ -46,7 +46,3 @@ export async function customerBar(unit: UnitOfWork, peer: Peer, customerId: stri
     return problem("peer_not_bound", { ...blanks, customer: customerId });
   return peer.url || mayMailCustomers(peer) ? null : problem("customer_mail_not_allowed", blanks);
 }
-
-export { bindToCustomer as bind, enrolCustomer as enrol, unbindFromCustomer as unbind } from "./customers.js"; // moved
-export type { CollectionRef, Cursor, DataPage, DataRequest } from "./data.js"; // moved
-export { readData } from "./data.js"; // moved

@@ -73,5 +73,3 @@ export function columnsOf(
 export function digestOf({ address, subject, text }: RawMessage): string {
   return sha256(JSON.stringify([address, subject, text]));
 }
-
-export { columnsOf as envelopeOf, proofOf as prove } from "./arrival.js"; // moved

@@ -103,5 +103,3 @@ async function channelOf(unit: UnitOfWork, request: MessageRecord | null): Promi
   const requests = await listMessages(unit.db, { taskKey: request.taskKey, type: "request" });
   return requests.find(({ channel }) => channel !== null)?.channel ?? null;
 }
-
-export { authenticate as examine } from "./authenticate.js"; // moved

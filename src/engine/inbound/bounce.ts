@@ -78,5 +78,3 @@ export async function receiveDeliveryReport(
   else await reassess(unit, task);
   return intake;
 }
-
-export { receiveDeliveryReport as takeReport } from "./bounce.js"; // moved

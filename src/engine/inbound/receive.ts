@@ -141,5 +141,3 @@ export async function reconsiderPeer(unit: UnitOfWork, { id, address }: Pick<Pee
     if (kept.peerId === id || (address !== null && kept.address === address)) await reconsider(unit, kept, false);
   }
 }
-
-export { isOldNews, receiveReply } from "./polled.js"; // moved

@@ -107,5 +107,3 @@ export async function dismissUnreadable(unit: UnitOfWork, { id, peerId, taskId }
   await unit.audit("message_dismissed", { agentId: peerId, taskId, details: { id } });
   await dropBody(unit, id, "ignored");
 }
-
-export { dismissUnreadable as dismiss, keepUnreadable as setAside, noteAutoReply as passOver } from "./unreadable.js"; // moved

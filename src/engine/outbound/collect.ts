@@ -111,5 +111,3 @@ export async function copyOut(unit: UnitOfWork, id: string): Promise<string> {
   await unit.audit("message_exported", { agentId: peer.id, taskId: message.taskId, details: { type: message.type } });
   return (await compose(unit, { message, task, peer }, "hand")).text;
 }
-
-export { handToCollector as handOver, mayHaveUncollected as mayHoldFor } from "./collect.js"; // moved

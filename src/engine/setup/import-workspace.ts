@@ -190,5 +190,3 @@ export async function adoptWorkspace(
   if (isNews) await unit.audit("workspace_imported", { details: counts });
   return { ...counts, isNews, warnings: [...warnings, ...(booked?.warnings ?? [])] };
 }
-
-export { adoptWorkspace as adopt } from "./import-workspace.js"; // moved

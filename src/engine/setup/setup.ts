@@ -134,5 +134,3 @@ export async function setPlanner(
   await unit.vault.write(unit.db, `plannerKey:${id}`, key);
   await unit.audit(planner ? "planner_saved" : "planner_removed", { details: { id } });
 }
-
-export { initialiseNode as found } from "./setup.js"; // moved

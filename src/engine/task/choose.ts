@@ -171,5 +171,3 @@ export async function choose(unit: UnitOfWork, need: Need): Promise<Choice> {
   const distance = ({ code }: Problem): number => FAR_MISSES.toReversed().indexOf(code);
   throw new NodeError(misses.reduce((nearest, miss) => (distance(miss) < distance(nearest) ? miss : nearest)));
 }
-
-export { boundTo } from "../customer/customers.js"; // moved

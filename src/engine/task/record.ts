@@ -82,5 +82,3 @@ export async function record(unit: UnitOfWork, task: Task, note: Note): Promise<
     ...(note.name === "sent" && { channel: note.channel }),
   });
 }
-
-export { auditDetailsOf as summary } from "./record.js"; // moved

@@ -207,5 +207,3 @@ export async function finishByHand(
   const finished = await applyAsProvider(unit, task, await eventOf(unit, task, outcome, isBilled));
   if ("refused" in finished) fail(finished.refused);
 }
-
-export { countUsage as countCutShort } from "./work.js"; // moved

@@ -186,5 +186,3 @@ export async function planRun(
     );
   return { workflow, customerId, steps, budgetMicros, ceilingMicros, warnings };
 }
-
-export { pinWay as pin } from "./plan.js"; // moved

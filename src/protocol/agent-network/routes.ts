@@ -4,8 +4,8 @@ import { fail, problemOf } from "../../base/error.js";
 import { HOUR_MS } from "../../base/time.js";
 import { bucketOf, rateLimit } from "../../channel/http/authenticate.js";
 import { messageEndpoint, ownRefusal, type Posted } from "../../channel/http/receive.js";
-import { handOver, mayHoldFor } from "../../engine/outbound/collect.js";
-import type { CollectInbound } from "../../message/types.js";
+import { handToCollector, mayHaveUncollected } from "../../engine/outbound/collect.js";
+import type { CollectInbound } from "../../message/envelope.js";
 import { latestKey } from "../../peer/keys.js";
 import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
@@ -59,8 +59,8 @@ async function giveWaiting(context: Context, seen: Seen, posted: Posted, request
   const bucket = bucketOf(`${ROUTE} collect`, peer?.id ?? null, posted.rawMessage.caller?.ipAddress ?? null);
   await rateLimit(context, bucket, posted.limits.maxRequestsPerMinute);
   if (!peer) fail("unauthorized");
-  const waiting = (await store.read((db) => mayHoldFor(db, peer.id)))
-    ? await engine.run(handOver, peer.id, request)
+  const waiting = (await store.read((db) => mayHaveUncollected(db, peer.id)))
+    ? await engine.run(handToCollector, peer.id, request)
     : [];
   return { status: 200, body: writeCollected(waiting) };
 }

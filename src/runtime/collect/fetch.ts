@@ -2,7 +2,8 @@
 
 import { SECOND_MS } from "../../base/time.js";
 import { copyAsks, writeCollect } from "../../engine/outbound/collect.js";
-import type { Handoff, RawMessage, Written } from "../../message/types.js";
+import type { Written } from "../../message/envelope.js";
+import type { Handoff, RawMessage } from "../../message/transport.js";
 import type { Peer } from "../../peer/types.js";
 import { readSettings } from "../../settings/queries.js";
 import { findTask } from "../../task/queries.js";

@@ -3,10 +3,9 @@
 import { problemOf } from "../../base/error.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { limited } from "../../base/within.js";
-import { isOldNews, receiveReply } from "../../engine/inbound/receive.js";
-import { noteLookupFailure } from "../../engine/outbound/follow.js";
+import { isOldNews, noteLookupFailure, receiveReply } from "../../engine/inbound/polled.js";
 import { findMessage } from "../../message/queries.js";
-import type { Handoff } from "../../message/types.js";
+import type { Handoff } from "../../message/transport.js";
 import { lastCallFailed, noteCall } from "../../peer/calls.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";

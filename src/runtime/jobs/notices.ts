@@ -11,7 +11,7 @@ import { noteNotice } from "../../engine/outbound/notices.js";
 import { NOTICE_TYPES, NOTICE_WAYS, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { readEvents } from "../../feed/queries.js";
 import type { FeedEvent } from "../../feed/types.js";
-import type { Handoff } from "../../message/types.js";
+import type { Handoff } from "../../message/transport.js";
 import { noticeTargets, readIdentity } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";

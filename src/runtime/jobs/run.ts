@@ -3,8 +3,8 @@
 import { lazy, pauseFor } from "../../base/async.js";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import {
-  countCutShort,
   countMetered,
+  countUsage,
   finishWork,
   noteBlocked,
   presumedTokens,
@@ -81,7 +81,7 @@ async function run(context: Context, key: string, signal: AbortSignal): Promise<
     hidden,
   });
   if (signal.aborted && !("result" in outcome)) {
-    if ("tokenCount" in outcome) await engine.run(countCutShort, task, outcome, book.booked);
+    if ("tokenCount" in outcome) await engine.run(countUsage, task, outcome, book.booked);
     return { againAtMs: world.nowMs() };
   }
   await persist(context, HOUR_MS, signal, () => engine.run(finishWork, key, task.attempt, outcome, book.booked));

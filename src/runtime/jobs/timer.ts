@@ -1,7 +1,7 @@
 // The jobs that fire a task's timer, once whatever may have come in time has been read.
 
 import { MINUTE_MS } from "../../base/time.js";
-import { fireTimer } from "../../engine/task/timers.js";
+import { fireTimer } from "../../engine/task/advance.js";
 import { findMessage } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Job } from "../../store/jobs.js";

@@ -4,7 +4,8 @@ import { z } from "zod";
 import type { ApprovalKind } from "../../approval/types.js";
 import type { Explanation } from "../../base/error.js";
 import type { Counting } from "../../billing/types.js";
-import type { Disposition, MessageRecord, MessageType } from "../../message/types.js";
+import type { Disposition } from "../../message/transport.js";
+import type { MessageRecord, MessageType } from "../../message/types.js";
 import type { Findings } from "../../protocol/agent-network/codec/receipt.js";
 import { FORMATS, PRIORITIES, STATUSES } from "../../task/task.js";
 import {

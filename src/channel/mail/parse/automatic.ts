@@ -1,7 +1,7 @@
 // Mail that a machine sends of its own accord: delivery reports, absence notices, receipts and lists.
 
 import { decodeWords } from "postal-mime";
-import type { DeliveryReport } from "../../../message/types.js";
+import type { DeliveryReport } from "../../../message/transport.js";
 import { headerOf, type Mail } from "./parse.js";
 import { mayBeReport } from "./report-signs.js";
 

@@ -3,10 +3,11 @@
 import { fail, NodeError, type Problem, problem, problemOf } from "../../../base/error.js";
 import type { JsonLimits } from "../../../base/json.js";
 import { parsePasted } from "../../../base/pasted.js";
-import { examine } from "../../../engine/inbound/authenticate.js";
-import { takeReport } from "../../../engine/inbound/bounce.js";
-import { passOver } from "../../../engine/inbound/unreadable.js";
-import type { Inbound, IntakeResult, RawMessage, Wire } from "../../../message/types.js";
+import { authenticate } from "../../../engine/inbound/authenticate.js";
+import { receiveDeliveryReport } from "../../../engine/inbound/bounce.js";
+import { noteAutoReply } from "../../../engine/inbound/unreadable.js";
+import type { Inbound, Wire } from "../../../message/envelope.js";
+import type { IntakeResult, RawMessage } from "../../../message/transport.js";
 import { findPeersAt } from "../../../peer/queries.js";
 import type { Codec, Subject } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
@@ -110,7 +111,7 @@ async function needsDkim(context: Context, given: RawMessage): Promise<boolean> 
   if (!inbound) return false;
   return context.engine.run(async (unit) => {
     const isAdmitted = async (isAuthentic: boolean): Promise<boolean> =>
-      "admit" in (await examine(unit, { rawMessage: { ...rawMessage, isAuthentic }, inbound }));
+      "admit" in (await authenticate(unit, { rawMessage: { ...rawMessage, isAuthentic }, inbound }));
     return !(await isAdmitted(false)) && isAdmitted(true);
   });
 }
@@ -133,12 +134,13 @@ async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Pro
     const namedTaskId =
       (await context.protocols.readSubject(report.quoted))?.taskId || QUOTED_TASK_ID.exec(report.quoted)?.[1];
     const result =
-      isOurs && (await context.engine.run(takeReport, { ...rawMessageOf(mail, delivery), namedTaskId }, report));
+      isOurs &&
+      (await context.engine.run(receiveDeliveryReport, { ...rawMessageOf(mail, delivery), namedTaskId }, report));
     return result || { outcome: "ignored", taskId: null, problem: problem("report_of_other_mail") };
   }
   const { rawMessage, flaw = null, isUnchecked } = (await openMail(context, mail, delivery)) ?? {};
   if (!rawMessage) return { outcome: "ignored", taskId: null, problem: problem("not_protocol_mail") };
-  if (flaw?.code === "mail_automatic") return context.engine.run(passOver, rawMessage, flaw);
+  if (flaw?.code === "mail_automatic") return context.engine.run(noteAutoReply, rawMessage, flaw);
   if (flaw) return putAside(context, rawMessage, flaw);
   if (isUnchecked && delivery.waitsForDns && (await needsDkim(context, rawMessage)))
     fail("dkim_key_unavailable", { address: rawMessage.address ?? "" });

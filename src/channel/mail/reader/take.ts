@@ -4,7 +4,7 @@ import { lazy } from "../../../base/async.js";
 import { codeOf, fail, type Problem, problem, problemOf } from "../../../base/error.js";
 import { sha256 } from "../../../base/text.js";
 import { wasRead } from "../../../message/read-mail.js";
-import type { RawMessage } from "../../../message/types.js";
+import type { RawMessage } from "../../../message/transport.js";
 import type { Context } from "../../../runtime/context.js";
 import { putAside } from "../../../runtime/intake.js";
 import { readSettings } from "../../../settings/queries.js";

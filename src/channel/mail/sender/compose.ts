@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import MailComposer from "nodemailer/lib/mail-composer";
-import type { Written } from "../../../message/types.js";
+import type { Written } from "../../../message/envelope.js";
 
 /** A reader takes these for damage on the way. Escaped, they are the same JSON. */
 function withoutSignsOfDamage(json: string): string {

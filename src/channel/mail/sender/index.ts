@@ -3,7 +3,8 @@
 import { MINUTE_MS } from "../../../base/time.js";
 import { pauseMail, releaseMail, reserveMail } from "../../../engine/channel/mailbox.js";
 import { readMailbox } from "../../../message/mailbox.js";
-import type { Hindrance, Pace } from "../../../message/types.js";
+import type { Pace } from "../../../message/pacing.js";
+import type { Hindrance } from "../../../message/transport.js";
 import type { Sender } from "../../../runtime/channel.js";
 import type { Context } from "../../../runtime/context.js";
 import { mailAccount, readSettings } from "../../../settings/queries.js";

@@ -2,7 +2,7 @@
 
 import { codeOf, messageOf, type Problem, problem } from "../../../base/error.js";
 import { HOUR_MS, MINUTE_MS } from "../../../base/time.js";
-import type { Handoff } from "../../../message/types.js";
+import type { Handoff } from "../../../message/transport.js";
 import { connectionProblem } from "../../network.js";
 import { providerOfHost } from "../providers.js";
 import { type Login, nameOf, serverWords } from "../server.js";

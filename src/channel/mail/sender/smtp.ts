@@ -7,7 +7,7 @@ import XOAuth2 from "nodemailer/lib/xoauth2";
 import { codeOf, NodeError, type Problem, problemOf } from "../../../base/error.js";
 import { isLoopback } from "../../../base/names.js";
 import { SECOND_MS } from "../../../base/time.js";
-import type { Handoff, Hindrance } from "../../../message/types.js";
+import type { Handoff, Hindrance } from "../../../message/transport.js";
 import { byAnyRoute } from "../route.js";
 import { type Login, tlsOf } from "../server.js";
 import { judgeFailure, pauseAfter, sessionProblem } from "./refusals.js";

@@ -13,7 +13,7 @@ import { looseJson } from "../../../base/json/lookup.js";
 import { type Json, type JsonObject, tryParseJson } from "../../../base/json.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { Verbatim } from "../../../base/verbatim.js";
-import type { Handoff } from "../../../message/types.js";
+import type { Handoff } from "../../../message/transport.js";
 import type { Binding } from "../../../peer/types.js";
 import type { KeepWaiting } from "../../../runtime/channel.js";
 import type { Lookup } from "../../../runtime/protocol.js";

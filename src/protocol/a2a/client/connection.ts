@@ -3,7 +3,7 @@
 import { isConfidential } from "../../../base/names.js";
 import { openStream } from "../../../channel/http/connect.js";
 import { type HttpRequest, post } from "../../../channel/http/post.js";
-import type { Handoff } from "../../../message/types.js";
+import type { Handoff } from "../../../message/transport.js";
 import { supports } from "../../../peer/traits.js";
 import type { Binding } from "../../../peer/types.js";
 import type { Addressee } from "../../../runtime/channel.js";

@@ -6,7 +6,7 @@ import { tryParseJson } from "../../../base/json.js";
 import { sha256, withoutSecrets } from "../../../base/text.js";
 import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { post } from "../../../channel/http/post.js";
-import type { Handoff } from "../../../message/types.js";
+import type { Handoff } from "../../../message/transport.js";
 import type { OAuthClient } from "../../../peer/types.js";
 import { textOf } from "../codec/loose.js";
 

@@ -2,7 +2,7 @@
 
 import { problem } from "../../../base/error.js";
 import { isHttpUrl } from "../../../base/names.js";
-import type { Handoff, HttpResponse } from "../../../message/types.js";
+import type { Handoff, HttpResponse } from "../../../message/transport.js";
 
 export const MAX_REDIRECTS = 5;
 

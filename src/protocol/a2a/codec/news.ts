@@ -6,7 +6,7 @@ import { excerpt, fail, type Problem, problem } from "../../../base/error.js";
 import { withoutReasoning } from "../../../base/model/reasoning.js";
 import { packFiles } from "../../../file/files.js";
 import type { Blobs } from "../../../file/types.js";
-import type { TaskInbound } from "../../../message/types.js";
+import type { TaskInbound } from "../../../message/envelope.js";
 import { supports } from "../../../peer/traits.js";
 import { ERROR_CODE, MAX_EXCHANGE_LENGTH, MAX_REMARK_LENGTH } from "../../../task/task.js";
 import type { Result, Task } from "../../../task/types.js";

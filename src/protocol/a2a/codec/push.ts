@@ -6,7 +6,7 @@ import { fail } from "../../../base/error.js";
 import { type JsonObject, wellFormed } from "../../../base/json.js";
 import { isHttpUrl } from "../../../base/names.js";
 import type { GivenFile } from "../../../file/types.js";
-import type { Push, Written } from "../../../message/types.js";
+import type { Push, Written } from "../../../message/envelope.js";
 import type { Task } from "../../../task/types.js";
 import { idFrom, JSON_TYPE } from "./names.js";
 import { writeArtifacts, writeTask } from "./state.js";

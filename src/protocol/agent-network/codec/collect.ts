@@ -5,7 +5,7 @@ import { isObject, type JsonLimits, type JsonObject, tryParseJson } from "../../
 import { ID } from "../../../base/names.js";
 import { shaped } from "../../../base/shape.js";
 import { MAX_COLLECTED } from "../../../message/delivery.js";
-import type { Collect, CollectInbound, HeldMessage, Letterhead, Written } from "../../../message/types.js";
+import type { Collect, CollectedMessage, CollectInbound, Letterhead, Written } from "../../../message/envelope.js";
 import { object } from "../../fields.js";
 import { COLLECT, PROTOCOL } from "./names.js";
 import { readEnvelope } from "./read.js";
@@ -32,14 +32,14 @@ export function readCollect(text: string, limits: JsonLimits): CollectInbound | 
   return { ...readEnvelope(document), received, maxBytes };
 }
 
-export function writeCollected(waiting: HeldMessage[]): JsonObject {
+export function writeCollected(waiting: CollectedMessage[]): JsonObject {
   return {
     outcome: "collected",
     messages: waiting.map(({ id, text }) => ({ messageId: id, envelope: JSON.parse(text) })),
   };
 }
 
-export function readCollected(text: string, limits: JsonLimits): HeldMessage[] | null {
+export function readCollected(text: string, limits: JsonLimits): CollectedMessage[] | null {
   const { data } = answerSchema.safeParse(tryParseJson(text, limits));
   return data?.messages.map(({ messageId: id, envelope }) => ({ id, text: JSON.stringify(envelope) })) ?? null;
 }

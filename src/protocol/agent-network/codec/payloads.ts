@@ -8,7 +8,8 @@ import { shaped } from "../../../base/shape.js";
 import { toMicros } from "../../../billing/amount.js";
 import { packFiles } from "../../../file/files.js";
 import type { FileInfo } from "../../../file/types.js";
-import type { Message, TaskInbound } from "../../../message/types.js";
+import type { TaskInbound } from "../../../message/envelope.js";
+import type { Message } from "../../../message/types.js";
 import {
   ERROR_CODE,
   FORMATS,

@@ -5,7 +5,7 @@ import { checkId, ID, readName } from "../../../base/names.js";
 import { shaped } from "../../../base/shape.js";
 import { namesTask } from "../../../base/subject.js";
 import { sha256 } from "../../../base/text.js";
-import type { CardInbound, Inbound, Wire } from "../../../message/types.js";
+import type { CardInbound, Inbound, Wire } from "../../../message/envelope.js";
 import { MAX_SUCCESSION } from "../../../peer/keys.js";
 import { NO_ENVELOPE, publicKey, time } from "../../fields.js";
 import { readIntroduction } from "./card.js";

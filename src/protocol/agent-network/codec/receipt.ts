@@ -6,7 +6,8 @@ import { DEFAULT_JSON_LIMITS, isObject, type Json, type JsonObject } from "../..
 import { shaped } from "../../../base/shape.js";
 import { fromMicros } from "../../../billing/amount.js";
 import { recipientRole } from "../../../message/delivery.js";
-import type { Message, TaskInbound } from "../../../message/types.js";
+import type { TaskInbound } from "../../../message/envelope.js";
+import type { Message } from "../../../message/types.js";
 import { latestKey } from "../../../peer/keys.js";
 import { fingerprint } from "../../../peer/peer.js";
 import type { Role } from "../../../task/types.js";

@@ -2,15 +2,8 @@ import { inWords } from "../../../base/error.js";
 import { asText, type JsonObject, wellFormed } from "../../../base/json.js";
 import { iso } from "../../../base/time.js";
 import { fromMicros } from "../../../billing/amount.js";
-import type {
-  BillOnWire,
-  Introduction,
-  Letterhead,
-  Message,
-  Outbound,
-  Signer,
-  Written,
-} from "../../../message/types.js";
+import type { Letterhead, Outbound, Signer, Written } from "../../../message/envelope.js";
+import type { BillOnWire, Introduction, Message } from "../../../message/types.js";
 import type { OwnCard } from "../../../peer/types.js";
 import { introductionPayload } from "./card.js";
 import { PROTOCOL, WIRE_NAMES, type WireType, writeSubject } from "./names.js";

@@ -8,7 +8,8 @@ import { CAPABILITY_ID, checkId, ID, isHttpUrl, KEY_HEADER, REDACTED, readName }
 import { shaped } from "../../../base/shape.js";
 import { namesTask } from "../../../base/subject.js";
 import { sha256 } from "../../../base/text.js";
-import type { Message, TaskInbound, Wire } from "../../../message/types.js";
+import type { TaskInbound, Wire } from "../../../message/envelope.js";
+import type { Message } from "../../../message/types.js";
 import { ERROR_CODE, MAX_REMARK_LENGTH, PRIORITIES } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";
 import { NO_ENVELOPE, object, time } from "../../fields.js";

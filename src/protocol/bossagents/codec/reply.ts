@@ -11,8 +11,9 @@ import {
   parseJson,
   tryParseJson,
 } from "../../../base/json.js";
+import type { Reply } from "../../../message/envelope.js";
 import { statusProblem } from "../../../message/status.js";
-import type { HttpResponse, Reply } from "../../../message/types.js";
+import type { HttpResponse } from "../../../message/transport.js";
 import type { Asked } from "../../../runtime/codec.js";
 import { mailIdOf } from "../../../task/numbering.js";
 import type { Task } from "../../../task/types.js";

@@ -3,7 +3,8 @@ import { explain, inWords, type Problem, type ProblemCode } from "../../../base/
 import { isObject, type JsonObject } from "../../../base/json.js";
 import { REDACTED } from "../../../base/names.js";
 import { iso, isoOrNull, SECOND_MS } from "../../../base/time.js";
-import type { Message, Outbound, Request, Written } from "../../../message/types.js";
+import type { Outbound, Written } from "../../../message/envelope.js";
+import type { Message, Request } from "../../../message/types.js";
 import { outputOf } from "../../../task/result.js";
 import { DEFAULT_RETRY, isRetryable, NO_CONTEXT } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";

@@ -1,1 +1,0 @@
-export { receivePolledCall as takeCall, taskOfCaller } from "./polled.js"; // moved

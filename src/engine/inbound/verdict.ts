@@ -1,1 +1,0 @@
-export { actOnFinding as act, refuseCaller } from "./receive.js"; // moved

@@ -1,1 +1,0 @@
-export { copyOut, handToOwner as handOut } from "./collect.js"; // moved

@@ -1,1 +1,0 @@
-export { hurryLookups, noteLookupFailure } from "../inbound/polled.js"; // moved

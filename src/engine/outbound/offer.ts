@@ -1,1 +1,0 @@
-export { addPush, offerToPoller as offer, removePush } from "./callbacks.js"; // moved

@@ -1,1 +1,0 @@
-export { passKeyOf, taskOfPassKey } from "../outbound/callbacks.js"; // moved

@@ -1,1 +1,0 @@
-export { fireTimer } from "./advance.js"; // moved

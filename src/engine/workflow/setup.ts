@@ -1,1 +1,0 @@
-export { setPlanner, setTemplate } from "../setup/setup.js"; // moved
