@@ -3,7 +3,7 @@
 import { request } from "node:http";
 import { expect, test, vi } from "vitest";
 import { Lexer } from "yaml";
-import { Data } from "../src/api/customers/data.js";
+import { OPERATIONS } from "../src/api/operations.js";
 import { Partition } from "../src/customer/data.js";
 import { ROUTE } from "../src/protocol/agent-network/codec/names.js";
 import { pair, served } from "./support/admin.js";
@@ -75,9 +75,9 @@ test("a removed collection's records are cleared by the job, outside the request
   const bob = await served("Bob");
   await bob.node.data.put("notes", Array(2500).fill({ note: "a record's text" }), { public: true });
   const { clear } = Partition.prototype;
-  const { remove } = Data.prototype;
+  const { run: remove } = OPERATIONS["data.remove"];
   const order = [];
-  vi.spyOn(Data.prototype, "remove").mockImplementation(async function (...given) {
+  vi.spyOn(OPERATIONS["data.remove"], "run").mockImplementation(async function (...given) {
     const removed = await remove.apply(this, given);
     order.push("answered");
     return removed;

@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { askModel } from "../src/base/model.js";
+import { askModel } from "../src/base/model/ask.js";
 import { user } from "./support/cli.js";
 import { tamper } from "./support/place.js";
 import { postOffice, settle } from "./support/post.js";

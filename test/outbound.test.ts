@@ -4,7 +4,7 @@ import { createServer as createHttpsServer } from "node:https";
 import net from "node:net";
 import { expect, test, vi } from "vitest";
 import { explain } from "../src/base/error.js";
-import { outboundFetch } from "../src/base/outbound.js";
+import { outboundFetch } from "../src/base/net/outbound.js";
 import { openStream } from "../src/channel/http/connect.js";
 import { post } from "../src/channel/http/post.js";
 import { networkEnv } from "../src/runner/command.js";

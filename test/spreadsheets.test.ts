@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { ZipArchive } from "@borgar/zip";
 import { expect, test } from "vitest";
 import { openDataFile } from "../src/api/customers/data-file.js";
-import { DEFAULT_JSON_LIMITS } from "../src/base/json.js";
+import { DEFAULT_JSON_LIMITS } from "../src/base/json/json.js";
 import { sheetLines } from "../src/file/sheets.js";
 import { textsOf } from "../src/file/text.js";
 import { ADMIN, served } from "./support/admin.js";

@@ -2,9 +2,9 @@
 
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { DEFAULT_JSON_LIMITS } from "../src/base/json.js";
-import { mismatchOf } from "../src/base/schema.js";
-import { shaped } from "../src/base/shape.js";
+import { DEFAULT_JSON_LIMITS } from "../src/base/json/json.js";
+import { mismatchOf } from "../src/base/schema/capability.js";
+import { shaped } from "../src/base/schema/shape.js";
 import { parseFigure } from "../src/billing/amount.js";
 import { parseMail } from "../src/channel/mail/parse/parse.js";
 import { MAX_FILES, packFiles } from "../src/file/files.js";

@@ -3,7 +3,7 @@
 import { createHash, createHmac, createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { DEFAULT_JSON_LIMITS } from "../src/base/json.js";
+import { DEFAULT_JSON_LIMITS } from "../src/base/json/json.js";
 import { handOver, inviteProof } from "../src/peer/keys.js";
 import { fingerprint } from "../src/peer/peer.js";
 import { FEATURES, WIRE_NAMES } from "../src/protocol/agent-network/codec/names.js";

@@ -1,7 +1,7 @@
 // What a peer wrote: text, Markdown or JSON.
 
 import { Component, lazy, type ReactNode, Suspense, useState } from "react";
-import type { Json } from "../../src/base/json.js";
+import type { Json } from "../../src/base/json/json.js";
 import { say } from "../lib/words.js";
 import { Copy, Switch } from "./basics.js";
 

@@ -1,4 +1,4 @@
-import type { Json } from "../../src/base/json.js";
+import type { Json } from "../../src/base/json/json.js";
 import { Refusal } from "../lib/api.js";
 import { say } from "../lib/words.js";
 

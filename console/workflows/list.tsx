@@ -1,5 +1,5 @@
 import { type ReactNode, useRef, useState } from "react";
-import type { JsonObject } from "../../src/base/json.js";
+import type { JsonObject } from "../../src/base/json/json.js";
 import type { PlanView, RunLine } from "../../src/view/shapes/index.js";
 import { type Answer, type Body, send } from "../lib/api.js";
 import { go, linkTo, useLocation } from "../lib/location.js";

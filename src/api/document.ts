@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../base/json.js";
-import { parsePasted } from "../base/pasted.js";
+import type { Json, JsonObject } from "../base/json/json.js";
+import { parsePasted } from "../base/json/pasted.js";
 import type { Context } from "../runtime/context.js";
 import { readSettings } from "../settings/queries.js";
 

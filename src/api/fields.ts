@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { type Problem, problem } from "../base/error.js";
-import type { Json, JsonObject } from "../base/json.js";
+import type { Json, JsonObject } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
 import { parseAmount } from "../billing/amount.js";
 import type { GivenFile } from "../file/types.js";

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { NodeError, type Problem, problem, problemOf } from "../base/error.js";
-import { shaped } from "../base/shape.js";
+import { shaped } from "../base/schema/shape.js";
 import type { help } from "../catalogue/help.js";
 
 export type HelpKey = keyof typeof help;

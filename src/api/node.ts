@@ -1,6 +1,6 @@
 // The library's face: a method for each operation.
 
-import type { Json } from "../base/json.js";
+import type { Json } from "../base/json/json.js";
 import type { Context } from "../runtime/context.js";
 import { type Operation, perform } from "./operation.js";
 import { type Name, OPERATIONS, type TypesOf } from "./operations.js";

@@ -1,7 +1,7 @@
 // The audit log as a file.
 
 import { csvText } from "../base/csv.js";
-import { writeJson } from "../base/json.js";
+import { writeJson } from "../base/json/json.js";
 
 export const EXPORT_FORMATS = ["jsonl", "csv"] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];

@@ -1,7 +1,7 @@
 // The audit log: who did what, and when. It holds summaries, never a task's body or a secret.
 
 import { randomUUID } from "node:crypto";
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import { sha256 } from "../base/text.js";
 import type { Span } from "../base/time.js";
 import { auditSeal, NO_SEAL, withoutWords } from "../store/audit-seal.js";

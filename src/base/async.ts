@@ -1,3 +1,5 @@
+// Waiting, waking and taking turns.
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 /** Wakes one waiting loop. A wake-up that comes while nobody waits is kept for the next wait, so none is lost. */
@@ -78,4 +80,25 @@ export async function readUpTo(stream: AsyncIterable<Uint8Array>, maxBytes: numb
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+/** The promise's value, or `fallback` if it fails or takes longer than `limitMs`. */
+export function withTimeout<T, Fallback>(
+  limitMs: number,
+  promise: Promise<T>,
+  fallback: Fallback,
+): Promise<T | Fallback> {
+  return new Promise((resolve) => {
+    const limit = setTimeout(resolve, limitMs, fallback);
+    promise.then(resolve, () => resolve(fallback)).finally(() => clearTimeout(limit));
+  });
+}
+
+/**
+ * Aborts with `stop`, or after `limitMs`. Inside `AbortSignal.any`, an `AbortSignal.timeout` can be garbage-collected.
+ */
+export function abortAfter(stop: AbortSignal, limitMs: number): AbortSignal {
+  const late = new AbortController();
+  setTimeout(() => late.abort(new DOMException("No answer in time", "TimeoutError")), limitMs).unref();
+  return AbortSignal.any([stop, late.signal]);
 }

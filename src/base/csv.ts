@@ -1,7 +1,7 @@
 // Writes CSV that is safe from formula injection, whatever spreadsheet opens it.
 
 import { stringify } from "csv-stringify/sync";
-import { writeJson } from "./json.js";
+import { writeJson } from "./json/json.js";
 
 /** A spreadsheet that splits at semicolons or tabs would start a new cell there, whatever the quotes say. */
 const CAST = {

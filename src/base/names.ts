@@ -74,3 +74,10 @@ export function isConfidential(url: string): boolean {
   const { protocol, hostname } = new URL(url);
   return protocol === "https:" || isLoopback(hostname);
 }
+
+/** `allowHttp` is the one host that the owner lets the key go to unencrypted, with or without its port. */
+export function checkKeyRoute(baseUrl: string, key: string | null, allowHttp: string | undefined): void {
+  const { origin, host, hostname } = new URL(baseUrl);
+  if (!key || isConfidential(baseUrl) || [host, hostname].includes(allowHttp?.toLowerCase() ?? "")) return;
+  fail("model_key_needs_tls", { server: origin, host: hostname });
+}

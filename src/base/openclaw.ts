@@ -3,7 +3,7 @@
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { fail, messageOf } from "./error.js";
-import { isObject, type Json, type JsonObject } from "./json.js";
+import { isObject, type Json, type JsonObject } from "./json/json.js";
 import { withHome } from "./paths.js";
 
 const MAX_INCLUDE_DEPTH = 10;

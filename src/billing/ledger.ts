@@ -5,7 +5,7 @@
 
 import assert from "node:assert";
 import { fail } from "../base/error.js";
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import type { Span } from "../base/time.js";
 import { inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";

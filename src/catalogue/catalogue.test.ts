@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { auditActions } from "./audit.js";
 import { consoleWords, terms } from "./console.js";
-import { customerWords } from "./customers.js";
 import { guestWords } from "./guests.js";
 import { help } from "./help.js";
-import { ledgerWords, notes, noticeLines, ownLines, questions } from "./notes.js";
+import { customerWords, ledgerWords, notes, noticeLines, ownLines, questions } from "./notes.js";
 import { systemLang } from "./phrase.js";
 import { problems } from "./problems.js";
 import { screens } from "./screens.js";

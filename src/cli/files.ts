@@ -6,10 +6,10 @@ import { basename } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { readUpTo } from "../base/async.js";
+import { writeWhole } from "../base/atomic-files.js";
 import { savedText } from "../base/encoding.js";
 import { codeOf, fail, messageOf } from "../base/error.js";
-import { DEFAULT_JSON_LIMITS, type Json, type JsonLimits, parseJson } from "../base/json.js";
-import { writeWhole } from "../base/whole-files.js";
+import { DEFAULT_JSON_LIMITS, type Json, type JsonLimits, parseJson } from "../base/json/json.js";
 import { fileText } from "../screen/escape.js";
 import type { Shell } from "./shell.js";
 
@@ -17,7 +17,7 @@ import type { Shell } from "./shell.js";
 let restOfInput: Buffer | null = null;
 
 /** A file, or standard input for `-`. Reading stops at the size limit. */
-export async function readBytes(
+async function readBytes(
   path: string,
   { maxMessageBytes: limit }: Pick<JsonLimits, "maxMessageBytes"> = DEFAULT_JSON_LIMITS,
   tooLarge: "too_large" | "data_too_large" | "files_too_large" = "too_large",

@@ -4,8 +4,8 @@
 
 import type { Kysely } from "kysely";
 import { fail } from "../base/error.js";
-import type { JsonObject } from "../base/json.js";
-import { actFor } from "../store/flavour.js";
+import type { JsonObject } from "../base/json/json.js";
+import { actFor } from "../store/connection.js";
 import type { Db } from "../store/schema.js";
 import { checkCustomer, mayWorkFor } from "./queries.js";
 
@@ -39,17 +39,17 @@ export interface Collection {
  * A staged load: records that are stored but not yet published. Until then it has a row in `collections` under a key
  * with a slash, which no name has.
  */
-export interface Shelf {
+export interface StagedLoad {
   collection: string;
   revision: string;
 }
 
-function keyOf({ collection, revision }: Shelf): string {
+function keyOf({ collection, revision }: StagedLoad): string {
   return `${collection}/${revision}`;
 }
 
 /** The first format had revisions of eight characters, and kept records under the name alone. */
-function recordsKeyOf(load: Shelf): string {
+function recordsKeyOf(load: StagedLoad): string {
   return load.revision.length === 8 ? load.collection : keyOf(load);
 }
 
@@ -76,7 +76,7 @@ export class Partition {
   }
 
   /** Null unless it is the public partition, or that of the task's own customer while the peer is bound to them. */
-  static async forReader(db: Db, peer: PeerAtWork, wanted: string | null): Promise<ReadablePartition | null> {
+  static async forPeer(db: Db, peer: PeerAtWork, wanted: string | null): Promise<ReadablePartition | null> {
     const allowed = wanted === null || (wanted === peer.customerId && (await mayWorkFor(db, peer.peerId, wanted)));
     return allowed ? new Partition(db, wanted) : null;
   }
@@ -113,7 +113,7 @@ export class Partition {
     return rows.map(({ body }) => JSON.parse(body) as JsonObject);
   }
 
-  async openShelf(load: Shelf, updatedAtMs: number): Promise<void> {
+  async stage(load: StagedLoad, updatedAtMs: number): Promise<void> {
     const place = await this.#own({ collection: keyOf(load) });
     await this.#db
       .insertInto("collections")
@@ -122,7 +122,7 @@ export class Partition {
   }
 
   /** Adds records, as JSON text. */
-  async shelve(load: Shelf, bodies: string[], updatedAtMs: number): Promise<void> {
+  async append(load: StagedLoad, bodies: string[], updatedAtMs: number): Promise<void> {
     const place = await this.#own({ collection: keyOf(load) });
     const grown = await this.#db
       .updateTable("collections")
@@ -144,7 +144,7 @@ export class Partition {
   }
 
   /** Makes the staged load the collection, in place of any that there was. */
-  async publish(load: Shelf, updatedAtMs: number): Promise<Collection> {
+  async publish(load: StagedLoad, updatedAtMs: number): Promise<Collection> {
     const { collection } = load;
     await this.#retire(collection);
     await this.#change(keyOf(load), { collection, updatedAtMs });
@@ -152,7 +152,7 @@ export class Partition {
   }
 
   /** It does nothing to a load that has been published. */
-  discard(load: Shelf): Promise<void> {
+  discard(load: StagedLoad): Promise<void> {
     return this.#change(keyOf(load), { updatedAtMs: DISCARDED });
   }
 
@@ -200,7 +200,7 @@ export class Partition {
   }
 
   /** The loads that are unpublished, or discarded. */
-  async #staged(): Promise<(Shelf & { updatedAtMs: number })[]> {
+  async #staged(): Promise<(StagedLoad & { updatedAtMs: number })[]> {
     const { owner } = await this.#own({});
     const rows = await this.#db
       .selectFrom("collections")
@@ -236,7 +236,7 @@ export class Partition {
 export async function collectionsFor(db: Db, peer: PeerAtWork): Promise<Collection[]> {
   const collections: Collection[] = [];
   for (const customerId of new Set([null, peer.customerId])) {
-    collections.push(...((await (await Partition.forReader(db, peer, customerId))?.list()) ?? []));
+    collections.push(...((await (await Partition.forPeer(db, peer, customerId))?.list()) ?? []));
   }
   return collections;
 }

@@ -3,7 +3,7 @@
 import { appendAudit } from "../audit/chain.js";
 import type { AuditEntry } from "../audit/log.js";
 import { type Problem, problemOf } from "../base/error.js";
-import type { JsonLimits } from "../base/json.js";
+import type { JsonLimits } from "../base/json/json.js";
 import type { World } from "../base/world.js";
 import { NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
 import { appendEvent } from "../feed/queries.js";
@@ -14,7 +14,7 @@ import type { ChatForms } from "../peer/reach.js";
 import type { Traits } from "../peer/traits.js";
 import { noticeTargets, readSettings } from "../settings/queries.js";
 import type { Settings } from "../settings/types.js";
-import { withSavepoint } from "../store/flavour.js";
+import { withSavepoint } from "../store/connection.js";
 import type { JobKind, Jobs } from "../store/jobs.js";
 import type { Db } from "../store/schema.js";
 import type { Store } from "../store/store.js";

@@ -14,7 +14,7 @@ const PARSER = inPackage("dist/file/parser.js");
 const HEAP_SHARE = 0.8;
 const CEILINGS = { maxRunProcesses: 8, maxRunDiskBytes: 1e8 };
 
-export interface Reading {
+export interface ParserOptions {
   /** Folders that the parser's sandbox must not show: the node's own. */
   hidden?: string[];
   /** Where no sandbox can be made, fail. Without this the files count as the owner's own, and are read all the same. */
@@ -27,7 +27,7 @@ export async function runParser(
   parserArgs: [ParserMode, ...string[]],
   input: Uint8Array,
   maxOutputBytes: number,
-  options: Required<Reading>,
+  options: Required<ParserOptions>,
 ): Promise<Exit | Error> {
   const { needsSandbox, signal } = options;
   // Errandry may be installed inside the node's folder. The parser is then shown its own files there, and no others.

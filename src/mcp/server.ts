@@ -6,7 +6,7 @@ import { checkInput } from "../api/input.js";
 import type { Node } from "../api/node.js";
 import { lazy } from "../base/async.js";
 import { explain, problemOf } from "../base/error.js";
-import { checkUnrounded, writeJson } from "../base/json.js";
+import { checkUnrounded, writeJson } from "../base/json/json.js";
 import { version } from "../base/paths.js";
 import type { Lang } from "../catalogue/phrase.js";
 import { NOTICE, problemLine } from "../view/agent.js";

@@ -5,10 +5,10 @@ import { type AsField, asField, type Field } from "../api/input.js";
 import type { Node } from "../api/node.js";
 import type { Operation } from "../api/operation.js";
 import { type Name, OPERATIONS } from "../api/operations.js";
+import { abortAfter } from "../base/async.js";
 import { fail } from "../base/error.js";
-import type { Json } from "../base/json.js";
+import type { Json } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
-import { limited } from "../base/within.js";
 import { help } from "../catalogue/help.js";
 import { fill } from "../catalogue/phrase.js";
 import { whileListening } from "../server/waiting.js";
@@ -79,7 +79,7 @@ async function waitFor(node: Node, id: string, seconds: number, signal: AbortSig
 
 /** Sends what is queued, and says why if that does not work. A server's words may be in the reason. */
 async function unsent(node: Node, { counterpartyId: peerId }: TaskView, stop: AbortSignal): Promise<object> {
-  const reasons = await node.flush({ peerId, signal: limited(stop, 2 * SECOND_MS) });
+  const reasons = await node.flush({ peerId, signal: abortAfter(stop, 2 * SECOND_MS) });
   const notSentYet = reasons.slice(0, UNSENT.most).map((reason) => problemLine(reason, UNSENT.maxBytes));
   return notSentYet.length === 0 ? {} : { notSentYet };
 }

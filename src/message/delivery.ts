@@ -1,7 +1,7 @@
 // At least once on the wire, exactly once in effect. Mail can vanish after a server has accepted it, so the ends
 // repeat: an ask until it is answered, and a tell whenever the ask that it answered comes again.
 
-import type { JsonLimits } from "../base/json.js";
+import type { JsonLimits } from "../base/json/json.js";
 import { type Backoff, backoffMs, DAY_MS, MINUTE_MS, SECOND_MS } from "../base/time.js";
 import { supports, type Traits } from "../peer/traits.js";
 import type { Role, Task } from "../task/types.js";

@@ -1,6 +1,6 @@
 // A message on its way through a codec: what is read from a text, and what is needed to write one.
 
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import type { Blobs, GivenFile } from "../file/types.js";
 import type { Traits } from "../peer/traits.js";
 import type { Binding, Card, OwnCard, Succession } from "../peer/types.js";

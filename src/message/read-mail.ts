@@ -1,8 +1,8 @@
 // Which mails have been taken in. A mail is known by the hash of its bytes, which stay the same when it is moved or its
 // folder is renumbered. An old one is known by its date alone.
 
+import { clearCache } from "../store/connection.js";
 import { fact } from "../store/facts.js";
-import { forgetAll } from "../store/memory.js";
 import type { Db } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
 import { deferredMails, readMailbox } from "./mailbox.js";
@@ -39,6 +39,6 @@ export async function forgetReadMail(tx: Db, nowMs: number, ageMs: number): Prom
     // These times all have as many digits, so they compare as text.
     .where("value", "<", String(beforeMs))
     .executeTakeFirst();
-  forgetAll(tx);
+  clearCache(tx);
   if (numDeletedRows > 0) await forgottenBeforeMs.write(tx, beforeMs);
 }

@@ -1,7 +1,7 @@
 // An HTTP status that is no success, as a problem with a remedy that fits it.
 
-import { complaintIn } from "../base/complaint.js";
 import { type Problem, problem } from "../base/error.js";
+import { errorMessageIn } from "../base/net/error-body.js";
 import type { HttpResponse } from "./transport.js";
 
 function adviceOn({ server, status, location }: HttpResponse): Problem | undefined {
@@ -16,5 +16,5 @@ function adviceOn({ server, status, location }: HttpResponse): Problem | undefin
 export function statusProblem(response: HttpResponse): Problem {
   const { server, status, text } = response;
   const advice = adviceOn(response);
-  return { ...problem("http_status", { server, status, detail: complaintIn(text) }), ...(advice && { advice }) };
+  return { ...problem("http_status", { server, status, detail: errorMessageIn(text) }), ...(advice && { advice }) };
 }

@@ -1,7 +1,7 @@
 // What peers say to each other, in no protocol, and the record that is kept of it.
 
 import type { Problem, Wording } from "../base/error.js";
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import type { BillLines, Dispute, Micros, PinnedPrice, Usage } from "../billing/types.js";
 import type { Card, OwnCard } from "../peer/types.js";
 import type { Brief, Priority, Quote, Result, RetryPolicy, TaskContext, TaskError } from "../task/types.js";

@@ -1,8 +1,8 @@
 import { fail } from "../base/error.js";
-import { forgetAll, recall, remember } from "../store/memory.js";
+import { clearCache, recall, remember } from "../store/connection.js";
 import { prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
-import { sendsFrom } from "./reach.js";
+import { mailsFrom } from "./reach.js";
 import { fromFlags, toFlags } from "./traits.js";
 import type { Peer } from "./types.js";
 
@@ -19,12 +19,12 @@ export async function savePeer(tx: Db, peer: Peer): Promise<void> {
     .values({ id: peer.id, ...row })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
     .execute();
-  forgetAll(tx);
+  clearCache(tx);
 }
 
 export async function deletePeer(tx: Db, id: string): Promise<void> {
   await tx.deleteFrom("peers").where("id", "=", id).execute();
-  forgetAll(tx);
+  clearCache(tx);
 }
 
 const select = prepared((db, key: { id?: string; keyHash?: string }) =>
@@ -50,7 +50,7 @@ export async function listPeers(db: Db): Promise<Peer[]> {
 
 /** Several agents may share a mailbox. */
 export async function findPeersAt(db: Db, from: string | null): Promise<Peer[]> {
-  return from === null ? [] : (await listPeers(db)).filter((peer) => sendsFrom(peer, from));
+  return from === null ? [] : (await listPeers(db)).filter((peer) => mailsFrom(peer, from));
 }
 
 /**

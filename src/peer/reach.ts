@@ -26,7 +26,7 @@ export function chatAddressOf(
 }
 
 /** Whether a mail from this address is the peer's, as far as the address shows. */
-export function sendsFrom({ address, allowedAddresses }: Peer, from: string | null): boolean {
+export function mailsFrom({ address, allowedAddresses }: Peer, from: string | null): boolean {
   return from !== null && (from === address || allowedAddresses.includes(from));
 }
 
@@ -35,7 +35,7 @@ export function isSender(peer: Peer, { channel: name, address }: Source, chats: 
   const addressForm = name !== null && chats.get(name);
   return addressForm
     ? address !== null && chatAddressOf(peer, { name, addressForm }) === address
-    : sendsFrom(peer, address);
+    : mailsFrom(peer, address);
 }
 
 /** A newcomer's card, with the address that it wrote from wherever the card gives none. */

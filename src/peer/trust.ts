@@ -3,7 +3,7 @@
 import { type Problem, problem } from "../base/error.js";
 import type { Proof } from "../message/types.js";
 import { cardChanges, completed } from "./peer.js";
-import { sendsFrom } from "./reach.js";
+import { mailsFrom } from "./reach.js";
 import type { Card, Peer } from "./types.js";
 
 /** A random UUID. An id that the requester made up, such as `report-1`, proves nothing by being known. */
@@ -35,7 +35,7 @@ export function judge({ peer, proof, channel, isChat, address, mustProve, replyT
   if (!peer)
     return replyTo || mustProve || unanswerable ? { refuse: problem("sender_unknown") } : { quarantine: "stranger" };
   if (peer.trustLevel === "blocked") return { refuse: problem("sender_blocked") };
-  if (channel === "mail" && !sendsFrom(peer, address)) {
+  if (channel === "mail" && !mailsFrom(peer, address)) {
     return { refuse: problem("address_mismatch", { address: address ?? "" }) };
   }
   if (!replyTo && !peer.maySendWork) return { refuse: problem("sender_is_provider") };
@@ -72,7 +72,7 @@ export function judgeCard(claim: CardClaim): CardVerdict {
   const isPinned = proof === "signature";
   // The pinned key may move its peer to a new address, and a stranger has no other address than its card's.
   const isCardsOwn = (isPinned || !peer) && address !== null && address === (card.address ?? peer?.address ?? address);
-  if (channel === "mail" && !isCardsOwn && !(peer && sendsFrom(peer, address))) {
+  if (channel === "mail" && !isCardsOwn && !(peer && mailsFrom(peer, address))) {
     return { refuse: problem("address_mismatch", { address: address ?? "" }) };
   }
   if (isPinned) return { believe: true };

@@ -1,4 +1,4 @@
-import type { Json } from "../base/json.js";
+import type { Json } from "../base/json/json.js";
 import type { PinnedPrice } from "../billing/types.js";
 import type { Traits } from "./traits.js";
 

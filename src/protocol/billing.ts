@@ -1,8 +1,8 @@
 // A bill and a dispute, which agent-network and A2A's billing extension write alike.
 
 import { z } from "zod";
-import type { Json } from "../base/json.js";
-import { shaped } from "../base/shape.js";
+import type { Json } from "../base/json/json.js";
+import { shaped } from "../base/schema/shape.js";
 import { CURRENCY, MAX_AMOUNT } from "../billing/amount.js";
 import type { BillOnWire } from "../message/types.js";
 import { remark } from "./fields.js";

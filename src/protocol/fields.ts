@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { excerpt, fail } from "../base/error.js";
-import { asText, isObject, type Json, type JsonObject } from "../base/json.js";
+import { asText, isObject, type Json, type JsonObject } from "../base/json/json.js";
 import { MAIL_ADDRESS } from "../base/names.js";
 import { parseTime } from "../base/time.js";
 import { MAX_AMOUNT, parseFigure, toMicros } from "../billing/amount.js";

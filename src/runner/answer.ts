@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { excerpt, fail } from "../base/error.js";
-import { asText, isObject, type Json } from "../base/json.js";
-import { shaped } from "../base/shape.js";
+import { asText, isObject, type Json } from "../base/json/json.js";
+import { shaped } from "../base/schema/shape.js";
 import type { Usage } from "../billing/types.js";
 import type { GivenFile } from "../file/types.js";
 import { ERROR_CODE, MAX_EXCHANGE_LENGTH, MAX_REMARK_LENGTH } from "../task/task.js";

@@ -2,16 +2,16 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { abortAfter } from "../base/async.js";
 import { fail, NodeError, problem } from "../base/error.js";
+import type { ModelEndpoint } from "../base/model/ask.js";
 import { networkError } from "../base/model/completion.js";
-import type { ModelEndpoint } from "../base/model.js";
-import { outboundFetch } from "../base/outbound.js";
+import { outboundFetch } from "../base/net/outbound.js";
 import { SECOND_MS } from "../base/time.js";
-import { limited } from "../base/within.js";
 import type { ProgramConfig } from "../settings/types.js";
-import { greet } from "./heard.js";
 import { locateCommand } from "./locate.js";
 import { APIS, type Upstream, upstreamTarget } from "./meter/apis.js";
+import { greet } from "./truncation.js";
 
 const CALL_MS = 15 * SECOND_MS;
 /** A local server loads its model at the first call. */
@@ -31,7 +31,7 @@ export function checkProgram({ program, args: [script = ""] }: ProgramConfig): v
  * the server takes.
  */
 export async function checkModel(endpoint: ModelEndpoint, stop: AbortSignal): Promise<void> {
-  await greet(endpoint, { abortSignal: limited(stop, LOADING_MS) });
+  await greet(endpoint, { abortSignal: abortAfter(stop, LOADING_MS) });
 }
 
 /** An empty request costs nothing, and a route that exists answers it with a validation error. */
@@ -41,7 +41,12 @@ async function probeRoute(upstream: Upstream, path: string, stop: AbortSignal): 
   const version = isAnthropic && { "anthropic-version": "2023-06-01" };
   const headers = { "content-type": "application/json", ...auth, ...version };
   try {
-    const response = await outboundFetch(url, { method: "POST", headers, body: "{}", signal: limited(stop, CALL_MS) });
+    const response = await outboundFetch(url, {
+      method: "POST",
+      headers,
+      body: "{}",
+      signal: abortAfter(stop, CALL_MS),
+    });
     await response.body?.cancel();
     return response.status;
   } catch (error) {

@@ -3,12 +3,11 @@
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { fail } from "../base/error.js";
-import { isObject, type JsonLimits, parseJson, tryParseJson } from "../base/json.js";
-import { checkKeyRoute } from "../base/model-key.js";
-import { REDACTED } from "../base/names.js";
-import { proxyEnv, proxySecrets } from "../base/proxy.js";
+import { isObject, type JsonLimits, parseJson, tryParseJson } from "../base/json/json.js";
+import { checkKeyRoute, REDACTED } from "../base/names.js";
+import { proxyEnv, proxySecrets } from "../base/net/proxy.js";
 import { decodeText, withoutSecrets } from "../base/text.js";
-import { execute, passed } from "../sandbox/execute.js";
+import { execute, inheritedEnv } from "../sandbox/execute.js";
 import { inRunFolder } from "../sandbox/folder.js";
 import type { Ceilings, Env } from "../sandbox/types.js";
 import type { ProgramConfig } from "../settings/types.js";
@@ -72,7 +71,7 @@ export function commandRunner(config: ProgramConfig, key: string | null, limits:
   const reach = reachOf(config, limits.nodeFolder, upstream !== null);
   const work: Work = (job, signal, meter) =>
     inRunFolder(async (folder) => {
-      const env = { ...passed(config.env), ...meterEnv(meter) };
+      const env = { ...inheritedEnv(config.env), ...meterEnv(meter) };
       const input = `${JSON.stringify({ ...job, files: await writeInputFiles(folder.work, job.files) })}\n`;
       const policy = policyOf(config, reach, limits.nodeFolder, meter);
       const launch = { program, args, env: { ...networkEnv(config, meter), ...env }, input, folder, policy };

@@ -3,7 +3,7 @@
 import { mkdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
 import { basename, join, resolve, sep } from "node:path";
 import { fail, messageOf } from "../base/error.js";
-import { isObject } from "../base/json.js";
+import { isObject } from "../base/json/json.js";
 import { MAX_FILES } from "../file/files.js";
 import { walk } from "../sandbox/folder.js";
 import type { AnswerFile } from "./answer.js";

@@ -1,13 +1,12 @@
 // Asks a model at an OpenAI-compatible endpoint, in one turn with no tools, and bills what the endpoint reports.
 
 import { fail, type Problem } from "../base/error.js";
+import { type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model/ask.js";
 import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
-import { type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model.js";
-import { checkKeyRoute } from "../base/model-key.js";
+import { checkKeyRoute } from "../base/names.js";
 import { filesAsText, pictureIn } from "../file/files.js";
 import type { ModelConfig } from "../settings/types.js";
 import type { Answer } from "./answer.js";
-import { askInFull, droppedPictures, refusesPictures, whyUnanswered } from "./heard.js";
 import {
   instructionFor,
   type JobFile,
@@ -18,6 +17,7 @@ import {
   textOf,
 } from "./runner.js";
 import { countsOf, tokensUpTo } from "./tokens.js";
+import { askUntruncated, droppedPictures, refusesPictures, whyUnanswered } from "./truncation.js";
 
 /** What a chat template adds around the two messages. */
 const TEMPLATE_TOKENS = 16;
@@ -58,9 +58,9 @@ async function askWithPictures(
   endpoint: ModelEndpoint,
   turn: ModelTurn,
 ): Promise<{ reply?: ModelReply; refusal?: Problem }> {
-  if (!turn.pictures?.length) return { reply: await askInFull(endpoint, turn) };
+  if (!turn.pictures?.length) return { reply: await askUntruncated(endpoint, turn) };
   try {
-    const reply = await askInFull(endpoint, turn);
+    const reply = await askUntruncated(endpoint, turn);
     return reply.text.includes(BLIND) || (await droppedPictures(endpoint, turn, reply)) ? {} : { reply };
   } catch (error) {
     if (error instanceof ModelFailed && (await refusesPictures(endpoint, turn, error)))

@@ -1,7 +1,7 @@
 // What does a provider's work: a function from a job to an answer, and the outcome that an answer comes to.
 
 import { excerpt, NodeError, type Problem } from "../base/error.js";
-import { asText, type JsonLimits } from "../base/json.js";
+import { asText, type JsonLimits } from "../base/json/json.js";
 import type { TokenCounts } from "../billing/types.js";
 import { filesAsText } from "../file/files.js";
 import type { FileText } from "../file/types.js";

@@ -1,6 +1,6 @@
 // All that the runtime knows of a channel. The channels themselves are listed in channel/index.ts.
 
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import type { NOTICE_TYPES, NoticeWay } from "../feed/notices.js";
 import type { Written } from "../message/envelope.js";
 import type { MailUse } from "../message/pacing.js";

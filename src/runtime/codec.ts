@@ -1,6 +1,6 @@
 import type { Problem } from "../base/error.js";
-import type { Json, JsonLimits, JsonObject } from "../base/json.js";
-import type { Prefix } from "../base/subject.js";
+import type { Json, JsonLimits, JsonObject } from "../base/json/json.js";
+import type { Prefix } from "../base/mail-subject.js";
 import type { GivenFile } from "../file/types.js";
 import type {
   CollectedMessage,

@@ -1,5 +1,5 @@
 import { fail, NodeError, problemOf } from "../base/error.js";
-import type { Resolver } from "../base/resolver.js";
+import type { Resolver } from "../base/net/resolver.js";
 import { normalized } from "../base/text.js";
 import type { World } from "../base/world.js";
 import type { Lang } from "../catalogue/phrase.js";

@@ -2,17 +2,17 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail } from "../base/error.js";
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import { BATCH, type Collection } from "../customer/data.js";
 import type { CollectionRef } from "../engine/customer/data.js";
-import { abandonLoad, addRecords, beginLoad, clearShelves, finishLoad } from "../engine/customer/data.js";
+import { abandonLoad, addRecords, beginLoad, clearStaged, finishLoad } from "../engine/customer/data.js";
 import type { Context } from "./context.js";
 
 /** It lets other processes have the write lock. */
 const PAUSE_MS = 5;
 
 export async function clearData({ engine }: Context, customerId: string | null): Promise<void> {
-  while (await engine.run(clearShelves, customerId)) await sleep(PAUSE_MS);
+  while (await engine.run(clearStaged, customerId)) await sleep(PAUSE_MS);
 }
 
 /** If it fails, the collection is as it was. `maxBytes` is for the records as they are stored. */

@@ -1,6 +1,6 @@
 // An HTTP exchange, apart from any server.
 
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 
 export interface Call {
   ipAddress: string | null;

@@ -2,7 +2,7 @@
 // The response to a call of ours reaches `receive` from whoever made the call: send.ts, or jobs/follow.ts.
 
 import { codeOf, fail, type Problem, problemOf } from "../base/error.js";
-import { findObjects, withPlainIndents } from "../base/pasted.js";
+import { findObjects, withPlainIndents } from "../base/json/pasted.js";
 import { receivePolledCall } from "../engine/inbound/polled.js";
 import { type Gate, receive } from "../engine/inbound/receive.js";
 import { keepUnreadable } from "../engine/inbound/unreadable.js";

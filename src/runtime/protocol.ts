@@ -3,7 +3,7 @@
 import assert from "node:assert";
 import { oneOf } from "../base/arguments.js";
 import type { Problem } from "../base/error.js";
-import { isObject, type Json, type JsonLimits, tryParseJson } from "../base/json.js";
+import { isObject, type Json, type JsonLimits, tryParseJson } from "../base/json/json.js";
 import type { KeySettings } from "../engine/peer/register.js";
 import type { Translator } from "../engine/unit.js";
 import type { GivenFile } from "../file/types.js";

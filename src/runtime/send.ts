@@ -1,7 +1,7 @@
 // The one way out: takes a message from the outbox to the first channel that will carry it.
 
 import { codeOf, problem, problemOf } from "../base/error.js";
-import { isObject, tryParseJson } from "../base/json.js";
+import { isObject, tryParseJson } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
 import { receiveReply } from "../engine/inbound/polled.js";
 import { beginSend, finishSend, leaveSend, type Prepared, prepareSend } from "../engine/outbound/send.js";
@@ -15,7 +15,7 @@ import type { Task, TaskError } from "../task/types.js";
 import type { Channel, KeepWaiting } from "./channel.js";
 import { type Context, report } from "./context.js";
 import { friendMessagesIn, putAside, responseOf, takeIn, unsealed } from "./intake.js";
-import { persist } from "./persist.js";
+import { persist } from "./until.js";
 
 const CALL_MS = 30 * SECOND_MS;
 /** How long the outcome of a send, which may hold a result, waits for the database. A command may be waiting too. */

@@ -4,9 +4,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { access, constants } from "node:fs/promises";
 import { finished } from "node:stream/promises";
+import { withTimeout } from "../base/async.js";
 import { fail, messageOf, NodeError, type Problem, problem } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
-import { within } from "../base/within.js";
 import { startInBubblewrap, systemOnLinux } from "./bubblewrap.js";
 import { RUN_VARIABLE, SYSTEM_ON_MACOS, startInSeatbelt } from "./seatbelt.js";
 import { spawnInGroup, WINDOWS } from "./spawn.js";
@@ -41,7 +41,7 @@ export interface Exit {
 }
 
 /** The named variables of this process's environment. */
-export function passed(names: readonly string[]): Env {
+export function inheritedEnv(names: readonly string[]): Env {
   return Object.fromEntries(names.flatMap((name) => (name in process.env ? [[name, process.env[name]]] : [])));
 }
 
@@ -60,7 +60,7 @@ function startWatchdog(pid: number | undefined, folder: string): () => void {
   const watcher = spawn("/bin/sh", ["-c", script, "guard", String(pid), folder], {
     cwd: "/",
     detached: true,
-    env: passed(["PATH"]),
+    env: inheritedEnv(["PATH"]),
     stdio: ["pipe", "ignore", "ignore"],
   });
   watcher.on("error", () => {});
@@ -70,7 +70,14 @@ function startWatchdog(pid: number | undefined, folder: string): () => void {
 async function start({ policy, ...launch }: Launch, ceilings: Ceilings): Promise<RunningProgram> {
   const { work, temp } = launch.folder;
   const temporary = WINDOWS ? { TEMP: temp, TMP: temp } : {};
-  const env = { ...passed(ALWAYS_PASSED), ...UTF8, ...launch.env, ...temporary, TMPDIR: temp, [RUN_VARIABLE]: work };
+  const env = {
+    ...inheritedEnv(ALWAYS_PASSED),
+    ...UTF8,
+    ...launch.env,
+    ...temporary,
+    TMPDIR: temp,
+    [RUN_VARIABLE]: work,
+  };
   await access(launch.program, constants.X_OK);
   if (!policy) return spawnInGroup({ ...launch, env });
   const sandbox = SANDBOXES[process.platform] ?? fail("sandbox_unsupported", { platform: process.platform });
@@ -124,7 +131,7 @@ export async function execute(launch: Launch, ceilings: Ceilings, signal: AbortS
       // Its folder is read next, and nothing may still be there to swap a file for a link.
       await end();
       stopWatchdog();
-      await within(LAST_OUTPUT_MS, Promise.all(drained), null);
+      await withTimeout(LAST_OUTPUT_MS, Promise.all(drained), null);
       // After a stall the timer comes first, and the pipes get one more turn.
       await new Promise(setImmediate);
       for (const stream of child.stdio) stream?.destroy();

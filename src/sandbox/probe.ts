@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { abortAfter } from "../base/async.js";
 import { type Problem, problem, problemOf } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
-import { limited } from "../base/within.js";
 import { execute } from "./execute.js";
 import { inRunFolder } from "./folder.js";
 
@@ -25,7 +25,7 @@ function probe(): Promise<Problem | null> {
     const policy = { read: [], write: [], hidden: [], network: false };
     const [program, args] = process.platform === "win32" ? [process.execPath, []] : ["/bin/sh", ["-c", ":"]];
     const launch = { program, args, env: {}, input: "", folder, policy };
-    const { status, stderr } = await execute(launch, CEILINGS, limited(new AbortController().signal, PROBE_MS));
+    const { status, stderr } = await execute(launch, CEILINGS, abortAfter(new AbortController().signal, PROBE_MS));
     return status === 0 ? null : diagnose(stderr || String(status));
   }).catch(problemOf);
 }

@@ -3,7 +3,6 @@
 export * from "./approval.js";
 export * from "./customer.js";
 export { explained, facts, fields, list, localTime, paragraphs, section, shortId, table } from "./layout.js";
-export * from "./ledger.js";
 export * from "./node.js";
 export * from "./peer.js";
 export * from "./records.js";

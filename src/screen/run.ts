@@ -1,4 +1,4 @@
-import { asText } from "../base/json.js";
+import { asText } from "../base/json/json.js";
 import type { PlanView, RunLine, StepView } from "../view/shapes/index.js";
 import { facts, list, localTime, paragraphs, section, shortId } from "./layout.js";
 import { statusOf } from "./task.js";

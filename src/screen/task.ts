@@ -1,4 +1,4 @@
-import { asText } from "../base/json.js";
+import { asText } from "../base/json/json.js";
 import type { BillView, Conversation, MessageView, TaskView } from "../view/shapes/index.js";
 import { facts, fields, list, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";

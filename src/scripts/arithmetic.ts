@@ -3,8 +3,8 @@
 import { parseSettings } from "../api/setup/config.js";
 import { wholeNumber } from "../base/arguments.js";
 import { fail, inWords } from "../base/error.js";
-import { DEFAULT_JSON_LIMITS, isObject } from "../base/json.js";
-import { parsePasted } from "../base/pasted.js";
+import { DEFAULT_JSON_LIMITS, isObject } from "../base/json/json.js";
+import { parsePasted } from "../base/json/pasted.js";
 import { MAX_AMOUNT, parseFigure, toMicros } from "../billing/amount.js";
 import { faultsOf } from "../billing/check.js";
 import { calculateBill } from "../billing/price.js";

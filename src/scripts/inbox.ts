@@ -1,7 +1,7 @@
 // `receive-mail`: the latest protocol mail in the inbox, for an agent that acts on it by itself.
 
 import { type Explanation, explain, fail, NodeError } from "../base/error.js";
-import { type Json, tryParseJson } from "../base/json.js";
+import { type Json, tryParseJson } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
 import { storedLogin, withInbox } from "../channel/mail/login.js";
 import { parseMail } from "../channel/mail/parse/parse.js";

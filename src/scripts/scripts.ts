@@ -8,7 +8,7 @@ import { resolveTask } from "../api/tasks/resolve.js";
 import { friendRecords, identityRecord } from "../api/workspace/records.js";
 import { oneOf } from "../base/arguments.js";
 import { fail, NodeError } from "../base/error.js";
-import { isObject, type JsonObject } from "../base/json.js";
+import { isObject, type JsonObject } from "../base/json/json.js";
 import { checkId } from "../base/names.js";
 import { iso } from "../base/time.js";
 import { parseAmount } from "../billing/amount.js";

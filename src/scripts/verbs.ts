@@ -3,7 +3,7 @@
 import type { Screens } from "../api/operation.js";
 import { oneOf, wholeNumber } from "../base/arguments.js";
 import { fail } from "../base/error.js";
-import { writeJson } from "../base/json.js";
+import { writeJson } from "../base/json/json.js";
 import { readPeerSource, readText } from "../cli/files.js";
 import type { Shell } from "../cli/shell.js";
 import { fileText, jsonText } from "../screen/escape.js";

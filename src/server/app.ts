@@ -8,11 +8,10 @@ import type { Node } from "../api/node.js";
 import { endpointsOf } from "../api/remote/endpoints.js";
 import { lazy } from "../base/async.js";
 import { explain, problem } from "../base/error.js";
-import { writeJson } from "../base/json.js";
+import { writeJson } from "../base/json/json.js";
 import type { Answer } from "../runtime/endpoint.js";
-import { type Env, readBody } from "./body.js";
-import { whileOpen } from "./connection.js";
 import { consoleFile } from "./console.js";
+import { type Env, readBody, whileOpen } from "./request.js";
 
 /** It is loaded by its first call, so that a node whose owner never makes one does not pay for it. */
 function adminHandler(node: Node, closing: AbortSignal): Handler<Env> {

@@ -1,7 +1,7 @@
 // What the owner has set up.
 
 import assert from "node:assert";
-import { DEFAULT_JSON_LIMITS } from "../base/json.js";
+import { DEFAULT_JSON_LIMITS } from "../base/json/json.js";
 import type { Capability } from "../peer/types.js";
 import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";

@@ -1,4 +1,4 @@
-import type { JsonLimits } from "../base/json.js";
+import type { JsonLimits } from "../base/json/json.js";
 import type { Price } from "../billing/types.js";
 import type { Skill, Succession } from "../peer/types.js";
 

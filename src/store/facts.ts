@@ -1,4 +1,4 @@
-import { recall, remember } from "./memory.js";
+import { recall, remember } from "./connection.js";
 import { prepared } from "./prepared.js";
 import type { Db, Tables } from "./schema.js";
 

@@ -34,7 +34,7 @@ export interface Job extends NewJob {
 }
 
 /** A worker's capacity: how many jobs it takes, and which. */
-export interface Room {
+export interface Capacity {
   /** In this worker. */
   most: number;
   /** In all the node's workers together. */
@@ -52,7 +52,7 @@ export interface JobQueue {
   /** A cheap check of which kinds are worth claiming. A claim of any other kind would find nothing. */
   kindsDue(): Promise<readonly JobKind[]>;
   /** Leases the due jobs that there is room for, oldest first. */
-  claim(kind: JobKind, room: Room): Promise<Job[]>;
+  claim(kind: JobKind, room: Capacity): Promise<Job[]>;
   /** Extends the lease. False means that the job was cancelled, or has passed to another worker. */
   renew(job: Job): Promise<boolean>;
   /** Removes the job, or with `againAtMs` keeps it for another try. One that was put again meanwhile stays as put. */

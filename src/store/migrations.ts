@@ -3,7 +3,7 @@
 import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
 import { fail } from "../base/error.js";
 import { sealAudit } from "./audit-seal.js";
-import { guardByOwner, hasTable } from "./flavour.js";
+import { guardByOwner, hasTable } from "./connection.js";
 import type { Db } from "./schema.js";
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();

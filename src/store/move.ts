@@ -3,9 +3,8 @@
 import { createHash } from "node:crypto";
 import { type Kysely, sql } from "kysely";
 import { fail } from "../base/error.js";
-import { actFor, MOVED, withoutNul } from "./flavour.js";
+import { actFor, clearCache, MOVED, withoutNul } from "./connection.js";
 import type { JobKind, Jobs } from "./jobs.js";
-import { forgetAll } from "./memory.js";
 import type { Db } from "./schema.js";
 
 type Row = Record<string, unknown>;
@@ -90,7 +89,7 @@ export async function copyDatabase(source: Db, target: Db, jobs: Jobs): Promise<
     const names = columns.map((column) => column.name);
     if (!NOT_COPIED.includes(name)) counts[name] = await copyTable(source, target, name, names);
   }
-  forgetAll(target);
+  clearCache(target);
   const waiting = await source
     .selectFrom("jobs")
     .select(["kind", "subject", "group", "dueAtMs"])

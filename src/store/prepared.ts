@@ -9,7 +9,7 @@ import {
   type SelectQueryBuilder,
   sql,
 } from "kysely";
-import { connectionOf } from "./flavour.js";
+import { connectionOf } from "./connection.js";
 import type { Db, Tables } from "./schema.js";
 
 type Values = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import { type Insertable, type Selectable, sql, type Updateable } from "kysely";
 import { excerpt } from "../base/error.js";
-import { asText } from "../base/json.js";
+import { asText } from "../base/json/json.js";
 import { normalized } from "../base/text.js";
 import { fromFlags, toFlags } from "../peer/traits.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isObject } from "../base/json.js";
+import { isObject } from "../base/json/json.js";
 import { sha256 } from "../base/text.js";
 import { requestDigest } from "./repeat.js";
 

@@ -1,13 +1,13 @@
 // Tells the repeat of a request from another request under the same id.
 
+import { cachedText } from "../base/json/text-cache.js";
 import { sha256 } from "../base/text.js";
-import { textBy } from "../base/texts.js";
 import type { Brief, Task } from "./types.js";
 
 /** As JSON, with each object's fields sorted. It makes no sorted copy, which for a wide object costs several times more. */
 export function inOrder(value: unknown): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null);
-  if (Array.isArray(value)) return `[${value.map((item) => textBy(inOrder, item)).join()}]`;
+  if (Array.isArray(value)) return `[${value.map((item) => cachedText(inOrder, item)).join()}]`;
   if (value instanceof Date) return JSON.stringify(value);
   const names = Object.keys(value);
   // Whole numbers come first in any object, by their value, and stored digests have them so.
@@ -16,7 +16,7 @@ export function inOrder(value: unknown): string {
   const fields: string[] = [];
   for (const name of names.concat(words)) {
     const field: unknown = Reflect.get(value, name);
-    if (field !== undefined) fields.push(`${JSON.stringify(name)}:${textBy(inOrder, field)}`);
+    if (field !== undefined) fields.push(`${JSON.stringify(name)}:${cachedText(inOrder, field)}`);
   }
   return `{${fields.join()}}`;
 }

@@ -1,13 +1,14 @@
 // The task machine on the requester's side. Pure: a task, an event and the time give what should happen.
 
 import { type Problem, problem, type Wording } from "../base/error.js";
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
 import type { Note } from "../feed/types.js";
 import { supports } from "../peer/traits.js";
-import { checkResult, doubtResult } from "./result.js";
 import {
   awaitsOutcome,
+  checkResult,
+  doubtResult,
   hasEnded,
   isInReview,
   isPolledThere,

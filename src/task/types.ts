@@ -1,5 +1,5 @@
 import type { Problem, Wording } from "../base/error.js";
-import type { Json, JsonObject } from "../base/json.js";
+import type { Json, JsonObject } from "../base/json/json.js";
 import type { Bill, Micros, PinnedPrice, Usage } from "../billing/types.js";
 import type { FileInfo, GivenFile } from "../file/types.js";
 import type { Traits } from "../peer/traits.js";

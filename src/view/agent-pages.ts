@@ -1,7 +1,7 @@
 // Keeps every answer within what a client takes. Claude Code refuses one above 25,000 tokens. Tokenizers differ most on
 // rare characters, but none makes more than a token of a byte, so bytes are what is counted.
 
-import { isObject, writeJson } from "../base/json.js";
+import { isObject, writeJson } from "../base/json/json.js";
 
 /** The rest of the 25,000 is for the notice, and for what the client wraps around an answer. */
 const MAX_ANSWER_BYTES = 23_500;

@@ -2,7 +2,7 @@
 // outside it, and the notice names them.
 
 import { type Explanation, excerpt } from "../base/error.js";
-import { asText } from "../base/json.js";
+import { asText } from "../base/json/json.js";
 import { hasEnded } from "../task/task.js";
 import { abridged, type Page, paged, pagedUnder } from "./agent-pages.js";
 import type { FoundPeer, LedgerView, PeerView, RatedPeer, TaskView } from "./shapes/index.js";

@@ -1,7 +1,6 @@
 import type { Wording } from "../base/error.js";
 import { iso } from "../base/time.js";
-import { customerWords } from "../catalogue/customers.js";
-import { channelNames, notes } from "../catalogue/notes.js";
+import { channelNames, customerWords, notes } from "../catalogue/notes.js";
 import { fill } from "../catalogue/phrase.js";
 import type { FeedEvent } from "../feed/types.js";
 import { explainTo, isCustomer, langFor, type Reader, wordsFor } from "./reader.js";

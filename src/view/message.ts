@@ -1,5 +1,5 @@
 import { inWords } from "../base/error.js";
-import { tryParseJson } from "../base/json.js";
+import { tryParseJson } from "../base/json/json.js";
 import { iso } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import type { Lang } from "../catalogue/phrase.js";

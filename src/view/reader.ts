@@ -2,7 +2,7 @@
 // reads them only where its code is listed here. Of any other problem it gets the code alone.
 
 import { type Explanation, explain, type Problem, type ProblemCode, type Wording } from "../base/error.js";
-import { customerWords } from "../catalogue/customers.js";
+import { customerWords } from "../catalogue/notes.js";
 import { inLang, type Lang } from "../catalogue/phrase.js";
 
 /** A language alone is the owner's. */

@@ -1,7 +1,7 @@
 // A task as users and scripts see it: the agent-network task record, with our own states.
 
 import { countApprovals } from "../approval/queries.js";
-import { isObject, type Json } from "../base/json.js";
+import { isObject, type Json } from "../base/json/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import type { Bill } from "../billing/types.js";
@@ -9,8 +9,7 @@ import { readEvents } from "../feed/queries.js";
 import { findMessage } from "../message/queries.js";
 import type { Db } from "../store/schema.js";
 import { RESULT_DENIED } from "../task/requester.js";
-import { outputOf } from "../task/result.js";
-import { isInReview, isRetryable } from "../task/task.js";
+import { isInReview, isRetryable, outputOf } from "../task/task.js";
 import type { Task } from "../task/types.js";
 import { viewEvent } from "./event.js";
 import { type Reader, wordsFor } from "./reader.js";

@@ -1,7 +1,7 @@
 // A workflow's parameters, and the instruction that may supply them.
 
 import { problem } from "../base/error.js";
-import { isObject, type Json, tryParseJson } from "../base/json.js";
+import { isObject, type Json, tryParseJson } from "../base/json/json.js";
 import { normalized } from "../base/text.js";
 import { withinTimeLimit } from "../base/time-limit.js";
 import { UNGIVEN, unknownParameter } from "./references.js";

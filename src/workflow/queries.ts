@@ -1,7 +1,7 @@
 // Runs and their steps. What follows one step's end reads a few rows by an index, however many steps the run has.
 
 import type { Selectable } from "kysely";
-import type { Json } from "../base/json.js";
+import type { Json } from "../base/json/json.js";
 import { type Fact, fact } from "../store/facts.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";

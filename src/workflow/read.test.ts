@@ -4,7 +4,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { DEFAULT_JSON_LIMITS } from "../base/json.js";
+import { DEFAULT_JSON_LIMITS } from "../base/json/json.js";
 import { matchInstruction } from "./parameters.js";
 import { readTemplate, readWorkflow } from "./read.js";
 import { fillReferences } from "./references.js";

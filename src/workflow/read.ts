@@ -1,10 +1,9 @@
 // Reads a workflow file of either form, and refuses whatever is wrong with it that needs no peer's card to see.
 
 import { messageOf, type Problem, problem, problemOf } from "../base/error.js";
-import { asText, isObject, type Json, type JsonLimits } from "../base/json.js";
+import { asText, isObject, type Json, type JsonLimits } from "../base/json/json.js";
 import { parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Phrase } from "../catalogue/phrase.js";
-import { cycleIn, stepsBefore } from "./graph.js";
 import { bindParameters, patternOf } from "./parameters.js";
 import {
   type LengthLimit,
@@ -15,6 +14,7 @@ import {
   splitText,
   unknownParameter,
 } from "./references.js";
+import { cycleIn, stepsBefore } from "./rules.js";
 import { chainShape, type StepEntry, type Words, type WorkflowFile, workflowShape } from "./shape.js";
 import { type Lines, locator, readSource, refuseAt, type Source, shapedAt } from "./source.js";
 import type { Ask, Layout, Parameters, Path, Slot, StepSpec, Template, Workflow } from "./types.js";

@@ -3,7 +3,7 @@
 // A text is split into its parts once, as the file has it. So whatever a parameter or an output holds stays text.
 
 import { fail, NodeError, type Problem, problem } from "../base/error.js";
-import { asText, isObject, type Json } from "../base/json.js";
+import { asText, isObject, type Json } from "../base/json/json.js";
 import type { Ask, Outputs, Parameters, Path, Reference, Slot } from "./types.js";
 
 const MARK = /\$\$\{|\$\{([^{}]*)\}?/g;

@@ -1,8 +1,8 @@
 // The two forms of a workflow file. schemas/workflow.schema.json is written from the first.
 
 import { z } from "zod";
-import { keyword, orEmpty, orQuoted, orUnquoted } from "../base/lenient.js";
 import { ID } from "../base/names.js";
+import { keyword, orEmpty, orQuoted, orUnquoted } from "../base/schema/lenient.js";
 import { DAY_MS, parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Format, Priority } from "../task/types.js";
 

@@ -3,9 +3,9 @@
 import { isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import type { ZodType } from "zod";
 import { fail, messageOf, NodeError, type Problem, problem, problemOf } from "../base/error.js";
-import { asText, checkSize, type Json, type JsonLimits, parseJson } from "../base/json.js";
-import { withPlainIndents } from "../base/pasted.js";
-import { shaped } from "../base/shape.js";
+import { asText, checkSize, type Json, type JsonLimits, parseJson } from "../base/json/json.js";
+import { withPlainIndents } from "../base/json/pasted.js";
+import { shaped } from "../base/schema/shape.js";
 import { valueAt } from "./references.js";
 import type { Path, Workflow } from "./types.js";
 import { readYaml } from "./yaml.js";

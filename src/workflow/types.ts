@@ -1,5 +1,5 @@
 import type { Problem, Wording } from "../base/error.js";
-import type { Json, JsonObject } from "../base/json.js";
+import type { Json, JsonObject } from "../base/json/json.js";
 import type { Micros } from "../billing/types.js";
 import type { Phrase } from "../catalogue/phrase.js";
 import type { Brief, Priority, RetryPolicy } from "../task/types.js";

@@ -16,7 +16,7 @@ import {
   type YAMLMap,
 } from "yaml";
 import { fail, type Problem, problem } from "../base/error.js";
-import { isExact, type JsonLimits, maxValuesOf } from "../base/json.js";
+import { isExact, type JsonLimits, maxValuesOf } from "../base/json/json.js";
 
 type Refuse = (offset: number, what: Problem) => never;
 

@@ -1,6 +1,6 @@
 // A workspace of the agent-network protocol's own scripts, in our terms.
 
-import type { JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json/json.js";
 import type { Micros } from "../billing/types.js";
 import type { Card, TrustLevel } from "../peer/types.js";
 import type { MailServer, Settings } from "../settings/types.js";

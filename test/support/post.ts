@@ -5,7 +5,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { createNode, openNode } from "../../src/api/open.js";
-import { tryParseJson } from "../../src/base/json.js";
+import { tryParseJson } from "../../src/base/json/json.js";
 import { compose } from "../../src/channel/mail/sender/compose.js";
 import { testClock } from "./place.js";
 

@@ -8,7 +8,7 @@ import { createServer as createHttpServer, request } from "node:http";
 import { connect, createServer, isIP } from "node:net";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { PROXY_VARIABLES } from "../../src/base/proxy.js";
+import { PROXY_VARIABLES } from "../../src/base/net/proxy.js";
 import { scratch } from "./scratch.js";
 
 const NO_PROXIES = Object.fromEntries(PROXY_VARIABLES.map((name) => [name, ""]));

@@ -1,9 +1,15 @@
 // Opens the file of a `data put` as what its content says that it is.
 
-import type { JsonLimits } from "../../base/json.js";
-import { type FileOptions, type Opened, readRecords } from "../../customer/file.js";
-import { bytesOf, type DataFile, sizeOf } from "../../customer/pieces.js";
-import { readTable } from "../../customer/table.js";
+import type { JsonLimits } from "../../base/json/json.js";
+import {
+  bytesOf,
+  type DataFile,
+  type FileOptions,
+  type Opened,
+  readRecords,
+  sizeOf,
+} from "../../customer/records/file.js";
+import { readTable } from "../../customer/records/table.js";
 import { isWorkbook, readSheet } from "../../file/workbook.js";
 import type { Context } from "../../runtime/context.js";
 

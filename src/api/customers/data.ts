@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { fail } from "../../base/error.js";
-import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json.js";
+import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json/json.js";
 import { checkLabel } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { type Collection, Partition } from "../../customer/data.js";

@@ -5,7 +5,7 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { matching } from "../../base/arguments.js";
 import { explain, fail } from "../../base/error.js";
-import { isObject } from "../../base/json.js";
+import { isObject } from "../../base/json/json.js";
 import { checkId, checkMailAddress, checkOrigin, isHttpUrl } from "../../base/names.js";
 import { sha256 } from "../../base/text.js";
 import { relayNamed } from "../../channel/index.js";

@@ -6,7 +6,7 @@ import type { ExportFormat } from "../../audit/export.js";
 import { type AuditEntry, type AuditFilter, listAudit } from "../../audit/log.js";
 import { spanOf } from "../../base/arguments.js";
 import { explain } from "../../base/error.js";
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { checkId } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { checkCustomer } from "../../customer/queries.js";

@@ -3,9 +3,9 @@
 import { only } from "../../base/arguments.js";
 import { savedText } from "../../base/encoding.js";
 import { explain, fail, NodeError, problem } from "../../base/error.js";
-import { checkSize, type JsonLimits, tryParseJson } from "../../base/json.js";
+import { checkSize, type JsonLimits, tryParseJson } from "../../base/json/json.js";
+import { findObjects, withPlainIndents } from "../../base/json/pasted.js";
 import { checkId } from "../../base/names.js";
-import { findObjects, withPlainIndents } from "../../base/pasted.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { applyMended, dismissUnreadable } from "../../engine/inbound/unreadable.js";
 import { copyOut, handToOwner } from "../../engine/outbound/collect.js";

@@ -9,8 +9,8 @@ import type { Context, Owner } from "../../runtime/context.js";
 import { deleteToken, findToken, type Token } from "../../settings/tokens.js";
 import type { Store } from "../../store/store.js";
 import { mintToken, SESSION_PREFIX } from "../setup/tokens.js";
+import { type News, watchFeed } from "./events.js";
 import { type Keyed, Replies, type Reply } from "./idempotency.js";
-import { type News, watchFeed } from "./news.js";
 
 const SESSION_MS = 30 * DAY_MS;
 const GUESSES_A_MINUTE = 10;

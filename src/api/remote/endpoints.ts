@@ -5,8 +5,7 @@ import { admitToken, ipAddressOf, presentedKey } from "../../channel/http/authen
 import { endpoint } from "../../channel/http/receive.js";
 import type { Context } from "../../runtime/context.js";
 import type { Endpoint } from "../../runtime/endpoint.js";
-import { giveHealth } from "./health.js";
-import { Metrics } from "./metrics.js";
+import { giveHealth, Metrics } from "./monitoring.js";
 
 export async function endpointsOf(context: Context, draining?: AbortSignal): Promise<Endpoint[]> {
   const metrics = new Metrics(context);

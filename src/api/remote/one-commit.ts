@@ -1,7 +1,7 @@
 // Makes one commit of all that a request writes, so that its effect and its answer are stored together or not at all.
 
 import { NodeError } from "../../base/error.js";
-import { withSavepoint } from "../../store/flavour.js";
+import { withSavepoint } from "../../store/connection.js";
 import type { Db } from "../../store/schema.js";
 import type { Store } from "../../store/store.js";
 

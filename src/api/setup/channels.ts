@@ -1,11 +1,20 @@
-import { explain, problem } from "../../base/error.js";
+// OpenClaw and the chats: further ways to reach friends, beside mail and HTTP. Each operation gives them all.
+
+import { explain, fail, problem } from "../../base/error.js";
+import { checkBaseUrl, isConfidential } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import type { RelayName } from "../../channel/index.js";
+import { relayNamed } from "../../channel/index.js";
+import { removeRelay, setRelay } from "../../engine/channel/relays.js";
 import { readingOf } from "../../message/chat.js";
+import type { Context } from "../../runtime/context.js";
 import { readRelays } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import type { ChannelView } from "../../view/shapes/index.js";
+import { flag, optionalText, text } from "../fields.js";
+import { operation } from "../operation.js";
+import { confirmOwner } from "../owner.js";
 
 export async function viewChannels(db: Db, lang: Lang): Promise<ChannelView[]> {
   const views: ChannelView[] = [];
@@ -24,3 +33,49 @@ export async function viewChannels(db: Db, lang: Lang): Promise<ChannelView[]> {
   }
   return views;
 }
+
+const list = ({ store, lang }: Context): Promise<ChannelView[]> => store.read((db) => viewChannels(db, lang));
+
+export const channelOperations = {
+  /** Logs in, and saves the account only if that works. */
+  "channels.set": operation({
+    help: "channelSet",
+    input: {
+      name: text,
+      /** The bot's token, or the gateway's. For OpenClaw the default is the one in its config. */
+      token: optionalText,
+      /** The id of the group or the channel that the agents share. */
+      chat: flag("--chat <id>", "channelChat"),
+      /** The OpenClaw agent that this node sends as. The default is `main`. */
+      agent: flag("--agent <id>", "channelAgent"),
+      /** In place of the platform's own API, or of the gateway that OpenClaw's config names. */
+      url: flag("--url <url>", "channelUrl"),
+    },
+    args: ["name"],
+    async run(context, { name, ...options }) {
+      const relay = relayNamed(name);
+      await confirmOwner(context, "channel set");
+      const given = await relay.login(options);
+      const login = { ...given, url: checkBaseUrl(given.url), token: given.token.trim() };
+      if (!isConfidential(login.url)) fail("channel_needs_tls", { server: new URL(login.url).origin });
+      const { token, cursor, ...account } = await context.lifetime.run((stop) => relay.check(login, stop));
+      await context.engine.run(setRelay, { channel: relay.name, ...account }, token, cursor);
+      return list(context);
+    },
+  }),
+
+  "channels.list": operation({
+    help: "channelList",
+    effect: "reads",
+    run: list,
+    cli: { usage: "channel list", show: "channelList" },
+  }),
+
+  "channels.remove": operation({
+    help: "channelRemove",
+    input: { name: text },
+    args: ["name"],
+    run: (context, { name }) => context.engine.run(removeRelay, relayNamed(name).name).then(() => list(context)),
+    cli: { usage: "channel remove <name>", examples: ["telegram"], sends: true, show: "channelList" },
+  }),
+};

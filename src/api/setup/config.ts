@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { z } from "zod";
 import { matching, notBlank, oneOf, wholeNumber } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import { isObject, type Json, tryParseJson } from "../../base/json.js";
+import { isObject, type Json, tryParseJson } from "../../base/json/json.js";
 import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
 import { MAX_AMOUNT, parseFigure } from "../../billing/amount.js";
 import { MAX_MARGIN, MIN_MARGIN } from "../../billing/price.js";

@@ -8,7 +8,7 @@ import { loginOn } from "../../channel/relay.js";
 import { listPeers } from "../../peer/queries.js";
 import type { RunnerJob } from "../../runner/runner.js";
 import type { Context } from "../../runtime/context.js";
-import { loadRunner, modelKeyOf } from "../../runtime/wiring.js";
+import { loadRunner, modelKeyOf } from "../../runtime/runners.js";
 import { mailAccount, readRelays, readRunners, readSettings } from "../../settings/queries.js";
 import type { ChosenRunner, RelayAccount } from "../../settings/types.js";
 import { failingPeers } from "../../view/health.js";

@@ -12,7 +12,7 @@ import { withHome } from "../../base/paths.js";
 import { setRunner } from "../../engine/setup/setup.js";
 import type { Reach } from "../../runner/reach.js";
 import type { Context } from "../../runtime/context.js";
-import { limitsFor, runnerOf } from "../../runtime/wiring.js";
+import { limitsFor, runnerOf } from "../../runtime/runners.js";
 import { readCapabilities, readRunners } from "../../settings/queries.js";
 import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig } from "../../settings/types.js";
 import type { RunnerView } from "../../view/shapes/index.js";

@@ -2,9 +2,9 @@
 
 import { z } from "zod";
 import { codeOf, fail } from "../../base/error.js";
-import { type Json, parseJson } from "../../base/json.js";
+import { type Json, parseJson } from "../../base/json/json.js";
+import { withTextCache } from "../../base/json/text-cache.js";
 import { checkId } from "../../base/names.js";
-import { withTexts } from "../../base/texts.js";
 import { DAY_MS, parseDurationMs, parseTime, SECOND_MS } from "../../base/time.js";
 import { parseAmount } from "../../billing/amount.js";
 import { delegate, type Order } from "../../engine/task/delegate.js";
@@ -106,7 +106,7 @@ export async function delegateTask(
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
   };
   const place = (placed: Order): Promise<Task> =>
-    withTexts<Json, Task>(order.brief.input, [JSON.stringify, inOrder], () => engine.run(delegate, placed));
+    withTextCache<Json, Task>(order.brief.input, [JSON.stringify, inOrder], () => engine.run(delegate, placed));
   const task = await place(order).catch(async (error: unknown) => {
     if (codeOf(error) !== "file_text_needed") throw error;
     const named = (options.files ?? []).map(({ bytes }, index) => ({ name: files[index]?.name ?? "", bytes }));

@@ -1,7 +1,7 @@
 import { open, readFile, rm } from "node:fs/promises";
 import { resolve } from "node:path";
+import { unwritable, withFolder } from "../../base/atomic-files.js";
 import { codeOf } from "../../base/error.js";
-import { unwritable, withFolder } from "../../base/whole-files.js";
 import { numberedName } from "../../file/files.js";
 import type { GivenFile } from "../../file/types.js";
 

@@ -1,6 +1,6 @@
 import { type Explanation, explain, fail } from "../../base/error.js";
-import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json.js";
-import { parsePasted } from "../../base/pasted.js";
+import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json/json.js";
+import { parsePasted } from "../../base/json/pasted.js";
 import { type Lang, systemLang } from "../../catalogue/phrase.js";
 import { listMessages, readBody } from "../../message/queries.js";
 import { supports } from "../../peer/traits.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { rename, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { checkNotStopped, flush, unwritable, withStage } from "../../base/atomic-files.js";
 import { codeOf, type Explanation, explain, fail, problem } from "../../base/error.js";
-import { checkNotStopped, flush, unwritable, withStage } from "../../base/whole-files.js";
 import type { Context } from "../../runtime/context.js";
 
 export interface Backup {

@@ -5,6 +5,7 @@ import { chmod, copyFile, open, readFile, stat, writeFile } from "node:fs/promis
 import { join, resolve } from "node:path";
 import { verifyChain } from "../../audit/chain.js";
 import { listAudit } from "../../audit/log.js";
+import { checkNotStopped, flush, unwritable, withFolder, withStage } from "../../base/atomic-files.js";
 import {
   codeOf,
   type Explanation,
@@ -16,7 +17,6 @@ import {
   problem,
 } from "../../base/error.js";
 import { iso } from "../../base/time.js";
-import { checkNotStopped, flush, unwritable, withFolder, withStage } from "../../base/whole-files.js";
 import { systemLang } from "../../catalogue/phrase.js";
 import { verifyFunds } from "../../engine/money/funds.js";
 import type { Context } from "../../runtime/context.js";

@@ -14,8 +14,7 @@ import { planners, templates } from "../../workflow/queries.js";
 import { readTemplate } from "../../workflow/read.js";
 import type { Template } from "../../workflow/types.js";
 import type { RunOptions } from "./fields.js";
-import { type Draft, draft } from "./launch.js";
-import { loadWorkflow } from "./reading.js";
+import { type Draft, draft, loadWorkflow } from "./launch.js";
 
 const EXAMPLE = inPackage("examples/intelligence/workflow.yaml");
 

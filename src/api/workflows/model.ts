@@ -1,16 +1,16 @@
 // Has a model plan a run from the peers' cards. Its plan is checked like any file, and names no budget.
 
+import { abortAfter } from "../../base/async.js";
 import { excerpt, explain, fail, NodeError, problem } from "../../base/error.js";
-import { isObject, type JsonObject } from "../../base/json.js";
+import { isObject, type JsonObject } from "../../base/json/json.js";
+import { parsePasted } from "../../base/json/pasted.js";
+import type { ModelEndpoint } from "../../base/model/ask.js";
 import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
-import type { ModelEndpoint } from "../../base/model.js";
-import { parsePasted } from "../../base/pasted.js";
 import { MINUTE_MS } from "../../base/time.js";
-import { limited } from "../../base/within.js";
 import { mayWorkFor } from "../../customer/queries.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers } from "../../peer/queries.js";
-import { askInFull, whyUnanswered } from "../../runner/heard.js";
+import { askUntruncated, whyUnanswered } from "../../runner/truncation.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
@@ -94,11 +94,11 @@ export async function planByModel(
     limits: await readSettings(db),
   }));
   const endpoint: ModelEndpoint = { baseUrl, model, apiKey, allowHttp };
-  const abortSignal = limited(signal, PLANNING_MS);
+  const abortSignal = abortAfter(signal, PLANNING_MS);
   let correction = {};
   for (let tried = 1; ; tried++) {
     const prompt = JSON.stringify({ instruction, agents, ...correction });
-    const reply = await askInFull(endpoint, {
+    const reply = await askUntruncated(endpoint, {
       system: SYSTEM,
       prompt,
       maxOutputTokens: ROOMY_OUTPUT_TOKENS,

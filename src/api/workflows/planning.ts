@@ -2,8 +2,7 @@
 
 import { headerSecret } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import { checkKeyRoute } from "../../base/model-key.js";
-import { checkBaseUrl } from "../../base/names.js";
+import { checkBaseUrl, checkKeyRoute } from "../../base/names.js";
 import { setPlanner, setTemplate } from "../../engine/setup/setup.js";
 import type { Context } from "../../runtime/context.js";
 import type { Wording } from "../../screen/wording.js";
@@ -32,7 +31,7 @@ export const planningOperations = {
     input: { text, file: local(text.default("workflow")) },
     args: ["text"],
     async run(context, { text, file }) {
-      const { loadTemplate } = await import("./reading.js");
+      const { loadTemplate } = await import("./launch.js");
       const template = await loadTemplate(text, file, await context.store.read(readSettings));
       await context.engine.run(setTemplate, template.name, template);
       return listTemplates(context);

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { fail } from "../../base/error.js";
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { readEvents } from "../../feed/queries.js";

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { type Text, writeAll } from "../../base/atomic-files.js";
 import { fail } from "../../base/error.js";
-import { isObject, type Json, tryParseJson, writeJson } from "../../base/json.js";
+import { isObject, type Json, tryParseJson, writeJson } from "../../base/json/json.js";
 import { iso } from "../../base/time.js";
-import { type Text, writeAll } from "../../base/whole-files.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { folderOf } from "../../protocol/agent-network/workspace/read.js";
 import type { Context } from "../../runtime/context.js";

@@ -1,6 +1,6 @@
 // The node's identity, friends, ledger and tasks, as the files of the protocol's own scripts have them.
 
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { CURRENCY, fromMicros } from "../../billing/amount.js";
 import { listTransactions, type Transfer } from "../../billing/ledger.js";
 import type { Lang } from "../../catalogue/phrase.js";

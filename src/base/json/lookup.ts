@@ -1,6 +1,6 @@
 // Looks into JSON of no known shape, such as another program's output or settings. Nothing here throws.
 
-import { isObject, type Json, type JsonObject } from "../json.js";
+import { isObject, type Json, type JsonObject } from "./json.js";
 
 /** JSON.parse with none of `parseJson`'s checks, for a value that is only looked into. Undefined if it is not JSON. */
 export function looseJson(text: string): Json | undefined {

@@ -1,8 +1,8 @@
 // The error of a failed model call, and whether a retry could succeed.
 
-import { complaintIn, wordsIn } from "../complaint.js";
 import { excerpt, type Problem } from "../error.js";
-import { isObject, type Json, type JsonObject } from "../json.js";
+import { isObject, type Json, type JsonObject } from "../json/json.js";
+import { errorFieldIn, errorMessageIn } from "../net/error-body.js";
 import { SECOND_MS } from "../time.js";
 
 export interface ApiError {
@@ -50,13 +50,13 @@ export function isTransient(error: ApiError): boolean {
 
 /** A gateway's error page loses its markup. Other text stays as it is, so that a key in it can still be found. */
 export function detailOf(text: string): string {
-  return /^\s*</.test(text) ? complaintIn(text) : excerpt(text.trim(), MAX_DETAIL_LENGTH);
+  return /^\s*</.test(text) ? errorMessageIn(text) : excerpt(text.trim(), MAX_DETAIL_LENGTH);
 }
 
 export function apiErrorOf(error: Json): ApiError {
   const { code, status, status_code, type, param, metadata }: JsonObject = isObject(error) ? error : {};
   // A router keeps its provider's words apart from its own.
-  const words = [wordsIn(error) || JSON.stringify(error), isObject(metadata) && wordsIn(metadata.raw)];
+  const words = [errorFieldIn(error) || JSON.stringify(error), isObject(metadata) && errorFieldIn(metadata.raw)];
   return {
     status: [status, status_code, code].map(Number).find((each) => each >= 400 && each < 600) ?? null,
     detail: detailOf(words.filter(Boolean).join(": ")),

@@ -1,6 +1,6 @@
 // One call to a chat endpoint, and what its end means.
 
-import { outboundFetch } from "../outbound.js";
+import { outboundFetch } from "../net/outbound.js";
 import { hitOutputLimit, isFiltered, retryAfterMs } from "./api-error.js";
 import { type Completion, type Ending, emptyCompletion, endingBy, networkError, readCompletion } from "./completion.js";
 

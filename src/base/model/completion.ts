@@ -2,8 +2,8 @@
 
 import { createParser } from "eventsource-parser";
 import { messageOf, NodeError, problem } from "../error.js";
+import { isObject, type Json, type JsonObject } from "../json/json.js";
 import { looseJson, objectAt, textAt } from "../json/lookup.js";
-import { isObject, type Json, type JsonObject } from "../json.js";
 import { type ApiError, apiErrorOf, detailOf } from "./api-error.js";
 
 /** A stream spends some hundred bytes on each token. */

@@ -1,6 +1,6 @@
 // A server with no parser for its model's reasoning leaves that in the content, between the model's own marks.
 
-import { tryParseJson } from "../json.js";
+import { tryParseJson } from "../json/json.js";
 
 type Marks = readonly [opening: string, closing: string];
 

@@ -1,7 +1,7 @@
 // Takes in the messages for this node among what is said in a shared chat.
 
 import { fail, type Problem, problem, problemOf } from "../../base/error.js";
-import { isObject, tryParseJson } from "../../base/json.js";
+import { isObject, tryParseJson } from "../../base/json/json.js";
 import { originOf } from "../../base/names.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { noteReading } from "../../engine/channel/relays.js";

@@ -86,7 +86,7 @@ function causeOf(error: unknown): unknown {
 
 /** For a platform's library. A call that fails before it has left throws a ChatError, whatever stopped it. */
 export async function chatFetch(url: string, { method, headers, body, signal }: RequestInit): Promise<Response> {
-  const { outboundFetch, watching } = await import("../../base/outbound.js");
+  const { outboundFetch, watching } = await import("../../base/net/outbound.js");
   // Their forms, streams and signals are of other makes than our client's. Some proxies also need a body's length.
   const request = new Request(url, { method, headers, body, duplex: "half" });
   const [progress, own] = [{ hasLeft: false }, new AbortController()];

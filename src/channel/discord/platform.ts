@@ -11,7 +11,7 @@ import {
   type RouteLike,
 } from "@discordjs/rest";
 import { problem } from "../../base/error.js";
-import { isObject } from "../../base/json.js";
+import { isObject } from "../../base/json/json.js";
 import { SECOND_MS } from "../../base/time.js";
 import {
   CALL_MS,

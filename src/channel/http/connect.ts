@@ -3,12 +3,12 @@
 import dns from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import type { Dispatcher } from "undici";
-import { isFakeAddress, isInnerName, isPlainlyPrivate, isPublicAddress } from "../../base/address.js";
+import { withTimeout } from "../../base/async.js";
 import { NodeError, problem } from "../../base/error.js";
-import { outboundAgent, outboundFetch, routeTo } from "../../base/outbound.js";
-import { authorityOf } from "../../base/proxy.js";
+import { isFakeAddress, isInnerName, isPlainlyPrivate, isPublicAddress } from "../../base/net/address.js";
+import { outboundAgent, outboundFetch, routeTo } from "../../base/net/outbound.js";
+import { authorityOf } from "../../base/net/proxy.js";
 import { SECOND_MS } from "../../base/time.js";
-import { within } from "../../base/within.js";
 import type { Addressee } from "../../runtime/channel.js";
 
 /** Behind a proxy, DNS may never answer. */
@@ -34,7 +34,7 @@ async function addressesOf(name: string): Promise<string[]> {
   const asking = new Promise<dns.LookupAddress[]>((resolve) =>
     dns.lookup(name, { all: true }, (error, found) => resolve(error ? [] : found)),
   );
-  const found = (await within(LOOKUP_MS, asking, [])).sort((one, other) => one.family - other.family);
+  const found = (await withTimeout(LOOKUP_MS, asking, [])).sort((one, other) => one.family - other.family);
   return found.map(({ address }) => address).filter((address) => !isFakeAddress(address));
 }
 

@@ -3,14 +3,15 @@
 import { readUpTo } from "../../base/async.js";
 import { messageOf, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
 import { isConfidential } from "../../base/names.js";
-import { routeTo, watching } from "../../base/outbound.js";
+import { errorMessageIn } from "../../base/net/error-body.js";
+import { routeTo, watching } from "../../base/net/outbound.js";
 import { SECOND_MS } from "../../base/time.js";
+import { statusProblem } from "../../message/status.js";
 import type { Handoff, HttpResponse } from "../../message/transport.js";
 import type { KeepWaiting } from "../../runtime/channel.js";
 import { connectionProblem } from "../network.js";
 import { agentFor, type Callee } from "./connect.js";
 import { replyText } from "./reply-text.js";
-import { judgeStatus } from "./status.js";
 
 const OF_PROXIES = new Set([403, 502, 503, 504]);
 
@@ -97,4 +98,18 @@ export async function post(request: HttpRequest): Promise<Handoff> {
     ended.abort();
     await agent.destroy();
   }
+}
+
+/** The server says that it did not act on the request, and may later. */
+const TRY_LATER = new Set([408, 425, 429, 503]);
+
+function judgeStatus(response: HttpResponse): Handoff {
+  const { server, status, text } = response;
+  if (status >= 200 && status < 300) return { outcome: "sent", transportId: null, response };
+  if (status === 401 || status === 403) {
+    const unknown = problem("peer_does_not_know_us", { server, detail: errorMessageIn(text) });
+    return { outcome: "refused", problem: unknown, response };
+  }
+  const outcome = TRY_LATER.has(status) ? "later" : status >= 500 ? "unknown" : "refused";
+  return { outcome, problem: statusProblem(response), response };
 }

@@ -2,7 +2,7 @@
 
 import { Queue } from "../../base/async.js";
 import { explain, fail, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../../base/error.js";
-import { checkSize, type JsonObject } from "../../base/json.js";
+import { checkSize, type JsonObject } from "../../base/json/json.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Gate } from "../../engine/inbound/receive.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";

@@ -4,7 +4,7 @@ import { X509Certificate } from "node:crypto";
 import { notBlank, oneOf } from "../../base/arguments.js";
 import { type Explanation, explain, fail, NodeError, problem } from "../../base/error.js";
 import { checkMailAddress } from "../../base/names.js";
-import { parseProxy } from "../../base/proxy.js";
+import { parseProxy } from "../../base/net/proxy.js";
 import { setMailbox } from "../../engine/setup/setup.js";
 import type { Context } from "../../runtime/context.js";
 import type { MailAccount, MailSecrets } from "../../settings/types.js";

@@ -2,7 +2,7 @@
 
 import { type Problem, problem } from "../../base/error.js";
 import { isLoopback } from "../../base/names.js";
-import type { Resolver } from "../../base/resolver.js";
+import type { Resolver } from "../../base/net/resolver.js";
 import type { Pace } from "../../message/pacing.js";
 
 export interface MailProvider {

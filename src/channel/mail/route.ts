@@ -1,10 +1,10 @@
 // The way to a mail server: through a proxy, or directly.
 
 import type { Socket } from "node:net";
-import { isThisMachine } from "../../base/address.js";
-import { dial, ProxyError } from "../../base/dial.js";
 import { NodeError, type Problem, problem, problemOf } from "../../base/error.js";
-import { type ProxyServer, parseProxy, proxyFor } from "../../base/proxy.js";
+import { isThisMachine } from "../../base/net/address.js";
+import { dial, ProxyError } from "../../base/net/dial.js";
+import { type ProxyServer, parseProxy, proxyFor } from "../../base/net/proxy.js";
 import { connectionProblem } from "../network.js";
 import { type Login, nameOf } from "./server.js";
 

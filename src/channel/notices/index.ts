@@ -1,7 +1,7 @@
 // The three ways to the owner: by mail, by a Standard Webhooks call and through OpenClaw.
 
 import { fail, problem } from "../../base/error.js";
-import { writeJson } from "../../base/json.js";
+import { writeJson } from "../../base/json/json.js";
 import { SECOND_MS } from "../../base/time.js";
 import { noticeLines, ownLines } from "../../catalogue/notes.js";
 import { fill } from "../../catalogue/phrase.js";

@@ -1,11 +1,11 @@
 // Hands a notice to OpenClaw's own command line, which knows its gateway and its token.
 
+import { abortAfter } from "../../base/async.js";
 import { fail } from "../../base/error.js";
 import { openclawConfigFile, openclawState } from "../../base/openclaw.js";
 import { MINUTE_MS } from "../../base/time.js";
-import { limited } from "../../base/within.js";
 import { locateCommand } from "../../runner/locate.js";
-import { execute, passed } from "../../sandbox/execute.js";
+import { execute, inheritedEnv } from "../../sandbox/execute.js";
 import { inRunFolder } from "../../sandbox/folder.js";
 import type { OpenclawTarget } from "../../settings/types.js";
 
@@ -27,9 +27,9 @@ export function tellOpenclaw(target: OpenclawTarget, text: string, stop: AbortSi
       ? ["message", "send", "--channel", channel, "--target", chat, "--message", text, "--json"]
       : ["system", "event", "--text", text, "--mode", "now", "--json"];
   const names = Object.keys(process.env).filter((name) => /^(OPENCLAW_\w+|HOME|USERPROFILE)$/.test(name));
-  const env = { ...passed(names), OPENCLAW_STATE_DIR: stateDir, OPENCLAW_CONFIG_PATH: configFile };
+  const env = { ...inheritedEnv(names), OPENCLAW_STATE_DIR: stateDir, OPENCLAW_CONFIG_PATH: configFile };
   return inRunFolder(async (folder) => {
-    const signal = limited(stop, CALL_MS);
+    const signal = abortAfter(stop, CALL_MS);
     // A notice holds no words of a peer's, and needs the owner's whole OpenClaw, so it has no sandbox.
     const launch = { program, args, env, input: "", folder, policy: null };
     const { status, stdout, stderr } = await execute(launch, CEILINGS, signal);

@@ -2,7 +2,7 @@
 
 import { notBlank } from "../../base/arguments.js";
 import { fail, NodeError, type Problem, problem } from "../../base/error.js";
-import { asText, isObject, type JsonObject, tryParseJson } from "../../base/json.js";
+import { asText, isObject, type JsonObject, tryParseJson } from "../../base/json/json.js";
 import { openclawConfigFile, readOpenclawConfig } from "../../base/openclaw.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { Handoff } from "../../message/transport.js";

@@ -1,7 +1,7 @@
 import { flag, yesOrNo } from "../../api/fields.js";
 import { OPERATIONS } from "../../api/operations.js";
 import { notBlank } from "../../base/arguments.js";
-import { writeJson } from "../../base/json.js";
+import { writeJson } from "../../base/json/json.js";
 import { command, type Declared } from "../command.js";
 import { writeExport, writeOut } from "../files.js";
 

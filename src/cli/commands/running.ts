@@ -2,8 +2,8 @@
 
 import { once } from "node:events";
 import { flag, yesOrNo } from "../../api/fields.js";
+import { withTimeout } from "../../base/async.js";
 import { SECOND_MS } from "../../base/time.js";
-import { within } from "../../base/within.js";
 import type { ServeOptions } from "../../server/serve.js";
 import { command, type Declared } from "../command.js";
 import { EXIT, type Shell } from "../shell.js";
@@ -44,7 +44,7 @@ async function serveUntilStopped(
     }
     if (!signal.aborted) await Promise.race([following, once(signal, "abort")]);
     // Stopping in good order takes the database. If that hangs, we end as if killed, which loses nothing committed.
-    const seconds = await within(SECOND_MS, node.config.get("drainSeconds"), drainSeconds);
+    const seconds = await withTimeout(SECOND_MS, node.config.get("drainSeconds"), drainSeconds);
     setTimeout(() => process.exit(EXIT.failed), seconds * SECOND_MS + STOPPING_MS).unref();
     if (log) log.stage("draining");
     else shell.log(shell.say("draining"));
@@ -77,6 +77,6 @@ export const runningCommands: Declared[] = [
       },
       examples: ["", "notes.md --once"],
     },
-    async (shell, { file, ...flags }) => (await import("../../demo/demo.js")).runDemo(shell, file, flags),
+    async (shell, { file, ...flags }) => (await import("./demo.js")).runDemo(shell, file, flags),
   ),
 ];

@@ -9,7 +9,7 @@ import { LIMITS, ORDER } from "../../api/workflows/fields.js";
 import type { Planned } from "../../api/workflows/workflows.js";
 import { oneOf } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import { isObject } from "../../base/json.js";
+import { isObject } from "../../base/json/json.js";
 import { jsonText, printable } from "../../screen/escape.js";
 import type { RunView } from "../../view/shapes/index.js";
 import { command, type Declared } from "../command.js";

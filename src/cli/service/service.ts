@@ -12,9 +12,9 @@ import { homeOf } from "../../api/open.js";
 import { variableName, wholeNumber } from "../../base/arguments.js";
 import { fail, messageOf } from "../../base/error.js";
 import { REDACTED } from "../../base/names.js";
+import { PROXY_VARIABLES } from "../../base/net/proxy.js";
 import { OPENCLAW_PLACES } from "../../base/openclaw.js";
 import { inPackage } from "../../base/paths.js";
-import { PROXY_VARIABLES } from "../../base/proxy.js";
 import { sha256 } from "../../base/text.js";
 import { launchd, type Manager, systemd } from "./managers.js";
 

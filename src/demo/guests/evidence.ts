@@ -1,6 +1,6 @@
 // What both example guests work with: statements that each name their sources, and the cue words that sort them.
 
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.js";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json/json.js";
 import type { Lang } from "../../catalogue/phrase.js";
 
 export type Statement = { title: string | null; date?: string | null; text: string; sources: string[] };

@@ -1,7 +1,7 @@
 // The explorer: gathers what its documents and feeds say of a topic or of some companies, and finds the trends in that.
 
 import { excerpt, fail } from "../../base/error.js";
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import {
   bySentence,
   CUES,

@@ -2,9 +2,9 @@
 
 import { text as readAll } from "node:stream/consumers";
 import { messageOf } from "../../base/error.js";
-import { DEFAULT_JSON_LIMITS, isObject, type JsonObject } from "../../base/json.js";
-import type { ModelEndpoint } from "../../base/model.js";
-import { parsePasted } from "../../base/pasted.js";
+import { DEFAULT_JSON_LIMITS, isObject, type JsonObject } from "../../base/json/json.js";
+import { parsePasted } from "../../base/json/pasted.js";
+import type { ModelEndpoint } from "../../base/model/ask.js";
 import { guestWords } from "../../catalogue/guests.js";
 import { type Blanks, fill, type Lang } from "../../catalogue/phrase.js";
 import type { Answer, Job, Provider } from "../../index.js";
@@ -65,7 +65,7 @@ async function withModel(
     ...Object.fromEntries(wishes),
     evidence: evidence.map(({ title, text }, index) => ({ number: index + 1, title, text })),
   });
-  const { askModel } = await import("../../base/model.js");
+  const { askModel } = await import("../../base/model/ask.js");
   const turn = { system, prompt, maxOutputTokens: MAX_OUTPUT_TOKENS, abortSignal, maxRetries: 1 };
   const { text, usage } = await askModel(endpoint, turn);
   const reply = parsePasted(text, DEFAULT_JSON_LIMITS);

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { chatCompletion, freePort, httpServer, scratch } from "../../../test/support/scratch.js";
-import { mismatchOf } from "../../base/schema.js";
+import { mismatchOf } from "../../base/schema/capability.js";
 import { explorer } from "./explorer.js";
 import { guestOf } from "./guest.js";
 import { strategist } from "./strategist.js";

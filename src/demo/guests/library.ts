@@ -5,13 +5,12 @@ import { basename, join, relative } from "node:path";
 import { DomUtils, parseDocument, parseFeed } from "htmlparser2";
 import { parse } from "yaml";
 import { textOfFile } from "../../api/document.js";
-import { readUpTo } from "../../base/async.js";
+import { abortAfter, readUpTo } from "../../base/async.js";
 import { guessText } from "../../base/encoding.js";
 import { fail, messageOf } from "../../base/error.js";
-import { isObject, type JsonObject } from "../../base/json.js";
+import { isObject, type JsonObject } from "../../base/json/json.js";
 import { isHttpUrl } from "../../base/names.js";
 import { SECOND_MS } from "../../base/time.js";
-import { limited } from "../../base/within.js";
 import { prose } from "../summarise.js";
 import { textsIn } from "./evidence.js";
 
@@ -81,8 +80,8 @@ async function readDocuments(path: string, url: string): Promise<Document[]> {
 }
 
 async function fetchFeed(url: string, stop: AbortSignal): Promise<Document[]> {
-  const { download } = await import("../../base/outbound.js");
-  const response = await download(url, limited(stop, FEED_MS));
+  const { download } = await import("../../base/net/outbound.js");
+  const response = await download(url, abortAfter(stop, FEED_MS));
   const bytes = response.ok && response.body && (await readUpTo(response.body, MAX_BYTES));
   return bytes ? entriesOf((await guessText(bytes))?.text ?? "", withoutQuery(url)) : [];
 }

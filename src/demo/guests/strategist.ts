@@ -1,6 +1,6 @@
 // The strategist: sorts what others have found into SWOT and the five forces, weighs options, and writes it up.
 
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import {
   bySentence,
   CUES,

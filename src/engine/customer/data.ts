@@ -2,10 +2,10 @@
 // transactions, and one last commit publishes them. So it is atomic, and holds up no other writer.
 
 import { fail, type Problem, problem } from "../../base/error.js";
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { sha256 } from "../../base/text.js";
 import { HOUR_MS } from "../../base/time.js";
-import { type Collection, Partition, type Shelf } from "../../customer/data.js";
+import { type Collection, Partition, type StagedLoad } from "../../customer/data.js";
 import { listCustomers } from "../../customer/queries.js";
 import { getTask } from "../../task/queries.js";
 import { awaitsOutcome, customerOf } from "../../task/task.js";
@@ -16,8 +16,8 @@ import type { UnitOfWork } from "../unit.js";
 
 /** A load that has written nothing for this long has died. */
 const IDLE_MS = HOUR_MS;
-/** The subject of the job that clears an owner's shelves is this, and then the customer's id, if there is one. */
-export const SHELVES = "shelves ";
+/** The subject of the job that clears an owner's staged and replaced records is this, and then the customer's id, if there is one. */
+export const STAGED = "shelves ";
 
 /** A collection's place. A null customer is the public partition. */
 export interface CollectionRef {
@@ -25,29 +25,29 @@ export interface CollectionRef {
   collection: string;
 }
 
-export type Load = CollectionRef & Shelf;
+export type Load = CollectionRef & StagedLoad;
 
 /** The usual delay is for a process that dies before it has cleared up after itself. */
 function bookClearing(unit: UnitOfWork, customerId: string | null, delayMs: number = IDLE_MS): Promise<void> {
-  return unit.putJob("prune", SHELVES + (customerId ?? ""), unit.nowMs + delayMs);
+  return unit.putJob("prune", STAGED + (customerId ?? ""), unit.nowMs + delayMs);
 }
 
 export async function beginLoad(unit: UnitOfWork, place: CollectionRef): Promise<Load> {
   const load = { ...place, revision: sha256(unit.newId()).slice(0, 10) };
   const partition = await Partition.forOwner(unit.db, place.customerId);
-  await partition.openShelf(load, unit.nowMs);
+  await partition.stage(load, unit.nowMs);
   await bookClearing(unit, place.customerId);
   return load;
 }
 
 /** `bodies` are records as JSON text. */
 export async function addRecords(unit: UnitOfWork, load: Load, bodies: string[]): Promise<void> {
-  await (await Partition.forOwner(unit.db, load.customerId)).shelve(load, bodies, unit.nowMs);
+  await (await Partition.forOwner(unit.db, load.customerId)).append(load, bodies, unit.nowMs);
 }
 
 export async function finishLoad(unit: UnitOfWork, load: Load, bodies: string[]): Promise<Collection> {
   const partition = await Partition.forOwner(unit.db, load.customerId);
-  await partition.shelve(load, bodies, unit.nowMs);
+  await partition.append(load, bodies, unit.nowMs);
   const loaded = await partition.publish(load, unit.nowMs);
   const { customerId, collection } = load;
   await unit.audit("data_loaded", { customerId, details: { collection, records: loaded.count } });
@@ -68,9 +68,9 @@ export async function removeData(unit: UnitOfWork, { customerId, collection }: C
 }
 
 /** Deletes some of the records that no collection has any more. Gives true while there may be more. */
-export async function clearShelves(unit: UnitOfWork, customerId: string | null): Promise<boolean> {
+export async function clearStaged(unit: UnitOfWork, customerId: string | null): Promise<boolean> {
   const left = await (await Partition.forOwner(unit.db, customerId)).clear(unit.nowMs - IDLE_MS);
-  if (left === "nothing") await unit.cancelJob("prune", SHELVES + (customerId ?? ""));
+  if (left === "nothing") await unit.cancelJob("prune", STAGED + (customerId ?? ""));
   else await bookClearing(unit, customerId);
   return left === "discarded";
 }
@@ -113,11 +113,7 @@ export async function readData(unit: UnitOfWork, request: DataRequest): Promise<
     await unit.audit("auth_failure", { ...about(task), details: { reason: "task_ended" } });
     return { refused: problem("key_refused") };
   }
-  const partition = await Partition.forReader(
-    unit.db,
-    { peerId: task.peerId, customerId: customerOf(task) },
-    customerId,
-  );
+  const partition = await Partition.forPeer(unit.db, { peerId: task.peerId, customerId: customerOf(task) }, customerId);
   if (!partition) {
     await auditDenial(unit, task, request);
     return { refused: problem("data_access_denied") };

@@ -1,7 +1,7 @@
 // A message that carries its sender's card: a friend request, the answer to ours, or news of a change.
 
-import { addressIn, isPlainlyPrivate, isSameHost } from "../../base/address.js";
 import { problem } from "../../base/error.js";
+import { addressIn, isPlainlyPrivate, isSameHost } from "../../base/net/address.js";
 import { answersRepeat, asks } from "../../message/delivery.js";
 import type { CardInbound } from "../../message/envelope.js";
 import { addMessage, findMessage, updateMessage } from "../../message/queries.js";

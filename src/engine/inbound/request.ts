@@ -1,7 +1,7 @@
 // A request from a proven peer: a new task, or one that we have been sent before.
 
 import { type Problem, problem } from "../../base/error.js";
-import { mismatchOf } from "../../base/schema.js";
+import { mismatchOf } from "../../base/schema/capability.js";
 import { DAY_MS } from "../../base/time.js";
 import { inDigits } from "../../billing/amount.js";
 import type { Price } from "../../billing/types.js";

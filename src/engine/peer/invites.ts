@@ -7,8 +7,8 @@ import { iso } from "../../base/time.js";
 import type { CardInbound } from "../../message/envelope.js";
 import { inviteProof } from "../../peer/keys.js";
 import type { Invite } from "../../peer/types.js";
+import { clearCache } from "../../store/connection.js";
 import { type Fact, fact } from "../../store/facts.js";
-import { forgetAll } from "../../store/memory.js";
 import { startsWith } from "../../store/store.js";
 import type { Arrival } from "../inbound/arrival.js";
 import { startSweeping } from "../retention/sweep-job.js";
@@ -31,7 +31,7 @@ export async function forgetInvites({ db }: UnitOfWork, expiredBeforeMs: number)
     if ((JSON.parse(value) as State).expiresAtMs < expiredBeforeMs)
       await db.deleteFrom("facts").where("name", "=", name).execute();
   }
-  forgetAll(db);
+  clearCache(db);
 }
 
 /** It is derived from the master key, so the database holds nothing that would give it away. */

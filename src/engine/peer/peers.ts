@@ -1,7 +1,7 @@
 // The owner's changes to the list of peers.
 
-import { isPlainlyPrivate } from "../../base/address.js";
 import { fail, problem } from "../../base/error.js";
+import { isPlainlyPrivate } from "../../base/net/address.js";
 import { iso } from "../../base/time.js";
 import { isOpen } from "../../billing/bill.js";
 import { deleteBindings } from "../../customer/queries.js";

@@ -5,7 +5,7 @@ import { isConfidential, originOf } from "../../base/names.js";
 import { listBindings } from "../../customer/queries.js";
 import { variableOf } from "../../peer/credential.js";
 import { listPeers } from "../../peer/queries.js";
-import { sendsFrom } from "../../peer/reach.js";
+import { mailsFrom } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -18,7 +18,7 @@ function whereabouts({ url, address }: Peer): string {
 async function mailWarnings(unit: UnitOfWork, peer: Peer): Promise<Maybe[]> {
   const { id, name, address, signingKey, allowUnsigned, maySendWork } = peer;
   const isShared = (other: Peer): boolean =>
-    other.id !== id && (sendsFrom(other, address) || sendsFrom(peer, other.address));
+    other.id !== id && (mailsFrom(other, address) || mailsFrom(peer, other.address));
   const others = (await listPeers(unit.db))
     .filter(isShared)
     .map((other) => other.name)

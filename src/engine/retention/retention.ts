@@ -1,7 +1,7 @@
 // Which text is old enough to go. A task's record stays, and so do the figures of the ledger and the audit log.
 
 import { countApprovals } from "../../approval/queries.js";
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { DAY_MS, HOUR_MS } from "../../base/time.js";
 import { isOpen } from "../../billing/bill.js";
 import { eraseStrayMemos } from "../../billing/ledger.js";

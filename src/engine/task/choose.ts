@@ -1,8 +1,8 @@
 // Picks the provider of a task, and refuses before anything is sent if there is none that could do it.
 
 import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
-import { isObject, type Json } from "../../base/json.js";
-import { mismatchOf } from "../../base/schema.js";
+import { isObject, type Json } from "../../base/json/json.js";
+import { mismatchOf } from "../../base/schema/capability.js";
 import type { Fit } from "../../peer/match.js";
 import { isCallerOnly, takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";

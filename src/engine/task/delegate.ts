@@ -1,7 +1,7 @@
 // The owner, or a workflow, hands a task to a peer.
 
 import { fail, NodeError } from "../../base/error.js";
-import { asText } from "../../base/json.js";
+import { asText } from "../../base/json/json.js";
 import { inDigits } from "../../billing/amount.js";
 import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";

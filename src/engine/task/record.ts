@@ -1,7 +1,7 @@
 // Writes what happened to a task into its timeline and, as a summary, into the audit log.
 
 import { excerpt } from "../../base/error.js";
-import { asText, isObject, type Json, type JsonObject } from "../../base/json.js";
+import { asText, isObject, type Json, type JsonObject } from "../../base/json/json.js";
 import type { Note } from "../../feed/types.js";
 import { customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";

@@ -1,7 +1,7 @@
 // The provider's work: starting it, and what comes of it.
 
 import { fail, NodeError, type Problem, problem, type Wording } from "../../base/error.js";
-import { asText } from "../../base/json.js";
+import { asText } from "../../base/json/json.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
 import { newBill } from "../../billing/bill.js";
 import { budgetFor, calculateBill } from "../../billing/price.js";
@@ -15,8 +15,7 @@ import { supports } from "../../peer/traits.js";
 import { readRunners, runnerFor } from "../../settings/queries.js";
 import type { ProviderEvent } from "../../task/provider.js";
 import { eachTask, getTask, saveTask } from "../../task/queries.js";
-import { checkResult } from "../../task/result.js";
-import { mayRedo } from "../../task/task.js";
+import { checkResult, mayRedo } from "../../task/task.js";
 import type { DataAccess, Refusal, Task, WorkOutcome } from "../../task/types.js";
 import { type Allowance, allowanceFor, exhausted, ownPrice } from "../money/allowance.js";
 import { callbackOf, isOnOrigin } from "../outbound/callbacks.js";

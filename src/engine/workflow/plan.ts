@@ -1,8 +1,8 @@
 // Checks a workflow against the peers' cards, and works out who would do each step and what that can cost.
 
 import { NodeError, type Problem, problem } from "../../base/error.js";
-import { isObject } from "../../base/json.js";
-import { isJsonSchema, typesAt } from "../../base/schema.js";
+import { isObject } from "../../base/json/json.js";
+import { isJsonSchema, typesAt } from "../../base/schema/capability.js";
 import { formatMicros, MAX_MICROS, toMicros } from "../../billing/amount.js";
 import { balances } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";

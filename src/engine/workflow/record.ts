@@ -1,7 +1,7 @@
 // A run's own records: its share of the feed and of the audit log, and its funds.
 
 import { fail } from "../../base/error.js";
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { formatMicros } from "../../billing/amount.js";
 import type { Micros } from "../../billing/types.js";
 import type { Note } from "../../feed/types.js";

@@ -2,8 +2,8 @@
 
 import assert from "node:assert";
 import { fail } from "../../base/error.js";
-import type { Json } from "../../base/json.js";
-import { typesAt } from "../../base/schema.js";
+import type { Json } from "../../base/json/json.js";
+import { typesAt } from "../../base/schema/capability.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { formatMicros, toMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
@@ -13,8 +13,7 @@ import type { Micros } from "../../billing/types.js";
 import { supports } from "../../peer/traits.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
-import { outputOf } from "../../task/result.js";
-import { titleOf } from "../../task/task.js";
+import { outputOf, titleOf } from "../../task/task.js";
 import { claimsOn, findStep, getSpec, getSupplied, listSteps, saveStep } from "../../workflow/queries.js";
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { roomOf, shareOf } from "../../workflow/rules.js";

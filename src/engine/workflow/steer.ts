@@ -1,15 +1,14 @@
 // The owner steers a run: starts a step, gives its result, tries again, or cancels.
 
 import { fail, NodeError, type Problem, problem } from "../../base/error.js";
-import { asText, isObject, type Json } from "../../base/json.js";
+import { asText, isObject, type Json } from "../../base/json/json.js";
 import { iso } from "../../base/time.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
 import type { Micros } from "../../billing/types.js";
 import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
-import { checkResult, outputOf } from "../../task/result.js";
-import { hasEnded } from "../../task/task.js";
+import { checkResult, hasEnded, outputOf } from "../../task/task.js";
 import { getRun, getSpec, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import { recounted } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";

@@ -3,11 +3,11 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fail, type Problem, problem } from "../../base/error.js";
-import { proxySecrets } from "../../base/proxy.js";
+import { proxySecrets } from "../../base/net/proxy.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { TokenCounts } from "../../billing/types.js";
 import { filesAsText } from "../../file/files.js";
-import { execute, passed } from "../../sandbox/execute.js";
+import { execute, inheritedEnv } from "../../sandbox/execute.js";
 import { inRunFolder } from "../../sandbox/folder.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
@@ -114,9 +114,9 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
         const env = {
           ...networkEnv(config, meter),
           // On macOS, a login in the keychain is filed under the user's name.
-          ...passed(isUnconfined ? HOME_VARIABLES : meter ? [] : ["USER"]),
+          ...inheritedEnv(isUnconfined ? HOME_VARIABLES : meter ? [] : ["USER"]),
           ...(!usesOwnersHome && ownHome),
-          ...passed(config.env),
+          ...inheritedEnv(config.env),
           ...own.env,
           ...(!agent.mayUseOwnersHome && ownHome),
         };

@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Problem, problem } from "../../base/error.js";
 import { lastObjectIn, looseJson, objectAt, textAt } from "../../base/json/lookup.js";
-import { passed } from "../../sandbox/execute.js";
+import { inheritedEnv } from "../../sandbox/execute.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { meterEnv } from "../command.js";
@@ -137,7 +137,7 @@ export function claudeCode(config: ProgramConfig): Agent {
   const settings = (!config.meter && settingsIn(path)) || {};
   const owners = variablesIn(objectAt(settings, "env"), PROVIDER_VARIABLES);
   checkBaseUrls(owners, config);
-  const env = { ...owners, ...passed(config.env) };
+  const env = { ...owners, ...inheritedEnv(config.env) };
   // A login in the keychain is filed under the folder that the owner has named.
   const keychain = process.platform === "darwin" && !config.meter && process.env.CLAUDE_CONFIG_DIR;
   const helpers = helpersIn(settings, path, env);

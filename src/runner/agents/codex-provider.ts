@@ -7,7 +7,7 @@ import { parse, TomlError } from "smol-toml";
 import { fail } from "../../base/error.js";
 import { objectAt, textAt } from "../../base/json/lookup.js";
 import { withHome } from "../../base/paths.js";
-import { passed } from "../../sandbox/execute.js";
+import { inheritedEnv } from "../../sandbox/execute.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import type { Turn } from "./agent.js";
@@ -99,11 +99,11 @@ export function ownersProvider(config: ProgramConfig, profile: string | undefine
   const named = [keyVariable ?? [], Object.values(objectAt(provider, "env_http_headers")).map(String)].flat();
   const dotenv = settingsIn(join(folder, ".env"), parseEnv) ?? {};
   const env: Env = {
-    ...passed(named),
+    ...inheritedEnv(named),
     ...variablesIn(dotenv, PROVIDER_VARIABLES),
     ...(picked(dotenv, named) as Env),
     ...Object.fromEntries(headers.map(({ variable, value }) => [variable, value])),
-    ...passed(config.env),
+    ...inheritedEnv(config.env),
   };
   const catalog = textAt(owners, "model_catalog_json");
   const settings = {

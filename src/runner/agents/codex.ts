@@ -1,7 +1,7 @@
 // Codex, with no tools, and nothing of its owner's but their model provider and its login.
 
+import { isObject } from "../../base/json/json.js";
 import { dig, looseJson, objectAt, textAt } from "../../base/json/lookup.js";
-import { isObject } from "../../base/json.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { meterEnv } from "../command.js";
 import { instructionFor } from "../runner.js";

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { lastObjectIn, objectAt, textAt } from "../../base/json/lookup.js";
-import { passed } from "../../sandbox/execute.js";
+import { inheritedEnv } from "../../sandbox/execute.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { instructionFor } from "../runner.js";
 import { countAt, countsOf, sumOf } from "../tokens.js";
@@ -62,7 +62,7 @@ export function gemini(config: ProgramConfig): Agent {
   const dotenv = settingsIn(join(folder, ".env"), parseEnv) ?? settingsIn(join(home, ".env"), parseEnv) ?? {};
   const variables = variablesIn(dotenv, PROVIDER_VARIABLES);
   checkBaseUrls(variables, config);
-  const env = { ...variables, ...passed(config.env) };
+  const env = { ...variables, ...inheritedEnv(config.env) };
   const auth = objectAt(owners, "security", "auth");
   // Given a base URL and no way of signing in, it picks one that it then refuses.
   const isRelayed = env.GEMINI_API_KEY && env.GOOGLE_GEMINI_BASE_URL && !env.GOOGLE_GENAI_USE_VERTEXAI;

@@ -4,11 +4,11 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import which from "which";
+import { abortAfter } from "../../base/async.js";
 import { fail } from "../../base/error.js";
 import { withHome } from "../../base/paths.js";
 import { decodeText } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
-import { limited } from "../../base/within.js";
 import { execute } from "../../sandbox/execute.js";
 import { inRunFolder } from "../../sandbox/folder.js";
 import { isWithin, realPathsOf, trace } from "../../sandbox/paths.js";
@@ -62,7 +62,7 @@ export function printedBy(helper: Helper, ceilings: Ceilings, signal: AbortSigna
     const { status, stdout, stderr } = await execute(
       { program, args, env, input: "", folder: { ...folder, work: cwd }, policy: null },
       { ...ceilings, maxOutputBytes: MAX_PRINTED_BYTES },
-      limited(signal, MAX_HELPER_SECONDS * SECOND_MS),
+      abortAfter(signal, MAX_HELPER_SECONDS * SECOND_MS),
     );
     const printed = decodeText(stdout).trim();
     return status === 0 && printed !== "" ? printed : fail("login_helper_failed", { setting, status, detail: stderr });

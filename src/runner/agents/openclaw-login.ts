@@ -4,8 +4,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import { isObject, type JsonObject } from "../../base/json/json.js";
 import { objectAt, textAt } from "../../base/json/lookup.js";
-import { isObject, type JsonObject } from "../../base/json.js";
 import { openclawPath } from "../../base/openclaw.js";
 import type { OpenclawConfig } from "../../settings/types.js";
 import type { LoginPart } from "./login.js";

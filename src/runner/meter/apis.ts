@@ -1,7 +1,7 @@
 // The three model APIs that the meter knows: where each puts its limit, and how each reports what a call used.
 
+import { isObject, type JsonObject } from "../../base/json/json.js";
 import { dig } from "../../base/json/lookup.js";
-import { isObject, type JsonObject } from "../../base/json.js";
 import type { TokenCounts } from "../../billing/types.js";
 import { countAt, countsOf } from "../tokens.js";
 

@@ -3,10 +3,10 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import type { Dispatcher } from "undici";
 import { codeOf, fail, messageOf } from "../../base/error.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { dig } from "../../base/json/lookup.js";
-import type { JsonObject } from "../../base/json.js";
-import { outboundAgent, outboundFetch, type Progress, watching } from "../../base/outbound.js";
-import { Verbatim } from "../../base/verbatim.js";
+import { Verbatim } from "../../base/json/verbatim.js";
+import { outboundAgent, outboundFetch, type Progress, watching } from "../../base/net/outbound.js";
 import { countAt, countsOf, estimateTokens, totalOf } from "../tokens.js";
 import { type Api, type Upstream, upstreamTarget } from "./apis.js";
 import { type Observed, relay } from "./relay.js";

@@ -5,13 +5,12 @@ import { randomBytes } from "node:crypto";
 import { once, setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { readUpTo } from "../../base/async.js";
+import { readUpTo, withTimeout } from "../../base/async.js";
 import { explain, fail, type ProblemCode, problemOf } from "../../base/error.js";
+import { isObject, type JsonObject } from "../../base/json/json.js";
 import { looseJson } from "../../base/json/lookup.js";
-import { isObject, type JsonObject } from "../../base/json.js";
 import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
-import { within } from "../../base/within.js";
 import { APIS, type Upstream } from "./apis.js";
 import { Calls, MAX_REQUEST_BYTES, requestJson } from "./call.js";
 import { Tally } from "./tally.js";
@@ -118,7 +117,7 @@ export async function openMeter(
     overrun: overrun.signal,
     async close(maxWaitMs) {
       server.close().closeAllConnections();
-      await within(maxWaitMs, Promise.all(inFlight), null);
+      await withTimeout(maxWaitMs, Promise.all(inFlight), null);
       closing.abort();
       await Promise.all(inFlight);
       clearTimeout(grace);

@@ -2,8 +2,8 @@
 
 import type { ServerResponse } from "node:http";
 import { createParser } from "eventsource-parser";
+import { isObject, type JsonObject } from "../../base/json/json.js";
 import { dig, looseJson, textAt } from "../../base/json/lookup.js";
-import { isObject, type JsonObject } from "../../base/json.js";
 import { withoutSecrets } from "../../base/text.js";
 import type { Api } from "./apis.js";
 import { writtenIn } from "./sizes.js";

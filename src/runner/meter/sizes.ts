@@ -1,7 +1,7 @@
 // What a call brings with it, and how many tokens that comes to where its provider has not said.
 
+import { isObject, type JsonObject } from "../../base/json/json.js";
 import { dig, textAt } from "../../base/json/lookup.js";
-import { isObject, type JsonObject } from "../../base/json.js";
 import { estimateTokens } from "../tokens.js";
 
 /** A picture or encrypted reasoning is not read as the text that encodes it. */

@@ -2,8 +2,8 @@
 
 import { listApprovals } from "../../approval/queries.js";
 import type { ApprovalKind } from "../../approval/types.js";
+import { abortAfter } from "../../base/async.js";
 import { fail } from "../../base/error.js";
-import { limited } from "../../base/within.js";
 import { isOpen } from "../../billing/bill.js";
 import { isCollectable } from "../../peer/peer.js";
 import { findPeer } from "../../peer/queries.js";
@@ -21,7 +21,7 @@ export const ABOUT_A_BILL: readonly ApprovalKind[] = ["pay", "dispute", "income"
 /** By every way that news of these tasks could have taken. A way that is down stops nothing. */
 async function fetchNews(context: Context, tasks: Task[], stop: AbortSignal): Promise<void> {
   const { store, world, channels, collector } = context;
-  const signal = limited(stop, LOOK_MS);
+  const signal = abortAfter(stop, LOOK_MS);
   const ids = [...new Set(tasks.map(({ peerId }) => peerId))];
   const peers = (await store.read((db) => Promise.all(ids.map((id) => findPeer(db, "id", id))))).flatMap(
     (peer) => peer ?? [],

@@ -1,8 +1,8 @@
 // Keeps up with a task whose provider is polled. What a look brings enters like any other message.
 
+import { abortAfter } from "../../base/async.js";
 import { problemOf } from "../../base/error.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
-import { limited } from "../../base/within.js";
 import { isOldNews, noteLookupFailure, receiveReply } from "../../engine/inbound/polled.js";
 import { findMessage } from "../../message/queries.js";
 import type { Handoff } from "../../message/transport.js";
@@ -94,7 +94,7 @@ export async function follow(context: Context, key: string, signal: AbortSignal,
   let hasChanged = false;
   if (mayWait && task.remoteId !== null && isAtWork(task)) {
     const client = await context.protocols.client(peer.dialect);
-    hasChanged = await client.watch(peer, task.remoteId, limited(signal, WATCH_MS)).catch(() => false);
+    hasChanged = await client.watch(peer, task.remoteId, abortAfter(signal, WATCH_MS)).catch(() => false);
   }
   if (signal.aborted) return { againAtMs: world.nowMs() };
   await look(context, task, peer, signal);
@@ -108,6 +108,6 @@ export async function hasLookedLast(context: Context, timer: Job, signal: AbortS
   if (!followed || !awaitsOutcome(followed.task)) return true;
   const { task, peer } = followed;
   const hasSlept = context.world.nowMs() - task.deadlineMs > MINUTE_MS;
-  const isAnswered = await look(context, task, peer, limited(signal, LAST_LOOK_MS), true);
+  const isAnswered = await look(context, task, peer, abortAfter(signal, LAST_LOOK_MS), true);
   return isAnswered || !hasSlept || timer.attempts > MAX_POSTPONEMENTS;
 }

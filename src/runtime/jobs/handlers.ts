@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../../base/time.js";
-import { SHELVES } from "../../engine/customer/data.js";
+import { STAGED } from "../../engine/customer/data.js";
 import { SHARED_SENDS } from "../../engine/outbound/outbox.js";
 import { expire } from "../../engine/retention/forget.js";
 import { isUnwiped, prune } from "../../engine/retention/retention.js";
@@ -106,8 +106,7 @@ function pruneHandler(context: Context): JobHandler {
     kind: "prune",
     room: async () => ({ most: 1 }),
     async handle({ subject }, signal): Promise<Done> {
-      if (subject.startsWith(SHELVES))
-        return clearData(context, subject.slice(SHELVES.length) || null).then(() => ({}));
+      if (subject.startsWith(STAGED)) return clearData(context, subject.slice(STAGED.length) || null).then(() => ({}));
       // The pause lets other processes have the write lock.
       for (let after: number | null = 0; after !== null; await sleep(PRUNE_PAUSE_MS)) {
         if (signal.aborted) return { againAtMs: world.nowMs() };

@@ -16,8 +16,8 @@ import { readRunners, readSettings, runnerFor } from "../../settings/queries.js"
 import { getTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
-import { persist } from "../persist.js";
-import { loadRunner, modelKeyOf } from "../wiring.js";
+import { loadRunner, modelKeyOf } from "../runners.js";
+import { persist } from "../until.js";
 import { fitToPeer, jobOf } from "./runner-job.js";
 import type { Done, JobHandler } from "./worker.js";
 

@@ -4,7 +4,7 @@ import { inWords } from "../../base/error.js";
 import { iso } from "../../base/time.js";
 import type { Assignment } from "../../engine/task/work.js";
 import { filesAsText, packFiles } from "../../file/files.js";
-import { type Reading, textsOf } from "../../file/text.js";
+import { type ParserOptions, textsOf } from "../../file/text.js";
 import type { GivenFile } from "../../file/types.js";
 import { supports } from "../../peer/traits.js";
 import type { RunnerJob } from "../../runner/runner.js";
@@ -14,7 +14,7 @@ import type { Task, WorkOutcome } from "../../task/types.js";
 export async function jobOf(
   { task, maxTokens, data, tools }: Assignment,
   files: GivenFile[],
-  reading: Reading,
+  reading: ParserOptions,
 ): Promise<RunnerJob> {
   const { taskId, attempt, peerId, peerName, brief, context, deadlineMs, exchanges, round } = task;
   const hasContext = context.parentTaskId !== null || context.customerId !== null || context.relatedTasks.length > 0;
@@ -46,7 +46,7 @@ export async function jobOf(
 export async function fitToPeer(
   { traits, brief }: Task,
   outcome: WorkOutcome,
-  reading?: Reading,
+  reading?: ParserOptions,
 ): Promise<WorkOutcome> {
   if (!("files" in outcome) || outcome.files.length === 0 || supports(traits, "takesFiles")) return outcome;
   const { files, blobs } = packFiles(outcome.files);

@@ -2,7 +2,7 @@
 
 import { pauseFor, Wakeup } from "../../base/async.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
-import type { Job, JobKind, Room } from "../../store/jobs.js";
+import type { Capacity, Job, JobKind } from "../../store/jobs.js";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
 import { type Context, report } from "../context.js";
 
@@ -22,7 +22,7 @@ export interface Done {
 /** One kind of job. Each kind has its own slots, so slow work never delays a send. */
 export interface JobHandler {
   kind: JobKind;
-  room(): Promise<Pick<Room, "most" | "mostOfGroup" | "groups">>;
+  room(): Promise<Pick<Capacity, "most" | "mostOfGroup" | "groups">>;
   /** `signal` aborts when the job is cancelled or the worker stops. */
   handle(job: Job, signal: AbortSignal): Promise<Done>;
 }

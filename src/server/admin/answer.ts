@@ -2,7 +2,7 @@
 
 import type { Download } from "../../api/operation.js";
 import { NodeError, type ProblemCode, problem, problemOf } from "../../base/error.js";
-import { writeJson } from "../../base/json.js";
+import { writeJson } from "../../base/json/json.js";
 import { explainTo, problemFor, type Reader } from "../../view/reader.js";
 
 /** Nothing that is answered here is a page, whatever a peer has put into it. */

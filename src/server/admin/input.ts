@@ -1,10 +1,13 @@
-// Reads a request as its route declares it.
+// Reads a request as its route declares it, and keeps other sites' pages away.
 
+import { isIP } from "node:net";
 import type { z } from "zod";
 import { checkInput, misfitOf } from "../../api/input.js";
+import type { ConfigView } from "../../api/setup/config.js";
 import { letOthersIn } from "../../base/async.js";
-import { NodeError, problem } from "../../base/error.js";
-import { type checkedJson, isObject, type Json, type JsonLimits, parseJson } from "../../base/json.js";
+import { fail, NodeError, problem } from "../../base/error.js";
+import { type checkedJson, isObject, type Json, type JsonLimits, parseJson } from "../../base/json/json.js";
+import { isLoopback } from "../../base/names.js";
 import { decodeText } from "../../base/text.js";
 import { callOnThread } from "../../base/thread.js";
 import { type Lang, langOf } from "../../catalogue/phrase.js";
@@ -32,7 +35,9 @@ export function checked(schema: z.ZodObject, value: unknown): Record<string, unk
 async function parseBody(text: string, { maxMessageBytes, maxJsonDepth }: JsonLimits): Promise<Json> {
   const limits = { maxMessageBytes, maxJsonDepth };
   if (text.length <= MAX_LIGHT_LENGTH) return parseJson(text, limits);
-  const value: Json = JSON.parse(await callOnThread<typeof checkedJson>("base/json.js", "checkedJson", text, limits));
+  const value: Json = JSON.parse(
+    await callOnThread<typeof checkedJson>("base/json/json.js", "checkedJson", text, limits),
+  );
   await letOthersIn();
   return value;
 }
@@ -61,4 +66,20 @@ export function queryOf(request: Request): Record<string, string | string[]> {
   return Object.fromEntries(
     [...given].map(([name, value]) => [name, given.getAll(name).length > 1 ? given.getAll(name) : value]),
   );
+}
+
+type Own = Pick<ConfigView, "url" | "consoleHosts">;
+
+/** A page that rebinds its own name to this address still sends that name. An IP address cannot be rebound. */
+export function checkHost(host: string, { url, consoleHosts }: Own): void {
+  const name = /^(\[[\da-f:.]+\]|[\w.-]+)(?::\d+)?$/i.exec(host)?.[1]?.toLowerCase() ?? "";
+  const isOwn = consoleHosts.includes(name) || (url !== null && new URL(url).hostname === name);
+  if (!isOwn && !isLoopback(name) && !isIP(name.replace(/^\[|\]$/g, ""))) fail("host_refused", { host });
+}
+
+/** A program sends no Origin. A browser does, and only the console's own page may call. */
+export function checkSameOrigin({ headers }: Request, { url }: Own): void {
+  const origin = headers.get("origin");
+  if (origin === null || (url !== null && origin === new URL(url).origin)) return;
+  if (!URL.canParse(origin) || new URL(origin).host !== headers.get("host")?.toLowerCase()) fail("origin_refused");
 }

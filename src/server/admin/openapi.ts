@@ -1,7 +1,7 @@
 // The OpenAPI 3.1 document, from the routes' own schemas.
 
 import { z } from "zod";
-import type { JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { version } from "../../base/paths.js";
 import * as shapes from "../../view/shapes/index.js";
 import { ADMIN, type Route } from "./routes.js";

@@ -6,7 +6,7 @@ import { HOUR_MS, SECOND_MS } from "../../base/time.js";
 import type { World } from "../../base/world.js";
 import { JOB_KINDS, type Job, type JobKind, type JobQueue, type Jobs, type NewJob } from "../jobs.js";
 import type { Db } from "../schema.js";
-import type { Server } from "./connection.js";
+import type { Server } from "./server.js";
 
 export const BOSS_SCHEMA = "errandry_jobs";
 const YEAR_SECONDS = 365 * 24 * 3600;

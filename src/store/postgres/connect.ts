@@ -2,7 +2,7 @@
 
 import pg from "pg";
 import { fail } from "../../base/error.js";
-import { SCHEMA, Server, type Session } from "./connection.js";
+import { SCHEMA, Server, type Session } from "./server.js";
 
 /** Every writer waits for one lock, so an instance that freezes inside a transaction must lose it soon. */
 const SETTINGS = { search_path: SCHEMA, idle_in_transaction_session_timeout: "10s", lock_timeout: "30s", jit: "off" };

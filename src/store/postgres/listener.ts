@@ -2,7 +2,7 @@
 
 import type pg from "pg";
 import { SECOND_MS } from "../../base/time.js";
-import type { Server } from "./connection.js";
+import type { Server } from "./server.js";
 
 export const CHANNEL = "errandry_commits";
 

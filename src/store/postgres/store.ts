@@ -14,8 +14,8 @@ import type { Db } from "../schema.js";
 import { type CallCount, RATE_WINDOW, Scans, type Store } from "../store.js";
 import { BOSS_SCHEMA, type BossHost, startBoss } from "./boss.js";
 import { connect } from "./connect.js";
-import { SCHEMA, type Server, type Session } from "./connection.js";
 import { CHANNEL, Listener } from "./listener.js";
+import { SCHEMA, type Server, type Session } from "./server.js";
 
 /** A server may be set to acknowledge a commit before it is on the disk. A stricter setting is left as it is. */
 const BEGIN_WRITING = `begin isolation level read committed; select pg_advisory_xact_lock(hashtext('${SCHEMA}')),

@@ -2,7 +2,7 @@
 
 import { sql } from "kysely";
 import { codeOf, fail, messageOf } from "../../base/error.js";
-import { hasTable } from "../flavour.js";
+import { hasTable } from "../connection.js";
 import { onThread } from "./thread.js";
 
 /** Byte 18 of the header is 2 in WAL mode: sqlite.org/fileformat.html, section 1.3.3. */

@@ -3,6 +3,7 @@
 import { sql } from "kysely";
 import type { World } from "../../base/world.js";
 import {
+  type Capacity,
   JOB_KINDS,
   type Job,
   type JobKind,
@@ -10,7 +11,6 @@ import {
   type JobQueue,
   type Jobs,
   type NewJob,
-  type Room,
 } from "../jobs.js";
 import { LEASE_MS } from "../leases.js";
 import { atMost, prepared } from "../prepared.js";
@@ -146,7 +146,7 @@ function tableQueue(store: Transactions, world: World): JobQueue {
   };
 }
 
-async function claimable(db: Db, kind: JobKind, room: Room, nowMs: number): Promise<string[]> {
+async function claimable(db: Db, kind: JobKind, room: Capacity, nowMs: number): Promise<string[]> {
   const { most, mostOfGroup = Number.POSITIVE_INFINITY, groups, running = [], skipping = [] } = room;
   if (running.length >= most) return [];
   const loads = new Map<string, number>();

@@ -6,9 +6,8 @@ import Sqlite from "better-sqlite3";
 import { Kysely, SqliteDialect, sql } from "kysely";
 import type { RateLimiterMemory } from "rate-limiter-flexible";
 import { codeOf, messageOf, NodeError, problem } from "../../base/error.js";
-import { MOVED, withConnection } from "../flavour.js";
+import { clearCache, MOVED, withConnection } from "../connection.js";
 import type { Jobs } from "../jobs.js";
-import { forgetAll } from "../memory.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
 import type { Db, Tables } from "../schema.js";
 import { type CallCount, RATE_WINDOW, Scans, type Store } from "../store.js";
@@ -94,7 +93,7 @@ class SqliteStore implements Store {
         run: (text) => this.#rowsOf(text, []),
         begin: (writes) => this.#begin(writes),
         undo: (text) => {
-          forgetAll(this.#db);
+          clearCache(this.#db);
           if (file.inTransaction) this.#rowsOf(text, []);
         },
         isInTransaction: () => file.inTransaction,
@@ -188,7 +187,7 @@ class SqliteStore implements Store {
     if (writes) beginWriting(this.#file);
     else this.#rowsOf("begin", []);
     const version = this.#version();
-    if (version !== this.#cachedVersion) forgetAll(this.#db);
+    if (version !== this.#cachedVersion) clearCache(this.#db);
     this.#cachedVersion = version;
   }
 

@@ -15,7 +15,7 @@ import {
   SqliteQueryCompiler,
 } from "kysely";
 import { Queue } from "../../base/async.js";
-import { withConnection } from "../flavour.js";
+import { withConnection } from "../connection.js";
 import type { Db, Tables } from "../schema.js";
 
 /** A thread takes longer to start than most searches take, so it waits this long for the next. */

@@ -1,6 +1,6 @@
 // A report as headings, paragraphs, lists and a table. Every text in it is plain, and each writer escapes all of it.
 
-import { asText, isObject, type Json, type JsonObject } from "../../base/json.js";
+import { asText, isObject, type Json, type JsonObject } from "../../base/json/json.js";
 import { localIso } from "../../base/time.js";
 import { type Blanks, fill, type Lang } from "../../catalogue/phrase.js";
 import { words } from "../../catalogue/words.js";

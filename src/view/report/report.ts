@@ -1,7 +1,7 @@
 // Gathers a run's report from its steps and their tasks.
 
 import { problem } from "../../base/error.js";
-import { asText, DEFAULT_JSON_LIMITS, type Json } from "../../base/json.js";
+import { asText, DEFAULT_JSON_LIMITS, type Json } from "../../base/json/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { fill, inLang } from "../../catalogue/phrase.js";

@@ -1,6 +1,6 @@
 // The sources that the steps' outputs cite, each with one number however many cite it.
 
-import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../base/json/json.js";
 import type { CitedSource } from "../shapes/index.js";
 
 export const CITING_FIELD = /^(sources?|source_urls?|urls?|references|citations)$/i;

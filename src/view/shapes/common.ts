@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { Explanation, ProblemCode } from "../../base/error.js";
-import type { Json, JsonObject } from "../../base/json.js";
+import type { Json, JsonObject } from "../../base/json/json.js";
 
 export const text = z.string();
 export const texts = z.array(text);

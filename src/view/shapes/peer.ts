@@ -1,7 +1,7 @@
 // Peers, and the customers that they work for.
 
 import { z } from "zod";
-import type { Reading } from "../../customer/file.js";
+import type { FileSummary } from "../../customer/records/file.js";
 import { TRUST_LEVELS } from "../../peer/peer.js";
 import type { Peer } from "../../peer/types.js";
 import {
@@ -168,7 +168,7 @@ export const collection = component("Collection", {
 export type LoadReport = z.infer<typeof loadReport>;
 export const loadReport = object({
   ...collection.shape,
-  format: loose<Reading["format"]>(),
+  format: loose<FileSummary["format"]>(),
   encoding: text,
   /** The first words that are not ASCII. They are garbled if the encoding is wrong. */
   encodingSample: texts,

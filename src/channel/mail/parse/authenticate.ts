@@ -1,7 +1,7 @@
 // Whether a mail's From domain stands behind it.
 
 import type { DNSResolver } from "mailauth";
-import type { Resolver } from "../../../base/resolver.js";
+import type { Resolver } from "../../../base/net/resolver.js";
 import { type Mail, splitHead } from "./parse.js";
 
 const MAX_SIGNATURES = 8;

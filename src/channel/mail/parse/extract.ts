@@ -2,9 +2,9 @@
 
 import canonicalize from "canonicalize";
 import { type Problem, problem, problemOf } from "../../../base/error.js";
-import { type JsonLimits, parseJson, wellFormed } from "../../../base/json.js";
-import { saysForward } from "../../../base/subject.js";
-import { typedObjects } from "../../../base/typed.js";
+import { type JsonLimits, parseJson, wellFormed } from "../../../base/json/json.js";
+import { repairedObjects } from "../../../base/json/repair.js";
+import { saysForward } from "../../../base/mail-subject.js";
 import { NOT_TEXT } from "./html.js";
 import { headerOf, type Mail } from "./parse.js";
 import { type Section, sectionsOf } from "./sections.js";
@@ -115,7 +115,7 @@ class Search {
     const flawed = (flaw: Problem): Reading => ({ found: [], flaw });
     const reading: Reading = { found: [], flaw: null };
     let [restStart, isAfterBreak] = [0, false];
-    for (const { start, end, text: object } of typedObjects(text)) {
+    for (const { start, end, text: object } of repairedObjects(text)) {
       isAfterBreak ||= object === null;
       if (object === null || !marker.test(object)) continue;
       const isInner = isAfterBreak && AS_A_VALUE.test(text.slice(Math.max(start - CONTEXT_LENGTH, 0), start));

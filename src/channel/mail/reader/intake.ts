@@ -1,8 +1,8 @@
 // What a mail's bytes amount to: a delivery report, a message, something for the owner, or nothing.
 
 import { fail, NodeError, type Problem, problem, problemOf } from "../../../base/error.js";
-import type { JsonLimits } from "../../../base/json.js";
-import { parsePasted } from "../../../base/pasted.js";
+import type { JsonLimits } from "../../../base/json/json.js";
+import { parsePasted } from "../../../base/json/pasted.js";
 import { authenticate } from "../../../engine/inbound/authenticate.js";
 import { receiveDeliveryReport } from "../../../engine/inbound/bounce.js";
 import { noteAutoReply } from "../../../engine/inbound/unreadable.js";

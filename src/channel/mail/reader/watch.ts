@@ -5,7 +5,7 @@ import { codeOf, NodeError, problemOf } from "../../../base/error.js";
 import { type Backoff, backoffMs, DAY_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { askForSweep, noteMailboxFailure } from "../../../engine/channel/mailbox.js";
 import { deferredMails, isLockedOut, readMailbox } from "../../../message/mailbox.js";
-import { sendsFrom } from "../../../peer/reach.js";
+import { mailsFrom } from "../../../peer/reach.js";
 import type { Expected, Reader } from "../../../runtime/channel.js";
 import { type Context, report } from "../../../runtime/context.js";
 import { until } from "../../../runtime/until.js";
@@ -157,7 +157,7 @@ async function hasRead(
       return false;
   }
   return !deferredMails(await store.read(readMailbox)).some((mail) =>
-    mail.address === null ? world.nowMs() - mail.sinceMs < NAMELESS_MAIL_MS : sendsFrom(peer, mail.address),
+    mail.address === null ? world.nowMs() - mail.sinceMs < NAMELESS_MAIL_MS : mailsFrom(peer, mail.address),
   );
 }
 

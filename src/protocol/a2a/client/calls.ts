@@ -7,12 +7,12 @@ import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@
 import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import { createParser } from "eventsource-parser";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { complaintIn } from "../../../base/complaint.js";
 import { excerpt, fail, messageOf, NodeError, type Problem, problem } from "../../../base/error.js";
+import { type Json, type JsonObject, tryParseJson } from "../../../base/json/json.js";
 import { looseJson } from "../../../base/json/lookup.js";
-import { type Json, type JsonObject, tryParseJson } from "../../../base/json.js";
+import { Verbatim } from "../../../base/json/verbatim.js";
+import { errorMessageIn } from "../../../base/net/error-body.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { Verbatim } from "../../../base/verbatim.js";
 import type { Handoff } from "../../../message/transport.js";
 import type { Binding } from "../../../peer/types.js";
 import type { KeepWaiting } from "../../../runtime/channel.js";
@@ -200,7 +200,7 @@ export class A2aClient {
     if (error?.isGone) fail("a2a_task_gone", { server });
     if (status === 401 || status === 403) {
       const { id, oauthClient } = this.#agent;
-      fail(oauthClient ? "oauth_token_rejected" : "a2a_key_wanted", { server, id, detail: complaintIn(text ?? "") });
+      fail(oauthClient ? "oauth_token_rejected" : "a2a_key_wanted", { server, id, detail: errorMessageIn(text ?? "") });
     }
     if (exchange.outcome !== "sent") throw new Failure(exchange.outcome, exchange.problem);
     if (isOversized) fail("too_large", { limit: maxReplyBytes });

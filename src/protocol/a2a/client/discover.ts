@@ -2,11 +2,11 @@
 // that its signer publishes, and works out where that agent really takes its calls.
 
 import assert from "node:assert";
+import { abortAfter } from "../../../base/async.js";
 import { fail, NodeError, problem } from "../../../base/error.js";
-import { type Json, type JsonObject, tryParseJson } from "../../../base/json.js";
+import { type Json, type JsonObject, tryParseJson } from "../../../base/json/json.js";
 import { isConfidential, isHttpUrl, originOf } from "../../../base/names.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { limited } from "../../../base/within.js";
 import type { Callee } from "../../../channel/http/connect.js";
 import { post } from "../../../channel/http/post.js";
 import type { KeySettings } from "../../../engine/peer/register.js";
@@ -135,7 +135,9 @@ function placesOf(given: string): string[] {
 async function takesCalls({ lifetime, world }: Context, { binding, ...card }: Card, url: string): Promise<boolean> {
   assert(binding, "an A2A card has a binding");
   const client = new A2aClient({ ...card, url, binding }, async () => null, PROBE_LIMITS);
-  const handoff = await lifetime.run((signal) => client.lookUp({ remoteId: world.newId() }, limited(signal, PROBE_MS)));
+  const handoff = await lifetime.run((signal) =>
+    client.lookUp({ remoteId: world.newId() }, abortAfter(signal, PROBE_MS)),
+  );
   return (
     handoff.outcome === "sent" || ["a2a_task_gone", "a2a_refused", "a2a_key_wanted"].includes(handoff.problem.code)
   );

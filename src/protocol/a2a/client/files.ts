@@ -3,9 +3,9 @@
 import { posix } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import mime from "mime/lite";
+import { abortAfter } from "../../../base/async.js";
 import { isHttpUrl } from "../../../base/names.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { limited } from "../../../base/within.js";
 import { MAX_FILES } from "../../../file/files.js";
 import type { Part } from "../codec/answer.js";
 import { moved } from "../codec/card-url.js";
@@ -45,7 +45,7 @@ export async function fetchFiles(
     Math.floor(((room.spareBytes - MAX_FILES * LABEL_BYTES) * 3) / 4),
   );
   let filesLeft = MAX_FILES - inline.length;
-  const signal = limited(stop, FETCH_MS);
+  const signal = abortAfter(stop, FETCH_MS);
   for (const part of parts) {
     const given = part.url && URL.canParse(part.url, agent.url) ? new URL(part.url, agent.url).href : "";
     const url = isHttpUrl(given) && moved(given, agent.binding.namedOrigin, origin);

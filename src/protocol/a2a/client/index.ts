@@ -2,7 +2,7 @@
 
 import assert from "node:assert";
 import type { Problem } from "../../../base/error.js";
-import { isObject } from "../../../base/json.js";
+import { isObject } from "../../../base/json/json.js";
 import { resolveCredential } from "../../../peer/credential.js";
 import type { Addressee } from "../../../runtime/channel.js";
 import type { Context } from "../../../runtime/context.js";

@@ -1,8 +1,8 @@
 // Access tokens by OAuth 2 client credentials (RFC 6749 §4.4). They are kept in memory alone.
 
-import { complaintIn, wordsIn } from "../../../base/complaint.js";
 import { type Problem, problem } from "../../../base/error.js";
-import { tryParseJson } from "../../../base/json.js";
+import { tryParseJson } from "../../../base/json/json.js";
+import { errorFieldIn, errorMessageIn } from "../../../base/net/error-body.js";
 import { sha256, withoutSecrets } from "../../../base/text.js";
 import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { post } from "../../../channel/http/post.js";
@@ -77,7 +77,7 @@ function issuedOf(handoff: Handoff, grant: Grant, askedAtMs: number): Issued {
     // A success that cannot be used may still have a token in it, so only its words about an error are shown.
     const shown = withoutSecrets(text, secretsOf(grant));
     const said =
-      outcome === "sent" ? wordsIn(tryParseJson(shown)) || (type && `token_type ${type}`) : complaintIn(shown);
+      outcome === "sent" ? errorFieldIn(tryParseJson(shown)) || (type && `token_type ${type}`) : errorMessageIn(shown);
     const detail = said || `HTTP ${response?.status}`;
     return {
       outcome: "refused",

@@ -1,6 +1,6 @@
 // An agent's answer in the form of 1.0, whatever mixture of versions it came in, and without the agent's thoughts.
 
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { fieldOf, inSnakeCase, listOf, objectOf, textOf } from "./loose.js";
 import { HAD_THOUGHTS } from "./names.js";
 

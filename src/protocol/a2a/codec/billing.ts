@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { inWords } from "../../../base/error.js";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
-import { shaped } from "../../../base/shape.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { iso } from "../../../base/time.js";
 import { fromMicros, toMicros } from "../../../billing/amount.js";
 import type { Bill, PinnedPrice } from "../../../billing/types.js";

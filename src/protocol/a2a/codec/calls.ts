@@ -3,7 +3,7 @@
 import assert from "node:assert";
 import { Role, type SendMessageRequest } from "@a2a-js/sdk";
 import { fail, problem } from "../../../base/error.js";
-import { asText, type JsonObject, writeJson } from "../../../base/json.js";
+import { asText, type JsonObject, writeJson } from "../../../base/json/json.js";
 import { packFiles } from "../../../file/files.js";
 import type { Outbound, TaskInbound } from "../../../message/envelope.js";
 import type { Message, Request } from "../../../message/types.js";

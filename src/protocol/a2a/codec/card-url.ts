@@ -1,7 +1,7 @@
 // The URLs on a card, which a server often writes as it sees itself from the inside.
 
-import { addressIn, isInnerName, isPlainlyPrivate, isThisMachine } from "../../../base/address.js";
 import { isHttpUrl } from "../../../base/names.js";
+import { addressIn, isInnerName, isPlainlyPrivate, isThisMachine } from "../../../base/net/address.js";
 
 /** What the card's well-known path was added to, or else the card's own folder. */
 function baseOf(servedAt: string): URL {

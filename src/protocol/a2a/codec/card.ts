@@ -1,7 +1,7 @@
 // Other agents' cards, of A2A 1.0 and 0.3. Those in use leave out much that is required, and mix the two versions.
 
 import { fail } from "../../../base/error.js";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { readName } from "../../../base/names.js";
 import { sha256 } from "../../../base/text.js";
 import { bareCard } from "../../../peer/peer.js";

@@ -2,7 +2,7 @@
 
 import { A2A_ERROR_CODE, A2A_ERROR_DOMAIN, ERROR_INFO_TYPE } from "@a2a-js/sdk/errors";
 import { explain, type Problem, type ProblemCode } from "../../../base/error.js";
-import type { Json, JsonObject } from "../../../base/json.js";
+import type { Json, JsonObject } from "../../../base/json/json.js";
 
 type Reason = keyof typeof A2A_ERROR_CODE;
 

@@ -1,6 +1,6 @@
 import { SendMessageRequest, SendMessageResponse } from "@a2a-js/sdk";
 import { fail, problem, problemOf } from "../../../base/error.js";
-import { isObject, type JsonLimits, type JsonObject, parseJson } from "../../../base/json.js";
+import { isObject, type JsonLimits, type JsonObject, parseJson } from "../../../base/json/json.js";
 import type { TaskInbound } from "../../../message/envelope.js";
 import type { Message } from "../../../message/types.js";
 import type { Codec } from "../../../runtime/codec.js";

@@ -1,6 +1,6 @@
 // Reads the fields of JSON that is not quite as the protocol has it. A null is the same as no field.
 
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 
 type Given = Json | undefined;
 

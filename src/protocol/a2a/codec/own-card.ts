@@ -3,7 +3,7 @@
 import canonicalize from "canonicalize";
 import { FlattenedSign } from "jose";
 import { fail } from "../../../base/error.js";
-import { type JsonObject, wellFormed } from "../../../base/json.js";
+import { type JsonObject, wellFormed } from "../../../base/json/json.js";
 import { CURRENCY } from "../../../billing/amount.js";
 import { fingerprint } from "../../../peer/peer.js";
 import type { OwnCard } from "../../../peer/types.js";

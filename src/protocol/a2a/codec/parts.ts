@@ -2,7 +2,7 @@
 
 import type { Part } from "@a2a-js/sdk";
 import mime from "mime/lite";
-import type { Json, JsonObject } from "../../../base/json.js";
+import type { Json, JsonObject } from "../../../base/json/json.js";
 import type { GivenFile } from "../../../file/types.js";
 import { BYTES } from "./names.js";
 

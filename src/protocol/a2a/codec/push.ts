@@ -3,7 +3,7 @@
 import { A2A_CONTENT_TYPE, StreamResponse, TaskPushNotificationConfig } from "@a2a-js/sdk";
 import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
 import { fail } from "../../../base/error.js";
-import { type JsonObject, wellFormed } from "../../../base/json.js";
+import { type JsonObject, wellFormed } from "../../../base/json/json.js";
 import { isHttpUrl } from "../../../base/names.js";
 import type { GivenFile } from "../../../file/types.js";
 import type { Push, Written } from "../../../message/envelope.js";

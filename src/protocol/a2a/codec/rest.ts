@@ -1,7 +1,7 @@
 // A request of the HTTP+JSON binding, as the JSON-RPC call that means the same (section 5.3).
 
 import { excerpt, fail } from "../../../base/error.js";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { inSnakeCase } from "./loose.js";
 import { DECIDE_BILL, ROUTE, versionOf } from "./names.js";
 

@@ -1,7 +1,7 @@
 // How a card wants its callers to prove themselves.
 
 import { fail } from "../../../base/error.js";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { KEY_HEADER } from "../../../base/names.js";
 import type { Binding, Card } from "../../../peer/types.js";
 import { absolute, pointsElsewhere } from "./card-url.js";

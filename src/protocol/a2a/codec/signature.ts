@@ -14,7 +14,7 @@ import {
   type JSONWebKeySet,
   type JWSHeaderParameters,
 } from "jose";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { chooseInterface } from "./card.js";
 import { listOf, objectOf, textOf } from "./loose.js";
 import { readSecurity } from "./security.js";

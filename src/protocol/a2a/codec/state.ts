@@ -1,11 +1,11 @@
 // One of our tasks, as the A2A requester that sent it sees it.
 
 import { inWords } from "../../../base/error.js";
-import type { JsonObject } from "../../../base/json.js";
+import type { JsonObject } from "../../../base/json/json.js";
 import { iso } from "../../../base/time.js";
 import type { Note } from "../../../feed/types.js";
 import type { GivenFile } from "../../../file/types.js";
-import { outputOf } from "../../../task/result.js";
+import { outputOf } from "../../../task/task.js";
 import type { Status, Task } from "../../../task/types.js";
 import { writeBill } from "./billing.js";
 import { JSON_TYPE, MARKDOWN, TEXT } from "./names.js";

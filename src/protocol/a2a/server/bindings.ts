@@ -2,13 +2,19 @@
 
 import { A2A_CONTENT_TYPE, formatSSEErrorEvent, formatSSEEvent } from "@a2a-js/sdk";
 import { fail, type Problem, problem, problemOf } from "../../../base/error.js";
-import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../../../base/json.js";
+import {
+  isObject,
+  type Json,
+  type JsonLimits,
+  type JsonObject,
+  parseJson,
+  tryParseJson,
+} from "../../../base/json/json.js";
 import { decodeText } from "../../../base/text.js";
 import type { Answer, Call } from "../../../runtime/endpoint.js";
 import { writeError, writeFault, writeRefusal } from "../codec/errors.js";
-import { fromMixed, toMixed } from "../codec/mixed.js";
 import { callOf } from "../codec/rest.js";
-import { checkCall, idOf } from "../codec/rpc.js";
+import { checkCall, fromMixed, idOf, toMixed } from "../codec/rpc.js";
 
 export interface Binding {
   /** Of each answer that is no stream. */

@@ -20,7 +20,7 @@ import {
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { wholeNumber } from "../../../base/arguments.js";
 import { fail } from "../../../base/error.js";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { parseTime } from "../../../base/time.js";
 import type { Caller } from "../../../channel/http/authenticate.js";
 import { taskOfCaller } from "../../../engine/inbound/polled.js";

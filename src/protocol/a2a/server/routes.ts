@@ -3,11 +3,11 @@
 import { formatSSEEvent, SSE_HEADERS } from "@a2a-js/sdk";
 import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
+import { withTimeout } from "../../../base/async.js";
 import { codeOf, fail, NodeError, problem, problemOf } from "../../../base/error.js";
-import { checkSize, isObject, type JsonObject, wellFormed } from "../../../base/json.js";
+import { checkSize, isObject, type JsonObject, wellFormed } from "../../../base/json/json.js";
 import { sha256 } from "../../../base/text.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { within } from "../../../base/within.js";
 import { identify, type Route } from "../../../channel/http/authenticate.js";
 import { answerFailure } from "../../../channel/http/receive.js";
 import { ownCard } from "../../../engine/peer/card.js";
@@ -75,7 +75,7 @@ async function* sse(
       yield formatSSEEvent(wellFormed(write(next.value)));
       const coming = events.next().catch(() => "broken" as const);
       for (next = "quiet"; next === "quiet"; ) {
-        next = await within(QUIET_MS, coming, "quiet" as const);
+        next = await withTimeout(QUIET_MS, coming, "quiet" as const);
         if (next === "quiet") yield ": waiting\n\n";
       }
     }

@@ -1,6 +1,6 @@
 // A caller's task as it stands, and as it changes.
 
-import type { JsonObject } from "../../../base/json.js";
+import type { JsonObject } from "../../../base/json/json.js";
 import { readEvents } from "../../../feed/queries.js";
 import { readFiles } from "../../../file/queries.js";
 import { listMessages, readBody } from "../../../message/queries.js";

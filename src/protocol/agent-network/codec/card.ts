@@ -2,9 +2,9 @@
 
 import { z } from "zod";
 import { fail } from "../../../base/error.js";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { ID, isHttpUrl, readName } from "../../../base/names.js";
-import { shaped } from "../../../base/shape.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { iso } from "../../../base/time.js";
 import type { Introduction } from "../../../message/types.js";
 import { asCaller, bareCard, skillFields } from "../../../peer/peer.js";

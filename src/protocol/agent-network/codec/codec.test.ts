@@ -2,7 +2,7 @@ import { createPublicKey, generateKeyPairSync, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import canonicalize from "canonicalize";
 import { expect, test } from "vitest";
-import { DEFAULT_JSON_LIMITS } from "../../../base/json.js";
+import { DEFAULT_JSON_LIMITS } from "../../../base/json/json.js";
 import { calculateBill } from "../../../billing/price.js";
 import { ownText } from "../../../channel/mail/parse/extract.js";
 import { parseMail } from "../../../channel/mail/parse/parse.js";

@@ -1,9 +1,9 @@
 // Asking a node for the messages that wait to be collected, and its answer.
 
 import { z } from "zod";
-import { isObject, type JsonLimits, type JsonObject, tryParseJson } from "../../../base/json.js";
+import { isObject, type JsonLimits, type JsonObject, tryParseJson } from "../../../base/json/json.js";
 import { ID } from "../../../base/names.js";
-import { shaped } from "../../../base/shape.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { MAX_COLLECTED } from "../../../message/delivery.js";
 import type { Collect, CollectedMessage, CollectInbound, Letterhead, Written } from "../../../message/envelope.js";
 import { object } from "../../fields.js";

@@ -3,7 +3,7 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import { z } from "zod";
 import { fail } from "../../../base/error.js";
-import { DEFAULT_JSON_LIMITS, type Json, tryParseJson } from "../../../base/json.js";
+import { DEFAULT_JSON_LIMITS, type Json, tryParseJson } from "../../../base/json/json.js";
 import { ID } from "../../../base/names.js";
 import { iso } from "../../../base/time.js";
 import { fingerprint } from "../../../peer/peer.js";

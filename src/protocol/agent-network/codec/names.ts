@@ -1,4 +1,4 @@
-import { findTag } from "../../../base/subject.js";
+import { findTag } from "../../../base/mail-subject.js";
 import type { MessageType } from "../../../message/types.js";
 import type { Feature, Traits } from "../../../peer/traits.js";
 import type { Subject as AnySubject } from "../../../runtime/codec.js";

@@ -3,8 +3,8 @@
 
 import { z } from "zod";
 import { excerpt, fail } from "../../../base/error.js";
-import { asText, isObject, type Json, tryParseJson } from "../../../base/json.js";
-import { shaped } from "../../../base/shape.js";
+import { asText, isObject, type Json, tryParseJson } from "../../../base/json/json.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { toMicros } from "../../../billing/amount.js";
 import { packFiles } from "../../../file/files.js";
 import type { FileInfo } from "../../../file/types.js";

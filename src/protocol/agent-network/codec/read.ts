@@ -1,9 +1,16 @@
 import { z } from "zod";
 import { fail } from "../../../base/error.js";
-import { isObject, type Json, type JsonLimits, type JsonObject, parseJson, tryParseJson } from "../../../base/json.js";
+import {
+  isObject,
+  type Json,
+  type JsonLimits,
+  type JsonObject,
+  parseJson,
+  tryParseJson,
+} from "../../../base/json/json.js";
+import { namesTask } from "../../../base/mail-subject.js";
 import { checkId, ID, readName } from "../../../base/names.js";
-import { shaped } from "../../../base/shape.js";
-import { namesTask } from "../../../base/subject.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { sha256 } from "../../../base/text.js";
 import type { CardInbound, Inbound, Wire } from "../../../message/envelope.js";
 import { MAX_SUCCESSION } from "../../../peer/keys.js";

@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { fail, type Problem, problem } from "../../../base/error.js";
-import { DEFAULT_JSON_LIMITS, isObject, type Json, type JsonObject } from "../../../base/json.js";
-import { shaped } from "../../../base/shape.js";
+import { DEFAULT_JSON_LIMITS, isObject, type Json, type JsonObject } from "../../../base/json/json.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { fromMicros } from "../../../billing/amount.js";
 import { recipientRole } from "../../../message/delivery.js";
 import type { TaskInbound } from "../../../message/envelope.js";

@@ -2,7 +2,7 @@
 
 import { CompactEncrypt, compactDecrypt, decodeProtectedHeader } from "jose";
 import { fail } from "../../../base/error.js";
-import { isObject, type JsonLimits, tryParseJson } from "../../../base/json.js";
+import { isObject, type JsonLimits, tryParseJson } from "../../../base/json/json.js";
 import { decodeText } from "../../../base/text.js";
 import type { Keyring } from "../../../runtime/codec.js";
 import { PROTOCOL } from "./names.js";

@@ -2,7 +2,7 @@
 
 import canonicalize from "canonicalize";
 import { FlattenedSign, flattenedVerify } from "jose";
-import type { JsonObject } from "../../../base/json.js";
+import type { JsonObject } from "../../../base/json/json.js";
 import type { Signer } from "../../../message/envelope.js";
 
 const ALGORITHM = "EdDSA";

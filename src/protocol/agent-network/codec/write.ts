@@ -1,5 +1,5 @@
 import { inWords } from "../../../base/error.js";
-import { asText, type JsonObject, wellFormed } from "../../../base/json.js";
+import { asText, type JsonObject, wellFormed } from "../../../base/json/json.js";
 import { iso } from "../../../base/time.js";
 import { fromMicros } from "../../../billing/amount.js";
 import type { Letterhead, Outbound, Signer, Written } from "../../../message/envelope.js";

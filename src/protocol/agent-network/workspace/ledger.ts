@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { fail } from "../../../base/error.js";
-import type { Json, JsonObject } from "../../../base/json.js";
-import { shaped } from "../../../base/shape.js";
+import type { Json, JsonObject } from "../../../base/json/json.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { sha256 } from "../../../base/text.js";
 import { CURRENCY, toMicros } from "../../../billing/amount.js";
 import type { BillLines } from "../../../billing/types.js";

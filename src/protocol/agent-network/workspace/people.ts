@@ -2,9 +2,9 @@
 
 import { z } from "zod";
 import { fail } from "../../../base/error.js";
-import { isObject, type Json } from "../../../base/json.js";
+import { isObject, type Json } from "../../../base/json/json.js";
 import { MAIL_ADDRESS } from "../../../base/names.js";
-import { shaped } from "../../../base/shape.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { MAX_MARGIN, MIN_MARGIN } from "../../../billing/price.js";
 import { TRUST_LEVELS } from "../../../peer/peer.js";
 import type { MailServer } from "../../../settings/types.js";

@@ -5,8 +5,8 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { savedText } from "../../../base/encoding.js";
 import { codeOf, fail, messageOf, NodeError, type Problem, problem } from "../../../base/error.js";
-import { DEFAULT_JSON_LIMITS, isObject, type Json } from "../../../base/json.js";
-import { parsePasted } from "../../../base/pasted.js";
+import { DEFAULT_JSON_LIMITS, isObject, type Json } from "../../../base/json/json.js";
+import { parsePasted } from "../../../base/json/pasted.js";
 import type { StoredTask, Workspace } from "../../../workspace/types.js";
 import { NAME } from "../codec/names.js";
 

@@ -1,9 +1,9 @@
 // Reads a file of a workspace's tasks folder.
 
 import { z } from "zod";
-import { asText, isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { asText, isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { ID } from "../../../base/names.js";
-import { shaped } from "../../../base/shape.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { newBill } from "../../../billing/bill.js";
 import type { Bill } from "../../../billing/types.js";
 import { DEFAULT_DURATION_MS, FORMATS, STATUSES, titleOf } from "../../../task/task.js";

@@ -1,8 +1,8 @@
 // The shape of an Agent Card and of a registry. The files in schemas/ are generated from these.
 
 import { z } from "zod";
-import { byType, keyword, orQuoted, orUnquoted } from "../../../base/lenient.js";
 import { CAPABILITY_ID, ID, isHttpUrl, KEY_HEADER, MAIL_ADDRESS } from "../../../base/names.js";
+import { byType, keyword, orQuoted, orUnquoted } from "../../../base/schema/lenient.js";
 import { text } from "../../fields.js";
 
 const MAX_SLA_SECONDS = 30 * 24 * 3600;

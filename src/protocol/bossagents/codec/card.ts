@@ -2,10 +2,10 @@
 
 import { z } from "zod";
 import { fail, NodeError, problem } from "../../../base/error.js";
-import { isObject, type Json, type JsonObject } from "../../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { readName } from "../../../base/names.js";
-import { checkSchema } from "../../../base/schema.js";
-import { shaped } from "../../../base/shape.js";
+import { checkSchema } from "../../../base/schema/capability.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { checkCredential } from "../../../peer/credential.js";
 import { bareCard } from "../../../peer/peer.js";
 import type { Capability, Card, OwnCard, Registration } from "../../../peer/types.js";

@@ -1,4 +1,4 @@
-import { findTag } from "../../../base/subject.js";
+import { findTag } from "../../../base/mail-subject.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Traits } from "../../../peer/traits.js";
 import type { Subject } from "../../../runtime/codec.js";

@@ -1,12 +1,12 @@
 // Requests and responses, as others write them. The body says which it is: a person's reply keeps the task's subject.
 
 import { z } from "zod";
-import { wordsIn } from "../../../base/complaint.js";
 import { excerpt, fail } from "../../../base/error.js";
-import { asText, isObject, type Json, type JsonLimits, type JsonObject, parseJson } from "../../../base/json.js";
+import { asText, isObject, type Json, type JsonLimits, type JsonObject, parseJson } from "../../../base/json/json.js";
+import { namesTask } from "../../../base/mail-subject.js";
 import { CAPABILITY_ID, checkId, ID, isHttpUrl, KEY_HEADER, REDACTED, readName } from "../../../base/names.js";
-import { shaped } from "../../../base/shape.js";
-import { namesTask } from "../../../base/subject.js";
+import { errorFieldIn } from "../../../base/net/error-body.js";
+import { shaped } from "../../../base/schema/shape.js";
 import { sha256 } from "../../../base/text.js";
 import type { TaskInbound, Wire } from "../../../message/envelope.js";
 import type { Message } from "../../../message/types.js";
@@ -101,7 +101,7 @@ export function readError(response: JsonObject, code: string): TaskError {
   const error = isObject(response.error) ? response.error : {};
   return {
     code: typeof error.code === "string" && ERROR_CODE.test(error.code) ? error.code : code,
-    message: excerpt(asText(error.message ?? "") || wordsIn(response), MAX_REMARK_LENGTH),
+    message: excerpt(asText(error.message ?? "") || errorFieldIn(response), MAX_REMARK_LENGTH),
     ...(typeof error.retryable === "boolean" && { retryable: error.retryable }),
   };
 }

@@ -1,6 +1,5 @@
 // What the HTTP response to a dispatch amounts to.
 
-import { complaintIn, wordsIn } from "../../../base/complaint.js";
 import { NodeError, type Problem, problem } from "../../../base/error.js";
 import {
   asText,
@@ -10,7 +9,8 @@ import {
   type JsonObject,
   parseJson,
   tryParseJson,
-} from "../../../base/json.js";
+} from "../../../base/json/json.js";
+import { errorFieldIn, errorMessageIn } from "../../../base/net/error-body.js";
 import type { Reply } from "../../../message/envelope.js";
 import { statusProblem } from "../../../message/status.js";
 import type { HttpResponse } from "../../../message/transport.js";
@@ -49,7 +49,7 @@ function isError(body: JsonObject): boolean {
   if (status !== undefined) return !isOutcome(body) && says(FAILURE, status);
   if (success === true || ok === true) return false;
   if (success === false || ok === false || says(FAILURE, code) || !says(NO_ERROR, errcode ?? 0)) return true;
-  return wordsIn(error) !== "" && !says(NO_ERROR, isObject(error) ? error.code : error);
+  return errorFieldIn(error) !== "" && !says(NO_ERROR, isObject(error) ? error.code : error);
 }
 
 /** One that answers 200 to everything may put the real status in the body. */
@@ -68,7 +68,7 @@ function fault(message: Problem): Reply {
 function readSuccess(response: HttpResponse, task: Task, limits: JsonLimits): Reply {
   const [{ server, text }, { taskId }] = [response, task];
   if (text === null) return fault(problem("response_endless", { server }));
-  if (isPage(text)) return fault(problem("response_is_html", { server, detail: complaintIn(text) }));
+  if (isPage(text)) return fault(problem("response_is_html", { server, detail: errorMessageIn(text) }));
   const body = /^\s*\{/.test(text) ? parseJson(text, limits) : null;
   if (response.status === 200 && isObject(body) && isError(body)) return readRefusal(response, task, limits);
   if (!isObject(body) || !isOutcome(body)) return { inbound: readInbound({ task_id: taskId, status: "running" }) };
@@ -83,7 +83,9 @@ function readRefusal(response: HttpResponse, { taskId }: Task, limits: JsonLimit
   const body = tryParseJson(text ?? "", limits);
   const error = readError(isObject(body) ? body : {}, codeByStatus(status, body) ?? "INTERNAL_ERROR");
   if (error.code === "AUTH_FAILED")
-    return { fault: { ...error, message: problem("key_not_accepted", { server, status, detail: complaintIn(text) }) } };
+    return {
+      fault: { ...error, message: problem("key_not_accepted", { server, status, detail: errorMessageIn(text) }) },
+    };
   if (isObject(body) && body.status === "failed") {
     return {
       inbound: readInbound({
@@ -110,7 +112,7 @@ export function readReply(response: HttpResponse, { task, isDispatch }: Asked, l
 /** A guest checks the key first, so one that finds fault with the task has taken it. */
 export function readProbe(response: HttpResponse): Problem | null {
   const { server, status, text } = response;
-  const [body, detail] = [tryParseJson(text ?? ""), complaintIn(text)];
+  const [body, detail] = [tryParseJson(text ?? ""), errorMessageIn(text)];
   const { code } = readError(isObject(body) ? body : {}, codeByStatus(status, body) ?? "");
   if (code === "AUTH_FAILED") return problem("key_not_accepted", { server, status, detail });
   if (status < 300) return isPage(text ?? "") ? problem("response_is_html", { server, detail }) : null;

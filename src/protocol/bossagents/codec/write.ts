@@ -1,12 +1,11 @@
 import assert from "node:assert";
 import { explain, inWords, type Problem, type ProblemCode } from "../../../base/error.js";
-import { isObject, type JsonObject } from "../../../base/json.js";
+import { isObject, type JsonObject } from "../../../base/json/json.js";
 import { REDACTED } from "../../../base/names.js";
 import { iso, isoOrNull, SECOND_MS } from "../../../base/time.js";
 import type { Outbound, Written } from "../../../message/envelope.js";
 import type { Message, Request } from "../../../message/types.js";
-import { outputOf } from "../../../task/result.js";
-import { DEFAULT_RETRY, isRetryable, NO_CONTEXT } from "../../../task/task.js";
+import { DEFAULT_RETRY, isRetryable, NO_CONTEXT, outputOf } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";
 import { CALLBACK_ROUTE, collectionPath, DATA_ROUTE, ERROR_CODES, PLATFORM_KEY } from "./names.js";
 

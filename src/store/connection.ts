@@ -1,0 +1,115 @@
+// The connection beneath a `Db`: which database it is, the few queries that differ between the two, and its cache.
+
+import assert from "node:assert";
+import { sql } from "kysely";
+import { codeOf } from "../base/error.js";
+import type { Db } from "./schema.js";
+
+export interface Connection {
+  driver: "sqlite" | "postgres";
+  /**
+   * The few rows that every unit of work reads: the facts and the peers. A store clears it whenever a write is rolled
+   * back, or another connection may have written.
+   */
+  cache: Map<string, unknown>;
+  rowsOf(text: string, parameters: unknown[]): unknown[] | Promise<unknown[]>;
+}
+
+const connections = new WeakMap<object, Connection>();
+
+/** The setting that row-level security compares with a row's owner. Unset, it matches no row. */
+const OWNER_SETTING = "errandry.owner";
+
+/** The error that a SQLite file raises on a write, once its node has moved to PostgreSQL. */
+export const MOVED = "this node has moved";
+
+export function withConnection(db: Db, connection: Connection): Db {
+  connections.set(db, connection);
+  return db;
+}
+
+export function connectionOf(db: object): Connection {
+  return connections.get(db) ?? assert.fail("a query runs on what a store has handed out");
+}
+
+function isPostgres(db: object): boolean {
+  return connectionOf(db).driver === "postgres";
+}
+
+/** PostgreSQL's text cannot hold NUL. JSON escapes it, so this alters only text that was unreadable anyway. */
+export function withoutNul(value: unknown): unknown {
+  return typeof value === "string" && value.includes("\0") ? value.replaceAll("\0", "\ufffd") : value;
+}
+
+export async function hasTable(db: Db, name: string): Promise<boolean> {
+  const query = isPostgres(db)
+    ? sql`select 1 from pg_tables where schemaname = current_schema() and tablename = ${name}`
+    : sql`select 1 from sqlite_master where name = ${name}`;
+  return (await query.execute(db)).rows.length > 0;
+}
+
+/** On PostgreSQL, hides all of a table's rows but those of the owner that `actFor` names, even from the table's owner. */
+export async function guardByOwner(db: Db, table: string): Promise<void> {
+  if (!isPostgres(db)) return;
+  await sql`alter table ${sql.table(table)} enable row level security, force row level security`.execute(db);
+  const isOwn = sql`':' || owner = current_setting(${sql.lit(OWNER_SETTING)}, true)`;
+  await sql`create policy own_rows on ${sql.table(table)} using (${isOwn}) with check (${isOwn})`.execute(db);
+}
+
+/** Names the owner for row-level security, until the next call or the end of the transaction. */
+export async function actFor(db: object, owner: string): Promise<void> {
+  if (isPostgres(db)) await sql`select set_config(${OWNER_SETTING}, ${`:${owner}`}, true)`.execute(db as Db);
+}
+
+/** The database itself has failed, and may have ended the transaction already. */
+const DATABASE_FAILURE = /^(store_failed|SQLITE_(BUSY|FULL|IOERR|NOMEM|CANTOPEN|READONLY|CORRUPT|NOTADB|PERM))/;
+
+/**
+ * Undoes `work` alone if it fails, and then throws its error or gives what `otherwise` makes of it. A failure of the
+ * database ends the whole transaction.
+ */
+export async function withSavepoint<T>(tx: Db, work: () => Promise<T>, otherwise?: (error: unknown) => T): Promise<T> {
+  await sql`savepoint part`.execute(tx);
+  try {
+    const value = await work();
+    await sql`release savepoint part`.execute(tx);
+    return value;
+  } catch (error) {
+    if (DATABASE_FAILURE.test(codeOf(error))) throw error;
+    await sql`rollback to savepoint part`.execute(tx);
+    connectionOf(tx).cache.clear();
+    await sql`release savepoint part`.execute(tx);
+    if (otherwise) return otherwise(error);
+    throw error;
+  }
+}
+
+const MAX_CACHED = 1000;
+
+/** Many readers share the value, so none may change it. */
+function frozen<T>(value: T): T {
+  if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(frozen);
+  return value;
+}
+
+export function remember<T>(
+  db: Db,
+  key: string,
+  json: string | undefined,
+  parse: (json: string) => T = JSON.parse,
+): T | null {
+  const { cache } = connectionOf(db);
+  const value = json === undefined ? null : frozen(parse(json));
+  if (cache.size >= MAX_CACHED) cache.clear();
+  cache.set(key, value);
+  return value;
+}
+
+/** Undefined on a cache miss, and null for a row that is known to be absent. */
+export function recall<T>(db: Db, key: string): T | null | undefined {
+  return connectionOf(db).cache.get(key) as T | null | undefined;
+}
+
+export function clearCache(db: Db): void {
+  connectionOf(db).cache.clear();
+}
