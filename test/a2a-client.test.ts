@@ -224,6 +224,13 @@ describe("an agent with odd ways", () => {
     return { ...client, agent, id, after };
   }
 
+  test("a failure in the first answer ends the task, though its code is one that a guest's task is retried for", async () => {
+    const message = { messageId: "m1", parts: [{ text: "Busy" }], metadata: { errorCode: "RATE_LIMITED" } };
+    const task = shown("FAILED", { status: { state: "TASK_STATE_FAILED", message } });
+    const { after } = await scripted({ SendMessage: { task }, GetTask: task });
+    expect(await after()).toMatchObject({ status: "failed", error: { code: "RATE_LIMITED", message: "Busy" } });
+  });
+
   test("is not sent the work again because its own model was rate-limited", async () => {
     const { agent, after } = await scripted({ SendMessage: { code: -32603, message: "RateLimitError in step 3" } });
     expect(await after()).toMatchObject({ status: "failed" });

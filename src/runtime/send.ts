@@ -116,7 +116,8 @@ async function readResponse(
   task: Task | null,
   response: HttpResponse,
 ): Promise<{ reply: Reply; rawMessage: RawMessage }> {
-  const asCame = responseOf(context, recipient.id, response.text ?? "", task?.attempt);
+  // Only a dispatch is counted before its call. Any other request's response would seem to be of an earlier attempt.
+  const asCame = responseOf(context, recipient.id, response.text ?? "", isDispatch ? task?.attempt : undefined);
   const rawMessage = await unsealed(context, asCame).catch(() => asCame);
   const reply = (await context.protocols.codec(recipient.dialect)).readReply(
     rawMessage.isSealed ? { ...response, text: rawMessage.text } : response,
