@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { writeOut } from "../src/cli/files.js";
+import { writeWhole } from "../src/base/atomic-files.js";
 import { user } from "./support/cli.js";
 import { POSTGRES, tamper } from "./support/place.js";
 import { postOffice } from "./support/post.js";
@@ -69,7 +69,7 @@ test("a file that is replaced keeps its mode, and a link to it stays a link", as
   writeFileSync(file, "old");
   chmodSync(file, 0o640);
   symlinkSync(file, link);
-  await writeOut(link, "new");
+  await writeWhole(link, "new");
   expect([treeOf(folder), statSync(file).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual([
     { link: "new", report: "new" },
     0o640,

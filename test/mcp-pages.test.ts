@@ -19,7 +19,7 @@ const long = (mark, times) =>
 async function call({ node }, name, given = {}) {
   const answer = await Object.fromEntries(allTools())[name].call(
     node,
-    TOOLS[name].input.parse(given),
+    Object.fromEntries(allTools())[name].input.parse(given),
     new AbortController().signal,
   );
   const text = JSON.stringify({ notice: NOTICE, ...answer });

@@ -239,9 +239,9 @@ test("one entry in the table is a method, a route, a command and a tool", async 
     input: { peer: text, word: flag("--word <word>", "peerName", text.default("Hello")) },
     args: ["peer"],
     run: (_context, { peer, word }) => ({ greeting: `${word}, ${peer}` }),
-    output: ({ jsonObject }) => jsonObject,
+    output: ({ object, text }) => object({ greeting: text }),
     http: { route: "GET /peers/{peer}/greeting", id: "greetPeer" },
-    cli: { usage: "peer greet <peer>", examples: ["peer greet Bob"], show: ({ greeting }) => greeting },
+    cli: { usage: "peer greet <peer>", examples: ["Bob"], show: ({ greeting }) => greeting },
     mcp: { tool: "greet", description: "Greets a peer.", takes: ["peer"] },
   });
   onTestFinished(() => delete OPERATIONS["peers.greet"]);

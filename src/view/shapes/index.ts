@@ -1,7 +1,7 @@
 // The shape of every answer, declared once: a zod schema for the OpenAPI document, and beside it the type that it infers.
 // Import these with `import type`, so that no command builds the schemas when it starts.
 
-export { failure, jsonObject, named, page } from "./common.js";
+export * from "./common.js";
 export * from "./node.js";
 export * from "./peer.js";
 export * from "./records.js";

@@ -65,7 +65,7 @@ function markOf(token: string): Mark | null {
     : fail("field_invalid", { field: "pageToken", value: JSON.stringify(token) });
 }
 
-export class Operations implements A2ARequestHandler {
+export class RequestHandler implements A2ARequestHandler {
   /** What an operation threw. The SDK would answer it as an internal error. */
   failure: unknown = null;
   readonly #context: Context;

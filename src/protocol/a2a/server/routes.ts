@@ -19,7 +19,7 @@ import { BILLING, DECIDE_BILL, NAME, ROUTE, versionOf } from "../codec/names.js"
 import { signCard, writeKeys } from "../codec/own-card.js";
 import { idOf } from "../codec/rpc.js";
 import { type Binding, httpJson, jsonRpc, namedVersion } from "./bindings.js";
-import { type A2aCaller, Operations } from "./handler.js";
+import { type A2aCaller, RequestHandler } from "./handler.js";
 import { TaskWatch } from "./watch.js";
 
 /** Both bindings count as this one route, so a caller has one rate limit for them. */
@@ -158,7 +158,7 @@ export class A2aServer {
 
   async #answer(request: JsonObject, binding: Binding, caller: A2aCaller): Promise<Answer> {
     const { version, bills } = caller;
-    const operations = new Operations(this.#context, this.#watch, caller);
+    const operations = new RequestHandler(this.#context, this.#watch, caller);
     const headers = bills ? { [version === "1.0" ? "A2A-Extensions" : "X-A2A-Extensions"]: BILLING } : {};
     const respond = (response: JsonObject): Answer => ({
       status: 200,
