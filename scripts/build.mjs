@@ -12,8 +12,16 @@ execFileSync(process.execPath, ["node_modules/vite/bin/vite.js", "build", "conso
 });
 
 // Finding and reading hundreds of small modules is most of a command's time, so the two programs are bundled.
-// Of the libraries, only those go in that common commands load, and that come in many files. Each has its licence.
-const BUNDLED = { kysely: "LICENSE", zod: "LICENSE", jose: "LICENSE.md", undici: "LICENSE", commander: "LICENSE" };
+// Of the libraries, only those go in that every command loads, or that common ones load in many files. Each has its licence.
+const BUNDLED = {
+  kysely: "LICENSE",
+  zod: "LICENSE",
+  jose: "LICENSE.md",
+  undici: "LICENSE",
+  commander: "LICENSE",
+  "big.js": "LICENCE.md",
+  "ipaddr.js": "LICENSE",
+};
 
 /** Every command that opens a node loads these and all that they import, so together they are one file. */
 const core = new Set(["api/open", "store/sqlite/store"].map((name) => resolve(`dist/${name}.js`)));
