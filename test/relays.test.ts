@@ -105,6 +105,26 @@ describe.each(CHATS)("on $channel", (kind) => {
     expect(await node.approvals.list()).toMatchObject([{ kind: "unverified" }]);
   });
 
+  test("a mended message keeps the proof of its bot's address, and cannot speak for another peer", async () => {
+    const { node, chat, fromCarol, delegate } = await inChat();
+    const dave = { agentId: "dave", name: "Dave", contactChannel: channel, contactAddress: other };
+    await node.peers.add({ ...CARD, ...dave }, { friendRequest: false });
+    const id = await delegate();
+    await node.sync();
+    const result = fromCarol("task_result", id, RESULT);
+    const mendFrom = async (sender) => {
+      say(chat, sender, result.slice(0, -20));
+      await node.sync();
+      const [kept] = await node.messages.list({ unreadable: true });
+      return node.messages.apply(kept.id, result);
+    };
+    await expect(mendFrom(other)).rejects.toMatchObject({ code: "mended_for_another" });
+    await mendFrom(theirs);
+    expect(await node.messages.list({ task: id })).toContainEqual(
+      expect.objectContaining({ channel: "hand", proof: "address" }),
+    );
+  });
+
   test("a bill that was lowered in the chat is read before the owner pays the old one", async () => {
     const { node, chat, fromCarol, delegate } = await inChat();
     await node.peers.set("Carol", { allowUnsigned: true });

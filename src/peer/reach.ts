@@ -30,12 +30,13 @@ export function mailsFrom({ address, allowedAddresses }: Peer, from: string | nu
   return from !== null && (from === address || allowedAddresses.includes(from));
 }
 
-/** Whether a mail's or a chat message's sender is this peer, as far as an address shows. */
-export function isSender(peer: Peer, { channel: name, address }: Source, chats: ChatForms): boolean {
-  const addressForm = name !== null && chats.get(name);
-  return addressForm
-    ? address !== null && chatAddressOf(peer, { name, addressForm }) === address
-    : mailsFrom(peer, address);
+/** Whether the sender is this peer, as far as an address shows. What the owner hands in may have come by any channel. */
+export function isSender(peer: Peer, { channel, address }: Source, chats: ChatForms): boolean {
+  if (address === null) return false;
+  for (const [name, addressForm] of chats) {
+    if ((channel === name || channel === "hand") && chatAddressOf(peer, { name, addressForm }) === address) return true;
+  }
+  return !chats.has(channel ?? "") && mailsFrom(peer, address);
 }
 
 /** A newcomer's card, with the address that it wrote from wherever the card gives none. */

@@ -95,8 +95,8 @@ export async function applyMended(
   const finding = await authenticate(unit, arrival, true);
   if ("refuse" in finding) throw new NodeError(finding.refuse);
   // Peers that share a mailbox cannot be told apart, but no other may be spoken for.
-  const sender = await findPeer(unit.db, "id", peerId);
-  if (!("admit" in finding) || (finding.admit.id !== peerId && finding.admit.address !== sender?.address))
+  const mailbox = (await findPeer(unit.db, "id", peerId))?.address;
+  if (!("admit" in finding) || (finding.admit.id !== peerId && !(mailbox && finding.admit.address === mailbox)))
     fail("mended_for_another");
   await unit.audit("message_mended", { agentId: finding.admit.id, taskId: arrival.inbound.taskId, details: { id } });
   await dropBody(unit, id, "ignored");
