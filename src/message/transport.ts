@@ -49,11 +49,11 @@ export interface HttpResponse {
 }
 
 /**
- * How an attempt to send ended. `later` and `refused` mean that it certainly did not arrive. `words` are an agent's own
- * reply, which may have messages in it. They are empty if one was waited for and none came.
+ * How an attempt to send ended. `later` and `refused` mean that it certainly did not arrive. `agentReply` is what a
+ * peer's agent said, which may have messages in it. It is empty if one was waited for and none came.
  */
 export type Handoff =
-  | { outcome: "sent"; transportId: string | null; response?: HttpResponse; words?: string }
+  | { outcome: "sent"; transportId: string | null; response?: HttpResponse; agentReply?: string }
   | { outcome: "later" | "refused" | "unknown"; problem: Problem; response?: HttpResponse; retryAtMs?: number };
 
 /** Why a channel takes no message for now. That is no failure of the message, and costs it no attempt. */

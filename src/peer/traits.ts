@@ -44,6 +44,11 @@ export function supports(traits: Traits, what: Feature | "bills" | "deduplicates
   }
 }
 
+/** As a provider, it takes no task in words: each names a capability, and its input is an object. */
+export function needsCapability({ answers }: Traits): boolean {
+  return answers === "callback";
+}
+
 /** The form in which traits are stored and shown. The order of its fields counts: an import keeps a hash of it. */
 export function toFlags(traits: Traits) {
   const { answers } = traits;
@@ -55,7 +60,7 @@ export function toFlags(traits: Traits) {
     retries: answers === "callback",
     acknowledges: answers !== "mailed",
     callsBack: answers === "callback",
-    needsCapability: answers === "callback",
+    needsCapability: needsCapability(traits),
     numbersTasks: answers === "callback",
     isPolled: answers === "polled",
   };

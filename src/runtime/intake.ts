@@ -61,7 +61,7 @@ export async function unsealed({ store, vault, protocols }: Context, rawMessage:
 }
 
 /** Keeps what cannot be read for the owner, less any secret in it. */
-export async function putAside(
+export async function takeInUnreadable(
   { engine, protocols }: Context,
   rawMessage: RawMessage,
   why: Problem,
@@ -88,7 +88,7 @@ export async function takeIn(
   } catch (error) {
     // Without the master key no seal opens, and the message must still be there once the key is back.
     if (/^(store_failed|rate_limited|master_key_)/.test(codeOf(error))) throw error;
-    return putAside(context, rawMessage, problemOf(error));
+    return takeInUnreadable(context, rawMessage, problemOf(error));
   }
 }
 

@@ -10,11 +10,11 @@ import type { Reply } from "../message/envelope.js";
 import type { Handoff, HttpResponse, RawMessage } from "../message/transport.js";
 import { readSettings } from "../settings/queries.js";
 import { getTask } from "../task/queries.js";
-import { awaitsOutcome, isPolledThere, nextAlarmMs } from "../task/task.js";
+import { awaitsOutcome, nextAlarmMs, pollsPeer } from "../task/task.js";
 import type { Task, TaskError } from "../task/types.js";
 import type { Channel, KeepWaiting } from "./channel.js";
 import { type Context, report } from "./context.js";
-import { friendMessagesIn, putAside, responseOf, takeIn, unsealed } from "./intake.js";
+import { friendMessagesIn, responseOf, takeIn, takeInUnreadable, unsealed } from "./intake.js";
 import { persist } from "./until.js";
 
 const CALL_MS = 30 * SECOND_MS;
@@ -37,7 +37,7 @@ async function keepWaitingFor(
   prepared: Prepared,
   begun: Task | null,
 ): Promise<KeepWaiting> {
-  if (begun && isPolledThere(begun) && awaitsOutcome(begun)) {
+  if (begun && pollsPeer(begun) && awaitsOutcome(begun)) {
     // We ask for an answer at once, but some providers give one only when they are done.
     return async (waitedMs) => waitedMs < CALL_MS || awaitsOutcome(await store.read((db) => getTask(db, begun.key)));
   }
@@ -127,16 +127,16 @@ async function readResponse(
   return { reply, rawMessage };
 }
 
-/** They are taken in before the send is ended, so that a crash between the two loses no result. */
-async function takeWords(
+/** It is taken in before the send is ended, so that a crash between the two loses no result. */
+async function takeInAgentReply(
   context: Context,
   { recipient }: Prepared,
   { task, channel = "" }: Attempt,
-  words: string,
+  agentReply: string,
 ): Promise<void> {
-  const rawMessage = { ...responseOf(context, recipient.id, words), channel, namedTaskId: task?.taskId };
+  const rawMessage = { ...responseOf(context, recipient.id, agentReply), channel, namedTaskId: task?.taskId };
   let isAnswered = false;
-  for (const text of await friendMessagesIn(context, words).catch(() => [])) {
+  for (const text of await friendMessagesIn(context, agentReply).catch(() => [])) {
     // An agent may quote what it was sent.
     const document = tryParseJson(text);
     if (isObject(document) && document.toAgentId === recipient.id) continue;
@@ -144,7 +144,8 @@ async function takeWords(
     isAnswered ||= outcome === "applied" || (outcome === "duplicate" && keptId === undefined);
   }
   // It may have done the work, and said so in prose.
-  if (!isAnswered) await putAside(context, rawMessage, problem(words === "" ? "agent_silent" : "reply_has_no_message"));
+  if (!isAnswered)
+    await takeInUnreadable(context, rawMessage, problem(agentReply === "" ? "agent_silent" : "reply_has_no_message"));
 }
 
 /** The channel may know more than the response shows, such as that a proxy may have written it. */
@@ -158,8 +159,8 @@ async function conclude(context: Context, id: string, prepared: Prepared, attemp
   const { handoff, task: begun } = attempt;
   const { engine, store } = context;
   const { response } = handoff;
-  if (handoff.outcome === "sent" && handoff.words !== undefined)
-    await takeWords(context, prepared, attempt, handoff.words);
+  if (handoff.outcome === "sent" && handoff.agentReply !== undefined)
+    await takeInAgentReply(context, prepared, attempt, handoff.agentReply);
   if (!response) return engine.run(finishSend, id, handoff);
   // A provider that is polled answers with the whole task, which may have moved on here since the call began.
   const task = begun?.traits.answers === "polled" ? await store.read((db) => getTask(db, begun.key)) : begun;
@@ -185,18 +186,18 @@ async function waitsForAgent({ channels }: Context, { awaitsReply, recipient }: 
 }
 
 /**
- * Gives false if the message may still have to be sent. `isBrief` is for a command, which waits for an agent's reply to
- * its own message, but not to one that an earlier command left behind.
+ * Gives false if the message may still have to be sent. A command waits for an agent's reply to its own message, but not
+ * to one that an earlier command left behind.
  */
 export async function deliver(
   context: Context,
   id: string,
   signal: AbortSignal,
-  isBrief: boolean = false,
+  isForCommand: boolean = false,
 ): Promise<boolean> {
   const prepared = await context.engine.run(prepareSend, id);
   if (!prepared) return true;
-  if (isBrief && prepared.isDelayed && (await waitsForAgent(context, prepared))) {
+  if (isForCommand && prepared.isDelayed && (await waitsForAgent(context, prepared))) {
     await context.engine.run(leaveSend, id);
     return false;
   }

@@ -11,13 +11,13 @@ import {
   doubtResult,
   hasEnded,
   isInReview,
-  isPolledThere,
   isRetryable,
   MAX_QUESTIONS,
   mayRedo,
   newTask,
   nextAlarmMs,
   nextRound,
+  pollsPeer,
   type TaskDecision,
   withAnswer,
 } from "./task.js";
@@ -117,7 +117,7 @@ function cancel(task: Task, reason: Wording, tell: boolean): TaskDecision {
 function takeQuestion(task: Task, number: number, question: string): TaskDecision | Refusal {
   const lost = number - task.exchanges.length - 1;
   // A provider that is polled may have moved on without our answer, as when someone has signed in at its site.
-  const mayAsk = task.waitingFor === null || (task.waitingFor === "input" && isPolledThere(task));
+  const mayAsk = task.waitingFor === null || (task.waitingFor === "input" && pollsPeer(task));
   if (lost < 0 || lost >= MAX_QUESTIONS || !mayAsk) return { refused: "repeat" };
   // A question that was lost, and that the provider then did without, keeps its number.
   const gap = Array.from({ length: lost }, () => ({ question: "", answer: null }));

@@ -164,18 +164,18 @@ export function closesAtMs(task: Task): number {
 }
 
 /** We are its provider, and its requester looks it up here. */
-export function isPolledHere({ role, traits }: Terms): boolean {
+export function isPolledByPeer({ role, traits }: Terms): boolean {
   return role === "provider" && traits.answers === "polled";
 }
 
 /** We are its requester, and look it up at its provider. */
-export function isPolledThere({ role, traits }: Terms): boolean {
+export function pollsPeer({ role, traits }: Terms): boolean {
   return role === "requester" && traits.answers === "polled";
 }
 
 /** Whether a provider that is polled may still have news of it. */
 export function isFollowed(task: Task, nowMs: number): boolean {
-  if (!isPolledThere(task)) return false;
+  if (!pollsPeer(task)) return false;
   // Our request may have arrived though its response did not.
   if (task.remoteId === null) return task.status === "dispatched";
   if (awaitsOutcome(task) || (task.isCancelling && nowMs < task.deadlineMs)) return true;

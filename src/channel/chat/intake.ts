@@ -7,7 +7,7 @@ import { MINUTE_MS } from "../../base/time.js";
 import { noteReading } from "../../engine/channel/relays.js";
 import { readingOf } from "../../message/chat.js";
 import type { Context } from "../../runtime/context.js";
-import { bareRawMessage, friendMessagesIn, putAside, takeIn } from "../../runtime/intake.js";
+import { bareRawMessage, friendMessagesIn, takeIn, takeInUnreadable } from "../../runtime/intake.js";
 import { readIdentity, readSettings } from "../../settings/queries.js";
 import type { RelayAccount } from "../../settings/types.js";
 import { post as call } from "../http/post.js";
@@ -81,10 +81,10 @@ export async function takeInPost(
   const rawMessage = { ...bareRawMessage(account.channel, post.text, atMs), address: post.from, transportId: post.id };
   const file = await fileOf(context, account, post, limits.maxMessageBytes, signal);
   // Every file comes with the same words, by which a second loss would pass for a repeat of the first.
-  if (typeof file !== "string") await putAside(context, { ...rawMessage, text: "" }, file);
+  if (typeof file !== "string") await takeInUnreadable(context, { ...rawMessage, text: "" }, file);
   for (const said of typeof file === "string" ? [post.text, file] : [post.text]) {
     const found = await friendMessagesIn(context, said).catch(problemOf);
-    if (!Array.isArray(found)) await putAside(context, { ...rawMessage, text: said }, found);
+    if (!Array.isArray(found)) await takeInUnreadable(context, { ...rawMessage, text: said }, found);
     for (const text of Array.isArray(found) ? found : []) {
       // Other agents share the chat, and their messages are no news.
       const document = tryParseJson(text, limits);

@@ -85,7 +85,7 @@ function judge(handoff: Handoff, awaitsReply: boolean): Handoff {
     return {
       outcome: "sent",
       transportId: null,
-      ...(awaitsReply && { words: typeof reply === "string" ? reply : "" }),
+      ...(awaitsReply && { agentReply: typeof reply === "string" ? reply : "" }),
     };
   return {
     outcome: status === null ? "unknown" : "later",

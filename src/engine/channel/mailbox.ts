@@ -7,11 +7,10 @@ import {
   deferredMails,
   type MailboxState,
   type MailCursor,
+  noteRead,
   readMailbox,
 } from "../../message/mailbox.js";
-import type { MailUse, Pace } from "../../message/pacing.js";
-import { giveBack, outflow, takeTurn } from "../../message/pacing.js";
-import { noteRead } from "../../message/read-mail.js";
+import { giveBack, type MailUse, outflow, type Pace, takeTurn } from "../../message/pacing.js";
 import type { Hindrance } from "../../message/transport.js";
 import { mailAccount } from "../../settings/queries.js";
 import { hurryOutbox } from "../outbound/outbox.js";

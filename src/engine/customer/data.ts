@@ -10,7 +10,7 @@ import { listCustomers } from "../../customer/queries.js";
 import { getTask } from "../../task/queries.js";
 import { awaitsOutcome, customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import { catchUp } from "../task/advance.js";
+import { applyDueAlarms } from "../task/advance.js";
 import { about } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -107,7 +107,7 @@ async function auditDenial(unit: UnitOfWork, task: Task, place: CollectionRef): 
 /** A refusal is given, not thrown, so that its audit entry is committed. */
 export async function readData(unit: UnitOfWork, request: DataRequest): Promise<DataPage> {
   const { customerId, collection, cursor } = request;
-  const task = await catchUp(unit, await getTask(unit.db, request.taskKey), unit.nowMs);
+  const task = await applyDueAlarms(unit, await getTask(unit.db, request.taskKey), unit.nowMs);
   unit.via = { channel: "http", ipAddress: request.ipAddress };
   if (!awaitsOutcome(task)) {
     await unit.audit("auth_failure", { ...about(task), details: { reason: "task_ended" } });

@@ -16,18 +16,16 @@ import type { Peer } from "../../peer/types.js";
 import { decideAsProvider } from "../../task/provider.js";
 import { keepFrom, saveTask } from "../../task/queries.js";
 import { decideAsRequester } from "../../task/requester.js";
-import { closesAtMs, isPolledHere, type TaskDecision } from "../../task/task.js";
+import { closesAtMs, isPolledByPeer, type TaskDecision } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
 import { putSend } from "../outbound/outbox.js";
-import { advance, applyAsRequester, catchUp, reassess, unchanged, withBill } from "../task/advance.js";
+import { advance, applyAsRequester, applyDueAlarms, reassess, unchanged, withBill } from "../task/advance.js";
 import { about, record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
-import { columnsOf, digestOf, type Proven } from "./arrival.js";
+import { columnsOf, digestOf } from "./arrival.js";
 import { decline } from "./decline.js";
 import { auditRateLimited } from "./rate-limit.js";
-import { type Asking, isRepeatOf, takeEarlyCancel, takeRequest } from "./request.js";
-
-type Admission = Asking & Proven;
+import { type Admission, isRepeatOf, takeEarlyCancel, takeRequest } from "./request.js";
 
 /** The message's idempotency key. Without an id of its own, the same text may be news. The same mail read twice never is. */
 function seenIdOf({ rawMessage, inbound }: Admission): string | null {
@@ -95,10 +93,10 @@ async function isConflict(unit: UnitOfWork, task: Task, { message, requestHash }
   return !hasHashes && message.type === "cancel" && task.isContested === true;
 }
 
-/** Suspends the task's messages, since not every requester can tell which request they answer. */
+/** Its id has been used for another request. Our messages are suspended, since they could pass for answers to that. */
 async function contest(unit: UnitOfWork, task: Task): Promise<void> {
   // One that polls is told of a conflict in the response, and asks for a task by our own id.
-  if (!task.isContested && !isPolledHere(task)) await saveTask(unit.db, { ...task, isContested: true }, task);
+  if (!task.isContested && !isPolledByPeer(task)) await saveTask(unit.db, { ...task, isContested: true }, task);
 }
 
 /** The requester has shown that it means this task after all, so what was suspended goes out. */
@@ -145,14 +143,18 @@ async function apply(unit: UnitOfWork, admission: Admission, taskKey: string): P
   const spansRounds = message.type === "cancel" || message.type === "redo";
   if (!spansRounds && round !== stored.round)
     return { refused: round < stored.round ? "round_over" : "task_not_ready" };
-  const task = await catchUp(unit, await noteIds(unit, await noteDispatch(unit, stored), inbound), rawMessage.atMs);
+  const task = await applyDueAlarms(
+    unit,
+    await noteIds(unit, await noteDispatch(unit, stored), inbound),
+    rawMessage.atMs,
+  );
   const decision = await decide(unit, admission, task, message);
   if (!("refused" in decision)) {
     const { result } = decision.task;
     if (result !== task.result && result?.files.length) await addBlobs(unit.db, task.key, inbound.blobs);
     // A redo may itself have arrived too late.
     const moved = await advance(unit, task, decision);
-    return message.type === "redo" ? catchUp(unit, moved, unit.nowMs) : moved;
+    return message.type === "redo" ? applyDueAlarms(unit, moved, unit.nowMs) : moved;
   }
   if (decision.refused === "task_ended" && message.type !== "accept" && message.type !== "question")
     await record(unit, task, { name: "late_outcome" });
@@ -175,7 +177,7 @@ async function noteIds(unit: UnitOfWork, task: Task, { ids }: TaskInbound): Prom
   return reassess(unit, task, ids);
 }
 
-/** With a peer that sends no bill to ask about, `ask` applies to its result. */
+/** Whether the owner must accept the result. For a peer that sends no bill, the trust level `ask` means that. */
 async function wantsReview(unit: UnitOfWork, peer: Peer, { brief }: Task): Promise<boolean> {
   if (peer.reviewResults || (peer.trustLevel === "ask" && !supports(peer.traits, "bills"))) return true;
   return brief.capability !== null && (await unit.settings()).reviewCapabilities.includes(brief.capability);

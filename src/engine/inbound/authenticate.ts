@@ -34,7 +34,7 @@ export function authenticate(unit: UnitOfWork, arrival: Arrival, vouched: boolea
     : authenticateTaskMessage(unit, { rawMessage, inbound }, vouched);
 }
 
-/** A guest's From line counts only together with the id that we mailed it. */
+/** A reply that only its From line proves must also name the task by the secret id under which we mailed it. */
 function isGuess({ rawMessage, inbound }: Arrival, task: Task | null, proof: Proof): boolean {
   if (task?.role !== "requester") return false;
   return rawMessage.channel === "mail" && proof === "address" && inbound.taskId !== mailIdOf(task);

@@ -9,7 +9,7 @@ import { noteCall } from "../../peer/calls.js";
 import { isUnguessable } from "../../peer/trust.js";
 import { mailIdOf, ownIdOf } from "../../task/numbering.js";
 import { getTask } from "../../task/queries.js";
-import { applyAsRequester, catchUp, reassess } from "../task/advance.js";
+import { applyAsRequester, applyDueAlarms, reassess } from "../task/advance.js";
 import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 import { columnsOf } from "./arrival.js";
@@ -64,7 +64,7 @@ export async function receiveDeliveryReport(
   await addMessage(unit.db, { ...columnsOf(rawMessage), ...marks, text: null, raw: null, state: "applied" });
   unit.via = { channel: "mail", ipAddress: null };
   const note = { name: isDelay ? "delivery_delayed" : "bounced", trouble } as const;
-  const task = taskKey === null ? null : await catchUp(unit, await getTask(unit.db, taskKey), rawMessage.atMs);
+  const task = taskKey === null ? null : await applyDueAlarms(unit, await getTask(unit.db, taskKey), rawMessage.atMs);
   await (task ? record(unit, task, note) : unit.announce(note));
   if (isDelay || !isProven) return intake;
 

@@ -10,10 +10,10 @@ import { noteCall } from "../../peer/calls.js";
 import { findPeer, listPeers } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
 import { eachTask, findTask, getTask } from "../../task/queries.js";
-import { awaitsOutcome, hasEnded, isFollowed, isPolledThere } from "../../task/task.js";
+import { awaitsOutcome, hasEnded, isFollowed, pollsPeer } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { addPush } from "../outbound/callbacks.js";
-import { applyAsRequester, catchUp, reassess } from "../task/advance.js";
+import { applyAsRequester, applyDueAlarms, reassess } from "../task/advance.js";
 import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 import type { Arrival } from "./arrival.js";
@@ -29,7 +29,7 @@ export async function taskOfCaller(db: Db, peerId: string, taskId: string): Prom
 async function fitToTask(unit: UnitOfWork, peerId: string, inbound: TaskInbound): Promise<TaskInbound> {
   const { message, taskId, messageId, ids } = inbound;
   if (message.type === "request") return inbound;
-  const task = await catchUp(unit, await taskOfCaller(unit.db, peerId, taskId), unit.nowMs);
+  const task = await applyDueAlarms(unit, await taskOfCaller(unit.db, peerId, taskId), unit.nowMs);
   if (message.type === "cancel" && hasEnded(task)) fail("a2a_not_cancelable", { id: taskId });
   if (message.type !== "answer") return inbound;
   if (ids?.threadId && ids.threadId !== task.threadId) fail("a2a_context_differs", { id: taskId });
@@ -61,7 +61,7 @@ export async function receivePolledCall(
 /** Whether a provider that is polled has only shown us the same thing again. That is no message, and leaves no record. */
 export async function isOldNews(db: Db, { senderId, messageId, taskId, message }: Inbound): Promise<boolean> {
   const task = taskId === null ? null : await findTask(db, { taskId, role: "requester" });
-  if (!task || !isPolledThere(task)) return false;
+  if (!task || !pollsPeer(task)) return false;
   const open = task.waitingFor === "input" ? task.exchanges.at(-1)?.question : undefined;
   if (message.type === "question" && message.text === open) return true;
   return (await findMessage(db, { peerId: senderId ?? "", seenId: messageId ?? "" })) !== null;

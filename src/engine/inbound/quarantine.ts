@@ -111,7 +111,7 @@ export async function dropBody(unit: UnitOfWork, id: string, state: "denied" | "
   await withdrawApproval(unit, id);
 }
 
-type Sender = Pick<MessageRecord, "channel" | "address" | "proof">;
+type Origin = Pick<MessageRecord, "channel" | "address" | "proof">;
 
 /** The stored messages of one type and state that are from the same sender, about the same task. */
 function alongside(
@@ -124,7 +124,7 @@ function alongside(
 }
 
 /** It came the same way, and shows as much as the request did, or else an id that only its sender knew. */
-function speaksFor(cancel: Sender, request: MessageRecord): boolean {
+function speaksFor(cancel: Origin, request: MessageRecord): boolean {
   const isAsProven = request.proof !== "dkim" || cancel.proof === "dkim" || isUnguessable(request.taskId ?? "");
   return cancel.channel === request.channel && cancel.address === request.address && isAsProven;
 }
@@ -152,7 +152,7 @@ export async function cancelWaiting(
   finding: Finding,
 ): Promise<boolean> {
   if ("refuse" in finding && finding.refuse.code !== "sender_unknown") return false;
-  const cancel: Sender = { channel, address, proof: isAuthentic ? "dkim" : "none" };
+  const cancel: Origin = { channel, address, proof: isAuthentic ? "dkim" : "none" };
   const waiting = await alongside(unit, inbound, "request");
   const requests = waiting.filter((request) => "admit" in finding || speaksFor(cancel, request));
   for (const request of requests) await takeBack(unit, request);

@@ -11,7 +11,7 @@ import type { Peer } from "../../peer/types.js";
 import { ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
 import { registerPeer } from "../peer/register.js";
-import { startSweeping } from "../retention/sweep-job.js";
+import { scheduleForgetting } from "../retention/sweep-job.js";
 import type { UnitOfWork } from "../unit.js";
 import { admit } from "./admit.js";
 import { type Admitted, ALREADY_CHECKED, type Arrival, type Finding, type Refused } from "./arrival.js";
@@ -57,7 +57,7 @@ export async function refuseCaller(
   call: { agentId: string | null; ipAddress: string | null; path: string; reason: string },
 ): Promise<void> {
   const { agentId, ipAddress, ...details } = call;
-  await startSweeping(unit);
+  await scheduleForgetting(unit);
   if (await auditRateLimited(unit, "auth_failure", { agentId, ipAddress, channel: "http", details }, details.reason))
     await unit.announce({ name: "message_refused", trouble: problem("call_refused", details) });
 }
@@ -75,7 +75,7 @@ async function learnFrom(unit: UnitOfWork, { admit: known, signer, proof }: Admi
     peer = { ...peer, requireDkim: true };
     await registerPeer(unit, peer);
   }
-  // The scripts have no answer to a friend request. To deal with us is answer enough.
+  // The agent-network scripts never answer a friend request, so any proven message counts as the answer.
   if (peer.pairing === "asked") {
     peer = { ...peer, pairing: "done" };
     await savePeer(unit.db, peer);
@@ -91,7 +91,7 @@ export async function actOnFinding(
   vouched: boolean = false,
 ): Promise<IntakeResult> {
   unit.via = { channel: arrival.rawMessage.channel, ipAddress: arrival.rawMessage.caller?.ipAddress ?? null };
-  await startSweeping(unit);
+  await scheduleForgetting(unit);
   const { rawMessage, inbound } = arrival;
   if (inbound.taskId !== null && inbound.message.type === "cancel") {
     const isTakenBack = await cancelWaiting(unit, { rawMessage, inbound }, finding);

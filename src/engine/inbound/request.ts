@@ -20,18 +20,19 @@ import { earnedBefore } from "../../workspace/queries.js";
 import { allowanceFor, exhausted } from "../money/allowance.js";
 import { isOnOrigin, keepCallback } from "../outbound/callbacks.js";
 import { introduce } from "../peer/card.js";
-import { advance, applyAsProvider, catchUp } from "../task/advance.js";
+import { advance, applyAsProvider, applyDueAlarms } from "../task/advance.js";
 import type { UnitOfWork } from "../unit.js";
-import type { Arrival } from "./arrival.js";
+import type { Arrival, Proven } from "./arrival.js";
 
 /** How long a requester that has not heard of a change still gets the price that it read. */
 const PRICE_GRACE_MS = 7 * DAY_MS;
 
-interface Sender extends Arrival<TaskInbound> {
+interface FromPeer extends Arrival<TaskInbound> {
   peer: Peer;
 }
 
-export interface Asking extends Sender {
+/** A message about a task, from a sender that is believed. */
+export interface Admission extends FromPeer, Proven {
   task: Task | null;
   /** The owner has just approved this very message, and need not be asked about its task again. */
   vouched: boolean;
@@ -107,7 +108,7 @@ function explained(brief: Brief, capability: Capability | null): Brief {
   };
 }
 
-function termsOf(unit: UnitOfWork, sender: Sender, request: Request, key: string, price: Price): Terms {
+function termsOf(unit: UnitOfWork, sender: FromPeer, request: Request, key: string, price: Price): Terms {
   const { rawMessage, inbound, peer } = sender;
   return {
     key,
@@ -148,11 +149,11 @@ export async function isRepeatOf(unit: UnitOfWork, task: Task, request: Request)
 
 export async function takeRequest(
   unit: UnitOfWork,
-  asking: Asking,
+  admission: Admission,
   request: Request,
   key: string,
 ): Promise<Task | Refusal> {
-  const { rawMessage, inbound, peer, task: known, vouched } = asking;
+  const { rawMessage, inbound, peer, task: known, vouched } = admission;
   // Each dispatch may bring its own callback. Mail that may be forged does not get to divert one that a key proved.
   if (peer.traits.answers === "callback" && (!known || rawMessage.caller))
     await keepCallback(unit, key, inbound.callback);
@@ -161,7 +162,7 @@ export async function takeRequest(
       known.isDormant || rawMessage.atMs >= closesAtMs(known)
         ? { refused: "repeat" as const }
         : await applyAsProvider(unit, known, { type: "requested" });
-    return "refused" in again ? again : catchUp(unit, again, unit.nowMs);
+    return "refused" in again ? again : applyDueAlarms(unit, again, unit.nowMs);
   }
   // A ledger entry need not name its peer.
   for (const peerId of [peer.id, ""])
@@ -171,7 +172,7 @@ export async function takeRequest(
   const { price, fault: stale } = await priceFor(unit, request, rawMessage.atMs);
   const excess = excessOf(request.brief.files, settings);
   const terms: Terms = {
-    ...termsOf(unit, asking, request, key, price),
+    ...termsOf(unit, admission, request, key, price),
     brief: explained(excess ? { ...request.brief, files: [] } : request.brief, capability),
     outputSchema: capability?.outputSchema ?? null,
     digest: digestOf(request),
@@ -182,14 +183,14 @@ export async function takeRequest(
   const askOwner = !error && !reason && !vouched && (settings.confirmBeforeTaking || peer.trustLevel === "ask");
   const opened = openAsProvider(terms, askOwner);
   const stored = await advance(unit, null, { ...opened, task: { ...opened.task, ...inbound.ids } });
-  const task = await catchUp(unit, stored, unit.nowMs);
+  const task = await applyDueAlarms(unit, stored, unit.nowMs);
   const end = error ? { type: "failed" as const, error } : reason && { type: "rejected" as const, reason };
   const ended = end && (await applyAsProvider(unit, task, end));
   return ended && !("refused" in ended) ? ended : task;
 }
 
 /** A task of which nothing is known but whose it is, and its id. */
-export async function emptyTask(unit: UnitOfWork, sender: Sender, key: string): Promise<Task> {
+export async function emptyTask(unit: UnitOfWork, sender: FromPeer, key: string): Promise<Task> {
   const { expiresAtMs } = sender.inbound;
   const { ratePerKToken, profitMargin } = await unit.settings();
   const request: Request = {
@@ -212,10 +213,10 @@ export async function emptyTask(unit: UnitOfWork, sender: Sender, key: string): 
 /** A cancel that has overtaken its request leaves a cancelled task for that request to find. */
 export async function takeEarlyCancel(
   unit: UnitOfWork,
-  asking: Asking,
+  admission: Admission,
   { reason }: Extract<Message, { type: "cancel" }>,
   key: string,
 ): Promise<Task | Refusal> {
-  const decision = decideAsProvider(await emptyTask(unit, asking, key), { type: "cancel", reason }, unit.nowMs);
+  const decision = decideAsProvider(await emptyTask(unit, admission, key), { type: "cancel", reason }, unit.nowMs);
   return "refused" in decision ? decision : advance(unit, null, decision);
 }

@@ -10,7 +10,7 @@ import type { Peer } from "../../peer/types.js";
 import { ownIdOf } from "../../task/numbering.js";
 import { findTask, getTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
-import { startSweeping } from "../retention/sweep-job.js";
+import { scheduleForgetting } from "../retention/sweep-job.js";
 import { record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Arrival, columnsOf, digestOf, peersAt } from "./arrival.js";
@@ -56,7 +56,7 @@ export async function keepUnreadable(unit: UnitOfWork, rawMessage: RawMessage, w
   const digest = digestOf({ ...rawMessage, text: rawMessage.text || `${rawMessage.transportId} ${rawMessage.atMs}` });
   const earlier = await findMessage(unit.db, { digest });
   if (earlier) return { ...intake, taskId, outcome: "duplicate", keptId: earlier.id };
-  await startSweeping(unit);
+  await scheduleForgetting(unit);
   const id = unit.newId();
   const kept = {
     ...columnsOf(rawMessage),

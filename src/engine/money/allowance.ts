@@ -31,7 +31,7 @@ export interface Allowance {
   /** The allowance that leaves it less than its budget pays for, if any does. */
   tightest: Problem | null;
   /** Other work may yet take some of those tokens, so a runner should not start on them now. */
-  isContested: boolean;
+  mustWait: boolean;
 }
 
 /** In tokens at the task's price. */
@@ -70,7 +70,7 @@ export async function allowanceFor(db: Db, task: Terms & Pick<Task, "spent">, no
   return {
     maxTokens,
     tightest: least.left < paidFor ? least.why : null,
-    isContested: maxTokens > 0 && limits.some(({ left, reserved }) => left - reserved < maxTokens),
+    mustWait: maxTokens > 0 && limits.some(({ left, reserved }) => left - reserved < maxTokens),
   };
 }
 

@@ -20,7 +20,8 @@ export async function putSend(
   dueAtMs: number,
 ): Promise<void> {
   const peer = await findPeer(unit.db, "id", peerId);
-  const hasOwnServer = peer && (peer.url || peer.origins.length > 0 || peer.channels.openclaw);
+  const hasGateway = Object.keys(peer?.channels ?? {}).some((name) => !unit.chats.has(name));
+  const hasOwnServer = peer && (peer.url || peer.origins.length > 0 || hasGateway);
   await unit.putJob("send", id, dueAtMs, hasOwnServer ? peer.id : SHARED_SENDS);
 }
 

@@ -12,11 +12,11 @@ import { noteCall } from "../../peer/calls.js";
 import { mayMailCustomers } from "../../peer/peer.js";
 import type { Peer } from "../../peer/types.js";
 import { getTask } from "../../task/queries.js";
-import { customerOf, isPolledThere } from "../../task/task.js";
+import { customerOf, pollsPeer } from "../../task/task.js";
 import type { Alarms, Task, TaskError } from "../../task/types.js";
 import { customerBar } from "../customer/customers.js";
 import { addresseeOf, isDecline } from "../inbound/decline.js";
-import { applyAsRequester, catchUp, reassess } from "../task/advance.js";
+import { applyAsRequester, applyDueAlarms, reassess } from "../task/advance.js";
 import { about, record } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
 import { callbackOf, pushOf } from "./callbacks.js";
@@ -58,7 +58,7 @@ function isDispatch({ type }: MessageRecord, task: Task | null): task is Task & 
 
 /** A provider that is polled knows a task by its own id alone. A cancel waits for the call that may yet bring that id. */
 async function lacksRemoteId(unit: UnitOfWork, message: MessageRecord, task: Task): Promise<boolean> {
-  if (!isPolledThere(task) || task.remoteId !== null || message.type === "request") return false;
+  if (!pollsPeer(task) || task.remoteId !== null || message.type === "request") return false;
   if (await findMessage(unit.db, { taskKey: task.key, type: "request", states: ["sending"] }))
     await putSend(unit, message, unit.nowMs + SECOND_MS);
   else await updateMessage(unit.db, message.id, { state: "dropped" });
@@ -104,7 +104,7 @@ export interface Prepared {
 }
 
 /** Null if the task's callback cannot be read for now, as without the master key. */
-async function prepared(unit: UnitOfWork, { message, task, peer }: Sending): Promise<Prepared | null> {
+async function prepare(unit: UnitOfWork, { message, task, peer }: Sending): Promise<Prepared | null> {
   try {
     return {
       recipient: task ? await recipientOf(unit, task, message, peer) : peer,
@@ -135,7 +135,7 @@ export async function prepareSend(unit: UnitOfWork, id: string): Promise<Prepare
   const isDue = unit.nowMs < lastChanceMs && (isRepeatable || message.state === "queued");
   if (isWelcome(message, peer) && isDue && (await isCurrent(unit, { message, task, peer }))) {
     const bar = await requestBar(unit, { message, task, peer });
-    if (!bar) return prepared(unit, { message, task, peer });
+    if (!bar) return prepare(unit, { message, task, peer });
     const error = { code: "DATA_ACCESS_DENIED", message: bar };
     if (task?.status === "pending") await applyAsRequester(unit, task, { type: "undeliverable", error });
   }
@@ -281,7 +281,7 @@ async function endDispatch(
   wasAnswered: boolean,
 ): Promise<void> {
   if (!error && !message.problem) return;
-  const task = await catchUp(unit, stored, unit.nowMs);
+  const task = await applyDueAlarms(unit, stored, unit.nowMs);
   // A callback or an alarm may have settled this dispatch while its call was still open.
   if (!(await isCurrent(unit, { message, task, peer: null }))) return;
   if (error) await applyAsRequester(unit, task, { type: "undeliverable", error, wasAnswered });

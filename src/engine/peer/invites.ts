@@ -11,7 +11,7 @@ import { clearCache } from "../../store/connection.js";
 import { type Fact, fact } from "../../store/facts.js";
 import { startsWith } from "../../store/store.js";
 import type { Arrival } from "../inbound/arrival.js";
-import { startSweeping } from "../retention/sweep-job.js";
+import { scheduleForgetting } from "../retention/sweep-job.js";
 import type { UnitOfWork } from "../unit.js";
 
 const PREFIX = "invite:";
@@ -42,7 +42,7 @@ function secretOf(unit: UnitOfWork, id: string): Promise<string> {
 export async function issueInvite(unit: UnitOfWork, lifetimeMs: number): Promise<Invite> {
   const [id, expiresAtMs] = [unit.newId(), unit.nowMs + lifetimeMs];
   await stateOf(id).write(unit.db, { expiresAtMs, usedBy: null });
-  await startSweeping(unit, expiresAtMs);
+  await scheduleForgetting(unit, expiresAtMs);
   await unit.audit("invite_issued", { details: { id, expiresAt: iso(expiresAtMs) } });
   return { id, secret: await secretOf(unit, id), expiresAtMs };
 }

@@ -11,7 +11,7 @@ import { eraseMessages, listMessages, updateMessage } from "../../message/querie
 import type { Message, MessageRecord } from "../../message/types.js";
 import { forgetCalls } from "../../peer/calls.js";
 import { saveEmptied } from "../../task/queries.js";
-import { isPolledHere } from "../../task/task.js";
+import { isPolledByPeer } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import { dropBody } from "../inbound/quarantine.js";
@@ -105,7 +105,7 @@ export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
     if (bare !== note) await rewriteEvent(unit.db, seq, bare);
   }
   if (task.role === "provider" && task.traits.answers === "callback") await keepCallback(unit, taskKey, undefined);
-  if (isPolledHere(task)) await keepPushes(unit, taskKey, []);
+  if (isPolledByPeer(task)) await keepPushes(unit, taskKey, []);
   // A peer may give its own task the id of one of ours.
   if (task.role === "requester") await eraseWords(unit.db, task.taskId, "task_dispatched");
   await unit.audit(ERASURE, about(task));

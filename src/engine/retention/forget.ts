@@ -1,9 +1,9 @@
-// Forgets what was kept only to know a repeat, once no repeat could do anything. It runs whatever the retention is.
+// Forgets what was kept only for idempotency, once no repeat could do anything. It runs whatever the retention is.
 
 import { countApprovals } from "../../approval/queries.js";
 import { deleteRefusals } from "../../feed/queries.js";
+import { forgetReadMail } from "../../message/mailbox.js";
 import { findMessage, listAfter, updateMessage } from "../../message/queries.js";
-import { forgetReadMail } from "../../message/read-mail.js";
 import type { MessageRecord } from "../../message/types.js";
 import { fact } from "../../store/facts.js";
 import { findTask } from "../../task/queries.js";

@@ -1,4 +1,4 @@
-// When what is kept against repeats may be forgotten.
+// Schedules the job that forgets idempotency keys, once no repeat of their messages could do anything.
 
 import { DAY_MS } from "../../base/time.js";
 import type { CardInbound } from "../../message/envelope.js";
@@ -18,7 +18,7 @@ const SWEEP_EVERY_MS = 7 * DAY_MS;
 const sweepsUntilMs = fact<number>("sweepsUntil");
 
 /** For whoever stores something that is of use until `usedUntilMs`, and must be forgotten in time. */
-export async function startSweeping(unit: UnitOfWork, usedUntilMs: number = unit.nowMs): Promise<void> {
+export async function scheduleForgetting(unit: UnitOfWork, usedUntilMs: number = unit.nowMs): Promise<void> {
   const [bookedMs, wantedMs] = [(await sweepsUntilMs.read(unit.db)) ?? 0, usedUntilMs + REMEMBERED_FOR_MS];
   if (bookedMs >= wantedMs) return;
   // A day more, so that this is written once a day at most.

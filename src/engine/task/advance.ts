@@ -23,10 +23,10 @@ import {
   hasEnded,
   isFollowed,
   isInReview,
-  isPolledHere,
-  isPolledThere,
+  isPolledByPeer,
   needsHold,
   nextAlarmMs,
+  pollsPeer,
   type TaskDecision,
 } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
@@ -48,16 +48,16 @@ export function withBill(decision: TaskDecision, { bill, notes, send }: BillDeci
   return { task: { ...decision.task, bill }, notes: [...decision.notes, ...notes], send: send ?? decision.send };
 }
 
-/** Rings every alarm that was due at `atMs`, whether or not the task's timer has fired yet. */
-export async function catchUp(unit: UnitOfWork, task: Task, atMs: number): Promise<Task> {
+/** Applies each timeout or retry that was due at `atMs`, whether or not the task's timer has fired yet. */
+export async function applyDueAlarms(unit: UnitOfWork, task: Task, atMs: number): Promise<Task> {
   if (atMs < nextAlarmMs(task)) return task;
   const decision = (task.role === "requester" ? decideAsRequester : decideAsProvider)(task, { type: "clock" }, atMs);
-  return "refused" in decision ? task : catchUp(unit, await advance(unit, task, decision), atMs);
+  return "refused" in decision ? task : applyDueAlarms(unit, await advance(unit, task, decision), atMs);
 }
 
 /** A task's one timer: first its deadline, then its closing. */
 export async function fireTimer(unit: UnitOfWork, key: string): Promise<void> {
-  const task = await catchUp(unit, await getTask(unit.db, key), unit.nowMs);
+  const task = await applyDueAlarms(unit, await getTask(unit.db, key), unit.nowMs);
   if (unit.nowMs < closesAtMs(task)) return void (await reassess(unit, task));
   const closed: TaskDecision = { task, notes: [{ name: "closed" }] };
   await advance(unit, task, isOpen(task.bill) ? withBill(closed, voidBill(task.bill, problem("task_closed"))) : closed);
@@ -69,7 +69,7 @@ export async function applyAsRequester(unit: UnitOfWork, task: Task, event: Requ
 }
 
 export async function applyAsProvider(unit: UnitOfWork, stored: Task, event: ProviderEvent): Promise<Task | Refusal> {
-  const task = await catchUp(unit, stored, unit.nowMs);
+  const task = await applyDueAlarms(unit, stored, unit.nowMs);
   const decision = decideAsProvider(task, event, unit.nowMs);
   return "refused" in decision ? decision : advance(unit, task, decision);
 }
@@ -88,7 +88,7 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   await saveTask(unit.db, task, before);
   for (const note of notes) await record(unit, task, note);
   await moveFunds(unit, before, task);
-  if (send && isPolledHere(task)) await offerToPoller(unit, task, send);
+  if (send && isPolledByPeer(task)) await offerToPoller(unit, task, send);
   else if (send) await enqueue(unit, task.peerId, task, task.round > 1 ? { ...send, round: task.round } : send);
   const asking = await syncApprovals(unit, task);
   await scheduleJobs(unit, before, task, asking);
@@ -170,7 +170,7 @@ async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Pro
 
 /** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */
 async function resendQuestion(unit: UnitOfWork, task: Task): Promise<Question | null> {
-  if (isPolledHere(task) || (isPolledThere(task) && task.isCancelling)) return null;
+  if (isPolledByPeer(task) || (pollsPeer(task) && task.isCancelling)) return null;
   const latest = await latestOutgoing(unit.db, task.key);
   if (latest?.state !== "unknown" && latest?.state !== "failed") return null;
   if (latest.type === "accept" || !isWanted(latest, task) || unit.nowMs >= closesAtMs(task)) return null;

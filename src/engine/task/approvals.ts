@@ -17,7 +17,7 @@ import { reconsider, reconsiderPeer, reopen } from "../inbound/receive.js";
 import { decideResend } from "../outbound/send.js";
 import { registerPeer } from "../peer/register.js";
 import type { UnitOfWork } from "../unit.js";
-import { advance, applyAsProvider, applyAsRequester, catchUp, unchanged, withBill } from "./advance.js";
+import { advance, applyAsProvider, applyAsRequester, applyDueAlarms, unchanged, withBill } from "./advance.js";
 import { about } from "./record.js";
 
 async function decideMessage(unit: UnitOfWork, { kind, about: id }: Approval, approved: boolean): Promise<void> {
@@ -52,7 +52,7 @@ async function decideTask(
   kind: ApprovalKind,
   approved: boolean,
 ): Promise<Task | Refusal> {
-  const task = await catchUp(unit, stored, unit.nowMs);
+  const task = await applyDueAlarms(unit, stored, unit.nowMs);
   if (kind === "send" || kind === "review")
     return applyAsRequester(unit, task, { type: approved ? "allowed" : "declined" });
   if (kind === "take") {

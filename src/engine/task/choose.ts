@@ -6,7 +6,7 @@ import { mismatchOf } from "../../base/schema/capability.js";
 import type { Fit } from "../../peer/match.js";
 import { isCallerOnly, takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
-import { supports } from "../../peer/traits.js";
+import { needsCapability, supports } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { mailAccount } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
@@ -43,7 +43,7 @@ async function obstacle(unit: UnitOfWork, { peer, capability }: Choice, need: Ne
   if (isCallerOnly(peer)) return problem("a2a_caller_only", { peer: name });
   const bar = await customerBar(unit, peer, need.customerId);
   if (bar) return bar;
-  if (capability && peer.traits.answers === "callback") {
+  if (capability && needsCapability(peer.traits)) {
     const input = need.input ?? {};
     if (!isObject(input) && !need.open?.some((path) => path.length === 0))
       return problem("schema_type_wrong", { field: "input", type: "object" });
@@ -56,7 +56,7 @@ async function obstacle(unit: UnitOfWork, { peer, capability }: Choice, need: Ne
 
 /** An agent that offers one thing need not be told which. */
 function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): Capability | null {
-  if (id === null && traits.answers !== "callback") return null;
+  if (id === null && !needsCapability(traits)) return null;
   const [only, another] = id === null ? capabilities : capabilities.filter((each) => each.id === id);
   if (only && !another) return only;
   const blanks = { peer: name, offered: capabilities.map((each) => each.id).join(", ") || "-" };
@@ -144,7 +144,7 @@ export async function rankPeers(db: Db, texts: readonly string[]): Promise<Ranke
 /** A guest needs a capability and its input, so it cannot be given a task in words. */
 async function chooseBySkills(unit: UnitOfWork, need: Need): Promise<Choice> {
   const isBound = await boundTo(unit.db, need.customerId);
-  const ranked = (await rankPeers(unit.db, need.asking)).filter(({ peer }) => peer.traits.answers !== "callback");
+  const ranked = (await rankPeers(unit.db, need.asking)).filter(({ peer }) => !needsCapability(peer.traits));
   let miss: Problem | null = null;
   for (const why of ranked.filter(({ peer }) => isBound(peer))) {
     const choice = { peer: why.peer, capability: null, why };

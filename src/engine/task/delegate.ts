@@ -12,7 +12,7 @@ import { addBlobs } from "../../file/queries.js";
 import type { Blobs, FileText } from "../../file/types.js";
 import { fitsOnWire } from "../../message/delivery.js";
 import { resolvePeer } from "../../peer/queries.js";
-import { supports } from "../../peer/traits.js";
+import { needsCapability, supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { nextTaskId, withoutSecret } from "../../task/numbering.js";
 import { deleteTask, findTask } from "../../task/queries.js";
@@ -105,7 +105,7 @@ function briefFor({ name, traits }: Pick<Peer, "name" | "traits">, { brief, file
   if (fileTexts === null) fail("file_text_needed");
   const unread = fileTexts.find(({ text }) => text === null);
   if (unread) fail("file_has_no_text", { name: unread.name, peer: name });
-  return { ...brief, files: [], input: foldIntoInput(brief.input, fileTexts, traits.answers === "callback") };
+  return { ...brief, files: [], input: foldIntoInput(brief.input, fileTexts, needsCapability(traits)) };
 }
 
 function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {

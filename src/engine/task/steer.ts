@@ -5,10 +5,10 @@ import { findMessage, latestOutgoing } from "../../message/queries.js";
 import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import type { RequesterEvent } from "../../task/requester.js";
-import { hasEnded, isPolledThere } from "../../task/task.js";
+import { hasEnded, pollsPeer } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
-import { applyAsRequester, catchUp } from "./advance.js";
+import { applyAsRequester, applyDueAlarms } from "./advance.js";
 
 /** A task as it stood when someone chose to act on it. */
 export interface Seen {
@@ -27,7 +27,7 @@ export async function checkSeen(unit: UnitOfWork, key: string, seen: Seen): Prom
 }
 
 async function steer(unit: UnitOfWork, stored: Task, event: RequesterEvent): Promise<void> {
-  const task = stored.isDormant ? stored : await catchUp(unit, stored, unit.nowMs);
+  const task = stored.isDormant ? stored : await applyDueAlarms(unit, stored, unit.nowMs);
   if (hasEnded(task)) fail(event.type === "redo" && task.status === "completed" ? "result_is_final" : "task_ended");
   const steered = await applyAsRequester(unit, task, event);
   if ("refused" in steered) fail(steered.refused);
@@ -39,7 +39,7 @@ export async function cancelTask(unit: UnitOfWork, key: string, reason: string |
   if (task.status === "cancelled") return false;
   const request = await findMessage(unit.db, { taskKey: key, type: "request" });
   const mayHaveIt = request !== null && (request.copies > 0 || request.state === "sending" || task.attempt > 0);
-  const isNameless = isPolledThere(task) && task.remoteId === null && request?.state !== "sending";
+  const isNameless = pollsPeer(task) && task.remoteId === null && request?.state !== "sending";
   const tell = mayHaveIt && supports(task.traits, "cancels") && !isNameless;
   await steer(unit, task, { type: "cancel", reason: reason ?? problem("owner_cancelled"), tell });
   return mayHaveIt && !tell && task.result === null;

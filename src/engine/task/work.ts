@@ -75,7 +75,7 @@ export async function startWork(unit: UnitOfWork, key: string): Promise<Assignme
   if (!(await unit.hasJob("run", key))) return null;
   const task = await getTask(unit.db, key);
   const allowance = await allowanceFor(unit.db, task, unit.nowMs);
-  if (!allowance.isContested) return startAttempt(unit, task, allowance, true);
+  if (!allowance.mustWait) return startAttempt(unit, task, allowance, true);
   // An attempt that died with the node left its reservation, and two such would wait for each other.
   if (task.reservedTokens > 0) await saveTask(unit.db, { ...task, reservedTokens: 0 }, task);
   return "wait";

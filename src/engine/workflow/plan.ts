@@ -8,7 +8,7 @@ import { balances } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
-import { supports } from "../../peer/traits.js";
+import { needsCapability, supports } from "../../peer/traits.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import type { Path, Reference, StepSpec, Way, Workflow } from "../../workflow/types.js";
 import { type Choice, candidates, choose, type Need, namedPeer } from "../task/choose.js";
@@ -60,7 +60,7 @@ export async function pinWay(unit: UnitOfWork, spec: StepSpec, way: Way, custome
   const peer = await namedPeer(unit, way.to, customerId);
   // A friend stands in for a guest by the step's description.
   const takesWords =
-    peer.traits.answers !== "callback" &&
+    !needsCapability(peer.traits) &&
     !peer.capabilities.some(({ id }) => id === way.capability) &&
     spec.ask.description !== "";
   return { to: peer.id, capability: takesWords && way !== spec.ways[0] ? null : way.capability };

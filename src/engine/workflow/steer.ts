@@ -12,7 +12,7 @@ import { checkResult, hasEnded, outputOf } from "../../task/task.js";
 import { getRun, getSpec, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import { recounted } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
-import { catchUp } from "../task/advance.js";
+import { applyDueAlarms } from "../task/advance.js";
 import { candidates, choose } from "../task/choose.js";
 import { cancelTask } from "../task/steer.js";
 import type { UnitOfWork } from "../unit.js";
@@ -29,7 +29,7 @@ async function stopTask(unit: UnitOfWork, { status, tries }: StepState): Promise
   const latest = tries.at(-1);
   if (status !== "running" || !latest) return [];
   // A task whose timer has yet to fire must end all the same, or its result could still be paid for.
-  if (hasEnded(await catchUp(unit, await getTask(unit.db, latest.taskKey), unit.nowMs))) return [];
+  if (hasEnded(await applyDueAlarms(unit, await getTask(unit.db, latest.taskKey), unit.nowMs))) return [];
   return (await cancelTask(unit, latest.taskKey, null)) ? [problem("cancel_untold", { peer: latest.peerName })] : [];
 }
 

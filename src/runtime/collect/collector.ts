@@ -1,5 +1,5 @@
-// When a process asks its peers for the messages that wait to be collected. All its waits share one look at a peer, which keeps them within
-// that peer's rate limit however many there are.
+// Paces a process's polls of its peers for messages that wait to be collected. One poll is a look. All the calls that wait
+// for a task share one look at a peer, which keeps them within its rate limit however many there are.
 
 import { pauseFor } from "../../base/async.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";

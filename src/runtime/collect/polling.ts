@@ -126,7 +126,7 @@ export function finishLooks(looks: Look[], isOver: boolean, signal: AbortSignal)
 }
 
 /** The peer may have a message that makes a timer needless. A laptop that has slept through the time waits a little for its network. */
-export async function hasCollectedLast(context: Context, timer: Job, signal: AbortSignal): Promise<boolean> {
+export async function hasCollected(context: Context, timer: Job, signal: AbortSignal): Promise<boolean> {
   const { store, world } = context;
   const task = await store.read((db) => getTask(db, timer.subject));
   const [peer] = await store.read((db) => collectable(db, task.peerId));

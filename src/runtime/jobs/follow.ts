@@ -1,4 +1,4 @@
-// Keeps up with a task whose provider is polled. What a look brings enters like any other message.
+// Polls a provider for a task of ours. What a lookup brings enters like any other message.
 
 import { abortAfter } from "../../base/async.js";
 import { problemOf } from "../../base/error.js";
@@ -103,7 +103,7 @@ export async function follow(context: Context, key: string, signal: AbortSignal,
 }
 
 /** A laptop that slept through a deadline looks once more before the task times out, and waits a little for its network. */
-export async function hasLookedLast(context: Context, timer: Job, signal: AbortSignal): Promise<boolean> {
+export async function hasLookedUp(context: Context, timer: Job, signal: AbortSignal): Promise<boolean> {
   const followed = await load(context, timer.subject);
   if (!followed || !awaitsOutcome(followed.task)) return true;
   const { task, peer } = followed;

@@ -27,15 +27,15 @@ export function isServed(db: Db, nowMs: number): Promise<boolean> {
 }
 
 /** A peer that hangs fills its own group, and leaves the rest free. */
-const SEND_ROOM = { most: 256, mostOfGroup: 16 };
-const FOLLOW_ROOM = { most: 500, mostOfGroup: 100 };
+const SEND_CAPACITY = { most: 256, mostOfGroup: 16 };
+const FOLLOW_CAPACITY = { most: 500, mostOfGroup: 100 };
 const SEND_GRACE_MS = 3 * SECOND_MS;
 const PRUNE_PAUSE_MS = 5;
 
 /** `all` is for a process that does the node's work. A command takes only the sends that it must, or those to one peer. */
 export type SendScope = "all" | { peerId?: string };
 
-/** A call can take as long as a task does, and a command that is in one cannot end. So it leaves calls to `serve`. */
+/** An HTTP call to a peer can last as long as its task, and would keep a command from ending. So those are left to `serve`. */
 async function groupsOf({ store, world }: Context, scope: SendScope): Promise<string[] | undefined> {
   if (scope === "all") return undefined;
   if (await store.read((db) => isServed(db, world.nowMs()))) return [SHARED_SENDS];
@@ -63,13 +63,13 @@ export function sendHandler(
   context: Context,
   hurry: AbortSignal,
   scope: SendScope,
-  isBrief: boolean = false,
+  isForCommand: boolean = false,
 ): JobHandler {
   return {
     kind: "send",
-    room: async () => ({ ...SEND_ROOM, groups: await groupsOf(context, scope) }),
+    capacity: async () => ({ ...SEND_CAPACITY, groups: await groupsOf(context, scope) }),
     handle: (job) =>
-      withGrace(hurry, async (cutOff) => ({ stalled: !(await deliver(context, job.subject, cutOff, isBrief)) })),
+      withGrace(hurry, async (cutOff) => ({ stalled: !(await deliver(context, job.subject, cutOff, isForCommand)) })),
   };
 }
 
@@ -77,7 +77,7 @@ export function sendHandler(
 export function followHandler(context: Context, scope: SendScope, stop: AbortSignal | null): JobHandler {
   return {
     kind: "follow",
-    room: async () => ({ ...FOLLOW_ROOM, groups: await groupsOf(context, scope) }),
+    capacity: async () => ({ ...FOLLOW_CAPACITY, groups: await groupsOf(context, scope) }),
     handle: ({ subject }, signal) =>
       follow(context, subject, stop ? AbortSignal.any([signal, stop]) : signal, stop !== null),
   };
@@ -88,7 +88,7 @@ export function noticeHandler(context: Context, hurry: AbortSignal, scope: SendS
   const { store, world } = context;
   return {
     kind: "notify",
-    async room() {
+    async capacity() {
       const isLeft = scope !== "all" && (await store.read((db) => isServed(db, world.nowMs())));
       return { most: isLeft ? 0 : Object.keys(NOTICE_WAYS).length, mostOfGroup: 1 };
     },
@@ -104,7 +104,7 @@ function pruneHandler(context: Context): JobHandler {
   const { engine, store, world } = context;
   return {
     kind: "prune",
-    room: async () => ({ most: 1 }),
+    capacity: async () => ({ most: 1 }),
     async handle({ subject }, signal): Promise<Done> {
       if (subject.startsWith(STAGED)) return clearData(context, subject.slice(STAGED.length) || null).then(() => ({}));
       // The pause lets other processes have the write lock.
@@ -121,7 +121,7 @@ function pruneHandler(context: Context): JobHandler {
 }
 
 function plainHandler(kind: JobKind, work: (subject: string) => Promise<unknown>): JobHandler {
-  return { kind, room: async () => ({ most: 1 }), handle: (job) => work(job.subject).then(() => ({})) };
+  return { kind, capacity: async () => ({ most: 1 }), handle: (job) => work(job.subject).then(() => ({})) };
 }
 
 /** For a node that is stopping: it sends what it owes, and leaves each new request to the next start. */

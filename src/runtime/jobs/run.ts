@@ -22,8 +22,8 @@ import { fitToPeer, jobOf } from "./runner-job.js";
 import type { Done, JobHandler } from "./worker.js";
 
 const ALLOWANCE_PAUSE_MS = 250;
-/** Choosing a runner brings the owner's tasks back at once. This is for a process that has a function of its own. */
-const PUT_ASIDE_MS = 5 * MINUTE_MS;
+/** A manual task is offered again after this, in case a process with a `provider` function has started meanwhile. */
+const MANUAL_RETRY_MS = 5 * MINUTE_MS;
 const BLOCKED_REST_MS = 10 * SECOND_MS;
 
 const performing = lazy(() => Promise.all([import("../../runner/perform.js"), import("./readiness.js")]));
@@ -53,7 +53,7 @@ async function run(context: Context, key: string, signal: AbortSignal): Promise<
     const config = await runnerFor(db, brief.capability);
     return { config, brief, modelKey: await modelKeyOf(context, db, config), settings: await readSettings(db) };
   });
-  if (config.kind === "manual" && !context.provider) return { againAtMs: world.nowMs() + PUT_ASIDE_MS };
+  if (config.kind === "manual" && !context.provider) return { againAtMs: world.nowMs() + MANUAL_RETRY_MS };
   const files = brief.files.length === 0 ? [] : await store.read((db) => readFiles(db, key, brief.files));
   const loading = loadRunner(context, config, modelKey);
   const obstacle = await obstacleTo(
@@ -92,7 +92,7 @@ async function run(context: Context, key: string, signal: AbortSignal): Promise<
 export function runHandler(context: Context): JobHandler {
   return {
     kind: "run",
-    room: () =>
+    capacity: () =>
       context.store.read(async (db) => {
         const isManual = !context.provider && (await readRunners(db)).every(({ kind }) => kind === "manual");
         const most = isManual ? 0 : (await readSettings(db)).maxConcurrentTasks;

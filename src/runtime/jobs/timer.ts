@@ -7,16 +7,16 @@ import { findPeer } from "../../peer/queries.js";
 import type { Job } from "../../store/jobs.js";
 import { getTask } from "../../task/queries.js";
 import { awaitsOutcome, closesAtMs } from "../../task/task.js";
-import { hasCollectedLast } from "../collect/polling.js";
+import { hasCollected } from "../collect/polling.js";
 import type { Context } from "../context.js";
-import { hasLookedLast } from "./follow.js";
+import { hasLookedUp } from "./follow.js";
 import type { Done, JobHandler } from "./worker.js";
 
 /** A timer waits this many minutes of running time for a channel that cannot be read, and longer only for a durable one. */
 const MAX_POSTPONEMENTS = 60;
 
 /** A laptop that slept through a deadline may have the result in its mailbox or a chat, dated in time. So those are read first. */
-async function hasReadLast({ store, world, channels }: Context, job: Job, signal: AbortSignal): Promise<boolean> {
+async function hasReadChannels({ store, world, channels }: Context, job: Job, signal: AbortSignal): Promise<boolean> {
   const { task, peer, request } = await store.read(async (db) => {
     const task = await getTask(db, job.subject);
     const request = await findMessage(db, { taskKey: job.subject, type: "request", direction: "out" });
@@ -36,9 +36,9 @@ async function hasReadLast({ store, world, channels }: Context, job: Job, signal
 export function timerHandler(context: Context): JobHandler {
   return {
     kind: "timer",
-    room: async () => ({ most: 64, mostOfGroup: 1 }),
+    capacity: async () => ({ most: 64, mostOfGroup: 1 }),
     async handle(job, signal): Promise<Done> {
-      for (const isUpToDate of [hasReadLast, hasCollectedLast, hasLookedLast]) {
+      for (const isUpToDate of [hasReadChannels, hasCollected, hasLookedUp]) {
         if (!(await isUpToDate(context, job, signal))) return { againAtMs: context.world.nowMs() + MINUTE_MS };
       }
       await context.engine.run(fireTimer, job.subject);

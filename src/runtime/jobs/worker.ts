@@ -22,7 +22,7 @@ export interface Done {
 /** One kind of job. Each kind has its own slots, so slow work never delays a send. */
 export interface JobHandler {
   kind: JobKind;
-  room(): Promise<Pick<Capacity, "most" | "mostOfGroup" | "groups">>;
+  capacity(): Promise<Pick<Capacity, "most" | "mostOfGroup" | "groups">>;
   /** `signal` aborts when the job is cancelled or the worker stops. */
   handle(job: Job, signal: AbortSignal): Promise<Done>;
 }
@@ -65,7 +65,7 @@ async function work(
       const byHandler = ({ kind }: Job): boolean => kind === handler.kind;
       const jobs = [...running].map(({ job }) => job).filter(byHandler);
       const skipping = stalled.filter(byHandler).map(({ subject }) => subject);
-      for (const job of await queue.claim(handler.kind, { ...(await handler.room()), running: jobs, skipping })) {
+      for (const job of await queue.claim(handler.kind, { ...(await handler.capacity()), running: jobs, skipping })) {
         const abort = new AbortController();
         const ended = doJob(handler, job, abort.signal).then(() => {
           running.delete(entry);

@@ -11,7 +11,7 @@ import type { IntakeResult, RawMessage } from "../../../message/transport.js";
 import { findPeersAt } from "../../../peer/queries.js";
 import type { Codec, Subject } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
-import { putAside, takeIn, unsealed } from "../../../runtime/intake.js";
+import { takeIn, takeInUnreadable, unsealed } from "../../../runtime/intake.js";
 import { readIdentity, readSettings } from "../../../settings/queries.js";
 import { hasAlignedDkim, hasAlignedVerdict } from "../parse/authenticate.js";
 import { isAutomatic, isBulk, isReceipt, readReport } from "../parse/automatic.js";
@@ -22,7 +22,7 @@ const QUOTED_TASK_ID = /"task_?id"\s{0,9}:\s{0,9}"([\w.:-]{1,128})"/i;
 
 type Tagged = Subject & { codec: Codec };
 
-export interface Delivery {
+export interface ReceivedMail {
   raw: Uint8Array;
   atMs: number;
   /** It comes from our own mailbox, and not from a file whose headers anyone may have written. */
@@ -47,7 +47,7 @@ function tryRead(codec: Codec, wire: Wire, limits: JsonLimits): Inbound | null {
   }
 }
 
-function rawMessageOf({ subject, address, transportId }: Mail, { raw, atMs }: Delivery): RawMessage {
+function rawMessageOf({ subject, address, transportId }: Mail, { raw, atMs }: ReceivedMail): RawMessage {
   return { channel: "mail", subject, text: "", atMs, address, transportId, raw };
 }
 
@@ -82,7 +82,7 @@ function textOf(mail: Mail, tagged: Tagged, ourId: string, limits: JsonLimits): 
 export async function openMail(
   { store, resolver, protocols }: Context,
   mail: Mail,
-  delivery: Delivery,
+  received: ReceivedMail,
 ): Promise<Opened | null> {
   const tagged = await protocols.readSubject(mail.subject);
   if (!tagged) return null;
@@ -93,10 +93,10 @@ export async function openMail(
     tagged.codec.friendship?.isSealed(text) &&
     (await store.read((db) => findPeersAt(db, mail.address))).some(({ signingKey }) => signingKey !== null);
   const verdict =
-    (delivery.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
-    (!isSigned && (await hasAlignedDkim(mail, delivery.raw, resolver, delivery.atMs)));
+    (received.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
+    (!isSigned && (await hasAlignedDkim(mail, received.raw, resolver, received.atMs)));
   const rawMessage = {
-    ...rawMessageOf(mail, delivery),
+    ...rawMessageOf(mail, received),
     text,
     namedTaskId: tagged.taskId,
     isAuthentic: verdict === true,
@@ -104,7 +104,7 @@ export async function openMail(
   return { rawMessage, flaw, isUnchecked: verdict === null };
 }
 
-/** Whether it would be believed with DKIM, and not without. So a stranger whose DNS is broken leaves nothing waiting. */
+/** Whether it would be believed with DKIM, and not without. Only such a mail waits for DNS, so no stranger's does. */
 async function needsDkim(context: Context, given: RawMessage): Promise<boolean> {
   const rawMessage = await unsealed(context, given).catch(() => given);
   const inbound = await context.protocols.read(rawMessage, await context.store.read(readSettings)).catch(() => null);
@@ -126,7 +126,7 @@ export async function readMended(text: string, limits: JsonLimits, codecs: Codec
   throw new NodeError(extract?.flaw ?? problem("no_message_found"));
 }
 
-async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Promise<IntakeResult> {
+async function takeParsed(context: Context, mail: Mail, received: ReceivedMail): Promise<IntakeResult> {
   const report = readReport(mail);
   const tagged = await context.protocols.readSubject(mail.subject);
   if (report && (report.isFormal || !(tagged?.isFresh || tagged?.isNotice))) {
@@ -135,22 +135,22 @@ async function takeParsed(context: Context, mail: Mail, delivery: Delivery): Pro
       (await context.protocols.readSubject(report.quoted))?.taskId || QUOTED_TASK_ID.exec(report.quoted)?.[1];
     const result =
       isOurs &&
-      (await context.engine.run(receiveDeliveryReport, { ...rawMessageOf(mail, delivery), namedTaskId }, report));
+      (await context.engine.run(receiveDeliveryReport, { ...rawMessageOf(mail, received), namedTaskId }, report));
     return result || { outcome: "ignored", taskId: null, problem: problem("report_of_other_mail") };
   }
-  const { rawMessage, flaw = null, isUnchecked } = (await openMail(context, mail, delivery)) ?? {};
+  const { rawMessage, flaw = null, isUnchecked } = (await openMail(context, mail, received)) ?? {};
   if (!rawMessage) return { outcome: "ignored", taskId: null, problem: problem("not_protocol_mail") };
   if (flaw?.code === "mail_automatic") return context.engine.run(noteAutoReply, rawMessage, flaw);
-  if (flaw) return putAside(context, rawMessage, flaw);
-  if (isUnchecked && delivery.waitsForDns && (await needsDkim(context, rawMessage)))
+  if (flaw) return takeInUnreadable(context, rawMessage, flaw);
+  if (isUnchecked && received.waitsForDns && (await needsDkim(context, rawMessage)))
     fail("dkim_key_unavailable", { address: rawMessage.address ?? "" });
   return takeIn(context, rawMessage);
 }
 
 /** Resolves once the outcome is committed. `unread` is what is known of the mail if it cannot be parsed at all. */
-export function takeInMail(context: Context, delivery: Delivery, unread: RawMessage): Promise<IntakeResult> {
-  return parseMail(delivery.raw).then(
-    (mail) => takeParsed(context, mail, delivery),
-    (error: unknown) => putAside(context, { ...unread, raw: delivery.raw }, problemOf(error)),
+export function takeInMail(context: Context, received: ReceivedMail, unread: RawMessage): Promise<IntakeResult> {
+  return parseMail(received.raw).then(
+    (mail) => takeParsed(context, mail, received),
+    (error: unknown) => takeInUnreadable(context, { ...unread, raw: received.raw }, problemOf(error)),
   );
 }

@@ -3,10 +3,10 @@
 import { lazy } from "../../../base/async.js";
 import { codeOf, fail, type Problem, problem, problemOf } from "../../../base/error.js";
 import { sha256 } from "../../../base/text.js";
-import { wasRead } from "../../../message/read-mail.js";
+import { wasRead } from "../../../message/mailbox.js";
 import type { RawMessage } from "../../../message/transport.js";
 import type { Context } from "../../../runtime/context.js";
-import { putAside } from "../../../runtime/intake.js";
+import { takeInUnreadable } from "../../../runtime/intake.js";
 import { readSettings } from "../../../settings/queries.js";
 import type { Heading, Inbox } from "./imap.js";
 
@@ -53,7 +53,7 @@ export async function takeMail(
   const limit = (await store.read(readSettings)).maxMessageBytes;
   const mostBytes = mayBeReport && !tagged?.isFresh ? Math.min(sizeBytes, REPORT_BYTES, limit) : sizeBytes;
   if (mostBytes > limit)
-    return putAside(context, unread, problem("mail_too_large_to_read", { limit })).then(() => null);
+    return takeInUnreadable(context, unread, problem("mail_too_large_to_read", { limit })).then(() => null);
 
   const raw = downloaded ?? (await inbox.download(uid, sizeBytes, mostBytes));
   if (!raw) fail("mail_withheld", { uid });

@@ -42,11 +42,11 @@ function withLease(
   });
 }
 
-/** Returns once all mail that has arrived so far is taken in, by this process or by the one that has the lease. */
-export async function fetchMail(context: Context, signal: AbortSignal): Promise<void> {
+/** Has all mail so far taken in, by this process or by the one that has the lease. Gives false if `signal` cut it short. */
+export async function fetchMail(context: Context, signal: AbortSignal): Promise<boolean> {
   const { store, engine, world } = context;
   const account = await store.read(mailAccount.read);
-  if (!account) return;
+  if (!account) return true;
   const sinceMs = world.nowMs();
   const isRead = async (): Promise<boolean> => {
     const state = await store.read(readMailbox);
@@ -62,11 +62,12 @@ export async function fetchMail(context: Context, signal: AbortSignal): Promise<
         throw error;
       },
     );
-    if (hadLease) return;
+    if (hadLease) break;
     if (!asked) await engine.run(askForSweep);
     await until(context, isRead, SECOND_MS, signal);
-    if (await isRead()) return;
+    if (await isRead()) break;
   }
+  return !signal.aborted;
 }
 
 /** Keeps one connection, and sweeps on the server's hint, on another process's request, and on a timer. */
@@ -135,6 +136,7 @@ async function watchMail(context: Context, signal: AbortSignal): Promise<void> {
   }
 }
 
+/** Whether all that the peer had mailed by `sinceMs` is taken in. It sweeps first if that is needed. */
 async function hasRead(
   context: Context,
   { peer, sinceMs, requestChannel }: Expected,
@@ -148,13 +150,7 @@ async function hasRead(
   if (mailbox.sweptAtMs < sinceMs) {
     if (isLockedOut(mailbox, nowMs) || (mailbox.failure && nowMs - mailbox.failure.atMs < MINUTE_MS)) return false;
     // A fetch that fails has said why in the node's status.
-    if (
-      !(await fetchMail(context, signal).then(
-        () => !signal.aborted,
-        () => false,
-      ))
-    )
-      return false;
+    if (!(await fetchMail(context, signal).catch(() => false))) return false;
   }
   return !deferredMails(await store.read(readMailbox)).some((mail) =>
     mail.address === null ? world.nowMs() - mail.sinceMs < NAMELESS_MAIL_MS : mailsFrom(peer, mail.address),
@@ -164,8 +160,7 @@ async function hasRead(
 export function mailReader(context: Context): Reader {
   return {
     watch: (stop) => watchMail(context, stop),
-    catchUp: (signal, expected) =>
-      expected ? hasRead(context, expected, signal) : fetchMail(context, signal).then(() => !signal.aborted),
+    catchUp: (signal, expected) => (expected ? hasRead(context, expected, signal) : fetchMail(context, signal)),
     isDurable: true,
   };
 }

@@ -41,7 +41,7 @@ import { BILLING, DECIDE_BILL, idFrom } from "../codec/names.js";
 import { plainSkillsOf } from "../codec/own-card.js";
 import { readPush } from "../codec/push.js";
 import { tasksIn } from "../codec/state.js";
-import { changesOf, type Detail, isAtRest, show } from "./snapshot.js";
+import { changesOf, type Detail, isAtRest, snapshotOf } from "./snapshot.js";
 import type { TaskWatch } from "./watch.js";
 
 const DEFAULT_PAGE = 50;
@@ -98,7 +98,9 @@ export class RequestHandler implements A2ARequestHandler {
           if (isAtRest(state)) break;
       }
       return TheirTask.fromJSON(
-        await store.read(async (db) => show(db, signal ? await getTask(db, taken.key) : taken, { historyLength })),
+        await store.read(async (db) =>
+          snapshotOf(db, signal ? await getTask(db, taken.key) : taken, { historyLength }),
+        ),
       );
     });
   }
@@ -116,7 +118,7 @@ export class RequestHandler implements A2ARequestHandler {
   }
 
   async getTask({ id, historyLength }: GetTaskRequest): Promise<TheirTask> {
-    return TheirTask.fromJSON(await this.#read(id, (db, task) => show(db, task, { historyLength })));
+    return TheirTask.fromJSON(await this.#read(id, (db, task) => snapshotOf(db, task, { historyLength })));
   }
 
   listTasks(request: ListTasksRequest): Promise<ListTasksResponse> {
@@ -144,7 +146,9 @@ export class RequestHandler implements A2ARequestHandler {
         const { page, total } = await browseAsked(db, asked, pageSize + 1, markOf(pageToken));
         const tasks: TheirTask[] = [];
         for (const { task } of page.slice(0, pageSize))
-          tasks.push(TheirTask.fromJSON(await show(db, task, { historyLength, withArtifacts: includeArtifacts })));
+          tasks.push(
+            TheirTask.fromJSON(await snapshotOf(db, task, { historyLength, withArtifacts: includeArtifacts })),
+          );
         const next = page.length > pageSize ? (page[pageSize - 1]?.mark.join(".") ?? "") : "";
         return { tasks, pageSize, totalSize: total, nextPageToken: Buffer.from(next).toString("base64url") };
       });
@@ -155,7 +159,7 @@ export class RequestHandler implements A2ARequestHandler {
     return this.#do(async () => {
       const inbound = enveloped(id ?? "", "cancel", { message: CANCEL });
       const task = await takeInCall(this.#context, this.#caller.proof, callText("CancelTask", { id }), inbound);
-      return TheirTask.fromJSON(await this.#context.store.read((db) => show(db, task)));
+      return TheirTask.fromJSON(await this.#context.store.read((db) => snapshotOf(db, task)));
     });
   }
 
@@ -164,7 +168,7 @@ export class RequestHandler implements A2ARequestHandler {
     const message = readDecision(given);
     const inbound = enveloped(String(given.id ?? ""), JSON.stringify(message), { message });
     const task = await takeInCall(this.#context, this.#caller.proof, callText(DECIDE_BILL, given), inbound);
-    return { task: await this.#context.store.read((db) => show(db, task, { historyLength: 0 })) };
+    return { task: await this.#context.store.read((db) => snapshotOf(db, task, { historyLength: 0 })) };
   }
 
   createTaskPushNotificationConfig(config: TaskPushNotificationConfig): Promise<TaskPushNotificationConfig> {

@@ -30,7 +30,7 @@ async function artifactsOf(db: Db, task: Task): Promise<JsonObject[]> {
   return writeArtifacts(task, await readFiles(db, task.key, task.result?.files ?? []));
 }
 
-export async function show(
+export async function snapshotOf(
   db: Db,
   task: Task,
   { historyLength, withArtifacts = true }: Detail = {},
@@ -65,7 +65,7 @@ export async function* changesOf(
       const { metadata = null } = writeTask(task, []);
       return [...passed, ...made, { statusUpdate: { ...ids, status: writeStatus(task), metadata } }];
     };
-    const events = told === null ? [{ task: await show(db, task, detail) }] : await updates(told);
+    const events = told === null ? [{ task: await snapshotOf(db, task, detail) }] : await updates(told);
     return { events, statuses: statuses.length, isOver };
   };
   for await (const { events, statuses, isOver } of watch.looks(key, look, signal)) {
