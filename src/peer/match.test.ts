@@ -40,6 +40,12 @@ test.each([
   expect(matcherFor([task])(cardOf(skill, description))).toBeNull();
 });
 
+test("only a task's first 50 texts count, so that many requirements cannot hold up the node", () => {
+  const fitAfter = (count) => matcherFor([...Array(count).fill("x"), "Translate this"])(cardOf("translation"));
+  expect(fitAfter(49)).not.toBeNull();
+  expect(fitAfter(50)).toBeNull();
+});
+
 test("a card gains nothing by saying a word many times", () => {
   const score = (card) => matcherFor(["Translate this"])(card).score;
   expect(score(cardOf("translation=translate translate 翻译", "translator"))).toBe(score(cardOf("translation")));

@@ -9,6 +9,8 @@ import type { Card } from "./types.js";
 
 /** What follows this much of a text is the material to work on, and could match anything. */
 const ASKING_LENGTH = 300;
+/** Segmenting takes more than linear time, and a task may have any number of requirements. */
+const MAX_ASKING_TEXTS = 50;
 const MAX_CARD_TEXT_LENGTH = 1000;
 const MAX_OFFERS = 100;
 
@@ -88,7 +90,8 @@ function isNamedIn(asking: string, name: string): boolean {
 
 /** Gives the function that scores a card. That gives null unless the match is plausible. */
 export function matcherFor(texts: readonly string[]): (card: Card) => Fit | null {
-  const asking = folded(texts.map((text) => text.slice(0, ASKING_LENGTH)).join("\n"));
+  const heads = texts.slice(0, MAX_ASKING_TEXTS).map((text) => text.slice(0, ASKING_LENGTH));
+  const asking = folded(heads.join("\n"));
   const asked = termsOf(asking);
   /** How much each term that the text shares with the task counts. */
   const sharedBy = (terms: Set<string>, weight: number): [string, number][] =>
