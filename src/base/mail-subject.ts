@@ -10,26 +10,35 @@ const AUTOMATIC =
 
 const MAX_PREFIX_LENGTH = 1000;
 
-/** What stands before a subject's tag. What follows it is an id or a capability, and may be any word. */
-export interface Prefix {
+/** A subject that has a protocol's tag. */
+export interface Subject {
+  /** In lower case. */
+  tag: string;
+  /** In a message about a card, it is the sender's id. */
+  taskId: string;
+  /** It is fresh, and has a request's tag. */
+  opensTask: boolean;
   /** The mail is not a reply, a forward or a notice. */
   isFresh: boolean;
   /** The mail is an out-of-office reply or a read receipt. */
   isNotice: boolean;
 }
 
-export function findTag(subject: string | null, tag: RegExp): (Prefix & { match: RegExpExecArray }) | null {
+/** `form` captures the tag and the id. Only what stands before the tag shows a reply: what follows may be any word. */
+export function findTag(subject: string | null, form: RegExp): Subject | null {
   const plain = normalized(subject ?? "", "NFKC")
     .replace(/[【〖〔]/g, "[")
     .replace(/[】〗〕]/g, "]")
     .replace(/[\u2010-\u2015\u2212]/g, "-")
     .replace(/[\u200b-\u200d\ufeff]/g, "");
-  const match = tag.exec(plain);
+  const match = form.exec(plain);
   if (!match) return null;
   const prefix = plain.slice(0, Math.min(match.index, MAX_PREFIX_LENGTH));
   const isBare = !/[\p{L}\p{N}]/u.test(prefix.replace(GATEWAY_TAG, ""));
   const isNotice = AUTOMATIC.test(prefix);
-  return { match, isNotice, isFresh: isBare && !isNotice && !saysForward(prefix) };
+  const isFresh = isBare && !isNotice && !saysForward(prefix);
+  const tag = (match[1] ?? "").toLowerCase();
+  return { tag, taskId: match[2] ?? "", opensTask: isFresh && tag === "task", isNotice, isFresh };
 }
 
 export function saysForward(subject: string): boolean {

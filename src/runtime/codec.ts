@@ -1,6 +1,6 @@
 import type { Problem } from "../base/error.js";
 import type { Json, JsonLimits, JsonObject } from "../base/json/json.js";
-import type { Prefix } from "../base/mail-subject.js";
+import type { Subject } from "../base/mail-subject.js";
 import type { GivenFile } from "../file/types.js";
 import type {
   CollectedMessage,
@@ -35,12 +35,6 @@ export interface FriendCodec extends Friendship {
   /** Null if the text holds no invite. */
   readInvite(text: string): { registration: Registration; invite: Invite } | null;
   writeInvite(card: OwnCard, invite: Invite): string;
-}
-
-export interface Subject extends Prefix {
-  taskId: string;
-  /** It is fresh, and has a request's tag. */
-  opensTask: boolean;
 }
 
 /** What a response is to. `task` is null for a message about our card. */

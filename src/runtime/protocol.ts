@@ -4,6 +4,7 @@ import assert from "node:assert";
 import { oneOf } from "../base/arguments.js";
 import type { Problem } from "../base/error.js";
 import { isObject, type Json, type JsonLimits, tryParseJson } from "../base/json/json.js";
+import type { Subject } from "../base/mail-subject.js";
 import type { KeySettings } from "../engine/peer/register.js";
 import type { Translator } from "../engine/unit.js";
 import type { GivenFile } from "../file/types.js";
@@ -13,7 +14,7 @@ import type { Traits } from "../peer/traits.js";
 import type { Registration } from "../peer/types.js";
 import type { Task } from "../task/types.js";
 import type { Addressee, KeepWaiting } from "./channel.js";
-import type { Codec, FoundCard, FriendCodec, Subject } from "./codec.js";
+import type { Codec, FoundCard, FriendCodec } from "./codec.js";
 import type { Endpoint } from "./endpoint.js";
 
 /** Each part is loaded when first used, so a command that only reads the store starts quickly. */

@@ -3,13 +3,14 @@
 import { fail, NodeError, type Problem, problem, problemOf } from "../../../base/error.js";
 import type { JsonLimits } from "../../../base/json/json.js";
 import { parsePasted } from "../../../base/json/pasted.js";
+import type { Subject } from "../../../base/mail-subject.js";
 import { authenticate } from "../../../engine/inbound/authenticate.js";
 import { receiveDeliveryReport } from "../../../engine/inbound/bounce.js";
 import { noteAutoReply } from "../../../engine/inbound/unreadable.js";
 import type { Inbound, Wire } from "../../../message/envelope.js";
 import type { IntakeResult, RawMessage } from "../../../message/transport.js";
 import { findPeersAt } from "../../../peer/queries.js";
-import type { Codec, Subject } from "../../../runtime/codec.js";
+import type { Codec } from "../../../runtime/codec.js";
 import type { Context } from "../../../runtime/context.js";
 import { takeIn, takeInUnreadable, unsealed } from "../../../runtime/intake.js";
 import { readIdentity, readSettings } from "../../../settings/queries.js";

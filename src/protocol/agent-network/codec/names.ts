@@ -1,7 +1,6 @@
-import { findTag } from "../../../base/mail-subject.js";
+import { findTag, type Subject } from "../../../base/mail-subject.js";
 import type { MessageType } from "../../../message/types.js";
 import type { Feature, Traits } from "../../../peer/traits.js";
-import type { Subject as AnySubject } from "../../../runtime/codec.js";
 
 export const NAME = "agent-network";
 export const PROTOCOL = "agent-network/v1";
@@ -52,18 +51,8 @@ const TAGS = Object.values(WIRE_NAMES).map(({ tag }) => tag);
 // The protocol gives a friend request no subject, so others make up their own.
 const SUBJECT = new RegExp(`Agent-Network-(${TAGS.join("|")}|Friend[\\w-]{1,20})\\]? ?:\\s*([^\\s\\]|]*)`, "i");
 
-/** In a message about a card, `taskId` is the sender's id. */
-export interface Subject extends AnySubject {
-  /** In lower case. */
-  tag: string;
-}
-
 export function readSubject(subject: string | null): Subject | null {
-  const tagged = findTag(subject, SUBJECT);
-  if (!tagged) return null;
-  const { match, ...prefix } = tagged;
-  const tag = (match[1] ?? "").toLowerCase();
-  return { ...prefix, tag, taskId: match[2] ?? "", opensTask: prefix.isFresh && tag === "task" };
+  return findTag(subject, SUBJECT);
 }
 
 export function writeSubject(type: WireType, id: string): string {

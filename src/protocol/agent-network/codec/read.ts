@@ -8,6 +8,7 @@ import {
   parseJson,
   tryParseJson,
 } from "../../../base/json/json.js";
+import type { Subject } from "../../../base/mail-subject.js";
 import { namesTask } from "../../../base/mail-subject.js";
 import { checkId, ID, readName } from "../../../base/names.js";
 import { shaped } from "../../../base/schema/shape.js";
@@ -16,7 +17,7 @@ import type { CardInbound, Inbound, Wire } from "../../../message/envelope.js";
 import { MAX_SUCCESSION } from "../../../peer/keys.js";
 import { NO_ENVELOPE, publicKey, time } from "../../fields.js";
 import { readIntroduction } from "./card.js";
-import { NAME, PROTOCOL, readSubject, type Subject } from "./names.js";
+import { NAME, PROTOCOL, readSubject } from "./names.js";
 import { isTaskType, readPayload } from "./payloads.js";
 import { verify } from "./signature.js";
 

@@ -1,7 +1,6 @@
-import { findTag } from "../../../base/mail-subject.js";
+import { findTag, type Subject } from "../../../base/mail-subject.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Traits } from "../../../peer/traits.js";
-import type { Subject } from "../../../runtime/codec.js";
 
 export const NAME = "bossagents";
 
@@ -32,10 +31,7 @@ export const ERROR_CODES: ReadonlySet<string> = new Set([
 const SUBJECT = /BossAgents-(Task|Result)\b[^\w|]{0,9}([\w.:-]*)/i;
 
 export function readSubject(subject: string | null): Subject | null {
-  const tagged = findTag(subject, SUBJECT);
-  if (!tagged) return null;
-  const { match, ...prefix } = tagged;
-  return { ...prefix, taskId: match[2] ?? "", opensTask: prefix.isFresh && match[1]?.toLowerCase() === "task" };
+  return findTag(subject, SUBJECT);
 }
 
 /** A collection's path under the data route. */
