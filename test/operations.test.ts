@@ -254,3 +254,38 @@ test("one entry in the table is a method, a route, a command and a tool", async 
   expect(await call(node, { peer: "Bob", offset: 0 })).toEqual({ untrusted: { result: { greeting: "Hello, Bob" } } });
   expect(isReadOnly).toBe(true);
 });
+
+test("a list or an object is no number and no choice", async () => {
+  const { node, as } = await served("Alice");
+  const call = await as();
+  for (const value of [[5], { toString: 1 }]) {
+    for (const field of ["maxRetries", "priority"]) {
+      const order = { description: "x", [field]: value };
+      expect(await codeOf(node.delegate(order))).toBe("field_invalid");
+      expect(await call("POST /tasks", order)).toMatchObject({ status: 400, code: "field_invalid" });
+    }
+  }
+});
+
+test("a long list is read no further than its first wrong entry", async () => {
+  const { node } = await served("Alice");
+  const get = vi.fn(() => "");
+  const requirements = Object.defineProperty(["", "", ""], 2, { get });
+  expect(await codeOf(node.delegate({ description: "x", requirements }))).toBe("value_missing");
+  expect(get).not.toHaveBeenCalled();
+});
+
+test("a command spells its own fields as flags, but not a workflow's parameter of the same name", async () => {
+  const { home } = await served("Alice");
+  const file = join(scratch(), "flow.yaml");
+  writeFileSync(file, "name: flow\nparameters: { input: {} }\nsteps: [{ id: a, description: '{{input}}' }]\n");
+  const errorOf = async (...args) => JSON.parse((await cli(home, ["--json", ...args])).printed).error;
+  expect((await errorOf("workflow", "run", file)).remedy).toContain("--param input=VALUE");
+  expect((await errorOf("delegate", "--max-retries", "many", "x")).message).toContain("--max-retries");
+});
+
+test("the owner as runner keeps no model's key", async () => {
+  const { node, as } = await served("Alice");
+  expect((await (await as())("PUT /runner", { kind: "manual", apiKey: "sk-1" })).status).toBe(200);
+  expect(await node.context.store.read((db) => node.context.vault.read(db, "modelKey:"))).toBeNull();
+});

@@ -1,7 +1,7 @@
 // What operations' inputs are made of.
 
 import { z } from "zod";
-import { type Problem, problem } from "../base/error.js";
+import { problem } from "../base/error.js";
 import type { Json, JsonObject } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
 import { parseAmount } from "../billing/amount.js";
@@ -34,7 +34,8 @@ export function local<Schema extends z.ZodType>(schema: Schema): Field<Schema, n
 
 /** A command line and a query have only text. */
 function numeric(schema: z.ZodNumber): z.ZodType<number, number | string> {
-  const read = (given: number | string): unknown => (/^\s*\d+(\.\d+)?\s*$/.test(String(given)) ? Number(given) : given);
+  const read = (given: number | string): unknown =>
+    typeof given === "string" && /^\d+(\.\d+)?$/.test(given.trim()) ? Number(given) : given;
   return z.preprocess(read, schema);
 }
 
@@ -48,16 +49,13 @@ export function choice<const Value extends string>(values: readonly Value[]): z.
 
 /** Text that is not blank, and has at most this many characters. */
 export function words(most: number = Number.POSITIVE_INFINITY): z.ZodString {
-  const faulting = (fault: (name: string) => Problem) => ({ params: { fault } });
+  const fault = (code: "value_missing" | "text_too_long") => ({
+    abort: true,
+    params: { fault: (name: string) => problem(code, { name, most }) },
+  });
   return text
-    .refine(
-      (given) => given.trim() !== "",
-      faulting((name) => problem("value_missing", { name })),
-    )
-    .refine(
-      (given) => given.length <= most,
-      faulting((name) => problem("text_too_long", { name, most })),
-    );
+    .refine((given) => given.trim() !== "", fault("value_missing"))
+    .refine((given) => given.length <= most, fault("text_too_long"));
 }
 
 export const someText = words();

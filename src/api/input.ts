@@ -1,8 +1,9 @@
 // What an operation takes: its fields, the form that each has on a face, and the one check of their values.
 
 import { z } from "zod";
-import { NodeError, type Problem, problem, problemOf } from "../base/error.js";
-import { shaped } from "../base/schema/shape.js";
+import { fail, NodeError, type Problem, problem, problemOf } from "../base/error.js";
+import { isObject } from "../base/json/json.js";
+import { FIRST_ISSUE_ONLY, shaped } from "../base/schema/shape.js";
 import type { help } from "../catalogue/help.js";
 
 export type HelpKey = keyof typeof help;
@@ -48,34 +49,41 @@ export function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
   return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? coreOf(schema.unwrap()) : schema;
 }
 
-/** Null where the field's name and its value are all that there is to say. */
-function faultOf(name: string, schema: z.ZodType, given: unknown, issue: z.core.$ZodIssue): Problem | null {
-  const [core, value] = [coreOf(schema), String(given)];
+/** Fields whose values no error may repeat. */
+const SECRETS = ["password", "apiKey", "credential", "secret", "token", "passphrase"];
+
+/** Names the range or the choices. Null where the field's name and its value are all that there is to say. */
+function faultOf(name: string, schema: z.ZodType, given: unknown): Problem | null {
   if (given === undefined) return problem("value_missing", { name });
-  if (issue.code === "custom" && issue.params?.fault) return issue.params.fault(name);
+  if (typeof given === "object") return null;
+  const [core, value] = [coreOf(schema), String(given)];
   if (core instanceof z.ZodEnum) return problem("choice_invalid", { name, value, choices: core.options.join(", ") });
   if (!(core instanceof z.ZodNumber)) return null;
   const range = { name, value, least: String(core.minValue), most: String(core.maxValue) };
   return problem(core.isInt ? "number_invalid" : "decimal_invalid", range);
 }
 
-/** Fails for the first field that is wrong or unknown: a misspelt `budget` must not quietly become the default one. */
-export function checkInput(schema: z.ZodObject, input: Record<string, unknown>): Record<string, unknown> {
+/**
+ * Fails for the first field that is wrong or unknown: a misspelt `budget` must not quietly become the default one.
+ * With `advice`, the caller has the schema, and is told only which field does not fit it.
+ */
+export function checkInput(schema: z.ZodObject, input: unknown, advice?: Problem): Record<string, unknown> {
+  if (!isObject(input)) throw new NodeError({ ...misfitOf(schema, input, "$"), advice });
   const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== undefined));
-  const { data, error } = schema.safeParse(given);
-  const issue = error?.issues.find(({ code }) => code === "unrecognized_keys") ?? error?.issues[0];
+  const stray = Object.keys(given).find((field) => !Object.hasOwn(schema.shape, field));
+  if (stray !== undefined) fail("request_field_unknown", { field: stray });
+  const { data, error } = schema.safeParse(given, FIRST_ISSUE_ONLY);
+  const issue = error?.issues[0];
   if (!issue) return data ?? {};
-  if (issue.code === "unrecognized_keys")
-    throw new NodeError(problem("request_field_unknown", { field: [...issue.path, issue.keys[0]].join(".") }));
   const name = String(issue.path[0]);
-  throw new NodeError(faultOf(name, schema.shape[name], given[name], issue) ?? misfitOf(schema, given, name));
+  if (issue.code === "unrecognized_keys")
+    fail("request_field_unknown", { field: [...issue.path, issue.keys[0]].join(".") });
+  if (issue.code === "custom" && issue.params?.fault) throw new NodeError(issue.params.fault(name));
+  const fault = advice ? null : faultOf(name, schema.shape[name], given[name]);
+  throw new NodeError(fault ?? { ...misfitOf(schema, given, name), advice });
 }
 
-/** Fields whose values no error may repeat. */
-const SECRETS = ["password", "apiKey", "credential", "secret", "token", "passphrase"];
-
-/** That the field `name` does not have the type or the form that its schema gives it. */
-export function misfitOf(schema: z.ZodType, given: unknown, name: string): Problem {
+function misfitOf(schema: z.ZodType, given: unknown, name: string): Problem {
   try {
     if (!SECRETS.includes(name)) shaped(schema, given);
     return problem("field_missing", { field: name });

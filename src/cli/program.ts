@@ -34,12 +34,18 @@ const TOUR = [
 ];
 const MOST_EXAMPLES = 5;
 
-const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
-  "usage",
+/** Their blank `name` is a field's. In any other it is the user's own word, which may happen to be one too. */
+const FIELD_CODES: ProblemCode[] = [
   "value_missing",
   "choice_invalid",
   "number_invalid",
   "decimal_invalid",
+  "text_too_long",
+];
+
+const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
+  ...FIELD_CODES,
+  "usage",
   "amount_invalid",
   "id_invalid",
   "name_invalid",
@@ -58,7 +64,6 @@ const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   "passphrase_short",
   "deadline_invalid",
   "duration_invalid",
-  "text_too_long",
   "no_match",
   "param_invalid",
   "parameter_missing",
@@ -185,7 +190,7 @@ export async function runCli(args: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
     const what = error instanceof CommanderError ? usageProblem(shell, program, args, error) : problemOf(error);
-    const name = USAGE_CODES.has(what.code) && shell.spellings.get(String(what.blanks.name));
+    const name = FIELD_CODES.includes(what.code) && shell.spellings.get(String(what.blanks.name));
     shell.printError(explain(name ? { ...what, blanks: { ...what.blanks, name } } : what, shell.lang));
     return USAGE_CODES.has(what.code) ? EXIT.usage : EXIT.failed;
   } finally {

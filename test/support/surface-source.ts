@@ -103,7 +103,7 @@ export function readSource(compiler) {
         ...callsOf("auditRateLimited").map((call) => call.arguments[1]),
       ].flatMap((action) => (ast.isPropertyAccessExpression(action) ? [] : valuesOf(action))),
 
-    usageCodes: () => textsIn(declared("src/cli/program.ts", "USAGE_CODES")),
+    usageCodes: () => ["FIELD_CODES", "USAGE_CODES"].flatMap((name) => textsIn(declared("src/cli/program.ts", name))),
 
     refusalStatuses: () =>
       declared("src/server/admin/answer.ts", "STATUSES").initializer.properties.flatMap(({ name, initializer }) =>

@@ -147,7 +147,7 @@ async function chooseRunner(context: Context, options: RunnerOptions): Promise<R
     ...(sandbox === false && { sandbox }),
     ...(allowHttp && { allowHttp }),
   };
-  const key = "apiKey" in options && options.apiKey ? headerSecret(options.apiKey) : null;
+  const key = options.kind !== "manual" && options.apiKey ? headerSecret(options.apiKey) : null;
   const { metered, reach, obstacle } = await inspect(context, capability, config, key);
   await confirmOwner(context, "runner set");
   await engine.run(setRunner, capability, config.kind === "openclaw" ? { ...config, metered } : config, key);

@@ -4,7 +4,7 @@ import { isObject } from "../json/json.js";
 import { REDACTED } from "../names.js";
 
 /** Only the first issue is reported, and collecting one for each entry of a long list takes seconds. */
-const FIRST_ISSUE_ONLY: core.ParseContextInternal<core.$ZodIssue> = { abortEarly: true };
+export const FIRST_ISSUE_ONLY: core.ParseContextInternal<core.$ZodIssue> = { abortEarly: true };
 
 /** A value as an error may show it. What stands in the wrong place may still be, or hold, a key. */
 function preview(field: string, found: unknown): string {

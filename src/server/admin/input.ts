@@ -2,11 +2,11 @@
 
 import { isIP } from "node:net";
 import type { z } from "zod";
-import { checkInput, misfitOf } from "../../api/input.js";
+import { checkInput } from "../../api/input.js";
 import type { ConfigView } from "../../api/setup/config.js";
 import { letOthersIn } from "../../base/async.js";
-import { fail, NodeError, problem } from "../../base/error.js";
-import { type checkedJson, isObject, type Json, type JsonLimits, parseJson } from "../../base/json/json.js";
+import { fail, problem } from "../../base/error.js";
+import { type checkedJson, type Json, type JsonLimits, parseJson } from "../../base/json/json.js";
 import { isLoopback } from "../../base/names.js";
 import { decodeText } from "../../base/text.js";
 import { callOnThread } from "../../base/thread.js";
@@ -19,17 +19,9 @@ export function langOfRequest(request: Request): Lang {
   return langOf(new URL(request.url).searchParams.get("lang") ?? request.headers.get("accept-language") ?? "en");
 }
 
-/**
- * Refuses what does not fit the route's schema, as /openapi.json has it. A finer fault, such as a blank text, is told
- * as on any other face.
- */
+/** Refuses what does not fit the route's schema, as /openapi.json has it. */
 export function checked(schema: z.ZodObject, value: unknown): Record<string, unknown> {
-  const { data, error } = schema.safeParse(value);
-  if (data) return data;
-  const issues = error?.issues ?? [];
-  if (isObject(value) && (issues.some(({ code }) => code === "unrecognized_keys") || issues[0]?.code === "custom"))
-    checkInput(schema, value);
-  throw new NodeError({ ...misfitOf(schema, value, String(issues[0]?.path[0])), advice: problem("request_shape") });
+  return checkInput(schema, value, problem("request_shape"));
 }
 
 async function parseBody(text: string, { maxMessageBytes, maxJsonDepth }: JsonLimits): Promise<Json> {
