@@ -289,3 +289,16 @@ test("the owner as runner keeps no model's key", async () => {
   expect((await (await as())("PUT /runner", { kind: "manual", apiKey: "sk-1" })).status).toBe(200);
   expect(await node.context.store.read((db) => node.context.vault.read(db, "modelKey:"))).toBeNull();
 });
+
+test("the admin API is described in its own terms, and never in a command line's", async () => {
+  const { url } = await served("Alice");
+  const described = (await (await fetch(`${url}/openapi.json`)).text()).match(/"(summary|description)":"[^"]*"/g);
+  expect(described.filter((each) => /standard input|--\w|repeat for more|:"Print/.test(each))).toEqual([]);
+  for (const [{ id, summary, inBody }, { input }] of operationRoutes()) {
+    expect(summary, id).toMatch(/^[A-Z].*\.$/);
+    // The help of `--no-sandbox` says the opposite of what `sandbox: true` does.
+    for (const [name, { flag }] of Object.entries(input))
+      if (flag?.usage.startsWith("--no-") && name in inBody.shape)
+        expect(inBody.shape[name].description, name).toMatch(/^False /);
+  }
+});

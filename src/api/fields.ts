@@ -17,7 +17,7 @@ export const yesOrNo = z.boolean().optional();
 export const json = z.unknown() as z.ZodType<Json, Json>;
 export const jsonObject = z.record(text, z.unknown()) as z.ZodType<JsonObject, JsonObject>;
 
-/** Gives a field its flag on the command line. Its help also describes it in the OpenAPI document. */
+/** Gives a field its flag on the command line. Its help also describes it to programs, unless its schema does. */
 export function flag<Each extends z.ZodType | Field = typeof optionalText>(
   usage: string,
   help: HelpKey,
@@ -66,7 +66,10 @@ export const amount = figure.refine((given) => parseAmount(given) > 0).describe(
 /** A duration such as `2h`, or a time. */
 export const deadline = { schema: z.union([text, z.date()]).optional(), http: optionalText };
 /** A file's JSON, as its value or as text, which may have a code fence or chat around it. */
-export const document = { schema: z.union([text, jsonObject, z.array(jsonObject)]), http: z.union([text, jsonObject]) };
+export const document = {
+  schema: z.union([text, jsonObject, z.array(jsonObject)]),
+  http: z.union([text, jsonObject]).describe("As a value, or as the text of its file."),
+};
 /** A file's content. By HTTP it is the request's body. */
 export const content = local(z.union([text, z.custom<Uint8Array>((given) => given instanceof Uint8Array)]));
 
@@ -96,6 +99,7 @@ export const PAGING = { limit, cursor: optionalText.describe("The `next` of the 
 const time = optionalText.describe("An ISO 8601 time. A date alone is that whole day, in the node's zone.");
 export const DATES = { since: time, until: time };
 
+export const peerName = optionalText.describe("A peer's id, name or address. @ID is only ever an id.");
 export const ofCustomer = flag("--customer <customer>", "ofCustomer");
 
 /** Each face gives its own: it aborts on Ctrl+C, or when the caller goes away. */

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { fail, NodeError, type Problem, problem, problemOf } from "../base/error.js";
 import { isObject } from "../base/json/json.js";
 import { FIRST_ISSUE_ONLY, shaped } from "../base/schema/shape.js";
-import type { help } from "../catalogue/help.js";
+import { help } from "../catalogue/help.js";
 
 export type HelpKey = keyof typeof help;
 
@@ -41,6 +41,12 @@ export type GivenByHttp<Each extends Fields> = z.input<
 
 export function asField<Each extends z.ZodType | Field>(each: Each): AsField<Each> {
   return ("schema" in each ? each : { schema: each, http: each }) as AsField<Each>;
+}
+
+/** A phrase of --help as a sentence for a program's author, less what holds only on a command line. */
+export function sentenceOf(key: HelpKey): string {
+  const phrase = help[key][0].replace(/; repeat for more| \(- for standard input\)/, "");
+  return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)}.`;
 }
 
 /** The schema under whatever makes it optional, or reads it from text. */

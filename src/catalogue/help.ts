@@ -74,8 +74,8 @@ export const help = {
     "本节点向 BossAgents Host 和 A2A 调用方提供的能力",
   ],
   capabilityAdd: ["declare the capability in a JSON file, or a list of them", "声明 JSON 文件中的一项或多项能力"],
-  capabilityList: ["list them", "列出能力"],
-  capabilityRemove: ["stop offering one", "不再提供某项能力"],
+  capabilityList: ["list the capabilities", "列出能力"],
+  capabilityRemove: ["stop offering a capability", "不再提供某项能力"],
   channel: ["reach friends through OpenClaw, Telegram or Discord", "通过 OpenClaw、Telegram 或 Discord 联系好友"],
   channelSet: [
     "check and save the account for openclaw, telegram or discord",
@@ -103,7 +103,7 @@ export const help = {
   customerAdd: ["add a customer", "添加客户"],
   customerList: ["list customers and their peers", "列出客户及其绑定的智能体"],
   customerBind: ["let a peer do a customer's tasks and read their records", "允许智能体承接该客户的任务并读取其数据"],
-  customerUnbind: ["take that back, at once", "立即解除绑定"],
+  customerUnbind: ["stop a peer working for a customer, at once", "立即解除绑定"],
   ofCustomer: ["only this customer's", "仅限该客户"],
   delegate: [
     "hand a task to a peer; TEXT may be - for standard input",
@@ -118,7 +118,7 @@ export const help = {
   delegateFormat: ["text, markdown or json (default: text)", "text、markdown 或 json（默认 text）"],
   delegateInput: ["data for the task: JSON, or @FILE with JSON", "任务数据：JSON，或 @JSON 文件"],
   delegateCapability: [
-    "the capability to invoke; without --to, it picks the peer",
+    "the capability to invoke; if no peer is named, it picks one",
     "要调用的能力；不写 --to 时据此选择智能体",
   ],
   delegateCustomer: ["the customer whose task it is", "任务所属的客户"],

@@ -36,11 +36,11 @@ export const workflowHelp = {
   template: ["the workflows that ask tries first", "ask 优先匹配的工作流模板"],
   templateAdd: ["keep a workflow file as a template", "把工作流文件保存为模板"],
   templateList: ["list them, in the order in which they are tried", "按尝试顺序列出模板"],
-  templateRemove: ["remove one", "删除一个模板"],
+  templateRemove: ["remove a template", "删除一个模板"],
   planner: ["the models that ask tries when no template fits", "没有模板匹配时 ask 使用的模型"],
   plannerAdd: ["add an OpenAI-compatible model, after the others", "添加一个 OpenAI 兼容模型，排在已有模型之后"],
   plannerList: ["list them, in the order in which they are tried", "按尝试顺序列出模型"],
-  plannerRemove: ["remove one", "删除一个模型"],
+  plannerRemove: ["remove a planner", "删除一个模型"],
   demoWorkflow: [
     "show only the workflow: one instruction, two guests, a report",
     "只演示工作流：一句指令、两个外部智能体、一份报告",

@@ -1,7 +1,7 @@
 // The tools. Each is something that an agent may do unasked: none approves, tops up, changes a setting or names a path.
 
 import { z } from "zod";
-import { type AsField, asField, type Field } from "../api/input.js";
+import { type AsField, asField, type Field, sentenceOf } from "../api/input.js";
 import type { Node } from "../api/node.js";
 import type { Operation } from "../api/operation.js";
 import { type Name, OPERATIONS } from "../api/operations.js";
@@ -9,8 +9,6 @@ import { abortAfter } from "../base/async.js";
 import { fail } from "../base/error.js";
 import type { Json } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
-import { help } from "../catalogue/help.js";
-import { fill } from "../catalogue/phrase.js";
 import { whileListening } from "../server/waiting.js";
 import * as views from "../view/agent.js";
 import { peerInFull, peerLine, problemLine, taskInFull, taskLine } from "../view/agent.js";
@@ -42,7 +40,7 @@ function tool<Shape extends z.ZodRawShape>(
 /** An operation's field as an agent gives it. */
 function field<Each extends z.ZodType | Field>(each: Each, description?: string): AsField<Each>["schema"] {
   const { schema, mcp = schema, flag } = asField(each as Field);
-  const about = description ?? mcp.description ?? (flag && fill(help[flag.help], "en"));
+  const about = description ?? mcp.description ?? (flag && sentenceOf(flag.help));
   return about ? mcp.describe(about) : mcp;
 }
 

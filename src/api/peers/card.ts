@@ -36,7 +36,7 @@ export const cardOperations = {
     run: async ({ store, protocols }, { dialect }) =>
       (await protocols.codec(dialect)).writeCard(await store.read(ownCard)),
     output: ({ jsonObject }) => jsonObject,
-    http: { route: "GET /card", id: "showCard" },
+    http: { route: "GET /card", id: "showCard", summary: "The card to give to friends or hosts." },
   }),
 
   /** One line that makes a friend of the first node to add it. It lasts seven days, or `expires`, such as `2h`. */
@@ -54,7 +54,7 @@ export const cardOperations = {
       });
     },
     output: ({ invite }) => invite,
-    http: { route: "POST /invites", id: "invite", status: 201 },
+    http: { route: "POST /invites", id: "invite", summary: "Make a one-use invite.", status: 201 },
   }),
 
   /** Makes new keys. The old one vouches for them, so friends follow by themselves. */
@@ -84,7 +84,7 @@ export const cardOperations = {
       return capabilities(context);
     },
     output: ({ capability }) => capability.array(),
-    http: { route: "POST /capabilities", id: "addCapabilities" },
+    http: { route: "POST /capabilities", id: "addCapabilities", summary: "Declare one capability or several." },
     cli: {
       usage: "capability add <file>",
       examples: ["capability.json"],

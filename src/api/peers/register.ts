@@ -23,7 +23,7 @@ import { loosensPeer, type PeerChanges } from "../../settings/loosening.js";
 import { viewPeer } from "../../view/peer.js";
 import type { AddedPeer } from "../../view/shapes/index.js";
 import { type Document, readDocument } from "../document.js";
-import { document, flag, local, remark, someText, text, texts, yesOrNo } from "../fields.js";
+import { document, flag, local, optionalText, remark, someText, text, texts, yesOrNo } from "../fields.js";
 import type { Checked } from "../input.js";
 import { operation } from "../operation.js";
 import { confirmOwner, runAsOwner } from "../owner.js";
@@ -43,13 +43,16 @@ const ADDING = {
   customer: flag("--customer <customer>", "peerCustomer"),
   /** A few words for its owner, in the friend request. */
   message: flag("--message <text>", "peerMessage", remark.optional()),
-  /** False adds it without sending it a friend request. */
-  friendRequest: flag("--no-friend-request", "peerNoRequest", yesOrNo),
+  friendRequest: flag("--no-friend-request", "peerNoRequest", yesOrNo.describe("False sends it no friend request.")),
 };
 
 const KEYS = {
   /** The key that this peer issued to us, or `env:NAME`. For an OAuth client, its secret. */
-  credential: flag("--credential-stdin", "peerCredential"),
+  credential: flag(
+    "--credential-stdin",
+    "peerCredential",
+    optionalText.describe("Its key, or the OAuth client's secret."),
+  ),
   /** Makes this node an OAuth 2 client of an A2A agent. Empty removes the client and its secret. */
   clientId: flag("--client-id <id>", "peerClientId"),
   /** Where the secret goes, in place of the URL on the card. */

@@ -128,7 +128,14 @@ export const auditOperations = {
   /** A wrong filter fails here, before any piece is asked for. */
   "audit.pieces": operation({
     internal: true,
-    input: { ...SCOPE, format: flag("--format <format>", "auditFormat", z.enum(["jsonl", "csv"]).default("jsonl")) },
+    input: {
+      ...SCOPE,
+      format: flag(
+        "--format <format>",
+        "auditFormat",
+        z.enum(["jsonl", "csv"]).default("jsonl").describe("JSON Lines or CSV."),
+      ),
+    },
     forCustomers: true,
     run: async (context, { format, ...scope }) =>
       pieces(context, await context.store.read((db) => filterOf(db, context, scope)), format),

@@ -137,7 +137,12 @@ export const messageOperations = {
     effect: "idempotent",
     run: (context, { file }) => importMessages(context, file),
     output: ({ importedMessages }) => importedMessages,
-    http: { route: "POST /messages/import", id: "importMessages", upload: ["file", "maxMessageBytes"] },
+    http: {
+      route: "POST /messages/import",
+      id: "importMessages",
+      summary: "Take in a mail, or the messages in a text.",
+      upload: ["file", "maxMessageBytes"],
+    },
     cli: {
       usage: "message import <file>",
       examples: ["result.eml"],
@@ -157,7 +162,11 @@ export const messageOperations = {
     input: { id: optionalText, peer: flag("--peer <peer>", "exportPeer") },
     run: (context, { id, peer }) => context.engine.run((unit) => exportMessages(context, unit, id, peer)),
     output: ({ exportedMessage }) => exportedMessage.array(),
-    http: { route: "POST /messages/export", id: "exportMessages" },
+    http: {
+      route: "POST /messages/export",
+      id: "exportMessages",
+      summary: "Give out messages to carry by hand. They then count as sent.",
+    },
     cli: {
       usage: "message export [id]",
       examples: ["--peer Bob"],

@@ -47,7 +47,7 @@ export const noticeOperations = {
       email: flag("--email <address>", "notifyEmail"),
       webhook: flag("--webhook <url>", "notifyWebhook"),
       openclaw: flag("--openclaw <to>", "notifyOpenclaw", local(optionalText)),
-      secret: flag("--secret-stdin", "notifySecret"),
+      secret: flag("--secret-stdin", "notifySecret", optionalText.describe("The webhook's, or else one is made.")),
     },
     needsOptions: true,
     async run(context, given): Promise<NoticesView & { secret?: string }> {

@@ -169,7 +169,7 @@ async function chooseRunner(context: Context, options: RunnerOptions): Promise<R
 export const MODEL = {
   baseUrl: flag("--base-url <url>", "runnerBaseUrl"),
   model: flag("--model <name>", "runnerModelName"),
-  apiKey: flag("--api-key-stdin", "runnerKey"),
+  apiKey: flag("--api-key-stdin", "runnerKey", optionalText.describe("The model's API key.")),
   /** The one host that the key may go to over plain HTTP. */
   allowHttp: flag("--allow-http <host>", "runnerAllowHttp", someText.optional()),
 };
@@ -179,11 +179,11 @@ const RUNNERS = { show: (runners: ChosenRunner[], screens: Screens) => runners.m
 export const RUNNER = {
   kind: { schema: z.enum(["manual", "command", "model", "openclaw"]), http: z.enum(["manual", "model"]) },
   capability: flag("--capability <id>", "runnerCapability"),
-  sandbox: flag("--no-sandbox", "runnerNoSandbox", yesOrNo),
+  sandbox: flag("--no-sandbox", "runnerNoSandbox", yesOrNo.describe("False reads peers' files with no sandbox.")),
   ...MODEL,
   maxOutputTokens: flag("--max-output-tokens <count>", "runnerMaxOutput", whole(1, 1e7).optional()),
   instructions: flag("--instructions <text>", "runnerInstructions", words(MAX_INSTRUCTIONS_LENGTH).optional()),
-  pictures: flag("--no-pictures", "runnerNoPictures", yesOrNo),
+  pictures: flag("--no-pictures", "runnerNoPictures", yesOrNo.describe("False sends the model none.")),
   program: local(optionalText),
   args: local(texts),
   env: flag("--env <name>", "runnerEnv", local(texts)),

@@ -44,7 +44,7 @@ export const providerOperations = {
       return taken && { ...(await showTask(context, taken.task.key)), maxTokens: taken.maxTokens };
     },
     output: ({ takenTask }) => takenTask.nullable(),
-    http: { route: "POST /tasks/next", id: "takeNextTask" },
+    http: { route: "POST /tasks/next", id: "takeNextTask", summary: "Start the longest-waiting task, or give null." },
     cli: {
       usage: "task next",
       show: (task, screens, wording) =>

@@ -15,7 +15,7 @@ import type { TaskView } from "../../view/shapes/index.js";
 import { viewTask } from "../../view/task.js";
 import { listRuns } from "../../workflow/queries.js";
 import type { Run } from "../../workflow/types.js";
-import { flag, ofCustomer, text, whole } from "../fields.js";
+import { flag, ofCustomer, peerName, text, whole } from "../fields.js";
 import type { Show } from "../operation.js";
 
 /** Tells apart tasks that share an id, as two requesters' may. */
@@ -27,7 +27,7 @@ export interface TaskScope {
 
 /** A task's id, or a unique prefix of it. */
 export const id = text;
-export const peer = flag("--peer <peer>", "taskPeer");
+export const peer = flag("--peer <peer>", "taskPeer", peerName);
 export const SCOPE = {
   peer,
   role: flag("--role <role>", "taskRole", z.enum(["requester", "provider"]).optional()),

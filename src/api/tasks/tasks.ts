@@ -139,7 +139,11 @@ export const taskOperations = {
         return showTask(context, taskKey);
       }, signal),
     output: ({ task }) => task,
-    http: { route: "GET /tasks/{id}/wait", id: "waitForTask" },
+    http: {
+      route: "GET /tasks/{id}/wait",
+      id: "waitForTask",
+      summary: "A task, once it has ended or needs someone, or after the timeout.",
+    },
   }),
 
   /** The files that the other side sent: the result's for a requester, and the request's for a provider. */

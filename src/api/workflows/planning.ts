@@ -45,7 +45,12 @@ export const planningOperations = {
     help: "templateList",
     run: listTemplates,
     output: ({ page, template }) => page(template),
-    http: { route: "GET /templates", id: "listTemplates", pagedBy: ({ name }) => name },
+    http: {
+      route: "GET /templates",
+      id: "listTemplates",
+      summary: "List templates, by name.",
+      pagedBy: ({ name }) => name,
+    },
     cli: { usage: "template list", show: showTemplates },
   }),
 
@@ -93,7 +98,7 @@ export const planningOperations = {
     help: "plannerList",
     run: listPlanners,
     output: ({ page, planner }) => page(planner),
-    http: { route: "GET /planners", id: "listPlanners", pagedBy: ({ id }) => id },
+    http: { route: "GET /planners", id: "listPlanners", summary: "List planners, by id.", pagedBy: ({ id }) => id },
     cli: { usage: "planner list", show: showPlanners },
   }),
 

@@ -27,7 +27,7 @@ const DOCUMENTS = { markdown: ["md", "text/markdown"], html: ["html", "text/html
 /** YAML or JSON text, or a value. */
 const workflow = document.http;
 const EITHER = {
-  workflow: workflow.optional(),
+  workflow: workflow.optional().describe("As a value, or as the text of its file."),
   instruction: instruction.optional().describe("Without a `workflow`, the run is planned from this."),
   ...ORDER,
   signal,
@@ -211,7 +211,11 @@ export const workflowOperations = {
         return showRun(context, runId);
       }, signal),
     output: ({ run }) => run,
-    http: { route: "GET /runs/{id}/wait", id: "waitForRun" },
+    http: {
+      route: "GET /runs/{id}/wait",
+      id: "waitForRun",
+      summary: "A run, once it has ended or needs someone, or after the timeout.",
+    },
   }),
 
   /** A run has a report at any time, which says what is missing from it. */

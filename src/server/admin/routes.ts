@@ -2,11 +2,9 @@
 
 import { z } from "zod";
 import { PAGING } from "../../api/fields.js";
-import { asField, coreOf, type Fields } from "../../api/input.js";
+import { asField, coreOf, type Fields, sentenceOf } from "../../api/input.js";
 import type { Access, HttpFace, Method, Operation, Shapes } from "../../api/operation.js";
 import { OPERATIONS } from "../../api/operations.js";
-import { help } from "../../catalogue/help.js";
-import { fill } from "../../catalogue/phrase.js";
 
 export const ADMIN = "/api/v1/admin";
 
@@ -21,10 +19,7 @@ export interface Route extends HttpFace<Record<string, unknown>, unknown>, Omit<
   inBody: z.ZodObject;
 }
 
-export function routeOf(
-  { input = {}, help: about, ...declared }: Declared,
-  http: NonNullable<Operation["http"]>,
-): Route {
+export function routeOf({ input = {}, help, ...declared }: Declared, http: NonNullable<Operation["http"]>): Route {
   const [method, path = ""] = http.route.split(" ") as [Method, string];
   const [query, body]: [Record<string, z.ZodType>, Record<string, z.ZodType>] = [{}, {}];
   for (const [name, each] of Object.entries<Fields[string]>({ ...input, ...(http.pagedBy && PAGING) })) {
@@ -33,12 +28,12 @@ export function routeOf(
     const isInQuery = method === "GET" || method === "DELETE" || http.upload || http.query?.includes(name);
     // A query has only text.
     const read = isInQuery && coreOf(form) instanceof z.ZodBoolean ? z.stringbool().optional() : form;
-    const description = form.description ?? (flag && fill(help[flag.help], "en"));
+    const description = form.description ?? (flag && sentenceOf(flag.help));
     (isInQuery ? query : body)[name] = description ? read.describe(description) : read;
   }
   return {
     ...declared,
-    summary: about ? fill(help[about], "en") : "",
+    summary: help ? sentenceOf(help) : "",
     ...http,
     method,
     path,
