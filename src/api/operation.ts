@@ -66,8 +66,11 @@ export type Show<Result> = (result: Result, screens: Screens, wording: Wording) 
 
 /** A plain command. It prints the result, with its warnings, and exits with 1 if the result has `ok: false`. */
 export interface CliFace<Input, Result, Screen = keyof Screens> {
-  /** An argument is the field at its place in `args`, or else the one of its name. */
-  usage: string;
+  /**
+   * An argument is the field at its place in `args`, or else the one of its name. The first word is a phrase of the
+   * help, which describes its group.
+   */
+  usage: HelpKey | `${HelpKey} ${string}`;
   /** What follows its words in each example of --help. The default is nothing. */
   examples?: string[];
   /** What a terminal asks for if it is missing. As an argument, `-` then stands for standard input. */
@@ -126,7 +129,9 @@ type Sent<Result, Answer, Shown> = [Answer] extends [never]
     : Result
   : Answer;
 
-/** Its type is an error's if what it gives does not fit its `output` or its screen. */
+/** Makes the compiler refuse the declaration, and say why. */
+type Unless<Given, Wanted, Why extends string> = [Given] extends [Wanted] ? unknown : Record<Why, never>;
+
 export function operation<
   Result,
   Each extends Fields = Record<never, never>,
@@ -147,26 +152,32 @@ export function operation<
     needsOptions?: NeedsOptions;
     output?(shapes: Shapes): z.ZodType<Shown>;
     http?: HttpFace<Checked<Each>, Result, Route, Query, Answer>;
+  } & NoInfer<
+      // The compiler first tries the declaration without its functions, and so without its result.
+      unknown extends Result
+        ? unknown
+        : Unless<Sent<Result, Answer, Shown>, Shown | Download, "what `run` gives must fit `output`"> &
+            Unless<
+              keyof Screens extends Screen ? never : Screens[Screen],
+              (wording: Wording, result: Unpaged<Result>) => string,
+              "what `run` gives must fit the screen in `show`"
+            > &
+            Unless<InPath<Route>, keyof Each, "each name in the route's braces must be in `input`">
+    >,
+): Operation<
+  {
+    given: Given<Each>;
+    result: Unpaged<Result>;
+    args: Args;
+    internal: Internal;
+    needsOptions: NeedsOptions;
+    route: Route;
+    inAddress: InAddress<Route, Query>;
+    request: GivenByHttp<Each>;
+    answer: Exclude<Sent<Result, Answer, Shown>, Download>;
   },
-): [Sent<Result, Answer, Shown>, keyof Screens extends Screen ? never : Screens[Screen]] extends [
-  Shown | Download,
-  (wording: Wording, result: Unpaged<Result>) => string,
-]
-  ? Operation<
-      {
-        given: Given<Each>;
-        result: Unpaged<Result>;
-        args: Args;
-        internal: Internal;
-        needsOptions: NeedsOptions;
-        route: Route;
-        inAddress: InAddress<Route, Query>;
-        request: GivenByHttp<Each>;
-        answer: Exclude<Sent<Result, Answer, Shown>, Download>;
-      },
-      Each
-    >
-  : "its result does not fit its output or its screen" {
+  Each
+> {
   const effect = declared.http?.route.startsWith("GET ") ? "reads" : "writes";
   return { input: {}, args: [], effect, ...declared } as never;
 }
