@@ -6,6 +6,7 @@ import { build } from "rolldown";
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
+await import("./write-methods.mjs");
 execFileSync(process.execPath, ["node_modules/vite/bin/vite.js", "build", "console"], {
   stdio: "inherit",
   env: { ...process.env, NODE_ENV: "production" },

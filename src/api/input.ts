@@ -49,6 +49,11 @@ export function sentenceOf(key: HelpKey): string {
   return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)}.`;
 }
 
+/** What a program's author is told of a field, in the form that one face gives it. */
+export function descriptionOf(form: z.ZodType, flag: Flag | undefined): string | undefined {
+  return form.description ?? (flag && sentenceOf(flag.help));
+}
+
 /** The schema under whatever makes it optional, or reads it from text. */
 export function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
   if (schema instanceof z.ZodPipe) return coreOf(schema.out);

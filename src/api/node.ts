@@ -33,16 +33,21 @@ type Method<Each extends Name> = (
 type Public = { [Each in Name]: TypesOf<Each>["internal"] extends true ? never : Each }[Name];
 type GroupOf<Each> = Each extends `${infer Group}.${string}` ? Group : never;
 
+// biome-ignore lint/suspicious/noEmptyInterface: scripts/write-methods.mjs fills it in the published types.
+interface Written {}
+
 /** The operations whose names start with `Prefix`, and have no dot after it. */
-type Methods<Prefix extends string> = {
-  readonly [Each in keyof typeof OPERATIONS as Each extends Public & `${Prefix}${string}`
-    ? Each extends `${Prefix}${infer Verb}`
-      ? Verb extends `${string}.${string}`
-        ? never
-        : Verb
-      : never
-    : never]: Method<Each>;
-};
+type Methods<Prefix extends string> = Prefix extends keyof Written
+  ? Written[Prefix]
+  : {
+      readonly [Each in keyof typeof OPERATIONS as Each extends Public & `${Prefix}${string}`
+        ? Each extends `${Prefix}${infer Verb}`
+          ? Verb extends `${string}.${string}`
+            ? never
+            : Verb
+          : never
+        : never]: Method<Each>;
+    };
 
 type Groups = { readonly [Group in GroupOf<Public>]: Methods<`${Group}.`> };
 

@@ -1,7 +1,7 @@
 // The tools. Each is something that an agent may do unasked: none approves, tops up, changes a setting or names a path.
 
 import { z } from "zod";
-import { type AsField, asField, type Field, sentenceOf } from "../api/input.js";
+import { type AsField, asField, descriptionOf, type Field } from "../api/input.js";
 import type { Node } from "../api/node.js";
 import type { Operation } from "../api/operation.js";
 import { type Name, OPERATIONS } from "../api/operations.js";
@@ -40,7 +40,7 @@ function tool<Shape extends z.ZodRawShape>(
 /** An operation's field as an agent gives it. */
 function field<Each extends z.ZodType | Field>(each: Each, description?: string): AsField<Each>["schema"] {
   const { schema, mcp = schema, flag } = asField(each as Field);
-  const about = description ?? mcp.description ?? (flag && sentenceOf(flag.help));
+  const about = description ?? descriptionOf(mcp, flag);
   return about ? mcp.describe(about) : mcp;
 }
 

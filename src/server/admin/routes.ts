@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { PAGING } from "../../api/fields.js";
-import { asField, coreOf, type Fields, sentenceOf } from "../../api/input.js";
+import { asField, coreOf, descriptionOf, type Fields, sentenceOf } from "../../api/input.js";
 import type { Access, HttpFace, Method, Operation, Shapes } from "../../api/operation.js";
 import { OPERATIONS } from "../../api/operations.js";
 
@@ -28,7 +28,7 @@ export function routeOf({ input = {}, help, ...declared }: Declared, http: NonNu
     const isInQuery = method === "GET" || method === "DELETE" || http.upload || http.query?.includes(name);
     // A query has only text.
     const read = isInQuery && coreOf(form) instanceof z.ZodBoolean ? z.stringbool().optional() : form;
-    const description = form.description ?? (flag && sentenceOf(flag.help));
+    const description = descriptionOf(form, flag);
     (isInQuery ? query : body)[name] = description ? read.describe(description) : read;
   }
   return {
