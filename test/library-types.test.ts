@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "./support/scratch.js";
 
-test("a strict program compiles against them", () => {
+test("a strict program compiles against them, with every declaration checked", () => {
   const file = join(scratch(), "program.mts");
   writeFileSync(
     file,
@@ -17,9 +17,7 @@ test("a strict program compiles against them", () => {
     // @ts-expect-error
     await node.tasks.cancel(taskId, { raeson: "Too late" });`,
   );
-  const flags = "--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext --target es2023 --types node".split(
-    " ",
-  );
+  const flags = "--ignoreConfig --noEmit --strict --module nodenext --target es2023 --types node".split(" ");
   const { status, stdout } = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags, file]);
   expect({ status, stdout: String(stdout) }).toEqual({ status: 0, stdout: "" });
 });

@@ -32,12 +32,14 @@ const SIDE_FILES = ["-wal", "-shm", "-journal"];
 /** The part of a SQLite file that says what it is. */
 const HEADER_BYTES = 100;
 
-export interface RestoreOptions extends Pick<OpenOptions, "home" | "databaseUrl" | "lang" | "world"> {
+export interface RestoreOptions extends Pick<OpenOptions, "home" | "databaseUrl" | "lang"> {
   /** The master key's file, which is copied into the folder. The default is the key that is there, or `ERRANDRY_MASTER_KEY`. */
   keyFile?: string;
   /** A head that `audit.verify` gave before the backup was taken. The log must pass through it. */
   head?: string;
   signal?: AbortSignal;
+  /** @internal */
+  world?: OpenOptions["world"];
 }
 
 export interface RestoreReport {
