@@ -1,11 +1,9 @@
 // What the `agent-network` program does where that is no command of ours.
 
 import { join } from "node:path";
-import type { Node } from "../api/node.js";
 import { runAsOwner } from "../api/owner.js";
 import { deadlineOf } from "../api/tasks/delegate.js";
 import { resolveTask } from "../api/tasks/resolve.js";
-import { friendRecords, identityRecord } from "../api/workspace/records.js";
 import { oneOf } from "../base/arguments.js";
 import { fail, NodeError } from "../base/error.js";
 import { isObject, type JsonObject } from "../base/json/json.js";
@@ -27,11 +25,10 @@ import { sendWhatIsDue } from "../runtime/background.js";
 import type { Context } from "../runtime/context.js";
 import { findTask } from "../task/queries.js";
 import { DEFAULT_DURATION_MS } from "../task/task.js";
-import type { Role, Task } from "../task/types.js";
-import type { ListedMail } from "./inbox.js";
+import type { Role } from "../task/types.js";
 import { checkAmount, checkPaid, say } from "./send.js";
 
-export interface TaskDraft {
+interface TaskDraft {
   title: string;
   description: string;
   budget: number;
@@ -41,107 +38,94 @@ export interface TaskDraft {
   role: string;
 }
 
-export class Scripts {
-  readonly #context: Context;
+/** Stores a task, and neither sends it nor holds anything for it. */
+export function createTask(
+  context: Context,
+  { budget, deadline, role, counterpartyId, ...words }: TaskDraft,
+): Promise<string> {
+  return context.engine.run(async (unit) => {
+    const [taskId, now] = [unit.newId(), iso(unit.nowMs)];
+    const record = {
+      taskId,
+      role: oneOf("--role", role, ["requester", "provider"]),
+      status: "pending",
+      ...words,
+      requirements: [],
+      budgetLimit: budget,
+      deadline: iso(deadline === undefined ? unit.nowMs + DEFAULT_DURATION_MS : deadlineOf(deadline, unit.nowMs)),
+      counterpartyId: counterpartyId && checkId(counterpartyId),
+      createdAt: now,
+      updatedAt: now,
+      result: null,
+      bill: null,
+      timeline: [{ time: now, event: "created", note: fill(notes.created, context.lang) }],
+    };
+    await adoptTask(unit, readStoredTask(record, unit.nowMs), TRAITS);
+    await unit.audit("task_drafted", { taskId, details: { role } });
+    return taskId;
+  });
+}
 
-  constructor({ context }: Node) {
-    this.#context = context;
-  }
+/** Gives the mail's Message-ID, or null if it went by HTTP. Fails unless the message has gone out. */
+export async function sendMail(
+  context: Context,
+  given: { to: string; subject: string; body: string },
+): Promise<string | null> {
+  const { store, engine, lifetime } = context;
+  const { peerId, task, type } = await say(context, given);
+  await engine.run(hurryOutbox, peerId);
+  await lifetime.run((stop) => sendWhatIsDue(context, stop, { peerId }));
+  const sent = await store.read(async (db) => {
+    const filter = { peerId, taskKey: task?.key, direction: "out" } as const;
+    // A bill may have gone inside the result.
+    return (
+      (await findMessage(db, { ...filter, type: type ?? undefined })) ??
+      (type === "bill" ? findMessage(db, filter) : null)
+    );
+  });
+  if (!sent) fail(task?.waitingFor === "owner" ? "task_not_ready" : "task_ended");
+  if (sent.copies === 0 && sent.problem) throw new NodeError(sent.problem);
+  return sent.transportId;
+}
 
-  identity(): Promise<JsonObject> {
-    return this.#context.store.read(identityRecord);
-  }
+/** Settles a task's bill, once, and gives the transaction's id. A requester has paid as the bill arrived. */
+export function settle(
+  context: Context,
+  type: "earn" | "spend",
+  id: string,
+  amount: string | undefined,
+): Promise<string> {
+  const amountMicros = amount === undefined ? null : parseAmount(amount);
+  const role: Role = type === "earn" ? "provider" : "requester";
+  return runAsOwner(context, "bill settle", async (unit, needsOwner) => {
+    const { db } = unit;
+    const task = await resolveTask(context, db, id, { role });
+    const { bill, key: taskKey } = task;
+    if (type === "earn" && bill?.status === "pending" && bill.offeredMicros === null) {
+      checkAmount(amountMicros, totalMicros(bill) ?? 0);
+      await needsOwner();
+      await settleByHand(unit, taskKey, null);
+    } else checkPaid(task, amountMicros);
+    const [payment] = await listTransactions(db, 1, { taskKey });
+    return payment?.id ?? fail("bill_decided");
+  });
+}
 
-  friends(): Promise<JsonObject[]> {
-    return this.#context.store.read(friendRecords);
+/** From the counts that an agent wrote into the task's file, or else from its bill. */
+export async function tokenUsage(
+  context: Context,
+  id: string,
+  folder: string,
+): Promise<{ tokenCount: number; estimated: boolean }> {
+  const file = await readPart(join(folder, "tasks", `${checkId(id)}.json`), (document) => document);
+  const task = await context.store.read((db) => (file ? findTask(db, { taskId: id }) : resolveTask(context, db, id)));
+  for (const record of [file, task?.record]) {
+    const { taskStartTokens: start, taskEndTokens: end } = isObject(record) ? record : ({} as JsonObject);
+    if (typeof start !== "number" || typeof end !== "number") continue;
+    return Number.isSafeInteger(end - start) && end > start
+      ? { tokenCount: end - start, estimated: false }
+      : fail("field_invalid", { field: "taskEndTokens", value: end });
   }
-
-  /** Stores a task, and neither sends it nor holds anything for it. */
-  createTask({ budget, deadline, role, counterpartyId, ...words }: TaskDraft): Promise<string> {
-    return this.#context.engine.run(async (unit) => {
-      const [taskId, now] = [unit.newId(), iso(unit.nowMs)];
-      const record = {
-        taskId,
-        role: oneOf("--role", role, ["requester", "provider"]),
-        status: "pending",
-        ...words,
-        requirements: [],
-        budgetLimit: budget,
-        deadline: iso(deadline === undefined ? unit.nowMs + DEFAULT_DURATION_MS : deadlineOf(deadline, unit.nowMs)),
-        counterpartyId: counterpartyId && checkId(counterpartyId),
-        createdAt: now,
-        updatedAt: now,
-        result: null,
-        bill: null,
-        timeline: [{ time: now, event: "created", note: fill(notes.created, this.#context.lang) }],
-      };
-      await adoptTask(unit, readStoredTask(record, unit.nowMs), TRAITS);
-      await unit.audit("task_drafted", { taskId, details: { role } });
-      return taskId;
-    });
-  }
-
-  /** Gives the mail's Message-ID, or null if it went by HTTP. Fails unless the message has gone out. */
-  async sendMail(given: { to: string; subject: string; body: string }): Promise<string | null> {
-    const context = this.#context;
-    const { store, engine, lifetime } = context;
-    const { peerId, task, type } = await say(context, given);
-    await engine.run(hurryOutbox, peerId);
-    await lifetime.run((stop) => sendWhatIsDue(context, stop, { peerId }));
-    const sent = await store.read(async (db) => {
-      const filter = { peerId, taskKey: task?.key, direction: "out" } as const;
-      // A bill may have gone inside the result.
-      return (
-        (await findMessage(db, { ...filter, type: type ?? undefined })) ??
-        (type === "bill" ? findMessage(db, filter) : null)
-      );
-    });
-    if (!sent) fail(task?.waitingFor === "owner" ? "task_not_ready" : "task_ended");
-    if (sent.copies === 0 && sent.problem) throw new NodeError(sent.problem);
-    return sent.transportId;
-  }
-
-  async receiveMail(limit: number, unreadOnly: boolean): Promise<ListedMail[]> {
-    const { listMail } = await import("./inbox.js");
-    return this.#context.lifetime.run((stop) => listMail(this.#context, limit, unreadOnly, stop));
-  }
-
-  /** Settles a task's bill, once, and gives the transaction's id. A requester has paid as the bill arrived. */
-  settle(type: "earn" | "spend", id: string, amount: string | undefined): Promise<string> {
-    const amountMicros = amount === undefined ? null : parseAmount(amount);
-    const role: Role = type === "earn" ? "provider" : "requester";
-    return runAsOwner(this.#context, "bill settle", async (unit, needsOwner) => {
-      const { db } = unit;
-      const task = await resolveTask(this.#context, db, id, { role });
-      const { bill, key: taskKey } = task;
-      if (type === "earn" && bill?.status === "pending" && bill.offeredMicros === null) {
-        checkAmount(amountMicros, totalMicros(bill) ?? 0);
-        await needsOwner();
-        await settleByHand(unit, taskKey, null);
-      } else checkPaid(task, amountMicros);
-      const [payment] = await listTransactions(db, 1, { taskKey });
-      return payment?.id ?? fail("bill_decided");
-    });
-  }
-
-  /** From the counts that an agent wrote into the task's file, or else from its bill. */
-  async tokenUsage(id: string, folder: string): Promise<{ tokenCount: number; estimated: boolean }> {
-    const file = await readPart(join(folder, "tasks", `${checkId(id)}.json`), (document) => document);
-    const task = file
-      ? await this.#findOrNull(id)
-      : await this.#context.store.read((db) => resolveTask(this.#context, db, id));
-    for (const record of [file, task?.record]) {
-      const { taskStartTokens: start, taskEndTokens: end } = isObject(record) ? record : ({} as JsonObject);
-      if (typeof start !== "number" || typeof end !== "number") continue;
-      return Number.isSafeInteger(end - start) && end > start
-        ? { tokenCount: end - start, estimated: false }
-        : fail("field_invalid", { field: "taskEndTokens", value: end });
-    }
-    const { tokenCount, estimated = false } = task?.bill?.lines ?? {};
-    return tokenCount ? { tokenCount, estimated } : fail("usage_unrecorded", { id });
-  }
-
-  #findOrNull(taskId: string): Promise<Task | null> {
-    return this.#context.store.read((db) => findTask(db, { taskId }));
-  }
+  const { tokenCount, estimated = false } = task?.bill?.lines ?? {};
+  return tokenCount ? { tokenCount, estimated } : fail("usage_unrecorded", { id });
 }

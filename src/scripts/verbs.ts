@@ -1,6 +1,7 @@
 // The verbs of the `agent-network` program. Each prints for a person, and then the lines that programs look for.
 
 import type { Screens } from "../api/operation.js";
+import { friendRecords, identityRecord } from "../api/workspace/records.js";
 import { oneOf, wholeNumber } from "../base/arguments.js";
 import { fail } from "../base/error.js";
 import { writeJson } from "../base/json/json.js";
@@ -8,7 +9,7 @@ import { readPeerSource, readText } from "../cli/files.js";
 import type { Shell } from "../cli/shell.js";
 import { fileText, jsonText } from "../screen/escape.js";
 import type { Flags } from "./flags.js";
-import { Scripts } from "./scripts.js";
+import * as scripts from "./scripts.js";
 import type { Workspace } from "./workspace.js";
 
 const DEFAULT_ROWS = "10";
@@ -24,14 +25,14 @@ export interface Call {
 
 function show(
   { shell }: Call,
-  render: (screens: Screens) => string,
+  render: (screens: Screens) => string | string[],
   lines: Record<string, unknown> = {},
 ): Promise<void> {
   const values = Object.entries(lines).map(
     ([name, value]) => `${name}=${typeof value === "object" ? fileText(writeJson(value)) : value}`,
   );
   // A peer's text is indented or kept to one line by every screen, so none can pass for one of these lines.
-  return shell.print(null, (screens) => screens.paragraphs(render(screens), values.join("\n")));
+  return shell.print(null, (screens) => [render(screens), values.join("\n")].flat());
 }
 
 function limitOf(flags: Flags): number {
@@ -48,6 +49,16 @@ async function init(call: Call): Promise<void> {
       .flat()
       .join("\n"),
   );
+}
+
+async function identity(call: Call): Promise<void> {
+  const record = await (await call.workspace.context()).store.read(identityRecord);
+  await show(call, () => jsonText(record));
+}
+
+async function friends(call: Call): Promise<void> {
+  const records = await (await call.workspace.context()).store.read(friendRecords);
+  await show(call, () => jsonText({ friends: records }));
 }
 
 async function addFriend(call: Call): Promise<void> {
@@ -75,7 +86,7 @@ async function createTask(call: Call): Promise<void> {
     role: flags.get("role") ?? "requester",
   };
   const node = await workspace.openOrMake();
-  const task = await node.tasks.show(await new Scripts(node).createTask(draft));
+  const task = await node.tasks.show(await scripts.createTask(node.context, draft));
   await show(call, (screens) => screens.taskHeading(shell, task), { TASK_ID: task.taskId });
 }
 
@@ -99,11 +110,10 @@ async function validateBill(call: Call): Promise<void> {
   if (!isValid) shell.exitCode = EXIT_DISPUTED;
   await show(
     call,
-    (screens) =>
-      screens.paragraphs(
-        screens.billLines(shell, lines),
-        screens.section(shell.say("reason"), reasons(shell.lang).join("\n")),
-      ),
+    (screens) => [
+      screens.billLines(shell, lines),
+      screens.section(shell.say("reason"), reasons(shell.lang).join("\n")),
+    ],
     isValid ? { VALIDATION_RESULT: "OK" } : { VALIDATION_RESULT: "DISPUTED", DISPUTE_REASONS: reasons("zh") },
   );
 }
@@ -115,7 +125,7 @@ async function settle(call: Call): Promise<void> {
   const txId =
     type === "topup" || type === "withdraw"
       ? (await node.ledger[type](flags.need("amount"), flags.get("description"))).transactions[0]?.txId
-      : await new Scripts(node).settle(type, flags.need("task-id"), flags.get("amount"));
+      : await scripts.settle(node.context, type, flags.need("task-id"), flags.get("amount"));
   await shell.flush();
   const funds = await node.status();
   await show(call, (screens) => screens.funds(shell, funds), { TX_ID: txId, NEW_BALANCE: funds.balance });
@@ -140,10 +150,8 @@ async function showTask(call: Call): Promise<void> {
 
 async function getTokenUsage(call: Call): Promise<void> {
   const { shell, flags, workspace } = call;
-  const { tokenCount, estimated } = await (await workspace.scripts()).tokenUsage(
-    flags.need("task-id"),
-    workspace.folder,
-  );
+  const context = await workspace.context();
+  const { tokenCount, estimated } = await scripts.tokenUsage(context, flags.need("task-id"), workspace.folder);
   const count = estimated ? shell.say("estimated", { count: tokenCount }) : tokenCount;
   await show(call, (screens) => screens.fields([[shell.say("tokens"), count]]), { TOKEN_COUNT: tokenCount });
 }
@@ -151,20 +159,19 @@ async function getTokenUsage(call: Call): Promise<void> {
 async function sendMail(call: Call): Promise<void> {
   const { shell, flags, workspace } = call;
   const mail = { to: flags.need("to"), subject: flags.need("subject"), body: flags.need("body") };
-  const messageId = await (await workspace.scripts()).sendMail(mail);
+  const messageId = await scripts.sendMail(await workspace.context(), mail);
   await show(call, () => shell.say("scriptsSent", { to: mail.to }), { MESSAGE_ID: messageId ?? "None" });
 }
 
 async function receiveMail(call: Call): Promise<void> {
   const { shell, flags, workspace } = call;
-  const mails = await (await workspace.scripts()).receiveMail(limitOf(flags), flags.has("unread-only"));
+  const [context, { listMail }] = [await workspace.context(), await import("./inbox.js")];
+  const mails = await context.lifetime.run((stop) => listMail(context, limitOf(flags), flags.has("unread-only"), stop));
   await shell.flush();
   const rows = mails.map(({ from, subject, status }): [string, string] => [`  ${from}`, `${status}  ${subject}`]);
-  await show(
-    call,
-    (screens) => screens.paragraphs(shell.say("scriptsReceived", { count: mails.length }), screens.fields(rows)),
-    { EMAILS_JSON: mails },
-  );
+  await show(call, (screens) => [shell.say("scriptsReceived", { count: mails.length }), screens.fields(rows)], {
+    EMAILS_JSON: mails,
+  });
 }
 
 async function checkInbox(call: Call): Promise<void> {
@@ -177,28 +184,19 @@ async function checkInbox(call: Call): Promise<void> {
   for (const reason of problems) shell.warn(reason);
 }
 
-export const VERBS: ReadonlyMap<string, (call: Call) => Promise<void>> = new Map<string, (call: Call) => Promise<void>>(
-  [
-    ["init", init],
-    [
-      "identity",
-      async (call) => (await call.workspace.scripts()).identity().then((record) => show(call, () => jsonText(record))),
-    ],
-    [
-      "friends",
-      async (call) =>
-        (await call.workspace.scripts()).friends().then((friends) => show(call, () => jsonText({ friends }))),
-    ],
-    ["add-friend", addFriend],
-    ["create-task", createTask],
-    ["calculate-bill", calculateBill],
-    ["validate-bill", validateBill],
-    ["settle", settle],
-    ["show-ledger", showLedger],
-    ["show-task", showTask],
-    ["get-token-usage", getTokenUsage],
-    ["send-mail", sendMail],
-    ["receive-mail", receiveMail],
-    ["check-inbox", checkInbox],
-  ],
-);
+export const VERBS: ReadonlyMap<string, (call: Call) => Promise<void>> = new Map([
+  ["init", init],
+  ["identity", identity],
+  ["friends", friends],
+  ["add-friend", addFriend],
+  ["create-task", createTask],
+  ["calculate-bill", calculateBill],
+  ["validate-bill", validateBill],
+  ["settle", settle],
+  ["show-ledger", showLedger],
+  ["show-task", showTask],
+  ["get-token-usage", getTokenUsage],
+  ["send-mail", sendMail],
+  ["receive-mail", receiveMail],
+  ["check-inbox", checkInbox],
+]);

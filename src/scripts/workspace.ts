@@ -6,10 +6,11 @@ import { join, resolve } from "node:path";
 import type { Node } from "../api/node.js";
 import { hasNodeFile, homeOf } from "../api/open.js";
 import { importWorkspace } from "../api/workspace/import.js";
+import { identityRecord } from "../api/workspace/records.js";
 import { codeOf, explain, problemOf } from "../base/error.js";
 import type { Shell } from "../cli/shell.js";
 import { folderOf } from "../protocol/agent-network/workspace/read.js";
-import { Scripts } from "./scripts.js";
+import type { Context } from "../runtime/context.js";
 
 const DEFAULT_NAME = "My Agent";
 
@@ -48,8 +49,8 @@ export class Workspace {
     return node;
   }
 
-  async scripts(): Promise<Scripts> {
-    return new Scripts(await this.open());
+  async context(): Promise<Context> {
+    return (await this.open()).context;
   }
 
   /** Null if there is neither a node nor a workspace. */
@@ -66,7 +67,10 @@ export class Workspace {
     const node = await this.#shell.createNode({ name: DEFAULT_NAME });
     if (!this.#isWorkspace) return node;
     const login = (port: number) => ({ host: "", port, user: "", password: "" });
-    const identity = { ...(await new Scripts(node).identity()), email: { smtp: login(465), imap: login(993) } };
+    const identity = {
+      ...(await node.context.store.read(identityRecord)),
+      email: { smtp: login(465), imap: login(993) },
+    };
     await writeFile(this.identityFile, `${JSON.stringify(identity, null, 2)}\n`, { mode: 0o600, flag: "wx" });
     await node.importWorkspace(this.folder);
     return node;

@@ -12,9 +12,10 @@ import { LISTENING } from "./running.js";
 async function install(shell: Shell, { dir }: { dir?: string }): Promise<void> {
   const { installSkill } = await import("../skill/install.js");
   const { warnings, ...done } = await installSkill(dir === undefined ? dir : notBlank("--dir", dir), shell.home);
-  await shell.print(done, (screens) =>
-    screens.paragraphs(shell.say("skillInstalled", done), done.kept && shell.say("skillKept", { file: done.kept })),
-  );
+  await shell.print(done, () => [
+    shell.say("skillInstalled", done),
+    done.kept && shell.say("skillKept", { file: done.kept }),
+  ]);
   for (const warning of warnings) shell.warn(explain(warning, shell.lang));
 }
 
@@ -37,12 +38,10 @@ async function offer(
     await node.config.set("skills", [...others, ...added.map(({ name, detail }) => `${name}=${detail}`)]);
     await shell.flush();
   } else shell.exitCode = EXIT.unfinished;
-  await shell.print({ found: skills, added: added.map(({ name }) => name) }, (screens) =>
-    screens.paragraphs(
-      screens.table((added.length > 0 ? added : skills).map(({ name, detail }) => [name, detail])),
-      shell.say(added.length > 0 ? "skillsAdded" : "skillsProposed"),
-    ),
-  );
+  await shell.print({ found: skills, added: added.map(({ name }) => name) }, (screens) => [
+    screens.table((added.length > 0 ? added : skills).map(({ name, detail }) => [name, detail])),
+    shell.say(added.length > 0 ? "skillsAdded" : "skillsProposed"),
+  ]);
 }
 
 export const agentCommands: Declared[] = [

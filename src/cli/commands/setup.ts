@@ -60,17 +60,15 @@ async function setRunner(shell: Shell, options: object): Promise<void> {
   const runner = await node.setRunner((await withSecrets(shell, { ...options })) as RunnerOptions);
   const { maxTokensWithoutBudget, maxTokensPerPeerPerDay, maxTokensPerDay, maxPeerBalance } = await node.config.all();
   const allowances = { maxTokensWithoutBudget, maxTokensPerPeerPerDay, maxTokensPerDay, maxPeerBalance };
-  await shell.print({ ...runner, ...allowances }, (screens) =>
-    screens.paragraphs(
-      shell.say("runnerSet", { runner: screens.runnerName(runner) }),
-      runner.metered && shell.say("meterOn"),
-      "program" in runner && screens.reach(shell, runner.reach),
-      screens.section(
-        shell.say("allowances"),
-        screens.fields(Object.entries(allowances).map(([name, value]) => [name, value.toLocaleString("en")])),
-      ),
+  await shell.print({ ...runner, ...allowances }, (screens) => [
+    shell.say("runnerSet", { runner: screens.runnerName(runner) }),
+    runner.metered && shell.say("meterOn"),
+    "program" in runner && screens.reach(shell, runner.reach),
+    screens.section(
+      shell.say("allowances"),
+      screens.fields(Object.entries(allowances).map(([name, value]) => [name, value.toLocaleString("en")])),
     ),
-  );
+  ]);
   shell.warn(...runner.warnings);
 }
 

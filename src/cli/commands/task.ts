@@ -59,14 +59,12 @@ async function delegate(shell: Shell, { text, input, files, wait, timeout, ...sa
     shell.warn(explain(problem("not_listening", { id: taskId }), shell.lang));
   }
   shell.exitCode = task.waitingFor ? EXIT.unfinished : task.error ? EXIT.failed : EXIT.done;
-  await shell.print(task, (screens) =>
-    screens.paragraphs(
-      screens.taskHeading(shell, task),
-      screens.taskOutcome(shell, task),
-      screens.whatWaits(shell, task) ??
-        (!task.error && !task.result && shell.say("follow", { id: screens.shortId(taskId) })),
-    ),
-  );
+  await shell.print(task, (screens) => [
+    screens.taskHeading(shell, task),
+    screens.taskOutcome(shell, task),
+    screens.whatWaits(shell, task) ??
+      (!task.error && !task.result && shell.say("follow", { id: screens.shortId(taskId) })),
+  ]);
 }
 
 async function receipt(

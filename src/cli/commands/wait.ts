@@ -48,11 +48,9 @@ export async function waitForTask(
   const task = await withProgress(shell, (signal, onEvent) => tasks.wait(id, { ...options, signal, onEvent }));
   shell.exitCode = exitCodeOf(task);
   const advice = whatWaits(shell, task) ?? shell.say("stillOpen", { id: shortId(task.taskId) });
-  await shell.print(task, (screens) =>
-    screens.paragraphs(
-      screens.taskHeading(shell, task),
-      screens.taskOutcome(shell, task),
-      shell.exitCode === EXIT.unfinished && advice,
-    ),
-  );
+  await shell.print(task, (screens) => [
+    screens.taskHeading(shell, task),
+    screens.taskOutcome(shell, task),
+    shell.exitCode === EXIT.unfinished && advice,
+  ]);
 }

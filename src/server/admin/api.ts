@@ -79,68 +79,32 @@ async function answerOf(context: NodeContext, operation: Operation, input: Recor
   return sliceOf(all as never[], { limit, cursor }, pagedBy);
 }
 
-class AdminApi {
-  readonly #node: Node;
-  readonly #admission: Admission;
-  readonly #closing: AbortSignal;
+/** `closing` ends its streams and its waits. */
+export function adminApi(node: Node, closing: AbortSignal): Hono<Env> {
+  const admission = new Admission(node.context);
   /** Whom a failure is told to, once the token is known. */
-  readonly #readers = new WeakMap<Request, Reader>();
+  const readers = new WeakMap<Request, Reader>();
 
-  constructor(node: Node, closing: AbortSignal) {
-    this.#node = node;
-    this.#admission = new Admission(node.context);
-    this.#closing = closing;
-  }
-
-  app(): Hono<Env> {
-    const app = new Hono<Env>();
-    const served: Route[] = [];
-    const on = (route: Route, answer: (call: Call, admitted: Admitted) => Promise<Response> | Response): void => {
-      served.push(route);
-      app.on(route.method, ADMIN + route.path.replace(/\{(\w+)\}/g, ":$1"), async (call) =>
-        answer(call, await this.#admit(call, route)),
-      );
-    };
-    for (const [route, operation] of operationRoutes())
-      on(route, (call, admitted) => this.#perform(call, route, operation, admitted));
-    on(EVENTS, (call, admitted) => this.#stream(call, admitted));
-    on(SHOW_SESSION, (_call, { caller, settings }) => answerSession(caller.token, settings));
-    on(SIGN_IN, async (_call, { secret: given, caller, settings }) => {
-      const { token, secret } = await this.#admission.signIn(given, caller.ipAddress);
-      return answerSession(token, settings, secret);
-    });
-    on(SIGN_OUT, async (_call, { caller, settings }) => {
-      // A session may end itself, whatever else it may do.
-      const context = { ...this.#admission.contextFor(caller), customerId: null };
-      if (caller.token.kind === "session") await perform(context, OPERATIONS["tokens.revoke"], { id: caller.token.id });
-      return answerSession(caller.token, settings);
-    });
-    const document = JSON.stringify(openApiOf(served));
-    app.get("/openapi.json", () => answerJson(document));
-    app.all("*", () => fail("route_unknown"));
-    return app.onError((error, { req: { raw } }) => answerFailure(error, this.#readers.get(raw) ?? langOfRequest(raw)));
-  }
-
-  async #admit(call: Call, route: Route): Promise<Admitted> {
+  async function admit(call: Call, route: Route): Promise<Admitted> {
     const { raw } = call.req;
-    const settings = await this.#node.config.all();
+    const settings = await node.config.all();
     checkHost(call.req.header("host") ?? "", settings);
     const authorization = call.req.header("authorization") ?? "";
     const secret = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
     // The console asks this before anyone has signed in, which is no attempt to get in.
     if (secret === undefined && route === SHOW_SESSION) fail("token_refused");
     const ipAddress = addressOf(call, settings);
-    const token = await this.#admission.admit(ADMIN + route.path, secret, route === SIGN_IN, ipAddress);
-    this.#readers.set(raw, { lang: langOfRequest(raw), customerId: token.customerId });
+    const token = await admission.admit(ADMIN + route.path, secret, route === SIGN_IN, ipAddress);
+    readers.set(raw, { lang: langOfRequest(raw), customerId: token.customerId });
     checkSameOrigin(raw, settings);
     authorize(route, token);
     const { lang: _lang, ...query } = checked(route.inQuery, queryOf(raw));
-    if (typeof query.cursor === "string") query.cursor = this.#admission.openCursor(token, query.cursor);
+    if (typeof query.cursor === "string") query.cursor = admission.openCursor(token, query.cursor);
     const caller = { token, ipAddress, lang: langOfRequest(raw), passphrase: passphraseOf(raw) };
     return { secret: secret ?? "", settings, query, caller };
   }
 
-  async #perform(
+  async function answerCall(
     call: Call,
     route: Route,
     operation: Operation,
@@ -150,17 +114,17 @@ class AdminApi {
     const bytes = route.method === "GET" ? new Uint8Array() : await readBody(call.env.incoming, settings[limit]);
     const body = field ? { [field]: bytes } : await bodyOf(route.inBody, bytes, settings);
     const params = call.req.param();
-    const signal = "signal" in operation.input ? whileOpen(call.env.outgoing, this.#closing) : undefined;
+    const signal = "signal" in operation.input ? whileOpen(call.env.outgoing, closing) : undefined;
     const input = { ...body, ...query, ...params, signal };
     const key = route.method === "GET" ? undefined : call.req.header("idempotency-key");
     if (key === "") fail("value_missing", { name: "Idempotency-Key" });
     if (key === undefined) {
-      const answer = await answerOf(this.#admission.contextFor(caller), operation, input);
+      const answer = await answerOf(admission.contextFor(caller), operation, input);
       // The token may have been revoked during a wait.
-      if ("timeout" in query) await this.#admit(call, route);
+      if ("timeout" in query) await admit(call, route);
       const sealed =
         answer instanceof Page && answer.next
-          ? new Page(answer.items, this.#admission.sealCursor(caller.token, answer.next))
+          ? new Page(answer.items, admission.sealCursor(caller.token, answer.next))
           : answer;
       // A large answer takes about as long to write as it took to make.
       await letOthersIn();
@@ -168,20 +132,20 @@ class AdminApi {
     }
     const request = JSON.stringify([route.id, params, query, sha256(bytes), caller.passphrase]);
     const isRepeatable = route.effect !== "writes";
-    const { text, isRepeat } = await this.#admission.once(caller, { key, request, isRepeatable }, async (context) =>
+    const { text, isRepeat } = await admission.once(caller, { key, request, isRepeatable }, async (context) =>
       writeJson(await answerOf(context, operation, input)),
     );
     return answerJson(text, route.status, isRepeat ? { "Idempotent-Replayed": "true" } : {});
   }
 
-  #stream(call: Call, { secret, query }: Admitted): Response {
+  function answerEvents(call: Call, { secret, query }: Admitted): Response {
     const last = call.req.header("last-event-id");
     const after = last && /^\d{1,16}$/.test(last) ? Number(last) : (query.after as number | undefined);
-    const [lang, signal] = [langOfRequest(call.req.raw), whileOpen(call.env.outgoing, this.#closing)];
+    const [lang, signal] = [langOfRequest(call.req.raw), whileOpen(call.env.outgoing, closing)];
     // The last one stops nginx holding events back.
     for (const [name, value] of Object.entries({ ...API_HEADERS, "X-Accel-Buffering": "no" })) call.header(name, value);
     const response = streamSSE(call, (stream) =>
-      this.#admission
+      admission
         .watch(
           secret,
           lang,
@@ -199,9 +163,31 @@ class AdminApi {
     response.headers.set("Connection", "close");
     return response;
   }
-}
 
-/** `closing` ends its streams and its waits. */
-export function adminApi(node: Node, closing: AbortSignal): Hono<Env> {
-  return new AdminApi(node, closing).app();
+  const app = new Hono<Env>();
+  const served: Route[] = [];
+  const on = (route: Route, answer: (call: Call, admitted: Admitted) => Promise<Response> | Response): void => {
+    served.push(route);
+    app.on(route.method, ADMIN + route.path.replace(/\{(\w+)\}/g, ":$1"), async (call) =>
+      answer(call, await admit(call, route)),
+    );
+  };
+  for (const [route, operation] of operationRoutes())
+    on(route, (call, admitted) => answerCall(call, route, operation, admitted));
+  on(EVENTS, answerEvents);
+  on(SHOW_SESSION, (_call, { caller, settings }) => answerSession(caller.token, settings));
+  on(SIGN_IN, async (_call, { secret: given, caller, settings }) => {
+    const { token, secret } = await admission.signIn(given, caller.ipAddress);
+    return answerSession(token, settings, secret);
+  });
+  on(SIGN_OUT, async (_call, { caller, settings }) => {
+    // A session may end itself, whatever else it may do.
+    const context = { ...admission.contextFor(caller), customerId: null };
+    if (caller.token.kind === "session") await perform(context, OPERATIONS["tokens.revoke"], { id: caller.token.id });
+    return answerSession(caller.token, settings);
+  });
+  const document = JSON.stringify(openApiOf(served));
+  app.get("/openapi.json", () => answerJson(document));
+  app.all("*", () => fail("route_unknown"));
+  return app.onError((error, { req: { raw } }) => answerFailure(error, readers.get(raw) ?? langOfRequest(raw)));
 }
