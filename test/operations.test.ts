@@ -23,6 +23,8 @@ const FOR_CUSTOMERS = `delegate tasks.page tasks.show tasks.wait tasks.file task
   workflows.line workflows.wait workflows.download workflows.outline workflows.retry workflows.cancel`.split(/\s+/);
 const READING_BY_POST = ["audit.verify", "ledger.verify"];
 const ALWAYS_THE_OWNERS = "setMail setPassphrase rotateKeys peers.issueKey customers.bind ledger.topup tokens.issue";
+/** These name a path, or sign a browser in. */
+const ONLY_ON_THIS_MACHINE = ["backup", "importWorkspace", "exportWorkspace", "tasks.saveFiles", "tokens.link"];
 
 /** The operations behind the commands and the tools that have code of their own. */
 const COMMANDS = {
@@ -199,6 +201,7 @@ test("an unknown field is refused, and so by HTTP is any that names a path or a 
       expect(code, `${name} ${field}`).toBe("request_field_unknown");
     }
   }
+  expect(ONLY_ON_THIS_MACHINE.filter((name) => OPERATIONS[name].http || OPERATIONS[name].mcp)).toEqual([]);
 });
 
 test("a customer and a read-only token are refused all but what is theirs, before any input is read", async () => {
@@ -231,6 +234,21 @@ test("what is always the owner's needs the passphrase on every face, and is no t
     expect(await byCommands(self.home, name), name).toEqual([{ exit: 1, code: "passphrase_needed" }]);
     expect(declared.mcp, name).toBeUndefined();
   }
+});
+
+test("each declaration is whole, and none hides another", () => {
+  for (const [name, { help, input, args, output, http, cli }] of TABLE) {
+    if (http) expect(output ?? http.downloads, `${name} needs an output`).toBeDefined();
+    if (!cli) continue;
+    expect(help, `${name} needs a help`).toBeDefined();
+    for (const [index, [, word]] of [...cli.usage.matchAll(/[<[](\w+)/g)].entries())
+      expect(input, name).toHaveProperty([args[index] ?? word]);
+  }
+  const subjects = Object.values(import.meta.glob("../src/api/*/*.ts", { eager: true })).flatMap(Object.entries);
+  const names = subjects.flatMap(([name, table]) => (name.endsWith("Operations") ? Object.keys(table) : []));
+  expect(names.sort()).toEqual(Object.keys(OPERATIONS).sort());
+  const routes = operationRoutes().flatMap(([{ id, route }]) => [id, route.replace(/\{\w+\}/g, "{}")]);
+  expect(routes).toEqual([...new Set(routes)]);
 });
 
 test("one entry in the table is a method, a route, a command and a tool", async () => {
