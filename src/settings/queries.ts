@@ -1,61 +1,11 @@
 // What the owner has set up.
 
 import assert from "node:assert";
-import { DEFAULT_JSON_LIMITS } from "../base/json/json.js";
 import type { Capability } from "../peer/types.js";
 import { fact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
-import type {
-  ChosenRunner,
-  FormerPrice,
-  Identity,
-  MailAccount,
-  NoticeTargets,
-  RelayAccount,
-  Settings,
-} from "./types.js";
-
-const DEFAULTS: Settings = {
-  name: "",
-  ownerName: "",
-  description: "",
-  skills: [],
-  ratePerKToken: 0.01,
-  profitMargin: 0.2,
-  url: null,
-  consoleHosts: [],
-  trustedProxies: [],
-  confirmBeforeSending: false,
-  confirmBeforeTaking: false,
-  confirmBeforePaying: false,
-  reviewCapabilities: [],
-  passDataKey: false,
-  acknowledgeSeconds: 30,
-  responseTimeoutSeconds: 600,
-  maxConcurrentTasks: 4,
-  maxRunSeconds: 3600,
-  maxRunMemoryBytes: 2_000_000_000,
-  maxRunProcesses: 256,
-  maxRunDiskBytes: 2_000_000_000,
-  maxRequestsPerMinute: 600,
-  maxDataBytes: 100_000_000,
-  maxTokensWithoutBudget: 100_000,
-  maxTokensPerPeerPerDay: 1_000_000,
-  maxTokensPerDay: 5_000_000,
-  maxPeerBalance: 50,
-  maxFileBytes: 7_000_000,
-  maxWaitingStrangers: 100,
-  maxWorkflowSteps: 1000,
-  retentionDays: 0,
-  drainSeconds: 20,
-  mailPollSeconds: 20,
-  mailTimeoutSeconds: 60,
-  mailAuthServer: "",
-  maxMailsPerMinute: 0,
-  maxMailsPerDay: 0,
-  maxRepliesPerPeerPerHour: 0,
-  ...DEFAULT_JSON_LIMITS,
-};
+import { DEFAULTS, type Settings } from "./table.js";
+import type { ChosenRunner, FormerPrice, Identity, MailAccount, NoticeTargets, RelayAccount } from "./types.js";
 
 export const identity = fact<Identity>("identity");
 /** When this copy of the node gave way to one in PostgreSQL. */

@@ -1,6 +1,5 @@
-import type { JsonLimits } from "../base/json/json.js";
 import type { Price } from "../billing/types.js";
-import type { Skill, Succession } from "../peer/types.js";
+import type { Succession } from "../peer/types.js";
 
 /** Who the node is. The keys are the public halves. */
 export interface Identity {
@@ -30,53 +29,6 @@ export interface NoticeTargets {
   email: string | null;
   webhookOrigin: string | null;
   openclaw?: OpenclawTarget | null;
-}
-
-export interface Settings extends Price, JsonLimits {
-  name: string;
-  ownerName: string;
-  description: string;
-  skills: Skill[];
-  /** Where peers reach this node's HTTP server. */
-  url: string | null;
-  /** Further names under which the console and the admin API answer. */
-  consoleHosts: string[];
-  /** The addresses and ranges whose X-Forwarded-For is believed. Empty means this machine, if `url` is HTTPS. */
-  trustedProxies: string[];
-  confirmBeforeSending: boolean;
-  confirmBeforeTaking: boolean;
-  confirmBeforePaying: boolean;
-  /** The results of these capabilities wait for the owner. */
-  reviewCapabilities: string[];
-  passDataKey: boolean;
-  acknowledgeSeconds: number;
-  responseTimeoutSeconds: number;
-  maxConcurrentTasks: number;
-  maxRunSeconds: number;
-  maxRunMemoryBytes: number;
-  maxRunProcesses: number;
-  maxRunDiskBytes: number;
-  maxRequestsPerMinute: number;
-  maxDataBytes: number;
-  maxTokensWithoutBudget: number;
-  maxTokensPerPeerPerDay: number;
-  maxTokensPerDay: number;
-  /** In AgentToken. */
-  maxPeerBalance: number;
-  maxFileBytes: number;
-  maxWaitingStrangers: number;
-  maxWorkflowSteps: number;
-  /** 0 keeps every body for good. */
-  retentionDays: number;
-  drainSeconds: number;
-  mailPollSeconds: number;
-  mailTimeoutSeconds: number;
-  /** The name under which the mailbox's own server writes Authentication-Results. Empty believes none. */
-  mailAuthServer: string;
-  /** For these three, 0 leaves it to the provider's preset. */
-  maxMailsPerMinute: number;
-  maxMailsPerDay: number;
-  maxRepliesPerPeerPerHour: number;
 }
 
 export interface MailServer {

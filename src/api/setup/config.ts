@@ -1,4 +1,4 @@
-// The settings, by the names that the owner uses, each with the check of its value.
+// The settings, by the names that the owner uses.
 
 import { isIP } from "node:net";
 import { z } from "zod";
@@ -11,9 +11,8 @@ import { MAX_MARGIN, MIN_MARGIN } from "../../billing/price.js";
 import { configure } from "../../engine/setup/setup.js";
 import type { Skill } from "../../peer/types.js";
 import type { Context } from "../../runtime/context.js";
-import { loosensSettings } from "../../settings/loosening.js";
 import { readSettings } from "../../settings/queries.js";
-import type { Settings } from "../../settings/types.js";
+import { type Form, loosensSettings, SETTINGS, type Settings } from "../../settings/table.js";
 import { json } from "../fields.js";
 import { operation } from "../operation.js";
 import { runAsOwner } from "../owner.js";
@@ -24,10 +23,6 @@ type Parser<T> = (name: string, value: Json) => T;
 
 const text: Parser<string> = (_name, value) => String(value).trim();
 const flag: Parser<boolean> = (name, value) => oneOf(name, String(value).toLowerCase(), ["true", "false"]) === "true";
-
-function whole(least: number, most: number): Parser<number> {
-  return (name, value) => wholeNumber(name, value, least, most);
-}
 
 function decimal(least: number, most: number, kind: "number" | "fraction" = "number"): Parser<number> {
   return (name, value) => {
@@ -62,49 +57,26 @@ const ranges: Parser<string[]> = (name, value) =>
     return fits ? String(entry) : fail("field_invalid", { field: name, value: JSON.stringify(entry) });
   });
 
-const PARSERS: { [Key in keyof Settings]: Parser<Settings[Key]> } = {
+const PARSERS: Record<Form & string, Parser<unknown>> = {
   name: (name, value) => notBlank(name, value).trim(),
-  ownerName: text,
-  description: text,
-  skills,
-  ratePerKToken: decimal(0, MAX_RATE),
-  // Every requester disputes a bill whose margin is outside these bounds.
-  profitMargin: decimal(MIN_MARGIN, MAX_MARGIN, "fraction"),
+  text,
+  flag,
   url: (_name, value) => (value ? checkBaseUrl(String(value)) : null),
-  consoleHosts: (name, value) => listOf(value).map((entry) => matching(/^[\w.-]+$/, name, String(entry)).toLowerCase()),
-  trustedProxies: ranges,
-  confirmBeforeSending: flag,
-  confirmBeforeTaking: flag,
-  confirmBeforePaying: flag,
-  reviewCapabilities: (name, value) => listOf(value).map((entry) => matching(CAPABILITY_ID, name, String(entry))),
-  passDataKey: flag,
-  acknowledgeSeconds: whole(1, 3600),
-  responseTimeoutSeconds: whole(1, 30 * 24 * 3600),
-  maxConcurrentTasks: whole(1, 1000),
-  maxRunSeconds: whole(1, 7 * 24 * 3600),
-  maxRunMemoryBytes: whole(10_000_000, 1e13),
-  maxRunProcesses: whole(1, 1024),
-  maxRunDiskBytes: whole(1_000_000, 1e13),
-  maxRequestsPerMinute: whole(1, 1e9),
-  maxDataBytes: whole(10_000, 500_000_000),
-  maxTokensWithoutBudget: whole(1, 1e12),
-  maxTokensPerPeerPerDay: whole(0, 1e15),
-  maxTokensPerDay: whole(0, 1e15),
-  maxPeerBalance: decimal(0, MAX_AMOUNT),
-  maxFileBytes: whole(0, 100_000_000),
-  maxWaitingStrangers: whole(0, 100_000),
-  maxWorkflowSteps: whole(1, 10_000),
-  maxMessageBytes: whole(10_000, 200_000_000),
-  maxJsonDepth: whole(8, 500),
-  retentionDays: whole(0, 36_500),
-  drainSeconds: whole(0, 86_400),
-  mailPollSeconds: whole(1, 3600),
-  mailTimeoutSeconds: whole(1, 600),
-  mailAuthServer: (name, value) => matching(/^[\w.-]*$/, name, text(name, value)).toLowerCase(),
-  maxMailsPerMinute: whole(0, 10_000),
-  maxMailsPerDay: whole(0, 1e9),
-  maxRepliesPerPeerPerHour: whole(0, 1e9),
+  host: (name, value) => matching(/^[\w.-]*$/, name, text(name, value)).toLowerCase(),
+  rate: decimal(0, MAX_RATE),
+  // Every requester disputes a bill whose margin is outside these bounds.
+  margin: decimal(MIN_MARGIN, MAX_MARGIN, "fraction"),
+  amount: decimal(0, MAX_AMOUNT),
+  skills,
+  hosts: (name, value) => listOf(value).map((entry) => matching(/^[\w.-]+$/, name, String(entry)).toLowerCase()),
+  ranges,
+  capabilities: (name, value) => listOf(value).map((entry) => matching(CAPABILITY_ID, name, String(entry))),
 };
+
+function parse(key: keyof Settings, value: Json): unknown {
+  const { form } = SETTINGS[key];
+  return typeof form === "string" ? PARSERS[form](key, value) : wholeNumber(key, value, ...form);
+}
 
 export type ConfigView = Omit<Settings, "skills"> & {
   skills: string[];
@@ -114,14 +86,14 @@ export type ConfigView = Omit<Settings, "skills"> & {
 
 export type ConfigKey = keyof ConfigView;
 
-const KEYS = [...Object.keys(PARSERS), "requireOwnerConfirmation"] as ConfigKey[];
+const KEYS = [...Object.keys(SETTINGS), "requireOwnerConfirmation"] as ConfigKey[];
 
 export function parseSettings(given: Partial<Record<ConfigKey, Json>>): Partial<Settings> {
   const parsed = Object.entries(given).flatMap(([name, value]): [string, unknown][] => {
     if (value === undefined) return [];
     const key = oneOf("key", name, KEYS);
     if ([value].flat().some(isObject)) fail("field_invalid", { field: key, value: "{…}" });
-    if (key !== "requireOwnerConfirmation") return [[key, PARSERS[key](key, value ?? "")]];
+    if (key !== "requireOwnerConfirmation") return [[key, parse(key, value ?? "")]];
     return ["confirmBeforeSending", "confirmBeforeTaking", "confirmBeforePaying"].map((gate) => [
       gate,
       flag(key, value),
