@@ -13,7 +13,7 @@ import type { Friendship, Inbound, Outbound, Push, Wire, Written } from "../mess
 import type { ChatForms } from "../peer/reach.js";
 import type { Traits } from "../peer/traits.js";
 import { noticeTargets, readSettings } from "../settings/queries.js";
-import type { Settings } from "../settings/table.js";
+import type { Settings } from "../settings/types.js";
 import { withSavepoint } from "../store/connection.js";
 import type { JobKind, Jobs } from "../store/jobs.js";
 import type { Db } from "../store/schema.js";

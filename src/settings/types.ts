@@ -1,6 +1,8 @@
 import type { Price } from "../billing/types.js";
 import type { Succession } from "../peer/types.js";
 
+export type { Settings } from "./table.js";
+
 /** Who the node is. The keys are the public halves. */
 export interface Identity {
   agentId: string;

@@ -3,8 +3,7 @@
 import type { JsonObject } from "../base/json/json.js";
 import type { Micros } from "../billing/types.js";
 import type { Card, TrustLevel } from "../peer/types.js";
-import type { Settings } from "../settings/table.js";
-import type { MailServer } from "../settings/types.js";
+import type { MailServer, Settings } from "../settings/types.js";
 import type { Task } from "../task/types.js";
 
 export interface Mailbox {

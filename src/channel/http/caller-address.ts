@@ -2,7 +2,7 @@
 
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
-import type { Settings } from "../../settings/table.js";
+import type { Settings } from "../../settings/types.js";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 

@@ -11,7 +11,7 @@ import type { Context } from "../../runtime/context.js";
 import type { Answer, Call, Endpoint } from "../../runtime/endpoint.js";
 import { byHttp, takeIn } from "../../runtime/intake.js";
 import { readSettings } from "../../settings/queries.js";
-import type { Settings } from "../../settings/table.js";
+import type { Settings } from "../../settings/types.js";
 import { bucketOf, checkRoom, countUnproven, identify, presentedKey, type Route, rateLimit } from "./authenticate.js";
 import { credentialFor } from "./channel.js";
 

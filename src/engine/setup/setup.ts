@@ -15,8 +15,7 @@ import {
   readCapabilities,
   readRunners,
 } from "../../settings/queries.js";
-import type { Settings } from "../../settings/table.js";
-import type { MailAccount, MailSecrets, RunnerConfig } from "../../settings/types.js";
+import type { MailAccount, MailSecrets, RunnerConfig, Settings } from "../../settings/types.js";
 import { eachTask } from "../../task/queries.js";
 import { planners, templates } from "../../workflow/queries.js";
 import type { Planner, Template } from "../../workflow/types.js";
