@@ -10,7 +10,7 @@ import { Page, sliceOf } from "../../api/paging.js";
 import { type AdminCaller, Admission, type Token } from "../../api/remote/admission.js";
 import type { ConfigView } from "../../api/setup/config.js";
 import { viewToken } from "../../api/setup/tokens.js";
-import { letOthersIn } from "../../base/async.js";
+import { lazy, letOthersIn } from "../../base/async.js";
 import { fail } from "../../base/error.js";
 import { writeJson } from "../../base/json/json.js";
 import { sha256 } from "../../base/text.js";
@@ -20,7 +20,6 @@ import type { Reader } from "../../view/reader.js";
 import { type Env, readBody, whileOpen } from "../request.js";
 import { API_HEADERS, answerDownload, answerFailure, answerJson } from "./answer.js";
 import { bodyOf, checked, checkHost, checkSameOrigin, langOfRequest, passphraseOf, queryOf } from "./input.js";
-import { openApiOf } from "./openapi.js";
 import { ADMIN, operationRoutes, type Route, routeOf } from "./routes.js";
 
 const ANYONE = { forCustomers: true, effect: "reads", output: (shapes: Shapes) => shapes.session } as const;
@@ -186,8 +185,8 @@ export function adminApi(node: Node, closing: AbortSignal): Hono<Env> {
     if (caller.token.kind === "session") await perform(context, OPERATIONS["tokens.revoke"], { id: caller.token.id });
     return answerSession(caller.token, settings);
   });
-  const document = JSON.stringify(openApiOf(served));
-  app.get("/openapi.json", () => answerJson(document));
+  const document = lazy(async () => JSON.stringify((await import("./openapi.js")).openApiOf(served)));
+  app.get("/openapi.json", async () => answerJson(await document()));
   app.all("*", () => fail("route_unknown"));
   return app.onError((error, { req: { raw } }) => answerFailure(error, readers.get(raw) ?? langOfRequest(raw)));
 }
