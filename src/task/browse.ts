@@ -3,7 +3,8 @@
 import { sql } from "kysely";
 import type { Db, Tables } from "../store/schema.js";
 import { bucketOf, countRows } from "../store/store.js";
-import { folded, fromRow, OWN_COLUMNS } from "./queries.js";
+import { fromRow, OWN_COLUMNS } from "./queries.js";
+import { folded } from "./search/entries.js";
 import type { Role, Status, Task } from "./types.js";
 
 const MAX_WORDS = 10;

@@ -1,12 +1,10 @@
 import assert from "node:assert";
-import { type Insertable, type Selectable, sql, type Updateable } from "kysely";
-import { excerpt } from "../base/error.js";
-import { asText } from "../base/json/json.js";
-import { normalized } from "../base/text.js";
+import { type Selectable, sql, type Updateable } from "kysely";
 import { fromFlags, toFlags } from "../peer/traits.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
+import { eraseFromSearch, makeSearchable } from "./search/entries.js";
 import { customerOf, OPEN_STATUSES, PRIORITIES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
 
@@ -26,9 +24,6 @@ const PAGE = 200;
 /** A page ends with the task that takes it past this, since one task can be as large as a message. */
 const PAGE_BYTES = 2_000_000;
 const STALE_PAGE = 50;
-
-/** A search reads this much of a task's description and input. */
-const CAPTION_LENGTH = 500;
 
 /** The fields of a task that have columns of their own. */
 export const OWN_COLUMNS = [
@@ -52,18 +47,6 @@ export function fromRow(row: Pick<Selectable<Tables["tasks"]>, (typeof READ)[num
   task.traits = fromFlags(task.traits);
   return task as Task;
 }
-
-export function folded(text: string): string {
-  return normalized(text, "NFKC").toLowerCase().replaceAll("\0", " ");
-}
-
-function captionOf({ taskId, peerName, brief: { title, capability, description, input } }: Task): string {
-  const asked = excerpt(`${description} ${asText(input ?? "")}`, CAPTION_LENGTH);
-  const named = description.startsWith(title) ? "" : excerpt(title, CAPTION_LENGTH);
-  return folded([taskId, peerName, capability, named, asked].join(" "));
-}
-
-const withKey = (db: Db, key: string) => db.selectFrom("tasks").select("seq").where("key", "=", key);
 
 function owedMicros({ role, isDormant, bill }: Task): number {
   const isOwed = role === "provider" && !isDormant && (bill?.status === "pending" || bill?.status === "disputed");
@@ -108,8 +91,7 @@ function changesOf(task: Task, before: Task | null) {
   };
 }
 
-const insert = prepared((tx, row: Insertable<Tables["tasks"]>) => tx.insertInto("tasks").values(row).returning("seq"));
-const insertCaption = inserter("captions");
+const insert = inserter("tasks");
 const update = prepared((tx, { key, ...changes }: Updateable<Tables["tasks"]> & { key: string }) =>
   tx.updateTable("tasks").set(changes).where("key", "=", key),
 );
@@ -118,7 +100,7 @@ const update = prepared((tx, { key, ...changes }: Updateable<Tables["tasks"]> & 
 export async function saveTask(tx: Db, task: Task, before: Task | null): Promise<void> {
   const { key, taskId, role, peerId } = task;
   if (before) return void (await update(tx, { ...changesOf(task, before), key }));
-  const [row] = await insert(tx, {
+  await insert(tx, {
     ...changesOf(task, null),
     key,
     taskId,
@@ -130,8 +112,7 @@ export async function saveTask(tx: Db, task: Task, before: Task | null): Promise
     madeAtMs: task.createdAtMs,
     terms: termsOf(task),
   });
-  assert(row, "an insert gives its row");
-  await insertCaption(tx, { taskSeq: row.seq, side: role, words: captionOf(task) });
+  await makeSearchable(tx, task);
 }
 
 /** A page of the ended tasks that still have their bodies and have not changed since `beforeMs`, each with its `seq`. */
@@ -151,11 +132,6 @@ export async function listStale(db: Db, beforeMs: number, after: number): Promis
 /** Stores a task whose brief and result have been emptied, which `saveTask` would not write again. */
 export async function saveEmptied(tx: Db, task: Task): Promise<void> {
   await update(tx, { ...changesOf(task, null), key: task.key, terms: termsOf(task), keptSinceMs: null });
-  await tx
-    .updateTable("captions")
-    .set({ words: captionOf(task) })
-    .where("taskSeq", "=", withKey(tx, task.key))
-    .execute();
 }
 
 export async function getTask(db: Db, key: string): Promise<Task> {
@@ -236,7 +212,7 @@ export async function nextInQueue(db: Db, peerId: string): Promise<Task | null> 
 
 /** For a draft or an imported task that is about to be stored afresh. */
 export async function deleteTask(tx: Db, key: string): Promise<void> {
-  await tx.deleteFrom("captions").where("taskSeq", "=", withKey(tx, key)).execute();
+  await eraseFromSearch(tx, key);
   await tx.deleteFrom("tasks").where("key", "=", key).execute();
 }
 
