@@ -64,6 +64,8 @@ export class UnitOfWork {
   via: Pick<AuditEntry, "channel" | "ipAddress">;
   /** By key. Their runs move on once the handler has returned. */
   changedTasks = new Map<string, ChangedTask>();
+  /** By key: every task that it has changed. */
+  savedTasks = new Map<string, Task>();
   readonly #jobs: Jobs;
   readonly #tokenId: string | null;
 
@@ -90,9 +92,9 @@ export class UnitOfWork {
 
   /** Runs a part that may fail without the whole being undone. Gives the problem, if it did. */
   attempt<T>(work: () => Promise<T>): Promise<T | Problem> {
-    const changedTasks = new Map(this.changedTasks);
+    const before = { changedTasks: new Map(this.changedTasks), savedTasks: new Map(this.savedTasks) };
     return withSavepoint<T | Problem>(this.db, work, (error) => {
-      this.changedTasks = changedTasks;
+      Object.assign(this, before);
       return problemOf(error);
     });
   }

@@ -86,6 +86,7 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   const isAtWork = decision.task.status === "running" && decision.task.waitingFor === null;
   const task: Task = { ...decision.task, updatedAtMs, isDormant: false, ...(!isAtWork && { reservedTokens: 0 }) };
   await saveTask(unit.db, task, before);
+  unit.savedTasks.set(task.key, task);
   for (const note of notes) await record(unit, task, note);
   await moveFunds(unit, before, task);
   if (send && isPolledByPeer(task)) await offerToPoller(unit, task, send);
