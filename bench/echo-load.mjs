@@ -3,14 +3,15 @@ import { randomUUID } from "node:crypto";
 import { Client } from "undici";
 import { timeMs } from "./support.mjs";
 
-/** Has each client send 200 bytes and wait for them, again and again. Checks every answer, and gives tasks a second. */
-export async function load(servers, clients, count) {
-  let left = count;
+/** Has each client send 200 bytes and wait for them, for as long as `goesOn` says. Checks every answer. */
+async function send(servers, clients, goesOn) {
+  let count = 0;
   const work = async (_, index) => {
     const { url, key } = servers[index % servers.length];
     const client = new Client(url);
     const headers = { "content-type": "application/json", "a2a-version": "1.0", authorization: `Bearer ${key}` };
-    while (left-- > 0) {
+    while (goesOn(count)) {
+      count++;
       const messageId = randomUUID();
       const text = messageId.padEnd(200, " and so on").replace(/ $/, ".");
       const params = { message: { messageId, role: "ROLE_USER", parts: [{ text }] } };
@@ -21,5 +22,15 @@ export async function load(servers, clients, count) {
     }
     await client.close();
   };
-  return (1000 * count) / (await timeMs(() => Promise.all(Array.from({ length: clients }, work))));
+  const ms = await timeMs(() => Promise.all(Array.from({ length: clients }, work)));
+  return { count, rate: (1000 * count) / ms };
+}
+
+/** Gives tasks a second. */
+export const load = async (servers, clients, count) => (await send(servers, clients, (sent) => sent < count)).rate;
+
+/** Gives the count of tasks, and their rate. Those that are open when the time is up are waited for, and counted. */
+export function loadFor(servers, clients, seconds) {
+  const endAt = performance.now() + 1000 * seconds;
+  return send(servers, clients, () => performance.now() < endAt);
 }

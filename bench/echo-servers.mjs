@@ -3,6 +3,7 @@
 import assert from "node:assert";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { Socket } from "node:net";
 import { join } from "node:path";
 import { timeStatements } from "./statement-times.mjs";
 import { offer } from "./support.mjs";
@@ -10,6 +11,7 @@ import { offer } from "./support.mjs";
 const PLENTY = 1e9;
 let node;
 let takeTally;
+let packets = 0;
 
 offer({
   async sdk(folder) {
@@ -56,8 +58,8 @@ offer({
   },
 
   /** With `key`, it is a further instance of a node that has been set up. */
-  async errandry(home, databaseUrl = "", key = null) {
-    const { createNode, openNode, serve } = await import("../dist/index.js");
+  async errandry(home, { databaseUrl = "", key, library = "../dist/index.js" } = {}) {
+    const { createNode, openNode, serve } = await import(library);
     const provider = ({ description }) => ({ result: description, usage: { totalTokens: 100 } });
     node = await (key ? openNode : createNode)({ home, databaseUrl, name: "Echo", provider });
     if (!key) {
@@ -80,6 +82,21 @@ offer({
     takeTally ??= timeStatements();
     return takeTally();
   },
+
+  /** Counts the writes to that port from now on. */
+  countPackets(port) {
+    for (const method of ["_write", "_writev"]) {
+      const original = Socket.prototype[method];
+      Socket.prototype[method] = function (...args) {
+        if (this.remotePort === port) packets++;
+        return original.apply(this, args);
+      };
+    }
+  },
+
+  packets: () => packets,
+
+  cpu: () => process.cpuUsage(),
 
   /** In bytes, once the garbage is gone. */
   memory() {

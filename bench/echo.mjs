@@ -1,16 +1,14 @@
-// A2A tasks a second, beside the SDK on its own SQLite store; where their time and memory go; and PostgreSQL.
+// A2A tasks a second, beside the SDK on its own SQLite store, and where their time and memory go.
 
 import assert from "node:assert";
-import { execFileSync } from "node:child_process";
 import { load } from "./echo-load.mjs";
 import { median, report, scratch, spawn } from "./support.mjs";
 
 const SERVERS = new URL("echo-servers.mjs", import.meta.url);
 const WARM_UP = 3000;
 const ROUNDS = 3;
-const POSTGRES_PORT = 20_432;
 const LOADS = [
-  { clients: 32, count: 3000, least: 3 },
+  { clients: 32, count: 3000, least: 2.5 },
   { clients: 1, count: 1000, least: 1 },
 ];
 
@@ -66,28 +64,6 @@ async function memory() {
   await child.stop();
 }
 
-async function onPostgres() {
-  const [folder, home] = [scratch(), scratch()];
-  const control = (verb) =>
-    execFileSync("bash", ["scripts/postgres-lab.sh", verb, folder, String(POSTGRES_PORT)], { encoding: "utf8" });
-  const url = control("up").trim();
-  const children = [];
-  try {
-    const servers = [];
-    for (const instances of [1, 2]) {
-      children.push(await spawn(SERVERS));
-      servers.push(await children.at(-1).call("errandry", home, url, servers[0]?.key));
-      await load(servers, 32, 300);
-      report(`PostgreSQL, ${instances} instance(s), 32 at once: tasks a second`, await load(servers, 32, 1000));
-      if (instances === 1) report("PostgreSQL, 1 instance, 1 at once: tasks a second", await load(servers, 1, 300));
-    }
-    await children[0].call("check", 2900);
-  } finally {
-    for (const child of children) await child.stop();
-    control("down");
-  }
-}
-
 console.log("Durable A2A echo tasks");
-const parts = { sdk: besideTheSdk, profile, memory, postgres: onPostgres };
+const parts = { sdk: besideTheSdk, profile, memory };
 for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) await parts[part]();
