@@ -81,3 +81,24 @@ test("a comma before a closing bracket is named as the cause", () => {
   for (const text of ['{"a": 1,\n}', "[1, ]"])
     expect(() => parseJson(text, DEFAULT_JSON_LIMITS)).toThrow(expect.objectContaining(refusal));
 });
+
+test("a short text is read just as a long one is", () => {
+  const string = fc.constantFrom('"a"', '"\\u0061"', '"\\""', '"\\\\"', '"\\\\\\""', '"\\ud800"', '"__proto__"', '":"');
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.oneof(string, fc.constantFrom("null", "false", "-0", "1.5", "1e20", "9007199254740993", "1e999")),
+      fc.array(tie("value"), { maxLength: 2 }).map((items) => `[${items}]`),
+      fc
+        .array(fc.tuple(string, tie("value")), { maxLength: 3 })
+        .map((pairs) => `{${pairs.map((pair) => pair.join(":"))}}`),
+    ),
+  }));
+  const limits = { ...DEFAULT_JSON_LIMITS, maxJsonDepth: 3 };
+  const read = (text) => codeFor(text, limits) ?? { value: parseJson(text, limits) };
+  const padding = " ".repeat(100_000);
+  fc.assert(
+    fc.property(value, (text) => void expect(read(text)).toEqual(read(text + padding))),
+    { seed: 7, numRuns: 400 },
+  );
+});

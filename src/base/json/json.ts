@@ -21,6 +21,8 @@ export const DEFAULT_JSON_LIMITS: JsonLimits = { maxMessageBytes: 20_000_000, ma
 
 /** Parsing costs by the value far more than by the byte, so a message may have one value for this many bytes. */
 const BYTES_FOR_A_VALUE = 40;
+/** A text of this length cannot have too many values, so it may be parsed before they are counted. */
+const MAX_UNCOUNTED_LENGTH = 100_000;
 /** JSON.stringify escapes only the half of a surrogate pair that stands alone. A backslash may itself be escaped. */
 const ESCAPED_HALF = /\\(?:\\|ud[89a-f][\da-f]{2})/g;
 
@@ -51,6 +53,41 @@ export function isExact(value: number, written: string): boolean {
   );
 }
 
+/** How many strings a value has, keys included. NaN if it nests too deep, or if anything in it needs a closer look. */
+function countStrings(value: Json, depthLeft: number): number {
+  if (typeof value === "string") return value.isWellFormed() ? 1 : Number.NaN;
+  if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? 0 : Number.NaN;
+  if (value === null || typeof value === "boolean") return 0;
+  if (depthLeft === 0) return Number.NaN;
+  let count = 0;
+  if (Array.isArray(value)) for (const each of value) count += countStrings(each, depthLeft - 1);
+  else {
+    for (const key in value) {
+      // Node 24 may misread an escaped key as one with a backslash that it has met before, and so hide a duplicate.
+      if (key.includes("\\")) return Number.NaN;
+      count += countStrings(key, 0) + countStrings(value[key] ?? null, depthLeft - 1);
+    }
+  }
+  return count;
+}
+
+/**
+ * The value of a short text that has nothing to refuse or to mend, and otherwise undefined. JSON.parse drops a key
+ * that comes twice, so the text then has more strings than its value.
+ */
+function plainValueOf(text: string, maxDepth: number): Json | undefined {
+  if (text.length > MAX_UNCOUNTED_LENGTH) return undefined;
+  try {
+    const value = JSON.parse(text) as Json;
+    const bare = text.replace(/\\./g, "");
+    let quotes = 0;
+    for (let at = bare.indexOf('"'); at >= 0; at = bare.indexOf('"', at + 1)) quotes += 1;
+    return quotes === 2 * countStrings(value, maxDepth) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * Parses `text`, and refuses whatever two parsers could read differently (RFC 7493): duplicate keys, and numbers
  * that a double cannot hold. A signature over such text would not say what was signed. Half of a surrogate pair, as
@@ -58,6 +95,8 @@ export function isExact(value: number, written: string): boolean {
  */
 export function parseJson(text: string, limits: ParseOptions): Json {
   checkSize(Buffer.byteLength(text), limits);
+  const plain = plainValueOf(text, limits.maxJsonDepth);
+  if (plain !== undefined) return plain;
   const { visit } = require("jsonc-parser") as typeof import("jsonc-parser");
   const open: (Set<string> | null)[] = [];
   const maxValues = maxValuesOf(limits);
