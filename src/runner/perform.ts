@@ -98,8 +98,16 @@ export async function perform(
   maxRunSeconds: number,
   onCount?: (tokens: number) => Promise<void>,
 ): Promise<WorkOutcome> {
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), maxRunSeconds * SECOND_MS);
+  // `AbortSignal.any` takes longer than all the rest of this.
+  const stop = new AbortController();
+  const follow = ({ target }: Event): void => stop.abort((target as AbortSignal).reason);
+  signal.addEventListener("abort", follow);
+  if (signal.aborted) stop.abort(signal.reason);
+  let isLate = false;
+  const timer = setTimeout(() => {
+    isLate = true;
+    stop.abort();
+  }, maxRunSeconds * SECOND_MS);
   try {
     const { work, upstream, opensFiles } = await loading;
     const unread = opensFiles(job) ? [] : job.files.filter(({ text }) => text === null);
@@ -107,14 +115,14 @@ export async function perform(
     const promptTokens = await tokensUpTo(textOf(job), job.maxTokens - 1);
     if (promptTokens >= job.maxTokens) throw new NeedsMoreTokens(promptTokens);
     const meter = upstream && (await (await import("./meter/meter.js")).openMeter(upstream, job.maxTokens, onCount));
-    const stop = AbortSignal.any([signal, late.signal, ...(meter ? [meter.overrun] : [])]);
+    meter?.overrun.addEventListener("abort", follow);
     let spent = 0;
     const onSpent = async (tokens: number): Promise<void> => {
       spent += tokens;
       await onCount?.(spent);
     };
-    const outcome = await attempt(work, job, stop, meter, onSpent).catch((error: unknown) =>
-      late.signal.aborted
+    const outcome = await attempt(work, job, stop.signal, meter, onSpent).catch((error: unknown) =>
+      isLate
         ? stopped("TIMEOUT", problem("runner_too_slow", { limit: maxRunSeconds }))
         : meter?.overrun.aborted
           ? usedUp(job)
@@ -126,5 +134,6 @@ export async function perform(
     return failureOf(error);
   } finally {
     clearTimeout(timer);
+    signal.removeEventListener("abort", follow);
   }
 }
