@@ -1,6 +1,7 @@
 // Who is calling, and whether they have called too often.
 
 import { fail } from "../../base/error.js";
+import { checkSize } from "../../base/json/json.js";
 import { sha256 } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
 import { refuseCaller } from "../../engine/inbound/receive.js";
@@ -12,6 +13,7 @@ import type { Context } from "../../runtime/context.js";
 import type { Call } from "../../runtime/endpoint.js";
 import { readSettings } from "../../settings/queries.js";
 import { findToken, type Token } from "../../settings/tokens.js";
+import type { Settings } from "../../settings/types.js";
 import { closesAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { callerAddress, networkOf, proxiesOf } from "./caller-address.js";
@@ -50,25 +52,42 @@ function reasonToRefuse(key: string | undefined, peer: Peer | null, task: Task |
   return task && nowMs >= closesAtMs(task) ? "task_closed" : null;
 }
 
-/** Checks a key before any of the body is read, and counts the request. A signature is left to the intake. */
-export async function identify(context: Context, route: Route, call: Call): Promise<Caller> {
+export interface Identified {
+  caller: Caller;
+  /** Null where the proof is a signature, which is left to the intake. */
+  peer: Peer | null;
+  settings: Settings;
+}
+
+export function declaredBytes(call: Call): number {
+  return Number(call.header("content-length") ?? 0);
+}
+
+/** Checks a call's size and its key before any of the body is read, and counts the request. */
+export async function identify(context: Context, route: Route, call: Call): Promise<Identified> {
   const { store, vault, engine, world } = context;
-  const ipAddress = await ipAddressOf(context, call);
   const key = presentedKey(call, route.keyHeader);
   const keyHash = key ? sha256(key) : undefined;
-  if (route.credential === "signature") return { ipAddress, keyHash };
-  const { peer, task, limit } = await store.read(async (db) => {
-    const limit = (await readSettings(db)).maxRequestsPerMinute;
+  const { settings, peer, task } = await store.read(async (db) => {
+    const settings = await readSettings(db);
+    checkSize(declaredBytes(call), settings);
+    if (!key || route.credential === "signature") return { settings, task: null, peer: null };
     if (route.credential === "peerKey")
-      return { limit, task: null, peer: await findPeer(db, "keyHash", keyHash ?? null) };
-    const task = key ? await taskOfPassKey(db, vault, key) : null;
-    return { limit, task, peer: await findPeer(db, "id", task?.peerId ?? null) };
+      return { settings, task: null, peer: await findPeer(db, "keyHash", keyHash ?? null) };
+    const task = await taskOfPassKey(db, vault, key);
+    return { settings, task, peer: await findPeer(db, "id", task?.peerId ?? null) };
   });
-  await rateLimit(context, bucketOf(route.path, peer?.id ?? null, ipAddress), limit);
+  const ipAddress = callerAddress(call.ipAddress, call.header("x-forwarded-for") ?? "", proxiesOf(settings));
+  if (route.credential === "signature") return { caller: { ipAddress, keyHash }, peer, settings };
+  await rateLimit(context, bucketOf(route.path, peer?.id ?? null, ipAddress), settings.maxRequestsPerMinute);
   const reason = reasonToRefuse(key, peer, task, world.nowMs());
-  if (!reason) return { ipAddress, keyHolderId: peer?.id, ...(task ? { taskKey: task.key } : { keyHash }) };
-  await engine.run(refuseCaller, { agentId: peer?.id ?? null, ipAddress, path: route.path, reason });
-  return fail("key_refused");
+  if (reason) {
+    await engine.run(refuseCaller, { agentId: peer?.id ?? null, ipAddress, path: route.path, reason });
+    fail("key_refused");
+  }
+  const keyHolderId = peer?.id;
+  const caller = task ? { ipAddress, keyHolderId, taskKey: task.key } : { ipAddress, keyHolderId, keyHash };
+  return { caller, peer, settings };
 }
 
 /** For the owner's own routes. */

@@ -1,6 +1,6 @@
 // Where a call comes from: the other end of its socket, or whoever a trusted proxy says it is passing on.
 
-import { isIP } from "node:net";
+import { isIP, isIPv4 } from "node:net";
 import ipaddr from "ipaddr.js";
 import type { Settings } from "../../settings/types.js";
 
@@ -31,6 +31,7 @@ export function proxiesOf({ url, trustedProxies }: Pick<Settings, "url" | "trust
  * trusted proxies have written it: whatever stands before that is the caller's own word.
  */
 export function callerAddress(socketAddress: string | null, forwardedFor: string, proxies: string[]): string | null {
+  if (!forwardedFor && isIPv4(socketAddress ?? "")) return socketAddress;
   let caller = parse(socketAddress ?? "");
   if (!caller) return socketAddress;
   for (const entry of forwardedFor.split(",").reverse()) {

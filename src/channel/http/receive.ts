@@ -2,7 +2,7 @@
 
 import { Queue } from "../../base/async.js";
 import { explain, fail, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../../base/error.js";
-import { checkSize, type JsonObject } from "../../base/json/json.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { decodeText, withoutSecrets } from "../../base/text.js";
 import type { Gate } from "../../engine/inbound/receive.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
@@ -10,9 +10,17 @@ import type { Codec } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
 import type { Answer, Call, Endpoint } from "../../runtime/endpoint.js";
 import { byHttp, takeIn } from "../../runtime/intake.js";
-import { readSettings } from "../../settings/queries.js";
 import type { Settings } from "../../settings/types.js";
-import { bucketOf, checkRoom, countUnproven, identify, presentedKey, type Route, rateLimit } from "./authenticate.js";
+import {
+  bucketOf,
+  checkRoom,
+  countUnproven,
+  declaredBytes,
+  identify,
+  presentedKey,
+  type Route,
+  rateLimit,
+} from "./authenticate.js";
 import { credentialFor } from "./channel.js";
 
 /** A body up to this size is read for its proof whoever else has used its address, so that no friend is shut out. */
@@ -108,13 +116,10 @@ export function messageEndpoint(context: Context, route: MessageRoute): Endpoint
   const take = (posted: Posted): Promise<Answer> => takeMessage(context, route, posted);
 
   async function handle(call: Call): Promise<Answer> {
-    const limits = await context.store.read(readSettings);
+    const { caller, settings: limits } = await identify(context, route, call);
     const { maxMessageBytes, maxRequestsPerMinute: limit } = limits;
-    const declaredBytes = Number(call.header("content-length") ?? 0);
-    checkSize(declaredBytes, limits);
-    const caller = await identify(context, route, call);
     const isSigned = route.credential === "signature";
-    if (isSigned && declaredBytes > SMALL_BODY_BYTES) await checkRoom(context, caller, limit);
+    if (isSigned && declaredBytes(call) > SMALL_BODY_BYTES) await checkRoom(context, caller, limit);
     const bytes = await call.readBody(maxMessageBytes, route.withinMs);
     const read = async (gate?: Gate): Promise<Answer> => {
       let text = decodeText(bytes);
@@ -130,8 +135,12 @@ export function messageEndpoint(context: Context, route: MessageRoute): Endpoint
 
     // Where the proof is in the message, nobody knows whose request to count until it has been read.
     let isProven = false;
+    // The store may run a transaction again, and its request is still one.
+    const counted = new Map<string | null, Promise<void>>();
     const gate: Gate = async (peerId) => {
-      await rateLimit(context, bucketOf(route.path, peerId, caller.ipAddress), limit);
+      if (!counted.has(peerId))
+        counted.set(peerId, rateLimit(context, bucketOf(route.path, peerId, caller.ipAddress), limit));
+      await counted.get(peerId);
       isProven = peerId !== null;
     };
     if (bytes.length <= SMALL_BODY_BYTES) return read(gate);

@@ -8,7 +8,6 @@ import { type Cursor, readData } from "../../engine/customer/data.js";
 import type { IntakeResult } from "../../message/transport.js";
 import type { Context } from "../../runtime/context.js";
 import type { Answer, Call, Endpoint } from "../../runtime/endpoint.js";
-import { readSettings } from "../../settings/queries.js";
 import { bossagents } from "./codec/index.js";
 import {
   AGENT_KEY,
@@ -41,16 +40,16 @@ function readCursor(given: string | undefined): Cursor | null {
 }
 
 async function givePage(context: Context, call: Call): Promise<Answer> {
-  const { engine, store } = context;
-  const { taskKey = "", ipAddress } = await identify(context, DATA, call);
+  const { caller, settings } = await identify(context, DATA, call);
+  const { taskKey = "", ipAddress } = caller;
   const customer = call.param("customer");
   const customerId = customer === undefined ? null : segment(customer);
   const collection = segment(call.param("collection") ?? "");
   const limit = Math.min(wholeNumber("limit", call.query("limit") ?? DEFAULT_PAGE, 1, 1e9), MAX_PAGE);
   const cursor = readCursor(call.query("cursor"));
-  const page = await engine.run(readData, { customerId, collection, taskKey, ipAddress, cursor, limit });
+  const page = await context.engine.run(readData, { customerId, collection, taskKey, ipAddress, cursor, limit });
   if ("refused" in page) throw new NodeError(page.refused);
-  const base = `${(await store.read(readSettings)).url ?? ""}${DATA_ROUTE}/${collectionPath(customerId, collection)}`;
+  const base = `${settings.url ?? ""}${DATA_ROUTE}/${collectionPath(customerId, collection)}`;
   const next = page.next && `${base}?limit=${limit}&cursor=${page.next.revision}.${page.next.position}`;
   return { status: 200, body: { records: page.records, next }, headers: { "Cache-Control": "no-store" } };
 }

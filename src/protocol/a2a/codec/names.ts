@@ -38,7 +38,8 @@ export const INPUT_MODES = [
 
 /** A UUID that the same words always give (RFC 9562, version 8). */
 export function idFrom(...words: string[]): string {
-  return sha256(JSON.stringify(words)).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
+  const hex = sha256(JSON.stringify(words));
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-8${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
 }
 
 /** Section 3.6: only the major and the minor number count, and no number at all means 0.3. */

@@ -5,16 +5,15 @@ import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
 import { withTimeout } from "../../../base/async.js";
 import { codeOf, fail, NodeError, problem, problemOf } from "../../../base/error.js";
-import { checkSize, isObject, type JsonObject, wellFormed } from "../../../base/json/json.js";
+import { isObject, type JsonObject, wellFormed } from "../../../base/json/json.js";
 import { sha256 } from "../../../base/text.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { identify, type Route } from "../../../channel/http/authenticate.js";
 import { answerFailure } from "../../../channel/http/receive.js";
 import { ownCard } from "../../../engine/peer/card.js";
-import { findPeer } from "../../../peer/queries.js";
 import type { Context } from "../../../runtime/context.js";
 import type { Answer, Call } from "../../../runtime/endpoint.js";
-import { readSettings, servedAt } from "../../../settings/queries.js";
+import { servedAt } from "../../../settings/queries.js";
 import { BILLING, DECIDE_BILL, NAME, ROUTE, versionOf } from "../codec/names.js";
 import { signCard, writeKeys } from "../codec/own-card.js";
 import { idOf } from "../codec/rpc.js";
@@ -123,13 +122,13 @@ export class A2aServer {
   }
 
   async call(call: Call, binding: Binding): Promise<Answer> {
-    const { store } = this.#context;
-    const limits = await store.read(readSettings);
-    checkSize(Number(call.header("content-length") ?? 0), limits);
-    const proof = await identify(this.#context, CALLS, call).catch((error: unknown) =>
+    const {
+      caller: proof,
+      peer,
+      settings: limits,
+    } = await identify(this.#context, CALLS, call).catch((error: unknown) =>
       codeOf(error) === "key_refused" ? fail("a2a_key_refused") : Promise.reject(error),
     );
-    const peer = await store.read((db) => findPeer(db, "id", proof.keyHolderId ?? null));
     if (peer?.dialect !== NAME || !peer.maySendWork) fail("a2a_key_refused");
     const bytes = await call.readBody(limits.maxMessageBytes);
     try {
