@@ -33,6 +33,7 @@ const WITH_OPENCLAW = { globalSetup: ["test/openclaw/install.ts"] };
 const ON_SQLITE_ALONE = [
   "test/{cli,docs,formats,backup,scripts,by-hand,vectors,refusals,choosing,samples,reading,senders,dispatch}.test.ts",
   "test/{skill,service,mcp,meter,passphrase,ask,channels,sessions-send,surface,model-keys,operations}.test.ts",
+  "test/workflow-size.test.ts",
 ];
 
 /** Unless the mode is `full`, no more than these run on PostgreSQL. */

@@ -6,7 +6,7 @@ import { fromMicros } from "../billing/amount.js";
 import { inLang } from "../catalogue/phrase.js";
 import type { Plan } from "../engine/workflow/plan.js";
 import type { Db } from "../store/schema.js";
-import { getTask } from "../task/queries.js";
+import { findTask, getTask } from "../task/queries.js";
 import { getLayout, listSteps } from "../workflow/queries.js";
 import { isPartial } from "../workflow/rules.js";
 import type { Layout, Run, StepState } from "../workflow/types.js";
@@ -68,18 +68,19 @@ export function titleOfRun({ id, name, request }: Run, { title }: Layout, reader
   return title ? inLang(title, langFor(reader)) : (request ?? name ?? id);
 }
 
-/** A step is ready, and the funds that it needs are held for a bill that the owner has yet to decide. */
-export async function awaitsPayment(db: Db, states: StepState[]): Promise<boolean> {
-  if (!states.some(({ status, waitingFor }) => status === "ready" && waitingFor === null)) return false;
-  const keys = new Set(states.flatMap(({ tries }) => tries.map(({ taskKey }) => taskKey)));
-  return (await listApprovals(db, { status: "open" })).some(({ taskKey }) => taskKey !== null && keys.has(taskKey));
+/** For a run with a step that is ready: the funds that it needs are held for a bill that the owner has yet to decide. */
+export async function awaitsPayment(db: Db, runId: string): Promise<boolean> {
+  for (const { taskKey } of await listApprovals(db, { status: "open" }))
+    if (taskKey !== null && (await findTask(db, { key: taskKey }))?.step?.runId === runId) return true;
+  return false;
 }
 
 export async function viewRunLine(db: Db, run: Run, reader: Reader, given?: StepState[]): Promise<RunLine> {
   const { id: runId, status, request, customerId, manual } = run;
   const states = given ?? (await listSteps(db, { runId }));
   const waits = states.map(({ waitingFor }) => waitingFor);
-  if (await awaitsPayment(db, states)) waits.push("owner");
+  const isAnyReady = states.some(({ status, waitingFor }) => status === "ready" && waitingFor === null);
+  if (isAnyReady && (await awaitsPayment(db, runId))) waits.push("owner");
   return {
     runId,
     status,

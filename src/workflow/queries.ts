@@ -1,12 +1,14 @@
 // Runs and their steps. What follows one step's end reads a few rows by an index, however many steps the run has.
 
-import type { Selectable } from "kysely";
+import assert from "node:assert";
+import type { Selectable, Updateable } from "kysely";
 import type { Json } from "../base/json/json.js";
 import { type Fact, fact } from "../store/facts.js";
+import { atMost, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
-import type { Claims } from "./rules.js";
-import type { Layout, Planner, Run, RunStatus, StepSpec, StepState, StepStatus, Template } from "./types.js";
+import { claimOf, NO_CLAIMS, withClaim } from "./rules.js";
+import type { Claims, Layout, Planner, Run, RunStatus, StepSpec, StepState, StepStatus, Template } from "./types.js";
 
 export const templates = fact<Template[]>("templates");
 export const planners = fact<Planner[]>("planners");
@@ -16,6 +18,7 @@ export function stallOf(runId: string): Fact<{ code: string; taskKeys: string[] 
   return fact(`stall ${runId}`);
 }
 
+const PAGE = 8;
 const RUN_COLUMNS = ["id", "status", "customerId", "keptSinceMs", "record"] as const;
 const STEP_COLUMNS = ["runId", "id", "position", "status", "unmet", "waitingFor", "holdMicros", "progress"] as const;
 
@@ -38,21 +41,23 @@ function stepRow({ runId, id, position, status, unmet, waitingFor, holdMicros, .
   return { runId, id, position, status, unmet, waitingFor, holdMicros, progress: JSON.stringify(progress) };
 }
 
+const insertStep = inserter("steps");
+
 export async function addRun(tx: Db, run: Run, layout: Layout, steps: [StepState, StepSpec][]): Promise<void> {
   await tx
     .insertInto("runs")
     .values({ ...runRow(run), layout: JSON.stringify(layout) })
     .execute();
   for (const [state, spec] of steps)
-    await tx
-      .insertInto("steps")
-      .values({ ...stepRow(state), spec: JSON.stringify(spec), supplied: null })
-      .execute();
+    await insertStep(tx, { ...stepRow(state), spec: JSON.stringify(spec), supplied: null });
 }
 
+const updateRun = prepared((tx, { id, ...changes }: Updateable<Tables["runs"]> & { id: string }) =>
+  tx.updateTable("runs").set(changes).where("id", "=", id),
+);
+
 export async function saveRun(tx: Db, run: Run, layout?: Layout): Promise<void> {
-  const changes = { ...runRow(run), ...(layout && { layout: JSON.stringify(layout) }) };
-  await tx.updateTable("runs").set(changes).where("id", "=", run.id).execute();
+  await updateRun(tx, { ...runRow(run), layout: layout && JSON.stringify(layout) });
 }
 
 export interface RunFilter {
@@ -91,8 +96,12 @@ export async function listRuns(
   return (await query.select(RUN_COLUMNS).orderBy("seq", "desc").limit(limit).execute()).map(runOf);
 }
 
+const selectRun = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("runs").select(RUN_COLUMNS).where("id", "=", id),
+);
+
 export async function getRun(db: Db, id: string): Promise<Run> {
-  return runOf(await db.selectFrom("runs").select(RUN_COLUMNS).where("id", "=", id).executeTakeFirstOrThrow());
+  return runOf((await selectRun(db, { id }))[0] ?? assert.fail(`no run has the id ${id}`));
 }
 
 export async function getLayout(db: Db, id: string): Promise<Layout> {
@@ -119,17 +128,41 @@ export async function listSteps(db: Db, filter: StepFilter): Promise<StepState[]
   return (await matching(db, filter).select(STEP_COLUMNS).orderBy("position").execute()).map(stepOf);
 }
 
+const selectFirst = prepared((db, filter: StepFilter) => {
+  const query = matching(db, filter).select(STEP_COLUMNS);
+  return (filter.waitingFor === undefined ? query : query.orderBy("position")).limit(atMost(1));
+});
+
 /** The first in the file's order, of those that wait for the same. */
 export async function findStep(db: Db, filter: StepFilter): Promise<StepState | null> {
-  const query = matching(db, filter).select(STEP_COLUMNS);
-  const row = await (filter.waitingFor === undefined ? query : query.orderBy("position")).limit(1).executeTakeFirst();
+  const [row] = await selectFirst(db, filter);
   return row ? stepOf(row) : null;
+}
+
+const selectCompleted = prepared((db, { runId, before }: { runId: string; before: number | undefined }) => {
+  const query = matching(db, { runId, status: "completed", waitingFor: null }).select(STEP_COLUMNS);
+  return (before === undefined ? query : query.where("position", "<", before))
+    .orderBy("position", "desc")
+    .limit(atMost(PAGE));
+});
+
+/** From the end of the file back, a few at a time, for a reader that soon finds what it wants among the latest. */
+export async function* eachCompleted(db: Db, runId: string): AsyncGenerator<StepState> {
+  let before: number | undefined;
+  do {
+    const rows = await selectCompleted(db, { runId, before });
+    yield* rows.map(stepOf);
+    before = rows[PAGE - 1]?.position;
+  } while (before !== undefined);
 }
 
 type StepKey = Pick<StepState, "runId" | "id">;
 
+const selectSpec = prepared((db, key: StepKey) => matching(db, key).select("spec"));
+
 export async function getSpec(db: Db, { runId, id }: StepKey): Promise<StepSpec> {
-  return JSON.parse((await matching(db, { runId, id }).select("spec").executeTakeFirstOrThrow()).spec);
+  const [row] = await selectSpec(db, { runId, id });
+  return JSON.parse(row?.spec ?? assert.fail(`the run ${runId} has no step ${id}`));
 }
 
 /** The output that the owner gave, or undefined. */
@@ -138,28 +171,38 @@ export async function getSupplied(db: Db, { runId, id }: StepKey): Promise<Json 
   return supplied === null ? undefined : JSON.parse(supplied);
 }
 
-/** A `supplied` of undefined that is given at all removes what was there. */
-export async function saveStep(
-  tx: Db,
-  state: StepState,
-  bodies: { spec?: StepSpec; supplied?: Json } = {},
-): Promise<void> {
-  const { runId, id, ...columns } = stepRow(state);
-  const spec = bodies.spec && { spec: JSON.stringify(bodies.spec) };
-  const supplied = "supplied" in bodies && { supplied: JSON.stringify(bodies.supplied) ?? null };
-  await tx
+const updateStep = prepared((tx, { runId, id, ...changes }: Updateable<Tables["steps"]> & StepKey) =>
+  tx
     .updateTable("steps")
-    .set({ ...columns, ...spec, ...supplied })
-    .where((row) => row.and({ runId, id }))
-    .execute();
+    .set(changes)
+    .where((row) => row.and({ runId, id })),
+);
+
+/** A `supplied` of undefined that is given at all removes what was there. */
+interface Bodies {
+  spec?: StepSpec;
+  supplied?: Json;
 }
 
-export async function claimsOn(db: Db, runId: string): Promise<Claims> {
-  const unstarted = matching(db, { runId }).where("status", "in", ["pending", "ready"]);
-  const holds = (await unstarted.select("holdMicros").execute()).map(({ holdMicros }) => holdMicros);
-  return {
-    fixedMicros: holds.reduce<number>((sum, hold) => sum + (hold ?? 0), 0),
-    fixed: holds.filter(Boolean).length,
-    sharing: holds.filter((hold) => hold === null).length,
-  };
+/** For a change that leaves the step's status and hold alone. Any other goes through `moveStep`. */
+export async function saveStep(tx: Db, state: StepState, bodies: Bodies = {}): Promise<void> {
+  const spec = bodies.spec && JSON.stringify(bodies.spec);
+  const supplied = "supplied" in bodies ? (JSON.stringify(bodies.supplied) ?? null) : undefined;
+  await updateStep(tx, { ...stepRow(state), spec, supplied });
+}
+
+export async function claimsOn(db: Db, { id: runId, claims }: Run): Promise<Claims> {
+  if (claims) return claims;
+  const steps = (await matching(db, { runId }).select(["status", "holdMicros"]).execute()) as StepState[];
+  return steps.reduce((sum, step) => withClaim(sum, claimOf(step)), NO_CLAIMS);
+}
+
+/** Stores a step that was `before`, and keeps up the claims on its run's budget. */
+export async function moveStep(tx: Db, before: StepState, after: StepState, bodies?: Bodies): Promise<void> {
+  if (claimOf(before) !== claimOf(after)) {
+    const run = await getRun(tx, after.runId);
+    const others = withClaim(await claimsOn(tx, run), claimOf(before), -1);
+    await saveRun(tx, { ...run, claims: withClaim(others, claimOf(after)) });
+  }
+  await saveStep(tx, after, bodies);
 }

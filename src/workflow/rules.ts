@@ -1,7 +1,7 @@
 // The steps as a graph, what a run comes to, and what a step may spend. Pure.
 
 import type { Micros } from "../billing/types.js";
-import type { Run, RunStatus, StepState } from "./types.js";
+import type { Claims, Run, RunStatus, StepState } from "./types.js";
 
 /** Whether it no longer blocks the steps that need it. */
 export function letsGo({ status, optional }: Pick<StepState, "status" | "optional">): boolean {
@@ -23,12 +23,18 @@ export function roomOf({ budgetMicros, heldMicros, paidMicros }: Run): Micros {
   return Math.max(budgetMicros - heldMicros - paidMicros, 0);
 }
 
-/** The steps that have yet to start and will be billed, this one among them. */
-export interface Claims {
-  /** What those with a budget of their own would hold. */
-  fixedMicros: Micros;
-  fixed: number;
-  sharing: number;
+export const NO_CLAIMS: Claims = { fixedMicros: 0, fixed: 0, sharing: 0 };
+
+/** What a step asks of the budget: as its `holdMicros` until it starts, and then nothing. */
+export function claimOf({ status, holdMicros }: Pick<StepState, "status" | "holdMicros">): Micros | null {
+  return status === "pending" || status === "ready" ? holdMicros : 0;
+}
+
+/** Adds one step's claim, or with -1 takes it away. */
+export function withClaim(claims: Claims, claim: Micros | null, sign: 1 | -1 = 1): Claims {
+  if (claim === null) return { ...claims, sharing: claims.sharing + sign };
+  if (claim === 0) return claims;
+  return { ...claims, fixedMicros: claims.fixedMicros + sign * claim, fixed: claims.fixed + sign };
 }
 
 /** What a step with no budget of its own may hold: an even share of what the others leave. */

@@ -80,6 +80,14 @@ export interface Workflow {
 
 export type RunStatus = "running" | "completed" | "failed" | "timeout" | "cancelled";
 
+/** What the steps that have yet to start, and will be billed, ask of their run's budget. */
+export interface Claims {
+  /** What those with a budget of their own would hold. */
+  fixedMicros: Micros;
+  fixed: number;
+  sharing: number;
+}
+
 export interface Run {
   id: string;
   status: RunStatus;
@@ -94,6 +102,8 @@ export interface Run {
   budgetMicros: Micros;
   heldMicros: Micros;
   paidMicros: Micros;
+  /** Counted when a step first changes them, and kept up from then on. */
+  claims?: Claims;
   createdAtMs: number;
   /** How long it was given, and is given again if it goes on after its deadline. */
   durationMs: number;

@@ -13,7 +13,7 @@ import { seqOf } from "../../store/store.js";
 import { viewEvent } from "../../view/event.js";
 import { awaitsPayment, viewPlan, viewRunLine } from "../../view/run.js";
 import type { Block, PlanView, Report, RunView } from "../../view/shapes/index.js";
-import { findStep, getRun, listRuns, listSteps } from "../../workflow/queries.js";
+import { findStep, getRun, listRuns } from "../../workflow/queries.js";
 import { document, flag, local, ofCustomer, PAGING, signal, text, timeoutMsOf, WAITING, yesOrNo } from "../fields.js";
 import type { Checked } from "../input.js";
 import { Download, operation } from "../operation.js";
@@ -78,7 +78,7 @@ async function isAtRest(db: Db, runId: string): Promise<boolean> {
   return (
     Boolean(await findStep(db, { runId, status: "running" })) ||
     !(await findStep(db, { runId, status: "ready", waitingFor: null })) ||
-    awaitsPayment(db, await listSteps(db, { runId }))
+    awaitsPayment(db, runId)
   );
 }
 

@@ -5,7 +5,7 @@ import { problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { getTask } from "../../task/queries.js";
 import { hasEnded } from "../../task/task.js";
-import { findStep, getRun, getSpec, listSteps, saveRun, saveStep, stallOf } from "../../workflow/queries.js";
+import { findStep, getRun, getSpec, listSteps, moveStep, saveRun, saveStep, stallOf } from "../../workflow/queries.js";
 import { isPartial, letsGo, verdictOf } from "../../workflow/rules.js";
 import type { Run, RunStatus, StepState } from "../../workflow/types.js";
 import type { ChangedTask, UnitOfWork } from "../unit.js";
@@ -19,20 +19,20 @@ const LENGTH_AT_ONCE = 4_000_000;
 const AFTER_FAULT_MS = 30 * SECOND_MS;
 const CODES: Record<string, string> = { deadline_passed: "TIMEOUT", run_budget_passed: "BUDGET_EXCEEDED" };
 
-async function endStep(unit: UnitOfWork, run: Run, state: StepState): Promise<void> {
-  const ended = { ...state, waitingFor: null, endedAtMs: unit.nowMs };
-  await saveStep(unit.db, ended);
+async function endStep(unit: UnitOfWork, run: Run, state: StepState, ending: Partial<StepState>): Promise<void> {
+  const ended = { ...state, ...ending, waitingFor: null, endedAtMs: unit.nowMs };
+  await moveStep(unit.db, state, ended);
   const { error } = ended;
   if (error) await recordInRun(unit, run, ended, { name: "step_failed", reason: error.message, code: error.code });
   else await recordInRun(unit, run, ended, { name: "step_completed" });
   if (!letsGo(ended)) return;
   for (const id of ended.next) {
-    const next = await findStep(unit.db, { runId: run.id, id, status: "pending" });
-    if (!next) continue;
+    const next = await findStep(unit.db, { runId: run.id, id });
+    if (next?.status !== "pending") continue;
     const unmet = next.unmet - 1;
     const waits = unmet === 0 && run.manual;
     const status = unmet === 0 ? "ready" : "pending";
-    await saveStep(unit.db, { ...next, unmet, status, waitingFor: waits ? "owner" : null });
+    await moveStep(unit.db, next, { ...next, unmet, status, waitingFor: waits ? "owner" : null });
     if (waits) await recordInRun(unit, run, next, { name: "step_waits" });
   }
 }
@@ -47,22 +47,22 @@ async function failWay(
 ): Promise<void> {
   const way = state.way + 1;
   if (isFinal || unit.nowMs >= run.deadlineMs || way >= (await getSpec(unit.db, state)).ways.length)
-    return endStep(unit, run, { ...state, status: "failed", error });
-  await saveStep(unit.db, { ...state, status: "ready", waitingFor: null, way });
+    return endStep(unit, run, state, { status: "failed", error });
+  await moveStep(unit.db, state, { ...state, status: "ready", waitingFor: null, way });
   await recordInRun(unit, run, state, { name: "step_falls_back", reason: error.message, code: error.code });
 }
 
 async function syncStep(unit: UnitOfWork, { task, isAsking }: ChangedTask): Promise<void> {
   if (!task.step) return;
   const { runId, stepId } = task.step;
-  const state = await findStep(unit.db, { runId, id: stepId, status: "running" });
-  if (state?.tries.at(-1)?.taskKey !== task.key) return;
+  const state = await findStep(unit.db, { runId, id: stepId });
+  if (state?.status !== "running" || state.tries.at(-1)?.taskKey !== task.key) return;
   if (!hasEnded(task)) {
     const waitingFor = isAsking ? "owner" : task.waitingFor;
     return waitingFor === state.waitingFor ? undefined : saveStep(unit.db, { ...state, waitingFor });
   }
   const run = await getRun(unit.db, runId);
-  if (task.status === "completed") return endStep(unit, run, { ...state, status: "completed" });
+  if (task.status === "completed") return endStep(unit, run, state, { status: "completed" });
   const { code = "FAILED", message = problem("task_ended") } = task.error ?? {};
   return failWay(unit, run, state, { code, message }, task.status === "cancelled");
 }

@@ -14,10 +14,18 @@ import { supports } from "../../peer/traits.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
 import { outputOf, titleOf } from "../../task/task.js";
-import { claimsOn, findStep, getSpec, getSupplied, listSteps, saveStep } from "../../workflow/queries.js";
+import {
+  claimsOn,
+  eachCompleted,
+  findStep,
+  getSpec,
+  getSupplied,
+  listSteps,
+  moveStep,
+} from "../../workflow/queries.js";
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { roomOf, shareOf } from "../../workflow/rules.js";
-import type { Run, StepSpec, StepState } from "../../workflow/types.js";
+import type { Run, StepSpec, StepState, Try } from "../../workflow/types.js";
 import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
 import type { UnitOfWork } from "../unit.js";
@@ -37,10 +45,16 @@ export async function outputOfStep(db: Db, state: StepState): Promise<Json | und
   return (brief.outputFormat === "json" ? outputOf(result) : undefined) ?? result.content;
 }
 
+/** Those of the latest completed steps come first, since a hold that is still open is nearly always one of theirs. */
+async function* triesOf(db: Db, runId: string): AsyncGenerator<Try> {
+  for await (const { tries } of eachCompleted(db, runId)) yield* tries;
+  for (const { status, tries } of await listSteps(db, { runId })) if (status !== "completed") yield* tries;
+}
+
 /** A step is under way, or its bill is undecided or may be in the mail. Nobody waits long for a bill that never comes. */
 async function mayGetFundsBack(unit: UnitOfWork, run: Run): Promise<boolean> {
   if (await findStep(unit.db, { runId: run.id, status: "running" })) return true;
-  for (const { taskKey } of (await listSteps(unit.db, { runId: run.id })).flatMap(({ tries }) => tries)) {
+  for await (const { taskKey } of triesOf(unit.db, run.id)) {
     if ((await openHold(unit.db, taskKey)) === null) continue;
     const { bill, updatedAtMs } = await getTask(unit.db, taskKey);
     if (isOpen(bill)) return true;
@@ -55,7 +69,7 @@ async function mayGetFundsBack(unit: UnitOfWork, run: Run): Promise<boolean> {
 async function budgetOf(unit: UnitOfWork, run: Run, state: StepState, spec: StepSpec): Promise<Micros | null> {
   const roomMicros = roomOf(run);
   const ownMicros = spec.budget === null ? state.holdMicros : holdFor(toMicros(spec.budget));
-  const wantedMicros = ownMicros || shareOf(roomMicros, await claimsOn(unit.db, run.id));
+  const wantedMicros = ownMicros || shareOf(roomMicros, await claimsOn(unit.db, run));
   const fits = wantedMicros > 0 && wantedMicros <= Math.min(roomMicros, (await balances(unit.db)).availableMicros);
   if (!fits && run.heldMicros > 0 && (await mayGetFundsBack(unit, run))) return null;
   return (
@@ -115,7 +129,7 @@ export async function startStep(unit: UnitOfWork, run: Run, state: StepState): P
     tries: [...state.tries, { taskKey: key, taskId, peerId: peer.id, peerName: peer.name, title: brief.title }],
     without: [...used].filter((id) => !outputs.has(id)),
   };
-  await saveStep(db, started);
+  await moveStep(db, state, started);
   const inputs = references.filter(({ stepId }) => outputs.has(stepId)).map(nameOf);
   const details = { inputs_from: [...new Set(inputs)] };
   await recordInRun(unit, run, started, { name: "step_started", peer: peer.name }, details);

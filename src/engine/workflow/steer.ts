@@ -9,7 +9,7 @@ import type { Micros } from "../../billing/types.js";
 import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import { checkResult, hasEnded, outputOf } from "../../task/task.js";
-import { getRun, getSpec, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
+import { getRun, getSpec, listSteps, moveStep, saveRun, saveStep } from "../../workflow/queries.js";
 import { recounted } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
 import { applyDueAlarms } from "../task/advance.js";
@@ -45,7 +45,7 @@ async function resume(unit: UnitOfWork, runId: string, deadlineMs: number | null
   const steps = await listSteps(unit.db, { runId: run.id });
   for (const [index, state] of recounted(steps, run.manual).entries()) {
     if (state === steps[index]) continue;
-    await saveStep(unit.db, state);
+    await moveStep(unit.db, steps[index] as StepState, state);
     if (state.waitingFor) await recordInRun(unit, run, state, { name: "step_waits" });
   }
   await attendRun(unit, run.id);
@@ -106,7 +106,7 @@ export async function supplyStep(
     without: [],
     endedAtMs: unit.nowMs,
   };
-  await saveStep(unit.db, supplied, { supplied: output });
+  await moveStep(unit.db, state, supplied, { supplied: output });
   const details = { output_bytes: Buffer.byteLength(asText(output)) };
   await recordInRun(unit, run, supplied, { name: "step_supplied" }, details);
   await resume(unit, runId);
@@ -179,7 +179,7 @@ export async function retryRun(unit: UnitOfWork, runId: string, { stepId, to, ..
       holdMicros = supports(peer.traits, "bills") ? holdMicros || null : 0;
     }
     const unstarted = { status: "pending", way: 0, error: null, startedAtMs: null, endedAtMs: null } as const;
-    await saveStep(unit.db, { ...state, ...unstarted, holdMicros }, { spec: { ...spec, ways } });
+    await moveStep(unit.db, state, { ...state, ...unstarted, holdMicros }, { spec: { ...spec, ways } });
   }
   await saveLimits(unit, runId, limits);
   await resume(unit, runId, limits.deadlineMs);
@@ -195,7 +195,7 @@ export async function cancelRun(unit: UnitOfWork, runId: string): Promise<Proble
   for (const state of (await listSteps(unit.db, { runId })).reverse()) {
     if (state.status !== "running" && state.status !== "ready") continue;
     for (const warning of await stopTask(unit, state)) warnings.set(JSON.stringify(warning), warning);
-    await saveStep(unit.db, { ...state, status: "cancelled", waitingFor: null, endedAtMs: unit.nowMs });
+    await moveStep(unit.db, state, { ...state, status: "cancelled", waitingFor: null, endedAtMs: unit.nowMs });
   }
   await endRun(unit, await getRun(unit.db, runId), "cancelled", true);
   return [...warnings.values()];
