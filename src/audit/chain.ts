@@ -1,11 +1,13 @@
-// The hash chain over the audit log. Writers take turns on both databases, so each entry is linked as it is written.
+// The hash chain over the audit log. One commit at a time adds to it, so each entry is linked as it is written.
 
 import type { Selectable } from "kysely";
 import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { auditSeal, extendSeal, lacksWords, NO_SEAL, type Seal } from "../store/audit-seal.js";
-import { fact } from "../store/facts.js";
-import { inserter } from "../store/prepared.js";
+import { atCommit } from "../store/concurrent.js";
+import { asStored } from "../store/connection.js";
+import { lockedFact } from "../store/facts.js";
+import { batchInserter } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { type AuditEntry, ERASURE, splitWords } from "./log.js";
 
@@ -19,7 +21,7 @@ interface Head {
 const START: Head = { position: 0, hash: "" };
 
 /** Kept apart from the entries, so that cutting off the newest ones shows. */
-const storedHead = fact<Head>("auditHead");
+const storedHead = lockedFact<Head>("auditHead");
 
 type Stored = Selectable<Tables["audit"]>;
 type Row = Omit<Stored, "seq" | keyof Head>;
@@ -37,24 +39,32 @@ function link(previous: Head, row: Row, seal: Seal): Head {
   return { position, hash: sha256(JSON.stringify([previous.hash, position, ...fields, ...more])) };
 }
 
-/** What is hashed must be what comes back: no database keeps half a surrogate pair, and PostgreSQL keeps no NUL. */
-function asStored(text: string | null): string | null {
-  return text?.replace(/[\0\p{Cs}]/gu, "\ufffd") ?? null;
-}
+const insert = batchInserter("audit");
 
-const insert = inserter("audit");
+const tail = atCommit<Row>(
+  async (tx, rows) => {
+    const [stored, seal] = await Promise.all([storedHead.read(tx), auditSeal.read(tx)]);
+    let head = stored ?? START;
+    const linked = rows.map((row) => {
+      head = link(head, row, seal ?? NO_SEAL);
+      return { position: head.position, hash: head.hash, ...row };
+    });
+    await insert(tx, linked);
+    await storedHead.write(tx, head);
+  },
+  { hides: "audit" },
+);
 
 export async function appendAudit(tx: Db, entry: AuditEntry): Promise<void> {
-  const row = {
+  const { agentId, taskId, customerId } = entry;
+  await tail.add(tx, {
     ...entry,
-    agentId: asStored(entry.agentId),
-    taskId: asStored(entry.taskId),
-    customerId: asStored(entry.customerId),
+    // What is hashed must be what comes back.
+    agentId: agentId && asStored(agentId),
+    taskId: taskId && asStored(taskId),
+    customerId: customerId && asStored(customerId),
     ...splitWords(entry.details),
-  };
-  const head = link((await storedHead.read(tx)) ?? START, row, (await auditSeal.read(tx)) ?? NO_SEAL);
-  await insert(tx, { position: head.position, hash: head.hash, ...row });
-  await storedHead.write(tx, head);
+  });
 }
 
 export interface ChainReport {

@@ -4,10 +4,12 @@
 //   owner ◄─withdraw─ available ◄──earn── earned:<peer>
 
 import assert from "node:assert";
+import type { Insertable } from "kysely";
 import { fail } from "../base/error.js";
 import type { JsonObject } from "../base/json/json.js";
 import type { Span } from "../base/time.js";
-import { inserter, prepared } from "../store/prepared.js";
+import { atCommit, isConcurrent } from "../store/concurrent.js";
+import { batchInserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { bucketOf } from "../store/store.js";
 import { formatMicros, MAX_AMOUNT, MAX_MICROS } from "./amount.js";
@@ -70,46 +72,91 @@ const addToAccount = prepared((tx, { name, balanceMicros }: Tables["accounts"]) 
     .returning("balanceMicros"),
 );
 
-const insert = inserter("transfers");
+const insert = batchInserter("transfers");
 
 const selectOfTask = prepared((db, { taskKey }: { taskKey: string }) =>
   db.selectFrom("transfers").select(["type", "amountMicros"]).where("taskKey", "=", taskKey),
 );
 
-const selectAccounts = prepared((db, { names }: { names?: string[] }) => {
+const selectStored = prepared((db, { names }: { names?: string[] }) => {
   const all = db.selectFrom("accounts").selectAll().orderBy("name");
   return names ? all.where("name", "in", names) : all;
 });
 
-async function adjust(tx: Db, name: string, changeMicros: Micros): Promise<Micros> {
-  const [row] = await addToAccount(tx, { name, balanceMicros: changeMicros });
-  return row?.balanceMicros ?? assert.fail("an upsert gives its row");
+/** By account: what the transfers add to it. */
+function changesOf(transfers: readonly Transfer[]): Map<string, Micros> {
+  const changes = new Map<string, Micros>();
+  for (const { type, memo, amountMicros } of transfers) {
+    const [source, target] = accountsOf(type, memo);
+    changes.set(source, (changes.get(source) ?? 0) - amountMicros);
+    changes.set(target, (changes.get(target) ?? 0) + amountMicros);
+  }
+  return changes;
 }
 
-/** Books a transfer. It fails, and so undoes its transaction, rather than take available funds below zero. */
-export async function book(tx: Db, transfer: Transfer): Promise<void> {
-  const { type, amountMicros, memo } = transfer;
-  assert(Number.isSafeInteger(amountMicros) && amountMicros >= 0, "a transfer moves a whole, unsigned amount");
-  const [source, target] = accountsOf(type, memo);
-  const left = await adjust(tx, source, -amountMicros);
-  if (source === "available" && left < 0) {
+/** Gives the funds that are available after the transfer, and fails rather than take them below zero. */
+function fundsAfter({ type, memo, amountMicros }: Transfer, availableMicros: Micros): Micros {
+  const isDebit = accountsOf(type, memo)[0] === "available";
+  const left = availableMicros + (isDebit ? -amountMicros : amountMicros);
+  if (isDebit && left < 0) {
     const blanks = {
       needed: formatMicros(amountMicros),
-      available: formatMicros(left + amountMicros),
+      available: formatMicros(availableMicros),
       missing: formatMicros(-left),
     };
     if (type === "withdraw") fail("withdrawal_too_large", blanks);
     fail(type === "hold" ? "insufficient_balance" : "payment_not_covered", blanks);
   }
-  const reached = await adjust(tx, target, amountMicros);
-  if (type === "topup" && reached > MAX_MICROS) fail("balance_too_large", { most: MAX_AMOUNT });
-  const peerId = PAYMENTS.includes(type) ? memo.peerId : null;
-  await insert(tx, { ...transfer, source, target, peerId, memo: JSON.stringify(memo) });
+  if (type === "topup" && left > MAX_MICROS) fail("balance_too_large", { most: MAX_AMOUNT });
+  return left;
+}
+
+function rowOf(transfer: Transfer): Insertable<Tables["transfers"]> {
+  const { type, memo } = transfer;
+  const [source, target] = accountsOf(type, memo);
+  const peerId = (PAYMENTS.includes(type) && memo.peerId) || null;
+  return { ...transfer, source, target, peerId, memo: JSON.stringify(memo) };
+}
+
+/** No task locks the accounts, since nearly all need the same one. Whether the funds cover each transfer is decided here. */
+const journal = atCommit<Transfer>(async (tx, transfers) => {
+  const before = await Promise.all(
+    Array.from(changesOf(transfers), async ([name, change]): Promise<[string, Micros]> => {
+      const [row] = await addToAccount(tx, { name, balanceMicros: change });
+      return [name, (row ?? assert.fail("an upsert gives its row")).balanceMicros - change];
+    }),
+  );
+  let availableMicros = new Map(before).get("available") ?? 0;
+  for (const transfer of transfers) availableMicros = fundsAfter(transfer, availableMicros);
+  await insert(tx, transfers.map(rowOf));
+});
+
+/** With what this transaction has booked. Without `names`, all of them. */
+async function selectAccounts(db: Db, { names }: { names?: string[] }): Promise<Tables["accounts"][]> {
+  const stored = await selectStored(db, { names });
+  const accounts = new Map(stored.map(({ name, balanceMicros }) => [name, balanceMicros]));
+  for (const [name, change] of changesOf(journal.pending(db)))
+    if (names?.includes(name) ?? true) accounts.set(name, (accounts.get(name) ?? 0) + change);
+  return Array.from(accounts, ([name, balanceMicros]) => ({ name, balanceMicros }));
+}
+
+export async function availableFunds(db: Db): Promise<Micros> {
+  return (await selectAccounts(db, { names: ["available"] }))[0]?.balanceMicros ?? 0;
+}
+
+/** Books a transfer. It fails, and so undoes its transaction, rather than take available funds below zero. */
+export async function book(tx: Db, transfer: Transfer): Promise<void> {
+  const { type, amountMicros } = transfer;
+  assert(Number.isSafeInteger(amountMicros) && amountMicros >= 0, "a transfer moves a whole, unsigned amount");
+  // A failure at the commit would have all who share it run again.
+  if (type === "hold" && isConcurrent(tx)) fundsAfter(transfer, await availableFunds(tx));
+  await journal.add(tx, transfer);
 }
 
 /** What is held for a task, or null if nothing is. */
 export async function openHold(db: Db, taskKey: string): Promise<Micros | null> {
-  const rows = await selectOfTask(db, { taskKey });
+  const booked = journal.pending(db).filter((transfer) => transfer.taskKey === taskKey);
+  const rows = [...(await selectOfTask(db, { taskKey })), ...booked];
   if (rows.some((row) => row.type === "release")) return null;
   return rows.find((row) => row.type === "hold")?.amountMicros ?? null;
 }

@@ -1,6 +1,7 @@
 // The tokens that this node has spent on each peer's tasks, by the hour.
 
 import { HOUR_MS } from "../base/time.js";
+import { atCommit } from "../store/concurrent.js";
 import { prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import type { TokenCounts, Usage } from "./types.js";
@@ -26,10 +27,22 @@ const selectAfter = prepared((db, { hour }: { hour: number }) =>
   db.selectFrom("usage").select(["peerId", "tokens"]).where("hour", ">", hour),
 );
 
+const additions = atCommit<Tables["usage"]>(
+  async (tx, rows) => {
+    const sums = new Map<string, Tables["usage"]>();
+    for (const row of rows) {
+      const key = `${row.hour} ${row.peerId}`;
+      sums.set(key, { ...row, tokens: row.tokens + (sums.get(key)?.tokens ?? 0) });
+    }
+    const hour = Math.min(...rows.map((row) => row.hour)) - HOURS_OF_A_DAY;
+    await Promise.all([deleteBefore(tx, { hour }), ...Array.from(sums.values(), (row) => add(tx, row))]);
+  },
+  { hides: "usage" },
+);
+
 /** `tokens` is negative where a report corrects an estimate. */
 export async function addUsage(tx: Db, peerId: string, atMs: number, tokens: number): Promise<void> {
-  await deleteBefore(tx, { hour: hourOf(atMs) - HOURS_OF_A_DAY });
-  await add(tx, { hour: hourOf(atMs), peerId, tokens });
+  await additions.add(tx, { hour: hourOf(atMs), peerId, tokens });
 }
 
 /** Of this hour and the 23 before it. */

@@ -12,12 +12,15 @@ export interface Turn {
   handedIn(): void;
 }
 
-type TaskListener = (task: Task) => void;
+type Handler<Args extends unknown[], T> = (unit: UnitOfWork, ...args: Args) => Promise<T>;
 
-/** The parts of this process that follow its own commits. */
-class Followers {
-  /** By task key. */
-  readonly listeners = new Map<string, Set<TaskListener>>();
+/** May start a task in the transaction that has made it runnable. `isCommitted` tells how that transaction ended. */
+export type Starter = (unit: UnitOfWork, task: Task, isCommitted: Promise<boolean>) => Promise<void>;
+
+/** The parts of this process that follow its own transactions. */
+interface Followers {
+  listeners: Set<(task: Task) => void>;
+  starters: Set<Starter>;
 }
 
 type EngineParts = UnitParts & { turn?: Turn; followers?: Followers };
@@ -29,23 +32,12 @@ export class Engine {
   readonly #parts: EngineParts & { followers: Followers };
 
   constructor(parts: EngineParts) {
-    this.#parts = { ...parts, followers: parts.followers ?? new Followers() };
+    this.#parts = { ...parts, followers: parts.followers ?? { listeners: new Set(), starters: new Set() } };
   }
 
   /** Such a store may put its commits off, so nobody is told of them. */
   withStore(store: Store): Engine {
     return new Engine({ ...this.#parts, store, followers: undefined });
-  }
-
-  /**
-   * Calls `listener` when this process has committed a change to the task, and gives the function that stops that. It
-   * spares a read, and does not replace the feed, which alone has every change.
-   */
-  onTask(key: string, listener: TaskListener): () => void {
-    const { listeners } = this.#parts.followers;
-    const ofTask = listeners.get(key) ?? new Set();
-    listeners.set(key, ofTask.add(listener));
-    return () => void (ofTask.delete(listener) && ofTask.size === 0 && listeners.delete(key));
   }
 
   via(via: UnitOfWork["via"], tokenId: string | null): Engine {
@@ -56,21 +48,60 @@ export class Engine {
     return new Engine({ ...this.#parts, turn });
   }
 
-  /** Runs a handler. If it throws, nothing has changed. */
-  async run<Args extends unknown[], T>(
-    handler: (unit: UnitOfWork, ...args: Args) => Promise<T>,
-    ...args: Args
-  ): Promise<T> {
+  /**
+   * Calls `listener` with each task whose change this process has committed, and gives the function that stops that.
+   * It spares a read, and does not replace the feed, which alone has every change.
+   */
+  onTask(listener: (task: Task) => void): () => void {
+    const { listeners } = this.#parts.followers;
+    listeners.add(listener);
+    return () => void listeners.delete(listener);
+  }
+
+  /** Gives the function that withdraws it. */
+  offerTasksTo(starter: Starter): () => void {
+    const { starters } = this.#parts.followers;
+    starters.add(starter);
+    return () => void starters.delete(starter);
+  }
+
+  /** Runs a handler while no other is at work. If it throws, nothing has changed. */
+  run<Args extends unknown[], T>(handler: Handler<Args, T>, ...args: Args): Promise<T> {
+    return this.#run((unit) => handler(unit, ...args), "exclusive");
+  }
+
+  /**
+   * As `run`, for a handler of a task's or a run's everyday events, which on PostgreSQL runs beside others. It must keep
+   * to the rules in store/concurrent.ts, and may be called more than once.
+   */
+  runConcurrently<Args extends unknown[], T>(handler: Handler<Args, T>, ...args: Args): Promise<T> {
+    return this.#run((unit) => handler(unit, ...args), this.#parts.turn ? "exclusive" : "concurrent");
+  }
+
+  async #run<T>(handler: Handler<[], T>, mode: "exclusive" | "concurrent"): Promise<T> {
     const { store, turn, followers } = this.#parts;
     if (turn) await turn.isNext;
     turn?.handedIn();
-    const { value, savedTasks } = await store.transaction(async (tx) => {
+    const committed: Promise<{ value: T; unit: UnitOfWork }> = store.transaction(async (tx) => {
       const unit = new UnitOfWork(tx, this.#parts);
-      const value = await handler(unit, ...args);
+      const value = await handler(unit);
       if (unit.changedTasks.size > 0) await (await workflows()).moveRunsOn(unit);
-      return { value, savedTasks: unit.savedTasks };
-    });
-    for (const [key, task] of savedTasks) for (const listener of followers.listeners.get(key) ?? []) listener(task);
+      for (const key of unit.runnable) await this.#offer(unit, key, committed);
+      return { value, unit };
+    }, mode);
+    const { value, unit } = await committed;
+    for (const task of unit.savedTasks.values()) for (const listener of followers.listeners) listener(task);
     return value;
+  }
+
+  async #offer(unit: UnitOfWork, key: string, committed: Promise<{ unit: UnitOfWork }>): Promise<void> {
+    const [starter] = this.#parts.followers.starters;
+    const task = unit.savedTasks.get(key);
+    if (!starter || !task) return;
+    const isCommitted = committed.then(
+      (last) => last.unit === unit,
+      () => false,
+    );
+    await starter(unit, task, isCommitted);
   }
 }

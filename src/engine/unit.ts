@@ -66,6 +66,8 @@ export class UnitOfWork {
   changedTasks = new Map<string, ChangedTask>();
   /** By key: every task that it has changed. */
   savedTasks = new Map<string, Task>();
+  /** The keys of the tasks that it has given a `run` job. */
+  readonly runnable: string[] = [];
   readonly #jobs: Jobs;
   readonly #tokenId: string | null;
 

@@ -1,12 +1,14 @@
 // The feed of committed events. A task's timeline is its share of the feed.
 
-import { atMost, inserter, prepared } from "../store/prepared.js";
+import { atCommit } from "../store/concurrent.js";
+import { atMost, batchInserter, prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import type { FeedEvent, InRun, Note } from "./types.js";
 
 const DELETED_PAGE = 1000;
 
-const insert = inserter("events");
+/** Events are numbered in the order of their commits, so a reader that resumes after a number misses none. */
+const tail = atCommit(batchInserter("events"), { hides: "events" });
 
 export async function appendEvent(
   tx: Db,
@@ -16,7 +18,7 @@ export async function appendEvent(
   inRun?: InRun,
 ): Promise<void> {
   const run = { runId: inRun?.runId ?? null, stepId: inRun?.stepId ?? null };
-  await insert(tx, { atMs, taskKey, ...run, name, detail: JSON.stringify(detail) });
+  await tail.add(tx, { atMs, taskKey, ...run, name, detail: JSON.stringify(detail) });
 }
 
 export interface FeedFilter {
@@ -53,10 +55,16 @@ export async function readEvents(db: Db, filter: FeedFilter): Promise<FeedEvent[
   return rows.map(({ name, detail, ...event }) => ({ ...event, note: { name, ...JSON.parse(detail) } as Note }));
 }
 
-/** Whose events they are, oldest first. */
-export const tasksInFeed = prepared((db, { after }: { after: number }) =>
-  db.selectFrom("events").select(["seq", "taskKey"]).where("seq", ">", after).orderBy("seq"),
-);
+/** The task of each event, as it is now. Oldest first. */
+export const tasksInFeed = prepared((db, { after, limit }: { after: number; limit?: number }) => {
+  const query = db
+    .selectFrom("events")
+    .leftJoin("tasks", "tasks.key", "events.taskKey")
+    .select(["events.seq", "taskKey", "taskId", "status", "waitingFor"])
+    .where("events.seq", ">", after)
+    .orderBy("events.seq");
+  return limit === undefined ? query : query.limit(atMost(limit));
+});
 
 const selectLast = prepared((db) => db.selectFrom("events").select(({ fn }) => fn.max("seq").as("seq")));
 

@@ -1,5 +1,5 @@
 import { fail } from "../base/error.js";
-import { clearCache, recall, remember } from "../store/connection.js";
+import { cached, clearCache } from "../store/connection.js";
 import { prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import { mailsFrom } from "./reach.js";
@@ -36,11 +36,9 @@ const select = prepared((db, key: { id?: string; keyHash?: string }) =>
 
 export async function findPeer(db: Db, by: "id" | "keyHash", value: string | null): Promise<Peer | null> {
   if (value === null) return null;
-  const key = `peer ${by} ${value}`;
-  const known = recall<Peer>(db, key);
-  if (known !== undefined) return known;
-  const [row] = await select(db, by === "id" ? { id: value } : { keyHash: value });
-  return remember(db, key, row?.record, parsePeer);
+  const load = async (): Promise<string | undefined> =>
+    (await select(db, by === "id" ? { id: value } : { keyHash: value }))[0]?.record;
+  return cached(db, `peer ${by} ${value}`, load, parsePeer);
 }
 
 export async function listPeers(db: Db): Promise<Peer[]> {

@@ -69,7 +69,7 @@ async function tryChannel(
     if (destination === null) return null;
     let task: Task | null = null;
     const send = async (): Promise<Handoff | null> => {
-      const begun = await context.engine.run(beginSend, id, channel.name, destination);
+      const begun = await context.engine.runConcurrently(beginSend, id, channel.name, destination);
       if (!begun) return null;
       task = begun.task;
       return channel.send(
@@ -161,20 +161,20 @@ async function conclude(context: Context, id: string, prepared: Prepared, attemp
   const { response } = handoff;
   if (handoff.outcome === "sent" && handoff.agentReply !== undefined)
     await takeInAgentReply(context, prepared, attempt, handoff.agentReply);
-  if (!response) return engine.run(finishSend, id, handoff);
+  if (!response) return engine.runConcurrently(finishSend, id, handoff);
   // A provider that is polled answers with the whole task, which may have moved on here since the call began.
   const task = begun?.traits.answers === "polled" ? await store.read((db) => getTask(db, begun.key)) : begun;
   const { reply, rawMessage } = await readResponse(context, prepared, task, response);
   if (!reply || "fault" in reply)
-    return engine.run(finishSend, id, handoff, reply ? advised(reply.fault, handoff) : undefined);
+    return engine.runConcurrently(finishSend, id, handoff, reply ? advised(reply.fault, handoff) : undefined);
   try {
-    await engine.run(async (unit) => {
+    await engine.runConcurrently(async (unit) => {
       await finishSend(unit, id, handoff);
       await receiveReply(unit, { rawMessage, inbound: reply.inbound });
     });
   } catch (error) {
     if (codeOf(error) === "store_failed") throw error;
-    await engine.run(finishSend, id, handoff);
+    await engine.runConcurrently(finishSend, id, handoff);
     await report(context, error);
   }
 }
@@ -195,10 +195,10 @@ export async function deliver(
   signal: AbortSignal,
   isForCommand: boolean = false,
 ): Promise<boolean> {
-  const prepared = await context.engine.run(prepareSend, id);
+  const prepared = await context.engine.runConcurrently(prepareSend, id);
   if (!prepared) return true;
   if (isForCommand && prepared.isDelayed && (await waitsForAgent(context, prepared))) {
-    await context.engine.run(leaveSend, id);
+    await context.engine.runConcurrently(leaveSend, id);
     return false;
   }
   const attempt = await tryChannels(context, id, prepared, signal);

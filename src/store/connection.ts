@@ -3,22 +3,48 @@
 import assert from "node:assert";
 import { sql } from "kysely";
 import { codeOf } from "../base/error.js";
-import type { Db } from "./schema.js";
+import type { Db, Tables } from "./schema.js";
+
+/** The few rows that every unit of work reads: the facts and the peers. */
+export type Cache = Map<string, unknown>;
+
+/** How a concurrent transaction is run again: with a commit of its own, or with no other writer at work. */
+export type Isolation = "alone" | "exclusive";
+
+/** One kind of write that is put off until the commit. See `atCommit`. */
+export interface Batch {
+  write(tx: Db, items: readonly unknown[]): Promise<void>;
+  hides?: keyof Tables;
+  isCheck?: boolean;
+}
+
+/** A transaction that runs beside others. Queries use it through concurrent.ts. */
+export interface Concurrent {
+  readonly locks: ReadonlySet<string>;
+  readonly deferred: ReadonlyMap<Batch, readonly unknown[]>;
+  /** As `actFor` has named it. */
+  owner: string;
+  lock(name: string, needs?: "alone"): Promise<void>;
+  defer(batch: Batch, item: unknown): void;
+  runAgain(isolation: Isolation): never;
+}
 
 export interface Connection {
   driver: "sqlite" | "postgres";
-  /**
-   * The few rows that every unit of work reads: the facts and the peers. A store clears it whenever a write is rolled
-   * back, or another connection may have written.
-   */
-  cache: Map<string, unknown>;
+  /** A store clears it whenever a write is rolled back, or another connection may have written. */
+  cache: Cache;
+  /** In its place, for the rows that only an exclusive transaction changes. */
+  sharedCache?(): Cache | Promise<Cache>;
+  concurrent?: Concurrent;
   rowsOf(text: string, parameters: unknown[]): unknown[] | Promise<unknown[]>;
+  /** For a write whose answer nobody needs. It may return before that has come, and then a failure shows later. */
+  send?(text: string, parameters: unknown[]): Promise<unknown> | undefined;
 }
 
 const connections = new WeakMap<object, Connection>();
 
 /** The setting that row-level security compares with a row's owner. Unset, it matches no row. */
-const OWNER_SETTING = "errandry.owner";
+export const OWNER_SETTING = "errandry.owner";
 
 /** The error that a SQLite file raises on a write, once its node has moved to PostgreSQL. */
 export const MOVED = "this node has moved";
@@ -41,6 +67,11 @@ export function withoutNul(value: unknown): unknown {
   return typeof value === "string" && value.includes("\0") ? value.replaceAll("\0", "\ufffd") : value;
 }
 
+/** Text as it comes back from any database: none keeps half a surrogate pair, and PostgreSQL keeps no NUL. */
+export function asStored(text: string): string {
+  return text.replace(/[\0\p{Cs}]/gu, "\ufffd");
+}
+
 export async function hasTable(db: Db, name: string): Promise<boolean> {
   const query = isPostgres(db)
     ? sql`select 1 from pg_tables where schemaname = current_schema() and tablename = ${name}`
@@ -58,7 +89,9 @@ export async function guardByOwner(db: Db, table: string): Promise<void> {
 
 /** Names the owner for row-level security, until the next call or the end of the transaction. */
 export async function actFor(db: object, owner: string): Promise<void> {
-  if (isPostgres(db)) await sql`select set_config(${OWNER_SETTING}, ${`:${owner}`}, true)`.execute(db as Db);
+  const { concurrent } = connectionOf(db);
+  if (concurrent) concurrent.owner = `:${owner}`;
+  else if (isPostgres(db)) await sql`select set_config(${OWNER_SETTING}, ${`:${owner}`}, true)`.execute(db as Db);
 }
 
 /** The database itself has failed, and may have ended the transaction already. */
@@ -69,6 +102,9 @@ const DATABASE_FAILURE = /^(store_failed|SQLITE_(BUSY|FULL|IOERR|NOMEM|CANTOPEN|
  * database ends the whole transaction.
  */
 export async function withSavepoint<T>(tx: Db, work: () => Promise<T>, otherwise?: (error: unknown) => T): Promise<T> {
+  const { concurrent } = connectionOf(tx);
+  // Parts seldom fail, so a concurrent transaction saves the round trips, and starts again if one does.
+  if (concurrent) return work().catch(() => concurrent.runAgain("exclusive"));
   await sql`savepoint part`.execute(tx);
   try {
     const value = await work();
@@ -93,21 +129,28 @@ function frozen<T>(value: T): T {
 }
 
 export function remember<T>(
-  db: Db,
+  cache: Cache,
   key: string,
   json: string | undefined,
   parse: (json: string) => T = JSON.parse,
 ): T | null {
-  const { cache } = connectionOf(db);
   const value = json === undefined ? null : frozen(parse(json));
   if (cache.size >= MAX_CACHED) cache.clear();
   cache.set(key, value);
   return value;
 }
 
-/** Undefined on a cache miss, and null for a row that is known to be absent. */
-export function recall<T>(db: Db, key: string): T | null | undefined {
-  return connectionOf(db).cache.get(key) as T | null | undefined;
+/** A row as `load` gives it, or null if there is none. It must be one that only an exclusive transaction changes. */
+export async function cached<T>(
+  db: Db,
+  key: string,
+  load: () => Promise<string | undefined>,
+  parse?: (json: string) => T,
+): Promise<T | null> {
+  const { sharedCache, cache: own } = connectionOf(db);
+  const cache = sharedCache ? await sharedCache() : own;
+  const known = cache.get(key) as T | null | undefined;
+  return known === undefined ? remember(cache, key, await load(), parse) : known;
 }
 
 export function clearCache(db: Db): void {

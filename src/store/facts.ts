@@ -1,4 +1,6 @@
-import { recall, remember } from "./connection.js";
+import type { SelectQueryBuilder } from "kysely";
+import { atCommit, lock } from "./concurrent.js";
+import { cached, connectionOf, remember } from "./connection.js";
 import { prepared } from "./prepared.js";
 import type { Db, Tables } from "./schema.js";
 
@@ -19,28 +21,49 @@ const upsert = prepared((tx, { name, value }: Tables["facts"]) =>
     .onConflict((conflict) => conflict.column("name").doUpdateSet({ value })),
 );
 
+/** Writing one takes an exclusive transaction. */
 export function fact<T>(name: string): Fact<T> {
   const key = `fact ${name}`;
   return {
-    async read(db) {
-      const known = recall<T>(db, key);
-      return known === undefined ? remember<T>(db, key, (await select(db, { name }))[0]?.value) : known;
-    },
+    read: (db) => cached<T>(db, key, async () => (await select(db, { name }))[0]?.value),
     async write(tx, content) {
       const value = JSON.stringify(content);
       await upsert(tx, { name, value });
-      remember(tx, key, value);
+      remember(connectionOf(tx).cache, key, value);
     },
   };
 }
 
-/** The facts whose names start with `prefix`, by the rest of their names. */
+const writes = atCommit<Tables["facts"]>(async (tx, rows) => {
+  for (const row of rows) await upsert(tx, row);
+});
+
+/** One that changes with tasks, such as a counter. A concurrent transaction locks it as it reads it, and may write it. */
+export function lockedFact<T>(name: string): Fact<T> {
+  const key = `fact ${name}`;
+  return {
+    async read(db) {
+      const { cache } = connectionOf(db);
+      if (cache.has(key)) return cache.get(key) as T | null;
+      const [, [row]] = await Promise.all([lock(db, key), select(db, { name })]);
+      return remember<T>(cache, key, row?.value);
+    },
+    async write(tx, content) {
+      const value = JSON.stringify(content);
+      await lock(tx, key);
+      await writes.add(tx, { name, value });
+      remember(connectionOf(tx).cache, key, value);
+    },
+  };
+}
+
+/** The rows of the facts whose names start with `prefix`. */
+export function namedUnder(db: Db, prefix: string): SelectQueryBuilder<Tables, "facts", Tables["facts"]> {
+  return db.selectFrom("facts").selectAll().where("name", ">=", prefix).where("name", "<", `${prefix}\u{10ffff}`);
+}
+
+/** By the rest of their names. */
 export async function factsUnder<T>(db: Db, prefix: string): Promise<Map<string, T>> {
-  const rows = await db
-    .selectFrom("facts")
-    .selectAll()
-    .where("name", ">=", prefix)
-    .where("name", "<", `${prefix}\u{10ffff}`)
-    .execute();
+  const rows = await namedUnder(db, prefix).execute();
   return new Map(rows.map(({ name, value }) => [name.slice(prefix.length), JSON.parse(value) as T]));
 }

@@ -53,8 +53,9 @@ export class Lease {
       return true;
     } finally {
       clearInterval(renewal);
-      await this.#store.transaction((tx) =>
-        tx.deleteFrom("leases").where("name", "=", this.#name).where("holder", "=", this.#holder).execute(),
+      await this.#store.transaction(
+        (tx) => tx.deleteFrom("leases").where("name", "=", this.#name).where("holder", "=", this.#holder).execute(),
+        "concurrent",
       );
     }
   }
@@ -62,18 +63,20 @@ export class Lease {
   async #take(): Promise<boolean> {
     const nowMs = this.#world.nowMs();
     const terms = { holder: this.#holder, untilMs: nowMs + LEASE_MS };
-    const row = await this.#store.transaction((tx) =>
-      tx
-        .insertInto("leases")
-        .values({ name: this.#name, ...terms })
-        .onConflict((conflict) =>
-          conflict
-            .column("name")
-            .doUpdateSet(terms)
-            .where((is) => is.or([is("leases.holder", "=", this.#holder), is("leases.untilMs", "<=", nowMs)])),
-        )
-        .returning("name")
-        .executeTakeFirst(),
+    const row = await this.#store.transaction(
+      (tx) =>
+        tx
+          .insertInto("leases")
+          .values({ name: this.#name, ...terms })
+          .onConflict((conflict) =>
+            conflict
+              .column("name")
+              .doUpdateSet(terms)
+              .where((is) => is.or([is("leases.holder", "=", this.#holder), is("leases.untilMs", "<=", nowMs)])),
+          )
+          .returning("name")
+          .executeTakeFirst(),
+      "concurrent",
     );
     return row !== undefined;
   }

@@ -9,7 +9,7 @@ import {
   type SelectQueryBuilder,
   sql,
 } from "kysely";
-import { connectionOf } from "./connection.js";
+import { asStored, connectionOf } from "./connection.js";
 import type { Db, Tables } from "./schema.js";
 
 type Values = Record<string, unknown>;
@@ -50,6 +50,11 @@ interface Built {
   names: string[];
   shapes: unknown[];
   query: CompiledQuery;
+  givesRows: boolean;
+}
+
+function givesRows({ query }: CompiledQuery): boolean {
+  return !/^(Insert|Update|Delete)QueryNode$/.test(query.kind) || ("returning" in query && Boolean(query.returning));
 }
 
 function fits({ names, shapes }: Built, values: Values): boolean {
@@ -72,13 +77,18 @@ export function prepared<Given extends object, Row>(
   return async (db, given) => {
     const [connection, values] = [connectionOf(db), given as Values];
     const { driver } = connection;
-    let query = built.find((each) => each.driver === driver && fits(each, values))?.query;
-    if (!query) {
-      query = build(db, Object.fromEntries(Object.entries(values).map(placeholderFor)) as Given).compile();
-      built.push({ driver, names: Object.keys(values), shapes: Object.values(values).map(shapeOf), query });
+    let found = built.find((each) => each.driver === driver && fits(each, values));
+    if (!found) {
+      const query = build(db, Object.fromEntries(Object.entries(values).map(placeholderFor)) as Given).compile();
+      const [names, shapes] = [Object.keys(values), Object.values(values).map(shapeOf)];
+      found = { driver, names, shapes, query, givesRows: givesRows(query) };
+      built.push(found);
     }
-    const parameters = query.parameters.map((each) => (each instanceof Placeholder ? each.valueIn(values) : each));
-    return connection.rowsOf(query.sql, parameters) as Row[] | Promise<Row[]>;
+    const { sql: text, parameters: slots } = found.query;
+    const parameters = slots.map((each) => (each instanceof Placeholder ? each.valueIn(values) : each));
+    if (found.givesRows || !connection.send) return connection.rowsOf(text, parameters) as Row[] | Promise<Row[]>;
+    await connection.send(text, parameters);
+    return [];
   };
 }
 
@@ -86,6 +96,24 @@ export function inserter<Table extends keyof Tables>(
   table: Table,
 ): (tx: Db, row: Insertable<Tables[Table]>) => Promise<unknown> {
   return prepared((tx, row: Insertable<Tables[Table]>) => tx.insertInto(table).values(row as never));
+}
+
+/** Inserts rows in their order, on PostgreSQL by one statement. All have the same columns, of text or numbers. */
+export function batchInserter<Table extends keyof Tables>(
+  table: Table,
+): (tx: Db, rows: readonly Insertable<Tables[Table]>[]) => Promise<void> {
+  const insert = inserter(table);
+  return async (tx, rows) => {
+    const { send } = connectionOf(tx);
+    if (!send || rows.length < 2) {
+      for (const row of rows) await insert(tx, row);
+      return;
+    }
+    const columns = `"${Object.keys(rows[0] as object).join('", "')}"`;
+    const json = JSON.stringify(rows, (_name, value: unknown) => (typeof value === "string" ? asStored(value) : value));
+    const source = `select ${columns} from json_populate_recordset(null::"${table}", $1)`;
+    await send(`insert into "${table}" (${columns}) ${source}`, [json]);
+  };
 }
 
 /** Counts the rows that a filter matches. */

@@ -11,11 +11,19 @@ export interface CallCount {
   msBeforeNext: number;
 }
 
+/** `isOwn` is true only for a commit by this very store. */
+export type ChangeListener = (isOwn: boolean) => void;
+
 /** The node's database. Several processes may have it open at once. */
 export interface Store {
   readonly jobs: Jobs;
-  /** Commits all of `work` durably, or none of it. Inside, use only `tx`: any other call on the store would hang. */
-  transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  /**
+   * Commits all of `work` durably, or none of it. Inside, use only `tx`: any other call on the store would hang.
+   *
+   * By default no other writer is at work meanwhile. A concurrent transaction runs beside others where the database
+   * allows that, by the rules in concurrent.ts. It may be run more than once, so it must change nothing but the store.
+   */
+  transaction<T>(work: (tx: Db) => Promise<T>, mode?: "exclusive" | "concurrent"): Promise<T>;
   /** Runs queries against one consistent snapshot. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /**
@@ -24,7 +32,7 @@ export interface Store {
    */
   scan<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Calls `listener` after a commit by any process. Returns the function that stops it. */
-  onChange(listener: () => void): () => void;
+  onChange(listener: ChangeListener): () => void;
   /**
    * Counts a call for a rate limit, across all the node's instances. With 0 points it only reads the count. It may be
    * called inside a transaction.

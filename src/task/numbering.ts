@@ -3,7 +3,7 @@
 
 import { sha256 } from "../base/text.js";
 import { localIso } from "../base/time.js";
-import { fact } from "../store/facts.js";
+import { lockedFact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
 import { eachTask, findTask } from "./queries.js";
 import type { Terms } from "./types.js";
@@ -24,7 +24,9 @@ function tailOf(random: string): string {
 
 /** `KIND-20300131-001`, dated in this machine's zone. Each customer has a count, which shows nothing of the others. */
 async function nextSerial(tx: Db, kind: "task" | "run", customerId: string | null, nowMs: number): Promise<string> {
-  const counter = fact<{ day: string; serial: number }>(`${kind}Number${customerId === null ? "" : `:${customerId}`}`);
+  const counter = lockedFact<{ day: string; serial: number }>(
+    `${kind}Number${customerId === null ? "" : `:${customerId}`}`,
+  );
   const day = localIso(nowMs).slice(0, 10).replaceAll("-", "");
   const last = await counter.read(tx);
   const serial = last?.day === day ? last.serial + 1 : 1;
@@ -51,8 +53,11 @@ export function mailIdOf({ key, taskId, traits }: Named): string {
 export async function ownIdOf(db: Db, named: string): Promise<string> {
   if (!TAIL.test(named) || (await findTask(db, { role: "requester", taskId: named }))) return named;
   const stem = named.replace(TAIL, "");
-  const match = stem.length < MAX_STEM_LENGTH ? { taskId: stem } : { idPrefix: stem };
-  for await (const task of eachTask(db, { role: "requester", ...match }))
+  if (stem.length < MAX_STEM_LENGTH) {
+    const task = await findTask(db, { role: "requester", taskId: stem });
+    return task && mailIdOf(task) === named ? stem : named;
+  }
+  for await (const task of eachTask(db, { role: "requester", idPrefix: stem }))
     if (mailIdOf(task) === named) return task.taskId;
   return named;
 }

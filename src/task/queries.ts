@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import { type Selectable, sql, type Updateable } from "kysely";
 import { fromFlags, toFlags } from "../peer/traits.js";
+import { countLocks, isConcurrent, lock, lockRun, requireExclusive } from "../store/concurrent.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
@@ -40,7 +41,9 @@ export const OWN_COLUMNS = [
 /** The other columns are only there to be searched and counted. */
 const READ = [...OWN_COLUMNS, "terms", "progress", "result"] as const;
 
-export function fromRow(row: Pick<Selectable<Tables["tasks"]>, (typeof READ)[number]>): Task {
+type TaskRow = Pick<Selectable<Tables["tasks"]>, (typeof READ)[number]>;
+
+export function fromRow(row: TaskRow): Task {
   // One parse makes the object several times sooner than spreading three into it.
   const task = JSON.parse(`${row.terms.slice(0, -1)},${row.progress.slice(1, -1)},"result":${row.result}}`);
   for (const column of OWN_COLUMNS) task[column] = row[column];
@@ -163,14 +166,29 @@ const select = prepared(
       .limit(atMost(limit)),
 );
 
-export async function listTasks(
-  db: Db,
-  filter: TaskFilter,
-  limit: number,
-  order: "asc" | "desc" = "desc",
-): Promise<Task[]> {
-  const rows = await select(db, { ...filter, limit, isOldestFirst: order === "asc" });
-  return rows.map(fromRow);
+/** A run's lock covers its tasks. */
+function lockTask(db: Db, { key, step }: Pick<Task, "key" | "step">): Promise<void> | undefined {
+  return step ? lockRun(db, step.runId) : lock(db, `task ${key}`);
+}
+
+/**
+ * In a concurrent transaction, whoever reads a task has its lock, which also covers its messages, approvals, files,
+ * secrets, transfers and jobs. An id is locked too, so that two cannot each find it free.
+ */
+async function readTasks(db: Db, { key, taskId }: TaskFilter, read: () => Promise<TaskRow[]>): Promise<Task[]> {
+  if (!isConcurrent(db)) return (await read()).map(fromRow);
+  let locking = key === undefined ? [taskId !== undefined && lock(db, `id ${taskId}`)] : [lockTask(db, { key })];
+  for (;;) {
+    const [rows] = await Promise.all([read(), ...locking]);
+    const [tasks, count] = [rows.map(fromRow), countLocks(db)];
+    locking = tasks.map((task) => lockTask(db, task));
+    // What was read before its lock was taken may be stale.
+    if (countLocks(db) === count) return Promise.all(locking).then(() => tasks);
+  }
+}
+
+export function listTasks(db: Db, filter: TaskFilter, limit: number, order: "asc" | "desc" = "desc"): Promise<Task[]> {
+  return readTasks(db, filter, () => select(db, { ...filter, limit, isOldestFirst: order === "asc" }));
 }
 
 export async function findTask(db: Db, filter: TaskFilter): Promise<Task | null> {
@@ -181,6 +199,7 @@ const SIZE_BYTES = sql<number>`octet_length(terms) + octet_length(progress) + co
 
 /** Every matching task, oldest first, a page at a time. */
 export async function* eachTask(db: Db, filter: TaskFilter = {}): AsyncGenerator<Task> {
+  requireExclusive(db);
   for (let after = 0; ; ) {
     const rest = matching(db, filter).where("seq", ">", after).orderBy("seq");
     const sizes = await rest
@@ -206,8 +225,7 @@ const selectNext = prepared((db, { peerId }: { peerId: string }) =>
 
 /** The peer's queued task that goes next: the most urgent, and of those the oldest. */
 export async function nextInQueue(db: Db, peerId: string): Promise<Task | null> {
-  const [row] = await selectNext(db, { peerId });
-  return row ? fromRow(row) : null;
+  return (await readTasks(db, {}, () => selectNext(db, { peerId })))[0] ?? null;
 }
 
 /** For a draft or an imported task that is about to be stored afresh. */

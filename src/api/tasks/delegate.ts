@@ -106,7 +106,9 @@ export async function delegateTask(
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
   };
   const place = (placed: Order): Promise<Task> =>
-    withTextCache<Json, Task>(order.brief.input, [JSON.stringify, inOrder], () => engine.run(delegate, placed));
+    withTextCache<Json, Task>(order.brief.input, [JSON.stringify, inOrder], () =>
+      engine.runConcurrently(delegate, placed),
+    );
   const task = await place(order).catch(async (error: unknown) => {
     if (codeOf(error) !== "file_text_needed") throw error;
     const named = (options.files ?? []).map(({ bytes }, index) => ({ name: files[index]?.name ?? "", bytes }));

@@ -38,14 +38,17 @@ export async function admit(unit: UnitOfWork, admission: Admission): Promise<Int
   const { rawMessage, inbound, peer, proof, signer, task } = admission;
   const { taskId, message } = inbound;
   // The owner said no to it while its sender was a stranger, and a repeat does not change that.
-  const digest = digestOf({ ...rawMessage, text: inbound.shown ?? rawMessage.text });
-  const denied = task || admission.vouched ? null : await findMessage(unit.db, { digest, states: ["denied"] });
+  const digest =
+    task && !admission.vouched ? null : digestOf({ ...rawMessage, text: inbound.shown ?? rawMessage.text });
+  const seenId = seenIdOf(admission) || null;
+  const [denied, seen] = await Promise.all([
+    digest === null || admission.vouched ? null : findMessage(unit.db, { digest, states: ["denied"] }),
+    seenId === null ? null : findMessage(unit.db, { peerId: peer.id, seenId }),
+  ]);
   if (denied) {
     const isTakenBack = denied.problem?.code === "cancelled_while_waiting";
     return turnDown(unit, admission, problem(isTakenBack ? "cancelled_while_waiting" : "owner_declined"));
   }
-  const seenId = seenIdOf(admission) || null;
-  const seen = seenId === null ? null : await findMessage(unit.db, { peerId: peer.id, seenId });
   if (task ? await isConflict(unit, task, inbound) : message.type === "request" && seen && seen.taskId !== taskId) {
     if (task && message.type === "request") await contest(unit, task);
     const id = task ? taskId : (inbound.messageId ?? taskId);

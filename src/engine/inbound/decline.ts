@@ -11,6 +11,7 @@ import { findPeer } from "../../peer/queries.js";
 import { withSenderAddress } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
 import { readIdentity } from "../../settings/queries.js";
+import { requireExclusive } from "../../store/concurrent.js";
 import { letterheadOf } from "../outbound/compose.js";
 import { putSend } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
@@ -40,6 +41,7 @@ async function sendDecline(
   to: Pick<MessageRecord, "peerId"> | Whereabouts,
   reason: Problem,
 ): Promise<void> {
+  requireExclusive(unit.db);
   const { taskId, requestHash } = arrival.inbound;
   const digest = sha256(JSON.stringify(["answer", to, peer.id, taskId, requestHash, reason.code]));
   const earlier = await findMessage(unit.db, { digest });

@@ -17,6 +17,7 @@ import {
 import type { IntakeResult } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
 import { isUnguessable } from "../../peer/trust.js";
+import { requireExclusive } from "../../store/concurrent.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Arrival, columnsOf, type Doubted, digestOf, type Finding } from "./arrival.js";
 import { declineStranger } from "./decline.js";
@@ -131,6 +132,7 @@ function speaksFor(cancel: Origin, request: MessageRecord): boolean {
 
 /** Its record keeps a late copy out. A stranger can make these at will, so only the latest are kept. */
 async function takeBack(unit: UnitOfWork, { id, peerId, taskId }: MessageRecord): Promise<void> {
+  requireExclusive(unit.db);
   const why = problem("cancelled_while_waiting");
   await dropBody(unit, id, "denied");
   await updateMessage(unit.db, id, { problem: why });

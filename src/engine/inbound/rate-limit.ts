@@ -3,12 +3,12 @@
 
 import { DAY_MS } from "../../base/time.js";
 import { findPeer } from "../../peer/queries.js";
-import { fact } from "../../store/facts.js";
+import { lockedFact } from "../../store/facts.js";
 import type { AuditFields, UnitOfWork } from "../unit.js";
 
 const MIN_PER_DAY = 20;
 
-const tally = fact<{ day: number; counts: Record<string, number> }>("rations");
+const tally = lockedFact<{ day: number; counts: Record<string, number> }>("rations");
 
 /**
  * Counts one, and says whether it may be written. Each channel, each peer of ours and each `share` is counted apart, so

@@ -8,6 +8,7 @@ import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
 import { savePeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
+import { requireExclusive } from "../../store/concurrent.js";
 import { ownIdOf } from "../../task/numbering.js";
 import { findTask } from "../../task/queries.js";
 import { registerPeer } from "../peer/register.js";
@@ -27,6 +28,8 @@ export async function receive(unit: UnitOfWork, arrival: Arrival, gate?: Gate): 
   const { inbound } = arrival;
   const finding = await authenticate(unit, arrival);
   await gate?.("admit" in finding ? finding.admit.id : "refuse" in finding ? (finding.provenId ?? null) : null);
+  // No lock covers a card, or a message in quarantine.
+  if (inbound.taskId === null || !("admit" in finding)) requireExclusive(unit.db);
   const intake = await actOnFinding(unit, arrival, finding);
   // A new friend's first task may have overtaken its request.
   if (inbound.taskId === null && "admit" in finding) await reconsiderPeer(unit, finding.admit);

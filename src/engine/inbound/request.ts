@@ -16,8 +16,8 @@ import { decideAsProvider, openAsProvider } from "../../task/provider.js";
 import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../../task/task.js";
 import type { Brief, Refusal, Task, TaskError, Terms } from "../../task/types.js";
-import { earnedBefore } from "../../workspace/queries.js";
-import { allowanceFor, exhausted } from "../money/allowance.js";
+import { wasEarnedBefore } from "../../workspace/queries.js";
+import { whyExhausted } from "../money/allowance.js";
 import { isOnOrigin, keepCallback } from "../outbound/callbacks.js";
 import { introduce } from "../peer/card.js";
 import { advance, applyAsProvider, applyDueAlarms } from "../task/advance.js";
@@ -164,9 +164,7 @@ export async function takeRequest(
         : await applyAsProvider(unit, known, { type: "requested" });
     return "refused" in again ? again : applyDueAlarms(unit, again, unit.nowMs);
   }
-  // A ledger entry need not name its peer.
-  for (const peerId of [peer.id, ""])
-    if (await earnedBefore(peerId, inbound.taskId).read(unit.db)) return { refused: "task_closed" };
+  if (await wasEarnedBefore(unit.db, peer.id, inbound.taskId)) return { refused: "task_closed" };
   const settings = await unit.settings();
   const { capability, error } = await matchBrief(unit, request.brief);
   const { price, fault: stale } = await priceFor(unit, request, rawMessage.atMs);
@@ -179,7 +177,7 @@ export async function takeRequest(
   };
   if (!excess) await addBlobs(unit.db, key, inbound.blobs);
   if (stale && supports(peer.traits, "followsCards")) await introduce(unit, peer);
-  const reason = stale ?? excess ?? exhausted(await allowanceFor(unit.db, terms, unit.nowMs));
+  const reason = stale ?? excess ?? (await whyExhausted(unit.db, terms, unit.nowMs));
   const askOwner = !error && !reason && !vouched && (settings.confirmBeforeTaking || peer.trustLevel === "ask");
   const opened = openAsProvider(terms, askOwner);
   const stored = await advance(unit, null, { ...opened, task: { ...opened.task, ...inbound.ids } });

@@ -9,6 +9,7 @@ import type { Price } from "../../billing/types.js";
 import { usageOfDay } from "../../billing/usage.js";
 import { supports } from "../../peer/traits.js";
 import { readSettings } from "../../settings/queries.js";
+import { atCommit, requireExclusive } from "../../store/concurrent.js";
 import type { Db } from "../../store/schema.js";
 import { owedBy, reservations } from "../../task/queries.js";
 import type { Task, Terms } from "../../task/types.js";
@@ -30,23 +31,31 @@ export interface Allowance {
   maxTokens: number;
   /** The allowance that leaves it less than its budget pays for, if any does. */
   tightest: Problem | null;
-  /** Other work may yet take some of those tokens, so a runner should not start on them now. */
-  mustWait: boolean;
+  /** What the allowances have beyond those tokens and all that other work may yet take. Below zero, it has to wait. */
+  spareTokens: number;
 }
+
+type Spender = Terms & Pick<Task, "spent">;
+type Tokens = { peerId: string; tokens: number }[];
 
 /** In tokens at the task's price. */
 async function creditFor(db: Db, task: Terms, maxPeerBalance: number): Promise<number | null> {
-  const balanceMicros = (await netEarnedFrom(db, task.peerId)) + (await owedBy(db, task.peerId));
-  return tokensWithin(Math.max(toMicros(maxPeerBalance) - balanceMicros, 0), ownPrice(task));
+  if (!supports(task.traits, "bills")) return null;
+  // A payment moves its amount from the second to the first, so in this order it is never counted twice.
+  const [earnedMicros, owedMicros] = await Promise.all([netEarnedFrom(db, task.peerId), owedBy(db, task.peerId)]);
+  return tokensWithin(Math.max(toMicros(maxPeerBalance) - earnedMicros - owedMicros, 0), ownPrice(task));
 }
 
-export async function allowanceFor(db: Db, task: Terms & Pick<Task, "spent">, nowMs: number): Promise<Allowance> {
+async function limitsOf(db: Db, task: Terms, nowMs: number, countsReserved: boolean): Promise<Limit[]> {
   const settings = await readSettings(db);
-  const [used, reserved] = [await usageOfDay(db, nowMs), await reservations(db, task.key)];
-  const sum = (rows: typeof used, peerId?: string): number =>
+  const [used, credit, reserved] = await Promise.all([
+    usageOfDay(db, nowMs),
+    creditFor(db, task, settings.maxPeerBalance),
+    countsReserved ? reservations(db, task.key) : [],
+  ]);
+  const sum = (rows: Tokens, peerId?: string): number =>
     rows.reduce((total, row) => ((peerId ?? row.peerId) === row.peerId ? total + row.tokens : total), 0);
-  const credit = supports(task.traits, "bills") ? await creditFor(db, task, settings.maxPeerBalance) : null;
-  const limits: Limit[] = [
+  return [
     {
       left: settings.maxTokensPerPeerPerDay - sum(used, task.peerId),
       reserved: sum(reserved, task.peerId),
@@ -63,18 +72,64 @@ export async function allowanceFor(db: Db, task: Terms & Pick<Task, "spent">, no
       why: problem("allowance_balance", { limit: settings.maxPeerBalance }),
     },
   ];
-  const inAll = tokensWithin(task.budgetMicros, ownPrice(task)) ?? settings.maxTokensWithoutBudget;
+}
+
+function unreserved(limits: Limit[]): number {
+  return Math.min(...limits.map(({ left, reserved }) => left - reserved));
+}
+
+async function allowanceWithin(db: Db, task: Spender, limits: Limit[]): Promise<Allowance> {
+  const inAll = tokensWithin(task.budgetMicros, ownPrice(task)) ?? (await readSettings(db)).maxTokensWithoutBudget;
   const paidFor = inAll - (task.spent?.tokenCount ?? 0);
   const least = limits.reduce((one, other) => (other.left < one.left ? other : one));
   const maxTokens = Math.max(Math.min(paidFor, least.left), 0);
   return {
     maxTokens,
     tightest: least.left < paidFor ? least.why : null,
-    mustWait: maxTokens > 0 && limits.some(({ left, reserved }) => left - reserved < maxTokens),
+    spareTokens: maxTokens > 0 ? unreserved(limits) - maxTokens : 0,
   };
+}
+
+export async function allowanceFor(db: Db, task: Spender, nowMs: number): Promise<Allowance> {
+  return allowanceWithin(db, task, await limitsOf(db, task, nowMs, true));
 }
 
 /** The allowance that leaves a task nothing at all, if one does. */
 export function exhausted({ maxTokens, tightest }: Allowance): Problem | null {
   return maxTokens === 0 ? tightest : null;
+}
+
+/** As `exhausted`, for a task that has only arrived. */
+export async function whyExhausted(db: Db, task: Spender, nowMs: number): Promise<Problem | null> {
+  return exhausted(await allowanceWithin(db, task, await limitsOf(db, task, nowMs, false)));
+}
+
+/** No task locks the allowances, since all share them. Others may have started meanwhile, so the sums are made again. */
+const recount = atCommit<{ task: Task; nowMs: number }>(
+  async (tx, starts) => {
+    // Each of these sums covers all the others of its peer and its price.
+    const samples = new Map(
+      starts.map((start) => [JSON.stringify([start.task.peerId, start.task.price, start.task.traits]), start]),
+    );
+    const fits = await Promise.all(
+      Array.from(
+        samples.values(),
+        async ({ task, nowMs }) => unreserved(await limitsOf(tx, task, nowMs, true)) >= task.reservedTokens,
+      ),
+    );
+    if (fits.includes(false)) throw new Error("other work has taken the same allowance");
+  },
+  { isCheck: true },
+);
+
+/** For a task that has reserved its tokens, and counted `usedTokens` against the allowances already. */
+export async function keepWithinAllowance(
+  db: Db,
+  { task, nowMs }: { task: Task; nowMs: number },
+  { spareTokens }: Allowance,
+  usedTokens: number,
+): Promise<void> {
+  // The recount has those twice, and would fail.
+  if (spareTokens < usedTokens) requireExclusive(db);
+  await recount.add(db, { task, nowMs });
 }

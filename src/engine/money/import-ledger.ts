@@ -5,7 +5,7 @@ import { formatMicros } from "../../billing/amount.js";
 import { newBill, settled } from "../../billing/bill.js";
 import { balances, book, listTransactions, type Transfer } from "../../billing/ledger.js";
 import { findTask, saveTask } from "../../task/queries.js";
-import { earnedBefore } from "../../workspace/queries.js";
+import { noteEarned } from "../../workspace/queries.js";
 import type { Books, Entry, Imported } from "../../workspace/types.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -33,7 +33,7 @@ async function markPaid(
   if (taskId === null || (type !== "spend" && type !== "earn")) return null;
   const role = type === "spend" ? "requester" : "provider";
   const task = await findTask(unit.db, { taskId, role, peerId: (role === "provider" && peerId) || undefined });
-  if (!task && role === "provider") await earnedBefore(peerId, taskId).write(unit.db, true);
+  if (!task && role === "provider") await noteEarned(unit.db, peerId, taskId);
   if (!task?.isDormant || task.bill?.paidMicros != null) return null;
   const bill = settled(task.bill ?? newBill(lines, atMs), amountMicros, atMs);
   await saveTask(unit.db, { ...task, status: "completed", slot: null, bill }, task);

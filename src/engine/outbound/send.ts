@@ -11,6 +11,7 @@ import type { MessageRecord } from "../../message/types.js";
 import { noteCall } from "../../peer/calls.js";
 import { mayMailCustomers } from "../../peer/peer.js";
 import type { Peer } from "../../peer/types.js";
+import { countLocks, requireExclusive } from "../../store/concurrent.js";
 import { getTask } from "../../task/queries.js";
 import { customerOf, pollsPeer } from "../../task/task.js";
 import type { Alarms, Task, TaskError } from "../../task/types.js";
@@ -32,9 +33,14 @@ interface Outgoing extends Omit<Sending, "peer"> {
 }
 
 async function load(unit: UnitOfWork, id: string): Promise<Outgoing> {
-  const message = await findMessage(unit.db, { id });
-  assert(message, "a send job names a message");
-  const task = message.taskKey === null ? null : await getTask(unit.db, message.taskKey);
+  const read = async (): Promise<MessageRecord> =>
+    (await findMessage(unit.db, { id })) ?? assert.fail("a send job names a message");
+  const found = await read();
+  if (found.taskKey === null) requireExclusive(unit.db);
+  const locks = countLocks(unit.db);
+  const task = found.taskKey === null ? null : await getTask(unit.db, found.taskKey);
+  // It may have changed before we had its task's lock.
+  const message = countLocks(unit.db) > locks ? await read() : found;
   return { message, task, peer: await addresseeOf(unit, message) };
 }
 

@@ -7,7 +7,7 @@ import type { Question } from "../../approval/types.js";
 import { type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { type BillDecision, billQuestion, isOpen, reviewBill, voidBill } from "../../billing/bill.js";
-import { balances, book, openHold, type TransferType } from "../../billing/ledger.js";
+import { availableFunds, book, openHold, type TransferType } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { isWanted } from "../../message/delivery.js";
@@ -15,6 +15,7 @@ import { latestOutgoing } from "../../message/queries.js";
 import { takesTasks } from "../../peer/peer.js";
 import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
+import { lock } from "../../store/concurrent.js";
 import { decideAsProvider, type ProviderEvent } from "../../task/provider.js";
 import { countTasks, getTask, nextInQueue, saveTask } from "../../task/queries.js";
 import { decideAsRequester, type RequesterEvent, takeSlot } from "../../task/requester.js";
@@ -58,7 +59,12 @@ export async function applyDueAlarms(unit: UnitOfWork, task: Task, atMs: number)
 /** A task's one timer: first its deadline, then its closing. */
 export async function fireTimer(unit: UnitOfWork, key: string): Promise<void> {
   const task = await applyDueAlarms(unit, await getTask(unit.db, key), unit.nowMs);
-  if (unit.nowMs < closesAtMs(task)) return void (await reassess(unit, task));
+  if (unit.nowMs < closesAtMs(task)) {
+    const open = await reassess(unit, task);
+    // A timer that has fired is gone, even if the clock has gone back since.
+    if (!hasEnded(open)) await unit.putJob("timer", key, nextAlarmMs(open), open.peerId);
+    return;
+  }
   const closed: TaskDecision = { task, notes: [{ name: "closed" }] };
   await advance(unit, task, isOpen(task.bill) ? withBill(closed, voidBill(task.bill, problem("task_closed"))) : closed);
 }
@@ -80,6 +86,7 @@ export function reassess(unit: UnitOfWork, task: Task, changes?: Partial<Task>):
 }
 
 export async function advance(unit: UnitOfWork, before: Task | null, proposed: TaskDecision): Promise<Task> {
+  if (proposed.task.slot !== (before?.slot ?? null)) await lockSlots(unit, proposed.task.peerId);
   const decision = await joinQueue(unit, before, await judgeBill(unit, proposed));
   const { send, notes } = decision;
   const updatedAtMs = notes.length > 0 ? unit.nowMs : decision.task.updatedAtMs;
@@ -91,11 +98,16 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   await moveFunds(unit, before, task);
   if (send && isPolledByPeer(task)) await offerToPoller(unit, task, send);
   else if (send) await enqueue(unit, task.peerId, task, task.round > 1 ? { ...send, round: task.round } : send);
-  const asking = await syncApprovals(unit, task);
+  const asking = await syncApprovals(unit, before, task);
   await scheduleJobs(unit, before, task, asking);
   if (task.step) unit.changedTasks.set(task.key, { task, isAsking: asking });
   if (before?.slot === "taken" && task.slot !== "taken") await fillSlots(unit, task.peerId);
   return task;
+}
+
+/** Whoever takes, frees or waits for one of a peer's slots has this lock, unless there is no limit to them. */
+async function lockSlots({ db }: UnitOfWork, peerId: string): Promise<void> {
+  if ((await findPeer(db, "id", peerId))?.sla.maxConcurrentTasks !== null) await lock(db, `slots ${peerId}`);
 }
 
 async function hasRoom(unit: UnitOfWork, peerId: string): Promise<boolean> {
@@ -143,7 +155,7 @@ async function judgeBill(unit: UnitOfWork, decision: TaskDecision): Promise<Task
     price: task.price,
     resultAccepted: task.status === "completed",
     confirm: (await unit.settings()).confirmBeforePaying || peer?.trustLevel !== "normal",
-    fundsMicros: (await balances(unit.db)).availableMicros + ((await openHold(unit.db, task.key)) ?? 0),
+    fundsMicros: (await availableFunds(unit.db)) + ((await openHold(unit.db, task.key)) ?? 0),
   };
   return withBill(decision, reviewBill(bill, review, unit.nowMs));
 }
@@ -182,8 +194,13 @@ async function resendQuestion(unit: UnitOfWork, task: Task): Promise<Question | 
   return peer && !supports(peer.traits, "deduplicates") ? { kind: "resend", about: latest.id } : null;
 }
 
+/** False spares a query. One that its requester polls is sent nothing, so it is asked about only for itself or its bill. */
+function mayBeAsking(task: Task | null): boolean {
+  return task === null ? false : !isPolledByPeer(task) || task.waitingFor === "owner" || task.bill !== null;
+}
+
 /** Opens and withdraws approvals, so that the open ones are exactly what the owner must decide. True if any is open. */
-async function syncApprovals(unit: UnitOfWork, task: Task): Promise<boolean> {
+async function syncApprovals(unit: UnitOfWork, before: Task | null, task: Task): Promise<boolean> {
   const kind = task.role === "provider" ? "take" : isInReview(task) ? "review" : "send";
   const wanted = [
     task.waitingFor === "owner" ? ({ kind, about: "task" } as const) : null,
@@ -192,7 +209,9 @@ async function syncApprovals(unit: UnitOfWork, task: Task): Promise<boolean> {
   ].filter((question) => question !== null);
   const isAmong = (list: Question[], { kind, about }: Question): boolean =>
     list.some((other) => other.kind === kind && other.about === about);
-  const asked = (await listApprovals(unit.db, { taskKey: task.key })).filter(({ status }) => status === "open");
+  const asked = mayBeAsking(before)
+    ? (await listApprovals(unit.db, { taskKey: task.key })).filter(({ status }) => status === "open")
+    : [];
   for (const approval of asked) {
     if (!isAmong(wanted, approval)) await closeApproval(unit.db, approval.id, "withdrawn", unit.nowMs);
   }
@@ -207,7 +226,8 @@ async function syncApprovals(unit: UnitOfWork, task: Task): Promise<boolean> {
 async function scheduleJobs(unit: UnitOfWork, before: Task | null, task: Task, asking: boolean): Promise<void> {
   const { nowMs } = unit;
   const setTimer = (atMs: number): Promise<void> => unit.putJob("timer", task.key, atMs, task.peerId);
-  if (!hasEnded(task)) await setTimer(nextAlarmMs(task));
+  const hasTimer = before && !before.isDormant && !hasEnded(before) && nextAlarmMs(before) === nextAlarmMs(task);
+  if (!hasEnded(task)) await (hasTimer || setTimer(nextAlarmMs(task)));
   else if (asking || isOpen(task.bill) || needsHold(task, nowMs)) await setTimer(closesAtMs(task));
   else await unit.cancelJob("timer", task.key);
 
@@ -222,6 +242,7 @@ async function scheduleJobs(unit: UnitOfWork, before: Task | null, task: Task, a
     if (needsAcceptance) await unit.cancelJob("acknowledge", task.key);
   } else if (task.waitingFor === null && (!before || before.waitingFor !== null || hasEnded(before))) {
     await unit.putJob("run", task.key, nowMs);
+    unit.runnable.push(task.key);
     if (needsAcceptance && before?.waitingFor !== "input")
       await unit.putJob("acknowledge", task.key, nowMs + ACKNOWLEDGE_AFTER_MS);
   }

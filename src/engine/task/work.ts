@@ -15,9 +15,9 @@ import { supports } from "../../peer/traits.js";
 import { readRunners, runnerFor } from "../../settings/queries.js";
 import type { ProviderEvent } from "../../task/provider.js";
 import { eachTask, getTask, saveTask } from "../../task/queries.js";
-import { checkResult, mayRedo } from "../../task/task.js";
+import { checkResult, hasEnded, mayRedo } from "../../task/task.js";
 import type { DataAccess, Refusal, Task, WorkOutcome } from "../../task/types.js";
-import { type Allowance, allowanceFor, exhausted, ownPrice } from "../money/allowance.js";
+import { type Allowance, allowanceFor, exhausted, keepWithinAllowance, ownPrice } from "../money/allowance.js";
 import { callbackOf, isOnOrigin } from "../outbound/callbacks.js";
 import type { UnitOfWork } from "../unit.js";
 import { applyAsProvider } from "./advance.js";
@@ -62,7 +62,9 @@ async function startAttempt(
   const event: ProviderEvent = reason ? { type: "rejected", reason } : { type: "started", reservedTokens };
   const task = await applyAsProvider(unit, stored, event);
   if ("refused" in task || task.status !== "running") return null;
-  await addUsage(unit.db, task.peerId, unit.nowMs, presumedTokens(task));
+  const presumed = presumedTokens(task);
+  await addUsage(unit.db, task.peerId, unit.nowMs, presumed);
+  if (reserves) await keepWithinAllowance(unit.db, { task, nowMs: unit.nowMs }, allowance, presumed);
   const tools = (await findPeer(unit.db, "id", task.peerId))?.tools ?? [];
   return { task, maxTokens, data: await dataAccessOf(unit, task), tools };
 }
@@ -72,10 +74,15 @@ async function startAttempt(
  * yet use up the same allowance, it has to wait.
  */
 export async function startWork(unit: UnitOfWork, key: string): Promise<Assignment | "wait" | null> {
-  if (!(await unit.hasJob("run", key))) return null;
-  const task = await getTask(unit.db, key);
+  // The job is looked for under the task's lock.
+  const [task, hasJob] = await Promise.all([getTask(unit.db, key), unit.hasJob("run", key)]);
+  return hasJob ? startTask(unit, task) : null;
+}
+
+/** As `startWork`, for a task whose job this very transaction has claimed. */
+export async function startTask(unit: UnitOfWork, task: Task): Promise<Assignment | "wait" | null> {
   const allowance = await allowanceFor(unit.db, task, unit.nowMs);
-  if (!allowance.mustWait) return startAttempt(unit, task, allowance, true);
+  if (allowance.spareTokens >= 0) return startAttempt(unit, task, allowance, true);
   // An attempt that died with the node left its reservation, and two such would wait for each other.
   if (task.reservedTokens > 0) await saveTask(unit.db, { ...task, reservedTokens: 0 }, task);
   return "wait";
@@ -168,26 +175,30 @@ export async function countUsage(unit: UnitOfWork, task: Task, outcome: WorkOutc
   await addUsage(unit.db, task.peerId, (booked > 0 && task.startedAtMs) || unit.nowMs, tokens - booked);
 }
 
-/** A runner's outcome. That of an attempt which another has replaced is dropped, so only one is ever billed. */
+/**
+ * A runner's outcome. That of an attempt which another has replaced is dropped, so only one is ever billed. Gives true
+ * if it has removed the task's job.
+ */
 export async function finishWork(
   unit: UnitOfWork,
   key: string,
   attempt: number,
   outcome: WorkOutcome,
   booked: number,
-): Promise<void> {
+): Promise<boolean> {
   const task = await getTask(unit.db, key);
-  if (task.attempt !== attempt) return;
+  if (task.attempt !== attempt) return false;
   // Work that was cancelled or ran late has cost its tokens too.
   const isCutOff = task.status === "cancelled" || task.status === "timeout";
   const isAtWork = task.status === "running" && task.waitingFor === null;
   if (isCutOff || isAtWork) await countUsage(unit, task, outcome, booked);
-  if (!isAtWork) return;
+  if (!isAtWork) return false;
   // A result in the wrong format is worth sending while its requester can still ask for it to be redone.
   const misfit = "result" in outcome && !mayRedo(task) ? checkResult(task, outcome.result) : null;
   const flaw = (await sizeFault(unit, task, outcome)) ?? misfit;
   const event = await eventOf(unit, task, flaw ? { error: { code: "INVALID_OUTPUT", message: flaw } } : outcome, true);
-  await applyAsProvider(unit, task, event);
+  const finished = await applyAsProvider(unit, task, event);
+  return !("refused" in finished) && hasEnded(finished);
 }
 
 /** The owner's outcome. Unlike a runner, the owner can mend a flaw and try again, so a flaw changes nothing. */

@@ -80,7 +80,7 @@ async function look(
   // Nobody knows when it was ready, so what is found before the task has timed out counts as in time.
   const atMs = awaitsOutcome(task) ? Math.min(world.nowMs(), task.deadlineMs - 1) : world.nowMs();
   const rawMessage = { ...responseOf(context, peer.id, response?.text ?? ""), atMs };
-  await engine.run(receiveReply, { rawMessage, inbound: reply.inbound });
+  await engine.runConcurrently(receiveReply, { rawMessage, inbound: reply.inbound });
   return true;
 }
 

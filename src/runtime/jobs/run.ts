@@ -3,16 +3,19 @@
 import { lazy, pauseFor } from "../../base/async.js";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import {
+  type Assignment,
   countMetered,
   countUsage,
   finishWork,
   noteBlocked,
   presumedTokens,
+  startTask,
   startWork,
 } from "../../engine/task/work.js";
 import { readFiles } from "../../file/queries.js";
 import { documentKind } from "../../file/text.js";
 import { readRunners, readSettings, runnerFor } from "../../settings/queries.js";
+import type { RunnerConfig } from "../../settings/types.js";
 import { getTask } from "../../task/queries.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
@@ -28,6 +31,10 @@ const BLOCKED_REST_MS = 10 * SECOND_MS;
 
 const performing = lazy(() => Promise.all([import("../../runner/perform.js"), import("./readiness.js")]));
 
+function isManual({ provider }: Context, { kind }: RunnerConfig): boolean {
+  return kind === "manual" && !provider;
+}
+
 /** Keeps the allowances up with the meter. `booked` is what they have counted of the attempt so far. */
 function meterBook(context: Context, task: Task): { booked: number; onCount(tokens: number): Promise<void> } {
   const book = {
@@ -37,7 +44,7 @@ function meterBook(context: Context, task: Task): { booked: number; onCount(toke
       if (more <= 0) return;
       book.booked += more;
       // The work goes on without a database, and the next call or its outcome makes up for this one.
-      await context.engine.run(countMetered, task, more).catch(() => {
+      await context.engine.runConcurrently(countMetered, task, more).catch(() => {
         book.booked -= more;
       });
     },
@@ -45,15 +52,28 @@ function meterBook(context: Context, task: Task): { booked: number; onCount(toke
   return book;
 }
 
-async function run(context: Context, key: string, signal: AbortSignal): Promise<Done> {
+/** A task that the transaction before has started, and how that went. */
+interface Started {
+  task: Task;
+  assignment: Assignment | "wait" | null;
+}
+
+/** `ready` has the capabilities whose runners could start when they were last checked. */
+async function run(
+  context: Context,
+  ready: Set<string | null>,
+  key: string,
+  signal: AbortSignal,
+  started?: Started,
+): Promise<Done> {
   const { store, engine, world } = context;
   const [{ perform }, { obstacleTo }] = await performing();
   const { config, modelKey, settings, brief } = await store.read(async (db) => {
-    const { brief } = await getTask(db, key);
+    const { brief } = started?.task ?? (await getTask(db, key));
     const config = await runnerFor(db, brief.capability);
     return { config, brief, modelKey: await modelKeyOf(context, db, config), settings: await readSettings(db) };
   });
-  if (config.kind === "manual" && !context.provider) return { againAtMs: world.nowMs() + MANUAL_RETRY_MS };
+  if (isManual(context, config)) return { againAtMs: world.nowMs() + MANUAL_RETRY_MS };
   const files = brief.files.length === 0 ? [] : await store.read((db) => readFiles(db, key, brief.files));
   const loading = loadRunner(context, config, modelKey);
   const obstacle = await obstacleTo(
@@ -62,11 +82,13 @@ async function run(context: Context, key: string, signal: AbortSignal): Promise<
     files.some(({ bytes }) => documentKind(bytes)),
   );
   if (obstacle) {
+    ready.delete(config.capability);
     await engine.run(noteBlocked, key, obstacle);
     return { againAtMs: world.nowMs(), stalled: true, restMs: BLOCKED_REST_MS };
   }
+  ready.add(config.capability);
   if (signal.aborted) return { againAtMs: world.nowMs() };
-  const assignment = await engine.run(startWork, key);
+  const assignment = started ? started.assignment : await engine.runConcurrently(startWork, key);
   if (!assignment) return {};
   if (assignment === "wait") {
     // It goes to the back of the queue, and stays due so that a single round does not end without it.
@@ -81,23 +103,33 @@ async function run(context: Context, key: string, signal: AbortSignal): Promise<
     hidden,
   });
   if (signal.aborted && !("result" in outcome)) {
-    if ("tokenCount" in outcome) await engine.run(countUsage, task, outcome, book.booked);
+    if ("tokenCount" in outcome) await engine.runConcurrently(countUsage, task, outcome, book.booked);
     return { againAtMs: world.nowMs() };
   }
-  await persist(context, HOUR_MS, signal, () => engine.run(finishWork, key, task.attempt, outcome, book.booked));
-  return {};
+  const finish = (): Promise<boolean> => engine.runConcurrently(finishWork, key, task.attempt, outcome, book.booked);
+  return { isGone: await persist(context, HOUR_MS, signal, finish) };
 }
 
 /** With only the manual runner it has no slots, so its jobs wait for the owner, or for a runner to be set. */
 export function runHandler(context: Context): JobHandler {
+  const ready = new Set<string | null>();
   return {
     kind: "run",
     capacity: () =>
       context.store.read(async (db) => {
-        const isManual = !context.provider && (await readRunners(db)).every(({ kind }) => kind === "manual");
-        const most = isManual ? 0 : (await readSettings(db)).maxConcurrentTasks;
+        const areAllManual = (await readRunners(db)).every((config) => isManual(context, config));
+        const most = areAllManual ? 0 : (await readSettings(db)).maxConcurrentTasks;
         return { most, mostOfGroup: most };
       }),
-    handle: ({ subject }, signal) => run(context, subject, signal),
+    handle: ({ subject }, signal) => run(context, ready, subject, signal),
+    async startWithin(unit, task, claim) {
+      const config = await runnerFor(unit.db, task.brief.capability);
+      // Its runner is checked only after the commit, and an attempt that is then held up still counts as one.
+      const isSure = ready.has(config.capability) && !isManual(context, config) && task.brief.files.length === 0;
+      if (!isSure || task.status !== "pending" || !(await claim((await unit.settings()).maxConcurrentTasks)))
+        return null;
+      const assignment = await startTask(unit, task);
+      return (signal) => run(context, ready, task.key, signal, { task, assignment });
+    },
   };
 }

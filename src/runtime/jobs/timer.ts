@@ -41,7 +41,7 @@ export function timerHandler(context: Context): JobHandler {
       for (const isUpToDate of [hasReadChannels, hasCollected, hasLookedUp]) {
         if (!(await isUpToDate(context, job, signal))) return { againAtMs: context.world.nowMs() + MINUTE_MS };
       }
-      await context.engine.run(fireTimer, job.subject);
+      await context.engine.runConcurrently(fireTimer, job.subject);
       return {};
     },
   };

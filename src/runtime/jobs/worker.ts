@@ -2,8 +2,11 @@
 
 import { pauseFor, Wakeup } from "../../base/async.js";
 import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import type { Starter } from "../../engine/engine.js";
+import type { UnitOfWork } from "../../engine/unit.js";
 import type { Capacity, Job, JobKind } from "../../store/jobs.js";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
+import type { Task } from "../../task/types.js";
 import { type Context, report } from "../context.js";
 
 /** Commits wake a worker at once. This only notices that a job's time has come, also after the machine has slept. */
@@ -17,7 +20,11 @@ export interface Done {
   stalled?: boolean;
   /** Puts off a worker that stays, which would otherwise come straight back. A single round ends, and the next may try at once. */
   restMs?: number;
+  /** Its handler's own transaction has removed it. */
+  isGone?: boolean;
 }
+
+type Work = (signal: AbortSignal) => Promise<Done>;
 
 /** One kind of job. Each kind has its own slots, so slow work never delays a send. */
 export interface JobHandler {
@@ -25,6 +32,11 @@ export interface JobHandler {
   capacity(): Promise<Pick<Capacity, "most" | "mostOfGroup" | "groups">>;
   /** `signal` aborts when the job is cancelled or the worker stops. */
   handle(job: Job, signal: AbortSignal): Promise<Done>;
+  /**
+   * Starts a task's job in the transaction that has put it, which saves two commits. If it can, and `claim` gives true
+   * for its capacity, it gives what is left to do after that commit.
+   */
+  startWithin?(unit: UnitOfWork, task: Task, claim: (most: number) => Promise<boolean>): Promise<Work | null>;
 }
 
 interface Running {
@@ -47,15 +59,38 @@ async function work(
   const stalled: Job[] = [];
   const tell = (error: unknown): Promise<void> => report(context, error);
 
-  async function doJob(handler: JobHandler, job: Job, abort: AbortSignal): Promise<void> {
-    const done = await handler.handle(job, abort).catch(async (error: unknown): Promise<Done> => {
+  async function doJob(job: Job, doing: Promise<Done>): Promise<void> {
+    const done = await doing.catch(async (error: unknown): Promise<Done> => {
       await tell(error);
       return { againAtMs: world.nowMs() + backoffMs(AFTER_ERROR, job.attempts), stalled: true };
     });
     if (done.stalled && isOnce) stalled.push(job);
+    if (done.isGone) return;
     const { againAtMs, restMs = 0 } = done;
     await queue.finish(job, againAtMs === undefined || isOnce ? againAtMs : againAtMs + restMs).catch(tell);
   }
+
+  function start(job: Job, doIt: Work): void {
+    const abort = new AbortController();
+    const ended = doJob(job, doIt(abort.signal)).then(() => {
+      running.delete(entry);
+      wakeup.wake();
+    });
+    const entry: Running = { job, abort, ended };
+    running.add(entry);
+  }
+
+  const startWithin: Starter = async (unit, task, isCommitted) => {
+    const { claimWithin } = queue;
+    const handler = handlers.find((each) => each.startWithin);
+    if (!claimWithin || !handler || signal.aborted) return;
+    const rest: Work | null | undefined = await handler.startWithin?.(unit, task, async (most) => {
+      const job = await claimWithin(unit.db, { kind: handler.kind, subject: task.key }, most);
+      // The worker counts it as running from now on, so that it does not end without it.
+      if (job) start(job, async (abort) => ((await isCommitted) && rest ? rest(abort) : { isGone: true }));
+      return job !== null;
+    });
+  };
 
   /** Gives how many it has started. */
   async function startDue(): Promise<number> {
@@ -66,13 +101,7 @@ async function work(
       const jobs = [...running].map(({ job }) => job).filter(byHandler);
       const skipping = stalled.filter(byHandler).map(({ subject }) => subject);
       for (const job of await queue.claim(handler.kind, { ...(await handler.capacity()), running: jobs, skipping })) {
-        const abort = new AbortController();
-        const ended = doJob(handler, job, abort.signal).then(() => {
-          running.delete(entry);
-          wakeup.wake();
-        });
-        const entry: Running = { job, abort, ended };
-        running.add(entry);
+        start(job, (abort) => handler.handle(job, abort));
         started += 1;
       }
     }
@@ -87,6 +116,8 @@ async function work(
   }
 
   const unsubscribe = store.onChange(wakeup.wake);
+  const withdraw =
+    !isOnce && handlers.some((each) => each.startWithin) ? context.engine.offerTasksTo(startWithin) : null;
   const renewal = setInterval(() => {
     for (const { job, abort } of running) queue.renew(job).then((isOurs) => isOurs || abort.abort(), tell);
   }, RENEW_EVERY_MS);
@@ -101,6 +132,7 @@ async function work(
     }
     while (running.size > 0 && !cutOff.aborted) await wakeup.wait(TICK_MS, cutOff);
   } finally {
+    withdraw?.();
     for (const { abort } of running) abort.abort();
     await Promise.all([...running].map(({ ended }) => ended));
     clearInterval(renewal);

@@ -1,14 +1,20 @@
 // The job queue on PostgreSQL: pg-boss, with one queue for each kind of job and the subject as its singleton key.
 
 import { sql } from "kysely";
-import { fromKysely, type JobWithMetadata, PgBoss } from "pg-boss";
+import { type JobWithMetadata, PgBoss } from "pg-boss";
 import { HOUR_MS, SECOND_MS } from "../../base/time.js";
 import type { World } from "../../base/world.js";
-import { JOB_KINDS, type Job, type JobKind, type JobQueue, type Jobs, type NewJob } from "../jobs.js";
+import { atCommit, type Deferred } from "../concurrent.js";
+import { connectionOf } from "../connection.js";
+import { JOB_KINDS, type Job, type JobKind, type JobName, type JobQueue, type Jobs, type NewJob } from "../jobs.js";
 import type { Db } from "../schema.js";
+import type { Store } from "../store.js";
+import { dbOver } from "./dialect.js";
+import { beginWriting, waitForLocks } from "./locks.js";
 import type { Server } from "./server.js";
 
 export const BOSS_SCHEMA = "errandry_jobs";
+const TABLE = `${BOSS_SCHEMA}.job_common`;
 const YEAR_SECONDS = 365 * 24 * 3600;
 /** Time alone makes a job due, and nothing announces that. */
 const POLL_EVERY_MS = 500;
@@ -32,36 +38,95 @@ interface Data {
   attempts: number;
 }
 
+/** One claim of a job. */
+interface Ticket {
+  id: string;
+  retryCount: number;
+}
+
+/** A job that is put, one that is cancelled, or one that a worker gives up, perhaps for another try. */
+type Change = JobName & ({ put: Row } | { isCancelled: true } | { ticket: Ticket; again: Row | null });
+
 /** What the queue needs of its store. */
-export interface BossHost {
-  /** A transaction that takes the writers' lock, and sends no NOTIFY. */
-  transactionWithoutNotify<T>(work: (tx: Db) => Promise<T>): Promise<T>;
-  transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+export interface BossHost extends Pick<Store, "transaction"> {
   /** False just after an outage, when live workers have yet to renew the leases that they could not. */
   isRecovered(): Promise<boolean>;
-  /** Notes that the open transaction has changed jobs of this kind, so that workers poll for them after its commit. */
-  markChanged(kind: JobKind): void;
+  /** Notes that the transaction has changed jobs of this kind, so that workers look for them after its commit. */
+  markChanged(tx: Db, kind: JobKind): void;
   /** Rises whenever such a transaction has committed, in any instance. */
   changeCount(kind: JobKind): number;
 }
 
 /** pg-boss takes no empty group. It goes by the server's clock, which must not hold back a job that is due by ours. */
-function optionsOf(tx: Db, { subject, group, dueAtMs }: NewJob, nowMs: number) {
+function rowOf({ subject, group, dueAtMs }: NewJob, attempts: number, nowMs: number) {
   const startAfter = new Date(dueAtMs <= nowMs ? nowMs - HOUR_MS : dueAtMs);
-  return { db: fromKysely(tx), singletonKey: subject, group: { id: `:${group}` }, startAfter };
+  return { data: { dueAtMs, attempts } satisfies Data, singletonKey: subject, group: { id: `:${group}` }, startAfter };
 }
 
-function bossQueue(boss: PgBoss, host: BossHost, world: World): JobQueue {
-  const tickets = new WeakMap<Job, { id: string; retryCount: number }>();
-  /** By kind: when a fetch last found nothing. A worker asks after every commit, which is too often to pass on. */
-  const lastEmpty = new Map<JobKind, { changeCount: number; atMs: number; room: string }>();
+type Row = ReturnType<typeof rowOf>;
+
+/** Has pg-boss work inside a transaction of ours. */
+function within(tx: Db) {
+  const { rowsOf } = connectionOf(tx);
+  return { db: { executeSql: async (text: string, values: unknown[] = []) => ({ rows: await rowsOf(text, values) }) } };
+}
+
+/** Makes all the changes to jobs of one kind. pg-boss would take two statements for each. */
+async function applyChanges(boss: PgBoss, tx: Db, kind: JobKind, changes: Change[]): Promise<void> {
+  const [puts, cancelled] = [new Map<string, Row>(), new Set<string>()];
+  const [ended, postponed]: [Ticket[], { ticket: Ticket; again: Row }[]] = [[], []];
+  for (const change of changes) {
+    if ("put" in change) puts.set(change.subject, change.put);
+    else if ("isCancelled" in change) {
+      puts.delete(change.subject);
+      cancelled.add(change.subject);
+    } else if (change.again) postponed.push({ ticket: change.ticket, again: change.again });
+    else ended.push(change.ticket);
+  }
+  const replace = `delete from ${TABLE} where name = $1 and singleton_key = any($2) and (state < 'active' or singleton_key = any($3))`;
+  // The queue's policy drops the new row if the job has been put again meanwhile.
+  const postpone = async ({ ticket, again }: (typeof postponed)[number]): Promise<void> => {
+    if (affected(await boss.deleteJob(kind, ticket, within(tx)))) await boss.insert(kind, [again], within(tx));
+  };
+  const writes = [
+    puts.size + cancelled.size > 0 &&
+      connectionOf(tx).send?.(replace, [kind, [...puts.keys(), ...cancelled], [...cancelled]]),
+    puts.size > 0 && boss.insert(kind, [...puts.values()], within(tx)),
+    ended.length > 0 && boss.deleteJob(kind, ended, within(tx)),
+    ...postponed.map(postpone),
+  ];
+  await Promise.all(writes);
+}
+
+interface Parts {
+  boss: PgBoss;
+  server: Server;
+  host: BossHost;
+  changes: Deferred<Change>;
+}
+
+const SELECT_KINDS_DUE = `select kind from unnest($1::text[]) kind where exists (select from ${TABLE}
+  where name = kind and state < 'active' and not blocked and start_after <= ${BOSS_SCHEMA}.job_now())`;
+
+function bossQueue({ boss, server, host, changes }: Parts, world: World): JobQueue {
+  const tickets = new WeakMap<Job, Ticket>();
+  /** By kind: when it last had nothing due. A worker asks after every commit, which is too often to pass on. */
+  const lastEmpty = new Map<string, { changeCount: number; atMs: number }>();
   let supervisedAtMs = Number.NEGATIVE_INFINITY;
 
-  /** The queue's policy drops the new row if the job has been put again meanwhile. */
-  async function release(tx: Db, job: Job, again: Data | null): Promise<void> {
-    const ticket = tickets.get(job);
-    const wasOurs = ticket && affected(await boss.deleteJob(job.kind, ticket, { db: fromKysely(tx) }));
-    if (wasOurs && again) await boss.send(job.kind, again, optionsOf(tx, { ...job, ...again }, world.nowMs()));
+  /** `key` is the kind, with whatever else decides what is found. It gives the function that notes a search in vain. */
+  function worthSearching(kind: JobKind, key: string = kind): (() => void) | null {
+    const [last, now] = [lastEmpty.get(key), { changeCount: host.changeCount(kind), atMs: world.nowMs() }];
+    if (last?.changeCount === now.changeCount && Math.abs(now.atMs - last.atMs) < POLL_EVERY_MS) return null;
+    return () => void lastEmpty.set(key, now);
+  }
+
+  /** This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too. */
+  async function supervise(): Promise<void> {
+    if (Math.abs(world.nowMs() - supervisedAtMs) < SECOND_MS) return;
+    supervisedAtMs = world.nowMs();
+    lastEmpty.clear();
+    if (await host.isRecovered()) await boss.supervise();
   }
 
   function jobOf(kind: JobKind, { id, retryCount, singletonKey, groupId, data }: JobWithMetadata<Data>): Job {
@@ -71,26 +136,34 @@ function bossQueue(boss: PgBoss, host: BossHost, world: World): JobQueue {
     return job;
   }
 
+  function release(job: Job, dueAtMs: number | undefined, attempts: number): Change {
+    const again = dueAtMs === undefined ? null : rowOf({ ...job, dueAtMs }, attempts, world.nowMs());
+    return { kind: job.kind, subject: job.subject, ticket: tickets.get(job) as Ticket, again };
+  }
+
   return {
-    // `claim` itself skips a kind whose jobs have not changed.
-    kindsDue: async () => JOB_KINDS,
+    async kindsDue() {
+      await supervise();
+      const searches = JOB_KINDS.map((kind) => ({ kind, inVain: worthSearching(kind) })).filter(({ inVain }) => inVain);
+      if (searches.length === 0) return [];
+      const { rows } = await server.use(({ query }) => query(SELECT_KINDS_DUE, [searches.map(({ kind }) => kind)]));
+      const due: JobKind[] = rows.map(({ kind }) => kind);
+      for (const { kind, inVain } of searches) if (!due.includes(kind)) inVain?.();
+      return due;
+    },
     async claim(kind, { most, mostOfGroup, groups, running = [], skipping = [] }) {
-      const nowMs = world.nowMs();
       if (running.length >= most) return [];
+      await supervise();
       const excluded = new Set([...running.map(({ subject }) => subject), ...skipping]);
-      const room = JSON.stringify([most, mostOfGroup, groups, [...excluded]]);
-      const poll = { changeCount: host.changeCount(kind), atMs: nowMs, room };
-      const last = lastEmpty.get(kind);
-      const isUnchanged = last?.changeCount === poll.changeCount && last.room === poll.room;
-      if (isUnchanged && Math.abs(nowMs - last.atMs) < POLL_EVERY_MS) return [];
-      // This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too.
-      if (Math.abs(nowMs - supervisedAtMs) >= SECOND_MS) {
-        supervisedAtMs = nowMs;
-        if (await host.isRecovered()) await boss.supervise();
-      }
-      // Under the writers' lock, the count of a group's running jobs is exact.
-      const jobs = await host.transactionWithoutNotify(async (tx) => {
-        const options = { groupConcurrency: mostOfGroup, db: fromKysely(tx), includeMetadata: true } as const;
+      const inVain = worthSearching(kind, JSON.stringify([kind, most, mostOfGroup, groups, [...excluded]]));
+      if (!inVain) return [];
+      const jobs = await server.use(async (session) => {
+        const begun = beginWriting(session, "shared");
+        // Under this lock, the count of a group's running jobs is exact.
+        waitForLocks(session, [`claim ${kind}`]);
+        await begun;
+        const tx = dbOver(session);
+        const options = { ...within(tx), groupConcurrency: mostOfGroup, includeMetadata: true } as const;
         const [taken, unwanted]: [Job[], Job[]] = [[], []];
         // pg-boss fills a batch before we can filter it. Unwanted jobs stay claimed while we fetch those behind them.
         for (let passedOver = -1; passedOver < unwanted.length && running.length + taken.length < most; ) {
@@ -102,10 +175,12 @@ function bossQueue(boss: PgBoss, host: BossHost, world: World): JobQueue {
             (isWanted && job.dueAtMs <= world.nowMs() ? taken : unwanted).push(job);
           }
         }
-        for (const job of unwanted) await release(tx, job, { dueAtMs: job.dueAtMs, attempts: job.attempts - 1 });
+        const releases = unwanted.map((job) => release(job, job.dueAtMs, job.attempts - 1));
+        await applyChanges(boss, tx, kind, releases);
+        await session.commit();
         return taken;
       });
-      if (jobs.length === 0) lastEmpty.set(kind, poll);
+      if (jobs.length === 0) inVain();
       return jobs.sort((a, b) => a.dueAtMs - b.dueAtMs);
     },
     /** It takes no lock, so that a busy node does not lose its leases. */
@@ -113,12 +188,8 @@ function bossQueue(boss: PgBoss, host: BossHost, world: World): JobQueue {
       const ticket = tickets.get(job);
       return ticket !== undefined && affected(await boss.touch(job.kind, ticket));
     },
-    finish(job, againAtMs) {
-      return host.transaction(async (tx) => {
-        await release(tx, job, againAtMs === undefined ? null : { dueAtMs: againAtMs, attempts: job.attempts });
-        host.markChanged(job.kind);
-      });
-    },
+    finish: (job, againAtMs) =>
+      host.transaction(async (tx) => changes.add(tx, release(job, againAtMs, job.attempts)), "concurrent"),
   };
 }
 
@@ -151,34 +222,35 @@ export async function startBoss(server: Server, host: BossHost): Promise<{ jobs:
     if (missing.length > 0) {
       // pg-boss finds a job by its key without an index, and we do that in nearly every transaction.
       const index = sql`create index if not exists job_by_subject on ${sql.id(BOSS_SCHEMA, "job_common")} (name, singleton_key)`;
-      await host.transactionWithoutNotify((tx) => index.execute(tx));
+      await host.transaction((tx) => index.execute(tx));
       for (const kind of missing) await boss.createQueue(kind, QUEUE);
     }
   } catch (error) {
     await stop();
     throw error;
   }
-  const find = (db: Db, kind: JobKind, key: string) => boss.findJobs(kind, { key, db: fromKysely(db) });
+  const changes = atCommit<Change>(async (tx, all) => {
+    const kinds = [...new Set(all.map(({ kind }) => kind))];
+    for (const kind of kinds) host.markChanged(tx, kind);
+    const ofKind = (kind: JobKind): Change[] => all.filter((change) => change.kind === kind);
+    await Promise.all(kinds.map((kind) => applyChanges(boss, tx, kind, ofKind(kind))));
+  });
   const jobs: Jobs = {
-    async put(tx, job, nowMs) {
-      const data: Data = { dueAtMs: job.dueAtMs, attempts: 0 };
-      await boss.upsert(job.kind, data, { ...optionsOf(tx, job, nowMs), match: "all" });
-      host.markChanged(job.kind);
+    put: async (tx, job, nowMs) => changes.add(tx, { kind: job.kind, subject: job.subject, put: rowOf(job, 0, nowMs) }),
+    cancel: async (tx, { kind, subject }) => changes.add(tx, { kind, subject, isCancelled: true }),
+    async has(db, { kind, subject }) {
+      const last = changes.pending(db).findLast((change) => change.kind === kind && change.subject === subject);
+      if (last) return "put" in last;
+      const query = `select 1 from ${TABLE} where name = $1 and singleton_key = $2`;
+      return (await connectionOf(db).rowsOf(query, [kind, subject])).length > 0;
     },
-    async cancel(tx, { kind, subject }) {
-      const ids = (await find(tx, kind, subject)).map(({ id }) => id);
-      if (ids.length === 0) return;
-      await boss.deleteJob(kind, ids, { db: fromKysely(tx) });
-      host.markChanged(kind);
-    },
-    has: async (db, { kind, subject }) => (await find(db, kind, subject)).length > 0,
     async backlog(db, nowMs) {
       const query = sql<{ kind: string; count: number; oldestMs: number }>`
         select name as kind, count(*), min((data->>'dueAtMs')::bigint) as "oldestMs" from ${sql.id(BOSS_SCHEMA, "job")}
          where state < 'active' and start_after <= ${new Date(nowMs)} group by name`;
       return (await query.execute(db)).rows;
     },
-    queue: (world) => bossQueue(boss, host, world),
+    queue: (world) => bossQueue({ boss, server, host, changes }, world),
   };
   return { jobs, stop };
 }

@@ -2,9 +2,10 @@
 
 import pg from "pg";
 import { fail } from "../../base/error.js";
-import { SCHEMA, Server, type Session } from "./server.js";
+import { SCHEMA, Server } from "./server.js";
+import type { Session } from "./session.js";
 
-/** Every writer waits for one lock, so an instance that freezes inside a transaction must lose it soon. */
+/** An instance that freezes inside a transaction must soon lose its locks, which other writers may be waiting for. */
 const SETTINGS = { search_path: SCHEMA, idle_in_transaction_session_timeout: "10s", lock_timeout: "30s", jit: "off" };
 
 /** On a busy pooler, other clients' traffic lets up to one check in five pass by chance. */

@@ -1,48 +1,61 @@
 // The store on PostgreSQL, which any number of instances share.
 //
-// Writers take turns under one advisory lock, as they do on SQLite. So a rule reads and then writes without further
-// locks, and the feed's sequence is the order of its commits.
+// An exclusive transaction has the node to itself, as every transaction has on SQLite, so it needs no further lock.
+// Concurrent ones run beside each other, in groups.
 
-import assert from "node:assert";
+import { randomUUID } from "node:crypto";
 import { RateLimiterPostgres } from "rate-limiter-flexible";
 import { Queue } from "../../base/async.js";
 import { codeOf, fail } from "../../base/error.js";
+import type { Cache } from "../connection.js";
 import type { JobKind, Jobs } from "../jobs.js";
 import { RENEW_EVERY_MS } from "../leases.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
 import type { Db } from "../schema.js";
-import { type CallCount, RATE_WINDOW, Scans, type Store } from "../store.js";
+import { type CallCount, type ChangeListener, RATE_WINDOW, Scans, type Store } from "../store.js";
 import { BOSS_SCHEMA, type BossHost, startBoss } from "./boss.js";
+import { CREATE_REVISION, SharedCache, startRevision } from "./cache.js";
+import { coalesced } from "./coalesce.js";
 import { connect } from "./connect.js";
+import { dbOver } from "./dialect.js";
+import { GroupCommit, type GroupHost } from "./group-commit.js";
 import { CHANNEL, Listener } from "./listener.js";
-import { SCHEMA, type Server, type Session } from "./server.js";
-
-/** A server may be set to acknowledge a commit before it is on the disk. A stricter setting is left as it is. */
-const BEGIN_WRITING = `begin isolation level read committed; select pg_advisory_xact_lock(hashtext('${SCHEMA}')),
-  case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end`;
+import { beginWriting } from "./locks.js";
+import { readFrom } from "./reader.js";
+import { SCHEMA, type Server } from "./server.js";
+import type { Session } from "./session.js";
 
 const PREPARING = `hashtext('${SCHEMA} preparing')`;
 const RECOVERY_MS = 3 * RENEW_EVERY_MS;
 const RATES = "rates";
 
-class PostgresStore implements Store, BossHost {
+class PostgresStore implements Store, BossHost, GroupHost {
   jobs!: Jobs;
   readonly #server: Server;
   readonly #listener: Listener;
   readonly #rates: RateLimiterPostgres;
   readonly #scans = new Scans();
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Set<ChangeListener>();
   /** By kind of job. The key null counts for every kind. */
   readonly #changeCounts = new Map<string | null, number>();
-  /** The kinds of job that the open transaction has changed. This process has one open at a time. */
-  readonly #changedKinds = new Set<JobKind>();
+  /** The kinds of job that each open transaction has changed. */
+  readonly #changedKinds = new WeakMap<Db, Set<JobKind>>();
+  /** Exclusive writers queue here, where waiting for the lock takes no connection from the readers. */
   readonly #writers = new Queue({ yields: false });
+  readonly #cache = new SharedCache();
+  readonly #groups: GroupCommit;
+  /** It marks our own notifications, which come back to us. */
+  readonly #id = randomUUID();
   #isFailing = false;
   #stopBoss: (() => Promise<void>) | null = null;
 
   constructor(server: Server) {
     this.#server = server;
-    this.#listener = new Listener(server, (payload) => this.#announce(payload?.split(",") ?? [null]));
+    this.#groups = new GroupCommit(server, this.#cache, this);
+    this.#listener = new Listener(server, (payload) => {
+      const [sender, ...kinds] = payload?.split(",") ?? [null, null];
+      if (sender !== this.#id) this.#announce(kinds, false);
+    });
     this.#rates = new RateLimiterPostgres({
       ...RATE_WINDOW,
       storeClient: server.pool,
@@ -62,12 +75,13 @@ class PostgresStore implements Store, BossHost {
 
   async #prepare(steps: readonly Migration[]): Promise<void> {
     if ((await this.read((db) => missingSteps(db, steps))).length > 0) {
-      await this.transactionWithoutNotify(async (tx, query) => {
+      await this.exclusively(async (tx, { query }) => {
         await query(`create schema if not exists ${SCHEMA}`);
         // The rate limiter's own table. Counts need not outlast a crash of the server.
         await query(
           `create unlogged table if not exists ${RATES} (key text primary key, points integer not null default 0, expire bigint)`,
         );
+        await query(CREATE_REVISION);
         await migrate(tx, steps);
       });
     }
@@ -75,27 +89,43 @@ class PostgresStore implements Store, BossHost {
     [this.jobs, this.#stopBoss] = [jobs, stop];
   }
 
-  async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
-    let kinds: JobKind[] = [];
-    const value = await this.transactionWithoutNotify(async (tx, query) => {
-      this.#changedKinds.clear();
-      const value = await work(tx);
-      kinds = [...this.#changedKinds];
-      await query(`notify ${CHANNEL}, '${kinds.join()}'`);
+  async transaction<T>(work: (tx: Db) => Promise<T>, mode?: "exclusive" | "concurrent"): Promise<T> {
+    try {
+      return await (mode === "concurrent" ? this.#groups.write(work) : this.exclusively((tx) => work(tx)));
+    } catch (error) {
+      if (codeOf(error) === "store_failed") this.#isFailing = true;
+      throw error;
+    }
+  }
+
+  exclusively<T>(work: (tx: Db, session: Session) => Promise<T>): Promise<T> {
+    const transact = async (session: Session): Promise<T> => {
+      await beginWriting(session, "exclusive");
+      const tx = dbOver(session);
+      const value = await work(tx, session);
+      startRevision(session);
+      await this.commit(session, tx);
       return value;
-    });
-    this.#announce(kinds);
-    return value;
+    };
+    return this.#writers.run(() => this.#server.use(transact));
+  }
+
+  async commit(session: Session, tx: Db): Promise<void> {
+    const kinds = [...(this.#changedKinds.get(tx) ?? [])];
+    session.send("select pg_notify($1, $2)", [CHANNEL, [this.#id, ...kinds].join()]);
+    await session.commit();
+    this.#isFailing = false;
+    this.#announce(kinds, true);
   }
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#server.use(async ({ query, db }) => {
-      await query("begin isolation level repeatable read read only");
-      const value = await work(db);
-      await query("commit");
-      return value;
-    });
+    return readFrom(this.#server, { shared: this.#cache, current: () => this.#currentCache(null) }, work);
   }
+
+  readonly #currentCache = coalesced<null, Cache>(async (asked) => {
+    const cache = await this.#server.use((session) => this.#cache.at(session));
+    return asked.map(() => cache);
+  });
 
   scan<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.#scans.run(() => this.read(work));
@@ -111,23 +141,38 @@ class PostgresStore implements Store, BossHost {
     return rows[0].isRecovered;
   }
 
-  markChanged(kind: JobKind): void {
-    this.#changedKinds.add(kind);
+  markChanged(tx: Db, kind: JobKind): void {
+    this.#changedKinds.set(tx, (this.#changedKinds.get(tx) ?? new Set<JobKind>()).add(kind));
   }
 
   changeCount(kind: JobKind): number {
     return (this.#changeCounts.get(kind) ?? 0) + (this.#changeCounts.get(null) ?? 0);
   }
 
-  onChange(listener: () => void): () => void {
+  onChange(listener: ChangeListener): () => void {
     this.#listener.start();
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
 
   countCall(key: string, points: number = 1): Promise<CallCount> {
-    return this.#rates.penalty(key, points).catch(this.#server.translate);
+    return this.#countCalls({ key, points });
   }
+
+  /** One statement counts all of a key's calls, and each is then told the count as it stood after it. */
+  readonly #countCalls = coalesced<{ key: string; points: number }, CallCount>(async (calls) => {
+    const later = new Map<string, number>();
+    for (const { key, points } of calls) later.set(key, (later.get(key) ?? 0) + points);
+    const counted = await Promise.all(
+      [...later].map(async ([key, points]) => [key, await this.#rates.penalty(key, points)] as const),
+    ).catch((error: unknown) => Promise.reject(this.#server.translate(error)));
+    const totals = new Map(counted);
+    return calls.map(({ key, points }) => {
+      const { consumedPoints = 0, msBeforeNext = 0 } = totals.get(key) ?? {};
+      later.set(key, (later.get(key) ?? 0) - points);
+      return { consumedPoints: consumedPoints - (later.get(key) ?? 0), msBeforeNext };
+    });
+  });
 
   isFailing(): boolean {
     return this.#isFailing;
@@ -144,32 +189,15 @@ class PostgresStore implements Store, BossHost {
 
   async close(): Promise<void> {
     await this.#scans.ended();
+    await this.#groups.ended();
     await this.#writers.run(async () => {});
     await Promise.all([this.#stopBoss?.(), this.#listener.stop()]);
     await this.#server.pool.end();
   }
 
-  /** Writers queue here, where waiting for the lock takes no connection from the readers. */
-  transactionWithoutNotify<T>(work: (tx: Db, query: Session["query"]) => Promise<T>): Promise<T> {
-    const commit = async ({ query, db }: Session): Promise<T> => {
-      await query(BEGIN_WRITING);
-      const value = await work(db, query);
-      // After an error that someone caught, COMMIT succeeds and rolls back.
-      assert.equal((await query("commit")).command, "COMMIT");
-      this.#isFailing = false;
-      return value;
-    };
-    return this.#writers
-      .run(() => this.#server.use(commit))
-      .catch((error: unknown) => {
-        if (codeOf(error) === "store_failed") this.#isFailing = true;
-        throw error;
-      });
-  }
-
-  #announce(kinds: (string | null)[]): void {
+  #announce(kinds: (string | null)[], isOwn: boolean): void {
     for (const kind of kinds) this.#changeCounts.set(kind, (this.#changeCounts.get(kind) ?? 0) + 1);
-    for (const listener of this.#listeners) listener();
+    for (const listener of this.#listeners) listener(isOwn);
   }
 }
 

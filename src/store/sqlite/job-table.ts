@@ -60,6 +60,19 @@ const lease = prepared(
       .returning(["subject", "group", "dueAtMs", "revision", "attempts"]),
 );
 
+const leaseIfFirst = prepared(
+  (tx, { kind, subject, nowMs, most, ...terms }: LeasedJob & { nowMs: number; most: number; leasedUntilMs: number }) =>
+    tx
+      .updateTable("jobs")
+      .set({ ...terms, attempts: 1 })
+      .where((row) => row.and({ kind, subject }))
+      .where(sql`+"leasedUntilMs"`, "<=", nowMs)
+      .where(sql<boolean>`(select count(*) from jobs where kind = ${kind} and "leasedUntilMs" > ${nowMs}) < ${most}`)
+      .where(sql<boolean>`not exists (select 1 from jobs where kind = ${kind} and "leasedUntilMs" <= ${nowMs}
+        and +"dueAtMs" <= ${nowMs} and subject != ${subject})`)
+      .returning(["group", "dueAtMs", "revision", "attempts"]),
+);
+
 const postpone = prepared((tx, { dueAtMs, ...job }: LeasedJob & { dueAtMs: number }) =>
   tx
     .updateTable("jobs")
@@ -125,6 +138,15 @@ function tableQueue(store: Transactions, world: World): JobQueue {
           revisions.set(job, revision);
           return job;
         });
+    },
+    async claimWithin(tx, name, most) {
+      const nowMs = world.nowMs();
+      const [row] = await leaseIfFirst(tx, { ...name, holder, nowMs, most, leasedUntilMs: nowMs + LEASE_MS });
+      if (!row) return null;
+      const { revision, ...fields } = row;
+      const job = { ...name, ...fields };
+      revisions.set(job, revision);
+      return job;
     },
     async renew(job) {
       const { numUpdatedRows } = await store.transaction((tx) =>

@@ -10,7 +10,7 @@ import { clearCache, MOVED, withConnection } from "../connection.js";
 import type { Jobs } from "../jobs.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
 import type { Db, Tables } from "../schema.js";
-import { type CallCount, RATE_WINDOW, Scans, type Store } from "../store.js";
+import { type CallCount, type ChangeListener, RATE_WINDOW, Scans, type Store } from "../store.js";
 import { BUSY_TIMEOUT_MS, GroupCommit } from "./group-commit.js";
 import { jobTable } from "./job-table.js";
 
@@ -73,7 +73,7 @@ class SqliteStore implements Store {
   readonly #commits: GroupCommit;
   readonly #scans = new Scans();
   readonly #statements = new Map<string, Sqlite.Statement>();
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Set<ChangeListener>();
   #cachedVersion: unknown;
   #isFailing = false;
   #poll: NodeJS.Timeout | undefined;
@@ -98,7 +98,7 @@ class SqliteStore implements Store {
         },
         isInTransaction: () => file.inTransaction,
       },
-      () => this.#announce(),
+      () => this.#announce(true),
     );
   }
 
@@ -160,7 +160,7 @@ class SqliteStore implements Store {
     }).catch(this.#translate);
   }
 
-  onChange(listener: () => void): () => void {
+  onChange(listener: ChangeListener): () => void {
     if (this.#listeners.size === 0) this.#watchOtherProcesses();
     this.#listeners.add(listener);
     return () => {
@@ -213,8 +213,8 @@ class SqliteStore implements Store {
     return [];
   }
 
-  #announce(): void {
-    for (const listener of this.#listeners) listener();
+  #announce(isOwn: boolean): void {
+    for (const listener of this.#listeners) listener(isOwn);
   }
 
   #watchOtherProcesses(): void {
@@ -227,7 +227,7 @@ class SqliteStore implements Store {
       } catch {
         // The listeners' own queries will meet the same failure, where it can be reported.
       }
-      this.#announce();
+      this.#announce(false);
     }, CHANGE_POLL_MS).unref();
   }
 }
