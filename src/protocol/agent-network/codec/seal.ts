@@ -1,13 +1,12 @@
-// A signed envelope inside a compact JWE (RFC 7516): ECDH-ES with X25519, and A256GCM.
+// A signed envelope inside a JWE, and the JSON that carries that.
 
-import { CompactEncrypt, compactDecrypt, decodeProtectedHeader } from "jose";
 import { fail } from "../../../base/error.js";
 import { isObject, type JsonLimits, tryParseJson } from "../../../base/json/json.js";
 import { decodeText } from "../../../base/text.js";
 import type { Keyring } from "../../../runtime/codec.js";
+import { decrypt, encrypt } from "./jwe.js";
 import { PROTOCOL } from "./names.js";
 
-const HEADER = { alg: "ECDH-ES", enc: "A256GCM" } as const;
 const TYPE = "sealed";
 
 function wrapped(toAgentId: string | null, jwe: string): string {
@@ -15,10 +14,7 @@ function wrapped(toAgentId: string | null, jwe: string): string {
 }
 
 export async function seal(text: string, { id, sealingKey }: { id: string; sealingKey: string }): Promise<string> {
-  const jwe = await new CompactEncrypt(Buffer.from(text))
-    .setProtectedHeader({ ...HEADER, kid: sealingKey })
-    .encrypt({ kty: "OKP", crv: "X25519", x: sealingKey });
-  return wrapped(id, jwe);
+  return wrapped(id, await encrypt(Buffer.from(text), sealingKey));
 }
 
 /** By its opening, as we write it. */
@@ -36,12 +32,8 @@ export async function unseal(
   if (!isObject(document) || document.protocol !== PROTOCOL || document.messageType !== TYPE) return null;
   const { agentId, privateKeys } = await keyring();
   if ((document.toAgentId ?? agentId) !== agentId) fail("not_for_us");
-  const jwe = String(document.jwe);
   try {
-    const { kid } = decodeProtectedHeader(jwe);
-    const key = privateKeys.map((each) => JSON.parse(each)).find(({ x }) => x === (kid ?? x));
-    const allowed = { keyManagementAlgorithms: [HEADER.alg], contentEncryptionAlgorithms: [HEADER.enc] };
-    return decodeText((await compactDecrypt(jwe, key, { ...allowed, maxDecompressedLength: 0 })).plaintext);
+    return decodeText(decrypt(String(document.jwe), privateKeys));
   } catch {
     return fail("seal_broken");
   }
