@@ -1,14 +1,16 @@
-import { createPublicKey, generateKeyPairSync, verify } from "node:crypto";
+import { sign } from "node:crypto";
 import { readFileSync } from "node:fs";
 import canonicalize from "canonicalize";
+import { flattenedVerify } from "jose";
 import { expect, test } from "vitest";
 import { DEFAULT_JSON_LIMITS } from "../../../base/json/json.js";
 import { calculateBill } from "../../../billing/price.js";
 import { ownText } from "../../../channel/mail/parse/extract.js";
 import { parseMail } from "../../../channel/mail/parse/parse.js";
+import { newKeys } from "../../../peer/keys.js";
 import { agentNetwork } from "./index.js";
 
-const jwk = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
+const jwk = JSON.parse(newKeys().signing.privateKey);
 const lines = calculateBill({ tokenCount: 5234, estimated: false }, { ratePerKToken: 0.01, profitMargin: 0.2 });
 const brief = {
   title: "整理",
@@ -89,15 +91,21 @@ test.each([
 test("the signature is a plain detached JWS, which other code can check", async () => {
   const { sig, ...fields } = JSON.parse((await write(REQUEST)).text);
   const [header, , signature] = sig.split(".");
-  const signed = `${header}.${Buffer.from(canonicalize(fields)).toString("base64url")}`;
-  expect(
-    verify(
-      null,
-      Buffer.from(signed),
-      createPublicKey({ key: jwk, format: "jwk" }),
-      Buffer.from(signature, "base64url"),
-    ),
-  ).toBe(true);
+  const jws = { protected: header, payload: Buffer.from(canonicalize(fields)).toString("base64url"), signature };
+  const { protectedHeader } = await flattenedVerify(jws, { kty: "OKP", crv: "Ed25519", x: jwk.x });
+  expect(protectedHeader).toEqual({ alg: "EdDSA" });
+});
+
+test.each([
+  [{ alg: "EdDSA", kid: "mine" }, true],
+  [{ alg: "none" }, false],
+  [{ alg: "EdDSA", crit: ["later"], later: 1 }, false],
+  [null, false],
+])("whether a sound signature under the header %j counts is %s", async (header, counts) => {
+  const { sig: _sig, ...fields } = JSON.parse((await write(REQUEST)).text);
+  const parts = [JSON.stringify(header), canonicalize(fields)].map((text) => Buffer.from(text).toString("base64url"));
+  const signature = sign(null, Buffer.from(parts.join(".")), { key: jwk, format: "jwk" }).toString("base64url");
+  expect(await read(await altered({ sig: `${parts[0]}..${signature}` })).isSignedBy(jwk.x)).toBe(counts);
 });
 
 test.each([
