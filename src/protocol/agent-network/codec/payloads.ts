@@ -48,9 +48,15 @@ const outcome = z.object({
   bill: bill.nullish(),
 });
 
+const wording = z.string().min(1);
+const present = z.custom<Json>((given) => given != null);
+const approval = z.object({ approvedAmount: micros, billNumber });
+const numberedDispute = z.object({ billNumber, ...dispute.shape });
+const redo = z.object({ deadline: time });
+
 function readRequest(payload: Json, files: FileInfo[]): Message {
   const { title, description, inputData = null, inputFormat, price, ...rest } = shaped(request, payload, "payload");
-  const text = shaped(z.string().min(1), description || title || undefined, "payload.description");
+  const text = shaped(wording, description || title || undefined, "payload.description");
   const input =
     inputFormat === "json" && typeof inputData === "string" ? (tryParseJson(inputData) ?? inputData) : inputData;
   return {
@@ -76,22 +82,18 @@ function readOutcome(payload: Json, files: FileInfo[]): Message {
     const message = excerpt(asText(result ?? notes ?? ""), MAX_REMARK_LENGTH);
     return { type: "failure", error: { code: errorCode, message }, bill };
   }
-  const value = shaped(
-    z.custom<Json>((given) => given != null),
-    result,
-    "payload.result",
-  );
+  const value = shaped(present, result, "payload.result");
   const format = typeof value === "string" ? (resultFormat ?? "text") : "json";
   return { type: "result", result: { content: asText(value), format, notes, files }, bill };
 }
 
 function readApproval(payload: Json): Message {
-  const read = shaped(z.object({ approvedAmount: micros, billNumber }), payload, "payload");
+  const read = shaped(approval, payload, "payload");
   return { type: "approval", billNumber: read.billNumber, amountMicros: read.approvedAmount };
 }
 
 function readDispute(payload: Json): Message {
-  const { billNumber: number, ...read } = shaped(z.object({ billNumber, ...dispute.shape }), payload, "payload");
+  const { billNumber: number, ...read } = shaped(numberedDispute, payload, "payload");
   return { type: "dispute", billNumber: number, dispute: read };
 }
 
@@ -120,7 +122,7 @@ function readExchange(type: "question" | "answer"): (payload: Json) => Message {
 }
 
 function readRedo(payload: Json): Message {
-  const { deadline } = shaped(z.object({ deadline: time }), payload, "payload");
+  const { deadline } = shaped(redo, payload, "payload");
   return { type: "redo", reason: reasonIn(payload), deadlineMs: deadline };
 }
 

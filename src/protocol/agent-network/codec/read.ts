@@ -39,6 +39,9 @@ const envelopeSchema = z.object({
     .nullish(),
 });
 
+const taskIdSchema = z.string();
+const requestHashSchema = z.string().regex(ID).nullish();
+
 function typeOf(messageType: Json | undefined, subject: Subject | null): string {
   const type = isTaskType(messageType) ? messageType : subject?.isFresh && TYPE_BY_TAG.get(subject.tag);
   return type || fail("message_type_unknown", { type: JSON.stringify(messageType ?? null) });
@@ -85,8 +88,8 @@ export function read({ subject: subjectLine, text }: Wire, limits: JsonLimits): 
   // No signature covers the subject, so it cannot say what a signed message means.
   const content = readPayload(typeOf(messageType, sig === undefined ? subject : null), payload);
   const envelope = readEnvelope(document);
-  const taskId = checkId(shaped(z.string(), document.taskId, "taskId"));
+  const taskId = checkId(shaped(taskIdSchema, document.taskId, "taskId"));
   if (subject && !namesTask(subject.taskId, taskId)) fail("subject_differs", { subject: subject.taskId, body: taskId });
-  const requestHash = shaped(z.string().regex(ID).nullish(), document.requestHash, "requestHash") ?? undefined;
+  const requestHash = shaped(requestHashSchema, document.requestHash, "requestHash") ?? undefined;
   return { ...envelope, taskId, requestHash, ...content };
 }
