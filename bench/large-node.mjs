@@ -6,10 +6,13 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { createNode, openNode, serve } from "../dist/index.js";
+import { DATED, dueBlocks } from "../dist/store/spans.js";
+import { openSqlite } from "../dist/store/sqlite/store.js";
 import { until } from "./support.mjs";
 
 const COPIES = 1000;
 const LEDGER_ENTRIES = 1_000_000;
+const YEAR_MS = 365 * 86_400_000;
 
 const provider = ({ description }) =>
   description.includes("fail") ? { error: "Down" } : { result: "三家竞品。".repeat(100), usage: { totalTokens: 100 } };
@@ -61,6 +64,8 @@ async function makeSmall(folder) {
   await close();
 }
 
+const columnsOf = (db, table) => db.pragma(`table_info(${table})`).flatMap(({ name }) => (name === "seq" ? [] : name));
+
 function makeLarge(folder) {
   const db = new Sqlite(join(folder, "Alice", "errandry.db"));
   db.pragma("synchronous = OFF");
@@ -68,28 +73,38 @@ function makeLarge(folder) {
     `create temp table copies as with recursive each(n) as (select 1 union all select n + 1 from each where n < ${COPIES - 1}) select n from each`,
   );
   const ids = ["key", "taskKey", "taskId", "id", "runId", "seenId", "logId"];
-  const stride = db.prepare("select max(seq) from tasks").pluck().get();
-  for (const table of ["tasks", "captions", "runs", "steps", "messages", "events", "audit", "transfers", "approvals"]) {
-    const numbered = { tasks: "seq", captions: "taskSeq" }[table];
-    const names = db.pragma(`table_info(${table})`).map(({ name }) => name);
-    const columns = names.filter((name) => name !== "seq" || name === numbered);
+  for (const table of ["tasks", "runs", "steps", "messages", "events", "audit", "transfers", "approvals"]) {
+    const columns = columnsOf(db, table);
+    const time = columns.find((name) => name === "madeAtMs" || name === "atMs");
     const copyOf = (name) => {
-      if (name === numbered) return `${name} + n * ${stride}`;
-      // Spread over a year, the last copy being today's.
-      if (name === "madeAtMs" || name === "atMs") return `${name} - (${COPIES - 1} - n) * 31536000`;
+      if (name === time) return `${name} + n * ${YEAR_MS / COPIES}`;
       return ids.includes(name) && !(table === "steps" && name === "id") ? `"${name}" || '-' || n` : `"${name}"`;
     };
+    // Spread over a year, the last copy being today's.
+    if (time) db.exec(`update ${table} set ${time} = ${time} - ${YEAR_MS - YEAR_MS / COPIES}`);
     const list = columns.map((name) => `"${name}"`).join();
     db.exec(
       `insert into ${table} (${list}) select ${columns.map(copyOf).join()} from copies cross join ${table} order by n`,
     );
   }
   const count = (table) => db.prepare(`select count(*) from ${table}`).pluck().get();
-  db.exec(`with recursive each(n) as (select ${count("transfers")} + 1 union all select n + 1 from each where n < ${LEDGER_ENTRIES})
-    insert into transfers (id, atMs, type, source, target, amountMicros, memo)
-    select 'top-up-' || n, ${Date.now()} - (${LEDGER_ENTRIES} - n) * 31536, 'topup', 'owner', 'available', 1, '{}' from each`);
+  const topups = LEDGER_ENTRIES - count("transfers");
+  db.exec(`create temp table entries as select ${columnsOf(db, "transfers").join()} from transfers;
+    with recursive each(n) as (select 1 union all select n + 1 from each where n < ${topups})
+    insert into entries (id, atMs, type, source, target, amountMicros, memo)
+    select 'top-up-' || n, ${Date.now()} - (${topups} - n) * ${Math.floor(YEAR_MS / topups)}, 'topup', 'owner', 'available', 1, '{}' from each;
+    delete from transfers;
+    insert into transfers (${columnsOf(db, "transfers").join()}) select * from entries order by atMs;
+    delete from spans`);
   assert.deepEqual([count("tasks"), count("transfers")], [100 * COPIES, LEDGER_ENTRIES]);
   db.close();
+}
+
+/** A serving node keeps up with its rows' dates. The copies came all at once, so it needs a moment for theirs. */
+export async function spansRecorded(folder) {
+  const store = await openSqlite(join(folder, "Alice", "errandry.db"));
+  for (const table of DATED) await until(async () => !(await store.read((db) => dueBlocks(db, table))), 200);
+  await store.close();
 }
 
 export async function makeNodes(work) {

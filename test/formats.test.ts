@@ -44,6 +44,8 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       planners: await node.planners.list(),
     };
     expect(shown).toMatchObject(JSON.parse(read("shown.json")));
+    const found = await node.tasks.list({ search: "回声 资料.txt" });
+    expect(found.map(({ taskId }) => taskId)).toEqual(["dispatched-to-guest", "paid", "earned"]);
     await node.approvals.approve((await node.approvals.list())[0].id);
     expect((await node.workflows.start("manual")).tasks.at(-1).description).toBe("翻译：已核对");
     await node.sync();

@@ -51,6 +51,8 @@ if (!POSTGRES) {
     await host.node.backup(join(scratch(), "copy.db"));
     const ran = spies.flatMap(({ mock }) => mock.contexts.map(({ source }) => source));
     expect(ran.filter((text) => /from "tokens"/.test(text))).not.toEqual([]);
-    expect(ran.filter((text) => /from "(transfers|audit)"|captions|vacuum/.test(text))).toEqual([]);
+    // The last row is found by its key.
+    const others = ran.filter((text) => !text.includes("(select max(seq) from"));
+    expect(others.filter((text) => /from "(transfers|audit)"| match |vacuum/.test(text))).toEqual([]);
   });
 }

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { useLocation } from "../lib/location.js";
 import { say } from "../lib/words.js";
 import { Empty, Heading } from "../parts/basics.js";
-import { CustomerFilter, Filter, Paged, PeerFilter, Search, usePage } from "../parts/table.js";
+import { CustomerFilter, DateFilter, Filter, Paged, PeerFilter, Search, useDates, usePage } from "../parts/table.js";
 import { Delegate } from "./delegate.js";
 import { TaskTable } from "./table.js";
 
@@ -11,7 +11,7 @@ const STATUSES = ["pending", "dispatched", "running", "completed", "failed", "ti
 export function TasksPage(): ReactNode {
   const { search, status, role, peer, customer } = useLocation().query;
   const state = status === "input" ? { waitingFor: status } : { status };
-  const tasks = usePage("GET /tasks", { search, role, peer, customer, ...state });
+  const tasks = usePage("GET /tasks", { search, role, peer, customer, ...state, ...useDates() });
   return (
     <>
       <Heading title={say("tasks")}>
@@ -30,6 +30,7 @@ export function TasksPage(): ReactNode {
         />
         <PeerFilter />
         <CustomerFilter />
+        <DateFilter />
       </search>
       <div className="card">
         <Paged of={tasks} empty={<Empty title={say("noTasks")} hint={say("noTasksHint")} asksToAct />}>

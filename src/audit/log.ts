@@ -6,6 +6,7 @@ import { sha256 } from "../base/text.js";
 import type { Span } from "../base/time.js";
 import { auditSeal, NO_SEAL, withoutWords } from "../store/audit-seal.js";
 import type { Db, Tables } from "../store/schema.js";
+import { boundsOf, isDuring } from "../store/spans.js";
 
 export interface AuditEntry {
   logId: string;
@@ -36,15 +37,15 @@ export async function listAudit(
   limit: number,
   after?: number,
 ): Promise<StoredEntry[]> {
+  const bounds = await boundsOf(db, "audit", { sinceMs, untilMs }, { after, before });
   const rows = await db
     .selectFrom("audit")
     .selectAll()
     .where((row) => row.and(filter))
     .$if(taskIds !== undefined, (query) => query.where("taskId", "in", taskIds ?? []))
-    .$if(sinceMs !== undefined, (query) => query.where("atMs", ">=", sinceMs ?? 0))
-    .$if(untilMs !== undefined, (query) => query.where("atMs", "<=", untilMs ?? 0))
-    .$if(before !== undefined, (query) => query.where("seq", "<", before ?? 0))
-    .where("seq", ">", after ?? 0)
+    .where(isDuring("audit", { sinceMs, untilMs }))
+    .where("seq", ">", bounds.after)
+    .where("seq", "<", bounds.before)
     .orderBy("seq", after === undefined ? "desc" : "asc")
     .limit(limit)
     .execute();

@@ -144,6 +144,12 @@ export const help = {
   taskPeer: ["only this peer's", "仅限该好友的任务"],
   taskRole: ["requester or provider", "requester（委托方）或 provider（承接方）"],
   taskStatus: ["only those with this status", "仅限该状态的任务"],
+  taskSearch: [
+    "only those with all these words in their request, result, file names, peer or id",
+    "仅限请求、结果、文件名、好友或 ID 中含有全部这些词的任务",
+  ],
+  taskSince: ["only those made on or after this date or time", "仅限在该日期或时间及之后创建的任务"],
+  taskUntil: ["only those made on or before this date or time", "仅限在该日期或时间及之前创建的任务"],
   taskShow: [
     "show a task and its whole conversation, by id or a unique prefix",
     "按 ID 或唯一前缀显示任务及全部交流记录",

@@ -10,6 +10,7 @@ import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
 import { refreshBills } from "./collect/bill-news.js";
 import { collectFromAll, collectWhile, finishLooks, keepCollecting } from "./collect/polling.js";
 import { type Context, report } from "./context.js";
+import { keepIndexing } from "./indexing.js";
 import {
   answersOnly,
   followHandler,
@@ -80,6 +81,7 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
     ...watchAll(context, stopping),
     keepCollecting(context, stopping),
     showPresence(context, drained.signal),
+    keepIndexing(context, stopping),
   ]);
 }
 

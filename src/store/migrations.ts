@@ -3,7 +3,7 @@
 import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
 import { fail } from "../base/error.js";
 import { sealAudit } from "./audit-seal.js";
-import { guardByOwner, hasTable } from "./connection.js";
+import { connectionOf, guardByOwner, hasTable } from "./connection.js";
 import type { Db } from "./schema.js";
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
@@ -262,9 +262,57 @@ async function allowErasure(db: Db): Promise<void> {
   await emptiedRuns.set({ keptSinceMs: 0 }).execute();
 }
 
+/** A full-text index takes the place of the captions. It is filled after the upgrade, so that opening stays quick. */
+async function addSearch(db: Db): Promise<void> {
+  const textIndex = (name: string) =>
+    connectionOf(db).driver === "postgres"
+      ? [
+          sql`create table ${sql.table(name)} (id bigint primary key, tokens tsvector not null)`,
+          // Every search reads the pending list, and the write that fills it has to empty it.
+          sql`create index on ${sql.table(name)} using gin (tokens) with (gin_pending_list_limit = 256)`,
+        ]
+      : [
+          sql`create virtual table ${sql.table(name)} using fts5(tokens, tokenize = ascii, detail = none, content = '', contentless_delete = 1)`,
+        ];
+  for (const statement of ["words", "longWords"].flatMap(textIndex)) await statement.execute(db);
+  const statements = [
+    db.schema.dropTable("captions"),
+    db.schema
+      .createTable("indexed")
+      .addColumn("taskSeq", "integer", primary)
+      .addColumn("version", "text", required)
+      .addColumn("isLong", "integer", required),
+    ordered(db, "unindexed").addColumn("taskKey", "text", required),
+    db.schema
+      .createTable("spans")
+      .addColumn("name", "text", required)
+      .addColumn("block", "integer", required)
+      .addColumn("firstMs", "bigint", required)
+      .addColumn("lastMs", "bigint", required)
+      .addPrimaryKeyConstraint("spans_key", ["name", "block"]),
+    // Each change of a task rewrote all three. One index now serves lists and charts, and retention's is written once.
+    ...["status_seq", "madeAtMs_role_status", "keptSinceMs"].map((name) => db.schema.dropIndex(`tasks_${name}`)),
+    db.schema.createIndex("tasks_by_status").on("tasks").columns(["status", "role", "seq", "madeAtMs"]),
+    db.schema
+      .createIndex("tasks_kept")
+      .on("tasks")
+      .columns(["seq", "keptSinceMs"])
+      .where(sql<boolean>`"keptSinceMs" is not null and status not in ('pending', 'dispatched', 'running')`),
+    db.schema
+      .createIndex("steps_unbilled")
+      .on("steps")
+      .columns(["runId", "status", "waitingFor", "holdMicros", "position"]),
+  ];
+  for (const statement of statements) await statement.execute();
+  await sql`insert into unindexed ("taskKey") select key from tasks order by seq`.execute(db);
+  await sql`insert into facts select 'indexedUpTo', cast(seq as text) from events order by seq desc limit 1`.execute(
+    db,
+  );
+}
+
 export type Migration = (db: Db) => Promise<void>;
 
-export const MIGRATIONS: readonly Migration[] = [createFirstFormat, allowErasure];
+export const MIGRATIONS: readonly Migration[] = [createFirstFormat, allowErasure, addSearch];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */
 export async function missingSteps(db: Db, steps: readonly Migration[]): Promise<readonly Migration[]> {

@@ -1,11 +1,12 @@
 // Copies a SQLite database into an empty PostgreSQL one, and reads the copy back to compare it.
 
 import { createHash } from "node:crypto";
-import { type Kysely, sql } from "kysely";
+import { type Kysely, sql, type TableMetadata } from "kysely";
 import { fail } from "../base/error.js";
 import { actFor, clearCache, MOVED, withoutNul } from "./connection.js";
 import type { JobKind, Jobs } from "./jobs.js";
 import type { Db } from "./schema.js";
+import { TEXT_INDEXES } from "./text-index.js";
 
 type Row = Record<string, unknown>;
 type AnyDb = Kysely<Record<string, Row>>;
@@ -13,8 +14,14 @@ type AnyDb = Kysely<Record<string, Row>>;
 /** A row can hold a message of many megabytes, so few are read at once, and a large one is written alone. */
 const PAGE = 20;
 const LARGE_VALUE_LENGTH = 100_000;
-/** The target has its own format, its own kind of queue, and no process at work. */
-const NOT_COPIED = ["format", "jobs", "leases"];
+/** The target has its own format, its own kinds of queue and of full-text index, and no process at work. */
+const NOT_COPIED = ["format", "jobs", "leases", "indexed", "unindexed"];
+
+/** Leaves out the virtual tables of FTS5, and those that it keeps for itself. */
+async function ordinaryTables(source: Db): Promise<TableMetadata[]> {
+  const tables = await source.introspection.getTables();
+  return tables.filter(({ name }) => !TEXT_INDEXES.some((index) => name.split("_")[0] === index));
+}
 
 /** A count and a checksum that do not depend on the order of the rows. */
 class Digest {
@@ -85,10 +92,11 @@ async function copyTable(source: Db, target: Db, table: string, columns: string[
 /** Call it inside a transaction on each side. Gives the number of rows of each table. */
 export async function copyDatabase(source: Db, target: Db, jobs: Jobs): Promise<Record<string, number>> {
   const counts: Record<string, number> = {};
-  for (const { name, columns } of await source.introspection.getTables()) {
+  for (const { name, columns } of await ordinaryTables(source)) {
     const names = columns.map((column) => column.name);
     if (!NOT_COPIED.includes(name)) counts[name] = await copyTable(source, target, name, names);
   }
+  await sql`insert into unindexed ("taskKey") select key from tasks order by seq`.execute(target);
   clearCache(target);
   const waiting = await source
     .selectFrom("jobs")
@@ -105,7 +113,7 @@ export async function copyDatabase(source: Db, target: Db, jobs: Jobs): Promise<
 
 /** A process that has the file open already must not go on adding to it. */
 export async function refuseWrites(source: Db): Promise<void> {
-  for (const { name } of await source.introspection.getTables()) {
+  for (const { name } of await ordinaryTables(source)) {
     for (const verb of ["insert", "update", "delete"]) {
       const trigger = sql`${sql.id(`moved_${name}_${verb}`)} before ${sql.raw(verb)} on ${sql.table(name)}`;
       await sql`create trigger ${trigger} begin select raise(abort, ${sql.lit(MOVED)}); end`.execute(source);

@@ -47,8 +47,12 @@ export interface Tables {
     result: string | null;
     terms: string;
   };
-  /** What a task is searched by. `side` is its role: an index on that in `tasks` would mislead SQLite's planner. */
-  captions: { taskSeq: number; side: string; words: string };
+  /** Which version of a task the full-text index has, and whether in `longWords`. See text-index.ts for the index itself. */
+  indexed: { taskSeq: number; version: string; isLong: number };
+  /** The tasks to index although no event may name them. */
+  unindexed: { seq: Generated<number>; taskKey: string };
+  /** See spans.ts. */
+  spans: { name: string; block: number; firstMs: number; lastMs: number };
   runs: {
     seq: Generated<number>;
     id: string;

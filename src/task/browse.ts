@@ -1,45 +1,130 @@
 // Reading many tasks at once: a page of a list, a peer's latest outcomes, and counts over time.
 
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
+import type { Span } from "../base/time.js";
 import type { Db, Tables } from "../store/schema.js";
-import { bucketOf, countRows } from "../store/store.js";
+import { boundsOf, isDuring } from "../store/spans.js";
+import { bucketOf, countRows, unindexed } from "../store/store.js";
+import { type IdRange, isAmong, matchingIds, type TextQuery } from "../store/text-index.js";
 import { fromRow, OWN_COLUMNS } from "./queries.js";
-import { folded } from "./search/entries.js";
+import { MAX_PARTS } from "./search/entries.js";
+import { OPEN_STATUSES, STATUSES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
 
-const MAX_WORDS = 10;
+const ROLES: Role[] = ["requester", "provider"];
+/** A common word fills a page from this many of the newest tasks, and then its other matches are never read. */
+const NEWEST = 1000;
 
-export interface Browsing {
+export interface Browsing extends Span {
   role?: Role;
   peerId?: string;
   customerId?: string;
   statuses?: readonly Status[];
   waitingFor?: "input";
-  /** Each of its words must be somewhere in the task's caption. */
-  search?: string;
+  query?: TextQuery;
   before?: number;
 }
 
-/** Newest first, and without their results. */
+type Filter = Omit<Browsing, "query" | "before">;
+type Seqs = SelectQueryBuilder<Tables, "tasks", { seq: number }>;
+
+function filtered(tasks: Seqs, { statuses, sinceMs, untilMs, ...equal }: Filter): Seqs {
+  const query = tasks.where((row) => row.and(equal)).where(isDuring("tasks", { sinceMs, untilMs }));
+  return statuses ? query.where("status", "in", statuses) : query;
+}
+
+function newest(db: Db, filter: Filter, { after, before }: IdRange, limit: number): Seqs {
+  return filtered(db.selectFrom("tasks").select("seq"), filter)
+    .where("seq", ">", after)
+    .where("seq", "<", before)
+    .orderBy("seq", "desc")
+    .limit(limit);
+}
+
+/**
+ * One index has the tasks of each status and role in order, so the newest of each such pair are merged. A peer or a
+ * customer has an index of its own, which narrows more, unless only open tasks are wanted.
+ */
+function listed(db: Db, filter: Filter, range: IdRange, limit: number): Promise<{ seq: number }[]> {
+  const { role, statuses, peerId, customerId, ...rest } = filter;
+  const isOpen = statuses?.every((status) => OPEN_STATUSES.some((open) => open === status));
+  const isByPairs = (peerId ?? customerId) === undefined ? (statuses ?? role) !== undefined : isOpen;
+  if (!isByPairs) return newest(db, filter, range, limit).execute();
+  const pairOf = (status: Status, each: Role): Seqs =>
+    newest(db, { ...rest, statuses: [status], role: each }, range, limit)
+      .$if(peerId !== undefined, (query) => query.where(unindexed("peerId"), "=", peerId ?? ""))
+      .$if(customerId !== undefined, (query) => query.where(unindexed("customerId"), "=", customerId ?? ""));
+  const pairs = (statuses ?? STATUSES).flatMap((status) => (role ? [role] : ROLES).map((each) => pairOf(status, each)));
+  const parts = pairs.map((pair) => sql`select seq from ${pair} as pair`);
+  return sql<{ seq: number }>`${sql.join(parts, sql` union all `)}`.execute(db).then(({ rows }) => rows);
+}
+
+/** Among the tasks whose tokens are one row. A cross join makes SQLite start from the index, whatever the filter. */
+async function found(
+  db: Db,
+  query: TextQuery,
+  filter: Filter,
+  range: IdRange,
+  limit: number,
+): Promise<{ seq: number }[]> {
+  const within = (part: IdRange, isNarrow: boolean): Promise<{ seq: number }[]> => {
+    const hits = db.selectFrom(matchingIds(db, "words", query, part, isNarrow).as("hits")).crossJoin("tasks");
+    const tasks = hits.select("seq").whereRef("seq", "=", "hits.id").orderBy("hits.id", "desc").limit(limit);
+    return filtered(tasks as unknown as Seqs, filter).execute();
+  };
+  const [last] = await newest(db, {}, range, 1).execute();
+  const edge = Math.max((last?.seq ?? 0) - NEWEST, range.after);
+  const first = await within({ ...range, after: edge }, true);
+  if (first.length === limit || edge === range.after) return first;
+  return [...first, ...(await within({ ...range, before: edge + 1 }, false))];
+}
+
+/** Among the long tasks, where each clause may be met by another row. */
+function foundInParts(
+  db: Db,
+  query: TextQuery,
+  filter: Filter,
+  range: IdRange,
+  limit: number,
+): Promise<{ seq: number }[]> {
+  const parts = { after: range.after * MAX_PARTS, before: Math.min(range.before * MAX_PARTS, Number.MAX_SAFE_INTEGER) };
+  const meeting = query.map(
+    (clause) =>
+      sql`select id / ${sql.lit(MAX_PARTS)} as id from ${matchingIds(db, "longWords", [clause], parts)} as part`,
+  );
+  const hits = sql<{ id: number }>`(${sql.join(meeting, sql` intersect `)})`;
+  const tasks = db.selectFrom(hits.as("hits")).crossJoin("tasks").select("seq").whereRef("seq", "=", "hits.id");
+  return filtered(tasks.where("hits.id", ">", range.after).distinct() as unknown as Seqs, filter)
+    .orderBy("seq", "desc")
+    .limit(limit)
+    .execute();
+}
+
+/** `brief` leaves their results out. */
+export async function readBySeq(db: Db, seqs: number[], form: "whole" | "brief"): Promise<Map<number, Task>> {
+  const rows = await db
+    .selectFrom("tasks")
+    .select(["seq", ...OWN_COLUMNS, "progress", "terms"])
+    .select(sql<string | null>`${sql.raw(form === "whole" ? "result" : "null")}`.as("result"))
+    .where(isAmong(db, "seq", seqs))
+    .execute();
+  return new Map(rows.map((row) => [row.seq, fromRow(row)]));
+}
+
+/** Newest first. A `query` sees the tasks as they were last indexed. */
 export async function browseTasks(
   db: Db,
-  { role, search = "", statuses, before, ...equal }: Browsing,
+  { query, before, ...filter }: Browsing,
   limit: number,
-): Promise<(Task & { seq: number })[]> {
-  const words = folded(search).split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
-  // The order decides which table is walked. Captions are small, but no index of theirs knows a status.
-  const order = !statuses && (role !== undefined || words.length > 0) ? "taskSeq" : "seq";
-  let query = db
-    .selectFrom("tasks")
-    .innerJoin("captions", "taskSeq", "seq")
-    .select(["seq", ...OWN_COLUMNS, "progress", "terms"])
-    .where((row) => row.and({ ...equal, ...(statuses ? { role } : { side: role }) }));
-  if (statuses) query = query.where("status", "in", statuses);
-  if (before !== undefined) query = query.where(order, "<", before);
-  for (const word of words)
-    query = query.where(sql<boolean>`words like ${`%${word.replace(/[!%_]/g, "!$&")}%`} escape '!'`);
-  const rows = await query.orderBy(order, "desc").limit(limit).execute();
-  return rows.map((row) => ({ ...fromRow({ ...row, result: null }), seq: row.seq }));
+  form: "whole" | "brief",
+): Promise<{ seq: number; task: Task }[]> {
+  if (query?.length === 0) return [];
+  const range = await boundsOf(db, "tasks", filter, { before });
+  const rows = query
+    ? [...(await found(db, query, filter, range, limit)), ...(await foundInParts(db, query, filter, range, limit))]
+    : await listed(db, filter, range, limit);
+  const seqs = [...new Set(rows.map(({ seq }) => seq))].sort((a, b) => b - a).slice(0, limit);
+  return [...(await readBySeq(db, seqs, form))].map(([seq, task]) => ({ seq, task })).sort((a, b) => b.seq - a.seq);
 }
 
 /** A cursor into the order of change. */
@@ -85,9 +170,14 @@ export async function countOverTime(
   sinceMs: number,
   stepMs: number,
 ): Promise<{ bucket: number; role: string; status: string; count: number }[]> {
+  const { after } = await boundsOf(db, "tasks", { sinceMs }, {});
   const rows = await db
     .selectFrom("tasks")
     .select(({ fn }) => [bucketOf("madeAtMs", sinceMs, stepMs), "role", "status", fn.countAll().as("count")])
+    // With every status and role named, their index is read from `after` on, and no task is.
+    .where("status", "in", STATUSES)
+    .where("role", "in", ROLES)
+    .where("seq", ">", after)
     .where("madeAtMs", ">=", sinceMs)
     .groupBy(["bucket", "role", "status"])
     .execute();

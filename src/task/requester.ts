@@ -50,6 +50,11 @@ export type RequesterEvent =
 /** The error of a task whose result the owner refused. Such a result is shown to nothing downstream. */
 export const RESULT_DENIED = "RESULT_DENIED";
 
+/** A result that waits for review, or was denied in it, is no part of its task's view. */
+export function shownResult(task: Task): Task["result"] {
+  return isInReview(task) || task.error?.code === RESULT_DENIED ? null : task.result;
+}
+
 const IDLE = { waitingFor: null, slot: null, alarms: {} } as const;
 
 export function openAsRequester(terms: Terms, askOwner: boolean): TaskDecision {

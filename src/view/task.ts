@@ -8,8 +8,8 @@ import type { Bill } from "../billing/types.js";
 import { readEvents } from "../feed/queries.js";
 import { findMessage } from "../message/queries.js";
 import type { Db } from "../store/schema.js";
-import { RESULT_DENIED } from "../task/requester.js";
-import { isInReview, isRetryable, outputOf } from "../task/task.js";
+import { shownResult } from "../task/requester.js";
+import { isRetryable, outputOf } from "../task/task.js";
 import type { Task } from "../task/types.js";
 import { viewEvent } from "./event.js";
 import { type Reader, wordsFor } from "./reader.js";
@@ -60,7 +60,7 @@ function mailOfRecord({ record }: Task): TaskView["mail"] {
 
 export async function viewTask(db: Db, task: Task, reader: Reader): Promise<TaskView> {
   const { key: taskKey, brief, error, bill, retry } = task;
-  const result = isInReview(task) || error?.code === RESULT_DENIED ? null : task.result;
+  const result = shownResult(task);
   const events = await readEvents(db, { taskKey });
   const request = await findMessage(db, { taskKey, type: "request" });
   const redo = task.redos.at(-1);

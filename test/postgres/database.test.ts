@@ -116,10 +116,12 @@ test("a SQLite node moves whole, goes on with its open task, and cannot be used 
     return Promise.all(lists).finally(() => node.close());
   };
   const [before, { head }] = [await shown(""), await alice.json(["audit", "verify"])];
+  expect(await alice.json(["task", "list", "--search", "open"])).toHaveLength(1);
   const [leftOpen, { file }] = [await openNode({ home: alice.home }), await alice.json(["backup", "errandry.db"])];
   onTestFinished(() => leftOpen.close());
   expect(await alice.json(["database", "move"], { env })).toMatchObject({ head, rows: { tasks: 2, records: 240 } });
   expect(await shown(env.ERRANDRY_DATABASE_URL)).toEqual(before);
+  expect(await alice.json(["task", "list", "--search", "open"], { env })).toMatchObject([{ taskId: "open" }]);
   expect((await alice.refusal(["status"])).code).toBe("node_moved");
   await expect(leftOpen.delegate({ to: "Bob", description: "lost?" })).rejects.toMatchObject({ code: "node_moved" });
   // The copy is the file as a move would leave it if it died just before marking it.

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { countApprovals } from "../../approval/queries.js";
+import { spanOf } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { readEvents } from "../../feed/queries.js";
 import { readFiles } from "../../file/queries.js";
@@ -9,15 +10,18 @@ import type { GivenFile } from "../../file/types.js";
 import { listMessages } from "../../message/queries.js";
 import { runUntil } from "../../runtime/background.js";
 import type { Context } from "../../runtime/context.js";
-import { browseTasks } from "../../task/browse.js";
-import { getTask, listTasks } from "../../task/queries.js";
+import { updateIndex } from "../../runtime/indexing.js";
+import { type Browsing, browseTasks } from "../../task/browse.js";
+import { getTask } from "../../task/queries.js";
 import { RESULT_DENIED } from "../../task/requester.js";
+import { queryOf } from "../../task/search/tokens.js";
 import { hasEnded, isInReview, OPEN_STATUSES, STATUSES } from "../../task/task.js";
 import { viewEvent } from "../../view/event.js";
 import { viewFullMessage } from "../../view/message.js";
 import type { Conversation } from "../../view/shapes/index.js";
 import { viewTask, viewTaskLine } from "../../view/task.js";
-import { flag, limit, PAGING, someText, text, timeoutMsOf, WAITING } from "../fields.js";
+import { DATES, flag, limit, PAGING, someText, text, timeoutMsOf, WAITING } from "../fields.js";
+import type { Checked } from "../input.js";
 import { Download, operation } from "../operation.js";
 import { pageOf } from "../paging.js";
 import { saveFiles } from "./files.js";
@@ -34,17 +38,48 @@ function filesSent(context: Context, { id, ...scope }: TaskScope & { id: string 
   });
 }
 
+const FINDING = {
+  search: flag("--search <words>", "taskSearch", text.max(200).optional()),
+  since: flag("--since <time>", "taskSince", DATES.since),
+  until: flag("--until <time>", "taskUntil", DATES.until),
+};
+
+/** A search first brings the index up to date, so that it misses no task, whether or not the node is serving. */
+async function findingOf(
+  { store, lifetime }: Context,
+  { search, ...dates }: Checked<typeof FINDING>,
+): Promise<Browsing> {
+  const span = spanOf(dates);
+  if (!search?.trim()) return span;
+  await lifetime.run((signal) => updateIndex(store, signal));
+  return { ...span, query: queryOf(search) };
+}
+
 export const taskOperations = {
   "tasks.list": operation({
     help: "taskList",
-    input: { ...SCOPE, status: flag("--status <status>", "taskStatus", z.enum(STATUSES).optional()), limit },
+    input: {
+      ...SCOPE,
+      status: flag("--status <status>", "taskStatus", z.enum(STATUSES).optional()),
+      ...FINDING,
+      limit,
+    },
     effect: "reads",
-    run: (context, { status, limit, ...scope }) =>
-      context.store.read(async (db) => {
-        const filter = { ...(await filterOf(context, db, scope)), statuses: status && [status] };
-        return Promise.all((await listTasks(db, filter, limit)).map((task) => viewTask(db, task, context)));
-      }),
-    cli: { usage: "task list", examples: ["", "--status failed --peer Bob"], show: "taskList" },
+    async run(context, { status, limit, ...options }) {
+      const finding = await findingOf(context, options);
+      // A plain list is short work, and a command would wait longer for a scan's thread to start.
+      const isPlain = Object.values(finding).every((value) => value === undefined);
+      return context.store[isPlain ? "read" : "scan"](async (db) => {
+        const filter = { ...(await filterOf(context, db, options)), ...finding, statuses: status && [status] };
+        const rows = await browseTasks(db, filter, limit, "whole");
+        return Promise.all(rows.map(({ task }) => viewTask(db, task, context)));
+      });
+    },
+    cli: {
+      usage: "task list",
+      examples: ["", "--status failed --peer Bob", '--search "cold chain" --since 2030-01-01'],
+      show: "taskList",
+    },
   }),
 
   "tasks.page": operation({
@@ -54,24 +89,23 @@ export const taskOperations = {
       ...SCOPE,
       status: z.enum([...STATUSES, "open"]).optional(),
       waitingFor: z.literal("input").optional(),
-      search: text
-        .max(200)
-        .optional()
-        .describe("Words in its id, peer, title, or the start of its description and input."),
+      ...FINDING,
     },
     forCustomers: true,
-    run: (context, { status, waitingFor, search, ...options }) =>
-      context.store.scan(async (db) => {
+    async run(context, { status, waitingFor, ...options }) {
+      const finding = await findingOf(context, options);
+      return context.store.scan(async (db) => {
         const isOpen = status === "open" || (status === undefined && waitingFor !== undefined);
         const statuses = isOpen ? OPEN_STATUSES : status && [status];
-        const filter = { ...(await filterOf(context, db, options)), statuses, waitingFor, search };
+        const filter = { ...(await filterOf(context, db, options)), ...finding, statuses, waitingFor };
         return pageOf(
           options,
-          (limit, before) => browseTasks(db, { ...filter, before }, limit),
+          (limit, before) => browseTasks(db, { ...filter, before }, limit, "brief"),
           ({ seq }) => seq,
-          (task) => viewTaskLine(db, task),
+          ({ task }) => viewTaskLine(db, task),
         );
-      }),
+      });
+    },
     output: ({ page, taskLine }) => page(taskLine),
     http: { route: "GET /tasks", id: "listTasks", summary: "List tasks in their short form, newest first." },
   }),

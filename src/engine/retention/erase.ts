@@ -11,7 +11,7 @@ import { eraseMessages, listMessages, updateMessage } from "../../message/querie
 import type { Message, MessageRecord } from "../../message/types.js";
 import { forgetCalls } from "../../peer/calls.js";
 import { saveEmptied } from "../../task/queries.js";
-import { eraseFromSearch, makeSearchable } from "../../task/search/entries.js";
+import { eraseFromSearch } from "../../task/search/entries.js";
 import { isPolledByPeer } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
@@ -98,7 +98,6 @@ export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
   const taskKey = task.key;
   await saveEmptied(unit.db, task);
   await eraseFromSearch(unit.db, taskKey);
-  await makeSearchable(unit.db, task);
   await deleteBlobs(unit.db, taskKey);
   await eraseConversation(unit, task);
   await eraseMemos(unit.db, taskKey);

@@ -12,6 +12,7 @@ import { findMessage } from "../../message/queries.js";
 import type { JobKind } from "../../store/jobs.js";
 import { isLeased } from "../../store/leases.js";
 import type { Db } from "../../store/schema.js";
+import { purgeDeletedRows } from "../../store/text-index.js";
 import type { Context } from "../context.js";
 import { clearData } from "../data-load.js";
 import { deliver } from "../send.js";
@@ -112,9 +113,14 @@ function pruneHandler(context: Context): JobHandler {
         if (signal.aborted) return { againAtMs: world.nowMs() };
         after = await engine.run<[number], number | null>(prune, after);
       }
+      if (!(await store.read(isUnwiped.read))) return {};
+      await purgeDeletedRows(async (step) => {
+        await sleep(PRUNE_PAUSE_MS);
+        return !signal.aborted && store.transaction(step);
+      });
+      if (signal.aborted) return { againAtMs: world.nowMs() };
       // If a reader is in the way, the mark stays for the next sweep.
-      if ((await store.read(isUnwiped.read)) && (await store.wipe()))
-        await store.transaction((tx) => isUnwiped.write(tx, false));
+      if (await store.wipe()) await store.transaction((tx) => isUnwiped.write(tx, false));
       return {};
     },
   };

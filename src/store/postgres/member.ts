@@ -19,7 +19,6 @@ const OWNED: ReadonlySet<string> = new Set<keyof Tables>([
   "runs",
   "steps",
   "leases",
-  "captions",
 ]);
 
 /** Those with row-level security. */
