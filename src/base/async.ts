@@ -4,8 +4,14 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 
 /** Wakes one waiting loop. A wake-up that comes while nobody waits is kept for the next wait, so none is lost. */
 export class Wakeup {
+  readonly #yields: boolean;
   #isPending = false;
   #wake: (() => void) | null = null;
+
+  /** Store calls never leave the microtask queue. By default a wait yields, which lets sockets and signals in. */
+  constructor({ yields = true }: { yields?: boolean } = {}) {
+    this.#yields = yields;
+  }
 
   readonly wake = (): void => {
     this.#isPending = true;
@@ -19,8 +25,8 @@ export class Wakeup {
         clearTimeout(timer);
         signal?.removeEventListener("abort", wake);
         this.#wake = null;
-        // Store calls never leave the microtask queue. Going through the event loop lets sockets and signals in.
-        setImmediate(resolve);
+        if (this.#yields) setImmediate(resolve);
+        else resolve();
       };
       const timer = setTimeout(wake, Math.max(timeoutMs, 0));
       signal?.addEventListener("abort", wake);

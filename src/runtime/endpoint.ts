@@ -4,8 +4,8 @@ import type { JsonObject } from "../base/json/json.js";
 
 export interface Call {
   ipAddress: string | null;
-  /** Aborts when the caller has gone, or the server closes. */
-  signal(): AbortSignal;
+  /** Resolves when the answer has been sent, the caller has gone, or the server closes. */
+  over(): Promise<void>;
   header(name: string): string | undefined;
   param(name: string): string | undefined;
   query(name: string): string | undefined;

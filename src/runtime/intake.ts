@@ -3,13 +3,12 @@
 
 import { codeOf, fail, type Problem, problemOf } from "../base/error.js";
 import { findObjects, withPlainIndents } from "../base/json/pasted.js";
-import { receivePolledCall } from "../engine/inbound/polled.js";
+import { receivePolledCall, type Taken } from "../engine/inbound/polled.js";
 import { type Gate, receive } from "../engine/inbound/receive.js";
 import { keepUnreadable } from "../engine/inbound/unreadable.js";
 import type { Push, TaskInbound } from "../message/envelope.js";
 import type { IntakeResult, RawMessage } from "../message/transport.js";
 import { readIdentity, readSettings } from "../settings/queries.js";
-import type { Task } from "../task/types.js";
 import type { Codec, Keyring } from "./codec.js";
 import type { Context } from "./context.js";
 
@@ -102,7 +101,12 @@ export function takeInCall(
   text: string,
   inbound: TaskInbound,
   push: Push | null = null,
-): Promise<Task> {
+): Promise<Taken> {
   const senderId = caller?.keyHolderId ?? null;
-  return context.engine.run(receivePolledCall, byHttp(context, text, caller), { ...inbound, senderId }, push);
+  return context.engine.runConcurrently(
+    receivePolledCall,
+    byHttp(context, text, caller),
+    { ...inbound, senderId },
+    push,
+  );
 }

@@ -11,11 +11,11 @@ import { explain, problem } from "../base/error.js";
 import { writeJson } from "../base/json/json.js";
 import type { Answer } from "../runtime/endpoint.js";
 import { consoleFile } from "./console.js";
-import { type Env, readBody, whileOpen } from "./request.js";
+import { type Env, OpenAnswers, readBody } from "./request.js";
 
 /** It is loaded by its first call, so that a node whose owner never makes one does not pay for it. */
-function adminHandler(node: Node, closing: AbortSignal): Handler<Env> {
-  const load = lazy(async () => (await import("./admin/api.js")).adminApi(node, closing));
+function adminHandler(node: Node, open: OpenAnswers): Handler<Env> {
+  const load = lazy(async () => (await import("./admin/api.js")).adminApi(node, open));
   return async ({ req, env }) => {
     const api = await load().catch(() => null);
     if (api) return api.fetch(req.raw, env);
@@ -37,12 +37,12 @@ function respond({ status, body, headers: given }: Answer, outgoing: ServerRespo
 }
 
 export async function makeApp(node: Node, closing: AbortSignal, draining?: AbortSignal): Promise<Hono<Env>> {
-  const app = new Hono<Env>();
+  const [app, open] = [new Hono<Env>(), new OpenAnswers(closing)];
   for (const { method, path, handle } of await endpointsOf(node.context, draining)) {
     app.on(method, path, async ({ req, env }) => {
       const answer = await handle({
         ipAddress: env.incoming.socket.remoteAddress ?? null,
-        signal: () => whileOpen(env.outgoing, closing),
+        over: () => open.over(env.outgoing),
         header: (name) => req.header(name),
         param: (name) => req.param(name),
         query: (name) => req.query(name),
@@ -51,7 +51,7 @@ export async function makeApp(node: Node, closing: AbortSignal, draining?: Abort
       return respond(answer, env.outgoing);
     });
   }
-  const admin = adminHandler(node, closing);
+  const admin = adminHandler(node, open);
   app.all("/api/v1/admin/*", admin).get("/openapi.json", admin);
   app.get("/", async (context) => (await consoleFile(null)) ?? context.notFound());
   app.get("/assets/:name", async (context) => (await consoleFile(context.req.param("name"))) ?? context.notFound());

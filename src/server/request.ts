@@ -8,8 +8,17 @@ import { MINUTE_MS, SECOND_MS } from "../base/time.js";
 export type Env = { Bindings: HttpBindings };
 
 const BODY_MS = 2 * MINUTE_MS;
+/** A reason of Node's own making would take a stack trace for every call. */
+const GONE = new Error("The caller has gone.");
 
 export function readBody(incoming: IncomingMessage, maxBytes: number, withinMs: number = BODY_MS): Promise<Uint8Array> {
+  // A small body comes with its headers, and needs no timer and no listeners.
+  const { readableLength, headers } = incoming;
+  if (readableLength > 0 && readableLength <= maxBytes && readableLength === Number(headers["content-length"])) {
+    const body: Buffer = incoming.read();
+    incoming.resume();
+    return Promise.resolve(body);
+  }
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let sizeBytes = 0;
@@ -31,21 +40,35 @@ export function readBody(incoming: IncomingMessage, maxBytes: number, withinMs: 
   });
 }
 
-/** A reason of Node's own making would take a stack trace for every call. */
-const GONE = new Error("The caller has gone.");
+/** The answers that are still being worked for. One listener serves them all, since adding one searches the others. */
+export class OpenAnswers {
+  readonly #closing: AbortSignal;
+  readonly #ends = new Set<() => void>();
 
-/**
- * Aborts when the caller has gone, or the server closes. A signal that is joined to one which lives as long as the
- * server is never collected, so this one is made by hand.
- */
-export function whileOpen(response: ServerResponse, closing: AbortSignal): AbortSignal {
-  const over = new AbortController();
-  const end = (): void => {
-    closing.removeEventListener("abort", end);
-    over.abort(GONE);
-  };
-  closing.addEventListener("abort", end);
-  response.once("close", end);
-  if (closing.aborted || response.destroyed) end();
-  return over.signal;
+  constructor(closing: AbortSignal) {
+    this.#closing = closing;
+    closing.addEventListener("abort", () => {
+      for (const end of this.#ends) end();
+    });
+  }
+
+  /** Resolves when the answer has been sent, the caller has gone, or the server closes. */
+  over(response: ServerResponse): Promise<void> {
+    return new Promise((resolve) => {
+      if (this.#closing.aborted || response.destroyed) return resolve();
+      const end = (): void => {
+        this.#ends.delete(end);
+        resolve();
+      };
+      this.#ends.add(end);
+      response.on("close", end);
+    });
+  }
+
+  /** The same as a signal, which takes far longer to make. */
+  signal(response: ServerResponse): AbortSignal {
+    const over = new AbortController();
+    void this.over(response).then(() => over.abort(GONE));
+    return over.signal;
+  }
 }

@@ -1,4 +1,4 @@
-import { once, setMaxListeners } from "node:events";
+import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Node } from "../api/node.js";
@@ -45,7 +45,6 @@ export async function listen(
 ): Promise<Serving> {
   const [{ getRequestListener }, { makeApp }] = await Promise.all([import("@hono/node-server"), import("./app.js")]);
   const closing = new AbortController();
-  setMaxListeners(Infinity, closing.signal);
   const server = createServer(
     getRequestListener((await makeApp(node, closing.signal, draining)).fetch, { overrideGlobalObjects: false }),
   );

@@ -41,21 +41,30 @@ async function fitToTask(unit: UnitOfWork, peerId: string, inbound: TaskInbound)
   return { ...inbound, message: { ...message, number: task.exchanges.length } };
 }
 
-/** Gives the task as the call has left it. If it throws, nothing has changed. */
+export interface Taken {
+  /** As the call has left it. */
+  task: Task;
+  /** The message had come before, so it is an earlier copy that is stored. */
+  isRepeat: boolean;
+}
+
+/** If it throws, nothing has changed. */
 export async function receivePolledCall(
   unit: UnitOfWork,
   rawMessage: RawMessage,
   given: TaskInbound,
   push: Push | null,
-): Promise<Task> {
+): Promise<Taken> {
   const peer = (await findPeer(unit.db, "id", given.senderId)) ?? fail("a2a_key_refused");
   const inbound = await fitToTask(unit, peer.id, given);
-  const { problem: why, turnedAway } = await receive(unit, { rawMessage, inbound });
+  const { outcome, problem: why, turnedAway } = await receive(unit, { rawMessage, inbound });
   if (turnedAway === "unproven") fail("a2a_key_refused");
   if (why) throw new NodeError(why);
-  const task = await taskOfCaller(unit.db, peer.id, given.taskId);
+  const isCallers = ({ role, peerId, taskId }: Task): boolean =>
+    role === "provider" && peerId === peer.id && taskId === given.taskId;
+  const task = [...unit.savedTasks.values()].find(isCallers) ?? (await taskOfCaller(unit.db, peer.id, given.taskId));
   if (push) await addPush(unit, task, peer, push);
-  return task;
+  return { task, isRepeat: outcome !== "applied" };
 }
 
 /** Whether a provider that is polled has only shown us the same thing again. That is no message, and leaves no record. */

@@ -47,7 +47,14 @@ async function givePage(context: Context, call: Call): Promise<Answer> {
   const collection = segment(call.param("collection") ?? "");
   const limit = Math.min(wholeNumber("limit", call.query("limit") ?? DEFAULT_PAGE, 1, 1e9), MAX_PAGE);
   const cursor = readCursor(call.query("cursor"));
-  const page = await context.engine.run(readData, { customerId, collection, taskKey, ipAddress, cursor, limit });
+  const page = await context.engine.runConcurrently(readData, {
+    customerId,
+    collection,
+    taskKey,
+    ipAddress,
+    cursor,
+    limit,
+  });
   if ("refused" in page) throw new NodeError(page.refused);
   const base = `${settings.url ?? ""}${DATA_ROUTE}/${collectionPath(customerId, collection)}`;
   const next = page.next && `${base}?limit=${limit}&cursor=${page.next.revision}.${page.next.position}`;

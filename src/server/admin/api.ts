@@ -17,7 +17,7 @@ import { sha256 } from "../../base/text.js";
 import { callerAddress, proxiesOf } from "../../channel/http/caller-address.js";
 import type { Context as NodeContext } from "../../runtime/context.js";
 import type { Reader } from "../../view/reader.js";
-import { type Env, readBody, whileOpen } from "../request.js";
+import { type Env, type OpenAnswers, readBody } from "../request.js";
 import { API_HEADERS, answerDownload, answerFailure, answerJson } from "./answer.js";
 import { bodyOf, checked, checkHost, checkSameOrigin, langOfRequest, passphraseOf, queryOf } from "./input.js";
 import { ADMIN, operationRoutes, type Route, routeOf } from "./routes.js";
@@ -78,8 +78,8 @@ async function answerOf(context: NodeContext, operation: Operation, input: Recor
   return sliceOf(all as never[], { limit, cursor }, pagedBy);
 }
 
-/** `closing` ends its streams and its waits. */
-export function adminApi(node: Node, closing: AbortSignal): Hono<Env> {
+/** `open` ends its streams and its waits. */
+export function adminApi(node: Node, open: OpenAnswers): Hono<Env> {
   const admission = new Admission(node.context);
   /** Whom a failure is told to, once the token is known. */
   const readers = new WeakMap<Request, Reader>();
@@ -113,7 +113,7 @@ export function adminApi(node: Node, closing: AbortSignal): Hono<Env> {
     const bytes = route.method === "GET" ? new Uint8Array() : await readBody(call.env.incoming, settings[limit]);
     const body = field ? { [field]: bytes } : await bodyOf(route.inBody, bytes, settings);
     const params = call.req.param();
-    const signal = "signal" in operation.input ? whileOpen(call.env.outgoing, closing) : undefined;
+    const signal = "signal" in operation.input ? open.signal(call.env.outgoing) : undefined;
     const input = { ...body, ...query, ...params, signal };
     const key = route.method === "GET" ? undefined : call.req.header("idempotency-key");
     if (key === "") fail("value_missing", { name: "Idempotency-Key" });
@@ -140,7 +140,7 @@ export function adminApi(node: Node, closing: AbortSignal): Hono<Env> {
   function answerEvents(call: Call, { secret, query }: Admitted): Response {
     const last = call.req.header("last-event-id");
     const after = last && /^\d{1,16}$/.test(last) ? Number(last) : (query.after as number | undefined);
-    const [lang, signal] = [langOfRequest(call.req.raw), whileOpen(call.env.outgoing, closing)];
+    const [lang, signal] = [langOfRequest(call.req.raw), open.signal(call.env.outgoing)];
     // The last one stops nginx holding events back.
     for (const [name, value] of Object.entries({ ...API_HEADERS, "X-Accel-Buffering": "no" })) call.header(name, value);
     const response = streamSSE(call, (stream) =>

@@ -23,7 +23,7 @@ import { fail } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { parseTime } from "../../../base/time.js";
 import type { Caller } from "../../../channel/http/authenticate.js";
-import { taskOfCaller } from "../../../engine/inbound/polled.js";
+import { type Taken, taskOfCaller } from "../../../engine/inbound/polled.js";
 import { addPush, readPushes, removePush } from "../../../engine/outbound/callbacks.js";
 import { ownCard } from "../../../engine/peer/card.js";
 import type { UnitOfWork } from "../../../engine/unit.js";
@@ -32,7 +32,7 @@ import type { Context } from "../../../runtime/context.js";
 import { takeInCall } from "../../../runtime/intake.js";
 import type { Db } from "../../../store/schema.js";
 import { browseAsked, type Mark } from "../../../task/browse.js";
-import { getTask, stateOf } from "../../../task/queries.js";
+import { getTask } from "../../../task/queries.js";
 import { hasEnded } from "../../../task/task.js";
 import type { Task } from "../../../task/types.js";
 import { readDecision } from "../codec/billing.js";
@@ -41,7 +41,7 @@ import { BILLING, DECIDE_BILL, idFrom } from "../codec/names.js";
 import { plainSkillsOf } from "../codec/own-card.js";
 import { readPush } from "../codec/push.js";
 import { tasksIn } from "../codec/state.js";
-import { changesOf, type Detail, isAtRest, snapshotOf } from "./snapshot.js";
+import { changesOf, type Detail, snapshotOf, snapshotOfNew } from "./snapshot.js";
 import type { TaskWatch } from "./watch.js";
 
 const DEFAULT_PAGE = 50;
@@ -53,8 +53,16 @@ export interface A2aCaller {
   version: string;
   /** It has switched the billing extension on. */
   bills: boolean;
-  /** For a call that stays open. The signal aborts when the caller has gone. */
-  wait(): AbortSignal;
+  /** For a call that stays open. It resolves when the caller has gone. */
+  wait(): Promise<void>;
+}
+
+/** A message that has been read, and is yet to be handed to the engine. */
+interface Sent {
+  taskId: string;
+  /** As it is stored. */
+  message: JsonObject;
+  take(): Promise<Taken>;
 }
 
 function markOf(token: string): Mark | null {
@@ -91,24 +99,27 @@ export class RequestHandler implements A2ARequestHandler {
     return this.#do(async () => {
       const { store } = this.#context;
       const { returnImmediately, historyLength } = request.configuration ?? {};
-      const signal = returnImmediately ? null : this.#caller.wait();
-      const taken = await this.#take(request);
-      if (signal) {
-        for await (const state of this.#watch.looks(taken.key, (db) => stateOf(db, taken.key), signal))
-          if (isAtRest(state)) break;
-      }
-      return TheirTask.fromJSON(
-        await store.read(async (db) =>
-          snapshotOf(db, signal ? await getTask(db, taken.key) : taken, { historyLength }),
-        ),
-      );
+      const over = returnImmediately ? null : this.#caller.wait();
+      const sent = await this.#readSent(request);
+      let isNew = false;
+      const take = async (): Promise<Task> => {
+        const { task, isRepeat } = await sent.take();
+        isNew = !isRepeat && !request.message?.taskId;
+        return task;
+      };
+      const task = await (over ? this.#watch.rested(sent.taskId, take, over) : take());
+      const detail = { historyLength };
+      const read = async (db: Db): Promise<JsonObject> =>
+        snapshotOf(db, over ? await getTask(db, task.key) : task, detail);
+      return TheirTask.fromJSON((isNew && snapshotOfNew(task, sent.message, detail)) || (await store.read(read)));
     });
   }
 
   async *sendMessageStream(request: SendMessageRequest): AsyncGenerator<StreamResponse, void, undefined> {
-    const signal = this.#caller.wait();
+    const over = this.#caller.wait();
     const { historyLength } = request.configuration ?? {};
-    yield* this.#stream(await this.#take(request), { historyLength, endsAtQuestion: true }, signal);
+    const { task } = await (await this.#readSent(request)).take();
+    yield* this.#stream(task, { historyLength, endsAtQuestion: true }, over);
   }
 
   async *resubscribe({ id }: SubscribeToTaskRequest): AsyncGenerator<StreamResponse, void, undefined> {
@@ -158,7 +169,7 @@ export class RequestHandler implements A2ARequestHandler {
   cancelTask({ id }: CancelTaskRequest): Promise<TheirTask> {
     return this.#do(async () => {
       const inbound = enveloped(id ?? "", "cancel", { message: CANCEL });
-      const task = await takeInCall(this.#context, this.#caller.proof, callText("CancelTask", { id }), inbound);
+      const { task } = await takeInCall(this.#context, this.#caller.proof, callText("CancelTask", { id }), inbound);
       return TheirTask.fromJSON(await this.#context.store.read((db) => snapshotOf(db, task)));
     });
   }
@@ -167,7 +178,7 @@ export class RequestHandler implements A2ARequestHandler {
     const given = isObject(params) ? params : {};
     const message = readDecision(given);
     const inbound = enveloped(String(given.id ?? ""), JSON.stringify(message), { message });
-    const task = await takeInCall(this.#context, this.#caller.proof, callText(DECIDE_BILL, given), inbound);
+    const { task } = await takeInCall(this.#context, this.#caller.proof, callText(DECIDE_BILL, given), inbound);
     return { task: await this.#context.store.read((db) => snapshotOf(db, task, { historyLength: 0 })) };
   }
 
@@ -225,15 +236,15 @@ export class RequestHandler implements A2ARequestHandler {
   }
 
   async *#stream(
-    { key }: Task,
+    task: Task,
     how: Detail & { endsAtQuestion: boolean },
-    signal: AbortSignal,
+    over: Promise<void>,
   ): AsyncGenerator<StreamResponse> {
-    for await (const event of changesOf(this.#watch, key, how, signal)) yield StreamResponse.fromJSON(event);
+    for await (const event of changesOf(this.#watch, task, how, over)) yield StreamResponse.fromJSON(event);
   }
 
   /** A new task's id follows from its caller and its message's id, so the same message always gives the same task. */
-  async #take({ configuration, metadata, ...given }: SendMessageRequest): Promise<Task> {
+  async #readSent({ configuration, metadata, ...given }: SendMessageRequest): Promise<Sent> {
     const { peer, proof, version, bills } = this.#caller;
     const message = checkMessage(given.message);
     const taskId = message.taskId || idFrom(peer.id, message.messageId);
@@ -245,13 +256,14 @@ export class RequestHandler implements A2ARequestHandler {
       metadata: bills ? { [BILLING]: {}, ...metadata } : metadata,
       configuration: configuration && { ...configuration, taskPushNotificationConfig: undefined },
     };
-    const text = callText("SendMessage", SendMessageRequest.toJSON(request) as JsonObject);
+    const params = SendMessageRequest.toJSON(request) as { message: JsonObject };
+    const text = callText("SendMessage", params);
     const ids = { remoteId: null, threadId: message.contextId || (message.taskId ? null : idFrom(taskId)) };
     const namesSkill = !message.taskId && { ...metadata, ...message.metadata }.skillId !== undefined;
     const plainSkills = namesSkill ? plainSkillsOf(await this.#context.store.read(ownCard)) : [];
     const inbound = message.taskId
       ? enveloped(taskId, `answer ${message.messageId}`, { message: readAnswer(message, 0), ids })
       : enveloped(taskId, "request", { ...readRequest(request, plainSkills), ids });
-    return takeInCall(this.#context, proof, text, inbound, push);
+    return { taskId, message: params.message, take: () => takeInCall(this.#context, proof, text, inbound, push) };
   }
 }

@@ -135,7 +135,7 @@ export class A2aServer {
       const { call: request, version } = binding.read(bytes, limits);
       const extensions = [call.header("a2a-extensions"), call.header("x-a2a-extensions")].join(",").split(",");
       const bills = extensions.some((uri) => uri.trim() === BILLING);
-      const wait = (): AbortSignal => this.#wait(peer.id, call, limits.maxRequestsPerMinute);
+      const wait = (): Promise<void> => this.#wait(peer.id, call, limits.maxRequestsPerMinute);
       return await this.#answer(request, binding, { peer, proof, version, bills, wait });
     } catch (error) {
       const why = problemOf(error);
@@ -145,14 +145,11 @@ export class A2aServer {
   }
 
   /** A peer may keep as many calls open as it may make in a minute. */
-  #wait(peerId: string, call: Call, limit: number): AbortSignal {
+  #wait(peerId: string, call: Call, limit: number): Promise<void> {
     const count = (change: number): void => void this.#waiting.set(peerId, (this.#waiting.get(peerId) ?? 0) + change);
     if ((this.#waiting.get(peerId) ?? 0) >= limit) fail("rate_limited", { limit, seconds: RETRY_SECONDS });
-    const signal = call.signal();
-    if (signal.aborted) return signal;
     count(1);
-    signal.addEventListener("abort", () => count(-1));
-    return signal;
+    return call.over().then(() => count(-1));
   }
 
   async #answer(request: JsonObject, binding: Binding, caller: A2aCaller): Promise<Answer> {

@@ -9,7 +9,7 @@ import { getTask } from "../../../task/queries.js";
 import { hasEnded } from "../../../task/task.js";
 import type { Task } from "../../../task/types.js";
 import { idsOf, writeArtifacts, writeHistory, writePastStatuses, writeStatus, writeTask } from "../codec/state.js";
-import type { TaskWatch } from "./watch.js";
+import { isAtRest, type TaskWatch } from "./watch.js";
 
 export interface Detail {
   /** Undefined is all of it. */
@@ -39,16 +39,21 @@ export async function snapshotOf(
   return writeTask(task, withArtifacts ? await artifactsOf(db, task) : [], history);
 }
 
-export function isAtRest(task: Pick<Task, "status" | "waitingFor">): boolean {
-  return hasEnded(task) || task.waitingFor === "input";
+/**
+ * The snapshot of a task that `message` has just made, if that takes no read: the task has asked nothing, so this is
+ * all of its history, and it has made no files.
+ */
+export function snapshotOfNew(task: Task, message: JsonObject, { historyLength }: Detail): JsonObject | null {
+  if (task.exchanges.length > 0 || task.result?.files.length || task.bodiesDroppedAtMs !== undefined) return null;
+  return writeTask(task, writeArtifacts(task, []), historyLength === 0 ? [] : writeHistory(task, [message]));
 }
 
 /** The task, and then each change until its end. With `endsAtQuestion`, a question is an end too. */
 export async function* changesOf(
   watch: TaskWatch,
-  key: string,
+  { key, taskId }: Task,
   { endsAtQuestion, ...detail }: Detail & { endsAtQuestion: boolean },
-  signal: AbortSignal,
+  over: Promise<void>,
 ): AsyncGenerator<JsonObject> {
   let told: number | null = null;
   const look = async (db: Db): Promise<{ events: JsonObject[]; statuses: number; isOver: boolean }> => {
@@ -68,7 +73,7 @@ export async function* changesOf(
     const events = told === null ? [{ task: await snapshotOf(db, task, detail) }] : await updates(told);
     return { events, statuses: statuses.length, isOver };
   };
-  for await (const { events, statuses, isOver } of watch.looks(key, look, signal)) {
+  for await (const { events, statuses, isOver } of watch.looks(taskId, look, over)) {
     told = statuses;
     yield* events;
     if (isOver) return;
