@@ -147,7 +147,7 @@ function bossQueue({ boss, server, host, changes }: Parts, world: World): JobQue
       const searches = JOB_KINDS.map((kind) => ({ kind, inVain: worthSearching(kind) })).filter(({ inVain }) => inVain);
       if (searches.length === 0) return [];
       const { rows } = await server.use(({ query }) => query(SELECT_KINDS_DUE, [searches.map(({ kind }) => kind)]));
-      const due: JobKind[] = rows.map(({ kind }) => kind);
+      const due: JobKind[] = rows.map(({ kind }) => kind as JobKind);
       for (const { kind, inVain } of searches) if (!due.includes(kind)) inVain?.();
       return due;
     },
@@ -199,8 +199,7 @@ function affected(response: object): boolean {
 }
 
 export async function startBoss(server: Server, host: BossHost): Promise<{ jobs: Jobs; stop(): Promise<void> }> {
-  const executeSql = (text: string, values?: unknown[]) =>
-    server.use(async ({ query }) => ({ rows: [await query(text, values)].flat().flatMap(({ rows }) => rows) }));
+  const executeSql = async (text: string, values?: unknown[]) => ({ rows: await server.execute(text, values) });
   const boss = new PgBoss({
     db: { executeSql },
     schema: BOSS_SCHEMA,

@@ -1,6 +1,5 @@
 // The first connection to a server: whether a node can work through this address, and under which role.
 
-import pg from "pg";
 import { fail } from "../../base/error.js";
 import { SCHEMA, Server } from "./server.js";
 import type { Session } from "./session.js";
@@ -12,8 +11,8 @@ const SETTINGS = { search_path: SCHEMA, idle_in_transaction_session_timeout: "10
 const CHECKS = 8;
 const UNPRIVILEGED_ROLE = "errandry_node";
 
-async function backendOf({ query }: Session): Promise<number> {
-  return (await query("select pg_backend_pid() as pid")).rows[0].pid;
+async function backendOf({ query }: Session): Promise<unknown> {
+  return (await query("select pg_backend_pid() as pid")).rows[0]?.pid;
 }
 
 /**
@@ -33,24 +32,32 @@ async function keepsItsBackend(server: Server, session: Session): Promise<boolea
   });
 }
 
+interface Login {
+  me: string;
+  isSuper: boolean;
+  isExempt: boolean;
+  /** Of our schema, if that is an unprivileged role. */
+  owner: string | null;
+}
+
 /** A superuser is exempt from row-level security, so a node that is given one works under an unprivileged role. */
 async function unprivilegedRole({ query }: Session): Promise<string | undefined> {
   const found = await query(
-    `select me.rolname as me, me.rolsuper as "isSuper", me.rolsuper or me.rolbypassrls as "isExempt", current_database() as database,
+    `select me.rolname as me, me.rolsuper as "isSuper", me.rolsuper or me.rolbypassrls as "isExempt",
             (select rolname from pg_roles, pg_namespace
               where nspname = $1 and nspowner = pg_roles.oid and not (rolsuper or rolbypassrls)) as owner
        from pg_roles me where rolname = current_user`,
     [SCHEMA],
   );
-  const { me, isSuper, isExempt, database, owner } = found.rows[0];
+  const { me, isSuper, isExempt, owner } = found.rows[0] as unknown as Login;
   if (!isExempt) return undefined;
   if (!isSuper) fail("database_role_exempt", { role: me });
   if (owner) return owner;
   // Several instances may start at once, and roles belong to the whole server.
   await query(`do $$ begin create role ${UNPRIVILEGED_ROLE} nologin;
                exception when duplicate_object or unique_violation then null; end $$`);
-  await query(`select pg_advisory_xact_lock(hashtext('${SCHEMA}'));
-               grant create on database ${pg.escapeIdentifier(database)} to ${UNPRIVILEGED_ROLE}`);
+  await query(`do $$ begin perform pg_advisory_xact_lock(hashtext('${SCHEMA}'));
+               execute format('grant create on database %I to ${UNPRIVILEGED_ROLE}', current_database()); end $$`);
   return UNPRIVILEGED_ROLE;
 }
 

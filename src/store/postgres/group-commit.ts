@@ -151,7 +151,7 @@ export class GroupCommit {
     await Promise.all([...bound].map(run));
     if (session.failure) throw session.failure;
     if (isSpoiled) {
-      await session.query("rollback");
+      await session.rollBack();
       for (const waiter of bound) this.#again(waiter, null);
       return;
     }

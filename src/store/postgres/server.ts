@@ -54,7 +54,7 @@ export class Server {
     };
     const onConnect = (client: pg.ClientBase): Promise<unknown> =>
       client.query("select set_config(key, value, false) from json_each_text($1)", [settings]);
-    this.pool = new pg.Pool({ ...this.#config, max: POOL_SIZE, pipeline: true, onConnect });
+    this.pool = new pg.Pool({ ...this.#config, max: POOL_SIZE, onConnect });
     // A connection that breaks between two queries has nobody to tell. Its next query fails.
     this.pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }
@@ -86,6 +86,15 @@ export class Server {
     }
   }
 
+  /** For a script of several statements, or a library's own. */
+  async execute(text: string, values?: unknown[]): Promise<unknown[]> {
+    try {
+      return [await this.pool.query(text, values)].flat().flatMap(({ rows }) => rows);
+    } catch (error) {
+      throw this.translate(error);
+    }
+  }
+
   async borrow(): Promise<Loan> {
     let client: pg.PoolClient;
     try {
@@ -94,10 +103,14 @@ export class Server {
     } catch (error) {
       throw this.translate(error);
     }
-    const session = this.#sessions.get(client) ?? new Session(client as pg.PoolClient & pg.Client, this.translate);
+    const session = this.#sessions.get(client) ?? new Session(client, this.translate);
     this.#sessions.set(client, session);
     const release = (isBroken: boolean = false): void => client.release(isBroken);
-    const rollBack = async (): Promise<void> => release(!(await session.query("rollback").catch(() => null)));
+    const rollBack = (): Promise<void> =>
+      session.rollBack().then(
+        () => release(),
+        () => release(true),
+      );
     return { session, release, rollBack };
   }
 }

@@ -138,7 +138,7 @@ class PostgresStore implements Store, BossHost, GroupHost {
     const { rows } = await this.#server.use(({ query }) =>
       query(`select ${sinceStart} not between interval '0' and interval '${RECOVERY_MS} ms' as "isRecovered"`),
     );
-    return rows[0].isRecovered;
+    return rows[0]?.isRecovered === true;
   }
 
   markChanged(tx: Db, kind: JobKind): void {
