@@ -3,6 +3,7 @@
 import assert from "node:assert";
 import type { Selectable, Updateable } from "kysely";
 import type { Json } from "../base/json/json.js";
+import { lockRun } from "../store/concurrent.js";
 import { type Fact, fact } from "../store/facts.js";
 import { atMost, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
@@ -100,8 +101,10 @@ const selectRun = prepared((db, { id }: { id: string }) =>
   db.selectFrom("runs").select(RUN_COLUMNS).where("id", "=", id),
 );
 
+/** It takes the run's lock, which also covers its steps and their tasks. */
 export async function getRun(db: Db, id: string): Promise<Run> {
-  return runOf((await selectRun(db, { id }))[0] ?? assert.fail(`no run has the id ${id}`));
+  const [, [row]] = await Promise.all([lockRun(db, id), selectRun(db, { id })]);
+  return runOf(row ?? assert.fail(`no run has the id ${id}`));
 }
 
 export async function getLayout(db: Db, id: string): Promise<Layout> {

@@ -25,7 +25,7 @@ export interface Draft {
 }
 
 function planOf({ engine }: Context, workflow: Workflow, { customer, budget }: RunOptions): Promise<Plan> {
-  return engine.run(planRun, workflow, customer ?? null, budget === undefined ? null : parseAmount(budget));
+  return engine.runConcurrently(planRun, workflow, customer ?? null, budget === undefined ? null : parseAmount(budget));
 }
 
 export async function draft(context: Context, text: string, plannedBy: string, options: RunOptions): Promise<Draft> {
@@ -49,7 +49,7 @@ export async function launch(
   const budgetMicros = options.budget === undefined ? null : parseAmount(options.budget);
   const digest = requestDigest([request, asked, budgetMicros, options.manual ?? false]);
   await letOthersIn();
-  return engine.run(launchRun, plan, {
+  return engine.runConcurrently(launchRun, plan, {
     runId: options.id === undefined ? null : checkId(options.id),
     digest,
     request: request ?? workflow.request,

@@ -69,17 +69,19 @@ async function startAttempt(
   return { task, maxTokens, data: await dataAccessOf(unit, task), tools };
 }
 
-/**
- * Starts a runner's attempt, unless the owner has taken the task since the worker claimed its job. While other work may
- * yet use up the same allowance, it has to wait.
- */
-export async function startWork(unit: UnitOfWork, key: string): Promise<Assignment | "wait" | null> {
+/** The task of a `run` job, unless the owner has taken it since the worker claimed that. */
+export async function taskToWork(unit: UnitOfWork, key: string): Promise<Task | null> {
   // The job is looked for under the task's lock.
   const [task, hasJob] = await Promise.all([getTask(unit.db, key), unit.hasJob("run", key)]);
-  return hasJob ? startTask(unit, task) : null;
+  return hasJob ? task : null;
 }
 
-/** As `startWork`, for a task whose job this very transaction has claimed. */
+export async function startWork(unit: UnitOfWork, key: string): Promise<Assignment | "wait" | null> {
+  const task = await taskToWork(unit, key);
+  return task && startTask(unit, task);
+}
+
+/** Starts a runner's attempt. While other work may yet use up the same allowance, it has to wait. */
 export async function startTask(unit: UnitOfWork, task: Task): Promise<Assignment | "wait" | null> {
   const allowance = await allowanceFor(unit.db, task, unit.nowMs);
   if (allowance.spareTokens >= 0) return startAttempt(unit, task, allowance, true);

@@ -2,6 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import { fromMicros } from "../../billing/amount.js";
+import { lockRun } from "../../store/concurrent.js";
 import { nextRunId } from "../../task/numbering.js";
 import { requestDigest } from "../../task/repeat.js";
 import { addRun, getSpec, listRuns, listSteps } from "../../workflow/queries.js";
@@ -89,6 +90,8 @@ async function hasPlan({ db }: UnitOfWork, run: Run, plan: Plan, { request, plan
 /** Idempotent by the run's id, which it gives: the same request gives that run, so a script can safely run twice. */
 export async function launchRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<string> {
   const { runId: id, digest } = launch;
+  // One that has no id yet waits for its customer's count of runs in any case.
+  await lockRun(unit.db, id ?? `of ${plan.customerId}`);
   const [earlier] = id === null ? [] : await listRuns(unit.db, { id }, 1);
   if (!earlier) return beginRun(unit, plan, launch);
   if (earlier.customerId !== plan.customerId) fail("task_of_other_customer", { id: earlier.id });

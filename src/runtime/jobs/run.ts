@@ -11,12 +11,13 @@ import {
   presumedTokens,
   startTask,
   startWork,
+  taskToWork,
 } from "../../engine/task/work.js";
+import type { UnitOfWork } from "../../engine/unit.js";
 import { readFiles } from "../../file/queries.js";
 import { documentKind } from "../../file/text.js";
 import { readRunners, readSettings, runnerFor } from "../../settings/queries.js";
-import type { RunnerConfig } from "../../settings/types.js";
-import { getTask } from "../../task/queries.js";
+import type { ChosenRunner, RunnerConfig, Settings } from "../../settings/types.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
 import { loadRunner, modelKeyOf } from "../runners.js";
@@ -52,28 +53,42 @@ function meterBook(context: Context, task: Task): { booked: number; onCount(toke
   return book;
 }
 
-/** A task that the transaction before has started, and how that went. */
-interface Started {
+/** The capabilities whose runners could start when they were last checked. */
+type Ready = Set<string | null>;
+
+/** What a task's work needs, all read in one transaction. */
+interface Setup {
   task: Task;
-  assignment: Assignment | "wait" | null;
+  config: ChosenRunner;
+  modelKey: string | null;
+  settings: Settings;
+  /** Undefined unless that transaction has also tried to start it. */
+  assignment?: Assignment | "wait" | null;
 }
 
-/** `ready` has the capabilities whose runners could start when they were last checked. */
-async function run(
-  context: Context,
-  ready: Set<string | null>,
-  key: string,
-  signal: AbortSignal,
-  started?: Started,
-): Promise<Done> {
+/**
+ * Whether to start a task before its runner is checked, which saves a transaction. Should the check then fail, the task
+ * waits as usual, and has lost one attempt's estimate from the allowances.
+ */
+async function isSure(context: Context, ready: Ready, { db }: UnitOfWork, { brief }: Task): Promise<boolean> {
+  const config = await runnerFor(db, brief.capability);
+  return ready.has(config.capability) && !isManual(context, config) && brief.files.length === 0;
+}
+
+async function setUp(context: Context, unit: UnitOfWork, task: Task, starts: boolean): Promise<Setup> {
+  const config = await runnerFor(unit.db, task.brief.capability);
+  const modelKey = context.provider ? null : await modelKeyOf(context, unit.db, config);
+  const assignment = starts ? await startTask(unit, task) : undefined;
+  return { task, config, modelKey, settings: await unit.settings(), assignment };
+}
+
+async function run(context: Context, ready: Ready, setup: Setup, signal: AbortSignal): Promise<Done> {
   const { store, engine, world } = context;
-  const [{ perform }, { obstacleTo }] = await performing();
-  const { config, modelKey, settings, brief } = await store.read(async (db) => {
-    const { brief } = started?.task ?? (await getTask(db, key));
-    const config = await runnerFor(db, brief.capability);
-    return { config, brief, modelKey: await modelKeyOf(context, db, config), settings: await readSettings(db) };
-  });
+  const { config, modelKey, settings } = setup;
+  const { key, brief } = setup.task;
+  if (setup.assignment === null) return {};
   if (isManual(context, config)) return { againAtMs: world.nowMs() + MANUAL_RETRY_MS };
+  const [{ perform }, { obstacleTo }] = await performing();
   const files = brief.files.length === 0 ? [] : await store.read((db) => readFiles(db, key, brief.files));
   const loading = loadRunner(context, config, modelKey);
   const obstacle = await obstacleTo(
@@ -88,7 +103,7 @@ async function run(
   }
   ready.add(config.capability);
   if (signal.aborted) return { againAtMs: world.nowMs() };
-  const assignment = started ? started.assignment : await engine.runConcurrently(startWork, key);
+  const assignment = setup.assignment ?? (await engine.runConcurrently(startWork, key));
   if (!assignment) return {};
   if (assignment === "wait") {
     // It goes to the back of the queue, and stays due so that a single round does not end without it.
@@ -112,7 +127,7 @@ async function run(
 
 /** With only the manual runner it has no slots, so its jobs wait for the owner, or for a runner to be set. */
 export function runHandler(context: Context): JobHandler {
-  const ready = new Set<string | null>();
+  const ready: Ready = new Set();
   return {
     kind: "run",
     capacity: () =>
@@ -121,15 +136,18 @@ export function runHandler(context: Context): JobHandler {
         const most = areAllManual ? 0 : (await readSettings(db)).maxConcurrentTasks;
         return { most, mostOfGroup: most };
       }),
-    handle: ({ subject }, signal) => run(context, ready, subject, signal),
+    async handle({ subject }, signal) {
+      const setup = await context.engine.runConcurrently(async (unit) => {
+        const task = await taskToWork(unit, subject);
+        return task && setUp(context, unit, task, !signal.aborted && (await isSure(context, ready, unit, task)));
+      });
+      return setup ? run(context, ready, setup, signal) : {};
+    },
     async startWithin(unit, task, claim) {
-      const config = await runnerFor(unit.db, task.brief.capability);
-      // Its runner is checked only after the commit, and an attempt that is then held up still counts as one.
-      const isSure = ready.has(config.capability) && !isManual(context, config) && task.brief.files.length === 0;
-      if (!isSure || task.status !== "pending" || !(await claim((await unit.settings()).maxConcurrentTasks)))
-        return null;
-      const assignment = await startTask(unit, task);
-      return (signal) => run(context, ready, task.key, signal, { task, assignment });
+      if (task.status !== "pending" || !(await isSure(context, ready, unit, task))) return null;
+      if (!(await claim((await unit.settings()).maxConcurrentTasks))) return null;
+      const setup = await setUp(context, unit, task, true);
+      return (signal) => run(context, ready, setup, signal);
     },
   };
 }

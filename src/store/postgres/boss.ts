@@ -103,30 +103,26 @@ interface Parts {
   server: Server;
   host: BossHost;
   changes: Deferred<Change>;
+  supervise(nowMs: number): Promise<void>;
 }
 
 const SELECT_KINDS_DUE = `select kind from unnest($1::text[]) kind where exists (select from ${TABLE}
   where name = kind and state < 'active' and not blocked and start_after <= ${BOSS_SCHEMA}.job_now())`;
 
-function bossQueue({ boss, server, host, changes }: Parts, world: World): JobQueue {
+function bossQueue({ boss, server, host, changes, supervise }: Parts, world: World): JobQueue {
   const tickets = new WeakMap<Job, Ticket>();
-  /** By kind: when it last had nothing due. A worker asks after every commit, which is too often to pass on. */
-  const lastEmpty = new Map<string, { changeCount: number; atMs: number }>();
-  let supervisedAtMs = Number.NEGATIVE_INFINITY;
+  /** The count of changes when a search last found nothing. A worker asks after every commit, which is too often to pass on. */
+  const lastEmpty = new Map<string, number>();
+  let clearedAtMs = world.nowMs();
 
   /** `key` is the kind, with whatever else decides what is found. It gives the function that notes a search in vain. */
   function worthSearching(kind: JobKind, key: string = kind): (() => void) | null {
-    const [last, now] = [lastEmpty.get(key), { changeCount: host.changeCount(kind), atMs: world.nowMs() }];
-    if (last?.changeCount === now.changeCount && Math.abs(now.atMs - last.atMs) < POLL_EVERY_MS) return null;
-    return () => void lastEmpty.set(key, now);
-  }
-
-  /** This returns a dead worker's jobs to their queues. Doing it here lets a single round find them too. */
-  async function supervise(): Promise<void> {
-    if (Math.abs(world.nowMs() - supervisedAtMs) < SECOND_MS) return;
-    supervisedAtMs = world.nowMs();
-    lastEmpty.clear();
-    if (await host.isRecovered()) await boss.supervise();
+    if (Math.abs(world.nowMs() - clearedAtMs) >= POLL_EVERY_MS) {
+      lastEmpty.clear();
+      clearedAtMs = world.nowMs();
+    }
+    const changeCount = host.changeCount(kind);
+    return lastEmpty.get(key) === changeCount ? null : () => void lastEmpty.set(key, changeCount);
   }
 
   function jobOf(kind: JobKind, { id, retryCount, singletonKey, groupId, data }: JobWithMetadata<Data>): Job {
@@ -143,7 +139,7 @@ function bossQueue({ boss, server, host, changes }: Parts, world: World): JobQue
 
   return {
     async kindsDue() {
-      await supervise();
+      await supervise(world.nowMs());
       const searches = JOB_KINDS.map((kind) => ({ kind, inVain: worthSearching(kind) })).filter(({ inVain }) => inVain);
       if (searches.length === 0) return [];
       const { rows } = await server.use(({ query }) => query(SELECT_KINDS_DUE, [searches.map(({ kind }) => kind)]));
@@ -153,7 +149,7 @@ function bossQueue({ boss, server, host, changes }: Parts, world: World): JobQue
     },
     async claim(kind, { most, mostOfGroup, groups, running = [], skipping = [] }) {
       if (running.length >= most) return [];
-      await supervise();
+      await supervise(world.nowMs());
       const excluded = new Set([...running.map(({ subject }) => subject), ...skipping]);
       const inVain = worthSearching(kind, JSON.stringify([kind, most, mostOfGroup, groups, [...excluded]]));
       if (!inVain) return [];
@@ -234,6 +230,13 @@ export async function startBoss(server: Server, host: BossHost): Promise<{ jobs:
     const ofKind = (kind: JobKind): Change[] => all.filter((change) => change.kind === kind);
     await Promise.all(kinds.map((kind) => applyChanges(boss, tx, kind, ofKind(kind))));
   });
+  let supervisedAtMs = Number.NEGATIVE_INFINITY;
+  /** This returns a dead worker's jobs to their queues. Doing it before a search lets a single round find them too. */
+  const supervise = async (nowMs: number): Promise<void> => {
+    if (Math.abs(nowMs - supervisedAtMs) < SECOND_MS) return;
+    supervisedAtMs = nowMs;
+    if (await host.isRecovered()) await boss.supervise();
+  };
   const jobs: Jobs = {
     put: async (tx, job, nowMs) => changes.add(tx, { kind: job.kind, subject: job.subject, put: rowOf(job, 0, nowMs) }),
     cancel: async (tx, { kind, subject }) => changes.add(tx, { kind, subject, isCancelled: true }),
@@ -249,7 +252,7 @@ export async function startBoss(server: Server, host: BossHost): Promise<{ jobs:
          where state < 'active' and start_after <= ${new Date(nowMs)} group by name`;
       return (await query.execute(db)).rows;
     },
-    queue: (world) => bossQueue({ boss, server, host, changes }, world),
+    queue: (world) => bossQueue({ boss, server, host, changes, supervise }, world),
   };
   return { jobs, stop };
 }

@@ -28,7 +28,10 @@ export function waitForLocks({ send }: Session, names: Iterable<string>): void {
 }
 
 export async function tryLock({ query }: Session, name: string): Promise<boolean> {
-  return (await query(`select pg_try_advisory_xact_lock(hashtextextended($1, 0)) as "isOurs"`, [name])).rows[0]?.isOurs === true;
+  return (
+    (await query(`select pg_try_advisory_xact_lock(hashtextextended($1, 0)) as "isOurs"`, [name])).rows[0]?.isOurs ===
+    true
+  );
 }
 
 export function lockTail(session: Session): void {
