@@ -35,9 +35,9 @@ export class Engine {
     this.#parts = { ...parts, followers: parts.followers ?? { listeners: new Set(), starters: new Set() } };
   }
 
-  /** Such a store may put its commits off, so nobody is told of them. */
+  /** Another store than its own may put its commits off, so nobody is told of them. */
   withStore(store: Store): Engine {
-    return new Engine({ ...this.#parts, store, followers: undefined });
+    return store === this.#parts.store ? this : new Engine({ ...this.#parts, store, followers: undefined });
   }
 
   via(via: UnitOfWork["via"], tokenId: string | null): Engine {
