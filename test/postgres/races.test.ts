@@ -48,17 +48,17 @@ async function account(race) {
   expect.soft(micros((await node.ledger.show()).balance), "the balance adds up").toBe(micros(sum(moved)) - paid);
 }
 
-/** Each wave has room for one task, and three ask. A runner uses all that it is allowed. */
-const allowance = (setting, ofOneTask, callerCount) => async (race) => {
+/** Each wave has room for a task and a half, and three ask. A runner uses all that it is allowed. */
+const allowance = (setting, ofOneWave, callerCount) => async (race) => {
   const callers = await times(callerCount, (index) => callerOf(race, `caller-${index}`));
   race.work = ({ maxTokens }) => race.jitter().then(() => ({ result: "Done", usage: { totalTokens: maxTokens } }));
   for (let wave = 1; wave <= 2; wave++) {
-    await race.on(wave).node.config.set(setting, wave * ofOneTask);
+    await race.on(wave).node.config.set(setting, wave * ofOneWave);
     const tasks = await race.together(
       many(3, (index) => (at) => callers[index % callerCount].send(at, messageOf(0.12))),
     );
-    expect.soft(sum(race.jobs.map(({ maxTokens }) => maxTokens)), "the allowance is kept").toBe(wave * 10_000);
-    expect.soft(tasks.map(stateOf).sort(), "the others are rejected").toEqual(["COMPLETED", "REJECTED", "REJECTED"]);
+    expect.soft(sum(race.jobs.map(({ maxTokens }) => maxTokens)), "the allowance is kept").toBe(wave * 15_000);
+    expect.soft(tasks.map(stateOf).sort(), "the third is rejected").toEqual(["COMPLETED", "COMPLETED", "REJECTED"]);
   }
 };
 
@@ -222,8 +222,14 @@ async function changes(race) {
     (at) => at.node.config.set("maxTokensWithoutBudget", tokens),
     (at) => at.node.config.set("description", "Changed"),
   ]);
-  const refused = await race.everywhere((at) => caller.call(at, "SendMessage", { message: messageOf() }, oldKey));
-  expect.soft(refused, "every instance refuses the old key at once").toMatchObject(Array(3).fill({ status: 401 }));
+  // A read comes first: it takes no lock, and a write might bring the instance up to date.
+  for (const call of [
+    ["ListTasks", {}],
+    ["SendMessage", { message: messageOf() }],
+  ]) {
+    const refused = await race.everywhere((at) => caller.call(at, ...call, oldKey));
+    expect.soft(refused, "every instance refuses the old key at once").toMatchObject(Array(3).fill({ status: 401 }));
+  }
   caller.key = key;
   const messages = many(3, () => messageOf());
   await race.everywhere((at, index) => attempt(caller.send(at, messages[index])));
@@ -242,9 +248,9 @@ async function changes(race) {
 
 const SCENARIOS = {
   "holds, payments, cancels, top-ups and withdrawals on one account": account,
-  "callers on the node's allowance": allowance("maxTokensPerDay", 10_000, 3),
-  "one caller on its allowance": allowance("maxTokensPerPeerPerDay", 10_000, 1),
-  "one caller on its balance": allowance("maxPeerBalance", 0.12, 1),
+  "callers on the node's allowance": allowance("maxTokensPerDay", 15_000, 3),
+  "one caller on its allowance": allowance("maxTokensPerPeerPerDay", 15_000, 1),
+  "one caller on its balance": allowance("maxPeerBalance", 0.18, 1),
   "tasks for the node's runners": runners,
   "steps that share a budget and end together": fan,
   "a run that is cancelled and retried in the middle": steeredFan,
