@@ -1,6 +1,5 @@
 // A mail server's address, and a login to it.
 
-import { rootCertificates } from "node:tls";
 import { fail, type Problem } from "../../base/error.js";
 import type { MailServer } from "../../settings/types.js";
 
@@ -42,9 +41,4 @@ export function nameOf({ host, port }: MailServer): string {
 export function serverWords(words: string, { secret }: Login): string {
   const hidden = (run: string): string => (Buffer.from(run, "base64").includes(secret) ? "***" : run);
   return words.replaceAll(secret, "***").replace(/[A-Za-z0-9+/]{8,}=*/g, hidden);
-}
-
-/** A private CA is trusted beside the usual ones, and only for this account. */
-export function tlsOf({ ca }: Login): { ca?: string[]; rejectUnauthorized: true } {
-  return { rejectUnauthorized: true, ...(ca && { ca: [...rootCertificates, ca] }) };
 }

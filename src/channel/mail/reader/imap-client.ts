@@ -5,7 +5,8 @@ import { connect } from "node:tls";
 import { ImapFlow, type ImapTransport, type ImapTransportOptions } from "imapflow";
 import { isLoopback } from "../../../base/names.js";
 import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
-import { type Login, tlsOf } from "../server.js";
+import type { Login } from "../server.js";
+import { tlsOf } from "../tls.js";
 
 export const CONNECT_TIMEOUT_MS = 15 * SECOND_MS;
 const RENEW_IDLE_MS = 4 * MINUTE_MS;

@@ -9,7 +9,8 @@ import { isLoopback } from "../../../base/names.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Handoff, Hindrance } from "../../../message/transport.js";
 import { byAnyRoute } from "../route.js";
-import { type Login, tlsOf } from "../server.js";
+import type { Login } from "../server.js";
+import { tlsOf } from "../tls.js";
 import { judgeFailure, pauseAfter, sessionProblem } from "./refusals.js";
 
 const CONNECT_TIMEOUT_MS = 15 * SECOND_MS;
