@@ -11,6 +11,7 @@ import type { Span } from "../base/time.js";
 import { atCommit, isConcurrent } from "../store/concurrent.js";
 import { batchInserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
+import { type Bounds, boundsOf, isDuring } from "../store/spans.js";
 import { bucketOf } from "../store/store.js";
 import { formatMicros, MAX_AMOUNT, MAX_MICROS } from "./amount.js";
 import type { BillLines, Micros } from "./types.js";
@@ -204,14 +205,14 @@ export interface TransactionFilter extends Span {
 }
 
 /** The transfers that changed the balance. Holds only set funds aside. */
-function transactions(db: Db, { before, sinceMs, untilMs, ...equal }: TransactionFilter) {
+function transactions(db: Db, { before: _, sinceMs, untilMs, ...equal }: TransactionFilter, bounds: Required<Bounds>) {
   return db
     .selectFrom("transfers")
     .where("type", "not in", ["hold", "release"])
     .where((row) => row.and(equal))
-    .$if(sinceMs !== undefined, (query) => query.where("atMs", ">=", sinceMs ?? 0))
-    .$if(untilMs !== undefined, (query) => query.where("atMs", "<=", untilMs ?? 0))
-    .$if(before !== undefined, (query) => query.where("seq", "<", before ?? 0));
+    .where(isDuring("transfers", { sinceMs, untilMs }))
+    .where("seq", ">", bounds.after)
+    .where("seq", "<", bounds.before);
 }
 
 /** Newest first, or with `after` those that follow that `seq`, oldest first. */
@@ -221,9 +222,9 @@ export async function listTransactions(
   filter: TransactionFilter = {},
   after?: number,
 ): Promise<(Transfer & { seq: number })[]> {
-  const rows = await transactions(db, filter)
+  const bounds = await boundsOf(db, "transfers", filter, { after, before: filter.before });
+  const rows = await transactions(db, filter, bounds)
     .select(["seq", "id", "atMs", "type", "amountMicros", "taskKey", "memo"])
-    .where("seq", ">", after ?? 0)
     .orderBy("seq", after === undefined ? "desc" : "asc")
     .limit(limit)
     .execute();
@@ -232,7 +233,8 @@ export async function listTransactions(
 
 /** The `seq` of the transaction that has `count` newer ones, or 0 if there are not so many. */
 export async function seqBehind(db: Db, count: number, filter: TransactionFilter): Promise<number> {
-  const query = transactions(db, filter).select("seq").orderBy("seq", "desc").limit(1).offset(count);
+  const bounds = await boundsOf(db, "transfers", filter, filter);
+  const query = transactions(db, filter, bounds).select("seq").orderBy("seq", "desc").limit(1).offset(count);
   return (await query.executeTakeFirst())?.seq ?? 0;
 }
 

@@ -124,7 +124,11 @@ export async function listStale(db: Db, beforeMs: number, after: number): Promis
     .selectFrom("tasks")
     .selectAll()
     .where("keptSinceMs", "<", beforeMs)
-    .where("status", "not in", OPEN_STATUSES)
+    .where(
+      "status",
+      "not in",
+      OPEN_STATUSES.map((status) => sql.lit(status)),
+    )
     .where("seq", ">", after)
     .orderBy("seq")
     .limit(STALE_PAGE)
