@@ -94,9 +94,9 @@ test("a mail whose commit fails is not overtaken by a later one about the same t
     ...carol.letter(self, "task_cancel", "first", { reason: "No need" }),
     subject: "Agent-Network-Cancel: first",
   });
-  const { run } = Engine.prototype;
+  const { runConcurrently: run } = Engine.prototype;
   const taken = [];
-  const spy = vi.spyOn(Engine.prototype, "run").mockImplementation(function (handler, ...args) {
+  const spy = vi.spyOn(Engine.prototype, "runConcurrently").mockImplementation(function (handler, ...args) {
     if (handler !== receive) return run.call(this, handler, ...args);
     const down = () => fail("store_failed", { path: "the database", detail: "down" });
     return run.call(this, taken.push(args[0].inbound.message.type) === 1 ? down : handler, ...args);

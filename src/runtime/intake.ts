@@ -83,7 +83,7 @@ export async function takeIn(
   try {
     rawMessage = await unsealed(context, given);
     const inbound = await (codec ?? protocols).read(rawMessage, await store.read(readSettings));
-    return await engine.run(receive, { rawMessage, inbound }, gate);
+    return await engine.runConcurrently(receive, { rawMessage, inbound }, gate);
   } catch (error) {
     // Without the master key no seal opens, and the message must still be there once the key is back.
     if (/^(store_failed|rate_limited|master_key_)/.test(codeOf(error))) throw error;
