@@ -17,7 +17,7 @@ import { readIdentity, readSettings } from "../../../settings/queries.js";
 import { hasAlignedDkim, hasAlignedVerdict } from "../parse/authenticate.js";
 import { isAutomatic, isBulk, isReceipt, readReport } from "../parse/automatic.js";
 import { type Extract, extractMessage, ownText, wholeText } from "../parse/extract.js";
-import { type Mail, parseMail } from "../parse/parse.js";
+import { headerOf, type Mail, parseMail } from "../parse/parse.js";
 
 const QUOTED_TASK_ID = /"task_?id"\s{0,9}:\s{0,9}"([\w.:-]{1,128})"/i;
 
@@ -87,15 +87,19 @@ export async function openMail(
 ): Promise<Opened | null> {
   const tagged = await protocols.readSubject(mail.subject);
   if (!tagged) return null;
-  const [settings, { agentId }] = [await store.read(readSettings), await store.read(readIdentity)];
+  const [settings, { agentId }] = await store.read(
+    async (db) => [await readSettings(db), await readIdentity(db)] as const,
+  );
   const { text, flaw } = textOf(mail, tagged, agentId, settings);
   // A sealed message has a signature of its own, and needs no DNS if we have its sender's key.
-  const isSigned =
-    tagged.codec.friendship?.isSealed(text) &&
+  const isSigned = async (): Promise<boolean> =>
+    tagged.codec.friendship?.isSealed(text) === true &&
     (await store.read((db) => findPeersAt(db, mail.address))).some(({ signingKey }) => signingKey !== null);
   const verdict =
     (received.isFetched && hasAlignedVerdict(mail, settings.mailAuthServer)) ||
-    (!isSigned && (await hasAlignedDkim(mail, received.raw, resolver, received.atMs)));
+    (headerOf(mail, "dkim-signature") !== undefined &&
+      !(await isSigned()) &&
+      (await hasAlignedDkim(mail, received.raw, resolver, received.atMs)));
   const rawMessage = {
     ...rawMessageOf(mail, received),
     text,
