@@ -22,6 +22,7 @@ import type { Context } from "../runtime/context.js";
 import { Lifetime } from "../runtime/lifetime.js";
 import { type Protocol, Protocols } from "../runtime/protocol.js";
 import { identity, movedAt } from "../settings/queries.js";
+import { openSqlite } from "../store/sqlite/store.js";
 import type { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
 import { type Node, nodeOf } from "./node.js";
@@ -73,8 +74,8 @@ export function databaseUrlOf({ databaseUrl }: OpenOptions): string | null {
   return (databaseUrl ?? process.env.ERRANDRY_DATABASE_URL) || null;
 }
 
-async function openFile(home: string): Promise<Store> {
-  return (await import("../store/sqlite/store.js")).openSqlite(join(home, DATABASE_FILE));
+function openFile(home: string): Promise<Store> {
+  return openSqlite(join(home, DATABASE_FILE));
 }
 
 /** @internal */

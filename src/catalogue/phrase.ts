@@ -27,5 +27,6 @@ export function langOf(locale: string): Lang {
 
 /** The user's language. Windows sets none of the POSIX variables, so there the system's locale decides. */
 export function systemLang(env: NodeJS.ProcessEnv = process.env): Lang {
-  return langOf(env.LC_ALL || env.LC_MESSAGES || env.LANG || Intl.DateTimeFormat().resolvedOptions().locale);
+  // Each of Intl's classes knows the locale, and this one has the least data to load.
+  return langOf(env.LC_ALL || env.LC_MESSAGES || env.LANG || new Intl.PluralRules().resolvedOptions().locale);
 }

@@ -125,7 +125,8 @@ function helpAsFlag(args: string[]): string[] {
   return args[0] === "help" ? [...args.slice(1), "--help"] : args;
 }
 
-export function buildProgram(shell: Shell): Command {
+/** With `args`, a group that they do not name is left empty, since nothing can then reach its commands. */
+export function buildProgram(shell: Shell, args?: string[]): Command {
   const titles: Record<string, string> = {
     "Usage:": shell.help("usageTitle"),
     "Arguments:": shell.help("argumentsTitle"),
@@ -156,7 +157,11 @@ export function buildProgram(shell: Shell): Command {
       shell.home = home === undefined ? undefined : notBlank("--home", home);
       await takePassphrase(shell, Boolean(passphraseStdin));
     });
-  for (const each of allCommands()) addCommand(groupOf(shell, program, wordsOf(each).slice(0, -1)), shell, each);
+  for (const each of allCommands()) {
+    const path = wordsOf(each).slice(0, -1);
+    const group = groupOf(shell, program, path);
+    if (!args || path.every((word) => args.includes(word))) addCommand(group, shell, each);
+  }
   return program;
 }
 
@@ -183,7 +188,7 @@ function usageProblem(shell: Shell, program: Command, args: string[], { code, me
 export async function runCli(args: string[]): Promise<number> {
   const { json, lang } = earlyOptions(args);
   const shell = new Shell(lang === undefined ? systemLang() : langOf(lang), json);
-  const program = buildProgram(shell);
+  const program = buildProgram(shell, args);
   try {
     await program.parseAsync(helpAsFlag(args), { from: "user" });
     return shell.exitCode;

@@ -13,22 +13,28 @@ const MAX_CELL_WIDTH = 40;
 const MAX_LAST_CELL_LENGTH = 600;
 const ID_PREFIX_LENGTH = 8;
 
+/** Measuring is slow for any text but ASCII, so each is measured once. */
+function fitted(whole: string): { text: string; width: number } {
+  const width = stringWidth(whole);
+  if (width <= MAX_CELL_WIDTH) return { text: whole, width };
+  const text = truncate(whole, MAX_CELL_WIDTH);
+  return { text, width: stringWidth(text) };
+}
+
 /** The last column is left ragged, so it may run long. */
 export function table(rows: Cell[][]): string {
-  const texts = rows.map((row) =>
+  const cells = rows.map((row) =>
     row.map((cell, column) => {
       const text = oneLine(excerpt(String(cell ?? ""), MAX_LAST_CELL_LENGTH));
-      return column === row.length - 1 ? text : truncate(text, MAX_CELL_WIDTH);
+      return column === row.length - 1 ? { text, width: 0 } : fitted(text);
     }),
   );
   const widths: number[] = [];
-  for (const row of texts) {
-    for (const [column, text] of row.slice(0, -1).entries())
-      widths[column] = Math.max(widths[column] ?? 0, stringWidth(text));
-  }
-  const pad = (text: string, column: number): string =>
-    text + " ".repeat(Math.max((widths[column] ?? 0) - stringWidth(text), 0));
-  return texts.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+  for (const row of cells)
+    for (const [column, { width }] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width);
+  const pad = ({ text, width }: ReturnType<typeof fitted>, column: number): string =>
+    text + " ".repeat((widths[column] ?? 0) - width);
+  return cells.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
 
 /** Labelled values. Those that are empty are left out. */

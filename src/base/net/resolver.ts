@@ -1,4 +1,3 @@
-import { Resolver as DnsResolver } from "node:dns/promises";
 import { SECOND_MS } from "../time.js";
 
 /** Answers as `dns.resolve` does. */
@@ -9,5 +8,6 @@ const RESERVED = /(^|\.)(test|invalid|localhost|example)\.?$/i;
 
 export const systemResolver: Resolver = async (name, type) => {
   if (RESERVED.test(name)) throw Object.assign(new Error(`${name} is a reserved name`), { code: "ENOTFOUND" });
-  return new DnsResolver({ timeout: 3 * SECOND_MS, tries: 2 }).resolve(name, type);
+  const dns = await import("node:dns/promises");
+  return new dns.Resolver({ timeout: 3 * SECOND_MS, tries: 2 }).resolve(name, type);
 };
