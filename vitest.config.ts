@@ -33,11 +33,12 @@ const WITH_OPENCLAW = { globalSetup: ["test/openclaw/install.ts"] };
 const ON_SQLITE_ALONE = [
   "test/{cli,docs,formats,backup,scripts,by-hand,vectors,refusals,choosing,samples,reading,senders,dispatch}.test.ts",
   "test/{skill,service,mcp,meter,passphrase,ask,channels,sessions-send,surface,model-keys,operations}.test.ts",
-  "test/workflow-size.test.ts",
+  "test/{code-cache,workflow-size}.test.ts",
 ];
 
 /** Unless the mode is `full`, no more than these run on PostgreSQL. */
-const SHORT_ROUND = "test/{a2a-server,admin-routes,after-a-result,allowances,bills,guest,isolation,workflows}.test.ts";
+const SHORT_ROUND =
+  "test/{a2a-server,admin-routes,after-a-result,allowances,bills,guest,isolation,search,workflows}.test.ts";
 
 /** What the mode `ci` leaves out of each project, so that all of CI takes under 15 minutes. */
 const NOT_IN_CI: Record<string, string[]> = {
