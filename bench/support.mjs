@@ -11,6 +11,9 @@ import { fileURLToPath } from "node:url";
 
 const PATIENCE_MS = 120_000;
 
+/** What every benchmark, and every process that it starts, is given. NODE_EXTRA_CA_CERTS alone can triple a bare start. */
+export const CLEAN_ENV = { PATH: process.env.PATH, HOME: process.env.HOME, TMPDIR: process.env.TMPDIR };
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export async function timeMs(work) {
@@ -51,7 +54,7 @@ export function scratch() {
 
 /** Runs a module that calls `offer`. `call` runs one of its functions there. */
 export async function spawn(url, execArgv = []) {
-  const child = fork(fileURLToPath(url), { execArgv });
+  const child = fork(fileURLToPath(url), { execArgv, env: CLEAN_ENV });
   const exited = once(child, "exit");
   const reply = () =>
     Promise.race([once(child, "message"), exited.then(() => Promise.reject(new Error(`${url} has ended`)))]);
