@@ -35,9 +35,8 @@ export class Engine {
     this.#parts = { ...parts, followers: parts.followers ?? { listeners: new Set(), starters: new Set() } };
   }
 
-  /** Another store than its own may put its commits off, so nobody is told of them. */
   withStore(store: Store): Engine {
-    return store === this.#parts.store ? this : new Engine({ ...this.#parts, store, followers: undefined });
+    return new Engine({ ...this.#parts, store });
   }
 
   via(via: UnitOfWork["via"], tokenId: string | null): Engine {
@@ -86,11 +85,15 @@ export class Engine {
       const unit = new UnitOfWork(tx, this.#parts);
       const value = await handler(unit);
       if (unit.changedTasks.size > 0) await (await workflows()).moveRunsOn(unit);
-      for (const key of unit.runnable) await this.#offer(unit, key, committed);
+      if (!store.afterCommit) for (const key of unit.runnable) await this.#offer(unit, key, committed);
       return { value, unit };
     }, mode);
     const { value, unit } = await committed;
-    for (const task of unit.savedTasks.values()) for (const listener of followers.listeners) listener(task);
+    const tell = (): void => {
+      for (const task of unit.savedTasks.values()) for (const listener of followers.listeners) listener(task);
+    };
+    if (store.afterCommit) store.afterCommit(tell);
+    else tell();
     return value;
   }
 

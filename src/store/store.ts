@@ -24,6 +24,8 @@ export interface Store {
    * allows that, by the rules in concurrent.ts. It may be run more than once, so it must change nothing but the store.
    */
   transaction<T>(work: (tx: Db) => Promise<T>, mode?: "exclusive" | "concurrent"): Promise<T>;
+  /** Only a store that puts its commits off has this. It calls `tell` once all that has been written is committed. */
+  afterCommit?(tell: () => void): void;
   /** Runs queries against one consistent snapshot. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /**

@@ -49,7 +49,9 @@ export async function inOneCommit<T>(
     turn.catch(() => {});
     return done;
   };
-  const parts: Pick<Store, "read" | "scan" | "transaction"> = {
+  const toTell: (() => void)[] = [];
+  const parts: Pick<Store, "read" | "scan" | "transaction" | "afterCommit"> = {
+    afterCommit: (tell) => void toTell.push(tell),
     read: (part) => inTurn(() => (held ? part(held.tx) : store.read(part))),
     scan: (part) => inTurn(() => (held ? part(held.tx) : store.scan(part))),
     transaction: (part) =>
@@ -73,13 +75,17 @@ export async function inOneCommit<T>(
     held = undefined;
     return last;
   };
+  const commit = async (): Promise<void> => {
+    await release()?.commit();
+    for (const tell of toTell) tell();
+  };
   const value = await work(joined)
     .finally(() => turn)
     .catch(async (error: unknown) => {
       // The store gives the error back in its own terms, such as those of a full disk.
-      await (keeps(error) ? release()?.commit() : release()?.undo(error));
+      await (keeps(error) ? commit() : release()?.undo(error));
       throw error;
     });
-  await release()?.commit();
+  await commit();
   return value;
 }
