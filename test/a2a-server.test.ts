@@ -315,7 +315,7 @@ test("a call that names no version is served by its method, and a stream of 0.3 
 });
 
 test("a call of 0.3 waits for its task unless it says that it does not", async () => {
-  const { client } = await server();
+  const { client, release } = await server();
   const stateAfter = async (configuration, text) => {
     const message = { ...userMessage({ parts: [{ kind: "text", text }] }), role: "user" };
     return (await client.rpc(["message/send", { message, configuration }], { "A2A-Version": "" })).result.status.state;
@@ -330,10 +330,11 @@ test("a call of 0.3 waits for its task unless it says that it does not", async (
   ])
     expect(await stateAfter(configuration, "x"), JSON.stringify(configuration)).toBe("completed");
   expect(await stateAfter({ blocking: false }, "hold")).toBe("submitted");
+  await release();
 });
 
 test("a caller that puts the parts of 1.0 in a call of 0.3 is answered in that form", async () => {
-  const { client } = await server();
+  const { client, release } = await server();
   const call = (given) => client.rpc(given, { "A2A-Version": "" });
   const saying = (parts, more) => ({ message: { ...userMessage({ parts }), role: "user" }, ...more });
   const own = { role: "ROLE_USER", state: "TASK_STATE_WORKING" };
@@ -353,6 +354,7 @@ test("a caller that puts the parts of 1.0 in a call of 0.3 is answered in that f
   });
   const later = await call(["message/send", saying([{ text: "hold" }], { configuration: { blocking: false } })]);
   expect(later.result.task.status.state).toBe("submitted");
+  await release();
 });
 
 test("the card is open, cached and signed, for the SDK's verifier and for plain RFC 8785", async () => {
