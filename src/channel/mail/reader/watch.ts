@@ -126,7 +126,8 @@ async function watchMail(context: Context, signal: AbortSignal): Promise<void> {
       if (failures > 0) await context.engine.run(noteMailboxFailure, account?.revision, trouble);
       pauseMs = backoffMs(RECONNECT, failures) * (0.5 + Math.random());
     }
-    await until(context, isReplaced, pauseMs, signal);
+    // With no mailbox the next round is soon enough, and a busy node is spared a read after every commit.
+    await (account ? until(context, isReplaced, pauseMs, signal) : pauseFor(pauseMs, signal));
   };
   while (!signal.aborted) {
     await round().catch(async (error: unknown) => {
