@@ -1,8 +1,34 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { ImapFlow } from "imapflow";
 import { createTransport } from "nodemailer";
 import { scratch } from "./support.mjs";
+
+/** Linux counts a process's time in hundredths of a second. */
+const TICK_MS = 10;
+
+/** The process ids of a lab's two masters. */
+export function serversIn(folder) {
+  const pidIn = (path) => Number(readFileSync(join(folder, path), "utf8"));
+  return { Postfix: pidIn("queue/pid/master.pid"), Dovecot: pidIn("run/master.pid") };
+}
+
+/** The fields of /proc/PID/stat from the third on, or none if the process has just ended. */
+function statOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").map(Number);
+  } catch {
+    return [];
+  }
+}
+
+/** The CPU time of a process and its children, both those that run and those that have ended. */
+export function cpuMs(pid) {
+  const all = readdirSync("/proc").filter(Number).map(statOf);
+  const family = [statOf(pid), ...all.filter(([, parent]) => parent === pid)];
+  return TICK_MS * family.flatMap((fields) => fields.slice(11, 15)).reduce((sum, ticks) => sum + ticks, 0);
+}
 
 /** Runs `work` with Postfix and Dovecot on loopback, and a mailbox for each name. It needs root. */
 export async function withMailLab(names, work) {

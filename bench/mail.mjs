@@ -1,23 +1,24 @@
 // A node beside the bare mail server: one delegation, a burst of them, and what waiting for mail costs.
+// `node bench/mail.mjs burst` runs that part alone, as do `delegation` and `idle`.
 
 import assert from "node:assert";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ImapFlow } from "imapflow";
 import { createNode, serve } from "../dist/index.js";
-import { withMailLab } from "./mail-lab.mjs";
+import { cpuMs, serversIn, withMailLab } from "./mail-lab.mjs";
 import { median, report, scratch, timeMs, until } from "./support.mjs";
 
 const DELEGATIONS = 9;
 const PAUSE_MS = 1000;
 const BURST = 800;
+const BURST_ROUNDS = 3;
 /** How many connections the sender has. Four keep two cores busy with the server alone. */
 const CONNECTIONS = [1, 4];
 const IDLE_SECONDS = 60;
-/** Linux counts a process's time in hundredths of a second. */
-const TICKS_A_SECOND = 100;
 
 async function nodeOf({ address, account }, provider) {
   const node = await createNode({
@@ -112,69 +113,123 @@ async function holds(imap, count) {
   return imap.mailbox.exists === count;
 }
 
+async function empty(box) {
+  const imap = await box.imap();
+  if (imap.mailbox.exists > 0) await imap.messageDelete("1:*");
+  await imap.logout();
+}
+
 /** Real requests, signed and sealed, as they lie in the mailbox of a node that has not read them. */
 async function requestsFor(alice, box) {
-  const imap = await box.imap();
-  const first = imap.mailbox.exists + 1;
+  await empty(box);
   for (let index = 0; index < BURST; index++) await alice.delegate({ to: box.address, description: `Task ${index}` });
   await alice.flush();
-  await until(() => holds(imap, first + BURST - 1));
-  const mails = await imap.fetchAll(`${first}:*`, { source: true });
-  await imap.messageDelete(`${first}:*`);
+  const imap = await box.imap();
+  await until(() => holds(imap, BURST));
+  const mails = await imap.fetchAll("1:*", { source: true });
   await imap.logout();
+  await empty(box);
   return mails.map(({ source }) => source);
 }
 
-async function burstAndIdle([cat, dan, nobody]) {
-  const [alice, bob] = [await nodeOf(cat), await nodeOf(dan)];
-  await befriend(alice, bob);
-  const bursts = [];
-  for (const _each of CONNECTIONS) bursts.push(await requestsFor(alice, dan));
-  await alice.close();
-  const { home } = await bob.status();
-  const serving = spawn(process.execPath, ["dist/cli/main.js", "--home", home, "serve", "--port", "0"], {
-    stdio: "ignore",
-  });
+/** Runs `work` beside the node's `serve`, which is a process of its own. */
+async function whileServing(node, work) {
+  const command = ["dist/cli/main.js", "--home", (await node.status()).home, "serve", "--port", "0"];
+  const serving = spawn(process.execPath, command, { stdio: ["ignore", "ignore", "pipe"] });
+  const exited = once(serving, "exit");
+  const log = createInterface(serving.stderr);
   try {
-    const proc = (name) => readFileSync(`/proc/${serving.pid}/${name}`, "utf8");
-    const ticks = () =>
-      proc("stat")
-        .split(" ")
-        .slice(13, 15)
-        .reduce((sum, each) => sum + Number(each), 0);
-    await sleep(10_000);
-    const before = ticks();
-    await sleep(IDLE_SECONDS * 1000);
-    assert.equal((await bob.status()).mail.problem, null);
-    report("idle serve: percent of a core", (100 * (ticks() - before)) / TICKS_A_SECOND / IDLE_SECONDS, { most: 1 });
-    report("idle serve: resident MB", (Number(/VmRSS:\s*(\d+)/.exec(proc("status"))[1]) * 1024) / 1e6, { most: 150 });
-
-    const unread = await nobody.imap();
-    for (const [index, connections] of CONNECTIONS.entries()) {
-      const [smtp, count] = [cat.smtp(connections), (index + 1) * BURST];
-      const rateOf = async ({ address: to }, isDone) => {
-        const send = (raw) => smtp.sendMail({ envelope: { from: cat.address, to }, raw });
-        return (
-          (1000 * BURST) / (await timeMs(() => Promise.all(bursts[index].map(send)).then(() => until(isDone, 20))))
-        );
-      };
-      const bare = await rateOf(nobody, () => holds(unread, count));
-      const ours = await rateOf(dan, async () => (await bob.status()).openTasks.provider === count);
-      const line = `a burst over ${connections}: ${ours.toFixed(0)} mails a second, and the server alone ${bare.toFixed(0)}`;
-      report(line, ours / bare, { least: 0.7 });
-      smtp.close();
-      // The node acknowledges each task after a few seconds, which must not fall into the next round.
-      await until(async () => (await bob.audit.list({ action: "message_sent", limit: 2 * count })).length > count, 500);
-    }
-    await unread.logout();
+    const since = Date.now();
+    await until(async () => Date.parse((await node.status()).mail.lastSweepAt) >= since, 100);
+    await work(serving.pid, log);
   } finally {
     serving.kill();
-    await Promise.all([once(serving, "exit"), bob.close()]);
+    await Promise.all([exited, node.close()]);
   }
 }
 
+async function idle([box]) {
+  const node = await nodeOf(box);
+  await whileServing(node, async (pid) => {
+    await sleep(10_000);
+    const before = cpuMs(pid);
+    await sleep(IDLE_SECONDS * 1000);
+    assert.equal((await node.status()).mail.problem, null);
+    report("idle serve: percent of a core", (100 * (cpuMs(pid) - before)) / 1000 / IDLE_SECONDS, { most: 1 });
+    const residentKb = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
+    report("idle serve: resident MB", (residentKb * 1024) / 1e6, { most: 150 });
+  });
+}
+
+/** Sends the mails, and gives their rate until `isDone`, and the CPU that each part has spent on one. */
+async function timeBurst(smtp, envelope, mails, pids, isDone) {
+  const spent = () => Object.entries(pids).map(([name, pid]) => [name, cpuMs(pid)]);
+  const before = Object.fromEntries(spent());
+  const tookMs = await timeMs(async () => {
+    await Promise.all(mails.map((raw) => smtp.sendMail({ envelope, raw })));
+    await until(isDone, 20);
+  });
+  const cpu = spent().map(([name, ms]) => [name, (ms - before[name]) / mails.length]);
+  return { rate: (1000 * mails.length) / tookMs, ...Object.fromEntries(cpu) };
+}
+
+function reportBursts(connections, rounds, names) {
+  const of = (side, name) => median(rounds.map((round) => round[side][name]));
+  const [ours, bare] = [of("ours", "rate"), of("bare", "rate")];
+  const line = `a burst over ${connections}: ${ours.toFixed(0)} mails a second, and the server alone ${bare.toFixed(0)}`;
+  report(line, ours / bare, { least: 0.7 });
+  const cpu = (side) => names.map((name) => `${name} ${of(side, name).toFixed(2)}`).join(", ");
+  console.log(`    each round: ${rounds.map((round) => (round.ours.rate / round.bare.rate).toFixed(2)).join(", ")}`);
+  console.log(`    CPU ms for a mail: ${cpu("ours")}; with the server alone: ${cpu("bare")}`);
+}
+
+/** The same mails go to a mailbox that nobody reads, and then to the node's. Both begin each round empty. */
+async function burst([cat, dan, nobody], folder) {
+  const [alice, bob] = [await nodeOf(cat), await nodeOf(dan)];
+  await befriend(alice, bob);
+  const bursts = [];
+  while (bursts.length < CONNECTIONS.length * BURST_ROUNDS) bursts.push(await requestsFor(alice, dan));
+  await alice.close();
+  await whileServing(bob, async (pid, log) => {
+    const pids = { node: pid, ...serversIn(folder) };
+    const unread = await nobody.imap();
+    // Asking the node would take CPU from what is measured. It logs each task once that is committed.
+    let [received, count] = [0, 0];
+    log.on("line", (line) => {
+      if (line.includes('"msg":"received"')) received++;
+    });
+    for (const connections of CONNECTIONS) {
+      const [smtp, rounds] = [cat.smtp(connections), []];
+      for (const mails of bursts.splice(0, BURST_ROUNDS)) {
+        const timeTo = ({ address }, isDone) =>
+          timeBurst(smtp, { from: cat.address, to: address }, mails, pids, isDone);
+        count += BURST;
+        const bare = await timeTo(nobody, () => holds(unread, BURST));
+        rounds.push({ bare, ours: await timeTo(dan, () => received === count) });
+        assert.equal((await bob.status()).openTasks.provider, count);
+        // The node acknowledges each task after a few seconds, which must not fall into the next round.
+        await until(
+          async () => (await bob.audit.list({ action: "message_sent", limit: 2 * count })).length > count,
+          500,
+        );
+        for (const box of [cat, dan, nobody]) await empty(box);
+      }
+      smtp.close();
+      reportBursts(connections, rounds, Object.keys(pids));
+    }
+    await unread.logout();
+  });
+}
+
+const PARTS = {
+  delegation: [delegation, ["ann", "ben", "bare1", "bare2"]],
+  idle: [idle, ["eve"]],
+  burst: [burst, ["cat", "dan", "nobody"]],
+};
+
 console.log("Over Postfix and Dovecot");
-await withMailLab(["ann", "ben", "bare1", "bare2", "cat", "dan", "nobody"], async (boxes) => {
-  await delegation(boxes.slice(0, 4));
-  await burstAndIdle(boxes.slice(4));
-});
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
+  assert(Object.hasOwn(PARTS, name), `the parts are ${Object.keys(PARTS).join(", ")}`);
+  const [measure, users] = PARTS[name];
+  await withMailLab(users, measure);
+}
