@@ -20,7 +20,8 @@ function textOfValue(value: Json | undefined): string {
 
 function textsOf(task: Task): string[] {
   const { title, description, requirements, capability, input, files } = task.brief;
-  const asked = [task.peerName, capability ?? "", title, description, ...requirements, textOfValue(input)];
+  const heading = description.startsWith(title) ? "" : title;
+  const asked = [task.peerName, capability ?? "", heading, description, ...requirements, textOfValue(input)];
   const result = shownResult(task);
   const names = [...files, ...(result?.files ?? [])].map(({ name }) => name);
   if (!result) return [...asked, ...names];
@@ -36,14 +37,13 @@ export function* partsOf(task: Task): Generator<string | null, string> {
   let length = 0;
   for (const tokens of tokensOf([...ids.map(wordsOfId), ...textsOf(task)])) {
     for (const token of tokens) {
-      if (part.has(token)) continue;
       if (length >= PART_LENGTH) {
         yield [...part].join(" ");
         part.clear();
         length = 0;
       }
-      part.add(token);
-      length += token.length + 1;
+      const { size } = part;
+      if (part.add(token).size > size) length += token.length + 1;
     }
     yield null;
   }

@@ -12,7 +12,9 @@ const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer"
 const LETTER = String.raw`[\p{L}\p{N}\p{M}]`;
 const UNSPACED = `[${LETTER}&&[${SCRIPTS.map((name) => String.raw`\p{scx=${name}}`).join("")}]]`;
 const WORD = `[${LETTER}--${UNSPACED}]`;
-const PIECES = new RegExp(String.raw`(${WORD}{1,${MAX_TOKEN_LENGTH}})${WORD}*|(${UNSPACED}+)|[\p{S}%#@&]`, "gv");
+const WORDS = new RegExp(`(?<!${WORD})${WORD}{1,${MAX_TOKEN_LENGTH}}`, "gv");
+const RUNS = new RegExp(`${UNSPACED}+`, "gv");
+const SIGNS = /[\p{S}%#@&]/gu;
 
 /** Text is read in slices that each take a few milliseconds, and that end with a word if one ends soon. */
 const SLICES = new RegExp(`.{1,8192}${LETTER}{0,${MAX_TOKEN_LENGTH}}`, "gsv");
@@ -23,6 +25,7 @@ const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", �
 
 /** Without case, width, accents and invisible characters. */
 function folded(text: string): string {
+  if (Buffer.byteLength(text) === text.length) return text.toLowerCase();
   return normalized(text, "NFKC")
     .toLowerCase()
     .replace(/[\u0300-\u036f\p{Default_Ignorable_Code_Point}]/gu, "")
@@ -35,25 +38,26 @@ function widened(sign: string): string {
   return sign < "\x7f" ? String.fromCharCode(sign.charCodeAt(0) + 0xfee0) : sign;
 }
 
-function pairsOf(characters: string[]): string[] {
-  return characters.slice(1).map((character, index) => characters[index] + character);
-}
-
 /** The tokens of each slice of the texts: words, signs, and each character and pair of characters of unspaced text. */
 export function* tokensOf(texts: string[]): Generator<string[]> {
   let last = "";
   for (const [slice] of texts.join("\n").matchAll(SLICES)) {
-    const [text, tokens] = [last + folded(slice), [] as string[]];
-    for (const [piece, word, unspaced] of text.matchAll(PIECES)) {
-      if (unspaced) for (const token of [...unspaced, ...pairsOf([...unspaced])]) tokens.push(token);
-      else tokens.push(word ?? widened(piece));
+    const text = last + folded(slice);
+    const tokens: string[] = text.match(WORDS) ?? [];
+    for (const sign of text.match(SIGNS) ?? []) tokens.push(widened(sign));
+    for (const run of text.match(RUNS) ?? []) {
+      let previous = "";
+      for (const character of run) {
+        tokens.push(character, previous + character);
+        previous = character;
+      }
     }
     last = UNSPACED_END.exec(text.slice(-2))?.[0] ?? "";
     yield tokens;
   }
 }
 
-/** How much of an id must be given, from its start or from a later part. Less would match random ids by chance. */
+/** How much of an id must be given, from its start or from a later part of that length. Less would match random ids by chance. */
 const FROM_START = { mark: widened("("), least: 4 };
 const FROM_PART = { mark: widened("-"), least: 8 };
 
@@ -67,10 +71,14 @@ export function wordsOfId(id: string): string {
 }
 
 export function tokensOfId(id: string): string[] {
-  return partsOf(id).flatMap((_part, index, parts) => {
-    const [{ mark, least }, rest] = [index === 0 ? FROM_START : FROM_PART, parts.slice(index).join("")];
-    return rest.length < least ? [] : mark + rest.slice(0, MAX_TOKEN_LENGTH);
-  });
+  const [parts, tokens] = [partsOf(id), [] as string[]];
+  let rest = parts.join("");
+  for (const [index, part] of parts.entries()) {
+    const { mark, least } = index === 0 ? FROM_START : FROM_PART;
+    if ((index === 0 ? rest : part).length >= least) tokens.push(mark + rest.slice(0, MAX_TOKEN_LENGTH));
+    rest = rest.slice(part.length);
+  }
+  return tokens;
 }
 
 function patternsOfId(typed: string): Pattern[] {
@@ -80,13 +88,19 @@ function patternsOfId(typed: string): Pattern[] {
     .map(({ mark }) => ({ token: mark + start.slice(0, MAX_TOKEN_LENGTH), isPrefix: true }));
 }
 
+function pairsOf(run: string): string[] {
+  const characters = [...run];
+  return characters.length === 1 ? characters : characters.slice(1).map((each, index) => characters[index] + each);
+}
+
 /** Only the end of what was typed may be an unfinished word. */
 function patternsOf(typed: string): Pattern[] {
-  return [...typed.matchAll(PIECES)].flatMap(({ 0: piece, 1: word, 2: unspaced, index }): Pattern[] => {
-    if (word) return [{ token: word, isPrefix: index + piece.length === typed.length }];
-    const pairs = unspaced ? pairsOf([...unspaced]) : [];
-    return (pairs.length > 0 ? pairs : [widened(piece)]).map((token) => ({ token, isPrefix: false }));
-  });
+  const words = Array.from(typed.matchAll(WORDS), ({ 0: token, index }) => ({
+    token,
+    isPrefix: index + token.length === typed.length,
+  }));
+  const others = [...(typed.match(RUNS) ?? []).flatMap(pairsOf), ...(typed.match(SIGNS) ?? []).map(widened)];
+  return [...words, ...others.map((token) => ({ token, isPrefix: false }))];
 }
 
 /** Each word of a search must be in the text, or be the start of an id. A search of punctuation alone has no clause. */
