@@ -264,8 +264,9 @@ async function allowErasure(db: Db): Promise<void> {
 
 /** A full-text index takes the place of the captions. It is filled after the upgrade, so that opening stays quick. */
 async function addSearch(db: Db): Promise<void> {
+  const isPostgres = connectionOf(db).driver === "postgres";
   const textIndex = (name: string) =>
-    connectionOf(db).driver === "postgres"
+    isPostgres
       ? [
           sql`create table ${sql.table(name)} (id bigint primary key, tokens tsvector not null)`,
           // Every search reads the pending list, and the write that fills it has to empty it.
@@ -275,6 +276,7 @@ async function addSearch(db: Db): Promise<void> {
           sql`create virtual table ${sql.table(name)} using fts5(tokens, tokenize = ascii, detail = none, content = '', contentless_delete = 1)`,
         ];
   for (const statement of ["words", "longWords"].flatMap(textIndex)) await statement.execute(db);
+  if (!isPostgres) await sql`create virtual table words_tokens using fts5vocab(words, instance)`.execute(db);
   const statements = [
     db.schema.dropTable("captions"),
     db.schema

@@ -26,6 +26,9 @@ export interface IdRange {
 /** How many pages one step of a merge writes. */
 const MERGE_PAGES = 200;
 
+/** A prefix of more tokens than this is left as it is. */
+const MAX_SPELLED = 16;
+
 const isPostgres = (db: Db): boolean => connectionOf(db).driver === "postgres";
 
 /** FTS5 ignores a bound on its ids that comes as a float, as every number does. */
@@ -55,6 +58,29 @@ export async function putRows(tx: Db, index: TextIndex, rows: [id: number, token
 
 export async function deleteRows(tx: Db, index: TextIndex, range: IdRange): Promise<void> {
   await sql`delete from ${sql.table(index)} where ${within(idOf(tx), range)}`.execute(tx);
+}
+
+/**
+ * The same query for `words`, with the tokens that each prefix stands for in its place. FTS5 reads all the rows of a
+ * prefix before it gives the first, and those of a whole token only as they are asked for.
+ */
+export async function spellOut(db: Db, query: TextQuery): Promise<TextQuery> {
+  if (isPostgres(db)) return query;
+  const prefixes = new Set(query.flat().flatMap(({ token, isPrefix }) => (isPrefix ? token : [])));
+  const firstFrom = (start: RawBuilder<string>): RawBuilder<string> =>
+    sql`(select term from words_tokens where term >= ${start} and term <= prefix || char(0x10ffff) limit 1)`;
+  const { rows } = await sql<{ prefix: string; token: string }>`with recursive known(prefix, token, count) as (
+      select prefix, ${firstFrom(sql`prefix`)}, 1 from (select value as prefix from json_each(${JSON.stringify([...prefixes])}))
+      union all
+      select prefix, ${firstFrom(sql`token || char(1)`)}, count + 1 from known
+        where token is not null and count <= ${MAX_SPELLED}
+    ) select prefix, token from known where token is not null`.execute(db);
+  const spelled = (pattern: Pattern): Pattern[] => {
+    const tokens = rows.filter(({ prefix }) => prefix === pattern.token).map(({ token }) => token);
+    if (!pattern.isPrefix || tokens.length > MAX_SPELLED) return [pattern];
+    return [...new Set([pattern.token, ...tokens])].map((token) => ({ token, isPrefix: false }));
+  };
+  return query.map((clause) => clause.flatMap(spelled));
 }
 
 /**

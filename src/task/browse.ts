@@ -5,7 +5,7 @@ import type { Span } from "../base/time.js";
 import type { Db, Tables } from "../store/schema.js";
 import { boundsOf, isDuring } from "../store/spans.js";
 import { bucketOf, countRows, unindexed } from "../store/store.js";
-import { type IdRange, isAmong, matchingIds, type TextQuery } from "../store/text-index.js";
+import { type IdRange, isAmong, matchingIds, spellOut, type TextQuery } from "../store/text-index.js";
 import { fromRow, OWN_COLUMNS } from "./queries.js";
 import { MAX_PARTS } from "./search/entries.js";
 import { OPEN_STATUSES, STATUSES } from "./task.js";
@@ -51,7 +51,12 @@ function listed(db: Db, filter: Filter, range: IdRange, limit: number): Promise<
   const isByPairs = (peerId ?? customerId) === undefined ? (statuses ?? role) !== undefined : isOpen;
   if (!isByPairs) return newest(db, filter, range, limit).execute();
   const pairOf = (status: Status, each: Role): Seqs =>
-    newest(db, { ...rest, statuses: [status], role: each }, range, limit)
+    newest(db, { ...rest, role: each }, range, limit)
+      // Asked for one status in order of `seq`, PostgreSQL may walk all tasks instead. No other index has this order.
+      .where(isAmong(db, "status", [status]))
+      .clearOrderBy()
+      .orderBy("status", "desc")
+      .orderBy("seq", "desc")
       .$if(peerId !== undefined, (query) => query.where(unindexed("peerId"), "=", peerId ?? ""))
       .$if(customerId !== undefined, (query) => query.where(unindexed("customerId"), "=", customerId ?? ""));
   const pairs = (statuses ?? STATUSES).flatMap((status) => (role ? [role] : ROLES).map((each) => pairOf(status, each)));
@@ -67,8 +72,9 @@ async function found(
   range: IdRange,
   limit: number,
 ): Promise<{ seq: number }[]> {
+  const spelled = await spellOut(db, query);
   const within = (part: IdRange, isNarrow: boolean): Promise<{ seq: number }[]> => {
-    const hits = db.selectFrom(matchingIds(db, "words", query, part, isNarrow).as("hits")).crossJoin("tasks");
+    const hits = db.selectFrom(matchingIds(db, "words", spelled, part, isNarrow).as("hits")).crossJoin("tasks");
     const tasks = hits.select("seq").whereRef("seq", "=", "hits.id").orderBy("hits.id", "desc").limit(limit);
     return filtered(tasks as unknown as Seqs, filter).execute();
   };
