@@ -147,10 +147,10 @@ export function upkeepHandlers(context: Context, hurry: AbortSignal, scope: Send
   return [
     sendHandler(context, hurry, scope),
     timerHandler(context),
-    plainHandler("acknowledge", (key) => engine.run(acknowledge, key)),
+    plainHandler("acknowledge", (key) => engine.runConcurrently(acknowledge, key)),
     plainHandler("expire", (subject) => engine.run(expire, subject)),
     plainHandler("workflow", async (id) =>
-      engine.run((await import("../../engine/workflow/proceed.js")).attendRun, id),
+      engine.runConcurrently((await import("../../engine/workflow/proceed.js")).attendRun, id),
     ),
     noticeHandler(context, hurry, scope),
     pruneHandler(context),
