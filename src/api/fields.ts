@@ -47,15 +47,20 @@ export function choice<const Value extends string>(values: readonly Value[]): z.
   return z.enum(values);
 }
 
+const fault = (code: "value_missing" | "text_too_long", most: number) => ({
+  abort: true,
+  params: { fault: (name: string) => problem(code, { name, most }) },
+});
+
+/** Text of at most this many characters. */
+export function upTo(most: number, base: z.ZodString = text): z.ZodString {
+  return base.refine((given) => given.length <= most, fault("text_too_long", most));
+}
+
 /** Text that is not blank, and has at most this many characters. */
 export function words(most: number = Number.POSITIVE_INFINITY): z.ZodString {
-  const fault = (code: "value_missing" | "text_too_long") => ({
-    abort: true,
-    params: { fault: (name: string) => problem(code, { name, most }) },
-  });
-  return text
-    .refine((given) => given.trim() !== "", fault("value_missing"))
-    .refine((given) => given.length <= most, fault("text_too_long"));
+  const filled = text.refine((given) => given.trim() !== "", fault("value_missing", most));
+  return upTo(most, filled);
 }
 
 export const someText = words();

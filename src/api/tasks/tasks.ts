@@ -20,7 +20,7 @@ import { viewEvent } from "../../view/event.js";
 import { viewFullMessage } from "../../view/message.js";
 import type { Conversation } from "../../view/shapes/index.js";
 import { viewTask, viewTaskLine } from "../../view/task.js";
-import { DATES, flag, limit, PAGING, someText, text, timeoutMsOf, WAITING } from "../fields.js";
+import { DATES, flag, limit, PAGING, someText, text, timeoutMsOf, upTo, WAITING } from "../fields.js";
 import type { Checked } from "../input.js";
 import { Download, operation } from "../operation.js";
 import { pageOf } from "../paging.js";
@@ -28,6 +28,7 @@ import { saveFiles } from "./files.js";
 import { receiptOf } from "./receipt.js";
 import { filterOf, id, readTask, resolveTask, SCOPE, showTask, type TaskScope } from "./resolve.js";
 
+const MAX_SEARCH_LENGTH = 200;
 const ANY_FILE = "application/octet-stream";
 
 function filesSent(context: Context, { id, ...scope }: TaskScope & { id: string }): Promise<GivenFile[]> {
@@ -39,7 +40,10 @@ function filesSent(context: Context, { id, ...scope }: TaskScope & { id: string 
 }
 
 const FINDING = {
-  search: flag("--search <words>", "taskSearch", text.max(200).optional()),
+  search: flag("--search <words>", "taskSearch", {
+    schema: upTo(MAX_SEARCH_LENGTH).meta({ maxLength: MAX_SEARCH_LENGTH }).optional(),
+    http: text.max(MAX_SEARCH_LENGTH).optional(),
+  }),
   since: flag("--since <time>", "taskSince", DATES.since),
   until: flag("--until <time>", "taskUntil", DATES.until),
 };
