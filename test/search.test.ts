@@ -8,6 +8,7 @@ import { boundsOf, recordSpans } from "../src/store/spans.js";
 import { openSqlite } from "../src/store/sqlite/store.js";
 import { served } from "./support/admin.js";
 import { user } from "./support/cli.js";
+import { connect } from "./support/mcp.js";
 import { POSTGRES, storedText, tamper } from "./support/place.js";
 import { ANSWER, DAY, postOffice, settle } from "./support/post.js";
 import { eventually, scratch } from "./support/scratch.js";
@@ -131,6 +132,8 @@ test("a customer finds its own tasks alone, a page at a time, and a serving node
     next: null,
   });
   expect((await call("GET /tasks?search=globex-1")).json).toEqual({ items: [], next: null });
+  const listed = await (await connect(host)).call("tasks", { search: "globex-1 merger", since: "2020-01-01" });
+  expect(idsOf(listed.tasks)).toBe("globex-1");
 });
 
 test("a task with more words than one row holds is found by any of them, by two processes at once", async () => {

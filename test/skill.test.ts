@@ -98,6 +98,7 @@ test("two agents that follow the skill run every command in it", { timeout: 240_
   expect([result.content, bill.status]).toEqual(["好了", "approved"]);
   await Promise.all([alice("task files", task), bob("sync")]);
   expect(readFileSync(join(alice.home, "FOLDER/MATERIAL"), "utf8")).toBe("三家公司");
+  expect(await alice("task list --search", { WORDS: failed.TASK })).toMatchObject([{ status: "failed" }]);
   const [ledger, history, shown] = await Promise.all([
     bob("ledger show"),
     alice("task list"),
