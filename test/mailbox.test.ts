@@ -77,11 +77,11 @@ test("a bad mail never blocks the next", async () => {
 
 test("a burst is taken in the order in which it came, around the owner's own mail and a large one", async () => {
   const { node, arrive, request, taskIds } = await setUp();
-  const ids = Array.from({ length: 60 }, (_, index) => `task-${index}`);
+  const ids = Array.from({ length: 90 }, (_, index) => `task-${index}`);
   for (const [index, id] of ids.entries()) {
-    if (index === 55) await arrive({ from: "aunt@example.test", subject: "Dinner", text: "On Friday?" });
+    if (index === 85) await arrive({ from: "aunt@example.test", subject: "Dinner", text: "On Friday?" });
     // A longer one takes longer to read, so those behind it are ready first.
-    await arrive(request(id, { description: "x ".repeat(index === 57 ? 20_000 : index % 2 ? 1 : 5000) }));
+    await arrive(request(id, { description: "x ".repeat(index === 87 ? 20_000 : index % 4 === 1 ? 1 : 6500) }));
   }
   await node.sync();
   expect(await taskIds()).toEqual(ids);

@@ -12,8 +12,8 @@ import type { Heading, Inbox } from "./imap.js";
 
 /** A report says what it has to in its first bytes. The rest is the mail that it returns. */
 const REPORT_BYTES = 300_000;
-/** In a burst, this many small requests come in one command, and share their commits. */
-const TOGETHER = 50;
+/** In a burst, small requests of this many bytes in all come in one command, and share their commits. */
+const TOGETHER_BYTES = 1_000_000;
 const SMALL_BYTES = 20_000;
 
 const intake = lazy(() => import("./intake.js"));
@@ -75,9 +75,11 @@ async function smallRequests(
 ): Promise<Heading[]> {
   const run: Heading[] = [];
   const taskIds = new Set<string>();
-  for (const heading of headings.slice(0, TOGETHER)) {
+  let totalBytes = 0;
+  for (const heading of headings) {
     const { sizeBytes, mayBeReport, subject } = heading;
-    if (!isWanted(heading) || mayBeReport || sizeBytes > SMALL_BYTES) break;
+    totalBytes += sizeBytes;
+    if (!isWanted(heading) || mayBeReport || sizeBytes > SMALL_BYTES || totalBytes > TOGETHER_BYTES) break;
     const { opensTask, taskId } = (await context.protocols.readSubject(subject)) ?? {};
     if (!opensTask || !taskId || taskIds.has(taskId)) break;
     taskIds.add(taskId);
