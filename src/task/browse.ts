@@ -2,13 +2,14 @@
 
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Span } from "../base/time.js";
+import { atMost, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { boundsOf, isDuring } from "../store/spans.js";
 import { bucketOf, countRows, unindexed } from "../store/store.js";
 import { type IdRange, isAmong, matchingIds, spellOut, type TextQuery } from "../store/text-index.js";
 import { fromRow, OWN_COLUMNS } from "./queries.js";
 import { MAX_PARTS } from "./search/entries.js";
-import { OPEN_STATUSES, STATUSES } from "./task.js";
+import { FAILED_STATUSES, OPEN_STATUSES, STATUSES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
 
 const ROLES: Role[] = ["requester", "provider"];
@@ -164,11 +165,41 @@ export async function browseAsked(
 /** How a task stands, in brief. */
 export type TaskEnding = Pick<Tables["tasks"], "key" | "peerId" | "role" | "status" | "tookMs" | "changedAtMs">;
 
-/** Of one peer's tasks, or of all. Newest first. */
-export function latestOutcomes(db: Db, peerId: string | null, limit: number): Promise<TaskEnding[]> {
-  const query = db.selectFrom("tasks").select(["key", "peerId", "role", "status", "tookMs", "changedAtMs"]);
-  return (peerId === null ? query : query.where("peerId", "=", peerId)).orderBy("seq", "desc").limit(limit).execute();
+const ENDING = ["key", "peerId", "role", "status", "tookMs", "changedAtMs"] as const;
+
+/** Newest first. */
+export function latestOutcomes(db: Db, peerId: string, limit: number): Promise<TaskEnding[]> {
+  return db
+    .selectFrom("tasks")
+    .select(ENDING)
+    .where("peerId", "=", peerId)
+    .orderBy("seq", "desc")
+    .limit(limit)
+    .execute();
 }
+
+function delegatedAmong(db: Db, latest: number, statuses: readonly Status[]) {
+  return db
+    .selectFrom("tasks")
+    .where("role", "=", "requester")
+    .where("status", "in", statuses)
+    .where("seq", ">", sql<number>`(select max(seq) from tasks) - ${latest}`);
+}
+
+/** The peers that have failed one of our tasks, among the node's `latest`. */
+export const peersWithFailures = prepared((db, { latest }: { latest: number }) =>
+  delegatedAmong(db, latest, FAILED_STATUSES).select("peerId").distinct(),
+);
+
+/** The last `limit` tasks that a peer has completed or failed, among the node's `latest`. Newest first. */
+export const lastEndings = prepared(
+  (db, { peerId, latest, limit }: { peerId: string; latest: number; limit: number }) =>
+    delegatedAmong(db, latest, ["completed", ...FAILED_STATUSES])
+      .select(ENDING)
+      .where("peerId", "=", peerId)
+      .orderBy("seq", "desc")
+      .limit(atMost(limit)),
+);
 
 /** By when they were made, and how they stand now. */
 export async function countOverTime(

@@ -9,7 +9,7 @@ import { listMessages } from "../message/queries.js";
 import { allCalls, type Calls } from "../peer/calls.js";
 import type { Peer } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
-import { latestOutcomes, type TaskEnding } from "../task/browse.js";
+import { lastEndings, latestOutcomes, peersWithFailures, type TaskEnding } from "../task/browse.js";
 import { getTask } from "../task/queries.js";
 import { FAILED_STATUSES } from "../task/task.js";
 import { viewPeer } from "./peer.js";
@@ -53,10 +53,12 @@ async function whyFailing(
 
 /** Of the peers that are in use. */
 export async function failingPeers(db: Db, peers: Peer[], lang: Lang): Promise<FailingPeer[]> {
-  const [calls, endings] = [await allCalls(db), (await latestOutcomes(db, null, LATEST_TASKS_IN_ALL)).filter(isEnding)];
+  const latest = LATEST_TASKS_IN_ALL;
+  const [calls, suspects] = [await allCalls(db), await peersWithFailures(db, { latest })];
   const failing: FailingPeer[] = [];
   for (const peer of peers.filter(({ trustLevel, status }) => trustLevel !== "blocked" && status === "active")) {
-    const own = endings.filter(({ peerId }) => peerId === peer.id);
+    const hasFailed = suspects.some(({ peerId }) => peerId === peer.id);
+    const own = hasFailed ? await lastEndings(db, { peerId: peer.id, latest, limit: FAILURES_IN_A_ROW }) : [];
     const why = await whyFailing(db, peer, calls.get(peer.id), own, lang);
     if (why) failing.push({ agentId: peer.id, name: peer.name, problem: why });
   }
