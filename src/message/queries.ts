@@ -4,7 +4,7 @@ import type { Problem } from "../base/error.js";
 import type { OwnCard } from "../peer/types.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
-import { startsWith, unindexed } from "../store/store.js";
+import { seqOrder, startsWith, unindexed } from "../store/store.js";
 import type { Introduction, Message, MessageRecord, Update } from "./types.js";
 
 export interface MessageBody {
@@ -94,7 +94,8 @@ function matching(db: Db, { states, idPrefix, before, ...equal }: MessageFilter)
 }
 
 const select = prepared((db, { limit, ...filter }: MessageFilter & { limit: number | undefined }) => {
-  const query = matching(db, filter).select(RECORD).orderBy("seq", "desc");
+  const isFew = (filter.id ?? filter.seenId ?? filter.digest ?? filter.taskKey) !== undefined;
+  const query = matching(db, filter).select(RECORD).orderBy(seqOrder(isFew), "desc");
   return limit === undefined ? query : query.limit(atMost(limit));
 });
 

@@ -4,6 +4,8 @@ import { letOthersIn, pauseFor, Queue, Wakeup } from "../base/async.js";
 import { codeOf } from "../base/error.js";
 import { HOUR_MS, SECOND_MS } from "../base/time.js";
 import { lastEventSeq } from "../feed/queries.js";
+import { lockAlone } from "../store/concurrent.js";
+import type { Db } from "../store/schema.js";
 import { DATED, dueBlocks, recordSpans } from "../store/spans.js";
 import type { Store } from "../store/store.js";
 import { readBySeq } from "../task/browse.js";
@@ -23,6 +25,14 @@ const TURN_MS = 5;
 const PAUSE_MS = 5;
 
 const queues = new WeakMap<Store, Queue>();
+
+/** Indexers take turns, and hold up no task. */
+function write<T>(store: Store, work: (tx: Db) => Promise<T>): Promise<T> {
+  return store.transaction(async (tx) => {
+    await lockAlone(tx, "index");
+    return work(tx);
+  }, "concurrent");
+}
 
 function* groupsOf<Sized extends { bytes: number }>(tasks: Sized[]): Generator<Sized[]> {
   let [group, bytes] = [[] as Sized[], 0];
@@ -65,12 +75,12 @@ class Indexer {
     const last = groups.pop() ?? [];
     for (const group of groups) {
       const entries = await this.#prepare(group);
-      if (!entries || !(await store.transaction((tx) => putEntries(tx, entries)))) return false;
+      if (!entries || !(await write(store, (tx) => putEntries(tx, entries)))) return false;
       await this.#pause();
     }
     const entries = await this.#prepare(last);
     if (!entries) return false;
-    return store.transaction(async (tx) => {
+    return write(store, async (tx) => {
       const isWhole = await putEntries(tx, entries);
       if (isWhole) await finishBatch(tx, batch);
       return isWhole;
@@ -99,7 +109,7 @@ class Indexer {
       if (tokens === null) await this.#shareTime();
       else if (isLast && written === 0) return tokens;
       else {
-        const isDue = await this.#store.transaction((tx) => putPart(tx, read, written, tokens, isLast));
+        const isDue = await write(this.#store, (tx) => putPart(tx, read, written, tokens, isLast));
         if (isLast || !isDue) return isDue;
         written += 1;
         await this.#pause();
@@ -130,7 +140,9 @@ export function updateIndex(store: Store, signal: AbortSignal): Promise<void> {
 async function updateSpans(store: Store, stop: AbortSignal): Promise<void> {
   for (const table of DATED) {
     while (!stop.aborted && (await store.read((db) => dueBlocks(db, table)))) {
-      await store.transaction((tx) => recordSpans(tx, table));
+      // Only tasks are not numbered in commit order.
+      if (table === "tasks") await store.transaction((tx) => recordSpans(tx, table));
+      else await write(store, (tx) => recordSpans(tx, table));
       await pauseFor(PAUSE_MS, stop);
     }
   }

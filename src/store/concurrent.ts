@@ -21,9 +21,13 @@ export function lock(db: Db, name: string): Promise<void> | undefined {
   return connectionOf(db).concurrent?.lock(name);
 }
 
-/** A run's transactions are long, so they share their commit with no other. */
+/** As `lock`, for a long transaction, which then shares its commit with no other. */
+export function lockAlone(db: Db, name: string): Promise<void> | undefined {
+  return connectionOf(db).concurrent?.lock(name, "alone");
+}
+
 export function lockRun(db: Db, runId: string): Promise<void> | undefined {
-  return connectionOf(db).concurrent?.lock(`run ${runId}`, "alone");
+  return lockAlone(db, `run ${runId}`);
 }
 
 export function countLocks(db: Db): number {

@@ -58,12 +58,12 @@ export async function dueBlocks(db: Db, table: Dated): Promise<{ from: number; t
   return to > from ? { from, to } : null;
 }
 
-/** It needs a transaction that excludes all other writers, so that no row of these blocks is still to be committed. */
+/** No row of these blocks may be still to be committed. For tasks, that takes an exclusive transaction. */
 export async function recordSpans(tx: Db, table: Dated): Promise<void> {
   const due = await dueBlocks(tx, table);
   if (!due) return;
   const time = sql.ref(TIMES[table]);
-  await sql`insert into spans (name, block, "firstMs", "lastMs")
+  await sql`insert into "spans" (name, block, "firstMs", "lastMs")
     select ${sql.lit(table)}, seq / ${sql.lit(BLOCK)}, min(${time}), max(${time}) from ${sql.table(table)}
     where seq >= ${due.from} and seq < ${due.to} group by 2`.execute(tx);
 }

@@ -59,6 +59,11 @@ export function unindexed(column: string): RawBuilder<string> {
   return sql`(${sql.ref(column)} || '')`;
 }
 
+/** Where a filter leaves few rows, they are sorted. PostgreSQL might else walk a whole index that has them in order. */
+export function seqOrder(isFew: boolean): RawBuilder<number> {
+  return isFew ? sql`seq + 0` : sql`seq`;
+}
+
 /** How many rows a query matches. */
 export async function countRows<Table extends keyof Tables>(
   query: SelectQueryBuilder<Tables, Table, object>,

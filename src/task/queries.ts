@@ -4,7 +4,7 @@ import { fromFlags, toFlags } from "../peer/traits.js";
 import { countLocks, isConcurrent, lock, lockRun, requireExclusive } from "../store/concurrent.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
-import { startsWith } from "../store/store.js";
+import { seqOrder, startsWith } from "../store/store.js";
 import { eraseFromSearch, makeSearchable } from "./search/entries.js";
 import { customerOf, OPEN_STATUSES, PRIORITIES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
@@ -166,7 +166,7 @@ const select = prepared(
   (db, { limit, isOldestFirst, ...filter }: TaskFilter & { limit: number; isOldestFirst: boolean }) =>
     matching(db, filter)
       .select(READ)
-      .orderBy("seq", isOldestFirst ? "asc" : "desc")
+      .orderBy(seqOrder((filter.key ?? filter.taskId) !== undefined), isOldestFirst ? "asc" : "desc")
       .limit(atMost(limit)),
 );
 
@@ -234,6 +234,7 @@ export async function nextInQueue(db: Db, peerId: string): Promise<Task | null> 
 
 /** For a draft or an imported task that is about to be stored afresh. */
 export async function deleteTask(tx: Db, key: string): Promise<void> {
+  requireExclusive(tx);
   await eraseFromSearch(tx, key);
   await tx.deleteFrom("tasks").where("key", "=", key).execute();
 }

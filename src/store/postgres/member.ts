@@ -5,12 +5,13 @@
 
 import { type Batch, type Cache, type Concurrent, type Isolation, OWNER_SETTING } from "../connection.js";
 import type { Db, Tables } from "../schema.js";
+import type { TextIndex } from "../text-index.js";
 import { dbOver } from "./dialect.js";
 import { tryLock } from "./locks.js";
 import type { Session } from "./session.js";
 
-/** Each row of these belongs to one task, run or lease. Writing to any other table takes an exclusive transaction. */
-const OWNED: ReadonlySet<string> = new Set<keyof Tables>([
+/** Each row of these belongs to one task, run or lease, or to the indexer. Writing to any other table takes an exclusive transaction. */
+const OWNED: ReadonlySet<string> = new Set<keyof Tables | TextIndex>([
   "tasks",
   "messages",
   "approvals",
@@ -19,6 +20,11 @@ const OWNED: ReadonlySet<string> = new Set<keyof Tables>([
   "runs",
   "steps",
   "leases",
+  "words",
+  "longWords",
+  "indexed",
+  "unindexed",
+  "spans",
 ]);
 
 /** Those with row-level security. */
@@ -42,7 +48,7 @@ function accessOf(text: string): Access {
   if (!access) {
     access = {
       reads: Array.from(text.matchAll(/\b(?:from|join) "(\w+)"/g), ([, table = ""]) => table),
-      writes: text.startsWith("select ") ? null : (/^(?:insert into|update|delete from) "(\w+)"/.exec(text)?.[1] ?? ""),
+      writes: /^select\s/.test(text) ? null : (/^(?:insert into|update|delete from) "(\w+)"/.exec(text)?.[1] ?? ""),
     };
     if (accesses.size >= MAX_KNOWN_STATEMENTS) accesses.clear();
     accesses.set(text, access);

@@ -1,6 +1,6 @@
 // Which tasks the index may be behind on: those of the events past its cursor on the feed, and those of its backlog.
 
-import { fact } from "../../store/facts.js";
+import { lockedFact } from "../../store/facts.js";
 import { atMost, prepared } from "../../store/prepared.js";
 import type { Db } from "../../store/schema.js";
 import { isAmong } from "../../store/text-index.js";
@@ -8,7 +8,7 @@ import { isAmong } from "../../store/text-index.js";
 const EVENTS = 2000;
 const BACKLOG = 500;
 
-const indexedUpTo = fact<number>("indexedUpTo");
+const indexedUpTo = lockedFact<number>("indexedUpTo");
 
 export interface Batch {
   keys: string[];

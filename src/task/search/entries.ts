@@ -1,8 +1,8 @@
 // The tasks' entries in the full-text index. A task's own transaction writes none: its events lead the indexer to it.
 
 import { sql } from "kysely";
-import { inserter } from "../../store/prepared.js";
-import type { Db } from "../../store/schema.js";
+import { inserter, prepared } from "../../store/prepared.js";
+import type { Db, Tables } from "../../store/schema.js";
 import { deleteRows, type IdRange, isAmong, putRows } from "../../store/text-index.js";
 import type { Task } from "../types.js";
 
@@ -73,11 +73,15 @@ async function stillDue<Read extends Versioned>(tx: Db, read: Read[]): Promise<(
   });
 }
 
-async function markIndexed(tx: Db, tasks: Versioned[], isLong: boolean): Promise<void> {
-  const seqs = tasks.map(({ seq }) => seq);
-  await sql`insert into indexed ("taskSeq", version, "isLong")
-    select seq, ${VERSION}, ${sql.lit(Number(isLong))} from tasks where ${isAmong(tx, "seq", seqs)}
-    on conflict ("taskSeq") do update set version = excluded.version, "isLong" = excluded."isLong"`.execute(tx);
+const upsertIndexed = prepared((tx, row: Tables["indexed"]) =>
+  tx
+    .insertInto("indexed")
+    .values(row)
+    .onConflict((conflict) => conflict.column("taskSeq").doUpdateSet({ version: row.version, isLong: row.isLong })),
+);
+
+async function markIndexed(tx: Db, { seq, version }: Versioned, isLong: boolean): Promise<void> {
+  await upsertIndexed(tx, { taskSeq: seq, version, isLong: Number(isLong) });
 }
 
 /** Gives false if it had to leave any out. */
@@ -90,7 +94,7 @@ export async function putEntries(tx: Db, entries: (Versioned & { tokens: string 
     "words",
     due.map(({ seq, tokens }) => [seq, tokens]),
   );
-  await markIndexed(tx, due, false);
+  for (const entry of due) await markIndexed(tx, entry, false);
   return due.length === entries.length;
 }
 
@@ -105,8 +109,7 @@ export async function putPart(
   const { seq } = task;
   if ((await stillDue(tx, [task])).length === 0) return false;
   await putRows(tx, "longWords", [[seq * MAX_PARTS + part, tokens]]);
-  await markIndexed(tx, [task], true);
+  await markIndexed(tx, isLast ? task : { seq, version: "" }, true);
   if (isLast) await deleteWhole(tx, seq).then(() => deleteRows(tx, "longWords", partsFrom(seq, part + 1)));
-  else await tx.updateTable("indexed").set({ version: "" }).where("taskSeq", "=", seq).execute();
   return true;
 }
