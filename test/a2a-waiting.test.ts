@@ -2,12 +2,15 @@
 
 import { expect, onTestFinished, test, vi } from "vitest";
 import { letOthersIn } from "../src/base/async.js";
+import { finishByHand } from "../src/engine/task/work.js";
 import { appendEvent } from "../src/feed/queries.js";
 import { openNode } from "../src/index.js";
 import { TaskWatch } from "../src/protocol/a2a/server/watch.js";
 import { findTask, stateOf } from "../src/task/queries.js";
 import { rpc } from "./support/a2a.js";
 import { servedToCallers } from "./support/a2a-server.js";
+import { served } from "./support/admin.js";
+import { eventually } from "./support/scratch.js";
 
 const NEVER = new Promise(() => {});
 
@@ -82,4 +85,27 @@ test("a stream looks again when its own task moves on, and not when another does
   await deny(node, own);
   expect((await next).value).toBe("rejected");
   await looks.return();
+});
+
+test("a task that goes on while its earlier run is still at work is not started beside it, and ends", async () => {
+  const releases = [];
+  const provider = () => new Promise((resolve) => releases.push(() => resolve("done")));
+  const { node, url } = await served("Bob", { provider });
+  await node.peers.addCaller({ id: "acme", dialect: "a2a" });
+  const { key } = await node.peers.issueKey("acme");
+  const send = async (messageId, taskId) => {
+    const message = { messageId, taskId, role: "ROLE_USER", parts: [{ text: messageId }] };
+    return (await rpc(url, key, ["SendMessage", { message, configuration: { returnImmediately: true } }])).result.task;
+  };
+  const { id: taskId } = await send("first");
+  await eventually(() => expect(releases).toHaveLength(1));
+  const { store, engine } = node.context;
+  const stored = () => store.read((db) => findTask(db, { taskId }));
+  await engine.run(finishByHand, (await stored()).key, { question: "Which?" });
+  await send("answer", taskId);
+  expect(await stored()).toMatchObject({ attempt: 1 });
+  releases[0]();
+  await eventually(() => expect(releases).toHaveLength(2));
+  releases[1]();
+  await eventually(async () => expect(await stored()).toMatchObject({ status: "completed", attempt: 2 }));
 });

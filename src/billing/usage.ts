@@ -2,6 +2,7 @@
 
 import { HOUR_MS } from "../base/time.js";
 import { atCommit } from "../store/concurrent.js";
+import { connectionOf } from "../store/connection.js";
 import { prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import type { TokenCounts, Usage } from "./types.js";
@@ -35,7 +36,11 @@ const additions = atCommit<Tables["usage"]>(
       sums.set(key, { ...row, tokens: row.tokens + (sums.get(key)?.tokens ?? 0) });
     }
     const hour = Math.min(...rows.map((row) => row.hour)) - HOURS_OF_A_DAY;
-    await Promise.all([deleteBefore(tx, { hour }), ...Array.from(sums.values(), (row) => add(tx, row))]);
+    // Old hours are never read, so it is enough to delete them once.
+    const { cache } = connectionOf(tx);
+    const deleting = cache.get("usage from") !== hour && deleteBefore(tx, { hour });
+    cache.set("usage from", hour);
+    await Promise.all([deleting, ...Array.from(sums.values(), (row) => add(tx, row))]);
   },
   { hides: "usage" },
 );

@@ -68,6 +68,8 @@ export class UnitOfWork {
   savedTasks = new Map<string, Task>();
   /** The keys of the tasks that it has given a `run` job. */
   readonly runnable: string[] = [];
+  /** The peers for which `lockScarceSlots` has been called. */
+  readonly slotsSeen = new Set<string>();
   readonly #jobs: Jobs;
   readonly #tokenId: string | null;
 

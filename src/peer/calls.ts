@@ -1,7 +1,8 @@
 // How our latest calls to each peer went. Nothing is stored for a peer whose calls have always worked.
 
 import type { Problem } from "../base/error.js";
-import { fact, factsUnder } from "../store/facts.js";
+import { atCommit } from "../store/concurrent.js";
+import { factsUnder, lockedFact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
 
 const PREFIX = "calls:";
@@ -13,7 +14,7 @@ export interface Calls {
   passedAtMs?: number;
 }
 
-const callsOf = (peerId: string) => fact<Calls | null>(PREFIX + peerId);
+const callsOf = (peerId: string) => lockedFact<Calls | null>(PREFIX + peerId);
 
 /** By peer id. */
 export function allCalls(db: Db): Promise<Map<string, Calls | null>> {
@@ -21,15 +22,21 @@ export function allCalls(db: Db): Promise<Map<string, Calls | null>> {
 }
 
 export async function lastCallFailed(db: Db, peerId: string): Promise<boolean> {
-  return Boolean((await callsOf(peerId).read(db))?.failing);
+  return Boolean((await callsOf(peerId).peek(db))?.failing);
 }
+
+/** All of a peer's tasks add to its count, so none locks it. */
+const outcomes = atCommit<{ peerId: string; trouble: Problem | null; taskKey: string | null }>(async (tx, calls) => {
+  for (const { peerId, trouble, taskKey } of calls) {
+    const before = await callsOf(peerId).read(tx);
+    const failing = trouble && { count: (before?.failing?.count ?? 0) + 1, problem: trouble, taskKey };
+    await callsOf(peerId).write(tx, { ...before, failing });
+  }
+});
 
 /** A null `trouble` is a call that worked. */
 export async function noteCall(tx: Db, peerId: string, trouble: Problem | null, taskKey: string | null): Promise<void> {
-  const before = await callsOf(peerId).read(tx);
-  if (!trouble && !before?.failing) return;
-  const failing = trouble && { count: (before?.failing?.count ?? 0) + 1, problem: trouble, taskKey };
-  await callsOf(peerId).write(tx, { ...before, failing });
+  if (trouble || (await lastCallFailed(tx, peerId))) await outcomes.add(tx, { peerId, trouble, taskKey });
 }
 
 export function notePassedTest(tx: Db, peerId: string, nowMs: number): Promise<void> {

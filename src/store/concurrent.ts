@@ -26,6 +26,11 @@ export function lockAlone(db: Db, name: string): Promise<void> | undefined {
   return connectionOf(db).concurrent?.lock(name, "alone");
 }
 
+/** For something that this transaction makes. Only those that share its commit could see it before then. */
+export function lockNew(db: Db, name: string): Promise<void> | undefined {
+  return connectionOf(db).concurrent?.lock(name, "new");
+}
+
 export function lockRun(db: Db, runId: string): Promise<void> | undefined {
   return lockAlone(db, `run ${runId}`);
 }
@@ -45,8 +50,9 @@ export interface Deferred<Item> {
  * A concurrent transaction puts these writes off. Just before its commit, `write` gets the items of all that share that
  * commit, under a lock that only one commit has at a time. If it throws there, they are all run again.
  *
- * `hides` is a table that cannot be read while items are pending. A check sees what the other batches write before
- * their first `await`.
+ * `hides` names a table that the transaction cannot read while it has items pending. With `isCheck`, `write` only
+ * verifies what was decided without a lock. It runs after the other batches have sent their first statements, and not
+ * at all in an exclusive transaction.
  */
 export function atCommit<Item>(
   write: (tx: Db, items: readonly Item[]) => Promise<void>,

@@ -24,9 +24,14 @@ export interface Concurrent {
   readonly deferred: ReadonlyMap<Batch, readonly unknown[]>;
   /** As `actFor` has named it. */
   owner: string;
-  lock(name: string, needs?: "alone"): Promise<void>;
+  lock(name: string, kind?: "alone" | "new"): Promise<void>;
   defer(batch: Batch, item: unknown): void;
   runAgain(isolation: Isolation): never;
+}
+
+export interface SerialName {
+  name: string;
+  day: string;
 }
 
 export interface Connection {
@@ -36,6 +41,8 @@ export interface Connection {
   /** In its place, for the rows that only an exclusive transaction changes. */
   sharedCache?(): Cache | Promise<Cache>;
   concurrent?: Concurrent;
+  /** See `nextSerial`. */
+  drawSerial?(serial: SerialName): Promise<number>;
   rowsOf(text: string, parameters: unknown[]): unknown[] | Promise<unknown[]>;
   /** For a write whose answer nobody needs. It may return before that has come, and then a failure shows later. */
   send?(text: string, parameters: unknown[]): Promise<unknown> | undefined;

@@ -38,8 +38,11 @@ const writes = atCommit<Tables["facts"]>(async (tx, rows) => {
   for (const row of rows) await upsert(tx, row);
 });
 
-/** One that changes with tasks, such as a counter. A concurrent transaction locks it as it reads it, and may write it. */
-export function lockedFact<T>(name: string): Fact<T> {
+/**
+ * One that changes with tasks, such as a counter. A concurrent transaction locks it as it reads it, and may write it.
+ * `peek` reads it without the lock.
+ */
+export function lockedFact<T>(name: string): Fact<T> & { peek: Fact<T>["read"] } {
   const key = `fact ${name}`;
   return {
     async read(db) {
@@ -48,6 +51,7 @@ export function lockedFact<T>(name: string): Fact<T> {
       const [, [row]] = await Promise.all([lock(db, key), select(db, { name })]);
       return remember<T>(cache, key, row?.value);
     },
+    peek: async (db) => JSON.parse((await select(db, { name }))[0]?.value ?? "null"),
     async write(tx, content) {
       const value = JSON.stringify(content);
       await lock(tx, key);

@@ -3,8 +3,8 @@
 
 import { sha256 } from "../base/text.js";
 import { localIso } from "../base/time.js";
-import { lockedFact } from "../store/facts.js";
 import type { Db } from "../store/schema.js";
+import { nextSerial } from "../store/serials.js";
 import { eachTask, findTask } from "./queries.js";
 import type { Terms } from "./types.js";
 
@@ -23,24 +23,19 @@ function tailOf(random: string): string {
 }
 
 /** `KIND-20300131-001`, dated in this machine's zone. Each customer has a count, which shows nothing of the others. */
-async function nextSerial(tx: Db, kind: "task" | "run", customerId: string | null, nowMs: number): Promise<string> {
-  const counter = lockedFact<{ day: string; serial: number }>(
-    `${kind}Number${customerId === null ? "" : `:${customerId}`}`,
-  );
+async function nextStem(tx: Db, kind: "task" | "run", customerId: string | null, nowMs: number): Promise<string> {
   const day = localIso(nowMs).slice(0, 10).replaceAll("-", "");
-  const last = await counter.read(tx);
-  const serial = last?.day === day ? last.serial + 1 : 1;
-  await counter.write(tx, { day, serial });
+  const serial = await nextSerial(tx, `${kind}Number${customerId === null ? "" : `:${customerId}`}`, day);
   return `${kind}-${day}-${String(serial).padStart(3, "0")}`;
 }
 
 export async function nextTaskId(tx: Db, customerId: string | null, nowMs: number, taskKey: string): Promise<string> {
-  return (await nextSerial(tx, "task", customerId, nowMs)) + tailOf(taskKey);
+  return (await nextStem(tx, "task", customerId, nowMs)) + tailOf(taskKey);
 }
 
 /** A run's id proves nothing, so it needs no secret. */
 export async function nextRunId(tx: Db, customerId: string | null, nowMs: number, random: string): Promise<string> {
-  return (await nextSerial(tx, "run", customerId, nowMs)) + tailOf(random).slice(0, -SECRET_LENGTH);
+  return (await nextStem(tx, "run", customerId, nowMs)) + tailOf(random).slice(0, -SECRET_LENGTH);
 }
 
 /** The id under which a task goes by mail. For a guest, one that was chosen by hand gets the tail that ours have. */

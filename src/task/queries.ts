@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import { type Selectable, sql, type Updateable } from "kysely";
 import { fromFlags, toFlags } from "../peer/traits.js";
-import { countLocks, isConcurrent, lock, lockRun, requireExclusive } from "../store/concurrent.js";
+import { countLocks, isConcurrent, lock, lockNew, lockRun, requireExclusive } from "../store/concurrent.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { seqOrder, startsWith } from "../store/store.js";
@@ -103,6 +103,7 @@ const update = prepared((tx, { key, ...changes }: Updateable<Tables["tasks"]> & 
 export async function saveTask(tx: Db, task: Task, before: Task | null): Promise<void> {
   const { key, taskId, role, peerId } = task;
   if (before) return void (await update(tx, { ...changesOf(task, before), key }));
+  await lockNew(tx, `task ${key}`);
   await insert(tx, {
     ...changesOf(task, null),
     key,

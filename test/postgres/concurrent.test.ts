@@ -107,6 +107,22 @@ test("one that changes what others cache runs exclusively, and every instance kn
   }
 });
 
+test("a read that began before a change does not leave the old value in the cache", async () => {
+  const [first, second] = await instances(2);
+  const setting = fact("setting");
+  for (let value = 0; value < 40; value++) {
+    let isChanged = false;
+    const readOn = async () => {
+      while (!isChanged) await first.read((db) => Promise.all([setting.read(db), names(db)]));
+    };
+    const readers = [readOn(), readOn(), readOn()];
+    await second.transaction((tx) => setting.write(tx, value));
+    isChanged = true;
+    await Promise.all(readers);
+    expect(await beside(first, setting.read)).toBe(value);
+  }
+});
+
 test("one that reads the feed finds its own events there", async () => {
   const [store] = await instances(1);
   const events = await beside(store, (tx) =>

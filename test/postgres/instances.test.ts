@@ -1,7 +1,9 @@
 // Several instances on one database are one node.
 
-import { expect, onTestFinished, test } from "vitest";
+import { sql } from "kysely";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createNode, openNode, serve } from "../../src/index.js";
+import { Member } from "../../src/store/postgres/member.js";
 import { acknowledge, callBack, completed, httpGuest, request } from "../support/guests.js";
 import { newPlace } from "../support/place.js";
 import { plainPeer } from "../support/post.js";
@@ -44,6 +46,29 @@ test("any instance takes any callback, and together they keep a guest's limit, t
   }
   expect(await node.audit.list({ action: "task_completed" })).toHaveLength(12);
   expect(await node.audit.verify()).toMatchObject({ ok: true });
+});
+
+test("tasks and runs for a guest never take the exclusive lock, nor undo the work of others", async () => {
+  const { node, on } = await cluster();
+  const answer = (task, response) => response.writeHead(200).end(JSON.stringify(completed(task)));
+  const guest = await httpGuest("scout", answer, { sla: { max_concurrent_tasks: 100 } });
+  await node.peers.add(guest.card);
+  const ask = async (index) => {
+    const { taskId } = await on(index).delegate({ to: "scout", input: { topic: "x" } });
+    expect(await on(index).wait(taskId)).toMatchObject({ status: "completed" });
+  };
+  // The day's first message books a sweep.
+  await ask(0);
+  const revision = () => node.context.store.read((db) => sql`select value from revision`.execute(db));
+  const before = await revision();
+  const runAgain = vi.spyOn(Member.prototype, "runAgain");
+  await times(12, (index) => on(index).delegate({ to: "scout", input: { topic: "x" } }));
+  expect(runAgain.mock.contexts.filter(({ hasWritten }) => hasWritten)).toEqual([]);
+  await times(12, ask);
+  const steps = ["a", "b"].map((id) => ({ id, to: "scout", input: { topic: id } }));
+  const { runId } = await node.workflows.run({ steps });
+  expect(await node.workflows.wait(runId)).toMatchObject({ status: "completed" });
+  expect(await revision()).toEqual(before);
 });
 
 test("instances together hold no more than the balance", async () => {

@@ -82,7 +82,7 @@ export async function identify(context: Context, route: Route, call: Call): Prom
   await rateLimit(context, bucketOf(route.path, peer?.id ?? null, ipAddress), settings.maxRequestsPerMinute);
   const reason = reasonToRefuse(key, peer, task, world.nowMs());
   if (reason) {
-    await engine.run(refuseCaller, { agentId: peer?.id ?? null, ipAddress, path: route.path, reason });
+    await engine.runConcurrently(refuseCaller, { agentId: peer?.id ?? null, ipAddress, path: route.path, reason });
     fail("key_refused");
   }
   const keyHolderId = peer?.id;
@@ -102,7 +102,12 @@ export async function admitToken(
   const token = secret ? await store.read((db) => findToken(db, secret, world.nowMs())) : null;
   if (token && kinds.includes(token.kind)) return token;
   await rateLimit(context, requestsFrom(ipAddress), (await store.read(readSettings)).maxRequestsPerMinute);
-  await engine.run(refuseCaller, { agentId: null, ipAddress, path, reason: secret ? "token_wrong" : "token_missing" });
+  await engine.runConcurrently(refuseCaller, {
+    agentId: null,
+    ipAddress,
+    path,
+    reason: secret ? "token_wrong" : "token_missing",
+  });
   return fail("token_refused");
 }
 

@@ -21,6 +21,7 @@ import type { Refusal, Task } from "../../task/types.js";
 import { putSend } from "../outbound/outbox.js";
 import { advance, applyAsRequester, applyDueAlarms, reassess, unchanged, withBill } from "../task/advance.js";
 import { about, record } from "../task/record.js";
+import { lockScarceSlots } from "../task/slots.js";
 import type { UnitOfWork } from "../unit.js";
 import { columnsOf, digestOf } from "./arrival.js";
 import { decline } from "./decline.js";
@@ -37,6 +38,7 @@ function seenIdOf({ rawMessage, inbound }: Admission): string | null {
 export async function admit(unit: UnitOfWork, admission: Admission): Promise<IntakeResult> {
   const { rawMessage, inbound, peer, proof, signer, task } = admission;
   const { taskId, message } = inbound;
+  if (task?.slot && (message.type === "result" || message.type === "failure")) await lockScarceSlots(unit, task.peerId);
   // The owner said no to it while its sender was a stranger, and a repeat does not change that.
   const digest =
     task && !admission.vouched ? null : digestOf({ ...rawMessage, text: inbound.shown ?? rawMessage.text });

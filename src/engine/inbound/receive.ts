@@ -28,8 +28,9 @@ export async function receive(unit: UnitOfWork, arrival: Arrival, gate?: Gate): 
   const { inbound } = arrival;
   const finding = await authenticate(unit, arrival);
   await gate?.("admit" in finding ? finding.admit.id : "refuse" in finding ? (finding.provenId ?? null) : null);
-  // No lock covers a card, or a message in quarantine.
-  if (inbound.taskId === null || !("admit" in finding)) requireExclusive(unit.db);
+  // No lock covers a card, or a message in quarantine, as a stranger's cancel may be.
+  const isKept = "quarantine" in finding || ("refuse" in finding && inbound.message.type === "cancel");
+  if (inbound.taskId === null || isKept) requireExclusive(unit.db);
   const intake = await actOnFinding(unit, arrival, finding);
   // A new friend's first task may have overtaken its request.
   if (inbound.taskId === null && "admit" in finding) await reconsiderPeer(unit, finding.admit);

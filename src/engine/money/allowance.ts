@@ -41,7 +41,7 @@ type Tokens = { peerId: string; tokens: number }[];
 /** In tokens at the task's price. */
 async function creditFor(db: Db, task: Terms, maxPeerBalance: number): Promise<number | null> {
   if (!supports(task.traits, "bills")) return null;
-  // A payment moves its amount from the second to the first, so in this order it is never counted twice.
+  // A payment moves its amount from what is owed to what is earned. Queries run in this order, so none counts twice.
   const [earnedMicros, owedMicros] = await Promise.all([netEarnedFrom(db, task.peerId), owedBy(db, task.peerId)]);
   return tokensWithin(Math.max(toMicros(maxPeerBalance) - earnedMicros - owedMicros, 0), ownPrice(task));
 }
@@ -107,7 +107,7 @@ export async function whyExhausted(db: Db, task: Spender, nowMs: number): Promis
 /** No task locks the allowances, since all share them. Others may have started meanwhile, so the sums are made again. */
 const recount = atCommit<{ task: Task; nowMs: number }>(
   async (tx, starts) => {
-    // Each of these sums covers all the others of its peer and its price.
+    // One task's recount includes what all the others have reserved, so one for each peer and price is enough.
     const samples = new Map(
       starts.map((start) => [JSON.stringify([start.task.peerId, start.task.price, start.task.traits]), start]),
     );
@@ -129,7 +129,7 @@ export async function keepWithinAllowance(
   { spareTokens }: Allowance,
   usedTokens: number,
 ): Promise<void> {
-  // The recount has those twice, and would fail.
+  // The recount finds these tokens both used and reserved, so it would fail with less than this to spare.
   if (spareTokens < usedTokens) requireExclusive(db);
   await recount.add(db, { task, nowMs });
 }

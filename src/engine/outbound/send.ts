@@ -19,6 +19,7 @@ import { customerBar } from "../customer/customers.js";
 import { addresseeOf, isDecline } from "../inbound/decline.js";
 import { applyAsRequester, applyDueAlarms, reassess } from "../task/advance.js";
 import { about, record } from "../task/record.js";
+import { lockScarceSlots } from "../task/slots.js";
 import type { UnitOfWork } from "../unit.js";
 import { callbackOf, pushOf } from "./callbacks.js";
 import { compose, expiryOf, type Sending } from "./compose.js";
@@ -235,6 +236,8 @@ async function noteHealth(unit: UnitOfWork, sent: MessageRecord, handoff: Handof
 /** `fault` is what the codec made of a response that was no answer. */
 export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, fault?: TaskError): Promise<void> {
   const { message: before, task, peer } = await load(unit, id);
+  // A response may end the task, and so may a failure.
+  if (task?.slot && (given.response || given.outcome !== "sent")) await lockScarceSlots(unit, task.peerId);
   const traits = peer?.traits ?? task?.traits ?? null;
   // Whoever invited us will know us as soon as our friend request is in.
   const isEarly =

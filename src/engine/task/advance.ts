@@ -12,12 +12,10 @@ import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { isWanted } from "../../message/delivery.js";
 import { latestOutgoing } from "../../message/queries.js";
-import { takesTasks } from "../../peer/peer.js";
 import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
-import { lock } from "../../store/concurrent.js";
 import { decideAsProvider, type ProviderEvent } from "../../task/provider.js";
-import { countTasks, getTask, nextInQueue, saveTask } from "../../task/queries.js";
+import { getTask, nextInQueue, saveTask } from "../../task/queries.js";
 import { decideAsRequester, type RequesterEvent, takeSlot } from "../../task/requester.js";
 import {
   closesAtMs,
@@ -36,6 +34,7 @@ import { enqueue } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
 import { countFunds } from "../workflow/record.js";
 import { record } from "./record.js";
+import { hasRoom, lockScarceSlots, slotChanges } from "./slots.js";
 
 /** A task that is done sooner needs no acceptance, which saves a mail. */
 const ACKNOWLEDGE_AFTER_MS = 5 * SECOND_MS;
@@ -86,7 +85,7 @@ export function reassess(unit: UnitOfWork, task: Task, changes?: Partial<Task>):
 }
 
 export async function advance(unit: UnitOfWork, before: Task | null, proposed: TaskDecision): Promise<Task> {
-  if (proposed.task.slot !== (before?.slot ?? null)) await lockSlots(unit, proposed.task.peerId);
+  if (proposed.task.slot !== (before?.slot ?? null)) await lockScarceSlots(unit, proposed.task.peerId);
   const decision = await joinQueue(unit, before, await judgeBill(unit, proposed));
   const { send, notes } = decision;
   const updatedAtMs = notes.length > 0 ? unit.nowMs : decision.task.updatedAtMs;
@@ -94,6 +93,8 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   const task: Task = { ...decision.task, updatedAtMs, isDormant: false, ...(!isAtWork && { reservedTokens: 0 }) };
   await saveTask(unit.db, task, before);
   unit.savedTasks.set(task.key, task);
+  if (task.slot !== (before?.slot ?? null))
+    await slotChanges.add(unit.db, { peerId: task.peerId, hasTaken: task.slot === "taken" });
   for (const note of notes) await record(unit, task, note);
   await moveFunds(unit, before, task);
   if (send && isPolledByPeer(task)) await offerToPoller(unit, task, send);
@@ -103,18 +104,6 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   if (task.step) unit.changedTasks.set(task.key, { task, isAsking: asking });
   if (before?.slot === "taken" && task.slot !== "taken") await fillSlots(unit, task.peerId);
   return task;
-}
-
-/** Whoever takes, frees or waits for one of a peer's slots has this lock, unless there is no limit to them. */
-async function lockSlots({ db }: UnitOfWork, peerId: string): Promise<void> {
-  if ((await findPeer(db, "id", peerId))?.sla.maxConcurrentTasks !== null) await lock(db, `slots ${peerId}`);
-}
-
-async function hasRoom(unit: UnitOfWork, peerId: string): Promise<boolean> {
-  const peer = await findPeer(unit.db, "id", peerId);
-  if (!peer || !takesTasks(peer)) return false;
-  const most = peer.sla.maxConcurrentTasks;
-  return most === null || (await countTasks(unit.db, { peerId, slot: "taken" })) < most;
 }
 
 /** A slot is filled as soon as it is free, so a task that finds room has nobody ahead of it. */

@@ -90,8 +90,8 @@ async function hasPlan({ db }: UnitOfWork, run: Run, plan: Plan, { request, plan
 /** Idempotent by the run's id, which it gives: the same request gives that run, so a script can safely run twice. */
 export async function launchRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<string> {
   const { runId: id, digest } = launch;
-  // One that has no id yet waits for its customer's count of runs in any case.
-  await lockRun(unit.db, id ?? `of ${plan.customerId}`);
+  // A new run's transaction is as long as any of its later ones.
+  await lockRun(unit.db, id ?? unit.newId());
   const [earlier] = id === null ? [] : await listRuns(unit.db, { id }, 1);
   if (!earlier) return beginRun(unit, plan, launch);
   if (earlier.customerId !== plan.customerId) fail("task_of_other_customer", { id: earlier.id });

@@ -75,7 +75,7 @@ async function look(
     return false;
   }
   if (await store.read((db) => lastCallFailed(db, peer.id)))
-    await store.transaction((tx) => noteCall(tx, peer.id, null, null));
+    await store.transaction((tx) => noteCall(tx, peer.id, null, null), "concurrent");
   if (!reply || (await store.read((db) => isOldNews(db, reply.inbound)))) return true;
   // Nobody knows when it was ready, so what is found before the task has timed out counts as in time.
   const atMs = awaitsOutcome(task) ? Math.min(world.nowMs(), task.deadlineMs - 1) : world.nowMs();

@@ -84,6 +84,8 @@ async function work(
     const { claimWithin } = queue;
     const handler = handlers.find((each) => each.startWithin);
     if (!claimWithin || !handler || signal.aborted) return;
+    // An earlier run of the same task must end first, or it would take the new job for its own.
+    for (const { job } of running) if (job.subject === task.key && job.kind === handler.kind) return;
     const rest: Work | null | undefined = await handler.startWithin?.(unit, task, async (most) => {
       const job = await claimWithin(unit.db, { kind: handler.kind, subject: task.key }, most);
       // The worker counts it as running from now on, so that it does not end without it.

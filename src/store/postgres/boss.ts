@@ -109,6 +109,11 @@ interface Parts {
 const SELECT_KINDS_DUE = `select kind from unnest($1::text[]) kind where exists (select from ${TABLE}
   where name = kind and state < 'active' and not blocked and start_after <= ${BOSS_SCHEMA}.job_now())`;
 
+/** The rows stay, so that a put or a cancel that is waiting for one of them still finds it. */
+const GIVE_BACK = `update ${TABLE} set started_on = null, heartbeat_on = null,
+  state = case retry_count when 0 then 'created' else 'retry' end::${BOSS_SCHEMA}.job_state
+  where name = $1 and id = any($2::uuid[])`;
+
 function bossQueue({ boss, server, host, changes, supervise }: Parts, world: World): JobQueue {
   const tickets = new WeakMap<Job, Ticket>();
   /** The count of changes when a search last found nothing. A worker asks after every commit, which is too often to pass on. */
@@ -132,8 +137,8 @@ function bossQueue({ boss, server, host, changes, supervise }: Parts, world: Wor
     return job;
   }
 
-  function release(job: Job, dueAtMs: number | undefined, attempts: number): Change {
-    const again = dueAtMs === undefined ? null : rowOf({ ...job, dueAtMs }, attempts, world.nowMs());
+  function release(job: Job, dueAtMs: number | undefined): Change {
+    const again = dueAtMs === undefined ? null : rowOf({ ...job, dueAtMs }, job.attempts, world.nowMs());
     return { kind: job.kind, subject: job.subject, ticket: tickets.get(job) as Ticket, again };
   }
 
@@ -158,8 +163,7 @@ function bossQueue({ boss, server, host, changes, supervise }: Parts, world: Wor
         // Under this lock, the count of a group's running jobs is exact.
         waitForLocks(session, [`claim ${kind}`]);
         await begun;
-        const tx = dbOver(session);
-        const options = { ...within(tx), groupConcurrency: mostOfGroup, includeMetadata: true } as const;
+        const options = { ...within(dbOver(session)), groupConcurrency: mostOfGroup, includeMetadata: true } as const;
         const [taken, unwanted]: [Job[], Job[]] = [[], []];
         // pg-boss fills a batch before we can filter it. Unwanted jobs stay claimed while we fetch those behind them.
         for (let passedOver = -1; passedOver < unwanted.length && running.length + taken.length < most; ) {
@@ -171,8 +175,7 @@ function bossQueue({ boss, server, host, changes, supervise }: Parts, world: Wor
             (isWanted && job.dueAtMs <= world.nowMs() ? taken : unwanted).push(job);
           }
         }
-        const releases = unwanted.map((job) => release(job, job.dueAtMs, job.attempts - 1));
-        await applyChanges(boss, tx, kind, releases);
+        if (unwanted.length > 0) session.send(GIVE_BACK, [kind, unwanted.map((job) => tickets.get(job)?.id)]);
         await session.commit();
         return taken;
       });
@@ -184,8 +187,7 @@ function bossQueue({ boss, server, host, changes, supervise }: Parts, world: Wor
       const ticket = tickets.get(job);
       return ticket !== undefined && affected(await boss.touch(job.kind, ticket));
     },
-    finish: (job, againAtMs) =>
-      host.transaction(async (tx) => changes.add(tx, release(job, againAtMs, job.attempts)), "concurrent"),
+    finish: (job, againAtMs) => host.transaction(async (tx) => changes.add(tx, release(job, againAtMs)), "concurrent"),
   };
 }
 

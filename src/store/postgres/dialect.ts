@@ -45,7 +45,7 @@ class Dialect extends PostgresDialect {
 /** A `Db` for one transaction, whose statements go to `query` and `send`. */
 export function dbOver(
   { query, send }: Pick<Session, "query"> & Partial<Pick<Session, "send">>,
-  more: Pick<Connection, "sharedCache" | "concurrent"> = {},
+  more: Pick<Connection, "sharedCache" | "concurrent" | "drawSerial"> = {},
 ): Db {
   const pool = { connect: async () => ({ query, release() {} }), async end() {} } as unknown as PostgresPool;
   return withConnection(new Kysely<Tables>({ dialect: new Dialect({ pool }) }), {

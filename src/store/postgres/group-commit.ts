@@ -33,7 +33,7 @@ interface Waiter {
 }
 
 /** What a group needs of its store. */
-export interface GroupHost {
+export interface GroupHost extends Pick<Group, "drawSerial"> {
   /** Commits what has been written through `tx`, and announces it. */
   commit(session: Session, tx: Db): Promise<void>;
   exclusively(work: Work): Promise<unknown>;
@@ -120,7 +120,7 @@ export class GroupCommit {
         waitForLocks(session, locks ?? []);
         const [, cache] = await Promise.all([begun, this.#cache.at(session)]);
         bound = new Set(gather());
-        await this.#work({ session, cache, locks: new Set(), isAlone }, bound);
+        await this.#work({ session, cache, locks: new Set(), isAlone, drawSerial: this.#host.drawSerial }, bound);
       });
     } catch (error) {
       // A commit whose connection broke may have gone through, so that one is never run again.

@@ -3,7 +3,14 @@
 // Nothing undoes one member's writes alone. So they are held back until it ends, or until it reads a table that it has
 // written to. One that fails before then costs the others nothing.
 
-import { type Batch, type Cache, type Concurrent, type Isolation, OWNER_SETTING } from "../connection.js";
+import {
+  type Batch,
+  type Cache,
+  type Concurrent,
+  type Connection,
+  type Isolation,
+  OWNER_SETTING,
+} from "../connection.js";
 import type { Db, Tables } from "../schema.js";
 import type { TextIndex } from "../text-index.js";
 import { dbOver } from "./dialect.js";
@@ -30,8 +37,8 @@ const OWNED: ReadonlySet<string> = new Set<keyof Tables | TextIndex>([
 /** Those with row-level security. */
 const GUARDED = ["collections", "records"];
 
-/** The server's table of locks has room for this many of each connection's, by default. */
-const MAX_LOCKS = 64;
+/** For one group. By default, the server has room for 6,400 in all. */
+const MAX_LOCKS = 256;
 const MAX_KNOWN_STATEMENTS = 1000;
 
 interface Access {
@@ -66,6 +73,7 @@ export interface Group {
   /** The server would grant a lock to two members, since it knows only their connection. */
   locks: Set<string>;
   isAlone: boolean;
+  drawSerial: Connection["drawSerial"];
 }
 
 export class Member implements Concurrent {
@@ -95,7 +103,10 @@ export class Member implements Concurrent {
     };
     const send: Session["send"] = (text, values) =>
       void this.#held.push({ text, values, table: this.#admit(text).writes ?? "" });
-    this.db = dbOver({ query, send }, { concurrent: this, sharedCache: () => group.cache });
+    this.db = dbOver(
+      { query, send },
+      { concurrent: this, sharedCache: () => group.cache, drawSerial: group.drawSerial },
+    );
   }
 
   /** Gives what `work` gave. Unless it is to be run again, its writes are then on their way. */
@@ -109,14 +120,15 @@ export class Member implements Concurrent {
     }
   }
 
-  async lock(name: string, needs?: "alone"): Promise<void> {
+  async lock(name: string, kind?: "alone" | "new"): Promise<void> {
     this.#goOn();
     if (this.locks.has(name)) return;
     const { session, locks, isAlone } = this.#group;
-    if (this.locks.add(name).size > MAX_LOCKS) this.runAgain("exclusive");
-    if (locks.has(name) || (needs && !isAlone)) this.runAgain("alone");
+    this.locks.add(name);
+    if (Math.max(locks.size, this.locks.size) > MAX_LOCKS) this.runAgain(isAlone ? "exclusive" : "alone");
+    if (locks.has(name) || (kind === "alone" && !isAlone)) this.runAgain("alone");
     locks.add(name);
-    if (!(await tryLock(session, name))) this.runAgain("alone");
+    if (kind !== "new" && !(await tryLock(session, name))) this.runAgain("alone");
   }
 
   defer(batch: Batch, item: unknown): void {

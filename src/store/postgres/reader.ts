@@ -29,8 +29,13 @@ export async function readFrom<T>(
     if (!lent || isOver) throw new Error("this read has ended");
     return lent.session;
   };
+  // What a snapshot shows must never go into the cache of a later revision.
+  const cacheOf = async (): Promise<Cache> => {
+    const current = loan ? null : await caches.current();
+    return current && !loan ? current : caches.shared.at(await sessionOf());
+  };
   const sharedCache = (): Promise<Cache> => {
-    cache ??= loan ? sessionOf().then((session) => caches.shared.at(session)) : caches.current();
+    cache ??= cacheOf();
     return cache;
   };
   try {

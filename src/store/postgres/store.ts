@@ -4,7 +4,6 @@
 // Concurrent ones run beside each other, in groups.
 
 import { randomUUID } from "node:crypto";
-import { RateLimiterPostgres } from "rate-limiter-flexible";
 import { Queue } from "../../base/async.js";
 import { codeOf, fail } from "../../base/error.js";
 import type { Cache } from "../connection.js";
@@ -12,11 +11,12 @@ import type { JobKind, Jobs } from "../jobs.js";
 import { RENEW_EVERY_MS } from "../leases.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
 import type { Db } from "../schema.js";
-import { type CallCount, type ChangeListener, RATE_WINDOW, Scans, type Store } from "../store.js";
+import { type CallCount, type ChangeListener, Scans, type Store } from "../store.js";
 import { BOSS_SCHEMA, type BossHost, startBoss } from "./boss.js";
 import { CREATE_REVISION, SharedCache, startRevision } from "./cache.js";
 import { coalesced } from "./coalesce.js";
 import { connect } from "./connect.js";
+import { CREATE_RATES, callCounter, serialCounter } from "./counts.js";
 import { dbOver } from "./dialect.js";
 import { GroupCommit, type GroupHost } from "./group-commit.js";
 import { CHANNEL, Listener } from "./listener.js";
@@ -27,13 +27,13 @@ import type { Session } from "./session.js";
 
 const PREPARING = `hashtext('${SCHEMA} preparing')`;
 const RECOVERY_MS = 3 * RENEW_EVERY_MS;
-const RATES = "rates";
 
 class PostgresStore implements Store, BossHost, GroupHost {
   jobs!: Jobs;
+  readonly drawSerial: GroupHost["drawSerial"];
   readonly #server: Server;
   readonly #listener: Listener;
-  readonly #rates: RateLimiterPostgres;
+  readonly #countCall: ReturnType<typeof callCounter>;
   readonly #scans = new Scans();
   readonly #listeners = new Set<ChangeListener>();
   /** By kind of job. The key null counts for every kind. */
@@ -56,13 +56,8 @@ class PostgresStore implements Store, BossHost, GroupHost {
       const [sender, ...kinds] = payload?.split(",") ?? [null, null];
       if (sender !== this.#id) this.#announce(kinds, false);
     });
-    this.#rates = new RateLimiterPostgres({
-      ...RATE_WINDOW,
-      storeClient: server.pool,
-      storeType: "pool",
-      tableName: RATES,
-      tableCreated: true,
-    });
+    this.#countCall = callCounter(server);
+    this.drawSerial = serialCounter(server);
   }
 
   /** Instances that start together take turns, since "if not exists" is no guard against another's open transaction. */
@@ -77,10 +72,7 @@ class PostgresStore implements Store, BossHost, GroupHost {
     if ((await this.read((db) => missingSteps(db, steps))).length > 0) {
       await this.exclusively(async (tx, { query }) => {
         await query(`create schema if not exists ${SCHEMA}`);
-        // The rate limiter's own table. Counts need not outlast a crash of the server.
-        await query(
-          `create unlogged table if not exists ${RATES} (key text primary key, points integer not null default 0, expire bigint)`,
-        );
+        await query(CREATE_RATES);
         await query(CREATE_REVISION);
         await migrate(tx, steps);
       });
@@ -101,7 +93,7 @@ class PostgresStore implements Store, BossHost, GroupHost {
   exclusively<T>(work: (tx: Db, session: Session) => Promise<T>): Promise<T> {
     const transact = async (session: Session): Promise<T> => {
       await beginWriting(session, "exclusive");
-      const tx = dbOver(session);
+      const tx = dbOver(session, { drawSerial: this.drawSerial });
       const value = await work(tx, session);
       startRevision(session);
       await this.commit(session, tx);
@@ -156,23 +148,8 @@ class PostgresStore implements Store, BossHost, GroupHost {
   }
 
   countCall(key: string, points: number = 1): Promise<CallCount> {
-    return this.#countCalls({ key, points });
+    return this.#countCall(key, points);
   }
-
-  /** One statement counts all of a key's calls, and each is then told the count as it stood after it. */
-  readonly #countCalls = coalesced<{ key: string; points: number }, CallCount>(async (calls) => {
-    const later = new Map<string, number>();
-    for (const { key, points } of calls) later.set(key, (later.get(key) ?? 0) + points);
-    const counted = await Promise.all(
-      [...later].map(async ([key, points]) => [key, await this.#rates.penalty(key, points)] as const),
-    ).catch((error: unknown) => Promise.reject(this.#server.translate(error)));
-    const totals = new Map(counted);
-    return calls.map(({ key, points }) => {
-      const { consumedPoints = 0, msBeforeNext = 0 } = totals.get(key) ?? {};
-      later.set(key, (later.get(key) ?? 0) - points);
-      return { consumedPoints: consumedPoints - (later.get(key) ?? 0), msBeforeNext };
-    });
-  });
 
   isFailing(): boolean {
     return this.#isFailing;

@@ -15,7 +15,7 @@ import { BUSY_TIMEOUT_MS, GroupCommit } from "./group-commit.js";
 import { jobTable } from "./job-table.js";
 
 const CHANGE_POLL_MS = 40;
-const CHECKPOINT_PAGES = 8000;
+const CHECKPOINT_PAGES = 12_000;
 const MAX_CACHED_STATEMENTS = 500;
 /** Writers wait while the file is rewritten, which at this size takes a second or two. */
 const MAX_REWRITTEN_BYTES = 128 * 1024 * 1024;
@@ -47,6 +47,9 @@ function connect(path: string): Sqlite.Database {
   }
   const file = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
   for (const setting of SETTINGS) file.pragma(setting);
+  // A commit writes each page that it has touched, and a task touches some 50, mostly for a few bytes. A file keeps the
+  // size that it was made with.
+  file.pragma("page_size = 2048");
   // Each transaction of a batch keeps the pages that it changes, to undo them. By default that goes to a file.
   file.pragma("temp_store = MEMORY");
   // Between two checkpoints a page reaches the main file once, however often it has changed.
