@@ -54,10 +54,10 @@ export interface JobQueue {
   /** Leases the due jobs that there is room for, oldest first. */
   claim(kind: JobKind, room: Capacity): Promise<Job[]>;
   /**
-   * Leases a job that `tx` has put, inside it, if fewer than `most` of its kind are running, and no other is waiting. Only a queue
-   * whose transactions are all exclusive can.
+   * Leases a job that `tx` has put, with that transaction, if fewer than `most` of its kind are running and no other is
+   * waiting. It may always decline. `outcome` resolves once the transaction has ended, in whatever way.
    */
-  claimWithin?(tx: Db, name: JobName, most: number): Promise<Job | null>;
+  claimWithin(tx: Db, name: JobName, most: number, outcome: Promise<unknown>): Promise<Job | null>;
   /** Extends the lease. False means that the job was cancelled, or has passed to another worker. */
   renew(job: Job): Promise<boolean>;
   /** Removes the job, or with `againAtMs` keeps it for another try. One that was put again meanwhile stays as put. */

@@ -43,6 +43,8 @@ interface Running {
   job: Job;
   abort: AbortController;
   ended: Promise<void>;
+  /** One that is claimed with a transaction has its lease only if that commits. */
+  isLeased: true | Promise<boolean>;
 }
 
 /** With `isOnce`, it ends when nothing is due, and a failure of the store ends it too. */
@@ -70,26 +72,25 @@ async function work(
     await queue.finish(job, againAtMs === undefined || isOnce ? againAtMs : againAtMs + restMs).catch(tell);
   }
 
-  function start(job: Job, doIt: Work): void {
+  function start(job: Job, doIt: Work, isLeased: Running["isLeased"] = true): void {
     const abort = new AbortController();
     const ended = doJob(job, doIt(abort.signal)).then(() => {
       running.delete(entry);
       wakeup.wake();
     });
-    const entry: Running = { job, abort, ended };
+    const entry: Running = { job, abort, ended, isLeased };
     running.add(entry);
   }
 
   const startWithin: Starter = async (unit, task, isCommitted) => {
-    const { claimWithin } = queue;
     const handler = handlers.find((each) => each.startWithin);
-    if (!claimWithin || !handler || signal.aborted) return;
+    if (!handler || signal.aborted) return;
     // An earlier run of the same task must end first, or it would take the new job for its own.
     for (const { job } of running) if (job.subject === task.key && job.kind === handler.kind) return;
     const rest: Work | null | undefined = await handler.startWithin?.(unit, task, async (most) => {
-      const job = await claimWithin(unit.db, { kind: handler.kind, subject: task.key }, most);
+      const job = await queue.claimWithin(unit.db, { kind: handler.kind, subject: task.key }, most, isCommitted);
       // The worker counts it as running from now on, so that it does not end without it.
-      if (job) start(job, async (abort) => ((await isCommitted) && rest ? rest(abort) : { isGone: true }));
+      if (job) start(job, async (abort) => ((await isCommitted) && rest ? rest(abort) : { isGone: true }), isCommitted);
       return job !== null;
     });
   };
@@ -121,7 +122,10 @@ async function work(
   const withdraw =
     !isOnce && handlers.some((each) => each.startWithin) ? context.engine.offerTasksTo(startWithin) : null;
   const renewal = setInterval(() => {
-    for (const { job, abort } of running) queue.renew(job).then((isOurs) => isOurs || abort.abort(), tell);
+    const renew = async ({ job, abort, isLeased }: Running): Promise<void> => {
+      if ((await isLeased) && !(await queue.renew(job))) abort.abort();
+    };
+    for (const entry of running) renew(entry).catch(tell);
   }, RENEW_EVERY_MS);
   try {
     while (!signal.aborted) {
