@@ -44,6 +44,20 @@ test("a cache that is damaged, empty or made under other flags is replaced", () 
   expect(statSync(cache).ino).not.toBe(ino);
 });
 
+test("a script that is patched in place runs as patched, though its length is the same", () => {
+  const { cache, run } = install();
+  const script = cache.slice(0, -CACHE.length);
+  expect(run(["--help"])).toContain("--json");
+  writeFileSync(script, readFileSync(script, "latin1").replaceAll("--json", "--yaml"));
+  expect(run(["--help"])).toContain("--yaml");
+});
+
+test("only its owner may write the cache, whatever the umask", () => {
+  const { cache, run } = install();
+  run(["--help"], ["--import", "data:text/javascript,process.umask(0)"]);
+  expect(statSync(cache).mode & 0o022).toBe(0);
+});
+
 test("where the cache cannot be written, a command works and leaves nothing behind", () => {
   const { bundle, cache, run } = install();
   mkdirSync(cache);
