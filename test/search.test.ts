@@ -78,6 +78,13 @@ test("words are found in any script, whatever their case, width and accents, and
   });
 });
 
+test("a search that grows fourfold when it is folded still finds its task", async () => {
+  const { alice, bob } = await postOffice().pair();
+  // Each of these is one character for 株式会社.
+  await alice.delegate(bob, { id: "firms", description: "㍿㍿" });
+  expect(await found(alice, "㍿".repeat(200))).toBe("firms");
+});
+
 test("an id is found by its start, and a random one not by chance", async () => {
   const { alice, bob } = await postOffice().pair();
   const [uuid, chosen] = ["42ad86d9-4242-4afc-aae5-6ae65dc9de42", "Order_42.b"];

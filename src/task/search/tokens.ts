@@ -4,6 +4,8 @@ import { normalized } from "../../base/text.js";
 import type { Pattern, TextQuery } from "../../store/text-index.js";
 
 const MAX_WORDS = 10;
+/** Folding can make several characters of one, and SQLite intersects at most 500 queries. */
+const MAX_CLAUSES = 250;
 /** As long as an id can be, and well under the 2 KB that PostgreSQL allows. */
 const MAX_TOKEN_LENGTH = 128;
 
@@ -109,5 +111,6 @@ export function queryOf(search: string): TextQuery {
     .split(/\s+/)
     .filter(Boolean)
     .slice(0, MAX_WORDS)
-    .flatMap((typed) => patternsOf(typed).map((pattern) => [pattern, ...patternsOfId(typed)]));
+    .flatMap((typed) => patternsOf(typed).map((pattern) => [pattern, ...patternsOfId(typed)]))
+    .slice(0, MAX_CLAUSES);
 }
