@@ -55,6 +55,7 @@ test.each([
   [{ apu: { length: 0 } }],
   [{ epk: undefined }],
   [{ epk: { ...jwkOf(ephemeral.publicKey), crv: "Ed25519" } }],
+  [{ epk: JSON.parse(ephemeral.privateKey) }],
   [{ epk: jwkOf("short") }],
   [{ epk: jwkOf(base64url(Buffer.alloc(32))) }],
   [{}, { ivBytes: 16 }],
@@ -68,6 +69,7 @@ test("a JWE does not open with a part changed, missing or added", () => {
   const parts = sealedAs({}).split(".");
   const changed = [2, 3, 4].map((at) => parts.with(at, (parts[at][0] === "A" ? "B" : "A") + parts[at].slice(1)));
   const otherHeader = parts.with(0, sealedAs({ note: 1 }).split(".")[0]);
-  for (const each of [...changed, otherHeader, parts.slice(0, 4), [...parts, ""]])
+  const misspelled = [2, 3, 4].map((at) => parts.with(at, `!${parts[at]}`));
+  for (const each of [...changed, ...misspelled, otherHeader, parts.slice(0, 4), [...parts, ""]])
     expect(() => decrypt(each.join("."), keys)).toThrow();
 });

@@ -16,6 +16,8 @@ const CURVE = { kty: "OKP", crv: "X25519" };
 const KEY_BITS = 256;
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
+/** `Buffer.from` would skip these. Padding and white space pass, as they do in jose. */
+const NOT_BASE64URL = /[^\w.=\s-]/;
 
 /** `x` is the recipient's public key. */
 export function encrypt(plaintext: Uint8Array, x: string): Promise<string> {
@@ -52,8 +54,9 @@ export function decrypt(jwe: string, privateKeys: readonly string[]): Buffer {
   const [header = "", wrappedKey, iv = "", ciphertext = "", tag = ""] = parts;
   const { alg, enc, kid, epk, apu, apv, crit, zip } = JSON.parse(decoded(header).toString());
   const jwk = privateKeys.find((each) => kid == null || JSON.parse(each).x === kid);
-  const isShaped = parts.length === 5 && wrappedKey === "" && decoded(iv).length === IV_BYTES;
-  const isOurKind = alg === ALG && enc === ENC && epk.kty === CURVE.kty && epk.crv === CURVE.crv;
+  const isShaped =
+    parts.length === 5 && !NOT_BASE64URL.test(jwe) && wrappedKey === "" && decoded(iv).length === IV_BYTES;
+  const isOurKind = alg === ALG && enc === ENC && epk.kty === CURVE.kty && epk.crv === CURVE.crv && epk.d === undefined;
   const isPlain = crit === undefined && zip === undefined && [apu, apv].every(isTextIfGiven);
   if (!jwk || !isShaped || !isOurKind || !isPlain) throw new Error("the JWE is of another kind, or for another key");
   const key = contentKey(imported(jwk), epk.x, apu, apv);
