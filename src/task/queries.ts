@@ -4,7 +4,7 @@ import { fromFlags, toFlags } from "../peer/traits.js";
 import { countLocks, isConcurrent, lock, lockNew, lockRun, requireExclusive } from "../store/concurrent.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
-import { seqOrder, startsWith } from "../store/store.js";
+import { seqOrder, startsWith, unindexed } from "../store/store.js";
 import { eraseFromSearch, makeSearchable } from "./search/entries.js";
 import { customerOf, OPEN_STATUSES, PRIORITIES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
@@ -155,8 +155,11 @@ export async function stateOf(db: Db, key: string): Promise<Pick<Task, "status" 
   return ((await selectState(db, { key }))[0] as Task | undefined) ?? assert.fail(`no task has the key ${key}`);
 }
 
-function matching(db: Db, { idPrefix, statuses, waitingFor, ...equal }: TaskFilter) {
+function matching(db: Db, { idPrefix, statuses, waitingFor, peerId, ...equal }: TaskFilter) {
   let query = db.selectFrom("tasks").where((row) => row.and(equal));
+  // One peer may have all the tasks, so an id is never looked for by the peer's index.
+  if (peerId !== undefined)
+    query = query.where(equal.taskId === undefined ? "peerId" : unindexed("peerId"), "=", peerId);
   if (idPrefix !== undefined) query = query.where(startsWith("taskId", idPrefix));
   if (statuses) query = query.where("status", "in", statuses);
   if (waitingFor !== undefined) query = query.where("waitingFor", waitingFor === null ? "is" : "=", waitingFor);
