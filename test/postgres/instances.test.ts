@@ -55,7 +55,7 @@ test("tasks and runs for a guest never take the exclusive lock, nor undo the wor
   await node.peers.add(guest.card);
   const ask = async (index) => {
     const { taskId } = await on(index).delegate({ to: "scout", input: { topic: "x" } });
-    expect(await on(index).wait(taskId)).toMatchObject({ status: "completed" });
+    expect(await on(index).tasks.wait(taskId)).toMatchObject({ status: "completed" });
   };
   // The day's first message books a sweep.
   await ask(0);

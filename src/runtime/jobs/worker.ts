@@ -58,6 +58,8 @@ async function work(
   const { store, world } = context;
   const [queue, wakeup] = [store.jobs.queue(world), new Wakeup()];
   const running = new Set<Running>();
+  /** The transactions that may yet add to those, each until it has ended. */
+  const starting = new Set<Promise<boolean>>();
   const stalled: Job[] = [];
   const tell = (error: unknown): Promise<void> => report(context, error);
 
@@ -87,9 +89,10 @@ async function work(
     if (!handler || signal.aborted) return;
     // An earlier run of the same task must end first, or it would take the new job for its own.
     for (const { job } of running) if (job.subject === task.key && job.kind === handler.kind) return;
+    starting.add(isCommitted);
+    void isCommitted.then(() => starting.delete(isCommitted));
     const rest: Work | null | undefined = await handler.startWithin?.(unit, task, async (most) => {
       const job = await queue.claimWithin(unit.db, { kind: handler.kind, subject: task.key }, most, isCommitted);
-      // The worker counts it as running from now on, so that it does not end without it.
       if (job) start(job, async (abort) => ((await isCommitted) && rest ? rest(abort) : { isGone: true }), isCommitted);
       return job !== null;
     });
@@ -136,6 +139,7 @@ async function work(
       // A claim takes only so many of one group, and may have left other groups' jobs behind them.
       await wakeup.wait(started > 0 ? 0 : TICK_MS, signal);
     }
+    await Promise.all(starting);
     while (running.size > 0 && !cutOff.aborted) await wakeup.wait(TICK_MS, cutOff);
   } finally {
     withdraw?.();

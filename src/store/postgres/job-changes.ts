@@ -57,9 +57,8 @@ export function within(tx: Db) {
 function claiming(tx: Db, kind: JobKind, claims: { id: string; most: number }[]): ReturnType<typeof within> {
   const { rowsOf } = connectionOf(tx);
   const executeSql = async (text: string, values: unknown[] = []): Promise<{ rows: unknown[] }> => {
-    const [rows, , , running] = await Promise.all([
+    const [rows, , running] = await Promise.all([
       rowsOf(text, values),
-      rowsOf(WAIT_FOR_LOCK, [claimLock(kind)]),
       rowsOf(ACTIVATE, [kind, claims.map(({ id }) => id)]),
       rowsOf(SELECT_RUNNING, [kind]),
     ]);
@@ -89,6 +88,8 @@ export async function applyChanges(boss: PgBoss, tx: Db, kind: JobKind, changes:
     if (affected(await boss.deleteJob(kind, ticket, within(tx)))) await boss.insert(kind, [again], within(tx));
   };
   const writes = [
+    // First, since whoever has this lock may be waiting for a row that we are about to delete.
+    claims.length > 0 && connectionOf(tx).send?.(WAIT_FOR_LOCK, [claimLock(kind)]),
     puts.size + cancelled.size > 0 &&
       connectionOf(tx).send?.(replace, [kind, [...puts.keys(), ...cancelled], [...cancelled]]),
     puts.size > 0 && boss.insert(kind, [...puts.values()], claims.length > 0 ? claiming(tx, kind, claims) : within(tx)),
