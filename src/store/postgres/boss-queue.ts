@@ -27,14 +27,17 @@ import type { Server } from "./server.js";
 /** Time alone makes a job due, and nothing announces that. */
 const POLL_EVERY_MS = 500;
 
+/** That jobs of a kind have changed in any way, or that one is now due and unclaimed. */
+export type JobNews = JobKind | `${JobKind} due`;
+
 /** What the queue needs of its store. */
 export interface BossHost extends Pick<Store, "transaction"> {
   /** False just after an outage, when live workers have yet to renew the leases that they could not. */
   isRecovered(): Promise<boolean>;
-  /** Notes that the transaction has changed jobs of this kind, so that workers look for them after its commit. */
-  markChanged(tx: Db, kind: JobKind): void;
+  /** Notes what the transaction has done, so that workers look for jobs after its commit. */
+  markChanged(tx: Db, news: JobNews): void;
   /** Rises whenever such a transaction has committed, in any instance. */
-  changeCount(kind: JobKind): number;
+  changeCount(news: JobNews): number;
 }
 
 interface Parts {
@@ -65,13 +68,13 @@ export function bossQueue({ boss, server, host, changes, supervise }: Parts, wor
   let clearedAtMs = world.nowMs();
   let claimsUnderWay = 0;
 
-  /** `key` is the kind, with whatever else decides what is found. It gives the function that notes a search in vain. */
-  function worthSearching(kind: JobKind, key: string = kind): (() => void) | null {
+  /** `key` has whatever else decides what is found. It gives the function that notes a search in vain. */
+  function worthSearching(news: JobNews, key: string = news): (() => void) | null {
     if (Math.abs(world.nowMs() - clearedAtMs) >= POLL_EVERY_MS) {
       lastEmpty.clear();
       clearedAtMs = world.nowMs();
     }
-    const changeCount = host.changeCount(kind);
+    const changeCount = host.changeCount(news);
     return lastEmpty.get(key) === changeCount ? null : () => void lastEmpty.set(key, changeCount);
   }
 
@@ -90,7 +93,9 @@ export function bossQueue({ boss, server, host, changes, supervise }: Parts, wor
   return {
     async kindsDue() {
       await supervise(world.nowMs());
-      const searches = JOB_KINDS.map((kind) => ({ kind, inVain: worthSearching(kind) })).filter(({ inVain }) => inVain);
+      const searches = JOB_KINDS.map((kind) => ({ kind, inVain: worthSearching(`${kind} due`) })).filter(
+        ({ inVain }) => inVain,
+      );
       if (searches.length === 0) return [];
       const { rows } = await server.use(({ query }) => query(SELECT_KINDS_DUE, [searches.map(({ kind }) => kind)]));
       const due: JobKind[] = rows.map(({ kind }) => kind as JobKind);

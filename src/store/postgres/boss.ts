@@ -56,9 +56,12 @@ export async function startBoss(server: Server, host: BossHost): Promise<{ jobs:
   }
   const changes = atCommit<Change>(async (tx, all) => {
     const kinds = [...new Set(all.map(({ kind }) => kind))];
-    for (const kind of kinds) host.markChanged(tx, kind);
-    const ofKind = (kind: JobKind): Change[] => all.filter((change) => change.kind === kind);
-    await Promise.all(kinds.map((kind) => applyChanges(boss, tx, kind, ofKind(kind))));
+    const apply = async (kind: JobKind): Promise<void> => {
+      host.markChanged(tx, kind);
+      const ofKind = all.filter((change) => change.kind === kind);
+      if (await applyChanges(boss, tx, kind, ofKind)) host.markChanged(tx, `${kind} due`);
+    };
+    await Promise.all(kinds.map(apply));
   });
   let supervisedAtMs = Number.NEGATIVE_INFINITY;
   /** This returns a dead worker's jobs to their queues. Doing it before a search lets a single round find them too. */

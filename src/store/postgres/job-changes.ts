@@ -31,8 +31,15 @@ export type Change = JobName &
 
 /** pg-boss takes no empty group. It goes by the server's clock, which must not hold back a job that is due by ours. */
 export function rowOf({ subject, group, dueAtMs }: NewJob, attempts: number, nowMs: number) {
-  const startAfter = new Date(dueAtMs <= nowMs ? nowMs - HOUR_MS : dueAtMs);
-  return { data: { dueAtMs, attempts } satisfies Data, singletonKey: subject, group: { id: `:${group}` }, startAfter };
+  const isDue = dueAtMs <= nowMs;
+  const startAfter = new Date(isDue ? nowMs - HOUR_MS : dueAtMs);
+  return {
+    data: { dueAtMs, attempts } satisfies Data,
+    singletonKey: subject,
+    group: { id: `:${group}` },
+    startAfter,
+    isDue,
+  };
 }
 
 type Row = ReturnType<typeof rowOf>;
@@ -69,8 +76,11 @@ function claiming(tx: Db, kind: JobKind, claims: { id: string; most: number }[])
   return { db: { executeSql } };
 }
 
-/** Makes all the changes to jobs of one kind. pg-boss would take two statements for each. */
-export async function applyChanges(boss: PgBoss, tx: Db, kind: JobKind, changes: Change[]): Promise<void> {
+/**
+ * Makes all the changes to jobs of one kind, for each of which pg-boss would take two statements. Gives true if a job
+ * may now be due and unclaimed.
+ */
+export async function applyChanges(boss: PgBoss, tx: Db, kind: JobKind, changes: Change[]): Promise<boolean> {
   const [puts, cancelled] = [new Map<string, Row & { id?: string }>(), new Set<string>()];
   const [ended, postponed]: [Ticket[], { ticket: Ticket; again: Row }[]] = [[], []];
   for (const change of changes) {
@@ -97,6 +107,7 @@ export async function applyChanges(boss: PgBoss, tx: Db, kind: JobKind, changes:
     ...postponed.map(postpone),
   ];
   await Promise.all(writes);
+  return postponed.length > 0 || [...puts.values()].some(({ id, isDue }) => isDue && !id);
 }
 
 /** pg-boss counts the rows that a command changed, and leaves that out of its types. */

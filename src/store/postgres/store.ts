@@ -7,13 +7,13 @@ import { randomUUID } from "node:crypto";
 import { Queue } from "../../base/async.js";
 import { codeOf, fail } from "../../base/error.js";
 import type { Cache } from "../connection.js";
-import type { JobKind, Jobs } from "../jobs.js";
+import type { Jobs } from "../jobs.js";
 import { RENEW_EVERY_MS } from "../leases.js";
 import { MIGRATIONS, type Migration, migrate, missingSteps } from "../migrations.js";
 import type { Db } from "../schema.js";
 import { type CallCount, type ChangeListener, Scans, type Store } from "../store.js";
 import { startBoss } from "./boss.js";
-import type { BossHost } from "./boss-queue.js";
+import type { BossHost, JobNews } from "./boss-queue.js";
 import { CREATE_REVISION, SharedCache, startRevision } from "./cache.js";
 import { coalesced } from "./coalesce.js";
 import { connect } from "./connect.js";
@@ -38,10 +38,10 @@ class PostgresStore implements Store, BossHost, GroupHost {
   readonly #countCall: ReturnType<typeof callCounter>;
   readonly #scans = new Scans();
   readonly #listeners = new Set<ChangeListener>();
-  /** By kind of job. The key null counts for every kind. */
+  /** By piece of news. The key null counts for every one. */
   readonly #changeCounts = new Map<string | null, number>();
-  /** The kinds of job that each open transaction has changed. */
-  readonly #changedKinds = new WeakMap<Db, Set<JobKind>>();
+  /** What each open transaction has done to jobs. */
+  readonly #news = new WeakMap<Db, Set<JobNews>>();
   /** Exclusive writers queue here, where waiting for the lock takes no connection from the readers. */
   readonly #writers = new Queue({ yields: false });
   readonly #cache = new SharedCache();
@@ -55,8 +55,8 @@ class PostgresStore implements Store, BossHost, GroupHost {
     this.#server = server;
     this.#groups = new GroupCommit(server, this.#cache, this);
     this.#listener = new Listener(server, (payload) => {
-      const [sender, ...kinds] = payload?.split(",") ?? [null, null];
-      if (sender !== this.#id) this.#announce(kinds, false);
+      const [sender, ...news] = payload?.split(",") ?? [null, null];
+      if (sender !== this.#id) this.#announce(news, false);
     });
     this.#countCall = callCounter(server);
     this.drawSerial = serialCounter(server);
@@ -105,11 +105,11 @@ class PostgresStore implements Store, BossHost, GroupHost {
   }
 
   async commit(session: Session, tx: Db): Promise<void> {
-    const kinds = [...(this.#changedKinds.get(tx) ?? [])];
-    session.send("select pg_notify($1, $2)", [CHANNEL, [this.#id, ...kinds].join()]);
+    const news = [...(this.#news.get(tx) ?? [])];
+    session.send("select pg_notify($1, $2)", [CHANNEL, [this.#id, ...news].join()]);
     await session.commit();
     this.#isFailing = false;
-    this.#announce(kinds, true);
+    this.#announce(news, true);
   }
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
@@ -135,12 +135,12 @@ class PostgresStore implements Store, BossHost, GroupHost {
     return rows[0]?.isRecovered === true;
   }
 
-  markChanged(tx: Db, kind: JobKind): void {
-    this.#changedKinds.set(tx, (this.#changedKinds.get(tx) ?? new Set<JobKind>()).add(kind));
+  markChanged(tx: Db, news: JobNews): void {
+    this.#news.set(tx, (this.#news.get(tx) ?? new Set<JobNews>()).add(news));
   }
 
-  changeCount(kind: JobKind): number {
-    return (this.#changeCounts.get(kind) ?? 0) + (this.#changeCounts.get(null) ?? 0);
+  changeCount(news: JobNews): number {
+    return (this.#changeCounts.get(news) ?? 0) + (this.#changeCounts.get(null) ?? 0);
   }
 
   onChange(listener: ChangeListener): () => void {
@@ -174,8 +174,8 @@ class PostgresStore implements Store, BossHost, GroupHost {
     await this.#server.pool.end();
   }
 
-  #announce(kinds: (string | null)[], isOwn: boolean): void {
-    for (const kind of kinds) this.#changeCounts.set(kind, (this.#changeCounts.get(kind) ?? 0) + 1);
+  #announce(news: (string | null)[], isOwn: boolean): void {
+    for (const each of news) this.#changeCounts.set(each, (this.#changeCounts.get(each) ?? 0) + 1);
     for (const listener of this.#listeners) listener(isOwn);
   }
 }
