@@ -14,6 +14,8 @@ import { median, mediansMs, report, scratch, spawn } from "./support.mjs";
 const SERVERS = new URL("echo-servers.mjs", import.meta.url);
 const LAST_RELEASE = "77b0c24";
 const ROUNDS = 3;
+/** The compiler is still at work in the second. */
+const WARM_ROUNDS = 3;
 const ROUND_SECONDS = Number(process.env.ROUND_SECONDS ?? 5);
 const DELAY_MS = 2;
 const SLOWEST_SHOWN = 5;
@@ -45,16 +47,16 @@ async function startNode({ port, instances = 1, library, tracked }) {
   };
 }
 
-/** The two take turns, after a round that warms each up. */
+/** The two take turns, also in the rounds that warm them up. */
 async function compare(least, ...sides) {
   const nodes = [];
   for (const side of sides) nodes.push(await startNode(side));
   const rates = [[], []];
-  for (let round = 0; round <= ROUNDS; round++) {
+  for (let round = 0; round < WARM_ROUNDS + ROUNDS; round++) {
     for (const [index, node] of nodes.entries()) rates[index].push((await node.round(sides[index].clients)).rate);
   }
   for (const node of nodes) await node.checkAndStop();
-  const medians = rates.map((all) => median(all.slice(1)));
+  const medians = rates.map((all) => median(all.slice(WARM_ROUNDS)));
   const line = sides.map(({ name }, index) => `${name}: ${medians[index].toFixed(1)}`).join("; ");
   report(line, medians[0] / medians[1], { least });
 }

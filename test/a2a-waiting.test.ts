@@ -109,3 +109,22 @@ test("a task that goes on while its earlier run is still at work is not started 
   releases[1]();
   await eventually(async () => expect(await stored()).toMatchObject({ status: "completed", attempt: 2 }));
 });
+
+test("a call hears that another process has failed the task that its own is running", async () => {
+  const started = [];
+  const provider = (_job, signal) => new Promise((resolve) => started.push(signal.addEventListener("abort", resolve)));
+  const { node, url, home, databaseUrl } = await served("Bob", { provider });
+  await node.config.set("drainSeconds", 0);
+  await node.peers.addCaller({ id: "acme", dialect: "a2a" });
+  const { key } = await node.peers.issueKey("acme");
+  const other = await openNode({ home, databaseUrl });
+  onTestFinished(() => other.close());
+  // Only a runner that has been checked once starts a task with its arrival.
+  for (const [index, messageId] of ["first", "second"].entries()) {
+    const call = rpc(url, key, ["SendMessage", { message: { messageId, role: "ROLE_USER", parts: [{ text: "x" }] } }]);
+    await eventually(() => expect(started).toHaveLength(index + 1));
+    const task = await other.context.store.read((db) => findTask(db, { statuses: ["running"] }));
+    await other.context.engine.run(finishByHand, task.key, { error: { code: "FAILED", message: "no" } });
+    expect((await call).result.task.status.state).toBe("TASK_STATE_FAILED");
+  }
+});

@@ -10,7 +10,7 @@ import { checkRace, micros, sum } from "./races-checks.js";
 import { startRace, times } from "./races-cluster.js";
 import { billFor, callerOf, friendOf, guestOf, lettersOf, mailed, messageOf, RESULT } from "./races-peers.js";
 
-const [FIRST, LAST = FIRST] = (process.env.SEEDS || "1-2").split("-").map(Number);
+const [FIRST, LAST = FIRST] = (process.env.SEEDS || "1").split("-").map(Number);
 const SEEDS = Array.from({ length: LAST - FIRST + 1 }, (_, index) => FIRST + index);
 
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));

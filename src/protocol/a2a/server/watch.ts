@@ -13,6 +13,8 @@ import { hasEnded } from "../../../task/task.js";
 import type { Task } from "../../../task/types.js";
 
 const RECHECK_MS = 5 * SECOND_MS;
+/** Another process seldom ends a task that this one is running, so for those the feed is read no more often than this. */
+const UNHURRIED_MS = 200;
 /** The feed is not read while only this process writes. Past this many events, it is quicker for every call to look. */
 const MAX_EVENTS = 1000;
 
@@ -41,6 +43,9 @@ export class TaskWatch {
   readonly #context: Context;
   /** By task id, which a call knows before its task exists. Two peers may use the same one. */
   readonly #listeners = new Map<string, Set<Listener>>();
+  /** The listeners whose tasks may well move on in another process. */
+  readonly #eager = new Set<Listener>();
+  #unhurried: NodeJS.Timeout | undefined;
   #subscriptions: (() => void)[] = [];
   #seen = 0;
   #feed: "idle" | "reading" | "behind" = "idle";
@@ -61,6 +66,7 @@ export class TaskWatch {
       wakeup.wake();
     });
     const stop = this.#listen(taskId, wakeup.wake);
+    this.#eager.add(wakeup.wake);
     try {
       do {
         const seen = await this.#context.store.read(look).then((value) => [value], unlessDown);
@@ -85,14 +91,21 @@ export class TaskWatch {
       isOver = true;
       wakeup.wake();
     });
-    const stop = this.#listen(taskId, (told) => {
+    let runningKey: string | undefined;
+    const listener: Listener = (told) => {
+      if (told && "key" in told && told.status === "running") runningKey = told.key;
       if (told && !isAtRest(told)) return;
       news = told;
       wakeup.wake();
-    });
+    };
+    const stop = this.#listen(taskId, listener);
     try {
       let task = await take();
       const { key } = task;
+      if (runningKey !== key && !isAtRest(task)) {
+        this.#eager.add(listener);
+        if (this.#unhurried) void this.#catchUp();
+      }
       const look = async (db: Db, told: News): Promise<Task> =>
         told || isAtRest(await stateOf(db, key)) ? getTask(db, key) : task;
       // What was told meanwhile may be older than the call's own commit, so it is only a reason to look.
@@ -118,13 +131,14 @@ export class TaskWatch {
     if (this.#listeners.size === 0) {
       this.#subscriptions = [
         engine.onTask((task) => this.#tell(task.taskId, task)),
-        store.onChange((isOwn) => void (isOwn || this.#catchUp())),
+        store.onChange((isOwn) => isOwn || this.#hearOfCommit()),
       ];
     }
     const listeners = this.#listeners.get(taskId) ?? new Set();
     this.#listeners.set(taskId, listeners.add(listener));
     return () => {
       listeners.delete(listener);
+      this.#eager.delete(listener);
       if (listeners.size === 0) this.#listeners.delete(taskId);
       if (this.#listeners.size === 0) for (const unsubscribe of this.#subscriptions) unsubscribe();
     };
@@ -134,8 +148,15 @@ export class TaskWatch {
     for (const listener of this.#listeners.get(taskId) ?? []) listener(news);
   }
 
+  #hearOfCommit(): void {
+    if (this.#eager.size > 0) void this.#catchUp();
+    else this.#unhurried ??= setTimeout(() => void this.#catchUp(), UNHURRIED_MS).unref();
+  }
+
   /** One read at a time, which covers all the commits that came during the last. */
   async #catchUp(): Promise<void> {
+    clearTimeout(this.#unhurried);
+    this.#unhurried = undefined;
     const isReading = this.#feed !== "idle";
     this.#feed = "behind";
     if (isReading) return;
