@@ -28,6 +28,7 @@ const BY_HAND = {
       .catch((error) => (error.code === "settlement_too_large" ? bills.settle(id) : Promise.reject(error))),
   revise: ({ bills }, id) => bills.withdraw(id),
 };
+const ONE_AT_A_TIME = ["run", "timer"];
 const TOO_LATE = new Set(
   `approval_closed task_ended task_not_ready task_unknown no_question result_is_final redo_not_possible bill_decided
   bill_not_disputed payment_offered repeat bill_changed run_budget_passed deadline_in_past`.split(/\s+/),
@@ -198,8 +199,11 @@ export class Machine {
       return db.selectFrom("jobs").selectAll().execute();
     });
     const working = [...this.#life.working];
+    // A timer would wait for the call that another has made, and that cannot end before the wait inside it does.
     const isBusy = (job) =>
-      working.some(({ kind, subject }) => kind === job.kind && (kind === "run" || subject === job.subject));
+      working.some(
+        ({ kind, subject }) => kind === job.kind && (ONE_AT_A_TIME.includes(kind) || subject === job.subject),
+      );
     return this.#jobs
       .filter((job) => !isBusy(job))
       .map((job) => ({ kind: job.kind, atMs: Math.max(job.dueAtMs, job.leasedUntilMs, this.#nextPollMs(job)) }));

@@ -44,6 +44,7 @@ test("no seed loses a task, pays twice, passes a budget, mixes customers or leav
       for (const name of reached) seedsByCase[name] = (seedsByCase[name] ?? 0) + 1;
     } catch (error) {
       failures.push(`SEEDS=${seed}: ${error.code === "ERR_ASSERTION" ? error.message : error.stack}`);
+      console.error(failures.at(-1));
     }
     // The store never waits, so without this the test runner could not be heard from.
     await new Promise(setImmediate);
