@@ -74,8 +74,8 @@ export const screens = {
   boundPeers: ["Bound peers", "已绑定的智能体"],
   cutShort: ["… and {count} more characters, which --json shows.", "……另有 {count} 个字符，可用 --json 查看。"],
   noTasks: [
-    'No tasks. Delegate one with "errandry delegate --to PEER TEXT".',
-    "没有任务。可用“errandry delegate --to 好友 内容”委托。",
+    'No tasks found. Try fewer filters, or delegate one with "errandry delegate --to PEER TEXT".',
+    "没有找到任务。请减少筛选条件，或用“errandry delegate --to 好友 内容”委托。",
   ],
   noIncoming: ["No task is waiting to be done.", "没有等待处理的任务。"],
   noCustomers: [

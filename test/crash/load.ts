@@ -24,12 +24,17 @@ export async function watch({ home, databaseUrl }) {
   return node;
 }
 
+/** The long rounds use far more than a day's. */
+export async function liftAllowances(provider) {
+  for (const allowance of ["maxTokensPerPeerPerDay", "maxTokensPerDay", "maxPeerBalance"])
+    await provider.config.set(allowance, 1e9);
+}
+
 /** Delegates until it is stopped. A task counts as acknowledged once its call has returned. */
 export async function startLoad(alice, bob, pauseMs) {
   const [requester, provider] = [await watch(alice), await watch(bob)];
   await requester.ledger.topup(1_000_000);
-  for (const allowance of ["maxTokensPerPeerPerDay", "maxTokensPerDay", "maxPeerBalance"])
-    await provider.config.set(allowance, 1e9);
+  await liftAllowances(provider);
   const acknowledged = [];
   let isOver = false;
   const running = (async () => {

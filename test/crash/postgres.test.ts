@@ -12,7 +12,7 @@ import { operator, pairByHttp } from "../support/cli.js";
 import { request } from "../support/guests.js";
 import { psql, startPostgres } from "../support/postgres.js";
 import { eventually, freePort } from "../support/scratch.js";
-import { expectNothingLost, progress, startLoad, watch } from "./load.js";
+import { expectNothingLost, liftAllowances, progress, startLoad, watch } from "./load.js";
 
 const TASKS = Number(process.env.TASKS);
 
@@ -64,6 +64,7 @@ test(`of ${TASKS} tasks on three instances, each is finished once though one ins
 
   const [requester, provider] = [await watch(alice), await watch(bob)];
   await requester.ledger.topup(TASKS * 2);
+  await liftAllowances(provider);
   const acknowledged = [];
   const delegating = (async () => {
     for (let index = 0; index < TASKS; index++)
