@@ -61,23 +61,22 @@ export class Lease {
   }
 
   async #take(): Promise<boolean> {
-    const nowMs = this.#world.nowMs();
-    const terms = { holder: this.#holder, untilMs: nowMs + LEASE_MS };
-    const row = await this.#store.transaction(
-      (tx) =>
-        tx
-          .insertInto("leases")
-          .values({ name: this.#name, ...terms })
-          .onConflict((conflict) =>
-            conflict
-              .column("name")
-              .doUpdateSet(terms)
-              .where((is) => is.or([is("leases.holder", "=", this.#holder), is("leases.untilMs", "<=", nowMs)])),
-          )
-          .returning("name")
-          .executeTakeFirst(),
-      "concurrent",
-    );
+    const row = await this.#store.transaction((tx) => {
+      // The wait for the write lock may have been long.
+      const nowMs = this.#world.nowMs();
+      const terms = { holder: this.#holder, untilMs: nowMs + LEASE_MS };
+      return tx
+        .insertInto("leases")
+        .values({ name: this.#name, ...terms })
+        .onConflict((conflict) =>
+          conflict
+            .column("name")
+            .doUpdateSet(terms)
+            .where((is) => is.or([is("leases.holder", "=", this.#holder), is("leases.untilMs", "<=", nowMs)])),
+        )
+        .returning("name")
+        .executeTakeFirst();
+    }, "concurrent");
     return row !== undefined;
   }
 }

@@ -246,6 +246,23 @@ test("a lease has one holder until it is given up or runs out", async () => {
   expect(seen).toEqual([false, true]);
 });
 
+test("a lease runs from when it was taken, however long that waited for the write lock", async () => {
+  const { store, world, advance } = await open();
+  const { signal } = new AbortController();
+  const slow = {
+    read: (work) => store.read(work),
+    transaction(...args) {
+      advance(LEASE_MS);
+      return store.transaction(...args);
+    },
+  };
+  let isTakenTwice = null;
+  await new Lease(slow, world, "mailbox").hold(signal, async () => {
+    isTakenTwice = await new Lease(store, world, "mailbox").hold(signal, async () => {});
+  });
+  expect(isTakenTwice).toBe(false);
+});
+
 test("a secret opens only with its own master key", async () => {
   const { store } = await open();
   const path = join(scratch(), "master");

@@ -2,6 +2,7 @@
 
 import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
+import { realWorld } from "../../src/base/world.js";
 import { appendEvent, readEvents } from "../../src/feed/queries.js";
 import { atCommit, isConcurrent, lock } from "../../src/store/concurrent.js";
 import { actFor, withSavepoint } from "../../src/store/connection.js";
@@ -9,6 +10,7 @@ import { fact, lockedFact } from "../../src/store/facts.js";
 import { openPostgres } from "../../src/store/postgres/store.js";
 import { inserter } from "../../src/store/prepared.js";
 import { newPlace } from "../support/place.js";
+import { eventually } from "../support/scratch.js";
 
 async function instances(count) {
   const { databaseUrl } = newPlace();
@@ -160,3 +162,27 @@ test("events that share a commit may hold any text", async () => {
     { taskKey: "\ufffd", note },
   ]);
 });
+
+test.each(["by itself", "with the transaction that puts it"])(
+  "the lease of a job that is claimed %s runs from the end of the wait for a lock",
+  async (how) => {
+    const [store, other] = await instances(2);
+    const [queue, name] = [store.jobs.queue(realWorld), { kind: "run", subject: "a" }];
+    const putJob = (tx) => store.jobs.put(tx, { ...name, group: "", dueAtMs: 0 }, Date.now());
+    const rowsOf = async (query) => (await other.read((db) => query.execute(db))).rows;
+    if (how === "by itself") await store.transaction(putJob);
+    let claiming = null;
+    const { rows } = await other.transaction(async (tx) => {
+      claiming =
+        how === "by itself"
+          ? queue.claim("run", { most: 1 })
+          : beside(store, (own) => putJob(own).then(() => queue.claimWithin(own, name, 1, claiming)));
+      const waiting = sql`select 1 from pg_locks, pg_database where not granted and database = oid and datname = current_database()`;
+      await eventually(async () => expect(await rowsOf(waiting)).toHaveLength(1));
+      return sql`select clock_timestamp()::text as "at"`.execute(tx);
+    });
+    await claiming;
+    const leases = sql`select heartbeat_on > ${rows[0].at}::timestamptz as "isFresh" from errandry_jobs.job_common`;
+    expect(await rowsOf(leases)).toEqual([{ isFresh: true }]);
+  },
+);

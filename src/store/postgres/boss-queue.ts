@@ -10,6 +10,7 @@ import type { Db } from "../schema.js";
 import type { Store } from "../store.js";
 import { dbOver } from "./dialect.js";
 import {
+  ACTIVATE,
   affected,
   BOSS_SCHEMA,
   type Change,
@@ -124,7 +125,9 @@ export function bossQueue({ boss, server, host, changes, supervise }: Parts, wor
             (isWanted && job.dueAtMs <= world.nowMs() ? taken : unwanted).push(job);
           }
         }
-        if (unwanted.length > 0) session.send(GIVE_BACK, [kind, unwanted.map((job) => tickets.get(job)?.id)]);
+        const idsOf = (some: Job[]): unknown[] => some.map((job) => tickets.get(job)?.id);
+        if (unwanted.length > 0) session.send(GIVE_BACK, [kind, idsOf(unwanted)]);
+        if (taken.length > 0) session.send(ACTIVATE, [kind, idsOf(taken)]);
         await session.commit();
         return taken;
       });

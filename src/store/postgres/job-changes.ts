@@ -44,8 +44,9 @@ export function rowOf({ subject, group, dueAtMs }: NewJob, attempts: number, now
 
 type Row = ReturnType<typeof rowOf>;
 
-const ACTIVATE = `update ${TABLE} set state = 'active', started_on = ${BOSS_SCHEMA}.job_now(), heartbeat_on = ${BOSS_SCHEMA}.job_now()
-  where name = $1 and id = any($2::uuid[])`;
+/** pg-boss's time is that of the transaction's start. After a long wait for a lock, a lease from then would have run out. */
+export const ACTIVATE = `update ${TABLE} set state = 'active', started_on = ${BOSS_SCHEMA}.job_now(),
+  heartbeat_on = ${BOSS_SCHEMA}.job_now() + (clock_timestamp() - now()) where name = $1 and id = any($2::uuid[])`;
 
 export const SELECT_RUNNING = `select count(*) from ${TABLE} where name = $1 and state = 'active'`;
 
