@@ -90,7 +90,10 @@ async function work(
     // An earlier run of the same task must end first, or it would take the new job for its own.
     for (const { job } of running) if (job.subject === task.key && job.kind === handler.kind) return;
     starting.add(isCommitted);
-    void isCommitted.then(() => starting.delete(isCommitted));
+    void isCommitted.then(() => {
+      starting.delete(isCommitted);
+      if (signal.aborted) wakeup.wake();
+    });
     const rest: Work | null | undefined = await handler.startWithin?.(unit, task, async (most) => {
       const job = await queue.claimWithin(unit.db, { kind: handler.kind, subject: task.key }, most, isCommitted);
       if (job) start(job, async (abort) => ((await isCommitted) && rest ? rest(abort) : { isGone: true }), isCommitted);
@@ -139,12 +142,13 @@ async function work(
       // A claim takes only so many of one group, and may have left other groups' jobs behind them.
       await wakeup.wait(started > 0 ? 0 : TICK_MS, signal);
     }
-    await Promise.all(starting);
-    while (running.size > 0 && !cutOff.aborted) await wakeup.wait(TICK_MS, cutOff);
+    while (running.size + starting.size > 0 && !cutOff.aborted) await wakeup.wait(TICK_MS, cutOff);
   } finally {
     withdraw?.();
-    for (const { abort } of running) abort.abort();
-    await Promise.all([...running].map(({ ended }) => ended));
+    while (running.size + starting.size > 0) {
+      for (const { abort } of running) abort.abort();
+      await Promise.all([...starting, ...Array.from(running, ({ ended }) => ended)]);
+    }
     clearInterval(renewal);
     unsubscribe();
   }
