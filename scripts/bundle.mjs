@@ -16,6 +16,8 @@ const BUNDLED = {
   "big.js": "LICENCE.md",
   "ipaddr.js": "LICENSE",
 };
+/** Of this library the core needs one small function, and loading the rest would take as long as Node's own start. */
+const BOM_READER = { id: "@exodus/bytes/encoding-lite.js", library: /@exodus[\\/]bytes/ };
 /** The core may require these. Any other library slows every command, so it is bundled, or imported where it is used. */
 const REQUIRED = ["better-sqlite3", "sanitize-filename"];
 
@@ -28,7 +30,8 @@ const { output: chunks } = await build({
   input: { "cli/main": "dist/cli/main.js", "scripts/main": "dist/scripts/main.js" },
   platform: "node",
   checks: { ineffectiveDynamicImport: false },
-  external: (id) => isPackage(id) && !Object.hasOwn(BUNDLED, id.split("/")[0]),
+  external: (id) => isPackage(id) && !Object.hasOwn(BUNDLED, id.split("/")[0]) && id !== BOM_READER.id,
+  treeshake: { moduleSideEffects: [{ test: BOM_READER.library, sideEffects: false }] },
   output: {
     dir: "dist",
     chunkFileNames: "bundle/[name]-[hash].js",
@@ -82,4 +85,5 @@ writeFileSync("dist/cli/main.js", main);
 
 for (const [name, file] of Object.entries(BUNDLED))
   copyFileSync(`node_modules/${name}/${file}`, `dist/bundle/${name}.LICENSE`);
+copyFileSync("node_modules/@exodus/bytes/LICENSE", "dist/bundle/exodus-bytes.LICENSE");
 for (const program of ["dist/cli/main.js", "dist/scripts/main.js"]) chmodSync(program, 0o755);

@@ -1,5 +1,6 @@
 // Detects a text file's encoding, and decodes it. The console uses this too, in the browser.
 
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { fail, NodeError, problem } from "./error.js";
 
 type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
@@ -15,13 +16,6 @@ const SAMPLE_BYTES = 65_536;
 /** No character of those encodings has a byte below 0x30 inside it, so a word ends there. */
 const WORD = /[A-Za-z]?[\x80-\xff][0-\xff]*/g;
 const LONG_ASCII = /(?<=[\0-\x7f]{8})[\0-\x7f]+(?=[\0-\x7f])/g;
-
-const BYTE_ORDER_MARKS = { "utf-8": [0xef, 0xbb, 0xbf], "utf-16le": [0xff, 0xfe], "utf-16be": [0xfe, 0xff] };
-
-/** What a byte order mark names. The library that knows this too takes longer to load than Node does to open a database. */
-export function markedEncoding(start: Uint8Array): string | undefined {
-  return Object.entries(BYTE_ORDER_MARKS).find(([, mark]) => mark.every((byte, index) => start[index] === byte))?.[0];
-}
 
 /** ASCII is the same in all those encodings. Left in, a page of it would outweigh the one name that tells them apart. */
 async function sampleOf(chunks: Chunks): Promise<string> {
@@ -41,7 +35,7 @@ const decoders = (): Promise<typeof import("@exodus/bytes/encoding.js")> => impo
 export async function encodingOf(start: Uint8Array, chunks: Chunks, label?: string): Promise<string> {
   const named =
     label === undefined ? null : ((await decoders()).normalizeEncoding(label) ?? fail("encoding_unknown", { label }));
-  const stated = markedEncoding(start) ?? named;
+  const stated = getBOMEncoding(start) ?? named;
   if (stated) return stated;
   const { detect } = await import("jschardet");
   const guess = detect(await sampleOf(chunks), {

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { markedEncoding } from "./encoding.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { fail } from "./error.js";
 import { REDACTED } from "./names.js";
 
@@ -9,7 +9,7 @@ const MIN_REDACTED_LENGTH = 12;
 /** Bytes as text: UTF-8, or what a byte order mark says (Windows PowerShell redirects into UTF-16). */
 export function decodeText(bytes: Uint8Array): string {
   try {
-    return new TextDecoder(markedEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
     return fail("not_utf8");
   }
