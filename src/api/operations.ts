@@ -23,6 +23,7 @@ import { providerOperations } from "./tasks/provider.js";
 import { requesterOperations } from "./tasks/requester.js";
 import { taskOperations } from "./tasks/tasks.js";
 import { planningOperations } from "./workflows/planning.js";
+import { reportOperations } from "./workflows/report.js";
 import { steeringOperations } from "./workflows/steering.js";
 import { workflowOperations } from "./workflows/workflows.js";
 
@@ -40,6 +41,7 @@ export const OPERATIONS = {
   ...requesterOperations,
   ...providerOperations,
   ...workflowOperations,
+  ...reportOperations,
   ...steeringOperations,
   ...planningOperations,
   ...approvalOperations,

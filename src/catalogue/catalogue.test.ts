@@ -6,9 +6,9 @@ import { help } from "./help.js";
 import { customerWords, ledgerWords, notes, noticeLines, ownLines, questions } from "./notes.js";
 import { systemLang } from "./phrase.js";
 import { problems } from "./problems.js";
+import { reportWords } from "./report.js";
 import { screens } from "./screens.js";
 import { words } from "./words.js";
-import { reportWords } from "./workflows.js";
 
 const phrases = [
   ...[auditActions, consoleWords, customerWords, terms].flatMap(Object.values),

@@ -1,6 +1,7 @@
 import { dataHelp } from "./data.js";
 import { mailHelp } from "./mail.js";
 import { peerHelp } from "./peers.js";
+import { reportHelp } from "./report.js";
 import { runnerHelp } from "./runners.js";
 import { workflowHelp } from "./workflows.js";
 
@@ -11,6 +12,7 @@ export const help = {
   ...mailHelp,
   ...peerHelp,
   ...workflowHelp,
+  ...reportHelp,
   usageTitle: ["Usage:", "用法："],
   argumentsTitle: ["Arguments:", "参数："],
   optionsTitle: ["Options:", "选项："],

@@ -19,6 +19,7 @@ export const notes = {
   queued: ["Queued until the provider has room.", "已排队，等待承接方空闲。"],
   attempt_failed: ["Attempt {attempt} failed ({code}): {reason}", "第 {attempt} 次尝试失败（{code}）：{reason}"],
   retry: ["Retry {retry} follows in {seconds} s.", "{seconds} 秒后进行第 {retry} 次重试。"],
+  moved: ["The task moves to {peer}.", "任务已改派给 {peer}。"],
   sent: ["Sent by {channel}.", "已发出（{channel}）。"],
   accepted: ["The provider has accepted the task.", "承接方已接受任务。"],
   in_progress: ["Work started (attempt {attempt}).", "开始执行（第 {attempt} 次）。"],

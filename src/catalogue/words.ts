@@ -67,7 +67,7 @@ export const words = {
   failing: ["failing", "出错"],
   unreachable: ["unreachable", "无法送达"],
   inactive: ["inactive", "未启用"],
-  skipped: ["skipped", "未检查"],
+  skipped: ["skipped", "已跳过"],
   needs_attention: ["needs attention", "需要你处理"],
   signature: ["signature", "签名"],
   key: ["key", "密钥"],

@@ -10,6 +10,7 @@ import { addCommand, type Declared, plainCommands, wordsOf } from "./command.js"
 import { agentCommands } from "./commands/agent.js";
 import { peerCommands } from "./commands/peer.js";
 import { recordsCommands } from "./commands/records.js";
+import { reportCommands } from "./commands/report.js";
 import { runningCommands } from "./commands/running.js";
 import { setupCommands } from "./commands/setup.js";
 import { taskCommands } from "./commands/task.js";
@@ -84,6 +85,7 @@ export function allCommands(): Declared[] {
     peerCommands,
     taskCommands,
     workflowCommands,
+    reportCommands,
     recordsCommands,
     runningCommands,
     agentCommands,

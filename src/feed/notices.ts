@@ -21,6 +21,7 @@ export const NOTICE_TYPES = {
   workflow_failed: "workflow.ended",
   workflow_timeout: "workflow.ended",
   step_waits: "workflow.waiting",
+  step_asks_owner: "workflow.waiting",
   friend_added: "peer.added",
   mailbox_down: "channel.broken",
   chat_down: "channel.broken",

@@ -11,7 +11,7 @@ export type Note =
   | { name: "redo"; round: number; reason: Wording }
   /** An entry of an imported task's timeline, as it was written. */
   | { name: "noted"; event: string; reason: Wording }
-  | { name: "friend_added" | "friend_accepted" | "key_followed"; peer: string }
+  | { name: "moved" | "friend_added" | "friend_accepted" | "key_followed"; peer: string }
   | { name: "card_updated"; peer: string; fields: string }
   | { name: "sent"; channel: string; attempt: number }
   | { name: "attempt_failed"; reason: Wording; code: string; attempt: number }
@@ -33,11 +33,13 @@ export type Note =
   | { name: "mailbox_up" }
   | { name: "chat_down"; channel: string; trouble: Problem }
   | { name: "chat_up"; channel: string }
-  | { name: "workflow_started"; steps: number }
+  | { name: "workflow_started" | "workflow_corrected"; steps: number }
   | { name: "workflow_changed"; budget: number; deadline: string }
   | { name: "workflow_resumed" | "workflow_completed" | "workflow_partial" }
   | { name: "workflow_failed" | "workflow_timeout" | "workflow_cancelled" }
-  | { name: "step_waits" | "step_completed" | "step_supplied" }
+  | { name: "step_waits" | "step_completed" | "step_supplied" | "step_skipped" | "step_reset" }
+  | { name: "step_asks_owner" | "step_asks_customer" | "step_answered" | "step_defaulted" }
+  | { name: "list_started"; items: number }
   | { name: "step_started"; peer: string }
   | { name: "step_failed" | "step_falls_back"; reason: Wording; code: string };
 

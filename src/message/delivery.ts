@@ -82,7 +82,8 @@ function isUnanswered(type: MessageType | null, task: Task): boolean {
 }
 
 /** Whether there is still a point in sending a task's latest message. */
-export function isWanted({ type, copies }: MessageRecord, task: Task): boolean {
+export function isWanted({ type, copies, peerId }: MessageRecord, task: Task): boolean {
+  if (task.route && peerId !== task.peerId) return false;
   // A retry has made the failure old news.
   if (type === "failure") return task.error !== null;
   // A dispute that ends the matter is not repeated, but it must go once.

@@ -6,6 +6,8 @@ import { asText, isObject, type Json, type JsonObject } from "../base/json/json.
 import { MAIL_ADDRESS } from "../base/names.js";
 import { parseTime } from "../base/time.js";
 import { MAX_AMOUNT, parseFigure, toMicros } from "../billing/amount.js";
+import { packFiles } from "../file/files.js";
+import type { GivenFile } from "../file/types.js";
 import type { TaskInbound } from "../message/envelope.js";
 import { MAX_REMARK_LENGTH } from "../task/task.js";
 
@@ -21,6 +23,21 @@ export const remark = anything.transform((value) => (value == null ? null : exce
 
 export const text = z.string().nullish();
 export const base64 = z.string().refine((given) => !/[^\w+/=\s-]/.test(given));
+/** Far beyond what is accepted. The task's own limits give the refusal that its sender can understand. */
+const MAX_LISTED_FILES = 1000;
+export const attachments = z
+  .array(z.object({ name: z.string(), base64 }))
+  .max(MAX_LISTED_FILES)
+  .nullish();
+
+export function readAttachments(given: z.infer<typeof attachments>): ReturnType<typeof packFiles> {
+  return packFiles((given ?? []).map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") })));
+}
+
+export function writeAttachments(files: GivenFile[]): { name: string; base64: string }[] {
+  return files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
+}
+
 export const publicKey = z.string().regex(/^[\w-]{43}$/);
 
 export const orBlank = <T extends z.ZodType>(schema: T) =>

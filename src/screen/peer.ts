@@ -56,6 +56,7 @@ export function peerCard(words: Wording, peer: PeerView & Partial<RatedPeer>): s
     version: peer.version,
     status: capabilities.length > 0 ? peer.status : null,
     health: standing && words.word(standing.health),
+    restingUntil: standing?.restingUntil && localTime(standing.restingUntil),
     owner: [peer.ownerName, peer.contact].filter(Boolean).join(", "),
     description: peer.description,
     skills: peer.skills.map((skill) => (details.has(skill) ? `${skill} (${details.get(skill)})` : skill)).join(", "),

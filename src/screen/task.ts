@@ -1,5 +1,5 @@
 import { asText } from "../base/json/json.js";
-import type { BillView, Conversation, MessageView, TaskView } from "../view/shapes/index.js";
+import type { BillView, Conversation, MessageView, StepView, TaskView } from "../view/shapes/index.js";
 import { facts, fields, list, localTime, paragraphs, percent, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 
@@ -12,7 +12,7 @@ type Figures = Partial<BillView> & Pick<BillView, "tokenCount" | "profitMargin" 
 
 export function statusOf(
   words: Wording,
-  { status, waitingFor }: Pick<TaskView, "waitingFor"> & { status: TaskView["status"] | "ready" },
+  { status, waitingFor }: Pick<StepView, "waitingFor"> & { status: TaskView["status"] | StepView["status"] },
 ): string {
   const word = words.word(status);
   return waitingFor

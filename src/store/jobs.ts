@@ -14,6 +14,7 @@ export const JOB_KINDS = [
   "notify",
   "workflow",
   "follow",
+  "step",
 ] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 

@@ -56,10 +56,11 @@ function owedMicros({ role, isDormant, bill }: Task): number {
   return isOwed ? Math.round((bill.lines.totalAmount ?? 0) * 1e6) : 0;
 }
 
-/** The rest of a task is its terms, which are written once. */
+/** The rest of a task is its terms, which are written once for each provider. */
 const PROGRESS = [
   ...["attempt", "retries", "alarms", "startedAtMs", "error", "metadata", "bill", "updatedAtMs", "round", "redos"],
   ...["exchanges", "quote", "isCancelling", "isDormant", "deadlineMs", "spent", "remoteId", "isContested"],
+  "isInDoubt",
 ] as const satisfies (keyof Task)[];
 
 const NO_TERMS: ReadonlySet<string> = new Set([...OWN_COLUMNS, ...PROGRESS, "result"]);
@@ -102,7 +103,8 @@ const update = prepared((tx, { key, ...changes }: Updateable<Tables["tasks"]> & 
 /** Stores a new task, or what has changed since `before`. The brief and the result are large, and written once. */
 export async function saveTask(tx: Db, task: Task, before: Task | null): Promise<void> {
   const { key, taskId, role, peerId } = task;
-  if (before) return void (await update(tx, { ...changesOf(task, before), key }));
+  const moved = before && before.peerId !== peerId && { peerId, terms: termsOf(task) };
+  if (before) return void (await update(tx, { ...changesOf(task, before), ...moved, key }));
   await lockNew(tx, `task ${key}`);
   await insert(tx, {
     ...changesOf(task, null),

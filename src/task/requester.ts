@@ -39,7 +39,7 @@ export type RequesterEvent =
   | { type: "answer"; text: string; corrects?: boolean }
   | { type: "sent"; channel: string; alarms?: Alarms }
   /** The dispatch came to nothing, by our own judgement: its call was lost, or was answered with something useless. */
-  | { type: "undeliverable"; error: TaskError; wasAnswered?: boolean }
+  | { type: "undeliverable"; error: TaskError; wasAnswered?: boolean; mayHaveArrived?: boolean }
   | { type: "accept"; quote?: Quote }
   | { type: "question"; number: number; text: string }
   | { type: "cancelled" }
@@ -152,9 +152,12 @@ function takeOutcome(stored: Task, event: OutcomeEvent, atMs: number): TaskDecis
   const notes: Note[] = task.alarms.acknowledgeByMs === undefined ? [] : [{ name: "accepted" }];
   if (event.type === "failure") {
     const isCounted = task.status === "pending" || (event.attempt ?? task.attempt) < task.attempt;
-    return isCounted && isRetryable(event.error) ? { refused: "repeat" } : retryOrFail(task, event.error, atMs, notes);
+    if (isCounted && isRetryable(event.error)) return { refused: "repeat" };
+    // The response to one dispatch, such as that the provider is busy, may not speak for an earlier one.
+    const isInDoubt = event.attempt === undefined ? undefined : task.isInDoubt;
+    return retryOrFail({ ...task, isInDoubt }, event.error, atMs, notes);
   }
-  const received: Task = { ...task, result: { ...event.result, atMs } };
+  const received: Task = { ...task, isInDoubt: undefined, result: { ...event.result, atMs } };
   notes.push({ name: "result_received" });
   const flaw = event.flaw ?? checkResult(task, event.result);
   if (flaw && mayRedo(task)) return redo(task, flaw, null, atMs, notes);
@@ -179,7 +182,7 @@ function wake(task: Task, atMs: number): TaskDecision {
   }
   if (dueMs === task.alarms.answerByMs) return timeOut(problem("sla_passed"));
   if (dueMs === task.alarms.retryAtMs) return { task: { ...task, slot: "wanted", alarms: {} }, notes: [] };
-  return retryOrFail(task, { code: "TIMEOUT", message: problem("not_acknowledged") }, atMs, []);
+  return retryOrFail({ ...task, isInDoubt: true }, { code: "TIMEOUT", message: problem("not_acknowledged") }, atMs, []);
 }
 
 function takeOwnersDecision(task: Task, allowed: boolean): TaskDecision | Refusal {
@@ -237,9 +240,13 @@ export function decideAsRequester(task: Task, event: RequesterEvent, atMs: numbe
       return markSent(task, event.channel, event.alarms ?? {});
     case "undeliverable":
       // A provider that has acknowledged the task may still call back, whatever became of the connection.
-      return task.status === "running" && !event.wasAnswered
-        ? { refused: "repeat" }
-        : retryOrFail(task, event.error, atMs, []);
+      if (task.status === "running" && !event.wasAnswered) return { refused: "repeat" };
+      return retryOrFail(
+        event.mayHaveArrived || task.status === "running" ? { ...task, isInDoubt: true } : task,
+        event.error,
+        atMs,
+        [],
+      );
     case "accept": {
       if (task.status !== "dispatched") return { refused: "repeat" };
       const { acknowledgeByMs: _met, ...alarms } = task.alarms;

@@ -76,7 +76,17 @@ export interface RetryPolicy {
   delayMs: number;
 }
 
-/** What is fixed when a task is created. */
+export interface Route {
+  /** The peers that have had their try at it, the latest last. */
+  tried: string[];
+  /** A move counts as a retry, whatever kind of agent it leaves. */
+  retry: RetryPolicy;
+  /** The owner is asked before it is sent, and so before it is sent to another. */
+  confirms: boolean;
+  hasMoved: boolean;
+}
+
+/** What is fixed when a task is created, or when it moves to another agent. */
 export interface Terms {
   /** Ours, and unique. `taskId` is the requester's choice, and two requesters may choose the same. */
   key: string;
@@ -106,6 +116,8 @@ export interface Terms {
   requestHash?: string;
   /** `context` as the provider is told it, where that differs. */
   toldContext?: TaskContext;
+  /** For a task that names a capability and no peer, and so may move to another. */
+  route?: Route;
   /** For a step of a workflow. No redo takes it past `latestMs`, its run's deadline. */
   step?: { runId: string; stepId: string; latestMs: number };
   /** For a task that was imported or drafted: its file in a workspace. Nothing is held for such a task. */
@@ -138,6 +150,8 @@ export interface Task extends Terms {
   isCancelling: boolean;
   /** Its requester has since used its id for another request, and would take our messages for answers to that one. */
   isContested?: boolean;
+  /** Its provider may have a dispatch that we have given up on, and has not said that the work failed. */
+  isInDoubt?: boolean;
   /** It stands as its record has it, with no timer and no work, until a message or the owner moves it. */
   isDormant: boolean;
   /** What the work that is under way may still take from the allowances. */

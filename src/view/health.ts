@@ -1,7 +1,7 @@
 // A peer's health: how it is doing, by our last calls to it, or else by its latest tasks.
 
 import { type Explanation, explain, inWords, problem } from "../base/error.js";
-import { SECOND_MS } from "../base/time.js";
+import { iso, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { peerBalances } from "../billing/ledger.js";
 import type { Lang } from "../catalogue/phrase.js";
@@ -74,7 +74,7 @@ function healthOf(peer: Peer, isStuck: boolean, isFailing: boolean, hasWorked: b
   return peer.pairing === "asked" || peer.pairing === "invited" ? "pairing" : "untried";
 }
 
-export async function ratePeers(db: Db, peers: Peer[], lang: Lang): Promise<RatedPeer[]> {
+export async function ratePeers(db: Db, peers: Peer[], lang: Lang, nowMs: number): Promise<RatedPeer[]> {
   const [balances, unsent] = [await peerBalances(db), await listMessages(db, { states: ["queued", "sending"] })];
   const callsByPeer = await allCalls(db);
   const rate = async (peer: Peer): Promise<RatedPeer> => {
@@ -92,6 +92,7 @@ export async function ratePeers(db: Db, peers: Peer[], lang: Lang): Promise<Rate
     const standing: Standing = {
       health: healthOf(peer, Boolean(sendProblem), failure !== null, hasWorked),
       problem: sendProblem ? explain(sendProblem, lang) : failure,
+      restingUntil: calls?.rest && calls.rest.untilMs > nowMs ? iso(calls.rest.untilMs) : null,
       ended: ended.length,
       successRate: ended.length > 0 ? successes.filter(Boolean).length / ended.length : null,
       latencySeconds: medianMs === undefined ? null : medianMs / SECOND_MS,

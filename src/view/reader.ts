@@ -137,6 +137,18 @@ const OF_ITS_RUNS: ProblemCode[] = [
   "nothing_to_retry",
   "step_paid_already",
   "step_bill_open",
+  "workflow_field_alone",
+  "item_outside_list",
+  "item_field_missing",
+  "items_failed",
+  "condition_invalid",
+  "condition_unnamed",
+  "condition_not_boolean",
+  "condition_failed",
+  "question_field_stray",
+  "answer_not_a_choice",
+  "step_not_asking",
+  "questions_several",
 ];
 
 const OWN = new Set([OF_ITS_REQUEST, OF_ITS_DATA, OF_ITS_PEERS, OF_ITS_TASKS, OF_ITS_RUNS].flat());

@@ -8,10 +8,10 @@ import type { Plan } from "../engine/workflow/plan.js";
 import type { Db } from "../store/schema.js";
 import { findTask, getTask } from "../task/queries.js";
 import { getLayout, listSteps } from "../workflow/queries.js";
-import { isPartial } from "../workflow/rules.js";
-import type { Layout, Run, StepState } from "../workflow/types.js";
+import { currentTries, isPartial, itemsByList } from "../workflow/rules.js";
+import type { Layout, Question, Run, StepState } from "../workflow/types.js";
 import { explainTo, isCustomer, langFor, type Reader, wordsFor } from "./reader.js";
-import type { PlanView, RunLine, RunView, StepView, TaskView } from "./shapes/index.js";
+import type { ItemView, PlanView, RunLine, RunView, StepView, TaskView } from "./shapes/index.js";
 import { viewTask } from "./task.js";
 
 export function viewPlan(
@@ -24,15 +24,18 @@ export function viewPlan(
     plannedBy,
     customerId,
     ceiling: fromMicros(ceilingMicros),
-    steps: steps.map(({ spec: { id, needs, optional, ask }, choices }) => ({
+    steps: steps.map(({ spec: { id, needs, optional, ask, list, condition, question, filesFrom = [] }, choices }) => ({
       stepId: id,
       needs,
       capability: choices[0]?.capability?.id ?? null,
-
       agents: [...new Set(choices.map(({ peer }) => peer.name))],
       optional,
       description: ask.description,
       input: ask.input,
+      forEach: list?.items ?? null,
+      condition: condition?.expression ?? null,
+      asks: question?.to ?? null,
+      filesFrom,
     })),
     // Even without its figures, that one would tell the funds to whoever tries enough budgets.
     warnings: warnings
@@ -41,27 +44,65 @@ export function viewPlan(
   };
 }
 
+function viewQuestion({ text, to, choices, default: usual, answerByMs, answer }: Question): ItemView["question"] {
+  return {
+    text,
+    to,
+    choices,
+    default: usual,
+    answerBy: isoOrNull(answerByMs),
+    answer: answer?.text ?? null,
+    answeredBy: answer?.by ?? null,
+  };
+}
+
+function viewItem(state: StepState, needs: string[], reader: Reader): ItemView {
+  const { id, status, waitingFor, optional, byHand, error, question, startedAtMs, endedAtMs } = state;
+  const { taskId = null, peerId: agentId = null, peerName: agentName = null } = currentTries(state).at(-1) ?? {};
+  const remedy = error && typeof error.message === "object" ? explainTo(reader, error.message).remedy : null;
+  const isHidden = isCustomer(reader) && question?.to === "owner";
+  return {
+    stepId: id,
+    status,
+    waitingFor: waitingFor === "items" || waitingFor === "files" ? null : isHidden && waitingFor ? "owner" : waitingFor,
+    needs,
+    optional,
+    taskId,
+    agentId,
+    agentName,
+    byHand,
+    error: error && { code: error.code, message: wordsFor(reader, error.message), remedy },
+    question: question && !isHidden ? viewQuestion(question) : null,
+    startedAt: isoOrNull(startedAtMs),
+    endedAt: isoOrNull(endedAtMs),
+  };
+}
+
+const firstWait = (views: ItemView[]): ItemView["waitingFor"] =>
+  (["answer", "owner", "input"] as const).find((wait) => views.some(({ waitingFor }) => waitingFor === wait)) ?? null;
+
+/** The file's steps, each list with its items. */
 export function viewSteps(states: StepState[], reader: Reader): StepView[] {
-  const needs = new Map(states.map(({ id }): [string, string[]] => [id, []]));
-  for (const { id, next } of states) for (const other of next) needs.get(other)?.push(id);
-  return states.map(({ id, status, waitingFor, optional, tries, byHand, error, startedAtMs, endedAtMs }) => {
-    const { taskId = null, peerId: agentId = null, peerName: agentName = null } = tries.at(-1) ?? {};
-    const remedy = error && typeof error.message === "object" ? explainTo(reader, error.message).remedy : null;
+  const [steps, lists] = [states.filter(({ itemOf }) => !itemOf), itemsByList(states)];
+  const needs = new Map(steps.map(({ id }): [string, string[]] => [id, []]));
+  for (const { id, next } of steps) for (const other of next) needs.get(other)?.push(id);
+  return steps.map((state) => {
+    const view = viewItem(state, needs.get(state.id) ?? [], reader);
+    const items = lists.get(state.id)?.map((each) => viewItem(each, [], reader));
+    if (!items) return { ...view, list: null };
+    const counted = (wanted: ItemView["status"]): number => items.filter(({ status }) => status === wanted).length;
+    const counts = { completed: counted("completed"), failed: counted("failed"), skipped: counted("skipped") };
     return {
-      stepId: id,
-      status,
-      waitingFor,
-      needs: needs.get(id) ?? [],
-      optional,
-      taskId,
-      agentId,
-      agentName,
-      byHand,
-      error: error && { code: error.code, message: wordsFor(reader, error.message), remedy },
-      startedAt: isoOrNull(startedAtMs),
-      endedAt: isoOrNull(endedAtMs),
+      ...view,
+      waitingFor: firstWait([view, ...items]),
+      list: { count: state.tally?.count ?? null, ...counts, items },
     };
   });
+}
+
+/** The steps and the items that wait for an answer. */
+export function questionsIn(steps: StepView[]): ItemView[] {
+  return steps.flatMap((step) => step.list?.items ?? [step]).filter(({ waitingFor }) => waitingFor === "answer");
 }
 
 export function titleOfRun({ id, name, request }: Run, { title }: Layout, reader: Reader): string {
@@ -78,13 +119,14 @@ export async function awaitsPayment(db: Db, runId: string): Promise<boolean> {
 export async function viewRunLine(db: Db, run: Run, reader: Reader, given?: StepState[]): Promise<RunLine> {
   const { id: runId, status, request, customerId, manual } = run;
   const states = given ?? (await listSteps(db, { runId }));
-  const waits = states.map(({ waitingFor }) => waitingFor);
+  const steps = viewSteps(states, reader);
   const isAnyReady = states.some(({ status, waitingFor }) => status === "ready" && waitingFor === null);
-  if (isAnyReady && (await awaitsPayment(db, runId))) waits.push("owner");
+  const wait = firstWait(steps);
+  const isUnpaid = wait !== "answer" && isAnyReady && (await awaitsPayment(db, runId));
   return {
     runId,
     status,
-    waitingFor: waits.includes("owner") ? "owner" : waits.includes("input") ? "input" : null,
+    waitingFor: isUnpaid ? "owner" : wait,
     partial: status !== "running" && isPartial(states),
     title: titleOfRun(run, await getLayout(db, runId), reader),
     request,
@@ -96,7 +138,8 @@ export async function viewRunLine(db: Db, run: Run, reader: Reader, given?: Step
     deadline: iso(run.deadlineMs),
     createdAt: iso(run.createdAtMs),
     endedAt: isoOrNull(run.endedAtMs),
-    steps: viewSteps(states, reader),
+    files: run.files ?? [],
+    steps,
     tasks: states.flatMap(({ id, tries }) => tries.map(({ taskId }) => ({ taskId, stepId: id }))),
   };
 }

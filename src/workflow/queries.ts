@@ -7,7 +7,7 @@ import { lockRun } from "../store/concurrent.js";
 import { type Fact, fact } from "../store/facts.js";
 import { atMost, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
-import { startsWith } from "../store/store.js";
+import { countRows, startsWith } from "../store/store.js";
 import { claimOf, NO_CLAIMS, withClaim } from "./rules.js";
 import type { Claims, Layout, Planner, Run, RunStatus, StepSpec, StepState, StepStatus, Template } from "./types.js";
 
@@ -49,8 +49,17 @@ export async function addRun(tx: Db, run: Run, layout: Layout, steps: [StepState
     .insertInto("runs")
     .values({ ...runRow(run), layout: JSON.stringify(layout) })
     .execute();
-  for (const [state, spec] of steps)
-    await insertStep(tx, { ...stepRow(state), spec: JSON.stringify(spec), supplied: null });
+  for (const [state, spec] of steps) await addStep(tx, state, spec);
+}
+
+/** It leaves the claims on the run's budget as they are. */
+export async function addStep(tx: Db, state: StepState, spec: StepSpec): Promise<void> {
+  await insertStep(tx, { ...stepRow(state), spec: JSON.stringify(spec), supplied: null });
+}
+
+/** What a run's own files are stored under. No task has such a key. */
+export function filesKeyOf(runId: string): string {
+  return `run ${runId}`;
 }
 
 const updateRun = prepared((tx, { id, ...changes }: Updateable<Tables["runs"]> & { id: string }) =>
@@ -71,28 +80,31 @@ export interface RunFilter {
   before?: number;
   /** Those with a step that waits for the owner to start it. */
   halted?: boolean;
+  /** Those with a question that waits for its answer. */
+  asking?: boolean;
 }
 
 /** Newest first. */
 export async function listRuns(
   db: Db,
-  { idPrefix, keptBeforeMs, before, halted, ...equal }: RunFilter,
+  { idPrefix, keptBeforeMs, before, halted, asking, ...equal }: RunFilter,
   limit: number,
 ): Promise<Run[]> {
   let query = db.selectFrom("runs").where((row) => row.and(equal));
   if (idPrefix !== undefined) query = query.where(startsWith("id", idPrefix));
   if (before !== undefined) query = query.where("seq", "<", before);
-  if (halted) {
-    query = query.where(({ exists, selectFrom }) =>
+  const withStep = (status: StepStatus, waitingFor: StepState["waitingFor"]): typeof query =>
+    query.where(({ exists, selectFrom }) =>
       exists(
         selectFrom("steps")
           .select("position")
           .whereRef("runId", "=", "runs.id")
-          .where("steps.status", "=", "ready")
-          .where("waitingFor", "=", "owner"),
+          .where("steps.status", "=", status)
+          .where("waitingFor", "=", waitingFor),
       ),
     );
-  }
+  if (halted) query = withStep("ready", "owner");
+  if (asking) query = withStep("running", "answer");
   if (keptBeforeMs !== undefined) query = query.where("keptSinceMs", "<", keptBeforeMs);
   return (await query.select(RUN_COLUMNS).orderBy("seq", "desc").limit(limit).execute()).map(runOf);
 }
@@ -126,9 +138,29 @@ function matching(db: Db, { waitingFor, ...equal }: StepFilter) {
   return waitingFor === undefined ? query : query.where("waitingFor", waitingFor === null ? "is" : "=", waitingFor);
 }
 
-/** In the file's order. */
+/** In the file's order, and then the items of its lists. */
 export async function listSteps(db: Db, filter: StepFilter): Promise<StepState[]> {
   return (await matching(db, filter).select(STEP_COLUMNS).orderBy("position").execute()).map(stepOf);
+}
+
+/** In their order. With them come any that an earlier run of the list has left over. */
+export async function listItems(db: Db, { runId, id }: StepKey): Promise<StepState[]> {
+  const rows = await matching(db, { runId })
+    .select(STEP_COLUMNS)
+    .where(startsWith("id", `${id}[`))
+    .execute();
+  return rows.map(stepOf).sort((a, b) => a.position - b.position);
+}
+
+export function countSteps(db: Db, runId: string): Promise<number> {
+  return countRows(matching(db, { runId }));
+}
+
+/** Whether some step has a task that has not ended. */
+export async function hasTaskUnderWay(db: Db, runId: string): Promise<boolean> {
+  for (const waitingFor of [null, "owner", "input"] as const)
+    if (await findStep(db, { runId, status: "running", waitingFor })) return true;
+  return false;
 }
 
 const selectFirst = prepared((db, filter: StepFilter) => {
@@ -160,6 +192,10 @@ export async function* eachCompleted(db: Db, runId: string): AsyncGenerator<Step
 }
 
 type StepKey = Pick<StepState, "runId" | "id">;
+
+export async function getStep(db: Db, { runId, id }: StepKey): Promise<StepState> {
+  return (await findStep(db, { runId, id })) ?? assert.fail(`the run ${runId} has no step ${id}`);
+}
 
 const selectSpec = prepared((db, key: StepKey) => matching(db, key).select("spec"));
 

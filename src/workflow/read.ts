@@ -1,23 +1,24 @@
 // Reads a workflow file of either form, and refuses whatever is wrong with it that needs no peer's card to see.
 
-import { messageOf, type Problem, problem, problemOf } from "../base/error.js";
+import { messageOf, type Problem, problem } from "../base/error.js";
 import { asText, isObject, type Json, type JsonLimits } from "../base/json/json.js";
-import { parseDurationMs, SECOND_MS } from "../base/time.js";
+import { parseDurationMs } from "../base/time.js";
 import type { Phrase } from "../catalogue/phrase.js";
 import { bindParameters, patternOf } from "./parameters.js";
 import {
   type LengthLimit,
   lengthLimit,
   mapTexts,
-  nameOf,
   referencesIn,
   splitText,
   unknownParameter,
+  written,
 } from "./references.js";
-import { cycleIn, stepsBefore } from "./rules.js";
-import { chainShape, type StepEntry, type Words, type WorkflowFile, workflowShape } from "./shape.js";
-import { type Lines, locator, readSource, refuseAt, type Source, shapedAt } from "./source.js";
-import type { Ask, Layout, Parameters, Path, Slot, StepSpec, Template, Workflow } from "./types.js";
+import { cycleIn, MESSAGES_OF_A_WORKFLOW, placeOf, RUN_FILES, reachedFrom } from "./rules.js";
+import { chainShape, listOf, type StepEntry, type Words, type WorkflowFile, workflowShape } from "./shape.js";
+import { type Lines, located, locator, readSource, refuseAt, type Source, shapedAt } from "./source.js";
+import { type Reading, readStep } from "./step.js";
+import type { Layout, Parameters, Path, Slot, StepSpec, Template, Workflow } from "./types.js";
 
 export interface Limits extends JsonLimits {
   maxWorkflowSteps: number;
@@ -32,12 +33,6 @@ export interface Detached {
   isChain: boolean;
 }
 
-/** What a step's text comes to. */
-type Splitter = (text: string, path: Path, stepId: string) => ReturnType<typeof splitText>;
-
-/** With its parameters filled in, a workflow may come to as much as this many messages. */
-const MESSAGES_OF_A_WORKFLOW = 5;
-
 const CHAIN_NAMES: Record<string, string> = {
   id: "task_id",
   to: "assigned_to",
@@ -45,78 +40,40 @@ const CHAIN_NAMES: Record<string, string> = {
   needs: "depends_on",
 };
 
-const listOf = <T>(given: T | T[] | null | undefined): T[] =>
-  given == null ? [] : Array.isArray(given) ? given : [given];
+/** Where a step names another. */
+function mentionOf(entry: StepEntry | undefined, step: StepSpec | undefined, other: string): Path {
+  const listed = listOf(entry?.needs).indexOf(other);
+  if (listed >= 0 || !step) return ["needs", String(listed)];
+  const slots = [...step.slots, ...(step.list?.slots ?? [])];
+  const slot = slots.find((each) => referencesIn([each]).some(({ stepId }) => stepId === other));
+  return slot
+    ? placeOf(slot.path, step.question !== undefined)
+    : [step.filesFrom?.includes(other) ? "filesFrom" : "if"];
+}
 
-function located<T>(source: Source, path: Path, work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    return refuseAt(source, path, problemOf(error));
+/** Each item of a list counts as a step. Those of a list that an earlier step gives are counted when it has. */
+function checkCount(source: Source, steps: StepSpec[], limit: number): void {
+  let count = steps.length;
+  for (const [index, { list }] of steps.entries()) {
+    count += Array.isArray(list?.items) ? Math.max(list.items.length - 1, 0) : 0;
+    if (count > limit) refuseAt(source, ["steps", String(index), "forEach"], problem("too_many_steps", { limit }));
   }
 }
 
-function readStep(source: Source, entry: StepEntry, path: Path, split: Splitter): StepSpec {
-  const { id, capability = null, title = "", description = "", requirements = [], maxRetries, retryDelay } = entry;
-  const slots: Slot[] = [];
-  const fixed = (text: string, field: string): string => {
-    const read = located(source, [...path, field], () => split(text, [field], id));
-    if (!("value" in read)) refuseAt(source, [...path, field], problem("reference_misplaced"));
-    return read.value === null
-      ? refuseAt(source, [...path, field], problem("field_missing", { field }))
-      : asText(read.value);
-  };
-  const written = { title, description, requirements, input: (entry.input ?? null) as Json };
-  const ask = mapTexts(written, (text, at) => {
-    const read = located(source, [...path, ...at], () => split(text, at, id));
-    if (!("value" in read)) {
-      slots.push({ path: at, ...read });
-      return read.parts.map((part) => (typeof part === "string" ? part : `\${steps.${nameOf(part)}}`)).join("");
-    }
-    if (at[0] !== "input") return asText(read.value ?? "");
-    // A parameter whose default is null, and which was not given, leaves its field out.
-    return read.value === null && at.length > 1 && !/^\d+$/.test(at.at(-1) ?? "") ? undefined : read.value;
-  }) as Omit<Ask, "outputFormat">;
-  const peer = (to: string | undefined, field: string): string | null => (to === undefined ? null : fixed(to, field));
-  const fallbacks = listOf(entry.fallback).map((way) =>
-    typeof way === "string"
-      ? { to: peer(way, "fallback"), capability }
-      : { to: peer(way.to, "fallback"), capability: way.capability ?? capability },
-  );
-  return {
-    id,
-    slots,
-    ask: { ...ask, outputFormat: entry.outputFormat ?? (capability ? "json" : "text") },
-    needs: [...new Set([...listOf(entry.needs), ...referencesIn(slots).map(({ stepId }) => stepId)])],
-    ways: [{ to: peer(entry.to, "to"), capability }, ...fallbacks],
-    optional: entry.optional ?? false,
-    confirm: entry.confirm ?? false,
-    review: entry.review ?? false,
-    priority: entry.priority ?? "normal",
-    budget: entry.budget ?? null,
-    retry: {
-      ...(maxRetries !== undefined && { maxRetries }),
-      ...(retryDelay !== undefined && { delayMs: Math.round(retryDelay * SECOND_MS) }),
-    },
-    timeoutMs: parseDurationMs(entry.timeout ?? ""),
-  };
-}
-
-function readSteps(
-  source: Source,
-  entries: StepEntry[],
-  split: Splitter,
-  { maxWorkflowSteps: limit }: Limits,
-): StepSpec[] {
+function readSteps(reading: Reading, entries: StepEntry[], { maxWorkflowSteps: limit }: Limits): StepSpec[] {
+  const { source } = reading;
   if (entries.length > limit) refuseAt(source, ["steps", String(limit)], problem("too_many_steps", { limit }));
-  const steps = entries.map((entry, index) => readStep(source, entry, ["steps", String(index)], split));
+  const steps = entries.map((entry, index) => readStep(reading, entry, ["steps", String(index)]));
+  checkCount(source, steps, limit);
   const indexes = new Map(steps.map(({ id }, index) => [id, index] as const).reverse());
-  /** Where a step names another. */
-  const mention = (index: number, other: string): Path => {
-    const slot = steps[index]?.slots.find((each) => referencesIn([each]).some(({ stepId }) => stepId === other));
-    const listed = listOf(entries[index]?.needs).indexOf(other);
-    return ["steps", String(index), ...(listed < 0 && slot ? slot.path : ["needs", String(listed)])];
-  };
+  const mention = (index: number, other: string): Path => [
+    "steps",
+    String(index),
+    ...mentionOf(entries[index], steps[index], other),
+  ];
+  const taking = steps.findIndex(({ filesFrom }) => filesFrom?.includes(RUN_FILES));
+  if (taking >= 0 && indexes.has(RUN_FILES))
+    refuseAt(source, mention(taking, RUN_FILES), problem("files_from_unclear"));
   for (const [index, { id, needs }] of steps.entries()) {
     if (indexes.get(id) !== index)
       refuseAt(source, ["steps", String(index), "id"], problem("step_repeated", { step: id }));
@@ -135,19 +92,24 @@ function readLayout(
   { report = {}, steps }: WorkflowFile,
   parameters: Parameters,
   count: LengthLimit,
-): Layout {
+): Pick<Workflow, "layout" | "layoutSlots"> {
+  const partsOf = new Map<string, Slot["parts"]>();
   const phrase = (words: Words, ...path: Path): Phrase => {
     const fixed = (text: string): string => {
       const read = located(source, ["report", ...path], () => splitText(text, parameters, count));
-      return "value" in read
-        ? asText(read.value ?? "")
-        : refuseAt(source, ["report", ...path], problem("reference_misplaced"));
+      if ("value" in read) return asText(read.value ?? "");
+      const isOfRun = read.parts.every(
+        (part) => typeof part === "string" || ("variable" in part && part.variable === "run"),
+      );
+      if (!isOfRun) refuseAt(source, ["report", ...path], problem("reference_misplaced"));
+      partsOf.set(written(read.parts), read.parts);
+      return written(read.parts);
     };
     if (typeof words === "string") return [fixed(words), fixed(words)];
     return "en" in words ? [fixed(words.en), fixed(words.zh ?? words.en)] : phrase(words.zh, ...path);
   };
   const ids = new Set(steps.map(({ id }) => id));
-  return {
+  const layout: Layout = {
     title: report.title ? phrase(report.title, "title") : null,
     sections: (report.sections ?? []).map(({ title, step, fields }, index) => {
       if (!ids.has(step))
@@ -156,6 +118,13 @@ function readLayout(
     }),
     labels: Object.entries(report.labels ?? {}).map(([field, words]) => [field, phrase(words, "labels", field)]),
   };
+  const layoutSlots: Slot[] = [];
+  mapTexts(layout as unknown as Json, (text, path) => {
+    const parts = partsOf.get(text);
+    if (parts) layoutSlots.push({ path, parts });
+    return text;
+  });
+  return { layout, layoutSlots };
 }
 
 /** Takes the paths of our own form to their places in a task chain. */
@@ -165,10 +134,10 @@ function inChain(at: Workflow["at"]): Workflow["at"] {
 }
 
 /** Its texts are plain, but for a value of an input that is the id of an earlier step. */
-function readChain(written: Source, limits: Limits): Read {
-  const file = shapedAt(chainShape, written);
+function readChain(given: Source, limits: Limits): Read {
+  const file = shapedAt(chainShape, given);
   const { original_request: request = null, task_chain: chain, budget = null, deadline = null, manual = false } = file;
-  const source: Source = { ...written, at: inChain(written.at) };
+  const source: Source = { ...given, at: inChain(given.at) };
   const entries = chain.map(({ step: _step, task_id, assigned_to, capability_id, depends_on, ...same }) => ({
     ...same,
     id: task_id,
@@ -180,27 +149,31 @@ function readChain(written: Source, limits: Limits): Read {
   const indexes = new Map(entries.map(({ id }, index) => [id, String(index)]));
   const earlier = new Map<string, Set<string>>();
   const warnings: Problem[] = [];
-  const split: Splitter = (text, path, id) => {
+  const split: Reading["split"] = (text, path, id) => {
     if (path[0] !== "input" || !needsOf.has(text) || text === id) return { value: text };
-    if (!earlier.has(id)) earlier.set(id, stepsBefore(needsOf, id));
+    if (!earlier.has(id)) earlier.set(id, reachedFrom(needsOf, [id]));
     if (earlier.get(id)?.has(text)) return { parts: [{ stepId: text, fields: [] }] };
     warnings.push(
       source.at(["steps", indexes.get(id) ?? "", ...path], problem("step_not_depended_on", { step: text })),
     );
     return { value: text };
   };
-  const steps = readSteps(source, entries, split, limits);
+  const steps = readSteps({ source, split, parameters: {}, isBound: true }, entries, limits);
   const layout = { title: null, sections: [], labels: [] };
-  return { name: null, request, steps, layout, budget, deadline, manual, warnings };
+  return { name: null, request, steps, layout, layoutSlots: [], budget, deadline, manual, warnings };
 }
 
 function readOwn(source: Source, file: WorkflowFile, given: Parameters | null, limits: Limits): Read {
   const parameters = bindParameters(source, file.parameters ?? {}, given);
   const count = lengthLimit(MESSAGES_OF_A_WORKFLOW * limits.maxMessageBytes, "workflow_too_large");
-  const steps = readSteps(source, file.steps, (text) => splitText(text, parameters, count), limits);
-  const layout = readLayout(source, file, parameters, count);
+  const split: Reading["split"] = (text) => splitText(text, parameters, count);
+  const steps = readSteps({ source, split, parameters, isBound: given !== null }, file.steps, limits);
   const { name = null, budget = null, deadline = null, manual = false } = file;
-  return { name, request: null, steps, layout, budget, deadline, manual, warnings: [] };
+  const runMs = parseDurationMs(deadline ?? "") ?? Number.POSITIVE_INFINITY;
+  const late = steps.findIndex(({ question, timeoutMs }) => question?.default != null && (timeoutMs ?? 0) >= runMs);
+  if (late >= 0) refuseAt(source, ["steps", String(late), "timeout"], problem("default_too_late"));
+  const laidOut = readLayout(source, file, parameters, count);
+  return { name, request: null, steps, ...laidOut, budget, deadline, manual, warnings: [] };
 }
 
 function shapedOwn(source: Source): WorkflowFile {

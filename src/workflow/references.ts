@@ -1,10 +1,10 @@
-// `${params.NAME}` and `${steps.ID.FIELD}` in a step's texts.
+// `${params.NAME}`, `${steps.ID.FIELD}`, `${item}`, `${index}` and `${run.FIELD}` in a step's texts.
 //
 // A text is split into its parts once, as the file has it. So whatever a parameter or an output holds stays text.
 
 import { fail, NodeError, type Problem, problem } from "../base/error.js";
 import { asText, isObject, type Json } from "../base/json/json.js";
-import type { Ask, Outputs, Parameters, Path, Reference, Slot } from "./types.js";
+import type { Parameters, Path, Reference, Slot, Values, Variable } from "./types.js";
 
 const MARK = /\$\$\{|\$\{([^{}]*)\}?/g;
 
@@ -44,7 +44,9 @@ export function mapTexts(
   return Array.isArray(value) ? entries.map(([, each]) => each) : Object.fromEntries(entries);
 }
 
-type Part = string | Reference | { value: Json };
+type Part = string | Reference | Variable | { value: Json };
+
+const VARIABLE = /^(item(\..+)?|index|run\.(id|date|customer))$/s;
 
 export function unknownParameter(name: string, declared: object): Problem {
   return problem("parameter_unknown", { name, known: Object.keys(declared).join(", ") || "-" });
@@ -52,12 +54,12 @@ export function unknownParameter(name: string, declared: object): Problem {
 
 function partOf(whole: string, inner: string | undefined, parameters: Parameters): Part {
   if (inner === undefined) return "${";
-  const [kind, name = "", ...fields] = inner
-    .trim()
-    .replace(/\[(\d+)\]/g, ".$1")
-    .split(".");
-  if (!whole.endsWith("}") || !name || fields.includes("") || (kind !== "steps" && kind !== "params"))
-    fail("reference_invalid", { reference: whole });
+  const dotted = inner.trim().replace(/\[(\d+)\]/g, ".$1");
+  const [kind, ...path] = dotted.split(".");
+  const [name = "", ...fields] = path;
+  const isKnown = VARIABLE.test(dotted) || (name !== "" && (kind === "steps" || kind === "params"));
+  if (!whole.endsWith("}") || !isKnown || path.includes("")) fail("reference_invalid", { reference: whole });
+  if (kind === "item" || kind === "index" || kind === "run") return { variable: kind, fields: path };
   if (kind === "steps") return { stepId: name, fields };
   if (parameters[name] === UNGIVEN) return { value: name };
   const value = valueAt(parameters, [name, ...fields]);
@@ -65,7 +67,7 @@ function partOf(whole: string, inner: string | undefined, parameters: Parameters
   throw new NodeError(unknownParameter([name, ...fields].join("."), parameters));
 }
 
-/** Gives the value, if no step is referred to. A text that is one parameter and no more keeps that one's type. */
+/** Gives the value, if it refers to nothing but parameters. A text that is one parameter and no more keeps that one's type. */
 export function splitText(
   text: string,
   parameters: Parameters,
@@ -87,47 +89,71 @@ export function splitText(
 }
 
 export function referencesIn(slots: Slot[]): Reference[] {
-  return slots.flatMap(({ parts }) => parts.filter((part) => typeof part !== "string"));
+  return slots.flatMap(({ parts }) => parts.filter((part) => typeof part !== "string" && "stepId" in part));
 }
 
-/** The reference that is all of a value of the input, and so need not be text. */
-export function soleReference({ path, parts: [first, second] }: Slot): Reference | null {
-  return path[0] === "input" && typeof first === "object" && second === undefined ? first : null;
+export function variablesIn(slots: Slot[]): Variable[] {
+  return slots.flatMap(({ parts }) => parts.filter((part) => typeof part !== "string" && "variable" in part));
 }
 
-export function nameOf({ stepId, fields }: Reference): string {
-  return [stepId, ...fields].join(".");
+/** The reference that is all of a value of the input or of a list, and so need not be text. */
+export function soleReference({ path: [field], parts: [first, second] }: Slot): Reference | Variable | null {
+  return (field === "input" || field === "forEach") && typeof first === "object" && second === undefined ? first : null;
+}
+
+export function nameOf(reference: Reference | Variable): string {
+  return ["stepId" in reference ? reference.stepId : reference.variable, ...reference.fields].join(".");
+}
+
+/** A slot's text, as a plan shows it. */
+export function written(parts: Slot["parts"]): string {
+  return parts
+    .map((part) => (typeof part === "string" ? part : `\${${"stepId" in part ? "steps." : ""}${nameOf(part)}}`))
+    .join("");
 }
 
 /**
- * `outputs` lacks the optional steps that failed. A value of the input that would be such an output is left out. A text
- * with a hole in it, or a task that has nothing at all to work on, is not worth sending. One that would fit in no
- * message is refused before it is built.
+ * The output of a step that was skipped is left out, and so is a value of the input that an optional step has failed to
+ * give. But a text that such a failure leaves a hole in, or a task that it leaves nothing to work on, is not worth
+ * sending. One that would fit in no message is refused before it is built.
  */
 export function fillReferences(
-  ask: Ask,
+  fields: Json,
   slots: Slot[],
-  outputs: Outputs,
-  wantsText: (path: Path) => boolean,
+  { outputs, skipped, variables }: Values,
   { maxMessageBytes }: { maxMessageBytes: number },
-): Ask {
-  if (slots.length === 0) return ask;
+  wantsText: (path: Path) => boolean = () => false,
+): Json {
+  if (slots.length === 0) return fields;
   const count = lengthLimit(maxMessageBytes, "too_large");
-  const resolve = (reference: Reference): Json => {
+  const find = (reference: Reference | Variable): Json | undefined => {
+    if ("variable" in reference) {
+      const value = valueAt(variables as Json, [reference.variable, ...reference.fields]);
+      if (value === undefined) fail("item_field_missing", { name: nameOf(reference), index: variables.index ?? 0 });
+      return reference.variable === "run" ? (value ?? undefined) : value;
+    }
+    if (skipped.has(reference.stepId)) return undefined;
     if (!outputs.has(reference.stepId)) fail("step_input_missing", { step: reference.stepId });
     const value = valueAt(outputs.get(reference.stepId), reference.fields);
-    if (value === undefined) fail("output_field_missing", { field: nameOf(reference) });
-    count(asText(value).length);
-    return value;
+    return value === undefined ? fail("output_field_missing", { field: nameOf(reference) }) : value;
   };
+  const resolve = (reference: Reference | Variable, isText: boolean): Json | undefined => {
+    const value = find(reference);
+    if (value === undefined) return undefined;
+    const text = asText(value);
+    count(text.length);
+    return isText ? text : value;
+  };
+  const hasOther = referencesIn(slots).some(({ stepId }) => outputs.has(stepId)) || "item" in variables;
   const byPath = new Map(slots.map((slot) => [JSON.stringify(slot.path), slot]));
-  const filled = mapTexts(ask, (text, path) => {
+  return mapTexts(fields, (text, path) => {
     const slot = byPath.get(JSON.stringify(path));
     if (!slot) return text;
     const sole = soleReference(slot);
-    if (!sole) return slot.parts.map((part) => (typeof part === "string" ? part : asText(resolve(part)))).join("");
-    if (!outputs.has(sole.stepId) && outputs.size > 0 && path.length > 1) return undefined;
-    return wantsText(path.slice(1)) ? asText(resolve(sole)) : resolve(sole);
-  });
-  return filled as Ask;
+    if (!sole)
+      return slot.parts.map((part) => (typeof part === "string" ? part : (resolve(part, true) ?? ""))).join("");
+    if ("stepId" in sole && !outputs.has(sole.stepId) && hasOther && path.length > 1) return undefined;
+    const value = resolve(sole, wantsText(path.slice(1)));
+    return value === undefined && path.length === 1 ? null : value;
+  }) as Json;
 }

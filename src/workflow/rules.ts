@@ -1,21 +1,96 @@
 // The steps as a graph, what a run comes to, and what a step may spend. Pure.
 
+import { normalized } from "../base/text.js";
 import type { Micros } from "../billing/types.js";
-import type { Claims, Run, RunStatus, StepState } from "./types.js";
+import { referencesIn } from "./references.js";
+import type { Claims, Path, Run, RunStatus, StepSpec, StepState, Try } from "./types.js";
+
+/** In `filesFrom`, the files that the run was given. */
+export const RUN_FILES = "run";
+
+/** With all that it repeats written out, a workflow or a list may come to as much as this many messages. */
+export const MESSAGES_OF_A_WORKFLOW = 5;
+
+const UNSTARTED = {
+  status: "pending",
+  waitingFor: null,
+  way: 0,
+  without: [],
+  byHand: false,
+  error: null,
+  startedAtMs: null,
+  endedAtMs: null,
+} satisfies Partial<StepState>;
+
+export function itemId(listId: string, index: number): string {
+  return `${listId}[${index}]`;
+}
+
+export function newStep(
+  runId: string,
+  { id, optional, list }: StepSpec,
+  place: Pick<StepState, "position" | "holdMicros" | "next" | "itemOf">,
+): StepState {
+  return { runId, id, ...place, ...UNSTARTED, unmet: 0, optional, tries: [], ...(list && { tally: null }) };
+}
+
+/** The same step, to be run afresh. Its tasks stay with it, for what they have cost. */
+export function startedOver({ question: _asked, ...state }: StepState): StepState {
+  return { ...state, ...UNSTARTED, superseded: state.tries.length, ...(state.tally && { tally: null }) };
+}
+
+/** The steps whose outputs it reads. */
+export function stepsUsedBy({ slots, list, condition }: StepSpec): string[] {
+  const references = [...referencesIn([...slots, ...(list?.slots ?? [])]), ...(condition?.references ?? [])];
+  return [...new Set(references.map(({ stepId }) => stepId))];
+}
+
+/** Where a slot's path stands in the step as it was written. A question is kept as its step's description. */
+export function placeOf(path: Path, isQuestion: boolean): Path {
+  return isQuestion && path[0] === "description" ? ["ask"] : path;
+}
+
+/** The choice that someone has typed, in any case or width. */
+export function choiceIn<Choice extends string>(choices: readonly Choice[], typed: string): Choice | undefined {
+  const plain = (text: string): string => normalized(text, "NFKC").trim().toLowerCase();
+  return choices.find((choice) => choice === typed) ?? choices.find((choice) => plain(choice) === plain(typed));
+}
+
+/** Those since the owner last had the step run again. */
+export function currentTries({ tries, superseded = 0 }: StepState): Try[] {
+  return tries.slice(superseded);
+}
+
+/** By list: its items in their order, without any that an earlier run of the list has left over. */
+export function itemsByList(steps: StepState[]): Map<string, StepState[]> {
+  const counts = new Map(steps.map(({ id, tally }) => [id, tally?.count ?? 0]));
+  const lists = new Map(
+    steps.flatMap(({ id, tally }): [string, StepState[]][] => (tally === undefined ? [] : [[id, []]])),
+  );
+  for (const step of steps) {
+    const { listId = "", index = 0 } = step.itemOf ?? {};
+    if (index < (counts.get(listId) ?? 0)) lists.get(listId)?.push(step);
+  }
+  return lists;
+}
 
 /** Whether it no longer blocks the steps that need it. */
 export function letsGo({ status, optional }: Pick<StepState, "status" | "optional">): boolean {
-  return status === "completed" || (status === "failed" && optional);
+  return status === "completed" || status === "skipped" || (status === "failed" && optional);
 }
 
 /** Whether something is missing from the run's report. */
-export function isPartial(steps: StepState[]): boolean {
-  return steps.some(({ status, without }) => status !== "completed" || without.length > 0);
+export function isPartial(all: StepState[]): boolean {
+  const items = itemsByList(all);
+  const steps = all.flatMap((step) => (step.itemOf ? [] : [step, ...((!step.byHand && items.get(step.id)) || [])]));
+  return steps.some(({ status, without }) => (status !== "completed" && status !== "skipped") || without.length > 0);
 }
 
 /** For a run in which nothing more can start. */
-export function verdictOf({ deadlineMs }: Run, steps: StepState[], nowMs: number): Exclude<RunStatus, "running"> {
-  if (steps.every(letsGo) && steps.some(({ status }) => status === "completed")) return "completed";
+export function verdictOf({ deadlineMs }: Run, all: StepState[], nowMs: number): Exclude<RunStatus, "running"> {
+  const steps = all.filter(({ itemOf, status }) => !itemOf && status !== "skipped");
+  const hasResult = steps.length === 0 || steps.some(({ status }) => status === "completed");
+  if (hasResult && steps.every(letsGo)) return "completed";
   return nowMs >= deadlineMs ? "timeout" : "failed";
 }
 
@@ -49,7 +124,7 @@ export function recounted(steps: StepState[], manual: boolean): StepState[] {
   for (const step of steps) if (!letsGo(step)) for (const id of step.next) unmet.set(id, (unmet.get(id) ?? 0) + 1);
   return steps.map((step) => {
     const count = unmet.get(step.id) ?? 0;
-    if (step.status !== "pending" && step.status !== "ready") return step;
+    if (step.itemOf || (step.status !== "pending" && step.status !== "ready")) return step;
     if (count > 0) return { ...step, unmet: count, status: "pending", waitingFor: null };
     return step.status === "ready" ? step : { ...step, unmet: 0, status: "ready", waitingFor: manual ? "owner" : null };
   });
@@ -83,9 +158,9 @@ export function cycleIn(steps: Vertex[]): string[] | null {
   return at === undefined ? null : [...walked.slice(walked.indexOf(at)), at];
 }
 
-/** The steps that `id` needs, directly or by way of others. */
-export function stepsBefore(needsOf: ReadonlyMap<string, string[]>, id: string): Set<string> {
-  const earlier = new Set(needsOf.get(id));
-  for (const each of earlier) for (const need of needsOf.get(each) ?? []) earlier.add(need);
-  return earlier;
+/** The steps that these edges lead to from any of `ids`, directly or by way of others. */
+export function reachedFrom(edges: ReadonlyMap<string, string[]>, ids: string[]): Set<string> {
+  const reached = new Set(ids.flatMap((id) => edges.get(id) ?? []));
+  for (const each of reached) for (const id of edges.get(each) ?? []) reached.add(id);
+  return reached;
 }

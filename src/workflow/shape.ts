@@ -11,6 +11,7 @@ const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
 const WORKFLOW_NAME = /^[\p{L}\p{N}][^\p{C}]{0,63}$/u;
 export const PARAMETER_TYPES = ["string", "integer", "number", "boolean", "array", "object"] as const;
 const MAX_WAYS = 10;
+const MAX_CHOICES = 50;
 const MAX_DELAY_SECONDS = DAY_MS / SECOND_MS;
 
 const name = z.string().regex(NAME);
@@ -25,6 +26,8 @@ const duration = z
   .describe("Such as 90s, 30m, 2h or 3d.");
 const words = z.union([text, z.strictObject({ en: text, zh: text.optional() }), z.strictObject({ zh: text })]);
 const oneOrMore = <T extends z.ZodType>(item: T) => z.union([item, z.array(item)]);
+/** YAML reads an answer such as `5` or `true` as something other than text. */
+const answer = z.preprocess((given) => (["number", "boolean"].includes(typeof given) ? String(given) : given), text);
 const way = z.union([text, z.strictObject({ to: text.optional(), capability: capability.optional() })]);
 
 /** What a step of either form may have. */
@@ -45,7 +48,7 @@ const common = {
 
 const step = z.strictObject({
   id: stepId,
-  to: text.optional().describe("A peer's id, name or address."),
+  to: text.optional().describe("A peer's id, name or address. For a question: owner or customer."),
   capability: capability.optional(),
   needs: oneOrMore(stepId).nullish().describe("Steps to wait for, besides those that it refers to."),
   ...common,
@@ -54,6 +57,17 @@ const step = z.strictObject({
   budget: amount.optional(),
   maxRetries: orQuoted(z.int().min(0).max(100)).optional(),
   retryDelay: orQuoted(z.number().min(0).max(MAX_DELAY_SECONDS)).optional().describe("In seconds."),
+  if: z.union([text, z.boolean()]).optional().describe("A CEL expression. If it is false, the step is skipped."),
+  forEach: z
+    .union([text, z.array(z.unknown())])
+    .optional()
+    .describe("A list, or a reference to one. The step runs once for each item."),
+  concurrency: orQuoted(z.int().min(1)).optional().describe("How many items run at once."),
+  tolerate: orQuoted(z.int().min(0)).optional().describe("How many items may fail."),
+  filesFrom: oneOrMore(stepId).optional().describe("Steps whose results' files it gets, or run for the run's own."),
+  ask: text.optional().describe("A question for a person, whose answer is the step's output."),
+  choices: z.array(answer).min(1).max(MAX_CHOICES).optional(),
+  default: answer.optional().describe("The answer if none has come by the timeout."),
 });
 
 const ofRun = {
@@ -112,3 +126,7 @@ export const chainShape = z.object({
 export type WorkflowFile = z.infer<typeof workflowShape>;
 export type StepEntry = WorkflowFile["steps"][number];
 export type Words = z.infer<typeof words>;
+
+export function listOf<T>(given: T | T[] | null | undefined): T[] {
+  return given == null ? [] : Array.isArray(given) ? given : [given];
+}

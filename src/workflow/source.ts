@@ -97,6 +97,15 @@ export function refuseAt({ at }: Pick<Source, "at">, path: Path, what: Problem):
   throw new NodeError(at(path, what));
 }
 
+/** Gives a failure of `work` the line of the path. */
+export function located<T>(source: Source, path: Path, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    return refuseAt(source, path, problemOf(error));
+  }
+}
+
 /** A misspelt field is named before the one that is missing for want of it. */
 export function shapedAt<T>(shape: ZodType<T>, source: Source): T {
   const checked = shape.safeParse(source.value);

@@ -2,6 +2,7 @@ import type { Problem, Wording } from "../base/error.js";
 import type { Json, JsonObject } from "../base/json/json.js";
 import type { Micros } from "../billing/types.js";
 import type { Phrase } from "../catalogue/phrase.js";
+import type { FileInfo, FileText } from "../file/types.js";
 import type { Brief, Priority, RetryPolicy } from "../task/types.js";
 
 /** Keys and indexes, from the top of a document or of a value. */
@@ -13,11 +14,49 @@ export interface Reference {
   fields: Path;
 }
 
-/** A text of a step that refers to earlier steps' outputs, and is filled in once those have ended. */
+/** A list's item or its index, or a field of the run. */
+export interface Variable {
+  variable: "item" | "index" | "run";
+  fields: Path;
+}
+
+/** A text that refers to what is not known before the run, and is filled in when its step starts. */
 export interface Slot {
-  /** Within the step's `ask`. */
+  /** Within the step's `ask`, or from `forEach` on. */
   path: Path;
-  parts: (string | Reference)[];
+  parts: (string | Reference | Variable)[];
+}
+
+/** A step's `forEach`. */
+export interface List {
+  items: Json;
+  slots: Slot[];
+  concurrency: number | null;
+  /** How many items may fail. */
+  tolerate: number;
+}
+
+/** A step's `if`. */
+export interface Condition {
+  expression: string;
+  references: Reference[];
+  /** Those that it uses. */
+  parameters: Parameters;
+  /** It uses `item` or `index`, and so is decided for each item of the list. */
+  isOfItem: boolean;
+  /** It has a loop or a pattern. */
+  isCostly: boolean;
+}
+
+export type Person = "owner" | "customer";
+
+/** A step's `ask`, whose text is the description. */
+export interface QuestionSpec {
+  /** Null until the run is planned, if the file does not say. */
+  to: Person | null;
+  /** Empty for any answer. */
+  choices: string[];
+  default: string | null;
 }
 
 /** Who is tried for a step: the first choice, or a fallback. With neither field, the peers' skills decide. */
@@ -45,6 +84,15 @@ export interface StepSpec {
   timeoutMs: number | null;
   /** In AgentToken. */
   budget: number | null;
+  list?: List;
+  condition?: Condition;
+  question?: QuestionSpec;
+  /** Steps, or `RUN_FILES`. */
+  filesFrom?: string[];
+  /** An item of a list has the list's spec, with this in place of `list`. */
+  item?: Json;
+  /** The text of its files, for a peer that takes none. `of` is the digest of the files that were read. */
+  fileTexts?: { of: string; texts: FileText[] };
 }
 
 export interface Section {
@@ -70,6 +118,8 @@ export interface Workflow {
   request: string | null;
   steps: StepSpec[];
   layout: Layout;
+  /** The layout's texts that refer to the run. */
+  layoutSlots: Slot[];
   budget: number | null;
   deadline: string | null;
   manual: boolean;
@@ -104,6 +154,12 @@ export interface Run {
   paidMicros: Micros;
   /** Counted when a step first changes them, and kept up from then on. */
   claims?: Claims;
+  /** The day on which it started, as `${run.date}` gives it. */
+  date?: string;
+  /** Those that it was given. */
+  files?: FileInfo[];
+  /** The hash of its `RunSource`, which is stored with its files. */
+  source?: string;
   createdAtMs: number;
   /** How long it was given, and is given again if it goes on after its deadline. */
   durationMs: number;
@@ -113,7 +169,35 @@ export interface Run {
 }
 
 /** `pending` waits for other steps. `ready` waits for the owner, or for room in the budget. */
-export type StepStatus = "pending" | "ready" | "running" | "completed" | "failed" | "cancelled";
+export type StepStatus = "pending" | "ready" | "running" | "completed" | "skipped" | "failed" | "cancelled";
+
+/** What a run was read from, kept so that a parameter can be corrected. */
+export interface RunSource {
+  text: string;
+  file: string;
+  parameters: Parameters;
+  plannedBy: string;
+  /** Whom a question goes to, if the file does not say. */
+  author: Person;
+}
+
+/** How far a list has got. */
+export interface Tally extends Pick<List, "concurrency" | "tolerate"> {
+  count: number;
+  /** Ready or running. */
+  active: number;
+  failed: number;
+  /** No item before this one is pending. */
+  next: number;
+}
+
+/** A question as it was put. */
+export interface Question extends QuestionSpec {
+  to: Person;
+  text: string;
+  answerByMs: number | null;
+  answer: { text: string; by: Person | "default" } | null;
+}
 
 /** A task that was made for a step. */
 export interface Try {
@@ -132,7 +216,8 @@ export interface StepState {
   status: StepStatus;
   /** How many of the steps that it needs still block it. */
   unmet: number;
-  waitingFor: "owner" | "input" | null;
+  /** A step that runs with no task waits for its question's `answer`, its list's `items`, or the text of its `files`. */
+  waitingFor: "owner" | "input" | "answer" | "items" | "files" | null;
   /** What it would hold: 0 if nobody bills for it, and null if it shares what the budget has left. */
   holdMicros: Micros | null;
   /** The steps that need it. */
@@ -141,7 +226,14 @@ export interface StepState {
   /** Which of its ways is being tried. */
   way: number;
   tries: Try[];
-  /** The optional steps whose outputs it had to do without. */
+  /** How many of those were made before the owner had it run again. They count for nothing but their cost. */
+  superseded?: number;
+  /** On a step with `forEach`. It is null until the list is known. */
+  tally?: Tally | null;
+  /** On an item of a list, which is a step of its own with the id `LIST[INDEX]`. */
+  itemOf?: { listId: string; index: number };
+  question?: Question;
+  /** The optional steps and the items whose outputs it had to do without. */
   without: string[];
   byHand: boolean;
   error: { code: string; message: Wording } | null;
@@ -167,4 +259,11 @@ export interface Planner {
 }
 
 export type Parameters = JsonObject;
-export type Outputs = ReadonlyMap<string, Json>;
+
+/** What a step's references and its condition can use. */
+export interface Values {
+  /** It lacks the steps that were skipped, and the optional ones that failed. */
+  outputs: ReadonlyMap<string, Json>;
+  skipped: ReadonlySet<string>;
+  variables: { run: { id: string; date: string; customer: string | null }; item?: Json; index?: number };
+}

@@ -21,8 +21,8 @@ export const peerOperations = {
     help: "peerList",
     input: { limit },
     effect: "reads",
-    run: ({ store, lang }, { limit }) =>
-      store.read(async (db) => ratePeers(db, (await listPeers(db)).slice(0, limit), lang)),
+    run: ({ store, lang, world }, { limit }) =>
+      store.read(async (db) => ratePeers(db, (await listPeers(db)).slice(0, limit), lang, world.nowMs())),
     cli: { usage: "peer list", show: "peerList" },
   }),
 
@@ -30,10 +30,10 @@ export const peerOperations = {
   "peers.page": operation({
     internal: true,
     input: PAGING,
-    run: ({ store, lang }, paging) =>
+    run: ({ store, lang, world }, paging) =>
       store.read(async (db) => {
         const { items, next } = sliceOf(await listPeers(db), paging, ({ name, id }) => `${name.toLowerCase()} ${id}`);
-        return new Page(await ratePeers(db, items, lang), next);
+        return new Page(await ratePeers(db, items, lang, world.nowMs()), next);
       }),
     output: ({ page, ratedPeer }) => page(ratedPeer),
     http: { route: "GET /peers", id: "listPeers", summary: "List peers, by name." },
@@ -91,9 +91,9 @@ export const peerOperations = {
     help: "peerShow",
     input: { peer: text },
     args: ["peer"],
-    run: ({ store, lang }, { peer }) =>
+    run: ({ store, lang, world }, { peer }) =>
       store.read(async (db) => {
-        const [rated] = await ratePeers(db, [await resolvePeer(db, peer)], lang);
+        const [rated] = await ratePeers(db, [await resolvePeer(db, peer)], lang, world.nowMs());
         assert(rated, "one peer was rated");
         return rated;
       }),

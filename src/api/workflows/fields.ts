@@ -3,7 +3,7 @@
 import type { Context } from "../../runtime/context.js";
 import { viewRun } from "../../view/run.js";
 import type { RunView } from "../../view/shapes/index.js";
-import { amount, deadline, flag, jsonObject, local, optionalText, words, yesOrNo } from "../fields.js";
+import { amount, deadline, files, flag, jsonObject, local, optionalText, words, yesOrNo } from "../fields.js";
 import type { Checked } from "../input.js";
 import { resolveRun } from "../tasks/resolve.js";
 
@@ -19,6 +19,8 @@ export const LIMITS = {
 export const ORDER = {
   ...LIMITS,
   parameters: jsonObject.optional(),
+  /** For the steps that have `filesFrom: [run]`. */
+  files,
   customer: flag("--customer <customer>", "runCustomer"),
   manual: flag("--manual", "runManual", yesOrNo),
   /** The same request under an id that was used before gives that run again. Any other is refused. */

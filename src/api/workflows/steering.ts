@@ -8,7 +8,7 @@ import type { Limits } from "../../engine/workflow/steer.js";
 import type { Context } from "../../runtime/context.js";
 import { explainTo } from "../../view/reader.js";
 import type { RunView } from "../../view/shapes/index.js";
-import { flag, json, optionalText, text } from "../fields.js";
+import { flag, json, jsonObject, optionalText, someText, text } from "../fields.js";
 import type { Checked } from "../input.js";
 import { operation } from "../operation.js";
 import { confirmOwner } from "../owner.js";
@@ -72,22 +72,46 @@ export const steeringOperations = {
     http: { route: "POST /runs/{id}/complete", id: "completeStep", summary: "Give a step its result by hand." },
   }),
 
-  /** Runs the steps that failed or were cancelled again, and then what follows them. `to` is another peer for that step. */
+  /** Answers a step's question. The step need not be named while only one is waiting. */
+  "workflows.answer": operation({
+    help: "workflowAnswer",
+    input: { id: text, answer: someText, step: flag("--step <step>", "answerStep") },
+    args: ["id", "answer"],
+    forCustomers: true,
+    async run(context, { id, answer, step = null }) {
+      const runId = await runIdOf(context, id);
+      const by = context.customerId === null ? "owner" : "customer";
+      if (by === "owner") await confirmOwner(context, "workflow answer");
+      await context.engine.run((await steering()).answerStep, runId, step, answer, by);
+      return showRun(context, runId);
+    },
+    output: ({ run }) => run,
+    http: { route: "POST /runs/{id}/answer", id: "answerStep", summary: "Answer a step's question." },
+  }),
+
+  /**
+   * Runs the steps that failed or were cancelled again, and then what follows them. A completed `step` is run again too,
+   * and so is each that uses one of the corrected `parameters`, with all that follows it. `to` is another peer for that step.
+   */
   "workflows.retry": operation({
     help: "workflowRetry",
-    input: { id: text, step: optionalText, to: flag("--to <peer>", "retryTo"), ...LIMITS },
+    input: {
+      id: text,
+      step: optionalText,
+      to: flag("--to <peer>", "retryTo"),
+      parameters: jsonObject.optional(),
+      ...LIMITS,
+    },
     args: ["id"],
     forCustomers: true,
-    async run(context, { id, step = null, to, ...limits }) {
+    async run(context, { id, step = null, to = null, parameters = {}, ...limits }) {
       const runId = await runIdOf(context, id);
-      if (context.customerId !== null && (to ?? limits.budget ?? limits.deadline) !== undefined)
-        fail("token_out_of_scope");
-      await context.engine.run((await steering()).retryRun, runId, {
-        stepId: step,
-        to: to ?? null,
-        ...limitsOf(context, limits),
-      });
-      return showRun(context, runId);
+      const [corrects, isOwner] = [Object.keys(parameters).length > 0, context.customerId === null];
+      if (!isOwner && (corrects || (to ?? limits.budget ?? limits.deadline) !== undefined)) fail("token_out_of_scope");
+      const correction = corrects ? await (await import("./launch.js")).correctionOf(context, runId, parameters) : null;
+      const { retryRun } = await import("../../engine/workflow/retry.js");
+      const retry = { stepId: step, to, correction, mayRepeat: isOwner, ...limitsOf(context, limits) };
+      return warned(context, runId, await context.engine.run(retryRun, runId, retry));
     },
     output: ({ run }) => run,
     http: { route: "POST /runs/{id}/retry", id: "retryRun" },

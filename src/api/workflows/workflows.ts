@@ -3,7 +3,6 @@
 import { z } from "zod";
 import { fail } from "../../base/error.js";
 import type { JsonObject } from "../../base/json/json.js";
-import type { Lang } from "../../catalogue/phrase.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { readEvents } from "../../feed/queries.js";
 import { runUntil } from "../../runtime/background.js";
@@ -12,17 +11,16 @@ import type { Db } from "../../store/schema.js";
 import { seqOf } from "../../store/store.js";
 import { viewEvent } from "../../view/event.js";
 import { awaitsPayment, viewPlan, viewRunLine } from "../../view/run.js";
-import type { Block, PlanView, Report, RunView } from "../../view/shapes/index.js";
-import { findStep, getRun, listRuns } from "../../workflow/queries.js";
-import { document, flag, local, ofCustomer, PAGING, signal, text, timeoutMsOf, WAITING, yesOrNo } from "../fields.js";
+import type { PlanView, RunView } from "../../view/shapes/index.js";
+import { findStep, getRun, hasTaskUnderWay, listRuns } from "../../workflow/queries.js";
+import { document, flag, ofCustomer, PAGING, signal, text, timeoutMsOf, WAITING, yesOrNo } from "../fields.js";
 import type { Checked } from "../input.js";
-import { Download, operation } from "../operation.js";
+import { operation } from "../operation.js";
 import { pageOf } from "../paging.js";
 import { resolveRun } from "../tasks/resolve.js";
 import { instruction, ORDER, type RunOptions, runIdOf, showRun } from "./fields.js";
 
 const STATUSES = ["running", "completed", "failed", "timeout", "cancelled"] as const;
-const DOCUMENTS = { markdown: ["md", "text/markdown"], html: ["html", "text/html"] } as const;
 
 /** YAML or JSON text, or a value. */
 const workflow = document.http;
@@ -32,7 +30,6 @@ const EITHER = {
   ...ORDER,
   signal,
 };
-const REPORT = { id: text, lang: local(z.enum(["en", "zh"]).optional()) };
 
 /** A plan that has been checked. Nothing is sent before `start`. */
 export interface Planned extends PlanView {
@@ -61,9 +58,9 @@ async function plan(
     ? context.lifetime.run(ask, signal)
     : draft(context, typeof workflow === "string" ? workflow : JSON.stringify(workflow, null, 2), "file", options));
   return {
-    ...viewPlan(found.plan, found.plannedBy, context),
-    workflow: found.text,
-    parameters: found.parameters,
+    ...viewPlan(found.plan, found.source.plannedBy, context),
+    workflow: found.source.text,
+    parameters: found.source.parameters,
     start: async () => showRun(context, await launch(context, found, request, options)),
   };
 }
@@ -71,43 +68,16 @@ async function plan(
 const start = async (context: Context, order: Checked<typeof EITHER>): Promise<RunView> =>
   (await plan(context, order)).start();
 
-/** It has ended, or nothing in it moves until the owner acts. */
+/** It has ended, or nothing in it moves until a person acts. */
 async function isAtRest(db: Db, runId: string): Promise<boolean> {
   if ((await getRun(db, runId)).status !== "running") return true;
-  if (await findStep(db, { runId, status: "running", waitingFor: null })) return false;
+  for (const waitingFor of [null, "files"] as const)
+    if (await findStep(db, { runId, status: "running", waitingFor })) return false;
   return (
-    Boolean(await findStep(db, { runId, status: "running" })) ||
+    (await hasTaskUnderWay(db, runId)) ||
     !(await findStep(db, { runId, status: "ready", waitingFor: null })) ||
     awaitsPayment(db, runId)
   );
-}
-
-type Which = { id: string; lang?: Lang };
-
-async function report(context: Context, { id, lang = context.lang }: Which): Promise<Report> {
-  const { store, world, customerId } = context;
-  const { viewReport } = await import("../../view/report/report.js");
-  return store.read(async (db) =>
-    viewReport(db, await resolveRun(context, db, id), world.nowMs(), { customerId, lang }),
-  );
-}
-
-async function outline(
-  context: Context,
-  { id, lang = context.lang }: Which,
-): Promise<{ title: string; blocks: Block[] }> {
-  const whole = await report(context, { id, lang });
-  return { title: whole.title, blocks: (await import("../../view/report/outline.js")).outline(whole, lang) };
-}
-
-async function render(
-  context: Context,
-  { id, lang = context.lang, format }: Which & { format: "markdown" | "html" },
-): Promise<string> {
-  const { title, blocks } = await outline(context, { id, lang });
-  return format === "html"
-    ? (await import("../../view/report/html.js")).toHtml(title, blocks, lang)
-    : (await import("../../view/report/markdown.js")).toMarkdown(blocks);
 }
 
 export const workflowOperations = {
@@ -149,16 +119,17 @@ export const workflowOperations = {
       status: flag("--status <status>", "runStatus", z.enum(STATUSES).optional()),
       customer: ofCustomer,
       halted: yesOrNo.describe("A step waits to be started."),
+      asking: yesOrNo.describe("A question waits for its answer."),
       ...PAGING,
     },
     forCustomers: true,
-    run: (context, { status, halted, ...options }) =>
+    run: (context, { status, halted, asking, ...options }) =>
       context.store.read(async (db) => {
         const customer = confined(context, options.customer);
         const customerId = customer === undefined ? undefined : await checkCustomer(db, customer);
         return pageOf(
           options,
-          (limit, before) => listRuns(db, { status, customerId, before, halted }, limit),
+          (limit, before) => listRuns(db, { status, customerId, before, halted, asking }, limit),
           ({ id }) => seqOf(db, "runs", id),
           (run) => viewRunLine(db, run, context),
         );
@@ -215,48 +186,6 @@ export const workflowOperations = {
       route: "GET /runs/{id}/wait",
       id: "waitForRun",
       summary: "A run, once it has ended or needs someone, or after the timeout.",
-    },
-  }),
-
-  /** A run has a report at any time, which says what is missing from it. */
-  "workflows.report": operation({ input: REPORT, args: ["id"], effect: "reads", run: report }),
-
-  /** That report as a document. */
-  "workflows.render": operation({
-    input: { ...REPORT, format: z.enum(["markdown", "html"]).default("markdown") },
-    args: ["id"],
-    effect: "reads",
-    run: render,
-  }),
-
-  "workflows.download": operation({
-    internal: true,
-    input: { id: text, format: z.enum(["json", "markdown", "html"]).default("json") },
-    forCustomers: true,
-    async run(context, { id, format }) {
-      if (format === "json") return report(context, { id });
-      const [extension, type] = DOCUMENTS[format];
-      return new Download(`${id}.${extension}`, type, await render(context, { id, format }));
-    },
-    output: ({ report }) => report,
-    http: {
-      route: "GET /runs/{id}/report",
-      id: "getReport",
-      summary: "A run's report.",
-      downloads: ["text/markdown", "text/html"],
-    },
-  }),
-
-  "workflows.outline": operation({
-    internal: true,
-    input: { id: text },
-    forCustomers: true,
-    run: outline,
-    output: ({ outline }) => outline,
-    http: {
-      route: "GET /runs/{id}/outline",
-      id: "getOutline",
-      summary: "That report as headings, lists and a table, all of plain text.",
     },
   }),
 };

@@ -67,7 +67,10 @@ export const workflowProblems = {
   },
   too_many_steps: {
     message: ["It has more than {limit} steps.", "步骤超过了 {limit} 个。"],
-    remedy: ["Split it, or for a file raise maxWorkflowSteps.", "请拆分；若是文件，也可调高 maxWorkflowSteps。"],
+    remedy: [
+      "Each item of a list counts as one. Split it, or for a file raise maxWorkflowSteps.",
+      "列表中的每一项都算一个步骤。请拆分；若是文件，也可调高 maxWorkflowSteps。",
+    ],
   },
   step_repeated: {
     message: ['Two steps have the id "{step}".', "有两个步骤的 ID 都是“{step}”。"],
@@ -88,15 +91,15 @@ export const workflowProblems = {
   reference_invalid: {
     message: ["{reference} is no reference.", "{reference} 不是有效的引用。"],
     remedy: [
-      "Between the braces, write params.NAME, steps.ID or steps.ID.FIELD. Double the $ to keep it as text.",
-      "花括号内应为 params.NAME、steps.ID 或 steps.ID.FIELD；若只是普通文本，请写两个 $。",
+      "Between the braces, write params.NAME, steps.ID, steps.ID.FIELD, item, index, run.id, run.date or run.customer. Double the $ to keep it as text.",
+      "花括号内应为 params.NAME、steps.ID、steps.ID.FIELD、item、index、run.id、run.date 或 run.customer；若只是普通文本，请写两个 $。",
     ],
   },
   reference_misplaced: {
-    message: ["A step's output cannot stand here.", "此处不能引用步骤的输出。"],
+    message: ["This reference cannot stand here.", "此处不能使用这个引用。"],
     remedy: [
-      "Only a step's title, description, requirements and input take one.",
-      "只有步骤的 title、description、requirements 和 input 可以引用。",
+      "Only a step's title, description, requirements, input, forEach and ask take one.",
+      "只有步骤的 title、description、requirements、input、forEach 和 ask 可以引用。",
     ],
   },
   parameter_unknown: {
@@ -161,6 +164,144 @@ export const workflowProblems = {
       "A step that finds too little fails, and can be retried after a top-up.",
       "余额不足的步骤会失败，充值后可以重试。",
     ],
+  },
+  workflow_field_alone: {
+    message: ['"{field}" means nothing without "{other}".', "没有“{other}”时，“{field}”不起作用。"],
+    remedy: ['Add "{other}", or take "{field}" out.', "请加上“{other}”，或删去“{field}”。"],
+  },
+  list_invalid: {
+    message: ['What "forEach" is given is not a list.', "“forEach”得到的不是列表。"],
+    remedy: [
+      'Give it a list, or one reference to an array and no more. A parameter needs "type: array", and a task in words "outputFormat: json".',
+      "请给它一个列表，或恰好一个指向数组的引用。参数需声明“type: array”，用文字描述的任务需设置“outputFormat: json”。",
+    ],
+  },
+  list_needs_budget: {
+    message: [
+      "Each item has this budget, and their number is not known yet, so nothing bounds the run's cost.",
+      "每一项都有这份预算，而项数尚不确定，因此整次运行的费用没有上限。",
+    ],
+    remedy: [
+      'Give the run a "budget", in the file or with --budget.',
+      "请在文件中或用 --budget 为整次运行设置“budget”。",
+    ],
+  },
+  item_outside_list: {
+    message: ['There is no "{name}" here.', "此处没有“{name}”。"],
+    remedy: [
+      'Only the other fields of a step with "forEach" can use it.',
+      "只有带“forEach”的步骤，其其他字段才能使用它。",
+    ],
+  },
+  item_field_missing: {
+    message: ['Item {index} of the list has no "{name}".', "列表的第 {index} 项（从 0 起）没有“{name}”。"],
+    remedy: ["Check the field's spelling, and that every item has it.", "请检查字段拼写，并确认每一项都有该字段。"],
+  },
+  items_failed: {
+    message: [
+      "{failed} of its {count} items failed, and {tolerate} may.",
+      "共 {count} 项，失败 {failed} 项，最多允许 {tolerate} 项。",
+    ],
+    remedy: ['Run those items again with "errandry workflow retry".', "可用“errandry workflow retry”只重跑失败的项。"],
+  },
+  condition_invalid: {
+    message: ["The condition is not valid CEL: {detail}", "条件不是有效的 CEL 表达式：{detail}"],
+    remedy: [
+      'Write it like steps.risk.level == "high", with straight quotes. A name that is not plain letters, digits and _ goes in brackets: steps["my-step"].',
+      '请写成 steps.risk.level == "high" 这样，并使用半角引号。含中文或连字符的名称要放在方括号里：steps["风险"]。',
+    ],
+  },
+  condition_has_braces: {
+    message: ["A condition takes no dollar sign and braces.", "条件中不需要 $ 和花括号。"],
+    remedy: ['Write it like steps.risk.level == "high".', '请写成 steps.risk.level == "high" 这样。'],
+  },
+  condition_unnamed: {
+    message: ['The condition uses "{name}" without saying which.', "条件使用了“{name}”，但没有指明是哪一个。"],
+    remedy: ['Write {name}.NAME or {name}["NAME"].', '请写成 {name}.NAME 或 {name}["NAME"]。'],
+  },
+  condition_not_boolean: {
+    message: [
+      "The condition gives a value of type {type}, not true or false.",
+      "条件的结果是 {type} 类型，而不是 true 或 false。",
+    ],
+    remedy: [
+      'Compare it with something, as in steps.approve == "yes".',
+      '请把它与某个值比较，例如 steps.approve == "yes"。',
+    ],
+  },
+  condition_failed: {
+    message: ["The condition could not be decided: {detail}", "无法判断条件：{detail}"],
+    remedy: [
+      'Guard a field that may be absent with has(steps.ID.FIELD), or give the step a result with "errandry workflow complete".',
+      "可能缺失的字段请先用 has(steps.ID.FIELD) 判断，或用“errandry workflow complete”手动填入该步骤的结果。",
+    ],
+  },
+  condition_too_slow: {
+    message: ["The condition took too long to decide.", "判断条件耗时过长。"],
+    remedy: ["Simplify its patterns and its loops.", "请简化其中的正则表达式和循环。"],
+  },
+  files_from_unclear: {
+    message: [
+      '"run" here means the run\'s own files, but a step has that id too.',
+      "此处的“run”指这次运行自带的文件，但有个步骤也叫这个名字。",
+    ],
+    remedy: ["Give that step another id.", "请给那个步骤换一个 ID。"],
+  },
+  run_files_unused: {
+    message: ["No step takes the files that were given.", "没有任何步骤使用所给的文件。"],
+    remedy: ['Add "filesFrom: [run]" to the steps that need them.', "请给需要这些文件的步骤加上“filesFrom: [run]”。"],
+  },
+  run_files_missing: {
+    message: [
+      "This step takes the run's files, and the run was given none.",
+      "该步骤要使用这次运行自带的文件，但没有提供任何文件。",
+    ],
+    remedy: [
+      "It runs without them. Add --file FILE to give it one.",
+      "它将在没有文件的情况下执行。如需提供，请加上 --file 文件。",
+    ],
+  },
+  question_field_stray: {
+    message: [
+      'A step with "ask" goes to a person, and takes no "{field}".',
+      "带“ask”的步骤是向人提问，不能有“{field}”。",
+    ],
+    remedy: ["Take it out, or make the question a step of its own.", "请删去它，或把提问单独作为一个步骤。"],
+  },
+  question_to_invalid: {
+    message: ["A question goes to the owner or to the customer.", "问题只能提给主人或客户。"],
+    remedy: ['Write "to: owner" or "to: customer".', "请写“to: owner”或“to: customer”。"],
+  },
+  default_too_late: {
+    message: [
+      "The run's deadline would pass before the default answer is used.",
+      "还没用上默认答案，整次运行就已到截止时间。",
+    ],
+    remedy: ["Shorten this timeout, or lengthen the deadline.", "请缩短这个 timeout，或延长 deadline。"],
+  },
+  answer_not_a_choice: {
+    message: ["The answer is not one of the choices: {choices}.", "答案不在可选范围内：{choices}。"],
+    remedy: ["Give one of those.", "请从中选一个。"],
+  },
+  question_unanswered: {
+    message: ["Nobody answered its question in time.", "没有人按时回答它的问题。"],
+    remedy: ['Have it asked again with "errandry workflow retry".', "可用“errandry workflow retry”再问一次。"],
+  },
+  step_not_asking: {
+    message: ["No such question is waiting for your answer.", "没有等待你回答的相应问题。"],
+    remedy: SEE_RUN,
+  },
+  questions_several: {
+    message: ["Several steps are asking: {steps}.", "有多个步骤在提问：{steps}。"],
+    remedy: ["Name the one that you answer.", "请指明要回答哪一个。"],
+  },
+  run_source_missing: {
+    message: ["The file that this run was read from was not kept.", "这次运行所用的文件没有保存下来。"],
+    remedy: ["Start a new run with the right parameters.", "请用正确的参数重新启动一次运行。"],
+  },
+  run_moved_on: {
+    message: ["The run's parameters were changed meanwhile.", "这次运行的参数在此期间已被修改。"],
+    remedy: SEE_RUN,
   },
   step_not_waiting: {
     message: ["No such step is waiting to be started.", "没有等待启动的相应步骤。"],

@@ -7,41 +7,51 @@ import type { Node } from "../../api/node.js";
 import { OPERATIONS } from "../../api/operations.js";
 import { LIMITS, ORDER } from "../../api/workflows/fields.js";
 import type { Planned } from "../../api/workflows/workflows.js";
-import { oneOf } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import { isObject } from "../../base/json/json.js";
-import { jsonText, printable } from "../../screen/escape.js";
+import { isObject, type JsonObject } from "../../base/json/json.js";
+import { questionsIn } from "../../view/run.js";
 import type { RunView } from "../../view/shapes/index.js";
 import { command, type Declared } from "../command.js";
-import { readJson, readText, writeOut } from "../files.js";
+import { readAttachments, readJson, readText } from "../files.js";
 import { textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
 import { checkTimeout, withProgress } from "./wait.js";
 
 const WAIT = { wait: flag("--wait", "runWait", yesOrNo), timeout: WAITING.timeout };
+const PARAMETERS = {
+  param: flag("--param <name=value>", "runParam", texts),
+  input: flag("--input <json|@file>", "runInput"),
+};
 const START = {
   ...ORDER,
   ...WAIT,
-  param: flag("--param <name=value>", "runParam", texts),
-  input: flag("--input <json|@file>", "runInput"),
+  ...PARAMETERS,
+  files: flag("--file <file>", "runFile", texts),
   dryRun: flag("--dry-run", "runDry", yesOrNo),
 };
-const FORMATS = ["markdown", "json", "html"] as const;
 
 type WaitFlags = Given<typeof WAIT>;
 type RunFlags = Given<typeof START>;
 
-async function optionsOf(
-  shell: Shell,
-  { param = [], input, wait: _wait, dryRun: _dry, timeout, ...same }: RunFlags,
-): Promise<Given<typeof ORDER>> {
-  checkTimeout(timeout);
+async function parametersOf(shell: Shell, { param = [], input }: Given<typeof PARAMETERS>): Promise<JsonObject> {
   const whole = input === undefined ? {} : await readJson(input, await (await shell.node()).config.all());
   if (!isObject(whole)) fail("schema_type_wrong", { field: "--input", type: "object" });
   const single = param.map(
     (given) => /^([^=]+)=(.*)$/s.exec(given)?.slice(1) ?? fail("param_invalid", { value: given }),
   );
-  return { ...same, parameters: { ...whole, ...Object.fromEntries(single) } };
+  return { ...whole, ...Object.fromEntries(single) };
+}
+
+async function optionsOf(
+  shell: Shell,
+  { param, input, files, wait: _wait, dryRun: _dry, timeout, ...same }: RunFlags,
+): Promise<Given<typeof ORDER>> {
+  checkTimeout(timeout);
+  return {
+    ...same,
+    parameters: await parametersOf(shell, { param, input }),
+    files: await readAttachments(shell, files),
+  };
 }
 
 function exitCodeOf({ status, waitingFor }: RunView, hasWaited: boolean): number {
@@ -101,24 +111,6 @@ async function runFile(shell: Shell, { file, ...flags }: RunFlags & { file: stri
   await begin(shell, await node.workflows.plan(text, { ...(await optionsOf(shell, flags)), file }), flags, false);
 }
 
-async function report(
-  shell: Shell,
-  { run: id, format: given, out }: { run: string; format?: string; out?: string },
-): Promise<void> {
-  const { workflows } = await shell.node();
-  const usual = /\.html?$/i.test(out ?? "")
-    ? "html"
-    : (out === undefined ? shell.json : /\.json$/i.test(out))
-      ? "json"
-      : "markdown";
-  const format = oneOf("--format", given === "md" ? "markdown" : (given ?? usual), FORMATS);
-  const text =
-    format === "json" ? `${jsonText(await workflows.report(id))}\n` : printable(await workflows.render(id, { format }));
-  if (out !== undefined) return writeOut(shell, out, text);
-  if (shell.json && format !== "json") return shell.print({ format, text }, () => text);
-  process.stdout.write(text);
-}
-
 export const workflowCommands: Declared[] = [
   command(
     {
@@ -154,15 +146,6 @@ export const workflowCommands: Declared[] = [
     (shell, { run, timeout }) => waitForRun(shell, run, timeout),
   ),
   command(
-    {
-      usage: "workflow report <run>",
-      help: "workflowReport",
-      fields: { format: flag("--format <format>", "reportFormat"), out: flag("--out <file>", "reportOut") },
-      examples: ["7c1e --out report.html"],
-    },
-    report,
-  ),
-  command(
     { usage: "workflow start <run> [step]", help: "workflowStart", fields: WAIT, examples: ["7c1e search"] },
     (shell, { run, step, ...flags }) => move(shell, flags, (workflows) => workflows.start(run, step)),
   ),
@@ -182,11 +165,28 @@ export const workflowCommands: Declared[] = [
     {
       usage: "workflow retry <run> [step]",
       help: "workflowRetry",
-      fields: { ...OPERATIONS["workflows.retry"].input, ...WAIT },
-      examples: ["7c1e search --to Scout"],
+      fields: { ...OPERATIONS["workflows.retry"].input, ...PARAMETERS, ...WAIT },
+      examples: ["7c1e search --to Scout", '7c1e --param topic="cold chains"'],
     },
-    (shell, { run, wait, timeout, ...options }) =>
-      move(shell, { wait, timeout }, (workflows) => workflows.retry(run, options)),
+    async (shell, { run, wait, timeout, param, input, ...options }) => {
+      const parameters = await parametersOf(shell, { param, input });
+      await move(shell, { wait, timeout }, (workflows) => workflows.retry(run, { ...options, parameters }));
+    },
+  ),
+  command(
+    {
+      usage: "workflow answer <run> [step] [answer]",
+      help: "workflowAnswer",
+      fields: WAIT,
+      examples: ["7c1e yes", "7c1e approve yes"],
+    },
+    async (shell, { run, step: first, answer: second, ...flags }) => {
+      // One word is the answer, unless it names a step that is asking.
+      const { steps } = await (await shell.node()).workflows.show(run);
+      const isStep = second !== undefined || questionsIn(steps).some(({ stepId }) => stepId === first);
+      const answer = await textOrAsk(shell, isStep ? second : first, "ANSWER", "askAnswer");
+      await move(shell, flags, (workflows) => workflows.answer(run, answer, { step: isStep ? first : undefined }));
+    },
   ),
   command(
     { usage: "workflow set <run>", help: "workflowSet", fields: { ...LIMITS, ...WAIT }, examples: ["7c1e --budget 5"] },

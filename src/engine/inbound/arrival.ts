@@ -45,8 +45,9 @@ export async function proofOf({ rawMessage, inbound }: Arrival, peer: Peer | nul
   if (!peer) return { proof: rawMessage.isAuthentic ? "dkim" : "none", signer: null };
   const signer = peer.signingKey && latestKey(peer.id, peer.signingKey, inbound.succession);
   if (signer && (await inbound.isSignedBy(signer))) return { proof: "signature", signer };
-  const { calledPeerId, keyHash, taskKey } = rawMessage.caller ?? {};
-  if (taskKey !== undefined || calledPeerId === peer.id || keyHash === peer.keyHash)
+  const { calledPeerId, keyHash, taskKey, keyHolderId } = rawMessage.caller ?? {};
+  // The task may have moved to another agent since its key was checked.
+  if ((taskKey !== undefined && keyHolderId === peer.id) || calledPeerId === peer.id || keyHash === peer.keyHash)
     return { proof: "key", signer: null };
   if (!isSender(peer, rawMessage, chats)) return { proof: "none", signer: null };
   return { proof: rawMessage.isAuthentic ? "dkim" : "address", signer: null };

@@ -21,17 +21,16 @@ const KEY = /^etk_([\w-]{1,64})\.[\w-]{43}$/;
 
 /**
  * A task's own key lets its provider call back, and read data while the task is open. It is derived from the master
- * key, so the database holds nothing that would give it away.
+ * key, so the database holds nothing that would give it away. An agent that the task has left has the wrong one.
  */
-export async function passKeyOf(db: Db, vault: Vault, taskKey: string): Promise<string> {
-  return `etk_${taskKey}.${await vault.derive(db, `task:${taskKey}`)}`;
+export async function passKeyOf(db: Db, vault: Vault, { key, route }: Task): Promise<string> {
+  return `etk_${key}.${await vault.derive(db, `task:${key}${route?.hasMoved ? `:${route.tried.length}` : ""}`)}`;
 }
 
 export async function taskOfPassKey(db: Db, vault: Vault, given: string): Promise<Task | null> {
-  const taskKey = KEY.exec(given)?.[1];
-  if (!taskKey) return null;
-  const isOurs = timingSafeEqual(Buffer.from(given), Buffer.from(await passKeyOf(db, vault, taskKey)));
-  return isOurs ? findTask(db, { key: taskKey, role: "requester" }) : null;
+  const key = KEY.exec(given)?.[1];
+  const task = key ? await findTask(db, { key, role: "requester" }) : null;
+  return task && timingSafeEqual(Buffer.from(given), Buffer.from(await passKeyOf(db, vault, task))) ? task : null;
 }
 
 export function isOnOrigin({ origins }: Peer, { url }: { url: string }): boolean {

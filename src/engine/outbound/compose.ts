@@ -32,7 +32,7 @@ export interface Sending {
 export async function wireIdOf(db: Db, task: Task, isByHttp: boolean, sending?: MessageRecord): Promise<string> {
   const mailId = mailIdOf(task);
   if (task.role !== "requester" || mailId === task.taskId) return task.taskId;
-  const requests = await listMessages(db, { taskKey: task.key, type: "request" });
+  const requests = await listMessages(db, { taskKey: task.key, type: "request", peerId: task.peerId });
   const earlier = requests.find(({ id, subject, copies }) => subject !== null && (id !== sending?.id || copies > 0));
   return (earlier ? earlier.subject?.includes(mailId) : !isByHttp) ? mailId : task.taskId;
 }
@@ -42,7 +42,7 @@ async function passFor(unit: UnitOfWork, { message, task, peer }: Sending, chann
   if (message.type !== "request" || task?.traits.answers !== "callback" || channel !== "http") return null;
   if ((await unit.settings()).url === null) fail("no_callback_url", { peer: peer.name });
   return {
-    key: await passKeyOf(unit.db, unit.vault, task.key),
+    key: await passKeyOf(unit.db, unit.vault, task),
     collections: await collectionsFor(unit.db, { peerId: peer.id, customerId: customerOf(task) }),
   };
 }

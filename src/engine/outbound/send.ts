@@ -18,6 +18,7 @@ import type { Alarms, Task, TaskError } from "../../task/types.js";
 import { customerBar } from "../customer/customers.js";
 import { addresseeOf, isDecline } from "../inbound/decline.js";
 import { applyAsRequester, applyDueAlarms, reassess } from "../task/advance.js";
+import { freshChoice } from "../task/failover.js";
 import { about, record } from "../task/record.js";
 import { lockScarceSlots } from "../task/slots.js";
 import type { UnitOfWork } from "../unit.js";
@@ -219,6 +220,13 @@ function faultOf(handoff: Handoff, { alarms }: Task): TaskError | null {
   return { code, message, retryable: outcome !== "refused" };
 }
 
+/** A proxy gives these when it has passed a request on, and has had no answer. */
+const OF_A_GATEWAY = [502, 504, 520, 524];
+
+function mayHaveArrived({ outcome, response }: Handoff): boolean {
+  return response ? response.text === null || OF_A_GATEWAY.includes(response.status) : outcome === "unknown";
+}
+
 /** A server that finds fault with one request is in working order. */
 const OF_THE_REQUEST: ReadonlySet<number | undefined> = new Set([400, 413, 422]);
 
@@ -258,7 +266,10 @@ export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, f
   else if (trouble.code === "peer_does_not_know_us")
     await unit.audit("auth_failure", { ...whose, details: { reason: trouble.code } });
   if (isDispatch(message, task) && state !== "queued")
-    return endDispatch(unit, message, task, fault ?? faultOf(handoff, task), fault !== undefined);
+    return endDispatch(unit, message, task, fault ?? faultOf(handoff, task), {
+      wasAnswered: fault !== undefined,
+      mayHaveArrived: mayHaveArrived(handoff),
+    });
   // Waiting for its turn is part of sending, and no news.
   if (trouble && trouble.code !== before.problem?.code && !trouble.code.endsWith("_paced")) {
     const note = { name: state === "queued" ? "send_delayed" : "send_failed", trouble } as const;
@@ -267,10 +278,17 @@ export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, f
   // The provider's time does not run while the dispatch waits for our own mailbox.
   if (isDispatch(message, task) && retryAtMs !== undefined && task.status === "dispatched")
     await reassess(unit, task, { alarms: {} });
-  if (state === "queued" || !task) return;
-  if (type === "request" && task.status === "pending") {
-    const error = state === "failed" && trouble && { code: "DELIVERY_FAILED", message: trouble };
-    if (error) await applyAsRequester(unit, task, { type: "undeliverable", error });
+  if (!task || (task.route && message.peerId !== task.peerId)) return;
+  const isUnsent = type === "request" && task.status === "pending";
+  // Waiting for an agent that cannot be reached has no point while another could be given the task.
+  const isInVain =
+    isUnsent && channel === "http" && before.state === "sending" && message.copies === 0 && !mayHaveArrived(handoff);
+  if (state === "queued" && !(isInVain && (await freshChoice(unit, task)))) return;
+  if (isUnsent) {
+    const error = (state === "failed" || state === "queued") &&
+      trouble && { code: "DELIVERY_FAILED", message: trouble };
+    if (error)
+      await applyAsRequester(unit, task, { type: "undeliverable", error, mayHaveArrived: mayHaveArrived(handoff) });
     else await applyAsRequester(unit, task, { type: "sent", channel: channel ?? "hand" });
   } else if (trouble) await reassess(unit, task);
 }
@@ -287,13 +305,13 @@ async function endDispatch(
   message: MessageRecord,
   stored: Task,
   error: TaskError | null,
-  wasAnswered: boolean,
+  how: { wasAnswered: boolean; mayHaveArrived: boolean },
 ): Promise<void> {
   if (!error && !message.problem) return;
   const task = await applyDueAlarms(unit, stored, unit.nowMs);
   // A callback or an alarm may have settled this dispatch while its call was still open.
   if (!(await isCurrent(unit, { message, task, peer: null }))) return;
-  if (error) await applyAsRequester(unit, task, { type: "undeliverable", error, wasAnswered });
+  if (error) await applyAsRequester(unit, task, { type: "undeliverable", error, ...how });
   else await reassess(unit, task);
 }
 

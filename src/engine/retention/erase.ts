@@ -14,7 +14,7 @@ import { saveEmptied } from "../../task/queries.js";
 import { eraseFromSearch } from "../../task/search/entries.js";
 import { isPolledByPeer } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import { getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
+import { filesKeyOf, getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import { dropBody } from "../inbound/quarantine.js";
 import { keepCallback, keepPushes } from "../outbound/callbacks.js";
 import { about } from "../task/record.js";
@@ -117,14 +117,27 @@ export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
 export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number): Promise<boolean> {
   const [run] = await listRuns(unit.db, { keptBeforeMs }, 1);
   if (!run) return false;
-  const emptiedRun = { ...run, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? unit.nowMs };
+  const { files: _files, source: _source, ...rest } = run;
+  const emptiedRun = { ...rest, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? unit.nowMs };
   await saveRun(unit.db, emptiedRun, { title: null, sections: [], labels: [] });
-  for (const state of await listSteps(unit.db, { runId: run.id })) {
+  await deleteBlobs(unit.db, filesKeyOf(run.id));
+  for (const { question: _asked, ...state } of await listSteps(unit.db, { runId: run.id })) {
     const spec = await getSpec(unit.db, state);
     const ask = { ...spec.ask, title: "", description: "", requirements: [], input: null };
+    const bodies = {
+      list: undefined,
+      condition: undefined,
+      question: undefined,
+      item: undefined,
+      fileTexts: undefined,
+    };
     const error = state.error && { ...state.error, message: problem("body_dropped") };
     const tries = state.tries.map((each) => ({ ...each, title: "" }));
-    await saveStep(unit.db, { ...state, error, tries }, { spec: { ...spec, ask, slots: [] }, supplied: undefined });
+    await saveStep(
+      unit.db,
+      { ...state, error, tries },
+      { spec: { ...spec, ...bodies, ask, slots: [] }, supplied: undefined },
+    );
   }
   await eraseWords(unit.db, run.id, "workflow_started");
   await unit.audit(ERASURE, { taskId: run.id, customerId: run.customerId });

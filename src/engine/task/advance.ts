@@ -33,6 +33,7 @@ import { offerToPoller } from "../outbound/callbacks.js";
 import { enqueue } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
 import { countFunds } from "../workflow/record.js";
+import { failOver } from "./failover.js";
 import { record } from "./record.js";
 import { hasRoom, lockScarceSlots, slotChanges } from "./slots.js";
 
@@ -84,8 +85,11 @@ export function reassess(unit: UnitOfWork, task: Task, changes?: Partial<Task>):
   return advance(unit, task, unchanged({ ...task, ...changes }));
 }
 
-export async function advance(unit: UnitOfWork, before: Task | null, proposed: TaskDecision): Promise<Task> {
-  if (proposed.task.slot !== (before?.slot ?? null)) await lockScarceSlots(unit, proposed.task.peerId);
+export async function advance(unit: UnitOfWork, before: Task | null, decided: TaskDecision): Promise<Task> {
+  if (decided.task.slot !== (before?.slot ?? null)) await lockScarceSlots(unit, decided.task.peerId);
+  const proposed = await failOver(unit, before, decided);
+  const hasMoved = proposed.task.peerId !== decided.task.peerId;
+  if (hasMoved) await lockScarceSlots(unit, proposed.task.peerId);
   const decision = await joinQueue(unit, before, await judgeBill(unit, proposed));
   const { send, notes } = decision;
   const updatedAtMs = notes.length > 0 ? unit.nowMs : decision.task.updatedAtMs;
@@ -93,7 +97,8 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   const task: Task = { ...decision.task, updatedAtMs, isDormant: false, ...(!isAtWork && { reservedTokens: 0 }) };
   await saveTask(unit.db, task, before);
   unit.savedTasks.set(task.key, task);
-  if (task.slot !== (before?.slot ?? null))
+  if (before?.slot && hasMoved) await slotChanges.add(unit.db, { peerId: before.peerId, hasTaken: false });
+  if (hasMoved || task.slot !== (before?.slot ?? null))
     await slotChanges.add(unit.db, { peerId: task.peerId, hasTaken: task.slot === "taken" });
   for (const note of notes) await record(unit, task, note);
   await moveFunds(unit, before, task);
@@ -102,7 +107,7 @@ export async function advance(unit: UnitOfWork, before: Task | null, proposed: T
   const asking = await syncApprovals(unit, before, task);
   await scheduleJobs(unit, before, task, asking);
   if (task.step) unit.changedTasks.set(task.key, { task, isAsking: asking });
-  if (before?.slot === "taken" && task.slot !== "taken") await fillSlots(unit, task.peerId);
+  if (before?.slot === "taken" && (hasMoved || task.slot !== "taken")) await fillSlots(unit, before.peerId);
   return task;
 }
 

@@ -3,6 +3,7 @@
 import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
 import { isObject, type Json } from "../../base/json/json.js";
 import { mismatchOf } from "../../base/schema/capability.js";
+import { restsUntilMs } from "../../peer/calls.js";
 import type { Fit } from "../../peer/match.js";
 import { isCallerOnly, takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
@@ -63,13 +64,14 @@ function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): 
   return id === null ? fail("capability_needed", blanks) : fail("capability_not_declared", { ...blanks, id });
 }
 
-/** Lower is better: a free slot first, then the shortest queue for its size, then HTTP before mail. */
+/** Lower is better: one that is not resting and has not had its try, then a free slot, then the shortest queue for its size, then HTTP before mail. */
 async function rank(unit: UnitOfWork, { id: peerId, url, sla }: Peer, { tried = [] }: Need): Promise<number[]> {
   const open =
     (await countTasks(unit.db, { peerId, slot: "taken" })) + (await countTasks(unit.db, { peerId, slot: "wanted" }));
   const isUnreachable = url === null && !(await mailAccount.read(unit.db));
   const load = open / (sla.maxConcurrentTasks ?? open + 1);
-  return [Number(isUnreachable), tried.lastIndexOf(peerId), load, Number(url === null)];
+  const isResting = (await restsUntilMs(unit.db, peerId)) > unit.nowMs;
+  return [Number(isUnreachable), Number(isResting), tried.lastIndexOf(peerId), load, Number(url === null)];
 }
 
 /** No bound peer fits. The owner hears of another that would, and the customer's token only of the miss. */
@@ -156,9 +158,15 @@ async function chooseBySkills(unit: UnitOfWork, need: Need): Promise<Choice> {
   return refuse(problem("no_match"), ranked[0]?.peer, need.customerId);
 }
 
-export async function choose(unit: UnitOfWork, need: Need): Promise<Choice> {
+/** `mayTake` leaves some of those that offer the capability out. */
+export async function choose(
+  unit: UnitOfWork,
+  need: Need,
+  mayTake: (peer: Peer) => boolean = () => true,
+): Promise<Choice> {
   if (need.to === null && need.capability === null) return chooseBySkills(unit, need);
-  const all = await candidates(unit, need);
+  const all = (await candidates(unit, need)).filter(({ peer }) => mayTake(peer));
+  if (all.length === 0) fail("capability_unknown", { id: need.capability ?? "" });
   const fitting: { choice: Choice; rank: number[] }[] = [];
   const misses: Problem[] = [];
   for (const choice of all) {

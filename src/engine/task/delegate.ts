@@ -14,16 +14,16 @@ import { fitsOnWire } from "../../message/delivery.js";
 import { resolvePeer } from "../../peer/queries.js";
 import { needsCapability, supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
-import { nextTaskId, withoutSecret } from "../../task/numbering.js";
+import { nextTaskId } from "../../task/numbering.js";
 import { deleteTask, findTask } from "../../task/queries.js";
 import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { openAsRequester } from "../../task/requester.js";
-import { DEFAULT_DURATION_MS, DEFAULT_RETRY, hasEnded } from "../../task/task.js";
+import { DEFAULT_DURATION_MS, DEFAULT_RETRY } from "../../task/task.js";
 import type { Brief, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
-import { wireIdOf } from "../outbound/compose.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance } from "./advance.js";
 import { choose, type Ranked } from "./choose.js";
+import { termsWith } from "./terms.js";
 
 export interface Order {
   to: string | null;
@@ -42,6 +42,8 @@ export interface Order {
   /** The owner is asked before it is sent, whatever the settings are. */
   confirm?: boolean;
   step?: Terms["step"];
+  /** For a step whose `to` was chosen by its capability, so that the task may move: the peers that have had their try. */
+  tried?: string[];
   /** Held only if the peer bills. */
   budgetMicros: Micros;
   deadlineMs: number | null;
@@ -55,21 +57,6 @@ async function checkContext(unit: UnitOfWork, given: TaskContext): Promise<TaskC
     if (other.context.customerId !== customerId) fail("task_of_other_customer", { id });
   }
   return { ...given, customerId };
-}
-
-/** Whoever knows a task's whole id can answer it by mail. So another peer is told it only once no answer would count. */
-async function toldId(unit: UnitOfWork, peer: Peer, taskId: string): Promise<string> {
-  const other = (await findTask(unit.db, { role: "requester", taskId })) ?? fail("task_unknown", { id: taskId });
-  if (other.peerId === peer.id) return wireIdOf(unit.db, other, peer.url !== null);
-  return hasEnded(other) && !supports(other.traits, "bills") ? taskId : withoutSecret(other);
-}
-
-async function toldContextOf(unit: UnitOfWork, peer: Peer, context: TaskContext): Promise<TaskContext | undefined> {
-  const { parentTaskId: parent, relatedTasks: related } = context;
-  if (parent === null && related.length === 0) return undefined;
-  const relatedTasks: string[] = [];
-  for (const id of related) relatedTasks.push(await toldId(unit, peer, id));
-  return { ...context, parentTaskId: parent && (await toldId(unit, peer, parent)), relatedTasks };
 }
 
 /** A deadline is left out: a script that runs again reckons it from a later time. */
@@ -115,7 +102,7 @@ function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
 
 /** Idempotent by the task's id: the same order under a used id gives that task, so a script can safely run twice. */
 export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
-  const { to, retry, deadlineMs } = order;
+  const { to, deadlineMs } = order;
   const context = await checkContext(unit, order.context);
   const digest = digestOf(order, context);
   const earlier = await findEarlier(unit, order, context.customerId, digest);
@@ -126,10 +113,11 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const asking = [order.brief.title, order.brief.description, ...order.brief.requirements];
   const { peer, capability, why } = await choose(unit, { ...order.brief, to, asking, customerId: context.customerId });
   const brief = briefFor(peer, order);
-  const { traits } = peer;
-  const isGuest = traits.answers === "callback";
+  const isGuest = peer.traits.answers === "callback";
+  const isRouted = capability !== null && (to === null || order.tried !== undefined);
+  const [retry, confirms] = [{ ...DEFAULT_RETRY, ...order.retry }, order.confirm || settings.confirmBeforeSending];
   if (!capability && !brief.description) fail("value_missing", { name: "description" });
-  if (!isGuest && retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
+  if (!isGuest && !isRouted && order.retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
   if (deadlineMs !== null && deadlineMs <= unit.nowMs) fail("deadline_in_past");
   const texts = [brief.title, brief.description, asText(brief.input), ...brief.requirements];
   if (!fitsOnWire({ texts, fileBytes: bytesIn(brief.files), isSealed: peer.sealingKey !== null }, settings)) {
@@ -140,35 +128,18 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
     key,
     taskId: order.taskId ?? (isGuest ? await nextTaskId(unit.db, context.customerId, unit.nowMs, key) : unit.newId()),
     digest,
-    // It covers only what the provider is sent, so it gives nothing else away.
-    requestHash: supports(traits, "deduplicates") ? requestDigest([brief, order.budgetMicros]) : undefined,
     role: "requester",
-    peerId: peer.id,
-    peerName: peer.name,
-    peerAddress: peer.address,
-    traits,
-    brief: capability
-      ? {
-          ...brief,
-          title: brief.title || capability.name,
-          capability: capability.id,
-          ...(isGuest && { input: brief.input ?? {}, outputFormat: "json" }),
-        }
-      : brief,
+    ...(await termsWith(unit, { peer, capability }, { brief, context, retry, budgetMicros: order.budgetMicros })),
+    ...(isRouted && { route: { tried: order.tried ?? [], retry, confirms, hasMoved: false } }),
     priority: order.priority,
     context,
-    toldContext: await toldContextOf(unit, peer, context),
-    retry: isGuest ? { ...DEFAULT_RETRY, ...retry } : null,
     review: order.review,
-    outputSchema: capability?.outputSchema ?? null,
-    budgetMicros: supports(traits, "bills") ? order.budgetMicros : null,
-    price: peer.price,
     step: order.step,
     createdAtMs: unit.nowMs,
     deadlineMs: deadlineMs ?? unit.nowMs + DEFAULT_DURATION_MS,
   };
   if (earlier) await deleteTask(unit.db, earlier.key).then(() => deleteEventsOf(unit.db, earlier.key));
   if (brief.files.length > 0) await addBlobs(unit.db, terms.key, order.blobs);
-  const opened = openAsRequester(terms, order.confirm || settings.confirmBeforeSending);
+  const opened = openAsRequester(terms, confirms);
   return advance(unit, null, why ? { ...opened, notes: [...opened.notes, noteOfChoice(why)] } : opened);
 }

@@ -21,6 +21,7 @@ const ACTIONS: Partial<Record<Note["name"], string>> = {
   failed: "task_failed",
   attempt_failed: "task_failed",
   retry: "task_retry",
+  moved: "task_moved",
   timeout: "task_timeout",
   rejected: "task_rejected",
   cancelled: "task_cancelled",

@@ -1,34 +1,50 @@
 // Starts a run once for each id.
 
 import { fail } from "../../base/error.js";
+import type { Json } from "../../base/json/json.js";
 import { fromMicros } from "../../billing/amount.js";
+import { packFiles } from "../../file/files.js";
+import { addBlobs } from "../../file/queries.js";
+import type { GivenFile } from "../../file/types.js";
 import { lockRun } from "../../store/concurrent.js";
 import { nextRunId } from "../../task/numbering.js";
 import { requestDigest } from "../../task/repeat.js";
-import { addRun, getSpec, listRuns, listSteps } from "../../workflow/queries.js";
-import { dependentsOf, recounted } from "../../workflow/rules.js";
-import type { Run, StepSpec, StepState } from "../../workflow/types.js";
+import { addRun, filesKeyOf, getSpec, listRuns, listSteps } from "../../workflow/queries.js";
+import { fillReferences } from "../../workflow/references.js";
+import { dependentsOf, newStep, recounted } from "../../workflow/rules.js";
+import type { Layout, Run, RunSource, StepSpec, StepState, Workflow } from "../../workflow/types.js";
 import type { UnitOfWork } from "../unit.js";
+import { saveSource } from "./files.js";
+import { fieldsOf } from "./inputs.js";
 import type { Plan } from "./plan.js";
 import { attendRun } from "./proceed.js";
 import { recordInRun } from "./record.js";
 
-interface Launch {
+export interface Launch {
   runId: string | null;
   digest: string;
   request: string | null;
   manual: boolean;
   deadlineMs: number;
-  /** Where the plan came from, for the audit log. */
-  plannedBy: string;
+  /** As `${run.date}` gives it. */
+  date: string;
+  source: RunSource;
+  files: GivenFile[];
+}
+
+export async function layoutFor(unit: UnitOfWork, run: Run, { layout, layoutSlots }: Workflow): Promise<Layout> {
+  const values = { outputs: new Map(), skipped: new Set<string>(), variables: { run: fieldsOf(run) } };
+  return fillReferences(layout as unknown as Json, layoutSlots, values, await unit.settings()) as unknown as Layout;
 }
 
 async function beginRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<string> {
   const { db, nowMs } = unit;
-  const { digest, request, manual, deadlineMs, plannedBy } = launch;
+  const { digest, request, manual, deadlineMs, date, source } = launch;
   const id = launch.runId ?? (await nextRunId(db, plan.customerId, nowMs, unit.newId()));
   const { workflow, customerId, budgetMicros } = plan;
   if (deadlineMs <= nowMs) fail("deadline_in_past");
+  const { files, blobs } = packFiles(launch.files);
+  await addBlobs(db, filesKeyOf(id), blobs);
   const run: Run = {
     id,
     status: "running",
@@ -40,6 +56,9 @@ async function beginRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<s
     budgetMicros,
     heldMicros: 0,
     paidMicros: 0,
+    date,
+    ...(files.length > 0 && { files }),
+    source: await saveSource(db, id, source),
     createdAtMs: nowMs,
     durationMs: deadlineMs - nowMs,
     deadlineMs,
@@ -47,30 +66,13 @@ async function beginRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<s
     bodiesDroppedAtMs: null,
   };
   const dependents = dependentsOf(workflow.steps);
-  const unstarted = plan.steps.map(
-    ({ spec, holdMicros }, position): StepState => ({
-      runId: id,
-      id: spec.id,
-      position,
-      status: "pending",
-      unmet: 0,
-      waitingFor: null,
-      holdMicros,
-      next: dependents.get(spec.id) ?? [],
-      optional: spec.optional,
-      way: 0,
-      tries: [],
-      without: [],
-      byHand: false,
-      error: null,
-      startedAtMs: null,
-      endedAtMs: null,
-    }),
+  const unstarted = plan.steps.map(({ spec, holdMicros }, position) =>
+    newStep(id, spec, { position, holdMicros, next: dependents.get(spec.id) ?? [] }),
   );
   const states = recounted(unstarted, manual);
   const steps = states.map((state): [StepState, StepSpec] => [state, plan.steps[state.position]?.spec as StepSpec]);
-  await addRun(db, run, workflow.layout, steps);
-  const details = { workflow: run.name, planned_by: plannedBy, budget: fromMicros(budgetMicros) };
+  await addRun(db, run, await layoutFor(unit, run, workflow), steps);
+  const details = { workflow: run.name, planned_by: source.plannedBy, budget: fromMicros(budgetMicros) };
   await recordInRun(unit, run, null, { name: "workflow_started", steps: states.length }, details);
   for (const state of states) if (state.waitingFor) await recordInRun(unit, run, state, { name: "step_waits" });
   await attendRun(unit, id);
@@ -78,9 +80,9 @@ async function beginRun(unit: UnitOfWork, plan: Plan, launch: Launch): Promise<s
 }
 
 /** For a run that has no digest. Once its text is gone, nothing shows that it is the same. */
-async function hasPlan({ db }: UnitOfWork, run: Run, plan: Plan, { request, plannedBy }: Launch): Promise<boolean> {
+async function hasPlan({ db }: UnitOfWork, run: Run, plan: Plan, { request, source }: Launch): Promise<boolean> {
   if (run.bodiesDroppedAtMs !== null || run.request !== request) return false;
-  if (plannedBy !== "file") return true;
+  if (source.plannedBy !== "file") return true;
   const stored: StepSpec[] = [];
   for (const state of await listSteps(db, { runId: run.id })) stored.push(await getSpec(db, state));
   const asksOf = (specs: StepSpec[]): string => requestDigest(specs.map(({ id, ask, slots }) => [id, ask, slots]));

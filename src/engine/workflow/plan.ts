@@ -1,6 +1,6 @@
 // Checks a workflow against the peers' cards, and works out who would do each step and what that can cost.
 
-import { NodeError, type Problem, problem } from "../../base/error.js";
+import { fail, NodeError, type Problem, problem } from "../../base/error.js";
 import { isObject } from "../../base/json/json.js";
 import { isJsonSchema, typesAt } from "../../base/schema/capability.js";
 import { formatMicros, MAX_MICROS, toMicros } from "../../billing/amount.js";
@@ -10,7 +10,8 @@ import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { needsCapability, supports } from "../../peer/traits.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
-import type { Path, Reference, StepSpec, Way, Workflow } from "../../workflow/types.js";
+import { placeOf, RUN_FILES } from "../../workflow/rules.js";
+import type { Path, Person, Reference, Slot, StepSpec, Variable, Way, Workflow } from "../../workflow/types.js";
 import { type Choice, candidates, choose, type Need, namedPeer } from "../task/choose.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -68,12 +69,17 @@ export async function pinWay(unit: UnitOfWork, spec: StepSpec, way: Way, custome
 
 async function planStep(
   unit: UnitOfWork,
-  plan: Pick<Plan, "workflow" | "customerId" | "warnings">,
+  plan: Pick<Plan, "workflow" | "customerId" | "warnings"> & Pick<Terms, "author">,
   index: number,
   given: StepSpec,
 ): Promise<CheckedStep> {
   const { workflow, customerId, warnings } = plan;
   const at = (path: Path, what: Problem): Problem => workflow.at(["steps", String(index), ...path], what);
+  const { question } = given;
+  if (question) {
+    const to = customerId === null ? "owner" : (question.to ?? plan.author);
+    return { spec: { ...given, question: { ...question, to } }, choices: [] };
+  }
   const [ways, choices, absences]: [Way[], Choice[], Problem[]] = [[], [], []];
   for (const written of given.ways) {
     try {
@@ -105,8 +111,10 @@ async function planStep(
 }
 
 /** By each of a step's possible agents: the types of that field of its output, or null if it has none such. */
-function typesOf({ spec, choices }: CheckedStep, { fields }: Reference): (string[] | null)[] {
-  return choices.map(({ capability }) => {
+function typesOf({ spec, choices }: CheckedStep, { fields: path }: Reference): (string[] | null)[] {
+  if (spec.list && !/^\d+$/.test(path[0] ?? "")) return [path.length === 0 ? ["array"] : null];
+  const fields = spec.list ? path.slice(1) : path;
+  return (spec.question ? [{ capability: null }] : choices).map(({ capability }) => {
     if (capability) return typesAt(capability.outputSchema, fields);
     return spec.ask.outputFormat === "json" ? [] : fields.length === 0 ? ["string"] : null;
   });
@@ -130,15 +138,27 @@ function checkReferences(workflow: Workflow, steps: CheckedStep[]): void {
     return (earlier ? typesOf(earlier, reference) : []).filter((types) => types !== null);
   };
   for (const [index, { spec, choices }] of steps.entries()) {
-    for (const slot of spec.slots) {
-      const refuse = (what: Problem): never => {
-        throw new NodeError(workflow.at(["steps", String(index), ...slot.path], what));
-      };
-      const unknown = referencesIn([slot]).find((reference) => knownTypes(reference).length === 0);
-      if (unknown) refuse(problem("output_field_unknown", { field: nameOf(unknown) }));
+    const refuseAt = (path: Path, what: Problem): never => {
+      throw new NodeError(workflow.at(["steps", String(index), ...placeOf(path, spec.question !== undefined)], what));
+    };
+    const [source] = (spec.list?.slots ?? [])
+      .filter(({ path }) => path.length === 1)
+      .flatMap((slot) => referencesIn([slot]));
+    const typesIn = (used: Reference | Variable): string[][] => {
+      if ("stepId" in used) return knownTypes(used);
+      if (used.variable !== "item") return [[used.variable === "index" ? "integer" : "string"]];
+      return source ? knownTypes({ ...source, fields: [...source.fields, "0", ...used.fields] }) : [[]];
+    };
+    const conditionSlot: Slot = { path: ["if"], parts: spec.condition?.references ?? [] };
+    for (const slot of [...(spec.list?.slots ?? []), conditionSlot, ...spec.slots]) {
+      const refuse = (what: Problem): never => refuseAt(slot.path, what);
+      const unknown = slot.parts.find((part) => typeof part !== "string" && typesIn(part).length === 0);
+      if (typeof unknown === "object") refuse(problem("output_field_unknown", { field: nameOf(unknown) }));
+      const mayBeList = !source || knownTypes(source).some((types) => types.length === 0 || types.includes("array"));
+      if (!mayBeList) refuse(problem("list_invalid"));
       if (slot.path[0] !== "input") continue;
       const sole = soleReference(slot);
-      const given = sole ? knownTypes(sole) : [["string"]];
+      const given = sole ? typesIn(sole) : [["string"]];
       const wanted = choices.map(
         ({ capability }) => typesAt(capability?.inputSchema ?? null, slot.path.slice(1)) ?? [],
       );
@@ -147,8 +167,9 @@ function checkReferences(workflow: Workflow, steps: CheckedStep[]): void {
     }
   }
   for (const [index, { stepId, fields }] of workflow.layout.sections.entries()) {
+    const inItem = byId.get(stepId)?.spec.list ? ["0"] : [];
     const unknown = fields
-      .map((field) => ({ stepId, fields: field.split(".") }))
+      .map((field) => ({ stepId, fields: [...inItem, ...field.split(".")] }))
       .find((each) => knownTypes(each).length === 0);
     if (!unknown) continue;
     const what = problem("output_field_unknown", { field: nameOf(unknown) });
@@ -156,26 +177,53 @@ function checkReferences(workflow: Workflow, steps: CheckedStep[]): void {
   }
 }
 
-/** It changes nothing. `givenMicros` takes the place of the file's budget. */
-export async function planRun(
-  unit: UnitOfWork,
-  workflow: Workflow,
-  customer: string | null,
-  givenMicros: Micros | null,
-): Promise<Plan> {
+/** A file that nobody would be given, or a step that would be given none, is most likely a mistake. */
+function checkFiles(workflow: Workflow, { fileCount }: Terms): Problem[] {
+  const index = workflow.steps.findIndex(({ filesFrom }) => filesFrom?.includes(RUN_FILES));
+  if (index < 0 && fileCount > 0) fail("run_files_unused");
+  return index >= 0 && fileCount === 0
+    ? [workflow.at(["steps", String(index), "filesFrom"], problem("run_files_missing"))]
+    : [];
+}
+
+/** Null for a list that an earlier step gives. */
+function timesRun({ list }: StepSpec): number | null {
+  return !list ? 1 : Array.isArray(list.items) ? list.items.length : null;
+}
+
+/** What a run is asked for with, besides its file. */
+export interface Terms {
+  customer: string | null;
+  /** It takes the place of the file's. */
+  budgetMicros: Micros | null;
+  fileCount: number;
+  /** Whom a question goes to, if the file does not say. */
+  author: Person;
+}
+
+/** It changes nothing. */
+export async function planRun(unit: UnitOfWork, workflow: Workflow, terms: Terms): Promise<Plan> {
+  const { customer, author } = terms;
   const customerId = customer === null ? null : await checkCustomer(unit.db, customer);
-  const warnings = [...workflow.warnings];
+  const warnings = [...workflow.warnings, ...checkFiles(workflow, terms)];
   const checked: CheckedStep[] = [];
   for (const [index, spec] of workflow.steps.entries())
-    checked.push(await planStep(unit, { workflow, customerId, warnings }, index, spec));
+    checked.push(await planStep(unit, { workflow, customerId, warnings, author }, index, spec));
   checkReferences(workflow, checked);
-  const named = givenMicros ?? (workflow.budget === null ? null : toMicros(workflow.budget));
-  const steps = checked.map((each) => {
-    const budget = each.spec.budget ?? (named === null ? STEP_BUDGET : null);
-    const isBilled = each.choices.some(({ peer }) => supports(peer.traits, "bills"));
-    return { ...each, holdMicros: isBilled ? budget && holdFor(toMicros(budget)) : 0 };
+  const named = terms.budgetMicros ?? (workflow.budget === null ? null : toMicros(workflow.budget));
+  let allMicros = 0;
+  const steps = checked.map((each, index): PlannedStep => {
+    if (!each.choices.some(({ peer }) => supports(peer.traits, "bills"))) return { ...each, holdMicros: 0 };
+    const [own, times] = [each.spec.budget, timesRun(each.spec)];
+    if (named === null && own !== null && times === null)
+      throw new NodeError(workflow.at(["steps", String(index), "budget"], problem("list_needs_budget")));
+    const budget = own ?? (named === null ? STEP_BUDGET : null);
+    const holdMicros = budget && holdFor(toMicros(budget));
+    // In a run with no budget, the items of a list whose length is not known share what one step would get.
+    const shares = named === null && times === null;
+    allMicros += (holdMicros ?? MAX_MICROS) * (times ?? (shares ? 1 : MAX_MICROS));
+    return { ...each, holdMicros: shares ? null : holdMicros };
   });
-  const allMicros = steps.reduce((sum, { holdMicros }) => sum + (holdMicros ?? MAX_MICROS), 0);
   const holdsMicros = Math.min(allMicros, MAX_MICROS);
   const budgetMicros = named ?? holdsMicros;
   const ceilingMicros = Math.min(budgetMicros, holdsMicros);

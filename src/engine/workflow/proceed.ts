@@ -5,61 +5,34 @@ import { problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { getTask } from "../../task/queries.js";
 import { hasEnded } from "../../task/task.js";
-import { findStep, getRun, getSpec, listSteps, moveStep, saveRun, saveStep, stallOf } from "../../workflow/queries.js";
-import { isPartial, letsGo, verdictOf } from "../../workflow/rules.js";
-import type { Run, RunStatus, StepState } from "../../workflow/types.js";
+import { findStep, getRun, getSpec, listSteps, saveRun, saveStep, stallOf } from "../../workflow/queries.js";
+import { currentTries, isPartial, verdictOf } from "../../workflow/rules.js";
+import type { Run, RunStatus } from "../../workflow/types.js";
 import type { ChangedTask, UnitOfWork } from "../unit.js";
+import { endStep, failWay } from "./ending.js";
+import { closeQuestions } from "./questions.js";
 import { recordInRun } from "./record.js";
 import { startStep } from "./start.js";
 
 /** A wider fan-out goes on in a job, so that no transaction is long. */
 const STARTS_AT_ONCE = 25;
-/** So does one whose tasks have come to this many characters. */
+/** So does one whose tasks have come to this many characters, or that has had a costly condition. */
 const LENGTH_AT_ONCE = 4_000_000;
 const AFTER_FAULT_MS = 30 * SECOND_MS;
 const CODES: Record<string, string> = { deadline_passed: "TIMEOUT", run_budget_passed: "BUDGET_EXCEEDED" };
 
-async function endStep(unit: UnitOfWork, run: Run, state: StepState, ending: Partial<StepState>): Promise<void> {
-  const ended = { ...state, ...ending, waitingFor: null, endedAtMs: unit.nowMs };
-  await moveStep(unit.db, state, ended);
-  const { error } = ended;
-  if (error) await recordInRun(unit, run, ended, { name: "step_failed", reason: error.message, code: error.code });
-  else await recordInRun(unit, run, ended, { name: "step_completed" });
-  if (!letsGo(ended)) return;
-  for (const id of ended.next) {
-    const next = await findStep(unit.db, { runId: run.id, id });
-    if (next?.status !== "pending") continue;
-    const unmet = next.unmet - 1;
-    const waits = unmet === 0 && run.manual;
-    const status = unmet === 0 ? "ready" : "pending";
-    await moveStep(unit.db, next, { ...next, unmet, status, waitingFor: waits ? "owner" : null });
-    if (waits) await recordInRun(unit, run, next, { name: "step_waits" });
-  }
-}
-
-/** What the owner has cancelled goes to nobody else. */
-async function failWay(
-  unit: UnitOfWork,
-  run: Run,
-  state: StepState,
-  error: NonNullable<StepState["error"]>,
-  isFinal: boolean,
-): Promise<void> {
-  const way = state.way + 1;
-  if (isFinal || unit.nowMs >= run.deadlineMs || way >= (await getSpec(unit.db, state)).ways.length)
-    return endStep(unit, run, state, { status: "failed", error });
-  await moveStep(unit.db, state, { ...state, status: "ready", waitingFor: null, way });
-  await recordInRun(unit, run, state, { name: "step_falls_back", reason: error.message, code: error.code });
-}
-
 async function syncStep(unit: UnitOfWork, { task, isAsking }: ChangedTask): Promise<void> {
   if (!task.step) return;
   const { runId, stepId } = task.step;
-  const state = await findStep(unit.db, { runId, id: stepId });
-  if (state?.status !== "running" || state.tries.at(-1)?.taskKey !== task.key) return;
+  const stored = await findStep(unit.db, { runId, id: stepId });
+  const latest = stored?.status === "running" && stored.waitingFor !== "files" && currentTries(stored).at(-1);
+  if (!latest || latest.taskKey !== task.key) return;
+  const { peerId, peerName } = task;
+  const state = { ...stored, tries: stored.tries.with(-1, { ...latest, peerId, peerName }) };
   if (!hasEnded(task)) {
     const waitingFor = isAsking ? "owner" : task.waitingFor;
-    return waitingFor === state.waitingFor ? undefined : saveStep(unit.db, { ...state, waitingFor });
+    const isSame = waitingFor === state.waitingFor && peerId === latest.peerId;
+    return isSame ? undefined : saveStep(unit.db, { ...state, waitingFor });
   }
   const run = await getRun(unit.db, runId);
   if (task.status === "completed") return endStep(unit, run, state, { status: "completed" });
@@ -84,18 +57,24 @@ async function startReady(unit: UnitOfWork, runId: string): Promise<void> {
   const { db, nowMs } = unit;
   let run = await getRun(db, runId);
   if (run.status !== "running") return;
+  if (nowMs >= run.deadlineMs) await closeQuestions(unit, run);
   // After the deadline a ready step fails, whatever it was waiting for.
   let filter: { waitingFor?: null; holdMicros?: 0 } = nowMs < run.deadlineMs ? { waitingFor: null } : {};
   for (let [tried, length] = [0, 0]; ; tried++) {
     const state = await findStep(db, { runId, status: "ready", ...filter });
     if (!state) break;
     if (tried === STARTS_AT_ONCE || length > LENGTH_AT_ONCE) return unit.putJob("workflow", runId, nowMs);
-    const started = await unit.attempt(() => startStep(unit, run, state));
-    if (started === true) length += JSON.stringify([...unit.changedTasks.values()].at(-1)?.task.brief ?? "").length;
-    if (started === false && filter.holdMicros === 0) break;
-    if (started === false) filter = { ...filter, holdMicros: 0 };
-    else if (started !== true)
-      await failWay(unit, run, state, { code: CODES[started.code] ?? "NOT_STARTED", message: started }, false);
+    const spec = await getSpec(db, state);
+    const started = await unit.attempt(() => startStep(unit, run, state, spec));
+    if (spec.condition?.isCostly) length = Number.POSITIVE_INFINITY;
+    if (started === "wait" && filter.holdMicros === 0) break;
+    if (started === "wait") filter = { ...filter, holdMicros: 0 };
+    else if (typeof started === "number") length += started;
+    else {
+      // Another agent would not mend a list or a condition.
+      const isFinal = spec.list !== undefined || started.code.startsWith("condition_");
+      await failWay(unit, run, state, { code: CODES[started.code] ?? "NOT_STARTED", message: started }, isFinal);
+    }
     run = await getRun(db, runId);
   }
   if ((await findStep(db, { runId, status: "running" })) || (await findStep(db, { runId, status: "ready" }))) return;

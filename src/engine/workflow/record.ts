@@ -1,4 +1,4 @@
-// A run's own records: its share of the feed and of the audit log, and its funds.
+// A run's own records: its share of the feed and of the audit log, its steps' jobs, and its funds.
 
 import { fail } from "../../base/error.js";
 import type { JsonObject } from "../../base/json/json.js";
@@ -6,7 +6,7 @@ import { formatMicros } from "../../billing/amount.js";
 import type { Micros } from "../../billing/types.js";
 import type { Note } from "../../feed/types.js";
 import { getRun, saveRun } from "../../workflow/queries.js";
-import { roomOf } from "../../workflow/rules.js";
+import { currentTries, roomOf } from "../../workflow/rules.js";
 import type { Run, StepState } from "../../workflow/types.js";
 import { auditDetailsOf } from "../task/record.js";
 import type { UnitOfWork } from "../unit.js";
@@ -20,7 +20,7 @@ export async function recordInRun(
   more: JsonObject = {},
 ): Promise<void> {
   await unit.announce(what, null, { runId: run.id, stepId: state?.id ?? null });
-  const latest = state?.tries.at(-1);
+  const latest = state && currentTries(state).at(-1);
   await unit.audit(what.name, {
     taskId: run.id,
     customerId: run.customerId,
@@ -32,6 +32,11 @@ export async function recordInRun(
       ...more,
     },
   });
+}
+
+/** No id of a run has a space. */
+export function putStepJob(unit: UnitOfWork, { runId, id }: StepState, dueAtMs: number): Promise<void> {
+  return unit.putJob("step", `${runId} ${id}`, dueAtMs);
 }
 
 /** Only the owner can pay more than was held, by paying a disputed bill. The run's budget binds the owner too. */

@@ -1,49 +1,38 @@
-// Makes the task of a step that is ready.
+// Starts a step that is ready: skips it, opens its list, puts its question, or makes its task.
 
 import assert from "node:assert";
+import { lazy } from "../../base/async.js";
 import { fail } from "../../base/error.js";
 import type { Json } from "../../base/json/json.js";
-import { typesAt } from "../../base/schema/capability.js";
+import { mismatchOf, typesAt } from "../../base/schema/capability.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { formatMicros, toMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
 import { balances, openHold } from "../../billing/ledger.js";
 import { budgetHeldBy, holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
+import { bytesIn, packFiles } from "../../file/files.js";
 import { supports } from "../../peer/traits.js";
+import type { Capability } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
-import { outputOf, titleOf } from "../../task/task.js";
-import {
-  claimsOn,
-  eachCompleted,
-  findStep,
-  getSpec,
-  getSupplied,
-  listSteps,
-  moveStep,
-} from "../../workflow/queries.js";
+import { titleOf } from "../../task/task.js";
+import { claimsOn, eachCompleted, hasTaskUnderWay, listSteps, moveStep } from "../../workflow/queries.js";
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
-import { roomOf, shareOf } from "../../workflow/rules.js";
-import type { Run, StepSpec, StepState, Try } from "../../workflow/types.js";
+import { currentTries, roomOf, shareOf } from "../../workflow/rules.js";
+import type { Ask, Run, StepSpec, StepState, Try } from "../../workflow/types.js";
 import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
 import type { UnitOfWork } from "../unit.js";
+import { endStep } from "./ending.js";
+import { awaitTexts, filesFor, textsFor } from "./files.js";
+import { type Inputs, inputsOf } from "./inputs.js";
+import { openList } from "./lists.js";
 import { needOf } from "./plan.js";
+import { putQuestion } from "./questions.js";
 import { recordInRun } from "./record.js";
 
-const MAX_RELATED_TASKS = 100;
 const BILL_AWAITED_MS = 15 * MINUTE_MS;
-
-/** A JSON result's value, or else its text. Undefined unless the step is completed and retention has left its result. */
-export async function outputOfStep(db: Db, state: StepState): Promise<Json | undefined> {
-  const latest = state.tries.at(-1);
-  if (state.status !== "completed") return undefined;
-  if (state.byHand || !latest) return getSupplied(db, state);
-  const { brief, result, bodiesDroppedAtMs } = await getTask(db, latest.taskKey);
-  if (!result || bodiesDroppedAtMs !== undefined) return undefined;
-  return (brief.outputFormat === "json" ? outputOf(result) : undefined) ?? result.content;
-}
 
 /** Those of the latest completed steps come first, since a hold that is still open is nearly always one of theirs. */
 async function* triesOf(db: Db, runId: string): AsyncGenerator<Try> {
@@ -53,7 +42,7 @@ async function* triesOf(db: Db, runId: string): AsyncGenerator<Try> {
 
 /** A step is under way, or its bill is undecided or may be in the mail. Nobody waits long for a bill that never comes. */
 async function mayGetFundsBack(unit: UnitOfWork, run: Run): Promise<boolean> {
-  if (await findStep(unit.db, { runId: run.id, status: "running" })) return true;
+  if (await hasTaskUnderWay(unit.db, run.id)) return true;
   for await (const { taskKey } of triesOf(unit.db, run.id)) {
     if ((await openHold(unit.db, taskKey)) === null) continue;
     const { bill, updatedAtMs } = await getTask(unit.db, taskKey);
@@ -78,45 +67,61 @@ async function budgetOf(unit: UnitOfWork, run: Run, state: StepState, spec: Step
   );
 }
 
-/** Gives false if it has to wait for room in the budget. A NodeError means that this way has failed. */
-export async function startStep(unit: UnitOfWork, run: Run, state: StepState): Promise<boolean> {
+/** Whether the steps that were skipped have left it nothing to work on, or not what its agent requires. */
+function isLeftIdle({ description, input }: Ask, capability: Capability | null): boolean {
+  if (capability && mismatchOf(capability.inputSchema, input ?? {}, "input")?.code === "schema_field_missing")
+    return true;
+  return (
+    description.trim() === "" && (input === null || (typeof input === "object" && Object.keys(input).length === 0))
+  );
+}
+
+function skip(unit: UnitOfWork, run: Run, state: StepState): Promise<number> {
+  return endStep(unit, run, state, { status: "skipped", error: null }).then(() => 0);
+}
+
+/** `read` gives its inputs, which a step that has to wait need not read. */
+async function sendStep(
+  unit: UnitOfWork,
+  run: Run,
+  state: StepState,
+  spec: StepSpec,
+  read: () => Promise<Inputs>,
+): Promise<number | "wait"> {
   const { db, nowMs } = unit;
-  if (nowMs >= run.deadlineMs) fail("deadline_passed");
-  const spec = await getSpec(db, state);
   const way = spec.ways[state.way];
   assert(way, "a step is ready only while it has a way left");
-  const tried = state.tries.map(({ peerId }) => peerId);
+  const tried = currentTries(state).map(({ peerId }) => peerId);
   const { peer, capability } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
   const budgetMicros = supports(peer.traits, "bills") ? await budgetOf(unit, run, state, spec) : 0;
-  if (budgetMicros === null) return false;
+  if (budgetMicros === null) return "wait";
 
-  const references = referencesIn(spec.slots);
-  const used = new Set(references.map(({ stepId }) => stepId));
-  const [outputs, relatedTasks] = [new Map<string, Json>(), [] as string[]];
-  for (const id of spec.needs) {
-    const earlier = await findStep(db, { runId: run.id, id });
-    if (earlier?.status !== "completed") continue;
-    if (!earlier.byHand) relatedTasks.push(...earlier.tries.slice(-1).map(({ taskId }) => taskId));
-    const output = used.has(id) ? await outputOfStep(db, earlier) : undefined;
-    if (output !== undefined) outputs.set(id, output);
-  }
+  const inputs = await read();
   const wantsText = (path: string[]): boolean => {
     const types = typesAt(capability?.inputSchema ?? null, path) ?? [];
     return types.includes("string") && types.every((type) => type === "string" || type === "null");
   };
-  const ask = fillReferences(spec.ask, spec.slots, outputs, wantsText, await unit.settings());
+  const ask = fillReferences(spec.ask as Json, spec.slots, inputs, await unit.settings(), wantsText) as Ask;
+  const references = referencesIn(spec.slots);
+  const { files, blobs } = packFiles(await filesFor(db, run, spec));
+  const lacksSkipped = references.some(({ stepId }) => inputs.skipped.has(stepId));
+  if (lacksSkipped && files.length === 0 && isLeftIdle(ask, capability)) return skip(unit, run, state);
+  const fileTexts = textsFor(spec, files);
+  if (files.length > 0 && !fileTexts && !supports(peer.traits, "takesFiles"))
+    return awaitTexts(unit, state).then(() => 0);
   const { key, taskId, brief } = await delegate(unit, {
     to: peer.id,
     taskId: null,
-    blobs: new Map(),
-    fileTexts: null,
+    blobs,
+    fileTexts,
     budgetMicros,
-    brief: { ...ask, title: titleOf(ask.title || ask.description), capability: capability?.id ?? null, files: [] },
-    context: { parentTaskId: null, relatedTasks: relatedTasks.slice(0, MAX_RELATED_TASKS), customerId: run.customerId },
+    brief: { ...ask, title: titleOf(ask.title || ask.description), capability: capability?.id ?? null, files },
+    context: { parentTaskId: null, relatedTasks: inputs.relatedTasks, customerId: run.customerId },
     priority: spec.priority,
     review: spec.review,
     confirm: spec.confirm,
-    retry: peer.traits.answers === "callback" ? spec.retry : {},
+    retry: peer.traits.answers === "callback" || way.to === null ? spec.retry : {},
+    tried: way.to === null ? tried : undefined,
     deadlineMs: Math.min(run.deadlineMs, nowMs + (spec.timeoutMs ?? run.deadlineMs)),
     step: { runId: run.id, stepId: state.id, latestMs: run.deadlineMs },
   });
@@ -127,11 +132,45 @@ export async function startStep(unit: UnitOfWork, run: Run, state: StepState): P
     error: null,
     startedAtMs: state.startedAtMs ?? nowMs,
     tries: [...state.tries, { taskKey: key, taskId, peerId: peer.id, peerName: peer.name, title: brief.title }],
-    without: [...used].filter((id) => !outputs.has(id)),
+    without: inputs.without,
   };
   await moveStep(db, state, started);
-  const inputs = references.filter(({ stepId }) => outputs.has(stepId)).map(nameOf);
-  const details = { inputs_from: [...new Set(inputs)] };
+  const from = references.filter(({ stepId }) => inputs.outputs.has(stepId)).map(nameOf);
+  const details = { inputs_from: [...new Set(from)], ...(files.length > 0 && { files_from: spec.filesFrom ?? [] }) };
   await recordInRun(unit, run, started, { name: "step_started", peer: peer.name }, details);
-  return true;
+  return JSON.stringify(brief).length + bytesIn(files);
+}
+
+/**
+ * Gives about how many characters it has stored, or that it has to wait for room in the budget. A NodeError means that
+ * this way has failed.
+ */
+export async function startStep(
+  unit: UnitOfWork,
+  run: Run,
+  state: StepState,
+  spec: StepSpec,
+): Promise<number | "wait"> {
+  if (unit.nowMs >= run.deadlineMs) fail("deadline_passed");
+  const read = lazy(() => inputsOf(unit.db, run, state, spec));
+  const { condition, list, question } = spec;
+  if (condition && !(list && condition.isOfItem)) {
+    const { holds } = await import("../../workflow/condition.js");
+    if (!holds(condition, await read())) return skip(unit, run, state);
+  }
+  if (!list && !question) return sendStep(unit, run, state, spec, read);
+  const [inputs, settings] = [await read(), await unit.settings()];
+  if (list) {
+    const { forEach: items } = fillReferences({ forEach: list.items }, list.slots, inputs, settings) as {
+      forEach: Json;
+    };
+    const lacksSkipped = referencesIn(list.slots).some(({ stepId }) => inputs.skipped.has(stepId));
+    return items === null && lacksSkipped
+      ? skip(unit, run, state)
+      : openList(unit, run, { ...state, without: inputs.without }, spec, items);
+  }
+  const ask = fillReferences(spec.ask as Json, spec.slots, inputs, settings) as Ask;
+  if (isLeftIdle(ask, null)) return skip(unit, run, state);
+  await putQuestion(unit, run, { ...state, without: inputs.without }, spec, ask.description);
+  return ask.description.length;
 }

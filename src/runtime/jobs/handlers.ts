@@ -30,6 +30,8 @@ export function isServed(db: Db, nowMs: number): Promise<boolean> {
 /** A peer that hangs fills its own group, and leaves the rest free. */
 const SEND_CAPACITY = { most: 256, mostOfGroup: 16 };
 const FOLLOW_CAPACITY = { most: 500, mostOfGroup: 100 };
+/** Each may have a parser at work on a document. */
+const STEP_CAPACITY = { most: 2 };
 const SEND_GRACE_MS = 3 * SECOND_MS;
 const PRUNE_PAUSE_MS = 5;
 
@@ -152,6 +154,11 @@ export function upkeepHandlers(context: Context, hurry: AbortSignal, scope: Send
     plainHandler("workflow", async (id) =>
       engine.runConcurrently((await import("../../engine/workflow/proceed.js")).attendRun, id),
     ),
+    {
+      kind: "step",
+      capacity: async () => STEP_CAPACITY,
+      handle: async ({ subject }, signal) => (await import("./step.js")).attendStep(context, subject, signal),
+    },
     noticeHandler(context, hurry, scope),
     pruneHandler(context),
   ];

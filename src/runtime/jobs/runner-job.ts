@@ -1,6 +1,6 @@
 // Turns a task into the job that a runner gets, and fits the runner's outcome to the peer that it goes to.
 
-import { inWords } from "../../base/error.js";
+import { excerpt, inWords } from "../../base/error.js";
 import { iso } from "../../base/time.js";
 import type { Assignment } from "../../engine/task/work.js";
 import { filesAsText, packFiles } from "../../file/files.js";
@@ -10,6 +10,9 @@ import { supports } from "../../peer/traits.js";
 import type { RunnerJob } from "../../runner/runner.js";
 import { MAX_QUESTIONS } from "../../task/task.js";
 import type { Task, WorkOutcome } from "../../task/types.js";
+
+/** A host takes only so much in an outcome's metadata, where the notes go. */
+const MAX_NOTED_LENGTH = 40_000;
 
 export async function jobOf(
   { task, maxTokens, data, tools }: Assignment,
@@ -42,7 +45,10 @@ export async function jobOf(
   };
 }
 
-/** A peer that takes no files gets their text: after the result, or in its notes where that would spoil JSON. */
+/**
+ * A peer that takes no files gets their text: after the result, or in its notes where that would spoil JSON.
+ * A guest's host is sent the files as well, which one of ours reads, and so the text may be cut short.
+ */
 export async function fitToPeer(
   { traits, brief }: Task,
   outcome: WorkOutcome,
@@ -54,6 +60,8 @@ export async function fitToPeer(
   const { result } = outcome;
   const isJson = result.content !== "" && (result.format === "json" || brief.outputFormat === "json");
   const field = isJson ? "notes" : "content";
-  const text = [result[field] || [], filesAsText(await textsOf(named, reading))].flat().join("\n\n");
-  return { ...outcome, files: [], result: { ...result, [field]: text } };
+  const isHost = traits.answers === "callback";
+  const texts = filesAsText(await textsOf(named, reading)).join("\n\n");
+  const text = [result[field] || [], isHost && isJson ? excerpt(texts, MAX_NOTED_LENGTH) : texts].flat().join("\n\n");
+  return { ...outcome, files: isHost ? outcome.files : [], result: { ...result, [field]: text } };
 }

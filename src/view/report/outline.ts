@@ -3,8 +3,8 @@
 import { asText, isObject, type Json, type JsonObject } from "../../base/json/json.js";
 import { localIso } from "../../base/time.js";
 import { type Blanks, fill, type Lang } from "../../catalogue/phrase.js";
+import { reportWords } from "../../catalogue/report.js";
 import { words } from "../../catalogue/words.js";
-import { reportWords } from "../../catalogue/workflows.js";
 import type { Block, ChainLink, CitedSource, Item, Report, ReportSection } from "../shapes/index.js";
 import { CITING_FIELD, locationsIn } from "./sources.js";
 

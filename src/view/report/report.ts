@@ -5,8 +5,8 @@ import { asText, DEFAULT_JSON_LIMITS, type Json } from "../../base/json/json.js"
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { fill, inLang } from "../../catalogue/phrase.js";
-import { reportWords } from "../../catalogue/workflows.js";
-import { outputOfStep } from "../../engine/workflow/start.js";
+import { reportWords } from "../../catalogue/report.js";
+import { outputOfStep } from "../../engine/workflow/inputs.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
 import { getLayout, listSteps } from "../../workflow/queries.js";

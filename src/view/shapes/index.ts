@@ -5,5 +5,6 @@ export * from "./common.js";
 export * from "./node.js";
 export * from "./peer.js";
 export * from "./records.js";
+export * from "./report.js";
 export * from "./run.js";
 export * from "./task.js";

@@ -105,6 +105,8 @@ export const ratedPeer = component("RatedPeer", {
     health: z.enum(["ok", "untried", "pairing", "failing", "unreachable", "inactive", "blocked"]),
     /** Why it is `unreachable` or `failing`. */
     problem: maybeExplanation,
+    /** It has kept failing, so until then a task that names only a capability goes to another agent, if there is one. */
+    restingUntil: time.nullable(),
     /** Among its latest hundred tasks: ours that it has completed, failed, rejected or let time out. */
     ended: number,
     /** The share of those that it completed. */

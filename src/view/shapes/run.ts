@@ -1,4 +1,4 @@
-// Workflows: a plan, a run and its report.
+// Workflows: a plan and a run.
 
 import { z } from "zod";
 import {
@@ -7,7 +7,6 @@ import {
   flag,
   json,
   jsonObject,
-  loose,
   maybeNumber,
   maybeText,
   number,
@@ -16,10 +15,13 @@ import {
   texts,
   time,
 } from "./common.js";
-import { type TaskView, task, waitingFor } from "./task.js";
+import { type TaskView, task } from "./task.js";
 
-const runStatus = z.enum(["running", "completed", "failed", "timeout", "cancelled"]);
-const stepStatus = z.enum(["pending", "ready", "running", "completed", "failed", "cancelled"]);
+export const runStatus = z.enum(["running", "completed", "failed", "timeout", "cancelled"]);
+export const stepStatus = z.enum(["pending", "ready", "running", "completed", "skipped", "failed", "cancelled"]);
+/** `input` is an answer to an agent's question, and `answer` one to a step's own. */
+const waitingFor = z.enum(["owner", "input", "answer"]).nullable();
+const person = z.enum(["owner", "customer"]);
 
 export type PlanView = Omit<z.infer<typeof plan>, "workflow" | "parameters">;
 export const plan = component("Plan", {
@@ -43,12 +45,20 @@ export const plan = component("Plan", {
       optional: flag,
       description: text,
       input: json,
+      /** Its `forEach`: the items, or the reference that gives them. Null if it is no list. */
+      forEach: json,
+      /** Its `if`. */
+      condition: maybeText,
+      /** Who answers, if it is a question. */
+      asks: person.nullable(),
+      filesFrom: texts,
     }),
   ),
 });
 
-export type StepView = z.infer<typeof step>;
-const step = component("Step", {
+/** A step, or an item of its list, whose id is `STEP[INDEX]`. */
+export type ItemView = z.infer<typeof item>;
+const item = component("StepItem", {
   stepId: text,
   status: stepStatus,
   waitingFor,
@@ -63,6 +73,30 @@ const step = component("Step", {
   startedAt: time.nullable(),
   endedAt: time.nullable(),
   error: object({ code: text, message: text, remedy: maybeText }).nullable(),
+  /** Once it has been put. A customer is not shown one that is for the owner. */
+  question: object({
+    text,
+    to: person,
+    /** Empty for any answer. */
+    choices: texts,
+    default: maybeText,
+    answerBy: time.nullable(),
+    answer: maybeText,
+    answeredBy: z.enum([...person.options, "default"]).nullable(),
+  }).nullable(),
+});
+
+export type StepView = z.infer<typeof step>;
+const step = component("Step", {
+  ...item.shape,
+  /** Null if it has no `forEach`. `count` is null until the list is known. */
+  list: object({
+    count: maybeNumber,
+    completed: number,
+    failed: number,
+    skipped: number,
+    items: z.array(item),
+  }).nullable(),
 });
 
 export type RunLine = z.infer<typeof runLine>;
@@ -82,6 +116,8 @@ export const runLine = component("RunLine", {
   deadline: time,
   createdAt: time,
   endedAt: time.nullable(),
+  /** Those that it was given. */
+  files: z.array(object({ name: text, sizeBytes: number, sha256: text })),
   steps: z.array(step),
   tasks: z.array(object({ taskId: text, stepId: maybeText })),
 });
@@ -95,85 +131,5 @@ export const run = component("Run", {
   warnings: explanations.optional(),
 });
 
-const credit = {
-  stepId: text,
-  /** Null if nobody was given the step, or the owner supplied its result. */
-  agent: object({ id: text, name: text }).nullable(),
-  byHand: flag,
-};
-
-export type ReportSection = z.infer<typeof section>;
-const section = object({
-  ...credit,
-  title: text,
-  /** The output, or those of its fields that the section names. */
-  content: json,
-  /** Why there is no content. */
-  missing: maybeText,
-});
-
-export type CitedSource = z.infer<typeof source>;
-const source = object({
-  number,
-  /** A URL, or whatever else its agent finds it by. */
-  location: text,
-  title: maybeText,
-  date: maybeText,
-  note: maybeText,
-  /** The steps that cite it. */
-  steps: texts,
-});
-
-export type ChainLink = z.infer<typeof link>;
-const link = object({
-  ...credit,
-  needs: texts,
-  taskId: maybeText,
-  status: stepStatus,
-  seconds: maybeNumber,
-  /** For all of its tasks, in AgentToken. */
-  paid: number,
-  /** As its agent has billed or reported them. */
-  tokens: maybeNumber,
-});
-
-export type Report = z.infer<typeof report>;
-export const report = component("Report", {
-  runId: text,
-  title: text,
-  request: maybeText,
-  status: runStatus,
-  partial: flag,
-  /** What is missing from it, each in a sentence. */
-  gaps: texts,
-  /** What to call the fields of outputs. */
-  labels: z.record(text, text),
-  sections: z.array(section),
-  sources: z.array(source),
-  chain: z.array(link),
-  startedAt: time,
-  endedAt: time.nullable(),
-  seconds: number,
-  cost: object({ paid: number, held: number, budget: number, tokens: maybeNumber }),
-});
-
-export interface Item {
-  lead: string | null;
-  text: string;
-  /** The numbers of its sources. */
-  cites: number[];
-  items: Item[];
-}
-
-export type Block =
-  | { kind: "title" | "heading" | "subheading" | "text" | "aside" | "warning"; text: string }
-  | { kind: "list"; items: Item[] }
-  | { kind: "sources"; sources: CitedSource[] }
-  | { kind: "table"; rows: string[][] };
-
-export const outline = component("Outline", {
-  title: text,
-  blocks: z.array(loose<Block>(z.looseObject({ kind: text }))),
-});
 export const template = component("Template", { name: text, description: text, when: texts, text });
 export const planner = component("Planner", { id: text, baseUrl: text, model: text, allowHttp: text.optional() });

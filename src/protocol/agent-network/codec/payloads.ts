@@ -6,7 +6,6 @@ import { excerpt, fail } from "../../../base/error.js";
 import { asText, isObject, type Json, tryParseJson } from "../../../base/json/json.js";
 import { shaped } from "../../../base/schema/shape.js";
 import { toMicros } from "../../../billing/amount.js";
-import { packFiles } from "../../../file/files.js";
 import type { FileInfo } from "../../../file/types.js";
 import type { TaskInbound } from "../../../message/envelope.js";
 import type { Message } from "../../../message/types.js";
@@ -19,10 +18,8 @@ import {
   titleOf,
 } from "../../../task/task.js";
 import { amount, bill, billNumber, dispute, figure, readBill } from "../../billing.js";
-import { anything, base64, remark, time } from "../../fields.js";
+import { anything, attachments, readAttachments, remark, time } from "../../fields.js";
 
-/** Far beyond what is accepted. The task's own limits give the refusal that its sender can understand. */
-const MAX_LISTED_FILES = 1000;
 const MAX_QUESTION_NUMBER = 20;
 
 const micros = amount.transform(toMicros);
@@ -147,10 +144,7 @@ const READERS: ReadonlyMap<string, Reader> = new Map<string, Reader>([
 
 const extras = z.object({
   round: z.int().min(1).max(MAX_ROUNDS).nullish(),
-  files: z
-    .array(z.object({ name: z.string(), base64 }))
-    .max(MAX_LISTED_FILES)
-    .nullish(),
+  files: attachments,
 });
 
 export function isTaskType(messageType: Json | undefined): messageType is string {
@@ -160,8 +154,6 @@ export function isTaskType(messageType: Json | undefined): messageType is string
 export function readPayload(messageType: string, payload: Json): Pick<TaskInbound, "message" | "blobs"> {
   const reader = READERS.get(messageType) ?? fail("message_type_unknown", { type: JSON.stringify(messageType) });
   const { round, files: given } = shaped(extras, isObject(payload) ? payload : {}, "payload");
-  const { files, blobs } = packFiles(
-    (given ?? []).map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") })),
-  );
+  const { files, blobs } = readAttachments(given);
   return { message: { ...reader(payload, files), ...(round && { round }) }, blobs };
 }

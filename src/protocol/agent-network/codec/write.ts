@@ -5,6 +5,7 @@ import { fromMicros } from "../../../billing/amount.js";
 import type { Letterhead, Outbound, Signer, Written } from "../../../message/envelope.js";
 import type { BillOnWire, Introduction, Message } from "../../../message/types.js";
 import type { OwnCard } from "../../../peer/types.js";
+import { writeAttachments } from "../../fields.js";
 import { introductionPayload } from "./card.js";
 import { PROTOCOL, WIRE_NAMES, type WireType, writeSubject } from "./names.js";
 import { sign } from "./signature.js";
@@ -102,7 +103,7 @@ async function enveloped(head: Letterhead, type: WireType, contents: Contents): 
 export function write(outbound: Outbound): Promise<Written> {
   const { task, createdAtMs, message, files } = outbound;
   const { taskId, requestHash } = task;
-  const attached = files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
+  const attached = writeAttachments(files);
   const payload = {
     ...payloadOf(message, iso(createdAtMs)),
     ...(message.round && { round: message.round }),

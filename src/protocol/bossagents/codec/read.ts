@@ -12,7 +12,7 @@ import type { TaskInbound, Wire } from "../../../message/envelope.js";
 import type { Message } from "../../../message/types.js";
 import { ERROR_CODE, MAX_REMARK_LENGTH, PRIORITIES } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";
-import { NO_ENVELOPE, object, time } from "../../fields.js";
+import { attachments, NO_ENVELOPE, object, readAttachments, time } from "../../fields.js";
 import { NAME, readSubject } from "./names.js";
 
 const MAX_METADATA_LENGTH = 100_000;
@@ -52,6 +52,7 @@ const request = z.object({
 const response = z.object({
   status: z.enum(["running", "completed", "failed", "timeout"]),
   output: z.custom<Json>().optional(),
+  attached_files: attachments,
   metadata: object.refine((value) => JSON.stringify(value).length <= MAX_METADATA_LENGTH).nullish(),
 });
 
@@ -106,30 +107,25 @@ export function readError(response: JsonObject, code: string): TaskError {
   };
 }
 
-function readResponse(document: JsonObject): Message {
-  const { status, output, metadata } = shaped(response, document);
-  if (status === "running") return { type: "accept" };
+function readResponse(document: JsonObject): Pick<TaskInbound, "message" | "blobs"> {
+  const { status, output, metadata, attached_files: given } = shaped(response, document);
+  if (status === "running") return { message: { type: "accept" } };
   const more = { bill: null, ...(metadata && { metadata }) };
   if (status !== "completed") {
-    return {
-      type: "failure",
-      error: readError(document, status === "timeout" ? "TIMEOUT" : "INTERNAL_ERROR"),
-      ...more,
-    };
+    const error = readError(document, status === "timeout" ? "TIMEOUT" : "INTERNAL_ERROR");
+    return { message: { type: "failure", error, ...more } };
   }
   if (output == null) fail("field_missing", { field: "output" });
-  return {
-    type: "result",
-    result: { content: JSON.stringify(output), format: "json", notes: null, files: [] },
-    ...more,
-  };
+  const { files, blobs } = readAttachments(given);
+  const result = { content: JSON.stringify(output), format: "json", notes: null, files } as const;
+  return { message: { type: "result", result, ...more }, ...(files.length > 0 && { blobs }) };
 }
 
 export function readInbound(document: JsonObject): TaskInbound {
   const { task_id: taskId, from, to } = shaped(envelope, document);
   const isRequest =
     !("status" in document) && ["capability_id", "input", "task_type"].some((field) => field in document);
-  const read = isRequest ? readRequest(document) : { message: readResponse(document) };
+  const read = isRequest ? readRequest(document) : readResponse(document);
   return {
     ...NO_ENVELOPE,
     dialect: NAME,

@@ -7,6 +7,7 @@ import type { Outbound, Written } from "../../../message/envelope.js";
 import type { Message, Request } from "../../../message/types.js";
 import { DEFAULT_RETRY, isRetryable, NO_CONTEXT, outputOf } from "../../../task/task.js";
 import type { TaskError } from "../../../task/types.js";
+import { writeAttachments } from "../../fields.js";
 import { CALLBACK_ROUTE, collectionPath, DATA_ROUTE, ERROR_CODES, PLATFORM_KEY } from "./names.js";
 
 function writeRequest({ sender, recipientId, task, pass }: Outbound, request: Request): Written {
@@ -88,11 +89,18 @@ function outcomeOf(message: Message): JsonObject {
 }
 
 export async function write(outbound: Outbound): Promise<Written> {
-  const { sender, createdAtMs, message } = outbound;
+  const { sender, createdAtMs, message, files } = outbound;
   const { taskId } = outbound.task;
   if (message.type === "request") return writeRequest(outbound, message);
   const { status, ...rest } = outcomeOf(message);
-  const document = { task_id: taskId, status, from: { agent_id: sender.id }, ...rest, completed_at: iso(createdAtMs) };
+  const document = {
+    task_id: taskId,
+    status,
+    from: { agent_id: sender.id },
+    ...rest,
+    ...(files.length > 0 && { attached_files: writeAttachments(files) }),
+    completed_at: iso(createdAtMs),
+  };
   return { subject: `[BossAgents-Result] ${taskId} | ${status}`, text: JSON.stringify(document, null, 2) };
 }
 
