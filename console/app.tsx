@@ -23,14 +23,29 @@ import { PeersPage } from "./peers/list.js";
 import { PeerPage } from "./peers/peer.js";
 import { AuditPage } from "./records/audit.js";
 import { LedgerPage } from "./records/ledger.js";
+import { SchedulesPage } from "./schedules/list.js";
+import { SchedulePage } from "./schedules/schedule.js";
 import { TasksPage } from "./tasks/list.js";
 import { MessagePage } from "./tasks/message.js";
 import { TaskPage } from "./tasks/task.js";
+import { WebhooksPage } from "./webhooks/list.js";
+import { WebhookPage } from "./webhooks/webhook.js";
 import { WorkflowsPage } from "./workflows/list.js";
 import { RunPage } from "./workflows/run.js";
 
 interface Section {
-  name: "overview" | "tasks" | "approvals" | "peers" | "workflows" | "ledger" | "audit" | "access" | "messages";
+  name:
+    | "overview"
+    | "tasks"
+    | "approvals"
+    | "peers"
+    | "workflows"
+    | "schedules"
+    | "webhooks"
+    | "ledger"
+    | "audit"
+    | "access"
+    | "messages";
   /** Without one, it is not in the menu. */
   List?: ComponentType;
   One?: ComponentType<{ id: string }>;
@@ -43,8 +58,10 @@ const SECTIONS: Section[] = [
   { name: "approvals", List: ApprovalsPage },
   { name: "peers", List: PeersPage, One: PeerPage },
   { name: "workflows", List: WorkflowsPage, One: RunPage, forCustomers: true },
+  { name: "schedules", List: SchedulesPage, One: SchedulePage },
   { name: "ledger", List: LedgerPage },
   { name: "audit", List: AuditPage, forCustomers: true },
+  { name: "webhooks", List: WebhooksPage, One: WebhookPage, forCustomers: true },
   { name: "access", List: TokensPage },
   { name: "messages", One: MessagePage },
 ];

@@ -10,6 +10,7 @@ import { registerOperations } from "./peers/register.js";
 import { auditOperations } from "./records/audit.js";
 import { ledgerOperations } from "./records/ledger.js";
 import { messageOperations } from "./records/messages.js";
+import { scheduleOperations } from "./schedules/schedules.js";
 import { channelOperations } from "./setup/channels.js";
 import { configOperations } from "./setup/config.js";
 import { noticeOperations } from "./setup/notices.js";
@@ -22,6 +23,7 @@ import { billOperations } from "./tasks/bills.js";
 import { providerOperations } from "./tasks/provider.js";
 import { requesterOperations } from "./tasks/requester.js";
 import { taskOperations } from "./tasks/tasks.js";
+import { webhookOperations } from "./webhooks/webhooks.js";
 import { planningOperations } from "./workflows/planning.js";
 import { reportOperations } from "./workflows/report.js";
 import { steeringOperations } from "./workflows/steering.js";
@@ -44,6 +46,8 @@ export const OPERATIONS = {
   ...reportOperations,
   ...steeringOperations,
   ...planningOperations,
+  ...scheduleOperations,
+  ...webhookOperations,
   ...approvalOperations,
   ...billOperations,
   ...ledgerOperations,

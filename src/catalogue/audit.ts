@@ -1,5 +1,10 @@
+import { scheduleActions } from "./schedules.js";
+import { webhookActions } from "./webhooks.js";
+
 /** What the console calls the audit log's actions. A rarer one is shown by its own name. */
 export const auditActions = {
+  ...webhookActions,
+  ...scheduleActions,
   task_created: ["Task created", "创建任务"],
   task_queued: ["Task queued", "任务排队"],
   task_dispatched: ["Task sent", "发出任务"],

@@ -1,9 +1,15 @@
 // The console.
 
 import { labels } from "./labels.js";
+import { reportConsole } from "./report.js";
+import { scheduleConsole } from "./schedules.js";
+import { webhookConsole } from "./webhooks.js";
 
 export const consoleWords = {
   ...labels,
+  ...reportConsole,
+  ...webhookConsole,
+  ...scheduleConsole,
   // The frame
   overview: ["Overview", "概览"],
   tasks: ["Tasks", "任务"],

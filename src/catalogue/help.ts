@@ -3,6 +3,8 @@ import { mailHelp } from "./mail.js";
 import { peerHelp } from "./peers.js";
 import { reportHelp } from "./report.js";
 import { runnerHelp } from "./runners.js";
+import { scheduleHelp } from "./schedules.js";
+import { webhookHelp } from "./webhooks.js";
 import { workflowHelp } from "./workflows.js";
 
 /** What --help prints. */
@@ -13,6 +15,8 @@ export const help = {
   ...peerHelp,
   ...workflowHelp,
   ...reportHelp,
+  ...webhookHelp,
+  ...scheduleHelp,
   usageTitle: ["Usage:", "用法："],
   argumentsTitle: ["Arguments:", "参数："],
   optionsTitle: ["Options:", "选项："],

@@ -1,4 +1,6 @@
 import type { Phrase } from "./phrase.js";
+import { scheduleNotes } from "./schedules.js";
+import { webhookNotes } from "./webhooks.js";
 import { workflowNotes } from "./workflows.js";
 
 /** As the timeline names them. */
@@ -14,6 +16,8 @@ export const channelNames: Readonly<Record<string, Phrase>> = {
 /** The timeline, by event name. */
 export const notes = {
   ...workflowNotes,
+  ...webhookNotes,
+  ...scheduleNotes,
   created: ["Task created.", "任务已创建。"],
   received: ["Task received.", "已收到任务。"],
   queued: ["Queued until the provider has room.", "已排队，等待承接方空闲。"],

@@ -14,6 +14,8 @@ import { nodeProblems } from "./problems/node.js";
 import { providerProblems } from "./problems/providers.js";
 import { relayProblems } from "./problems/relays.js";
 import { sandboxProblems } from "./problems/sandbox.js";
+import { scheduleProblems } from "./problems/schedules.js";
+import { webhookProblems } from "./problems/webhooks.js";
 import { wireProblems } from "./problems/wire.js";
 import { workProblems } from "./problems/work.js";
 import { workflowProblems } from "./problems/workflows.js";
@@ -36,6 +38,8 @@ export const problems = {
   ...agentProblems,
   ...sandboxProblems,
   ...workflowProblems,
+  ...webhookProblems,
+  ...scheduleProblems,
   ...adminProblems,
   ...a2aProblems,
   ...relayProblems,

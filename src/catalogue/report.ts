@@ -48,3 +48,5 @@ export const reportWords = {
     "预算 {budget} AgentToken，已付 {paid}，仍冻结 {held}。各智能体自报的 Token 用量：{tokens}。",
   ],
 } as const;
+
+export const reportConsole = {} as const;

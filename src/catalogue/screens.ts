@@ -3,6 +3,8 @@ import { labels } from "./labels.js";
 import { mailScreens } from "./mail.js";
 import { peerScreens } from "./peers.js";
 import { runnerScreens } from "./runners.js";
+import { scheduleScreens } from "./schedules.js";
+import { webhookScreens } from "./webhooks.js";
 import { workflowScreens } from "./workflows.js";
 
 /** What the commands print. */
@@ -13,6 +15,8 @@ export const screens = {
   ...mailScreens,
   ...peerScreens,
   ...workflowScreens,
+  ...webhookScreens,
+  ...scheduleScreens,
   error: ["Error: {message}", "错误：{message}"],
   warning: ["Note: {message}", "注意：{message}"],
   none: ["none", "无"],

@@ -12,15 +12,17 @@ import { peerCommands } from "./commands/peer.js";
 import { recordsCommands } from "./commands/records.js";
 import { reportCommands } from "./commands/report.js";
 import { runningCommands } from "./commands/running.js";
+import { scheduleCommands } from "./commands/schedule.js";
 import { setupCommands } from "./commands/setup.js";
 import { taskCommands } from "./commands/task.js";
+import { webhookCommands } from "./commands/webhook.js";
 import { workflowCommands } from "./commands/workflow.js";
 import { takePassphrase } from "./input.js";
 import { EXIT, Shell } from "./shell.js";
 
 /** As --help lists them. Any other comes last. */
 const ORDER = `init config mail doctor channel runner passphrase card invite key capability peer registry customer data
-  delegate task ask workflow template planner approval bill ledger notify audit message serve console sync status demo
+  delegate task ask workflow schedule template planner approval bill ledger notify webhook audit message serve console sync status demo
   skill mcp service backup restore database token import export`.split(/\s+/);
 const FIRST_VERBS = ["add", "put", "run", "list", "show"];
 
@@ -86,6 +88,8 @@ export function allCommands(): Declared[] {
     taskCommands,
     workflowCommands,
     reportCommands,
+    scheduleCommands,
+    webhookCommands,
     recordsCommands,
     runningCommands,
     agentCommands,

@@ -39,6 +39,9 @@ export type Note =
   | { name: "workflow_failed" | "workflow_timeout" | "workflow_cancelled" }
   | { name: "step_waits" | "step_completed" | "step_supplied" | "step_skipped" | "step_reset" }
   | { name: "step_asks_owner" | "step_asks_customer" | "step_answered" | "step_defaulted" }
+  | { name: "schedule_fired"; schedule: string; id: string }
+  | { name: "schedule_skipped"; schedule: string; id: string }
+  | { name: "schedule_failed"; schedule: string; trouble: Problem }
   | { name: "list_started"; items: number }
   | { name: "step_started"; peer: string }
   | { name: "step_failed" | "step_falls_back"; reason: Wording; code: string };

@@ -15,6 +15,8 @@ export const JOB_KINDS = [
   "workflow",
   "follow",
   "step",
+  "webhook",
+  "schedule",
 ] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 

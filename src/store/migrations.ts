@@ -312,9 +312,19 @@ async function addSearch(db: Db): Promise<void> {
   );
 }
 
+async function addSchedulesAndWebhooks(db: Db): Promise<void> {
+  await db.schema
+    .createTable("schedules")
+    .addColumn("name", "text", primary)
+    .addColumn("customerId", "text")
+    .addColumn("record", "text", required)
+    .addColumn("work", "text", required)
+    .execute();
+}
+
 export type Migration = (db: Db) => Promise<void>;
 
-export const MIGRATIONS: readonly Migration[] = [createFirstFormat, allowErasure, addSearch];
+export const MIGRATIONS: readonly Migration[] = [createFirstFormat, allowErasure, addSearch, addSchedulesAndWebhooks];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */
 export async function missingSteps(db: Db, steps: readonly Migration[]): Promise<readonly Migration[]> {

@@ -75,6 +75,8 @@ export interface Tables {
     spec: string;
     supplied: string | null;
   };
+  /** `work` is what it starts, which may be large. */
+  schedules: { name: string; customerId: string | null; record: string; work: string };
   messages: {
     seq: Generated<number>;
     id: string;

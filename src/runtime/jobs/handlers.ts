@@ -17,7 +17,9 @@ import type { Context } from "../context.js";
 import { clearData } from "../data-load.js";
 import { deliver } from "../send.js";
 import { follow } from "./follow.js";
+import { scheduleHandler } from "./schedule.js";
 import { timerHandler } from "./timer.js";
+import { webhookHandler } from "./webhook.js";
 import type { Done, JobHandler } from "./worker.js";
 
 /** The lease of some process that does all the node's work. It excludes nobody, and only shows that there is one. */
@@ -160,6 +162,8 @@ export function upkeepHandlers(context: Context, hurry: AbortSignal, scope: Send
       handle: async ({ subject }, signal) => (await import("./step.js")).attendStep(context, subject, signal),
     },
     noticeHandler(context, hurry, scope),
+    scheduleHandler(context),
+    webhookHandler(context),
     pruneHandler(context),
   ];
 }

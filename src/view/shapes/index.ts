@@ -7,4 +7,6 @@ export * from "./peer.js";
 export * from "./records.js";
 export * from "./report.js";
 export * from "./run.js";
+export * from "./schedule.js";
 export * from "./task.js";
+export * from "./webhook.js";

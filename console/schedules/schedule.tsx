@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export function SchedulePage(_props: { id: string }): ReactNode {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export function WebhookPage(_props: { id: string }): ReactNode {
+  return null;
+}

@@ -1,0 +1,3 @@
+import type { Declared } from "../command.js";
+
+export const webhookCommands: Declared[] = [];
