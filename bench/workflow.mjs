@@ -67,16 +67,25 @@ function beFriend() {
 
 /** By shape: the step that each one after the first needs. */
 const SHAPES = { chain: (index) => `s${index - 1}`, fan: () => "s0" };
+const MEASURED = [...Object.keys(SHAPES), "list"];
 
-async function timeSteps(node, shape, count, stepOf, more = {}) {
-  const steps = Array.from({ length: count }, (_, index) => ({
+function stepsOf(shape, count, stepOf) {
+  if (shape === "list") {
+    const forEach = Array.from({ length: count }, (_, index) => ({ name: `Item ${index}` }));
+    return [{ id: "each", forEach, ...stepOf(false), input: { name: `\${item.name}` } }];
+  }
+  return Array.from({ length: count }, (_, index) => ({
     id: `s${index}`,
     ...stepOf(index > 0 && SHAPES[shape](index)),
   }));
+}
+
+async function timeSteps(node, shape, count, stepOf, more = {}) {
+  const steps = stepsOf(shape, count, stepOf);
   const start = performance.now();
   const run = await node.workflows.wait((await node.workflows.run({ ...more, steps })).runId, { onEvent() {} });
   const ms = performance.now() - start;
-  assert.equal(run.status, "completed");
+  assert.deepEqual([run.status, run.tasks.length], ["completed", count]);
   return { ms, run };
 }
 
@@ -125,8 +134,8 @@ async function measure() {
   const guest = fork(fileURLToPath(import.meta.url), ["guest"]);
   const [port] = await once(guest, "message");
   await withGuest(guest, port, "chain", 300);
-  console.log("Workflows of 1,000 steps, against 100");
-  for (const shape of Object.keys(SHAPES)) {
+  console.log("Workflows of 1,000 steps or items, against 100");
+  for (const shape of MEASURED) {
     const runs = await compare(shape, (count) => withGuest(guest, port, shape, count));
     if (shape === "chain") report("a hand-off, in ms", median(runs.flatMap(({ gaps }) => gaps)), { most: HAND_OFF_MS });
   }
@@ -134,7 +143,7 @@ async function measure() {
 
   const friend = await spawn(import.meta.url);
   await withFriend(friend, "chain", 300);
-  for (const shape of Object.keys(SHAPES))
+  for (const shape of MEASURED)
     await compare(`${shape}, sharing a budget`, (count) => withFriend(friend, shape, count));
   await friend.stop();
 }

@@ -20,6 +20,8 @@ export const guestWords = {
   buyers: ["Buyers' power", "客户议价能力"],
   suppliers: ["Suppliers' power", "供应商议价能力"],
   substitutes: ["Substitutes", "替代品"],
+  atRisk: ["Competitors that show a sign of trouble: {count} of {all}.", "{all} 家竞品中，有 {count} 家出现风险信号。"],
+  signals: ["Signs of trouble", "风险信号数量"],
   report: ["Report", "报告"],
   sources: ["Sources", "来源"],
   byModel: [
@@ -42,6 +44,10 @@ export const guestWords = {
   bySwot: [
     "No model was used. Cue words sort the sentences into SWOT and the five forces. Rivals' weaknesses give the positioning, opportunities and threats the short term, and the most shared trends the medium term.",
     "未使用模型。按提示词把句子归入 SWOT 和竞争五力：由竞品的劣势得出定位，由机会与威胁得出短期行动，由来源最多的趋势得出中期方向。",
+  ],
+  bySignals: [
+    "No model was used. A sign of trouble is a sentence with a cue word of risk, and the risk is high if a quarter of the competitors show one.",
+    "未使用模型。含风险提示词的句子视为风险信号；四分之一以上的竞品出现信号时，判为高风险。",
   ],
   byWeighing: [
     "No model was used. Options are ranked by the statements that have half their terms, less those with a cue word of risk.",

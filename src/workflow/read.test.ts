@@ -93,7 +93,14 @@ test("a step takes whole outputs and fields, as values or as text, and nothing i
     '{all: "${steps.a}", text: "${steps.a}", one: "${steps.a.list[1]}", line: "n=${steps.a.list}", gone: "${steps.b}"}';
   const { ask, slots, needs } = read(`${A}  - {id: b}\n  - {id: c, input: ${input}}`).steps[2];
   const output = { list: [1, "${steps.b}"] };
-  const fill = (outputs) => fillReferences(ask, slots, new Map(outputs), ([field]) => field === "text", LIMITS).input;
+  const fill = (outputs) =>
+    fillReferences(
+      ask,
+      slots,
+      { outputs: new Map(outputs), skipped: new Set(), variables: {} },
+      LIMITS,
+      ([field]) => field === "text",
+    ).input;
   expect(needs).toEqual(["a", "b"]);
   expect(fill([["a", output]])).toEqual({
     all: output,

@@ -27,6 +27,9 @@ const UNWANTED_TAG = /:(omap|pairs|set)$/;
 /** What a Chinese input method puts in place of an indent, or of the colon after a key. */
 const FULL_WIDTH = /^(?: *\u3000[ \u3000-]*[a-z]\w*:|[ -]*[a-z]\w*：)/;
 
+/** YAML takes a condition's leading `!` for a tag, which it may drop without a word, and a leading quote for its own. */
+const UNQUOTED = /^[^#\n]{0,200}\bif: *["'!]/;
+
 function checkTokens(text: string, limits: JsonLimits): void {
   const limit = TOKENS_FOR_A_VALUE * maxValuesOf(limits);
   let count = 0;
@@ -35,12 +38,14 @@ function checkTokens(text: string, limits: JsonLimits): void {
 
 function checkKeys({ items }: YAMLMap, refuse: Refuse): void {
   const seen = new Set<unknown>();
-  for (const key of items.map((item) => item.key).filter(isNode)) {
+  for (const { key, value } of items) {
+    if (!isNode(key)) continue;
     if (!isScalar(key)) refuse(key.range?.[0] ?? 0, problem("workflow_key_invalid"));
     // Each `<<` is a symbol of its own.
     const name = typeof key.value === "symbol" ? key.value : String(key.value ?? "");
     if (seen.has(name))
       refuse(key.range?.[0] ?? 0, problem("workflow_malformed", { detail: "Map keys must be unique" }));
+    if (name === "if" && isNode(value) && value.tag === "!") refuse(key.range?.[0] ?? 0, problem("condition_unquoted"));
     seen.add(name);
   }
 }
@@ -73,6 +78,7 @@ export function readYaml(
   if (firstError) {
     const start = text.lastIndexOf("\n", firstError.pos[0] - 1) + 1;
     if (FULL_WIDTH.test(text.slice(start))) refuse(start, problem("workflow_full_width"));
+    if (UNQUOTED.test(text.slice(start, firstError.pos[0] + 2))) refuse(start, problem("condition_unquoted"));
     refuse(firstError.pos[0], problem("workflow_malformed", { detail: firstError.message }));
   }
   const anchorFields = anchorFieldsIn(document);

@@ -156,7 +156,7 @@ export const taskOperations = {
     forCustomers: true,
     run: (context, { id, onEvent, signal, ...options }) =>
       context.lifetime.run(async (stop) => {
-        const { key: taskKey, peerId } = await readTask(context, id, options);
+        const { key: taskKey, peerId, route } = await readTask(context, id, options);
         let [after, isOver] = [0, false];
         const look = async (): Promise<boolean> => {
           const events = await context.store.read(async (db) => {
@@ -173,7 +173,8 @@ export const taskOperations = {
           for (const event of events) onEvent?.(viewEvent(event, context));
           return isOver;
         };
-        await runUntil(context, stop, { peerId }, look, timeoutMsOf(options));
+        // A task that may move needs the sends to whichever agent it moves to.
+        await runUntil(context, stop, route ? {} : { peerId }, look, timeoutMsOf(options));
         return showTask(context, taskKey);
       }, signal),
     output: ({ task }) => task,

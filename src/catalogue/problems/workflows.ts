@@ -215,6 +215,13 @@ export const workflowProblems = {
     message: ["A condition takes no dollar sign and braces.", "条件中不需要 $ 和花括号。"],
     remedy: ['Write it like steps.risk.level == "high".', '请写成 steps.risk.level == "high" 这样。'],
   },
+  condition_unquoted: {
+    message: [
+      "YAML reads the start of this condition as a mark of its own.",
+      "YAML 会把这个条件的开头当作自己的标记。",
+    ],
+    remedy: ["Put the whole condition in single quotes.", "请用半角单引号把整个条件括起来。"],
+  },
   condition_unnamed: {
     message: ['The condition uses "{name}" without saying which.', "条件使用了“{name}”，但没有指明是哪一个。"],
     remedy: ['Write {name}.NAME or {name}["NAME"].', '请写成 {name}.NAME 或 {name}["NAME"]。'],

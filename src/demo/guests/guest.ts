@@ -25,6 +25,8 @@ export interface Analysis {
   method: string;
   /** The output, if it is more than the lists and the method. */
   finish?(lists: Lists, method: string): JsonObject;
+  /** They go with the output, whoever has written that. */
+  files?: { name: string; content: string }[];
 }
 
 export type Capabilities = Record<string, (input: JsonObject, signal: AbortSignal) => Analysis | Promise<Analysis>>;
@@ -53,7 +55,7 @@ async function withModel(
   input: JsonObject,
   abortSignal: AbortSignal,
 ): Promise<Answer> {
-  const { lang, task, lists } = whole;
+  const { lang, task, lists, files } = whole;
   let length = 0;
   const evidence = whole.evidence.filter(({ text }) => {
     length += text.length;
@@ -75,6 +77,7 @@ async function withModel(
   return {
     result: outputOf(whole, better, sayIn(lang)("byModel", { model: endpoint.model })),
     usage: { inputTokens, outputTokens },
+    files,
   };
 }
 
@@ -88,11 +91,11 @@ export function guestOf(capabilities: Capabilities, endpoint: ModelEndpoint | nu
     if (!analyse) return { reject: `This agent offers ${Object.keys(capabilities).join(", ")}.` };
     const input = isObject(given) ? given : {};
     const analysis = await analyse(input, signal);
-    const { lang, lists, method, evidence } = analysis;
-    if (!endpoint || evidence.length === 0) return { result: outputOf(analysis, lists, method) };
+    const { lang, lists, method, evidence, files } = analysis;
+    if (!endpoint || evidence.length === 0) return { result: outputOf(analysis, lists, method), files };
     return withModel(endpoint, analysis, input, signal).catch((error: unknown) => {
       process.emitWarning(messageOf(error));
-      return { result: outputOf(analysis, lists, `${sayIn(lang)("modelFailed")} ${method}`) };
+      return { result: outputOf(analysis, lists, `${sayIn(lang)("modelFailed")} ${method}`), files };
     });
   };
 }

@@ -1,6 +1,7 @@
-// The strategist: sorts what others have found into SWOT and the five forces, weighs options, and writes it up.
+// The strategist: sorts what others have found into SWOT and the five forces, weighs risks and options, and writes it up.
 
-import type { JsonObject } from "../../base/json/json.js";
+import { isObject, type JsonObject } from "../../base/json/json.js";
+import { barChart } from "./chart.js";
 import {
   bySentence,
   CUES,
@@ -16,6 +17,8 @@ import {
 import { type Analysis, type Capabilities, sayIn } from "./guest.js";
 
 const OF_A_KIND = 3;
+/** The risk is high once this share of the competitors shows a sign of trouble. */
+const HIGH_SHARE = 0.25;
 const FORCES = {
   rivalry: /价格战|竞争|rival|compet|price war/i,
   entrants: /进入|跨界|新成立|entrant|enter(ed|ing)|start-?up/i,
@@ -115,8 +118,39 @@ function recommend(input: JsonObject): Analysis {
   };
 }
 
+function assess(input: JsonObject): Analysis {
+  const sentences = bySentence(evidenceIn(input, "findings").filter(({ list }) => list !== "not_found"));
+  const lang = langOf(sentences);
+  const say = sayIn(lang);
+  const risks = sentences.filter(({ text }) => CUES.risk.test(text));
+  const competitors = [...new Set(sentences.flatMap(({ title }) => title ?? []))]
+    .map((name) => {
+      const own = sentences.filter(({ title }) => title === name);
+      const news = own.map(({ text }) => text).join(lang === "zh" ? "" : " ");
+      const signals = risks.filter(({ title }) => title === name).length;
+      return { name, signals, news, sources: [...new Set(own.flatMap(({ sources }) => sources))] };
+    })
+    .sort((a, b) => b.signals - a.signals);
+  const bars = competitors
+    .filter(({ signals }) => signals > 0)
+    .map(({ name, signals }): [string, number] => [name, signals]);
+  const level = bars.length > 0 && bars.length >= HIGH_SHARE * competitors.length ? "high" : "low";
+  const verdict = say("atRisk", { count: bars.length, all: competitors.length });
+  return {
+    lang,
+    evidence: sentences,
+    method: say("bySignals"),
+    lists: { risks: risks.map(plain) },
+    task: "List the signs of trouble at each competitor, with its name as the title.",
+    finish: (final, method) => ({ level, verdict, ...final, competitors, method }),
+    files: [{ name: "risks.svg", content: barChart(say("signals"), bars) }],
+  };
+}
+
 function writeUp(input: JsonObject): Analysis {
   const evidence = evidenceIn(input, "materials");
+  const attached = [input.attached_files ?? []].flat().flatMap((file) => (isObject(file) ? textsIn(file.name) : []));
+  const pictures = attached.filter((name) => /\.svg$/i.test(name)).map((name) => `\n![](${encodeURI(name)})`);
   const lang = langOf(evidence);
   const say = sayIn(lang);
   return {
@@ -134,6 +168,7 @@ function writeUp(input: JsonObject): Analysis {
       const list = sources.map((source, index) => `${index + 1}. ${source}`);
       const report = [
         `# ${textsIn(input.title)[0] ?? say("report")}`,
+        ...pictures,
         ...lines,
         `\n## ${say("sources")}\n`,
         ...list,
@@ -146,5 +181,6 @@ function writeUp(input: JsonObject): Analysis {
 export const strategist: Capabilities = {
   "strategy-analysis": analyse,
   "decision-recommendation": recommend,
+  "risk-assessment": assess,
   "report-generation": writeUp,
 };
