@@ -201,7 +201,8 @@ function checkTask(link, network, taskId, asked) {
 function checkA2aRequests({ from, to, kind }, asked, { sent }) {
   const requests = sent.filter((each) => each.from === from.address && each.type === "a2a_request");
   const ids = new Set(requests.map(({ body }) => (body.params ?? body).message.messageId));
-  assert.ok(ids.size <= asked.length, `each task of ${from.name} is one request`);
+  const moved = from.tasks.filter(({ timeline }) => timeline.some(({ event }) => event === "moved"));
+  assert.ok(ids.size <= asked.length + moved.length, `each task of ${from.name} is one request`);
   if (kind === "a2a") assert.equal(requests.length, ids.size, "no request went twice to an agent that may act twice");
   const done = to.tasks.filter(({ role, counterpartyId }) => role === "provider" && counterpartyId === from.id);
   assert.ok(done.length <= ids.size, `${to.name} makes one task of a request`);

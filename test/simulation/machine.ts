@@ -156,7 +156,7 @@ export class Machine {
     this.starts.push({ taskId, peerId: peer.id, attempt });
     if (network.tendsTo("dawdling")) await network.pass(network.chance.between(1, 5 * MINUTE));
     if (network.goesWrong(0.5)) throw new Error("the runner broke");
-    if (network.goesWrong(0.5)) return { error: { code: "RATE_LIMITED", message: "busy" } };
+    if (this.isBroken || network.goesWrong(0.5)) return { error: { code: "RATE_LIMITED", message: "busy" } };
     if (network.goesWrong(0.3)) return { reject: "not today" };
     if (network.tendsTo("asking")) return { question: "Which one?" };
     // A runner that overspends makes a bill that the requester disputes.

@@ -3,7 +3,7 @@
 import { HOUR, MINUTE } from "../support/post.js";
 
 /** What a customer is told when no peer may be given its work. */
-const BARRED = ["peer_unknown", "customer_mail_not_allowed", "peer_not_bound"];
+const BARRED = ["peer_unknown", "customer_mail_not_allowed", "peer_not_bound", "capability_unknown"];
 
 /**
  * Whoever is not sure of an order gives it again, with the same id or idempotency key. Once it is acknowledged, `made`
@@ -55,8 +55,9 @@ export function planTask(network, link, customers) {
     return null;
   }
   const deadline = chance.odds(0.25) ? "15m" : "4d";
-  const options = { to: peerId, description: order.label, deadline, review: chance.odds(0.25) };
-  if (["friend", "billed a2a"].includes(kind) && !order.customer && chance.odds(0.3))
+  const whose = link.offers && chance.odds(0.7) ? { capability: "any-work" } : { to: peerId };
+  const options = { ...whose, description: order.label, deadline, review: chance.odds(0.25) };
+  if (["friend", "billed a2a"].includes(kind) && !order.customer && options.to && chance.odds(0.3))
     options.files = [{ name: "a.bin", bytes: Buffer.from(order.label) }];
   const onMade = ({ taskId }) => {
     if (network.tendsTo("cancelling"))

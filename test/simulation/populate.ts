@@ -42,23 +42,27 @@ async function addGuest({ chance }, host, guest) {
   });
   const { key } = await guest.node.peers.issueKey(host.id);
   if (host.url) await host.node.peers.set(guest.id, { credential: key });
-  return { from: host, to: guest, peerId: guest.id, kind: "guest" };
+  return { from: host, to: guest, peerId: guest.id, kind: "guest", offers: true };
 }
 
-async function addA2aAgent(network, caller, agent) {
+/** With `offers`, its card lists the capability that the guests have. */
+async function addA2aAgent(network, caller, agent, offers = false) {
   await agent.node.peers.addCaller({ id: caller.id, dialect: "a2a" });
   const { key: credential } = await agent.node.peers.issueKey(caller.id);
   const way = network.chance.odds(0.5) ? null : network.chance.oneOf(A2A_INTERFACES);
   const { signatures: _signatures, ...card } = await agent.node.card({ dialect: "a2a" });
   const copy = { ...card, capabilities: {}, supportedInterfaces: [{ url: `${agent.url}/a2a`, ...way }] };
-  const { agentId: peerId } = await caller.node.peers.add(way ? copy : agent.url, { credential });
+  const skills = [{ id: "any-work", name: "Any work", description: "", tags: [] }];
+  const given = offers ? { ...(way ? copy : card), skills } : way ? copy : agent.url;
+  const { agentId: peerId } = await caller.node.peers.add(given, { credential });
   if (way) network.reached.add(`a2a in ${way.protocolBinding} ${way.protocolVersion}`);
-  return { from: caller, to: agent, peerId, kind: way ? "a2a" : "billed a2a", way };
+  return { from: caller, to: agent, peerId, kind: way ? "a2a" : "billed a2a", way, offers };
 }
 
 /**
  * Alice and Bob are friends. Carol runs the scripts, and knows Alice. Dave is Bob's friend, or Alice's guest. In most
- * runs Alice calls Erin by A2A, and in some of those Erin calls Alice too.
+ * runs Alice calls Erin by A2A, and in some of those Erin calls Alice too. In some, Frank is a guest as well, who may fail
+ * every task, and then the guests and Erin offer the same capability.
  */
 export async function populate(network, home) {
   const { chance } = network;
@@ -75,9 +79,14 @@ export async function populate(network, home) {
     ...(await befriend(network, alice, plainParty(network), "plain")),
     ...(chance.odds(0.3) ? await befriend(network, bob, dave, "friend") : [await addGuest(network, alice, dave)]),
   ];
+  const isPooled = chance.odds(0.25);
+  if (isPooled) {
+    const frank = Object.assign(await start("Frank"), { isBroken: chance.odds(0.5) });
+    links.splice(chance.between(0, links.length), 0, await addGuest(network, alice, frank));
+  }
   if (chance.odds(0.6)) {
     const erin = await start("Erin", true);
-    links.push(await addA2aAgent(network, alice, erin));
+    links.push(await addA2aAgent(network, alice, erin, isPooled));
     if (byHttp && chance.odds(0.4)) links.push(await addA2aAgent(network, erin, alice));
   }
   return { host: alice, links };

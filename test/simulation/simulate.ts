@@ -4,10 +4,12 @@ import { HOUR } from "../support/post.js";
 import { chanceOf } from "./chance.js";
 import { checkAtRest, checkBooks, checkCard, checkLink, checkOrder } from "./checks.js";
 import { addCustomers, checkCustomer } from "./customers.js";
+import { checkMoves } from "./failover.js";
 import { carryCalls } from "./http.js";
 import { Network } from "./network.js";
 import { planTask } from "./orders.js";
 import { populate } from "./populate.js";
+import { checkRoutine, planRoutine } from "./routines.js";
 import { checkRun, planRun } from "./workflows.js";
 
 /** Each friendship has a link both ways, so the other kinds are drawn more often. */
@@ -29,8 +31,10 @@ async function play(network, home) {
   const hostLinks = links.filter(({ from }) => from === host);
   const customers = chance.odds(0.35) ? await addCustomers(host, hostLinks) : [];
   const runs = chance.odds(0.4) ? [planRun(host, hostLinks, customers)] : [];
+  const routines = runs.length === 0 && chance.odds(0.4) ? [planRoutine(host, hostLinks, customers)] : [];
+  const hasRun = runs.length + routines.length > 0;
   const weighted = (customers.length > 0 ? hostLinks : links).flatMap((link) => Array(WEIGHTS[link.kind]).fill(link));
-  const orders = Array.from({ length: runs.length > 0 ? chance.between(0, 2) : chance.between(2, 4) }, () =>
+  const orders = Array.from({ length: hasRun ? chance.between(0, 2) : chance.between(2, 4) }, () =>
     planTask(network, chance.oneOf(weighted), customers),
   );
   planChanges(network);
@@ -44,8 +48,10 @@ async function play(network, home) {
   }
   for (const order of orders) if (order) checkOrder(order);
   for (const run of runs) await checkRun(run);
+  for (const routine of routines) await checkRoutine(routine);
+  await checkMoves(host, hostLinks);
   for (const customer of customers) await checkCustomer(customer);
-  if (runs.length > 0 && host.crashes > 0) network.reached.add("run on a node that crashes");
+  if (hasRun && host.crashes > 0) network.reached.add("run on a node that crashes");
 }
 
 /** Throws what went wrong. Otherwise gives the cases that it reached, and all that happened. `home` holds a master key. */

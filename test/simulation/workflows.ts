@@ -5,7 +5,7 @@ import { HOUR, MINUTE } from "../support/post.js";
 import { newOrder, placeOrder } from "./orders.js";
 
 /** By the time that the owner steers a run, it may have moved on. */
-const REFUSALS = `run_ended nothing_to_retry step_paid_already step_bill_open step_not_waiting`.split(" ");
+export const REFUSALS = `run_ended nothing_to_retry step_paid_already step_bill_open step_not_waiting`.split(" ");
 
 /** Each gives the steps that one needs, of those before it. */
 const SHAPES = {
@@ -98,7 +98,7 @@ export function planRun(host, links, customers) {
 const micros = (amount) => Math.round(amount * 1e6);
 
 /** Replays the ledger's own journal, since the run's sums are what is being checked. */
-async function checkBudget({ from: host, budgets }, run) {
+export async function checkBudget({ from: host, budgets }, run) {
   const transfers = await host.disk.read((db) =>
     db
       .selectFrom("transfers")
