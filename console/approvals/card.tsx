@@ -1,6 +1,6 @@
 // One decision, with exactly what would be sent, run, paid or believed.
 
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
 import type { ApprovalView } from "../../src/view/shapes/index.js";
 import { send } from "../lib/api.js";
 import { linkTo, type TaskAddress, taskLink } from "../lib/location.js";
@@ -10,6 +10,7 @@ import { Badge, Facts, Time } from "../parts/basics.js";
 import { Content, Plain } from "../parts/content.js";
 import { announced, Button } from "../parts/forms.js";
 import { BillFacts, cardFacts, Files } from "../parts/particulars.js";
+import { useSettled } from "../parts/settled.js";
 import { Table } from "../parts/table.js";
 import { type NamedTask, Redo } from "../tasks/actions.js";
 
@@ -17,7 +18,6 @@ import { type NamedTask, Redo } from "../tasks/actions.js";
 const QUARANTINED = ["stranger", "unverified", "friend", "card"];
 const AS_PROVIDER = ["take", "income", "revise"];
 const ABOUT_MONEY = ["pay", "income", "revise"];
-const SETTLING_MS = 700;
 
 function taskOf({ kind, taskId, counterpartyId }: ApprovalView): TaskAddress | null {
   if (taskId === null || QUARANTINED.includes(kind)) return null;
@@ -71,19 +71,14 @@ function Matter({ approval }: { approval: ApprovalView }): ReactNode {
   );
 }
 
-/** A card that has just come, or moved up, may lie under a click that was meant for another. */
 function Decision({ id, position }: { id: string; position: number }): ReactNode {
-  const [settledAt, setSettledAt] = useState<number | null>(null);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettledAt(position), SETTLING_MS);
-    return () => clearTimeout(timer);
-  }, [position]);
+  const isSettled = useSettled(position);
   return (["approve", "deny"] as const).map((verb) => (
     <Button
       key={verb}
       label={say(verb)}
       look={verb === "approve" ? "primary" : undefined}
-      disabled={settledAt !== position}
+      disabled={!isSettled}
       act={() =>
         send(`POST /approvals/{id}/${verb}`, { id }).then(({ status, question }) =>
           announced.set(`${term(status)}: ${question}`),

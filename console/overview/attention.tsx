@@ -1,7 +1,7 @@
 // Whatever will not move, or will not work, until the owner does something.
 
 import type { ReactNode } from "react";
-import type { StatusView, TaskLine } from "../../src/view/shapes/index.js";
+import type { RunLine, StatusView, TaskLine } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { useRead } from "../lib/api.js";
 import { linkTo, taskLink } from "../lib/location.js";
@@ -10,10 +10,12 @@ import { Notice } from "../parts/basics.js";
 import { noWayBack } from "../peers/add.js";
 import { titleOf } from "../tasks/table.js";
 import { isManual } from "../tasks/task.js";
+import { questionsIn } from "../workflows/steps.js";
 
 const FEW = { limit: 3 };
 /** Enough to find those among them that wait. */
 const SOME = { limit: 50 };
+const SHORT_TEXT = 200;
 
 interface Matter {
   tone: "bad" | "warn";
@@ -37,17 +39,30 @@ function faultsOf(status: StatusView): Matter[] {
   ];
 }
 
+/** A question for the owner says more of a run than one for its customer. */
+function questionOf({ runId, title, customerId, steps }: RunLine): Omit<Matter, "tone"> {
+  const open = questionsIn(steps).map(({ question }) => question);
+  const { to, text = "" } = open.find(({ to }) => to === "owner") ?? open[0] ?? {};
+  return {
+    message:
+      to === "customer" ? say("runAsksCustomer", { title, customer: customerId ?? "" }) : say("runAsks", { title }),
+    remedy: text.length > SHORT_TEXT ? `${text.slice(0, SHORT_TEXT)}…` : text,
+    link: linkTo(["workflows", runId]),
+  };
+}
+
 /** Undefined until all of it is known, so that "nothing" is never said too soon. */
 function useMatters(status: StatusView): Matter[] | undefined {
   const unreadable = useRead("GET /messages", { unreadable: true, ...FEW }).data;
   const asking = useRead("GET /tasks", { role: "requester", waitingFor: "input", ...FEW }).data;
   const incoming = useRead("GET /tasks", { role: "provider", status: "open", ...SOME }).data;
   const runs = useRead("GET /runs", { status: "running", halted: true, ...FEW }).data;
+  const askingRuns = useRead("GET /runs", { asking: true, ...FEW }).data;
   const checks = {
     ledger: useRead("GET /ledger/verification", {}).data,
     audit: useRead("GET /audit/verification", {}).data,
   };
-  if (!unreadable || !asking || !incoming || !runs) return undefined;
+  if (!unreadable || !asking || !incoming || !runs || !askingRuns) return undefined;
   const about = (task: TaskLine): { peer: string; task: string } => ({
     peer: task.counterpartyName,
     task: titleOf(task),
@@ -66,6 +81,8 @@ function useMatters(status: StatusView): Matter[] | undefined {
       remedy: problem?.message,
       link: linkTo(["messages", id]),
     })),
+    ...askingRuns.items.map(questionOf),
+    ...more(askingRuns.next, say("moreRunsAsk"), linkTo(["workflows"], { status: "unanswered" })),
     ...asking.items.map((task) => ({ message: say("questionWaits", about(task)), link: taskLink(task) })),
     ...more(asking.next, say("moreQuestions"), linkTo(["tasks"], { role: "requester", status: "input" })),
     ...manual.slice(0, FEW.limit).map((task) => ({ message: say("workWaits", about(task)), link: taskLink(task) })),
@@ -105,7 +122,7 @@ export function Attention({ status }: { status: StatusView }): ReactNode {
     <section className="stack">
       <h2>{say("needsYou")}</h2>
       {matters.map((matter) => (
-        <Notice key={matter.link ?? matter.message} of={matter} tone={matter.tone}>
+        <Notice key={`${matter.link} ${matter.message}`} of={matter} tone={matter.tone}>
           {matter.link && (
             <a className="button" href={matter.link}>
               {say("open")}

@@ -13,6 +13,8 @@ const TONES: Record<string, string[]> = {
     "owner",
     "unstarted",
     "input",
+    "unanswered",
+    "resting",
     "disputed",
     "partial",
     "address",
@@ -23,6 +25,7 @@ const TONES: Record<string, string[]> = {
     "queued",
   ],
   busy: ["dispatched", "running", "pairing", "sending"],
+  skipped: ["skipped"],
 };
 
 export function toneOf(value: string): string {
@@ -38,6 +41,7 @@ type Progress = { status: string; waitingFor: string | null; partial?: boolean }
 /** What it waits for says more than its status, while it has not ended. */
 export function stateOf({ status, waitingFor, partial }: Progress): string {
   if (status === "ready" && waitingFor) return "unstarted";
+  if (waitingFor === "answer") return "unanswered";
   return waitingFor ?? (partial && status === "completed" ? "partial" : status);
 }
 

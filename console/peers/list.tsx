@@ -15,6 +15,15 @@ function summary({ agentId, name, skills, capabilities, description }: RatedPeer
   );
 }
 
+function health({ standing }: RatedPeer): ReactNode {
+  return (
+    <div className="row">
+      <Badge value={standing.health} />
+      {standing.restingUntil && <Badge value="resting" />}
+    </div>
+  );
+}
+
 export function PeersPage(): ReactNode {
   const peers = usePage("GET /peers", {});
   const hasCustomers = peers.data?.items.some(({ customers }) => customers.length > 0) ?? false;
@@ -30,7 +39,7 @@ export function PeersPage(): ReactNode {
           keyOf={({ agentId }) => agentId}
           columns={[
             [say("peer"), summary, "main"],
-            [say("health"), ({ standing }) => <Badge value={standing.health} />],
+            [say("health"), health],
             [say("successRate"), ({ standing }) => percent(standing.successRate), "number"],
             [say("latency"), ({ standing }) => duration(standing.latencySeconds), "wide number"],
             [say("net"), ({ standing }) => signed(standing.net), "wide number"],

@@ -4,7 +4,7 @@ import type { PeerTest, RatedPeer } from "../../src/view/shapes/index.js";
 import { type Body, send, useRead } from "../lib/api.js";
 import { go, linkTo } from "../lib/location.js";
 import { useCustomers, useRights } from "../lib/session.js";
-import { duration, percent, say, signed, term } from "../lib/words.js";
+import { dateText, duration, percent, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Tiles, Time } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
@@ -35,6 +35,12 @@ function Tested({ peer }: { peer: RatedPeer }): ReactNode {
       ))}
     </div>
   );
+}
+
+function Resting({ peer: { name, standing } }: { peer: RatedPeer }): ReactNode {
+  if (!standing.restingUntil) return null;
+  const time = dateText(standing.restingUntil, { dateStyle: "medium", timeStyle: "medium" });
+  return <Notice of={{ message: say("peerRests", { peer: name, time }), remedy: say("peerRestsHint") }} tone="warn" />;
 }
 
 const FLAGS = ["reviewResults", "allowUnsigned", "requireDkim", "allowCustomerMail"] as const;
@@ -167,6 +173,7 @@ function Shown({ peer }: { peer: RatedPeer }): ReactNode {
         note={
           <>
             <Badge value={standing.health} />
+            {standing.restingUntil && <Badge value="resting" />}
             <span>{peer.dialect}</span>
           </>
         }
@@ -183,6 +190,7 @@ function Shown({ peer }: { peer: RatedPeer }): ReactNode {
         {standing.health !== "blocked" && standing.health !== "inactive" && <Delegate to={agentId} />}
       </Heading>
       <Notice of={standing.problem} tone="warn" />
+      <Resting peer={peer} />
       <Tested key={agentId} peer={peer} />
       <Tiles
         of={[

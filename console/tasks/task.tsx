@@ -23,6 +23,8 @@ function Details({ task }: { task: TaskView }): ReactNode {
   const { isOwner } = useRights();
   const { taskId, counterpartyId, counterpartyName, runId, stepId, bill, result } = task;
   const files = [...task.files, ...(result?.files ?? [])];
+  // The id of a list's item is `STEP[INDEX]`.
+  const list = stepId?.match(/^(.+)\[\d+\]$/)?.[1];
   const receipt = isOwner && bill?.status === "approved" && !task.bodiesDroppedAt && (
     <Download
       url={urlOf("GET /tasks/{id}/receipt", { id: taskId, ...whichTask(task) })}
@@ -42,7 +44,7 @@ function Details({ task }: { task: TaskView }): ReactNode {
             ],
             [say("capability"), task.capability],
             [say("customer"), task.customerId],
-            [say("run"), runId && <a href={linkTo(["workflows", runId])}>{`${runId} · ${stepId}`}</a>],
+            [say("run"), runId && <a href={linkTo(["workflows", runId], { list })}>{`${runId} · ${stepId}`}</a>],
             [say("budget"), task.budgetLimit !== null && agentTokens(task.budgetLimit)],
             [say("made"), <Time key="made" of={task.createdAt} />],
             [say("deadline"), <Time key="deadline" of={task.deadline} />],

@@ -14,9 +14,10 @@ import {
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import "@xyflow/react/dist/style.css";
 import type { StepView } from "../../src/view/shapes/index.js";
-import { taskLink } from "../lib/location.js";
 import { say } from "../lib/words.js";
 import { Badge, stateOf, toneOf } from "../parts/basics.js";
+import { doneOf, exceptionsOf, ListBar, StepName } from "./progress.js";
+import { isDone } from "./steps.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [200, 64, 16];
 /** Beyond this, fitting it all in would leave nothing legible. */
@@ -36,14 +37,24 @@ function layersOf(steps: StepView[]): StepView[][] {
   return layers;
 }
 
+function captionOf({ byHand, list, question, agentName }: StepView): string | null {
+  if (byHand) return say("byHand");
+  if (list) return exceptionsOf(list)[0] ?? say("aList");
+  return question ? (question.answer ?? say(question.to === "owner" ? "ownerName" : "customer")) : agentName;
+}
+
 function StepBox({ data: { step, isDownward } }: NodeProps<StepNode>): ReactNode {
-  const { stepId, taskId, agentName, byHand } = step;
+  const list = !step.byHand && step.list;
   return (
     <div className={`step ${toneOf(stateOf(step))}`}>
       <Handle type="target" position={isDownward ? Position.Top : Position.Left} isConnectable={false} />
-      {taskId ? <a href={taskLink({ taskId, role: "requester" })}>{stepId}</a> : <b>{stepId}</b>}
       <div className="row spread">
-        <small>{byHand ? say("byHand") : agentName}</small>
+        <StepName step={step} />
+        {list && <small className="tally">{doneOf(list)}</small>}
+      </div>
+      {list && list.count !== null && <ListBar list={list} />}
+      <div className="row spread">
+        <small>{captionOf(step)}</small>
         <Badge value={stateOf(step)} />
       </div>
       <Handle type="source" position={isDownward ? Position.Bottom : Position.Right} isConnectable={false} />
@@ -96,8 +107,7 @@ function drawn(steps: StepView[], isDownward: boolean): { nodes: StepNode[]; edg
 function Camera({ nodes, isMovedByHand }: { nodes: StepNode[]; isMovedByHand: boolean }): null {
   const { setCenter } = useReactFlow();
   const [width, height] = [useViewportStore((view) => view.width), useViewportStore((view) => view.height)];
-  const open =
-    nodes.find(({ data }) => data.step.status !== "completed" && data.step.status !== "pending") ?? nodes.at(-1);
+  const open = nodes.find(({ data }) => !isDone(data.step) && data.step.status !== "pending") ?? nodes.at(-1);
   const extent = (axis: "x" | "y", size: number): [from: number, to: number] => {
     const positions = nodes.map(({ position }) => position[axis]);
     return [Math.min(...positions) - MARGIN, Math.max(...positions) + size + MARGIN];

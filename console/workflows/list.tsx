@@ -1,15 +1,16 @@
 import { type ReactNode, useRef, useState } from "react";
 import type { JsonObject } from "../../src/base/json/json.js";
-import type { PlanView, RunLine } from "../../src/view/shapes/index.js";
+import type { RunLine } from "../../src/view/shapes/index.js";
 import { type Answer, type Body, send } from "../lib/api.js";
 import { go, linkTo, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import { agentTokens, figure, say } from "../lib/words.js";
 import { Badge, Card, Empty, Facts, Heading, stateOf, Time, Warnings } from "../parts/basics.js";
-import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
 import { Button, CustomerField, Field, Form } from "../parts/forms.js";
-import { CustomerFilter, Filter, PagedTable, Table, usePage } from "../parts/table.js";
+import { CustomerFilter, Filter, PagedTable, usePage } from "../parts/table.js";
+import { PlanSteps } from "./plan.js";
+import { isDone, questionsIn } from "./steps.js";
 
 interface Planned {
   plan: Answer<"POST /runs/plan">;
@@ -23,13 +24,6 @@ function Proposal({ planned: { plan, order }, onDiscard }: { planned: Planned; o
     const { runId } = await send("POST /runs", {}, { ...order, workflow, parameters });
     go(linkTo(["workflows", runId]));
   };
-  const work = ({ stepId, capability, description, input }: PlanView["steps"][number]): ReactNode => (
-    <>
-      <b>{stepId}</b> {capability && <code>{capability}</code>}
-      {description && <Plain of={description} most={400} />}
-      {input !== null && <Plain of={input} code most={400} />}
-    </>
-  );
   return (
     <Card title={say("plan")}>
       <Facts
@@ -37,17 +31,10 @@ function Proposal({ planned: { plan, order }, onDiscard }: { planned: Planned; o
           [say("title"), plan.title],
           [say("plannedBy"), plan.plannedBy],
           [say("ceiling"), agentTokens(plan.ceiling)],
+          [say("files"), order.files?.map(({ name }) => name).join("\n")],
         ]}
       />
-      <Table
-        rows={plan.steps}
-        keyOf={({ stepId }) => stepId}
-        columns={[
-          [say("step"), work, "wraps"],
-          [say("after"), ({ needs }) => needs.join(", ") || "–", "wide"],
-          [say("agent"), ({ agents }) => agents.join(", "), "wraps"],
-        ]}
-      />
+      <PlanSteps of={plan.steps} />
       <Warnings of={plan.warnings} />
       <footer className="row">
         <Button label={say("startRun")} look="primary" act={start} />
@@ -73,6 +60,7 @@ function Ask(): ReactNode {
       instruction: form.text("instruction"),
       workflow: await form.fileText("file"),
       parameters: form.json("parameters") as JsonObject | undefined,
+      files: await form.attachments("files"),
       budget: form.text("budget"),
       deadline: form.text("deadline"),
       customer: form.text("customer"),
@@ -93,6 +81,7 @@ function Ask(): ReactNode {
               <Field label={say("deadline")} name="deadline" hint={say("deadlineHint")} />
               <Field label={say("workflowFile")} name="file" type="file" />
               <Field label={say("parameters")} name="parameters" placeholder="{ }" />
+              <Field label={say("attachFiles")} hint={say("attachFilesHint")} name="files" type="file" multiple />
               <CustomerField />
               <Field label={say("startByHand")} name="manual" type="checkbox" />
             </div>
@@ -104,20 +93,27 @@ function Ask(): ReactNode {
   );
 }
 
-function summary({ runId, title, customerId }: RunLine): ReactNode {
+function summary({ runId, title, customerId, steps }: RunLine): ReactNode {
+  const [asking] = questionsIn(steps);
   return (
     <>
       <a href={linkTo(["workflows", runId])}>{title}</a>
       <small>{[runId, customerId].filter(Boolean).join(" · ")}</small>
+      {asking && <small className="warn asked">{asking.question.text}</small>}
     </>
   );
 }
 
 export function WorkflowsPage(): ReactNode {
   const { status, customer } = useLocation().query;
+  const which = status === "unanswered" ? { asking: true } : { status };
   const filters = (
     <>
-      <Filter name="status" label={say("status")} of={["running", "completed", "failed", "timeout", "cancelled"]} />
+      <Filter
+        name="status"
+        label={say("status")}
+        of={["running", "unanswered", "completed", "failed", "timeout", "cancelled"]}
+      />
       <CustomerFilter />
     </>
   );
@@ -127,17 +123,13 @@ export function WorkflowsPage(): ReactNode {
       {useRights().mayAct && <Ask />}
       <Card title={say("runs")} tools={filters}>
         <PagedTable
-          of={usePage("GET /runs", { status, customer })}
+          of={usePage("GET /runs", { ...which, customer })}
           empty={<Empty title={say("noRuns")} hint={say("noRunsHint")} asksToAct />}
           keyOf={({ runId }) => runId}
           columns={[
             [say("run"), summary, "main"],
             [say("status"), (run) => <Badge value={stateOf(run)} />],
-            [
-              say("steps"),
-              ({ steps }) => `${steps.filter((step) => step.status === "completed").length} / ${steps.length}`,
-              "wide number",
-            ],
+            [say("steps"), ({ steps }) => `${steps.filter(isDone).length} / ${steps.length}`, "wide number"],
             [say("paid"), ({ paid }) => figure(paid), "wide number"],
             [say("made"), ({ createdAt }) => <Time of={createdAt} />, "wide number"],
           ]}

@@ -1,4 +1,4 @@
-import { lazy, type ReactNode, Suspense } from "react";
+import { lazy, type ReactNode, Suspense, useState } from "react";
 import type { RunLine, StepView } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { send, useRead } from "../lib/api.js";
@@ -6,23 +6,33 @@ import { linkTo, taskLink } from "../lib/location.js";
 import { MOST, useRights } from "../lib/session.js";
 import { figure, say } from "../lib/words.js";
 import { Badge, Card, Heading, LoadedPage, Notice, stateOf, Time, warned } from "../parts/basics.js";
-import type { Filled } from "../parts/filled.js";
-import { Action, Button, Field } from "../parts/forms.js";
+import { Action, Button } from "../parts/forms.js";
+import { Files } from "../parts/particulars.js";
+import { Lists } from "./items.js";
+import { OpenList } from "./progress.js";
+import { Answers, OpenQuestions } from "./questions.js";
 import { Report } from "./report.js";
+import { CorrectParameters, RepeatStep, RetryRun, subjectOf } from "./retry.js";
+import { withItems } from "./steps.js";
 import { Supply } from "./supply.js";
 import { Times } from "./times.js";
 
 const Graph = lazy(() => import("./graph.js"));
 const MAX_NOTICES = 10;
+const MAX_ITEMS_REPORTED = 100;
 
 /** A step that has failed, or that waits for its reader. */
 function StepNotice({ runId, step }: { runId: string; step: StepView }): ReactNode {
   const { mayDecide } = useRights();
-  const { stepId, taskId, error } = step;
-  if (error)
+  const { stepId, taskId, error, list } = step;
+  const toItems = list?.count ? <OpenList stepId={stepId}>{say("seeItems")}</OpenList> : null;
+  if (error) {
+    // The remedy for failed items names a command, and here they have buttons.
+    const remedy = toItems ? null : error.remedy;
     return (
-      <Notice of={{ message: say("stepFailed", { step: stepId, reason: error.message }), remedy: error.remedy }} />
+      <Notice of={{ message: say("stepFailed", { step: stepId, reason: error.message }), remedy }}>{toItems}</Notice>
     );
+  }
   return (
     <Notice of={{ message: say(step.status === "ready" ? "stepReady" : "stepAsks", { step: stepId }) }} tone="warn">
       {step.status === "ready"
@@ -33,34 +43,25 @@ function StepNotice({ runId, step }: { runId: string; step: StepView }): ReactNo
               act={() => send("POST /runs/{id}/start", { id: runId }, { step: stepId })}
             />
           )
-        : taskId && <a href={taskLink({ taskId, role: "requester" })}>{say("openTask")}</a>}
+        : (toItems ?? (taskId && <a href={taskLink({ taskId, role: "requester" })}>{say("openTask")}</a>))}
     </Notice>
   );
 }
 
 function RunActions({ run }: { run: RunLine }): ReactNode {
-  const { runId, title, status, steps, budget } = run;
-  const { mayAct, mayDecide } = useRights();
-  const about = { key: runId, title, note: runId };
-  const retry = (form: Filled): Promise<unknown> =>
-    send("POST /runs/{id}/retry", { id: runId }, { budget: form.text("budget"), deadline: form.text("deadline") });
+  const { runId, status } = run;
+  const { mayAct } = useRights();
   return (
     <>
-      {mayDecide && <Supply run={run} about={about} />}
-      {mayAct && steps.some((step) => step.status === "failed" || step.status === "cancelled") && (
-        <Action label={say("retry")} look="primary" about={about} act={retry}>
-          <p>{say("retryHint")}</p>
-          <div className="pair" hidden={!mayDecide}>
-            <Field label={say("budgetIn")} name="budget" placeholder={String(budget)} inputMode="decimal" />
-            <Field label={say("deadline")} name="deadline" hint={say("deadlineHint")} />
-          </div>
-        </Action>
-      )}
+      <Supply run={run} />
+      <RepeatStep run={run} />
+      <CorrectParameters run={run} />
+      <RetryRun run={run} />
       {mayAct && status === "running" && (
         <Action
           label={say("cancelRun")}
           tone="danger"
-          about={about}
+          about={subjectOf(run)}
           act={() => send("POST /runs/{id}/cancel", { id: runId }).then(warned)}
         >
           <p>{say("cancelRunHint")}</p>
@@ -70,10 +71,27 @@ function RunActions({ run }: { run: RunLine }): ReactNode {
   );
 }
 
+/** A report is read and drawn anew at each change, which with a long list would slow the whole page. */
+function FoldedReport({ run: { runId, steps } }: { run: RunLine }): ReactNode {
+  const [isWanted, setWanted] = useState(false);
+  const items = steps.reduce((sum, { list }) => sum + (list?.count ?? 0), 0);
+  if (isWanted || items <= MAX_ITEMS_REPORTED) return <Report runId={runId} />;
+  const unfold = (
+    <button type="button" onClick={() => setWanted(true)}>
+      {say("unfoldReport")}
+    </button>
+  );
+  return (
+    <Card title={say("report")} tools={unfold}>
+      <p className="note">{say("reportFolded")}</p>
+    </Card>
+  );
+}
+
 function Shown({ run }: { run: RunLine }): ReactNode {
   const { runId, steps, request, title } = run;
   const taskIds = new Set<string | null>(run.tasks.map(({ taskId }) => taskId));
-  const peerIds = new Set(steps.map(({ agentId }) => agentId));
+  const peerIds = new Set(withItems(steps).map(({ agentId }) => agentId));
   const open = useRead("GET /approvals", MOST, useRights().isOwner).data?.items ?? [];
   const approvals = open.filter(({ taskId, counterpartyId }) => taskIds.has(taskId) && peerIds.has(counterpartyId));
   const noteworthy = steps.filter(
@@ -96,6 +114,7 @@ function Shown({ run }: { run: RunLine }): ReactNode {
       <Heading title={title} note={note}>
         <RunActions run={run} />
       </Heading>
+      <OpenQuestions run={run} />
       {noteworthy.slice(0, MAX_NOTICES).map((step) => (
         <StepNotice key={step.stepId} runId={runId} step={step} />
       ))}
@@ -107,7 +126,14 @@ function Shown({ run }: { run: RunLine }): ReactNode {
         </Suspense>
         <Times run={run} />
       </Card>
-      <Report runId={runId} />
+      <Lists run={run} />
+      <Answers run={run} />
+      {run.files.length > 0 && (
+        <Card title={say("givenFiles")}>
+          <Files of={run.files} task={null} />
+        </Card>
+      )}
+      <FoldedReport run={run} />
     </>
   );
 }

@@ -2,9 +2,9 @@
 
 import { type ReactNode, useEffect, useState } from "react";
 import type { RunLine, StepView } from "../../src/view/shapes/index.js";
-import { taskLink } from "../lib/location.js";
 import { duration, term } from "../lib/words.js";
 import { stateOf, toneOf } from "../parts/basics.js";
+import { StepName } from "./progress.js";
 
 const TICK_MS = 500;
 
@@ -25,11 +25,11 @@ export function Times({ run: { steps, createdAt, endedAt } }: { run: RunLine }):
   const endMs = Math.max(endedAt ? Date.parse(endedAt) : nowMs, ...known, startMs + 1);
   const share = (ms: number): string => `${(100 * ms) / (endMs - startMs)}%`;
   const row = (step: StepView): ReactNode => {
-    const { stepId, taskId, startedAt } = step;
+    const { stepId, startedAt } = step;
     const [fromMs, toMs] = [startedAt ? Date.parse(startedAt) : null, step.endedAt ? Date.parse(step.endedAt) : endMs];
     return (
       <li key={stepId}>
-        {taskId ? <a href={taskLink({ taskId, role: "requester" })}>{stepId}</a> : <span>{stepId}</span>}
+        <StepName step={step} />
         <div>
           {fromMs !== null && (
             <i

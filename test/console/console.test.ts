@@ -161,6 +161,7 @@ test("a pasted token signs in with its own reach, by keyboard, until it is revok
     "Tasks",
     "Workflows",
     "Audit log",
+    "Webhooks",
   ]);
   expect(await page.getByRole("button", { name: "Delegate" }).count()).toBe(0);
   for (const key of ["Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);

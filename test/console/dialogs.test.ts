@@ -128,7 +128,7 @@ test("a file is read as the command line reads it, and what cannot be read exact
   await open("workflows");
   await page.locator("summary").click();
   const plan = async (file) => {
-    await page.locator("input[type=file]").setInputFiles(file);
+    await page.getByLabel("A workflow file").setInputFiles(file);
     await press("Show the plan");
   };
   const workflow = "steps:\n  - id: a\n    capability: web-search\n    input:\n      topic: ";
