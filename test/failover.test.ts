@@ -55,6 +55,7 @@ test.each([
   ["its input is at fault", fails("INVALID_INPUT"), {}],
   ["the agent says that another try is no use", fails("INTERNAL_ERROR", { retryable: false }), {}],
   ["the answer was lost", (_task, response) => response.destroy(), {}],
+  ["the answer cannot be read", (_task, response) => response.writeHead(202).end("<p>Accepted</p>"), {}],
   ["a proxy gave up waiting", status(504), {}],
 ])("a task stays where it is if %s", async (_why, broken, order) => {
   const host = await pool(broken, works);
@@ -86,6 +87,40 @@ test("the agent that a task has left can neither answer it nor read its data", a
     expect((await callBack(first, completed(first, { summary: "late" }, { from }))).status).toBe(401);
   await callBack(second, completed(second, { summary: "second" }));
   expect((await host.task(id)).output).toEqual({ summary: "second" });
+});
+
+test("nor can it once a retry is due that takes the task elsewhere", async () => {
+  const host = await pool(fails(), fails());
+  const id = await host.dispatch();
+  host.skip(60);
+  const [late] = host.guests[1].tasks;
+  await callBack(late, completed(late));
+  expect(await host.outcome(id)).toBe("pending at g0");
+});
+
+test("a task that leaves one agent's queue is sent to the next at once", async () => {
+  const host = await pool(
+    (_task, response, count) => (count === 1 ? response.destroy() : acknowledge(null, response)),
+    works,
+  );
+  const id = await host.dispatch();
+  for (const _slot of [1, 2, 3]) await host.dispatch({ to: "g0" });
+  await host.pass(30);
+  const [first] = host.guests[0].tasks;
+  await callBack(first, failed(first, "AUTH_FAILED"));
+  await host.node.flush();
+  expect(await host.outcome(id)).toBe("completed at g1");
+});
+
+test("an agent that hangs costs only the tasks that it was sent, and its queue goes to the other", async () => {
+  const host = await pool(acknowledge, works);
+  const forEach = Array.from({ length: 12 }, (_, index) => `${index}`);
+  const run = await host.run({
+    steps: [{ id: "each", capability: "web-search", forEach, tolerate: 5, input: { topic: `\${item}` } }],
+  });
+  for (const seconds of [120, 120]) await host.pass(seconds);
+  expect((await host.after(run)).status).toBe("completed");
+  expect(host.counts()).toEqual([5, 7]);
 });
 
 test("when all have failed it, each retry waits and picks again, within its one count", async () => {

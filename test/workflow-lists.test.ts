@@ -59,6 +59,22 @@ describe("a list", () => {
     expect(itemsOf(guest)).toEqual(["a", "merge"]);
   });
 
+  test("whose items read another list waits while that one's items are retried", async () => {
+    let isBroken = true;
+    const guest = await worker("guest", ["work"], ({ item }) => (isBroken && "by".includes(item) ? "fail" : { item }));
+    const host = await hostOf([guest]);
+    await host.node.config.set("maxWorkflowSteps", 4);
+    const reading = step("next", { item: ITEM, facts: ref("each") }, { forEach: ["x", "y"] });
+    const run = await host.run({ steps: [each(["a", "b"], { tolerate: 1 }), reading] });
+    expect(run.steps[1].list.items.map(({ label, status }) => `${label} ${status}`)).toEqual([
+      "x completed",
+      "y failed",
+    ]);
+    isBroken = false;
+    expect(await host.after(host.workflows.retry(run.runId))).toMatchObject({ status: "completed" });
+    expect(guest.tasks.slice(4).map(({ input }) => input.facts)).toEqual([undefined, [{ item: "a" }, { item: "b" }]]);
+  });
+
   test("can be cancelled and go on, and takes results by hand for an item or for all", async () => {
     const guest = await worker("guest", ["work"], ({ item }) => (item === "b" ? "hang" : { item }));
     const { workflows, ...host } = await hostOf([guest]);
@@ -209,6 +225,13 @@ describe("a condition", () => {
     expect(slow.steps[1].error.message).toContain("too long");
   });
 
+  test("with a loop holds up no other step while its own waits for room in the budget", async () => {
+    const { workflows } = (await postOffice().pair()).alice.node;
+    const billed = (id, more) => ({ id, to: "Bob", description: id, budget: 1, ...more });
+    const steps = [billed("a"), billed("b", { if: "[1].all(n, n > 0)" }), { id: "c", ask: "Go?" }];
+    expect(statesOf(await workflows.run({ budget: 2, steps }))).toBe("running ready running");
+  });
+
   test("that uses the item is decided for each", async () => {
     const guest = await worker("guest", ["work"], ({ item }) => ({ item }));
     const host = await hostOf([guest]);
@@ -237,6 +260,8 @@ test("a mistake is refused with its line, before anything is sent", async () => 
     [`${W}if: item == "x"`, "condition_invalid"],
     [`${W}if: run.customers == "x"`, "condition_invalid"],
     [`${W}if: ${ref("a.name")} == "x"`, "condition_has_braces"],
+    [`${W}if: size(steps.a.name.split("")) > 1`, "condition_too_rich"],
+    [`${W}if: steps.a.rows.exists(r, [r + r].exists(s, size(s + s + s + s + s) > 1))`, "condition_too_rich"],
     [`${W}if: 1 + 1`, "condition_not_boolean"],
     [`${W}if: size(steps) > 1`, "condition_unnamed"],
     [`${W}if: steps.z.name == "x"`, "step_unknown"],

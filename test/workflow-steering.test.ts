@@ -72,6 +72,27 @@ describe("a question", () => {
     expect(await host.after(host.workflows.retry(runs[1].runId))).toMatchObject({ waitingFor: "answer" });
   });
 
+  test("that has been put anew does not take the answer to the old one", async () => {
+    const { workflows, ...host } = await hostOf([]);
+    const { runId, steps } = await host.run({
+      parameters: { sum: { default: 5 } },
+      steps: [{ id: "go", ask: `Pay ${param("sum")}?` }],
+    });
+    host.skip(1);
+    await workflows.retry(runId, { parameters: { sum: 5000 } });
+    expect(await codeOf(workflows.answer(runId, "yes", { askedAt: steps[0].startedAt }))).toBe("question_replaced");
+    expect((await workflows.complete(runId, "go", "no")).steps[0].question).toMatchObject({
+      text: "Pay 5000?",
+      answer: "no",
+    });
+  });
+
+  test("lengthens its run by a year or so at most", async () => {
+    const host = await hostOf([]);
+    const { deadline } = await host.run({ steps: [{ id: "go", ask: "Go?", timeout: "999999d" }] });
+    expect(Date.parse(deadline) - host.nowMs()).toBe(400 * 86_400_000);
+  });
+
   test("is the customer's to see and to answer only if it is put to the customer", async () => {
     const { node, workflows, url, ...host } = await hostOf([]);
     const callers = {};

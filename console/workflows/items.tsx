@@ -29,6 +29,7 @@ function Item({ run, step, item }: Props & { item: ItemView }): ReactNode {
       <div className="row spread">
         <div className="row">
           <StepName step={item} />
+          <bdi>{item.label}</bdi>
           <Badge value={stateOf(item)} />
           <small>{item.byHand ? say("byHand") : item.agentName}</small>
         </div>

@@ -20,8 +20,8 @@ type Props = { run: RunLine; step: Asking };
 /** A step that is run again puts a new question, which must not find the old one's draft. */
 const keyOf = ({ run, step }: Props): string => `${run.runId} ${step.stepId} ${step.startedAt}`;
 
-async function answer({ run, step: { stepId: step } }: Props, given: string | undefined): Promise<void> {
-  await send("POST /runs/{id}/answer", { id: run.runId }, { step, answer: given });
+async function answer({ run, step: { stepId: step, startedAt } }: Props, given: string | undefined): Promise<void> {
+  await send("POST /runs/{id}/answer", { id: run.runId }, { step, answer: given, askedAt: startedAt ?? undefined });
   announced.set(say("stepAnswered", { step }));
 }
 

@@ -20,7 +20,6 @@ export const workflowHelp = {
     "从失败的步骤继续、重跑指定的步骤，或更正参数",
   ],
   workflowAnswer: ["answer a step's question; - reads standard input", "回答步骤提出的问题；- 表示从标准输入读取"],
-  answerStep: ["the step that asks, if several do", "提问的步骤（有多个问题时需指明）"],
   runFile: [
     "a file for the steps with filesFrom: [run]; may be repeated",
     "交给带 filesFrom: [run] 的步骤的文件，可重复",

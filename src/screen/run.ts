@@ -102,9 +102,9 @@ export function runScreen(words: Wording, run: RunLine): string {
     step,
     ...(step.list?.items.filter(({ error }) => error).slice(0, MAX_SHOWN) ?? []),
   ]);
-  const errors = failed.map(({ stepId, error }) => {
+  const errors = failed.map(({ stepId, label, error }) => {
     const lines = [error?.message, error?.code === "NOT_STARTED" && error.remedy];
-    return error && section(`${stepId}  ${error.code}`, lines.filter(Boolean).join("\n"));
+    return error && section([stepId, label, error.code].filter(Boolean).join("  "), lines.filter(Boolean).join("\n"));
   });
   return paragraphs(
     facts(words, {

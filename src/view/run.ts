@@ -63,6 +63,7 @@ function viewItem(state: StepState, needs: string[], reader: Reader): ItemView {
   const isHidden = isCustomer(reader) && question?.to === "owner";
   return {
     stepId: id,
+    label: state.itemOf?.label ?? null,
     status,
     waitingFor: waitingFor === "items" || waitingFor === "files" ? null : isHidden && waitingFor ? "owner" : waitingFor,
     needs,
@@ -142,6 +143,15 @@ export async function viewRunLine(db: Db, run: Run, reader: Reader, given?: Step
     steps,
     tasks: states.flatMap(({ id, tries }) => tries.map(({ taskId }) => ({ taskId, stepId: id }))),
   };
+}
+
+/** For a list of runs, which would otherwise repeat every item of each. */
+export function withWaitingItems(run: RunLine): RunLine {
+  const brief = ({ list, ...step }: StepView): StepView => ({
+    ...step,
+    list: list && { ...list, items: list.items.filter(({ waitingFor }) => waitingFor) },
+  });
+  return { ...run, steps: run.steps.map(brief) };
 }
 
 export async function viewRun(db: Db, run: Run, reader: Reader): Promise<RunView> {

@@ -8,8 +8,20 @@ import { unknownParameter } from "./references.js";
 import type { Condition, Parameters, Path, Values } from "./types.js";
 
 const MAX_DETAIL_LENGTH = 200;
-/** Only these can take longer than reading the data does. */
-const COSTLY = ["matches", "all", "exists", "exists_one", "map", "filter", "bind"];
+const MAX_LENGTH = 2000;
+/** One that is longer, or has a loop or a pattern, may take much longer than reading its data does. */
+const MAX_CHEAP_LENGTH = 200;
+const LOOPS = ["all", "exists", "exists_one", "filter"];
+/**
+ * No time limit can stop one allocation that is too large for the process. So nothing here makes a value larger than it
+ * was given, as `map`, `split` and `join` would, and the few `+` that are allowed can only double it a few times.
+ */
+const FUNCTIONS = [
+  ...LOOPS,
+  ...["has", "size", "contains", "startsWith", "endsWith", "matches", "lowerAscii", "upperAscii", "trim"],
+  ...["int", "double", "string", "type", "timestamp", "duration", "getFullYear", "getMonth", "getDate", "getDayOfWeek"],
+];
+const MAX_ADDITIONS = 4;
 
 const ofStep = new Environment({ homogeneousAggregateLiterals: false })
   .registerVariable("steps", "map")
@@ -57,12 +69,16 @@ function* nodesIn(part: unknown): Generator<ASTNode> {
 
 /** Refuses whatever is wrong with it that needs no value to see. */
 export function readCondition(expression: string, parameters: Parameters, isInList: boolean): Condition {
+  if (expression.length > MAX_LENGTH) fail("text_too_long", { name: "if", most: MAX_LENGTH });
   if (/^[^"']*\$\{/.test(expression) || /\$\{\s*(steps|params|item|run)\b/.test(expression))
     fail("condition_has_braces");
   const { error, type = "" } = (isInList ? ofItem : ofStep).check(expression);
   if (error) fail("condition_invalid", { detail: detailOf(error) });
   if (type !== "bool" && type !== "dyn") fail("condition_not_boolean", { type });
   const nodes = [...nodesIn(ofItem.parse(expression).ast)];
+  const called = nodes.flatMap((node) => (node.op === "call" || node.op === "rcall" ? node.args[0] : []));
+  if (called.some((name) => !FUNCTIONS.includes(name)) || nodes.filter(({ op }) => op === "+").length > MAX_ADDITIONS)
+    fail("condition_too_rich", { functions: FUNCTIONS.join(", "), most: MAX_ADDITIONS });
   const under = (variable: string): [string, ...Path][] =>
     nodes.map(pathOf).flatMap((path) => {
       if (path?.[0] !== variable) return [];
@@ -79,7 +95,7 @@ export function readCondition(expression: string, parameters: Parameters, isInLi
     parameters: Object.fromEntries(used),
     // A macro may bind a variable of the same name, so the names alone do not tell.
     isOfItem: !ofStep.check(expression).valid,
-    isCostly: nodes.some((node) => (node.op === "call" || node.op === "rcall") && COSTLY.includes(node.args[0])),
+    isCostly: expression.length > MAX_CHEAP_LENGTH || called.some((name) => name === "matches" || LOOPS.includes(name)),
   };
 }
 

@@ -8,7 +8,7 @@ import { type Fact, fact } from "../store/facts.js";
 import { atMost, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { countRows, startsWith } from "../store/store.js";
-import { claimOf, NO_CLAIMS, withClaim } from "./rules.js";
+import { claimOf, itemId, NO_CLAIMS, withClaim } from "./rules.js";
 import type { Claims, Layout, Planner, Run, RunStatus, StepSpec, StepState, StepStatus, Template } from "./types.js";
 
 export const templates = fact<Template[]>("templates");
@@ -152,8 +152,10 @@ export async function listItems(db: Db, { runId, id }: StepKey): Promise<StepSta
   return rows.map(stepOf).sort((a, b) => a.position - b.position);
 }
 
-export function countSteps(db: Db, runId: string): Promise<number> {
-  return countRows(matching(db, { runId }));
+/** `rows` are its steps and their items, and `lists` those of the steps that have any. */
+export async function countSteps(db: Db, runId: string): Promise<{ rows: number; lists: number }> {
+  const all = matching(db, { runId });
+  return { rows: await countRows(all), lists: await countRows(all.where("id", "like", `%${itemId("", 0)}`)) };
 }
 
 /** Whether some step has a task that has not ended. */

@@ -124,6 +124,8 @@ export function recounted(steps: StepState[], manual: boolean): StepState[] {
   for (const step of steps) if (!letsGo(step)) for (const id of step.next) unmet.set(id, (unmet.get(id) ?? 0) + 1);
   return steps.map((step) => {
     const count = unmet.get(step.id) ?? 0;
+    // The items of a list that has been opened again must not start without what they read.
+    if (step.waitingFor === "items" && count > 0) return { ...step, unmet: count, status: "pending", waitingFor: null };
     if (step.itemOf || (step.status !== "pending" && step.status !== "ready")) return step;
     if (count > 0) return { ...step, unmet: count, status: "pending", waitingFor: null };
     return step.status === "ready" ? step : { ...step, unmet: 0, status: "ready", waitingFor: manual ? "owner" : null };

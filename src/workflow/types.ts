@@ -44,7 +44,7 @@ export interface Condition {
   parameters: Parameters;
   /** It uses `item` or `index`, and so is decided for each item of the list. */
   isOfItem: boolean;
-  /** It has a loop or a pattern. */
+  /** It is long, or has a loop or a pattern. */
   isCostly: boolean;
 }
 
@@ -231,7 +231,7 @@ export interface StepState {
   /** On a step with `forEach`. It is null until the list is known. */
   tally?: Tally | null;
   /** On an item of a list, which is a step of its own with the id `LIST[INDEX]`. */
-  itemOf?: { listId: string; index: number };
+  itemOf?: { listId: string; index: number; label: string };
   question?: Question;
   /** The optional steps and the items whose outputs it had to do without. */
   without: string[];

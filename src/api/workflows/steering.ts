@@ -3,6 +3,7 @@
 import { notBlank } from "../../base/arguments.js";
 import { lazy } from "../../base/async.js";
 import { type Explanation, fail, type Problem } from "../../base/error.js";
+import { parseTime } from "../../base/time.js";
 import { parseAmount } from "../../billing/amount.js";
 import type { Limits } from "../../engine/workflow/steer.js";
 import type { Context } from "../../runtime/context.js";
@@ -75,14 +76,24 @@ export const steeringOperations = {
   /** Answers a step's question. The step need not be named while only one is waiting. */
   "workflows.answer": operation({
     help: "workflowAnswer",
-    input: { id: text, answer: someText, step: flag("--step <step>", "answerStep") },
+    input: {
+      id: text,
+      answer: someText,
+      step: optionalText,
+      /** The step's `startedAt`, as it was shown. The answer is refused if the step has asked anew since. */
+      askedAt: optionalText.describe(
+        "The step's startedAt, as it was shown. It is refused if the step has asked anew.",
+      ),
+    },
     args: ["id", "answer"],
     forCustomers: true,
-    async run(context, { id, answer, step = null }) {
+    async run(context, { id, answer, step = null, askedAt }) {
       const runId = await runIdOf(context, id);
+      const askedAtMs =
+        askedAt === undefined ? null : (parseTime(askedAt, "local") ?? fail("time_invalid", { name: "askedAt" }));
       const by = context.customerId === null ? "owner" : "customer";
       if (by === "owner") await confirmOwner(context, "workflow answer");
-      await context.engine.run((await steering()).answerStep, runId, step, answer, by);
+      await context.engine.run((await steering()).answerStep, runId, { stepId: step, given: answer, by, askedAtMs });
       return showRun(context, runId);
     },
     output: ({ run }) => run,

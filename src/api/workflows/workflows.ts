@@ -10,7 +10,7 @@ import { type Context, confined, confinedOrder } from "../../runtime/context.js"
 import type { Db } from "../../store/schema.js";
 import { seqOf } from "../../store/store.js";
 import { viewEvent } from "../../view/event.js";
-import { awaitsPayment, viewPlan, viewRunLine } from "../../view/run.js";
+import { awaitsPayment, viewPlan, viewRunLine, withWaitingItems } from "../../view/run.js";
 import type { PlanView, RunView } from "../../view/shapes/index.js";
 import { findStep, getRun, hasTaskUnderWay, listRuns } from "../../workflow/queries.js";
 import { document, flag, ofCustomer, PAGING, signal, text, timeoutMsOf, WAITING, yesOrNo } from "../fields.js";
@@ -131,7 +131,7 @@ export const workflowOperations = {
           options,
           (limit, before) => listRuns(db, { status, customerId, before, halted, asking }, limit),
           ({ id }) => seqOf(db, "runs", id),
-          (run) => viewRunLine(db, run, context),
+          (run) => viewRunLine(db, run, context).then(withWaitingItems),
         );
       }),
     output: ({ page, runLine }) => page(runLine),

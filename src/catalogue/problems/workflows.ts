@@ -199,7 +199,7 @@ export const workflowProblems = {
   },
   items_failed: {
     message: [
-      "{failed} of its {count} items failed, and {tolerate} may.",
+      "Items that failed: {failed} of {count}. The list tolerates {tolerate}.",
       "共 {count} 项，失败 {failed} 项，最多允许 {tolerate} 项。",
     ],
     remedy: ['Run those items again with "errandry workflow retry".', "可用“errandry workflow retry”只重跑失败的项。"],
@@ -221,6 +221,13 @@ export const workflowProblems = {
       "YAML 会把这个条件的开头当作自己的标记。",
     ],
     remedy: ["Put the whole condition in single quotes.", "请用半角单引号把整个条件括起来。"],
+  },
+  condition_too_rich: {
+    message: [
+      "A condition may have {most} additions, and may call only: {functions}.",
+      "条件中最多有 {most} 个加号，且只能调用：{functions}。",
+    ],
+    remedy: ["Have an earlier step work the value out.", "请让前面的步骤先算出这个值。"],
   },
   condition_unnamed: {
     message: ['The condition uses "{name}" without saying which.', "条件使用了“{name}”，但没有指明是哪一个。"],
@@ -264,8 +271,8 @@ export const workflowProblems = {
       "该步骤要使用这次运行自带的文件，但没有提供任何文件。",
     ],
     remedy: [
-      "It runs without them. Add --file FILE to give it one.",
-      "它将在没有文件的情况下执行。如需提供，请加上 --file 文件。",
+      "It runs without them. To give it any, attach them to the run, as --file does.",
+      "它将在没有文件的情况下执行。如需提供，请在启动时附上文件（命令行用 --file）。",
     ],
   },
   question_field_stray: {
@@ -296,6 +303,10 @@ export const workflowProblems = {
   },
   step_not_asking: {
     message: ["No such question is waiting for your answer.", "没有等待你回答的相应问题。"],
+    remedy: SEE_RUN,
+  },
+  question_replaced: {
+    message: ["The step has asked anew since that question was shown.", "看到那个问题之后，该步骤已重新提问。"],
     remedy: SEE_RUN,
   },
   questions_several: {

@@ -153,6 +153,8 @@ async function apply(unit: UnitOfWork, admission: Admission, taskKey: string): P
     await noteIds(unit, await noteDispatch(unit, stored), inbound),
     rawMessage.atMs,
   );
+  // A retry that was due has taken it to another agent.
+  if (task.peerId !== stored.peerId) return { refused: "task_ended" };
   const decision = await decide(unit, admission, task, message);
   if (!("refused" in decision)) {
     const { result } = decision.task;

@@ -8,7 +8,7 @@ import type { Written } from "../../message/envelope.js";
 import { findMessage, latestOutgoing, updateMessage } from "../../message/queries.js";
 import type { Handoff } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
-import { noteCall } from "../../peer/calls.js";
+import { noteCall, noteOutcome } from "../../peer/calls.js";
 import { mayMailCustomers } from "../../peer/peer.js";
 import type { Peer } from "../../peer/types.js";
 import { countLocks, requireExclusive } from "../../store/concurrent.js";
@@ -223,8 +223,13 @@ function faultOf(handoff: Handoff, { alarms }: Task): TaskError | null {
 /** A proxy gives these when it has passed a request on, and has had no answer. */
 const OF_A_GATEWAY = [502, 504, 520, 524];
 
-function mayHaveArrived({ outcome, response }: Handoff): boolean {
-  return response ? response.text === null || OF_A_GATEWAY.includes(response.status) : outcome === "unknown";
+/** An answer that we cannot read may be that of an agent which has begun the work. */
+function mayHaveArrived(handoff: Handoff): boolean {
+  const { status, text } = handoff.response ?? {};
+  if (status !== undefined) return status < 300 || text === null || OF_A_GATEWAY.includes(status);
+  return (
+    handoff.outcome === "unknown" || (handoff.outcome === "refused" && handoff.problem.code === "a2a_response_invalid")
+  );
 }
 
 /** A server that finds fault with one request is in working order. */
@@ -280,6 +285,9 @@ export async function finishSend(unit: UnitOfWork, id: string, given: Handoff, f
     await reassess(unit, task, { alarms: {} });
   if (!task || (task.route && message.peerId !== task.peerId)) return;
   const isUnsent = type === "request" && task.status === "pending";
+  // The task stays with an agent that may have it, but later ones need not go there.
+  if (isUnsent && task.route && handoff.outcome === "unknown" && channel === "http")
+    await noteOutcome(unit.db, task.peerId, false, unit.nowMs);
   // Waiting for an agent that cannot be reached has no point while another could be given the task.
   const isInVain =
     isUnsent && channel === "http" && before.state === "sending" && message.copies === 0 && !mayHaveArrived(handoff);

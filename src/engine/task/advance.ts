@@ -113,7 +113,8 @@ export async function advance(unit: UnitOfWork, before: Task | null, decided: Ta
 
 /** A slot is filled as soon as it is free, so a task that finds room has nobody ahead of it. */
 async function joinQueue(unit: UnitOfWork, before: Task | null, decision: TaskDecision): Promise<TaskDecision> {
-  if (decision.task.slot !== "wanted" || before?.slot === "wanted") return decision;
+  const isQueued = before?.slot === "wanted" && before.peerId === decision.task.peerId;
+  if (decision.task.slot !== "wanted" || isQueued) return decision;
   if (await hasRoom(unit, decision.task.peerId)) return takeSlot(decision);
   return { ...decision, notes: [...decision.notes, { name: "queued" }] };
 }

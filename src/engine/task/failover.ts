@@ -2,7 +2,7 @@
 
 import { NodeError } from "../../base/error.js";
 import type { Note } from "../../feed/types.js";
-import { noteOutcome } from "../../peer/calls.js";
+import { noteOutcome, restsUntilMs } from "../../peer/calls.js";
 import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { DEFAULT_RETRY, isRetryable, type TaskDecision } from "../../task/task.js";
@@ -86,6 +86,12 @@ export async function failOver(unit: UnitOfWork, before: Task | null, decision: 
   if (before.alarms.retryAtMs !== undefined && task.slot === "wanted") {
     const choice = await chooseAgain(unit, task);
     return choice ? move(unit, task, choice) : decision;
+  }
+  const isResting = async (peerId: string): Promise<boolean> => (await restsUntilMs(unit.db, peerId)) > unit.nowMs;
+  // Its agent has begun a rest while it stood in the queue.
+  if (task.route && before.slot === "wanted" && task.slot === "taken" && (await isResting(task.peerId))) {
+    const choice = await chooseAgain(unit, task);
+    return choice && !(await isResting(choice.peer.id)) ? move(unit, task, choice) : decision;
   }
   const failure = notes.find(isFailure);
   if (!failure || !isAgentsFault(task, task.error)) return decision;

@@ -31,6 +31,8 @@ export async function endStep(unit: UnitOfWork, run: Run, state: StepState, endi
   else await recordInRun(unit, run, ended, { name: status === "skipped" ? "step_skipped" : "step_completed" });
   if (itemOf) {
     const list = await getStep(unit.db, { runId: run.id, id: itemOf.listId });
+    // A list that is waiting for another step is counted again when it goes on.
+    if (list.status !== "running") return;
     const tally = list.tally as Tally;
     return moveListOn(unit, run, list, { ...tally, active: tally.active - 1, failed: tally.failed + (error ? 1 : 0) });
   }

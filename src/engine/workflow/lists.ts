@@ -1,8 +1,8 @@
 // A step with `forEach`. Each item is a step of its own, so it has its own task, fallbacks, hold and retry.
 
 import { isDeepStrictEqual } from "node:util";
-import { fail } from "../../base/error.js";
-import type { Json } from "../../base/json/json.js";
+import { excerpt, fail } from "../../base/error.js";
+import { asText, isObject, type Json } from "../../base/json/json.js";
 import {
   addStep,
   countSteps,
@@ -20,6 +20,14 @@ import type { UnitOfWork } from "../unit.js";
 import { moveListOn } from "./ending.js";
 import { recordInRun } from "./record.js";
 
+const MAX_LABEL_LENGTH = 60;
+
+/** Enough to know an item by: its text, or that of a record's first field. */
+function labelOf(item: Json): string {
+  const named = isObject(item) ? (item.name ?? item.title ?? Object.values(item)[0]) : item;
+  return excerpt(asText(named ?? ""), MAX_LABEL_LENGTH);
+}
+
 /** For a list that is running, after any number of its items have been changed. */
 export async function recountList(unit: UnitOfWork, run: Run, list: StepState): Promise<void> {
   const tally = list.tally as Tally;
@@ -31,8 +39,10 @@ export async function recountList(unit: UnitOfWork, run: Run, list: StepState): 
 }
 
 /** For a list that may have ended, and one of whose items is changed by the owner. Resuming the run counts it again. */
-export function reopenList(unit: UnitOfWork, list: StepState): Promise<void> {
-  return moveStep(unit.db, list, { ...list, status: "running", waitingFor: "items", error: null, endedAtMs: null });
+export async function reopenList(unit: UnitOfWork, list: StepState): Promise<StepState> {
+  const open: StepState = { ...list, status: "running", waitingFor: "items", error: null, endedAtMs: null };
+  await moveStep(unit.db, list, open);
+  return open;
 }
 
 /** Gives how many characters it has stored. An item that an earlier run of the list has completed is not run again. */
@@ -46,8 +56,9 @@ export async function openList(
   const { db } = unit;
   if (!Array.isArray(items)) fail("list_invalid");
   const { maxWorkflowSteps: limit, maxMessageBytes } = await unit.settings();
-  const [earlier, steps] = [await listItems(db, state), await countSteps(db, run.id)];
-  if (steps - 1 + items.length - earlier.length > limit) fail("too_many_steps", { limit });
+  const [earlier, { rows: steps, lists }] = [await listItems(db, state), await countSteps(db, run.id)];
+  // A list counts as its items, or as one step while it has none.
+  if (steps - lists + items.length - Math.max(earlier.length, 1) > limit) fail("too_many_steps", { limit });
   const { list, condition, ...shared } = whole;
   const each = { ...shared, optional: false, ...(condition?.isOfItem && { condition }) };
   const length = items.length * JSON.stringify(each).length + JSON.stringify(items).length;
@@ -60,11 +71,11 @@ export async function openList(
       position: steps + index - earlier.length,
       holdMicros,
       next: [],
-      itemOf: { listId: state.id, index },
+      itemOf: { listId: state.id, index, label: labelOf(item) },
     };
     if (!before) await addStep(db, newStep(run.id, spec, place), spec);
     else if (before.status !== "completed" || !isDeepStrictEqual((await getSpec(db, before)).item, item))
-      await saveStep(db, { ...startedOver(before), holdMicros }, { spec, supplied: undefined });
+      await saveStep(db, { ...startedOver(before), holdMicros, itemOf: place.itemOf }, { spec, supplied: undefined });
   }
   const tally = {
     count: items.length,

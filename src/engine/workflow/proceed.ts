@@ -66,7 +66,7 @@ async function startReady(unit: UnitOfWork, runId: string): Promise<void> {
     if (tried === STARTS_AT_ONCE || length > LENGTH_AT_ONCE) return unit.putJob("workflow", runId, nowMs);
     const spec = await getSpec(db, state);
     const started = await unit.attempt(() => startStep(unit, run, state, spec));
-    if (spec.condition?.isCostly) length = Number.POSITIVE_INFINITY;
+    if (spec.condition?.isCostly && started !== "wait") length = Number.POSITIVE_INFINITY;
     if (started === "wait" && filter.holdMicros === 0) break;
     if (started === "wait") filter = { ...filter, holdMicros: 0 };
     else if (typeof started === "number") length += started;

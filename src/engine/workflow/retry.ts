@@ -71,6 +71,8 @@ interface Scope {
   lists: StepState[];
   /** What `to` is for. */
   targets: StepState[];
+  /** Those that failed, and may be sent again as they were. */
+  resent: StepState[];
 }
 
 function scopeOf(all: StepState[], { stepId, correction, mayRepeat }: Retry): Scope {
@@ -105,6 +107,10 @@ function scopeOf(all: StepState[], { stepId, correction, mayRepeat }: Retry): Sc
     afresh: all.filter(isAfresh),
     lists: steps.filter(({ id }) => listIds.has(id) && !ids.has(id)),
     targets: [...failed, ...again],
+    resent: [
+      ...failed.filter((step) => !isAfresh(step)),
+      ...[...keeping].flatMap((id) => (items.get(id) ?? []).filter(hasFailed)),
+    ],
   };
 }
 
@@ -152,10 +158,8 @@ export async function retryRun(unit: UnitOfWork, runId: string, retry: Retry): P
     fail("value_missing", { name: "step" });
   if (failed.length + afresh.length + lists.length === 0 && (!correction || correction.isSame))
     fail("nothing_to_retry", { id: runId });
-  for (const state of failed) {
-    if (to === null) await checkUnpaid(unit, state);
-    await moveStep(unit.db, state, { ...startedOver(state), superseded: state.superseded });
-  }
+  if (to === null) for (const state of scope.resent) await checkUnpaid(unit, state);
+  for (const state of failed) await moveStep(unit.db, state, { ...startedOver(state), superseded: state.superseded });
   const warnings = await startOver(unit, run, scope);
   if (correction) await correct(unit, runId, correction);
   if (to !== null) for (const { id } of targets) await redirect(unit, run, id, to);

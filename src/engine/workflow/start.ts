@@ -17,7 +17,7 @@ import type { Capability } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
 import { titleOf } from "../../task/task.js";
-import { claimsOn, eachCompleted, hasTaskUnderWay, listSteps, moveStep } from "../../workflow/queries.js";
+import { claimsOn, eachCompleted, getStep, hasTaskUnderWay, listSteps, moveStep } from "../../workflow/queries.js";
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { currentTries, roomOf, shareOf } from "../../workflow/rules.js";
 import type { Ask, Run, StepSpec, StepState, Try } from "../../workflow/types.js";
@@ -27,7 +27,7 @@ import type { UnitOfWork } from "../unit.js";
 import { endStep } from "./ending.js";
 import { awaitTexts, filesFor, textsFor } from "./files.js";
 import { type Inputs, inputsOf } from "./inputs.js";
-import { openList } from "./lists.js";
+import { openList, recountList, reopenList } from "./lists.js";
 import { needOf } from "./plan.js";
 import { putQuestion } from "./questions.js";
 import { recordInRun } from "./record.js";
@@ -152,6 +152,9 @@ export async function startStep(
   spec: StepSpec,
 ): Promise<number | "wait"> {
   if (unit.nowMs >= run.deadlineMs) fail("deadline_passed");
+  if (state.tally) return recountList(unit, run, await reopenList(unit, state)).then(() => 0);
+  if (state.itemOf && (await getStep(unit.db, { runId: run.id, id: state.itemOf.listId })).status !== "running")
+    return moveStep(unit.db, state, { ...state, status: "pending" }).then(() => 0);
   const read = lazy(() => inputsOf(unit.db, run, state, spec));
   const { condition, list, question } = spec;
   if (condition && !(list && condition.isOfItem)) {

@@ -45,12 +45,13 @@ export async function resume(unit: UnitOfWork, runId: string, deadlineMs: number
   await saveRun(unit.db, run);
   if (wasOver) await recordInRun(unit, run, null, { name: "workflow_resumed" }, { deadline: iso(run.deadlineMs) });
   const steps = await listSteps(unit.db, { runId: run.id });
-  for (const [index, state] of recounted(steps, run.manual).entries()) {
+  const states = recounted(steps, run.manual);
+  for (const [index, state] of states.entries()) {
     if (state === steps[index]) continue;
     await moveStep(unit.db, steps[index] as StepState, state);
     if (state.waitingFor) await recordInRun(unit, run, state, { name: "step_waits" });
   }
-  for (const state of steps) if (state.waitingFor === "items") await recountList(unit, run, state);
+  for (const state of states) if (state.waitingFor === "items") await recountList(unit, run, state);
   await attendRun(unit, run.id);
 }
 
@@ -68,9 +69,7 @@ export async function releaseSteps(unit: UnitOfWork, runId: string, stepId: stri
 export async function answerStep(
   unit: UnitOfWork,
   runId: string,
-  stepId: string | null,
-  given: string,
-  by: Person,
+  { stepId, given, by, askedAtMs }: { stepId: string | null; given: string; by: Person; askedAtMs: number | null },
 ): Promise<void> {
   const run = await getRun(unit.db, runId);
   const open = (await listSteps(unit.db, { runId, status: "running", waitingFor: "answer" })).filter(
@@ -78,6 +77,7 @@ export async function answerStep(
   );
   const [state = fail("step_not_asking", { id: runId }), other] = open;
   if (other) fail("questions_several", { steps: open.map(({ id }) => id).join(", ") });
+  if (askedAtMs !== null && askedAtMs !== state.startedAtMs) fail("question_replaced", { id: runId });
   await takeAnswer(unit, run, state, given, by);
   await proceed(unit, runId);
 }
@@ -152,6 +152,7 @@ export async function supplyStep(
     status: "completed",
     waitingFor: null,
     byHand: true,
+    ...(state.question && { question: { ...state.question, answer: { text: asText(output), by: "owner" } } }),
     error: null,
     without: [],
     endedAtMs: unit.nowMs,

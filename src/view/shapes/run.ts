@@ -60,6 +60,8 @@ export const plan = component("Plan", {
 export type ItemView = z.infer<typeof item>;
 const item = component("StepItem", {
   stepId: text,
+  /** For an item: the start of its text, or of a record's name. */
+  label: maybeText,
   status: stepStatus,
   waitingFor,
   needs: texts,
@@ -89,7 +91,7 @@ const item = component("StepItem", {
 export type StepView = z.infer<typeof step>;
 const step = component("Step", {
   ...item.shape,
-  /** Null if it has no `forEach`. `count` is null until the list is known. */
+  /** Null if it has no `forEach`. `count` is null until the list is known. A list of runs has only the items that wait. */
   list: object({
     count: maybeNumber,
     completed: number,
