@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 
-const SUBJECTS = "task billing peer customer message file workspace workflow approval audit feed settings";
+const SUBJECTS = "task billing peer customer message file workspace workflow schedule approval audit feed settings";
 
 /** From the top down. Folders on one line do not import each other. */
 const LAYERS = [

@@ -44,6 +44,8 @@ const FIELD_CODES: ProblemCode[] = [
   "number_invalid",
   "decimal_invalid",
   "text_too_long",
+  "only_for_task",
+  "only_for_workflow",
 ];
 
 const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
@@ -70,6 +72,14 @@ const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   "no_match",
   "param_invalid",
   "parameter_missing",
+  "schedule_times_unclear",
+  "schedule_work_unclear",
+  "cron_invalid",
+  "cron_never_fires",
+  "interval_invalid",
+  "zone_invalid",
+  "zone_needs_cron",
+  "deadline_not_duration",
 ]);
 
 /** Help and usage errors need `--lang` and `--json` before the arguments are parsed. What follows `--` is not ours. */

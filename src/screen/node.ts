@@ -3,6 +3,7 @@ import { ROOMY_OUTPUT_TOKENS } from "../base/model/limits.js";
 import type {
   ChannelView,
   DoctorReport,
+  NodeStatus,
   NoticesView,
   RunnerView,
   StatusView,
@@ -90,7 +91,7 @@ export function doctor(words: Wording, { checks }: DoctorReport): string {
   return paragraphs(table(rows), ...checks.map(({ problem }) => explained(problem)));
 }
 
-export function status(words: Wording, view: StatusView): string {
+export function status(words: Wording, view: NodeStatus): string {
   const { mail, outbox } = view;
   const identity = labelled(words, {
     name: view.name,
@@ -114,6 +115,7 @@ export function status(words: Wording, view: StatusView): string {
     held: view.held || null,
     peers: view.peers,
     failingPeers: view.failingPeers.map(({ name }) => name).join(", "),
+    failingSchedules: view.failingSchedules.map(({ name }) => name).join(", "),
     openTasks: words.say("openTasksOf", view.openTasks),
     approvals: view.approvals,
     unreadable: view.unreadable ? words.say("unreadableOf", { count: view.unreadable }) : null,
@@ -128,5 +130,6 @@ export function status(words: Wording, view: StatusView): string {
     explained(view.runnerProblem),
     ...[mail, ...view.channels].map((each) => explained(each?.problem)),
     ...[...ofPeers, ...unsaid, ...view.notices.problems].map(explained),
+    ...view.failingSchedules.map(({ problem }) => explained(problem)),
   );
 }

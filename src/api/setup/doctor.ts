@@ -12,6 +12,7 @@ import { loadRunner, modelKeyOf } from "../../runtime/runners.js";
 import { mailAccount, readRelays, readRunners, readSettings } from "../../settings/queries.js";
 import type { ChosenRunner, RelayAccount } from "../../settings/types.js";
 import { failingPeers } from "../../view/health.js";
+import { failingSchedules } from "../../view/schedule-health.js";
 import type { DoctorCheck, DoctorReport } from "../../view/shapes/index.js";
 import { planners } from "../../workflow/queries.js";
 import type { Planner } from "../../workflow/types.js";
@@ -136,5 +137,7 @@ export async function examineNode(
   const failing = await context.store.read(async (db) => failingPeers(db, await listPeers(db), context.lang));
   for (const { name, problem } of failing)
     checks.push({ name: "peer", status: "warning", detail: name, durationMs: null, problem });
+  for (const { name, problem } of await context.store.read((db) => failingSchedules(db, context.lang)))
+    checks.push({ name: "schedule", status: "warning", detail: name, durationMs: null, problem });
   return { ok: checks.every(({ status }) => status !== "failed"), checks };
 }

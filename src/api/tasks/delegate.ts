@@ -1,7 +1,7 @@
 // From what a caller asks for to the order that the engine places.
 
 import { z } from "zod";
-import { codeOf, fail } from "../../base/error.js";
+import { fail } from "../../base/error.js";
 import { type Json, parseJson } from "../../base/json/json.js";
 import { withTextCache } from "../../base/json/text-cache.js";
 import { checkId } from "../../base/names.js";
@@ -9,9 +9,9 @@ import { DAY_MS, parseDurationMs, parseTime, SECOND_MS } from "../../base/time.j
 import { parseAmount } from "../../billing/amount.js";
 import { delegate, type Order } from "../../engine/task/delegate.js";
 import { packFiles } from "../../file/files.js";
-import { textsOf } from "../../file/text.js";
 import { type Context, confinedOrder } from "../../runtime/context.js";
-import { readRunners, readSettings } from "../../settings/queries.js";
+import { withFileTexts } from "../../runtime/file-texts.js";
+import { readSettings } from "../../settings/queries.js";
 import { inOrder } from "../../task/repeat.js";
 import { FORMATS, PRIORITIES, titleOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
@@ -61,24 +61,18 @@ export function deadlineOf(given: string | Date, nowMs: number): number {
   return deadlineMs !== null && deadlineMs < LAST_DEADLINE_MS ? deadlineMs : fail("deadline_invalid", { value: text });
 }
 
-/** `replacesDraft` is for the `agent-network` program, which stores a task before it sends it. */
-export async function delegateTask(
-  context: Context,
-  given: Checked<typeof ORDER>,
-  replacesDraft?: boolean,
-): Promise<TaskView> {
-  const { engine, store, world } = context;
+export async function orderOf(context: Context, given: Checked<typeof ORDER>): Promise<Order> {
+  const { store, world } = context;
   const options = confinedOrder(context, given);
   const { description = "", input = null, parent, related = [], maxRetries, retryDelay, deadline } = options;
   // To a customer's token, another customer's task is none at all.
   for (const taskId of context.customerId === null ? [] : [parent ?? [], related].flat())
     await readTask(context, taskId, {});
   const { files, blobs } = packFiles(options.files ?? []);
-  const order: Order = {
+  return {
     to: options.to ?? null,
     blobs,
     fileTexts: null,
-    replacesDraft,
     taskId: options.id === undefined ? null : checkId(options.id),
     brief: {
       title: options.title?.trim() || titleOf(description),
@@ -105,19 +99,19 @@ export async function delegateTask(
     budgetMicros: parseAmount(options.budget),
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
   };
-  const place = (placed: Order): Promise<Task> =>
+}
+
+/** `replacesDraft` is for the `agent-network` program, which stores a task before it sends it. */
+export async function delegateTask(
+  context: Context,
+  given: Checked<typeof ORDER>,
+  replacesDraft?: boolean,
+): Promise<TaskView> {
+  const order = { ...(await orderOf(context, given)), replacesDraft };
+  const task = await withFileTexts(context, order, context.isRemote, (placed) =>
     withTextCache<Json, Task>(order.brief.input, [JSON.stringify, inOrder], () =>
-      engine.runConcurrently(delegate, placed),
-    );
-  const task = await place(order).catch(async (error: unknown) => {
-    if (codeOf(error) !== "file_text_needed") throw error;
-    const named = (options.files ?? []).map(({ bytes }, index) => ({ name: files[index]?.name ?? "", bytes }));
-    // What comes with a token may be anybody's. What the owner attaches is the owner's to open.
-    const needsSandbox = context.isRemote && (await store.read(readRunners))[0].sandbox !== false;
-    return place({
-      ...order,
-      fileTexts: await textsOf(named, { hidden: [context.home], needsSandbox }),
-    });
-  });
-  return store.read((db) => viewTask(db, task, context));
+      context.engine.runConcurrently(delegate, placed),
+    ),
+  );
+  return context.store.read((db) => viewTask(db, task, context));
 }

@@ -1,26 +1,26 @@
-// From a workflow's text to its plan, and from that to a run. A large one is read on a thread, which holds nobody up.
+// From a workflow's text to its plan, and from that to a run.
 
 import { isDeepStrictEqual } from "node:util";
 import { letOthersIn } from "../../base/async.js";
 import { fail, NodeError } from "../../base/error.js";
 import { checkId } from "../../base/names.js";
-import { callOnThread } from "../../base/thread.js";
 import { localIso } from "../../base/time.js";
 import { parseAmount } from "../../billing/amount.js";
 import { sourceOf } from "../../engine/workflow/files.js";
-import { type Launch, launchRun } from "../../engine/workflow/launch.js";
+import { type Launch, launchRun, usualDurationMs } from "../../engine/workflow/launch.js";
 import { type Plan, planRun } from "../../engine/workflow/plan.js";
 import type { Correction } from "../../engine/workflow/retry.js";
 import { excessOf, packFiles } from "../../file/files.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../settings/queries.js";
 import { requestDigest } from "../../task/repeat.js";
-import { DEFAULT_DURATION_MS } from "../../task/task.js";
+import { loadWorkflow } from "../../workflow/load.js";
 import { getRun } from "../../workflow/queries.js";
-import { type Limits, type readDetached, readTemplate, readWorkflow, withLocator } from "../../workflow/read.js";
-import type { Parameters, RunSource, Template, Workflow } from "../../workflow/types.js";
+import type { Parameters, RunSource } from "../../workflow/types.js";
 import { deadlineOf } from "../tasks/delegate.js";
 import type { RunOptions } from "./fields.js";
+
+export { loadTemplate, loadWorkflow } from "../../workflow/load.js";
 
 /** A plan that holds, and where it came from. */
 export interface Draft {
@@ -42,11 +42,6 @@ export async function draft(context: Context, text: string, plannedBy: string, o
     plan: await context.engine.runConcurrently(planRun, workflow, terms),
     source: { text, file, parameters, plannedBy, author },
   };
-}
-
-/** A run with no deadline of its own has the usual time, besides what its questions may wait. */
-function usualDurationMs({ steps }: Workflow): number {
-  return steps.reduce((sum, { question, timeoutMs }) => sum + ((question && timeoutMs) || 0), DEFAULT_DURATION_MS);
 }
 
 export function launchOf({ plan, source }: Draft, request: string | null, options: RunOptions, nowMs: number): Launch {
@@ -108,31 +103,4 @@ export async function correctionOf({ store, engine }: Context, runId: string, gi
   });
   const isSame = steps.length === 0 && isDeepStrictEqual(before.layout, workflow.layout);
   return { replaces: run.source, source, workflow, steps, isSame };
-}
-
-const READER = "workflow/read.js";
-/** A text of this length is read in less time than a thread takes to start. */
-const MAX_LIGHT_LENGTH = 16_000;
-
-/** An alias can make a short text into a large workflow, and so can a parameter that is used again and again. */
-function isLight(text: string, parameters: Parameters): boolean {
-  if (text.length > MAX_LIGHT_LENGTH || (/&\S/.test(text) && /\*\S/.test(text))) return false;
-  const uses = text.split("${").length;
-  return text.length + uses * JSON.stringify(parameters).length <= MAX_LIGHT_LENGTH;
-}
-
-export async function loadWorkflow(
-  text: string,
-  file: string,
-  parameters: Parameters,
-  limits: Limits,
-): Promise<Workflow> {
-  if (isLight(text, parameters)) return readWorkflow(text, file, parameters, limits);
-  const read = await callOnThread<typeof readDetached>(READER, "readDetached", text, file, parameters, limits);
-  return withLocator(read, file);
-}
-
-export async function loadTemplate(text: string, file: string, limits: Limits): Promise<Template> {
-  if (isLight(text, {})) return readTemplate(text, file, limits);
-  return callOnThread<typeof readTemplate>(READER, "readTemplate", text, file, limits);
 }

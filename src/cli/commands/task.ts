@@ -9,6 +9,7 @@ import { notBlank } from "../../base/arguments.js";
 import { codeOf, explain, fail, problem } from "../../base/error.js";
 import { jsonText } from "../../screen/escape.js";
 import { hasEnded } from "../../task/task.js";
+import type { TaskView } from "../../view/shapes/index.js";
 import { command, type Declared } from "../command.js";
 import { readAttachments, readJson, readText, writeOut } from "../files.js";
 import { chooseOne, mayPrompt, orAsk, textOrAsk } from "../input.js";
@@ -34,23 +35,13 @@ async function askForPeer(shell: Shell, error: unknown): Promise<string> {
   return choices.length > 0 ? chooseOne(shell, "askPeer", choices) : Promise.reject(error);
 }
 
-async function delegate(shell: Shell, { text, input, files, wait, timeout, ...same }: Order): Promise<void> {
-  checkTimeout(timeout);
+/** Waits for a task that has just been made, or sends it. */
+export async function followTask(
+  shell: Shell,
+  { taskId, counterpartyId }: Pick<TaskView, "taskId" | "counterpartyId">,
+  { wait, timeout }: Pick<Order, "wait" | "timeout">,
+): Promise<void> {
   const node = await shell.node();
-  const limits = await node.config.all();
-  // A capability and its input say what is wanted without any text.
-  const needsText = same.capability === undefined && input === undefined;
-  const given = text ?? (same.capability === undefined ? same.title : undefined);
-  const order = {
-    ...same,
-    files: await readAttachments(shell, files),
-    description:
-      text === "-" ? await readText("-", limits) : needsText ? await orAsk(shell, given, "TEXT", "askTask") : given,
-    input: input === undefined ? null : await readJson(input, limits),
-  };
-  const { taskId, counterpartyId } = await node
-    .delegate(order)
-    .catch(async (error: unknown) => node.delegate({ ...order, to: await askForPeer(shell, error) }));
   if (!(await shell.isPolled(await node.peers.show(counterpartyId)))) await shell.warnIfUnreachable();
   if (wait || timeout !== undefined) return waitForTask(shell, taskId, { role: "requester", timeout });
   await shell.flush(counterpartyId);
@@ -65,6 +56,26 @@ async function delegate(shell: Shell, { text, input, files, wait, timeout, ...sa
     screens.whatWaits(shell, task) ??
       (!task.error && !task.result && shell.say("follow", { id: screens.shortId(taskId) })),
   ]);
+}
+
+async function delegate(shell: Shell, { text, input, files, wait, timeout, ...same }: Order): Promise<void> {
+  checkTimeout(timeout);
+  const node = await shell.node();
+  const limits = await node.config.all();
+  // A capability and its input say what is wanted without any text.
+  const needsText = same.capability === undefined && input === undefined;
+  const given = text ?? (same.capability === undefined ? same.title : undefined);
+  const order = {
+    ...same,
+    files: await readAttachments(shell, files),
+    description:
+      text === "-" ? await readText("-", limits) : needsText ? await orAsk(shell, given, "TEXT", "askTask") : given,
+    input: input === undefined ? null : await readJson(input, limits),
+  };
+  const task = await node
+    .delegate(order)
+    .catch(async (error: unknown) => node.delegate({ ...order, to: await askForPeer(shell, error) }));
+  await followTask(shell, task, { wait, timeout });
 }
 
 async function receipt(

@@ -17,8 +17,8 @@ import { textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
 import { checkTimeout, withProgress } from "./wait.js";
 
-const WAIT = { wait: flag("--wait", "runWait", yesOrNo), timeout: WAITING.timeout };
-const PARAMETERS = {
+export const WAIT = { wait: flag("--wait", "runWait", yesOrNo), timeout: WAITING.timeout };
+export const PARAMETERS = {
   param: flag("--param <name=value>", "runParam", texts),
   input: flag("--input <json|@file>", "runInput"),
 };
@@ -33,7 +33,7 @@ const START = {
 type WaitFlags = Given<typeof WAIT>;
 type RunFlags = Given<typeof START>;
 
-async function parametersOf(shell: Shell, { param = [], input }: Given<typeof PARAMETERS>): Promise<JsonObject> {
+export async function parametersOf(shell: Shell, { param = [], input }: Given<typeof PARAMETERS>): Promise<JsonObject> {
   const whole = input === undefined ? {} : await readJson(input, await (await shell.node()).config.all());
   if (!isObject(whole)) fail("schema_type_wrong", { field: "--input", type: "object" });
   const single = param.map(
@@ -75,25 +75,36 @@ async function waitForRun(shell: Shell, id: string, timeout: WaitFlags["timeout"
   if (report) shell.aside(`\n${(await import("../../screen/index.js")).runAdvice(shell, run)}`);
 }
 
-/** Does something that moves a run, and then waits for it, or sends what that has queued. */
+/** Waits for a run that has just moved, showing its events from `since` on, or sends what it has queued. */
+export async function followRun(
+  shell: Shell,
+  runId: string,
+  { wait, timeout }: WaitFlags,
+  since: string = "",
+): Promise<void> {
+  const node = await shell.node();
+  await shell.warnIfUnreachable(true);
+  if (wait || timeout !== undefined) return waitForRun(shell, runId, timeout, since);
+  await shell.flush();
+  const run = await node.workflows.show(runId);
+  shell.exitCode = exitCodeOf(run, false);
+  await shell.print(run, (screens) => screens.runScreen(shell, run));
+  const isLeft = run.status === "running" && !run.waitingFor && !(await node.status()).serving;
+  if (isLeft) shell.aside(shell.say("runNeedsServe", { id: runId }));
+}
+
+/** Does something that moves a run, and then follows it. */
 async function move(
   shell: Shell,
-  { wait, timeout }: WaitFlags,
+  flags: WaitFlags,
   act: (workflows: Node["workflows"]) => Promise<RunView & Partial<Pick<Planned, "warnings">>>,
 ): Promise<void> {
   const { workflows } = await shell.node();
   const since = new Date().toISOString();
-  checkTimeout(timeout);
+  checkTimeout(flags.timeout);
   const { runId, warnings = [] } = await act(workflows);
   shell.warn(...warnings);
-  await shell.warnIfUnreachable(true);
-  if (wait || timeout !== undefined) return waitForRun(shell, runId, timeout, since);
-  await shell.flush();
-  const run = await workflows.show(runId);
-  shell.exitCode = exitCodeOf(run, false);
-  await shell.print(run, (screens) => screens.runScreen(shell, run));
-  const isLeft = run.status === "running" && !run.waitingFor && !(await (await shell.node()).status()).serving;
-  if (isLeft) shell.aside(shell.say("runNeedsServe", { id: runId }));
+  await followRun(shell, runId, flags, since);
 }
 
 async function begin(shell: Shell, { start, ...plan }: Planned, flags: RunFlags, showsPlan: boolean): Promise<void> {
@@ -104,10 +115,15 @@ async function begin(shell: Shell, { start, ...plan }: Planned, flags: RunFlags,
   if (!flags.dryRun) await move(shell, flags, start);
 }
 
-async function runFile(shell: Shell, { file, ...flags }: RunFlags & { file: string }): Promise<void> {
+/** The text of the file, or if there is none, of the template that has this name. */
+export async function workflowText(shell: Shell, file: string): Promise<string> {
   const node = await shell.node();
   const template = existsSync(file) ? undefined : (await node.templates.list()).find(({ name }) => name === file);
-  const text = template?.text ?? (await readText(file, await node.config.all()));
+  return template?.text ?? readText(file, await node.config.all());
+}
+
+async function runFile(shell: Shell, { file, ...flags }: RunFlags & { file: string }): Promise<void> {
+  const [node, text] = [await shell.node(), await workflowText(shell, file)];
   await begin(shell, await node.workflows.plan(text, { ...(await optionsOf(shell, flags)), file }), flags, false);
 }
 

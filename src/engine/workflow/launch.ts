@@ -9,6 +9,7 @@ import type { GivenFile } from "../../file/types.js";
 import { lockRun } from "../../store/concurrent.js";
 import { nextRunId } from "../../task/numbering.js";
 import { requestDigest } from "../../task/repeat.js";
+import { DEFAULT_DURATION_MS } from "../../task/task.js";
 import { addRun, filesKeyOf, getSpec, listRuns, listSteps } from "../../workflow/queries.js";
 import { fillReferences } from "../../workflow/references.js";
 import { dependentsOf, newStep, recounted } from "../../workflow/rules.js";
@@ -30,6 +31,11 @@ export interface Launch {
   date: string;
   source: RunSource;
   files: GivenFile[];
+}
+
+/** A run with no deadline of its own has the usual time, besides what its questions may wait. */
+export function usualDurationMs({ steps }: Workflow): number {
+  return steps.reduce((sum, { question, timeoutMs }) => sum + ((question && timeoutMs) || 0), DEFAULT_DURATION_MS);
 }
 
 export async function layoutFor(unit: UnitOfWork, run: Run, { layout, layoutSlots }: Workflow): Promise<Layout> {

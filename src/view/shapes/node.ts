@@ -81,7 +81,8 @@ const channel = object({
   problem: maybeExplanation,
 });
 
-export type StatusView = z.infer<typeof status>;
+export type NodeStatus = z.infer<typeof status>;
+export type StatusView = Omit<NodeStatus, "failingSchedules">;
 export const status = component("Status", {
   agentId: text,
   name: text,
@@ -107,6 +108,8 @@ export const status = component("Status", {
   polledPeers: number,
   /** Those whose last call failed, or that completed none of their last three tasks. */
   failingPeers: z.array(object({ agentId: text, name: text, problem: explanation })),
+  /** Those that are not paused, and whose last start failed. */
+  failingSchedules: z.array(object({ name: text, problem: explanation })),
   approvals: number,
   unreadable: number,
   openTasks: object({ requester: number, provider: number }),
@@ -116,7 +119,9 @@ export const status = component("Status", {
 
 export type DoctorCheck = z.infer<typeof doctorCheck>;
 const doctorCheck = object({
-  name: loose<(typeof MAIL_LINKS)[number] | "masterKey" | "mailbox" | "channel" | "runner" | "planner" | "peer">(),
+  name: loose<
+    (typeof MAIL_LINKS)[number] | "masterKey" | "mailbox" | "channel" | "runner" | "planner" | "peer" | "schedule"
+  >(),
   /** `skipped` means that a link before it failed, or that there is nothing to check. A `warning` is no fault of this node. */
   status: loose<"ok" | "failed" | "skipped" | "warning">(),
   detail: maybeText,

@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { served } from "../support/admin.js";
+import { worker } from "../support/workflow.js";
+import { PHONE, useChromium, visit } from "./browser.js";
+
+useChromium();
+
+test("a schedule is added, run, paused, resumed and removed, on a phone", async () => {
+  const [host, guest] = [await served("Platform"), await worker("guest", ["work"])];
+  await host.node.peers.add(guest.card);
+  const { page, open, press, fill, follow, sees, flaws } = await visit(host, PHONE);
+  const buffer = Buffer.from('name: "<img src=x>"\nsteps: [{ id: a, capability: work }]\n');
+  await open("schedules");
+  await press("Add a schedule");
+  await fill("Name", "周报");
+  await fill("Cron expression", "0 25 * * mon");
+  await fill("Time zone", "Asia/Shanghai");
+  await page.getByLabel("It starts").selectOption("file");
+  await page.getByLabel("Workflow", { exact: true }).setInputFiles({ name: "a.yaml", mimeType: "text/yaml", buffer });
+  await press("Add");
+  await page.getByRole("alert").getByText('Mend "25"').waitFor();
+  expect(await flaws()).toEqual([]);
+  await fill("Cron expression", "0 9 * * mon");
+  await press("Add");
+  await sees(/Mon.*09:00:00 GMT\+8/);
+  await press("Run now");
+  await press("Run now");
+  await page.waitForURL(/workflows\/run-/);
+  await open("schedules");
+  await sees("<img src=x>");
+  await follow("周报");
+  await sees("Started by hand.");
+  expect(await flaws()).toEqual([]);
+  await press("Pause");
+  await sees("None while it is paused.");
+  await press("Resume");
+  await sees(/Mon.*09:00:00 GMT\+8/);
+  await press("Remove");
+  await press("Remove");
+  await sees("No schedules yet");
+
+  await press("Add a schedule");
+  await fill("Name", "daily");
+  await page.getByLabel("When").selectOption("every");
+  await fill("Interval", "1d");
+  await page.getByLabel("Capability").selectOption("work");
+  await fill("Input, as JSON", '{"topic": "冷链"}');
+  await press("Add");
+  await sees("No time has come yet.");
+  expect(await host.node.schedules.show("daily")).toMatchObject({ every: "1d", task: { input: { topic: "冷链" } } });
+});
