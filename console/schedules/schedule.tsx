@@ -80,7 +80,7 @@ function History({ of: { history, tz } }: { of: ScheduleView }): ReactNode {
     ];
     return (
       <>
-        {id ? <a href={linkOf(entry)}>{time}</a> : time}
+        <div>{id ? <a href={linkOf(entry)}>{time}</a> : time}</div>
         <small>{notes.filter(Boolean).join(" ")}</small>
       </>
     );

@@ -9,7 +9,7 @@ test("a schedule is added, run, paused, resumed and removed, on a phone", async 
   const [host, guest] = [await served("Platform"), await worker("guest", ["work"])];
   await host.node.peers.add(guest.card);
   const { page, open, press, fill, follow, sees, flaws } = await visit(host, PHONE);
-  const buffer = Buffer.from('name: "<img src=x>"\nsteps: [{ id: a, capability: work }]\n');
+  const buffer = Buffer.from('name: rivals\nsteps: [{ id: a, title: "<img src=x>", capability: work }]\n');
   await open("schedules");
   await press("Add a schedule");
   await fill("Name", "周报");
@@ -27,8 +27,8 @@ test("a schedule is added, run, paused, resumed and removed, on a phone", async 
   await press("Run now");
   await page.waitForURL(/workflows\/run-/);
   await open("schedules");
-  await sees("<img src=x>");
   await follow("周报");
+  await sees("<img src=x>");
   await sees("Started by hand.");
   expect(await flaws()).toEqual([]);
   await press("Pause");

@@ -88,7 +88,11 @@ async function addTask(context: Context, given: Given, keep: Keep): Promise<Sche
         context: { ...order.context, customerId },
         cameWithToken: context.isRemote,
       };
-      return keep(unit, { customerId, title: titleOf(brief.title || (brief.capability ?? "")), work, blobs }, warnings);
+      return keep(
+        unit,
+        { customerId, title: titleOf(brief.title || (brief.capability ?? named?.name ?? "")), work, blobs },
+        warnings,
+      );
     }),
   );
 }

@@ -17,7 +17,7 @@ import { textOrAsk } from "../input.js";
 import { EXIT, type Shell } from "../shell.js";
 import { checkTimeout, withProgress } from "./wait.js";
 
-export const WAIT = { wait: flag("--wait", "runWait", yesOrNo), timeout: WAITING.timeout };
+const WAIT = { wait: flag("--wait", "runWait", yesOrNo), timeout: WAITING.timeout };
 export const PARAMETERS = {
   param: flag("--param <name=value>", "runParam", texts),
   input: flag("--input <json|@file>", "runInput"),
