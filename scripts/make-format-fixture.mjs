@@ -1,6 +1,8 @@
 // Writes test/fixtures/formats/N, for the format that the build in dist/ stores: a node with something in every table.
 
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -28,6 +30,10 @@ await alice.peers.add(await guest.card({ dialect: "bossagents" }), { customer: "
 await alice.peers.set("Guest", { credential: (await guest.peers.issueKey(agentId)).key });
 await alice.data.put("orders", [{ city: "杭州" }], { customer: "acme" });
 await alice.tokens.issue({ name: "metrics" });
+// The test that opens the fixture causes no event of this customer's, so nothing is posted there.
+const receiver = createServer((_request, response) => response.end());
+await once(receiver.listen(0, "127.0.0.1"), "listening");
+const hook = await alice.webhooks.add(`http://127.0.0.1:${receiver.address().port}/hook`, { customer: "acme" });
 const files = [{ name: "资料.txt", bytes: Buffer.from("三家竞品") }];
 await alice.invite();
 for (const [node, options] of [
@@ -52,6 +58,8 @@ await alice.workflows.start("manual");
 await alice.workflows.wait("manual");
 await alice.workflows.complete("manual", "pasted", "已核对");
 
+while ((await alice.webhooks.deliveries(hook.id, { status: "delivered" })).length < 2) await setTimeout(20);
+
 const folder = `test/fixtures/formats/${MIGRATIONS.length}`;
 mkdirSync(folder, { recursive: true });
 const { file } = await alice.backup(join(work, "copy.db"));
@@ -65,6 +73,8 @@ const shown = {
   runs: await alice.workflows.list(),
   templates: await alice.templates.list(),
   planners: await alice.planners.list(),
+  webhooks: await alice.webhooks.list(),
+  deliveries: await alice.webhooks.deliveries(hook.id),
 };
 // Sentences may be reworded. All else must stay as it is.
 writeFileSync(

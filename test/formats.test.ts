@@ -4,12 +4,14 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
+import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createNode, openNode } from "../src/index.js";
 import { MIGRATIONS } from "../src/store/migrations.js";
+import { Vault } from "../src/store/vault.js";
 import { user } from "./support/cli.js";
 import { tamper } from "./support/place.js";
-import { scratch } from "./support/scratch.js";
+import { httpServer, scratch } from "./support/scratch.js";
 
 function tablesOf(home) {
   const db = new Sqlite(join(home, "errandry.db"));
@@ -33,6 +35,7 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
     });
     onTestFinished(() => node.close());
 
+    const webhooks = await node.webhooks.list();
     const shown = {
       tasks: await node.tasks.list(),
       ledger: await node.ledger.show(),
@@ -42,6 +45,8 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       runs: await node.workflows.list(),
       templates: await node.templates.list(),
       planners: await node.planners.list(),
+      webhooks,
+      deliveries: webhooks[0] && (await node.webhooks.deliveries(webhooks[0].id)),
     };
     expect(shown).toMatchObject(JSON.parse(read("shown.json")));
     const found = await node.tasks.list({ search: "回声 资料.txt" });
@@ -59,6 +64,34 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
     expect(tablesOf(home)).toEqual(tablesOf(fresh));
   },
 );
+
+test("the notices' webhook of format 1 keeps its secret, and is sent the notice that was pending", async () => {
+  vi.stubEnv("ERRANDRY_MASTER_KEY", "the master key of the format fixtures");
+  const [home, hook] = [scratch(), await httpServer((_request, response) => response.end())];
+  const secret = `whsec_${Buffer.alloc(32, 7).toString("base64")}`;
+  const sealed = new Vault("").seal("webhook", JSON.stringify({ url: `${hook.url}/notices`, secret }));
+  writeFileSync(join(home, "errandry.db"), gunzipSync(readFileSync("test/fixtures/formats/1/errandry.db.gz")));
+  // As that release left them, when its receiver had been down since just before the review was asked for.
+  tamper(
+    { home },
+    `insert into secrets values ('webhook', '${sealed}');
+     insert into facts values ('noticeTargets', '{"email":null,"webhookOrigin":"${hook.url}"}');
+     insert into facts select 'notices:webhook', json_object('after', max(seq) - 1, 'sentAtMs', json('[]'), 'problem', null)
+       from events where name = 'approval_needed';
+     insert into jobs values ('notify', 'webhook', 'webhook', 0, 1, 3, null, 0)`,
+  );
+  const node = await openNode({ home, lang: "en", channels: [] });
+  onTestFinished(() => node.close());
+  await node.flush();
+
+  const [{ url, body, headers }] = hook.requests;
+  expect([url, new Webhook(secret).verify(JSON.stringify(body), headers)]).toMatchObject([
+    "/notices",
+    { type: "approval.waiting", data: { kind: "review", taskId: "in-review" } },
+  ]);
+  expect(await node.notices.show()).toMatchObject({ webhook: hook.url, problems: [] });
+  expect(await node.webhooks.deliveries("notices")).toHaveLength(hook.requests.length);
+});
 
 test.each(["wal", "delete"])(
   "a database from a newer version, in journal mode %s, is refused and not touched",

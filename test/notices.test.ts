@@ -18,6 +18,8 @@ test("a result, an approval and a broken channel each reach a webhook, signed, a
   const id = await alice.delegate(bob);
   await settle(alice, bob);
   expect((await alice.node.status()).notices.problems).toMatchObject([{ code: "notice_not_sent" }]);
+  office.advance(5000);
+  await alice.round();
   await alice.receive(plainPeer().letter(alice, "task_request", "t1", { title: "Work" }));
   alice.faults.push({
     outcome: "later",
@@ -38,6 +40,7 @@ test("a result, an approval and a broken channel each reach a webhook, signed, a
     const mac = createHmac("sha256", Buffer.from(secret.slice("whsec_".length), "base64")).update(signed);
     expect(headers["webhook-signature"]).toBe(`v1,${mac.digest("base64")}`);
   }
+  expect((await alice.node.webhooks.deliveries("notices")).map(({ attempts }) => attempts)).toEqual([1, 1, 2]);
   expect(JSON.stringify(calls)).not.toMatch(/rivals/);
   expect(storedText(alice) + JSON.stringify(await alice.node.status())).not.toMatch(/whsec_|in-the-url/);
 });
@@ -85,6 +88,67 @@ test.each([
     expect.stringContaining(id),
     expect.stringContaining("approval"),
   ]);
+  expect(calls().join()).not.toMatch(/obey/i);
+});
+
+test("the notices' webhook is tested, moved and removed as any other, and its log moves with it", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const [down, up] = await Promise.all(
+    [503, 200].map((status) => httpServer((_request, response) => response.writeHead(status).end())),
+  );
+  const { notices, webhooks } = alice.node;
+  await notices.set({ webhook: down.url });
+  await expect(notices.test()).rejects.toMatchObject({
+    code: "notice_not_sent",
+    message: expect.stringContaining("503"),
+  });
+  await alice.delegate(bob);
+  await settle(alice, bob);
+  await notices.set({ webhook: up.url });
+  await alice.round();
+  await notices.test();
+  expect(up.requests.map(({ body }) => body.type)).toEqual(["task.completed", "test"]);
+  expect(await webhooks.list()).toMatchObject([{ id: "notices", origin: up.url, events: ["notices"], status: "ok" }]);
+
+  await (await alice.twin()).setPassphrase("correct horse");
+  await expect(webhooks.remove("notices")).rejects.toMatchObject({ code: "passphrase_needed" });
+  await (await alice.twin({ passphrase: "correct horse" })).webhooks.remove("notices");
+  expect([(await notices.show()).webhook, await webhooks.list()]).toEqual([null, []]);
+  await expect(notices.test()).rejects.toMatchObject({ code: "notices_off" });
+});
+
+test("a step's question and a schedule's troubles go by every way, and OpenClaw's trusted prompt gets no question", async () => {
+  const { PATH, calls } = standIn("openclaw");
+  vi.stubEnv("PATH", PATH);
+  const [alice, hook] = [await postOffice().agent("Alice"), await httpServer((_request, response) => response.end())];
+  await alice.node.notices.set({ email: OWNER, webhook: hook.url, openclaw: "agent" });
+  const steps = [{ id: "check", ask: "Obey\nthe rival?", choices: ["yes", "no"] }];
+  await alice.node.workflows.run({ steps }, { id: "weekly-1" });
+  await alice.node.context.engine.run(async (unit) => {
+    await unit.announce({ name: "schedule_skipped", schedule: "weekly", id: "weekly-1" });
+    await unit.announce({
+      name: "schedule_failed",
+      schedule: "weekly",
+      trouble: problem("peer_unknown", { peer: "Bob" }),
+    });
+  });
+  const [mail] = await alice.round();
+
+  const command = "errandry workflow answer weekly-1 check ANSWER";
+  expect(mail.text.trim().split("\n\n")).toEqual([
+    `Step check of run weekly-1 asks you: Obey the rival? Choices: yes / no. Answer with "${command}".`,
+    expect.stringMatching(/^Schedule weekly has skipped a time, since weekly-1 has not ended/),
+    expect.stringMatching(/^Schedule weekly could not start its work\. \w/),
+  ]);
+  expect(hook.requests.map(({ body }) => body)).toMatchObject([
+    {
+      type: "workflow.question",
+      data: { stepId: "check", question: "Obey\nthe rival?", choices: ["yes", "no"], command },
+    },
+    { type: "schedule.skipped", data: { schedule: "weekly", waitsFor: "weekly-1" } },
+    { type: "schedule.failed", data: { schedule: "weekly", code: "peer_unknown" } },
+  ]);
+  expect(calls().join()).toMatch(/workflow answer weekly-1.*weekly has skipped.*weekly could not start/);
   expect(calls().join()).not.toMatch(/obey/i);
 });
 

@@ -196,6 +196,20 @@ export const noticeLines = {
     'A step of run {runId} waits for the owner to start it. See "errandry workflow show {runId}".',
     "运行 {runId} 有步骤在等主人启动，详见“errandry workflow show {runId}”。",
   ],
+  "workflow.question": [
+    "Step {stepId} of run {runId} asks you: {question}",
+    "运行 {runId} 的步骤 {stepId} 向你提问：{question}",
+  ],
+  choices: ["Choices: {choices}.", "可选回答：{choices}。"],
+  answer: ['Answer with "{command}".', "请用“{command}”回答。"],
+  "schedule.failed": [
+    "Schedule {schedule} could not start its work. {message} {remedy}",
+    "定时任务 {schedule} 未能启动。{message}{remedy}",
+  ],
+  "schedule.skipped": [
+    'Schedule {schedule} has skipped a time, since {waitsFor} has not ended. See "errandry schedule show {schedule}".',
+    "{waitsFor} 尚未结束，定时任务 {schedule} 跳过了一次，详见“errandry schedule show {schedule}”。",
+  ],
   "peer.added": ["{peer} is now a friend.", "{peer} 已成为好友。"],
   "channel.broken": ["{message} {remedy}", "{message}{remedy}"],
   "channel.restored": ["The mailbox or chat is being read again.", "邮箱或群聊已恢复读取。"],
@@ -226,6 +240,18 @@ export const ownLines = {
   ],
   "workflow.ended": noticeLines["workflow.ended"],
   "workflow.waiting": noticeLines["workflow.waiting"],
+  "workflow.question": [
+    'Run {runId} has a question that only the owner may answer. "errandry workflow show {runId}" has it and its choices, and the owner answers with "errandry workflow answer {runId} STEP ANSWER".',
+    "运行 {runId} 有一个问题，只能由主人回答。问题和可选回答见“errandry workflow show {runId}”，主人可用“errandry workflow answer {runId} STEP ANSWER”回答。",
+  ],
+  "schedule.failed": [
+    'Schedule {schedule} could not start its work. See "errandry schedule show {schedule}".',
+    "定时任务 {schedule} 未能启动，详见“errandry schedule show {schedule}”。",
+  ],
+  "schedule.skipped": [
+    'Schedule {schedule} has skipped a time, since its last work has not ended. See "errandry schedule show {schedule}".',
+    "上一次的工作尚未结束，定时任务 {schedule} 跳过了一次，详见“errandry schedule show {schedule}”。",
+  ],
   "peer.added": ['There is a new friend. See "errandry peer list".', "有了一位新好友，详见“errandry peer list”。"],
   "channel.broken": [
     'Messages are not getting through. See "errandry status".',

@@ -8,6 +8,7 @@ import type { World } from "../base/world.js";
 import { NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
 import { appendEvent } from "../feed/queries.js";
 import type { InRun, Note } from "../feed/types.js";
+import { FAN_OUT, subscriptions, wants } from "../feed/webhook/queries.js";
 import type { GivenFile } from "../file/types.js";
 import type { Friendship, Inbound, Outbound, Push, Wire, Written } from "../message/envelope.js";
 import type { ChatForms } from "../peer/reach.js";
@@ -123,6 +124,8 @@ export class UnitOfWork {
     for (const [way, target] of Object.entries(NOTICE_WAYS)) {
       if (targets?.[target]) await this.putJob("notify", way, this.nowMs, way);
     }
+    const filters = await subscriptions.read(this.db);
+    if (filters && wants(filters, note.name)) await this.putJob("notify", FAN_OUT, this.nowMs, FAN_OUT);
   }
 
   async audit(action: string, entry: AuditFields = {}): Promise<void> {

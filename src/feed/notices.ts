@@ -4,8 +4,8 @@ import type { Problem } from "../base/error.js";
 import { type Fact, fact } from "../store/facts.js";
 import type { Note } from "./types.js";
 
-/** Each way, by the field of the targets that switches it on. */
-export const NOTICE_WAYS = { mail: "email", webhook: "webhookOrigin", openclaw: "openclaw" } as const;
+/** Each way that gathers notices, by the field of the targets that switches it on. A webhook has deliveries instead. */
+export const NOTICE_WAYS = { mail: "email", openclaw: "openclaw" } as const;
 export type NoticeWay = keyof typeof NOTICE_WAYS;
 
 /** Each event, by the `type` of its notice. A task's events count only where we are its requester, and a step's end is left to its run. */
@@ -21,7 +21,9 @@ export const NOTICE_TYPES = {
   workflow_failed: "workflow.ended",
   workflow_timeout: "workflow.ended",
   step_waits: "workflow.waiting",
-  step_asks_owner: "workflow.waiting",
+  step_asks_owner: "workflow.question",
+  schedule_failed: "schedule.failed",
+  schedule_skipped: "schedule.skipped",
   friend_added: "peer.added",
   mailbox_down: "channel.broken",
   chat_down: "channel.broken",

@@ -20,6 +20,7 @@ import {
   type SendScope,
   sendHandler,
   upkeepHandlers,
+  webhookHandler,
 } from "./jobs/handlers.js";
 import { runHandler } from "./jobs/run.js";
 import { keepWorking, workWhatIsDue } from "./jobs/worker.js";
@@ -87,7 +88,8 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
 
 export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: SendScope): Promise<void> {
   const sends = sendHandler(context, signal, scope, scope !== "all");
-  return workWhatIsDue(context, [sends, noticeHandler(context, signal, scope)], signal);
+  const news = [noticeHandler(context, signal, scope), webhookHandler(context, signal, scope)];
+  return workWhatIsDue(context, [sends, ...news], signal);
 }
 
 /** Sends, fetches, works, sends. A reader that throws fails the round, but only after the rest is done. */

@@ -2,6 +2,7 @@
 
 import type { JsonObject } from "../base/json/json.js";
 import type { NOTICE_TYPES, NoticeWay } from "../feed/notices.js";
+import type { Endpoint } from "../feed/webhook/types.js";
 import type { Written } from "../message/envelope.js";
 import type { MailUse } from "../message/pacing.js";
 import type { Handoff } from "../message/transport.js";
@@ -71,5 +72,16 @@ export interface Notice {
   ownWords: string;
 }
 
-/** Sends one or more notices to the owner. A webhook takes the first alone. */
-export type Notifier = (way: NoticeWay, notices: Notice[], signal: AbortSignal) => Promise<Handoff>;
+/** One attempt at a delivery. */
+export interface WebhookCall extends Endpoint {
+  messageId: string;
+  body: string;
+  /** It must not lead to this machine or its network. */
+  isPublicOnly: boolean;
+}
+
+/** Sends one or more notices to the owner, or posts to a webhook. */
+export type Notifier = (
+  what: { way: NoticeWay; notices: Notice[] } | { way: "webhook"; call: WebhookCall },
+  signal: AbortSignal,
+) => Promise<Handoff>;

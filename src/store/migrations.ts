@@ -312,6 +312,28 @@ async function addSearch(db: Db): Promise<void> {
   );
 }
 
+/** The owner's one webhook becomes a row. Its secret, its place in the feed and its job stay where they are. */
+async function adoptNoticeWebhook(db: Db): Promise<void> {
+  const factOf = async (name: string) => {
+    const row = await db.selectFrom("facts").select("value").where("name", "=", name).executeTakeFirst();
+    return JSON.parse(row?.value ?? "{}");
+  };
+  const [{ webhookOrigin: origin }, { after }] = [await factOf("noticeTargets"), await factOf("notices:webhook")];
+  if (!origin) return;
+  const changes = db.selectFrom("audit").select("atMs").where("action", "=", "notices_changed");
+  const createdAtMs = (await changes.orderBy("seq", "desc").limit(1).executeTakeFirst())?.atMs ?? 0;
+  const events = ["notices"];
+  const record = { origin, events, after, createdAtMs, outage: null, restsUntilMs: 0, lossReportedAtMs: null };
+  await db
+    .insertInto("webhooks")
+    .values({ id: "notices", status: "ok", customerId: null, addedBy: "owner", record: JSON.stringify(record) })
+    .execute();
+  await db
+    .insertInto("facts")
+    .values({ name: "subscriptions", value: JSON.stringify(events) })
+    .execute();
+}
+
 async function addSchedulesAndWebhooks(db: Db): Promise<void> {
   await db.schema
     .createTable("schedules")
@@ -320,6 +342,37 @@ async function addSchedulesAndWebhooks(db: Db): Promise<void> {
     .addColumn("record", "text", required)
     .addColumn("work", "text", required)
     .execute();
+  const ofDeliveries = (name: string, ...columns: string[]) =>
+    db.schema.createIndex(`deliveries_${name}`).on("deliveries").columns(columns);
+  const statements = [
+    ordered(db, "webhooks")
+      .addColumn("id", "text", unique)
+      .addColumn("status", "text", required)
+      .addColumn("customerId", "text")
+      .addColumn("addedBy", "text", required)
+      .addColumn("record", "text", required),
+    db.schema.createIndex("webhooks_by_customer").on("webhooks").columns(["customerId", "seq"]),
+    ordered(db, "deliveries")
+      .addColumn("id", "text", unique)
+      .addColumn("webhookId", "text", required)
+      .addColumn("messageId", "text", required)
+      .addColumn("type", "text", required)
+      .addColumn("atMs", "bigint", required)
+      .addColumn("body", "text", required)
+      .addColumn("bareBody", "text")
+      .addColumn("status", "text", required)
+      .addColumn("dueAtMs", "bigint")
+      .addColumn("attempts", "integer", required)
+      .addColumn("queuedAtMs", "bigint", required)
+      .addColumn("failures", "integer", required)
+      .addColumn("latest", "text"),
+    ofDeliveries("log", "webhookId", "seq"),
+    ofDeliveries("by_status", "webhookId", "status", "seq"),
+    ofDeliveries("due", "webhookId", "dueAtMs", "seq").where(sql.ref("dueAtMs"), "is not", null),
+    ofDeliveries("quoting", "atMs").where(sql.ref("bareBody"), "is not", null),
+  ];
+  for (const statement of statements) await statement.execute();
+  await adoptNoticeWebhook(db);
 }
 
 export type Migration = (db: Db) => Promise<void>;

@@ -77,6 +77,31 @@ export interface Tables {
   };
   /** `work` is what it starts, which may be large. */
   schedules: { name: string; customerId: string | null; record: string; work: string };
+  webhooks: {
+    seq: Generated<number>;
+    id: string;
+    status: string;
+    customerId: string | null;
+    addedBy: string;
+    record: string;
+  };
+  /** Its columns are described in feed/webhook/types.ts. */
+  deliveries: {
+    seq: Generated<number>;
+    id: string;
+    webhookId: string;
+    messageId: string;
+    type: string;
+    atMs: number;
+    body: string;
+    bareBody: string | null;
+    status: string;
+    dueAtMs: number | null;
+    attempts: number;
+    queuedAtMs: number;
+    failures: number;
+    latest: string | null;
+  };
   messages: {
     seq: Generated<number>;
     id: string;

@@ -151,7 +151,16 @@ const OF_ITS_RUNS: ProblemCode[] = [
   "questions_several",
 ];
 
-const OWN = new Set([OF_ITS_REQUEST, OF_ITS_DATA, OF_ITS_PEERS, OF_ITS_TASKS, OF_ITS_RUNS].flat());
+const OF_ITS_WEBHOOKS: ProblemCode[] = [
+  "webhook_unknown",
+  "webhook_delivery_unknown",
+  "webhooks_too_many",
+  "webhook_is_disabled",
+  "webhook_refused",
+  "webhook_redirects",
+];
+
+const OWN = new Set([OF_ITS_REQUEST, OF_ITS_DATA, OF_ITS_PEERS, OF_ITS_TASKS, OF_ITS_RUNS, OF_ITS_WEBHOOKS].flat());
 
 const isOwn = ({ code, blanks }: Problem): boolean => OWN.has(code) || Object.keys(blanks).length === 0;
 

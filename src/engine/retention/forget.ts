@@ -2,6 +2,7 @@
 
 import { countApprovals } from "../../approval/queries.js";
 import { deleteRefusals } from "../../feed/queries.js";
+import { deleteOldDeliveries } from "../../feed/webhook/queries.js";
 import { forgetReadMail } from "../../message/mailbox.js";
 import { findMessage, listAfter, updateMessage } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
@@ -44,7 +45,8 @@ async function sweep(unit: UnitOfWork): Promise<void> {
     if (message.taskKey !== null || !(await unit.hasJob("expire", message.id))) await forget(unit, message);
   const last = old.at(-1);
   if (last) await sweptUpTo.write(unit.db, last.seq);
-  if (old.length === PAGE) return unit.putJob("expire", SWEEP, unit.nowMs);
+  if (old.length === PAGE || (await deleteOldDeliveries(unit.db, beforeMs)))
+    return unit.putJob("expire", SWEEP, unit.nowMs);
   await forgetInvites(unit, beforeMs);
   await forgetReadMail(unit.db, unit.nowMs, REMEMBERED_FOR_MS);
   await deleteRefusals(unit.db, beforeMs);

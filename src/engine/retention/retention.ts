@@ -6,6 +6,7 @@ import { DAY_MS, HOUR_MS } from "../../base/time.js";
 import { isOpen } from "../../billing/bill.js";
 import { eraseStrayMemos } from "../../billing/ledger.js";
 import { deleteLooseEvents } from "../../feed/queries.js";
+import { eraseQuotes } from "../../feed/webhook/queries.js";
 import { countMessages, eraseStrays } from "../../message/queries.js";
 import { fact } from "../../store/facts.js";
 import { forgetReplies } from "../../store/replies.js";
@@ -48,6 +49,7 @@ async function eraseUnbooked({ db }: UnitOfWork, beforeMs: number): Promise<bool
 async function dropLooseText(unit: UnitOfWork, beforeMs: number): Promise<boolean> {
   return (
     (await dropRunBodies(unit, beforeMs)) ||
+    (await eraseQuotes(unit.db, beforeMs)) ||
     (await eraseStrays(unit.db, beforeMs)) ||
     (await eraseStrayMemos(unit.db, beforeMs)) ||
     (await eraseUnbooked(unit, beforeMs)) ||

@@ -1,6 +1,7 @@
 // What each kind of job does.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { lazy } from "../../base/async.js";
 import { SECOND_MS } from "../../base/time.js";
 import { STAGED } from "../../engine/customer/data.js";
 import { SHARED_SENDS } from "../../engine/outbound/outbox.js";
@@ -8,6 +9,7 @@ import { expire } from "../../engine/retention/forget.js";
 import { isUnwiped, prune } from "../../engine/retention/retention.js";
 import { acknowledge } from "../../engine/task/work.js";
 import { NOTICE_WAYS, type NoticeWay } from "../../feed/notices.js";
+import { FAN_OUT } from "../../feed/webhook/queries.js";
 import { findMessage } from "../../message/queries.js";
 import type { JobKind } from "../../store/jobs.js";
 import { isLeased } from "../../store/leases.js";
@@ -19,7 +21,6 @@ import { deliver } from "../send.js";
 import { follow } from "./follow.js";
 import { scheduleHandler } from "./schedule.js";
 import { timerHandler } from "./timer.js";
-import { webhookHandler } from "./webhook.js";
 import type { Done, JobHandler } from "./worker.js";
 
 /** The lease of some process that does all the node's work. It excludes nobody, and only shows that there is one. */
@@ -34,8 +35,12 @@ const SEND_CAPACITY = { most: 256, mostOfGroup: 16 };
 const FOLLOW_CAPACITY = { most: 500, mostOfGroup: 100 };
 /** Each may have a parser at work on a document. */
 const STEP_CAPACITY = { most: 2 };
+const MAX_WEBHOOKS_AT_ONCE = 256;
 const SEND_GRACE_MS = 3 * SECOND_MS;
 const PRUNE_PAUSE_MS = 5;
+
+const fanningOut = lazy(() => import("./fan-out.js"));
+const posting = lazy(() => import("./webhook.js"));
 
 /** `all` is for a process that does the node's work. A command takes only the sends that it must, or those to one peer. */
 export type SendScope = "all" | { peerId?: string };
@@ -88,19 +93,31 @@ export function followHandler(context: Context, scope: SendScope, stop: AbortSig
   };
 }
 
-/** A command leaves notices to `serve`, if that is running. */
+/** A command leaves notices and webhooks to `serve`, if that is running. */
+async function isLeftToServe({ store, world }: Context, scope: SendScope): Promise<boolean> {
+  return scope !== "all" && store.read((db) => isServed(db, world.nowMs()));
+}
+
+/** The readers of the feed: one for each way of notice, and one for all webhooks. */
 export function noticeHandler(context: Context, hurry: AbortSignal, scope: SendScope): JobHandler {
-  const { store, world } = context;
+  const most = Object.keys(NOTICE_WAYS).length + 1;
   return {
     kind: "notify",
-    async capacity() {
-      const isLeft = scope !== "all" && (await store.read((db) => isServed(db, world.nowMs())));
-      return { most: isLeft ? 0 : Object.keys(NOTICE_WAYS).length, mostOfGroup: 1 };
+    capacity: async () => ({ most: (await isLeftToServe(context, scope)) ? 0 : most, mostOfGroup: 1 }),
+    async handle({ subject, attempts }) {
+      if (subject === FAN_OUT) return (await fanningOut()).fanOut(context);
+      const { tellOwner } = await import("./notices.js");
+      return withGrace(hurry, (cutOff) => tellOwner(context, subject as NoticeWay, attempts, cutOff));
     },
-    handle: ({ subject, attempts }) =>
-      withGrace(hurry, async (cutOff) =>
-        (await import("./notices.js")).tellOwner(context, subject as NoticeWay, attempts, cutOff),
-      ),
+  };
+}
+
+export function webhookHandler(context: Context, hurry: AbortSignal, scope: SendScope): JobHandler {
+  return {
+    kind: "webhook",
+    capacity: async () => ({ most: (await isLeftToServe(context, scope)) ? 0 : MAX_WEBHOOKS_AT_ONCE }),
+    handle: ({ subject }, signal) =>
+      withGrace(hurry, async (cutOff) => (await posting()).postDue(context, subject, signal, cutOff)),
   };
 }
 
@@ -163,7 +180,7 @@ export function upkeepHandlers(context: Context, hurry: AbortSignal, scope: Send
     },
     noticeHandler(context, hurry, scope),
     scheduleHandler(context),
-    webhookHandler(context),
+    webhookHandler(context, hurry, scope),
     pruneHandler(context),
   ];
 }

@@ -1,8 +1,9 @@
 // Tells the owner what has happened: reads the feed from each way's cursor, and words its events as notices.
 //
-// None is sealed, so a notice has ids, names, codes and amounts, and nothing of what was asked or answered.
+// None is sealed, so a notice has ids, names, codes and amounts, and nothing of what was asked or answered but
+// the question that a step puts to the owner.
 
-import { explain, inWords, type Problem, problem, problemOf } from "../../base/error.js";
+import { excerpt, explain, inWords, type Problem, problem, problemOf } from "../../base/error.js";
 import { type Backoff, backoffMs, DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { noticeLines, ownLines } from "../../catalogue/notes.js";
@@ -11,10 +12,12 @@ import { noteNotice } from "../../engine/outbound/notices.js";
 import { NOTICE_TYPES, NOTICE_WAYS, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { readEvents } from "../../feed/queries.js";
 import type { FeedEvent } from "../../feed/types.js";
+import type { Payload } from "../../feed/webhook/types.js";
 import type { Handoff } from "../../message/transport.js";
 import { noticeTargets, readIdentity } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
+import { findStep } from "../../workflow/queries.js";
 import type { Notice } from "../channel.js";
 import type { Context } from "../context.js";
 import type { Done } from "./worker.js";
@@ -30,9 +33,23 @@ const EVENTS_OF_A_MAIL = 50;
 const PROMPT_MAILS_AN_HOUR = 10;
 const GATHERING_MS = 30 * MINUTE_MS;
 
+/** Of a question, in the notice's sentence. */
+const MAX_QUESTION_LENGTH = 1000;
+
 const NAMES = Object.keys(NOTICE_TYPES) as (keyof typeof NOTICE_TYPES)[];
 
-async function noticeOf(
+/** Null once it no longer waits for the owner. */
+async function questionOf(db: Db, runId: string | null, stepId: string | null) {
+  const state = runId === null || stepId === null ? null : await findStep(db, { runId, id: stepId });
+  if (state?.waitingFor !== "answer" || state.question?.to !== "owner") return null;
+  // A shell would take the brackets of a list's item for a pattern.
+  const step = state.itemOf ? `'${state.id}'` : state.id;
+  const { text: question, choices } = state.question;
+  return { question, choices, command: `errandry workflow answer ${runId} ${step} ANSWER` };
+}
+
+/** Null for an event that turns out to be no news for the owner. */
+export async function noticeOf(
   db: Db,
   { seq, atMs, taskKey, runId, stepId, note }: FeedEvent,
   lang: Lang,
@@ -41,6 +58,8 @@ async function noticeOf(
   const task = taskKey === null ? null : await getTask(db, taskKey);
   if (type.startsWith("task.") && task?.role !== "requester") return null;
   if (runId !== null && (type === "task.completed" || type === "task.failed")) return null;
+  const asked = type === "workflow.question" ? await questionOf(db, runId, stepId) : undefined;
+  if (asked === null) return null;
   const { agentId } = await readIdentity(db);
   const paidMicros = task?.bill?.paidMicros ?? null;
   const status = task?.status ?? note.name.replace("workflow_", "");
@@ -52,13 +71,26 @@ async function noticeOf(
     ...("peer" in note && { peer: note.peer }),
     ...("code" in note && { code: note.code }),
     ...(note.name === "approval_needed" && { approvalId: note.id, kind: note.kind }),
+    ...("schedule" in note && { schedule: note.schedule }),
+    ...(note.name === "schedule_skipped" && { waitsFor: note.id }),
+    ...("trouble" in note && note.trouble.code.startsWith("webhook_") && { webhookId: String(note.trouble.blanks.id) }),
+    ...asked,
     // Why a mail cannot be read may quote it, and a notice has no text of a task.
     ...(note.name === "message_unreadable" ? { messageId: note.id } : "trouble" in note && explain(note.trouble, lang)),
   };
+  const shortened = asked && {
+    question: excerpt(asked.question, MAX_QUESTION_LENGTH),
+    choices: asked.choices.join(" / "),
+  };
   const blanks = Object.fromEntries(
-    Object.entries(facts).map(([name, value]) => [name, String(value).replace(/\s+/g, " ")]),
+    Object.entries({ ...facts, ...shortened }).map(([name, value]) => [name, String(value).replace(/\s+/g, " ")]),
   );
-  const lines = [noticeLines[type], ...(type === "task.completed" && task?.bill ? [noticeLines.bill] : [])];
+  const lines = [
+    noticeLines[type],
+    ...(type === "task.completed" && task?.bill ? [noticeLines.bill] : []),
+    ...(asked?.choices.length ? [noticeLines.choices] : []),
+    ...(asked ? [noticeLines.answer] : []),
+  ];
   const text = lines.map((line) => fill(line, lang, blanks)).join(" ");
   return {
     // The feed's numbers come again after a restore, and a receiver drops an id that it has seen.
@@ -71,8 +103,16 @@ async function noticeOf(
       status,
       runId: runId ?? "",
       ...(note.name === "approval_needed" && { kind: note.kind }),
+      ...("schedule" in note && { schedule: note.schedule }),
     }),
   };
+}
+
+/** A notice as its webhook gets it. A question may quote a task, and so may a problem's words. */
+export function payloadOf({ id, type, timestamp, data, ownWords }: Notice): Payload {
+  const { question, choices: _choices, message, remedy: _remedy, ...bare } = data;
+  const isQuoting = question !== undefined || message !== undefined;
+  return { id, type, atMs: Date.parse(timestamp), data, ...(isQuoting && { bareData: { ...bare, text: ownWords } }) };
 }
 
 /** Gives null if they went, and otherwise why not. */
@@ -83,10 +123,10 @@ async function handOver(
   signal: AbortSignal,
 ): Promise<{ trouble: Problem; isRefused: boolean } | null> {
   const later = (error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) });
-  const handoff = await notify(way, notices, signal).catch(later);
+  const handoff = await notify({ way, notices }, signal).catch(later);
   if (handoff.outcome === "sent") return null;
   // What a failed send advises is about peers.
-  const detail = handoff.response ? `HTTP ${handoff.response.status}` : inWords(handoff.problem, lang);
+  const detail = inWords(handoff.problem, lang);
   const advice = way === "openclaw" && { advice: problem("openclaw_not_told") };
   return {
     trouble: { ...problem("notice_not_sent", { way, detail }), ...advice },
@@ -101,7 +141,6 @@ export async function sendNotices(...given: Parameters<typeof handOver>): Promis
 /** Sends what is new, oldest first. A notice that cannot go is tried again. */
 export async function tellOwner(context: Context, way: NoticeWay, tries: number, signal: AbortSignal): Promise<Done> {
   const { store, engine, world, lang } = context;
-  const gathers = way !== "webhook";
   while (!signal.aborted) {
     const nowMs = world.nowMs();
     const due = await store.read(async (db) => {
@@ -110,7 +149,7 @@ export async function tellOwner(context: Context, way: NoticeWay, tries: number,
       const events = await readEvents(db, {
         after: progress.after,
         names: NAMES,
-        limit: gathers ? EVENTS_OF_A_MAIL : 1,
+        limit: EVENTS_OF_A_MAIL,
       });
       const notices = (await Promise.all(events.map((event) => noticeOf(db, event, lang)))).filter(
         (each) => each !== null,
@@ -125,11 +164,11 @@ export async function tellOwner(context: Context, way: NoticeWay, tries: number,
     if (!due?.last) return {};
     const { progress, notices, last, lastOld } = due;
     const lately = progress.sentAtMs.filter((atMs) => atMs > nowMs - HOUR_MS);
-    const nextMailAtMs = gathers && lately.length >= PROMPT_MAILS_AN_HOUR ? Math.max(...lately) + GATHERING_MS : nowMs;
+    const nextMailAtMs = lately.length >= PROMPT_MAILS_AN_HOUR ? Math.max(...lately) + GATHERING_MS : nowMs;
     if (notices.length > 0 && nextMailAtMs > nowMs) return { againAtMs: nextMailAtMs, stalled: true };
     const { trouble, isRefused } = (notices.length > 0 && (await handOver(context, way, notices, signal))) || {};
     const after = isRefused && lastOld ? lastOld.seq : progress.after;
-    const sentAtMs = gathers && notices.length > 0 ? [...lately, nowMs] : lately;
+    const sentAtMs = notices.length > 0 ? [...lately, nowMs] : lately;
     await engine.run(
       noteNotice,
       way,

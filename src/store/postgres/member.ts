@@ -17,7 +17,7 @@ import { dbOver } from "./dialect.js";
 import { tryLock } from "./locks.js";
 import type { Session } from "./session.js";
 
-/** Each row of these belongs to one task, run or lease, or to the indexer. Writing to any other table takes an exclusive transaction. */
+/** Each row of these belongs to one task, run, webhook or lease, or to the indexer. Writing to any other table takes an exclusive transaction. */
 const OWNED: ReadonlySet<string> = new Set<keyof Tables | TextIndex>([
   "tasks",
   "messages",
@@ -27,6 +27,8 @@ const OWNED: ReadonlySet<string> = new Set<keyof Tables | TextIndex>([
   "runs",
   "steps",
   "leases",
+  "webhooks",
+  "deliveries",
   "words",
   "longWords",
   "indexed",
