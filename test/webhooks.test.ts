@@ -112,6 +112,7 @@ describe("events", () => {
       { type: "task.question", data: { question: "Which market?", answerUrl: `/api/v1/admin/tasks/${asked}/answer` } },
       { type: "task.cancelled", data: { taskId: asked, status: "cancelled" } },
       { type: "approval.waiting", data: { approvalId, kind: "send", taskId, status: "open" } },
+      { type: "approval.approved", data: { approvalId, kind: "send", taskId, status: "approved" } },
       { type: "task.failed", data: { taskId, status: "rejected", error: { code: "REJECTED" } } },
     ]);
   });

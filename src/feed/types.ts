@@ -21,7 +21,7 @@ export type Note =
   | { name: "bill_issued" | "bill_received"; amount: number | string; tokens: number | string }
   | { name: "bill_disputed" | "bill_void"; reason: Wording }
   | { name: "settled" | "amount_differs"; amount: string }
-  | { name: "approval_needed"; kind: ApprovalKind; id: string }
+  | { name: "approval_needed" | "approval_approved" | "approval_denied"; kind: ApprovalKind; id: string }
   | { name: "send_delayed" | "send_failed" | "lookup_failed" | "message_refused"; trouble: Problem }
   | { name: "bounced" | "delivery_delayed" | "mail_passed_over" | "mail_lost"; trouble: Problem }
   | { name: "message_unreadable"; id: string; trouble: Problem }

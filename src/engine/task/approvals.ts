@@ -73,6 +73,7 @@ export async function decideApproval(unit: UnitOfWork, id: string, approved: boo
     ...(task && about(task)),
     details: { id, kind: approval.kind },
   });
+  await unit.announce({ name: approved ? "approval_approved" : "approval_denied", kind: approval.kind, id });
   if (!task) return decideMessage(unit, approval, approved);
   if (approval.kind === "resend") return decideResend(unit, approval.about, approved);
   const decided = await decideTask(unit, task, approval.kind, approved);

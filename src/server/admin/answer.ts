@@ -45,6 +45,7 @@ const STATUSES: Record<number, ProblemCode[]> = {
     ] as const),
     ...(["customer_unknown", "collection_unknown", "token_unknown", "template_unknown", "planner_unknown"] as const),
     ...(["runner_unknown", "capability_not_offered"] as const),
+    ...(["webhook_unknown", "webhook_delivery_unknown"] as const),
   ],
   408: ["body_too_slow"],
   409: ["request_under_way", "request_in_doubt", "id_reused"],
