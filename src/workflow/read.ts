@@ -117,6 +117,8 @@ function readLayout(
       return { title: phrase(title, "sections", String(index), "title"), stepId: step, fields: listOf(fields) };
     }),
     labels: Object.entries(report.labels ?? {}).map(([field, words]) => [field, phrase(words, "labels", field)]),
+    ...(report.chain !== undefined && { chain: report.chain }),
+    ...(report.vendors !== undefined && { vendors: report.vendors }),
   };
   const layoutSlots: Slot[] = [];
   mapTexts(layout as unknown as Json, (text, path) => {

@@ -98,6 +98,8 @@ export const workflowShape = z
           .array(z.strictObject({ title: words, step: stepId, fields: oneOrMore(text).optional() }))
           .optional(),
         labels: z.record(z.string(), words).optional().describe("What to call the fields of outputs."),
+        chain: flag.optional().describe("False leaves out the chain of tasks."),
+        vendors: flag.optional().describe("False leaves out the agents' names and ids."),
       })
       .optional(),
   })

@@ -109,6 +109,9 @@ export interface Layout {
   sections: Section[];
   /** By the name of an output's field. */
   labels: [field: string, label: Phrase][];
+  /** Whether it shows these, unless its reader says. Absent where the file is silent, since a run's digest covers them. */
+  chain?: boolean;
+  vendors?: boolean;
 }
 
 /** A file, read and given its parameters. */

@@ -1,79 +1,145 @@
 // A report as one page, which runs no script and loads nothing.
 
 import { html, raw } from "hono/html";
-import { isHttpUrl } from "../../base/names.js";
-import type { Lang } from "../../catalogue/phrase.js";
-import type { Block, Item } from "../shapes/index.js";
-import { captionOf } from "./outline.js";
+import { fill, type Lang } from "../../catalogue/phrase.js";
+import { reportWords } from "../../catalogue/report.js";
+import type { Block, CitedSource, Item, Outline, Span, Table } from "../shapes/index.js";
+import { cellsOf, lineOf, linkTarget, plainOf, spansOf } from "./blocks.js";
+import { captionOf } from "./sources.js";
+import { STYLE } from "./style.js";
 
-type Markup = ReturnType<typeof html>;
+type Markup = ReturnType<typeof html> | string;
 
-const STYLE = `
-:root { color-scheme: light dark; --soft: #5b6472; --line: #d9dde3; --link: #0b57d0; --warn: #fff4d6; }
-@media (prefers-color-scheme: dark) { :root { --soft: #a3abb8; --line: #3a404a; --link: #8ab4f8; --warn: #403512; } }
-body { font: 16px/1.7 system-ui, "PingFang SC", "Microsoft YaHei", sans-serif; max-width: 50rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
-h1 { font-size: 1.7rem; line-height: 1.3; }
-h2 { font-size: 1.3rem; margin: 2.2rem 0 0.3rem; padding-bottom: 0.2rem; border-bottom: 1px solid var(--line); }
-h3 { font-size: 1rem; margin-bottom: 0.3rem; }
-p, li > span { white-space: pre-wrap; }
-ul, ol { margin-top: 0.3rem; padding-left: 1.5rem; }
-li { margin: 0.3rem 0; }
-a { color: var(--link); }
-sup a { text-decoration: none; }
-.aside { color: var(--soft); font-size: 0.875rem; margin: 0.3rem 0; }
-.warning { background: var(--warn); padding: 0.6rem 0.9rem; border-radius: 6px; }
-.wide { overflow-x: auto; }
-table { border-collapse: collapse; width: 100%; font-size: 0.875rem; overflow-wrap: normal; }
-th, td { text-align: left; padding: 0.3rem 0.6rem; border-bottom: 1px solid var(--line); }
-`;
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+const TAGS = { strong: "strong", emphasis: "em", struck: "del" };
+/** A cell this short is kept on one line. Chinese could otherwise be squeezed to one character a line. */
+const MAX_BRIEF_LENGTH = 12;
+/** On paper, a table with more columns breaks even those, since it cannot scroll. */
+const MAX_ROOMY_COLUMNS = 8;
 
-function list(items: Item[]): Markup | "" {
-  const entry = ({ lead, text, cites, items: inner }: Item): Markup =>
-    html`<li>${lead && html`<strong>${lead}</strong> `}<span>${text}</span>${cites.map((number) => html`<sup><a href="#source-${number}">[${number}]</a></sup>`)}${list(inner)}</li>\n`;
-  return items.length === 0 ? "" : html`<ul>\n${items.map(entry)}</ul>`;
-}
+const element = (tag: string, inner: Markup[]): Markup => html`<${tag}>${inner}</${tag}>`;
 
-function write(block: Block): Markup | "" {
-  switch (block.kind) {
-    case "title":
-      return html`<h1>${block.text}</h1>`;
-    case "heading":
-      return html`<h2>${block.text}</h2>`;
-    case "subheading":
-      return html`<h3>${block.text}</h3>`;
-    case "list":
-      return list(block.items);
-    case "sources":
-      return html`<ol>\n${block.sources.map((source) => {
-        const { number, location } = source;
-        const place = isHttpUrl(location)
-          ? html`<a href="${new URL(location).href}" rel="noreferrer">${location}</a>`
-          : location;
-        return html`<li id="source-${number}">${captionOf(source) && `${captionOf(source)} · `}${place}</li>\n`;
-      })}</ol>`;
-    case "table": {
-      const [head = [], ...rest] = block.rows;
-      const rows = rest.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>\n`);
-      return html`<div class="wide"><table>\n<tr>${head.map((cell) => html`<th>${cell}</th>`)}</tr>\n${rows}</table></div>`;
+class Writer {
+  readonly #urls: Map<string, string | null>;
+  readonly #lang: Lang;
+
+  constructor({ pictures }: Outline, lang: Lang) {
+    this.#urls = new Map(pictures.map(({ sha256, url }) => [sha256, url]));
+    this.#lang = lang;
+  }
+
+  blocks(blocks: Block[]): Markup[] {
+    return blocks.map((block) => html`${this.#block(block)}\n`);
+  }
+
+  /** It says where it leads, unless its words do. */
+  #link(url: string, spans: Span[]): Markup {
+    const { host, pathname } = new URL(url);
+    const words = plainOf(spans);
+    const isPlain = linkTarget(words) === url || words === (host || pathname);
+    const place = isPlain ? "" : html`<small> (${host || pathname})</small>`;
+    return html`<a href="${url}" rel="noreferrer">${this.#spans(spans)}${place}</a>`;
+  }
+
+  #spans(spans: Span[]): Markup[] {
+    return spans.map((span) => {
+      if (typeof span === "string") return span;
+      switch (span.kind) {
+        case "code":
+          return element("code", [span.text]);
+        case "cite":
+          return html`<a class="cite" href="#source-${span.number}">[${span.number}]</a>`;
+        case "link":
+          return this.#link(span.url, span.spans);
+        case "picture": {
+          const url = this.#urls.get(span.sha256);
+          return url
+            ? html`<img src="${url}" alt="${span.alt}">`
+            : fill(reportWords.picture, this.#lang, { name: span.name });
+        }
+        default:
+          return element(TAGS[span.kind], this.#spans(span.spans));
+      }
+    });
+  }
+
+  #list(items: Item[], start?: number): Markup {
+    if (items.length === 0) return "";
+    const entries = items.map(
+      (item) =>
+        html`<li><span>${this.#spans(lineOf(item))}</span>${this.#list(item.items)}${this.blocks(item.blocks ?? [])}</li>\n`,
+    );
+    return start === undefined ? element("ul", entries) : html`<ol start="${start}">${entries}</ol>`;
+  }
+
+  #table(table: Table): Markup {
+    const { rows, align, hasTotal } = table;
+    const classOf = (...names: (string | false | undefined)[]): Markup =>
+      names.some(Boolean) ? html` class="${names.filter(Boolean).join(" ")}"` : "";
+    const [head, ...body] = cellsOf(table).map((row, line) => {
+      const tag = line === 0 ? "th" : "td";
+      const cells = row.map((cell, column) => {
+        const isBrief = (rows[line]?.[column] ?? "").length <= MAX_BRIEF_LENGTH;
+        const look = classOf(align[column] !== "left" && align[column], isBrief && "brief");
+        return html`<${tag}${look}>${this.#spans(cell)}</${tag}>`;
+      });
+      return html`<tr>${cells}</tr>\n`;
+    });
+    const look = classOf(hasTotal && "totalled", align.length > MAX_ROOMY_COLUMNS && "many");
+    return html`<div class="wide"><table${look}>\n<thead>${head}</thead><tbody>${body}</tbody></table></div>`;
+  }
+
+  #source(source: CitedSource): Markup {
+    const { number, location } = source;
+    const [caption, url] = [captionOf(source), linkTarget(location)];
+    return html`<li id="source-${number}">${caption && `${caption} · `}${url ? this.#link(url, [location]) : location}</li>\n`;
+  }
+
+  #block(block: Block): Markup {
+    switch (block.kind) {
+      case "title":
+        return element("h1", this.#spans(spansOf(block)));
+      case "heading":
+        return element("h2", this.#spans(spansOf(block)));
+      case "subheading":
+        return element(`h${block.level}`, this.#spans(spansOf(block)));
+      case "text":
+        return element("p", this.#spans(spansOf(block)));
+      case "list":
+        return this.#list(block.items, block.start);
+      case "quote":
+        return element("blockquote", this.blocks(block.blocks));
+      case "code":
+        return html`<pre><code>${block.text}</code></pre>`;
+      case "rule":
+        return html`<hr>`;
+      case "sources":
+        return html`<ol class="sources">\n${block.sources.map((source) => this.#source(source))}</ol>`;
+      case "table":
+        return this.#table(block);
+      default:
+        return html`<p class="${block.kind}">${this.#spans(spansOf(block))}</p>`;
     }
-    default:
-      return html`<p class="${block.kind}">${block.text}</p>`;
   }
 }
 
-export async function toHtml(title: string, blocks: Block[], lang: Lang): Promise<string> {
+export async function toHtml(outline: Outline, lang: Lang): Promise<string> {
+  const { title, blocks } = outline;
+  const written = new Writer(outline, lang).blocks(blocks);
+  const start = blocks.findIndex(({ kind }) => !["title", "subtitle", "aside"].includes(kind));
   return String(
     await html`<!doctype html>
 <html lang="${lang === "zh" ? "zh-CN" : "en"}">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="${raw(POLICY)}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${title}</title>
 <style>${raw(STYLE)}</style>
 </head>
 <body><main>
-${blocks.map((block) => html`${write(block)}\n`)}</main></body>
+<header>${written.slice(0, start)}</header>
+${written.slice(start)}</main></body>
 </html>
 `,
   );

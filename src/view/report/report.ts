@@ -1,52 +1,70 @@
 // Gathers a run's report from its steps and their tasks.
 
-import { problem } from "../../base/error.js";
-import { asText, DEFAULT_JSON_LIMITS, type Json } from "../../base/json/json.js";
+import { excerpt } from "../../base/error.js";
+import { asText, DEFAULT_JSON_LIMITS, isObject, type Json } from "../../base/json/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
-import { fill, inLang } from "../../catalogue/phrase.js";
-import { reportWords } from "../../catalogue/report.js";
+import { inLang } from "../../catalogue/phrase.js";
 import { outputOfStep } from "../../engine/workflow/inputs.js";
 import type { Db } from "../../store/schema.js";
-import { getTask } from "../../task/queries.js";
-import { getLayout, listSteps } from "../../workflow/queries.js";
+import { getLayout, getSpec, listSteps } from "../../workflow/queries.js";
 import { lengthLimit, valueAt } from "../../workflow/references.js";
-import type { Run, StepState } from "../../workflow/types.js";
-import { langFor, type Reader, wordsFor } from "../reader.js";
+import { itemsByList } from "../../workflow/rules.js";
+import type { Layout, Run, StepSpec, StepState } from "../../workflow/types.js";
+import { isCustomer, langFor, type Reader } from "../reader.js";
 import { titleOfRun, viewSteps } from "../run.js";
-import type { ChainLink, Report, ReportSection } from "../shapes/index.js";
+import type { Report, ReportSection } from "../shapes/index.js";
+import { agentOf, soleAgentOf, sumOf, viewChain } from "./chain.js";
+import { viewFiles } from "./files.js";
+import { Gaps } from "./gaps.js";
 import { collectSources } from "./sources.js";
+import { withoutVendors } from "./vendors.js";
 
-async function linkOf(db: Db, state: StepState, needs: string[]): Promise<ChainLink> {
-  const { id: stepId, status, byHand, tries, startedAtMs, endedAtMs } = state;
-  const tasks = await Promise.all(tries.map(({ taskKey }) => getTask(db, taskKey)));
-  const latest = byHand ? undefined : tasks.at(-1);
-  const tokens = latest?.bill?.lines.tokenCount ?? latest?.metadata?.tokens_consumed;
-  return {
-    stepId,
-    needs,
-    taskId: latest?.taskId ?? null,
-    agent: latest ? { id: latest.peerId, name: latest.peerName } : null,
-    byHand,
-    status,
-    seconds: startedAtMs === null || endedAtMs === null ? null : (endedAtMs - startedAtMs) / SECOND_MS,
-    paid: fromMicros(tasks.reduce((sum, { bill }) => sum + (bill?.paidMicros ?? 0), 0)),
-    tokens: typeof tokens === "number" && tokens >= 0 ? tokens : null,
-  };
+const NAMING_FIELDS = ["name", "title", "label", "id"];
+const MAX_NAME_LENGTH = 120;
+
+/** Where one is not given, the workflow's file decides. */
+export interface ReportOptions {
+  chain?: boolean;
+  vendors?: boolean;
+  /** It is read as its customer would read it, and has neither of those unless it is asked for. */
+  forCustomer?: boolean;
 }
 
-/** Why a step has no output, or null. */
-function gapOf({ id: step, status, error, tries }: StepState, run: Run, reader: Reader): string | null {
-  if (run.bodiesDroppedAtMs !== null) return wordsFor(reader, problem("body_dropped"));
-  if (status === "completed") return null;
-  const agent = tries.at(-1)?.peerName;
-  const lang = langFor(reader);
-  if (error) {
-    const reason = wordsFor(reader, error.message);
-    return fill(reportWords[agent ? "gapFailed" : "gapUnsent"], lang, { step, agent: agent ?? "", reason });
+interface Outcome {
+  state: StepState;
+  output: Json | undefined;
+}
+
+/** A step of the file. A list has `items`, and no output of its own, unless the owner supplied that. */
+interface Part extends Outcome {
+  spec: StepSpec;
+  items: (Outcome & { name: string })[] | null;
+}
+
+function nameOf(item: Json, index: number): string {
+  const values = isObject(item) ? [...NAMING_FIELDS.map((field) => item[field]), ...Object.values(item)] : [];
+  const named = values.find((value) => (typeof value === "string" && value.trim()) || typeof value === "number");
+  return excerpt(asText(named ?? item ?? "").trim(), MAX_NAME_LENGTH) || `#${index + 1}`;
+}
+
+async function partOf(db: Db, state: StepState, listed: StepState[] = []): Promise<Part> {
+  const spec = await getSpec(db, state);
+  if (!state.tally || state.byHand) return { state, spec, output: await outputOfStep(db, state), items: null };
+  const items: Part["items"] = [];
+  for (const [index, each] of listed.entries()) {
+    const name = nameOf((await getSpec(db, each)).item ?? null, index);
+    items.push({ state: each, name, output: await outputOfStep(db, each) });
   }
-  const why = status === "cancelled" ? "gapCancelled" : run.status === "running" ? "gapOpen" : "gapNotRun";
-  return fill(reportWords[why], lang, { step });
+  return { state, spec, output: undefined, items };
+}
+
+/** What its tasks are called, if they all have one title. */
+function titleOf({ state, spec, items }: Part): string {
+  const workers = items?.map((item) => item.state) ?? [state];
+  const titles = new Set(workers.flatMap(({ tries }) => tries.at(-1)?.title ?? []));
+  const isFixed = !spec.slots.some(({ path }) => path[0] === "title");
+  return (titles.size === 1 && [...titles][0]) || (isFixed && spec.ask.title) || state.id;
 }
 
 /** An agent that has none of the fields has its whole output shown, so that nothing of it is lost. */
@@ -58,55 +76,115 @@ function contentOf(output: Json, fields: string[]): Json {
   return found.length > 0 ? Object.fromEntries(found) : output;
 }
 
-/** Sections may show an output more than once. All that they repeat must fit in one message. */
-function checkRepeats(sections: ReportSection[], outputs: { output: Json | undefined }[]): void {
-  const once = outputs.reduce((sum, { output = null }) => sum + asText(output).length, 0);
-  const count = lengthLimit(once + DEFAULT_JSON_LIMITS.maxMessageBytes, "workflow_too_large");
-  for (const { content } of sections) count(asText(content).length);
+function questionOf({ question }: StepState): ReportSection["question"] {
+  return question ? { text: question.text, answeredBy: question.answer?.by ?? null } : null;
 }
 
-export async function viewReport(db: Db, run: Run, nowMs: number, reader: Reader): Promise<Report> {
-  const [layout, states] = [await getLayout(db, run.id), await listSteps(db, { runId: run.id })];
-  const views = viewSteps(states, reader);
-  const parts = new Map<string, { link: ChainLink; output: Json | undefined; gap: string | null }>();
-  for (const state of states) {
-    const link = await linkOf(db, state, views[state.position]?.needs ?? []);
-    parts.set(state.id, { link, output: await outputOfStep(db, state), gap: gapOf(state, run, reader) });
-  }
-  const named = layout.sections.map(({ title, ...rest }) => ({ ...rest, title: inLang(title, langFor(reader)) }));
-  const wanted =
-    named.length > 0
-      ? named
-      : states.map(({ id, tries }) => ({ title: tries.at(-1)?.title || id, stepId: id, fields: [] }));
-  const sections = wanted.map(({ title, stepId, fields }): ReportSection => {
-    const { link, output = null, gap = null } = parts.get(stepId) ?? {};
-    return {
-      title,
-      stepId,
-      agent: link?.agent ?? null,
-      byHand: link?.byHand ?? false,
-      content: contentOf(output, fields),
-      missing: gap,
-    };
-  });
-  checkRepeats(sections, [...parts.values()]);
-  const gaps = states.flatMap(({ id: step, without }) => [
-    parts.get(step)?.gap ?? [],
-    without.length > 0 ? fill(reportWords.gapWithout, langFor(reader), { step, others: without.join(", ") }) : [],
-  ]);
-  const chain = [...parts.values()].map(({ link }) => link);
-  const counts = chain.flatMap(({ tokens }) => tokens ?? []);
+function sectionOf(part: Part, title: string, fields: string[], missing: string | null): ReportSection {
+  const { state, spec, output = null, items } = part;
+  const outputs = items ? items.map((item) => item.output ?? null) : spec.list && Array.isArray(output) && output;
+  const hasAny = outputs && (missing === null || outputs.some((each) => each !== null));
   return {
+    title,
+    stepId: state.id,
+    agent: soleAgentOf(items?.map((item) => item.state) ?? [state]),
+    byHand: state.byHand,
+    content: hasAny ? outputs.map((each) => contentOf(each, fields)) : contentOf(output, fields),
+    missing,
+    question: questionOf(state),
+    items:
+      items?.map(({ state: each, name }) => ({
+        stepId: each.id,
+        name,
+        status: each.status,
+        agent: agentOf(each),
+        byHand: each.byHand,
+        question: questionOf(each),
+      })) ?? null,
+    filesFrom: spec.filesFrom ?? [],
+  };
+}
+
+/** Sections may show a step more than once. All that they repeat must fit in one message. */
+function sectionsOf(parts: Part[], layout: Layout, missing: Map<Part, string | null>, reader: Reader): ReportSection[] {
+  const byId = new Map(parts.map((part) => [part.state.id, part]));
+  const wanted =
+    layout.sections.length > 0
+      ? layout.sections.map(({ title, ...rest }) => ({ ...rest, title: inLang(title, langFor(reader)) }))
+      : parts.map((part) => ({ title: titleOf(part), stepId: part.state.id, fields: [] }));
+  const [count, shown] = [lengthLimit(DEFAULT_JSON_LIMITS.maxMessageBytes, "workflow_too_large"), new Set<Part>()];
+  return wanted.flatMap(({ title, stepId, fields }) => {
+    const part = byId.get(stepId);
+    if (!part) return [];
+    const section = sectionOf(part, title, fields, missing.get(part) ?? null);
+    if (shown.has(part)) count(asText(section).length);
+    shown.add(part);
+    return section;
+  });
+}
+
+/** An item that has yet to end is its list's gap, and not one of its own. */
+function gapsOfItems({ items }: Part, gaps: Gaps): (string | null)[] {
+  const ended = (items ?? []).filter(({ state }) => !["pending", "ready", "running"].includes(state.status));
+  return ended.map(({ state, output }) => gaps.of(state, output !== undefined));
+}
+
+/** A customer may leave out more than the file does, but not less. */
+function showsOf(layout: Layout, options: ReportOptions, caller: Reader): Report["shows"] {
+  const shows = (part: "chain" | "vendors"): boolean =>
+    !(isCustomer(caller) && layout[part] === false) &&
+    (options[part] ?? (!options.forCustomer && layout[part] !== false));
+  return { chain: shows("chain"), vendors: shows("vendors") };
+}
+
+export async function viewReport(
+  db: Db,
+  run: Run,
+  nowMs: number,
+  caller: Reader,
+  options: ReportOptions,
+): Promise<Report> {
+  const lang = langFor(caller);
+  const reader = options.forCustomer ? { lang, customerId: run.customerId ?? "" } : caller;
+  const [layout, states] = [await getLayout(db, run.id), await listSteps(db, { runId: run.id })];
+  const [shows, lists] = [showsOf(layout, options, caller), itemsByList(states)];
+  const parts: Part[] = [];
+  for (const state of states)
+    if (!state.itemOf && state.status !== "skipped") parts.push(await partOf(db, state, lists.get(state.id)));
+
+  const gaps = new Gaps(run, reader, shows.vendors);
+  for (const { state, name } of parts.flatMap(({ items }) => items ?? [])) gaps.nameItem(state, name);
+  const missing = new Map(parts.map((part) => [part, gaps.of(part.state, !!part.items || part.output !== undefined)]));
+  const sentences = parts.flatMap((part) =>
+    [
+      missing.get(part),
+      ...gapsOfItems(part, gaps),
+      gaps.without(part.state, part.items?.map(({ state }) => state) ?? []),
+    ].flatMap((sentence) => sentence ?? []),
+  );
+
+  const open = parts.filter(
+    ({ spec: { question } }) => !(isCustomer(reader) && question && question.to !== "customer"),
+  );
+  const outputs = open.flatMap((part) =>
+    (part.items ?? [part]).map(({ output = null }): [string, Json] => [part.state.id, output]),
+  );
+  const chain = await viewChain(db, run.id, states, viewSteps(states, reader), nowMs);
+  const { tokens, workSeconds } = sumOf(chain.flatMap(({ tries }) => tries));
+  const whole: Report = {
     runId: run.id,
     title: titleOfRun(run, layout, reader),
     request: run.request,
+    customerId: run.customerId,
     status: run.status,
-    partial: gaps.flat().length > 0,
-    gaps: [...new Set(gaps.flat())],
-    sections,
-    labels: Object.fromEntries(layout.labels.map(([field, label]) => [field, inLang(label, langFor(reader))])),
-    sources: collectSources([...parts].map(([id, { output = null }]) => [id, output])),
+    partial: sentences.length > 0,
+    gaps: [...new Set(sentences)],
+    sections: sectionsOf(open, layout, missing, reader),
+    labels: Object.fromEntries(layout.labels.map(([field, label]) => [field, inLang(label, lang)])),
+    sources: collectSources(outputs),
+    files: await viewFiles(db, run, states),
     chain,
+    shows,
     startedAt: iso(run.createdAtMs),
     endedAt: isoOrNull(run.endedAtMs),
     seconds: ((run.endedAtMs ?? nowMs) - run.createdAtMs) / SECOND_MS,
@@ -114,7 +192,10 @@ export async function viewReport(db: Db, run: Run, nowMs: number, reader: Reader
       paid: fromMicros(run.paidMicros),
       held: fromMicros(run.heldMicros),
       budget: fromMicros(run.budgetMicros),
-      tokens: counts.length > 0 ? counts.reduce((sum, count) => sum + count) : null,
+      tokens,
+      workSeconds,
     },
   };
+  const report = shows.vendors ? whole : await withoutVendors(db, whole, lang);
+  return shows.chain ? report : { ...report, chain: [] };
 }

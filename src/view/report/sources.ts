@@ -5,7 +5,7 @@ import type { CitedSource } from "../shapes/index.js";
 
 export const CITING_FIELD = /^(sources?|source_urls?|urls?|references|citations)$/i;
 const DATES = ["date", "published", "published_at"];
-const URL_IN_TEXT = /https?:\/\/[^\s<>"'`()[\]，。；、）]*[^\s<>"'`()[\]，。；、）.,;:!?]/g;
+export const URL_IN_TEXT = /https?:\/\/[^\s<>"'`()[\]，。；、）]*[^\s<>"'`()[\]，。；、）.,;:!?]/g;
 
 function textIn(entry: JsonObject, ...fields: string[]): string | null {
   const found = fields.map((field) => entry[field]).find((value) => typeof value === "string" && value.trim() !== "");
@@ -31,6 +31,12 @@ function citationsIn(value: Json): Json[] {
   return Object.entries(value).flatMap(([field, each]) =>
     CITING_FIELD.test(field) && locationsIn(each) ? [each].flat() : citationsIn(each),
   );
+}
+
+/** What stands before a source's location. */
+export function captionOf({ title, location, date, note }: CitedSource): string {
+  const isItsOwnCaption = [title, `${title}, ${date}`].includes(location);
+  return (isItsOwnCaption ? [note] : [title, date, note]).filter(Boolean).join(" · ");
 }
 
 export function collectSources(outputs: [stepId: string, output: Json][]): CitedSource[] {
