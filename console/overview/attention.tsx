@@ -94,6 +94,9 @@ function useMatters(status: StatusView): Matter[] | undefined {
     ...status.failingPeers
       .slice(0, FEW.limit)
       .map(({ agentId, problem }) => ({ ...problem, link: linkTo(["peers", agentId]) })),
+    ...status.failingSchedules
+      .slice(0, FEW.limit)
+      .map(({ name, problem }) => ({ ...problem, link: linkTo(["schedules", name]) })),
     ...runs.items.map(({ runId, title }) => ({
       message: say("runWaits", { title }),
       link: linkTo(["workflows", runId]),

@@ -6,12 +6,12 @@ import { help } from "./help.js";
 import { customerWords, ledgerWords, notes, noticeLines, ownLines, questions } from "./notes.js";
 import { systemLang } from "./phrase.js";
 import { problems } from "./problems.js";
-import { reportWords } from "./report.js";
+import { fieldWords, reportWords } from "./report.js";
 import { screens } from "./screens.js";
 import { words } from "./words.js";
 
 const phrases = [
-  ...[auditActions, consoleWords, customerWords, terms].flatMap(Object.values),
+  ...[auditActions, consoleWords, customerWords, fieldWords, terms].flatMap(Object.values),
   ...[guestWords, help, ledgerWords, noticeLines, ownLines, notes, questions, reportWords, screens, words].flatMap(
     Object.values,
   ),

@@ -15,7 +15,6 @@ import { runningCommands } from "./commands/running.js";
 import { scheduleCommands } from "./commands/schedule.js";
 import { setupCommands } from "./commands/setup.js";
 import { taskCommands } from "./commands/task.js";
-import { webhookCommands } from "./commands/webhook.js";
 import { workflowCommands } from "./commands/workflow.js";
 import { takePassphrase } from "./input.js";
 import { EXIT, Shell } from "./shell.js";
@@ -99,7 +98,6 @@ export function allCommands(): Declared[] {
     workflowCommands,
     reportCommands,
     scheduleCommands,
-    webhookCommands,
     recordsCommands,
     runningCommands,
     agentCommands,

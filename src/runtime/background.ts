@@ -23,6 +23,7 @@ import {
   webhookHandler,
 } from "./jobs/handlers.js";
 import { runHandler } from "./jobs/run.js";
+import { checkClock, watchClock } from "./jobs/schedule.js";
 import { keepWorking, workWhatIsDue } from "./jobs/worker.js";
 import { until } from "./until.js";
 
@@ -83,6 +84,7 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
     keepCollecting(context, stopping),
     showPresence(context, drained.signal),
     keepIndexing(context, stopping),
+    watchClock(context, stopping),
   ]);
 }
 
@@ -94,6 +96,7 @@ export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: Send
 
 /** Sends, fetches, works, sends. A reader that throws fails the round, but only after the rest is done. */
 export async function runOneRound(context: Context, signal: AbortSignal, startsWork: boolean = true): Promise<void> {
+  await checkClock(context);
   await context.engine.run(async (unit) => {
     await hurryOutbox(unit);
     await hurryLookups(unit);

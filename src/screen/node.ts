@@ -3,7 +3,6 @@ import { ROOMY_OUTPUT_TOKENS } from "../base/model/limits.js";
 import type {
   ChannelView,
   DoctorReport,
-  NodeStatus,
   NoticesView,
   RunnerView,
   StatusView,
@@ -91,7 +90,7 @@ export function doctor(words: Wording, { checks }: DoctorReport): string {
   return paragraphs(table(rows), ...checks.map(({ problem }) => explained(problem)));
 }
 
-export function status(words: Wording, view: NodeStatus): string {
+export function status(words: Wording, view: StatusView): string {
   const { mail, outbox } = view;
   const identity = labelled(words, {
     name: view.name,

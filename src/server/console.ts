@@ -14,7 +14,9 @@ const TYPES: Record<string, string> = {
 /** Its own files and its own API, and no string that becomes markup or code. */
 const POLICY = [
   "default-src 'none'",
-  ...["script-src", "style-src", "img-src", "connect-src"].map((kind) => `${kind} 'self'`),
+  ...["script-src", "style-src", "connect-src"].map((kind) => `${kind} 'self'`),
+  // A report's pictures come inside its outline.
+  "img-src 'self' data:",
   ...["base-uri", "form-action", "frame-ancestors", "trusted-types"].map((kind) => `${kind} 'none'`),
   "require-trusted-types-for 'script'",
 ].join("; ");

@@ -4,12 +4,10 @@ import { z } from "zod";
 import { lastEventSeq, readEvents } from "../../feed/queries.js";
 import { runForGood, runOneRound, sendWhatIsDue } from "../../runtime/background.js";
 import { type Context, report } from "../../runtime/context.js";
-import { checkClock, watchClock } from "../../runtime/jobs/schedule.js";
 import { until } from "../../runtime/until.js";
 import { servedAt } from "../../settings/queries.js";
 import { viewEvent } from "../../view/event.js";
-import { failingSchedules } from "../../view/schedule-health.js";
-import type { EventView, NodeStatus } from "../../view/shapes/index.js";
+import type { EventView } from "../../view/shapes/index.js";
 import { callback, optionalText, signal, text } from "../fields.js";
 import { operation } from "../operation.js";
 import { viewChannels } from "./channels.js";
@@ -44,7 +42,6 @@ export const runningOperations = {
     async run(context, { signal }) {
       const { store, lifetime, lang } = context;
       const after = await store.read(lastEventSeq);
-      await checkClock(context);
       await lifetime.run((stop) => runOneRound(context, stop), signal);
       const events = await store.read((db) => readEvents(db, { after }));
       const unread = (await store.read((db) => viewChannels(db, lang))).flatMap(({ problem }) => problem ?? []);
@@ -66,10 +63,7 @@ export const runningOperations = {
 
   status: operation({
     help: "status",
-    run: async (context): Promise<NodeStatus> => ({
-      ...(await viewStatus(context)),
-      failingSchedules: await context.store.read((db) => failingSchedules(db, context.lang)),
-    }),
+    run: viewStatus,
     output: ({ status }) => status,
     http: { route: "GET /status", id: "showStatus" },
     cli: {
@@ -110,11 +104,7 @@ export const runningOperations = {
    */
   run: operation({
     input: { signal },
-    run: (context, { signal }) =>
-      context.lifetime.run(async (halt) => {
-        const stop = signal ?? halt;
-        await Promise.all([runForGood(context, stop, halt), watchClock(context, AbortSignal.any([stop, halt]))]);
-      }),
+    run: (context, { signal }) => context.lifetime.run((halt) => runForGood(context, signal ?? halt, halt)),
   }),
 
   /** Calls `listener` with each event that any process commits: from now on, or from after the `seq` given. */

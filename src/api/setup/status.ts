@@ -17,6 +17,7 @@ import { countTasks, listTasks } from "../../task/queries.js";
 import { OPEN_STATUSES } from "../../task/task.js";
 import { failingPeers } from "../../view/health.js";
 import { viewFunds } from "../../view/ledger.js";
+import { failingSchedules } from "../../view/schedule-health.js";
 import type { StatusView } from "../../view/shapes/index.js";
 import { viewChannels } from "./channels.js";
 import { viewNotices } from "./notices.js";
@@ -82,6 +83,7 @@ export function viewStatus({ store, vault, home, world, lang }: Context): Promis
       peers: peers.length,
       polledPeers: peers.filter((peer) => peer.traits.answers === "polled" || isCollectable(peer)).length,
       failingPeers: await failingPeers(db, peers, lang),
+      failingSchedules: await failingSchedules(db, lang),
       openTasks: {
         requester: await countTasks(db, { role: "requester", statuses: OPEN_STATUSES }),
         provider: await countTasks(db, { role: "provider", statuses: OPEN_STATUSES }),

@@ -9,12 +9,13 @@ import { listPeers } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../settings/queries.js";
 import { isCustomer, problemFor } from "../../view/reader.js";
+import { loadWorkflow } from "../../workflow/load.js";
 import { matchInstruction } from "../../workflow/parameters.js";
 import { planners, templates } from "../../workflow/queries.js";
 import { readTemplate } from "../../workflow/read.js";
 import type { Template } from "../../workflow/types.js";
 import type { RunOptions } from "./fields.js";
-import { type Draft, draft, loadWorkflow } from "./launch.js";
+import { type Draft, draft } from "./launch.js";
 
 const EXAMPLE = inPackage("examples/intelligence/workflow.yaml");
 

@@ -20,8 +20,6 @@ import type { Parameters, RunSource } from "../../workflow/types.js";
 import { deadlineOf } from "../tasks/delegate.js";
 import type { RunOptions } from "./fields.js";
 
-export { loadTemplate, loadWorkflow } from "../../workflow/load.js";
-
 /** A plan that holds, and where it came from. */
 export interface Draft {
   plan: Plan;

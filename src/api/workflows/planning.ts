@@ -31,7 +31,7 @@ export const planningOperations = {
     input: { text, file: local(text.default("workflow")) },
     args: ["text"],
     async run(context, { text, file }) {
-      const { loadTemplate } = await import("./launch.js");
+      const { loadTemplate } = await import("../../workflow/load.js");
       const template = await loadTemplate(text, file, await context.store.read(readSettings));
       await context.engine.run(setTemplate, template.name, template);
       return listTemplates(context);

@@ -86,8 +86,8 @@ export const adminProblems = {
     remedy: ["Nothing was done. Look at the run again.", "未执行任何操作，请重新查看该运行。"],
   },
   task_file_unknown: {
-    message: ["The task has no such file.", "该任务没有这个文件。"],
-    remedy: ["Name it by the sha256 that the task lists.", "请使用任务中列出的 sha256。"],
+    message: ["The task or the run has no such file.", "该任务或运行没有这个文件。"],
+    remedy: ["Name it by the sha256 in the list of its files.", "请使用其文件列表中的 sha256。"],
   },
   time_invalid: {
     message: ['"{name}" is not a time.', "“{name}”不是有效的时间。"],

@@ -14,7 +14,7 @@ import { saveEmptied } from "../../task/queries.js";
 import { eraseFromSearch } from "../../task/search/entries.js";
 import { isPolledByPeer } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
-import { filesKeyOf, getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
+import { filesKeyOf, getLayout, getSpec, listRuns, listSteps, saveRun, saveStep } from "../../workflow/queries.js";
 import { dropBody } from "../inbound/quarantine.js";
 import { keepCallback, keepPushes } from "../outbound/callbacks.js";
 import { about } from "../task/record.js";
@@ -119,7 +119,7 @@ export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number): Pro
   if (!run) return false;
   const { files: _files, source: _source, ...rest } = run;
   const emptiedRun = { ...rest, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? unit.nowMs };
-  await saveRun(unit.db, emptiedRun, { title: null, sections: [], labels: [] });
+  await saveRun(unit.db, emptiedRun, { ...(await getLayout(unit.db, run.id)), title: null, sections: [], labels: [] });
   await deleteBlobs(unit.db, filesKeyOf(run.id));
   for (const { question: _asked, ...state } of await listSteps(unit.db, { runId: run.id })) {
     const spec = await getSpec(unit.db, state);
@@ -135,7 +135,7 @@ export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number): Pro
     const tries = state.tries.map((each) => ({ ...each, title: "" }));
     await saveStep(
       unit.db,
-      { ...state, error, tries },
+      { ...state, error, tries, ...(state.itemOf && { itemOf: { ...state.itemOf, label: "" } }) },
       { spec: { ...spec, ...bodies, ask, slots: [] }, supplied: undefined },
     );
   }

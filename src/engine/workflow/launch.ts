@@ -2,6 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import type { Json } from "../../base/json/json.js";
+import { DAY_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { packFiles } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
@@ -33,9 +34,12 @@ export interface Launch {
   files: GivenFile[];
 }
 
+const LONGEST_USUAL_MS = 400 * DAY_MS;
+
 /** A run with no deadline of its own has the usual time, besides what its questions may wait. */
 export function usualDurationMs({ steps }: Workflow): number {
-  return steps.reduce((sum, { question, timeoutMs }) => sum + ((question && timeoutMs) || 0), DEFAULT_DURATION_MS);
+  const waitsMs = steps.reduce((sum, { question, timeoutMs }) => sum + ((question && timeoutMs) || 0), 0);
+  return Math.min(DEFAULT_DURATION_MS + waitsMs, LONGEST_USUAL_MS);
 }
 
 export async function layoutFor(unit: UnitOfWork, run: Run, { layout, layoutSlots }: Workflow): Promise<Layout> {

@@ -81,8 +81,7 @@ const channel = object({
   problem: maybeExplanation,
 });
 
-export type NodeStatus = z.infer<typeof status>;
-export type StatusView = Omit<NodeStatus, "failingSchedules">;
+export type StatusView = z.infer<typeof status>;
 export const status = component("Status", {
   agentId: text,
   name: text,

@@ -1,3 +1,0 @@
-import type { Declared } from "../command.js";
-
-export const webhookCommands: Declared[] = [];
