@@ -58,6 +58,25 @@ await alice.workflows.start("manual");
 await alice.workflows.wait("manual");
 await alice.workflows.complete("manual", "pasted", "已核对");
 
+const routine = {
+  steps: [
+    {
+      id: "each",
+      to: "Bob",
+      forEach: ["甲", "乙"],
+      if: "index == 0",
+      description: `调研：\${item}`,
+      filesFrom: ["run"],
+    },
+    { id: "gate", needs: "each", ask: "继续吗？", choices: ["是", "否"] },
+    { id: "last", to: "Bob", description: `答复：\${steps.gate}` },
+  ],
+};
+await alice.workflows.run(routine, { id: "asking", files, deadline: "9000-01-01" });
+await alice.workflows.wait("asking");
+await alice.schedules.add("weekly", { cron: "0 9 * * mon", tz: "Asia/Shanghai", workflow: routine, files });
+await alice.schedules.pause("weekly");
+
 while ((await alice.webhooks.deliveries(hook.id, { status: "delivered" })).length < 2) await setTimeout(20);
 
 const folder = `test/fixtures/formats/${MIGRATIONS.length}`;
@@ -73,6 +92,7 @@ const shown = {
   runs: await alice.workflows.list(),
   templates: await alice.templates.list(),
   planners: await alice.planners.list(),
+  schedules: await alice.schedules.list(),
   webhooks: await alice.webhooks.list(),
   deliveries: await alice.webhooks.deliveries(hook.id),
 };

@@ -175,6 +175,36 @@ async function platform(call) {
   });
 }
 
+async function routines(call) {
+  const hook = await httpServer((_request, response) => response.end());
+  const { id } = await call("POST /webhooks", { url: hook.url, events: ["run.completed"] });
+  expect(await call(`POST /webhooks/${id}/test`)).toMatchObject({ ok: true });
+  const steps = [
+    { id: "go", ask: "Go?", choices: ["yes", "no"] },
+    { id: "each", capability: "work", forEach: ["a"], if: 'steps.go == "no"', filesFrom: ["run"] },
+  ];
+  const files = [{ name: "资料.txt", base64: btoa("three") }];
+  await call("POST /schedules", { name: "weekly", cron: "0 9 * * mon", workflow: { steps }, files });
+  expect(await call("POST /schedules/weekly/pause")).toMatchObject({ status: "paused" });
+  expect(await call("POST /schedules/weekly/resume")).toMatchObject({ status: "active" });
+  const { runId } = await call("POST /schedules/weekly/run");
+  await call(`POST /runs/${runId}/answer`, { answer: "yes" });
+  expect(await call(`GET /runs/${runId}/wait`)).toMatchObject({ status: "completed" });
+  const [file] = (await call(`GET /runs/${runId}/files`)).items;
+  expect(await call(`GET /runs/${runId}/files/${file.sha256}`)).toBe("three");
+  expect([await call("GET /schedules/weekly"), ...(await call("GET /schedules")).items]).toMatchObject([
+    { history: [{ runId }] },
+    { name: "weekly" },
+  ]);
+  await call("DELETE /schedules/weekly");
+
+  await eventually(() => expect(hook.requests).toHaveLength(2));
+  const [delivery] = (await call(`GET /webhooks/${id}/deliveries`)).items;
+  expect(await call(`POST /webhooks/${id}/resend`, { delivery: delivery.id })).toEqual({ resent: 1 });
+  expect([await call(`GET /webhooks/${id}`), ...(await call("GET /webhooks")).items]).toMatchObject([{ id }, { id }]);
+  await call(`DELETE /webhooks/${id}`);
+}
+
 async function upkeep(call) {
   await call("POST /callers", { id: "host", dialect: "bossagents" });
   expect((await call("POST /peers/host/key")).key).toMatch(/^erk_/);
@@ -223,6 +253,7 @@ test("the document is valid OpenAPI, and each of its operations works and answer
   await friends(...callers);
   await callers[0]("PUT /mail", mail.mailbox("alice@example.test").account);
   await platform(callers[0]);
+  await routines(callers[0]);
   await upkeep(callers[0]);
   expect([...uncalled]).toEqual([]);
 });

@@ -45,14 +45,24 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       runs: await node.workflows.list(),
       templates: await node.templates.list(),
       planners: await node.planners.list(),
+      schedules: await node.schedules.list(),
       webhooks,
       deliveries: webhooks[0] && (await node.webhooks.deliveries(webhooks[0].id)),
     };
     expect(shown).toMatchObject(JSON.parse(read("shown.json")));
     const found = await node.tasks.list({ search: "回声 资料.txt" });
-    expect(found.map(({ taskId }) => taskId)).toEqual(["dispatched-to-guest", "paid", "earned"]);
+    expect(found.flatMap(({ taskId, runId }) => (runId ? [] : taskId))).toEqual([
+      "dispatched-to-guest",
+      "paid",
+      "earned",
+    ]);
     await node.approvals.approve((await node.approvals.list())[0].id);
     expect((await node.workflows.start("manual")).tasks.at(-1).description).toBe("翻译：已核对");
+    if (format >= 4) {
+      expect((await node.workflows.answer("asking", "是")).tasks.at(-1).description).toBe("答复：是");
+      const { runId } = await node.schedules.run("weekly");
+      expect((await node.workflows.show(runId)).tasks).toMatchObject([{ files: [{ name: "资料.txt" }] }]);
+    }
     await node.sync();
     expect(sent).toContainEqual(
       expect.objectContaining({ taskId: "in-review", messageType: "bill_approved", sig: expect.any(String) }),

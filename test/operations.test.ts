@@ -20,11 +20,20 @@ const TABLE = Object.entries(OPERATIONS);
 // Who may call what is written out here, so that a slip in a declaration fails.
 const FOR_CUSTOMERS = `delegate tasks.page tasks.show tasks.wait tasks.file tasks.cancel tasks.answer peers.providers
   data.put data.list data.remove audit.list audit.pieces workflows.planEither workflows.runEither workflows.list
-  workflows.line workflows.wait workflows.download workflows.outline workflows.retry workflows.cancel`.split(/\s+/);
+  workflows.line workflows.wait workflows.download workflows.outline workflows.retry workflows.cancel
+  workflows.answer workflows.files workflows.file webhooks.add webhooks.list webhooks.show webhooks.test
+  webhooks.deliveries webhooks.resend webhooks.remove`.split(/\s+/);
 const READING_BY_POST = ["audit.verify", "ledger.verify"];
 const ALWAYS_THE_OWNERS = "setMail setPassphrase rotateKeys peers.issueKey customers.bind ledger.topup tokens.issue";
 /** These name a path, or sign a browser in. */
-const ONLY_ON_THIS_MACHINE = ["backup", "importWorkspace", "exportWorkspace", "tasks.saveFiles", "tokens.link"];
+const ONLY_ON_THIS_MACHINE = [
+  "backup",
+  "importWorkspace",
+  "exportWorkspace",
+  "tasks.saveFiles",
+  "workflows.saveFiles",
+  "tokens.link",
+];
 
 /** The operations behind the commands and the tools that have code of their own. */
 const COMMANDS = {
@@ -45,6 +54,10 @@ const COMMANDS = {
   "workflows.wait": ["workflow wait"],
   "workflows.retry": ["workflow retry"],
   "workflows.set": ["workflow set"],
+  "workflows.answer": ["workflow answer"],
+  "workflows.saveFiles": ["workflow files"],
+  "schedules.add": ["schedule add"],
+  "schedules.run": ["schedule run"],
   "ledger.show": ["ledger show"],
   "audit.pieces": ["audit export"],
 };

@@ -23,6 +23,8 @@ export class Network {
   nowMs = Date.UTC(2030, 0, 1);
   parties = [];
   machines = [];
+  /** By origin: the servers that webhooks lead to. */
+  receivers = new Map();
   /** Each mail that a server took and each call that was made, whatever became of it. */
   sent = [];
   /** Each is told of a message as it leaves. */
@@ -146,6 +148,7 @@ export class Network {
   /** Carries the actor's HTTP request. Gives the answer, "unreachable" if nothing has left, or else "lost". */
   async call(origin, request) {
     const { actor } = this;
+    if (this.receivers.has(origin)) return actor?.isDead ? "unreachable" : this.receivers.get(origin).answer(request);
     const target = this.machines.find(({ url }) => url === origin);
     assert.ok(target, `${origin} is a node of this run`);
     if (!actor) return target.answer(request);

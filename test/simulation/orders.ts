@@ -3,7 +3,7 @@
 import { HOUR, MINUTE } from "../support/post.js";
 
 /** What a customer is told when no peer may be given its work. */
-const BARRED = ["peer_unknown", "customer_mail_not_allowed", "peer_not_bound", "capability_unknown"];
+export const BARRED = ["peer_unknown", "customer_mail_not_allowed", "peer_not_bound", "capability_unknown"];
 
 /**
  * Whoever is not sure of an order gives it again, with the same id or idempotency key. Once it is acknowledged, `made`

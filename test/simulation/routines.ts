@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { HOUR, MINUTE } from "../support/post.js";
-import { newOrder, placeOrder } from "./orders.js";
+import { BARRED, newOrder, placeOrder } from "./orders.js";
 import { checkBudget, REFUSALS } from "./workflows.js";
 
 const ref = (path) => `\${${path}}`;
@@ -50,7 +50,7 @@ function planSteering(order, { runId }) {
   const { chance, reached } = host.network;
   const steer = (odds, name, withinMs, action) => {
     const give = ({ workflows }) => action(workflows).then(() => reached.add(`routine ${name}`));
-    if (chance.odds(odds)) host.command(give, withinMs, [...REFUSALS, "step_not_asking", "step_unknown"]);
+    if (chance.odds(odds)) host.command(give, withinMs, [...REFUSALS, ...BARRED, "step_not_asking", "step_unknown"]);
   };
   const answer = chance.oneOf(["yes", "no"]);
   for (const withinMs of [10 * MINUTE, HOUR, 4 * HOUR])

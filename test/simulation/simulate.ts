@@ -10,6 +10,8 @@ import { Network } from "./network.js";
 import { planTask } from "./orders.js";
 import { populate } from "./populate.js";
 import { checkRoutine, planRoutine } from "./routines.js";
+import { checkSchedule, planSchedule } from "./schedules.js";
+import { addWebhooks, checkWebhook } from "./webhooks.js";
 import { checkRun, planRun } from "./workflows.js";
 
 /** Each friendship has a link both ways, so the other kinds are drawn more often. */
@@ -32,9 +34,11 @@ async function play(network, home) {
   const customers = chance.odds(0.35) ? await addCustomers(host, hostLinks) : [];
   const runs = chance.odds(0.4) ? [planRun(host, hostLinks, customers)] : [];
   const routines = runs.length === 0 && chance.odds(0.4) ? [planRoutine(host, hostLinks, customers)] : [];
+  const receivers = chance.odds(0.3) ? await addWebhooks(host, customers) : [];
   const hasRun = runs.length + routines.length > 0;
+  const schedule = !hasRun && chance.odds(0.3) ? await planSchedule(host, hostLinks, customers) : null;
   const weighted = (customers.length > 0 ? hostLinks : links).flatMap((link) => Array(WEIGHTS[link.kind]).fill(link));
-  const orders = Array.from({ length: hasRun ? chance.between(0, 2) : chance.between(2, 4) }, () =>
+  const orders = Array.from({ length: hasRun || schedule ? chance.between(0, 2) : chance.between(2, 4) }, () =>
     planTask(network, chance.oneOf(weighted), customers),
   );
   planChanges(network);
@@ -49,6 +53,8 @@ async function play(network, home) {
   for (const order of orders) if (order) checkOrder(order);
   for (const run of runs) await checkRun(run);
   for (const routine of routines) await checkRoutine(routine);
+  if (schedule) await checkSchedule(schedule);
+  for (const receiver of receivers) await checkWebhook(receiver);
   await checkMoves(host, hostLinks);
   for (const customer of customers) await checkCustomer(customer);
   if (hasRun && host.crashes > 0) network.reached.add("run on a node that crashes");
