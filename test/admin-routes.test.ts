@@ -190,7 +190,7 @@ async function routines(call) {
   const { runId } = await call("POST /schedules/weekly/run");
   await call(`POST /runs/${runId}/answer`, { answer: "yes" });
   expect(await call(`GET /runs/${runId}/wait`)).toMatchObject({ status: "completed" });
-  const [file] = (await call(`GET /runs/${runId}/files`)).items;
+  const [file] = (await call(`GET /runs/${runId}/files`)).files;
   expect(await call(`GET /runs/${runId}/files/${file.sha256}`)).toBe("three");
   expect([await call("GET /schedules/weekly"), ...(await call("GET /schedules")).items]).toMatchObject([
     { history: [{ runId }] },

@@ -297,6 +297,39 @@ describe("the totals", () => {
   });
 });
 
+describe("what models really write", () => {
+  test.each([
+    ["单价*数量*折扣，5%*2*3", "单价*数量*折扣，5%*2*3"],
+    ["C:\\temp\\_new\\.env and __init__.py, a\\_b\\_c", "C:\\temp\\_new\\.env and __init__.py, a_b_c"],
+    ["| a | b |\n|---|---|\n| Basic | $5 | per month |", "$5 | per month"],
+    ['## References\n\n[1]: https://a.test/one "Reuters"', '[1]: https://a.test/one "Reuters"'],
+    [{ rows: [["B", null, 3], "x"] }, "B, –, 3"],
+  ])("%j loses nothing", async (output, shown) => {
+    const host = await hostOf([await parrot()]);
+    for (const page of await pagesOf(host, await host.run({ steps: [says("a", output)] })))
+      expect(page.text).toContain(shown);
+  });
+
+  test("a fence around the whole answer, a break in a cell and a link to a file", async () => {
+    const text = "```markdown\n## Week\n\n| a |\n|---|\n| x<br>y |\n\nSee [the data](d.csv).\n```";
+    const host = await hostOf([await parrot({ csv: "a,b" })]);
+    const run = await host.run({ steps: [step("a", { input: { output: text, attach: { "d.csv": "csv" } } })] });
+    const [page] = await pagesOf(host, run);
+    expect(page.headings).toContain("h3 Week");
+    expect(page.text).toMatch(/x\s*y.*See the data \(d\.csv\)/s);
+  });
+
+  test("a URL ends at Chinese punctuation and at emphasis, and keeps a pair of brackets", async () => {
+    const text =
+      "见 https://a.test/1（2026年）和“https://a.test/2”一文！**https://a.test/3**是 [Go](https://a.test/Go_(game))。";
+    const host = await hostOf([await parrot()]);
+    const { runId } = await host.run({ steps: [says("a", text)] });
+    expect((await host.workflows.report(runId)).sources.map(({ location }) => location)).toEqual(
+      ["1", "2", "3", "Go_(game)"].map((path) => `https://a.test/${path}`),
+    );
+  });
+});
+
 describe("for a customer", () => {
   async function agency(work) {
     const guest = await worker("zenith-7", ["work"], work);
@@ -358,6 +391,36 @@ describe("for a customer", () => {
       expect(copy).toMatch(/Region.*华东/s);
       expect(copy).not.toMatch(/Margin|double|secret/);
     }
+  });
+
+  test("an owner's question that goes unanswered shows neither its step nor its items", async () => {
+    const host = await agency();
+    const steps = [{ id: "double", forEach: ["secret"], ask: `Charge ${ITEM}?`, to: "owner" }];
+    const { runId } = await host.run({ steps }, { customer: "acme" });
+    await host.workflows.cancel(runId);
+    const call = await host.as("acme");
+    const report = await call(`GET /runs/${runId}/report?chain=false`);
+    expect(report.json.gaps).toEqual(["A decision of the operator's is missing."]);
+    expect(report.text + (await call(`GET /runs/${runId}`)).text).not.toContain("secret");
+    expect(await host.workflows.render(runId)).toContain("secret");
+  });
+
+  test("hiding the vendors spares ordinary words, others' links and the file's title, and renames files alike", async () => {
+    const text =
+      "Our research, by 市场分析: [a paper](https://nature.test/research/1), [ours](https://research.test/2)";
+    const guest = await guestOf("research", (_input, task) =>
+      completed(task, text, { attached_files: attached({ "市场分析.svg": SVG }) }),
+    );
+    const host = await hostOf([{ card: { ...guest.card, name: "市场分析" } }]);
+    const { runId } = await host.run({ steps: [step("a")], report: { title: "市场分析周报", vendors: false } });
+    expect(await host.workflows.report(runId)).toMatchObject({
+      title: "市场分析周报",
+      sections: [{ content: "Our research, by Vendor-1: [a paper](https://nature.test/research/1), ours" }],
+      files: [{ uniqueName: "Vendor-1.svg" }],
+    });
+    const folder = scratch();
+    await host.workflows.saveFiles(runId, folder);
+    expect(readdirSync(folder)).toEqual(["Vendor-1.svg"]);
   });
 
   test("the run's files are theirs to fetch, and no other customer's", async () => {

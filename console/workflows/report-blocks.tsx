@@ -108,9 +108,9 @@ function blockOf(block: Block): ReactNode {
     case "sources":
       return (
         <ol>
-          {block.sources.map(({ number, title, date, note, location }) => (
+          {block.sources.map(({ number, caption, location }) => (
             <li key={number}>
-              {[title, date, note].map((text) => (text && !location.startsWith(text) ? `${text} · ` : "")).join("")}
+              {caption && `${caption} · `}
               <Outside to={location}>{location}</Outside>
             </li>
           ))}

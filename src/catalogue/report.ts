@@ -40,6 +40,7 @@ export const reportWords = {
   gapUnsent: ["Step {step} was not sent. {reason}", "步骤 {step} 未能发出。{reason}"],
   gapCancelled: ["Step {step} was cancelled.", "步骤 {step} 已取消。"],
   gapOpen: ["Step {step} has not ended.", "步骤 {step} 尚未结束。"],
+  gapWithheld: ["A decision of the operator's is missing.", "尚缺运营方的一项决定。"],
   gapNotRun: ["Step {step} was not run.", "步骤 {step} 没有执行。"],
   gapWithout: [
     "Step {step} was done without the output of {others}.",
@@ -92,10 +93,10 @@ export const reportWords = {
   seconds: ["{seconds} s", "{seconds} 秒"],
   minutes: ["{minutes} min {seconds} s", "{minutes} 分 {seconds} 秒"],
   hours: ["{hours} h {minutes} min", "{hours} 小时 {minutes} 分"],
-  cost: [
-    "Paid {paid} AgentToken of a budget of {budget}, with {held} still held. Tokens, as the agents report them: {tokens}. Their time, with every try: {took}.",
-    "预算 {budget} AgentToken，已付 {paid}，仍冻结 {held}。各智能体自报的 Token 用量：{tokens}。累计用时（含每次尝试）：{took}。",
-  ],
+  cost: ["Paid {paid} AgentToken of a budget of {budget}.", "预算 {budget} AgentToken，已付 {paid}。"],
+  costHeld: [" {held} is still held.", "仍冻结 {held}。"],
+  costTokens: [" Tokens, as the agents report them: {tokens}.", "各智能体自报的 Token 用量：{tokens}。"],
+  costTime: [" The agents' time, with every try: {took}.", "累计用时（含每次尝试）：{took}。"],
 } as const;
 
 /** What to call the fields that many outputs have, where the workflow has no label for them. */

@@ -144,7 +144,6 @@ const OF_ITS_RUNS: ProblemCode[] = [
   "condition_invalid",
   "condition_unnamed",
   "condition_not_boolean",
-  "condition_failed",
   "condition_too_rich",
   "question_field_stray",
   "answer_not_a_choice",

@@ -60,10 +60,10 @@ function viewItem(state: StepState, needs: string[], reader: Reader): ItemView {
   const { id, status, waitingFor, optional, byHand, error, question, startedAtMs, endedAtMs } = state;
   const { taskId = null, peerId: agentId = null, peerName: agentName = null } = currentTries(state).at(-1) ?? {};
   const remedy = error && typeof error.message === "object" ? explainTo(reader, error.message).remedy : null;
-  const isHidden = isCustomer(reader) && question?.to === "owner";
+  const isHidden = isCustomer(reader) && (question?.to === "owner" || state.itemOf?.asksOwner);
   return {
     stepId: id,
-    label: state.itemOf?.label ?? null,
+    label: isHidden ? null : (state.itemOf?.label ?? null),
     status,
     waitingFor: waitingFor === "items" || waitingFor === "files" ? null : isHidden && waitingFor ? "owner" : waitingFor,
     needs,

@@ -1,5 +1,7 @@
 // The steps as a graph, what a run comes to, and what a step may spend. Pure.
 
+import { excerpt } from "../base/error.js";
+import { asText, isObject, type Json } from "../base/json/json.js";
 import { normalized } from "../base/text.js";
 import type { Micros } from "../billing/types.js";
 import { referencesIn } from "./references.js";
@@ -165,4 +167,15 @@ export function reachedFrom(edges: ReadonlyMap<string, string[]>, ids: string[])
   const reached = new Set(ids.flatMap((id) => edges.get(id) ?? []));
   for (const each of reached) for (const id of edges.get(each) ?? []) reached.add(id);
   return reached;
+}
+
+const NAMING_FIELDS = ["name", "title", "label", "id"];
+
+/** Enough to know an item of a list by: its text, or a record's name, or else its first text or number. */
+export function nameOfItem(item: Json, index: number, maxLength: number): string {
+  const values = isObject(item) ? [...NAMING_FIELDS.map((field) => item[field]), ...Object.values(item)] : [];
+  const named =
+    values.find((value) => typeof value === "string" && value.trim()) ??
+    values.find((value) => typeof value === "number");
+  return excerpt(asText(named ?? item ?? "").trim(), maxLength) || `#${index + 1}`;
 }

@@ -234,7 +234,7 @@ export interface StepState {
   /** On a step with `forEach`. It is null until the list is known. */
   tally?: Tally | null;
   /** On an item of a list, which is a step of its own with the id `LIST[INDEX]`. */
-  itemOf?: { listId: string; index: number; label: string };
+  itemOf?: { listId: string; index: number; label: string; asksOwner?: boolean };
   question?: Question;
   /** The optional steps and the items whose outputs it had to do without. */
   without: string[];

@@ -17,13 +17,17 @@ import { resolveRun } from "../tasks/resolve.js";
 const DOCUMENTS = { markdown: ["md", "text/markdown"], html: ["html", "text/html"] } as const;
 const ANY_FILE = "application/octet-stream";
 
+/** Without the vendors, a file's name may differ. */
+const NAMING = {
+  /** False leaves out the agents' names and ids. The default is the workflow's, or true. */
+  vendors: flag("--vendors", "reportVendors", yesOrNo, "reportNoVendors"),
+  /** The copy to send out: by default it has no chain and no vendors, and it has nothing that a customer may not read. */
+  forCustomer: flag("--for-customer", "reportForCustomer", yesOrNo),
+};
 export const SHOWN = {
   /** False leaves out the chain of tasks. The default is the workflow's, or true. */
   chain: flag("--chain", "reportChain", yesOrNo, "reportNoChain"),
-  /** False leaves out the agents' names and ids. The default is the workflow's, or true. */
-  vendors: flag("--vendors", "reportVendors", yesOrNo, "reportNoVendors"),
-  /** The copy to send out: by default it has neither of those, and it has nothing that a customer may not read. */
-  forCustomer: flag("--for-customer", "reportForCustomer", yesOrNo),
+  ...NAMING,
 };
 export const pictures = flag("--pictures", "reportPictures", yesOrNo, "reportNoPictures");
 const REPORT = { id: text, lang: local(z.enum(["en", "zh"]).optional()), ...SHOWN };
@@ -40,9 +44,15 @@ async function report(context: Context, { id, lang = context.lang, ...options }:
   );
 }
 
-async function storedFiles(context: Context, id: string): Promise<StoredFile[]> {
+/** Under the names that this report of the run has for them. */
+async function storedFiles(context: Context, { runId, files }: Report): Promise<StoredFile[]> {
   const { storedFilesOf } = await runFiles();
-  return context.store.read(async (db) => storedFilesOf(db, await resolveRun(context, db, id)));
+  const stored = await context.store.read(async (db) => storedFilesOf(db, await resolveRun(context, db, runId)));
+  const keys = new Map(stored.map(({ sha256, key }) => [sha256, key]));
+  return files.flatMap((file) => {
+    const key = keys.get(file.sha256);
+    return key === undefined ? [] : { ...file, key };
+  });
 }
 
 async function readFile(context: Context, file: StoredFile): Promise<GivenFile> {
@@ -55,7 +65,7 @@ async function outline(context: Context, { pictures, ...which }: Which & { pictu
   const laidOut = (await import("../../view/report/outline.js")).outline(whole, which.lang ?? context.lang);
   if (!pictures || laidOut.pictures.length === 0) return laidOut;
   const { dataUrlOf } = await import("../../file/pictures.js");
-  const files = new Map((await storedFiles(context, whole.runId)).map((file) => [file.sha256, file]));
+  const files = new Map((await storedFiles(context, whole)).map((file) => [file.sha256, file]));
   const embedded: Outline["pictures"] = [];
   for (const { sha256 } of laidOut.pictures) {
     const file = files.get(sha256);
@@ -122,13 +132,10 @@ export const reportOperations = {
 
   /** The files that a run was given, and those of its steps' results. */
   "workflows.files": operation({
-    input: { id: text },
+    input: { id: text, ...NAMING },
     args: ["id"],
     forCustomers: true,
-    async run(context, { id }) {
-      const { viewFiles } = await runFiles();
-      return context.store.read(async (db) => viewFiles(db, await resolveRun(context, db, id)));
-    },
+    run: async (context, which) => (await report(context, which)).files,
     output: ({ runFiles }) => runFiles,
     http: {
       route: "GET /runs/{id}/files",
@@ -140,11 +147,11 @@ export const reportOperations = {
 
   /** One of those, with its bytes. */
   "workflows.file": operation({
-    input: { id: text, sha256: text },
+    input: { id: text, sha256: text, ...NAMING },
     args: ["id", "sha256"],
     forCustomers: true,
-    async run(context, { id, sha256 }) {
-      const file = (await storedFiles(context, id)).find((each) => each.sha256 === sha256);
+    async run(context, { sha256, ...which }) {
+      const file = (await storedFiles(context, await report(context, which))).find((each) => each.sha256 === sha256);
       return readFile(context, file ?? fail("task_file_unknown"));
     },
     http: {
@@ -158,12 +165,12 @@ export const reportOperations = {
 
   /** Saves them all in a folder, under safe names, and over nothing. */
   "workflows.saveFiles": operation({
-    input: { id: text, folder: flag("--out <dir>", "filesOut", someText) },
+    input: { id: text, folder: flag("--out <dir>", "filesOut", someText), ...NAMING },
     args: ["id", "folder"],
-    async run(context, { id, folder }) {
+    async run(context, { folder, ...which }) {
       const saved: SavedFile[] = [];
       // One at a time, since a list's files together may not fit in memory.
-      for (const file of await storedFiles(context, id))
+      for (const file of await storedFiles(context, await report(context, which)))
         saved.push(...(await saveFiles(folder, [await readFile(context, file)])));
       return saved;
     },

@@ -35,9 +35,13 @@ async function report(shell: Shell, { run: id, format: given, out, pictures, ...
   process.stdout.write(text);
 }
 
-async function files(shell: Shell, { run: id, folder }: { run: string; folder?: string }): Promise<void> {
+async function files(
+  shell: Shell,
+  { run: id, folder, ...options }: ReportOptions & { run: string; folder?: string },
+): Promise<void> {
   const { workflows } = await shell.node();
-  const listed = folder === undefined ? await workflows.files(id) : await workflows.saveFiles(id, folder);
+  const listed =
+    folder === undefined ? await workflows.files(id, options) : await workflows.saveFiles(id, folder, options);
   await shell.print(listed, (screens) =>
     listed.length === 0
       ? fill(reportWords.noFiles, shell.lang)

@@ -1,8 +1,8 @@
 // A step with `forEach`. Each item is a step of its own, so it has its own task, fallbacks, hold and retry.
 
 import { isDeepStrictEqual } from "node:util";
-import { excerpt, fail } from "../../base/error.js";
-import { asText, isObject, type Json } from "../../base/json/json.js";
+import { fail } from "../../base/error.js";
+import type { Json } from "../../base/json/json.js";
 import {
   addStep,
   countSteps,
@@ -14,19 +14,13 @@ import {
   saveStep,
 } from "../../workflow/queries.js";
 import { lengthLimit } from "../../workflow/references.js";
-import { itemId, MESSAGES_OF_A_WORKFLOW, newStep, startedOver } from "../../workflow/rules.js";
+import { itemId, MESSAGES_OF_A_WORKFLOW, nameOfItem, newStep, startedOver } from "../../workflow/rules.js";
 import type { Run, StepSpec, StepState, Tally } from "../../workflow/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { moveListOn } from "./ending.js";
 import { recordInRun } from "./record.js";
 
 const MAX_LABEL_LENGTH = 60;
-
-/** Enough to know an item by: its text, or that of a record's first field. */
-function labelOf(item: Json): string {
-  const named = isObject(item) ? (item.name ?? item.title ?? Object.values(item)[0]) : item;
-  return excerpt(asText(named ?? ""), MAX_LABEL_LENGTH);
-}
 
 /** For a list that is running, after any number of its items have been changed. */
 export async function recountList(unit: UnitOfWork, run: Run, list: StepState): Promise<void> {
@@ -71,7 +65,12 @@ export async function openList(
       position: steps + index - earlier.length,
       holdMicros,
       next: [],
-      itemOf: { listId: state.id, index, label: labelOf(item) },
+      itemOf: {
+        listId: state.id,
+        index,
+        label: nameOfItem(item, index, MAX_LABEL_LENGTH),
+        ...(whole.question?.to === "owner" && { asksOwner: true }),
+      },
     };
     if (!before) await addStep(db, newStep(run.id, spec, place), spec);
     else if (before.status !== "completed" || !isDeepStrictEqual((await getSpec(db, before)).item, item))

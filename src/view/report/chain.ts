@@ -85,6 +85,8 @@ async function triesOfTask(
   const isOfLast = stretches.length === 1 || task.result !== null;
   last.tokens = countOf(task.bill?.lines.tokenCount) ?? (isOfLast ? reportedIn(task.metadata) : null);
   if (stretches.length > 1) await addReported(db, task, stretches, agents);
+  // A retry that was called off in its pause was no try.
+  if (stretches.length > 1 && last.status === "cancelled" && last.sentAtMs === undefined && !task.bill) stretches.pop();
   return stretches.map((stretch) => {
     const {
       moves,

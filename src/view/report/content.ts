@@ -143,7 +143,8 @@ export class Content {
     const between = (parts: Span[][], key: "separator" | "comma"): Span[] =>
       parts.flatMap((part, index) => (index === 0 ? part : [this.#say(key), ...part]));
     if (Array.isArray(value)) {
-      const parts = value.filter((each) => !isEmpty(each));
+      // It may be a row, whose values are known by their places.
+      const parts = value.map((each) => (isEmpty(each) ? "–" : each));
       const areWords = parts.every((each) => !/[\s,，。]/.test(asText(each)));
       return between(
         parts.map((each) => this.#line(each, find)),
@@ -219,9 +220,11 @@ export class Content {
     const details = rows.flatMap(({ name, fields, cites, find }) => {
       const [own, place] = [[...fields].filter(([field]) => long.has(field)), { level: level + 1, find }];
       if (own.length === 0 && hasTable) return [];
-      // A lone field needs no label.
+      // A record's only field needs no label.
       const body =
-        long.size > 1 && own.length > 0 ? this.#labelled(own, place) : this.#body(own[0]?.[1] ?? null, place);
+        (hasTable || long.size > 1) && own.length > 0
+          ? this.#labelled(own, place)
+          : this.#body(own[0]?.[1] ?? null, place);
       return [subheading(level, name), ...body, ...this.#citation(hasTable ? [] : cites)];
     });
     if (!hasTable) return details;

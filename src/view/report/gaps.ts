@@ -18,6 +18,7 @@ export class Gaps {
   readonly #reader: Reader;
   readonly #namesVendors: boolean;
   readonly #labels = new Map<string, string>();
+  readonly #withheld = new Set<string>();
 
   constructor(run: Run, reader: Reader, namesVendors: boolean) {
     this.#run = run;
@@ -28,6 +29,14 @@ export class Gaps {
   /** Its sentences then call it by its list and its name. */
   nameItem({ id, itemOf }: StepState, name: string): void {
     this.#labels.set(id, this.#say("withDetail", { name: itemOf?.listId ?? id, detail: name }));
+  }
+
+  /** No later sentence names these, which are questions to the owner. Gives the one that stands for any that are needed. */
+  withhold(states: StepState[]): string | null {
+    for (const { id } of states) this.#withheld.add(id);
+    const isNeeded = ({ itemOf, optional, status }: StepState): boolean =>
+      !itemOf && !optional && status !== "completed";
+    return states.some(isNeeded) ? this.#say("gapWithheld", {}) : null;
   }
 
   /** Why a step or an item has no output, or null. One that was skipped was never meant to have any. */
@@ -51,7 +60,10 @@ export class Gaps {
   /** What a step, or any of its items, had to do without. */
   without(step: StepState, items: StepState[]): string | null {
     const ids = new Set([step, ...items].flatMap(({ without }) => without));
-    const others = [...ids].map((id) => this.#labelOf(id)).join(", ");
+    const others = [...ids]
+      .filter((id) => !this.#withheld.has(id))
+      .map((id) => this.#labelOf(id))
+      .join(", ");
     return others ? this.#say("gapWithout", { step: step.id, others }) : null;
   }
 

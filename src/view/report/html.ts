@@ -3,9 +3,8 @@
 import { html, raw } from "hono/html";
 import { fill, type Lang } from "../../catalogue/phrase.js";
 import { reportWords } from "../../catalogue/report.js";
-import type { Block, CitedSource, Item, Outline, Span, Table } from "../shapes/index.js";
+import type { Block, CaptionedSource, Item, Outline, Span, Table } from "../shapes/index.js";
 import { cellsOf, lineOf, linkTarget, plainOf, spansOf } from "./blocks.js";
-import { captionOf } from "./sources.js";
 import { STYLE } from "./style.js";
 
 type Markup = ReturnType<typeof html> | string;
@@ -89,9 +88,8 @@ class Writer {
     return html`<div class="wide"><table${look}>\n<thead>${head}</thead><tbody>${body}</tbody></table></div>`;
   }
 
-  #source(source: CitedSource): Markup {
-    const { number, location } = source;
-    const [caption, url] = [captionOf(source), linkTarget(location)];
+  #source({ number, caption, location }: CaptionedSource): Markup {
+    const url = linkTarget(location);
     return html`<li id="source-${number}">${caption && `${caption} · `}${url ? this.#link(url, [location]) : location}</li>\n`;
   }
 

@@ -1,9 +1,8 @@
 // A report in Markdown, for any renderer and for a terminal. It is written anew from the outline, so the only markup in
 // it is ours. A mark is escaped only where it could mean something, which keeps the text readable as it stands.
 
-import type { Block, CitedSource, Item, Outline, Span, Table } from "../shapes/index.js";
+import type { Block, CaptionedSource, Item, Outline, Span, Table } from "../shapes/index.js";
 import { cellsOf, lineOf, linkTarget, plainOf, spansOf } from "./blocks.js";
-import { captionOf } from "./sources.js";
 
 /** GitHub's Markdown links a bare URL, and takes a backslash after it for a part of it. */
 const BARE_URL = /((?:(?:https?|ftp):\/\/|xmpp:|www\.)[\w.~:/?#@!$&*+,;=%-]*)/i;
@@ -143,9 +142,8 @@ class Writer {
       .join("\n");
   }
 
-  #source(source: CitedSource): string {
-    const { number, location } = source;
-    const [caption, url] = [captionOf(source), linkTarget(location)];
+  #source({ number, caption, location }: CaptionedSource): string {
+    const url = linkTarget(location);
     const place: Span = url ? { kind: "link", url, spans: [location] } : location;
     return `${number}. ${atLineStart(this.#line([caption && `${caption} · `, place]))}`;
   }

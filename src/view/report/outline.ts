@@ -10,6 +10,7 @@ import { sumOf } from "./chain.js";
 import { Content, type Named } from "./content.js";
 import { type FindFile, Pictures } from "./pictures.js";
 import { Prose } from "./prose.js";
+import { captionOf } from "./sources.js";
 
 const DIGITS = "零一二三四五六七八九";
 /** Of the headings inside a section. */
@@ -45,7 +46,7 @@ class Outliner {
   }
 
   outline(): Outline {
-    const { title, sections, files, sources, shows, cost } = this.#report;
+    const { title, sections, files, sources, shows } = this.#report;
     // The sections come first, since the files' own has the pictures that they have not placed.
     const chapters = sections.map((section): Chapter => [section.title, this.#section(section)]);
     if (files.length > 0) chapters.push([this.#say("files"), this.#files()]);
@@ -59,7 +60,7 @@ class Outliner {
         ...inner,
       ]),
       { kind: "rule" },
-      this.#aside("cost", { ...cost, tokens: cost.tokens ?? "?", took: this.#duration(cost.workSeconds) }),
+      this.#cost(),
     ];
     const pictures = [...this.#pictures.shown].map((sha256) => ({ sha256, url: null }));
     return { title, blocks, pictures, files, shows };
@@ -90,6 +91,17 @@ class Outliner {
       this.#aside("byline", { runId, time, took: this.#duration(seconds), paid: cost.paid }),
       ...(request && request !== title ? [this.#aside("request", { request })] : []),
     ];
+  }
+
+  #cost(): Block {
+    const { paid, budget, held, tokens, workSeconds } = this.#report.cost;
+    const sentences = [
+      this.#say("cost", { paid, budget }),
+      held > 0 ? this.#say("costHeld", { held }) : "",
+      tokens === null ? "" : this.#say("costTokens", { tokens }),
+      this.#say("costTime", { took: this.#duration(workSeconds) }),
+    ];
+    return { kind: "aside", text: sentences.join("") };
   }
 
   #gaps(): Block[] {
@@ -173,7 +185,8 @@ class Outliner {
     const { sources, startedAt } = this.#report;
     const date = localIso(Date.parse(startedAt)).slice(0, 10);
     const count: Block = { kind: "text", text: this.#say("cited", { count: sources.length, date }) };
-    return sources.length > 0 ? [count, { kind: "sources", sources }] : [count];
+    const captioned = sources.map((source) => ({ ...source, caption: captionOf(source) }));
+    return sources.length > 0 ? [count, { kind: "sources", sources: captioned }] : [count];
   }
 
   #chain(): Block[] {

@@ -1,12 +1,12 @@
 // Reads an agent's Markdown into blocks. None of its text is passed on as markup: each writer escapes every string.
 
-import MarkdownIt, { type Token } from "markdown-it";
-import cjkFriendly from "markdown-it-cjk-friendly";
+import type { Token } from "markdown-it";
 import { withinTimeLimit } from "../../base/time-limit.js";
 import { fill, type Lang } from "../../catalogue/phrase.js";
 import { reportWords } from "../../catalogue/report.js";
 import type { Align, Block, Span } from "../shapes/index.js";
 import { itemOf, linkTarget, marked, plainOf, subheading, tableOf } from "./blocks.js";
+import { MAX_NESTING, parser } from "./parser.js";
 import type { FindFile, Pictures } from "./pictures.js";
 import { URL_IN_TEXT } from "./sources.js";
 
@@ -17,18 +17,11 @@ const MAX_REPORT_LENGTH = 4_000_000;
 const LENGTH_OF_A_TOKEN = 8;
 /** The parser is meant to take linear time. Past this length it is not taken at its word. */
 const TIMED_LENGTH = 5000;
-/** The parser drops whatever is nested deeper. A list takes two levels. */
-const MAX_NESTING = 24;
 /** A list's numbers may have nine digits. One more, and its items would be read as something else. */
 const MAX_START = 1_000_000;
 
 const INLINE_MARK = /[*_`~[<\\&]|https?:/;
 const MARKS = { strong_open: "strong", em_open: "emphasis", s_open: "struck" } as const;
-
-// The console's parser, micromark, takes quadratic time over some texts, which here would stop the whole node.
-const parser = new MarkdownIt({ html: false, maxNesting: MAX_NESTING }).use(cjkFriendly);
-parser.normalizeLink = (url) => url;
-parser.normalizeLinkText = (url) => url;
 
 /** A token, with those between it and the one that closes it. */
 interface Branch {
@@ -73,10 +66,15 @@ function joined(spans: Span[]): Span[] {
   return all;
 }
 
-/** As in `2*3 and 4*5`, which CommonMark would take for emphasis. */
-function isArithmetic({ markup }: Token, before: Token | undefined): boolean {
+/** As in `2*3 and 4*5`, `单价*数量*折扣` and `__init__.py`, which CommonMark would take for emphasis. */
+function isLiteral({ markup }: Token, before: Token | undefined): boolean {
   const last = before?.type === "text" ? before.content.slice(-1) : "";
-  return markup === "*" ? /[A-Za-z\d]/.test(last) : markup === "**" && /\d/.test(last);
+  return markup === "__" || (markup === "*" ? /[\p{L}\p{N}%)）]/u.test(last) : markup === "**" && /\d/.test(last));
+}
+
+/** A model may put its whole answer in a fence, to say that it is Markdown. */
+function unwrapped(text: string): string {
+  return /^\s*(`{3,})(?:markdown|md)[ \t]*\r?\n(.*)\n\1\s*$/is.exec(text)?.[2] ?? text;
 }
 
 export class Prose {
@@ -91,8 +89,7 @@ export class Prose {
 
   /** Its highest heading gets this level. */
   blocks(text: string, level: number, find: FindFile): Block[] {
-    const tokens = this.#parse("parse", text, find);
-    // A text of nothing but link definitions gives no tokens.
+    const tokens = this.#parse("parse", unwrapped(text), find);
     if (!tokens?.length) return [{ kind: "text", text }];
     const levels = new Set(tokens.flatMap(({ type, tag }) => (type === "heading_open" ? Number(tag[1]) : [])));
     return this.#blocks(treeOf(tokens), level - Math.min(...levels), find);
@@ -159,26 +156,28 @@ export class Prose {
       if (token.type === "softbreak" || token.type === "hardbreak") return "\n";
       if (token.type === "image") return this.#image(token, find, isInLink);
       if (token.type === "link_open")
-        return this.#link(token.attrGet("href"), this.#spans(children, find, true), isInLink);
-      if (token.nesting === 0) return token.content;
+        return this.#link(String(token.attrGet("href")), this.#spans(children, find, true), find, isInLink);
+      // Nothing else breaks a line in a table's cell.
+      if (token.nesting === 0) return token.content.replace(/<br ?\/?>/gi, "\n");
       const inner = this.#spans(children, find, isInLink);
-      if (isArithmetic(token, branches[index - 1]?.token)) return [token.markup, ...inner, token.markup];
+      if (isLiteral(token, branches[index - 1]?.token)) return [token.markup, ...inner, token.markup];
       return { kind: MARKS[token.type as keyof typeof MARKS], spans: inner };
     });
     return joined(spans).flatMap((span) => (typeof span === "string" && !isInLink ? withLinks(span) : span));
   }
 
-  /** A URL that is defined once can be used again and again, so each use counts as text. */
-  #link(target: unknown, spans: Span[], isInLink: boolean): Span | Span[] {
-    const url = isInLink || this.#leftLength <= 0 ? null : linkTarget(String(target));
-    this.#leftLength -= url?.length ?? 0;
-    return url ? { kind: "link", url, spans: plainOf(spans).trim() ? spans : [url] } : spans;
+  /** One to a file of the run can lead nowhere, so it names that file. */
+  #link(target: string, spans: Span[], find: FindFile, isInLink: boolean): Span | Span[] {
+    const [url, words] = [isInLink ? null : linkTarget(target), plainOf(spans).trim()];
+    if (url) return { kind: "link", url, spans: words ? spans : [url] };
+    const name = find(target)?.uniqueName;
+    return name === undefined || words.includes(name) ? spans : [...spans, ` (${name})`];
   }
 
   #image(token: Token, find: FindFile, isInLink: boolean): Span | Span[] {
     const target = String(token.attrGet("src"));
     const [file, alt] = [find(target), parser.renderer.renderInlineAsText(token.children ?? [], parser.options, {})];
     if (file) return this.#pictures.place(file, alt);
-    return this.#link(target, [fill(reportWords.pictureRemote, this.#lang, { name: alt || "-" })], isInLink);
+    return this.#link(target, [fill(reportWords.pictureRemote, this.#lang, { name: alt || "-" })], find, isInLink);
   }
 }

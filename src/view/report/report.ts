@@ -1,7 +1,4 @@
-// Gathers a run's report from its steps and their tasks.
-
-import { excerpt } from "../../base/error.js";
-import { asText, DEFAULT_JSON_LIMITS, isObject, type Json } from "../../base/json/json.js";
+import { asText, DEFAULT_JSON_LIMITS, type Json } from "../../base/json/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { inLang } from "../../catalogue/phrase.js";
@@ -9,7 +6,7 @@ import { outputOfStep } from "../../engine/workflow/inputs.js";
 import type { Db } from "../../store/schema.js";
 import { getLayout, getSpec, listSteps } from "../../workflow/queries.js";
 import { lengthLimit, valueAt } from "../../workflow/references.js";
-import { itemsByList } from "../../workflow/rules.js";
+import { itemsByList, nameOfItem } from "../../workflow/rules.js";
 import type { Layout, Run, StepSpec, StepState } from "../../workflow/types.js";
 import { isCustomer, langFor, type Reader } from "../reader.js";
 import { titleOfRun, viewSteps } from "../run.js";
@@ -20,7 +17,6 @@ import { Gaps } from "./gaps.js";
 import { collectSources } from "./sources.js";
 import { withoutVendors } from "./vendors.js";
 
-const NAMING_FIELDS = ["name", "title", "label", "id"];
 const MAX_NAME_LENGTH = 120;
 
 /** Where one is not given, the workflow's file decides. */
@@ -42,18 +38,12 @@ interface Part extends Outcome {
   items: (Outcome & { name: string })[] | null;
 }
 
-function nameOf(item: Json, index: number): string {
-  const values = isObject(item) ? [...NAMING_FIELDS.map((field) => item[field]), ...Object.values(item)] : [];
-  const named = values.find((value) => (typeof value === "string" && value.trim()) || typeof value === "number");
-  return excerpt(asText(named ?? item ?? "").trim(), MAX_NAME_LENGTH) || `#${index + 1}`;
-}
-
 async function partOf(db: Db, state: StepState, listed: StepState[] = []): Promise<Part> {
   const spec = await getSpec(db, state);
   if (!state.tally || state.byHand) return { state, spec, output: await outputOfStep(db, state), items: null };
   const items: Part["items"] = [];
   for (const [index, each] of listed.entries()) {
-    const name = nameOf((await getSpec(db, each)).item ?? null, index);
+    const name = nameOfItem((await getSpec(db, each)).item ?? null, index, MAX_NAME_LENGTH);
     items.push({ state: each, name, output: await outputOfStep(db, each) });
   }
   return { state, spec, output: undefined, items };
@@ -152,20 +142,22 @@ export async function viewReport(
   for (const state of states)
     if (!state.itemOf && state.status !== "skipped") parts.push(await partOf(db, state, lists.get(state.id)));
 
+  const isWithheld = ({ spec: { question } }: Part): boolean =>
+    isCustomer(reader) && !!question && question.to !== "customer";
+  const open = parts.filter((part) => !isWithheld(part));
   const gaps = new Gaps(run, reader, shows.vendors);
-  for (const { state, name } of parts.flatMap(({ items }) => items ?? [])) gaps.nameItem(state, name);
-  const missing = new Map(parts.map((part) => [part, gaps.of(part.state, !!part.items || part.output !== undefined)]));
-  const sentences = parts.flatMap((part) =>
-    [
+  for (const { state, name } of open.flatMap(({ items }) => items ?? [])) gaps.nameItem(state, name);
+  const withheld = parts.filter(isWithheld).flatMap((part) => [part, ...(part.items ?? [])].map(({ state }) => state));
+  const missing = new Map(open.map((part) => [part, gaps.of(part.state, !!part.items || part.output !== undefined)]));
+  const sentences = [
+    gaps.withhold(withheld),
+    ...open.flatMap((part) => [
       missing.get(part),
       ...gapsOfItems(part, gaps),
       gaps.without(part.state, part.items?.map(({ state }) => state) ?? []),
-    ].flatMap((sentence) => sentence ?? []),
-  );
+    ]),
+  ].flatMap((sentence) => sentence ?? []);
 
-  const open = parts.filter(
-    ({ spec: { question } }) => !(isCustomer(reader) && question && question.to !== "customer"),
-  );
   const outputs = open.flatMap((part) =>
     (part.items ?? [part]).map(({ output = null }): [string, Json] => [part.state.id, output]),
   );
@@ -196,6 +188,6 @@ export async function viewReport(
       workSeconds,
     },
   };
-  const report = shows.vendors ? whole : await withoutVendors(db, whole, lang);
+  const report = shows.vendors ? whole : await withoutVendors(db, whole, layout, lang);
   return shows.chain ? report : { ...report, chain: [] };
 }

@@ -5,7 +5,10 @@ import type { CitedSource } from "../shapes/index.js";
 
 export const CITING_FIELD = /^(sources?|source_urls?|urls?|references|citations)$/i;
 const DATES = ["date", "published", "published_at"];
-export const URL_IN_TEXT = /https?:\/\/[^\s<>"'`()[\]，。；、）]*[^\s<>"'`()[\]，。；、）.,;:!?]/g;
+/** Chinese has no space after a URL, so its punctuation and curly quotes end one. */
+const IN_URL = "[^\\s<>\"'`()[\\]\\u2014\\u2018-\\u201f\\u2026\\u3000-\\u303f\\uff00-\\uffef]";
+/** Brackets belong to it in pairs. The end of a sentence or of an emphasis does not. */
+export const URL_IN_TEXT = new RegExp(`https?://(?:(?!\\*\\*)${IN_URL}|\\(${IN_URL}*\\)){1,8000}(?<![.,;:!?*~])`, "g");
 
 function textIn(entry: JsonObject, ...fields: string[]): string | null {
   const found = fields.map((field) => entry[field]).find((value) => typeof value === "string" && value.trim() !== "");

@@ -5,11 +5,16 @@ import { fill, type Lang } from "../../catalogue/phrase.js";
 import { reportWords } from "../../catalogue/report.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
+import type { Layout } from "../../workflow/types.js";
 import type { ChainLink, Report } from "../shapes/index.js";
 import { URL_IN_TEXT } from "./sources.js";
 
 /** So short a name, such as `a` or `AI`, would match ordinary words. Two Chinese characters are a whole name. */
 const TOO_SHORT = /^(.|\p{ASCII}{2})?$/su;
+
+/** An agent is often named after its job, so an id such as `research` counts only in a host's name. */
+const PLAIN_WORD = /^[a-z]+$/;
+const LINK_OR_URL = new RegExp(`(?:!?\\[([^[\\]\\n]*)\\]\\()(${URL_IN_TEXT.source})\\)|${URL_IN_TEXT.source}`, "g");
 
 type Mask = (text: string) => string;
 
@@ -20,8 +25,9 @@ async function aliasesOf(db: Db, chain: ChainLink[], lang: Lang): Promise<Map<st
     const peer = byId.has(id) ? null : await findPeer(db, "id", id);
     const alias = byId.get(id) ?? fill(reportWords.vendor, lang, { number: byId.size + 1 });
     byId.set(id, alias);
+    const jobs = peer?.capabilities.map((capability) => capability.name) ?? [];
     for (const word of [id, name, peer?.name, peer?.address])
-      if (word && !TOO_SHORT.test(word)) aliases.set(word, alias);
+      if (word && !TOO_SHORT.test(word) && !jobs.includes(word)) aliases.set(word, alias);
   }
   return aliases;
 }
@@ -32,13 +38,28 @@ function asWord(name: string): string {
   return `${before ? "(?<![A-Za-z\\d])" : ""}${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}${after ? "(?![A-Za-z\\d])" : ""}`;
 }
 
+/** It matches nothing if there are no names. */
+function patternOf(names: string[]): RegExp {
+  return new RegExp(
+    names
+      .toSorted((a, b) => b.length - a.length)
+      .map(asWord)
+      .join("|") || "(?!)",
+    "g",
+  );
+}
+
 function maskOf(aliases: Map<string, string>): Mask {
-  if (aliases.size === 0) return (text) => text;
-  const longestFirst = [...aliases.keys()].sort((a, b) => b.length - a.length);
-  const names = new RegExp(longestFirst.map(asWord).join("|"), "g");
+  const all = [...aliases.keys()];
+  const [inHosts, inText] = [patternOf(all), patternOf(all.filter((name) => !PLAIN_WORD.test(name)))];
   const aliasOf = (found: string): string => aliases.get(found) ?? found;
-  // A URL goes whole, since with one word changed it would lead to a stranger.
-  return (text) => text.replace(URL_IN_TEXT, (url) => aliasOf(url.match(names)?.[0] ?? url)).replace(names, aliasOf);
+  // A URL goes whole, since with one word changed it would lead to a stranger. A link keeps its words.
+  const withoutUrl = (found: string, words: string | undefined, url: string = found): string => {
+    const [name] = (url.split("/")[2] ?? "").match(inHosts) ?? url.match(inText) ?? [];
+    return name === undefined ? found : words || aliasOf(name);
+  };
+  return (text) =>
+    text.replace(LINK_OR_URL, (found, words, url) => withoutUrl(found, words, url)).replace(inText, aliasOf);
 }
 
 function maskedJson(value: Json, mask: Mask): Json {
@@ -48,8 +69,8 @@ function maskedJson(value: Json, mask: Mask): Json {
   return Object.fromEntries(Object.entries(value).map(([field, each]) => [mask(field), maskedJson(each, mask)]));
 }
 
-/** It needs the report's whole chain, which says who had a part in it. */
-export async function withoutVendors(db: Db, report: Report, lang: Lang): Promise<Report> {
+/** It needs the report's whole chain, which says who had a part in it. The titles and labels of `layout` stay as written. */
+export async function withoutVendors(db: Db, report: Report, layout: Layout, lang: Lang): Promise<Report> {
   const mask = maskOf(await aliasesOf(db, report.chain, lang));
   const masked = <Part extends Record<string, Json>>(part: Part, ...fields: (keyof Part)[]): Part => ({
     ...part,
@@ -61,9 +82,12 @@ export async function withoutVendors(db: Db, report: Report, lang: Lang): Promis
     question: part.question && masked(part.question, "text"),
   });
   return {
-    ...masked(report, "title", "request", "gaps", "labels"),
+    ...masked(report, "request", "gaps"),
+    title: layout.title ? report.title : mask(report.title),
+    labels: Object.fromEntries(Object.entries(report.labels).map(([field, label]) => [mask(field), label])),
     sections: report.sections.map((section) => ({
-      ...asked(masked(section, "title", "stepId", "content", "missing", "filesFrom")),
+      ...asked(masked(section, "stepId", "content", "missing", "filesFrom")),
+      title: layout.sections.length > 0 ? section.title : mask(section.title),
       items: section.items?.map((item) => asked(masked(item, "stepId", "name"))) ?? null,
     })),
     sources: report.sources.map((source) => masked(source, "location", "title", "date", "note", "steps")),

@@ -177,8 +177,11 @@ export type Block =
   | { kind: "quote"; blocks: Block[] }
   | { kind: "code"; text: string }
   | { kind: "rule" }
-  | { kind: "sources"; sources: CitedSource[] }
+  | { kind: "sources"; sources: CaptionedSource[] }
   | Table;
+
+/** The caption stands before the location. */
+export type CaptionedSource = CitedSource & { caption: string };
 
 export type Outline = z.infer<typeof outline>;
 export const outline = component("Outline", {
