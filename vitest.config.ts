@@ -76,8 +76,11 @@ export default defineConfig(({ mode }) => {
         project("sandbox", ["test/sandbox/*.test.ts"], 90_000),
         project("examples", ["test/examples/*.test.ts"], 90_000),
         ...Array.from({ length: WORKERS }, (_, shard) => simulation(shard)),
-        project("crash-sqlite", ["test/crash/{a2a,kills,sqlite}.test.ts"], HOUR, { env: load }),
-        project("crash-postgres", ["test/crash/{a2a,kills,postgres}.test.ts"], HOUR, { env: load, ...ON_POSTGRES }),
+        project("crash-sqlite", ["test/crash/{a2a,kills,sqlite,weekly}.test.ts"], HOUR, { env: load }),
+        project("crash-postgres", ["test/crash/{a2a,kills,postgres,weekly}.test.ts"], HOUR, {
+          env: load,
+          ...ON_POSTGRES,
+        }),
         project("interop", ["test/interop/*.test.ts"], 900_000),
         project("package", ["test/package/*.test.ts"], 900_000),
       ].map(({ test }) => ({

@@ -59,7 +59,8 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
     await node.approvals.approve((await node.approvals.list())[0].id);
     expect((await node.workflows.start("manual")).tasks.at(-1).description).toBe("翻译：已核对");
     if (format >= 4) {
-      expect((await node.workflows.answer("asking", "是")).tasks.at(-1).description).toBe("答复：是");
+      const { tasks } = await node.workflows.answer("asking", "是");
+      expect(tasks.find(({ stepId }) => stepId === "last").description).toBe("答复：是");
       const { runId } = await node.schedules.run("weekly");
       expect((await node.workflows.show(runId)).tasks).toMatchObject([{ files: [{ name: "资料.txt" }] }]);
     }

@@ -45,6 +45,28 @@ test("a result, an approval and a broken channel each reach a webhook, signed, a
   expect(storedText(alice) + JSON.stringify(await alice.node.status())).not.toMatch(/whsec_|in-the-url/);
 });
 
+test.each([503, 410])("after hours of %i, the notices' webhook soon gets what waited", async (status) => {
+  const office = postOffice();
+  const { alice, bob } = await office.pair();
+  const got = [];
+  let answer = status;
+  const hook = await httpServer((_request, response) => {
+    if (answer === 204) got.push(hook.requests.at(-1).body.data.taskId);
+    response.writeHead(answer).end();
+  });
+  await alice.node.notices.set({ webhook: hook.url });
+  await alice.node.config.set("confirmBeforeSending", true);
+  const ids = [await alice.delegate(bob)];
+  for (let hour = 0; hour < 9; hour++) {
+    await alice.round();
+    office.advance(HOUR);
+  }
+  ids.push(await alice.delegate(bob));
+  answer = 204;
+  await alice.round();
+  expect(got.filter((id) => ids.includes(id))).toEqual(ids);
+});
+
 test("mail tells of what happens from then on, once, without the task's text, and gathers a flood", async () => {
   const office = postOffice();
   const { alice, bob } = await office.pair();

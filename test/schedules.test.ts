@@ -308,6 +308,25 @@ test("a clock that is set back fires no time again, however far it goes", async 
   expect(await taskCount()).toBe(5);
 });
 
+test("a schedule that waits for a clock that had been ahead says so, once, until it goes on", async () => {
+  const { alice, schedules, pass, show, logged } = await scheduled({ every: "5m" });
+  for (const ms of [5 * MINUTE, 40 * HOUR, -40 * HOUR, HOUR]) await pass(ms);
+  await schedules.pause("s");
+  await schedules.resume("s");
+  await pass(HOUR);
+  expect(await logged("schedule_failed")).toHaveLength(1);
+  expect((await alice.node.status()).failingSchedules).toMatchObject([{ problem: { code: "schedule_clock_behind" } }]);
+  await pass(38 * HOUR + 5 * MINUTE);
+  expect(await show()).toMatchObject({ status: "active", history: [{ outcome: "started" }, {}, {}] });
+});
+
+test("a list that cannot start for want of funds says that", async () => {
+  const workflow = { steps: [{ id: "each", ...TASK, forEach: ["a", "b"], budget: 50 }] };
+  const { pass, show } = await scheduled({ every: "1h", to: undefined, description: undefined, workflow });
+  await pass(HOUR);
+  expect((await show()).problem.code).toBe("insufficient_balance");
+});
+
 test("once a clock that was far ahead is corrected, a schedule goes on, less the time that it has had", async () => {
   const { pass, show, logged } = await scheduled({ every: "1d" });
   for (const ms of [DAY, 4 * DAY, 3650 * DAY, -3654 * DAY]) await pass(ms);

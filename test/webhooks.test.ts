@@ -208,6 +208,8 @@ describe("delivery", () => {
       problem: { code: "webhook_refused" },
     });
     expect(await codeOf(webhooks.resend(id, { failed: true }))).toBe("webhook_is_disabled");
+    expect(await webhooks.test(id)).toMatchObject({ ok: false });
+    hook.posts.pop();
     hook.answer = () => 200;
     expect(await webhooks.test(id)).toMatchObject({ ok: true, type: "webhook.test", httpStatus: 200 });
     expect(await webhooks.resend(id, { failed: true })).toEqual({ resent: 2 });
@@ -235,6 +237,13 @@ describe("delivery", () => {
     expect(await webhooks.show(id)).toMatchObject({ status: "ok", pending: 0, failed: 1 });
     expect(told.filter(({ text }) => text.includes("is given up"))).toHaveLength(1);
     expect(hook.posts.filter(({ body }) => body.data.taskId === refused)).toHaveLength(10);
+  });
+
+  test("a receiver that asks for a long pause is reported at once", async () => {
+    const { alice, create, pass } = await hooked(() => [503, { "retry-after": "86400" }]);
+    await create();
+    await pass();
+    expect((await alice.node.status()).notices.problems).toMatchObject([{ code: "webhook_failing" }]);
   });
 
   test("a redirect is a failure and is not followed, and 410 disables at once", async () => {

@@ -91,7 +91,13 @@ export async function deleteEventsOf(tx: Db, taskKey: string): Promise<void> {
   await tx.deleteFrom("events").where("taskKey", "=", taskKey).execute();
 }
 
-const BY_ANYONE: Note["name"][] = ["message_refused", "message_unreadable", "approval_needed"];
+const BY_ANYONE: Note["name"][] = [
+  "message_refused",
+  "message_unreadable",
+  "approval_needed",
+  "approval_approved",
+  "approval_denied",
+];
 
 /** Deletes the old events that a stranger can cause, and that belong to no task's timeline. */
 export async function deleteRefusals(tx: Db, beforeMs: number): Promise<void> {

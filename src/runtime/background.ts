@@ -90,7 +90,7 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
 
 export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: SendScope): Promise<void> {
   const sends = sendHandler(context, signal, scope, scope !== "all");
-  const news = [noticeHandler(context, signal, scope), webhookHandler(context, signal, scope)];
+  const news = [noticeHandler(context, signal, scope), webhookHandler(context, signal, scope, scope !== "all")];
   return workWhatIsDue(context, [sends, ...news], signal);
 }
 

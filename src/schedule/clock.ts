@@ -3,16 +3,30 @@
 // A node cannot tell a clock that was set back from one that had been ahead. So after a short step back a schedule waits
 // for its next time. After a long one it starts again from the present, and passes over the times that it has had.
 
-import { DAY_MS } from "../base/time.js";
+import { DAY_MS, MINUTE_MS } from "../base/time.js";
 import type { Schedule, Stretch } from "./types.js";
 
 /** More than any two time zones differ, which is the usual way for a clock to be wrong. */
 const LONG_STEP_MS = 2 * DAY_MS;
+/** Instances' clocks differ a little. */
+const SLACK_MS = MINUTE_MS;
 /** Before the present, and as many again after it. */
 const MAX_STRETCHES = 8;
 
 export function isStranded({ nextAtMs, setAtMs }: Schedule, nowMs: number): boolean {
   return nextAtMs !== null && setAtMs - nowMs > LONG_STEP_MS;
+}
+
+/** What the clock read before it went back, while the schedule waits for it to get there again. Otherwise null. */
+export function heldUntil({ nextAtMs, setAtMs, spent }: Schedule, nowMs: number): number | null {
+  if (nextAtMs === null) return null;
+  const wasAtMs = Math.max(setAtMs, ...spent.flatMap(([, lastMs]) => (lastMs < nextAtMs ? lastMs : [])));
+  return wasAtMs - nowMs > SLACK_MS ? wasAtMs : null;
+}
+
+/** It is held, and the owner has yet to hear of that. */
+export function isHeldUntold(schedule: Schedule, nowMs: number): boolean {
+  return heldUntil(schedule, nowMs) !== null && schedule.trouble?.code !== "schedule_clock_behind";
 }
 
 /** Where a clock that was far behind for a while, as after a flat battery, has come back to. Null unless it just has. */

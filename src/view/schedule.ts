@@ -1,8 +1,9 @@
 import { explain, type Problem, problem } from "../base/error.js";
-import { iso, isoOrNull, MINUTE_MS } from "../base/time.js";
+import { iso, isoOrNull } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import type { Lang } from "../catalogue/phrase.js";
 import { isServed } from "../runtime/jobs/handlers.js";
+import { heldUntil } from "../schedule/clock.js";
 import { startedIn, statusesOf } from "../schedule/queries.js";
 import { comingTimes } from "../schedule/rules.js";
 import type { Entry, Schedule, Started, Work } from "../schedule/types.js";
@@ -10,8 +11,6 @@ import type { Db } from "../store/schema.js";
 import type { ScheduleEntry, ScheduleLine, ScheduleView } from "./shapes/index.js";
 
 const TIMES_SHOWN = 5;
-/** Instances' clocks differ a little. */
-const CLOCK_SLACK_MS = MINUTE_MS;
 
 export function idsOf(started: Started | null): Pick<ScheduleEntry, "runId" | "taskId"> {
   return { runId: started && !started.taskKey ? started.id : null, taskId: started?.taskKey ? started.id : null };
@@ -65,11 +64,12 @@ function viewWork(work: Work): Pick<ScheduleView, "workflow" | "task"> {
   };
 }
 
-async function whyIdle(db: Db, { nextAtMs, setAtMs }: Schedule, nowMs: number): Promise<Problem[]> {
-  if (nextAtMs === null) return [];
+async function whyIdle(db: Db, schedule: Schedule, nowMs: number): Promise<Problem[]> {
+  if (schedule.nextAtMs === null) return [];
+  const wasAtMs = heldUntil(schedule, nowMs);
   return [
     ...((await isServed(db, nowMs)) ? [] : [problem("schedule_not_served")]),
-    ...(setAtMs - nowMs > CLOCK_SLACK_MS ? [problem("schedule_clock_behind", { time: iso(setAtMs) })] : []),
+    ...(wasAtMs === null ? [] : [problem("schedule_clock_behind", { time: iso(wasAtMs) })]),
   ];
 }
 

@@ -17,6 +17,9 @@ export const COMMON_CASES = [
   ...each("guest reads", "own 200", "other 403"),
   ...each("run", "completed", "failed", "timeout", "retried", "on a node that crashes"),
   "step falls back",
+  ...each("routine", "completed", "skips a step"),
+  ...each("schedule", "started", "skipped"),
+  ...each("webhook gets", "task.completed", "run.started", "an event twice"),
 ];
 
 export const RARE_CASES = [
@@ -31,4 +34,13 @@ export const RARE_CASES = [
   ...each("run of a", "chain completed", "fan completed", "fan and join completed", "customer"),
   "run pays most of its budget",
   "owner is told run_budget_passed",
+  ...each("routine", "completed in part", "failed", "timeout", "cancelled", "has an empty list"),
+  ...each("routine", "answered", "takes a default answer", "retried", "run again from a step", "corrected"),
+  "task moves from a guest, which failed it",
+  "task completed after a move",
+  ...each("schedule", "started by hand", "runs once for several times"),
+  ...each("schedule starts a", "task on a node that crashes", "workflow on a node that crashes"),
+  "schedule's clock goes back",
+  "customer's webhook gets an event",
+  "webhook is disabled, and recovers",
 ];

@@ -10,6 +10,7 @@ const TIMINGS = [
   [{ every: "1h" }, HOUR],
   [{ cron: "*/15 * * * *", tz: "Asia/Shanghai" }, 15 * MINUTE],
 ];
+const ENDS = /^(task|workflow)_(completed|partial|failed|timeout|cancelled|rejected)$/;
 const CANNOT_START = [...BARRED, "insufficient_balance"];
 
 /** `links` are the host's own. Gives null if the schedule was refused. */
@@ -62,8 +63,6 @@ function checkNoOverlap(log) {
       open.delete(id);
   }
 }
-
-const ENDS = /^(task|workflow)_(completed|partial|failed|timeout|cancelled|rejected)$/;
 
 /** Once nothing is left to happen. */
 export async function checkSchedule({ from: host, label, made, intervalMs, stoppedAtMs, isInterrupted }) {

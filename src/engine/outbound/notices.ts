@@ -3,19 +3,15 @@
 import type { Problem } from "../../base/error.js";
 import { NOTICE_WAYS, type NoticeProgress, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { lastEventSeq } from "../../feed/queries.js";
+import type { Endpoint } from "../../feed/webhook/types.js";
 import { noticeTargets } from "../../settings/queries.js";
 import type { NoticeTargets, OpenclawTarget } from "../../settings/types.js";
 import type { UnitOfWork } from "../unit.js";
 
-export interface Webhook {
-  url: string;
-  secret: string;
-}
-
 /** Null switches a way off, and undefined leaves it. A way that is switched on tells of nothing earlier. */
 export async function setNotices(
   unit: UnitOfWork,
-  given: { email?: string | null; webhook?: Webhook | null; openclaw?: OpenclawTarget | null },
+  given: { email?: string | null; webhook?: Endpoint | null; openclaw?: OpenclawTarget | null },
 ): Promise<void> {
   const { db } = unit;
   const before: NoticeTargets = (await noticeTargets.read(db)) ?? { email: null, webhookOrigin: null };

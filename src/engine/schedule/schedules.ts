@@ -1,11 +1,11 @@
 // Adds, pauses, resumes and removes schedules. One that is not paused always has a job, due at its next time.
 
-import { fail } from "../../base/error.js";
+import { fail, problem } from "../../base/error.js";
 import type { JsonObject } from "../../base/json/json.js";
 import { iso } from "../../base/time.js";
 import { addBlobs, deleteBlobs } from "../../file/queries.js";
 import type { Blobs } from "../../file/types.js";
-import { isStranded } from "../../schedule/clock.js";
+import { heldUntil, isHeldUntold, isStranded } from "../../schedule/clock.js";
 import {
   addSchedule,
   countSchedules,
@@ -17,7 +17,7 @@ import {
   scheduleFilesKey,
 } from "../../schedule/queries.js";
 import { nextTime } from "../../schedule/rules.js";
-import { isSameTiming } from "../../schedule/timing.js";
+import { isSameTiming, timesOf } from "../../schedule/timing.js";
 import type { Schedule, Work } from "../../schedule/types.js";
 import { isUnwiped } from "../retention/retention.js";
 import type { UnitOfWork } from "../unit.js";
@@ -94,13 +94,28 @@ export async function removeSchedule(unit: UnitOfWork, given: string): Promise<s
   return schedule.name;
 }
 
-/** Brings the schedules that a wrong clock has left in the future back to the present. */
-export async function resetStranded(unit: UnitOfWork): Promise<void> {
+/** Brings one that a wrong clock has left in the future back to the present. */
+async function reset(unit: UnitOfWork, stored: Schedule): Promise<void> {
+  // Its job may have a lease by that clock, too.
+  await unit.cancelJob("schedule", stored.name);
+  const schedule = await setTimes(unit, { ...stored, resetFromMs: stored.setAtMs }, false);
+  await audit(unit, "schedule_reset", schedule, { clock_was: iso(stored.setAtMs) });
+}
+
+/** A wait for the clock counts as a failure if it passes over a time. */
+async function tellOfHold(unit: UnitOfWork, stored: Schedule): Promise<void> {
+  const wasAtMs = heldUntil(stored, unit.nowMs);
+  if (wasAtMs === null || timesOf(stored.timing)(unit.nowMs) > wasAtMs) return;
+  const trouble = problem("schedule_clock_behind", { time: iso(wasAtMs) });
+  await saveSchedule(unit.db, { ...stored, trouble });
+  await unit.announce({ name: "schedule_failed", schedule: stored.name, trouble });
+  await audit(unit, "schedule_failed", stored, { trouble: trouble.code });
+}
+
+/** For a clock that has gone back. */
+export async function followClock(unit: UnitOfWork): Promise<void> {
   for (const stored of await listSchedules(unit.db)) {
-    if (!isStranded(stored, unit.nowMs)) continue;
-    // Its job may have a lease by that clock, too.
-    await unit.cancelJob("schedule", stored.name);
-    const schedule = await setTimes(unit, { ...stored, resetFromMs: stored.setAtMs }, false);
-    await audit(unit, "schedule_reset", schedule, { clock_was: iso(stored.setAtMs) });
+    if (isStranded(stored, unit.nowMs)) await reset(unit, stored);
+    else if (isHeldUntold(stored, unit.nowMs)) await tellOfHold(unit, stored);
   }
 }

@@ -9,7 +9,7 @@ import { zonedIso } from "../../schedule/zone.js";
 import type { Db } from "../../store/schema.js";
 import { requestDigest } from "../../task/repeat.js";
 import { hasEnded } from "../../task/task.js";
-import { findStep, getRun } from "../../workflow/queries.js";
+import { getRun, listSteps } from "../../workflow/queries.js";
 import type { Workflow } from "../../workflow/types.js";
 import { delegate, type Order } from "../task/delegate.js";
 import type { UnitOfWork } from "../unit.js";
@@ -47,8 +47,9 @@ async function startRun(unit: UnitOfWork, schedule: Schedule, { work, workflow, 
     files,
   });
   // A run that fails before it has sent anything, as one without funds does, is a start that failed.
-  const failed = (await getRun(db, runId)).status === "failed" && (await findStep(db, { runId, status: "failed" }));
-  const why = failed ? failed.error?.message : undefined;
+  const failed = (await getRun(db, runId)).status === "failed" ? await listSteps(db, { runId, status: "failed" }) : [];
+  // A list says only that its items failed, and they say why.
+  const why = failed.find(({ tally }) => !tally?.failed)?.error?.message;
   if (typeof why === "object") throw new NodeError(why);
   return runId;
 }

@@ -123,8 +123,16 @@ export async function listDeliveries(db: Db, filter: DeliveryFilter, limit: numb
   return (await selectDeliveries(db, { ...filter, limit })).map(deliveryOf);
 }
 
+/** A test that failed is nothing that the receiver has missed. */
+const TESTS = ["webhook.test", "test"];
+
 export function countDeliveries(db: Db, filter: Pick<Delivery, "webhookId" | "status">): Promise<number> {
-  return countRows(db.selectFrom("deliveries").where((row) => row.and(filter)));
+  return countRows(
+    db
+      .selectFrom("deliveries")
+      .where((row) => row.and(filter))
+      .where("type", "not in", TESTS),
+  );
 }
 
 const selectPending = prepared((db, { webhookId, limit }: { webhookId: string; limit: number }) =>
@@ -149,7 +157,8 @@ export async function changeDeliveries(
   filter: Pick<DeliveryFilter, "webhookId" | "id" | "status">,
   changes: Partial<Pick<Delivery, "status" | "dueAtMs" | "queuedAtMs" | "failures">>,
 ): Promise<number> {
-  const update = tx.updateTable("deliveries").set(changes);
+  const all = tx.updateTable("deliveries").set(changes);
+  const update = filter.status === "failed" ? all.where("type", "not in", TESTS) : all;
   return Number((await update.where((row) => row.and(filter)).executeTakeFirstOrThrow()).numUpdatedRows);
 }
 

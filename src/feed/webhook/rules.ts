@@ -72,14 +72,20 @@ export function concluded(delivery: Delivery, latest: Attempt): Delivery {
   return { ...delivery, status, dueAtMs: null, attempts: delivery.attempts + 1, latest };
 }
 
+const isDown = ({ httpStatus }: Attempt): boolean => httpStatus === null || OVERLOADED.includes(httpStatus);
+
+/** A notice is of little use late. It keeps its place while the server is down, which the webhook's own rest paces. */
+function againAtMs({ id, webhookId, dueAtMs }: Delivery, attempt: Attempt, failures: number): number {
+  if (webhookId === NOTICES && isDown(attempt) && dueAtMs !== null) return dueAtMs;
+  const pause = Math.min(pauseMs(id, failures), webhookId === NOTICES ? HOUR_MS : DAY_MS);
+  return Math.max(attempt.atMs + pause, askedUntilMs(attempt));
+}
+
 export function deliveryAfter(delivery: Delivery, attempt: Attempt): Delivery {
   const [ended, failures] = [concluded(delivery, attempt), delivery.failures + 1];
   if (!attempt.problem || isExhausted(failures, delivery.queuedAtMs, attempt.atMs)) return ended;
-  const dueAtMs = Math.max(attempt.atMs + pauseMs(delivery.id, failures), askedUntilMs(attempt));
-  return { ...ended, status: "pending", dueAtMs, failures };
+  return { ...ended, status: "pending", dueAtMs: againAtMs(delivery, attempt, failures), failures };
 }
-
-const isDown = ({ httpStatus }: Attempt): boolean => httpStatus === null || OVERLOADED.includes(httpStatus);
 
 /** Posts that were made side by side count as one, or a single bad moment would look like a long outage. */
 function mostTelling(attempts: Attempt[]): Attempt | undefined {
@@ -99,11 +105,11 @@ export function webhookAfter(webhook: Webhook, attempts: Attempt[]): Webhook {
   const earlier = webhook.outage ?? { sinceMs: atMs, failures: 0, isReported: false };
   const outage = { ...earlier, failures: earlier.failures + 1, problem: why };
   // The owner's notices may have no other way to say that they had stopped.
-  const isDead = webhook.id !== NOTICES && isExhausted(outage.failures, outage.sinceMs, atMs);
+  const isDead = webhook.id !== NOTICES && (httpStatus === GONE || isExhausted(outage.failures, outage.sinceMs, atMs));
   const restMs = isDown(attempt) ? atMs + backoffMs(REST, outage.failures) : 0;
   return {
     ...webhook,
-    status: httpStatus === GONE || isDead ? "disabled" : "failing",
+    status: isDead ? "disabled" : "failing",
     outage,
     restsUntilMs: Math.max(restMs, askedUntilMs(attempt)),
   };
@@ -124,12 +130,15 @@ export function reportOn(
   hasLost: boolean,
   nowMs: number,
 ): { webhook: Webhook; trouble?: Problem; isFinal?: boolean } {
-  const { id, origin, status, outage, lossReportedAtMs } = webhook;
+  const { id, origin, status, outage, restsUntilMs, lossReportedAtMs } = webhook;
+  // A customer could otherwise cause any number of notices.
+  if (webhook.addedBy === "customer") return { webhook };
   if (status === "disabled") return { webhook, trouble: troubleOf(webhook), isFinal: true };
   if (hasLost && (lossReportedAtMs === null || nowMs - lossReportedAtMs >= DAY_MS)) {
     const trouble = problem("webhook_gave_up", { id, origin });
     return { webhook: { ...webhook, lossReportedAtMs: nowMs }, trouble, isFinal: true };
   }
-  if (!outage || outage.isReported || nowMs - outage.sinceMs < REPORTED_AFTER_MS) return { webhook };
+  if (!outage || outage.isReported || Math.max(nowMs, restsUntilMs) - outage.sinceMs < REPORTED_AFTER_MS)
+    return { webhook };
   return { webhook: { ...webhook, outage: { ...outage, isReported: true } }, trouble: troubleOf(webhook) };
 }

@@ -1,7 +1,7 @@
 // What each kind of job does.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { lazy } from "../../base/async.js";
+import { abortAfter, lazy } from "../../base/async.js";
 import { SECOND_MS } from "../../base/time.js";
 import { STAGED } from "../../engine/customer/data.js";
 import { SHARED_SENDS } from "../../engine/outbound/outbox.js";
@@ -37,6 +37,8 @@ const FOLLOW_CAPACITY = { most: 500, mostOfGroup: 100 };
 const STEP_CAPACITY = { most: 2 };
 const MAX_WEBHOOKS_AT_ONCE = 256;
 const SEND_GRACE_MS = 3 * SECOND_MS;
+/** After this long a command starts no further post, and leaves the rest for the next. */
+const COMMAND_POSTS_MS = 3 * SECOND_MS;
 const PRUNE_PAUSE_MS = 5;
 
 const fanningOut = lazy(() => import("./fan-out.js"));
@@ -112,12 +114,24 @@ export function noticeHandler(context: Context, hurry: AbortSignal, scope: SendS
   };
 }
 
-export function webhookHandler(context: Context, hurry: AbortSignal, scope: SendScope): JobHandler {
+export function webhookHandler(
+  context: Context,
+  hurry: AbortSignal,
+  scope: SendScope,
+  isForCommand: boolean = false,
+): JobHandler {
   return {
     kind: "webhook",
     capacity: async () => ({ most: (await isLeftToServe(context, scope)) ? 0 : MAX_WEBHOOKS_AT_ONCE }),
     handle: ({ subject }, signal) =>
-      withGrace(hurry, async (cutOff) => (await posting()).postDue(context, subject, signal, cutOff)),
+      withGrace(hurry, async (cutOff) =>
+        (await posting()).postDue(
+          context,
+          subject,
+          isForCommand ? abortAfter(signal, COMMAND_POSTS_MS) : signal,
+          cutOff,
+        ),
+      ),
   };
 }
 

@@ -3,7 +3,7 @@
 import { pauseFor } from "../../base/async.js";
 import { codeOf } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
-import { isStranded } from "../../schedule/clock.js";
+import { isHeldUntold, isStranded } from "../../schedule/clock.js";
 import { listSchedules } from "../../schedule/queries.js";
 import { type Context, report } from "../context.js";
 import type { JobHandler } from "./worker.js";
@@ -23,8 +23,9 @@ export function scheduleHandler(context: Context): JobHandler {
 /** A job that was put while the clock was years ahead is due only then, so something outside the queue has to notice. */
 export async function checkClock({ store, engine, world }: Context): Promise<void> {
   const schedules = await store.read((db) => listSchedules(db));
-  if (schedules.some((each) => isStranded(each, world.nowMs())))
-    await engine.run((await import("../../engine/schedule/schedules.js")).resetStranded);
+  const nowMs = world.nowMs();
+  if (schedules.some((each) => isStranded(each, nowMs) || isHeldUntold(each, nowMs)))
+    await engine.run((await import("../../engine/schedule/schedules.js")).followClock);
 }
 
 export async function watchClock(context: Context, stop: AbortSignal): Promise<void> {

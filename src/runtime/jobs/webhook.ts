@@ -66,7 +66,7 @@ export async function postDue(context: Context, id: string, stop: AbortSignal, c
     webhook = await postAll(context, webhook, due.splice(0, webhook.status === "ok" ? width : 1), cutOff);
   const [next] = await store.read((db) => listPending(db, id, 1));
   if (!webhook || !next) return {};
-  return { againAtMs: Math.max(next.dueAtMs ?? 0, webhook.restsUntilMs), stalled: cutOff.aborted };
+  return { againAtMs: Math.max(next.dueAtMs ?? 0, webhook.restsUntilMs), stalled: stop.aborted || cutOff.aborted };
 }
 
 /** Posts at once, whatever state the webhook is in, and logs how that went. */
