@@ -1,6 +1,6 @@
 // The weekly example, as an operator would run it: on a schedule, with one of two explorers broken, through a kill.
 
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
@@ -47,16 +47,14 @@ test("it does each piece of work once, asks, and tells the customer's system", a
   await host.customers.add("acme");
   const [researched, refused] = [[], []];
   const research = guestOf(explorer([join(EXAMPLE, "library")]), null);
-  let resume;
-  const killed = new Promise((resolve) => {
-    resume = resolve;
-  });
+  const restart = new EventEmitter();
+  const restarted = once(restart, "done");
   await addGuest(host, "Broken", "explorer", ({ taskId }) => {
     refused.push(taskId);
     return { error: { code: "INTERNAL_ERROR", message: "out of order" } };
   });
   await addGuest(host, "Explorer", "explorer", async (job, signal) => {
-    if (researched.push(job.input.competitors[0]) > 6) await killed;
+    if (researched.push(job.input.competitors[0]) > 6) await restarted;
     return research(job, signal);
   });
   await addGuest(host, "Strategist", "strategist", guestOf(strategist, null));
@@ -67,7 +65,7 @@ test("it does each piece of work once, asks, and tells the customer's system", a
 
   await until(() => expect(researched.length).toBeGreaterThan(6));
   await serving.kill();
-  resume();
+  restart.emit("done");
   await until(async () => expect(await host.workflows.list()).toMatchObject([{ waitingFor: "answer" }]));
   await until(async () => expect((await host.schedules.show("weekly")).last.outcome).toBe("skipped"));
   await host.schedules.pause("weekly");
