@@ -156,6 +156,6 @@ export const steeringOperations = {
     },
     output: ({ run }) => run,
     http: { route: "POST /runs/{id}/cancel", id: "cancelRun" },
-    cli: { usage: "workflow cancel <run>", examples: ["7c1e"], sends: true, show: "runScreen" },
+    cli: { usage: "workflow cancel <run>", examples: ["run-20270104-001"], sends: true, show: "runScreen" },
   }),
 };

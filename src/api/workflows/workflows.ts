@@ -146,7 +146,7 @@ export const workflowOperations = {
     args: ["id"],
     effect: "reads",
     run: (context, { id }) => showRun(context, id),
-    cli: { usage: "workflow show <run>", examples: ["7c1e"], show: "runScreen" },
+    cli: { usage: "workflow show <run>", examples: ["run-20270104-001"], show: "runScreen" },
   }),
 
   "workflows.line": operation({

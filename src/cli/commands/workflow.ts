@@ -158,11 +158,16 @@ export const workflowCommands: Declared[] = [
     runFile,
   ),
   command(
-    { usage: "workflow wait <run>", help: "workflowWait", fields: WAITING, examples: ["7c1e"] },
+    { usage: "workflow wait <run>", help: "workflowWait", fields: WAITING, examples: ["run-20270104-001"] },
     (shell, { run, timeout }) => waitForRun(shell, run, timeout),
   ),
   command(
-    { usage: "workflow start <run> [step]", help: "workflowStart", fields: WAIT, examples: ["7c1e search"] },
+    {
+      usage: "workflow start <run> [step]",
+      help: "workflowStart",
+      fields: WAIT,
+      examples: ["run-20270104-001 search"],
+    },
     (shell, { run, step, ...flags }) => move(shell, flags, (workflows) => workflows.start(run, step)),
   ),
   command(
@@ -170,7 +175,7 @@ export const workflowCommands: Declared[] = [
       usage: "workflow complete <run> <step> [result]",
       help: "workflowComplete",
       fields: WAIT,
-      examples: ["7c1e search - < findings.json"],
+      examples: ["run-20270104-001 search - < findings.json"],
     },
     async (shell, { run, step, result: given, ...flags }) => {
       const result = await textOrAsk(shell, given, "RESULT", "askResult");
@@ -182,7 +187,7 @@ export const workflowCommands: Declared[] = [
       usage: "workflow retry <run> [step]",
       help: "workflowRetry",
       fields: { ...OPERATIONS["workflows.retry"].input, ...PARAMETERS, ...WAIT },
-      examples: ["7c1e search --to Scout", '7c1e --param topic="cold chains"'],
+      examples: ["run-20270104-001 search --to Scout", 'run-20270104-001 --param topic="cold chains"'],
     },
     async (shell, { run, wait, timeout, param, input, ...options }) => {
       const parameters = await parametersOf(shell, { param, input });
@@ -194,7 +199,7 @@ export const workflowCommands: Declared[] = [
       usage: "workflow answer <run> [step] [answer]",
       help: "workflowAnswer",
       fields: WAIT,
-      examples: ["7c1e yes", "7c1e approve yes"],
+      examples: ["run-20270104-001 yes", "run-20270104-001 approve yes"],
     },
     async (shell, { run, step: first, answer: second, ...flags }) => {
       // One word is the answer, unless it names a step that is asking.
@@ -205,7 +210,12 @@ export const workflowCommands: Declared[] = [
     },
   ),
   command(
-    { usage: "workflow set <run>", help: "workflowSet", fields: { ...LIMITS, ...WAIT }, examples: ["7c1e --budget 5"] },
+    {
+      usage: "workflow set <run>",
+      help: "workflowSet",
+      fields: { ...LIMITS, ...WAIT },
+      examples: ["run-20270104-001 --budget 5"],
+    },
     (shell, { run, wait, timeout, ...limits }) =>
       move(shell, { wait, timeout }, (workflows) => workflows.set(run, limits)),
   ),
