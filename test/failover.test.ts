@@ -3,7 +3,6 @@
 import { expect, test } from "vitest";
 import { KEY, sdkAgent } from "./support/a2a.js";
 import { acknowledge, callBack, completed, failed, httpGuest } from "./support/guests.js";
-import { POSTGRES } from "./support/place.js";
 import { freePort } from "./support/scratch.js";
 import { hostOf } from "./support/workflow.js";
 
@@ -117,12 +116,11 @@ test("an agent that hangs costs only the tasks that it was sent, and its queue g
   const host = await pool(acknowledge, works);
   const forEach = Array.from({ length: 16 }, (_, index) => `${index}`);
   const run = await host.run({
-    steps: [{ id: "each", capability: "web-search", forEach, tolerate: 6, input: { topic: `\${item}` } }],
+    steps: [{ id: "each", capability: "web-search", forEach, tolerate: 5, input: { topic: `\${item}` } }],
   });
   for (const seconds of [120, 120]) await host.pass(seconds);
   expect((await host.after(run)).status).toBe("completed");
-  // On PostgreSQL a rest begins only with its commit, which has given away one more slot by then.
-  expect(host.counts()).toEqual(POSTGRES ? [6, 10] : [5, 11]);
+  expect(host.counts()).toEqual([5, 11]);
 });
 
 test("when all have failed it, each retry waits and picks again, within its one count", async () => {

@@ -5,6 +5,7 @@ import type { Note } from "../../feed/types.js";
 import { noteOutcome, restsUntilMs } from "../../peer/calls.js";
 import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
+import { requireExclusive } from "../../store/concurrent.js";
 import { DEFAULT_RETRY, isRetryable, type TaskDecision } from "../../task/task.js";
 import type { Task, TaskError } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
@@ -96,6 +97,8 @@ export async function failOver(unit: UnitOfWork, before: Task | null, decision: 
   const failure = notes.find(isFailure);
   if (!failure || !isAgentsFault(task, task.error)) return decision;
   const isTimeout = failure.name === "timeout";
+  // The slot that this frees is given away in the same transaction, which must see the rest that it may begin.
+  if (isTimeout && task.route) requireExclusive(unit.db);
   // Only a task that the agent had can be late through its fault.
   if (!isTimeout || before.status !== "pending") await noteOutcome(unit.db, task.peerId, false, unit.nowMs);
   const choice = isTimeout ? null : await freshChoice(unit, { ...task, retries: before.retries });
