@@ -42,9 +42,9 @@ const SHORT_ROUND =
 
 /** What the mode `ci` leaves out of each project, so that all of CI takes under 15 minutes. */
 const NOT_IN_CI: Record<string, string[]> = {
-  mail: ["test/mail/{gateway,workflow}.test.ts"],
-  postgres: ["test/{a2a-server,allowances}.test.ts"],
-  "crash-postgres": ["test/crash/a2a.test.ts"],
+  mail: ["test/mail/{connections,friends,gateway,workflow}.test.ts"],
+  postgres: ["test/{a2a-server,after-a-result,allowances,guest}.test.ts"],
+  "crash-postgres": ["test/crash/{a2a,weekly}.test.ts"],
   interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets}.test.ts"],
 };
 
