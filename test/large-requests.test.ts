@@ -6,6 +6,7 @@ import { Lexer } from "yaml";
 import { OPERATIONS } from "../src/api/operations.js";
 import { Partition } from "../src/customer/data.js";
 import { ROUTE } from "../src/protocol/agent-network/codec/names.js";
+import { listen } from "../src/server/serve.js";
 import { pair, served } from "./support/admin.js";
 import { cardOf, SEARCH } from "./support/guests.js";
 import { countRows } from "./support/rows.js";
@@ -93,7 +94,9 @@ test("a removed collection's records are cleared by the job, outside the request
 
 async function withGuest() {
   const host = await served("Bob");
-  await host.node.config.set("confirmBeforeSending", true);
+  // With no workers, since the search index would read the task within a second, and that pass would be counted.
+  await host.stop();
+  await host.restart(listen);
   await host.node.peers.add(cardOf("scout", { type: "http", url: `${host.url}/nowhere` }));
   return { ...host, capability: SEARCH.capability_id };
 }
