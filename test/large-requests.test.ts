@@ -97,6 +97,7 @@ async function withGuest() {
   // With no workers, since the search index would read the task within a second, and that pass would be counted.
   await host.stop();
   await host.restart(listen);
+  await host.node.config.set("confirmBeforeSending", true);
   await host.node.peers.add(cardOf("scout", { type: "http", url: `${host.url}/nowhere` }));
   return { ...host, capability: SEARCH.capability_id };
 }
