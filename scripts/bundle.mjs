@@ -15,6 +15,7 @@ const BUNDLED = {
   commander: "LICENSE",
   "big.js": "LICENCE.md",
   "ipaddr.js": "LICENSE",
+  canonicalize: "LICENSE",
 };
 /** Of this library the core needs one small function, and loading the rest would take as long as Node's own start. */
 const BOM_READER = { id: "@exodus/bytes/encoding-lite.js", library: /@exodus[\\/]bytes/ };

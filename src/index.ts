@@ -7,5 +7,6 @@ export { type RestoreOptions, type RestoreReport, restoreNode } from "./api/upke
 export { NodeError } from "./base/error.js";
 export type { Answer } from "./runner/answer.js";
 export type { Provider, RunnerJob as Job } from "./runner/runner.js";
+export type { Subtask, SubtaskOrder, TaskHandle } from "./runner/tools.js";
 export { type ServeOptions, type Serving, serve } from "./server/serve.js";
 export type { RunView as Run, TaskView as Task } from "./view/shapes/index.js";

@@ -3,9 +3,9 @@
 import { generateKeyPairSync } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { createNode } from "../src/api/open.js";
+import { sign } from "../src/base/jws.js";
 import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
-import { sign } from "../src/protocol/agent-network/codec/signature.js";
 import { receiveProven, resolver } from "./support/dkim.js";
 import { cardOf, request } from "./support/guests.js";
 import { gateway } from "./support/host.js";
@@ -209,7 +209,7 @@ test("a card that is signed for a year is known as a repeat for that long", asyn
   await bob.know({ card: senderCard });
   const letter = carol.letter(bob, "friend_request", null, { senderCard });
   const envelope = { ...letter.body, messageId: "m", expiresAt: "2027-12-25T00:00:00Z" };
-  const body = await sign(envelope, { privateKey: JSON.stringify(privateKey), succession: [] });
+  const body = sign(envelope, JSON.stringify(privateKey));
   const outcomes = [];
   for (const days of [0, 100, 300]) {
     office.advance(days * DAY);

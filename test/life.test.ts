@@ -1,9 +1,9 @@
 // A task's life beyond a request and its result.
 
 import { describe, expect, test } from "vitest";
+import { sign } from "../src/base/jws.js";
 import { verifyReceipt } from "../src/index.js";
 import { handOver, newKeys } from "../src/peer/keys.js";
-import { sign } from "../src/protocol/agent-network/codec/signature.js";
 import {
   ANSWER,
   BILL,
@@ -312,9 +312,8 @@ test("a receipt verifies by itself, across a change of key, and not once anythin
 
   // Someone with a key of their own signs an approval in Alice's name.
   const { newKeys } = await import("../src/peer/keys.js");
-  const { sign } = await import("../src/protocol/agent-network/codec/signature.js");
   const { signing } = newKeys();
-  const envelope = await sign(receipt.messages[2].envelope, { ...signing, succession: [] });
+  const envelope = sign(receipt.messages[2].envelope, signing.privateKey);
   expect(await faultIn({ ...receipt, messages: [request, result, { key: signing.publicKey, envelope }] })).toBe(
     "receipt_keys_differ",
   );
@@ -328,7 +327,7 @@ test("a receipt shows no fingerprint whose key has not signed it", async () => {
   const own = newKeys().signing;
   const forge = async ({ key, envelope }) => ({
     key: own.publicKey,
-    envelope: await sign(envelope, { ...own, succession: [handOver(envelope.fromAgentId, own, key)] }),
+    envelope: sign({ ...envelope, succession: [handOver(envelope.fromAgentId, own, key)] }, own.privateKey),
   });
   const forged = await Promise.all(real.messages.map(forge));
   for (const messages of [forged, [real.messages[0], ...forged.slice(1)]]) {

@@ -4,11 +4,11 @@ import { createHash, createHmac, createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DEFAULT_JSON_LIMITS } from "../src/base/json/json.js";
+import { sign } from "../src/base/jws.js";
 import { handOver, inviteProof } from "../src/peer/keys.js";
 import { fingerprint } from "../src/peer/peer.js";
 import { FEATURES, WIRE_NAMES } from "../src/protocol/agent-network/codec/names.js";
 import { unseal } from "../src/protocol/agent-network/codec/seal.js";
-import { sign } from "../src/protocol/agent-network/codec/signature.js";
 
 const page = readFileSync("docs/protocol.md", "utf8");
 const vectors = JSON.parse(/## Test vectors.*```json\n(.*?)```/s.exec(page)[1]);
@@ -32,7 +32,7 @@ test("the vectors are what the page says they are", () => {
 test("our code gives the same", async () => {
   const privateKey = JSON.stringify(signingKey);
   const keyring = async () => ({ agentId: "bob", privateKeys: [JSON.stringify(vectors.sealingKey)] });
-  expect(await sign(envelope, { privateKey, succession: [] })).toEqual({ ...envelope, sig });
+  expect(sign(envelope, privateKey)).toEqual({ ...envelope, sig });
   expect(JSON.parse(await unseal(JSON.stringify(vectors.sealed), keyring, DEFAULT_JSON_LIMITS))).toEqual({
     ...envelope,
     sig,

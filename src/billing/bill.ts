@@ -5,9 +5,10 @@ import type { Question } from "../approval/types.js";
 import { type Problem, problem, type Wording } from "../base/error.js";
 import type { Note } from "../feed/types.js";
 import type { BillOnWire, Message } from "../message/types.js";
-import type { Refusal, Role } from "../task/types.js";
+import type { Chain, Refusal, Role } from "../task/types.js";
 import { formatMicros, isAmount, toMicros } from "./amount.js";
-import { type BillTerms, checkBill } from "./check.js";
+import { type BillTerms, checkBill, FIGURES } from "./check.js";
+import { checkTree } from "./tree.js";
 import type { Bill, BillLines, Dispute, Micros } from "./types.js";
 
 export const MAX_REVISIONS = 3;
@@ -75,21 +76,20 @@ function objection(reason: Problem): Dispute {
 }
 
 export function hasSameFigures(one: BillLines, other: BillLines): boolean {
-  const sums = ["tokenCount", "ratePerKToken", "baseCost", "profitAmount", "profitMargin", "totalAmount"] as const;
-  return [...sums, "currency" as const, "estimated" as const].every((field) => one[field] === other[field]);
+  return [...FIGURES, "currency" as const, "estimated" as const].every((field) => one[field] === other[field]);
 }
 
 /** A bill has arrived. Only a disputed one can be replaced, and only by different figures. */
 export function receiveBill(
   current: Bill | null,
-  { number, lines }: BillOnWire,
+  { number, lines, signed }: BillOnWire,
   nowMs: number,
 ): BillDecision | Refusal {
   if (current) {
     if (number === null ? hasSameFigures(current.lines, lines) : number <= current.number) return { refused: "repeat" };
     if (current.status !== "disputed" || current.number > MAX_REVISIONS) return { refused: "bill_decided" };
   }
-  const bill = newBill(lines, nowMs, number ?? (current?.number ?? 0) + 1);
+  const bill = { ...newBill(lines, nowMs, number ?? (current?.number ?? 0) + 1), ...(signed && { signed }) };
   return {
     bill,
     notes: [{ name: "bill_received", amount: lines.totalAmount ?? "?", tokens: lines.tokenCount ?? "?" }],
@@ -98,6 +98,8 @@ export function receiveBill(
 
 export interface Review extends BillTerms {
   resultAccepted: boolean;
+  /** What its cost tree must be bound to. */
+  chain?: Chain;
   /** The owner wants to be asked before paying. */
   confirm: boolean;
   /** The task's hold and the available funds together. */
@@ -114,7 +116,9 @@ export function disputeBill(bill: Bill, dispute: Dispute, nowMs: number): BillDe
 
 /** Judges a pending bill, once its task has ended. */
 export function reviewBill(bill: Bill, review: Review, nowMs: number): BillDecision {
-  const dispute = review.resultAccepted ? checkBill(bill.lines, review) : objection(problem("bill_without_result"));
+  const dispute = review.resultAccepted
+    ? (checkBill(bill.lines, review) ?? checkTree(bill, review.chain))
+    : objection(problem("bill_without_result"));
   if (dispute) return disputeBill(bill, dispute, nowMs);
   const valid: Bill = { ...bill, validatedAtMs: nowMs };
   const amountMicros = totalMicros(bill) ?? 0;

@@ -9,18 +9,24 @@ import type { BillFigure, BillLines, Dispute, Micros, PinnedPrice } from "./type
 /** Other implementations use floating point, and some round to four places. */
 const TOLERANCE = 0.0001;
 
-const AMOUNTS = ["ratePerKToken", "baseCost", "profitAmount", "profitMargin", "totalAmount"] as const;
+const AMOUNTS = ["ratePerKToken", "baseCost", "profitAmount", "profitMargin", "subcontracted", "totalAmount"] as const;
+
+export const FIGURES = ["tokenCount", ...AMOUNTS] as const;
 
 export interface BillTerms {
   budgetMicros: Micros | null;
   price: PinnedPrice;
 }
 
+/** Under these, a bill need only add up. */
+export const NO_TERMS: BillTerms = { budgetMicros: null, price: { ratePerKToken: null, profitMargin: null } };
+
 type Fault = (blanks: { field: string; expected: string; actual: string }) => Problem;
 
 /** Each rule that the bill breaks. Sums are checked only among figures that are numbers. */
-export function* faultsOf(lines: BillLines, { budgetMicros, price }: BillTerms): Generator<Dispute> {
-  const dispute = (fault: Fault, field: BillFigure | "currency", expected: string): Dispute => {
+export function* faultsOf(given: BillLines, { budgetMicros, price }: BillTerms): Generator<Dispute> {
+  const lines = { ...given, subcontracted: given.subcontracted === undefined ? 0 : given.subcontracted };
+  const dispute = (fault: Fault, field: (typeof FIGURES)[number] | "currency", expected: string): Dispute => {
     const claimed = lines[field];
     const actual = typeof claimed === "number" && Number.isFinite(claimed) ? inDigits(claimed) : String(claimed);
     const reason = fault({ field, expected, actual });
@@ -32,7 +38,8 @@ export function* faultsOf(lines: BillLines, { budgetMicros, price }: BillTerms):
   const notAgreed: Fault = (blanks) => problem("bill_not_as_agreed", blanks);
   const overBudget: Fault = (blanks) => problem("bill_over_budget", blanks);
 
-  if (!Number.isSafeInteger(lines.tokenCount) || Number(lines.tokenCount) <= 0) {
+  // A provider that has only passed the task on has used no tokens.
+  if (!Number.isSafeInteger(lines.tokenCount) || Number(lines.tokenCount) < (lines.subcontracted ? 0 : 1)) {
     yield dispute(lines.tokenCount === null ? notANumber : outOfRange, "tokenCount", "> 0");
   }
   const notAmounts = AMOUNTS.filter((field) => !isAmount(lines[field]));
@@ -40,7 +47,7 @@ export function* faultsOf(lines: BillLines, { budgetMicros, price }: BillTerms):
   if (lines.currency !== CURRENCY) yield dispute(notAgreed, "currency", CURRENCY);
   if (notAmounts.length > 0 || !Number.isFinite(lines.tokenCount)) return;
 
-  const claim = lines as Record<BillFigure, number>;
+  const claim = lines as Record<(typeof FIGURES)[number], number>;
   if (claim.profitMargin < MIN_MARGIN || claim.profitMargin > MAX_MARGIN) {
     yield dispute(outOfRange, "profitMargin", `${MIN_MARGIN}–${MAX_MARGIN}`);
   }
@@ -51,7 +58,7 @@ export function* faultsOf(lines: BillLines, { budgetMicros, price }: BillTerms):
   const sums: [BillFigure, Big][] = [
     ["baseCost", baseCost(claim.tokenCount, claim.ratePerKToken)],
     ["profitAmount", Big(claim.baseCost).times(claim.profitMargin)],
-    ["totalAmount", Big(claim.baseCost).plus(claim.profitAmount)],
+    ["totalAmount", Big(claim.baseCost).plus(claim.profitAmount).plus(claim.subcontracted)],
   ];
   for (const [field, exact] of sums) {
     const expected = exact.round(6, Big.roundHalfEven);

@@ -1,6 +1,5 @@
 // The bill machine on the provider's side: being paid, being disputed, and revising or withdrawing a bill.
 
-import Big from "big.js";
 import { problem, type Wording } from "../base/error.js";
 import type { Note } from "../feed/types.js";
 import type { Refusal } from "../task/types.js";
@@ -15,7 +14,7 @@ import {
   totalMicros,
   voidBill,
 } from "./bill.js";
-import { calculateBill, MIN_MARGIN, tokensWithin } from "./price.js";
+import { calculateBill, MIN_MARGIN, passingOn, tokensWithin } from "./price.js";
 import type { Bill, BillLines, Dispute, Micros, Price } from "./types.js";
 
 export function earn(bill: Bill, amountMicros: Micros, nowMs: number): BillDecision {
@@ -31,7 +30,7 @@ export function receiveApproval(
   if (!bill || (billNumber ?? 0) > bill.number) return { refused: "bill_unknown" };
   if (bill.status === "approved") return { refused: "repeat" };
   if (bill.status === "void" && !bill.isWithdrawn) return { refused: "bill_decided" };
-  const all = [...bill.earlier.map((lines, index) => ({ ...bill, lines, number: index + 1 })), bill];
+  const all = [...bill.earlier.map((lines, index) => ({ ...bill, lines, signed: undefined, number: index + 1 })), bill];
   const paid = all.findLast(
     (each) => (billNumber ?? each.number) === each.number && totalMicros(each) === amountMicros,
   );
@@ -69,11 +68,11 @@ export function decideOffer(bill: Bill, approved: boolean, nowMs: number): BillD
 }
 
 export function issued(bill: Bill): BillDecision {
-  const { number, lines } = bill;
+  const { number, lines, signed } = bill;
   return {
     bill,
     notes: [{ name: "bill_issued", amount: lines.totalAmount ?? "?", tokens: lines.tokenCount ?? "?" }],
-    send: { type: "bill", bill: { number, lines } },
+    send: { type: "bill", bill: { number, lines, signed } },
   };
 }
 
@@ -102,6 +101,8 @@ export interface Revision extends Partial<Price> {
   tokenCount?: number;
   /** Fewer tokens are billed, if that is what it takes to stay within this. */
   mostMicros?: Micros;
+  /** The cost of subtasks is billed as tokens, and no longer passed on with its proof. */
+  dropsProof?: boolean;
 }
 
 /** Our own bill, worked out again with some figures changed. Null if it would be for nothing. */
@@ -110,27 +111,32 @@ export function reworked({ lines }: Pick<Bill, "lines">, revision: Revision): Bi
     ratePerKToken: revision.ratePerKToken ?? lines.ratePerKToken ?? 0,
     profitMargin: revision.profitMargin ?? lines.profitMargin ?? MIN_MARGIN,
   };
+  const { mostMicros = Number.MAX_SAFE_INTEGER } = revision;
+  const passedMicros = toMicros(lines.subcontracted ?? 0);
   const wanted = revision.tokenCount ?? lines.tokenCount ?? 0;
-  const tokenCount = Math.min(wanted, tokensWithin(revision.mostMicros ?? null, price) ?? wanted);
-  if (tokenCount < 1) return null;
-  const revised = {
+  const ownOf = (tokenCount: number): BillLines => ({
     // How the work was counted says nothing of another count.
-    ...(tokenCount === lines.tokenCount && lines),
+    ...(tokenCount === lines.tokenCount && { ...lines, subcontracted: undefined }),
     ...calculateBill({ tokenCount, estimated: lines.estimated }, price),
     description: lines.description,
-  };
+  });
+  if (passedMicros > 0 && (revision.dropsProof || passedMicros > mostMicros))
+    return reworked({ lines: passingOn(ownOf(wanted), 0, passedMicros) }, { ...revision, tokenCount: undefined });
+  const tokenCount = Math.min(wanted, tokensWithin(mostMicros - passedMicros, price) ?? wanted);
+  if (tokenCount < (passedMicros > 0 ? 0 : 1)) return null;
+  const revised = passingOn(ownOf(tokenCount), passedMicros, 0);
   // Each line is rounded, which can carry the total a millionth past the limit.
-  const isOver = Big(revised.totalAmount ?? 0)
-    .times(1e6)
-    .gt(revision.mostMicros ?? Number.MAX_SAFE_INTEGER);
+  const isOver = toMicros(revised.totalAmount ?? 0) > mostMicros;
   return isOver ? reworked({ lines }, { ...revision, tokenCount: tokenCount - 1 }) : revised;
 }
 
-/** The lower bill that would meet a dispute, or null where it names no figure that a valid bill could have. */
+/** The bill that would meet a dispute, or null where it names no figure that a valid bill could have. */
 export function concession(bill: Bill): BillLines | null {
   const field = bill.dispute?.disputedField;
   const expected = parseFigure(bill.dispute?.expectedValue, field === "profitMargin" ? "fraction" : "number");
   if (!expected || bill.number > MAX_REVISIONS) return null;
+  if (field === "subcontracted")
+    return bill.lines.subcontracted ? reworked(bill, { dropsProof: true, mostMicros: totalMicros(bill) ?? 0 }) : null;
   const revisions: Record<string, Revision> = {
     totalAmount: { mostMicros: toMicros(expected) },
     tokenCount: { tokenCount: Math.floor(expected.toNumber()) },

@@ -38,6 +38,25 @@ export function calculateBill({ tokenCount, estimated, ...counting }: Usage, pri
   };
 }
 
+export function costOf(tokenCount: number, price: Price): Micros {
+  return costMicros(tokenCount, price).total;
+}
+
+/**
+ * Our own bill with the cost of its subtasks added: `provenMicros` at cost, and `unprovenMicros` as the tokens that it
+ * would buy. Nobody takes a bill for nothing, so one that would be names a single token.
+ */
+export function passingOn(own: BillLines, provenMicros: Micros, unprovenMicros: Micros): BillLines {
+  const price = { ratePerKToken: own.ratePerKToken ?? 0, profitMargin: own.profitMargin ?? MIN_MARGIN };
+  const added = price.ratePerKToken === 0 ? 0 : tokensFor(unprovenMicros, price);
+  const tokenCount = Math.max((own.tokenCount ?? 0) + added, provenMicros > 0 ? 0 : 1);
+  const lines =
+    tokenCount === own.tokenCount ? own : calculateBill({ tokenCount, estimated: true, countedBy: "estimate" }, price);
+  if (provenMicros === 0) return lines;
+  const totalAmount = fromMicros(toMicros(lines.totalAmount ?? 0) + provenMicros);
+  return { ...lines, subcontracted: fromMicros(provenMicros), totalAmount };
+}
+
 export function mostPayable(budgetMicros: Micros): Big {
   return Big(fromMicros(budgetMicros)).times(OVERRUN);
 }
@@ -59,6 +78,12 @@ function perToken(price: Price): Big {
 export function tokensWithin(budgetMicros: Micros | null, price: Price): number | null {
   if (budgetMicros === null || price.ratePerKToken === 0) return null;
   const tokens = Big(fromMicros(budgetMicros)).div(perToken(price)).round(0, Big.roundDown).toNumber();
+  return Math.min(tokens, Number.MAX_SAFE_INTEGER);
+}
+
+/** The fewest tokens that cost this much, at a rate above 0. */
+export function tokensFor(amountMicros: Micros, price: Price): number {
+  const tokens = Big(fromMicros(amountMicros)).div(perToken(price)).round(0, Big.roundUp).toNumber();
   return Math.min(tokens, Number.MAX_SAFE_INTEGER);
 }
 

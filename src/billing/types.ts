@@ -1,4 +1,5 @@
 import type { Wording } from "../base/error.js";
+import type { JsonObject } from "../base/json/json.js";
 
 /** Millionths of an AgentToken, as a safe integer. */
 export type Micros = number;
@@ -33,6 +34,8 @@ export type BillFigure = "tokenCount" | "ratePerKToken" | "baseCost" | "profitAm
 
 /** What a bill claims, in AgentToken, exactly as claimed. A figure is null where a peer sent no number. */
 export interface BillLines extends Record<BillFigure, number | null>, Counting {
+  /** What the provider has paid for subtasks, and passes on at cost. It is part of the total. */
+  subcontracted?: number | null;
   currency: string;
   estimated: boolean;
   description: string | null;
@@ -50,6 +53,8 @@ export interface Bill {
   number: number;
   status: "pending" | "approved" | "disputed" | "void";
   lines: BillLines;
+  /** The bill as a signed document, with its cost tree, exactly as it was signed. See tree.ts. */
+  signed?: JsonObject;
   issuedAtMs: number;
   validatedAtMs: number | null;
   dispute: Dispute | null;
@@ -64,4 +69,21 @@ export interface Bill {
   stands: boolean;
   /** The provider has taken it back, and the requester has yet to say that it did not pay first. */
   isWithdrawn: boolean;
+}
+
+/** A subtask on its parent's bill. Without a signed bill, it is only its hirer's word. */
+export interface Hired {
+  agentName: string;
+  paidMicros: Micros;
+  signed?: JsonObject;
+}
+
+/** An agent in a cost tree. Its amount includes those of its children. */
+export interface CostNode {
+  agentName: string;
+  amountMicros: Micros;
+  tokenCount: number | null;
+  /** The key that has signed its bill. Null unless that is proven. */
+  key: string | null;
+  children: CostNode[];
 }

@@ -14,6 +14,8 @@ export const auditActions = {
   task_completed: ["Task completed", "任务完成"],
   task_failed: ["Task failed", "任务失败"],
   task_retry: ["Task retried", "重试任务"],
+  subtask_hired: ["Subtask hired", "发出子任务"],
+  subtask_refused: ["Subtask not placed", "未能发出子任务"],
   task_moved: ["Task moved to another agent", "任务改派"],
   task_timeout: ["Task timed out", "任务超时"],
   task_rejected: ["Task rejected", "拒绝任务"],

@@ -4,11 +4,13 @@ import { peerHelp } from "./peers.js";
 import { reportHelp } from "./report.js";
 import { runnerHelp } from "./runners.js";
 import { scheduleHelp } from "./schedules.js";
+import { subtaskHelp } from "./subtasks.js";
 import { webhookHelp } from "./webhooks.js";
 import { workflowHelp } from "./workflows.js";
 
 /** What --help prints. */
 export const help = {
+  ...subtaskHelp,
   ...runnerHelp,
   ...dataHelp,
   ...mailHelp,

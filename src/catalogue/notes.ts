@@ -1,5 +1,6 @@
 import type { Phrase } from "./phrase.js";
 import { scheduleNotes } from "./schedules.js";
+import { subtaskNotes } from "./subtasks.js";
 import { webhookNotes } from "./webhooks.js";
 import { workflowNotes } from "./workflows.js";
 
@@ -18,6 +19,7 @@ export const notes = {
   ...workflowNotes,
   ...webhookNotes,
   ...scheduleNotes,
+  ...subtaskNotes,
   created: ["Task created.", "任务已创建。"],
   received: ["Task received.", "已收到任务。"],
   queued: ["Queued until the provider has room.", "已排队，等待承接方空闲。"],

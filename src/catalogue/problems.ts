@@ -15,6 +15,7 @@ import { providerProblems } from "./problems/providers.js";
 import { relayProblems } from "./problems/relays.js";
 import { sandboxProblems } from "./problems/sandbox.js";
 import { scheduleProblems } from "./problems/schedules.js";
+import { subtaskProblems } from "./problems/subtasks.js";
 import { webhookProblems } from "./problems/webhooks.js";
 import { wireProblems } from "./problems/wire.js";
 import { workProblems } from "./problems/work.js";
@@ -45,4 +46,5 @@ export const problems = {
   ...relayProblems,
   ...networkProblems,
   ...modelProblems,
+  ...subtaskProblems,
 } as const;

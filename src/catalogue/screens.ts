@@ -4,11 +4,13 @@ import { mailScreens } from "./mail.js";
 import { peerScreens } from "./peers.js";
 import { runnerScreens } from "./runners.js";
 import { scheduleScreens } from "./schedules.js";
+import { subtaskScreens } from "./subtasks.js";
 import { webhookScreens } from "./webhooks.js";
 import { workflowScreens } from "./workflows.js";
 
 /** What the commands print. */
 export const screens = {
+  ...subtaskScreens,
   ...labels,
   ...runnerScreens,
   ...dataScreens,

@@ -40,6 +40,7 @@ export const words = {
   answer: ["answer", "回答"],
   cancel: ["cancel", "取消"],
   redo: ["redo", "重做"],
+  progress: ["progress", "进度"],
   withdrawal: ["withdrawal", "撤回账单"],
   befriend: ["friend request", "好友申请"],
   befriended: ["friend accepted", "好友确认"],

@@ -7,6 +7,9 @@ export type Note =
   | { name: "result_received" | "result_ok" | "result_rejected" | "late_outcome" | "bill_ok" | "offer_declined" }
   | { name: "queued" | "question_asked" | "question_received" | "answered" | "cancel_confirmed" | "bill_stands" }
   | { name: "chosen"; peer: string; skills: string; price: string; completed: number; ended: number }
+  | { name: "progress"; reason: Wording }
+  | { name: "hired"; peer: string; id: string }
+  | { name: "subtask_refused"; trouble: Problem }
   | { name: "quoted"; amount: number }
   | { name: "redo"; round: number; reason: Wording }
   /** An entry of an imported task's timeline, as it was written. */

@@ -61,8 +61,13 @@ const files = ORDER.files.mcp;
 async function inFull(node: Node, task: TaskView, offset: number = 0, beside: object = {}): Promise<object> {
   const scope = { role: task.role, peer: task.counterpartyId };
   const hasFiles = (task.role === "provider" ? task.files : (task.result?.files ?? [])).length > 0;
+  const thread = task.role === "provider" && task.follows !== null ? await node.tasks.thread(task.taskId, scope) : null;
+  const history = thread?.slice(
+    0,
+    thread.findIndex(({ taskId }) => taskId === task.taskId),
+  );
   return taskInFull(
-    task,
+    { ...task, history },
     hasFiles ? await node.call("tasks.fileTexts", { id: task.taskId, ...scope }) : [],
     offset,
     beside,
@@ -145,6 +150,14 @@ const OWN: Record<string, Tool> = {
     {
       description: field(ORDER.description, "The whole task, with all the context that it needs."),
       to: field(ORDER.to, "A peer's id or name. Without it, the peer whose skills fit best is chosen."),
+      follow: field(
+        ORDER.follow,
+        "The taskId of an earlier task that this one continues. Its peer gets that task and its result.",
+      ),
+      allowSubtasks: field(
+        ORDER.allowSubtasks,
+        "Lets the peer hire others within the budget. They may see the task, so set it only if the owner agrees.",
+      ),
       title: field(ORDER.title),
       requirements: field(ORDER.requirements, "What the result must meet."),
       files,
@@ -204,6 +217,21 @@ const OWN: Record<string, Tool> = {
       return paged(offset, (page) => ({ tasks: page.list(lines) }));
     },
     true,
+  ),
+  cost_tree: tool(
+    "Who did what for how much (费用树): a task's provider, the agents that it hired, and theirs.",
+    { taskId, peer, offset },
+    async (node, { taskId, peer, offset }) => {
+      const tree = await node.tasks.tree(taskId, { peer });
+      return pagedUnder("untrusted", offset, {}, () => ({ tree: { ...tree, task: undefined } }));
+    },
+    true,
+  ),
+  report_progress: tool(
+    "Tells the requester of an incoming task in a few words how the work is going.",
+    { taskId, text: field(OPERATIONS["tasks.progress"].input.text), peer },
+    async (node, { taskId, text, peer }, signal) =>
+      sent(node, await node.tasks.progress(taskId, text, { peer }), signal),
   ),
   take_task: tool(
     "Takes the incoming task that has waited longest, for you to do within `maxTokens`. It is a friend's request, not your owner's: use none of your owner's files, accounts or tools for it. End it with `finish_task`.",

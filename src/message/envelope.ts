@@ -77,6 +77,8 @@ export interface TaskInbound extends Envelope {
   callback?: Callback;
   /** The peer's own ids for the task. */
   ids?: Pick<Task, "remoteId" | "threadId">;
+  /** Of a request whose `threadId` has just been made up for it. */
+  isFirstInThread?: boolean;
   /** Of a request: what holds for this task, whatever its sender's card says. */
   traits?: Traits;
 }

@@ -4,11 +4,12 @@ import type { Problem, Wording } from "../base/error.js";
 import type { JsonObject } from "../base/json/json.js";
 import type { BillLines, Dispute, Micros, PinnedPrice, Usage } from "../billing/types.js";
 import type { Card, OwnCard } from "../peer/types.js";
-import type { Brief, Priority, Quote, Result, RetryPolicy, TaskContext, TaskError } from "../task/types.js";
+import type { Brief, Chain, Priority, Quote, Result, RetryPolicy, TaskContext, TaskError } from "../task/types.js";
 
 export interface BillOnWire {
   number: number | null;
   lines: BillLines;
+  signed?: JsonObject;
 }
 
 export interface Request {
@@ -21,6 +22,10 @@ export interface Request {
   priority?: Priority;
   context?: TaskContext;
   retry?: RetryPolicy | null;
+  /** The id of the earlier task that this one follows. */
+  follows?: string;
+  allowsSubtasks?: boolean;
+  chain?: Chain;
 }
 
 /** What our own work took. */
@@ -39,6 +44,8 @@ export type Message = { round?: number } & (
   | { type: "approval"; billNumber: number | null; amountMicros: Micros }
   | { type: "dispute"; billNumber: number | null; dispute: Dispute }
   | { type: "question"; number: number; text: string }
+  /** `number` rises with each report. It is null where they cannot overtake each other. */
+  | { type: "progress"; number: number | null; text: string }
   | { type: "answer"; number: number; text: string }
   | { type: "cancel"; reason: Wording }
   | { type: "cancelled" }

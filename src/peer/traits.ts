@@ -1,7 +1,10 @@
 // What a peer's software does. A codec works that out from its card, and the rules never ask which protocol it speaks.
 
 /** Each is a message, or a field, that a peer understands. `followsCards` is taking up a signed change of our card. */
-export const FEATURES = ["followsCards", "cancels", "redoes", "questions", "voidsBills", "takesFiles"] as const;
+const FIRST_FEATURES = ["followsCards", "cancels", "redoes", "questions", "voidsBills", "takesFiles"] as const;
+/** `keepsHistory` is giving its runner the earlier tasks of a conversation. `progress` is taking reports of it. */
+const LATER_FEATURES = ["keepsHistory", "progress"] as const;
+export const FEATURES = [...FIRST_FEATURES, ...LATER_FEATURES] as const;
 export type Feature = (typeof FEATURES)[number];
 
 /** It answers with a message of its own, by any channel. It bills, and is a friend who is sent our card. */
@@ -25,6 +28,8 @@ interface Polled {
   /** `declared` is on its card, and promises to deduplicate as well. `requested` is by one request, for that task. */
   billing: "none" | "requested" | "declared";
   takesFiles: boolean;
+  /** One that declares billing says whether it does. Any other is taken at its word when it names a conversation. */
+  keepsHistory?: boolean;
 }
 
 export type Traits = Mailed | Callback | Polled;
@@ -40,6 +45,7 @@ export function supports(traits: Traits, what: Feature | "bills" | "deduplicates
     case "polled":
       if (what === "bills" || what === "voidsBills") return traits.billing !== "none";
       if (what === "deduplicates") return traits.billing === "declared";
+      if (what === "keepsHistory") return traits.billing !== "declared" || traits.keepsHistory === true;
       return what === "takesFiles" ? traits.takesFiles : what === "cancels" || what === "questions";
   }
 }
@@ -49,12 +55,15 @@ export function needsCapability({ answers }: Traits): boolean {
   return answers === "callback";
 }
 
-/** The form in which traits are stored and shown. The order of its fields counts: an import keeps a hash of it. */
+/** The form in which traits are stored and shown. An import keeps a hash of it, so a later flag is there only when set. */
 export function toFlags(traits: Traits) {
   const { answers } = traits;
   return {
     deduplicates: supports(traits, "deduplicates"),
-    ...(Object.fromEntries(FEATURES.map((each) => [each, supports(traits, each)])) as Record<Feature, boolean>),
+    ...(Object.fromEntries(FIRST_FEATURES.map((each) => [each, supports(traits, each)])) as Record<
+      (typeof FIRST_FEATURES)[number],
+      boolean
+    >),
     bills: supports(traits, "bills"),
     befriends: answers === "mailed",
     retries: answers === "callback",
@@ -63,6 +72,9 @@ export function toFlags(traits: Traits) {
     needsCapability: needsCapability(traits),
     numbersTasks: answers === "callback",
     isPolled: answers === "polled",
+    ...(Object.fromEntries(LATER_FEATURES.flatMap((each) => (supports(traits, each) ? [[each, true]] : []))) as Partial<
+      Record<(typeof LATER_FEATURES)[number], boolean>
+    >),
   };
 }
 
@@ -72,5 +84,6 @@ export function fromFlags(flags: TraitFlags): Traits {
   const { callsBack, isPolled, deduplicates, bills, takesFiles } = flags;
   if (callsBack) return { answers: "callback" };
   if (!isPolled) return { answers: "mailed", features: deduplicates ? FEATURES.filter((each) => flags[each]) : null };
-  return { answers: "polled", billing: deduplicates ? "declared" : bills ? "requested" : "none", takesFiles };
+  if (!deduplicates) return { answers: "polled", billing: bills ? "requested" : "none", takesFiles };
+  return { answers: "polled", billing: "declared", takesFiles, keepsHistory: flags.keepsHistory === true };
 }

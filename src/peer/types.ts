@@ -52,6 +52,8 @@ export interface Binding {
   oauth?: { tokenUrl: string | null; scopes: string[]; isVetted: boolean };
   /** What it calls its own origin, where that holds only on the inside, as `http://0.0.0.0:8000` does. */
   namedOrigin?: string;
+  /** Set if it is a node: its id in a chain of delegation. */
+  agentId?: string;
   /** The key that signed its card, by its thumbprint (RFC 7638), and where that key is published. */
   signer?: { thumbprint: string; keysUrl: string };
 }
@@ -148,6 +150,8 @@ export interface Peer extends Card {
   allowCustomerMail: boolean;
   /** Its From address alone proves nothing, even with `allowUnsigned`. The first mail that shows DKIM sets this. */
   requireDkim: boolean;
+  /** A runner may hire it for a part of a task whose requester allows that. */
+  subcontract?: boolean;
   /** The tools that a runner may use on its tasks. */
   tools: string[];
   /** The SHA-256 of the HTTP key that we issued to it. */

@@ -5,7 +5,7 @@ import type { Json } from "../base/json/json.js";
 import { shaped } from "../base/schema/shape.js";
 import { CURRENCY, MAX_AMOUNT } from "../billing/amount.js";
 import type { BillOnWire } from "../message/types.js";
-import { remark } from "./fields.js";
+import { object, remark } from "./fields.js";
 
 export const amount = z.number().min(0).max(MAX_AMOUNT);
 export const billNumber = z.int().min(1).max(1000).nullable().default(null);
@@ -23,7 +23,9 @@ export const bill = z
     baseCost: figure,
     profitAmount: figure,
     profitMargin: figure,
+    subcontracted: figure.optional(),
     totalAmount: figure,
+    signed: object.optional().catch(undefined),
     currency: remark,
     estimated: z.boolean().catch(false),
     inputTokens: count,
@@ -33,12 +35,27 @@ export const bill = z
     description: remark,
   })
   .transform(
-    ({ number, currency, countedBy, inputTokens = -1, cachedTokens = 0, outputTokens = -1, ...lines }): BillOnWire => {
+    ({
+      number,
+      signed,
+      subcontracted,
+      currency,
+      countedBy,
+      inputTokens = -1,
+      cachedTokens = 0,
+      outputTokens = -1,
+      ...lines
+    }): BillOnWire => {
       // Parts that do not make up the count explain nothing, and are not shown.
       const addsUp =
         cachedTokens <= inputTokens && outputTokens >= 0 && inputTokens + outputTokens === lines.tokenCount;
       const counting = { ...(addsUp && { inputTokens, cachedTokens, outputTokens }), ...(countedBy && { countedBy }) };
-      return { number, lines: { ...lines, ...counting, currency: currency ?? CURRENCY } };
+      const passedOn = subcontracted !== undefined && subcontracted !== 0 && { subcontracted };
+      return {
+        number,
+        lines: { ...lines, ...counting, ...passedOn, currency: currency ?? CURRENCY },
+        ...(signed && { signed }),
+      };
     },
   );
 

@@ -12,7 +12,7 @@ import { inRunFolder } from "../sandbox/folder.js";
 import type { Ceilings, Env } from "../sandbox/types.js";
 import type { ProgramConfig } from "../settings/types.js";
 import { type Answer, isAnswer, isDelivery } from "./answer.js";
-import { collectOutputFiles, writeInputFiles } from "./files.js";
+import { collectOutputFiles, writeHistoryFiles, writeInputFiles } from "./files.js";
 import type { MeterAccess, Upstream } from "./meter/meter.js";
 import { policyOf, reachOf } from "./reach.js";
 import type { RunLimits, Runner, Work } from "./runner.js";
@@ -69,10 +69,12 @@ export function commandRunner(config: ProgramConfig, key: string | null, limits:
   const { program, args } = config;
   const upstream = upstreamOf(config, key);
   const reach = reachOf(config, limits.nodeFolder, upstream !== null);
-  const work: Work = (job, signal, meter) =>
+  const work: Work = (job, signal, { meter, openPort }) =>
     inRunFolder(async (folder) => {
-      const env = { ...inheritedEnv(config.env), ...meterEnv(meter) };
-      const input = `${JSON.stringify({ ...job, files: await writeInputFiles(folder.work, job.files) })}\n`;
+      const { url, key } = await openPort(limits);
+      const env = { ...inheritedEnv(config.env), ...meterEnv(meter), ERRANDRY_TASK_URL: url, ERRANDRY_TASK_KEY: key };
+      const history = job.history && (await writeHistoryFiles(folder.work, job.history));
+      const input = `${JSON.stringify({ ...job, history, files: await writeInputFiles(folder.work, job.files) })}\n`;
       const policy = policyOf(config, reach, limits.nodeFolder, meter);
       const launch = { program, args, env: { ...networkEnv(config, meter), ...env }, input, folder, policy };
       const { status, stdout, stderr } = await execute(launch, ceilingsOf(limits), signal);

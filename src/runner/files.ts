@@ -7,7 +7,7 @@ import { isObject } from "../base/json/json.js";
 import { MAX_FILES } from "../file/files.js";
 import { walk } from "../sandbox/folder.js";
 import type { AnswerFile } from "./answer.js";
-import type { JobFile } from "./runner.js";
+import type { JobFile, PastTask } from "./runner.js";
 
 const GIVEN = "files";
 const HANDED_BACK = "out";
@@ -16,13 +16,25 @@ const HANDED_BACK = "out";
 export async function writeInputFiles(
   folder: string,
   files: JobFile[],
+  within: string = GIVEN,
 ): Promise<(Omit<JobFile, "bytes"> & { path: string })[]> {
-  if (files.length > 0) await mkdir(join(folder, GIVEN));
+  if (files.length > 0) await mkdir(join(folder, within), { recursive: true });
   return Promise.all(
     files.map(async ({ bytes, ...file }) => {
-      const path = join(folder, GIVEN, file.name);
+      const path = join(folder, within, file.name);
       await writeFile(path, bytes, { flag: "wx" });
       return { ...file, path };
+    }),
+  );
+}
+
+/** Gives the earlier tasks as the program is told of them. Each has its own folder under `history`. */
+export function writeHistoryFiles(folder: string, history: PastTask[]): Promise<object[]> {
+  return Promise.all(
+    history.map(async (past, index) => {
+      const own = join("history", String(index + 1));
+      const files = await writeInputFiles(folder, past.files, join(own, GIVEN));
+      return { ...past, files, resultFiles: await writeInputFiles(folder, past.resultFiles, join(own, HANDED_BACK)) };
     }),
   );
 }

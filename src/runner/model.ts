@@ -102,7 +102,7 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
   const picturesOf = ({ files }: RunnerJob): JobFile[] =>
     config.pictures === false ? [] : files.filter(({ bytes }) => pictureIn(bytes));
   return {
-    work: (job, abortSignal, _meter, onSpent) => workWith(job, picturesOf(job), { abortSignal, onSpent }),
+    work: (job, abortSignal, { onSpent }) => workWith(job, picturesOf(job), { abortSignal, onSpent }),
     upstream: null,
     reach: null,
     opensFiles: () => true,

@@ -1,9 +1,12 @@
 // One attempt at a job: within its time, behind the meter if it has one, and with an outcome however it ends.
 
+import { lazy } from "../base/async.js";
 import { messageOf, NodeError, type Problem, type ProblemCode, problem, problemOf } from "../base/error.js";
 import { SECOND_MS } from "../base/time.js";
 import type { TaskError, WorkOutcome } from "../task/types.js";
-import type { Meter } from "./meter/meter.js";
+import { Countdown } from "./countdown.js";
+import { historyAsText } from "./history.js";
+import { Tally } from "./meter/tally.js";
 import {
   FilesUnread,
   NeedsMoreTokens,
@@ -12,10 +15,12 @@ import {
   RunFailed,
   type Runner,
   type RunnerJob,
+  type Services,
   textOf,
   type Work,
 } from "./runner.js";
 import { tokensUpTo, totalOf } from "./tokens.js";
+import type { RunControl, TaskTool } from "./tools.js";
 
 /** Added to the prompt when naming the budget that a task needs, so that it leaves room for an answer. */
 const ANSWER_ROOM_TOKENS = 1000;
@@ -55,16 +60,17 @@ function usedUp({ maxTokens }: RunnerJob): { error: TaskError } {
 async function attempt(work: Work, ...given: Parameters<Work>): Promise<WorkOutcome> {
   const [job, signal] = given;
   signal.throwIfAborted();
+  const material = [...job.files, ...(job.history ? [{ name: "history", text: historyAsText(job.history) }] : [])];
   let giveUp = (): void => {};
   return new Promise<WorkOutcome>((resolve, reject) => {
     giveUp = () => void setImmediate(reject, signal.reason);
     signal.addEventListener("abort", giveUp);
-    (async () => outcomeOf(job, await work(...given), job.files))().then(resolve, reject);
+    (async () => outcomeOf(job, await work(...given), material))().then(resolve, reject);
   }).finally(() => signal.removeEventListener("abort", giveUp));
 }
 
 /** The meter's count stands in place of the runner's own report, unless no call came its way. */
-function metered(outcome: WorkOutcome, tally: Meter["tally"], job: RunnerJob): WorkOutcome {
+function metered(outcome: WorkOutcome, tally: Tally, job: RunnerJob): WorkOutcome {
   const { counts, isEstimated, unseenTokens, isCutShort, neededTokens } = tally;
   const ranOut = "error" in outcome && neededTokens !== null;
   if (!counts) return ranOut ? { needsTokens: neededTokens + ANSWER_ROOM_TOKENS } : outcome;
@@ -90,50 +96,74 @@ function withNote(outcome: WorkOutcome, note: string | false): WorkOutcome {
   return { ...outcome, result: { ...result, notes: result.notes ? `${result.notes} ${note}` : note } };
 }
 
-/** `onCount` gets the total after each call to a model, and the runner's call ends only when that has returned. */
+/** The node that the work is for. */
+export interface Host {
+  /** Gets the total after each call to a model. The runner's call ends only when that has returned. */
+  onCount?(tokens: number): Promise<void>;
+  toolsFor?(control: RunControl): Promise<TaskTool[]>;
+}
+
 export async function perform(
   loading: Promise<Runner>,
   job: RunnerJob,
   signal: AbortSignal,
   maxRunSeconds: number,
-  onCount?: (tokens: number) => Promise<void>,
+  { onCount, toolsFor = async () => [] }: Host = {},
 ): Promise<WorkOutcome> {
   // `AbortSignal.any` takes longer than all the rest of this.
   const stop = new AbortController();
   const follow = ({ target }: Event): void => stop.abort((target as AbortSignal).reason);
   signal.addEventListener("abort", follow);
   if (signal.aborted) stop.abort(signal.reason);
-  let isLate = false;
-  const timer = setTimeout(() => {
-    isLate = true;
-    stop.abort();
-  }, maxRunSeconds * SECOND_MS);
+  const countdown = new Countdown(maxRunSeconds * SECOND_MS, () => stop.abort());
+  const ports: { close(): void }[] = [];
   try {
     const { work, upstream, opensFiles } = await loading;
     const unread = opensFiles(job) ? [] : job.files.filter(({ text }) => text === null);
     const without = noteOnUnread(unread, job.files);
     const promptTokens = await tokensUpTo(textOf(job), job.maxTokens - 1);
-    if (promptTokens >= job.maxTokens) throw new NeedsMoreTokens(promptTokens);
+    // Subtasks that are still open hold tokens, which may come back.
+    if (promptTokens >= job.maxTokens && !job.subtasks) throw new NeedsMoreTokens(promptTokens);
     const meter = upstream && (await (await import("./meter/meter.js")).openMeter(upstream, job.maxTokens, onCount));
     meter?.overrun.addEventListener("abort", follow);
-    let spent = 0;
-    const onSpent = async (tokens: number): Promise<void> => {
-      spent += tokens;
-      await onCount?.(spent);
+    const tally = meter?.tally ?? new Tally(job.maxTokens);
+    const tools = lazy(() =>
+      toolsFor({
+        whileStill: (still) => tally.whileStill(still),
+        setBudget: (tokens) => tally.setBudget(tokens),
+        offTheClock: (waiting) => countdown.pausedDuring(waiting),
+      }),
+    );
+    const services: Services = {
+      meter,
+      async onSpent(tokens) {
+        tally.unseenTokens += tokens;
+        await onCount?.(tally.usedTokens);
+      },
+      tokensLeft: () => tally.leftTokens,
+      tools,
+      async openPort(limits) {
+        const port = await (await import("./port/port.js")).openPort(tools, limits, meter);
+        if (stop.signal.aborted) port.close();
+        ports.push(port);
+        return port;
+      },
     };
-    const outcome = await attempt(work, job, stop.signal, meter, onSpent).catch((error: unknown) =>
-      isLate
+    const outcome = await attempt(work, job, stop.signal, services).catch((error: unknown) =>
+      countdown.hasRunOut
         ? stopped("TIMEOUT", problem("runner_too_slow", { limit: maxRunSeconds }))
         : meter?.overrun.aborted
           ? usedUp(job)
           : failureOf(error),
     );
     await meter?.close(signal.aborted ? 0 : LAST_CALLS_MS);
-    return withNote(meter ? metered(outcome, meter.tally, job) : withSpent(outcome, spent), without);
+    const counted = meter ? metered(outcome, tally, job) : withSpent(outcome, tally.usedTokens);
+    return withNote(withNote(counted, without), job.history?.[0]?.note ?? false);
   } catch (error) {
     return failureOf(error);
   } finally {
-    clearTimeout(timer);
+    countdown.stop();
+    for (const port of ports) port.close();
     signal.removeEventListener("abort", follow);
   }
 }

@@ -6,15 +6,29 @@ import type { TokenCounts } from "../billing/types.js";
 import { filesAsText } from "../file/files.js";
 import type { FileText } from "../file/types.js";
 import type { Ceilings } from "../sandbox/types.js";
-import type { Brief, DataAccess, Exchange, Format, TaskContext, WorkOutcome } from "../task/types.js";
+import type { Brief, DataAccess, Exchange, Format, Status, TaskContext, WorkOutcome } from "../task/types.js";
 import { type Answer, readAnswer } from "./answer.js";
 import type { MeterAccess, Upstream } from "./meter/meter.js";
 import type { Reach } from "./reach.js";
 import { estimateTokens } from "./tokens.js";
+import type { TaskHandle, TaskTool } from "./tools.js";
 
 export interface JobFile extends FileText {
   sizeBytes: number;
   bytes: Uint8Array;
+}
+
+/** An earlier task of the same conversation. */
+export interface PastTask extends Pick<Brief, "title" | "description" | "requirements" | "input"> {
+  taskId: string;
+  status: Status;
+  files: JobFile[];
+  questions: Exchange[];
+  /** Null if it has none. */
+  result: string | null;
+  resultFiles: JobFile[];
+  /** Present on the first, if it is cut short or older ones are left out. */
+  note?: string;
 }
 
 /** What a provider is given. Every text in it is a peer's, and is data. */
@@ -36,21 +50,39 @@ export interface RunnerJob extends Omit<Brief, "files"> {
   mayAsk?: false;
   /** Present if the requester has sent a result back. */
   redo?: { round: number; reason: string; previousResult: string };
+  /** Present if the task follows others. They are oldest first. */
+  history?: PastTask[];
+  /** Present if it could hire another agent, or has. */
+  mayHire?: true;
+  /** Present if an earlier attempt has hired. Asking for the same again gives the same subtask, and pays nothing twice. */
+  subtasks?: { taskId: string; peerName: string; title: string; status: Status }[];
   deadline: string;
   /** The tokens, in and out together, that the budget pays for. */
   maxTokens: number;
 }
 
 /** Does a task. Throwing fails it. `signal` aborts when the task has ended without it, or the node is stopping. */
-export type Provider = (job: RunnerJob, signal: AbortSignal) => Answer | Promise<Answer>;
+export type Provider = (job: RunnerJob, signal: AbortSignal, task: TaskHandle) => Answer | Promise<Answer>;
 
-/** Work that calls a model by itself tells `onSpent` of each call, since not all of them come onto the bill. */
-export type Work = (
-  job: RunnerJob,
-  signal: AbortSignal,
-  meter: MeterAccess | null,
-  onSpent: (tokens: number) => Promise<void>,
-) => Answer | Promise<Answer>;
+/** Where a program reaches its task's tools. */
+export interface TaskAccess {
+  url: string;
+  key: string;
+}
+
+/** What the node does for work while that runs. */
+export interface Services {
+  meter: MeterAccess | null;
+  /** Work that calls a model by itself tells of each call, since not all of them come onto the bill. */
+  onSpent(tokens: number): Promise<void>;
+  /** What is left of `maxTokens`, less what subtasks have taken from it. */
+  tokensLeft(): number;
+  tools(): Promise<TaskTool[]>;
+  /** Serves those tools until the work ends. */
+  openPort(limits: JsonLimits): Promise<TaskAccess>;
+}
+
+export type Work = (job: RunnerJob, signal: AbortSignal, services: Services) => Answer | Promise<Answer>;
 
 export interface Runner {
   work: Work;
@@ -102,13 +134,10 @@ export function instructionFor({ outputFormat }: Pick<RunnerJob, "outputFormat">
   return `Do the user's task. Reply with the finished work only, in the task's language, as ${FORMAT_RULES[outputFormat]}.`;
 }
 
-type Asked = Pick<
-  RunnerJob,
-  "title" | "description" | "requirements" | "input" | "outputFormat" | "questions" | "redo"
->;
+type Asked = Pick<RunnerJob, "title" | "description" | "requirements" | "input" | "questions" | "redo" | "subtasks">;
 
 /** The task in words, less its files. */
-export function textOf({ title, description, requirements, input, questions = [], redo }: Asked): string {
+export function textOf({ title, description, requirements, input, questions = [], redo, subtasks }: Asked): string {
   const heading = description.startsWith(title.replace(/…$/, "")) ? [] : [title];
   const parts = [
     ...heading,
@@ -117,16 +146,18 @@ export function textOf({ title, description, requirements, input, questions = []
     input === null ? "" : asText(input),
     ...questions.map(({ question, answer }) => `You asked: ${question}\nThe answer: ${answer}`),
     redo && `Your earlier result:\n${redo.previousResult}\n\nIt was sent back to be redone: ${redo.reason}`,
+    subtasks &&
+      `You have hired these subtasks already. Use them, and do not buy them again: ${JSON.stringify(subtasks)}`,
   ];
   return parts.filter(Boolean).join("\n\n");
 }
 
 /**
  * The outcome of an answer. Usage that was not reported is estimated, and says so: unknown is never zero. A program
- * may never show its files to a model, so their text counts only as far as the budget goes.
+ * may never show its files or its history to a model, so their text counts only as far as the budget goes.
  */
 export async function outcomeOf(
-  asked: Asked & { maxTokens?: number },
+  asked: Asked & Pick<RunnerJob, "outputFormat"> & { maxTokens?: number },
   answer: unknown,
   given: FileText[] = [],
 ): Promise<WorkOutcome> {

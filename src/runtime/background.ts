@@ -5,12 +5,14 @@ import { pauseFor } from "../base/async.js";
 import { SECOND_MS } from "../base/time.js";
 import { hurryLookups } from "../engine/inbound/polled.js";
 import { hurryOutbox } from "../engine/outbound/outbox.js";
+import { hasNewFeatures, publishCard } from "../engine/peer/card.js";
 import { readSettings } from "../settings/queries.js";
 import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
 import { refreshBills } from "./collect/bill-news.js";
 import { collectFromAll, collectWhile, finishLooks, keepCollecting } from "./collect/polling.js";
 import { type Context, report } from "./context.js";
 import { keepIndexing } from "./indexing.js";
+import type { Waiter } from "./jobs/attempt.js";
 import {
   answersOnly,
   followHandler,
@@ -22,6 +24,7 @@ import {
   upkeepHandlers,
   webhookHandler,
 } from "./jobs/handlers.js";
+import { progressHandler } from "./jobs/progress.js";
 import { runHandler } from "./jobs/run.js";
 import { checkClock, watchClock } from "./jobs/schedule.js";
 import { keepWorking, workWhatIsDue } from "./jobs/worker.js";
@@ -36,6 +39,13 @@ async function catchUpAll({ channels }: Context, signal: AbortSignal): Promise<v
   const reads = channels.map(({ reader }) => reader?.catchUp(signal));
   await Promise.allSettled(reads);
   await Promise.all(reads);
+}
+
+/** Friends use a feature only once our card has told them of it. */
+async function announceUpgrade(context: Context): Promise<void> {
+  const announce = async (): Promise<unknown> =>
+    (await context.store.read(hasNewFeatures)) && context.engine.run(publishCard);
+  await announce().catch((error: unknown) => report(context, error));
 }
 
 async function showPresence(context: Context, stop: AbortSignal): Promise<void> {
@@ -67,6 +77,7 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
     expired.abort();
   };
   const work = async (): Promise<void> => {
+    await announceUpgrade(context);
     const handlers = [
       ...upkeepHandlers(context, cutOff, "all"),
       followHandler(context, "all", stopping),
@@ -91,12 +102,13 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
 export function sendWhatIsDue(context: Context, signal: AbortSignal, scope: SendScope): Promise<void> {
   const sends = sendHandler(context, signal, scope, scope !== "all");
   const news = [noticeHandler(context, signal, scope), webhookHandler(context, signal, scope, scope !== "all")];
-  return workWhatIsDue(context, [sends, ...news], signal);
+  return workWhatIsDue(context, [sends, progressHandler(context, signal), ...news], signal);
 }
 
 /** Sends, fetches, works, sends. A reader that throws fails the round, but only after the rest is done. */
 export async function runOneRound(context: Context, signal: AbortSignal, startsWork: boolean = true): Promise<void> {
   await checkClock(context);
+  await announceUpgrade(context);
   await context.engine.run(async (unit) => {
     await hurryOutbox(unit);
     await hurryLookups(unit);
@@ -107,7 +119,10 @@ export async function runOneRound(context: Context, signal: AbortSignal, startsW
     await catchUpAll(context, signal);
   } finally {
     const handlers = [...upkeepHandlers(context, signal, "all"), followHandler(context, "all", null)];
-    await workWhatIsDue(context, startsWork ? [...handlers, runHandler(context)] : handlers, signal);
+    // A round reads its channels once, and a runner that has hired needs what comes after that.
+    const wait: Waiter = (isOver, peerId, stop) =>
+      runUntil(context, stop, { peerId }, isOver, Number.POSITIVE_INFINITY);
+    await workWhatIsDue(context, startsWork ? [...handlers, runHandler(context, wait)] : handlers, signal);
   }
 }
 

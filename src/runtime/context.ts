@@ -5,10 +5,12 @@ import type { World } from "../base/world.js";
 import type { Lang } from "../catalogue/phrase.js";
 import type { Engine } from "../engine/engine.js";
 import type { Provider } from "../runner/runner.js";
+import type { TaskTool } from "../runner/tools.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
 import type { Channel, Notifier } from "./channel.js";
 import type { Collector } from "./collect/collector.js";
+import type { Attempt } from "./jobs/attempt.js";
 import type { Lifetime } from "./lifetime.js";
 import type { Protocols } from "./protocol.js";
 
@@ -38,6 +40,8 @@ export interface Context {
   /** In the order in which they are tried. */
   channels: Channel[];
   notify: Notifier;
+  /** What the work on a task may call. A trial of the runner has no attempt. */
+  toolsFor(attempt: Attempt | null): Promise<TaskTool[]>;
   resolver: Resolver;
   /** Does this process's work in place of the runner that the owner chose. */
   provider: Provider | null;

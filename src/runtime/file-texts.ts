@@ -4,14 +4,14 @@ import { codeOf } from "../base/error.js";
 import type { Order } from "../engine/task/delegate.js";
 import { textsOf } from "../file/text.js";
 import { readRunners } from "../settings/queries.js";
-import type { Context } from "./context.js";
+import type { Store } from "../store/store.js";
 
 /** Calls `place` with the order, and again with the files' text in it if the peer turns out to need that. */
-export async function withFileTexts<T>(
-  { store, home }: Context,
-  order: Order,
+export async function withFileTexts<T, Given extends Pick<Order, "brief" | "blobs" | "fileTexts">>(
+  { store, home }: { store: Store; home: string },
+  order: Given,
   cameWithToken: boolean,
-  place: (order: Order) => Promise<T>,
+  place: (order: Given) => Promise<T>,
 ): Promise<T> {
   return place(order).catch(async (error: unknown) => {
     if (codeOf(error) !== "file_text_needed") throw error;

@@ -37,7 +37,12 @@ export interface Client {
   /** The response is the task as it stands. It has none if the task is not found by its request. */
   lookUp(peer: Addressee, lookup: Lookup, signal: AbortSignal): Promise<Handoff>;
   /** Listens to the task's stream, and gives true if that tells of a change. */
-  watch(peer: Addressee, remoteId: string, signal: AbortSignal): Promise<boolean>;
+  watch(
+    peer: Addressee,
+    remoteId: string,
+    signal: AbortSignal,
+    onProgress: (text: string) => Promise<void>,
+  ): Promise<boolean>;
   /** Tries a peer without giving it a task. Null if it is in order. */
   probe(peer: Addressee, signal: AbortSignal): Promise<Problem | null>;
   /** Fetches the card at a URL that the owner has given. */

@@ -2,6 +2,7 @@
 
 import assert from "node:assert";
 import type { RunLimits, Runner } from "../runner/runner.js";
+import { handleOf } from "../runner/tools.js";
 import { readRunners, readSettings } from "../settings/queries.js";
 import type { ChosenRunner, RunnerConfig } from "../settings/types.js";
 import type { Db } from "../store/schema.js";
@@ -16,7 +17,12 @@ export function modelKeyOf({ vault }: Context, db: Db, { capability }: ChosenRun
 export async function loadRunner(context: Context, config: ChosenRunner, key: string | null): Promise<Runner> {
   const { provider } = context;
   if (provider)
-    return { work: (job, signal) => provider(job, signal), upstream: null, reach: null, opensFiles: () => true };
+    return {
+      work: (job, signal, { tools }) => provider(job, signal, handleOf(tools)),
+      upstream: null,
+      reach: null,
+      opensFiles: () => true,
+    };
   return runnerOf(config, key, await limitsFor(context, config.capability));
 }
 
@@ -29,7 +35,10 @@ export function limitsFor({ store, home }: Context, capability: string | null): 
 }
 
 export async function runnerOf(config: RunnerConfig, key: string | null, limits: RunLimits): Promise<Runner> {
-  assert(config.kind !== "manual", "the owner's own work is given to no runner");
+  assert(
+    config.kind !== "manual" && config.kind !== "forward",
+    "the owner's work, and a peer's, is given to no runner",
+  );
   switch (config.kind) {
     case "model":
       return (await import("../runner/model.js")).modelRunner(config, key);

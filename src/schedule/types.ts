@@ -33,6 +33,7 @@ export interface TaskWork extends Terms {
   context: TaskContext;
   retry: Partial<RetryPolicy>;
   review: boolean;
+  allowsSubtasks?: boolean;
   budgetMicros: Micros;
   /** Its files are then opened only in a sandbox. */
   cameWithToken: boolean;

@@ -9,4 +9,5 @@ export * from "./records.js";
 export * from "./run.js";
 export * from "./schedule.js";
 export * from "./task.js";
+export * from "./tree.js";
 export * from "./webhook.js";

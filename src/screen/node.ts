@@ -24,6 +24,7 @@ import type { Wording } from "./wording.js";
 
 function whatRuns(runner: StatusView["runner"]): string {
   if (runner.kind === "manual") return "manual";
+  if (runner.kind === "forward") return `forward: ${runner.peerName}`;
   if (runner.kind === "model") {
     const { model, baseUrl, instructions, pictures, maxOutputTokens } = runner;
     const told = instructions && `(--instructions ${JSON.stringify(excerpt(instructions, 60))})`;

@@ -83,6 +83,7 @@ export function peerCard(words: Wording, peer: PeerView & Partial<RatedPeer>): s
     allowUnsigned: peer.fingerprint || peer.dialect === "a2a" ? null : words.say(peer.allowUnsigned ? "yes" : "no"),
     reviewResults: flag(peer.reviewResults),
     customers: peer.customers.join(", "),
+    subcontract: flag(peer.subcontract),
     requireDkim: flag(peer.requireDkim),
     allowCustomerMail: flag(peer.allowCustomerMail),
     lastInteraction: peer.lastInteraction && localTime(peer.lastInteraction),

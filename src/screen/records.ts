@@ -12,6 +12,7 @@ import type {
 } from "../view/shapes/index.js";
 import { oneLine } from "./escape.js";
 import { explained, facts, fields, list, localTime, paragraphs, section, shortId, table } from "./layout.js";
+import { costTree } from "./tree.js";
 import type { Wording } from "./wording.js";
 
 /** `who` stands where the task's id would. */
@@ -24,7 +25,7 @@ export function eventLine(
 
 export function receiptReport(
   words: Wording,
-  { ok, taskId, title, requester, provider, billed, paid, faults }: ReceiptReport,
+  { ok, taskId, title, requester, provider, billed, paid, tree, faults }: ReceiptReport,
 ): string {
   const party = ({ name, agentId, fingerprint }: ReceiptReport["requester"]): string =>
     `${words.say("key")} ${fingerprint ?? words.say("none")}  ${agentId}  ${name ?? ""}`;
@@ -36,7 +37,12 @@ export function receiptReport(
     [words.say("total"), billed],
     [words.say("paid"), paid],
   ]);
-  return paragraphs(words.say(ok ? "receiptSound" : "receiptUnsound"), summary, ...faults.map(explained));
+  return paragraphs(
+    words.say(ok ? "receiptSound" : "receiptUnsound"),
+    summary,
+    tree.children.length > 0 && section(words.say("costTree"), costTree(words, tree)),
+    ...faults.map(explained),
+  );
 }
 
 export function auditList(words: Wording, entries: AuditView[]): string {

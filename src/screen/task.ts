@@ -60,6 +60,15 @@ export function taskHeading(words: Wording, task: TaskView & { maxTokens?: numbe
     capability: task.capability,
     customer: task.customerId,
     priority: task.priority === "normal" ? null : task.priority,
+    progress: task.progress,
+    follows: task.follows,
+    subtaskOf: task.subtaskOf,
+    subtasks:
+      task.subtaskCount > 0
+        ? words.say("subtasksHired", { count: task.subtaskCount })
+        : task.allowSubtasks
+          ? words.say("subtasksAllowed")
+          : null,
     parentTask: task.parentTaskId,
     relatedTasks: task.relatedTasks.join(", "),
     retries: task.retries || null,
@@ -106,6 +115,7 @@ export function billLines(words: Wording, bill: Figures): string {
     baseCost: bill.baseCost ?? "?",
     margin: percent(bill.profitMargin),
     profit: bill.profitAmount ?? "?",
+    subcontracted: bill.subcontracted || null,
     total: `${bill.totalAmount ?? "?"} ${bill.currency}`,
     paid: bill.paidAmount === bill.totalAmount ? null : bill.paidAmount,
     description: bill.description,
@@ -115,7 +125,10 @@ export function billLines(words: Wording, bill: Figures): string {
   });
 }
 
-export function taskOutcome(words: Wording, { result, output, outputFormat, metadata, bill }: TaskView): string {
+export function taskOutcome(
+  words: Wording,
+  { taskId, result, output, outputFormat, metadata, bill }: TaskView,
+): string {
   const value = output === null ? null : JSON.stringify(output, null, 2);
   const isBeside = result?.format !== "json" && outputFormat !== "json";
   const said = Object.entries(metadata ?? {}).map(([name, value]): [string, string] => [name, asText(value)]);
@@ -125,7 +138,29 @@ export function taskOutcome(words: Wording, { result, output, outputFormat, meta
     section(words.say("notes"), result?.notes),
     section(words.say("resultFiles"), result && fileList(result.files)),
     bill && section(words.say("bill"), billLines(words, bill)),
+    Boolean(bill?.subcontracted) && words.say("seeTree", { id: shortId(taskId) }),
   );
+}
+
+function turnOf(words: Wording, task: TaskView, whole: boolean): string {
+  return paragraphs(
+    taskBrief(words, task, whole),
+    section(words.say("result"), task.result?.content),
+    section(words.say("resultFiles"), task.result && fileList(task.result.files)),
+  );
+}
+
+/** What whoever does a follow-up must know of the tasks before it. */
+export function earlierTasks(words: Wording, tasks: TaskView[]): string {
+  return paragraphs(
+    ...tasks.map((task) => section(words.say("earlierTask", { id: shortId(task.taskId) }), turnOf(words, task, true))),
+  );
+}
+
+export function taskThread(words: Wording, tasks: TaskView[]): string {
+  const headingOf = (task: TaskView): string =>
+    table([[shortId(task.taskId), localTime(task.createdAt), statusOf(words, task), task.bill?.totalAmount]]);
+  return paragraphs(...tasks.map((task) => section(headingOf(task), turnOf(words, task, false))));
 }
 
 function messageLine(

@@ -12,7 +12,7 @@ export const widened = (before: string[], after: string[]): boolean => after.som
 
 export type PeerChanges = Partial<
   Pick<Peer, "name" | "address" | "url" | "trustLevel" | "allowUnsigned" | "notes" | "keyHash"> &
-    Pick<Peer, "origins" | "reviewResults" | "allowCustomerMail" | "requireDkim" | "tools" | "channels">
+    Pick<Peer, "origins" | "reviewResults" | "allowCustomerMail" | "requireDkim" | "tools" | "channels" | "subcontract">
 >;
 
 const STRICTNESS = { normal: 0, ask: 1, blocked: 2 };
@@ -26,6 +26,7 @@ const PEER: { [Key in keyof Required<PeerChanges>]: Loosens<Peer[Key]> } = {
   origins: widened,
   tools: widened,
   allowUnsigned: raised,
+  subcontract: (before = false, after = false) => raised(before, after),
   allowCustomerMail: raised,
   reviewResults: lowered,
   requireDkim: lowered,

@@ -12,8 +12,8 @@ export const identity = fact<Identity>("identity");
 export const movedAt = fact<number>("movedAt");
 export const mailAccount = fact<MailAccount>("mailAccount");
 export const relayAccounts = fact<RelayAccount[]>("relayAccounts");
-/** The hash of all that the card says, and when that last changed. */
-export const cardEdition = fact<{ digest: string; updatedAtMs: number }>("cardEdition");
+/** The hash of all that the card says of this node, how many features it lists, and when either last changed. */
+export const cardEdition = fact<{ digest: string; features?: number; updatedAtMs: number }>("cardEdition");
 /** Oldest first. */
 export const formerPrices = fact<FormerPrice[]>("formerPrices");
 export const noticeTargets = fact<NoticeTargets>("noticeTargets");

@@ -42,6 +42,8 @@ export const SETTINGS = {
   acknowledgeSeconds: setting(30, [1, 3600], never),
   responseTimeoutSeconds: setting(600, [1, 30 * DAY], never),
   maxConcurrentTasks: setting(4, [1, 1000], raised),
+  /** The levels of subtasks under a task that this node asks for or does. */
+  maxSubtaskDepth: setting(5, [0, 10], raised),
   maxRunSeconds: setting(3600, [1, 7 * DAY], raised),
   maxRunMemoryBytes: setting(2_000_000_000, [10_000_000, 1e13], raised),
   maxRunProcesses: setting(256, [1, 1024], raised),

@@ -118,7 +118,18 @@ export interface ModelConfig extends Safeguards {
   pictures?: false;
 }
 
+/** Passes each task on to one peer, as a subtask. */
+export interface ForwardConfig extends Safeguards {
+  kind: "forward";
+  peerId: string;
+  /** As the card names it. */
+  peerName: string;
+  /** The card has said so since then. An earlier task was sent without that knowledge. */
+  sinceMs: number;
+}
+
 export type RunnerConfig =
+  | ForwardConfig
   | ({ kind: "manual" } & Safeguards)
   | ({ kind: "command"; preset?: Preset } & ProgramConfig)
   | ModelConfig

@@ -17,6 +17,7 @@ export const JOB_KINDS = [
   "step",
   "webhook",
   "schedule",
+  "progress",
 ] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 
@@ -61,6 +62,8 @@ export interface JobQueue {
    * waiting. It may always decline. `outcome` resolves once the transaction has ended, in whatever way.
    */
   claimWithin(tx: Db, name: JobName, most: number, outcome: Promise<unknown>): Promise<Job | null>;
+  /** Moves a job that is running to another group. Gives false, and leaves it, if that has `most` running already. */
+  regroup(job: Job, group: string, most: number): Promise<boolean>;
   /** Extends the lease. False means that the job was cancelled, or has passed to another worker. */
   renew(job: Job): Promise<boolean>;
   /** Removes the job, or with `againAtMs` keeps it for another try. One that was put again meanwhile stays as put. */

@@ -375,9 +375,26 @@ async function addSchedulesAndWebhooks(db: Db): Promise<void> {
   await adoptNoticeWebhook(db);
 }
 
+/** A task may follow another, and may be another's subtask. Most are neither, so the indexes leave those out. */
+async function linkTasks(db: Db): Promise<void> {
+  const columns = { parentKey: "text", followsKey: "text", hasProgress: "integer" } as const;
+  for (const [name, type] of Object.entries(columns))
+    await db.schema.alterTable("tasks").addColumn(name, type).execute();
+  for (const name of [...Object.keys(columns), "threadId"]) {
+    const index = db.schema.createIndex(`tasks_${name}`).on("tasks").columns([name, "seq"]);
+    await index.where(sql.ref(name), "is not", null).execute();
+  }
+}
+
 export type Migration = (db: Db) => Promise<void>;
 
-export const MIGRATIONS: readonly Migration[] = [createFirstFormat, allowErasure, addSearch, addSchedulesAndWebhooks];
+export const MIGRATIONS: readonly Migration[] = [
+  createFirstFormat,
+  allowErasure,
+  addSearch,
+  addSchedulesAndWebhooks,
+  linkTasks,
+];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */
 export async function missingSteps(db: Db, steps: readonly Migration[]): Promise<readonly Migration[]> {

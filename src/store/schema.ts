@@ -41,6 +41,10 @@ export interface Tables {
     madeAtMs: number;
     changedAtMs: number;
     threadId: string | null;
+    parentKey: string | null;
+    followsKey: string | null;
+    /** Set while its requester may collect a report of progress. */
+    hasProgress: number | null;
     /** From then until its result. */
     tookMs: number | null;
     progress: string;

@@ -4,6 +4,7 @@ import { type Problem, problem, type Wording } from "../base/error.js";
 import type { Bill, Usage } from "../billing/types.js";
 import type { Note } from "../feed/types.js";
 import { supports } from "../peer/traits.js";
+import { takeProgress, withoutText } from "./progress.js";
 import {
   hasEnded,
   isRetryable,
@@ -18,12 +19,15 @@ import type { Quote, Refusal, Result, Task, TaskError, Terms } from "./types.js"
 
 /** A runner that dies with the node is started again twice. */
 const MAX_ATTEMPTS = 3;
+/** One that has hired may wait for days, while its node is stopped and started for other reasons. */
+const MAX_ATTEMPTS_WITH_SUBTASKS = 20;
 
 export type ProviderEvent =
   | { type: "allowed" }
   | { type: "started"; reservedTokens: number }
   /** The result is not ready after a few seconds, so the requester should hear that we have the task. */
   | { type: "slow"; quote?: Quote }
+  | { type: "progress"; text: string }
   | { type: "asked"; text: string; spent?: Usage }
   | { type: "finished"; result: Result; usage: Usage; bill: Bill | null }
   | { type: "failed"; error: TaskError; cause?: Problem }
@@ -68,7 +72,12 @@ function finish(
   return {
     task: { ...task, status: "completed", waitingFor: null, result: { ...result, atMs }, bill },
     notes: [{ name: "completed" }, ...billed],
-    send: { type: "result", result, effort, bill: bill && { number: bill.number, lines: bill.lines } },
+    send: {
+      type: "result",
+      result,
+      effort,
+      bill: bill && { number: bill.number, lines: bill.lines, signed: bill.signed },
+    },
   };
 }
 
@@ -144,16 +153,26 @@ export function decideAsProvider(task: Task, event: ProviderEvent, atMs: number)
         notes: [{ name: "accepted" }],
         send: { type: "accept", quote: event.quote },
       };
+    case "progress":
+      return takeProgress(task, event.text, null);
     case "asked":
       return ask({ ...task, spent: event.spent ?? task.spent }, event.text);
     case "started": {
       if (task.waitingFor === "input") return { refused: "task_not_ready" };
-      if (task.attempt >= MAX_ATTEMPTS + task.retries + task.exchanges.length + task.redos.length) {
+      const most = task.subtaskCount ? MAX_ATTEMPTS_WITH_SUBTASKS : MAX_ATTEMPTS;
+      if (task.attempt >= most + task.retries + task.exchanges.length + task.redos.length) {
         return giveUp(task, "failed", { code: "INTERNAL_ERROR", message: problem("runner_interrupted") });
       }
       const attempt = task.attempt + 1;
       return {
-        task: { ...task, status: "running", attempt, startedAtMs: atMs, reservedTokens: event.reservedTokens },
+        task: {
+          ...task,
+          status: "running",
+          attempt,
+          report: withoutText(task),
+          startedAtMs: atMs,
+          reservedTokens: event.reservedTokens,
+        },
         notes: [{ name: "in_progress", attempt }],
       };
     }

@@ -5,13 +5,17 @@ import { countLocks, isConcurrent, lock, lockNew, lockRun, requireExclusive } fr
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { seqOrder, startsWith, unindexed } from "../store/store.js";
+import { MAX_SUBTASKS } from "./chain.js";
+import { hasUntoldProgress } from "./progress.js";
 import { eraseFromSearch, makeSearchable } from "./search/entries.js";
-import { customerOf, OPEN_STATUSES, PRIORITIES } from "./task.js";
+import { customerOf, MAX_THREAD_LENGTH, OPEN_STATUSES, PRIORITIES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
 
 export interface TaskFilter {
   key?: string;
   taskId?: string;
+  parentKey?: string;
+  followsKey?: string;
   idPrefix?: string;
   role?: Role;
   peerId?: string;
@@ -60,7 +64,7 @@ function owedMicros({ role, isDormant, bill }: Task): number {
 const PROGRESS = [
   ...["attempt", "retries", "alarms", "startedAtMs", "error", "metadata", "bill", "updatedAtMs", "round", "redos"],
   ...["exchanges", "quote", "isCancelling", "isDormant", "deadlineMs", "spent", "remoteId", "isContested"],
-  "isInDoubt",
+  ...["isInDoubt", "report", "subtaskCount"],
 ] as const satisfies (keyof Task)[];
 
 const NO_TERMS: ReadonlySet<string> = new Set([...OWN_COLUMNS, ...PROGRESS, "result"]);
@@ -79,12 +83,13 @@ function termsOf(task: Task): string {
 /** A column that is set has its indexes rewritten, so those that seldom change are left out unless they have. */
 function changesOf(task: Task, before: Task | null) {
   const { status, waitingFor, slot, reservedTokens, threadId, result, updatedAtMs } = task;
-  const hasResultChanged = result !== before?.result;
+  const [hasResultChanged, hasProgress] = [result !== before?.result, hasUntoldProgress(task)];
   return {
     status,
     waitingFor,
     reservedTokens,
-    threadId,
+    threadId: threadId === before?.threadId ? undefined : threadId,
+    hasProgress: before && hasUntoldProgress(before) === hasProgress ? undefined : hasProgress ? 1 : null,
     keptSinceMs: updatedAtMs,
     changedAtMs: updatedAtMs,
     progress: jsonOf(task, PROGRESS),
@@ -114,6 +119,8 @@ export async function saveTask(tx: Db, task: Task, before: Task | null): Promise
     peerId,
     owedMicros: owedMicros(task),
     customerId: customerOf(task),
+    parentKey: task.subtaskOf?.key ?? null,
+    followsKey: task.follows?.key ?? null,
     urgency: PRIORITIES.indexOf(task.priority),
     madeAtMs: task.createdAtMs,
     terms: termsOf(task),
@@ -172,7 +179,10 @@ const select = prepared(
   (db, { limit, isOldestFirst, ...filter }: TaskFilter & { limit: number; isOldestFirst: boolean }) =>
     matching(db, filter)
       .select(READ)
-      .orderBy(seqOrder((filter.key ?? filter.taskId) !== undefined), isOldestFirst ? "asc" : "desc")
+      .orderBy(
+        seqOrder((filter.key ?? filter.taskId ?? filter.parentKey ?? filter.followsKey) !== undefined),
+        isOldestFirst ? "asc" : "desc",
+      )
       .limit(atMost(limit)),
 );
 
@@ -203,6 +213,40 @@ export function listTasks(db: Db, filter: TaskFilter, limit: number, order: "asc
 
 export async function findTask(db: Db, filter: TaskFilter): Promise<Task | null> {
   return (await listTasks(db, filter, 1, "asc"))[0] ?? null;
+}
+
+/** Oldest first. */
+export async function subtasksOf(db: Db, { key, subtaskCount }: Task): Promise<Task[]> {
+  return subtaskCount ? listTasks(db, { parentKey: key }, MAX_SUBTASKS, "asc") : [];
+}
+
+const selectInThread = prepared((db, { peerId, threadId }: { peerId: string; threadId: string }) =>
+  db
+    .selectFrom("tasks")
+    .select(["key", "taskId"])
+    .where("threadId", "=", threadId)
+    .where(unindexed("peerId"), "=", peerId)
+    .where(unindexed("role"), "=", "provider")
+    .orderBy("seq", "desc")
+    .limit(atMost(MAX_THREAD_LENGTH)),
+);
+
+/** The latest tasks that a peer has sent us under one id for a conversation, newest first. */
+export function askedInThread(db: Db, peerId: string, threadId: string): Promise<{ key: string; taskId: string }[]> {
+  return selectInThread(db, { peerId, threadId });
+}
+
+const selectUntold = prepared((db, { peerId, limit }: { peerId: string; limit: number }) =>
+  db
+    .selectFrom("tasks")
+    .select(READ)
+    .where("hasProgress", "is not", null)
+    .where(unindexed("peerId"), "=", peerId)
+    .limit(atMost(limit)),
+);
+
+export function tasksWithUntoldProgress(db: Db, peerId: string, limit: number): Promise<Task[]> {
+  return readTasks(db, {}, () => selectUntold(db, { peerId, limit }));
 }
 
 const SIZE_BYTES = sql<number>`octet_length(terms) + octet_length(progress) + coalesce(octet_length(result), 0)`;

@@ -5,6 +5,7 @@ import type { JsonObject } from "../base/json/json.js";
 import { SECOND_MS } from "../base/time.js";
 import type { Note } from "../feed/types.js";
 import { supports } from "../peer/traits.js";
+import { takeProgress, withoutText } from "./progress.js";
 import {
   awaitsOutcome,
   checkResult,
@@ -42,6 +43,7 @@ export type RequesterEvent =
   | { type: "undeliverable"; error: TaskError; wasAnswered?: boolean; mayHaveArrived?: boolean }
   | { type: "accept"; quote?: Quote }
   | { type: "question"; number: number; text: string }
+  | { type: "progress"; number: number | null; text: string }
   | { type: "cancelled" }
   | { type: "reject"; reason: Wording }
   | OutcomeEvent
@@ -64,11 +66,16 @@ export function openAsRequester(terms: Terms, askOwner: boolean): TaskDecision {
 
 /** The provider has room for a queued task, so its request goes out. */
 export function takeSlot({ task, notes }: TaskDecision): TaskDecision {
-  const { brief, budgetMicros, deadlineMs, price, priority, context, retry } = task;
+  const { budgetMicros, deadlineMs, price, priority, context, retry, follows, allowsSubtasks, chain } = task;
+  const { description, title } = task.brief;
+  const brief = follows?.text
+    ? { ...task.brief, description: `${follows.text}\n\n${description || title}` }
+    : task.brief;
+  const links = { follows: follows?.toldId, allowsSubtasks, chain };
   return {
     task: { ...task, slot: "taken" },
     notes,
-    send: { type: "request", brief, budgetMicros, deadlineMs, price, priority, context, retry },
+    send: { type: "request", brief, budgetMicros, deadlineMs, price, priority, context, retry, ...links },
   };
 }
 
@@ -100,10 +107,10 @@ function complete(task: Task, before: Note[]): TaskDecision {
 /** Unless the owner names a deadline, the new round has as long as the last one had. */
 function redo(task: Task, reason: Wording, givenMs: number | null, atMs: number, before: Note[]): TaskDecision {
   const wantedMs = givenMs ?? atMs + task.deadlineMs - (task.redos.at(-1)?.atMs ?? task.createdAtMs);
-  const deadlineMs = Math.min(wantedMs, task.step?.latestMs ?? wantedMs);
+  const deadlineMs = Math.min(wantedMs, (task.step ?? task.subtaskOf)?.latestMs ?? wantedMs);
   const next = nextRound(task, { reason, atMs, result: null }, deadlineMs);
   return {
-    task: { ...next.task, status: "dispatched", slot: "taken", alarms: {} },
+    task: { ...next.task, status: "dispatched", slot: "taken", alarms: {}, report: withoutText(task) },
     notes: [...before, { name: "result_rejected" }, ...next.notes],
     send: { type: "redo", reason, deadlineMs },
   };
@@ -140,7 +147,7 @@ function takeQuestion(task: Task, number: number, question: string): TaskDecisio
 function answer(task: Task, text: string, corrects: boolean): TaskDecision | Refusal {
   if (task.waitingFor !== "input" && !(corrects && awaitsOutcome(task))) return { refused: "no_question" };
   return {
-    task: withAnswer(task, text),
+    task: { ...withAnswer(task, text), report: withoutText(task) },
     notes: [{ name: "answered" }],
     send: { type: "answer", number: task.exchanges.length, text },
   };
@@ -202,6 +209,15 @@ function markSent(task: Task, channel: string, alarms: Alarms): TaskDecision | R
   return { task: { ...task, status: "dispatched", attempt, alarms }, notes: [{ name: "sent", channel, attempt }] };
 }
 
+function accept(task: Task, quote: Quote | undefined): TaskDecision {
+  const { acknowledgeByMs: _met, ...alarms } = task.alarms;
+  const quoted: Note[] = quote?.amount == null ? [] : [{ name: "quoted", amount: quote.amount }];
+  return {
+    task: { ...task, status: "running", alarms, quote: quote ?? task.quote },
+    notes: [{ name: "accepted" }, ...quoted],
+  };
+}
+
 function substanceOf({ content, files }: Result): string {
   return content || files.map(({ sha256 }) => sha256).join();
 }
@@ -248,11 +264,16 @@ export function decideAsRequester(task: Task, event: RequesterEvent, atMs: numbe
         [],
       );
     case "accept": {
-      if (task.status !== "dispatched") return { refused: "repeat" };
-      const { acknowledgeByMs: _met, ...alarms } = task.alarms;
-      const { quote = task.quote } = event;
-      const quoted: Note[] = event.quote?.amount == null ? [] : [{ name: "quoted", amount: event.quote.amount }];
-      return { task: { ...task, status: "running", alarms, quote }, notes: [{ name: "accepted" }, ...quoted] };
+      if (task.status === "dispatched") return accept(task, event.quote);
+      if (!event.quote || task.quote || !task.report) return { refused: "repeat" };
+      const late = accept(task, event.quote);
+      return { ...late, notes: late.notes.slice(1) };
+    }
+    case "progress": {
+      // A report shows that the provider has the task, and may overtake its acceptance.
+      const accepted = task.status === "dispatched" ? accept(task, undefined) : { task, notes: [] };
+      const taken = takeProgress(accepted.task, event.text, event.number);
+      return "refused" in taken ? taken : { ...taken, notes: [...accepted.notes, ...taken.notes] };
     }
     case "question":
       return takeQuestion(task, event.number, event.text);

@@ -47,6 +47,8 @@ export const DEFAULT_DURATION_MS = DAY_MS;
 /** The first, and two redos. */
 export const MAX_ROUNDS = 3;
 export const MAX_QUESTIONS = 5;
+/** The most tasks of a conversation that a runner is given, or that are shown together. */
+export const MAX_THREAD_LENGTH = 100;
 const SETTLING_MS = 7 * DAY_MS;
 const GRACE_MS = DAY_MS;
 
@@ -79,7 +81,7 @@ export function newTask(terms: Terms, waitingFor: Task["waitingFor"]): Task {
     metadata: null,
     bill: null,
     remoteId: null,
-    threadId: null,
+    threadId: terms.follows?.threadId ?? null,
     ...terms,
   };
 }

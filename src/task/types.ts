@@ -1,6 +1,6 @@
 import type { Problem, Wording } from "../base/error.js";
 import type { Json, JsonObject } from "../base/json/json.js";
-import type { Bill, Micros, PinnedPrice, Usage } from "../billing/types.js";
+import type { Bill, Micros, PinnedPrice, Price, Usage } from "../billing/types.js";
 import type { FileInfo, GivenFile } from "../file/types.js";
 import type { Traits } from "../peer/traits.js";
 
@@ -86,6 +86,44 @@ export interface Route {
   hasMoved: boolean;
 }
 
+/** Where a task stands in a chain of delegation. It travels with the request, and is its requester's claim. */
+export interface Chain {
+  /** The agents that have asked, by their ids. The first began the chain, and the last is this task's requester. */
+  ancestors: string[];
+  /** Stands for the task in signed bills, which must not show its id or its text. */
+  reference: string;
+  /** That of the task whose subtask this is. */
+  parentReference?: string;
+  /** The most levels of subtasks under the first task. */
+  maxDepth: number;
+}
+
+/** The incoming task that has hired a task of ours. */
+export interface Parent {
+  key: string;
+  taskId: string;
+  /** Its requester, against whose allowances the subtask counts, as tokens at this price. */
+  peerId: string;
+  price: Price;
+  /** No redo takes the subtask past this. */
+  latestMs: number;
+  /** Of what the parent asked for. */
+  digest: string;
+  label: string | null;
+}
+
+/** The earlier task of a conversation. A requester tells its provider of it in one of three ways. */
+export interface Followed {
+  key: string;
+  taskId: string;
+  /** Its id as the provider knows it. */
+  toldId?: string;
+  /** The provider's own id for the conversation. */
+  threadId?: string;
+  /** The whole history in words, for a provider that keeps none. */
+  text?: string;
+}
+
 /** What is fixed when a task is created, or when it moves to another agent. */
 export interface Terms {
   /** Ours, and unique. `taskId` is the requester's choice, and two requesters may choose the same. */
@@ -120,6 +158,12 @@ export interface Terms {
   route?: Route;
   /** For a step of a workflow. No redo takes it past `latestMs`, its run's deadline. */
   step?: { runId: string; stepId: string; latestMs: number };
+  follows?: Followed;
+  /** Its requester agrees that the provider's runner hires other agents. */
+  allowsSubtasks?: boolean;
+  /** Absent if its requester has sent none. */
+  chain?: Chain;
+  subtaskOf?: Parent;
   /** For a task that was imported or drafted: its file in a workspace. Nothing is held for such a task. */
   record?: JsonObject;
 }
@@ -146,6 +190,10 @@ export interface Task extends Terms {
   /** What this round's work used before its questions. It comes out of the budget, and goes on the bill. */
   spent?: Usage;
   quote: Quote | null;
+  /** The provider's latest report of progress. `isTold` once its requester has collected it. */
+  report?: { number: number; text: string; isTold?: boolean };
+  /** How many subtasks its runner has hired. */
+  subtaskCount?: number;
   /** We have cancelled it, and the provider has yet to show that it knows. */
   isCancelling: boolean;
   /** Its requester has since used its id for another request, and would take our messages for answers to that one. */

@@ -56,7 +56,7 @@ export function taskLine(task: TaskView): object {
 const MORE_OF_TASK =
   "This is one page. For the rest of each text, call tasks with this taskId, and `offset` set to `nextOffset`.";
 
-function wordsOf(task: TaskView, files: FileText[], page: Page): object {
+function wordsOf(task: TaskView & { history?: TaskView[] }, files: FileText[], page: Page): object {
   const { role, result, error, bill } = task;
   const part = <Absent>(text: string | Absent): string | Absent => (typeof text === "string" ? page.text(text) : text);
   const isAsked = role === "provider" && !isHidden(task);
@@ -67,7 +67,13 @@ function wordsOf(task: TaskView, files: FileText[], page: Page): object {
   }));
   return {
     peerName: task.counterpartyName,
+    ...(task.progress !== null && { progress: task.progress }),
     ...(isAsked && {
+      history: task.history?.map((each) => ({
+        description: part(each.description),
+        input: each.input === null ? undefined : part(asText(each.input)),
+        result: part(each.result?.content),
+      })),
       title: task.title,
       description: part(task.description),
       requirements: part(task.requirements.join("\n")),
@@ -85,7 +91,7 @@ function wordsOf(task: TaskView, files: FileText[], page: Page): object {
 
 /** `beside` is what else the answer has to hold. */
 export function taskInFull(
-  task: TaskView & { maxTokens?: number },
+  task: TaskView & { maxTokens?: number; history?: TaskView[] },
   files: FileText[],
   offset: number,
   beside: object,
@@ -103,10 +109,12 @@ export function taskInFull(
     outputFormat,
     budgetLimit,
     maxTokens,
+    follows: task.follows ?? undefined,
     ...(role === "requester" && { title: excerpt(task.title, MAX_OWN_TITLE_LENGTH) }),
     bill: bill && {
       status: bill.status,
       totalAmount: bill.totalAmount,
+      subcontracted: bill.subcontracted || undefined,
       paidAmount: bill.paidAmount,
       tokenCount: bill.tokenCount,
       inputTokens: bill.inputTokens,

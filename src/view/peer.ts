@@ -52,6 +52,7 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
     cardTokenUrl: peer.binding?.oauth?.tokenUrl ?? null,
     cardSignature: signer ? { fingerprint: fingerprint(signer.thumbprint), keysUrl: signer.keysUrl } : null,
     requireDkim: peer.requireDkim,
+    subcontract: peer.subcontract === true,
     tools: peer.tools,
     customers: (await listBindings(db, { peerId: peer.id })).map(({ customerId }) => customerId),
     notes,

@@ -8,6 +8,9 @@ import { inLang, type Lang } from "../catalogue/phrase.js";
 /** A language alone is the owner's. */
 export type Reader = Lang | { lang: Lang; customerId: string | null };
 
+/** Someone who is neither the owner nor any customer, and reads what a customer may. */
+export const OUTSIDER: Reader = { lang: "en", customerId: "" };
+
 export const langFor = (reader: Reader): Lang => (typeof reader === "string" ? reader : reader.lang);
 export const isCustomer = (reader: Reader): boolean => typeof reader !== "string" && reader.customerId !== null;
 
@@ -107,6 +110,25 @@ const OF_ITS_TASKS: ProblemCode[] = [
   "bill_miscalculated",
   "bill_not_as_agreed",
   "bill_over_budget",
+  "followed_not_ended",
+  "followed_of_other_peer",
+  "followed_unknown",
+  "forwards_now",
+];
+
+const OF_ITS_SUBTASKS: ProblemCode[] = [
+  "not_a_subcontractor",
+  "subtask_cycle",
+  "subtask_too_deep",
+  "subtask_over_budget",
+  "subtasks_too_many",
+  "subtask_file_unknown",
+  "tree_signature_wrong",
+  "tree_of_other_task",
+  "tree_bill_twice",
+  "tree_miscalculated",
+  "tree_approval_wrong",
+  "tree_sum_wrong",
 ];
 
 const OF_ITS_RUNS: ProblemCode[] = [
@@ -160,23 +182,25 @@ const OF_ITS_WEBHOOKS: ProblemCode[] = [
   "webhook_redirects",
 ];
 
-const OWN = new Set([OF_ITS_REQUEST, OF_ITS_DATA, OF_ITS_PEERS, OF_ITS_TASKS, OF_ITS_RUNS, OF_ITS_WEBHOOKS].flat());
+const OWN = new Set(
+  [OF_ITS_REQUEST, OF_ITS_DATA, OF_ITS_PEERS, OF_ITS_TASKS, OF_ITS_SUBTASKS, OF_ITS_RUNS, OF_ITS_WEBHOOKS].flat(),
+);
 
-const isOwn = ({ code, blanks }: Problem): boolean => OWN.has(code) || Object.keys(blanks).length === 0;
+export const isForOutsiders = ({ code, blanks }: Problem): boolean => OWN.has(code) || Object.keys(blanks).length === 0;
 
 /** The problem that this reader has met. To a customer, what is not its own does not exist. */
 export function problemFor(reader: Reader, what: Problem): Problem {
   if (!isCustomer(reader)) return what;
   const { code, blanks } = what.toCustomer ?? what;
   const [within, advice] = [what.within, what.advice].map((part) =>
-    part && isOwn(part) ? problemFor(reader, part) : undefined,
+    part && isForOutsiders(part) ? problemFor(reader, part) : undefined,
   );
   return { code: code === "task_of_other_customer" ? "task_unknown" : code, blanks, within, advice };
 }
 
 export function explainTo(reader: Reader, what: Problem): Explanation {
   const [met, lang] = [problemFor(reader, what), langFor(reader)];
-  if (!isCustomer(reader) || isOwn(met)) return explain(met, lang);
+  if (!isCustomer(reader) || isForOutsiders(met)) return explain(met, lang);
   const { withheld, askOperator, unfunded, lowerBudget } = customerWords;
   const [message, remedy] = met.code === "insufficient_balance" ? [unfunded, lowerBudget] : [withheld, askOperator];
   return { code: met.code, message: inLang(message, lang), remedy: inLang(remedy, lang) };

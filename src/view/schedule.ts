@@ -60,7 +60,14 @@ function viewWork(work: Work): Pick<ScheduleView, "workflow" | "task"> {
   const { title: _title, files: _files, ...asked } = brief;
   return {
     workflow: null,
-    task: { peerId: peer?.id ?? null, peerName: peer?.name ?? null, ...asked, priority, review },
+    task: {
+      peerId: peer?.id ?? null,
+      peerName: peer?.name ?? null,
+      ...asked,
+      priority,
+      review,
+      allowSubtasks: work.allowsSubtasks === true,
+    },
   };
 }
 

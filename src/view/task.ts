@@ -8,6 +8,7 @@ import type { Bill } from "../billing/types.js";
 import { readEvents } from "../feed/queries.js";
 import { findMessage } from "../message/queries.js";
 import type { Db } from "../store/schema.js";
+import { progressOf } from "../task/progress.js";
 import { shownResult } from "../task/requester.js";
 import { isRetryable, outputOf } from "../task/task.js";
 import type { Task } from "../task/types.js";
@@ -26,6 +27,8 @@ export async function viewTaskLine(db: Db, task: Task): Promise<TaskLine> {
     capability: brief.capability,
     customerId: task.context.customerId,
     runId: task.step?.runId ?? null,
+    subtaskOf: task.subtaskOf?.taskId ?? null,
+    progress: progressOf(task),
     counterpartyId: task.peerId,
     counterpartyName: task.peerName,
     createdAt: iso(task.createdAtMs),
@@ -42,6 +45,7 @@ export function viewBill(
     number,
     status,
     ...lines,
+    subcontracted: lines.subcontracted === undefined ? 0 : lines.subcontracted,
     inputTokens: lines.inputTokens ?? null,
     cachedTokens: lines.cachedTokens ?? null,
     outputTokens: lines.outputTokens ?? null,
@@ -80,6 +84,9 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
     priority: task.priority,
     ...task.context,
     stepId: task.step?.stepId ?? null,
+    follows: task.follows?.taskId ?? null,
+    allowSubtasks: task.allowsSubtasks === true,
+    subtaskCount: task.subtaskCount ?? 0,
     attempt: task.attempt,
     retries: task.retries,
     maxRetries: retry?.maxRetries ?? 0,

@@ -41,6 +41,7 @@ const common = {
     .describe("Who is tried next if it fails."),
   optional: flag.optional().describe("If it fails, the run goes on, and its report is partial."),
   confirm: flag.optional().describe("The owner approves the task before it is sent."),
+  allowSubtasks: flag.optional().describe("Its agent may hire others for parts of it, within its budget."),
   review: flag.optional().describe("The owner approves the result before later steps get it."),
   priority: keyword(z.enum(["urgent", "high", "normal", "low"] satisfies Priority[])).optional(),
   timeout: duration.optional(),

@@ -81,6 +81,7 @@ class StepReader {
       optional: entry.optional ?? false,
       confirm: entry.confirm ?? false,
       review: entry.review ?? false,
+      ...(entry.allowSubtasks && { allowsSubtasks: true }),
       priority: entry.priority ?? "normal",
       budget: entry.budget ?? null,
       retry: {

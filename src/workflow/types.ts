@@ -79,6 +79,7 @@ export interface StepSpec {
   /** The owner is asked before it is sent. */
   confirm: boolean;
   review: boolean;
+  allowsSubtasks?: boolean;
   priority: Priority;
   retry: Partial<RetryPolicy>;
   timeoutMs: number | null;

@@ -72,6 +72,8 @@ const SETTINGS = {
   origins,
   reviewResults: flag("--review", "peerReview", yesOrNo, "peerNoReview"),
   allowCustomerMail: flag("--allow-customer-mail", "peerAllowCustomerMail", yesOrNo, "peerNoAllowCustomerMail"),
+  /** A runner may hire it for a part of a task whose requester allows subtasks. */
+  subcontract: flag("--subcontract", "peerSubcontract", yesOrNo, "peerNoSubcontract"),
   /** The tools that the `openclaw` runner may use on its tasks, in place of any earlier list. */
   tools: local(texts),
   notes: flag("--notes <text>", "peerNotes"),

@@ -74,8 +74,8 @@ async function addTask(context: Context, given: Given, keep: Keep): Promise<Sche
     priority: ORDER.priority.schema.parse(given.priority),
     budget: ORDER.budget.schema.parse(given.budget),
   });
-  const { to, brief, blobs, priority, retry, review, budgetMicros } = order;
-  const terms = { brief, priority, retry, review, budgetMicros, deadline: given.deadline ?? null };
+  const { to, brief, blobs, priority, retry, review, allowsSubtasks, budgetMicros } = order;
+  const terms = { brief, priority, retry, review, allowsSubtasks, budgetMicros, deadline: given.deadline ?? null };
   return withFileTexts(context, order, context.isRemote, (placed) =>
     context.engine.run(async (unit) => {
       const warnings = await tryOrder(unit, placed);

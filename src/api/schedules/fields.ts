@@ -7,7 +7,7 @@ import { asField } from "../input.js";
 import { ORDER as TASK } from "../tasks/delegate.js";
 import { ORDER as RUN } from "../workflows/fields.js";
 
-const { id: _id, files, customer: _customer, budget: _budget, deadline: _deadline, ...ofTask } = TASK;
+const { id: _id, files, customer: _customer, budget: _budget, deadline: _deadline, follow: _follow, ...ofTask } = TASK;
 
 /** Without their defaults, so that one which was given for a workflow can be told from one that was left out. */
 export const OF_TASK = {

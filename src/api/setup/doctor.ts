@@ -17,6 +17,7 @@ import type { DoctorCheck, DoctorReport } from "../../view/shapes/index.js";
 import { planners } from "../../workflow/queries.js";
 import type { Planner } from "../../workflow/types.js";
 import { secretsProblem } from "../records/checks.js";
+import { whyUnfunded } from "./runners.js";
 
 /** An agent's own prompt takes most of this. */
 const TRIAL_TOKENS = 30_000;
@@ -48,7 +49,9 @@ async function trial(
     maxTokens: TRIAL_TOKENS,
   };
   const key = await context.store.read((db) => modelKeyOf(context, db, config));
-  const outcome = await perform(loadRunner(context, config, key), job, stop, TRIAL_SECONDS);
+  const outcome = await perform(loadRunner(context, config, key), job, stop, TRIAL_SECONDS, {
+    toolsFor: () => context.toolsFor(null),
+  });
   if ("result" in outcome || "question" in outcome) return {};
   const why =
     "error" in outcome
@@ -89,6 +92,8 @@ async function examineRunner(
 ): Promise<Found> {
   const detail = config.capability === null ? config.kind : `${config.capability}: ${config.kind}`;
   if (config.kind === "manual" && !context.provider) return { detail };
+  if (config.kind === "forward" && !context.provider)
+    return { detail, warning: (await context.store.read((db) => whyUnfunded(db, config))) ?? undefined };
   const { obstacleTo } = await import("../../runtime/jobs/readiness.js");
   const loading = loadRunner(context, config, await context.store.read((db) => modelKeyOf(context, db, config)));
   const obstacle = await obstacleTo(config, loading, false);

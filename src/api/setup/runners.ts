@@ -9,12 +9,17 @@ import { ROOMY_OUTPUT_TOKENS } from "../../base/model/limits.js";
 import { CAPABILITY_ID, checkBaseUrl } from "../../base/names.js";
 import { openclawConfigFile, openclawState } from "../../base/openclaw.js";
 import { withHome } from "../../base/paths.js";
+import { availableFunds } from "../../billing/ledger.js";
 import { setRunner } from "../../engine/setup/setup.js";
+import { isCallerOnly } from "../../peer/peer.js";
+import { resolvePeer } from "../../peer/queries.js";
+import { supports } from "../../peer/traits.js";
 import type { Reach } from "../../runner/reach.js";
 import type { Context } from "../../runtime/context.js";
 import { limitsFor, runnerOf } from "../../runtime/runners.js";
 import { readCapabilities, readRunners } from "../../settings/queries.js";
-import type { ChosenRunner, Preset, ProgramConfig, RunnerConfig } from "../../settings/types.js";
+import type { ChosenRunner, ForwardConfig, Preset, ProgramConfig, RunnerConfig } from "../../settings/types.js";
+import type { Db } from "../../store/schema.js";
 import type { RunnerView } from "../../view/shapes/index.js";
 import { flag, local, optionalText, someText, text, texts, whole, words, yesOrNo } from "../fields.js";
 import { operation, type Screens } from "../operation.js";
@@ -46,6 +51,8 @@ export type RunnerOptions = {
   allowHttp?: string;
 } & (
   | { kind: "manual" }
+  /** Passes tasks on to the peer `to`, and says so on the card. */
+  | { kind: "forward"; to: string }
   | ({ kind: "command"; preset?: Preset } & ProgramOptions)
   | ({ kind: "openclaw"; configFile?: string } & ProgramOptions)
   | {
@@ -84,8 +91,24 @@ async function programOf(options: ProgramOptions & RunnerOptions, usual: string 
   return config.write ? { ...config, pinned: (await import("../../runner/reach.js")).pin(config) } : config;
 }
 
-async function configOf(options: RunnerOptions): Promise<RunnerConfig> {
+async function forwardingTo({ store, world }: Context, to: string, capability: string | null): Promise<ForwardConfig> {
+  const [peer, runners] = await store.read(async (db) => [await resolvePeer(db, to), await readRunners(db)] as const);
+  if (isCallerOnly(peer)) fail("a2a_caller_only", { peer: peer.name });
+  const before = runners.find((runner) => runner.capability === capability);
+  const sinceMs = before?.kind === "forward" && before.peerId === peer.id ? before.sinceMs : world.nowMs();
+  return { kind: "forward", peerId: peer.id, peerName: peer.name, sinceMs };
+}
+
+/** Why a node could not pay the peer that it passes its tasks on to, if so. */
+export async function whyUnfunded(db: Db, { peerId, peerName: peer }: ForwardConfig): Promise<Problem | null> {
+  const { traits } = await resolvePeer(db, `@${peerId}`);
+  return supports(traits, "bills") && (await availableFunds(db)) === 0 ? problem("forward_unfunded", { peer }) : null;
+}
+
+async function configOf(context: Context, options: RunnerOptions, capability: string | null): Promise<RunnerConfig> {
   switch (options.kind) {
+    case "forward":
+      return forwardingTo(context, notBlank("to", options.to), capability);
     case "manual":
       return { kind: "manual" };
     case "model":
@@ -125,6 +148,8 @@ async function inspect(
   key: string | null,
 ): Promise<{ metered: boolean; reach: Reach | null; obstacle: Problem | null }> {
   if (config.kind === "manual") return { metered: false, reach: null, obstacle: null };
+  if (config.kind === "forward")
+    return { metered: false, reach: null, obstacle: await context.store.read((db) => whyUnfunded(db, config)) };
   const runner = await runnerOf(config, key, await limitsFor(context, capability));
   const [{ obstacleTo }, { inBrief }] = await Promise.all([
     import("../../runtime/jobs/readiness.js"),
@@ -143,11 +168,12 @@ async function chooseRunner(context: Context, options: RunnerOptions): Promise<R
   const capability =
     options.capability === undefined ? null : matching(CAPABILITY_ID, "capability", options.capability);
   const config = {
-    ...(await configOf(options)),
+    ...(await configOf(context, options, capability)),
     ...(sandbox === false && { sandbox }),
     ...(allowHttp && { allowHttp }),
   };
-  const key = options.kind !== "manual" && options.apiKey ? headerSecret(options.apiKey) : null;
+  const key =
+    options.kind !== "manual" && options.kind !== "forward" && options.apiKey ? headerSecret(options.apiKey) : null;
   const { metered, reach, obstacle } = await inspect(context, capability, config, key);
   await confirmOwner(context, "runner set");
   await engine.run(setRunner, capability, config.kind === "openclaw" ? { ...config, metered } : config, key);
@@ -177,7 +203,11 @@ export const MODEL = {
 const RUNNERS = { show: (runners: ChosenRunner[], screens: Screens) => runners.map(screens.runnerName).join("\n") };
 
 export const RUNNER = {
-  kind: { schema: z.enum(["manual", "command", "model", "openclaw"]), http: z.enum(["manual", "model"]) },
+  kind: {
+    schema: z.enum(["manual", "command", "model", "openclaw", "forward"]),
+    http: z.enum(["manual", "model", "forward"]),
+  },
+  to: flag("--to <peer>", "runnerTo"),
   capability: flag("--capability <id>", "runnerCapability"),
   sandbox: flag("--no-sandbox", "runnerNoSandbox", yesOrNo.describe("False reads peers' files with no sandbox.")),
   ...MODEL,
@@ -201,7 +231,7 @@ export const runnerOperations = {
     // `configOf` refuses a kind that lacks what it needs.
     run: (context, options) => chooseRunner(context, options as RunnerOptions),
     output: ({ runner }) => runner,
-    http: { route: "PUT /runner", id: "setRunner", summary: "Have a model or the owner do incoming tasks." },
+    http: { route: "PUT /runner", id: "setRunner", summary: "Have a model, a peer or the owner do incoming tasks." },
   }),
 
   runners: operation({

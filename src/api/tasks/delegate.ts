@@ -7,13 +7,17 @@ import { withTextCache } from "../../base/json/text-cache.js";
 import { checkId } from "../../base/names.js";
 import { DAY_MS, parseDurationMs, parseTime, SECOND_MS } from "../../base/time.js";
 import { parseAmount } from "../../billing/amount.js";
+import { checkCustomer } from "../../customer/queries.js";
+import { boundTo } from "../../engine/customer/customers.js";
 import { delegate, type Order } from "../../engine/task/delegate.js";
 import { packFiles } from "../../file/files.js";
+import { resolvePeer } from "../../peer/queries.js";
+import { needsCapability } from "../../peer/traits.js";
 import { type Context, confinedOrder } from "../../runtime/context.js";
 import { withFileTexts } from "../../runtime/file-texts.js";
 import { readSettings } from "../../settings/queries.js";
 import { inOrder } from "../../task/repeat.js";
-import { FORMATS, PRIORITIES, titleOf } from "../../task/task.js";
+import { FORMATS, hasEnded, PRIORITIES, titleOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { TaskView } from "../../view/shapes/index.js";
 import { viewTask } from "../../view/task.js";
@@ -41,6 +45,10 @@ export const ORDER = {
   /** The ids of earlier tasks of the same customer. */
   parent: flag("--parent <task>", "delegateParent"),
   related: flag("--related <task>", "delegateRelated", texts),
+  /** The id of an earlier task, whose conversation this one continues. Its peer, customer and capability are the defaults. */
+  follow: flag("--follow <task>", "delegateFollow"),
+  /** The provider may hire other agents within the budget, and they may be sent the task's text. */
+  allowSubtasks: flag("--allow-subtasks", "delegateAllowSubtasks", yesOrNo),
   /** For a peer that retries. The defaults are 2, and 30 seconds. */
   maxRetries: flag("--max-retries <count>", "delegateMaxRetries", whole(0, 100).optional()),
   retryDelay: flag("--retry-delay <seconds>", "delegateRetryDelay", decimal(DAY_MS / SECOND_MS).optional()),
@@ -61,6 +69,36 @@ export function deadlineOf(given: string | Date, nowMs: number): number {
   return deadlineMs !== null && deadlineMs < LAST_DEADLINE_MS ? deadlineMs : fail("deadline_invalid", { value: text });
 }
 
+/** A follow-up is the same conversation, so it stays with its peer and its customer. */
+async function following(context: Context, order: Order, id: string): Promise<Order> {
+  const earlier = await readTask(context, id, { role: "requester" });
+  const {
+    taskId,
+    peerId,
+    peerName: peer,
+    context: { customerId },
+  } = earlier;
+  const [{ brief, to }, given] = [order, order.context.customerId];
+  await context.store.read(async (db) => {
+    if (given !== null && (await checkCustomer(db, given)) !== customerId)
+      fail("task_of_other_customer", { id: taskId });
+    if (to !== null && (await resolvePeer(db, to, await boundTo(db, customerId))).id !== peerId)
+      fail("followed_of_other_peer", { id: taskId, peer });
+  });
+  if (!hasEnded(earlier)) fail("followed_not_ended", { id: taskId });
+  const capability = brief.capability ?? earlier.brief.capability;
+  // A guest takes no task without the input of its capability.
+  const keepsInput = needsCapability(earlier.traits) && capability === earlier.brief.capability;
+  const { followOf } = await import("../../runtime/history.js");
+  return {
+    ...order,
+    to: `@${peerId}`,
+    brief: { ...brief, capability, input: brief.input ?? (keepsInput ? earlier.brief.input : null) },
+    context: { ...order.context, customerId },
+    follows: await followOf(context, earlier, order.budgetMicros),
+  };
+}
+
 export async function orderOf(context: Context, given: Checked<typeof ORDER>): Promise<Order> {
   const { store, world } = context;
   const options = confinedOrder(context, given);
@@ -69,7 +107,7 @@ export async function orderOf(context: Context, given: Checked<typeof ORDER>): P
   for (const taskId of context.customerId === null ? [] : [parent ?? [], related].flat())
     await readTask(context, taskId, {});
   const { files, blobs } = packFiles(options.files ?? []);
-  return {
+  const order: Order = {
     to: options.to ?? null,
     blobs,
     fileTexts: null,
@@ -96,9 +134,11 @@ export async function orderOf(context: Context, given: Checked<typeof ORDER>): P
       ...(retryDelay !== undefined && { delayMs: Math.round(retryDelay * SECOND_MS) }),
     },
     review: options.review ?? false,
+    allowsSubtasks: options.allowSubtasks,
     budgetMicros: parseAmount(options.budget),
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, world.nowMs()),
   };
+  return options.follow === undefined ? order : following(context, order, options.follow);
 }
 
 /** `replacesDraft` is for the `agent-network` program, which stores a task before it sends it. */

@@ -1,17 +1,21 @@
 // Doing incoming tasks by hand.
 
 import { fail } from "../../base/error.js";
+import { reportProgress } from "../../engine/task/progress.js";
 import { checkSeen } from "../../engine/task/steer.js";
 import { finishByHand, takeNext } from "../../engine/task/work.js";
 import { supports } from "../../peer/traits.js";
 import type { Context } from "../../runtime/context.js";
 import { fitToPeer } from "../../runtime/jobs/runner-job.js";
+import { MAX_PROGRESS_LENGTH } from "../../task/progress.js";
 import { MAX_EXCHANGE_LENGTH } from "../../task/task.js";
 import type { TaskView } from "../../view/shapes/index.js";
+import { viewTask } from "../../view/task.js";
 import { files, flag, json, local, text, whole, words, yesOrNo } from "../fields.js";
 import { operation } from "../operation.js";
 import { runAsOwner } from "../owner.js";
 import { id, peer, readTask, round, SENT_AND_SHOWN, showTask } from "./resolve.js";
+import { tasksBefore } from "./thread.js";
 
 const INCOMING = { id, peer, round };
 
@@ -41,7 +45,11 @@ export const providerOperations = {
       const taken = await runAsOwner(context, "task next", (unit, needsOwner) =>
         takeNext(unit, onlyManual ? null : needsOwner),
       );
-      return taken && { ...(await showTask(context, taken.task.key)), maxTokens: taken.maxTokens };
+      if (!taken) return null;
+      const history = await context.store.read(async (db) =>
+        Promise.all((await tasksBefore(db, taken.task)).map((each) => viewTask(db, each, context))),
+      );
+      return { ...(await showTask(context, taken.task.key)), maxTokens: taken.maxTokens, history };
     },
     output: ({ takenTask }) => takenTask.nullable(),
     http: { route: "POST /tasks/next", id: "takeNextTask", summary: "Start the longest-waiting task, or give null." },
@@ -51,6 +59,7 @@ export const providerOperations = {
         task
           ? [
               screens.taskHeading(wording, task),
+              screens.earlierTasks(wording, task.history),
               screens.taskBrief(wording, task, true),
               wording.say("finish", { id: screens.shortId(task.taskId) }),
             ]
@@ -94,6 +103,27 @@ export const providerOperations = {
       usage: "task ask <task> [question]",
       examples: ['3f2a "Which market?"'],
       asks: { question: "askQuestion" },
+      ...SENT_AND_SHOWN,
+    },
+  }),
+
+  /** Tells the requester of an incoming task how the work is going. It is shown at once where that can be, and never mailed. */
+  "tasks.progress": operation({
+    help: "taskProgress",
+    input: { id, peer, text: words(MAX_PROGRESS_LENGTH) },
+    args: ["id", "text"],
+    async run(context, { id, peer, text }) {
+      const { key } = await readTask(context, id, { peer, role: "provider" });
+      const reported = await context.engine.run(reportProgress, key, text);
+      if ("refused" in reported && reported.refused !== "repeat") fail(reported.refused);
+      return showTask(context, key);
+    },
+    output: ({ task }) => task,
+    http: { route: "POST /tasks/{id}/progress", id: "reportProgress", query: ["peer"] },
+    cli: {
+      usage: "task progress <task> [text]",
+      examples: ['3f2a "Read two of five reports"'],
+      asks: { text: "askProgress" },
       ...SENT_AND_SHOWN,
     },
   }),

@@ -1,21 +1,16 @@
-import { type Explanation, explain, fail } from "../../base/error.js";
+import { explain, fail } from "../../base/error.js";
 import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json/json.js";
 import { parsePasted } from "../../base/json/pasted.js";
 import { type Lang, systemLang } from "../../catalogue/phrase.js";
 import { listMessages, readBody } from "../../message/queries.js";
 import { supports } from "../../peer/traits.js";
-import type { Findings } from "../../protocol/agent-network/codec/receipt.js";
 import type { Db } from "../../store/schema.js";
 import type { Task } from "../../task/types.js";
+import type { ReceiptReport } from "../../view/shapes/index.js";
+import { viewCosts } from "../../view/tree.js";
 
 /** A receipt holds up to three rounds of messages, each of which may be as large as a message can be. */
 export const RECEIPT_LIMITS = { ...DEFAULT_JSON_LIMITS, maxMessageBytes: 400_000_000 };
-
-export interface ReceiptReport extends Omit<Findings, "faults"> {
-  /** The request, the result, the bill and the approval are all there, each signed by the side that it is from. */
-  ok: boolean;
-  faults: Explanation[];
-}
 
 export async function receiptOf(db: Db, { key: taskKey, traits, bodiesDroppedAtMs }: Task): Promise<JsonObject> {
   if (bodiesDroppedAtMs !== undefined) fail("body_dropped");
@@ -38,8 +33,13 @@ export async function verifyReceipt(
   { lang = systemLang() }: { lang?: Lang } = {},
 ): Promise<ReceiptReport> {
   const { checkReceipt } = await import("../../protocol/agent-network/codec/receipt.js");
-  const { faults, ...findings } = await checkReceipt(
+  const { faults, tree, ...findings } = await checkReceipt(
     typeof receipt === "string" ? parsePasted(receipt, RECEIPT_LIMITS) : receipt,
   );
-  return { ok: faults.length === 0, ...findings, faults: faults.map((fault) => explain(fault, lang)) };
+  return {
+    ok: faults.length === 0,
+    ...findings,
+    tree: viewCosts(tree),
+    faults: faults.map((fault) => explain(fault, lang)),
+  };
 }

@@ -20,6 +20,7 @@ import { viewEvent } from "../../view/event.js";
 import { viewFullMessage } from "../../view/message.js";
 import type { Conversation } from "../../view/shapes/index.js";
 import { viewTask, viewTaskLine } from "../../view/task.js";
+import { viewTree } from "../../view/tree.js";
 import { DATES, flag, limit, PAGING, someText, text, timeoutMsOf, upTo, WAITING } from "../fields.js";
 import type { Checked } from "../input.js";
 import { Download, operation } from "../operation.js";
@@ -27,6 +28,7 @@ import { pageOf } from "../paging.js";
 import { saveFiles } from "./files.js";
 import { receiptOf } from "./receipt.js";
 import { filterOf, id, readTask, resolveTask, SCOPE, showTask, type TaskScope } from "./resolve.js";
+import { threadOf } from "./thread.js";
 
 const MAX_SEARCH_LENGTH = 200;
 const ANY_FILE = "application/octet-stream";
@@ -220,6 +222,35 @@ export const taskOperations = {
       summary: "A file of the request or of the result.",
       downloads: [ANY_FILE],
     },
+  }),
+
+  /** The tasks of its conversation, oldest first: those that it follows, itself, and those that follow it. */
+  "tasks.thread": operation({
+    help: "taskThread",
+    input: { id, ...SCOPE },
+    args: ["id"],
+    forCustomers: true,
+    run: (context, { id, ...scope }) =>
+      context.store.read(async (db) => {
+        const thread = await threadOf(db, await resolveTask(context, db, id, scope));
+        return Promise.all(thread.map((task) => viewTask(db, task, context)));
+      }),
+    output: ({ task }) => task.array(),
+    http: { route: "GET /tasks/{id}/thread", id: "showThread" },
+    cli: { usage: "task thread <task>", examples: ["3f2a"], show: "taskThread" },
+  }),
+
+  /** Who did what for how much: the task's provider, the agents that it hired, and theirs. */
+  "tasks.tree": operation({
+    help: "taskTree",
+    input: { id, ...SCOPE },
+    args: ["id"],
+    forCustomers: true,
+    run: (context, { id, ...scope }) =>
+      context.store.read(async (db) => viewTree(db, await resolveTask(context, db, id, scope))),
+    output: ({ costTree }) => costTree,
+    http: { route: "GET /tasks/{id}/tree", id: "showCostTree" },
+    cli: { usage: "task tree <task>", examples: ["3f2a"], show: "costTree" },
   }),
 
   /** The task's messages as they were signed. `verifyReceipt` checks it. */

@@ -58,6 +58,8 @@ async function setMail(
 async function setRunner(shell: Shell, options: object): Promise<void> {
   const node = await shell.node();
   const runner = await node.setRunner((await withSecrets(shell, { ...options })) as RunnerOptions);
+  // Friends are told if the card has changed with it.
+  await shell.flush();
   const { maxTokensWithoutBudget, maxTokensPerPeerPerDay, maxTokensPerDay, maxPeerBalance } = await node.config.all();
   const allowances = { maxTokensWithoutBudget, maxTokensPerPeerPerDay, maxTokensPerDay, maxPeerBalance };
   await shell.print({ ...runner, ...allowances }, (screens) => [
@@ -185,6 +187,16 @@ export const setupCommands: Declared[] = [
         baseUrl: await orAsk(shell, given.baseUrl, "--base-url", "askBaseUrl"),
         model: await orAsk(shell, given.model, "--model", "askModel"),
       }),
+  ),
+  command(
+    {
+      usage: "runner set forward",
+      help: "runnerForward",
+      fields: { to: RUNNER.to, capability },
+      examples: ["--to Laptop"],
+    },
+    async (shell, given) =>
+      setRunner(shell, { ...given, kind: "forward", to: await orAsk(shell, given.to, "--to", "askForwardTo") }),
   ),
   command({ usage: "runner set manual", help: "runnerManual", fields: { capability, sandbox } }, (shell, given) =>
     setRunner(shell, { ...given, kind: "manual" }),

@@ -109,6 +109,7 @@ export const taskCommands: Declared[] = [
       },
       examples: [
         '--to Bob --budget 0.5 --wait "List our three main rivals"',
+        '--follow 3f2a --wait "Now make it shorter"',
         '--file report.pdf --deadline 2h "Summarise the report"',
         "--capability web-search --input @input.json --customer acme --wait",
       ],

@@ -7,7 +7,7 @@ import { parsePasted } from "../../base/json/pasted.js";
 import type { ModelEndpoint } from "../../base/model/ask.js";
 import { guestWords } from "../../catalogue/guests.js";
 import { type Blanks, fill, type Lang } from "../../catalogue/phrase.js";
-import type { Answer, Job, Provider } from "../../index.js";
+import type { Answer, Job } from "../../index.js";
 import { type Statement, textsIn } from "./evidence.js";
 
 const MAX_OUTPUT_TOKENS = 4096;
@@ -85,7 +85,10 @@ function outputOf({ finish }: Analysis, lists: Lists, method: string): JsonObjec
   return finish?.(lists, method) ?? { ...lists, method };
 }
 
-export function guestOf(capabilities: Capabilities, endpoint: ModelEndpoint | null): Provider {
+export function guestOf(
+  capabilities: Capabilities,
+  endpoint: ModelEndpoint | null,
+): (job: Job, signal: AbortSignal) => Promise<Answer> {
   return async ({ capability, input: given }, signal) => {
     const analyse = Object.hasOwn(capabilities, capability ?? "") && capabilities[capability ?? ""];
     if (!analyse) return { reject: `This agent offers ${Object.keys(capabilities).join(", ")}.` };

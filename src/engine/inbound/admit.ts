@@ -12,7 +12,6 @@ import { addMessage, deleteMessage, findMessage, latestOutgoing, updateMessage }
 import type { IntakeResult } from "../../message/transport.js";
 import type { Message } from "../../message/types.js";
 import { supports } from "../../peer/traits.js";
-import type { Peer } from "../../peer/types.js";
 import { decideAsProvider } from "../../task/provider.js";
 import { keepFrom, saveTask } from "../../task/queries.js";
 import { decideAsRequester } from "../../task/requester.js";
@@ -20,7 +19,9 @@ import { closesAtMs, isPolledByPeer, type TaskDecision } from "../../task/task.j
 import type { Refusal, Task } from "../../task/types.js";
 import { putSend } from "../outbound/outbox.js";
 import { advance, applyAsRequester, applyDueAlarms, reassess, unchanged, withBill } from "../task/advance.js";
+import { receiveProgress } from "../task/progress.js";
 import { about, record } from "../task/record.js";
+import { wantsReview } from "../task/review.js";
 import { lockScarceSlots } from "../task/slots.js";
 import type { UnitOfWork } from "../unit.js";
 import { columnsOf, digestOf } from "./arrival.js";
@@ -38,6 +39,7 @@ function seenIdOf({ rawMessage, inbound }: Admission): string | null {
 export async function admit(unit: UnitOfWork, admission: Admission): Promise<IntakeResult> {
   const { rawMessage, inbound, peer, proof, signer, task } = admission;
   const { taskId, message } = inbound;
+  if (message.type === "progress") return admitProgress(unit, admission, message);
   if (task?.slot && (message.type === "result" || message.type === "failure")) await lockScarceSlots(unit, task.peerId);
   // The owner said no to it while its sender was a stranger, and a repeat does not change that.
   const digest =
@@ -84,6 +86,17 @@ export async function admit(unit: UnitOfWork, admission: Admission): Promise<Int
   else await updateMessage(unit.db, id, { state: "ignored", problem: why, ...(!task && { taskKey: null }) });
   if (task?.bodiesDroppedAtMs !== undefined) await keepFrom(unit.db, task.key, unit.nowMs);
   return effect.refused === "repeat" ? answerRepeat(unit, admission) : { outcome: "ignored", taskId, problem: why };
+}
+
+/** A report is neither kept nor audited. Its number tells a repeat, and it moves nothing but the task's timeline. */
+async function admitProgress(
+  unit: UnitOfWork,
+  { inbound, task }: Admission,
+  message: Extract<Message, { type: "progress" }>,
+): Promise<IntakeResult> {
+  const isCurrent = task && (message.round ?? 1) === task.round && !(await isConflict(unit, task, inbound));
+  const taken = isCurrent && (await receiveProgress(unit, await noteDispatch(unit, task), message));
+  return { outcome: taken && !("refused" in taken) ? "applied" : "duplicate", taskId: inbound.taskId, problem: null };
 }
 
 /**
@@ -178,16 +191,10 @@ async function noteDispatch(unit: UnitOfWork, task: Task): Promise<Task> {
 
 /** They are kept whatever the message does: a task that was cancelled meanwhile needs them to say so. */
 async function noteIds(unit: UnitOfWork, task: Task, { ids }: TaskInbound): Promise<Task> {
-  if (task.remoteId !== null || !ids?.remoteId) return task;
+  if (task.role !== "requester" || task.remoteId !== null || !(ids?.remoteId ?? ids?.threadId)) return task;
   const doubtful = await findMessage(unit.db, { taskKey: task.key, type: "request", states: ["unknown"] });
   if (doubtful) await updateMessage(unit.db, doubtful.id, { state: "sent", problem: null });
   return reassess(unit, task, ids);
-}
-
-/** Whether the owner must accept the result. For a peer that sends no bill, the trust level `ask` means that. */
-async function wantsReview(unit: UnitOfWork, peer: Peer, { brief }: Task): Promise<boolean> {
-  if (peer.reviewResults || (peer.trustLevel === "ask" && !supports(peer.traits, "bills"))) return true;
-  return brief.capability !== null && (await unit.settings()).reviewCapabilities.includes(brief.capability);
 }
 
 /** The bill is taken first, so that a redo of the result voids it too. */
@@ -225,6 +232,7 @@ async function decide(
     case "accept":
     case "reject":
     case "question":
+    case "progress":
     case "cancelled":
       return decideAsRequester(task, message, atMs);
     case "result":

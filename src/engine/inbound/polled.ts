@@ -9,6 +9,7 @@ import type { RawMessage } from "../../message/transport.js";
 import { noteCall } from "../../peer/calls.js";
 import { findPeer, listPeers } from "../../peer/queries.js";
 import type { Db } from "../../store/schema.js";
+import { inFewWords } from "../../task/progress.js";
 import { eachTask, findTask, getTask } from "../../task/queries.js";
 import { awaitsOutcome, hasEnded, isFollowed, pollsPeer } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
@@ -73,6 +74,7 @@ export async function isOldNews(db: Db, { senderId, messageId, taskId, message }
   if (!task || !pollsPeer(task)) return false;
   const open = task.waitingFor === "input" ? task.exchanges.at(-1)?.question : undefined;
   if (message.type === "question" && message.text === open) return true;
+  if (message.type === "progress") return inFewWords(message.text) === task.report?.text;
   return (await findMessage(db, { peerId: senderId ?? "", seenId: messageId ?? "" })) !== null;
 }
 

@@ -11,11 +11,13 @@ import type { TaskInbound } from "../../message/envelope.js";
 import type { Message, Request } from "../../message/types.js";
 import { supports } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
-import { formerPrices, readCapabilities } from "../../settings/queries.js";
+import { formerPrices, readCapabilities, readIdentity } from "../../settings/queries.js";
+import { hasComeBack } from "../../task/chain.js";
 import { decideAsProvider, openAsProvider } from "../../task/provider.js";
+import { askedInThread, findTask } from "../../task/queries.js";
 import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../../task/task.js";
-import type { Brief, Refusal, Task, TaskError, Terms } from "../../task/types.js";
+import type { Brief, Followed, Refusal, Task, TaskError, Terms } from "../../task/types.js";
 import { wasEarnedBefore } from "../../workspace/queries.js";
 import { whyExhausted } from "../money/allowance.js";
 import { isOnOrigin, keepCallback } from "../outbound/callbacks.js";
@@ -127,6 +129,8 @@ function termsOf(unit: UnitOfWork, sender: FromPeer, request: Request, key: stri
     outputSchema: null,
     budgetMicros: request.budgetMicros,
     price,
+    allowsSubtasks: request.allowsSubtasks,
+    chain: request.chain,
     createdAtMs: unit.nowMs,
     deadlineMs: request.deadlineMs ?? rawMessage.atMs + DEFAULT_DURATION_MS,
   };
@@ -145,6 +149,31 @@ export async function isRepeatOf(unit: UnitOfWork, task: Task, request: Request)
   const { capability } = await matchBrief(unit, request.brief);
   const isSameCustomer = task.context.customerId === (request.context?.customerId ?? null);
   return isSameCustomer && hasBrief(task, explained(request.brief, capability));
+}
+
+/**
+ * The task that a request follows, among those of the same requester alone. One that names only its conversation follows
+ * the task there that it refers to, or else the latest.
+ */
+async function followedBy(
+  unit: UnitOfWork,
+  { inbound, peer }: FromPeer,
+  request: Request,
+): Promise<Followed | undefined> {
+  if (request.follows !== undefined) {
+    const earlier = await findTask(unit.db, { role: "provider", peerId: peer.id, taskId: request.follows });
+    return earlier ? { key: earlier.key, taskId: earlier.taskId } : undefined;
+  }
+  if (!inbound.ids?.threadId || inbound.isFirstInThread) return undefined;
+  const thread = await askedInThread(unit.db, peer.id, inbound.ids.threadId);
+  return thread.find(({ taskId }) => request.context?.relatedTasks.includes(taskId)) ?? thread[0];
+}
+
+/** Why a task's links to other tasks rule it out. */
+async function whyUnlinked(unit: UnitOfWork, { follows }: Request, terms: Terms): Promise<Problem | null> {
+  if (follows !== undefined && !terms.follows) return problem("followed_unknown", { id: follows });
+  const isCycle = terms.chain && hasComeBack(terms.chain, (await readIdentity(unit.db)).agentId);
+  return isCycle ? problem("subtask_cycle", { peer: (await unit.settings()).name }) : null;
 }
 
 export async function takeRequest(
@@ -174,10 +203,12 @@ export async function takeRequest(
     brief: explained(excess ? { ...request.brief, files: [] } : request.brief, capability),
     outputSchema: capability?.outputSchema ?? null,
     digest: digestOf(request),
+    follows: await followedBy(unit, admission, request),
   };
   if (!excess) await addBlobs(unit.db, key, inbound.blobs);
   if (stale && supports(peer.traits, "followsCards")) await introduce(unit, peer);
-  const reason = stale ?? excess ?? (await whyExhausted(unit.db, terms, unit.nowMs));
+  const reason =
+    stale ?? excess ?? (await whyUnlinked(unit, request, terms)) ?? (await whyExhausted(unit.db, terms, unit.nowMs));
   const askOwner = !error && !reason && !vouched && (settings.confirmBeforeTaking || peer.trustLevel === "ask");
   const opened = openAsProvider(terms, askOwner);
   const stored = await advance(unit, null, { ...opened, task: { ...opened.task, ...inbound.ids } });

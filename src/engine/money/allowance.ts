@@ -35,7 +35,8 @@ export interface Allowance {
   spareTokens: number;
 }
 
-type Spender = Terms & Pick<Task, "spent">;
+/** `hiredTokens` is what has been paid for its subtasks, as tokens. */
+type Spender = Terms & Pick<Task, "spent"> & { hiredTokens?: number };
 type Tokens = { peerId: string; tokens: number }[];
 
 /** In tokens at the task's price. */
@@ -80,7 +81,7 @@ function unreserved(limits: Limit[]): number {
 
 async function allowanceWithin(db: Db, task: Spender, limits: Limit[]): Promise<Allowance> {
   const inAll = tokensWithin(task.budgetMicros, ownPrice(task)) ?? (await readSettings(db)).maxTokensWithoutBudget;
-  const paidFor = inAll - (task.spent?.tokenCount ?? 0);
+  const paidFor = inAll - (task.spent?.tokenCount ?? 0) - (task.hiredTokens ?? 0);
   const least = limits.reduce((one, other) => (other.left < one.left ? other : one));
   const maxTokens = Math.max(Math.min(paidFor, least.left), 0);
   return {

@@ -3,7 +3,7 @@
 import { fail } from "../../base/error.js";
 import { formatMicros } from "../../billing/amount.js";
 import { type BillDecision, disputeBill, isOpen, payByHand, totalMicros } from "../../billing/bill.js";
-import { checkBill } from "../../billing/check.js";
+import { checkBill, NO_TERMS } from "../../billing/check.js";
 import { earn, type Revision, reviseBill, reworked, withdrawBill } from "../../billing/earning.js";
 import type { Bill, Dispute, Micros } from "../../billing/types.js";
 import { supports } from "../../peer/traits.js";
@@ -39,7 +39,7 @@ export function disputeByHand(unit: UnitOfWork, key: string, given: Omit<Dispute
 export function reviseByHand(unit: UnitOfWork, key: string, revision: Revision): Promise<void> {
   return change(unit, key, (bill) => {
     const lines = reworked(bill, revision) ?? fail("revision_empty");
-    const fault = checkBill(lines, { budgetMicros: null, price: { ratePerKToken: null, profitMargin: null } });
+    const fault = checkBill(lines, NO_TERMS);
     return fault ? fail("bill_unpayable") : reviseBill(bill, lines, unit.nowMs);
   });
 }

@@ -9,7 +9,8 @@ import type { MessageRecord } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
-import { getTask, listTasks } from "../../task/queries.js";
+import { getTask, listTasks, tasksWithUntoldProgress } from "../../task/queries.js";
+import { collectProgress } from "../task/progress.js";
 import type { UnitOfWork } from "../unit.js";
 import { asSealed, compose, senderOf } from "./compose.js";
 import { beginSend, finishSend, prepareSend } from "./send.js";
@@ -21,6 +22,7 @@ const BATCH_BYTES = 1_000_000;
 /** What a message's id and the JSON around it add to an answer, at most. */
 const WRAPPING_BYTES = 250;
 const MAX_REPEATED_ASKS = 16;
+const MAX_COLLECTED_REPORTS = 4;
 
 /** `failed` is for a message that the peer's URL refused, where something else may have been listening. */
 const UNDELIVERED: MessageRecord["state"][] = ["queued", "sending", "failed"];
@@ -41,7 +43,8 @@ export async function writeCollect(unit: UnitOfWork, peer: Peer, collect: Collec
 }
 
 export async function mayHaveUncollected(db: Db, peerId: string): Promise<boolean> {
-  return (await findMessage(db, { peerId, states: UNDELIVERED })) !== null;
+  if (await findMessage(db, { peerId, states: UNDELIVERED })) return true;
+  return (await tasksWithUntoldProgress(db, peerId, 1)).length > 0;
 }
 
 /** A message stays in the outbox until its collector says that it has it, since an answer can be lost. */
@@ -73,7 +76,9 @@ export async function handToCollector(
     batch.push({ id: message.id, text });
     totalBytes += sizeBytes;
   }
-  return batch;
+  // Reports wait for an answer that has nothing else, in which a few of them always fit.
+  const peer = batch.length === 0 && (await findPeer(db, "id", peerId));
+  return peer ? collectProgress(unit, peer, MAX_COLLECTED_REPORTS) : batch;
 }
 
 /**

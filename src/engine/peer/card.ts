@@ -7,7 +7,7 @@ import { sha256 } from "../../base/text.js";
 import { handOver, inviteProof, type Keys, MAX_SUCCESSION } from "../../peer/keys.js";
 import { fingerprint } from "../../peer/peer.js";
 import { listPeers, savePeer } from "../../peer/queries.js";
-import { supports } from "../../peer/traits.js";
+import { FEATURES, supports } from "../../peer/traits.js";
 import type { Invite, OwnCard, Peer } from "../../peer/types.js";
 import {
   cardEdition,
@@ -16,22 +16,34 @@ import {
   readCapabilities,
   readIdentity,
   readRelays,
+  readRunners,
   readSettings,
 } from "../../settings/queries.js";
+import type { ChosenRunner, ForwardConfig } from "../../settings/types.js";
 import type { Db } from "../../store/schema.js";
 import { enqueue } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
+
+/** It stands in the description, which every protocol's card has and every program shows, and in both languages. */
+function forwardingNote({ peerName: peer, capability }: ForwardConfig & ChosenRunner): string[] {
+  const note =
+    capability === null ? problem("card_forwards", { peer }) : problem("card_forwards_some", { peer, capability });
+  return (["en", "zh"] as const).map((lang) => explain(note, lang).message);
+}
 
 export async function ownCard(db: Db): Promise<OwnCard> {
   const { agentId: id, signingKey, sealingKey, createdAtMs } = await readIdentity(db);
   const settings = await readSettings(db);
   const { name, ownerName, description, skills, ratePerKToken, profitMargin, url } = settings;
   const { responseTimeoutSeconds, maxConcurrentTasks } = settings;
+  const forwarding = (await readRunners(db)).flatMap((runner) =>
+    runner.kind === "forward" ? forwardingNote(runner) : [],
+  );
   return {
     id,
     name,
     ownerName,
-    description,
+    description: [description, ...forwarding].filter(Boolean).join(" "),
     version: version(),
     skills,
     capabilities: await readCapabilities(db),
@@ -74,9 +86,18 @@ export function hearsOfCards({ traits, trustLevel }: Peer): boolean {
 export async function publishCard(unit: UnitOfWork): Promise<void> {
   const { version: _version, capabilities: _offers, sla: _sla, updatedAtMs, ...shared } = await ownCard(unit.db);
   const digest = sha256(JSON.stringify(shared));
-  if (digest === (await cardEdition.read(unit.db))?.digest) return;
-  await cardEdition.write(unit.db, { digest, updatedAtMs: Math.max(unit.nowMs, (updatedAtMs ?? 0) + 1) });
-  for (const peer of await listPeers(unit.db)) if (hearsOfCards(peer)) await introduce(unit, peer);
+  const hasChanged = digest !== (await cardEdition.read(unit.db))?.digest;
+  if (!hasChanged && !(await hasNewFeatures(unit.db))) return;
+  const edition = { digest, features: FEATURES.length, updatedAtMs: Math.max(unit.nowMs, (updatedAtMs ?? 0) + 1) };
+  await cardEdition.write(unit.db, edition);
+  // New features alone are no news to a peer that has none, whose owner would have to accept the card by hand.
+  const cares = (peer: Peer): boolean => hasChanged || supports(peer.traits, "followsCards");
+  for (const peer of await listPeers(unit.db)) if (hearsOfCards(peer) && cares(peer)) await introduce(unit, peer);
+}
+
+/** Whether this version can do more than the card that friends were last sent says. */
+export async function hasNewFeatures(db: Db): Promise<boolean> {
+  return (await cardEdition.read(db))?.features !== FEATURES.length;
 }
 
 /** The old sealing keys stay, for what is on its way. The old signing key hands over, and is then forgotten. */

@@ -12,7 +12,7 @@ import { deletePeer, findPeer, resolvePeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import type { Card, Invite, Peer, Registration } from "../../peer/types.js";
 import type { PeerChanges } from "../../settings/loosening.js";
-import { readIdentity } from "../../settings/queries.js";
+import { readIdentity, readRunners } from "../../settings/queries.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold, OPEN_STATUSES } from "../../task/task.js";
 import { bindToCustomer } from "../customer/customers.js";
@@ -152,6 +152,8 @@ export async function removePeer(unit: UnitOfWork, name: string): Promise<Peer> 
     if (taskKey !== null) busy();
     await updateMessage(unit.db, id, { state: "dropped" });
   }
+  if ((await readRunners(unit.db)).some((runner) => runner.kind === "forward" && runner.peerId === peer.id))
+    fail("peer_is_forwarded_to", { peer: peer.name });
   await deletePeer(unit.db, peer.id);
   await forgetCalls(unit.db, peer.id);
   await deleteBindings(unit.db, { peerId: peer.id });

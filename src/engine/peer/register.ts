@@ -17,7 +17,19 @@ export async function registerPeer(unit: UnitOfWork, peer: Peer): Promise<void> 
   const key = signingKey && fingerprint(signingKey);
   await unit.audit("agent_registered", {
     agentId: peer.id,
-    details: { dialect, status, ...grants, address, url, origins, channels, key, capabilities, ...client },
+    details: {
+      dialect,
+      status,
+      ...grants,
+      address,
+      url,
+      origins,
+      channels,
+      key,
+      capabilities,
+      ...client,
+      ...(peer.subcontract && { subcontract: true }),
+    },
   });
 }
 

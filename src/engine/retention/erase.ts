@@ -55,6 +55,8 @@ function emptiedTask(task: Task, nowMs: number): Task {
     error: error && { ...error, message: emptied(error.message) },
     bill: bill && emptiedBill(bill),
     metadata: null,
+    report: undefined,
+    follows: task.follows && { ...task.follows, text: undefined },
     exchanges: task.exchanges.map(({ answer }) => ({ question: "", answer: answer && "" })),
     redos: task.redos.map(({ reason, atMs }) => ({ reason: emptied(reason), atMs, result: null })),
     ...(task.record && { record: {} }),

@@ -82,8 +82,14 @@ export async function setRunner(
   await chosenRunners.write(unit.db, config ? [...others, { ...config, capability }] : others);
   await unit.vault.write(unit.db, `modelKey:${capability ?? ""}`, modelKey);
   await unit.audit("runner_changed", {
-    details: { kind: config?.kind ?? null, capability, ...(config?.sandbox === false && { sandbox: false }) },
+    details: {
+      kind: config?.kind ?? null,
+      capability,
+      ...(config?.sandbox === false && { sandbox: false }),
+      ...(config?.kind === "forward" && { to: config.peerId }),
+    },
   });
+  await publishCard(unit);
   // Those that were put aside for the owner may now have a runner.
   for await (const { key, createdAtMs } of eachTask(unit.db, { role: "provider", statuses: ["pending"] })) {
     if (await unit.hasJob("run", key)) await unit.putJob("run", key, Math.min(createdAtMs, unit.nowMs));

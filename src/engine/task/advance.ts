@@ -8,14 +8,15 @@ import { type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { type BillDecision, billQuestion, isOpen, reviewBill, voidBill } from "../../billing/bill.js";
 import { availableFunds, book, openHold, type TransferType } from "../../billing/ledger.js";
-import { holdFor } from "../../billing/price.js";
+import { holdFor, tokensFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
+import { addUsage } from "../../billing/usage.js";
 import { isWanted } from "../../message/delivery.js";
 import { latestOutgoing } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import { decideAsProvider, type ProviderEvent } from "../../task/provider.js";
-import { getTask, nextInQueue, saveTask } from "../../task/queries.js";
+import { getTask, nextInQueue, saveTask, subtasksOf } from "../../task/queries.js";
 import { decideAsRequester, type RequesterEvent, takeSlot } from "../../task/requester.js";
 import {
   closesAtMs,
@@ -29,10 +30,12 @@ import {
   type TaskDecision,
 } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
+import { signRevision } from "../money/subcontract.js";
 import { offerToPoller } from "../outbound/callbacks.js";
 import { enqueue } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
 import { countFunds } from "../workflow/record.js";
+import { cancellationOf } from "./cancel.js";
 import { failOver } from "./failover.js";
 import { record } from "./record.js";
 import { hasRoom, lockScarceSlots, slotChanges } from "./slots.js";
@@ -90,7 +93,7 @@ export async function advance(unit: UnitOfWork, before: Task | null, decided: Ta
   const proposed = await failOver(unit, before, decided);
   const hasMoved = proposed.task.peerId !== decided.task.peerId;
   if (hasMoved) await lockScarceSlots(unit, proposed.task.peerId);
-  const decision = await joinQueue(unit, before, await judgeBill(unit, proposed));
+  const decision = await joinQueue(unit, before, await judgeBill(unit, await signAgain(unit, before, proposed)));
   const { send, notes } = decision;
   const updatedAtMs = notes.length > 0 ? unit.nowMs : decision.task.updatedAtMs;
   const isAtWork = decision.task.status === "running" && decision.task.waitingFor === null;
@@ -107,8 +110,27 @@ export async function advance(unit: UnitOfWork, before: Task | null, decided: Ta
   const asking = await syncApprovals(unit, before, task);
   await scheduleJobs(unit, before, task, asking);
   if (task.step) unit.changedTasks.set(task.key, { task, isAsking: asking });
+  if (before && !hasEnded(before) && hasEnded(task)) await cancelSubtasks(unit, task);
   if (before?.slot === "taken" && (hasMoved || task.slot !== "taken")) await fillSlots(unit, before.peerId);
   return task;
+}
+
+/** However their parent has ended, nobody waits for them any more. */
+async function cancelSubtasks(unit: UnitOfWork, parent: Task): Promise<void> {
+  const open = (await subtasksOf(unit.db, parent)).filter((each) => !hasEnded(each));
+  // One that fills a slot goes last, or its end would send another that is still queued.
+  for (const { key } of open.sort((a, b) => Number(a.slot === "taken") - Number(b.slot === "taken"))) {
+    const subtask = await getTask(unit.db, key);
+    await applyAsRequester(unit, subtask, await cancellationOf(unit.db, subtask, problem("parent_ended")));
+  }
+}
+
+/** A signed bill that has been revised needs a signature of its own. */
+async function signAgain(unit: UnitOfWork, before: Task | null, decision: TaskDecision): Promise<TaskDecision> {
+  const { task, send } = decision;
+  if (send?.type !== "bill" || !task.bill || !before?.bill?.signed) return decision;
+  const bill = await signRevision(unit, task, task.bill, before.bill);
+  return { ...decision, task: { ...task, bill }, send: { ...send, bill: { ...send.bill, signed: bill.signed } } };
 }
 
 /** A slot is filled as soon as it is free, so a task that finds room has nobody ahead of it. */
@@ -148,6 +170,7 @@ async function judgeBill(unit: UnitOfWork, decision: TaskDecision): Promise<Task
   const review = {
     budgetMicros: task.budgetMicros,
     price: task.price,
+    chain: task.chain,
     resultAccepted: task.status === "completed",
     confirm: (await unit.settings()).confirmBeforePaying || peer?.trustLevel !== "normal",
     fundsMicros: (await availableFunds(unit.db)) + ((await openHold(unit.db, task.key)) ?? 0),
@@ -173,6 +196,9 @@ async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Pro
     await move(task.role === "requester" ? "spend" : "earn", bill.paidMicros);
   }
   const { hold = 0, release = 0, spend = 0 } = moved;
+  // Whether or not its parent is ever paid for, the parent's requester has had us spend this.
+  if (task.subtaskOf && spend > 0)
+    await addUsage(unit.db, task.subtaskOf.peerId, unit.nowMs, tokensFor(spend, task.subtaskOf.price));
   if (task.step && hold + release + spend > 0) await countFunds(unit, task.step.runId, hold - release, spend);
 }
 

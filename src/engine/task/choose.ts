@@ -144,9 +144,11 @@ export async function rankPeers(db: Db, texts: readonly string[]): Promise<Ranke
 }
 
 /** A guest needs a capability and its input, so it cannot be given a task in words. */
-async function chooseBySkills(unit: UnitOfWork, need: Need): Promise<Choice> {
+async function chooseBySkills(unit: UnitOfWork, need: Need, mayTake: (peer: Peer) => boolean): Promise<Choice> {
   const isBound = await boundTo(unit.db, need.customerId);
-  const ranked = (await rankPeers(unit.db, need.asking)).filter(({ peer }) => !needsCapability(peer.traits));
+  const ranked = (await rankPeers(unit.db, need.asking)).filter(
+    ({ peer }) => !needsCapability(peer.traits) && mayTake(peer),
+  );
   let miss: Problem | null = null;
   for (const why of ranked.filter(({ peer }) => isBound(peer))) {
     const choice = { peer: why.peer, capability: null, why };
@@ -158,13 +160,13 @@ async function chooseBySkills(unit: UnitOfWork, need: Need): Promise<Choice> {
   return refuse(problem("no_match"), ranked[0]?.peer, need.customerId);
 }
 
-/** `mayTake` leaves some of those that offer the capability out. */
+/** `mayTake` leaves some peers out. */
 export async function choose(
   unit: UnitOfWork,
   need: Need,
   mayTake: (peer: Peer) => boolean = () => true,
 ): Promise<Choice> {
-  if (need.to === null && need.capability === null) return chooseBySkills(unit, need);
+  if (need.to === null && need.capability === null) return chooseBySkills(unit, need, mayTake);
   const all = (await candidates(unit, need)).filter(({ peer }) => mayTake(peer));
   if (all.length === 0) fail("capability_unknown", { id: need.capability ?? "" });
   const fitting: { choice: Choice; rank: number[] }[] = [];

@@ -14,12 +14,14 @@ import { fitsOnWire } from "../../message/delivery.js";
 import { resolvePeer } from "../../peer/queries.js";
 import { needsCapability, supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
+import { readIdentity } from "../../settings/queries.js";
+import { referenceOf } from "../../task/chain.js";
 import { nextTaskId } from "../../task/numbering.js";
 import { deleteTask, findTask } from "../../task/queries.js";
 import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { openAsRequester } from "../../task/requester.js";
 import { DEFAULT_DURATION_MS, DEFAULT_RETRY } from "../../task/task.js";
-import type { Brief, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
+import type { Brief, Chain, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance } from "./advance.js";
 import { choose, type Ranked } from "./choose.js";
@@ -44,6 +46,12 @@ export interface Order {
   step?: Terms["step"];
   /** For a step whose `to` was chosen by its capability, so that the task may move: the peers that have had their try. */
   tried?: string[];
+  /** It goes to the peer in `to`, for the customer of the task that it follows. */
+  follows?: Terms["follows"];
+  allowsSubtasks?: boolean;
+  /** For a subtask: its parent, and that task's chain. */
+  subtaskOf?: Terms["subtaskOf"];
+  parentChain?: Chain;
   /** Held only if the peer bills. */
   budgetMicros: Micros;
   deadlineMs: number | null;
@@ -60,8 +68,21 @@ async function checkContext(unit: UnitOfWork, given: TaskContext): Promise<TaskC
 }
 
 /** A deadline is left out: a script that runs again reckons it from a later time. */
-function digestOf({ brief, priority, retry, review, budgetMicros }: Order, context: TaskContext): string {
-  return requestDigest([brief, context, priority, retry, review, budgetMicros]);
+function digestOf(order: Order, context: TaskContext): string {
+  const { brief, priority, retry, review, budgetMicros, follows, allowsSubtasks = false } = order;
+  // Stored digests are of orders that had neither.
+  const links = follows || allowsSubtasks ? [follows?.key ?? null, allowsSubtasks] : [];
+  return requestDigest([brief, context, priority, retry, review, budgetMicros, ...links]);
+}
+
+async function chainFor(unit: UnitOfWork, taskId: string, { parentChain: above }: Order): Promise<Chain> {
+  const [{ agentId }, { maxSubtaskDepth }] = [await readIdentity(unit.db), await unit.settings()];
+  return {
+    ancestors: [...(above?.ancestors ?? []), agentId],
+    reference: referenceOf(agentId, taskId),
+    ...(above && { parentReference: above.reference }),
+    maxDepth: above?.maxDepth ?? maxSubtaskDepth,
+  };
 }
 
 function isDraft({ isDormant, status, bill }: Task): boolean {
@@ -102,7 +123,7 @@ function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
 
 /** Idempotent by the task's id: the same order under a used id gives that task, so a script can safely run twice. */
 export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
-  const { to, deadlineMs } = order;
+  const { to, deadlineMs, follows } = order;
   const context = await checkContext(unit, order.context);
   const digest = digestOf(order, context);
   const earlier = await findEarlier(unit, order, context.customerId, digest);
@@ -119,14 +140,16 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   if (!capability && !brief.description) fail("value_missing", { name: "description" });
   if (!isGuest && !isRouted && order.retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
   if (deadlineMs !== null && deadlineMs <= unit.nowMs) fail("deadline_in_past");
-  const texts = [brief.title, brief.description, asText(brief.input), ...brief.requirements];
+  const texts = [brief.title, brief.description, asText(brief.input), follows?.text ?? "", ...brief.requirements];
   if (!fitsOnWire({ texts, fileBytes: bytesIn(brief.files), isSealed: peer.sealingKey !== null }, settings)) {
     fail("too_large", { limit: settings.maxMessageBytes });
   }
   const key = earlier?.key ?? unit.newTaskKey();
+  const taskId =
+    order.taskId ?? (isGuest ? await nextTaskId(unit.db, context.customerId, unit.nowMs, key) : unit.newId());
   const terms: Terms = {
     key,
-    taskId: order.taskId ?? (isGuest ? await nextTaskId(unit.db, context.customerId, unit.nowMs, key) : unit.newId()),
+    taskId,
     digest,
     role: "requester",
     ...(await termsWith(unit, { peer, capability }, { brief, context, retry, budgetMicros: order.budgetMicros })),
@@ -135,6 +158,10 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
     context,
     review: order.review,
     step: order.step,
+    follows,
+    allowsSubtasks: order.allowsSubtasks || undefined,
+    chain: await chainFor(unit, taskId, order),
+    subtaskOf: order.subtaskOf,
     createdAtMs: unit.nowMs,
     deadlineMs: deadlineMs ?? unit.nowMs + DEFAULT_DURATION_MS,
   };

@@ -72,6 +72,7 @@ async function move(unit: UnitOfWork, task: Task, choice: Choice): Promise<TaskD
     result: null,
     metadata: null,
     quote: null,
+    report: undefined,
     exchanges: [],
     remoteId: null,
     threadId: null,

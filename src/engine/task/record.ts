@@ -22,6 +22,7 @@ const ACTIONS: Partial<Record<Note["name"], string>> = {
   attempt_failed: "task_failed",
   retry: "task_retry",
   moved: "task_moved",
+  hired: "subtask_hired",
   timeout: "task_timeout",
   rejected: "task_rejected",
   cancelled: "task_cancelled",
@@ -54,10 +55,15 @@ function inputSummary(input: Json): string {
   return `${excerpt(name, MAX_QUOTED_LENGTH)}=${isShort ? text : `(${text.length} characters)`}`;
 }
 
-function particulars({ brief, result, metadata }: Task, { name }: Note): JsonObject {
-  if (brief.capability === null) return {};
+function particulars({ brief, result, metadata, allowsSubtasks, follows }: Task, { name }: Note): JsonObject {
+  const links = (name === "created" || name === "received") && {
+    ...(allowsSubtasks && { allow_subtasks: true }),
+    ...(follows && { follows: follows.taskId }),
+  };
+  if (brief.capability === null) return { ...links };
   const tokens = metadata?.tokens_consumed;
   return {
+    ...links,
     capability_id: brief.capability,
     ...(name === "sent" && { input_summary: inputSummary(brief.input) }),
     ...(name === "result_ok" && result && { output_bytes: Buffer.byteLength(result.content) }),
@@ -72,11 +78,14 @@ export function about(task: Task): { agentId: string; taskId: string; customerId
 
 export async function record(unit: UnitOfWork, task: Task, note: Note): Promise<void> {
   await unit.announce(note, task.key, task.step);
+  // It decides nothing, and is all somebody's words.
+  if (note.name === "progress") return;
   await unit.audit(actionOf(task, note), {
     ...about(task),
     details: {
       role: task.role,
       ...(task.step && { run_id: task.step.runId, step: task.step.stepId }),
+      ...(task.subtaskOf && { subtask_of: task.subtaskOf.taskId }),
       ...particulars(task, note),
       ...auditDetailsOf(note),
     },

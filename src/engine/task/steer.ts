@@ -1,14 +1,14 @@
 // The owner steers a task that is under way: cancels it, answers its question, or sends its result back.
 
 import { fail, problem } from "../../base/error.js";
-import { findMessage, latestOutgoing } from "../../message/queries.js";
-import { supports } from "../../peer/traits.js";
+import { latestOutgoing } from "../../message/queries.js";
 import { getTask } from "../../task/queries.js";
 import type { RequesterEvent } from "../../task/requester.js";
-import { hasEnded, pollsPeer } from "../../task/task.js";
+import { hasEnded } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { applyAsRequester, applyDueAlarms } from "./advance.js";
+import { cancellationOf } from "./cancel.js";
 
 /** A task as it stood when someone chose to act on it. */
 export interface Seen {
@@ -37,12 +37,9 @@ async function steer(unit: UnitOfWork, stored: Task, event: RequesterEvent): Pro
 export async function cancelTask(unit: UnitOfWork, key: string, reason: string | null): Promise<boolean> {
   const task = await getTask(unit.db, key);
   if (task.status === "cancelled") return false;
-  const request = await findMessage(unit.db, { taskKey: key, type: "request" });
-  const mayHaveIt = request !== null && (request.copies > 0 || request.state === "sending" || task.attempt > 0);
-  const isNameless = pollsPeer(task) && task.remoteId === null && request?.state !== "sending";
-  const tell = mayHaveIt && supports(task.traits, "cancels") && !isNameless;
-  await steer(unit, task, { type: "cancel", reason: reason ?? problem("owner_cancelled"), tell });
-  return mayHaveIt && !tell && task.result === null;
+  const cancellation = await cancellationOf(unit.db, task, reason ?? problem("owner_cancelled"));
+  await steer(unit, task, cancellation);
+  return cancellation.isUntold;
 }
 
 export async function answerQuestion(unit: UnitOfWork, key: string, text: string): Promise<void> {
@@ -58,6 +55,7 @@ export async function redoTask(
   deadlineMs: number | null,
 ): Promise<void> {
   const task = await getTask(unit.db, key);
-  if ([deadlineMs ?? [], task.step?.latestMs ?? []].flat().some((ms) => ms <= unit.nowMs)) fail("deadline_in_past");
+  if ([deadlineMs ?? [], (task.step ?? task.subtaskOf)?.latestMs ?? []].flat().some((ms) => ms <= unit.nowMs))
+    fail("deadline_in_past");
   await steer(unit, task, { type: "redo", reason, deadlineMs });
 }

@@ -3,8 +3,7 @@
 import { fail, NodeError, type Problem, problem, type Wording } from "../../base/error.js";
 import { asText } from "../../base/json/json.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
-import { newBill } from "../../billing/bill.js";
-import { budgetFor, calculateBill } from "../../billing/price.js";
+import { budgetFor, tokensFor } from "../../billing/price.js";
 import { addUsage, sumUsage } from "../../billing/usage.js";
 import { readEvents } from "../../feed/queries.js";
 import { bytesIn, excessOf, packFiles } from "../../file/files.js";
@@ -14,21 +13,29 @@ import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import { readRunners, runnerFor } from "../../settings/queries.js";
 import type { ProviderEvent } from "../../task/provider.js";
-import { eachTask, getTask, saveTask } from "../../task/queries.js";
+import { eachTask, getTask, saveTask, subtasksOf } from "../../task/queries.js";
 import { checkResult, hasEnded, mayRedo } from "../../task/task.js";
 import type { DataAccess, Refusal, Task, WorkOutcome } from "../../task/types.js";
 import { type Allowance, allowanceFor, exhausted, keepWithinAllowance, ownPrice } from "../money/allowance.js";
+import { billFor, committedTo, exchangePrice, paidFor, tokensBeside } from "../money/subcontract.js";
 import { callbackOf, isOnOrigin } from "../outbound/callbacks.js";
 import type { UnitOfWork } from "../unit.js";
 import { applyAsProvider } from "./advance.js";
 import { record } from "./record.js";
+import { hireableFor } from "./subtasks.js";
 
 const BYTES_OF_A_TOKEN = 4;
 const PRESUMED_ANSWER_TOKENS = 1000;
 
 export interface Assignment {
   task: Task;
+  /** What it may use by itself, while its subtasks stand as they do. */
   maxTokens: number;
+  /** What it and all the task's subtasks may take together. */
+  ceilingTokens: number;
+  subtasks: Task[];
+  /** There is a peer that it could hire. */
+  mayHire: boolean;
   data: DataAccess | null;
   /** What the owner has granted to the task's peer. */
   tools: string[];
@@ -43,22 +50,36 @@ async function dataAccessOf(unit: UnitOfWork, task: Task): Promise<DataAccess | 
     : null;
 }
 
+export function promptTokens({ brief: { description, requirements, input } }: Task): number {
+  return Math.ceil(Buffer.byteLength([description, ...requirements, asText(input)].join()) / BYTES_OF_A_TOKEN);
+}
+
 /** What an attempt counts for against the allowances until it reports, which one that is cut short never does. */
-export function presumedTokens({ brief: { description, requirements, input } }: Task): number {
-  const sizeBytes = Buffer.byteLength([description, ...requirements, asText(input)].join());
-  return Math.ceil(sizeBytes / BYTES_OF_A_TOKEN) + PRESUMED_ANSWER_TOKENS;
+export function presumedTokens(task: Task): number {
+  return promptTokens(task) + PRESUMED_ANSWER_TOKENS;
+}
+
+/** What is paid for subtasks has left the budget and the allowances. What is only held for them is still part of both. */
+async function allowanceOf(
+  { db, nowMs }: UnitOfWork,
+  task: Task,
+): Promise<Allowance & Pick<Assignment, "ceilingTokens" | "subtasks">> {
+  const subtasks = await subtasksOf(db, task);
+  const hiredTokens = subtasks.length === 0 ? 0 : tokensFor(paidFor(subtasks), exchangePrice(task));
+  const allowance = await allowanceFor(db, hiredTokens === 0 ? task : { ...task, hiredTokens }, nowMs);
+  return { ...allowance, subtasks, ceilingTokens: allowance.maxTokens + hiredTokens };
 }
 
 /** Starts an attempt, or gives null if the task has ended instead. The owner's own work may take days, and reserves nothing. */
 async function startAttempt(
   unit: UnitOfWork,
   stored: Task,
-  allowance: Allowance,
+  allowance: Awaited<ReturnType<typeof allowanceOf>>,
   reserves: boolean,
 ): Promise<Assignment | null> {
-  const { maxTokens } = allowance;
+  const { ceilingTokens, subtasks } = allowance;
   const reason = exhausted(allowance);
-  const reservedTokens = reserves ? maxTokens : 0;
+  const reservedTokens = reserves ? allowance.maxTokens : 0;
   const event: ProviderEvent = reason ? { type: "rejected", reason } : { type: "started", reservedTokens };
   const task = await applyAsProvider(unit, stored, event);
   if ("refused" in task || task.status !== "running") return null;
@@ -66,7 +87,10 @@ async function startAttempt(
   await addUsage(unit.db, task.peerId, unit.nowMs, presumed);
   if (reserves) await keepWithinAllowance(unit.db, { task, nowMs: unit.nowMs }, allowance, presumed);
   const tools = (await findPeer(unit.db, "id", task.peerId))?.tools ?? [];
-  return { task, maxTokens, data: await dataAccessOf(unit, task), tools };
+  const maxTokens =
+    subtasks.length === 0 ? ceilingTokens : tokensBeside(task, ceilingTokens, committedTo(subtasks, unit.nowMs));
+  const mayHire = subtasks.length > 0 || (await hireableFor(unit.db, task)).length > 0;
+  return { task, maxTokens, ceilingTokens, subtasks, mayHire, data: await dataAccessOf(unit, task), tools };
 }
 
 /** The task of a `run` job, unless the owner has taken it since the worker claimed that. */
@@ -83,7 +107,7 @@ export async function startWork(unit: UnitOfWork, key: string): Promise<Assignme
 
 /** Starts a runner's attempt. While other work may yet use up the same allowance, it has to wait. */
 export async function startTask(unit: UnitOfWork, task: Task): Promise<Assignment | "wait" | null> {
-  const allowance = await allowanceFor(unit.db, task, unit.nowMs);
+  const allowance = await allowanceOf(unit, task);
   if (allowance.spareTokens >= 0) return startAttempt(unit, task, allowance, true);
   // An attempt that died with the node left its reservation, and two such would wait for each other.
   if (task.reservedTokens > 0) await saveTask(unit.db, { ...task, reservedTokens: 0 }, task);
@@ -112,7 +136,7 @@ export async function takeNext(
     if (task.isDormant || (isRunners && (isAnyManual || !mayTakeOver))) continue;
     if (isRunners) await mayTakeOver?.();
     await unit.cancelJob("run", task.key);
-    const assignment = await startAttempt(unit, task, await allowanceFor(unit.db, task, unit.nowMs), false);
+    const assignment = await startAttempt(unit, task, await allowanceOf(unit, task), false);
     if (assignment) return assignment;
   }
   return null;
@@ -159,8 +183,7 @@ async function eventOf(unit: UnitOfWork, task: Task, outcome: WorkOutcome, isBil
   const usage = sumUsage(task.spent, outcome.usage);
   const { files, blobs } = packFiles(outcome.files);
   await addBlobs(unit.db, task.key, blobs);
-  const bill =
-    supports(task.traits, "bills") && isBilled ? newBill(calculateBill(usage, ownPrice(task)), unit.nowMs) : null;
+  const bill = supports(task.traits, "bills") && isBilled ? await billFor(unit, task, usage) : null;
   return { type: "finished", result: { ...outcome.result, files }, usage, bill };
 }
 

@@ -119,6 +119,7 @@ async function sendStep(
     context: { parentTaskId: null, relatedTasks: inputs.relatedTasks, customerId: run.customerId },
     priority: spec.priority,
     review: spec.review,
+    allowsSubtasks: spec.allowsSubtasks,
     confirm: spec.confirm,
     retry: peer.traits.answers === "callback" || way.to === null ? spec.retry : {},
     tried: way.to === null ? tried : undefined,

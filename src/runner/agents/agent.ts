@@ -12,7 +12,8 @@ import { inRunFolder } from "../../sandbox/folder.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { ceilingsOf, networkEnv } from "../command.js";
-import { collectOutputFiles, writeInputFiles } from "../files.js";
+import { collectOutputFiles, writeHistoryFiles, writeInputFiles } from "../files.js";
+import { historyAsText } from "../history.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import { policyOf, reachOf } from "../reach.js";
 import {
@@ -79,7 +80,7 @@ export interface Agent {
 }
 
 const TOOLS_NOTE =
-  "The task's files are in the folder files. What you leave in the folder out goes back with your reply.";
+  "The task's files are in the folder files, and those of any earlier tasks in history. What you leave in the folder out goes back with your reply.";
 
 function secretsIn(env: Env): string[] {
   return Object.entries(env).flatMap(([name, value]) => (value && SECRET_VARIABLE.test(name) ? value : []));
@@ -95,14 +96,14 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
   for (const helper of agent.helpers ?? [])
     checkUnwritable(helper, [...(config.write ?? []), ...(limits.othersWrite ?? [])]);
   const opensFiles = ({ tools = [] }: RunnerJob): boolean => tools.some((tool) => agent.opensFilesWith?.(tool));
-  const work: Work = (job, signal, meter) =>
+  const work: Work = (job, signal, { meter }) =>
     inRunFolder(async (folder) => {
       const [cwd, home, ceilings] = [folder.work, join(folder.root, "home"), ceilingsOf(limits)];
       await mkdir(home);
       const saveRenewedTokens = await linkLogin(login, home);
       const hasTools = Boolean(agent.opensFilesWith && job.tools);
       // Agents read files such as AGENTS.md as their owner's word, so one without tools finds none of the peer's.
-      if (hasTools) await writeInputFiles(cwd, job.files);
+      if (hasTools) await Promise.all([writeInputFiles(cwd, job.files), writeHistoryFiles(cwd, job.history ?? [])]);
       const writePrivate: Turn["writePrivate"] = async (name, text) => {
         const path = join(folder.root, name);
         await mkdir(dirname(path), { recursive: true });
@@ -139,8 +140,8 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
         askHelper: (helper) => printedBy(helper, ceilings, signal),
       });
       // Our sentence comes first, so that a task which starts with a slash is no command.
-      const parts = [instructionFor(job), ...(hasTools ? [TOOLS_NOTE] : []), textOf(job), ...filesAsText(job.files)];
-      const prompt = parts.join("\n\n");
+      const before = [instructionFor(job), hasTools && TOOLS_NOTE, job.history && historyAsText(job.history)];
+      const prompt = [...before.filter(Boolean), textOf(job), ...filesAsText(job.files)].join("\n\n");
       const { reply } = await run(own, agent.quote?.(prompt) ?? prompt, ceilings.maxOutputBytes);
       if (!reply) return fail("agent_output_unknown", { program });
       const { text, counts, forbiddenTool: tool } = reply;

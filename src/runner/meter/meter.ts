@@ -3,7 +3,7 @@
 
 import { randomBytes } from "node:crypto";
 import { once, setMaxListeners } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { readUpTo, withTimeout } from "../../base/async.js";
 import { explain, fail, type ProblemCode, problemOf } from "../../base/error.js";
@@ -36,7 +36,9 @@ export interface MeterAccess {
 }
 
 export interface Meter extends MeterAccess {
-  tally: Pick<Tally, "counts" | "isEstimated" | "unseenTokens" | "isCutShort" | "neededTokens">;
+  tally: Tally;
+  /** Leaves the calls under a path to another listener. A run that has one open is not lingering. */
+  mount(path: string, listener: RequestListener): void;
   /** Aborts when the run has used up its budget and does not end by itself. */
   overrun: AbortSignal;
   /** Gives the calls in flight this long to report. The tally is final after it. */
@@ -84,14 +86,20 @@ export async function openMeter(
   const calls = new Calls(upstream, tally, closing.signal);
   const key = `erm_${randomBytes(32).toString("base64url")}`;
   const inFlight = new Set<Promise<void>>();
-  let refusals = 0;
+  let mounted: { path: string; listener: RequestListener } | null = null;
+  let [refusals, mountedCalls] = [0, 0];
   let grace: NodeJS.Timeout | undefined;
   const stopIfIdle = (): void => {
     if (tally.neededTokens === null) return;
-    if (inFlight.size === 0) overrun.abort();
+    if (inFlight.size + mountedCalls === 0) overrun.abort();
     else grace?.refresh();
   };
   const server = createServer((request, response) => {
+    if (mounted && request.url?.startsWith(mounted.path)) {
+      mountedCalls += 1;
+      response.on("close", () => mountedCalls--);
+      return mounted.listener(request, response);
+    }
     const answered = route(calls, key, request, response)
       .catch((error: unknown) => {
         refuse(response, error);
@@ -115,6 +123,9 @@ export async function openMeter(
     key,
     tally,
     overrun: overrun.signal,
+    mount(path, listener) {
+      mounted = { path, listener };
+    },
     async close(maxWaitMs) {
       server.close().closeAllConnections();
       await withTimeout(maxWaitMs, Promise.all(inFlight), null);

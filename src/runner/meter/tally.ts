@@ -47,7 +47,8 @@ export class Tally {
   isCutShort = false;
   /** The least that the latest refused call would have needed, with all before it. */
   neededTokens: number | null = null;
-  readonly #budget: number;
+  #budget: number;
+  #isStill = false;
   #reserved = 0;
   #isOpaqueInFlight = false;
   #ratio = FIRST_RATIO;
@@ -67,6 +68,34 @@ export class Tally {
     return (this.counts ? totalOf(this.counts) : 0) + this.unseenTokens;
   }
 
+  get leftTokens(): number {
+    return this.#budget - this.usedTokens;
+  }
+
+  /** A subtask's hold makes the budget smaller, and its release makes it larger again. */
+  setBudget(tokens: number): void {
+    if (tokens > this.#budget) this.neededTokens = null;
+    this.#budget = tokens;
+  }
+
+  /** Runs `work` in its turn, with no call in flight and none admitted meanwhile. */
+  async whileStill<T>(work: (usedTokens: number) => Promise<T>): Promise<T> {
+    await new Promise<void>((resolve) => {
+      this.#waiting.push(() => {
+        this.#isStill = this.#reserved === 0;
+        if (this.#isStill) resolve();
+        return this.#isStill;
+      });
+      this.#letIn();
+    });
+    try {
+      return await work(this.usedTokens);
+    } finally {
+      this.#isStill = false;
+      this.#letIn();
+    }
+  }
+
   /** Null if the call does not fit. While calls in flight may yet leave it more room, it waits for them, in turn. */
   admit(request: CallSize): Promise<Reservation | null> {
     return new Promise((resolve) => {
@@ -80,7 +109,7 @@ export class Tally {
   }
 
   #letIn(): void {
-    while (this.#waiting[0]?.()) this.#waiting.shift();
+    while (!this.#isStill && this.#waiting[0]?.()) this.#waiting.shift();
   }
 
   #judge(request: CallSize): Reservation | null | "wait" {

@@ -4,6 +4,7 @@ import { abortAfter } from "../../base/async.js";
 import { problemOf } from "../../base/error.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { isOldNews, noteLookupFailure, receiveReply } from "../../engine/inbound/polled.js";
+import { receiveProgress } from "../../engine/task/progress.js";
 import { findMessage } from "../../message/queries.js";
 import type { Handoff } from "../../message/transport.js";
 import { lastCallFailed, noteCall } from "../../peer/calls.js";
@@ -16,6 +17,7 @@ import { awaitsOutcome, isFollowed } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { Context } from "../context.js";
 import { responseOf } from "../intake.js";
+import { Reporter } from "../reporter.js";
 import type { Done } from "./worker.js";
 
 const LEAST_PAUSE_MS = 250;
@@ -94,7 +96,15 @@ export async function follow(context: Context, key: string, signal: AbortSignal,
   let hasChanged = false;
   if (mayWait && task.remoteId !== null && isAtWork(task)) {
     const client = await context.protocols.client(peer.dialect);
-    hasChanged = await client.watch(peer, task.remoteId, abortAfter(signal, WATCH_MS)).catch(() => false);
+    const reporter = new Reporter((text) =>
+      context.engine.runConcurrently(async (unit) =>
+        receiveProgress(unit, await getTask(unit.db, key), { text, number: null }),
+      ),
+    );
+    hasChanged = await client
+      .watch(peer, task.remoteId, abortAfter(signal, WATCH_MS), reporter.report)
+      .catch(() => false);
+    await reporter.close();
   }
   if (signal.aborted) return { againAtMs: world.nowMs() };
   await look(context, task, peer, signal);

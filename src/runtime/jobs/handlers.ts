@@ -19,6 +19,7 @@ import type { Context } from "../context.js";
 import { clearData } from "../data-load.js";
 import { deliver } from "../send.js";
 import { follow } from "./follow.js";
+import { progressHandler } from "./progress.js";
 import { scheduleHandler } from "./schedule.js";
 import { timerHandler } from "./timer.js";
 import type { Done, JobHandler } from "./worker.js";
@@ -196,5 +197,6 @@ export function upkeepHandlers(context: Context, hurry: AbortSignal, scope: Send
     scheduleHandler(context),
     webhookHandler(context, hurry, scope),
     pruneHandler(context),
+    progressHandler(context, hurry),
   ];
 }

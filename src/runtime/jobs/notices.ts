@@ -57,6 +57,8 @@ export async function noticeOf(
   const type = NOTICE_TYPES[note.name as keyof typeof NOTICE_TYPES];
   const task = taskKey === null ? null : await getTask(db, taskKey);
   if (type.startsWith("task.") && task?.role !== "requester") return null;
+  // The runner that hired it deals with a subtask's question and its end.
+  if (type.startsWith("task.") && task?.subtaskOf) return null;
   if (runId !== null && (type === "task.completed" || type === "task.failed")) return null;
   const asked = type === "workflow.question" ? await questionOf(db, runId, stepId) : undefined;
   if (asked === null) return null;

@@ -1,5 +1,6 @@
 // The jobs that do a provider's work, each with the runner of its task's capability.
 
+import assert from "node:assert";
 import { lazy, pauseFor } from "../../base/async.js";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import {
@@ -18,11 +19,11 @@ import { readFiles } from "../../file/queries.js";
 import { documentKind } from "../../file/text.js";
 import { readRunners, readSettings, runnerFor } from "../../settings/queries.js";
 import type { ChosenRunner, RunnerConfig, Settings } from "../../settings/types.js";
-import type { Task } from "../../task/types.js";
+import type { Task, WorkOutcome } from "../../task/types.js";
 import type { Context } from "../context.js";
 import { loadRunner, modelKeyOf } from "../runners.js";
-import { persist } from "../until.js";
-import { fitToPeer, jobOf } from "./runner-job.js";
+import { persist, until } from "../until.js";
+import type { Surroundings, Waiter } from "./attempt.js";
 import type { Done, JobHandler } from "./worker.js";
 
 const ALLOWANCE_PAUSE_MS = 250;
@@ -30,7 +31,14 @@ const ALLOWANCE_PAUSE_MS = 250;
 const MANUAL_RETRY_MS = 5 * MINUTE_MS;
 const BLOCKED_REST_MS = 10 * SECOND_MS;
 
-const performing = lazy(() => Promise.all([import("../../runner/perform.js"), import("./readiness.js")]));
+const performing = lazy(() =>
+  Promise.all([
+    import("../../runner/perform.js"),
+    import("./readiness.js"),
+    import("./attempt.js"),
+    import("./runner-job.js"),
+  ]),
+);
 
 function isManual({ provider }: Context, { kind }: RunnerConfig): boolean {
   return kind === "manual" && !provider;
@@ -82,20 +90,24 @@ async function setUp(context: Context, unit: UnitOfWork, task: Task, starts: boo
   return { task, config, modelKey, settings: await unit.settings(), assignment };
 }
 
-async function run(context: Context, ready: Ready, setup: Setup, signal: AbortSignal): Promise<Done> {
+async function run(context: Context, ready: Ready, setup: Setup, surroundings: Surroundings): Promise<Done> {
+  const { signal } = surroundings;
   const { store, engine, world } = context;
   const { config, modelKey, settings } = setup;
   const { key, brief } = setup.task;
   if (setup.assignment === null) return {};
   if (isManual(context, config)) return { againAtMs: world.nowMs() + MANUAL_RETRY_MS };
-  const [{ perform }, { obstacleTo }] = await performing();
-  const files = brief.files.length === 0 ? [] : await store.read((db) => readFiles(db, key, brief.files));
-  const loading = loadRunner(context, config, modelKey);
-  const obstacle = await obstacleTo(
-    config,
-    loading,
-    files.some(({ bytes }) => documentKind(bytes)),
-  );
+  const [{ perform }, { obstacleTo }, { Attempt }, { fitToPeer, jobOf }] = await performing();
+  const forwarding = config.kind === "forward" && !context.provider ? config : null;
+  const files = brief.files.length === 0 || forwarding ? [] : await store.read((db) => readFiles(db, key, brief.files));
+  const loading = forwarding ? null : loadRunner(context, config, modelKey);
+  const obstacle =
+    loading &&
+    (await obstacleTo(
+      config,
+      loading,
+      files.some(({ bytes }) => documentKind(bytes)),
+    ));
   if (obstacle) {
     ready.delete(config.capability);
     await engine.run(noteBlocked, key, obstacle);
@@ -112,11 +124,19 @@ async function run(context: Context, ready: Ready, setup: Setup, signal: AbortSi
   }
   const { task } = assignment;
   const hidden = [context.home];
-  const job = await jobOf(assignment, files, { hidden, needsSandbox: config.sandbox !== false, signal });
-  const book = meterBook(context, task);
-  const outcome = await fitToPeer(task, await perform(loading, job, signal, settings.maxRunSeconds, book.onCount), {
-    hidden,
-  });
+  const [attempt, book] = [new Attempt(context, assignment, surroundings), meterBook(context, task)];
+  const work = async (): Promise<WorkOutcome> => {
+    if (forwarding) return (await import("./forward.js")).forward(context, attempt, forwarding);
+    const job = await jobOf(context, assignment, files, { hidden, needsSandbox: config.sandbox !== false, signal });
+    return perform(loading ?? assert.fail("all other work has a runner"), job, signal, settings.maxRunSeconds, {
+      onCount: book.onCount,
+      toolsFor(control) {
+        attempt.control = control;
+        return context.toolsFor(attempt);
+      },
+    });
+  };
+  const outcome = await fitToPeer(task, await work().finally(() => attempt.close()), { hidden });
   if (signal.aborted && !("result" in outcome)) {
     if ("tokenCount" in outcome) await engine.runConcurrently(countUsage, task, outcome, book.booked);
     return { againAtMs: world.nowMs() };
@@ -126,7 +146,10 @@ async function run(context: Context, ready: Ready, setup: Setup, signal: AbortSi
 }
 
 /** With only the manual runner it has no slots, so its jobs wait for the owner, or for a runner to be set. */
-export function runHandler(context: Context): JobHandler {
+export function runHandler(
+  context: Context,
+  wait: Waiter = (isOver, _peerId, signal) => until(context, isOver, Number.POSITIVE_INFINITY, signal),
+): JobHandler {
   const ready: Ready = new Set();
   return {
     kind: "run",
@@ -136,18 +159,18 @@ export function runHandler(context: Context): JobHandler {
         const most = areAllManual ? 0 : (await readSettings(db)).maxConcurrentTasks;
         return { most, mostOfGroup: most };
       }),
-    async handle({ subject }, signal) {
+    async handle({ subject }, signal, slot) {
       const setup = await context.engine.runConcurrently(async (unit) => {
         const task = await taskToWork(unit, subject);
         return task && setUp(context, unit, task, !signal.aborted && (await isSure(context, ready, unit, task)));
       });
-      return setup ? run(context, ready, setup, signal) : {};
+      return setup ? run(context, ready, setup, { signal, wait, slot }) : {};
     },
     async startWithin(unit, task, claim) {
       if (task.status !== "pending" || !(await isSure(context, ready, unit, task))) return null;
       if (!(await claim((await unit.settings()).maxConcurrentTasks))) return null;
       const setup = await setUp(context, unit, task, true);
-      return (signal) => run(context, ready, setup, signal);
+      return (signal, slot) => run(context, ready, setup, { signal, wait, slot });
     },
   };
 }

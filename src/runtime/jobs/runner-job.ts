@@ -7,23 +7,26 @@ import { filesAsText, packFiles } from "../../file/files.js";
 import { type ParserOptions, textsOf } from "../../file/text.js";
 import type { GivenFile } from "../../file/types.js";
 import { supports } from "../../peer/traits.js";
-import type { RunnerJob } from "../../runner/runner.js";
+import { type RunnerJob, textOf } from "../../runner/runner.js";
+import { estimateTokens } from "../../runner/tokens.js";
 import { MAX_QUESTIONS } from "../../task/task.js";
 import type { Task, WorkOutcome } from "../../task/types.js";
+import type { Context } from "../context.js";
+import { HISTORY_SHARE, readHistory, withTexts } from "../history.js";
 
 /** A host takes only so much in an outcome's metadata, where the notes go. */
 const MAX_NOTED_LENGTH = 40_000;
 
 export async function jobOf(
-  { task, maxTokens, data, tools }: Assignment,
+  node: Context,
+  { task, maxTokens, data, tools, subtasks, mayHire }: Assignment,
   files: GivenFile[],
   reading: ParserOptions,
 ): Promise<RunnerJob> {
   const { taskId, attempt, peerId, peerName, brief, context, deadlineMs, exchanges, round } = task;
   const hasContext = context.parentTaskId !== null || context.customerId !== null || context.relatedTasks.length > 0;
-  const texts = files.length === 0 ? [] : await textsOf(files, reading);
   const redo = task.redos.at(-1);
-  return {
+  const job: RunnerJob = {
     taskId,
     attempt,
     peer: { id: peerId, name: peerName },
@@ -34,14 +37,24 @@ export async function jobOf(
     ...(exchanges.length > 0 && { questions: exchanges }),
     ...((!supports(task.traits, "questions") || exchanges.length >= MAX_QUESTIONS) && { mayAsk: false as const }),
     ...(redo && { redo: { round, reason: inWords(redo.reason, "en"), previousResult: redo.result ?? "" } }),
-    files: files.map(({ name, bytes }, index) => ({
-      name,
-      sizeBytes: bytes.length,
-      text: texts[index]?.text ?? null,
-      bytes,
-    })),
+    ...(mayHire && { mayHire }),
+    ...(subtasks.length > 0 && {
+      subtasks: subtasks.map(({ taskId, peerName, brief, status }) => ({
+        taskId,
+        peerName,
+        title: brief.title,
+        status,
+      })),
+    }),
+    files: await withTexts(files, reading),
     deadline: iso(deadlineMs),
     maxTokens,
+  };
+  if (!task.follows) return job;
+  const ownTokens = await estimateTokens([textOf(job), ...filesAsText(job.files)].join());
+  return {
+    ...job,
+    history: await readHistory(node, task.follows.key, (maxTokens - ownTokens) * HISTORY_SHARE, reading),
   };
 }
 

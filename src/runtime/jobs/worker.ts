@@ -8,9 +8,12 @@ import type { Capacity, Job, JobKind } from "../../store/jobs.js";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
 import type { Task } from "../../task/types.js";
 import { type Context, report } from "../context.js";
+import { Slot } from "./slot.js";
 
 /** Commits wake a worker at once. This only notices that a job's time has come, also after the machine has slept. */
 const TICK_MS = SECOND_MS;
+/** A job that waits may still have a process, and its memory. Any more than this keep their slots. */
+const MAX_WAITING_JOBS = 64;
 const AFTER_ERROR: Backoff = { firstMs: 5 * SECOND_MS, factor: 2, mostMs: 15 * MINUTE_MS };
 
 export interface Done {
@@ -24,14 +27,14 @@ export interface Done {
   isGone?: boolean;
 }
 
-type Work = (signal: AbortSignal) => Promise<Done>;
+type Work = (signal: AbortSignal, slot: Slot) => Promise<Done>;
 
 /** One kind of job. Each kind has its own slots, so slow work never delays a send. */
 export interface JobHandler {
   kind: JobKind;
   capacity(): Promise<Pick<Capacity, "most" | "mostOfGroup" | "groups">>;
   /** `signal` aborts when the job is cancelled or the worker stops. */
-  handle(job: Job, signal: AbortSignal): Promise<Done>;
+  handle(job: Job, signal: AbortSignal, slot?: Slot): Promise<Done>;
   /**
    * Starts a task's job in the transaction that has put it, which saves two commits. If it can, and `claim` gives true
    * for its capacity, it gives what is left to do after that commit.
@@ -42,6 +45,7 @@ export interface JobHandler {
 interface Running {
   job: Job;
   abort: AbortController;
+  slot: Slot;
   ended: Promise<void>;
   /** One that is claimed with a transaction has its lease only if that commits. */
   isLeased: true | Promise<boolean>;
@@ -74,13 +78,16 @@ async function work(
     await queue.finish(job, againAtMs === undefined || isOnce ? againAtMs : againAtMs + restMs).catch(tell);
   }
 
-  function start(job: Job, doIt: Work, isLeased: Running["isLeased"] = true): void {
+  function start(handler: JobHandler, job: Job, doIt: Work, isLeased: Running["isLeased"] = true): void {
     const abort = new AbortController();
-    const ended = doJob(job, doIt(abort.signal)).then(() => {
+    const mostOfGroup = async (): Promise<number> => (await handler.capacity()).mostOfGroup ?? Number.POSITIVE_INFINITY;
+    const slot = new Slot(queue, job, mostOfGroup, abort.signal, wakeup.wake);
+    const doing = slot.isLacking ? slot.take().then(() => doIt(abort.signal, slot)) : doIt(abort.signal, slot);
+    const ended = doJob(job, doing).then(() => {
       running.delete(entry);
       wakeup.wake();
     });
-    const entry: Running = { job, abort, ended, isLeased };
+    const entry: Running = { job, abort, slot, ended, isLeased };
     running.add(entry);
   }
 
@@ -96,7 +103,13 @@ async function work(
     });
     const rest: Work | null | undefined = await handler.startWithin?.(unit, task, async (most) => {
       const job = await queue.claimWithin(unit.db, { kind: handler.kind, subject: task.key }, most, isCommitted);
-      if (job) start(job, async (abort) => ((await isCommitted) && rest ? rest(abort) : { isGone: true }), isCommitted);
+      if (job)
+        start(
+          handler,
+          job,
+          async (...given) => ((await isCommitted) && rest ? rest(...given) : { isGone: true }),
+          isCommitted,
+        );
       return job !== null;
     });
   };
@@ -107,10 +120,18 @@ async function work(
     const due = await queue.kindsDue();
     for (const handler of handlers.filter(({ kind }) => due.includes(kind))) {
       const byHandler = ({ kind }: Job): boolean => kind === handler.kind;
-      const jobs = [...running].map(({ job }) => job).filter(byHandler);
+      const own = [...running].filter(({ job }) => byHandler(job));
+      const capacity = await handler.capacity();
+      const most =
+        capacity.most && capacity.most + Math.min(own.filter(({ slot }) => slot.isFree).length, MAX_WAITING_JOBS);
       const skipping = stalled.filter(byHandler).map(({ subject }) => subject);
-      for (const job of await queue.claim(handler.kind, { ...(await handler.capacity()), running: jobs, skipping })) {
-        start(job, (abort) => handler.handle(job, abort));
+      for (const job of await queue.claim(handler.kind, {
+        ...capacity,
+        most,
+        running: own.map(({ job }) => job),
+        skipping,
+      })) {
+        start(handler, job, (abort, slot) => handler.handle(job, abort, slot));
         started += 1;
       }
     }

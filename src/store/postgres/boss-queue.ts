@@ -62,6 +62,9 @@ const GIVE_BACK = `update ${TABLE} set started_on = null, heartbeat_on = null,
   state = case retry_count when 0 then 'created' else 'retry' end::${BOSS_SCHEMA}.job_state
   where name = $1 and id = any($2::uuid[])`;
 
+const COUNT_OF_GROUP = `${SELECT_RUNNING} and id != $2 and group_id = $3`;
+const REGROUP = `update ${TABLE} set group_id = $3 where name = $1 and id = $2 and state = 'active'`;
+
 export function bossQueue({ boss, server, host, changes, supervise }: Parts, world: World): JobQueue {
   const tickets = new WeakMap<Job, Ticket>();
   /** The count of changes when a search last found nothing. A worker asks after every commit, which is too often to pass on. */
@@ -149,6 +152,17 @@ export function bossQueue({ boss, server, host, changes, supervise }: Parts, wor
       tickets.set(job, ticket);
       return job;
     },
+    regroup: (job, group, most) =>
+      server.use(async (session) => {
+        const values = [job.kind, tickets.get(job)?.id, `:${group}`];
+        const begun = beginWriting(session, "shared");
+        waitForLocks(session, [claimLock(job.kind)]);
+        await begun;
+        const hasRoom = Number((await session.query(COUNT_OF_GROUP, values)).rows[0]?.count) < most;
+        if (hasRoom) session.send(REGROUP, values);
+        await session.commit();
+        return hasRoom;
+      }),
     /** It takes no lock, so that a busy node does not lose its leases. */
     async renew(job) {
       const ticket = tickets.get(job);

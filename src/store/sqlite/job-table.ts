@@ -32,7 +32,7 @@ const selectKindsDue = prepared((db, { nowMs }: { nowMs: number }) => {
 });
 
 const selectLeased = prepared((db, { kind, nowMs }: { kind: JobKind; nowMs: number }) =>
-  db.selectFrom("jobs").select("group").where("kind", "=", kind).where("leasedUntilMs", ">", nowMs),
+  db.selectFrom("jobs").select(["group", "subject"]).where("kind", "=", kind).where("leasedUntilMs", ">", nowMs),
 );
 
 const selectDue = prepared(
@@ -147,6 +147,22 @@ function tableQueue(store: Transactions, world: World): JobQueue {
       const job = { ...name, ...fields };
       revisions.set(job, revision);
       return job;
+    },
+    async regroup(job, group, most) {
+      const hasRoom = async (db: Db): Promise<boolean> =>
+        (await selectLeased(db, { kind: job.kind, nowMs: world.nowMs() })).filter(
+          (each) => each.group === group && each.subject !== job.subject,
+        ).length < most;
+      if (!(await store.read(hasRoom))) return false;
+      return store.transaction(async (tx) => {
+        if (!(await hasRoom(tx))) return false;
+        await tx
+          .updateTable("jobs")
+          .set({ group })
+          .where((row) => row.and(mine(job)))
+          .execute();
+        return true;
+      });
     },
     async renew(job) {
       const { numUpdatedRows } = await store.transaction((tx) =>

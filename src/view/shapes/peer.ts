@@ -83,6 +83,8 @@ export const peer = component("Peer", {
   reviewResults: flag,
   allowCustomerMail: flag,
   requireDkim: flag,
+  /** A runner may hire it for a subtask. */
+  subcontract: flag,
   tools: texts,
   customers: texts,
   notes: text,

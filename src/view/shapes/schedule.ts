@@ -77,6 +77,7 @@ export const schedule = component("Schedule", {
     outputFormat: text,
     priority: loose<Priority>(),
     review: flag,
+    allowSubtasks: flag,
   }).nullable(),
   files: z.array(object({ name: text, sizeBytes: number })),
   /** For each start, in AgentToken. Null leaves it to the workflow. */

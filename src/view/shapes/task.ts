@@ -59,6 +59,8 @@ const bill = component("Bill", {
   description: maybeText,
   baseCost: maybeNumber,
   profitAmount: maybeNumber,
+  /** What the provider has paid for subtasks, and passes on at cost. */
+  subcontracted: maybeNumber,
   totalAmount: maybeNumber,
   paidAmount: maybeNumber,
   issuedAt: time,
@@ -99,6 +101,10 @@ export const taskLine = component("TaskLine", {
   customerId: maybeText,
   /** The workflow's run that it was made for. */
   runId: maybeText,
+  /** The incoming task whose runner has hired this one. */
+  subtaskOf: maybeText,
+  /** The provider's latest report, while it is at work. */
+  progress: maybeText,
   counterpartyId: text,
   counterpartyName: text,
   createdAt: time,
@@ -129,6 +135,11 @@ export const task = component("Task", {
   parentTaskId: maybeText,
   relatedTasks: texts,
   stepId: maybeText,
+  /** The earlier task of its conversation. */
+  follows: maybeText,
+  allowSubtasks: flag,
+  /** On an incoming task: how many subtasks its runner has hired. */
+  subtaskCount: number,
   attempt: number,
   retries: number,
   maxRetries: number,
@@ -147,7 +158,31 @@ export const task = component("Task", {
 });
 
 export const cancelledTask = object({ ...task.shape, warnings: explanations });
-export const takenTask = object({ ...task.shape, maxTokens: number });
+export const takenTask = object({ ...task.shape, maxTokens: number, history: z.array(task) });
+
+const treeNode = {
+  agentName: text,
+  /** In AgentToken, with its children's: what was paid, or else the total of a bill that is still open. */
+  amount: number,
+  tokenCount: maybeNumber,
+  /** False if it is only its hirer's word. */
+  proven: flag,
+  fingerprint: maybeText,
+  /** Only for a task of this node's. Nothing but figures travels up a tree. */
+  task: object({
+    taskId: text,
+    title: text,
+    status: z.enum(STATUSES),
+    billStatus: bill.shape.status.nullable(),
+  }).nullable(),
+};
+export interface CostTree extends z.infer<z.ZodObject<typeof treeNode>> {
+  children: CostTree[];
+}
+export const costTree: z.ZodType<CostTree> = component("CostTree", {
+  ...treeNode,
+  children: z.array(z.lazy(() => costTree)),
+});
 
 export type MessageView = z.infer<typeof message>;
 export const message = component("Message", {
@@ -248,7 +283,8 @@ export const approval = component("Approval", {
 });
 
 /** Only the library and the command line check a receipt, so this needs no schema. */
-export interface ReceiptReport extends Omit<Findings, "faults"> {
+export interface ReceiptReport extends Omit<Findings, "faults" | "tree"> {
+  tree: CostTree;
   /** The request, the result, the bill and the approval are all there, each signed by the side that it is from. */
   ok: boolean;
   faults: Explanation[];

@@ -137,8 +137,8 @@ export class A2aClient {
     );
   }
 
-  /** The stream only says when to look: after a break in it, nothing but the whole task has every chunk. */
-  async watch(id: string, signal: AbortSignal): Promise<boolean> {
+  /** Beyond progress, the stream only says when to look: after a break in it, nothing but the whole task has every chunk. */
+  async watch(id: string, signal: AbortSignal, onProgress: (text: string) => Promise<void>): Promise<boolean> {
     const { streams, tenant, version } = this.#agent.binding;
     if (!streams) return false;
     try {
@@ -153,10 +153,15 @@ export class A2aClient {
         const event = tryParseJson(data, { maxMessageBytes: MAX_STREAM_BYTES, maxJsonDepth: 64, isUnused: () => true });
         if (errorIn(event, 200)) break;
         const answer = answerOf(event, this.#wrapsData);
-        const state = answer && "task" in answer && answer.task.status?.state;
+        const { state, message } = (answer && "task" in answer && answer.task.status) || {};
         // The first event shows the task as it stood, which is no change.
         if (state && !UNDER_WAY.test(state)) return !isFirst;
         isFirst = false;
+        const words =
+          message?.role === "ROLE_USER"
+            ? []
+            : (message?.parts ?? []).flatMap(({ text }) => (typeof text === "string" ? text : []));
+        if (words.length > 0) await onProgress(words.join("\n"));
       }
     } catch {
       // The task has ended already, or the stream broke. Either way, looking tells the rest.

@@ -43,7 +43,7 @@ export function clientOf(context: Context): Client {
   return {
     send: async (peer, text, signal, keepWaiting) => (await callsTo(peer)).send(text, signal, keepWaiting),
     lookUp: async (peer, lookup, signal) => (await callsTo(peer)).lookUp(lookup, signal),
-    watch: async (peer, remoteId, signal) => (await callsTo(peer)).watch(remoteId, signal),
+    watch: async (peer, ...rest) => (await callsTo(peer)).watch(...rest),
     async probe(peer, signal) {
       const handoff = await (await callsTo(peer)).lookUp({ remoteId: world.newId() }, signal);
       return handoff.outcome === "sent" || isAboutTheTask(handoff.problem) ? null : handoff.problem;

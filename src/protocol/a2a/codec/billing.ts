@@ -11,6 +11,7 @@ import type { BillOnWire, Message, Request } from "../../../message/types.js";
 import { FORMATS } from "../../../task/task.js";
 import type { Format } from "../../../task/types.js";
 import { amount, dispute, readBill } from "../../billing.js";
+import { chainFields, readChain, writeChain } from "../../chain.js";
 import { remark, time } from "../../fields.js";
 import { BILLING } from "./names.js";
 
@@ -21,6 +22,7 @@ const terms = z.object({
   price: price.nullish(),
   deadline: time.nullish(),
   outputFormat: z.enum(FORMATS).nullish(),
+  ...chainFields,
 });
 
 const billNumber = z.int().min(1);
@@ -35,29 +37,35 @@ export function readPrice(given: unknown): PinnedPrice {
   return { ratePerKToken, profitMargin };
 }
 
-export function writeTerms({ budgetMicros, price, deadlineMs }: Request, outputFormat: Format): JsonObject {
+export function writeTerms(request: Request, outputFormat: Format): JsonObject {
+  const { budgetMicros, price, deadlineMs } = request;
   return {
     ...(budgetMicros !== null && { budget: fromMicros(budgetMicros) }),
     ...(price && { price: { ...price } }),
     ...(deadlineMs !== null && { deadline: iso(deadlineMs) }),
     outputFormat,
+    ...writeChain(request),
   };
 }
 
-export function readTerms(
-  given: unknown,
-): Pick<Request, "budgetMicros" | "deadlineMs" | "price"> & { outputFormat: Format | null } {
-  const { budget, price, deadline, outputFormat } = shaped(terms, given ?? {}, `metadata.${BILLING}`);
+export function readTerms(given: unknown): Pick<
+  Request,
+  "budgetMicros" | "deadlineMs" | "price" | "allowsSubtasks" | "chain"
+> & {
+  outputFormat: Format | null;
+} {
+  const { budget, price, deadline, outputFormat, ...chained } = shaped(terms, given ?? {}, `metadata.${BILLING}`);
   return {
     budgetMicros: budget == null ? null : toMicros(budget),
     deadlineMs: deadline ?? null,
     price: readPrice(price),
     outputFormat: outputFormat ?? null,
+    ...readChain(chained),
   };
 }
 
-export function writeBill({ number, status, lines, issuedAtMs }: Bill): JsonObject {
-  return { [BILLING]: { bill: { ...lines, number, status, issuedAt: iso(issuedAtMs) } } };
+export function writeBill({ number, status, lines, issuedAtMs, signed }: Bill): JsonObject {
+  return { [BILLING]: { bill: { ...lines, number, status, issuedAt: iso(issuedAtMs), ...(signed && { signed }) } } };
 }
 
 export function billIn(metadata: Json | undefined): { bill: BillOnWire | null; isVoid: boolean } {

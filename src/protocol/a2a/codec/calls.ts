@@ -23,7 +23,7 @@ export function callText(method: string, params: JsonObject): string {
 export function enveloped(
   taskId: string,
   mark: string,
-  content: Pick<TaskInbound, "message" | "blobs" | "ids" | "traits">,
+  content: Pick<TaskInbound, "message" | "blobs" | "ids" | "traits" | "isFirstInThread">,
   senderId: string | null = null,
 ): TaskInbound {
   return { ...NO_ENVELOPE, dialect: NAME, taskId, messageId: idFrom(taskId, mark), senderId, ...content };
@@ -60,6 +60,8 @@ function writeRequest({ messageId, task, binding, files }: Outbound, request: Re
     message: {
       messageId,
       role: "ROLE_USER",
+      ...(task.follows?.threadId && { contextId: task.follows.threadId }),
+      ...(request.follows && { referenceTaskIds: [request.follows] }),
       parts,
       ...(Object.keys(metadata).length > 0 && { metadata }),
       ...(bills && { extensions: [BILLING] }),

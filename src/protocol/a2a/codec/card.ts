@@ -2,9 +2,10 @@
 
 import { fail } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
-import { readName } from "../../../base/names.js";
+import { ID, readName } from "../../../base/names.js";
 import { sha256 } from "../../../base/text.js";
 import { bareCard } from "../../../peer/peer.js";
+import type { Traits } from "../../../peer/traits.js";
 import type { Binding, Card, Registration } from "../../../peer/types.js";
 import { readPrice } from "./billing.js";
 import { absolute } from "./card-url.js";
@@ -88,7 +89,11 @@ export function readCard(card: Json, foundAt?: string, servedAt: string | undefi
     ...new Set([...textsOf(card, "defaultInputModes"), ...listed.flatMap((skill) => textsOf(skill, "inputModes"))]),
   ];
   const takesFiles = inputModes.some((mode) => ![TEXT, JSON_TYPE, "text", "data"].includes(mode));
-  const traits = { answers: "polled", billing: bills ? "declared" : "none", takesFiles } as const;
+  const params = billing ? objectOf(billing, "params") : undefined;
+  const traits: Traits = bills
+    ? { answers: "polled", billing: "declared", takesFiles, keepsHistory: params?.history === true }
+    : { answers: "polled", billing: "none", takesFiles };
+  const agentId = textOf(params, "agentId");
   const streams = fieldOf(card.capabilities, "streaming") === true;
   const read: Card = {
     ...bareCard(agentIdOf(foundAt ?? url), readName(textOf(card, "name")) ?? new URL(servedAt ?? url).host, traits),
@@ -103,10 +108,10 @@ export function readCard(card: Json, foundAt?: string, servedAt: string | undefi
       inputSchema: null,
       outputSchema: null,
     })),
-    price: readPrice(bills && billing ? objectOf(billing, "params") : null),
+    price: readPrice(bills ? params : null),
     url,
     keyHeader,
-    binding: { ...way, ...security, inputModes, streams },
+    binding: { ...way, ...security, inputModes, streams, ...(ID.test(agentId) && { agentId }) },
   };
   return { card: read, dialect: NAME, credential: null, maySendWork: false, trustsFrom: false, reviewResults: false };
 }

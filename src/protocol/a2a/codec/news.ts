@@ -125,9 +125,19 @@ function readTask(theirs: TheirTask, ours: Task | null): News {
       const text = excerpt(lastWords, MAX_EXCHANGE_LENGTH) || TaskState[state];
       return { mark, message: { type: "question", number: (ours?.exchanges.length ?? 0) + 1, text } };
     }
-    default:
-      return { mark: "accept", message: { type: "accept" } };
+    default: {
+      // The first answer is kept as a message, since it has the task's id.
+      const isReport = ours?.status === "running" && words.trim() !== "" && said?.role !== Role.ROLE_USER;
+      return {
+        mark: "accept",
+        message: isReport ? { type: "progress", number: null, text: words } : { type: "accept" },
+      };
+    }
   }
+}
+
+function idsOf(remoteId: string | null, contextId: string): News["ids"] {
+  return { remoteId, threadId: THEIR_ID.test(contextId) ? contextId : null };
 }
 
 /** `ours` is null where a stored response is only being shown. */
@@ -136,17 +146,16 @@ export function readNews({ payload }: SendMessageResponse, ours: Task | null): N
   if (payload.$case === "message") {
     // A remark on a task is not its result, which only the task's state can tell of.
     if (ours?.remoteId && payload.value.taskId) return { mark: "accept", message: { type: "accept" } };
-    const { parts, metadata } = payload.value;
+    const { parts, metadata, contextId } = payload.value;
     if (hasOnlyThought([parts], metadata, ours)) return failure("FAILED", problem("a2a_only_thoughts"));
     const { result, blobs } = readResult([parts], [], "\n", ours);
-    return { mark: "outcome", message: { type: "result", result, bill: null }, blobs };
+    return { mark: "outcome", message: { type: "result", result, bill: null }, blobs, ids: idsOf(null, contextId) };
   }
   const { id, contextId } = payload.value;
   const news = readTask(payload.value, ours);
   // A task that ends in the first answer is never looked up.
-  if (!id && news.mark === "outcome") return news;
+  if (!id && news.mark === "outcome") return { ...news, ids: idsOf(null, contextId) };
   if (!THEIR_ID.test(id) || id !== (ours?.remoteId ?? id))
     fail("field_invalid", { field: "task.id", value: JSON.stringify(id) });
-  const ids = { remoteId: id, threadId: THEIR_ID.test(contextId) ? contextId : null };
-  return { ...news, ids };
+  return { ...news, ids: idsOf(id, contextId) };
 }

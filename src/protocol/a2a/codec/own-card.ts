@@ -57,7 +57,7 @@ export function writeCard(card: OwnCard): JsonObject {
       streaming: true,
       pushNotifications: true,
       extendedAgentCard: false,
-      extensions: [{ ...billing, params: { ...price, currency: CURRENCY } }],
+      extensions: [{ ...billing, params: { ...price, currency: CURRENCY, agentId: card.id, history: true } }],
     },
     securitySchemes: { bearer: { httpAuthSecurityScheme: { scheme: "Bearer" } } },
     securityRequirements: [{ schemes: { bearer: { list: ["peer"] } } }],

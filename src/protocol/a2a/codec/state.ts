@@ -5,6 +5,7 @@ import type { JsonObject } from "../../../base/json/json.js";
 import { iso } from "../../../base/time.js";
 import type { Note } from "../../../feed/types.js";
 import type { GivenFile } from "../../../file/types.js";
+import { progressOf } from "../../../task/progress.js";
 import { outputOf } from "../../../task/task.js";
 import type { Status, Task } from "../../../task/types.js";
 import { writeBill } from "./billing.js";
@@ -47,6 +48,9 @@ export function writeStatus(task: Task): JsonObject {
   const { status, waitingFor, exchanges, error, result, updatedAtMs } = task;
   const timestamp = iso(updatedAtMs);
   if (waitingFor === "input") return { state: ASKING, message: question(task, exchanges.length), timestamp };
+  const progress = progressOf(task);
+  if (progress)
+    return { state: STATES.running, message: said(task, `progress-${task.report?.number}`, progress), timestamp };
   const words = error ? inWords(error.message, "en") : result?.notes;
   const message = words && { ...said(task, "outcome", words), ...(error && { metadata: { errorCode: error.code } }) };
   return { state: STATES[status], ...(message && { message }), timestamp };
@@ -54,9 +58,13 @@ export function writeStatus(task: Task): JsonObject {
 
 /** Each state that a task has passed through short of its end, from its timeline. Every stream tells the same ones. */
 export function writePastStatuses(task: Task, timeline: readonly { note: Note; atMs: number }[]): JsonObject[] {
-  let questions = 0;
-  return timeline.flatMap(({ note: { name }, atMs }): JsonObject[] => {
-    const timestamp = iso(atMs);
+  let [questions, reports] = [0, 0];
+  return timeline.flatMap(({ note, atMs }): JsonObject[] => {
+    const [{ name }, timestamp] = [note, iso(atMs)];
+    if (note.name === "progress")
+      return [
+        { state: STATES.running, message: said(task, `progress-${++reports}`, inWords(note.reason, "en")), timestamp },
+      ];
     if (name === "question_asked") return [{ state: ASKING, message: question(task, ++questions), timestamp }];
     if (name === "in_progress") return [{ state: STATES.running, timestamp }];
     return name === "answered" ? [{ state: STATES.pending, timestamp }] : [];

@@ -263,7 +263,11 @@ export class RequestHandler implements A2ARequestHandler {
     const plainSkills = namesSkill ? plainSkillsOf(await this.#context.store.read(ownCard)) : [];
     const inbound = message.taskId
       ? enveloped(taskId, `answer ${message.messageId}`, { message: readAnswer(message, 0), ids })
-      : enveloped(taskId, "request", { ...readRequest(request, plainSkills), ids });
+      : enveloped(taskId, "request", {
+          ...readRequest(request, plainSkills),
+          ids,
+          isFirstInThread: !message.contextId,
+        });
     return { taskId, message: params.message, take: () => takeInCall(this.#context, proof, text, inbound, push) };
   }
 }

@@ -21,6 +21,8 @@ export const FEATURES = {
   questions: "question",
   voidsBills: "void",
   takesFiles: "files",
+  keepsHistory: "history",
+  progress: "progress",
 } as const satisfies Record<Feature | "deduplicates", string>;
 
 export type WireType = Exclude<MessageType, "update">;
@@ -31,6 +33,7 @@ export const WIRE_NAMES = {
   accept: { messageType: "task_accepted", tag: "Accept" },
   reject: { messageType: "task_rejected", tag: "Reject" },
   question: { messageType: "task_question", tag: "Question" },
+  progress: { messageType: "task_progress", tag: "Progress" },
   answer: { messageType: "task_answer", tag: "Answer" },
   cancel: { messageType: "task_cancel", tag: "Cancel" },
   cancelled: { messageType: "task_cancelled", tag: "Cancelled" },

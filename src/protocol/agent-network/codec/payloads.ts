@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { excerpt, fail } from "../../../base/error.js";
 import { asText, isObject, type Json, tryParseJson } from "../../../base/json/json.js";
+import { ID } from "../../../base/names.js";
 import { shaped } from "../../../base/schema/shape.js";
 import { toMicros } from "../../../billing/amount.js";
 import type { FileInfo } from "../../../file/types.js";
@@ -18,6 +19,7 @@ import {
   titleOf,
 } from "../../../task/task.js";
 import { amount, bill, billNumber, dispute, figure, readBill } from "../../billing.js";
+import { chainFields, readChain } from "../../chain.js";
 import { anything, attachments, readAttachments, remark, time } from "../../fields.js";
 
 const MAX_QUESTION_NUMBER = 20;
@@ -34,6 +36,8 @@ const request = z.object({
   inputFormat: z.string().nullish(),
   outputFormat: z.enum(FORMATS).nullish(),
   price: z.object({ ratePerKToken: figure, profitMargin: figure }).nullish().catch(null),
+  follows: z.string().regex(ID).nullish(),
+  ...chainFields,
 });
 
 const outcome = z.object({
@@ -49,6 +53,7 @@ const wording = z.string().min(1);
 const present = z.custom<Json>((given) => given != null);
 const approval = z.object({ approvedAmount: micros, billNumber });
 const numberedDispute = z.object({ billNumber, ...dispute.shape });
+const progress = z.object({ number: z.int().min(1), text: z.string() });
 const redo = z.object({ deadline: time });
 
 function readRequest(payload: Json, files: FileInfo[]): Message {
@@ -70,6 +75,8 @@ function readRequest(payload: Json, files: FileInfo[]): Message {
     budgetMicros: rest.budgetLimit ?? null,
     deadlineMs: rest.deadline ?? null,
     ...(price && { price }),
+    ...(rest.follows && { follows: rest.follows }),
+    ...readChain(rest),
   };
 }
 
@@ -130,6 +137,7 @@ const READERS: ReadonlyMap<string, Reader> = new Map<string, Reader>([
   ["task_accepted", readAcceptance],
   ["task_rejected", (payload) => ({ type: "reject", reason: reasonIn(payload) })],
   ["task_question", readExchange("question")],
+  ["task_progress", (payload) => ({ type: "progress", ...shaped(progress, payload, "payload") })],
   ["task_answer", readExchange("answer")],
   ["task_cancel", (payload) => ({ type: "cancel", reason: reasonIn(payload) })],
   ["task_cancelled", () => ({ type: "cancelled" })],

@@ -8,6 +8,7 @@ import {
   parseJson,
   tryParseJson,
 } from "../../../base/json/json.js";
+import { verify } from "../../../base/jws.js";
 import type { Subject } from "../../../base/mail-subject.js";
 import { namesTask } from "../../../base/mail-subject.js";
 import { checkId, ID, readName } from "../../../base/names.js";
@@ -19,7 +20,6 @@ import { NO_ENVELOPE, publicKey, time } from "../../fields.js";
 import { readIntroduction } from "./card.js";
 import { NAME, PROTOCOL, readSubject } from "./names.js";
 import { isTaskType, readPayload } from "./payloads.js";
-import { verify } from "./signature.js";
 
 /** The protocol gives these two a subject and no body, so the subject alone can speak for them. */
 const TYPE_BY_TAG = new Map([

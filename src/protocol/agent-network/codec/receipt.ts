@@ -4,10 +4,12 @@ import { z } from "zod";
 import { fail, type Problem, problem } from "../../../base/error.js";
 import { DEFAULT_JSON_LIMITS, isObject, type Json, type JsonObject } from "../../../base/json/json.js";
 import { shaped } from "../../../base/schema/shape.js";
-import { fromMicros } from "../../../billing/amount.js";
+import { fromMicros, isAmount, toMicros } from "../../../billing/amount.js";
+import { costsIn, treeFault } from "../../../billing/tree.js";
+import type { CostNode } from "../../../billing/types.js";
 import { recipientRole } from "../../../message/delivery.js";
 import type { TaskInbound } from "../../../message/envelope.js";
-import type { Message } from "../../../message/types.js";
+import type { Message, Request } from "../../../message/types.js";
 import { latestKey } from "../../../peer/keys.js";
 import { fingerprint } from "../../../peer/peer.js";
 import type { Role } from "../../../task/types.js";
@@ -45,6 +47,7 @@ export interface Findings {
   provider: Party;
   billed: number | null;
   paid: number | null;
+  tree: CostNode;
   faults: Problem[];
 }
 
@@ -66,28 +69,40 @@ async function readEntry({ key, envelope }: { key: string | null; envelope: Json
  * One side may have changed its key on the way. Anyone can hand over to a key that is not theirs, so a succession counts
  * only in a message that the last key has signed.
  */
-function partyOf(agentId: string, entries: Entry[]): { party: Party; isOneSigner: boolean } {
+function partyOf(agentId: string, entries: Entry[]): { party: Party; key: string | null; isOneSigner: boolean } {
   const keys = [...new Set(entries.flatMap(({ key }) => key ?? []))];
   const last = entries.findLast(
     ({ key: signer, inbound }) =>
       signer !== null && keys.every((key) => latestKey(agentId, key, inbound.succession) === signer),
   )?.key;
   const party = { agentId, name: entries[0]?.inbound.senderName ?? null, fingerprint: last ? fingerprint(last) : null };
-  return { party, isOneSigner: keys.length === 0 || Boolean(last) };
+  return { party, key: last ?? null, isOneSigner: keys.length === 0 || Boolean(last) };
 }
 
 /** What the last round came to, and which of its parts are missing. */
-function outcomeOf(messages: Message[]): { billed: number | null; paid: number | null; faults: Problem[] } {
+function outcomeOf(
+  messages: Message[],
+  { chain }: Request,
+  provider: Pick<CostNode, "agentName" | "key">,
+): Pick<Findings, "billed" | "paid" | "tree" | "faults"> {
   const round = Math.max(...messages.map((message) => message.round ?? 1));
   const last = messages.filter((message) => (message.round ?? 1) === round);
   const approval = last.findLast((message) => message.type === "approval");
   const bills = last.flatMap((message) => ("bill" in message && message.bill) || []);
   const bill = bills.findLast(({ number }) => number === null || number === (approval?.billNumber ?? number));
   const parts = { result: last.some(({ type }) => type === "result"), bill, approval };
+  const [billed, fault] = [bill?.lines.totalAmount ?? null, bill ? treeFault(bill, chain) : null];
+  const lacking = Object.entries(parts).flatMap(([part, found]) => (found ? [] : problem("receipt_lacks", { part })));
   return {
-    billed: bill?.lines.totalAmount ?? null,
+    billed,
+    tree: {
+      ...provider,
+      amountMicros: approval?.amountMicros ?? (isAmount(billed) ? toMicros(billed) : 0),
+      tokenCount: bill?.lines.tokenCount ?? null,
+      children: costsIn(bill?.signed, fault === null),
+    },
     paid: approval ? fromMicros(approval.amountMicros) : null,
-    faults: Object.entries(parts).flatMap(([part, found]) => (found ? [] : problem("receipt_lacks", { part }))),
+    faults: fault ? [...lacking, fault] : lacking,
   };
 }
 
@@ -112,7 +127,11 @@ export async function checkReceipt(document: Json): Promise<Findings> {
     return key === null ? [problem("receipt_unsigned", blanks)] : belongs ? [] : [problem("receipt_foreign", blanks)];
   });
   if (!requester.isOneSigner || !provider.isOneSigner) faults.push(problem("receipt_keys_differ"));
-  const outcome = outcomeOf(entries.map(({ inbound }) => inbound.message));
+  const outcome = outcomeOf(
+    entries.map(({ inbound }) => inbound.message),
+    request.message,
+    { agentName: provider.party.name ?? ids.provider, key: provider.key },
+  );
   return {
     taskId: request.taskId,
     title: request.message.brief.title,

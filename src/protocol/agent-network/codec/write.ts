@@ -1,17 +1,19 @@
 import { inWords } from "../../../base/error.js";
 import { asText, type JsonObject, wellFormed } from "../../../base/json/json.js";
+import { sign } from "../../../base/jws.js";
 import { iso } from "../../../base/time.js";
 import { fromMicros } from "../../../billing/amount.js";
 import type { Letterhead, Outbound, Signer, Written } from "../../../message/envelope.js";
 import type { BillOnWire, Introduction, Message } from "../../../message/types.js";
+import { supports } from "../../../peer/traits.js";
 import type { OwnCard } from "../../../peer/types.js";
+import { writeChain } from "../../chain.js";
 import { writeAttachments } from "../../fields.js";
 import { introductionPayload } from "./card.js";
 import { PROTOCOL, WIRE_NAMES, type WireType, writeSubject } from "./names.js";
-import { sign } from "./signature.js";
 
-function billPayload({ number, lines: { description, ...lines } }: BillOnWire, issuedAt: string): JsonObject {
-  return { ...lines, ...(description !== null && { description }), issuedAt, number };
+function billPayload({ number, lines: { description, ...lines }, signed }: BillOnWire, issuedAt: string): JsonObject {
+  return { ...lines, ...(description !== null && { description }), issuedAt, number, ...(signed && { signed }) };
 }
 
 function payloadOf(message: Message, at: string): JsonObject {
@@ -25,6 +27,7 @@ function payloadOf(message: Message, at: string): JsonObject {
         ...(input !== null && { inputData: asText(input) }),
         ...(input !== null && typeof input !== "string" && { inputFormat: "json" }),
         ...(message.price && { price: { ...message.price } }),
+        ...(message.follows && { follows: message.follows }),
       };
     }
     case "accept": {
@@ -42,6 +45,7 @@ function payloadOf(message: Message, at: string): JsonObject {
     case "redo":
       return { reason: inWords(message.reason, "en"), deadline: iso(message.deadlineMs) };
     case "question":
+    case "progress":
     case "answer":
       return { number: message.number, text: message.text };
     case "result": {
@@ -71,8 +75,9 @@ function payloadOf(message: Message, at: string): JsonObject {
   }
 }
 
-async function signedText(envelope: JsonObject, signer: Signer): Promise<string> {
-  return JSON.stringify(await sign(wellFormed(envelope), signer), null, 2);
+async function signedText(envelope: JsonObject, { privateKey, succession }: Signer): Promise<string> {
+  const links = succession.length > 0 && { succession: succession.map((link) => ({ ...link })) };
+  return JSON.stringify(sign({ ...wellFormed(envelope), ...links }, privateKey), null, 2);
 }
 
 /** What an envelope says besides its letterhead. */
@@ -106,6 +111,8 @@ export function write(outbound: Outbound): Promise<Written> {
   const attached = writeAttachments(files);
   const payload = {
     ...payloadOf(message, iso(createdAtMs)),
+    // An agent with no node would only be puzzled by it.
+    ...(message.type === "request" && supports(task.traits, "deduplicates") && writeChain(message)),
     ...(message.round && { round: message.round }),
     ...(attached.length > 0 && { files: attached }),
   };
