@@ -119,6 +119,8 @@ interface FormProps {
 
 /** What was typed stays if the act is refused. */
 export function Form({ verb, tone = "primary", act, onClose, onEdit, children }: FormProps): ReactNode {
+  // `isPending` changes only with the next render, and a second click can come before that.
+  const isSending = useRef(false);
   const { mutate, isPending, error, data } = useMutation({
     async mutationFn(form: HTMLFormElement): Promise<unknown> {
       const keys = [...form.querySelectorAll("textarea")].map(({ dataset }) => dataset.draft ?? "");
@@ -127,6 +129,9 @@ export function Form({ verb, tone = "primary", act, onClose, onEdit, children }:
       return outcome;
     },
     onSuccess: (outcome) => isValidElement(outcome) || onClose?.(),
+    onSettled() {
+      isSending.current = false;
+    },
   });
   const close = onClose && (
     <button type="button" disabled={isPending} onClick={onClose}>
@@ -147,7 +152,9 @@ export function Form({ verb, tone = "primary", act, onClose, onEdit, children }:
       onChange={onEdit}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!isPending) mutate(event.currentTarget);
+        if (isPending || isSending.current) return;
+        isSending.current = true;
+        mutate(event.currentTarget);
       }}
     >
       {children}

@@ -20,6 +20,7 @@ export function BillFacts({ bill }: { bill: BillView }): ReactNode {
         [say("rate"), figure(bill.ratePerKToken)],
         [say("baseCost"), figure(bill.baseCost)],
         [say("margin"), `${figure(bill.profitAmount)} (${percent(bill.profitMargin)})`],
+        [say("subcontracted"), bill.subcontracted !== 0 && figure(bill.subcontracted)],
         [say("total"), <b key="total">{`${figure(bill.totalAmount)} ${bill.currency}`}</b>],
         [say("paid"), paidAmount !== null && figure(paidAmount)],
         [say("remark"), bill.description],

@@ -54,6 +54,7 @@ function changesOf({ oauth }: RatedPeer, form: Filled): Body<"PATCH /peers/{peer
     notes: form.text("notes") ?? "",
     credential: form.text("credential"),
     ...Object.fromEntries(FLAGS.map((flag) => [flag, form.flag(flag)])),
+    subcontract: form.flag("subcontract"),
     // These two only if they were changed: to give a token URL is to vouch for it.
     ...(clientId !== (oauth?.clientId ?? "") && { clientId }),
     ...(clientId && tokenUrl !== oauth?.tokenUrl && { tokenUrl }),
@@ -71,6 +72,13 @@ function Trust({ peer }: { peer: RatedPeer }): ReactNode {
         name="trustLevel"
         defaultValue={peer.trustLevel}
         choices={["normal", "ask", "blocked"].map((level) => [level, term(level)])}
+      />
+      <Field
+        label={say("subcontract")}
+        hint={say("subcontractHint")}
+        name="subcontract"
+        type="checkbox"
+        defaultChecked={peer.subcontract}
       />
       {FLAGS.map((flag) => (
         <Field key={flag} label={say(flag)} name={flag} type="checkbox" defaultChecked={peer[flag]} />
@@ -102,6 +110,7 @@ function Trust({ peer }: { peer: RatedPeer }): ReactNode {
         of={[
           [say("level"), <Badge key="level" value={peer.trustLevel} />],
           [say("maySendWork"), yesOrNo(peer.maySendWork)],
+          [say("subcontract"), yesOrNo(peer.subcontract)],
           [say("sealing"), yesOrNo(peer.sealed)],
           [
             say("also"),

@@ -9,6 +9,7 @@ import { say } from "../lib/words.js";
 import { Warnings } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, type Choice, CustomerField, Field } from "../parts/forms.js";
+import { AllowSubtasks } from "../tasks/delegate.js";
 
 const TEMPLATE = "template:";
 
@@ -69,6 +70,7 @@ function TaskFields(): ReactNode {
       ) : (
         <Field label={say("whatToDo")} name="description" rows={4} required />
       )}
+      <AllowSubtasks />
       <Field label={say("reviewResult")} name="review" type="checkbox" />
     </>
   );
@@ -116,6 +118,7 @@ async function add(form: Filled): Promise<ReactNode> {
     capability: form.text("capability"),
     description: form.text("description"),
     input: form.json("json"),
+    allowSubtasks: form.flag("allowSubtasks") || undefined,
     review: form.flag("review"),
     files: await form.attachments("files"),
     budget: form.text("budget"),

@@ -55,6 +55,7 @@ function Work({ of: { workflow, task, files, budget, deadline, customerId } }: {
           [say("capability"), task?.capability],
           [say("input"), task && task.input !== null && <Plain of={task.input} most={1500} />],
           [say("requirements"), task?.requirements.join("; ")],
+          [say("subtasks"), task?.allowSubtasks && say("subtasksAllowed")],
           [say("files"), files.map(({ name, sizeBytes }) => `${name} (${fileSize(sizeBytes)})`).join(", ")],
           [say("customer"), customerId],
           [say("budget"), budget && agentTokens(budget)],

@@ -12,7 +12,7 @@ import type { Filled } from "../parts/filled.js";
 import { Action, DraftScope, Field, Form, type Subject } from "../parts/forms.js";
 import { titleOf, withWhom } from "./table.js";
 
-const isOpen = ({ status }: TaskView): boolean => ["pending", "dispatched", "running"].includes(status);
+export const isOpen = ({ status }: TaskView): boolean => ["pending", "dispatched", "running"].includes(status);
 
 export type NamedTask = Pick<
   TaskView,
@@ -74,6 +74,16 @@ export function TaskActions({ task, approvals }: { task: TaskView; approvals: Ap
   );
 }
 
+function ReportProgress({ task }: { task: TaskView }): ReactNode {
+  const report = (form: Filled): Promise<unknown> =>
+    send("POST /tasks/{id}/progress", addressOf(task), { text: form.text("progress") });
+  return (
+    <Action label={say("reportProgress")} verb={say("send")} about={subjectOf(task)} act={report}>
+      <Field label={say("howItGoes")} hint={say("progressHint")} name="progress" required />
+    </Action>
+  );
+}
+
 /** The form for whatever the task needs from its reader: an answer, or the work itself. */
 export function TaskTurn({ task, isManual }: { task: TaskView; isManual: boolean }): ReactNode {
   const { mayAct } = useRights();
@@ -104,7 +114,7 @@ export function TaskTurn({ task, isManual }: { task: TaskView; isManual: boolean
     return send("POST /tasks/{id}/complete", addressOf(task), { result, tokens, files, round });
   };
   return (
-    <Card title={say("finishByHand")}>
+    <Card title={say("finishByHand")} tools={task.status === "running" && <ReportProgress task={task} />}>
       <DraftScope value={key}>
         <Form verb={say("sendResult")} act={complete}>
           <Field label={say(isJson ? "resultJson" : "result")} name="result" rows={7} required={isJson} />

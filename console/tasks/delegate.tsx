@@ -11,6 +11,18 @@ import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, type Choice, CustomerField, Field } from "../parts/forms.js";
 
+export function AllowSubtasks({ isAllowed = false }: { isAllowed?: boolean }): ReactNode {
+  return (
+    <Field
+      label={say("allowSubtasks")}
+      hint={say("allowSubtasksHint")}
+      name="allowSubtasks"
+      type="checkbox"
+      defaultChecked={isAllowed}
+    />
+  );
+}
+
 function Fields({ providers, first }: { providers: ProviderView[]; first: string }): ReactNode {
   const [to, setTo] = useState(first);
   const [picked, setPicked] = useState<string | null>(null);
@@ -77,6 +89,7 @@ function Fields({ providers, first }: { providers: ProviderView[]; first: string
         )}
         <CustomerField />
       </div>
+      <AllowSubtasks />
       {isOwner && <Field label={say("reviewResult")} name="review" type="checkbox" />}
     </>
   );
@@ -99,6 +112,7 @@ async function delegate(form: Filled): Promise<void> {
     budget: form.text("budget"),
     deadline: form.text("deadline"),
     customer: form.text("customer"),
+    allowSubtasks: form.flag("allowSubtasks"),
     review: form.flag("review"),
   };
   go(taskLink(await send("POST /tasks", {}, order)));

@@ -17,7 +17,10 @@ export function TaskTable({ tasks }: { tasks: TaskLine[] }): ReactNode {
   const summary = (task: TaskLine): ReactNode => (
     <>
       <a href={taskLink(task)}>{titleOf(task)}</a>
-      <small>{[withWhom(task), task.customerId, task.runId].filter(Boolean).join(" · ")}</small>
+      <small>
+        {[withWhom(task), task.subtaskOf && say("aSubtask"), task.customerId, task.runId].filter(Boolean).join(" · ")}
+      </small>
+      {task.progress && <small className="busy">{task.progress}</small>}
     </>
   );
   const billed = ({ bill }: TaskLine): ReactNode => (

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Conversation, StatusView, TaskView } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { urlOf, useRead } from "../lib/api.js";
-import { linkTo, useLocation, whichTask } from "../lib/location.js";
+import { linkTo, taskLink, useLocation, whichTask } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import { agentTokens, say, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Time } from "../parts/basics.js";
@@ -11,7 +11,12 @@ import { Download } from "../parts/forms.js";
 import { BillFacts, Files } from "../parts/particulars.js";
 import { subjectOf, TaskActions, TaskTurn } from "./actions.js";
 import { Timeline } from "./conversation.js";
+import { Costs } from "./costs.js";
+import { Reply } from "./reply.js";
+import { Result } from "./result.js";
 import { titleOf, withWhom } from "./table.js";
+import { Thread, useThread } from "./thread.js";
+import "./tasks.css";
 
 /** Whether the owner is who does an incoming task. */
 export function isManual(status: StatusView | undefined, capability: string | null): boolean {
@@ -21,7 +26,7 @@ export function isManual(status: StatusView | undefined, capability: string | nu
 
 function Details({ task }: { task: TaskView }): ReactNode {
   const { isOwner } = useRights();
-  const { taskId, counterpartyId, counterpartyName, runId, stepId, bill, result } = task;
+  const { taskId, counterpartyId, counterpartyName, runId, stepId, subtaskOf, bill, result } = task;
   const files = [...task.files, ...(result?.files ?? [])];
   // The id of a list's item is `STEP[INDEX]`.
   const list = stepId?.match(/^(.+)\[\d+\]$/)?.[1];
@@ -45,6 +50,11 @@ function Details({ task }: { task: TaskView }): ReactNode {
             [say("capability"), task.capability],
             [say("customer"), task.customerId],
             [say("run"), runId && <a href={linkTo(["workflows", runId], { list })}>{`${runId} · ${stepId}`}</a>],
+            [
+              say("subtaskOf"),
+              subtaskOf && <a href={taskLink({ taskId: subtaskOf, role: "provider" })}>{subtaskOf}</a>,
+            ],
+            [say("subtasks"), task.allowSubtasks && say("subtasksAllowed")],
             [say("budget"), task.budgetLimit !== null && agentTokens(task.budgetLimit)],
             [say("made"), <Time key="made" of={task.createdAt} />],
             [say("deadline"), <Time key="deadline" of={task.deadline} />],
@@ -78,11 +88,27 @@ function Details({ task }: { task: TaskView }): ReactNode {
   );
 }
 
+/** The region is there before any report, or a screen reader would not announce the first. */
+function Progress({ of }: { of: string | null }): ReactNode {
+  return (
+    <div className={of === null ? "unseen" : "notice busy"} aria-live="polite" aria-atomic>
+      {of !== null && (
+        <div>
+          <strong>{say("latestProgress")}</strong>
+          <p>{of}</p>
+        </div>
+      )}
+    </div>
+  );
+}
+
 function Shown({ task }: { task: Conversation }): ReactNode {
   const { isOwner } = useRights();
   const waiting = useRead("GET /approvals", { task: task.taskId, ...whichTask(task) }, isOwner);
   const approvals = waiting.data?.items ?? [];
   const status = useRead("GET /status", {}, isOwner).data;
+  const turns = useThread(task);
+  const isInThread = turns.length > 1;
   const { result, error, waitingFor } = task;
   const note = (
     <>
@@ -97,6 +123,7 @@ function Shown({ task }: { task: Conversation }): ReactNode {
       <Heading title={titleOf(task)} note={note}>
         <TaskActions task={task} approvals={approvals} />
       </Heading>
+      <Progress of={task.progress} />
       <div className="columns">
         <div className="stack">
           <Notice of={task.bodiesDroppedAt ? { message: say("bodiesDropped") } : null} tone="plain" />
@@ -105,20 +132,19 @@ function Shown({ task }: { task: Conversation }): ReactNode {
             tone={task.status === "cancelled" ? "plain" : "bad"}
           />
           <ApprovalCards of={approvals} brief />
-          {!isBriefShown && task.description && (
+          {isInThread && <Thread turns={turns} current={task} />}
+          {!isInThread && !isBriefShown && task.description && (
             <Card title={say("request")}>
               <Content text={task.description} format="text" start="raw" />
             </Card>
           )}
-          {result?.content && (
+          {!isInThread && result?.content && (
             <Card title={say("result")}>
-              <Content text={result.content} format={task.outputFormat === "json" ? "json" : result.format} />
-              {task.output !== null && task.outputFormat !== "json" && result.format !== "json" && (
-                <Content text={JSON.stringify(task.output)} format="json" />
-              )}
-              {result.notes && <p className="note verbatim">{result.notes}</p>}
+              <Result task={task} />
             </Card>
           )}
+          <Reply task={task} latest={turns.at(-1)} />
+          <Costs task={task} />
           <Card title={say("conversation")}>
             <Timeline task={task} />
           </Card>

@@ -1,5 +1,6 @@
 // The console.
 
+import { threadConsole } from "./console-threads.js";
 import { labels } from "./labels.js";
 import { reportConsole } from "./report.js";
 import { scheduleConsole } from "./schedules.js";
@@ -10,6 +11,7 @@ export const consoleWords = {
   ...reportConsole,
   ...webhookConsole,
   ...scheduleConsole,
+  ...threadConsole,
   // The frame
   overview: ["Overview", "概览"],
   tasks: ["Tasks", "任务"],
@@ -177,7 +179,7 @@ export const consoleWords = {
   output: ["Output", "输出"],
   resultJson: ["Result, as JSON", "结果（JSON）"],
   wholeResult: ["The result ({count} characters)", "结果全文（{count} 个字符）"],
-  conversation: ["Conversation", "往来记录"],
+  conversation: ["Messages and events", "往来记录"],
   thisNode: ["This node", "本节点"],
   proof: ["proof: {proof}", "凭据：{proof}"],
   noBody: ["Its text has yet to be written, or is no longer kept.", "正文尚未生成，或已不再保留。"],
