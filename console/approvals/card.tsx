@@ -43,7 +43,8 @@ function useSubtaskTerms(approval: ApprovalView): string | null {
   );
   if (!address) return null;
   if (!task) return say("loading");
-  return say(task.allowSubtasks ? (kind === "send" ? "subtasksToSend" : "subtasksToTake") : "subtasksNotAllowed");
+  // "Not allowed" would mislead: a forwarder passes a task on either way, as its card says.
+  return task.allowSubtasks ? say(kind === "send" ? "subtasksToSend" : "subtasksToTake") : null;
 }
 
 function Matter({ approval }: { approval: ApprovalView }): ReactNode {

@@ -64,9 +64,8 @@ export function Costs({ task }: { task: TaskView }): ReactNode {
         <ul className="costs">
           <Branch of={tree} isRoot />
         </ul>
-        <small>
-          {say("costTreeHint")} {hasDoubt(tree) && say("hirersWordHint")}
-        </small>
+        <small>{say("costTreeHint")}</small>
+        {hasDoubt(tree) && <small>{say("hirersWordHint")}</small>}
       </Card>
     )
   );

@@ -10,7 +10,7 @@ export const threadConsole = {
   turnDropped: ["Its text is no longer kept.", "内容已不再保留。"],
   replyTo: ["Reply to {peer}", "回复 {peer}"],
   yourReply: ["Your reply", "回复内容"],
-  replySample: ["Now make it shorter.", "再短一些。"],
+  replySample: ["Such as: now make it shorter", "如：再短一些"],
   replyHint: [
     "It is a new task with its own budget and bill. The peer gets the earlier turns with it.",
     "回复是一个新任务，预算和账单单独计算；对方会同时得到此前的对话。",
@@ -44,12 +44,11 @@ export const threadConsole = {
     'Allowed: your runner may hire the peers that you have marked "may be hired".',
     "允许：你的执行器可以雇用你设为“可被雇用”的协作方。",
   ],
-  subtasksNotAllowed: ["Not allowed", "不允许"],
   subtaskOf: ["Subtask of", "上级任务"],
   aSubtask: ["subtask", "子任务"],
   subcontract: ["May be hired", "可被雇用"],
   subcontractHint: [
-    "Where a requester allows subtasks, your runner may pass it a part of the task. You pay it, and bill the cost on.",
+    "Where a requester allows subtasks, your runner may pass it a part of the task. You pay it, and add that to your bill.",
     "委托方允许转包时，你的执行器可以把部分工作交给它。费用由你先垫付，再按原价计入账单。",
   ],
   subcontracted: ["Subcontracted", "转包费用"],
