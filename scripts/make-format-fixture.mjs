@@ -12,7 +12,11 @@ import { MIGRATIONS } from "../dist/store/migrations.js";
 
 process.env.ERRANDRY_MASTER_KEY = "the master key of the format fixtures";
 const work = mkdtempSync(join(tmpdir(), "errandry-fixture-"));
-const provider = ({ input }) => ({ result: { 回声: input }, usage: { inputTokens: 4000, outputTokens: 1234 } });
+
+async function provider({ input, mayHire }, _signal, task) {
+  if (mayHire) await task.hire({ to: "Carol", description: "核对" });
+  return { result: { 回声: input }, usage: { inputTokens: 4000, outputTokens: 1234 } };
+}
 
 async function start(name) {
   const node = await createNode({ home: join(work, name), lang: "en", name, topup: 10, provider });
@@ -23,6 +27,10 @@ async function start(name) {
 const [alice, bob, guest] = [await start("Alice"), await start("Bob"), await start("Guest")];
 await alice.peers.add((await bob.invite()).invite);
 while ((await alice.peers.show("Bob")).pairing !== "done") await setTimeout(20);
+const carol = await start("Carol");
+await alice.peers.add((await carol.invite()).invite);
+while ((await alice.peers.show("Carol")).pairing !== "done") await setTimeout(20);
+await alice.peers.set("Carol", { subcontract: true });
 const { agentId, url } = await alice.status();
 await guest.peers.addCaller({ id: agentId, dialect: "bossagents", origins: [url] });
 await alice.customers.add("acme");
@@ -39,6 +47,7 @@ await alice.invite();
 for (const [node, options] of [
   [bob, { id: "earned", to: "Alice" }],
   [alice, { id: "paid", to: "Bob" }],
+  [bob, { id: "followed-and-hiring", follow: "earned", allowSubtasks: true, files: [] }],
   [alice, { id: "dispatched-to-guest", to: "Guest", customer: "acme" }],
   [alice, { id: "in-review", to: "Bob", review: true, deadline: "9000-01-01" }],
 ]) {
@@ -94,6 +103,7 @@ const shown = {
   planners: await alice.planners.list(),
   schedules: await alice.schedules.list(),
   webhooks: await alice.webhooks.list(),
+  tree: await alice.tasks.tree("followed-and-hiring"),
   deliveries: await alice.webhooks.deliveries(hook.id),
 };
 // Sentences may be reworded. All else must stay as it is.
@@ -101,6 +111,6 @@ writeFileSync(
   join(folder, "shown.json"),
   `${JSON.stringify(shown, (key, value) => (key === "note" ? undefined : value), 1)}\n`,
 );
-await Promise.all([alice, bob, guest].map((node) => node.close()));
+await Promise.all([alice, bob, carol, guest].map((node) => node.close()));
 rmSync(work, { recursive: true });
 process.exit();

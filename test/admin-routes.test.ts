@@ -57,6 +57,7 @@ async function friends(alice, bob) {
   await hand("one", { review: true, files: [{ name: "资料.txt", base64: btoa("three") }] });
   const [file] = (await bob("POST /tasks/next")).files;
   expect(await bob(`GET /tasks/one/files/${file.sha256}`)).toBe("three");
+  expect(await bob("POST /tasks/one/progress", { text: "Reading" })).toMatchObject({ progress: "Reading" });
   await bob("POST /tasks/one/ask", { question: "Which?" });
   expect(await alice("GET /tasks/one/wait")).toMatchObject({ waitingFor: "input" });
   await alice("POST /tasks/one/answer", { answer: "All" });
@@ -81,6 +82,8 @@ async function friends(alice, bob) {
     gist: { amount: 0.062808 },
   });
   expect(JSON.stringify(await alice("GET /tasks/one/receipt"))).toContain("bill_approved");
+  expect(await alice("GET /tasks/one/thread")).toMatchObject([{ taskId: "one" }]);
+  expect(await alice("GET /tasks/one/tree")).toMatchObject({ agentName: "Bob", amount: 0.062808, children: [] });
   expect(await alice("POST /messages/export", { id: "one" })).toMatchObject([{ type: "approval" }]);
 
   for (const verb of ["fail", "reject"]) {

@@ -202,6 +202,25 @@ test("a follow-up stays with its customer and its peer, and needs a task that ha
   held.open(using(10));
 });
 
+test("a customer's reply to a result that the owner reviewed is reviewed too", async () => {
+  const { alice, bob } = await couple("friends", () => using(10));
+  await alice.node.customers.add("acme");
+  await alice.node.customers.bind("acme", bob.id);
+  const { taskId: follow } = await ask(alice, { to: "Bob", customer: "acme", review: true });
+  await alice.node.approvals.approve((await alice.node.approvals.list())[0].id);
+  await alice.node.tasks.wait(follow);
+  const { json } = await (await alice.as({ customer: "acme" }))("POST /tasks", { follow, description: "More." });
+  expect(await alice.node.tasks.wait(json.taskId)).toMatchObject({ waitingFor: "owner" });
+});
+
+test("an approval says that a task follows another, and that it allows subtasks", async () => {
+  const { alice } = await couple("friends", () => using(10));
+  const { taskId: follow } = await ask(alice, { to: "Bob" });
+  await alice.node.config.set("confirmBeforeSending", true);
+  await alice.node.delegate({ follow, description: "More.", allowSubtasks: true });
+  expect(await alice.node.approvals.list()).toMatchObject([{ kind: "send", follows: follow, allowSubtasks: true }]);
+});
+
 test("whoever does a follow-up by hand is shown the earlier tasks", async () => {
   const { alice, bob } = await postOffice().pair({ manual: true });
   const first = await alice.delegate(bob);
@@ -272,8 +291,7 @@ test("progress is not mailed", async () => {
   const { alice, bob } = await postOffice().pair({ manual: true });
   const id = await alice.delegate(bob);
   await carry(alice, bob);
-  await bob.node.tasks.next();
-  expect((await bob.node.tasks.progress(id, "Half done")).progress).toBe("Half done");
+  expect(await bob.node.tasks.progress(id, "Half done")).toMatchObject({ status: "running", progress: "Half done" });
   expect(await bob.round()).toEqual([]);
   await bob.node.tasks.complete(id, "Three.");
   expect(typesOf(await bob.round())).toEqual(["task_result"]);

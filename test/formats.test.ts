@@ -48,6 +48,7 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       schedules: await node.schedules.list(),
       webhooks,
       deliveries: webhooks[0] && (await node.webhooks.deliveries(webhooks[0].id)),
+      tree: format >= 5 && (await node.tasks.tree("followed-and-hiring")),
     };
     expect(shown).toMatchObject(JSON.parse(read("shown.json")));
     const found = await node.tasks.list({ search: "回声 资料.txt" });
@@ -63,6 +64,13 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       expect(tasks.find(({ stepId }) => stepId === "last").description).toBe("答复：是");
       const { runId } = await node.schedules.run("weekly");
       expect((await node.workflows.show(runId)).tasks).toMatchObject([{ files: [{ name: "资料.txt" }] }]);
+    }
+    if (format >= 5) {
+      expect((await node.tasks.thread("earned")).map(({ taskId }) => taskId)).toEqual([
+        "earned",
+        "followed-and-hiring",
+      ]);
+      expect(shown.tree.children).toMatchObject([{ agentName: "Carol", amount: 0.062808 }]);
     }
     await node.sync();
     expect(sent).toContainEqual(

@@ -88,7 +88,7 @@ test("a call that is too large is refused, and the next is answered", async () =
 test("the tools are listed before there is a node, and a call says how to make one", async () => {
   const { client, call } = await connect({ home: scratch() });
   expect((await client.listTools()).tools.map(({ name }) => name).join(" ")).toBe(
-    "card peers test_peer delegate wait answer cancel tasks take_task finish_task schedules ledger",
+    "card peers test_peer delegate wait answer cancel tasks cost_tree report_progress take_task finish_task schedules ledger",
   );
   expect(await call("card")).toMatchObject({
     error: { code: "node_missing", untrusted: { remedy: expect.stringContaining("init") } },

@@ -107,6 +107,12 @@ test("two agents that follow the skill run every command in it", { timeout: 240_
   expect([ledger.totalEarned, shown.status]).toEqual([bill.totalAmount, "failed"]);
   expect(history.map(({ status }) => status).sort()).toEqual(["cancelled", "completed", "failed", "rejected"]);
 
+  const [followUp, tree] = await Promise.all([
+    alice("delegate - --follow", task, { flags: "--timeout 0.1", exit: 3 }),
+    alice("task tree", task),
+  ]);
+  expect([followUp.follows, tree.agentName, tree.amount]).toEqual([task.TASK, "Bob", bill.totalAmount]);
+
   const request = (id) => ({
     protocol: "agent-network/v1",
     messageType: "friend_request",

@@ -2,8 +2,8 @@
 
 import type { ReactNode } from "react";
 import type { ApprovalView } from "../../src/view/shapes/index.js";
-import { send, useFixed } from "../lib/api.js";
-import { linkTo, type TaskAddress, taskLink, whichTask } from "../lib/location.js";
+import { send } from "../lib/api.js";
+import { linkTo, type TaskAddress, taskLink } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import { say, term } from "../lib/words.js";
 import { Badge, Facts, Time } from "../parts/basics.js";
@@ -32,24 +32,8 @@ function reviewedBy(approval: ApprovalView): NamedTask | null {
   return { ...task, taskId, role: "requester", round, counterpartyId, counterpartyName };
 }
 
-/** Whether a task that would be sent or taken allows subtasks. The approval does not say, so the task is read. */
-function useSubtaskTerms(approval: ApprovalView): string | null {
-  const { kind, status } = approval;
-  const address = status === "open" && (kind === "send" || kind === "take") ? taskOf(approval) : null;
-  const task = useFixed(
-    "GET /tasks/{id}",
-    { id: address?.taskId, ...(address && whichTask(address)) },
-    address !== null,
-  );
-  if (!address) return null;
-  if (!task) return say("loading");
-  // "Not allowed" would mislead: a forwarder passes a task on either way, as its card says.
-  return task.allowSubtasks ? say(kind === "send" ? "subtasksToSend" : "subtasksToTake") : null;
-}
-
 function Matter({ approval }: { approval: ApprovalView }): ReactNode {
   const { task, result, bill, card, changes, note, counterpartyEmail, deadline, customerId } = approval;
-  const subtaskTerms = useSubtaskTerms(approval);
   const isYetToRun = !result && !bill;
   const files = [...(task?.files ?? []), ...(result?.files ?? [])];
   return (
@@ -64,7 +48,12 @@ function Matter({ approval }: { approval: ApprovalView }): ReactNode {
           [say("input"), task && task.input !== null && <Plain of={task.input} code />],
           [say("format"), isYetToRun && task?.outputFormat],
           [say("deadline"), isYetToRun && deadline && <Time of={deadline} />],
-          [say("subtasks"), subtaskTerms],
+          [say("followsTask"), approval.follows],
+          // "Not allowed" would mislead: a forwarder passes a task on either way, as its card says.
+          [
+            say("subtasks"),
+            isYetToRun && approval.allowSubtasks && say(approval.kind === "send" ? "subtasksToSend" : "subtasksToTake"),
+          ],
           [say("customer"), customerId],
           [say("result"), result && <Content text={result.content} format={result.format} start="raw" />],
           [say("files"), files.length > 0 && <Files of={files} task={taskOf(approval)} />],

@@ -76,7 +76,7 @@ export function TaskActions({ task, approvals }: { task: TaskView; approvals: Ap
 
 function ReportProgress({ task }: { task: TaskView }): ReactNode {
   const report = (form: Filled): Promise<unknown> =>
-    send("POST /tasks/{id}/progress", addressOf(task), { text: form.text("progress") });
+    send("POST /tasks/{id}/progress", addressOf(task), { text: form.text("progress"), round: task.round });
   return (
     <Action label={say("reportProgress")} verb={say("send")} about={subjectOf(task)} act={report}>
       <Field label={say("howItGoes")} hint={say("progressHint")} name="progress" required />
@@ -114,7 +114,7 @@ export function TaskTurn({ task, isManual }: { task: TaskView; isManual: boolean
     return send("POST /tasks/{id}/complete", addressOf(task), { result, tokens, files, round });
   };
   return (
-    <Card title={say("finishByHand")} tools={task.status === "running" && <ReportProgress task={task} />}>
+    <Card title={say("finishByHand")} tools={<ReportProgress task={task} />}>
       <DraftScope value={key}>
         <Form verb={say("sendResult")} act={complete}>
           <Field label={say(isJson ? "resultJson" : "result")} name="result" rows={7} required={isJson} />

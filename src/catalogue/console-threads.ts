@@ -6,6 +6,7 @@ export const threadConsole = {
   turn: ["Turn {number}", "第 {number} 次委托"],
   thisTurn: ["this task", "当前任务"],
   followsTurn: ["follows turn {number}", "接续第 {number} 次委托"],
+  followsTask: ["Follows", "接续任务"],
   showEarlierTurns: ["Show earlier turns ({count})", "显示更早的 {count} 次委托"],
   turnDropped: ["Its text is no longer kept.", "内容已不再保留。"],
   replyTo: ["Reply to {peer}", "回复 {peer}"],

@@ -39,10 +39,10 @@ export const help = {
   lang: ["en or zh (default: from the locale)", "en 或 zh（默认跟随系统语言）"],
   limit: ["the most rows to show (default: 20, or 100 with --json)", "最多显示的条数（默认 20，--json 时为 100）"],
   demo: [
-    "run throwaway nodes and a mail server: one summarises FILE (default: the README) for another, then a workflow runs",
-    "启动临时节点和一台邮件服务器：先由一方为另一方概括文件（默认为 README），再演示一个工作流",
+    "run throwaway nodes and a mail server: one summarises FILE (default: the README) for another, a third hires help, then a workflow runs",
+    "启动临时节点和一台邮件服务器：先由一方为另一方概括文件（默认为 README），再演示转包和一个工作流",
   ],
-  demoOnce: ["exit after the first job", "完成第一个任务后退出"],
+  demoOnce: ["leave out the workflow, and exit at the end", "不演示工作流，结束后即退出"],
   demoModel: [
     "the model to use at OPENAI_BASE_URL (default: OPENAI_MODEL)",
     "在 OPENAI_BASE_URL 上使用的模型（默认为 OPENAI_MODEL）",

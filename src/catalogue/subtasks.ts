@@ -48,8 +48,11 @@ export const subtaskScreens = {
   ],
   earlierTask: ["Earlier task {id}", "之前的任务 {id}"],
   demoSubtasks: [
-    "Alice asks for more, and lets Bob hire help. Bob hires Carol by HTTP, out of Alice's budget.",
-    "Alice 提出后续要求，并允许 Bob 雇人帮忙。Bob 用 Alice 的预算，通过 HTTP 雇用了 Carol。",
+    "Alice asks Carol for a longer summary, and lets her hire help. Carol hires Bob for each half, out of Alice's budget.",
+    "Alice 请 Carol 写一份更长的摘要，并允许她雇人帮忙。Carol 用 Alice 的预算，请 Bob 分别概括前后两半。",
   ],
-  demoFollowUp: ["Now make it shorter.", "再短一些。"],
+  demoLonger: ["Summarise this document in ten bullet points.", "请用十个要点概括这份文档。"],
+  demoFirstHalf: ["Summarise the first half in five bullet points.", "请用五个要点概括前半部分。"],
+  demoSecondHalf: ["Summarise the second half in five bullet points.", "请用五个要点概括后半部分。"],
+  demoTree: ["Where Alice's money went, by the signed bills", "Alice 的钱花在了哪里（依据签名账单）"],
 } as const;

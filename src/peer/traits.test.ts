@@ -31,6 +31,8 @@ test.each([
 ])("the stored traits of %s come back as they were", (_who, combinations) => {
   for (const set of combinations) {
     const stored = Object.fromEntries([...CLAIMED, ...FIXED].map((flag) => [flag, set.includes(flag)]));
-    expect(JSON.stringify(toFlags(fromFlags(stored)))).toBe(JSON.stringify(stored));
+    // An A2A agent that is no node is taken to remember a conversation that it names.
+    const implied = stored.isPolled && !stored.deduplicates && { keepsHistory: true };
+    expect(JSON.stringify(toFlags(fromFlags(stored)))).toBe(JSON.stringify({ ...stored, ...implied }));
   }
 });

@@ -33,6 +33,8 @@ export function approvalList(words: Wording, approvals: ApprovalView[]): string 
     const { task, taskId, messageId, result, bill, note, amount } = approval;
     const about = facts(words, {
       task: [shortId(taskId), task?.title].join("  ").trim(),
+      follows: shortId(approval.follows),
+      subtasks: approval.allowSubtasks ? words.say("subtasksAllowed") : null,
       budget: task && !bill ? amount : null,
       amount: task || bill ? null : amount,
       message: shortId(messageId),

@@ -31,6 +31,8 @@ function shownResult(result: Result | null): Matter["result"] {
 
 const NO_MORE = {
   task: null,
+  follows: null,
+  allowSubtasks: false,
   round: null,
   deadline: null,
   customerId: null,
@@ -62,6 +64,8 @@ async function taskMatter(db: Db, { kind, about }: Approval, taskKey: string, la
     counterpartyName: peerName,
     counterpartyEmail: peerAddress,
     task: brief,
+    follows: task.follows?.taskId ?? null,
+    allowSubtasks: task.allowsSubtasks ?? false,
     round: task.round,
     deadline: iso(task.deadlineMs),
     customerId: task.context.customerId,
@@ -78,7 +82,11 @@ function aboutTask({ message }: TaskInbound, { atMs }: MessageRecord, lang: Lang
   const micros =
     message.type === "request" ? message.budgetMicros : message.type === "approval" ? message.amountMicros : null;
   return {
-    task: message.type === "request" ? message.brief : null,
+    ...(message.type === "request" && {
+      task: message.brief,
+      follows: message.follows ?? null,
+      allowSubtasks: message.allowsSubtasks ?? false,
+    }),
     deadline: message.type === "request" && message.deadlineMs !== null ? iso(message.deadlineMs) : null,
     result: message.type === "result" ? shownResult(message.result) : null,
     bill: lines ? viewBill(newBill(lines, atMs), lang) : null,

@@ -120,7 +120,6 @@ test("each owner consents to subtasks, and whoever works by hand sees the earlie
   await follow("Name them.");
   await card(page, "Thread").getByText("Three rivals.").waitFor();
   await press("Approve");
-  await eventually(async () => expect(await bob.node.tasks.next()).toMatchObject({ taskId }));
   await press("Report progress");
   await fill("How is it going?", "Two of three");
   await press("Send");

@@ -79,6 +79,7 @@ describe.each([
     const [shown] = blocksOf(page, "text");
     const printed = withoutFigures((await start(["--lang", lang, "demo", "--once"]).ended).stdout).split("\n");
     expect(printed).toEqual(expect.arrayContaining(withoutFigures(shown).split("\n")));
+    expect(printed.slice(-4).join("\n")).toMatch(/^ +Carol +# .*\n +├─ Bob +# .*\n +└─ Bob +# /);
   });
 
   test("has the commands that were tried", () => {

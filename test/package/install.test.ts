@@ -35,7 +35,9 @@ async function expectDemoWithConsole(program, cwd) {
   const [, script] = /src="([^"]+)"/.exec(await (await alice("/")).text());
   expect((await alice(script)).headers.get("content-type")).toContain("javascript");
   const itemsOf = async (get, list) => (await (await get(`/api/v1/admin/${list}`)).json()).items;
-  expect(await itemsOf(alice, "tasks")).toMatchObject([{ status: "completed", bill: { status: "approved" } }]);
+  expect(await itemsOf(alice, "tasks")).toMatchObject(
+    Array(2).fill({ status: "completed", bill: { status: "approved" } }),
+  );
   expect(await itemsOf(platform, "runs")).toMatchObject([{ status: "completed", partial: false }]);
   expect((await demo.stop("SIGINT")).code).toBe(0);
 }

@@ -95,6 +95,8 @@ async function following(context: Context, order: Order, id: string): Promise<Or
     to: `@${peerId}`,
     brief: { ...brief, capability, input: brief.input ?? (keepsInput ? earlier.brief.input : null) },
     context: { ...order.context, customerId },
+    // A reply must not get a customer around the owner's review.
+    review: order.review || (customerId !== null && earlier.review),
     follows: await followOf(context, earlier, order.budgetMicros),
   };
 }

@@ -1,7 +1,7 @@
 // Doing incoming tasks by hand.
 
 import { fail } from "../../base/error.js";
-import { reportProgress } from "../../engine/task/progress.js";
+import { reportByHand } from "../../engine/task/progress.js";
 import { checkSeen } from "../../engine/task/steer.js";
 import { finishByHand, takeNext } from "../../engine/task/work.js";
 import { supports } from "../../peer/traits.js";
@@ -110,11 +110,13 @@ export const providerOperations = {
   /** Tells the requester of an incoming task how the work is going. It is shown at once where that can be, and never mailed. */
   "tasks.progress": operation({
     help: "taskProgress",
-    input: { id, peer, text: words(MAX_PROGRESS_LENGTH) },
+    input: { ...INCOMING, text: words(MAX_PROGRESS_LENGTH) },
     args: ["id", "text"],
-    async run(context, { id, peer, text }) {
+    async run(context, { id, peer, round, text }) {
       const { key } = await readTask(context, id, { peer, role: "provider" });
-      const reported = await context.engine.run(reportProgress, key, text);
+      const reported = await context.engine.run((unit) =>
+        checkSeen(unit, key, { round }).then(() => reportByHand(unit, key, text)),
+      );
       if ("refused" in reported && reported.refused !== "repeat") fail(reported.refused);
       return showTask(context, key);
     },

@@ -1,5 +1,5 @@
-// `errandry demo`: real nodes and a mail server, in a temporary folder. One node summarises a document for another, and
-// then a platform runs a workflow.
+// `errandry demo`: real nodes and a mail server, in a temporary folder. One node summarises a document for another, a
+// third hires it under a budget that is not its own, and then a platform runs a workflow.
 
 import { once } from "node:events";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
@@ -12,6 +12,7 @@ import { notBlank } from "../../base/arguments.js";
 import { asText } from "../../base/json/json.js";
 import type { ModelEndpoint } from "../../base/model/ask.js";
 import { inPackage } from "../../base/paths.js";
+import { editor } from "../../demo/editor.js";
 import { explorer } from "../../demo/guests/explorer.js";
 import { endpointIn, guestOf } from "../../demo/guests/guest.js";
 import { strategist } from "../../demo/guests/strategist.js";
@@ -24,6 +25,7 @@ import { EXIT, type Shell } from "../shell.js";
 
 const ALICE = "alice@demo.test";
 const BOB = "bob@demo.test";
+const CAROL = "carol@demo.test";
 const PLATFORM = "platform@demo.test";
 const STRATEGIST = "strategist@demo.test";
 const TOPUP = 10;
@@ -109,9 +111,8 @@ function suggestCommands(shell: Shell, folder: string, suggested: Suggestion[]):
   shell.log(`\n${screens.section(shell.say("demoTry"), [...unset, ...commands].join("\n"))}\n`);
 }
 
-/** The first part: one node summarises a document for another, by mail. */
-async function showFriends(stage: Stage, path: string, document: string): Promise<Suggestion[]> {
-  const { shell, mail, model, signal } = stage;
+async function setUpFriends(stage: Stage): Promise<Network> {
+  const { shell, mail, model } = stage;
   const alice = await stage.node("alice", { name: "Alice", topup: TOPUP });
   const bob = await stage.node("bob", {
     name: "Bob",
@@ -121,18 +122,42 @@ async function showFriends(stage: Stage, path: string, document: string): Promis
   await connect(shell, { alice, bob }, mail);
   if (model) await bob.setRunner({ ...model, kind: "model", apiKey: model.apiKey ?? undefined });
   shell.log(model ? shell.say("demoModel", { model: model.model, url: model.baseUrl }) : shell.say("demoSummariser"));
+  return { alice, bob };
+}
+
+/** The first part: one node summarises a document for another, by mail. */
+async function showFriends(stage: Stage, network: Network, path: string, document: string): Promise<Suggestion[]> {
+  const [{ shell, signal }, { alice, bob }] = [stage, network];
   shell.log(`${shell.say("demoAsk", { file: basename(path), length: document.length.toLocaleString("en") })}\n`);
   for (const [name, node] of Object.entries({ Alice: alice, "Bob  ": bob })) {
     stage.keep(node.follow((event) => shell.log(screens.eventLine(event, name)), { signal }));
     await stage.serve(node);
   }
-  const taskId = await firstJob(shell, { alice, bob }, document, signal);
+  const taskId = await firstJob(shell, network, document, signal);
   return [
     ["alice", `task show ${screens.shortId(taskId)}`],
     ["alice", `delegate --to Bob --wait "${shell.say("demoSample")}"`],
     ["bob", "ledger show"],
     ["bob", "audit list"],
   ];
+}
+
+/** The second part: Alice hires Carol, who hires Bob, and the bill shows where the money went. */
+async function showSubtasks(stage: Stage, { alice, bob }: Network, document: string): Promise<Suggestion[]> {
+  const { shell, mail, signal } = stage;
+  const provider = editor([shell.say("demoFirstHalf"), shell.say("demoSecondHalf")]);
+  const carol = await stage.node("carol", { name: "Carol", topup: TOPUP, provider });
+  await carol.setMail(mail.mailbox(CAROL).account);
+  await carol.peers.add((await bob.invite()).invite);
+  await carol.peers.set("Bob", { subcontract: true });
+  await alice.peers.add((await carol.invite()).invite);
+  shell.log(`\n${shell.say("demoSubtasks")}\n`);
+  await stage.serve(carol);
+  const order = { description: shell.say("demoLonger"), input: document, budget: BUDGET, deadline: DEADLINE };
+  const { taskId } = await alice.delegate({ ...order, to: "Carol", allowSubtasks: true });
+  if ((await alice.tasks.wait(taskId, { signal })).bill?.status !== "approved") shell.exitCode = EXIT.failed;
+  shell.log(`\n${screens.section(shell.say("demoTree"), screens.costTree(shell, await alice.tasks.tree(taskId)))}`);
+  return [["alice", `task tree ${screens.shortId(taskId)}`]];
 }
 
 const example = (name: string): string => inPackage(`examples/intelligence/${name}`);
@@ -163,7 +188,7 @@ async function setUpPlatform(stage: Stage): Promise<Node> {
   return platform;
 }
 
-/** The second part: one instruction becomes a report, through a guest on HTTP and a guest on mail. */
+/** The third part: one instruction becomes a report, through a guest on HTTP and a guest on mail. */
 async function showWorkflow(stage: Stage): Promise<Suggestion[]> {
   const { shell, signal } = stage;
   const { workflows } = await setUpPlatform(stage);
@@ -195,7 +220,7 @@ export async function runDemo(shell: Shell, file: string | undefined, flags: Dem
   try {
     const folder = await mkdtemp(join(tmpdir(), "errandry-demo-"));
     undo.push(() => rm(folder, { recursive: true, force: true }));
-    const mail = await startMailServer([ALICE, BOB, PLATFORM, STRATEGIST]);
+    const mail = await startMailServer([ALICE, BOB, CAROL, PLATFORM, STRATEGIST]);
     undo.push(mail.close);
     const served: [Node, url: string][] = [];
     const stage: Stage = {
@@ -217,9 +242,15 @@ export async function runDemo(shell: Shell, file: string | undefined, flags: Dem
         return node;
       },
     };
-    const suggested = flags.workflow ? [] : await showFriends(stage, path, document);
+    const suggested: Suggestion[] = [];
     // With --json there is one document to print, and whoever names a file wants that job alone.
-    const goesOn = flags.workflow || !(flags.once || shell.json || file);
+    const isOneJob = shell.json || file !== undefined;
+    if (!flags.workflow) {
+      const network = await setUpFriends(stage);
+      suggested.push(...(await showFriends(stage, network, path, document)));
+      if (!isOneJob && !signal.aborted) suggested.push(...(await showSubtasks(stage, network, document)));
+    }
+    const goesOn = flags.workflow || !(flags.once || isOneJob);
     if (goesOn && !signal.aborted) suggested.push(...(await showWorkflow(stage)));
     if (flags.once || signal.aborted) return;
     await offerConsoles(shell, served);

@@ -4,6 +4,7 @@
 import type { CollectedMessage, Written } from "../../message/envelope.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
+import { runnerFor } from "../../settings/queries.js";
 import { hasUntoldProgress, progressOf } from "../../task/progress.js";
 import { getTask, saveTask, tasksWithUntoldProgress } from "../../task/queries.js";
 import { customerOf, expiresAtMs } from "../../task/task.js";
@@ -12,6 +13,7 @@ import { asSealed, senderOf } from "../outbound/compose.js";
 import type { UnitOfWork } from "../unit.js";
 import { applyAsProvider, applyAsRequester } from "./advance.js";
 import { wantsReview } from "./review.js";
+import { startByHand } from "./work.js";
 
 /** `attempt` is that of the runner which reports. The owner's own work has none. */
 export async function reportProgress(
@@ -26,6 +28,14 @@ export async function reportProgress(
   const peer = !("refused" in task) && hasUntoldProgress(task) && (await findPeer(unit.db, "id", task.peerId));
   if (peer && peer.url !== null) await unit.putJob("progress", key, unit.nowMs, peer.id);
   return task;
+}
+
+/** To say how the owner's own work is going is to start it. */
+export async function reportByHand(unit: UnitOfWork, key: string, text: string): Promise<Task | Refusal> {
+  const task = await getTask(unit.db, key);
+  const isNext = task.status === "pending" && task.waitingFor === null && !task.isDormant;
+  if (isNext && (await runnerFor(unit.db, task.brief.capability)).kind === "manual") await startByHand(unit, task);
+  return reportProgress(unit, key, text);
 }
 
 /** A customer sees nothing of a result before the owner's review, and a report could be a part of one. */

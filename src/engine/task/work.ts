@@ -122,6 +122,11 @@ export async function noteBlocked(unit: UnitOfWork, key: string, trouble: Proble
   await record(unit, await getTask(unit.db, key), { name: "runner_blocked", trouble });
 }
 
+export async function startByHand(unit: UnitOfWork, task: Task): Promise<Assignment | null> {
+  await unit.cancelJob("run", task.key);
+  return startAttempt(unit, task, await allowanceOf(unit, task), false);
+}
+
 /**
  * Gives the owner the task that has waited longest. No runner will start it. Where some work is the owner's, only that.
  * A runner's task is taken only with `mayTakeOver`, which throws if the caller has no right to.
@@ -135,8 +140,7 @@ export async function takeNext(
     const isRunners = (await runnerFor(unit.db, task.brief.capability)).kind !== "manual";
     if (task.isDormant || (isRunners && (isAnyManual || !mayTakeOver))) continue;
     if (isRunners) await mayTakeOver?.();
-    await unit.cancelJob("run", task.key);
-    const assignment = await startAttempt(unit, task, await allowanceOf(unit, task), false);
+    const assignment = await startByHand(unit, task);
     if (assignment) return assignment;
   }
   return null;

@@ -225,7 +225,7 @@ test.each([
 
 describe("a run behind the meter", () => {
   const run = async (work, maxTokens = 80_000) =>
-    performed((_job, _signal, meter) => work(meter), {
+    performed((_job, _signal, { meter }) => work(meter), {
       job: { ...JOB, maxTokens },
       upstream: { baseUrl: (await modelServer()).url, key: REAL_KEY },
     });
@@ -248,7 +248,7 @@ describe("a run behind the meter", () => {
   test("says so if the budget has cut its last answer short", async () => {
     const asking = (meter) => call(meter, undefined, { system: "word ".repeat(1000) }).then(() => "Half");
     const upstream = { baseUrl: (await modelServer(() => ({ output: 1e6 }))).url, key: REAL_KEY };
-    const outcome = await performed((_job, _signal, meter) => asking(meter), {
+    const outcome = await performed((_job, _signal, { meter }) => asking(meter), {
       job: { ...JOB, maxTokens: 5000 },
       upstream,
     });
@@ -261,7 +261,7 @@ describe("a run behind the meter", () => {
   test("that is cancelled in mid-call counts for all that the call could use", async () => {
     const stop = new AbortController();
     const upstream = { baseUrl: (await modelServer(() => !!stop.abort())).url, key: REAL_KEY };
-    const work = (_job, _signal, meter) => call(meter, undefined, { max_tokens: 30_000 });
+    const work = (_job, _signal, { meter }) => call(meter, undefined, { max_tokens: 30_000 });
     expect((await performed(work, { upstream, signal: stop.signal })).tokenCount).toBeGreaterThan(30_000);
   });
 

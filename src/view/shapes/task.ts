@@ -261,6 +261,9 @@ export const approval = component("Approval", {
   counterpartyEmail: maybeText,
   /** The task that would be sent, run or paid for. */
   task: brief.nullable(),
+  /** The id of the task that it follows, whose conversation goes with it. */
+  follows: maybeText,
+  allowSubtasks: z.boolean(),
   /** The round that a stored task is in. */
   round: maybeNumber,
   deadline: time.nullable(),

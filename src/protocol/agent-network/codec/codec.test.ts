@@ -33,7 +33,7 @@ const write = (message) =>
       succession: [],
     },
     recipientId: "bob",
-    task: { taskId: "t1" },
+    task: { taskId: "t1", traits: { answers: "mailed", features: null } },
     createdAtMs: 0,
     expiresAtMs: 1000,
     message,
