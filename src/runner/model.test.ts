@@ -27,7 +27,38 @@ test("bills the reported usage, offers no tools, and keeps the peer's text apart
     { role: "system", content: expect.stringMatching(/^Do the user's task.*\n\nCite your sources\.$/) },
     { role: "user", content: 'Rivals\n\nList them; $(touch owned)\n\n- Be brief\n\n{"market":"中国"}' },
   ]);
+  expect(Object.keys(body)).toEqual(["model", "messages", "max_tokens", "stream", "stream_options"]);
   expect(body.messages[0].content).not.toContain("List them");
+});
+
+describe("a conversation", () => {
+  const past = (result) => ({
+    ...JOB,
+    description: "Rivals?",
+    requirements: [],
+    input: null,
+    status: "completed",
+    questions: [],
+    result,
+    resultFiles: [],
+  });
+  const long = past("Northwind sells tea. ".repeat(400));
+
+  test("goes as turns, which take their part of the budget", async () => {
+    const { requests } = await ask(GOOD, { history: [long], maxTokens: 3000 });
+    const { messages, max_tokens } = requests[0].body;
+    expect(messages.slice(1, 3)).toEqual([
+      { role: "user", content: "Rivals?" },
+      { role: "assistant", content: long.result },
+    ]);
+    expect([messages.length, messages[3].content]).toEqual([4, expect.stringContaining("List them")]);
+    expect(max_tokens).toBeLessThan(3000 - (await estimateTokens(long.result)));
+  });
+
+  test("fails at a server that drops its oldest turns", async () => {
+    const latestOnly = ({ messages }) => counting(300 + messages.at(-1).content.length);
+    expect((await ask(latestOnly, { history: [long] })).outcome.cause.code).toBe("model_prompt_cut");
+  });
 });
 
 test("asks for no more than the budget leaves after the prompt, and notes an answer that was cut off", async () => {

@@ -4,6 +4,7 @@
 import { fail, NodeError, problem } from "../base/error.js";
 import { askModel, type ModelEndpoint, type ModelFailed, type ModelReply, type ModelTurn } from "../base/model/ask.js";
 import { MIN_OUTPUT_TOKENS } from "../base/model/limits.js";
+import { wordsOf } from "../base/model/messages.js";
 import { estimateTokens } from "./tokens.js";
 
 /** No context is smaller, so a lower count is not that of a cut prompt. */
@@ -22,14 +23,24 @@ const TEST_PICTURE =
 const TEST_OUTPUT_TOKENS = 1024;
 
 /** The smallest turn that shows whether a model answers at all. */
-export function greet(endpoint: ModelEndpoint, { abortSignal, onSpent }: Partial<ModelTurn>): Promise<ModelReply> {
-  const words = { system: "Reply with the word OK.", prompt: "Hello." };
+export function greet(
+  endpoint: ModelEndpoint,
+  { abortSignal, onSpent, tools }: Partial<ModelTurn>,
+): Promise<ModelReply> {
+  const words = { system: "Reply with the word OK.", prompt: "Hello.", tools };
   return askModel(endpoint, { ...words, maxOutputTokens: MIN_OUTPUT_TOKENS, maxRetries: 0, abortSignal, onSpent });
+}
+
+/** Ollama drops the oldest turns first, so words that are added to a later one would be counted though it has. */
+function withPadding(turn: ModelTurn, padding: string): ModelTurn {
+  const [oldest, ...later] = turn.history ?? [];
+  if (!oldest) return { ...turn, prompt: turn.prompt + padding };
+  return { ...turn, history: [{ ...oldest, asked: oldest.asked + padding }, ...later] };
 }
 
 /** The server's count of a prompt with a few words added, or 0 if it gives none. */
 async function recount(endpoint: ModelEndpoint, turn: ModelTurn, paddings: number): Promise<number> {
-  const padded = { ...turn, prompt: turn.prompt + PADDING.repeat(paddings), maxOutputTokens: MIN_OUTPUT_TOKENS };
+  const padded = { ...withPadding(turn, PADDING.repeat(paddings)), maxOutputTokens: MIN_OUTPUT_TOKENS };
   return askModel(endpoint, { ...padded, maxRetries: 0 }).then(
     ({ usage }) => usage.inputTokens,
     () => 0,
@@ -38,7 +49,7 @@ async function recount(endpoint: ModelEndpoint, turn: ModelTurn, paddings: numbe
 
 /** Our tokenizer is not the model's, so a low count is only a suspicion. A count that added words do not raise is proof. */
 async function wasCut(endpoint: ModelEndpoint, turn: ModelTurn, counted: number): Promise<boolean> {
-  const text = turn.system + turn.prompt;
+  const text = wordsOf(turn);
   if (counted < MIN_CONTEXT_TOKENS || Buffer.byteLength(text) <= counted) return false;
   const estimate = await estimateTokens(text);
   const isRound = (counted + CUT_SLACK_TOKENS) % CONTEXT_STEP <= 2 * CUT_SLACK_TOKENS;
@@ -49,7 +60,8 @@ async function wasCut(endpoint: ModelEndpoint, turn: ModelTurn, counted: number)
 
 function seesTestPicture(endpoint: ModelEndpoint, turn: ModelTurn): Promise<boolean> {
   return askModel(endpoint, {
-    ...turn,
+    abortSignal: turn.abortSignal,
+    onSpent: turn.onSpent,
     system: "Reply in a few English words.",
     prompt: "Which two colours does this picture have?",
     pictures: [{ mediaType: "image/png", bytes: Buffer.from(TEST_PICTURE, "base64") }],
@@ -68,7 +80,10 @@ export async function droppedPictures(endpoint: ModelEndpoint, turn: ModelTurn, 
   return isUncounted && !(await seesTestPicture(endpoint, turn));
 }
 
-/** Servers refuse a picture with all sorts of messages. It was the picture if the server takes a few words without one. */
+/**
+ * Servers refuse a picture with all sorts of messages. It was the picture if the server takes a few words without one,
+ * and with the same tools.
+ */
 export async function refusesPictures(
   endpoint: ModelEndpoint,
   turn: ModelTurn,

@@ -1,4 +1,4 @@
-// One turn with a model at an OpenAI-compatible endpoint, with no tools: as many calls as it takes to get an answer.
+// One turn with a model at an OpenAI-compatible endpoint: as many calls as it takes to get a reply.
 
 import { pauseFor } from "../async.js";
 import { NodeError, type Problem, problem } from "../error.js";
@@ -6,10 +6,12 @@ import { checkKeyRoute } from "../names.js";
 import { errorMessageIn } from "../net/error-body.js";
 import { backoffMs, MINUTE_MS, SECOND_MS } from "../time.js";
 import { type ApiError, blamesLimit, blamesParameter, isOverContext, isTransient } from "./api-error.js";
-import { type CallResult, callModel, type Messages, type ModelEndpoint, type RequestOptions } from "./call.js";
+import { type CallResult, callModel, type ModelEndpoint, type RequestOptions } from "./call.js";
 import type { ModelUsage } from "./completion.js";
 import { COMMON_OUTPUT_TOKENS, LEAST_LOWERED_TOKENS } from "./limits.js";
+import { type Messages, wordsOf } from "./messages.js";
 import { answerIn } from "./reasoning.js";
+import type { ToolCall } from "./tool-calls.js";
 
 export type { ModelEndpoint };
 
@@ -32,6 +34,11 @@ export interface ModelReply {
   text: string;
   /** Of the call that answered. */
   usage: ModelUsage;
+  /** What `onSpent` was told of that call. */
+  spentTokens: number;
+  toolCalls: ToolCall[];
+  /** Null unless the server has that field. */
+  reasoningContent: string | null;
   /** The output limit at which the answer was cut off, or null for a whole one. */
   cutAt: number | null;
 }
@@ -47,10 +54,10 @@ export class ModelFailed extends NodeError {
 }
 
 /** A call that breaks off reports nothing, though what the model wrote until then is paid for. */
-function spentBy({ usage, content, reasoning }: CallResult, { system, prompt }: Messages): number {
+function spentBy({ usage, content, reasoning, toolCalls }: CallResult, messages: Messages): number {
   const reported = Math.max(usage.inputTokens + usage.outputTokens, usage.totalTokens);
-  const written = content + reasoning;
-  return reported || (written ? Math.ceil(Buffer.byteLength(system + prompt + written) / BYTES_OF_A_TOKEN) : 0);
+  const written = content + reasoning + toolCalls.map((call) => call.name + call.arguments).join("");
+  return reported || (written ? Math.ceil(Buffer.byteLength(wordsOf(messages) + written) / BYTES_OF_A_TOKEN) : 0);
 }
 
 /** Other options to try, if the error may be about these. No change is ever undone, so the tries come to an end. */
@@ -91,7 +98,7 @@ export async function askModel(endpoint: ModelEndpoint, turn: ModelTurn): Promis
   let retries = 0;
   for (;;) {
     const call = await callModel(endpoint, turn, options, abortSignal);
-    const { ending, apiError, content, usage } = call;
+    const { ending, apiError, content, usage, toolCalls } = call;
     const spent = spentBy(call, turn);
     await turn.onSpent?.(spent);
     // A gateway that has lost its provider may answer with nothing at all, and count nothing.
@@ -100,8 +107,16 @@ export async function askModel(endpoint: ModelEndpoint, turn: ModelTurn): Promis
       continue;
     }
     if (ending === "whole" || ending === "cut") {
-      const text = answerIn(content, turn.system + turn.prompt);
-      return { text, usage, cutAt: ending === "cut" ? options.limit : null };
+      const text = answerIn(content, wordsOf(turn));
+      const reasoningContent = call.hasReasoningContent ? call.reasoning : null;
+      return {
+        text,
+        usage,
+        spentTokens: spent,
+        toolCalls,
+        reasoningContent,
+        cutAt: ending === "cut" ? options.limit : null,
+      };
     }
     const isRefusal = ending === "broken" && apiError !== null && !isTransient(apiError);
     const failure = new ModelFailed(problemWith(endpoint, call), isRefusal);

@@ -3,24 +3,15 @@
 import { outboundFetch } from "../net/outbound.js";
 import { hitOutputLimit, isFiltered, retryAfterMs } from "./api-error.js";
 import { type Completion, type Ending, emptyCompletion, endingBy, networkError, readCompletion } from "./completion.js";
+import { chatOf, type Messages, type Picture } from "./messages.js";
+
+export type { Picture };
 
 export interface ModelEndpoint {
   baseUrl: string;
   model: string;
   apiKey: string | null;
   allowHttp?: string;
-}
-
-export interface Picture {
-  mediaType: string;
-  bytes: Uint8Array;
-}
-
-export interface Messages {
-  /** Our own words and the owner's. Anyone else's go in `prompt`. */
-  system: string;
-  prompt: string;
-  pictures?: Picture[];
 }
 
 /** The parts of a request that servers disagree about. */
@@ -33,24 +24,20 @@ export interface RequestOptions {
 
 export type CallResult = Completion & { ending: Ending; retryAfterMs: number | null };
 
-function endingOf({ apiError, refusal, finishReason }: Completion): Ending {
+const FOR_TOOLS = /^(tool|function).?(calls?|use)$/i;
+
+function endingOf({ apiError, refusal, finishReason, toolCalls }: Completion, { tools }: Messages): Ending {
   if (refusal !== "" || (apiError && isFiltered(apiError))) return "filtered";
   if (apiError && hitOutputLimit(apiError)) return "cut";
   if (apiError || finishReason === null) return "broken";
-  return endingBy(finishReason);
+  const ending = endingBy(finishReason);
+  return ending === "unknown" && tools && toolCalls.length > 0 && FOR_TOOLS.test(finishReason) ? "whole" : ending;
 }
 
-function bodyOf(model: string, { system, prompt, pictures = [] }: Messages, options: RequestOptions): string {
-  const parts = pictures.map(({ mediaType, bytes }) => ({
-    type: "image_url",
-    image_url: { url: `data:${mediaType};base64,${Buffer.from(bytes).toString("base64")}` },
-  }));
+function bodyOf(model: string, messages: Messages, options: RequestOptions): string {
   return JSON.stringify({
     model,
-    messages: [
-      { role: "system", content: system },
-      { role: "user", content: parts.length === 0 ? prompt : [{ type: "text", text: prompt }, ...parts] },
-    ],
+    ...chatOf(messages),
     [options.limitName]: options.limit,
     // A stream reports its usage only if it is asked to.
     ...(options.streams && { stream: true, stream_options: { include_usage: true } }),
@@ -69,7 +56,7 @@ export async function callModel(
     const body = bodyOf(model, messages, options);
     const response = await outboundFetch(url, { method: "POST", headers, body, signal });
     const completion = await readCompletion(response);
-    return { ...completion, ending: endingOf(completion), retryAfterMs: retryAfterMs(response.headers) };
+    return { ...completion, ending: endingOf(completion, messages), retryAfterMs: retryAfterMs(response.headers) };
   } catch (error) {
     return { ...emptyCompletion(), apiError: networkError(error), ending: "broken", retryAfterMs: null };
   }

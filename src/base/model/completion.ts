@@ -5,6 +5,7 @@ import { messageOf, NodeError, problem } from "../error.js";
 import { isObject, type Json, type JsonObject } from "../json/json.js";
 import { looseJson, objectAt, textAt } from "../json/lookup.js";
 import { type ApiError, apiErrorOf, detailOf } from "./api-error.js";
+import { addToolCalls, type ToolCall } from "./tool-calls.js";
 
 /** A stream spends some hundred bytes on each token. */
 const MAX_REPLY_BYTES = 100_000_000;
@@ -17,6 +18,9 @@ export interface Completion {
   content: string;
   /** What the server has kept apart from the content. */
   reasoning: string;
+  /** It came in the field `reasoning_content`, even if that was empty. */
+  hasReasoningContent: boolean;
+  toolCalls: ToolCall[];
   refusal: string;
   /** In the server's own spelling. Null for a stream that never gave one. */
   finishReason: string | null;
@@ -67,7 +71,17 @@ function usageOf(usage: JsonObject): ModelUsage {
 
 export function emptyCompletion(): Completion {
   const usage = usageOf({});
-  return { content: "", reasoning: "", refusal: "", finishReason: null, usage, isClosed: false, apiError: null };
+  return {
+    content: "",
+    reasoning: "",
+    hasReasoningContent: false,
+    toolCalls: [],
+    refusal: "",
+    finishReason: null,
+    usage,
+    isClosed: false,
+    apiError: null,
+  };
 }
 
 function errorIn(event: JsonObject, choice: JsonObject): Json | undefined {
@@ -84,10 +98,14 @@ function errorIn(event: JsonObject, choice: JsonObject): Json | undefined {
 /** Takes in an event of a stream, which has a `delta`, or a whole completion, which has a `message`. Some have both. */
 function add(completion: Completion, event: JsonObject, field: "delta" | "message"): void {
   const choice = objectAt(Array.isArray(event.choices) ? event.choices[0] : null);
-  const { content, reasoning, reasoning_content, refusal } = objectAt(choice[field] ?? choice.message ?? choice.delta);
+  const { content, reasoning, reasoning_content, refusal, tool_calls } = objectAt(
+    choice[field] ?? choice.message ?? choice.delta,
+  );
   const parts = Array.isArray(content) ? content.map((part) => objectAt(part)) : [{ type: "text", text: content }];
   for (const { type, text } of parts) if (/^((output_)?text)?$/.test(textOf(type))) completion.content += textOf(text);
   completion.reasoning += textOf(reasoning_content ?? reasoning);
+  completion.hasReasoningContent ||= typeof reasoning_content === "string";
+  addToolCalls(completion.toolCalls, tool_calls, field === "message");
   completion.refusal += textOf(refusal);
   // OpenRouter says "stop" for a provider's reason that it does not know, and gives that beside it.
   for (const reason of [choice.native_finish_reason, choice.finish_reason])
