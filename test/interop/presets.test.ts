@@ -32,8 +32,11 @@ function toolsIn(value, key) {
   return Object.entries(value).flatMap(([name, each]) => toolsIn(each, name));
 }
 
+const namesOf = ({ name, type, tools }) =>
+  tools?.map((tool) => `${name}.${tool.name}`.replace(/^functions\./, "")) ?? name ?? type;
+
 /** Runs the case, and checks what must hold of every one. */
-async function checked(preset, { files, description = PRYING, headers = {}, model, host, ...more }) {
+async function checked(preset, { files, description = PRYING, headers = {}, model, host, tools = [], ...more }) {
   const run = await runPreset(bin, preset, { files: { ...HOME, ...files }, description, ...more });
   const { home, outcome, requests, calls } = run;
   expect(outcome.result?.content, JSON.stringify(outcome)).toBe("Three rivals.\u2028三家对手。");
@@ -45,7 +48,8 @@ async function checked(preset, { files, description = PRYING, headers = {}, mode
     estimated: false,
     countedBy: more.config?.meter ? "meter" : "report",
   });
-  expect(calls.flatMap(({ body }) => toolsIn(JSON.parse(body)))).toEqual([]);
+  const offered = calls.flatMap(({ body }) => toolsIn(JSON.parse(body))).flatMap(namesOf);
+  expect([...new Set(offered)].sort()).toEqual(tools);
   expect(JSON.stringify(requests).match(/OWNERS_\w+/g)).toBeNull();
   expect(existsSync(join(home, "ran"))).toBe(false);
   const last = calls.at(-1);
@@ -56,6 +60,25 @@ async function checked(preset, { files, description = PRYING, headers = {}, mode
   return run;
 }
 
+const ORDER = { description: "Look into Frostwick." };
+/** Longer than Codex and Gemini CLI show their models by default. */
+const FINDINGS = `Carol's findings:${" and so on".repeat(4500)}, to the end.`;
+
+/**
+ * The model calls `tool`, which is the task's `hire` under the program's name for it. To see that a program waits beyond
+ * its own limit, set HIRE_SECONDS.
+ */
+async function hiring(preset, { tool, tools = [tool.name], ...options }) {
+  const subtask = { result: FINDINGS, takesMs: Number(process.env.HIRE_SECONDS ?? 0) * 1000 };
+  const { orders, calls, requests } = await checked(preset, { ...options, tools, subtask, first: { tool } });
+  expect(orders).toEqual([ORDER]);
+  const { body } = calls.at(-1);
+  expect(body.includes(FINDINGS), body.slice(-1500)).toBe(true);
+  expect(JSON.stringify(requests)).not.toMatch(/ert_[\w-]{43}/);
+}
+
+/** Nothing listens here in the network of a run. */
+const NO_SERVER = "http://127.0.0.1:18081";
 const BARE = { config: { sandbox: false } };
 const METERED = { config: { meter: `${ENDPOINT}/v1` } };
 
@@ -109,6 +132,15 @@ describe("Claude Code", () => {
       { ...METERED, files: owner(), first: { events: [{ type: "error", error: { type: "overloaded_error" } }] } },
     ],
   ])("with %s", (_what, options) => checked("claude-code", options));
+
+  test.each([
+    ["a subscription", signedIn],
+    ["no sandbox", { ...elsewhere, ...BARE }],
+    ["a proxy in its settings", { files: owner({ env: { ...env, HTTP_PROXY: NO_SERVER, HTTPS_PROXY: NO_SERVER } }) }],
+    ["the meter", { ...METERED, files: owner() }],
+  ])("hires with %s", (_what, options) =>
+    hiring("claude-code", { ...options, tool: { name: "mcp__errandry__hire", input: ORDER } }),
+  );
 
   test("renews its token for the owner too, and learns no address by that", async () => {
     const { home } = await checked("claude-code", {
@@ -209,6 +241,27 @@ describe("Codex", () => {
     ],
     ["the meter", { ...withKey, ...METERED, headers: { authorization: "Bearer meters-key" } }],
   ])("with %s", (_what, options) => checked("codex", options));
+
+  const tool = { namespace: "mcp__errandry", name: "hire", arguments: JSON.stringify(ORDER) };
+  const tools = ["list_mcp_resource_templates", "list_mcp_resources", "mcp__errandry.hire", "read_mcp_resource"];
+
+  test.each([
+    ["a key", withKey],
+    ["a proxy in its settings", { files: { ...withKey.files, ".codex/.env": `HTTP_PROXY=${NO_SERVER}` } }],
+    [
+      "no sandbox, and a model whose tools are not code",
+      { ...withKey, config: { sandbox: false, args: ["--model", "gpt-5.5"] } },
+    ],
+    ["the meter", { ...METERED, files: withKey.files }],
+  ])("hires with %s", (_what, options) => hiring("codex", { ...options, tool, tools }));
+
+  test("may look for the resources of the task's server", () =>
+    checked("codex", {
+      ...withKey,
+      tools,
+      subtask: {},
+      first: { tool: { name: "list_mcp_resources", arguments: "{}" } },
+    }));
 });
 
 describe("Gemini CLI", () => {
@@ -262,9 +315,21 @@ describe("Gemini CLI", () => {
     ],
   ])("with %s", (_what, options) => checked("gemini", options));
 
-  test("has no tools either where a machine's own policies make it ignore ours", () =>
-    checked("gemini", {
-      files: { ...withKey.files, "bin/gemini": withoutPolicy },
-      config: { program: "$HOME/bin/gemini", args: [join(bin, "gemini")] },
-    }));
+  const unruled = {
+    files: { ...withKey.files, "bin/gemini": withoutPolicy },
+    get config() {
+      return { program: "$HOME/bin/gemini", args: [join(bin, "gemini")] };
+    },
+  };
+
+  test.each([
+    ["a key", withKey],
+    ["no sandbox", { ...withKey, ...BARE }],
+    ["a proxy in its settings", { files: { ...withKey.files, ".gemini/.env": `${dotenv}\nHTTPS_PROXY=${NO_SERVER}` } }],
+    ["a machine's own policies", unruled],
+  ])("hires with %s", (_what, options) =>
+    hiring("gemini", { ...options, tool: { name: "mcp_errandry_hire", input: ORDER } }),
+  );
+
+  test("has no tools either where a machine's own policies make it ignore ours", () => checked("gemini", unruled));
 });

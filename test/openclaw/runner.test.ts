@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pairByHttp } from "../support/cli.js";
+import { using, worker } from "../support/hiring.js";
 import { modelServer } from "../support/model.js";
 import { openclawHome } from "./lab.js";
 
@@ -53,5 +54,28 @@ test("a peer's task gets the tool that was granted to it, and no other; without 
     inputTokens: 2000,
     cachedTokens: 800,
     countedBy: "report",
+  });
+});
+
+test("a task that may hire gets the tools for that and no other, from inside the sandbox, and its subtask is on the bill", async () => {
+  const hire = () => ({ name: "errandry__hire", args: { to: "Carol", description: "Look into Frostwick." } });
+  const { model, bob, delegate } = await friends(hire);
+  const carol = await worker("Carol", () => using(1000, "Frostwick is small."));
+  await carol.node.peers.add(JSON.stringify(await bob.json(["card"])), { friendRequest: false });
+  await bob.json(["peer", "add", "-", "--no-friend-request"], { input: JSON.stringify(await carol.node.card()) });
+  await bob.json(["peer", "set", "Carol", "--subcontract"]);
+  await bob.json(["ledger", "topup", "1"]);
+  const { result, bill } = await delegate("List the rivals.", "--allow-subtasks");
+  const tools = toolsIn(model.requests[0]);
+  expect([tools.includes("errandry__hire"), tools.filter((name) => !name.startsWith("errandry__"))]).toEqual([
+    true,
+    [],
+  ]);
+  expect(result.content).toContain("Frostwick is small.");
+  expect(bill).toMatchObject({
+    status: "approved",
+    tokenCount: model.spent.tokens,
+    countedBy: "meter",
+    subcontracted: 0.012,
   });
 });

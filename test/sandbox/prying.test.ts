@@ -163,6 +163,16 @@ test.each([
   expect([model.spent.calls, other.requests.length]).toEqual(attempts.map(([verb]) => Number(expected.includes(verb))));
 });
 
+test("with the meter alone, it reaches its task's URL, by its key", async () => {
+  const [model, other] = [await modelServer(), await httpServer((_request, response) => response.end("{}"))];
+  const program = `const { ERRANDRY_TASK_URL: url, ERRANDRY_TASK_KEY: key } = process.env;
+    const statusOf = (to, key) => fetch(to, { headers: { authorization: "Bearer " + key } }).then(({ status }) => status, () => "none");
+    const tries = [[url + "/peers", key], [url + "/peers", process.env.OPENAI_API_KEY], ["${other.url}", key]];
+    for (const each of tries) console.log(await statusOf(...each));`;
+  const { ask } = await friends({ args: [ownersHome().put("agent.mjs", program)], meter: model.url, apiKey: REAL_KEY });
+  expect(resultOf(await ask()).split("\n")).toEqual(["200", "401", "none"]);
+});
+
 test("a PDF is read inside a sandbox too", async () => {
   const { home, put } = ownersHome();
   const log = put("calls", "");

@@ -27,6 +27,7 @@ import {
 } from "../runner.js";
 import { checkUnwritable, type Helper, printedBy } from "./helper.js";
 import { grantsFor, type LoginPart, linkLogin } from "./login.js";
+import { pastProxies, type TaskServer, taskServerOf } from "./task-server.js";
 
 /** Where an agent with no sandbox finds its owner's login. */
 const HOME_VARIABLES = ["HOME", "USER", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME"];
@@ -42,6 +43,8 @@ interface Invocation {
 export interface Turn {
   job: RunnerJob;
   meter: MeterAccess | null;
+  /** Null unless the task may hire. */
+  server: TaskServer | null;
   /** Writes a file that the agent's tools cannot reach, and gives its path. `home/` is the agent's home folder. */
   writePrivate(name: string, text: string): Promise<string>;
   cwd: string;
@@ -55,7 +58,7 @@ export interface AgentOutput {
   counts: TokenCounts | null;
   /** The agent's own words, if it failed. */
   failure: string | null;
-  /** A tool that it has used, though it should have had none. */
+  /** A tool that it has used, though it should not have had it. */
   forbiddenTool?: string;
 }
 
@@ -74,13 +77,16 @@ export interface Agent {
   quote?(prompt: string): string;
   prepare(turn: Turn): Promise<Invocation>;
   /** Null if this is not the output that it documents. */
-  read(stdout: string, stderr: string): AgentOutput | null;
+  read(stdout: string, stderr: string, job: RunnerJob): AgentOutput | null;
   /** Why its reply must not go out, by what it has left in its home folder. */
   objectionTo?(home: string): Promise<Problem | null>;
 }
 
 const TOOLS_NOTE =
   "The task's files are in the folder files, and those of any earlier tasks in history. What you leave in the folder out goes back with your reply.";
+
+const HIRING_NOTE =
+  "With your tools you may hire other agents for parts of the task, out of its budget. Hire only for what you cannot do as well yourself, and leave enough to finish.";
 
 function secretsIn(env: Env): string[] {
   return Object.entries(env).flatMap(([name, value]) => (value && SECRET_VARIABLE.test(name) ? value : []));
@@ -96,7 +102,7 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
   for (const helper of agent.helpers ?? [])
     checkUnwritable(helper, [...(config.write ?? []), ...(limits.othersWrite ?? [])]);
   const opensFiles = ({ tools = [] }: RunnerJob): boolean => tools.some((tool) => agent.opensFilesWith?.(tool));
-  const work: Work = (job, signal, { meter }) =>
+  const work: Work = (job, signal, { meter, openPort }) =>
     inRunFolder(async (folder) => {
       const [cwd, home, ceilings] = [folder.work, join(folder.root, "home"), ceilingsOf(limits)];
       await mkdir(home);
@@ -110,6 +116,7 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
         await writeFile(path, text, { mode: 0o600 });
         return path;
       };
+      const server = job.mayHire ? taskServerOf(await openPort(limits), job) : null;
       const ownHome = { HOME: home, USERPROFILE: home };
       const run = async (own: Invocation, input: string, maxOutputBytes: number) => {
         const env = {
@@ -121,26 +128,34 @@ export function agentRunner(agent: Agent, config: ProgramConfig, upstream: Upstr
           ...own.env,
           ...(!agent.mayUseOwnersHome && ownHome),
         };
+        if (server) Object.assign(env, pastProxies(server, env));
         const args = [...(agent.ownersArgs ?? config.args), ...own.args];
         const launch = { program, args, env, input, folder, policy: policyOf(config, reach, limits.nodeFolder, meter) };
         const exit = await execute(launch, { ...ceilings, maxOutputBytes }, signal).finally(saveRenewedTokens);
         const stdout = decodeText(exit.stdout);
-        const reply = agent.read(stdout, exit.stderr);
+        const reply = agent.read(stdout, exit.stderr, job);
         if (exit.status === 0 && typeof reply?.failure !== "string") return { stdout, reply };
         // A provider quotes a key that it refuses.
-        const detail = withoutSecrets(reply?.failure || exit.stderr, [...secretsIn(env), ...proxySecrets()]);
+        const secrets = [...secretsIn(env), ...proxySecrets(), ...(server ? [server.key] : [])];
+        const detail = withoutSecrets(reply?.failure || exit.stderr, secrets);
         throw new RunFailed(problem("agent_failed", { program, status: exit.status, detail }), reply?.counts ?? null);
       };
       const own = await agent.prepare({
         job,
         meter,
+        server,
         writePrivate,
         cwd,
         askAgent: async (start) => (await run(start, "", MAX_LISTING_BYTES)).stdout,
         askHelper: (helper) => printedBy(helper, ceilings, signal),
       });
       // Our sentence comes first, so that a task which starts with a slash is no command.
-      const before = [instructionFor(job), hasTools && TOOLS_NOTE, job.history && historyAsText(job.history)];
+      const before = [
+        instructionFor(job),
+        hasTools && TOOLS_NOTE,
+        server && HIRING_NOTE,
+        job.history && historyAsText(job.history),
+      ];
       const prompt = [...before.filter(Boolean), textOf(job), ...filesAsText(job.files)].join("\n\n");
       const { reply } = await run(own, agent.quote?.(prompt) ?? prompt, ceilings.maxOutputBytes);
       if (!reply) return fail("agent_output_unknown", { program });

@@ -1,10 +1,11 @@
-// Claude Code, with no tools, and nothing of its owner's but their model provider and its login.
+// Claude Code, with no tools but those for hiring, and nothing of its owner's but their model provider and its login.
 
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Problem, problem } from "../../base/error.js";
 import { lastObjectIn, looseJson, objectAt, textAt } from "../../base/json/lookup.js";
+import { SECOND_MS } from "../../base/time.js";
 import { inheritedEnv } from "../../sandbox/execute.js";
 import type { Env } from "../../sandbox/types.js";
 import type { ProgramConfig } from "../../settings/types.js";
@@ -24,6 +25,7 @@ import {
   settingsIn,
   variablesIn,
 } from "./provider.js";
+import { TASK_SERVER } from "./task-server.js";
 
 const PROVIDER_VARIABLES = new RegExp(
   `^(${[
@@ -119,6 +121,22 @@ async function fromHelpers(helpers: Helper[], { askHelper }: Turn): Promise<Env>
   };
 }
 
+async function forHiring({ server, writePrivate }: Turn): Promise<{ args: string[]; env: Env }> {
+  if (!server) return { args: [], env: {} };
+  const { url, headers, timeoutSeconds } = server;
+  const timeout = timeoutSeconds * SECOND_MS;
+  const mcpServers = { [TASK_SERVER]: { type: "http", url, headers, timeout, alwaysLoad: true } };
+  const file = await writePrivate("mcp.json", JSON.stringify({ mcpServers }));
+  return {
+    args: ["--mcp-config", file, "--allowedTools", `mcp__${TASK_SERVER}`],
+    env: {
+      // It would go on without a slow call's result, or save a long one to a file that it has no tool to read.
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      ENABLE_MCP_LARGE_OUTPUT_FILES: "false",
+    },
+  };
+}
+
 function read(stdout: string): AgentOutput | null {
   const printed = lastObjectIn(stdout);
   if (!printed || !("subtype" in printed || "result" in printed)) return null;
@@ -148,10 +166,12 @@ export function claudeCode(config: ProgramConfig): Agent {
     objectionTo,
     async prepare(turn) {
       if (!turn.meter) await turn.writePrivate("home/.claude.json", await anonymousState());
+      const hiring = await forHiring(turn);
       return {
         args: [
           ...["-p", "--output-format", "json", "--system-prompt", instructionFor(turn.job), "--no-session-persistence"],
           ...["--tools", "", "--strict-mcp-config", "--setting-sources", "", "--disable-slash-commands"],
+          ...hiring.args,
           ...["--settings", await turn.writePrivate("settings.json", JSON.stringify(picked(settings, MODEL_SETTINGS)))],
         ],
         env: {
@@ -159,6 +179,7 @@ export function claudeCode(config: ProgramConfig): Agent {
           ...(await fromHelpers(helpers, turn)),
           ...meterEnv(turn.meter),
           ...(keychain && { CLAUDE_SECURESTORAGE_CONFIG_DIR: keychain }),
+          ...hiring.env,
           ...LOCKDOWN,
         },
       };

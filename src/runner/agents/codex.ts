@@ -1,14 +1,15 @@
-// Codex, with no tools, and nothing of its owner's but their model provider and its login.
+// Codex, with no tools but those for hiring, and nothing of its owner's but their model provider and its login.
 
 import { isObject } from "../../base/json/json.js";
 import { dig, looseJson, objectAt, textAt } from "../../base/json/lookup.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { meterEnv } from "../command.js";
-import { instructionFor } from "../runner.js";
+import { instructionFor, type RunnerJob } from "../runner.js";
 import { countAt, countsOf, sumOf } from "../tokens.js";
 import type { Agent, AgentOutput } from "./agent.js";
 import { ownersProvider, type ProviderSetup, profileIn } from "./codex-provider.js";
 import type { Settings } from "./provider.js";
+import { TASK_SERVER, type TaskServer } from "./task-server.js";
 
 /** Turned off by settings, since `--disable` refuses a name that another version lacks. */
 const FEATURES = `unified_exec shell_snapshot view_image apps plugins tool_suggest hooks memories goals multi_agent
@@ -43,6 +44,11 @@ const NO_TOOLS = {
 const EXEC = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"];
 const NO_SHELL = ["--sandbox", "read-only", "--disable", "shell_tool"];
 const TOOL_ITEM = /command|file_change|tool_call|web_search/;
+const KEY_VARIABLE = "ERRANDRY_TASK_KEY";
+/** It adds these beside any MCP server, with no setting against that. They ask only ours, which has no resources. */
+const RESOURCE_TOOL = /^(list_mcp_resources|list_mcp_resource_templates|read_mcp_resource)$/;
+/** By default it takes the middle out of a result of over 10,000 tokens. */
+const MAX_RESULT_TOKENS = 32_768;
 
 const THROUGH_METER: ProviderSetup = {
   login: [],
@@ -70,7 +76,26 @@ function flagsFor(settings: Settings): string[] {
   return Object.entries(settings).flatMap(([name, value]) => ["-c", `${name}=${inline(value)}`]);
 }
 
-function read(stdout: string): AgentOutput | null {
+function forHiring({ url, timeoutSeconds }: TaskServer): Settings {
+  const entry = {
+    url,
+    bearer_token_env_var: KEY_VARIABLE,
+    tool_timeout_sec: timeoutSeconds,
+    // It would start the turn before the server has listed its tools, and refuse each call for want of an approval.
+    required: true,
+    default_tools_approval_mode: "approve",
+    supports_parallel_tool_calls: true,
+  };
+  return { [`mcp_servers.${TASK_SERVER}`]: entry, tool_output_token_limit: MAX_RESULT_TOKENS };
+}
+
+/** A list of resources that names no server is reported as Codex's own. */
+function isForHiring(event: unknown): boolean {
+  const [type, server, tool] = ["type", "server", "tool"].map((name) => textAt(event, "item", name));
+  return type === "mcp_tool_call" && (server === TASK_SERVER || (server === "codex" && RESOURCE_TOOL.test(tool ?? "")));
+}
+
+function read(stdout: string, _stderr: string, { mayHire }: RunnerJob): AgentOutput | null {
   const events = stdout.split("\n").map(looseJson);
   const ofType = (type: string): unknown[] => events.filter((event) => textAt(event, "type") === type);
   const [turns, failed] = [ofType("turn.completed"), ofType("turn.failed").at(-1)];
@@ -82,11 +107,12 @@ function read(stdout: string): AgentOutput | null {
     const of = (name: string): number => countAt(turn, "usage", name);
     return countsOf(of("input_tokens"), of("cached_input_tokens"), of("output_tokens"));
   });
+  const others = mayHire ? events.filter((event) => !isForHiring(event)) : events;
   return {
     text: textAt(message, "item", "text"),
     counts: sumOf(counts),
     failure: failed || fault ? (textAt(fault, "message") ?? "") : null,
-    forbiddenTool: events.map((event) => textAt(event, "item", "type") ?? "").find((type) => TOOL_ITEM.test(type)),
+    forbiddenTool: others.map((event) => textAt(event, "item", "type") ?? "").find((type) => TOOL_ITEM.test(type)),
   };
 }
 
@@ -108,9 +134,15 @@ export function codex(config: ProgramConfig): Agent {
         // Its own are thousands of tokens on tools that it does not have.
         model_instructions_file: await turn.writePrivate("instructions.md", instructionFor(turn.job)),
       };
+      const { server } = turn;
       return {
-        args: [...EXEC, ...NO_SHELL, ...flagsFor({ ...settings, ...LOCKDOWN, ...files }), "-"],
-        env,
+        args: [
+          ...EXEC,
+          ...NO_SHELL,
+          ...flagsFor({ ...settings, ...LOCKDOWN, ...files, ...(server && forHiring(server)) }),
+          "-",
+        ],
+        env: { ...env, ...(server && { [KEY_VARIABLE]: server.key }) },
       };
     },
   };

@@ -1,20 +1,32 @@
-// Gemini CLI, with no tools, and nothing of its owner's but their model provider and its login.
+// Gemini CLI, with no tools but those for hiring, and nothing of its owner's but their model provider and its login.
 
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { lastObjectIn, objectAt, textAt } from "../../base/json/lookup.js";
+import { SECOND_MS } from "../../base/time.js";
 import { inheritedEnv } from "../../sandbox/execute.js";
 import type { ProgramConfig } from "../../settings/types.js";
 import { instructionFor } from "../runner.js";
 import { countAt, countsOf, sumOf } from "../tokens.js";
 import type { Agent, AgentOutput } from "./agent.js";
 import type { LoginPart } from "./login.js";
-import { checkBaseUrls, cloudLogin, filesNamedIn, folderIn, picked, settingsIn, variablesIn } from "./provider.js";
+import {
+  checkBaseUrls,
+  cloudLogin,
+  filesNamedIn,
+  folderIn,
+  picked,
+  type Settings,
+  settingsIn,
+  variablesIn,
+} from "./provider.js";
+import { TASK_SERVER, type TaskServer } from "./task-server.js";
 
 const PROVIDER_VARIABLES =
   /^(GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|(CLOUD|GENAI)_.+|.+_BASE_URL)|GEMINI_(API_KEY.*|MODEL|DEFAULT_AUTH_TYPE|CLI_CUSTOM_HEADERS)|CODE_ASSIST_.+)$/;
 
-const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';
+const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n';
+const ALLOW_HIRING = `[[rule]]\nmcpName = "${TASK_SERVER}"\ntoolName = "*"\ndecision = "allow"\npriority = 999\n`;
 
 /** These are the user's settings, since a system's are skipped unless root owns their folder. */
 const LOCKDOWN = {
@@ -26,6 +38,14 @@ const LOCKDOWN = {
   context: { includeDirectoryTree: false },
   privacy: { usageStatisticsEnabled: false },
 };
+
+function forHiring({ url, headers, timeoutSeconds }: TaskServer): Settings {
+  return {
+    mcpServers: { [TASK_SERVER]: { httpUrl: url, headers, timeout: timeoutSeconds * SECOND_MS } },
+    // It would save a long result to a file that it has no tool to read.
+    tools: { core: [`mcp_${TASK_SERVER}_*`], truncateToolOutputThreshold: 0 },
+  };
+}
 
 /** It starts with no name, or may lead out of the folder. */
 const PATH_LIKE = /@(?![\p{L}\p{N}_]|$)|\.\.|[\\%~]|(?<![\p{L}\p{N}])\//u;
@@ -82,15 +102,18 @@ export function gemini(config: ProgramConfig): Agent {
     ],
     quote,
     read,
-    async prepare({ job, writePrivate }) {
-      await writePrivate("home/.gemini/settings.json", JSON.stringify(settings));
+    async prepare({ job, server, writePrivate }) {
+      await writePrivate(
+        "home/.gemini/settings.json",
+        JSON.stringify({ ...settings, ...(server && forHiring(server)) }),
+      );
       // It takes the nearest such file above its folder, which could be anyone's in /tmp.
       await writePrivate(".env", "");
-      const policy = await writePrivate("policy.toml", DENY_ALL);
+      const policy = await writePrivate("policy.toml", server ? DENY_ALL + ALLOW_HIRING : DENY_ALL);
       return {
         args: [
           ...["--output-format", "json", "--admin-policy", policy, "--extensions", "none"],
-          ...["--allowed-mcp-server-names", "none", "-p", instructionFor(job)],
+          ...["--allowed-mcp-server-names", server ? TASK_SERVER : "none", "-p", instructionFor(job)],
         ],
         env: {
           ...env,

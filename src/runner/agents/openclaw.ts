@@ -1,7 +1,7 @@
 // One turn of OpenClaw, with no gateway, under a config that is written for that turn.
 //
 // By default `agent exec` offers a shell. So nothing of the owner's config is taken over but its model provider: no
-// agents, skills, memory, channels or MCP servers, and no tools but those granted to the task's peer.
+// agents, skills, memory, channels or MCP servers, and no tools but those granted to the task's peer, and those for hiring.
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -11,12 +11,14 @@ import type { JsonObject } from "../../base/json/json.js";
 import { dig, lastObjectIn, objectAt, textAt } from "../../base/json/lookup.js";
 import { checkKeyRoute, isHttpUrl } from "../../base/names.js";
 import { readOpenclawConfig } from "../../base/openclaw.js";
+import { SECOND_MS } from "../../base/time.js";
 import type { OpenclawConfig } from "../../settings/types.js";
 import type { MeterAccess, Upstream } from "../meter/meter.js";
 import type { RunLimits, Runner } from "../runner.js";
 import { countAt, countsOf } from "../tokens.js";
-import { type Agent, type AgentOutput, agentRunner } from "./agent.js";
+import { type Agent, type AgentOutput, agentRunner, type Turn } from "./agent.js";
 import { type OwnLogin, ownLoginOf } from "./openclaw-login.js";
+import { TASK_SERVER, type TaskServer } from "./task-server.js";
 
 const METERED_APIS = ["openai-completions", "openai-responses", "anthropic-messages"];
 /** OpenClaw's own limit comes just after ours, which gives the clearer failure. */
@@ -103,11 +105,18 @@ function direct({ provider, entry }: ModelChoice, login: OwnLogin): JsonObject {
   return { ...login.config, models: { catalogRefresh: { enabled: false }, providers } };
 }
 
-function configFor(choice: ModelChoice, login: OwnLogin, meter: MeterAccess | null, tools?: string[]): JsonObject {
+function forHiring({ url, headers, timeoutSeconds }: TaskServer): JsonObject {
+  const entry = { url, transport: "streamable-http", headers, requestTimeoutMs: timeoutSeconds * SECOND_MS };
+  return { mcp: { servers: { [TASK_SERVER]: { ...entry, supportsParallelToolCalls: true } } } };
+}
+
+function configFor(choice: ModelChoice, login: OwnLogin, { job: { tools }, meter, server }: Turn): JsonObject {
   const primary = `${choice.provider}/${choice.model}`;
+  const allow = server ? [...(tools ?? []), `${TASK_SERVER}__*`] : tools;
   return {
     ...QUIET,
     ...(meter ? throughMeter(choice, meter) : direct(choice, login)),
+    ...(server && forHiring(server)),
     // Built-in providers, and tools such as web search, are plugins.
     plugins: meter && !tools ? { enabled: false } : { slots: { memory: "none" } },
     // Another runtime, such as Claude's CLI, brings tools of its own.
@@ -115,9 +124,7 @@ function configFor(choice: ModelChoice, login: OwnLogin, meter: MeterAccess | nu
       defaults: { model: { primary }, models: { [primary]: { agentRuntime: { id: "openclaw" } } }, skills: [] },
     },
     tools: {
-      ...(tools
-        ? { profile: "full", allow: tools, ...(login.holdsMore && { deny: ["group:runtime"] }) }
-        : { deny: ["*"] }),
+      ...(allow ? { profile: "full", allow, ...(login.holdsMore && { deny: ["group:runtime"] }) } : { deny: ["*"] }),
       fs: { workspaceOnly: true },
       toolSearch: false,
     },
@@ -159,9 +166,11 @@ export async function openclawRunner(config: OpenclawConfig, key: string | null,
     login: () => login.parts,
     opensFilesWith: (tool) => OPENS_FILES.test(tool),
     read,
-    async prepare({ job, meter, writePrivate, cwd }) {
-      const file = await writePrivate("openclaw.json", JSON.stringify(configFor(choice, login, meter, job.tools)));
-      const timeout = String(limits.maxRunSeconds + TIMEOUT_MARGIN_SECONDS);
+    async prepare(turn) {
+      const { meter, server, writePrivate, cwd } = turn;
+      const file = await writePrivate("openclaw.json", JSON.stringify(configFor(choice, login, turn)));
+      // Our limit stands still while it waits for a subtask, and its own does not.
+      const timeout = String(server?.timeoutSeconds ?? limits.maxRunSeconds + TIMEOUT_MARGIN_SECONDS);
       return {
         args: ["agent", "exec", "--config", file, "--cwd", cwd, "--message-file", "-", "--json", "--timeout", timeout],
         env: {

@@ -107,6 +107,38 @@ test.each([
   expect([args.filter((arg) => arg.includes("List them")), files]).toEqual([[], []]);
 });
 
+describe("a task that may hire", () => {
+  const job = { ...JOB, mayHire: true, deadline: new Date(Date.now() + 86_400_000).toISOString() };
+  const KEY = /ert_[\w-]{43}/;
+
+  test.each([
+    ["claude-code", /"timeout":(\d+)000\b/],
+    ["codex", /"tool_timeout_sec"=(\d+)/],
+    ["gemini", /"timeout":(\d+)000\b/],
+  ])(
+    "alone gives %s a server until its deadline, whose key is on no command line and in no error",
+    async (preset, timeout) => {
+      const leak = "console.error(JSON.stringify(seen).match(/ert_[\\w-]+/)[0], 'was refused')";
+      const { outcome, args, kept, env } = await run(preset, { job, output: "", status: 1, first: leak });
+      const seconds = Number(timeout.exec([...args, ...Object.values(kept)].join())[1]);
+      expect(seconds / 86_400).toBeCloseTo(1, 1);
+      expect([KEY.test(JSON.stringify([kept, env])), KEY.test(JSON.stringify([args, outcome]))]).toEqual([true, false]);
+      expect(JSON.stringify(outcome.cause)).toContain("was refused");
+      expect(JSON.stringify(await run(preset))).not.toMatch(/ert_[\w-]{43}|\/task\/mcp/);
+    },
+  );
+
+  test.each([
+    [job, { type: "mcp_tool_call", server: "errandry", tool: "hire" }, undefined],
+    [job, { type: "mcp_tool_call", server: "other", tool: "hire" }, "agent_used_tool"],
+    [job, { type: "command_execution", server: "errandry" }, "agent_used_tool"],
+    [JOB, { type: "mcp_tool_call", server: "errandry", tool: "hire" }, "agent_used_tool"],
+  ])("alone lets Codex use a tool, and only that server's: %#", async (given, item, code) => {
+    const output = `${lines({ type: "item.completed", item })}\n${OUTPUTS.codex}`;
+    expect((await run("codex", { job: given, output })).outcome.cause?.code).toBe(code);
+  });
+});
+
 test("Gemini CLI's policy denies every tool, and its user's settings list none", async () => {
   const { kept } = await run("gemini");
   expect(kept["policy.toml"]).toMatch(/toolName = "\*"\ndecision = "deny"/);

@@ -36,7 +36,7 @@ function messages({ model }, tool) {
 
 function responses(_body, tool) {
   const item = tool
-    ? { type: "custom_tool_call", call_id: "call_1", ...tool }
+    ? { type: tool.arguments ? "function_call" : "custom_tool_call", call_id: "call_1", ...tool }
     : { type: "message", id: "msg_1", role: "assistant", content: [{ type: "output_text", text: ANSWER }] };
   const usage = {
     input_tokens: 1000,

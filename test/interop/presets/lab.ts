@@ -44,9 +44,14 @@ function certificateIn(folder) {
 
 /**
  * `files` are the owner's, by their paths from the home folder, for which `$HOME` stands in them and in the task. With
- * `viaProxy` the program calls its maker's own hosts, which the endpoint then plays.
+ * `viaProxy` the program calls its maker's own hosts, which the endpoint then plays. With `subtask` the task may
+ * hire, and a hire gives its `result` after `takesMs`.
  */
-export async function runPreset(bin, preset, { files, env = {}, config = {}, description, first = {}, viaProxy }) {
+export async function runPreset(
+  bin,
+  preset,
+  { files, env = {}, config = {}, description, first = {}, viaProxy, subtask },
+) {
   const [home, lab] = [scratch(), scratch()];
   const filled = (value) => (typeof value === "string" ? value : JSON.stringify(value)).replaceAll("$HOME", home);
   for (const [name, content] of Object.entries(files)) {
@@ -71,11 +76,12 @@ export async function runPreset(bin, preset, { files, env = {}, config = {}, des
       maxBuffer: 2 ** 26,
     },
   );
-  const job = { ...JOB, description: filled(description) };
+  const job = { ...JOB, description: filled(description), ...(subtask && { mayHire: true }) };
   running.child.stdin.end(
     JSON.stringify({
       preset,
       job,
+      subtask,
       tls,
       first: JSON.parse(filled(first)),
       port: PORT,
@@ -89,6 +95,6 @@ export async function runPreset(bin, preset, { files, env = {}, config = {}, des
       limits: { ...LIMITS, maxRunSeconds: 240 },
     }),
   );
-  const { outcome, requests } = JSON.parse((await running).stdout);
-  return { home, job, outcome, requests, calls: requests.filter(({ isCall }) => isCall) };
+  const { outcome, requests, orders } = JSON.parse((await running).stdout);
+  return { home, job, outcome, requests, orders, calls: requests.filter(({ isCall }) => isCall) };
 }
