@@ -4,7 +4,7 @@ import { extname } from "node:path";
 import sanitize from "sanitize-filename";
 import { type Problem, problem } from "../base/error.js";
 import { asText, isObject, type Json } from "../base/json/json.js";
-import type { Picture } from "../base/model/call.js";
+import type { Picture } from "../base/model/messages.js";
 import { sha256 } from "../base/text.js";
 import type { Blobs, FileInfo, FileText, GivenFile } from "./types.js";
 

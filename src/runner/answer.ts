@@ -13,7 +13,10 @@ import { countsOf, MAX_TOKENS, totalOf } from "./tokens.js";
 export type AnswerFile = { name: string; content: string | Uint8Array } | { name: string; base64: string };
 
 /** `cachedTokens` are part of `inputTokens`. `totalTokens` is for a count whose parts are not known. */
-export type ReportedUsage = Partial<Record<"inputTokens" | "cachedTokens" | "outputTokens" | "totalTokens", number>>;
+export type ReportedUsage = Partial<Record<"inputTokens" | "cachedTokens" | "outputTokens" | "totalTokens", number>> & {
+  /** The bill says so. */
+  estimated?: boolean;
+};
 
 /** A string is the result, with its usage left to an estimate. The usage of a result, and of the questions before it, is billed. */
 export type Answer =
@@ -29,12 +32,19 @@ export type Answer =
 const remark = z.string().transform((text) => excerpt(text, MAX_REMARK_LENGTH));
 const tokens = z.int().min(0).max(MAX_TOKENS).nullish();
 const usage = z
-  .object({ inputTokens: tokens, cachedTokens: tokens, outputTokens: tokens, totalTokens: tokens })
+  .object({
+    inputTokens: tokens,
+    cachedTokens: tokens,
+    outputTokens: tokens,
+    totalTokens: tokens,
+    estimated: z.boolean().catch(false),
+  })
   .nullish()
   .transform((given): Usage | null => {
     const counts = countsOf(given?.inputTokens ?? 0, given?.cachedTokens ?? 0, given?.outputTokens ?? 0);
     const tokenCount = counts ? totalOf(counts) : given?.totalTokens;
-    return tokenCount ? { tokenCount, estimated: false, ...counts, countedBy: "report" } : null;
+    const estimated = given?.estimated ?? false;
+    return tokenCount ? { tokenCount, estimated, ...counts, countedBy: estimated ? "estimate" : "report" } : null;
   });
 const file = z.union([
   z

@@ -61,6 +61,12 @@ test("it gets the tools and the peers, its reasoning goes back with its calls, a
   ]);
 });
 
+test("a round whose server reports no usage is billed too, as an estimate", async () => {
+  const { outcome } = await run([{ ...HIRING, usage: null }, GOOD]);
+  expect(outcome.usage).toMatchObject({ estimated: true, countedBy: "estimate" });
+  expect(outcome.usage.tokenCount).toBeGreaterThan(130 + countTokens(JOB.description));
+});
+
 const [A, B] = [
   { description: "A", budget: 0.1 },
   { description: "B", budget: 0.1 },

@@ -38,7 +38,7 @@ async function estimateOf(messages: Messages): Promise<number> {
 /** Each method takes the task's own messages, since those change if the model turns out to see no pictures. */
 export class Rounds {
   /** Of all the calls whose replies were used. */
-  counts: TokenCounts | null = null;
+  usage: (TokenCounts & { estimated: boolean }) | null = null;
   readonly #job: RunnerJob;
   readonly #services: Services;
   readonly #signal: AbortSignal;
@@ -110,9 +110,12 @@ export class Rounds {
     return this.#services.tokensLeft() + this.#unbilledTokens;
   }
 
-  async #count(sent: Messages, { usage, spentTokens }: ModelReply): Promise<void> {
+  async #count(sent: Messages, { usage, spentTokens, text, toolCalls }: ModelReply): Promise<void> {
     const { inputTokens, cachedTokens, outputTokens, totalTokens } = usage;
-    this.counts = sumOf([this.counts, countsOf(inputTokens, cachedTokens, outputTokens, totalTokens)]);
+    const reported = countsOf(inputTokens, cachedTokens, outputTokens, totalTokens);
+    const written = [text, ...toolCalls.map((call) => call.arguments)].join("\n");
+    const counts = sumOf([this.usage, reported ?? countsOf(await estimateOf(sent), 0, await estimateTokens(written))]);
+    this.usage = counts && { ...counts, estimated: !reported || this.usage?.estimated === true };
     this.#unbilledTokens -= spentTokens;
     if (!sent.tools) return;
     const estimate = await estimateOf(sent);

@@ -4,10 +4,9 @@
 import { fail, NodeError, type Problem } from "../base/error.js";
 import { type ModelEndpoint, ModelFailed, type ModelReply, type ModelTurn } from "../base/model/ask.js";
 import { checkKeyRoute } from "../base/names.js";
-import type { TokenCounts } from "../billing/types.js";
 import { pictureIn } from "../file/files.js";
 import type { ModelConfig } from "../settings/types.js";
-import type { Answer } from "./answer.js";
+import type { Answer, ReportedUsage } from "./answer.js";
 import { BLIND, messagesFor, within } from "./model-prompt.js";
 import { Rounds } from "./model-rounds.js";
 import { type JobFile, noteOnUnread, type Runner, type RunnerJob, type Work } from "./runner.js";
@@ -45,7 +44,7 @@ function mayBeForTools(error: unknown, { tools, abortSignal }: ModelTurn): boole
 
 function answerOf(
   { text, cutAt }: ModelReply,
-  usage: TokenCounts | null,
+  usage: ReportedUsage | null,
   { mayAsk }: RunnerJob,
   without: string | false,
 ): Answer {
@@ -80,7 +79,7 @@ export function modelRunner(config: ModelConfig, apiKey: string | null): Runner 
       else if (!(await rounds?.take(task, turn, asked.reply))) {
         const { reply } = asked;
         const { inputTokens, cachedTokens, outputTokens, totalTokens } = reply.usage;
-        const usage = rounds?.counts ?? countsOf(inputTokens, cachedTokens, outputTokens, totalTokens);
+        const usage = rounds?.usage ?? countsOf(inputTokens, cachedTokens, outputTokens, totalTokens);
         if (reply.text.trim() !== "") return answerOf(reply, usage, job, without);
         const isBudgetSpent = reply.cutAt === turn.maxOutputTokens && reply.cutAt < config.maxOutputTokens;
         if (!isBudgetSpent) throw whyUnanswered(endpoint, reply);

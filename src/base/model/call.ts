@@ -3,9 +3,7 @@
 import { outboundFetch } from "../net/outbound.js";
 import { hitOutputLimit, isFiltered, retryAfterMs } from "./api-error.js";
 import { type Completion, type Ending, emptyCompletion, endingBy, networkError, readCompletion } from "./completion.js";
-import { chatOf, type Messages, type Picture } from "./messages.js";
-
-export type { Picture };
+import { chatOf, type Messages } from "./messages.js";
 
 export interface ModelEndpoint {
   baseUrl: string;

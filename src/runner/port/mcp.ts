@@ -7,12 +7,16 @@ import type { JsonLimits } from "../../base/json/json.js";
 import { version } from "../../base/paths.js";
 import { callForModel, type TaskTool } from "../tools.js";
 
+/** Claude Code would put a long result into a file, which it has no tool to read. */
+const LONG_RESULTS = { "anthropic/maxResultSizeChars": 500_000 };
+
 function buildServer(tools: TaskTool[]): McpServer {
   const server = new McpServer({ name: "errandry-task", version: version() });
   for (const tool of tools) {
     // The tool checks its arguments, so that a wrong one is told as on any other face.
     const inputSchema = { "~standard": { ...tool.input["~standard"], validate: (value: unknown) => ({ value }) } };
-    server.registerTool(tool.name, { description: tool.description, inputSchema }, async (given, { mcpReq }) => {
+    const described = { description: tool.description, inputSchema, _meta: LONG_RESULTS };
+    server.registerTool(tool.name, described, async (given, { mcpReq }) => {
       const { text, isError } = await callForModel(tool, given ?? {}, mcpReq.signal);
       return { content: [{ type: "text", text }], isError };
     });
