@@ -46,7 +46,7 @@ const NOT_IN_CI: Record<string, string[]> = {
   postgres: ["test/{a2a-server,after-a-result,allowances,guest}.test.ts"],
   console: ["test/console/dialogs.test.ts"],
   "crash-sqlite": ["test/crash/sqlite.test.ts"],
-  "crash-postgres": ["test/crash/{a2a,weekly}.test.ts"],
+  "crash-postgres": ["test/crash/{a2a,subtasks,weekly}.test.ts"],
   interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets}.test.ts"],
 };
 
@@ -78,8 +78,8 @@ export default defineConfig(({ mode }) => {
         project("sandbox", ["test/sandbox/*.test.ts"], 90_000),
         project("examples", ["test/examples/*.test.ts"], 90_000),
         ...Array.from({ length: WORKERS }, (_, shard) => simulation(shard)),
-        project("crash-sqlite", ["test/crash/{a2a,kills,sqlite,weekly}.test.ts"], HOUR, { env: load }),
-        project("crash-postgres", ["test/crash/{a2a,kills,postgres,weekly}.test.ts"], HOUR, {
+        project("crash-sqlite", ["test/crash/{a2a,kills,sqlite,subtasks,weekly}.test.ts"], HOUR, { env: load }),
+        project("crash-postgres", ["test/crash/{a2a,kills,postgres,subtasks,weekly}.test.ts"], HOUR, {
           env: load,
           ...ON_POSTGRES,
         }),
