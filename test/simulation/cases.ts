@@ -3,6 +3,7 @@
 const each = (prefix, ...names) => names.map((name) => `${prefix} ${name}`);
 const FAULTS = ["call lost", "call delayed", "call repeated", "answer lost", "answer delayed"];
 const A2A = ["a2a", "billed a2a"];
+const WAYS = ["mail", "HTTP", ...A2A];
 
 /** About one seed in twenty reaches each, or more. */
 export const COMMON_CASES = [
@@ -20,6 +21,12 @@ export const COMMON_CASES = [
   ...each("routine", "completed", "skips a step"),
   ...each("schedule", "started", "skipped"),
   ...each("webhook gets", "task.completed", "run.started", "an event twice"),
+  ...WAYS.map((way) => `subtask by ${way} completed`),
+  ...each("hire", "at depth 2", "beside an open subtask"),
+  ...each("parent", "completed", "asks", "starts again with subtasks", "on a node that crashes"),
+  ...each("runner", "is told subtasks_not_allowed", "gets history as tasks"),
+  "subtask asks",
+  "receipt with a tree verifies",
 ];
 
 export const RARE_CASES = [
@@ -43,4 +50,13 @@ export const RARE_CASES = [
   "schedule's clock goes back",
   "customer's webhook gets an event",
   "webhook is disabled, and recovers",
+  ...WAYS.flatMap((way) => each(`subtask by ${way}`, "failed", "cancelled", "timeout")),
+  ...each("runner is told", "not_a_subcontractor", "subtask_cycle", "subtask_too_deep", "subtask_over_budget"),
+  ...each("parent", "cancelled", "timeout", "ends its subtask", "fails after paying", "is redone"),
+  ...each("parent's bill is", "disputed", "revised"),
+  "greedy parent is kept within its budget",
+  ...each("forwarder", "completed", "failed", "cancelled", "asks", "ends its subtask", "on a node that crashes"),
+  ...each("progress arrives by", "friend", "billed a2a"),
+  "runner gets history as text",
+  "tree of 3 levels",
 ];

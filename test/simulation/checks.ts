@@ -41,11 +41,12 @@ export async function checkAtRest(machine) {
   );
   assert.ok(taken.length <= new Set(letters.map(({ body }) => body.messageId)).size, `${name} takes each message once`);
   machine.tasks = await node.tasks.list();
-  for (const { taskId, counterpartyId, status, bill, retries, round, questions, timeline } of machine.tasks) {
+  for (const task of machine.tasks) {
+    const { taskId, counterpartyId, status, bill, retries, round, questions, timeline, subtaskCount } = task;
     assert.ok(!OPEN.includes(status) && !["pending", "disputed"].includes(bill?.status), `${name} has ended ${taskId}`);
     const starts = machine.starts.filter((each) => each.taskId === taskId && each.peerId === counterpartyId).length;
     assert.ok(
-      starts <= round + questions.length + retries + Math.min(crashes, 2),
+      starts <= round + questions.length + retries + Math.min(crashes, subtaskCount > 0 ? 19 : 2),
       `${name} ran ${taskId} ${starts} times`,
     );
     const endings = timeline
@@ -176,7 +177,7 @@ function checkTask(link, network, taskId, asked) {
     [taskId, asked?.remoteTaskId].includes(each.taskId ?? "") || each.taskId?.startsWith(`${taskId}-`);
   const sent = network.sent.filter((each) => isIt(each) && each.type !== "a2a_look");
   assert.ok(sent.length <= MAX_MESSAGES_OF_A_TASK, `${taskId} took ${sent.length} messages`);
-  const done = to.tasks?.find(isIt);
+  const done = to.tasks?.find((each) => isIt(each) && each.counterpartyId === from.id);
   const [atMs, deadlineMs] = [asked?.createdAt, asked?.deadline].map(Date.parse);
   // The faults, or the hours that owners take, may outlast a near deadline. A lost request is not repeated to a peer
   // that has been unbound, so that task may run out of time too.
@@ -199,7 +200,9 @@ function checkTask(link, network, taskId, asked) {
 
 /** An A2A agent's tasks have ids of its own, so one that was made twice shows only in their number. */
 function checkA2aRequests({ from, to, kind }, asked, { sent }) {
-  const requests = sent.filter((each) => each.from === from.address && each.type === "a2a_request");
+  const requests = sent.filter(
+    (each) => each.from === from.address && each.to === to.address && each.type === "a2a_request",
+  );
   const ids = new Set(requests.map(({ body }) => (body.params ?? body).message.messageId));
   const moved = from.tasks.filter(({ timeline }) => timeline.some(({ event }) => event === "moved"));
   assert.ok(ids.size <= asked.length + moved.length, `each task of ${from.name} is one request`);

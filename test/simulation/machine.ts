@@ -13,6 +13,7 @@ import { jobTable } from "../../src/store/sqlite/job-table.js";
 import { openSqlite } from "../../src/store/sqlite/store.js";
 import { HOUR, MINUTE } from "../support/post.js";
 import { serve } from "./http.js";
+import { Strands } from "./strands.js";
 
 const POWER_CUT = new Error("power cut");
 const never = () => new AbortController().signal;
@@ -31,7 +32,7 @@ const BY_HAND = {
 const ONE_AT_A_TIME = ["run", "timer"];
 const TOO_LATE = new Set(
   `approval_closed task_ended task_not_ready task_unknown no_question result_is_final redo_not_possible bill_decided
-  bill_not_disputed payment_offered repeat bill_changed run_budget_passed deadline_in_past`.split(/\s+/),
+  bill_not_disputed payment_offered repeat bill_changed run_budget_passed deadline_in_past task_ambiguous`.split(/\s+/),
 );
 
 export class Machine {
@@ -40,6 +41,9 @@ export class Machine {
   crashes = 0;
   /** Each customer and peer that its owner has tried to unbind. */
   unbound = new Set();
+  /** In a run with chains: all its tasks as they are stored, and what its runner does before its outcome. */
+  records = [];
+  prepare = null;
   /** Its process: all that a power cut takes away. */
   #life;
   #inbox = [];
@@ -48,11 +52,11 @@ export class Machine {
   /** By task key. */
   #polledAtMs = new Map();
 
-  static async start(network, home, name, { byHttp, settings }) {
+  static async start(network, home, name, { byHttp, settings, forwards = false }) {
     const machine = new Machine();
     const address = `${name.toLowerCase()}@simulation.test`;
     const url = byHttp ? `https://${name.toLowerCase()}.test` : null;
-    Object.assign(machine, { network, home, name, address, url, disk: await openSqlite(":memory:") });
+    Object.assign(machine, { network, home, name, address, url, forwards, disk: await openSqlite(":memory:") });
     machine.#boot();
     await machine.#life.context.engine.run(initialiseNode, {
       home,
@@ -73,7 +77,7 @@ export class Machine {
 
   #boot() {
     const { network, disk } = this;
-    const life = { machine: this, isDead: false, working: new Set() };
+    const life = { machine: this, isDead: false, working: new Set(), runs: new Map(), lookedAtMs: null };
     const mayDie = () => {
       if (!life.isDead && network.actor === life && network.goesWrong(0.08)) {
         life.isDead = true;
@@ -89,6 +93,8 @@ export class Machine {
         mayDie();
         this.onCommit();
         const value = await disk.transaction(work);
+        life.lookedAtMs = null;
+        await life.machine.afterCommit?.();
         mayDie();
         return value;
       },
@@ -101,14 +107,18 @@ export class Machine {
     const context = contextOf(this.home, store, {
       world: network.world,
       lang: "en",
-      provider: (job) => this.#run(job),
+      provider: this.forwards ? undefined : (...given) => this.#run(life.strands, ...given),
     });
     context.channels.splice(0, Number.POSITIVE_INFINITY, ...this.#channelsOf(context));
     this.node = nodeOf(context);
     this.#life = Object.assign(life, {
       context,
       queue: store.jobs.queue(network.world),
-      handlers: [...upkeepHandlers(context, never(), "all"), followHandler(context, "all", null), runHandler(context)],
+      handlers: [
+        ...upkeepHandlers(context, never(), "all"),
+        followHandler(context, "all", null),
+        runHandler(context, (isOver, _peerId, signal) => life.strands.wait(isOver, signal)),
+      ],
     });
   }
 
@@ -151,16 +161,20 @@ export class Machine {
     }
   }
 
-  async #run({ taskId, attempt, peer, files, redo }) {
+  async #run(strands, job, signal, task) {
     const { network } = this;
+    const { taskId, attempt, peer, files, redo } = job;
+    await this.onJob?.(job);
     this.starts.push({ taskId, peerId: peer.id, attempt });
     if (network.tendsTo("dawdling")) await network.pass(network.chance.between(1, 5 * MINUTE));
+    const claimedTokens = await this.prepare?.(job, signal, task, strands);
     if (network.goesWrong(0.5)) throw new Error("the runner broke");
     if (this.isBroken || network.goesWrong(0.5)) return { error: { code: "RATE_LIMITED", message: "busy" } };
     if (network.goesWrong(0.3)) return { reject: "not today" };
     if (network.tendsTo("asking")) return { question: "Which one?" };
     // A runner that overspends makes a bill that the requester disputes.
-    const outputTokens = network.tendsTo("overspending") ? 500_000 : network.chance.between(1, 9000);
+    const overspends = network.tendsTo("overspending") && !job.mayHire;
+    const outputTokens = overspends ? 500_000 : (claimedTokens ?? network.chance.between(1, 9000));
     return {
       result: { by: this.name, taskId, attempt, round: redo?.round },
       usage: { outputTokens },
@@ -195,18 +209,28 @@ export class Machine {
         .execute())
         this.#askOwner(approval);
       const asking = db.selectFrom("tasks").select(["taskId", "keptSinceMs"]).where("role", "=", "requester");
-      for (const task of await asking.where("waitingFor", "=", "input").execute()) this.#answerQuestion(task);
+      // A subtask's question is for its parent's runner.
+      for (const task of await asking.where("waitingFor", "=", "input").where("parentKey", "is", null).execute())
+        this.#answerQuestion(task);
       return db.selectFrom("jobs").selectAll().execute();
     });
+    const { runs } = this.#life;
     const working = [...this.#life.working];
+    const isAlone = (job) => ONE_AT_A_TIME.includes(job.kind) && !runs.get(job)?.isParked;
     // A timer would wait for the call that another has made, and that cannot end before the wait inside it does.
     const isBusy = (job) =>
-      working.some(
-        ({ kind, subject }) => kind === job.kind && (ONE_AT_A_TIME.includes(kind) || subject === job.subject),
-      );
+      working.some((each) => each.kind === job.kind && (isAlone(each) || each.subject === job.subject));
     return this.#jobs
       .filter((job) => !isBusy(job))
-      .map((job) => ({ kind: job.kind, atMs: Math.max(job.dueAtMs, job.leasedUntilMs, this.#nextPollMs(job)) }));
+      .map((job) => ({ kind: job.kind, atMs: Math.max(job.dueAtMs, job.leasedUntilMs, this.#nextPollMs(job)) }))
+      .concat(runs.size === 0 || isBusy({ kind: "run" }) ? [] : { kind: "look", atMs: this.#nextLookMs() });
+  }
+
+  /** A parked job looks at its subtasks after a commit, and as their deadlines pass. */
+  #nextLookMs() {
+    const { lookedAtMs } = this.#life;
+    const deadlines = this.records.filter(({ subtaskOf }) => subtaskOf).map(({ deadlineMs }) => deadlineMs);
+    return lookedAtMs === null ? 0 : Math.min(...deadlines.filter((atMs) => atMs > lookedAtMs));
   }
 
   /** A task may be polled for days. While nothing else happens, the polls would all find the same, so most are skipped. */
@@ -254,14 +278,42 @@ export class Machine {
     this.command(({ approvals }) => approvals[verb](id));
   }
 
+  /** Wakes one parked job, if any can go on. As in a worker, one that has lost its lease is aborted. */
+  async #look(life) {
+    life.lookedAtMs = this.network.nowMs;
+    for (const [{ subject }, strands] of life.runs) {
+      const isHeld = (row) => row.kind === "run" && row.subject === subject && row.holder !== null;
+      const rows = await this.disk.read((db) => db.selectFrom("jobs").selectAll().execute());
+      if (!rows.some(isHeld)) return this.#wake(life, strands, () => strands.stop.abort());
+      for (const { isOver, end } of strands.waits) if (await isOver()) return this.#wake(life, strands, end);
+    }
+  }
+
+  #wake(life, strands, begin) {
+    Object.assign(life, { strands, lookedAtMs: null });
+    this.network.changedAtMs = this.network.nowMs;
+    return strands.turn(begin);
+  }
+
   async work(kind) {
-    const { queue, handlers, working } = this.#life;
+    const life = this.#life;
+    const { queue, handlers, working, runs } = life;
+    if (kind === "look") return this.#look(life);
     const skipping = [...working].filter((job) => job.kind === kind).map(({ subject }) => subject);
     const [job] = await queue.claim(kind, { most: 1, skipping });
     if (kind === "follow") this.#polledAtMs.set(job.subject, this.network.nowMs);
     working.add(job);
-    const { againAtMs } = await handlers.find((handler) => handler.kind === kind).handle(job, never());
-    await queue.finish(job, againAtMs);
-    working.delete(job);
+    const doIt = async (signal) => {
+      const { againAtMs } = await handlers.find((handler) => handler.kind === kind).handle(job, signal);
+      await queue.finish(job, againAtMs);
+      working.delete(job);
+      runs.delete(job);
+    };
+    if (kind !== "run") return doIt(never());
+    const strands = Object.assign(new Strands(), { isAlive: () => !life.isDead });
+    runs.set(job, strands);
+    return this.#wake(life, strands, () => {
+      strands.ended = doIt(strands.stop.signal);
+    });
   }
 }

@@ -7,6 +7,7 @@ import { HOUR, MINUTE } from "../support/post.js";
 const DOWN = { outcome: "later", problem: problem("server_unreachable", { server: "simulated", detail: "down" }) };
 const LOST = { outcome: "unknown", problem: problem("connection_lost", { server: "simulated", detail: "reset" }) };
 const HABITS = ["dawdling", "asking", "overspending", "cancelling", "unbinding"];
+const POLLS = ["follow", "look"];
 const MAX_TURNS = 10_000;
 /** Within the time for which a node waits for any answer. A later one is as good as lost. */
 const MAX_ANSWER_DELAY_MS = 25_000;
@@ -104,7 +105,7 @@ export class Network {
     } else {
       const { machine, kind } = this.chance.oneOf(jobs.filter(({ atMs }) => atMs <= this.nowMs));
       await machine.risk(() => machine.work(kind));
-      if (kind !== "follow") this.changedAtMs = this.nowMs;
+      if (!POLLS.includes(kind)) this.changedAtMs = this.nowMs;
     }
     return true;
   }

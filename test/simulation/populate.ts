@@ -10,8 +10,10 @@ const A2A_INTERFACES = [
   { protocolBinding: "JSONRPC", protocolVersion: "0.3" },
 ];
 
-async function befriend(network, one, other, kind) {
-  const way = kind === "plain" ? "card" : network.chance.oneOf(["invite", "card", "both cards"]);
+export async function befriend(network, one, other, kind) {
+  // A call brings no address, and the simulated mailbox is on no card that a node writes itself.
+  const ways = Boolean(one.url) === Boolean(other.url) ? ["invite", "card", "both cards"] : ["both cards"];
+  const way = kind === "plain" ? "card" : network.chance.oneOf(ways);
   const added = await one.node.peers.add(way === "invite" ? (await other.node.invite()).invite : other.card, {
     allowUnsigned: kind === "plain",
   });
@@ -45,11 +47,13 @@ async function addGuest({ chance }, host, guest) {
   return { from: host, to: guest, peerId: guest.id, kind: "guest", offers: true };
 }
 
-/** With `offers`, its card lists the capability that the guests have. */
-async function addA2aAgent(network, caller, agent, offers = false) {
+const anyWay = ({ chance }) => (chance.odds(0.5) ? null : chance.oneOf(A2A_INTERFACES));
+
+/** With `offers`, its card lists the capability that the guests have. A `givenWay` of null is the billing extension. */
+export async function addA2aAgent(network, caller, agent, offers = false, givenWay = undefined) {
   await agent.node.peers.addCaller({ id: caller.id, dialect: "a2a" });
   const { key: credential } = await agent.node.peers.issueKey(caller.id);
-  const way = network.chance.odds(0.5) ? null : network.chance.oneOf(A2A_INTERFACES);
+  const way = givenWay === undefined ? anyWay(network) : givenWay;
   const { signatures: _signatures, ...card } = await agent.node.card({ dialect: "a2a" });
   const copy = { ...card, capabilities: {}, supportedInterfaces: [{ url: `${agent.url}/a2a`, ...way }] };
   const skills = [{ id: "any-work", name: "Any work", description: "", tags: [] }];

@@ -1,6 +1,8 @@
 // One run: real nodes and a plain peer trade tasks through faults, and then until nothing is left to happen.
 
 import { HOUR } from "../support/post.js";
+import { checkChains } from "./chain-checks.js";
+import { planChains, populateChain } from "./chains.js";
 import { chanceOf } from "./chance.js";
 import { checkAtRest, checkBooks, checkCard, checkLink, checkOrder } from "./checks.js";
 import { addCustomers, checkCustomer } from "./customers.js";
@@ -17,6 +19,9 @@ import { checkRun, planRun } from "./workflows.js";
 /** Each friendship has a link both ways, so the other kinds are drawn more often. */
 const WEIGHTS = { friend: 1, plain: 1, guest: 3, a2a: 6, "billed a2a": 6 };
 
+/** The seeds that are multiples of this have runners that hire. It is odd, so that two workers share them. */
+const CHAINS_EVERY = 5;
+
 /** Prices and keys change while tasks are open, and while messages are lost. */
 function planChanges({ chance, machines }) {
   for (const machine of machines) {
@@ -27,8 +32,29 @@ function planChanges({ chance, machines }) {
   }
 }
 
-async function play(network, home) {
+/** Lets the run come to rest, and checks what holds of all nodes, links and orders. */
+async function playOut(network, links, orders) {
   const { chance, machines } = network;
+  planChanges(network);
+  network.after(chance.between(0, HOUR), () => Promise.all(machines.filter(({ isUp }) => isUp).map(checkBooks)));
+  await network.pass(Number.POSITIVE_INFINITY);
+
+  for (const machine of machines) await checkAtRest(machine);
+  for (const link of links) {
+    if (link.kind === "friend") await checkCard(link, network);
+    checkLink(link, network);
+  }
+  for (const order of orders) if (order) checkOrder(order);
+}
+
+async function playChains(network, home) {
+  const { links, firsts } = await populateChain(network, home);
+  await playOut(network, links, planChains(network, firsts));
+  for (const machine of network.machines) await checkChains(machine);
+}
+
+async function play(network, home) {
+  const { chance } = network;
   const { host, links } = await populate(network, home);
   const hostLinks = links.filter(({ from }) => from === host);
   const customers = chance.odds(0.35) ? await addCustomers(host, hostLinks) : [];
@@ -41,16 +67,7 @@ async function play(network, home) {
   const orders = Array.from({ length: hasRun || schedule ? chance.between(0, 2) : chance.between(2, 4) }, () =>
     planTask(network, chance.oneOf(weighted), customers),
   );
-  planChanges(network);
-  network.after(chance.between(0, HOUR), () => Promise.all(machines.filter(({ isUp }) => isUp).map(checkBooks)));
-  await network.pass(Number.POSITIVE_INFINITY);
-
-  for (const machine of machines) await checkAtRest(machine);
-  for (const link of links) {
-    if (link.kind === "friend") await checkCard(link, network);
-    checkLink(link, network);
-  }
-  for (const order of orders) if (order) checkOrder(order);
+  await playOut(network, links, orders);
   for (const run of runs) await checkRun(run);
   for (const routine of routines) await checkRoutine(routine);
   if (schedule) await checkSchedule(schedule);
@@ -66,7 +83,7 @@ export async function simulate(seed, home) {
   const { machines, sent, reached } = network;
   const restore = carryCalls(network);
   try {
-    await play(network, home);
+    await (seed % CHAINS_EVERY === 0 ? playChains : play)(network, home);
     return {
       reached,
       crashes: machines.reduce((sum, { crashes }) => sum + crashes, 0),
