@@ -84,7 +84,10 @@ function checkHire(machine, parent, subtask) {
 
 function checkParent(machine, parent, subtasks) {
   const what = `${machine.name}'s task ${parent.taskId}`;
-  const { deadlineMs, budgetMicros } = askerOf(machine, parent).task;
+  const { from, task } = askerOf(machine, parent);
+  const { budgetMicros } = task;
+  // A2A without the extension carries no deadline.
+  const { deadlineMs } = linkOf(from, task).kind === "a2a" ? parent : task;
   assert.ok(isOpen(parent) || !subtasks.some(isOpen), `no subtask outlives ${what}`);
   assert.ok(
     subtasks.every((each) => each.deadlineMs <= Math.min(parent.deadlineMs, deadlineMs)),
