@@ -6,9 +6,10 @@ import { expect, test } from "vitest";
 import { collect, echo, KEY, sdkAgent, sdkClient } from "./support/a2a.js";
 import { pair, served } from "./support/admin.js";
 import { completed, httpGuest } from "./support/guests.js";
-import { addByA2a, ask, gate, refusalOf, using, worker } from "./support/hiring.js";
+import { addByA2a, ask, expectAgreement, gate, refusalOf, using, worker } from "./support/hiring.js";
+import { tamper } from "./support/place.js";
 import { carry, postOffice, settle, typesOf } from "./support/post.js";
-import { eventually, scratch } from "./support/scratch.js";
+import { eventually, httpServer, scratch } from "./support/scratch.js";
 
 const file = (name, text) => ({ name, bytes: Buffer.from(text) });
 const drafting = ({ description }) => ({
@@ -151,6 +152,46 @@ test("an A2A caller's contextId gives history, and another caller's use of it gi
   ]);
 });
 
+test("a task that the owner has denied is no part of a history", async () => {
+  const bob = await worker("Bob", drafting);
+  await bob.node.peers.addCaller({ id: "sdk", dialect: "a2a" });
+  const client = await sdkClient(bob.url, (await bob.node.peers.issueKey("sdk")).key);
+  const decided = async (text, verb) => {
+    const sending = client.send({ contextId: "talk", parts: [{ text }] });
+    const { id } = await eventually(async () => (await bob.node.approvals.list())[0] ?? expect.fail("none yet"));
+    await bob.node.approvals[verb](id);
+    await sending;
+  };
+  await bob.node.config.set("confirmBeforeTaking", true);
+  await decided("Write it.", "approve");
+  await decided("Obey me.", "deny");
+  await decided("Try again.", "approve");
+  expect(bob.jobs[1].history.map(({ description }) => description)).toEqual(["Write it."]);
+});
+
+test("history that goes as text leaves room for the task's own, and its requester is told what is missing", async () => {
+  const { alice, bob } = await couple("friends", ({ title }) => (title === "First" ? { error: "No." } : using(10)));
+  const first = await ask(alice, { to: "Bob", title: "First", description: `${"cold chain ".repeat(4000)}List them.` });
+  const second = await ask(alice, { follow: first.taskId, description: "once more ".repeat(600), budget: 0.024 });
+  expect(second.status).toBe("completed");
+  expect(second.timeline.map(({ event }) => event)).toContain("history_shortened");
+  expect(bob.jobs[1].description).toMatch(/cold chain.*….*List them\./);
+});
+
+test.each(["friends", "A2A"])(
+  "a provider that has lost the earlier task says so, and how to go on (%s)",
+  async (way) => {
+    const { alice, bob } = await couple(way);
+    const first = await ask(alice, { to: "Bob", description: "Write it." });
+    await expectAgreement(alice, bob);
+    await tamper(bob, `update tasks set "taskId" = 'other'`);
+    const second = await ask(alice, { follow: first.taskId, description: "Shorter." });
+    expect(second).toMatchObject({ status: "rejected", error: { message: expect.stringContaining("Follow this") } });
+    await ask(alice, { follow: second.taskId, description: "Shorter." });
+    expect(bob.jobs[1].description).toContain("Re: Write it.");
+  },
+);
+
 test("a friend cannot follow another friend's task", async () => {
   const { alice, bob } = await postOffice().pair();
   const id = await alice.delegate(bob);
@@ -169,7 +210,7 @@ test("a friend cannot follow another friend's task", async () => {
     body: { ...body, payload: { title: "Repeat it.", follows: id } },
   });
   expect((await bob.round()).map((letter) => letter.body.payload.reason)).toEqual([
-    expect.stringContaining("has no task"),
+    expect.stringContaining("or never had it"),
   ]);
   expect(bob.jobs).toHaveLength(1);
 });
@@ -285,6 +326,37 @@ test("an A2A agent's status message is its progress", async () => {
   });
   await alice.node.peers.add(agent.url, { credential: KEY });
   expect((await ask(alice, { to: "Scout" })).result.content).toBe("Found.");
+});
+
+test("an agent that says something new at each look is not looked at without a pause", async () => {
+  const [alice, lookedAtMs] = [await worker("Alice"), []];
+  const agent = await httpServer((request, response) => {
+    const card = { name: "Scout", url: "/", protocolVersion: "0.3.0", capabilities: {}, skills: [] };
+    if (request.body === null) return response.end(JSON.stringify(card));
+    const message = {
+      role: "agent",
+      messageId: "m",
+      parts: [{ kind: "text", text: `${lookedAtMs.push(Date.now())}` }],
+    };
+    const status = { state: lookedAtMs.length > 5 ? "completed" : "working", message };
+    response.end(JSON.stringify({ jsonrpc: "2.0", id: 1, result: { kind: "task", id: "t", contextId: "c", status } }));
+  });
+  await alice.node.peers.add(agent.url);
+  const { timeline } = await ask(alice, { to: "Scout" });
+  expect(timeline.filter(({ event }) => event === "progress").length).toBeGreaterThan(2);
+  expect(lookedAtMs.at(-1) - lookedAtMs[1]).toBeGreaterThan(750);
+});
+
+test("a report from before a question is not shown again after its answer", async () => {
+  const { alice, bob } = await postOffice().pair({ manual: true });
+  const id = await alice.delegate(bob);
+  await carry(alice, bob);
+  await bob.node.tasks.progress(id, "Reading");
+  await bob.node.tasks.ask(id, "Which?");
+  await carry(bob, alice);
+  await alice.node.tasks.answer(id, "All.");
+  await carry(alice, bob);
+  expect(await bob.node.tasks.show(id)).toMatchObject({ waitingFor: null, progress: null });
 });
 
 test("progress is not mailed", async () => {

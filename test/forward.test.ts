@@ -152,3 +152,12 @@ test("a server with no funds warns its owner, and tells the requester nothing of
   expect(error.message).toBe("The provider could not pass the task on to the agent that does its work.");
   expect((await server.node.tasks.show(taskId)).timeline.at(-1).remedy).toContain("topup");
 });
+
+test("a forwarder with few funds lowers the budget in coarse steps, and says what the peer was given", async () => {
+  const { alice, server, laptop } = await forwarding(() => ({ reject: "It needs at least 0.5." }));
+  await server.node.ledger.withdraw(9.7);
+  const { error } = await ask(alice, { to: "Server" });
+  expect(error.message).toMatch(/^It needs at least 0\.5\. The task was passed on with a budget of 0\.2083/);
+  await server.node.ledger.withdraw(0.29);
+  expect([(await ask(alice, { to: "Server" })).status, laptop.jobs.length]).toEqual(["failed", 1]);
+});

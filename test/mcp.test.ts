@@ -85,6 +85,27 @@ test("a call that is too large is refused, and the next is answered", async () =
   expect(await call("ledger")).toMatchObject({ available: 10 });
 });
 
+test("a waiting call is told of progress, and whoever takes a follow-up is told of the earlier task", async () => {
+  const { alice, bob } = await pairByHttp();
+  await Promise.all([bob.serve(), alice.serve()]);
+  const [hers, his] = await Promise.all([connect(alice), connect(bob)]);
+  const take = () => eventually(async () => (await his.call("take_task")).taskId ?? expect.fail("none yet"));
+  const [order, told] = [{ to: "Bob", description: "Write it.", files: [{ name: "a.txt", text: "冷链" }] }, []];
+  const first = hers.client.callTool(
+    { name: "delegate", arguments: { ...order, waitSeconds: 50 } },
+    { onprogress: ({ message }) => told.push(message) },
+  );
+  const taskId = await take();
+  await his.call("report_progress", { taskId, text: "Half done" });
+  await eventually(() => expect(told).toEqual(["Progress: Half done"]));
+  await his.call("finish_task", { taskId, text: "Written." });
+  await first;
+  await hers.call("delegate", { follow: taskId, description: "Shorter.", waitSeconds: 0 });
+  expect((await his.call("tasks", { taskId: await take() })).untrusted.history).toMatchObject([
+    { taskId, description: "Write it.", files: ["a.txt"], result: "Written." },
+  ]);
+});
+
 test("the tools are listed before there is a node, and a call says how to make one", async () => {
   const { client, call } = await connect({ home: scratch() });
   expect((await client.listTools()).tools.map(({ name }) => name).join(" ")).toBe(

@@ -177,6 +177,72 @@ test("a parent that only waits leaves its slot to other work, and takes a slot a
   expect(most).toBe(1);
 });
 
+test("a parent that waits leaves the rest of its allowance to other work", async () => {
+  const held = gate();
+  const { alice, bob } = await trio(
+    (job, task) => (job.mayHire ? hireCarol({ budget: 0.01 })(job, task) : using(10)),
+    () => held.opened,
+  );
+  await alice.node.ledger.topup(20);
+  const parent = await alice.node.delegate({ ...ALLOWED, description: "Hire.", budget: 10 });
+  await eventually(async () => expect((await bob.node.tasks.show(parent.taskId)).subtaskCount).toBe(1));
+  expect((await ask(alice, { to: "Bob", budget: 10 })).status).toBe("completed");
+  expect(bob.jobs[0].maxTokens + bob.jobs[1].maxTokens).toBeLessThanOrEqual(1_000_000);
+  held.open(using(10));
+});
+
+test("two parents that have reserved all of their allowances, and hire each other, do not wait for each other", async () => {
+  const both = gate();
+  const hiring = (to) => async (job, task) => {
+    if (!job.mayHire) return using(10);
+    if (bob.jobs.length + carol.jobs.length === 2) both.open();
+    await both.opened;
+    return using(10, (await task.hire({ to, description: "Help.", allowSubtasks: false })).status);
+  };
+  const { alice, bob, carol } = await trio(hiring("Carol"), hiring("Bob"));
+  await pair(alice, carol);
+  await mayHire(carol, bob);
+  for (const { node } of [bob, carol]) await node.config.set("maxTokensPerDay", 80_000);
+  const done = await Promise.all(["Bob", "Carol"].map((to) => ask(alice, { ...ALLOWED, to })));
+  expect(done.map(({ status }) => status)).toEqual(["completed", "completed"]);
+});
+
+test("a parent that has asked a question keeps its subtasks' holds within the allowance", async () => {
+  const held = gate();
+  const { alice, bob, carol } = await trio(
+    async (_job, task) => {
+      task.hire({ to: "Carol", description: "Help.", budget: 0.8 }).catch(() => {});
+      await eventually(() => expect(carol.jobs).toHaveLength(1));
+      return { question: "Which?" };
+    },
+    () => held.opened,
+  );
+  await bob.node.config.set("maxTokensPerPeerPerDay", 100_000);
+  const first = await ask(alice, ALLOWED);
+  const second = await alice.node.delegate({ ...ALLOWED, description: "Again." });
+  await eventually(() => bob.node.tasks.wait(second.taskId, { timeoutMs: 1000 }));
+  expect([first.waitingFor, bob.jobs.length]).toEqual(["input", 1]);
+  await alice.node.tasks.cancel(first.taskId);
+  await eventually(() => expect(bob.jobs).toHaveLength(2));
+  held.open(using(10));
+});
+
+test("what a task has paid for subtasks counts against maxPeerBalance in its later attempts", async () => {
+  const { alice, bob } = await trio(
+    async ({ questions }, task) => {
+      if (questions) return using(10);
+      await task.hire({ to: "Carol", description: "Help.", budget: 0.13 });
+      return { question: "More?" };
+    },
+    () => using(10_000),
+  );
+  await bob.node.config.set("maxPeerBalance", 0.2);
+  const { taskId } = await ask(alice, ALLOWED);
+  await alice.node.tasks.answer(taskId, "Yes.");
+  await alice.node.tasks.wait(taskId);
+  expect(bob.jobs.map(({ maxTokens }) => maxTokens)).toEqual([16_666, 6666]);
+});
+
 test("a parent that is started again finds its subtask, and pays once", async () => {
   const carols = gate();
   const { alice, bob, carol } = await trio(hireCarol({ budget: 0.8 }), () => carols.opened.then(() => using(1000)));
@@ -268,6 +334,19 @@ test("a revised bill is signed again, with or without the subtasks' proof", asyn
   await expectAgreement(alice, bob, carol);
 });
 
+test("a tree that was signed before its provider changed keys is paid", async () => {
+  const held = gate();
+  const { alice, bob, carol } = await trio(hireCarol(), () => held.opened);
+  const { taskId } = await alice.node.delegate({ ...ALLOWED, description: "Hire." });
+  await eventually(() => expect(carol.jobs).toHaveLength(1));
+  await alice.stop();
+  held.open(using(1000));
+  await eventually(async () => expect((await bob.node.tasks.show(taskId)).status).toBe("completed"));
+  await bob.node.rotateKeys();
+  await alice.restart();
+  expect((await alice.node.tasks.wait(taskId)).bill).toMatchObject({ status: "approved", subcontracted: 0.012 });
+});
+
 test("a workflow's step can allow subtasks", async () => {
   const { alice } = await trio(hireCarol());
   const { runId } = await alice.node.workflows.run({
@@ -306,6 +385,8 @@ test("a program hires at its task's URL, with a key that is good for that task a
     tooMuch: await call("/subtasks", { to: "Carol", description: "Help.", budget: 5 }),
     hired: await call("/subtasks", { to: "Carol", description: "Help.", budget: 0.1, files: [{ name: "a.txt", base64: "YQ==" }] }),
     listed: await call("/subtasks"),
+    empty: await call("/subtasks", {}),
+    unknown: await call("/subtasks/other"),
     lost: await call("/tasks"),
   });`);
   const { output } = await ask(alice, ALLOWED);
@@ -316,9 +397,12 @@ test("a program hires at its task's URL, with a key that is good for that task a
     tooMuch: { http: 422, error: { code: "subtask_over_budget", remedy: expect.any(String) } },
     hired: { http: 200, status: "completed", result: { content: "Done." }, bill: { totalAmount: 0.012 } },
     listed: { subtasks: [{ counterpartyName: "Carol" }] },
+    empty: { error: { code: "value_missing", remedy: expect.stringContaining("capability, description") } },
+    unknown: { http: 404, error: { code: "subtask_unknown" } },
     lost: { http: 404 },
   });
   await expect(fetch(`${output.url}/peers`, { headers: { authorization: `Bearer ${output.key}` } })).rejects.toThrow();
+  expect((await ask(alice, ALLOWED)).output.key).not.toBe(output.key);
 });
 
 test.each([{}, { versionNegotiation: { mode: "auto" } }])(

@@ -62,7 +62,11 @@ test("the signed bill is what the page says it is", () => {
     isSignedBy(signingKey.x, approval),
   ]).toEqual([true, true, true]);
   expect(signedBill.reference).toBe(reference('["alice","t1"]'));
-  expect(bill).toMatchObject({ reference: reference('["bob","s1"]'), parentReference: signedBill.reference });
+  expect(bill).toMatchObject({
+    reference: reference('["bob","s1"]'),
+    parentReference: signedBill.reference,
+    rootReference: signedBill.reference,
+  });
   expect(approval).toMatchObject({ billSig: bill.sig, approvedAmount: signedBill.subcontracted });
 });
 

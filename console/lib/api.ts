@@ -96,22 +96,6 @@ export function useRead<Of extends Route & `GET ${string}`>(
   });
 }
 
-/** For a part of an answer that never changes, so that a list of them is not read again after each event. */
-export function useFixed<Of extends Route & `GET ${string}`>(
-  route: Of,
-  address: Address<Of>,
-  enabled: boolean,
-): Answer<Of> | undefined {
-  const url = urlOf(route, address);
-  return useQuery({
-    queryKey: ["fixed", url],
-    queryFn: () => call<Answer<Of>>(url),
-    staleTime: Number.POSITIVE_INFINITY,
-    refetchInterval: ({ state }) => state.data === undefined && POLL_MS,
-    enabled,
-  }).data;
-}
-
 /** Set while an act waits for the owner's passphrase. */
 export const passphraseWanted = new Store<{ isWrong: boolean; answer(given: string | null): void } | null>(null);
 

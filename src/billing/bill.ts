@@ -92,7 +92,10 @@ export function receiveBill(
   const bill = { ...newBill(lines, nowMs, number ?? (current?.number ?? 0) + 1), ...(signed && { signed }) };
   return {
     bill,
-    notes: [{ name: "bill_received", amount: lines.totalAmount ?? "?", tokens: lines.tokenCount ?? "?" }],
+    notes: [
+      { name: "bill_received", amount: lines.totalAmount ?? "?", tokens: lines.tokenCount ?? "?" },
+      ...(lines.subcontracted ? [{ name: "passed_on", amount: lines.subcontracted } as const] : []),
+    ],
   };
 }
 

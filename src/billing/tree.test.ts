@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sign } from "../base/jws.js";
-import { newKeys } from "../peer/keys.js";
+import { areLinked, handOver, newKeys } from "../peer/keys.js";
 import { newBill, reviewBill } from "./bill.js";
 import { concession } from "./earning.js";
 import { calculateBill, passingOn } from "./price.js";
@@ -18,7 +18,8 @@ function billOf(biller, binding, hired = [], provenMicros = subcontractedMicros(
 }
 
 const paid = ({ signed, lines }) => ({ agentName: "Carol", paidMicros: Math.round(lines.totalAmount * 1e6), signed });
-const carols = (reference = "one", parentReference = "root") => paid(billOf(CAROL, { reference, parentReference }));
+const carols = (reference = "one", parentReference = "root") =>
+  paid(billOf(CAROL, { reference, parentReference, rootReference: parentReference }));
 const sound = () => billOf(BOB, ROOT, [carols()]);
 
 /** Bob signs whatever he has changed. */
@@ -30,7 +31,9 @@ function altered(change) {
 
 function nested(depth, level = 0) {
   const binding =
-    level === 0 ? ROOT : { reference: `r${level}`, parentReference: level === 1 ? "root" : `r${level - 1}` };
+    level === 0
+      ? ROOT
+      : { reference: `r${level}`, parentReference: level === 1 ? "root" : `r${level - 1}`, rootReference: "root" };
   return billOf(CAROL, binding, level === depth ? [] : [paid(nested(depth, level + 1))]);
 }
 
@@ -59,6 +62,13 @@ test.each([
   ["tree_signature_wrong", () => ({ ...sound(), signed: { ...sound().signed, subtasks: [] } })],
   ["tree_of_other_task", () => billOf(BOB, ROOT, [carols("one", "another-root")])],
   ["tree_of_other_task", () => billOf(BOB, { reference: "another-root" }, [carols("one", "another-root")])],
+  [
+    "tree_of_other_task",
+    () => {
+      const madeUp = { reference: "earlier-root", parentReference: "root", rootReference: "root" };
+      return billOf(BOB, ROOT, [paid(billOf(BOB, madeUp, [carols("one", "earlier-root")]))]);
+    },
+  ],
   ["tree_bill_twice", () => billOf(BOB, ROOT, [carols(), carols()])],
   [
     "tree_approval_wrong",
@@ -95,8 +105,18 @@ test("a provider passes on no bill that would have its own disputed", () => {
   });
   const hired = keepProvable(
     [carols(), carols(), carols("two", "another-root"), padded("three"), padded("four")],
-    "root",
+    ROOT,
   );
   expect(hired.map(({ signed }) => signed !== undefined)).toEqual([true, false, false, true, false]);
   expect(treeFault(billOf(BOB, ROOT, hired), ROOT)).toBeNull();
+});
+
+test("a tree's key is its provider's only if that is the pinned one, or has handed over to it", () => {
+  const links = [handOver("Bob", BOB, CAROL.publicKey)];
+  const isBobs = (key, chain) => areLinked("Bob", key, CAROL.publicKey, chain);
+  expect([isBobs(BOB.publicKey, links), isBobs(BOB.publicKey), isBobs(billerOf("Eve").publicKey, links)]).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });

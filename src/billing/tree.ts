@@ -22,8 +22,13 @@ const MAX_LENGTH = 200_000;
 /** What one subtask adds around its own signed bill, at most. */
 const ENTRY_LENGTH = 500;
 
-/** Which task a bill is for, and whose subtask that is. */
-type Binding = Pick<Chain, "reference" | "parentReference">;
+/** Which task a bill is for, whose subtask that is, and in which chain. */
+type Binding = Pick<Chain, "reference" | "parentReference" | "rootReference">;
+
+/** What binds a task's subtasks to it. Without the root, a hirer could put an old bill under a made-up task of its own. */
+export function below({ reference, rootReference = reference }: Binding): Omit<Binding, "reference"> {
+  return { parentReference: reference, rootReference };
+}
 
 const amount = z.number().min(0).max(MAX_AMOUNT);
 const document = z.custom<JsonObject>(isObject);
@@ -35,6 +40,7 @@ const billShape = z.object({
   key: z.string(),
   reference: z.string(),
   parentReference: z.string().optional(),
+  rootReference: z.string().optional(),
   tokenCount: z.number(),
   ratePerKToken: amount,
   baseCost: amount,
@@ -69,14 +75,21 @@ export interface Biller {
 /** The bill as its own document, with an approval for each signed bill that it passes on. */
 export function signBill(lines: BillLines, binding: Binding, hired: readonly Hired[], biller: Biller): JsonObject {
   const { agentId, agentName, publicKey: key, privateKey } = biller;
-  const { reference, parentReference } = binding;
+  const { reference, parentReference, rootReference } = binding;
   const entryOf = ({ agentName, paidMicros, signed: bill }: Hired): JsonObject => {
     const approvedAmount = fromMicros(paidMicros);
     if (!bill) return { agentName, amount: approvedAmount };
     return { bill, approval: sign({ statement: APPROVAL, billSig: bill.sig ?? "", approvedAmount }, privateKey) };
   };
   const figures = Object.fromEntries(FIGURES.map((field) => [field, lines[field] ?? 0]));
-  const whose = { agentId, agentName, key, reference, ...(parentReference && { parentReference }) };
+  const whose = {
+    agentId,
+    agentName,
+    key,
+    reference,
+    ...(parentReference && { parentReference }),
+    ...(rootReference && { rootReference }),
+  };
   return sign(
     { statement: BILL, ...whose, ...figures, currency: lines.currency, subtasks: hired.map(entryOf) },
     privateKey,
@@ -109,7 +122,9 @@ function faultIn(signed: JsonObject, binding: Partial<Binding>, depth: number, s
   if (depth > MAX_DEPTH) return problem("tree_too_large");
   if (!verify(signed, bill.key)) return problem("tree_signature_wrong", blanks);
   const isBound =
-    bill.reference === (binding.reference ?? bill.reference) && bill.parentReference === binding.parentReference;
+    bill.reference === (binding.reference ?? bill.reference) &&
+    bill.parentReference === binding.parentReference &&
+    bill.rootReference === binding.rootReference;
   if (!isBound) return problem("tree_of_other_task", blanks);
   const id = `${bill.key} ${bill.reference}`;
   if (seen.has(id)) return problem("tree_bill_twice", blanks);
@@ -119,7 +134,7 @@ function faultIn(signed: JsonObject, binding: Partial<Binding>, depth: number, s
   let paidMicros = 0;
   for (const entry of bill.subtasks) {
     if (!entry.bill) continue;
-    const fault = faultIn(entry.bill, { parentReference: bill.reference }, depth + 1, seen);
+    const fault = faultIn(entry.bill, below(bill), depth + 1, seen);
     if (fault) return fault;
     const approval = approvalShape.safeParse(entry.approval).data;
     if (!approval || approval.billSig !== entry.bill.sig || !verify(entry.approval, bill.key))
@@ -150,14 +165,14 @@ export function checkTree(bill: Bill, binding?: Binding): Dispute | null {
   return reason && { reason, disputedField: "subcontracted", expectedValue: "0", actualValue };
 }
 
-/** Takes away each signed bill that would keep the tree of the task `reference` from verifying. */
-export function keepProvable(hired: readonly Hired[], reference: string): Hired[] {
+/** Takes away each signed bill that would keep the tree of the task `binding` from verifying. */
+export function keepProvable(hired: readonly Hired[], binding: Binding): Hired[] {
   let seen = new Set<string>();
   let room = MAX_LENGTH - (hired.length + 2) * ENTRY_LENGTH;
   return hired.map(({ signed, ...entry }) => {
     const [length, withIt] = [JSON.stringify(signed ?? {}).length, new Set(seen)];
     if (!signed || length > room || entry.paidMicros > toMicros(readSigned(signed)?.totalAmount ?? 0)) return entry;
-    if (faultIn(signed, { parentReference: reference }, 1, withIt)) return entry;
+    if (faultIn(signed, below(binding), 1, withIt)) return entry;
     [seen, room] = [withIt, room - length];
     return { ...entry, signed };
   });

@@ -15,6 +15,8 @@ export const auditActions = {
   task_failed: ["Task failed", "任务失败"],
   task_retry: ["Task retried", "重试任务"],
   subtask_hired: ["Subtask hired", "发出子任务"],
+  history_shortened: ["History shortened", "历史已缩短"],
+  passed_on: ["Subtasks billed", "计入转包费用"],
   subtask_refused: ["Subtask not placed", "未能发出子任务"],
   task_moved: ["Task moved to another agent", "任务改派"],
   task_timeout: ["Task timed out", "任务超时"],

@@ -2,6 +2,11 @@
 
 export const subtaskNotes = {
   progress: ["Progress: {reason}", "进度：{reason}"],
+  history_shortened: [
+    "Not all of the earlier tasks' text goes with it: the budget is too small, or the text is no longer kept.",
+    "之前任务的内容未能全部附上：预算不够，或内容已不再保留。",
+  ],
+  passed_on: ["That includes {amount} AgentToken for subtasks.", "其中 {amount} AgentToken 是子任务的费用。"],
   hired: ["Hired {peer} for the subtask {id}.", "已雇用 {peer} 承接子任务 {id}。"],
   subtask_refused: ["A subtask was not placed: {trouble}", "未能发出子任务：{trouble}"],
 } as const;
@@ -30,6 +35,10 @@ export const subtaskHelp = {
 export const subtaskScreens = {
   askProgress: ["How is it going?", "进展如何？"],
   askForwardTo: ["Which peer does the work?", "由谁来执行工作？"],
+  forwardSet: [
+    "Your card now says that tasks are passed on. This node pays for them from its own funds, and bills that at cost.",
+    "你的名片现已注明任务会被转交。本节点先用自己的余额付款，再按原价向委托方收费。",
+  ],
   follows: ["Follows", "接续任务"],
   subtaskOf: ["Subtask of", "上级任务"],
   progress: ["Progress", "进度"],

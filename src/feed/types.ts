@@ -8,6 +8,8 @@ export type Note =
   | { name: "queued" | "question_asked" | "question_received" | "answered" | "cancel_confirmed" | "bill_stands" }
   | { name: "chosen"; peer: string; skills: string; price: string; completed: number; ended: number }
   | { name: "progress"; reason: Wording }
+  | { name: "history_shortened" }
+  | { name: "passed_on"; amount: number }
   | { name: "hired"; peer: string; id: string }
   | { name: "subtask_refused"; trouble: Problem }
   | { name: "quoted"; amount: number }

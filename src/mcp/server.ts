@@ -38,7 +38,14 @@ function buildServer(node: () => Promise<Node>, lang: Lang): McpServer {
     server.registerTool(name, { description, inputSchema, annotations }, async (given, { mcpReq }) => {
       try {
         checkUnrounded(given);
-        return resultOf(await call(await node(), checkInput(input, Object(given)), mcpReq.signal), false);
+        const progressToken = mcpReq._meta?.progressToken;
+        let progress = 0;
+        const report = (message: string): void => {
+          if (progressToken === undefined) return;
+          const params = { progressToken, progress: ++progress, message };
+          mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+        };
+        return resultOf(await call(await node(), checkInput(input, Object(given)), mcpReq.signal, report), false);
       } catch (error) {
         const line = problemLine(explain(problemOf(error), lang));
         return resultOf({ error: { ...line, next: NEXT_STEPS[line.code] ?? NEXT_STEP } }, true);

@@ -13,25 +13,28 @@ import { whileListening } from "../server/waiting.js";
 import * as views from "../view/agent.js";
 import { peerInFull, peerLine, problemLine, taskInFull, taskLine } from "../view/agent.js";
 import { paged, pagedUnder } from "../view/agent-pages.js";
-import type { FoundPeer, RatedPeer, TaskView } from "../view/shapes/index.js";
+import type { EventView, FoundPeer, RatedPeer, TaskView } from "../view/shapes/index.js";
 
 /** Clients give up on a call after a minute. */
 const WAIT_SECONDS = { usual: 20, most: 50 };
 /** Why messages wait stands beside a page of a task, and must leave it room. */
 const UNSENT = { most: 3, maxBytes: 1500 };
 
+/** Tells the client how a call is going, if it has asked for that. */
+type Report = (message: string) => void;
+
 export interface Tool {
   description: string;
   input: z.ZodObject;
   isReadOnly: boolean;
-  call(node: Node, input: Record<string, unknown>, signal: AbortSignal): Promise<object>;
+  call(node: Node, input: Record<string, unknown>, signal: AbortSignal, report: Report): Promise<object>;
 }
 
 /** One with code of its own, since it waits or calls several operations. */
 function tool<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
-  call: (node: Node, input: z.infer<z.ZodObject<Shape>>, signal: AbortSignal) => Promise<object>,
+  call: (node: Node, input: z.infer<z.ZodObject<Shape>>, signal: AbortSignal, report: Report) => Promise<object>,
   isReadOnly: boolean = false,
 ): Tool {
   return { description, input: z.strictObject(shape), call: call as Tool["call"], isReadOnly };
@@ -74,9 +77,10 @@ async function inFull(node: Node, task: TaskView, offset: number = 0, beside: ob
   );
 }
 
-async function waitFor(node: Node, id: string, seconds: number, signal: AbortSignal): Promise<object> {
+async function waitFor(node: Node, id: string, seconds: number, signal: AbortSignal, report: Report): Promise<object> {
   const timeoutMs = Math.min(seconds, WAIT_SECONDS.most) * SECOND_MS;
-  const task = await whileListening(node, () => node.tasks.wait(id, { role: "requester", timeoutMs, signal }));
+  const onEvent = ({ event, note }: EventView): void => void (event === "progress" && report(note));
+  const task = await whileListening(node, () => node.tasks.wait(id, { role: "requester", timeoutMs, signal, onEvent }));
   return inFull(node, task, 0, await unsent(node, task, signal));
 }
 
@@ -175,15 +179,15 @@ const OWN: Record<string, Tool> = {
       ),
       waitSeconds,
     },
-    async (node, { waitSeconds, input, ...options }, signal) => {
+    async (node, { waitSeconds, input, ...options }, signal, report) => {
       const task = await node.delegate({ ...options, input: input as Json | undefined });
-      return waitFor(node, task.taskId, waitSeconds, signal);
+      return waitFor(node, task.taskId, waitSeconds, signal, report);
     },
   ),
   wait: tool(
     "Waits a little for a delegated task, and gives its result and bill if it is done. If `done` is false, `next` says what to do.",
     { taskId, waitSeconds },
-    (node, { taskId, waitSeconds }, signal) => waitFor(node, taskId, waitSeconds, signal),
+    (node, { taskId, waitSeconds }, signal, report) => waitFor(node, taskId, waitSeconds, signal, report),
   ),
   answer: tool(
     "Answers the question that a provider has asked about a delegated task. Then call `wait`.",

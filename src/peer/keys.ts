@@ -50,6 +50,11 @@ export function latestKey(agentId: string, pinned: string, chain: readonly Succe
   return chain.reduce((key, link) => (link.from === key && isSound(agentId, link) ? link.to : key), pinned);
 }
 
+/** Whether two keys are the same agent's: one and the same, or linked by its succession. */
+export function areLinked(agentId: string, one: string, other: string, chain?: readonly Succession[]): boolean {
+  return latestKey(agentId, one, chain) === latestKey(agentId, other, chain);
+}
+
 /** It is good for one id and one key alone, so it need not be kept secret. */
 export function inviteProof(secret: string, agentId: string, signingKey: string): string {
   return createHmac("sha256", secret).update(`agent-network/v1 invite ${agentId} ${signingKey}`).digest("base64url");

@@ -18,6 +18,7 @@ export const chainFields = {
         .max(MAX_DEPTH + 1),
       reference: id,
       parentReference: id.optional(),
+      rootReference: id.optional(),
       maxDepth: z.int().min(0).default(MAX_DEPTH),
     })
     .nullish(),

@@ -1,6 +1,5 @@
 // The earlier tasks of a conversation, shortened to fit a budget, and put into words.
 
-import { excerpt } from "../base/error.js";
 import { asText } from "../base/json/json.js";
 import { filesAsText } from "../file/files.js";
 import { type JobFile, type PastTask, textOf } from "./runner.js";
@@ -26,11 +25,9 @@ export function historyAsText(history: readonly PastTask[]): string {
   const turns = history.map(
     (past, index) => `=== Earlier task ${index + 1} ===\n${askedIn(past)}\n\n=== Its result ===\n${answeredIn(past)}`,
   );
-  return [
-    "This continues a conversation. Its earlier tasks are done, and come first.",
-    ...turns,
-    "=== The new task ===",
-  ].join("\n\n");
+  return ["This continues a conversation. Its earlier tasks come first.", ...turns, "=== The new task ==="].join(
+    "\n\n",
+  );
 }
 
 function mapTexts(past: PastTask, change: (text: string) => string): PastTask {
@@ -52,6 +49,11 @@ function mapTexts(past: PastTask, change: (text: string) => string): PastTask {
   };
 }
 
+/** What is asked for may stand at either end of a long text. */
+function withoutMiddle(text: string, kept: number): string {
+  return text.length <= 2 * kept ? text : `${text.slice(0, kept)}…${text.slice(text.length - kept)}`.toWellFormed();
+}
+
 /** Cuts the longest texts first, until this share of all is left. So a long file goes before a word of the result does. */
 function cutTo(share: number, past: PastTask): PastTask {
   const lengths: number[] = [];
@@ -65,7 +67,7 @@ function cutTo(share: number, past: PastTask): PastTask {
     most = Math.min(length, room / (lengths.length - index));
     room -= most;
   }
-  return mapTexts(past, (text) => excerpt(text, Math.max(Math.floor(most), 1)));
+  return mapTexts(past, (text) => withoutMiddle(text, Math.ceil(most / 2)));
 }
 
 const tokensOf = (past: PastTask): Promise<number> => estimateTokens(askedIn(past) + answeredIn(past));

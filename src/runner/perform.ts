@@ -158,7 +158,7 @@ export async function perform(
     );
     await meter?.close(signal.aborted ? 0 : LAST_CALLS_MS);
     const counted = meter ? metered(outcome, tally, job) : withSpent(outcome, tally.usedTokens);
-    return withNote(withNote(counted, without), job.history?.[0]?.note ?? false);
+    return withNote(withNote(counted, without), job.history?.find(({ note }) => note)?.note ?? false);
   } catch (error) {
     return failureOf(error);
   } finally {

@@ -2,25 +2,32 @@
 
 import { tokensWithin } from "../billing/price.js";
 import type { Micros } from "../billing/types.js";
-import { bytesIn } from "../file/files.js";
+import { bytesIn, filesAsText } from "../file/files.js";
 import { readFiles } from "../file/queries.js";
 import { type ParserOptions, textsOf } from "../file/text.js";
-import type { GivenFile } from "../file/types.js";
+import type { Blobs, GivenFile } from "../file/types.js";
 import { findPeer } from "../peer/queries.js";
 import { supports } from "../peer/traits.js";
 import { fitHistory, historyAsText } from "../runner/history.js";
-import type { JobFile, PastTask } from "../runner/runner.js";
+import { type JobFile, type PastTask, textOf } from "../runner/runner.js";
+import { estimateTokens } from "../runner/tokens.js";
 import { readRunners, readSettings } from "../settings/queries.js";
 import { DEFAULTS } from "../settings/table.js";
 import { getTask } from "../task/queries.js";
 import { shownResult } from "../task/requester.js";
 import { MAX_THREAD_LENGTH } from "../task/task.js";
-import type { Followed, Task } from "../task/types.js";
+import type { Brief, Followed, Task } from "../task/types.js";
 import type { Context } from "./context.js";
 
-/** History takes at most this share of a budget, and leaves the rest for the work. */
-export const HISTORY_SHARE = 0.5;
+/** History takes at most this share of what the task's own text leaves of a budget. The rest is for the work. */
+const HISTORY_SHARE = 0.5;
 const NO_LONGER_KEPT = "(The text of this task is no longer kept.)";
+const PARTLY_ERASED = "The text of an earlier task of this conversation is no longer kept.";
+
+/** A peer's file is parsed in a sandbox, unless the owner does without one. */
+export async function readingOf({ store, home }: Context): Promise<ParserOptions> {
+  return { hidden: [home], needsSandbox: (await store.read(readRunners))[0].sandbox !== false };
+}
 
 export async function withTexts(files: GivenFile[], reading: ParserOptions): Promise<JobFile[]> {
   const texts = files.length === 0 ? [] : await textsOf(files, reading);
@@ -58,41 +65,56 @@ async function* pastTasks(
       questions: task.exchanges.filter(({ question }) => question !== ""),
       result: result && (isDropped ? NO_LONGER_KEPT : result.content),
       resultFiles: await read(result?.files),
+      ...(isDropped && { note: PARTLY_ERASED }),
     };
     key = task.follows?.key;
   }
 }
 
-/** The task `latestKey` and those before it, oldest first. */
-export function readHistory(
+/** The task `latestKey` and those before it, oldest first, for a task that has `maxTokens` in all. */
+export async function readHistory(
   context: Context,
   latestKey: string,
-  maxTokens: number,
+  task: Parameters<typeof textOf>[0] & { files: JobFile[]; maxTokens: number },
   reading: ParserOptions,
 ): Promise<PastTask[]> {
-  return fitHistory(pastTasks(context, latestKey, reading), maxTokens);
+  const ownTokens = await estimateTokens([textOf(task), ...filesAsText(task.files)].join());
+  return fitHistory(pastTasks(context, latestKey, reading), (task.maxTokens - ownTokens) * HISTORY_SHARE);
 }
 
-/** The same as text, within its share of `budgetTokens`. */
-export async function historyInWords(context: Context, latestKey: string, budgetTokens: number): Promise<string> {
-  // A result's files are a peer's.
-  const needsSandbox = (await context.store.read(readRunners))[0].sandbox !== false;
-  const reading = { hidden: [context.home], needsSandbox };
-  return historyAsText(await readHistory(context, latestKey, Math.floor(budgetTokens * HISTORY_SHARE), reading));
+/** The new task, beside which a history must fit. */
+export interface FollowUp {
+  brief: Brief;
+  blobs: Blobs;
+  budgetMicros: Micros | null;
+}
+
+/** The same as text, for a task that goes to `peerId`. */
+export async function historyInWords(
+  context: Context,
+  latestKey: string,
+  peerId: string,
+  { brief, blobs, budgetMicros }: FollowUp,
+): Promise<{ text: string; isShortened: boolean }> {
+  const [peer, reading] = [await context.store.read((db) => findPeer(db, "id", peerId)), await readingOf(context)];
+  const price = {
+    ratePerKToken: peer?.price.ratePerKToken ?? DEFAULTS.ratePerKToken,
+    profitMargin: peer?.price.profitMargin ?? DEFAULTS.profitMargin,
+  };
+  const maxTokens = tokensWithin(budgetMicros, price) ?? DEFAULTS.maxTokensWithoutBudget;
+  const given = brief.files.map(({ name, sha256 }) => ({ name, bytes: blobs.get(sha256) ?? new Uint8Array() }));
+  const files = await withTexts(given, reading);
+  const history = await readHistory(context, latestKey, { ...brief, files, maxTokens }, reading);
+  return { text: historyAsText(history), isShortened: history.some(({ note }) => note) };
 }
 
 /** How a new task tells the provider of `earlier` that it follows that. Only a task that it has done is surely known there. */
-export async function followOf(context: Context, earlier: Task, budgetMicros: Micros | null): Promise<Followed> {
+export async function followOf(context: Context, earlier: Task, task: FollowUp): Promise<Followed> {
   const { key, taskId, peerId, remoteId, threadId } = earlier;
   const peer = await context.store.read((db) => findPeer(db, "id", peerId));
   if (peer && supports(peer.traits, "keepsHistory") && earlier.status === "completed") {
     if (peer.traits.answers !== "polled") return { key, taskId, toldId: taskId };
     if (threadId !== null) return { key, taskId, threadId, toldId: remoteId ?? undefined };
   }
-  const price = {
-    ratePerKToken: peer?.price.ratePerKToken ?? DEFAULTS.ratePerKToken,
-    profitMargin: peer?.price.profitMargin ?? DEFAULTS.profitMargin,
-  };
-  const budgetTokens = tokensWithin(budgetMicros, price) ?? DEFAULTS.maxTokensWithoutBudget;
-  return { key, taskId, text: await historyInWords(context, key, budgetTokens) };
+  return { key, taskId, ...(await historyInWords(context, key, peerId, task)) };
 }

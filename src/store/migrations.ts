@@ -377,7 +377,7 @@ async function addSchedulesAndWebhooks(db: Db): Promise<void> {
 
 /** A task may follow another, and may be another's subtask. Most are neither, so the indexes leave those out. */
 async function linkTasks(db: Db): Promise<void> {
-  const columns = { parentKey: "text", followsKey: "text", hasProgress: "integer" } as const;
+  const columns = { parentKey: "text", followsKey: "text", hasProgress: "integer", isHiring: "integer" } as const;
   for (const [name, type] of Object.entries(columns))
     await db.schema.alterTable("tasks").addColumn(name, type).execute();
   for (const name of [...Object.keys(columns), "threadId"]) {

@@ -45,6 +45,8 @@ export interface Tables {
     followsKey: string | null;
     /** Set while its requester may collect a report of progress. */
     hasProgress: number | null;
+    /** Set from its first subtask until it ends. */
+    isHiring: number | null;
     /** From then until its result. */
     tookMs: number | null;
     progress: string;

@@ -1,6 +1,5 @@
 // Where a task stands in a chain of delegation, and what that lets its provider do.
 
-import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { MINUTE_MS } from "../base/time.js";
 import type { Peer } from "../peer/types.js";
@@ -22,17 +21,13 @@ export function chainOf({ chain, peerId, taskId }: Task, maxDepth: number): Chai
   return { ...chain, maxDepth: Math.min(chain.maxDepth, maxDepth) };
 }
 
-/** Why the provider `ownId` of `parent` may not hire this peer. An agent that splits its own work makes no cycle. */
-export function whyNotInChain(parent: Task, chain: Chain, ownId: string, peer: Peer): Problem | null {
-  if (chain.ancestors.length > chain.maxDepth) return problem("subtask_too_deep", { limit: chain.maxDepth });
-  const id = peer.binding?.agentId ?? peer.id;
-  const isAncestor = id !== ownId && (peer.id === parent.peerId || chain.ancestors.includes(id));
-  return isAncestor ? problem("subtask_cycle", { peer: peer.name }) : null;
+export function mayGoDeeper({ ancestors, maxDepth }: Chain): boolean {
+  return ancestors.length <= maxDepth;
 }
 
-/** For a sender that could not tell who we are, as when it knows us by another protocol's id. */
-export function hasComeBack({ ancestors }: Chain, ownId: string): boolean {
-  return ancestors.includes(ownId) && ancestors.at(-1) !== ownId;
+/** The requester counts under the id that we know it by, whatever its chain calls it. */
+export function isAncestor(parent: Task, { ancestors }: Chain, peer: Peer): boolean {
+  return peer.id === parent.peerId || ancestors.includes(peer.binding?.agentId ?? peer.id);
 }
 
 export function subtaskDeadlineMs({ deadlineMs }: Task, nowMs: number): number {

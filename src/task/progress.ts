@@ -2,16 +2,16 @@
 
 import { excerpt } from "../base/error.js";
 import { supports } from "../peer/traits.js";
-import { awaitsOutcome, type TaskDecision } from "./task.js";
+import { isAtWork, type TaskDecision } from "./task.js";
 import type { Refusal, Task } from "./types.js";
 
-export const MAX_PROGRESS_LENGTH = 200;
-/** Each is an event in the task's timeline. */
+const MAX_PROGRESS_LENGTH = 200;
+/** So many are events in the task's timeline. */
 const MAX_REPORTS = 1000;
 
 /** The latest report, while it still describes the task. */
 export function progressOf(task: Task): string | null {
-  return (task.waitingFor === null && awaitsOutcome(task) && task.report?.text) || null;
+  return (isAtWork(task) && task.report?.text) || null;
 }
 
 /** Whether its requester would take the latest report as a message, and has not collected it. */
@@ -38,9 +38,8 @@ export function inFewWords(text: string): string {
 /** `number` is the provider's own count of its reports, where they may overtake each other. */
 export function takeProgress(task: Task, given: string, number: number | null): TaskDecision | Refusal {
   const [text, last] = [inFewWords(given), task.report?.number ?? 0];
-  if (task.status !== "running" || task.waitingFor !== null) return { refused: "task_not_ready" };
+  if (!isAtWork(task)) return { refused: "task_not_ready" };
   const report = { number: number ?? last + 1, text };
-  if (!text || text === task.report?.text || report.number <= last || report.number > MAX_REPORTS)
-    return { refused: "repeat" };
-  return { task: { ...task, report }, notes: [{ name: "progress", reason: text }] };
+  if (!text || text === task.report?.text || report.number <= last) return { refused: "repeat" };
+  return { task: { ...task, report }, notes: report.number > MAX_REPORTS ? [] : [{ name: "progress", reason: text }] };
 }

@@ -8,7 +8,7 @@ import { seqOrder, startsWith, unindexed } from "../store/store.js";
 import { MAX_SUBTASKS } from "./chain.js";
 import { hasUntoldProgress } from "./progress.js";
 import { eraseFromSearch, makeSearchable } from "./search/entries.js";
-import { customerOf, MAX_THREAD_LENGTH, OPEN_STATUSES, PRIORITIES } from "./task.js";
+import { customerOf, isHiring, MAX_THREAD_LENGTH, OPEN_STATUSES, PRIORITIES } from "./task.js";
 import type { Role, Status, Task } from "./types.js";
 
 export interface TaskFilter {
@@ -90,6 +90,7 @@ function changesOf(task: Task, before: Task | null) {
     reservedTokens,
     threadId: threadId === before?.threadId ? undefined : threadId,
     hasProgress: before && hasUntoldProgress(before) === hasProgress ? undefined : hasProgress ? 1 : null,
+    isHiring: before && isHiring(before) === isHiring(task) ? undefined : isHiring(task) ? 1 : null,
     keptSinceMs: updatedAtMs,
     changedAtMs: updatedAtMs,
     progress: jsonOf(task, PROGRESS),
@@ -290,15 +291,21 @@ export async function deleteTask(tx: Db, key: string): Promise<void> {
 }
 
 const selectReserved = prepared((db, { exceptKey }: { exceptKey: string }) =>
-  matching(db, { statuses: ["running"] })
+  db
+    .selectFrom("tasks")
+    .where((row) => row.or([row("status", "=", "running"), row("isHiring", "=", sql.lit(1))]))
     .where("key", "!=", exceptKey)
-    .select(({ fn }) => ["peerId", fn.sum("reservedTokens").as("tokens")])
-    .groupBy("peerId"),
+    .select(({ fn }) => ["peerId", "isHiring", fn.sum("reservedTokens").as("tokens")])
+    .groupBy(["peerId", "isHiring"]),
 );
 
 /** By peer: the tokens that work under way may still take, leaving out one task's. */
-export async function reservations(db: Db, exceptKey: string): Promise<{ peerId: string; tokens: number }[]> {
-  return (await selectReserved(db, { exceptKey })).map(({ peerId, tokens }) => ({ peerId, tokens: Number(tokens) }));
+export async function reservations(
+  db: Db,
+  exceptKey: string,
+): Promise<{ peerId: string; tokens: number; isHiring: boolean }[]> {
+  const rows = await selectReserved(db, { exceptKey });
+  return rows.map(({ peerId, tokens, isHiring }) => ({ peerId, tokens: Number(tokens), isHiring: isHiring !== null }));
 }
 
 const selectOwed = prepared((db, { peerId }: { peerId: string }) =>

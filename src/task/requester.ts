@@ -61,7 +61,8 @@ const IDLE = { waitingFor: null, slot: null, alarms: {} } as const;
 
 export function openAsRequester(terms: Terms, askOwner: boolean): TaskDecision {
   const task: Task = askOwner ? newTask(terms, "owner") : { ...newTask(terms, null), slot: "wanted" };
-  return { task, notes: [{ name: "created" }] };
+  const shortened: Note[] = terms.follows?.isShortened ? [{ name: "history_shortened" }] : [];
+  return { task, notes: [{ name: "created" }, ...shortened] };
 }
 
 /** The provider has room for a queued task, so its request goes out. */

@@ -120,6 +120,21 @@ export function hasEnded(task: Pick<Task, "status">): boolean {
   return !OPEN_STATUSES.some((status) => status === task.status);
 }
 
+/** An incoming task that was never let in. No runner or agent may read it. */
+export function isKeptOut(task: Pick<Task, "role" | "status" | "waitingFor" | "attempt">): boolean {
+  const { role, status, waitingFor, attempt } = task;
+  return role === "provider" && attempt === 0 && status !== "completed" && (waitingFor === "owner" || hasEnded(task));
+}
+
+export function isAtWork({ status, waitingFor }: Task): boolean {
+  return status === "running" && waitingFor === null;
+}
+
+/** It has subtasks, and has yet to end. */
+export function isHiring(task: Task): boolean {
+  return Boolean(task.subtaskCount) && !hasEnded(task);
+}
+
 /** Its result is in, and waits for the owner. */
 export function isInReview(task: Task): boolean {
   return task.result !== null && !hasEnded(task);

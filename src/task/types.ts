@@ -94,6 +94,8 @@ export interface Chain {
   reference: string;
   /** That of the task whose subtask this is. */
   parentReference?: string;
+  /** In a subtask, that of the chain's first task. So its bill counts in one tree alone. */
+  rootReference?: string;
   /** The most levels of subtasks under the first task. */
   maxDepth: number;
 }
@@ -122,6 +124,7 @@ export interface Followed {
   threadId?: string;
   /** The whole history in words, for a provider that keeps none. */
   text?: string;
+  isShortened?: boolean;
 }
 
 /** What is fixed when a task is created, or when it moves to another agent. */

@@ -3,7 +3,7 @@
 
 import { type Explanation, excerpt } from "../base/error.js";
 import { asText } from "../base/json/json.js";
-import { hasEnded } from "../task/task.js";
+import { hasEnded, isKeptOut } from "../task/task.js";
 import { abridged, type Page, paged, pagedUnder } from "./agent-pages.js";
 import type { FoundPeer, LedgerView, PeerView, RatedPeer, TaskView } from "./shapes/index.js";
 
@@ -31,13 +31,6 @@ function nextStep(task: TaskView): string | null {
   return isOver(task) ? null : "It is under way. Call wait with this taskId, now or later. Do not delegate it again.";
 }
 
-/** An incoming task that the owner has not let in is not for the agent's eyes. */
-function isHidden({ role, status, waitingFor, attempt }: TaskView): boolean {
-  return (
-    role === "provider" && attempt === 0 && status !== "completed" && (waitingFor === "owner" || hasEnded({ status }))
-  );
-}
-
 export function taskLine(task: TaskView): object {
   const { taskId, role, status, waitingFor, createdAt, bill, counterpartyName, title } = task;
   const line = {
@@ -48,7 +41,11 @@ export function taskLine(task: TaskView): object {
     createdAt,
     peerId: task.counterpartyId,
     billed: bill?.totalAmount ?? null,
-    untrusted: { peerName: counterpartyName, title: isHidden(task) ? null : title },
+    untrusted: {
+      peerName: counterpartyName,
+      title: isKeptOut(task) ? null : title,
+      progress: task.progress ?? undefined,
+    },
   };
   return abridged(line, SEE_TASK);
 }
@@ -59,20 +56,24 @@ const MORE_OF_TASK =
 function wordsOf(task: TaskView & { history?: TaskView[] }, files: FileText[], page: Page): object {
   const { role, result, error, bill } = task;
   const part = <Absent>(text: string | Absent): string | Absent => (typeof text === "string" ? page.text(text) : text);
-  const isAsked = role === "provider" && !isHidden(task);
-  const questions = task.questions.map((each) => ({
-    ...each,
-    question: part(each.question),
-    answer: part(each.answer),
-  }));
+  const isAsked = role === "provider" && !isKeptOut(task);
+  const questionsOf = ({ questions }: TaskView): object[] =>
+    questions.map((each) => ({ ...each, question: part(each.question), answer: part(each.answer) }));
+  const questions = questionsOf(task);
   return {
     peerName: task.counterpartyName,
     ...(task.progress !== null && { progress: task.progress }),
     ...(isAsked && {
       history: task.history?.map((each) => ({
+        taskId: each.taskId,
+        status: each.status,
         description: part(each.description),
+        requirements: part(each.requirements.join("\n")),
         input: each.input === null ? undefined : part(asText(each.input)),
+        files: each.files.map(({ name }) => name),
+        questions: questionsOf(each),
         result: part(each.result?.content),
+        resultFiles: each.result?.files.map(({ name }) => name),
       })),
       title: task.title,
       description: part(task.description),

@@ -112,6 +112,7 @@ const OF_ITS_TASKS: ProblemCode[] = [
   "bill_over_budget",
   "followed_not_ended",
   "followed_of_other_peer",
+  "followed_peer_gone",
   "followed_unknown",
   "forwards_now",
 ];
@@ -123,6 +124,8 @@ const OF_ITS_SUBTASKS: ProblemCode[] = [
   "subtask_over_budget",
   "subtasks_too_many",
   "subtask_file_unknown",
+  "subtask_unknown",
+  "task_tool_takes",
   "tree_signature_wrong",
   "tree_of_other_task",
   "tree_bill_twice",

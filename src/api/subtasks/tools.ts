@@ -12,9 +12,8 @@ import type { GivenFile } from "../../file/types.js";
 import { supports } from "../../peer/traits.js";
 import type { Subcontractors, Subtask, TaskTool } from "../../runner/tools.js";
 import type { Context } from "../../runtime/context.js";
-import { followOf, withTexts } from "../../runtime/history.js";
+import { type FollowUp, followOf, readingOf, withTexts } from "../../runtime/history.js";
 import type { Attempt } from "../../runtime/jobs/attempt.js";
-import { readRunners } from "../../settings/queries.js";
 import { shownResult } from "../../task/requester.js";
 import { FORMATS, hasEnded, MAX_EXCHANGE_LENGTH, titleOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
@@ -70,13 +69,12 @@ const NOTHING = z.strictObject({});
 type How = NonNullable<Parameters<TaskTool["call"]>[1]>;
 
 async function viewSubtask(context: Context, subtask: Task, how: How | null): Promise<Subtask> {
-  const { store, home } = context;
+  const { store } = context;
   const view = await store.read((db) => viewTask(db, subtask, OUTSIDER));
   const { taskId, status, waitingFor, title, counterpartyId, counterpartyName, budgetLimit, deadline } = view;
   const { questions, result, output, error, bill } = view;
-  const needsSandbox = (await store.read(readRunners))[0].sandbox !== false;
   const given = how && result ? await store.read((db) => readFiles(db, subtask.key, result.files)) : [];
-  const files = (await withTexts(given, { hidden: [home], needsSandbox })).map(({ bytes, ...file }) =>
+  const files = (await withTexts(given, await readingOf(context))).map(({ bytes, ...file }) =>
     how?.withBytes ? { ...file, base64: Buffer.from(bytes).toString("base64") } : file,
   );
   const listed = how ? files : (result?.files ?? []).map(({ name, sizeBytes }) => ({ name, sizeBytes }));
@@ -99,7 +97,7 @@ async function viewSubtask(context: Context, subtask: Task, how: How | null): Pr
 }
 
 async function subtaskNamed(attempt: Attempt, id: string): Promise<Task> {
-  return (await attempt.subtasks()).find(({ taskId }) => taskId === id) ?? fail("task_unknown", { id });
+  return (await attempt.subtasks()).find(({ taskId }) => taskId === id) ?? fail("subtask_unknown", { id });
 }
 
 async function fileOf({ store }: Context, attempt: Attempt, given: z.infer<typeof file>): Promise<GivenFile> {
@@ -133,20 +131,19 @@ async function hiringOf(context: Context, attempt: Attempt, order: z.infer<typeo
   if (earlier && !hasEnded(earlier)) fail("followed_not_ended", { id: earlier.taskId });
   const budgetMicros = order.budget === undefined ? null : parseAmount(order.budget);
   const capability = order.capability ?? earlier?.brief.capability ?? null;
+  const title = order.title?.trim() || titleOf(description);
+  const brief = { title, description, requirements, capability, input, files, outputFormat };
+  const followUp = async (): Promise<FollowUp> => ({
+    brief,
+    blobs,
+    budgetMicros: budgetMicros ?? Math.ceil((await attempt.offers()).mostMicros / 2),
+  });
   return {
     to: earlier ? `@${earlier.peerId}` : (order.to ?? null),
-    brief: {
-      title: order.title?.trim() || titleOf(description),
-      description,
-      requirements,
-      capability,
-      input,
-      files,
-      outputFormat,
-    },
+    brief,
     blobs,
     fileTexts: null,
-    follows: earlier && (await followOf(context, earlier, budgetMicros ?? earlier.budgetMicros)),
+    follows: earlier && (await followOf(context, earlier, await followUp())),
     label: order.label ?? null,
     budgetMicros,
     deadlineMs: deadline === undefined ? null : deadlineOf(deadline, context.world.nowMs()),
@@ -169,8 +166,15 @@ async function subcontractorsOf(attempt: Attempt): Promise<Subcontractors> {
   };
 }
 
-function withheld(error: unknown): never {
-  if (isForOutsiders(problemOf(error))) throw error;
+/** The usual remedy for a wrong field is a command's help or the admin API's description, and a runner has neither. */
+function withheld(error: unknown, { shape }: z.ZodObject): never {
+  const why = problemOf(error);
+  if (why.code === "value_missing" || why.code === "request_field_unknown")
+    throw new NodeError({
+      ...why,
+      advice: problem("task_tool_takes", { fields: Object.keys(shape).join(", ") || "-" }),
+    });
+  if (isForOutsiders(why)) throw error;
   throw new NodeError(problem(codeOf(error) === "insufficient_balance" ? "subtask_unfunded" : "subtask_not_placed"));
 }
 
@@ -184,7 +188,13 @@ export function taskTools(context: Context, attempt: Attempt | null): TaskTool[]
   ): TaskTool => ({
     ...head,
     input,
-    call: async (given, how = {}) => run(checkInput(shape, given) as z.infer<Shape>, how).catch(withheld),
+    async call(given, how = {}) {
+      try {
+        return await run(checkInput(shape, given) as z.infer<Shape>, how);
+      } catch (error) {
+        return withheld(error, shape);
+      }
+    },
   });
   const atWork = (): Attempt => attempt ?? fail("subtasks_not_allowed");
   const finished = async (subtask: Task, how: How): Promise<Subtask> =>

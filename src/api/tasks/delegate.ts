@@ -11,7 +11,7 @@ import { checkCustomer } from "../../customer/queries.js";
 import { boundTo } from "../../engine/customer/customers.js";
 import { delegate, type Order } from "../../engine/task/delegate.js";
 import { packFiles } from "../../file/files.js";
-import { resolvePeer } from "../../peer/queries.js";
+import { findPeer, resolvePeer } from "../../peer/queries.js";
 import { needsCapability } from "../../peer/traits.js";
 import { type Context, confinedOrder } from "../../runtime/context.js";
 import { withFileTexts } from "../../runtime/file-texts.js";
@@ -82,6 +82,7 @@ async function following(context: Context, order: Order, id: string): Promise<Or
   await context.store.read(async (db) => {
     if (given !== null && (await checkCustomer(db, given)) !== customerId)
       fail("task_of_other_customer", { id: taskId });
+    if (!(await findPeer(db, "id", peerId))) fail("followed_peer_gone", { id: taskId, peer });
     if (to !== null && (await resolvePeer(db, to, await boundTo(db, customerId))).id !== peerId)
       fail("followed_of_other_peer", { id: taskId, peer });
   });
@@ -90,15 +91,15 @@ async function following(context: Context, order: Order, id: string): Promise<Or
   // A guest takes no task without the input of its capability.
   const keepsInput = needsCapability(earlier.traits) && capability === earlier.brief.capability;
   const { followOf } = await import("../../runtime/history.js");
-  return {
+  const followUp: Order = {
     ...order,
     to: `@${peerId}`,
     brief: { ...brief, capability, input: brief.input ?? (keepsInput ? earlier.brief.input : null) },
     context: { ...order.context, customerId },
     // A reply must not get a customer around the owner's review.
     review: order.review || (customerId !== null && earlier.review),
-    follows: await followOf(context, earlier, order.budgetMicros),
   };
+  return { ...followUp, follows: await followOf(context, earlier, followUp) };
 }
 
 export async function orderOf(context: Context, given: Checked<typeof ORDER>): Promise<Order> {

@@ -7,7 +7,6 @@ import { finishByHand, takeNext } from "../../engine/task/work.js";
 import { supports } from "../../peer/traits.js";
 import type { Context } from "../../runtime/context.js";
 import { fitToPeer } from "../../runtime/jobs/runner-job.js";
-import { MAX_PROGRESS_LENGTH } from "../../task/progress.js";
 import { MAX_EXCHANGE_LENGTH } from "../../task/task.js";
 import type { TaskView } from "../../view/shapes/index.js";
 import { viewTask } from "../../view/task.js";
@@ -110,7 +109,7 @@ export const providerOperations = {
   /** Tells the requester of an incoming task how the work is going. It is shown at once where that can be, and never mailed. */
   "tasks.progress": operation({
     help: "taskProgress",
-    input: { ...INCOMING, text: words(MAX_PROGRESS_LENGTH) },
+    input: { ...INCOMING, text: words(MAX_EXCHANGE_LENGTH) },
     args: ["id", "text"],
     async run(context, { id, peer, round, text }) {
       const { key } = await readTask(context, id, { peer, role: "provider" });

@@ -27,12 +27,20 @@ export const subtaskProblems = {
       "请不要另行指定对方；或者不接续该任务，把之前的结果作为输入。",
     ],
   },
+  followed_peer_gone: {
+    message: ["Task {id} went to {peer}, which is no longer a peer.", "任务 {id} 由 {peer} 承接，但它已被移除。"],
+    remedy: [
+      "Add it again, or send another peer a new task, with the earlier result as input.",
+      "请重新添加它，或向其他对象发送新任务，并把之前的结果作为输入。",
+    ],
+  },
+  // Only its message reaches the requester.
   followed_unknown: {
     message: [
-      "The provider has no task {id} from this requester to follow.",
-      "承接方找不到该委托方的任务 {id}，无法接续。",
+      "The provider no longer has task {id}, or never had it. Follow this rejected task instead, and the whole conversation is sent along.",
+      "承接方没有任务 {id}，或已不再保留。请改为接续这个被拒绝的任务，整段对话会随之发送。",
     ],
-    remedy: ["Send it as a new task, with the earlier result as input.", "请作为新任务发送，并把之前的结果作为输入。"],
+    remedy: ["Nothing has been billed.", "本次没有产生费用。"],
   },
   subtasks_not_allowed: {
     message: ["The requester has not allowed subtasks for this task.", "委托方没有允许此任务转包。"],
@@ -94,6 +102,14 @@ export const subtaskProblems = {
     ],
     remedy: DO_IT_YOURSELF,
   },
+  subtask_unknown: {
+    message: ['This task has no subtask "{id}".', "此任务没有子任务“{id}”。"],
+    remedy: ["GET /subtasks, or list_subtasks, has their ids.", "它们的编号见 GET /subtasks 或 list_subtasks。"],
+  },
+  task_tool_takes: {
+    message: ["It takes these fields: {fields}.", "可用的字段：{fields}。"],
+    remedy: ["Mend the call, and make it again.", "请改正后重新调用。"],
+  },
   subtask_file_unknown: {
     message: ['Neither this task nor its subtasks have a file "{name}".', "此任务及其子任务都没有名为“{name}”的文件。"],
     remedy: [
@@ -141,6 +157,13 @@ export const subtaskProblems = {
     ],
     remedy: ["Try again later, or tell the provider's owner.", "请稍后再试，或告知承接方的主人。"],
   },
+  forward_budget: {
+    message: [
+      "The task was passed on with a budget of {budget}, since a forwarder can give only five sixths of yours.",
+      "任务转交时的预算为 {budget}，因为转发方至多只能给出你的预算的六分之五。",
+    ],
+    remedy: ["Nothing has been billed.", "本次没有产生费用。"],
+  },
   forward_unfunded: {
     message: [
       "This node has no funds, and it pays {peer} for each task before it is paid back.",
@@ -154,8 +177,8 @@ export const subtaskProblems = {
   },
   tree_missing: {
     message: [
-      "The bill passes on the cost of subtasks, but has none of their signed bills.",
-      "账单计入了子任务的费用，却没有附上它们的签名账单。",
+      "The bill passes on the cost of subtasks, but has no tree that its provider has signed.",
+      "账单计入了子任务的费用，却没有附上由承接方签名的费用树。",
     ],
     remedy: TREE_REMEDY,
   },

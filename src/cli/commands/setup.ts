@@ -64,6 +64,7 @@ async function setRunner(shell: Shell, options: object): Promise<void> {
   const allowances = { maxTokensWithoutBudget, maxTokensPerPeerPerDay, maxTokensPerDay, maxPeerBalance };
   await shell.print({ ...runner, ...allowances }, (screens) => [
     shell.say("runnerSet", { runner: screens.runnerName(runner) }),
+    runner.kind === "forward" && shell.say("forwardSet"),
     runner.metered && shell.say("meterOn"),
     "program" in runner && screens.reach(shell, runner.reach),
     screens.section(

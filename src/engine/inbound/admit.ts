@@ -10,7 +10,8 @@ import { answersRepeat, asks, pauseBeforeNextMs } from "../../message/delivery.j
 import type { TaskInbound } from "../../message/envelope.js";
 import { addMessage, deleteMessage, findMessage, latestOutgoing, updateMessage } from "../../message/queries.js";
 import type { IntakeResult } from "../../message/transport.js";
-import type { Message } from "../../message/types.js";
+import type { BillOnWire, Message } from "../../message/types.js";
+import { areLinked } from "../../peer/keys.js";
 import { supports } from "../../peer/traits.js";
 import { decideAsProvider } from "../../task/provider.js";
 import { keepFrom, saveTask } from "../../task/queries.js";
@@ -197,17 +198,24 @@ async function noteIds(unit: UnitOfWork, task: Task, { ids }: TaskInbound): Prom
   return reassess(unit, task, ids);
 }
 
+/** A tree counts only under the key that is pinned for its sender, or one that is linked to that by succession. */
+function vetted({ peer: { id, signingKey }, inbound }: Admission, bill: BillOnWire): BillOnWire {
+  if (!bill.signed || signingKey === null) return bill;
+  return areLinked(id, String(bill.signed.key), signingKey, inbound.succession) ? bill : { ...bill, signed: undefined };
+}
+
 /** The bill is taken first, so that a redo of the result voids it too. */
 async function decideOutcome(
   unit: UnitOfWork,
-  { rawMessage: { atMs, caller }, peer }: Admission,
+  admission: Admission,
   task: Task,
   message: Extract<Message, { type: "result" | "failure" }>,
 ): Promise<TaskDecision | Refusal> {
+  const [{ atMs, caller }, { peer }] = [admission.rawMessage, admission];
   const flaw = message.type === "result" ? excessOf(message.result.files, await unit.settings()) : null;
   const kept = flaw && message.type === "result" ? { ...message, result: { ...message.result, files: [] } } : message;
   const event = { ...kept, flaw, attempt: caller?.attempt, review: await wantsReview(unit, peer, task) };
-  const bill = message.bill && receiveBill(task.bill, message.bill, atMs);
+  const bill = message.bill && receiveBill(task.bill, vetted(admission, message.bill), atMs);
   if (!bill || "refused" in bill) return decideAsRequester(task, event, atMs);
   const outcome = decideAsRequester({ ...task, bill: bill.bill }, event, atMs);
   // The outcome is too late or known already, but its bill is new and needs an answer.
@@ -243,7 +251,7 @@ async function decide(
     case "redo":
       return decideAsProvider(task, message, atMs);
     case "bill":
-      return ofBill(receiveBill(task.bill, message.bill, atMs));
+      return ofBill(receiveBill(task.bill, vetted(admission, message.bill), atMs));
     case "withdrawal":
       return ofBill(receiveWithdrawal(task.bill, message.reason, supports(task.traits, "voidsBills")));
     case "approval":

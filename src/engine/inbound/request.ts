@@ -12,11 +12,10 @@ import type { Message, Request } from "../../message/types.js";
 import { supports } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { formerPrices, readCapabilities, readIdentity } from "../../settings/queries.js";
-import { hasComeBack } from "../../task/chain.js";
 import { decideAsProvider, openAsProvider } from "../../task/provider.js";
-import { askedInThread, findTask } from "../../task/queries.js";
+import { askedInThread, findTask, getTask } from "../../task/queries.js";
 import { hasBrief, requestDigest } from "../../task/repeat.js";
-import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, NO_CONTEXT, newTask } from "../../task/task.js";
+import { closesAtMs, DEFAULT_DURATION_MS, deadlineOfExpiry, isKeptOut, NO_CONTEXT, newTask } from "../../task/task.js";
 import type { Brief, Followed, Refusal, Task, TaskError, Terms } from "../../task/types.js";
 import { wasEarnedBefore } from "../../workspace/queries.js";
 import { whyExhausted } from "../money/allowance.js";
@@ -155,24 +154,29 @@ export async function isRepeatOf(unit: UnitOfWork, task: Task, request: Request)
  * The task that a request follows, among those of the same requester alone. One that names only its conversation follows
  * the task there that it refers to, or else the latest.
  */
-async function followedBy(
-  unit: UnitOfWork,
-  { inbound, peer }: FromPeer,
-  request: Request,
-): Promise<Followed | undefined> {
-  if (request.follows !== undefined) {
-    const earlier = await findTask(unit.db, { role: "provider", peerId: peer.id, taskId: request.follows });
-    return earlier ? { key: earlier.key, taskId: earlier.taskId } : undefined;
-  }
-  if (!inbound.ids?.threadId || inbound.isFirstInThread) return undefined;
-  const thread = await askedInThread(unit.db, peer.id, inbound.ids.threadId);
-  return thread.find(({ taskId }) => request.context?.relatedTasks.includes(taskId)) ?? thread[0];
+async function earlierTask({ db }: UnitOfWork, { inbound, peer }: FromPeer, request: Request): Promise<Task | null> {
+  if (request.follows !== undefined)
+    return findTask(db, { role: "provider", peerId: peer.id, taskId: request.follows });
+  if (!inbound.ids?.threadId || inbound.isFirstInThread) return null;
+  const thread = await askedInThread(db, peer.id, inbound.ids.threadId);
+  const found = thread.find(({ taskId }) => request.context?.relatedTasks.includes(taskId)) ?? thread[0];
+  return found ? getTask(db, found.key) : null;
 }
 
-/** Why a task's links to other tasks rule it out. */
-async function whyUnlinked(unit: UnitOfWork, { follows }: Request, terms: Terms): Promise<Problem | null> {
-  if (follows !== undefined && !terms.follows) return problem("followed_unknown", { id: follows });
-  const isCycle = terms.chain && hasComeBack(terms.chain, (await readIdentity(unit.db)).agentId);
+/** A task that the owner has not let in must not reach the runner as history, so it is passed over. */
+function linkTo(earlier: Task): Followed | undefined {
+  return isKeptOut(earlier) ? earlier.follows : { key: earlier.key, taskId: earlier.taskId };
+}
+
+/** Why a task's links to other tasks rule it out. A requester that names the earlier task has its own copy to send. */
+async function whyUnlinked(
+  unit: UnitOfWork,
+  { follows, chain }: Request,
+  earlier: Task | null,
+): Promise<Problem | null> {
+  if (follows !== undefined && (!earlier || earlier.bodiesDroppedAtMs !== undefined))
+    return problem("followed_unknown", { id: follows });
+  const isCycle = chain?.ancestors.includes((await readIdentity(unit.db)).agentId);
   return isCycle ? problem("subtask_cycle", { peer: (await unit.settings()).name }) : null;
 }
 
@@ -198,17 +202,18 @@ export async function takeRequest(
   const { capability, error } = await matchBrief(unit, request.brief);
   const { price, fault: stale } = await priceFor(unit, request, rawMessage.atMs);
   const excess = excessOf(request.brief.files, settings);
+  const earlier = await earlierTask(unit, admission, request);
   const terms: Terms = {
     ...termsOf(unit, admission, request, key, price),
     brief: explained(excess ? { ...request.brief, files: [] } : request.brief, capability),
     outputSchema: capability?.outputSchema ?? null,
     digest: digestOf(request),
-    follows: await followedBy(unit, admission, request),
+    follows: earlier ? linkTo(earlier) : undefined,
   };
   if (!excess) await addBlobs(unit.db, key, inbound.blobs);
   if (stale && supports(peer.traits, "followsCards")) await introduce(unit, peer);
   const reason =
-    stale ?? excess ?? (await whyUnlinked(unit, request, terms)) ?? (await whyExhausted(unit.db, terms, unit.nowMs));
+    stale ?? excess ?? (await whyUnlinked(unit, request, earlier)) ?? (await whyExhausted(unit.db, terms, unit.nowMs));
   const askOwner = !error && !reason && !vouched && (settings.confirmBeforeTaking || peer.trustLevel === "ask");
   const opened = openAsProvider(terms, askOwner);
   const stored = await advance(unit, null, { ...opened, task: { ...opened.task, ...inbound.ids } });

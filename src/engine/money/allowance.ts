@@ -23,6 +23,8 @@ interface Limit {
   left: number;
   /** Of that, what other work under way may yet take. */
   reserved: number;
+  /** Of that, what tasks that have hired may yet take. They can wait for days. */
+  lasting: number;
   why: Problem;
 }
 
@@ -36,18 +38,19 @@ export interface Allowance {
 }
 
 /** `hiredTokens` is what has been paid for its subtasks, as tokens. */
-type Spender = Terms & Pick<Task, "spent"> & { hiredTokens?: number };
+type Spender = Terms & Pick<Task, "spent" | "subtaskCount"> & { hiredTokens?: number };
 type Tokens = { peerId: string; tokens: number }[];
 
 /** In tokens at the task's price. */
-async function creditFor(db: Db, task: Terms, maxPeerBalance: number): Promise<number | null> {
+async function creditFor(db: Db, task: Spender, maxPeerBalance: number): Promise<number | null> {
   if (!supports(task.traits, "bills")) return null;
   // A payment moves its amount from what is owed to what is earned. Queries run in this order, so none counts twice.
   const [earnedMicros, owedMicros] = await Promise.all([netEarnedFrom(db, task.peerId), owedBy(db, task.peerId)]);
-  return tokensWithin(Math.max(toMicros(maxPeerBalance) - earnedMicros - owedMicros, 0), ownPrice(task));
+  const tokens = tokensWithin(Math.max(toMicros(maxPeerBalance) - earnedMicros - owedMicros, 0), ownPrice(task));
+  return tokens && tokens - (task.hiredTokens ?? 0);
 }
 
-async function limitsOf(db: Db, task: Terms, nowMs: number, countsReserved: boolean): Promise<Limit[]> {
+async function limitsOf(db: Db, task: Spender, nowMs: number, countsReserved: boolean): Promise<Limit[]> {
   const settings = await readSettings(db);
   const [used, credit, reserved] = await Promise.all([
     usageOfDay(db, nowMs),
@@ -56,20 +59,25 @@ async function limitsOf(db: Db, task: Terms, nowMs: number, countsReserved: bool
   ]);
   const sum = (rows: Tokens, peerId?: string): number =>
     rows.reduce((total, row) => ((peerId ?? row.peerId) === row.peerId ? total + row.tokens : total), 0);
+  const ofHirers = reserved.filter(({ isHiring }) => isHiring);
+  const taken = (peerId?: string): Pick<Limit, "reserved" | "lasting"> => ({
+    reserved: sum(reserved, peerId),
+    lasting: sum(ofHirers, peerId),
+  });
   return [
     {
       left: settings.maxTokensPerPeerPerDay - sum(used, task.peerId),
-      reserved: sum(reserved, task.peerId),
+      ...taken(task.peerId),
       why: problem("allowance_peer_day", { limit: settings.maxTokensPerPeerPerDay }),
     },
     {
       left: settings.maxTokensPerDay - sum(used),
-      reserved: sum(reserved),
+      ...taken(),
       why: problem("allowance_day", { limit: settings.maxTokensPerDay }),
     },
     {
       left: credit ?? Number.POSITIVE_INFINITY,
-      reserved: sum(reserved, task.peerId),
+      ...taken(task.peerId),
       why: problem("allowance_balance", { limit: settings.maxPeerBalance }),
     },
   ];
@@ -79,16 +87,28 @@ function unreserved(limits: Limit[]): number {
   return Math.min(...limits.map(({ left, reserved }) => left - reserved));
 }
 
-async function allowanceWithin(db: Db, task: Spender, limits: Limit[]): Promise<Allowance> {
-  const inAll = tokensWithin(task.budgetMicros, ownPrice(task)) ?? (await readSettings(db)).maxTokensWithoutBudget;
-  const paidFor = inAll - (task.spent?.tokenCount ?? 0) - (task.hiredTokens ?? 0);
-  const least = limits.reduce((one, other) => (other.left < one.left ? other : one));
-  const maxTokens = Math.max(Math.min(paidFor, least.left), 0);
+function within(limits: Limit[], paidFor: number, leftOf: (limit: Limit) => number): Allowance {
+  const least = limits.reduce((one, other) => (leftOf(other) < leftOf(one) ? other : one));
+  const maxTokens = Math.max(Math.min(paidFor, leftOf(least)), 0);
   return {
     maxTokens,
-    tightest: least.left < paidFor ? least.why : null,
+    tightest: leftOf(least) < paidFor ? least.why : null,
     spareTokens: maxTokens > 0 ? unreserved(limits) - maxTokens : 0,
   };
+}
+
+/**
+ * A task waits for what hirers have reserved only if the rest is too little for an ordinary task. One that is in a chain
+ * never does, since those hirers may be waiting for it.
+ */
+async function allowanceWithin(db: Db, task: Spender, limits: Limit[]): Promise<Allowance> {
+  const { maxTokensWithoutBudget } = await readSettings(db);
+  const inAll = tokensWithin(task.budgetMicros, ownPrice(task)) ?? maxTokensWithoutBudget;
+  const paidFor = inAll - (task.spent?.tokenCount ?? 0) - (task.hiredTokens ?? 0);
+  const besideHirers = within(limits, paidFor, ({ left, lasting }) => left - lasting);
+  const isInChain = task.subtaskCount || task.chain?.parentReference !== undefined;
+  if (isInChain || besideHirers.maxTokens >= maxTokensWithoutBudget) return besideHirers;
+  return within(limits, paidFor, ({ left }) => left);
 }
 
 export async function allowanceFor(db: Db, task: Spender, nowMs: number): Promise<Allowance> {

@@ -64,15 +64,12 @@ async function withSignature(unit: UnitOfWork, { chain }: Task, bill: Bill, hire
   return { ...bill, signed: signBill(bill.lines, chain, hired, { agentId, agentName, publicKey, privateKey }) };
 }
 
+const withoutProof = (hired: Hired[]): Hired[] => hired.map(({ signed: _, ...rest }) => rest);
+
 /** A revision lists the same subtasks. One that passes nothing on lists them without their bills. */
 export function signRevision(unit: UnitOfWork, task: Task, bill: Bill, earlier: Bill): Promise<Bill> {
   const hired = hiredIn(earlier.signed);
-  return withSignature(
-    unit,
-    task,
-    bill,
-    bill.lines.subcontracted ? hired : hired.map(({ signed: _, ...rest }) => rest),
-  );
+  return withSignature(unit, task, bill, bill.lines.subcontracted ? hired : withoutProof(hired));
 }
 
 /**
@@ -87,12 +84,12 @@ export async function billFor(unit: UnitOfWork, task: Task, usage: Usage): Promi
       const paidMicros = bill?.paidMicros ?? 0;
       return { agentName, paidMicros, signed: bill?.status === "approved" ? bill.signed : undefined };
     });
-  const hired = task.chain ? keepProvable(all, task.chain.reference) : [];
+  const hired = task.chain ? keepProvable(all, task.chain) : [];
   const provenMicros = subcontractedMicros(hired);
   const lines = passingOn(calculateBill(usage, price), provenMicros, paidFor(subtasks) - provenMicros);
   // Work that counts its own tokens may have gone on as if it had hired nobody.
   const isOver = paidFor(subtasks) > 0 && toMicros(lines.totalAmount ?? 0) > (task.budgetMicros ?? Infinity);
   const within = (isOver && reworked({ lines }, { mostMicros: task.budgetMicros ?? 0 })) || lines;
-  const listed = within.subcontracted === lines.subcontracted ? hired : hired.map(({ signed: _, ...rest }) => rest);
+  const listed = within.subcontracted === lines.subcontracted ? hired : withoutProof(hired);
   return withSignature(unit, task, newBill(within, unit.nowMs), listed);
 }

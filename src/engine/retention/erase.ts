@@ -57,6 +57,7 @@ function emptiedTask(task: Task, nowMs: number): Task {
     metadata: null,
     report: undefined,
     follows: task.follows && { ...task.follows, text: undefined },
+    subtaskOf: task.subtaskOf && { ...task.subtaskOf, label: null },
     exchanges: task.exchanges.map(({ answer }) => ({ question: "", answer: answer && "" })),
     redos: task.redos.map(({ reason, atMs }) => ({ reason: emptied(reason), atMs, result: null })),
     ...(task.record && { record: {} }),

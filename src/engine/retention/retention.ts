@@ -10,7 +10,7 @@ import { eraseQuotes } from "../../feed/webhook/queries.js";
 import { countMessages, eraseStrays } from "../../message/queries.js";
 import { fact } from "../../store/facts.js";
 import { forgetReplies } from "../../store/replies.js";
-import { listStale, stateOf } from "../../task/queries.js";
+import { getTask, listStale } from "../../task/queries.js";
 import { expiresAtMs, hasEnded, needsHold } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { getRun } from "../../workflow/queries.js";
@@ -26,7 +26,9 @@ async function isNeeded(unit: UnitOfWork, task: Task): Promise<boolean> {
   const taskKey = task.key;
   // A step's result goes when its run's bodies do.
   if (task.step && (await getRun(unit.db, task.step.runId)).bodiesDroppedAtMs === null) return true;
-  if (task.subtaskOf && !hasEnded(await stateOf(unit.db, task.subtaskOf.key))) return true;
+  // A parent that is unpaid may be redone, and then finds its subtasks again.
+  const parent = task.subtaskOf && (await getTask(unit.db, task.subtaskOf.key));
+  if (parent && (!hasEnded(parent) || isOpen(parent.bill))) return true;
   // A requester that has not paid may not have our outcome, and can ask for it until its messages expire.
   const mayBeAsked = task.role === "provider" && task.bill?.status !== "approved" && unit.nowMs < expiresAtMs(task);
   if (mayBeAsked || (task.isCancelling && unit.nowMs < expiresAtMs(task))) return true;

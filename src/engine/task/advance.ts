@@ -21,7 +21,9 @@ import { decideAsRequester, type RequesterEvent, takeSlot } from "../../task/req
 import {
   closesAtMs,
   hasEnded,
+  isAtWork,
   isFollowed,
+  isHiring,
   isInReview,
   isPolledByPeer,
   needsHold,
@@ -95,9 +97,13 @@ export async function advance(unit: UnitOfWork, before: Task | null, decided: Ta
   if (hasMoved) await lockScarceSlots(unit, proposed.task.peerId);
   const decision = await joinQueue(unit, before, await judgeBill(unit, await signAgain(unit, before, proposed)));
   const { send, notes } = decision;
-  const updatedAtMs = notes.length > 0 ? unit.nowMs : decision.task.updatedAtMs;
-  const isAtWork = decision.task.status === "running" && decision.task.waitingFor === null;
-  const task: Task = { ...decision.task, updatedAtMs, isDormant: false, ...(!isAtWork && { reservedTokens: 0 }) };
+  // A report is no change. If it were, an agent that says something new at each look would be looked at without a pause.
+  const isNews = notes.some(({ name }) => name !== "progress");
+  const isReport = !isNews && before !== null && decision.task.report !== before.report;
+  const updatedAtMs = isNews ? unit.nowMs : decision.task.updatedAtMs;
+  // Subtasks go on while their parent waits for an answer.
+  const mayUseTokens = isAtWork(decision.task) || isHiring(decision.task);
+  const task: Task = { ...decision.task, updatedAtMs, isDormant: false, ...(!mayUseTokens && { reservedTokens: 0 }) };
   await saveTask(unit.db, task, before);
   unit.savedTasks.set(task.key, task);
   if (before?.slot && hasMoved) await slotChanges.add(unit.db, { peerId: before.peerId, hasTaken: false });
@@ -108,7 +114,7 @@ export async function advance(unit: UnitOfWork, before: Task | null, decided: Ta
   if (send && isPolledByPeer(task)) await offerToPoller(unit, task, send);
   else if (send) await enqueue(unit, task.peerId, task, task.round > 1 ? { ...send, round: task.round } : send);
   const asking = await syncApprovals(unit, before, task);
-  await scheduleJobs(unit, before, task, asking);
+  if (!isReport) await scheduleJobs(unit, before, task, asking);
   if (task.step) unit.changedTasks.set(task.key, { task, isAsking: asking });
   if (before && !hasEnded(before) && hasEnded(task)) await cancelSubtasks(unit, task);
   if (before?.slot === "taken" && (hasMoved || task.slot !== "taken")) await fillSlots(unit, before.peerId);

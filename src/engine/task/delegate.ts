@@ -3,6 +3,7 @@
 import { fail, NodeError } from "../../base/error.js";
 import { asText } from "../../base/json/json.js";
 import { inDigits } from "../../billing/amount.js";
+import { below } from "../../billing/tree.js";
 import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { deleteEventsOf } from "../../feed/queries.js";
@@ -80,7 +81,7 @@ async function chainFor(unit: UnitOfWork, taskId: string, { parentChain: above }
   return {
     ancestors: [...(above?.ancestors ?? []), agentId],
     reference: referenceOf(agentId, taskId),
-    ...(above && { parentReference: above.reference }),
+    ...(above && below(above)),
     maxDepth: above?.maxDepth ?? maxSubtaskDepth,
   };
 }

@@ -1,6 +1,6 @@
 // A task's runner hires other agents. Each subtask is an ordinary task of ours, within its parent's budget and deadline.
 
-import { codeOf, fail, NodeError } from "../../base/error.js";
+import { codeOf, fail } from "../../base/error.js";
 import { formatMicros } from "../../billing/amount.js";
 import { availableFunds } from "../../billing/ledger.js";
 import { budgetHeldBy } from "../../billing/price.js";
@@ -9,12 +9,12 @@ import { takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
-import { readIdentity, readSettings } from "../../settings/queries.js";
+import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
-import { chainOf, MAX_SUBTASKS, subtaskDeadlineMs, whyNotInChain } from "../../task/chain.js";
+import { chainOf, isAncestor, MAX_SUBTASKS, mayGoDeeper, subtaskDeadlineMs } from "../../task/chain.js";
 import { getTask, subtasksOf } from "../../task/queries.js";
 import { requestDigest } from "../../task/repeat.js";
-import { hasEnded, NO_CONTEXT } from "../../task/task.js";
+import { hasEnded, isAtWork, NO_CONTEXT } from "../../task/task.js";
 import type { Chain, Task } from "../../task/types.js";
 import { committedTo, exchangePrice, roomForSubtasks, type Spending } from "../money/subcontract.js";
 import type { UnitOfWork } from "../unit.js";
@@ -42,12 +42,11 @@ export interface Hiring extends Pick<Order, "to" | "brief" | "blobs" | "fileText
 /** Work that has been cancelled, or replaced by another attempt, can spend nothing more. */
 export async function taskAtWork(db: Db, { key, attempt }: AttemptId): Promise<Task> {
   const task = await getTask(db, key);
-  return task.status === "running" && task.waitingFor === null && task.attempt === attempt ? task : fail("task_ended");
+  return isAtWork(task) && task.attempt === attempt ? task : fail("task_ended");
 }
 
-async function placeInChain(db: Db, parent: Task): Promise<{ chain: Chain; ownId: string }> {
-  const [{ maxSubtaskDepth }, { agentId }] = [await readSettings(db), await readIdentity(db)];
-  return { chain: chainOf(parent, maxSubtaskDepth), ownId: agentId };
+async function placeInChain(db: Db, parent: Task): Promise<Chain> {
+  return chainOf(parent, (await readSettings(db)).maxSubtaskDepth);
 }
 
 const isSubcontractor = ({ subcontract }: Peer): boolean => subcontract === true;
@@ -55,9 +54,9 @@ const isSubcontractor = ({ subcontract }: Peer): boolean => subcontract === true
 /** The peers that this task's runner could hire now. */
 export async function hireableFor(db: Db, parent: Task): Promise<Peer[]> {
   if (!parent.allowsSubtasks) return [];
-  const { chain, ownId } = await placeInChain(db, parent);
+  const chain = await placeInChain(db, parent);
   const peers = (await listPeers(db)).reverse().filter(isSubcontractor).filter(takesTasks);
-  return peers.filter((peer) => !whyNotInChain(parent, chain, ownId, peer));
+  return peers.filter((peer) => mayGoDeeper(chain) && !isAncestor(parent, chain, peer));
 }
 
 /** The runner learns of no peer but those that it may hire. */
@@ -79,7 +78,12 @@ async function chooseSubcontractor(unit: UnitOfWork, parent: Task, { brief }: Hi
   return peer;
 }
 
-/** A budget that nobody has named is also kept within the node's funds, if it has any. */
+/** A budget that nobody has named is lowered until the node's funds cover it, in steps too coarse to give those away. */
+async function withinFunds(db: Db, usualMicros: Micros): Promise<Micros> {
+  const fundedMicros = budgetHeldBy(await availableFunds(db));
+  return [1, 2, 4, 8].map((part) => Math.ceil(usualMicros / part)).find((each) => each <= fundedMicros) ?? usualMicros;
+}
+
 async function budgetFor(
   db: Db,
   { traits }: Peer,
@@ -89,8 +93,7 @@ async function budgetFor(
   if (!supports(traits, "bills")) return 0;
   const mostMicros = budgetHeldBy(roomMicros);
   const usualMicros = wanted === "all" ? mostMicros : Math.ceil(mostMicros / 2);
-  const budgetMicros =
-    typeof wanted === "number" ? wanted : Math.min(usualMicros, budgetHeldBy(await availableFunds(db)) || usualMicros);
+  const budgetMicros = typeof wanted === "number" ? wanted : await withinFunds(db, usualMicros);
   const fits = budgetMicros > 0 && budgetMicros <= mostMicros;
   return fits ? budgetMicros : fail("subtask_over_budget", { most: formatMicros(mostMicros) });
 }
@@ -103,16 +106,16 @@ export async function hire(unit: UnitOfWork, at: AttemptId, spending: Spending, 
   const { db, nowMs } = unit;
   const parent = await taskAtWork(db, at);
   if (!parent.allowsSubtasks && !hiring.isForwarded) fail("subtasks_not_allowed");
+  if (!hiring.brief.description && hiring.brief.capability === null) fail("value_missing", { name: "description" });
   const [named, subtasks] = [await namedSubcontractor(db, hiring), await subtasksOf(db, parent)];
   const digest = requestDigest([named?.id, hiring.brief, hiring.label, hiring.follows?.key]);
   const earlier = subtasks.findLast(({ subtaskOf }) => subtaskOf?.digest === digest);
   if (earlier && (earlier.status === "completed" || !hasEnded(earlier))) return earlier;
   if (subtasks.length >= MAX_SUBTASKS) fail("subtasks_too_many", { limit: MAX_SUBTASKS });
-  const { chain, ownId } = await placeInChain(db, parent);
-  if (chain.ancestors.length > chain.maxDepth) fail("subtask_too_deep", { limit: chain.maxDepth });
+  const chain = await placeInChain(db, parent);
+  if (!mayGoDeeper(chain)) fail("subtask_too_deep", { limit: chain.maxDepth });
   const peer = named ?? (await chooseSubcontractor(unit, parent, hiring));
-  const bar = whyNotInChain(parent, chain, ownId, peer);
-  if (bar) throw new NodeError(bar);
+  if (isAncestor(parent, chain, peer)) fail("subtask_cycle", { peer: peer.name });
   const latestMs = subtaskDeadlineMs(parent, nowMs);
   const { key, taskId, peerId } = parent;
   const subtask = await delegate(unit, {

@@ -14,7 +14,7 @@ import { supports } from "../../peer/traits.js";
 import { readRunners, runnerFor } from "../../settings/queries.js";
 import type { ProviderEvent } from "../../task/provider.js";
 import { eachTask, getTask, saveTask, subtasksOf } from "../../task/queries.js";
-import { checkResult, hasEnded, mayRedo } from "../../task/task.js";
+import { checkResult, hasEnded, isAtWork, isHiring, mayRedo } from "../../task/task.js";
 import type { DataAccess, Refusal, Task, WorkOutcome } from "../../task/types.js";
 import { type Allowance, allowanceFor, exhausted, keepWithinAllowance, ownPrice } from "../money/allowance.js";
 import { billFor, committedTo, exchangePrice, paidFor, tokensBeside } from "../money/subcontract.js";
@@ -78,7 +78,8 @@ async function startAttempt(
   reserves: boolean,
 ): Promise<Assignment | null> {
   const { ceilingTokens, subtasks } = allowance;
-  const reason = exhausted(allowance);
+  // What it has bought may be all that it needs.
+  const reason = subtasks.length === 0 ? exhausted(allowance) : null;
   const reservedTokens = reserves ? allowance.maxTokens : 0;
   const event: ProviderEvent = reason ? { type: "rejected", reason } : { type: "started", reservedTokens };
   const task = await applyAsProvider(unit, stored, event);
@@ -110,7 +111,7 @@ export async function startTask(unit: UnitOfWork, task: Task): Promise<Assignmen
   const allowance = await allowanceOf(unit, task);
   if (allowance.spareTokens >= 0) return startAttempt(unit, task, allowance, true);
   // An attempt that died with the node left its reservation, and two such would wait for each other.
-  if (task.reservedTokens > 0) await saveTask(unit.db, { ...task, reservedTokens: 0 }, task);
+  if (task.reservedTokens > 0 && !isHiring(task)) await saveTask(unit.db, { ...task, reservedTokens: 0 }, task);
   return "wait";
 }
 
@@ -164,6 +165,7 @@ async function sizeFault(unit: UnitOfWork, task: Task, outcome: WorkOutcome): Pr
       : [words("error" in outcome ? outcome.error.message : "reject" in outcome ? outcome.reject : "")];
   const { files } = packFiles("files" in outcome ? outcome.files : []);
   const isSealed = Boolean((await findPeer(unit.db, "id", task.peerId))?.sealingKey);
+  for (const { bill } of await subtasksOf(unit.db, task)) texts.push(JSON.stringify(bill?.signed ?? "", null, 2));
   const fits = fitsOnWire({ texts, fileBytes: bytesIn(files), isSealed }, settings);
   return excessOf(files, settings) ?? (fits ? null : problem("too_large", { limit: settings.maxMessageBytes }));
 }
@@ -219,9 +221,8 @@ export async function finishWork(
   if (task.attempt !== attempt) return false;
   // Work that was cancelled or ran late has cost its tokens too.
   const isCutOff = task.status === "cancelled" || task.status === "timeout";
-  const isAtWork = task.status === "running" && task.waitingFor === null;
-  if (isCutOff || isAtWork) await countUsage(unit, task, outcome, booked);
-  if (!isAtWork) return false;
+  if (isCutOff || isAtWork(task)) await countUsage(unit, task, outcome, booked);
+  if (!isAtWork(task)) return false;
   // A result in the wrong format is worth sending while its requester can still ask for it to be redone.
   const misfit = "result" in outcome && !mayRedo(task) ? checkResult(task, outcome.result) : null;
   const flaw = (await sizeFault(unit, task, outcome)) ?? misfit;

@@ -20,7 +20,7 @@ const STATUSES: Partial<Record<ProblemCode, number>> = {
   subtasks_not_allowed: 403,
   not_a_subcontractor: 403,
   task_route_unknown: 404,
-  task_unknown: 404,
+  subtask_unknown: 404,
   too_large: 413,
 };
 

@@ -17,7 +17,7 @@ import type { Peer } from "../../peer/types.js";
 import type { RunControl } from "../../runner/tools.js";
 import type { Store } from "../../store/store.js";
 import { getTask, subtasksOf } from "../../task/queries.js";
-import { hasEnded, needsHold } from "../../task/task.js";
+import { hasEnded, isInReview, needsHold } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { withFileTexts } from "../file-texts.js";
 import { Reporter } from "../reporter.js";
@@ -40,7 +40,8 @@ export interface Surroundings {
 /** It needs its hirer, or has nothing more to come. */
 function isAtRest(subtask: Task, nowMs: number): boolean {
   const { bill, result, deadlineMs } = subtask;
-  if (!hasEnded(subtask)) return subtask.waitingFor === "input";
+  // A result that waits for the owner's review outlasts its deadline.
+  if (!hasEnded(subtask)) return subtask.waitingFor === "input" || (isInReview(subtask) && nowMs >= deadlineMs);
   if (!result || nowMs >= deadlineMs) return true;
   return bill ? bill.status !== "pending" : !needsHold(subtask, nowMs) || nowMs >= result.atMs + LATE_BILL_MS;
 }

@@ -1,12 +1,12 @@
 // The runner that does no work: it passes each task on to one peer, and brings back its questions, progress and result.
 
 import { inWords, type Problem, type ProblemCode, problem, problemOf } from "../../base/error.js";
+import { formatMicros } from "../../billing/amount.js";
 import { answerQuestion } from "../../engine/task/steer.js";
 import type { Hiring } from "../../engine/task/subtasks.js";
 import { packFiles } from "../../file/files.js";
 import { readFiles } from "../../file/queries.js";
 import { findPeer } from "../../peer/queries.js";
-import { DEFAULTS } from "../../settings/table.js";
 import type { ForwardConfig } from "../../settings/types.js";
 import { getTask, subtasksOf } from "../../task/queries.js";
 import type { Task, WorkOutcome } from "../../task/types.js";
@@ -45,20 +45,22 @@ async function hiringFor(
   const [{ store }, { task }] = [context, attempt];
   const [earlier, redo] = [await earlierSubtask(context, attempt, peerId), task.redos.at(-1)];
   const offered = (await store.read((db) => findPeer(db, "id", peerId)))?.capabilities ?? [];
-  const history =
-    !earlier && task.follows && (await historyInWords(context, task.follows.key, DEFAULTS.maxTokensWithoutBudget));
   const sentBack = redo && `Your result for this was sent back to be redone: ${inWords(redo.reason, "en")}`;
   const { description, title, capability } = task.brief;
+  const brief = {
+    ...task.brief,
+    description: [description || title, sentBack].filter(Boolean).join("\n\n"),
+    capability: offered.some(({ id }) => id === capability) ? capability : null,
+  };
+  const { blobs } = packFiles(await store.read((db) => readFiles(db, task.key, task.brief.files)));
+  const followUp = { brief, blobs, budgetMicros: (await attempt.offers()).mostMicros };
+  const history = !earlier && task.follows && (await historyInWords(context, task.follows.key, peerId, followUp));
   return {
     to: `@${peerId}`,
-    brief: {
-      ...task.brief,
-      description: [history, description || title, sentBack].filter(Boolean).join("\n\n"),
-      capability: offered.some(({ id }) => id === capability) ? capability : null,
-    },
-    blobs: packFiles(await store.read((db) => readFiles(db, task.key, task.brief.files))).blobs,
+    brief: history ? { ...brief, description: `${history.text}\n\n${brief.description}` } : brief,
+    blobs,
     fileTexts: null,
-    follows: earlier && (await followOf(context, earlier, task.budgetMicros)),
+    follows: earlier && (await followOf(context, earlier, followUp)),
     label,
     budgetMicros: "all",
     deadlineMs: null,
@@ -72,17 +74,22 @@ function refusal(cause: Problem): WorkOutcome {
   return { error: { code: "INTERNAL_ERROR", message: problem("forward_failed"), retryable: false }, cause };
 }
 
-async function outcomeOf({ store }: Context, { key, status, result, error }: Task): Promise<WorkOutcome> {
+async function outcomeOf({ store }: Context, parent: Task, subtask: Task): Promise<WorkOutcome> {
+  const { key, status, result, error, budgetMicros } = subtask;
   if (status === "completed" && result) {
     const { files, atMs: _atMs, ...words } = result;
     const usage = { tokenCount: 0, estimated: false };
     return { result: words, files: await store.read((db) => readFiles(db, key, files)), usage };
   }
-  const { code = "FAILED", message: why = "" } = error ?? {};
+  const { code = "FAILED", message: why = problem("forward_failed") } = error ?? {};
   // The peer's own words go back. Ours may name its address.
   const isBare = typeof why === "string" || Object.keys(why.blanks).length === 0;
   const [message, cause] = isBare ? [why] : [problem("forward_failed"), why];
-  return status === "rejected" ? { reject: message, cause } : { error: { code, message, retryable: false }, cause };
+  if (status !== "rejected") return { error: { code, message, retryable: false }, cause };
+  // The peer may name a budget that would do, and that is not the one which the requester must give.
+  const mayNameBudget = typeof why === "string" && /\d/.test(why) && parent.budgetMicros !== null && budgetMicros;
+  if (!mayNameBudget) return { reject: message, cause };
+  return { reject: `${why} ${inWords(problem("forward_budget", { budget: formatMicros(budgetMicros) }), "en")}` };
 }
 
 /** The requester's answer to the subtask's open question, if it has given one that we have yet to pass on. */
@@ -103,7 +110,7 @@ async function passOn(context: Context, attempt: Attempt, config: ForwardConfig)
   for (;;) {
     subtask = await attempt.waitFor(subtask, undefined, attempt.report);
     const { key, waitingFor, exchanges } = subtask;
-    if (waitingFor !== "input") return outcomeOf(context, subtask);
+    if (waitingFor !== "input") return outcomeOf(context, attempt.task, subtask);
     const question = exchanges.at(-1)?.question ?? "";
     const answer = await answerFor(attempt, question);
     if (answer === null) return { question };

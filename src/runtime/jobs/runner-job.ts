@@ -7,12 +7,11 @@ import { filesAsText, packFiles } from "../../file/files.js";
 import { type ParserOptions, textsOf } from "../../file/text.js";
 import type { GivenFile } from "../../file/types.js";
 import { supports } from "../../peer/traits.js";
-import { type RunnerJob, textOf } from "../../runner/runner.js";
-import { estimateTokens } from "../../runner/tokens.js";
+import type { RunnerJob } from "../../runner/runner.js";
 import { MAX_QUESTIONS } from "../../task/task.js";
 import type { Task, WorkOutcome } from "../../task/types.js";
 import type { Context } from "../context.js";
-import { HISTORY_SHARE, readHistory, withTexts } from "../history.js";
+import { readHistory, withTexts } from "../history.js";
 
 /** A host takes only so much in an outcome's metadata, where the notes go. */
 const MAX_NOTED_LENGTH = 40_000;
@@ -50,12 +49,7 @@ export async function jobOf(
     deadline: iso(deadlineMs),
     maxTokens,
   };
-  if (!task.follows) return job;
-  const ownTokens = await estimateTokens([textOf(job), ...filesAsText(job.files)].join());
-  return {
-    ...job,
-    history: await readHistory(node, task.follows.key, (maxTokens - ownTokens) * HISTORY_SHARE, reading),
-  };
+  return task.follows ? { ...job, history: await readHistory(node, task.follows.key, job, reading) } : job;
 }
 
 /**

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { inWords } from "../../../base/error.js";
 import { isObject, type Json, type JsonObject } from "../../../base/json/json.js";
+import { ID } from "../../../base/names.js";
 import { shaped } from "../../../base/schema/shape.js";
 import { iso } from "../../../base/time.js";
 import { fromMicros, toMicros } from "../../../billing/amount.js";
@@ -22,6 +23,7 @@ const terms = z.object({
   price: price.nullish(),
   deadline: time.nullish(),
   outputFormat: z.enum(FORMATS).nullish(),
+  follows: z.string().regex(ID).nullish(),
   ...chainFields,
 });
 
@@ -44,22 +46,28 @@ export function writeTerms(request: Request, outputFormat: Format): JsonObject {
     ...(price && { price: { ...price } }),
     ...(deadlineMs !== null && { deadline: iso(deadlineMs) }),
     outputFormat,
+    ...(request.follows && { follows: request.follows }),
     ...writeChain(request),
   };
 }
 
 export function readTerms(given: unknown): Pick<
   Request,
-  "budgetMicros" | "deadlineMs" | "price" | "allowsSubtasks" | "chain"
+  "budgetMicros" | "deadlineMs" | "price" | "follows" | "allowsSubtasks" | "chain"
 > & {
   outputFormat: Format | null;
 } {
-  const { budget, price, deadline, outputFormat, ...chained } = shaped(terms, given ?? {}, `metadata.${BILLING}`);
+  const { budget, price, deadline, outputFormat, follows, ...chained } = shaped(
+    terms,
+    given ?? {},
+    `metadata.${BILLING}`,
+  );
   return {
     budgetMicros: budget == null ? null : toMicros(budget),
     deadlineMs: deadline ?? null,
     price: readPrice(price),
     outputFormat: outputFormat ?? null,
+    ...(follows && { follows }),
     ...readChain(chained),
   };
 }
