@@ -22,7 +22,9 @@ export async function populateChain(network, home) {
   const start = async (name, byHttp = chance.odds(0.5)) => {
     const gates = ["confirmBeforeSending", "confirmBeforeTaking", "confirmBeforePaying"];
     const maxSubtaskDepth = chance.odds(0.1) ? 1 : 5;
-    const settings = { maxSubtaskDepth, ...Object.fromEntries(gates.map((gate) => [gate, chance.odds(0.08)])) };
+    // Only an owner disputes a parent's bill, and so has it revised.
+    const oddsOf = (gate) => (name === "Alice" && gate === "confirmBeforePaying" ? 0.5 : 0.08);
+    const settings = { maxSubtaskDepth, ...Object.fromEntries(gates.map((gate) => [gate, chance.odds(oddsOf(gate))])) };
     const machine = await Machine.start(network, home, name, { byHttp, settings, forwards: name === forwarder });
     return Object.assign(machine, { maxSubtaskDepth, subcontractors: new Set(), prepare: hiringRunner(machine) });
   };

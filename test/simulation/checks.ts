@@ -187,8 +187,11 @@ function checkTask(link, network, taskId, asked) {
   // The last machine to die is up again by then.
   const calmAtMs = network.calmAtMs + 20 * MINUTE;
   CHECKS[kind]({ taskId, isRushed, isUnbound, isDueInCalm: deadlineMs > calmAtMs, from, to }, asked, done, sent);
-  // Without faults, silence has no excuse.
-  if (atMs >= calmAtMs && !isRushed) assert.notEqual(asked.status, "timeout", `${taskId} began in calm`);
+  // Without faults, silence has no excuse, unless an owner never decides on a subtask's bill.
+  const isLeftUnpaid = ({ subtaskOf, timeline }) =>
+    subtaskOf && /bill_ok,approval_needed,closed/.test(timeline.map(({ event }) => event).join());
+  const isHeldUp = done?.subtaskCount > 0 && network.machines.some(({ tasks }) => tasks.some(isLeftUnpaid));
+  if (atMs >= calmAtMs && !isRushed && !isHeldUp) assert.notEqual(asked.status, "timeout", `${taskId} began in calm`);
   const { reached } = network;
   reached.add(asked ? `${kind} ${asked.status}` : `${kind} earns ${done?.bill?.status}`);
   if (asked?.bill) reached.add(`${kind} bill ${asked.bill.status}${asked.bill.number > 1 ? " after a revision" : ""}`);
