@@ -1,8 +1,10 @@
 // The table of operations. The library, the admin API, the console's client, the plain commands and the plain MCP tools
 // are derived from it. An operation's name is its place in the library: `tasks.cancel` is `node.tasks.cancel`.
 
+import { accountOperations } from "./customers/accounts.js";
 import { customerOperations } from "./customers/customers.js";
 import { dataOperations } from "./customers/data.js";
+import { invoiceOperations } from "./customers/invoices.js";
 import type { Operation } from "./operation.js";
 import { cardOperations } from "./peers/card.js";
 import { peerOperations } from "./peers/peers.js";
@@ -38,6 +40,8 @@ export const OPERATIONS = {
   ...registerOperations,
   ...peerOperations,
   ...customerOperations,
+  ...accountOperations,
+  ...invoiceOperations,
   ...dataOperations,
   ...taskOperations,
   ...requesterOperations,

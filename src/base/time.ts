@@ -14,6 +14,11 @@ export function isoOrNull(ms: number | null): string | null {
   return ms === null ? null : iso(ms);
 }
 
+/** In this machine's zone, as 2030-01. */
+export function localMonth(ms: number): string {
+  return localIso(ms).slice(0, 7);
+}
+
 /** In this machine's zone, as 2030-01-31 18:00:00. */
 export function localIso(ms: number): string {
   return iso(ms - new Date(ms).getTimezoneOffset() * MINUTE_MS)

@@ -48,6 +48,11 @@ export function parseAmount(value: string | number): Micros {
   return toMicros(amount);
 }
 
+/** The same, or 0. */
+export function parseLimit(value: string | number): Micros {
+  return parseDecimal(value)?.eq(0) ? 0 : parseAmount(value);
+}
+
 /** A figure as people write it: a number, its digits in quotes, or for a fraction a percentage. Null if it is unclear. */
 export function parseFigure(value: unknown, kind: "number" | "fraction"): Big | null {
   if (typeof value !== "string" && typeof value !== "number") return null;

@@ -103,6 +103,8 @@ export interface Review extends BillTerms {
   resultAccepted: boolean;
   /** What its cost tree must be bound to. */
   chain?: Chain;
+  /** This node has worked it out itself. */
+  isOwn?: boolean;
   /** The owner wants to be asked before paying. */
   confirm: boolean;
   /** The task's hold and the available funds together. */
@@ -120,7 +122,7 @@ export function disputeBill(bill: Bill, dispute: Dispute, nowMs: number): BillDe
 /** Judges a pending bill, once its task has ended. */
 export function reviewBill(bill: Bill, review: Review, nowMs: number): BillDecision {
   const dispute = review.resultAccepted
-    ? (checkBill(bill.lines, review) ?? checkTree(bill, review.chain))
+    ? !review.isOwn && (checkBill(bill.lines, review) ?? checkTree(bill, review.chain))
     : objection(problem("bill_without_result"));
   if (dispute) return disputeBill(bill, dispute, nowMs);
   const valid: Bill = { ...bill, validatedAtMs: nowMs };

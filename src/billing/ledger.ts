@@ -1,46 +1,30 @@
 // The ledger: an append-only journal of transfers, each out of one account and into another, with the balances beside it.
-//
-//   owner ──topup──► available ──hold──► held ──release──► available ──spend──► spent:<peer>
-//   owner ◄─withdraw─ available ◄──earn── earned:<peer>
+// accounts.ts has the accounts.
 
 import assert from "node:assert";
 import type { Insertable } from "kysely";
-import { fail } from "../base/error.js";
-import type { JsonObject } from "../base/json/json.js";
+import type { Problem } from "../base/error.js";
 import type { Span } from "../base/time.js";
 import { atCommit, isConcurrent } from "../store/concurrent.js";
 import { batchInserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
 import { type Bounds, boundsOf, isDuring } from "../store/spans.js";
 import { bucketOf } from "../store/store.js";
-import { formatMicros, MAX_AMOUNT, MAX_MICROS } from "./amount.js";
-import type { BillLines, Micros } from "./types.js";
-
-export type TransferType = "topup" | "withdraw" | "hold" | "release" | "spend" | "earn";
+import {
+  accountsOf,
+  accountsOfCustomer,
+  accountsRead,
+  check,
+  type Memo,
+  type Movement,
+  post,
+  type Transfer,
+  type TransferType,
+  whyRefused,
+} from "./accounts.js";
+import type { Micros } from "./types.js";
 
 const PAYMENTS: TransferType[] = ["spend", "earn"];
-
-/** What a reader of the ledger wants to know about a payment, kept even if its task or peer is removed. */
-export interface Memo {
-  taskId?: string;
-  peerId?: string;
-  peerName?: string;
-  description?: string;
-  lines?: BillLines;
-  /** An imported transaction, as its ledger had it. */
-  record?: JsonObject;
-  /** It makes up the difference between an imported balance and its transactions. */
-  isOpening?: boolean;
-}
-
-export interface Transfer {
-  id: string;
-  atMs: number;
-  type: TransferType;
-  amountMicros: Micros;
-  taskKey: string | null;
-  memo: Memo;
-}
 
 export interface Balances {
   availableMicros: Micros;
@@ -49,17 +33,8 @@ export interface Balances {
   spentMicros: Micros;
 }
 
-export function accountsOf(type: TransferType, { peerId }: Memo): [source: string, target: string] {
-  const accounts: Record<TransferType, [string, string]> = {
-    topup: ["owner", "available"],
-    withdraw: ["available", "owner"],
-    hold: ["available", "held"],
-    release: ["held", "available"],
-    spend: ["available", `spent:${peerId}`],
-    earn: [`earned:${peerId}`, "available"],
-  };
-  return accounts[type];
-}
+const between = (transfer: Transfer): [string, string] =>
+  accountsOf(transfer) ?? assert.fail("those funds have no such transfer");
 
 const addToAccount = prepared((tx, { name, balanceMicros }: Tables["accounts"]) =>
   tx
@@ -87,48 +62,31 @@ const selectStored = prepared((db, { names }: { names?: string[] }) => {
 /** By account: what the transfers add to it. */
 function changesOf(transfers: readonly Transfer[]): Map<string, Micros> {
   const changes = new Map<string, Micros>();
-  for (const { type, memo, amountMicros } of transfers) {
-    const [source, target] = accountsOf(type, memo);
-    changes.set(source, (changes.get(source) ?? 0) - amountMicros);
-    changes.set(target, (changes.get(target) ?? 0) + amountMicros);
-  }
+  for (const transfer of transfers) post(changes, between(transfer), transfer.amountMicros);
   return changes;
-}
-
-/** Gives the funds that are available after the transfer, and fails rather than take them below zero. */
-function fundsAfter({ type, memo, amountMicros }: Transfer, availableMicros: Micros): Micros {
-  const isDebit = accountsOf(type, memo)[0] === "available";
-  const left = availableMicros + (isDebit ? -amountMicros : amountMicros);
-  if (isDebit && left < 0) {
-    const blanks = {
-      needed: formatMicros(amountMicros),
-      available: formatMicros(availableMicros),
-      missing: formatMicros(-left),
-    };
-    if (type === "withdraw") fail("withdrawal_too_large", blanks);
-    fail(type === "hold" ? "insufficient_balance" : "payment_not_covered", blanks);
-  }
-  if (type === "topup" && left > MAX_MICROS) fail("balance_too_large", { most: MAX_AMOUNT });
-  return left;
 }
 
 function rowOf(transfer: Transfer): Insertable<Tables["transfers"]> {
   const { type, memo } = transfer;
-  const [source, target] = accountsOf(type, memo);
+  const [source, target] = between(transfer);
   const peerId = (PAYMENTS.includes(type) && memo.peerId) || null;
-  return { ...transfer, source, target, peerId, memo: JSON.stringify(memo) };
+  return { ...transfer, source, target, peerId, customerId: memo.customerId ?? null, memo: JSON.stringify(memo) };
 }
 
 /** No task locks the accounts, since nearly all need the same one. Whether the funds cover each transfer is decided here. */
 const journal = atCommit<Transfer>(async (tx, transfers) => {
+  const read = transfers.flatMap(accountsRead).map((name): [string, Micros] => [name, 0]);
   const before = await Promise.all(
-    Array.from(changesOf(transfers), async ([name, change]): Promise<[string, Micros]> => {
+    Array.from(new Map([...read, ...changesOf(transfers)]), async ([name, change]): Promise<[string, Micros]> => {
       const [row] = await addToAccount(tx, { name, balanceMicros: change });
       return [name, (row ?? assert.fail("an upsert gives its row")).balanceMicros - change];
     }),
   );
-  let availableMicros = new Map(before).get("available") ?? 0;
-  for (const transfer of transfers) availableMicros = fundsAfter(transfer, availableMicros);
+  const balances = new Map(before);
+  for (const transfer of transfers) {
+    check(transfer, balances);
+    post(balances, between(transfer), transfer.amountMicros);
+  }
   await insert(tx, transfers.map(rowOf));
 });
 
@@ -145,12 +103,35 @@ export async function availableFunds(db: Db): Promise<Micros> {
   return (await selectAccounts(db, { names: ["available"] }))[0]?.balanceMicros ?? 0;
 }
 
-/** Books a transfer. It fails, and so undoes its transaction, rather than take available funds below zero. */
+async function balancesOf(db: Db, names: string[]): Promise<Map<string, Micros>> {
+  return new Map((await selectAccounts(db, { names })).map(({ name, balanceMicros }) => [name, balanceMicros]));
+}
+
+/** `spentMicros` is all that it has been charged, less its credit notes. `ofMonthMicros` is that month's charges. */
+export async function customerFunds(
+  db: Db,
+  customerId: string,
+  month: string,
+): Promise<Record<"freeMicros" | "heldMicros" | "spentMicros" | "ofMonthMicros", Micros>> {
+  const { deposited, free, reserved, charged } = accountsOfCustomer(customerId, month);
+  const found = await balancesOf(db, [deposited, free, reserved, charged]);
+  const of = (name: string): Micros => found.get(name) ?? 0;
+  const spentMicros = 0 - of(deposited) - of(free) - of(reserved);
+  return { freeMicros: of(free), heldMicros: of(reserved), spentMicros, ofMonthMicros: of(charged) };
+}
+
+/** Why a transfer could not be booked now. */
+export async function whyUnbookable(db: Db, movement: Movement): Promise<Problem | null> {
+  const found = await balancesOf(db, accountsRead(movement));
+  return whyRefused(movement, (account) => found.get(account) ?? 0);
+}
+
+/** Books a transfer. It fails, and so undoes its transaction, rather than take more than its funds allow. */
 export async function book(tx: Db, transfer: Transfer): Promise<void> {
   const { type, amountMicros } = transfer;
   assert(Number.isSafeInteger(amountMicros) && amountMicros >= 0, "a transfer moves a whole, unsigned amount");
   // A failure at the commit would have all who share it run again.
-  if (type === "hold" && isConcurrent(tx)) fundsAfter(transfer, await availableFunds(tx));
+  if (type === "hold" && isConcurrent(tx)) check(transfer, await balancesOf(tx, accountsRead(transfer)));
   await journal.add(tx, transfer);
 }
 
@@ -201,6 +182,8 @@ export interface TransactionFilter extends Span {
   type?: TransferType;
   peerId?: string;
   taskKey?: string;
+  /** Null is the node's own funds. */
+  customerId?: string | null;
   before?: number;
 }
 

@@ -12,6 +12,13 @@ export interface Price {
 /** A card may leave either figure out. What it leaves out is not pinned. */
 export type PinnedPrice = { [Figure in keyof Price]: number | null };
 
+/** What an agent that sends no bills is paid, in AgentToken: for one capability, or with null for any other work. */
+export interface Tariff {
+  capability: string | null;
+  per: "task" | "ktoken";
+  amount: number;
+}
+
 export interface TokenCounts {
   inputTokens: number;
   /** The part of the input that came from the provider's cache. */

@@ -1,7 +1,7 @@
 import { type Problem, problem } from "../base/error.js";
 import type { Db } from "../store/schema.js";
+import { accountsOf, type Memo, post, type TransferType, whyRefused } from "./accounts.js";
 import { formatMicros } from "./amount.js";
-import { accountsOf, type Memo, type TransferType } from "./ledger.js";
 import type { Micros } from "./types.js";
 
 const PAGE = 1000;
@@ -9,14 +9,24 @@ const PAGE = 1000;
 export interface Replay {
   transfers: number;
   faults: Problem[];
-  /** By task key: the holds not yet released, and what was paid or earned. */
+  /** By task key: the holds not yet released, what was paid or earned, and what a customer was charged. */
   holds: Map<string, Micros>;
   payments: Map<string, Micros>;
+  charges: Map<string, Micros>;
+  /** By the id of the credit note. */
+  credits: Map<string, Micros>;
 }
 
 /** Replays the whole journal, and compares the outcome with the stored balances. */
 export async function replayJournal(db: Db): Promise<Replay> {
-  const replay: Replay = { transfers: 0, faults: [], holds: new Map(), payments: new Map() };
+  const replay: Replay = {
+    transfers: 0,
+    faults: [],
+    holds: new Map(),
+    payments: new Map(),
+    charges: new Map(),
+    credits: new Map(),
+  };
   const computed = new Map<string, Micros>();
   for (let after = 0; ; ) {
     const rows = await db
@@ -27,21 +37,23 @@ export async function replayJournal(db: Db): Promise<Replay> {
       .limit(PAGE)
       .execute();
     if (rows.length === 0) break;
-    for (const { seq, id, type, source, target, amountMicros, taskKey, memo } of rows) {
+    for (const { seq, id, type, source, target, amountMicros, taskKey, customerId, memo } of rows) {
       after = seq;
       replay.transfers += 1;
-      computed.set(source, (computed.get(source) ?? 0) - amountMicros);
-      computed.set(target, (computed.get(target) ?? 0) + amountMicros);
+      const movement = { type: type as TransferType, amountMicros, memo: JSON.parse(memo) as Memo };
       const sound =
         amountMicros >= 0 &&
-        accountsOf(type as TransferType, JSON.parse(memo) as Memo)?.join() === [source, target].join() &&
-        (source !== "available" || (computed.get(source) ?? 0) >= 0) &&
+        accountsOf(movement)?.join() === [source, target].join() &&
+        customerId === (movement.memo.customerId ?? null) &&
+        !whyRefused(movement, (account) => computed.get(account) ?? 0) &&
         (type !== "release" || replay.holds.get(taskKey ?? "") === amountMicros);
+      post(computed, [source, target], amountMicros);
+      if (type === "credit") replay.credits.set(id, amountMicros);
       if (!sound) replay.faults.push(problem("ledger_entry_wrong", { id }));
       if (taskKey === null) continue;
       if (type === "hold") replay.holds.set(taskKey, amountMicros);
       else if (type === "release") replay.holds.delete(taskKey);
-      else replay.payments.set(taskKey, amountMicros);
+      else replay[type === "charge" ? "charges" : "payments"].set(taskKey, amountMicros);
     }
   }
   const accounts = await db.selectFrom("accounts").selectAll().execute();

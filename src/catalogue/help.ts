@@ -1,3 +1,4 @@
+import { accountHelp } from "./accounts.js";
 import { dataHelp } from "./data.js";
 import { mailHelp } from "./mail.js";
 import { peerHelp } from "./peers.js";
@@ -11,6 +12,7 @@ import { workflowHelp } from "./workflows.js";
 /** What --help prints. */
 export const help = {
   ...subtaskHelp,
+  ...accountHelp,
   ...runnerHelp,
   ...dataHelp,
   ...mailHelp,
@@ -284,7 +286,10 @@ export const help = {
     "a smaller sum that the two owners agree on (default: the bill's total)",
     "双方主人商定的较小金额（默认为账单总额）",
   ],
-  ledgerFilter: ["earn, spend, topup, withdraw or all", "earn、spend、topup、withdraw 或 all"],
+  ledgerFilter: [
+    "earn, spend, topup, withdraw or all; of a customer's funds, also deposit, payout, charge or credit",
+    "earn、spend、topup、withdraw 或 all；客户账户另有 deposit、payout、charge 和 credit",
+  ],
   ledgerPeer: ["only the dealings with this peer", "只显示与该好友的往来"],
   ledgerCsv: ["print all the transactions as CSV", "以 CSV 格式输出全部交易"],
   ledgerOut: ["write that CSV to this file", "把该 CSV 写入文件"],

@@ -1,4 +1,5 @@
 import { a2aProblems } from "./problems/a2a.js";
+import { accountProblems } from "./problems/accounts.js";
 import { adminProblems } from "./problems/admin.js";
 import { agentProblems } from "./problems/agents.js";
 import { dataProblems } from "./problems/data.js";
@@ -47,4 +48,5 @@ export const problems = {
   ...networkProblems,
   ...modelProblems,
   ...subtaskProblems,
+  ...accountProblems,
 } as const;

@@ -1,3 +1,4 @@
+import { accountScreens } from "./accounts.js";
 import { dataScreens } from "./data.js";
 import { labels } from "./labels.js";
 import { mailScreens } from "./mail.js";
@@ -11,6 +12,7 @@ import { workflowScreens } from "./workflows.js";
 /** What the commands print. */
 export const screens = {
   ...subtaskScreens,
+  ...accountScreens,
   ...labels,
   ...runnerScreens,
   ...dataScreens,

@@ -8,6 +8,7 @@ import { version } from "../base/paths.js";
 import { langOf, systemLang } from "../catalogue/phrase.js";
 import { addCommand, type Declared, plainCommands, wordsOf } from "./command.js";
 import { agentCommands } from "./commands/agent.js";
+import { invoiceCommands } from "./commands/invoice.js";
 import { peerCommands } from "./commands/peer.js";
 import { recordsCommands } from "./commands/records.js";
 import { reportCommands } from "./commands/report.js";
@@ -21,7 +22,7 @@ import { EXIT, Shell } from "./shell.js";
 
 /** As --help lists them. Any other comes last. */
 const ORDER = `init config mail doctor channel runner passphrase card invite key capability peer registry customer data
-  delegate task ask workflow schedule template planner approval bill ledger notify webhook audit message serve console sync status demo
+  delegate task ask workflow schedule template planner approval bill ledger invoice notify webhook audit message serve console sync status demo
   skill mcp service backup restore database token import export`.split(/\s+/);
 const FIRST_VERBS = ["add", "put", "run", "list", "show"];
 
@@ -51,6 +52,10 @@ const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   ...FIELD_CODES,
   "usage",
   "amount_invalid",
+  "markup_invalid",
+  "month_invalid",
+  "price_unclear",
+  "invoice_party_unclear",
   "id_invalid",
   "name_invalid",
   "whose_unclear",
@@ -97,6 +102,7 @@ export function allCommands(): Declared[] {
     taskCommands,
     workflowCommands,
     reportCommands,
+    invoiceCommands,
     scheduleCommands,
     recordsCommands,
     runningCommands,

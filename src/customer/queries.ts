@@ -2,10 +2,42 @@
 
 import { fail } from "../base/error.js";
 import { normalized } from "../base/text.js";
-import type { Db } from "../store/schema.js";
+import type { Micros } from "../billing/types.js";
+import { prepared } from "../store/prepared.js";
+import type { Db, Tables } from "../store/schema.js";
 import { countRows } from "../store/store.js";
 
+/** On which it spends its funds. */
+export interface CustomerTerms {
+  /** The share that is added to what its providers are paid. */
+  markup: number;
+  /** How far below zero its balance may go. */
+  creditMicros: Micros;
+  /** The most that it may be charged in a calendar month. */
+  capMicros: Micros | null;
+}
+
+const termsIn = (stored: string | null = null): CustomerTerms =>
+  stored === null ? { markup: 0, creditMicros: 0, capMicros: null } : JSON.parse(stored);
+
+const selectTerms = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("customers").select("terms").where("id", "=", id),
+);
+
+export async function termsOfCustomer(db: Db, id: string): Promise<CustomerTerms> {
+  return termsIn((await selectTerms(db, { id }))[0]?.terms);
+}
+
+export async function saveTerms(tx: Db, id: string, terms: CustomerTerms): Promise<void> {
+  await tx
+    .updateTable("customers")
+    .set({ terms: JSON.stringify(terms) })
+    .where("id", "=", id)
+    .execute();
+}
+
 export interface Customer {
+  terms: CustomerTerms;
   id: string;
   addedAtMs: number;
   peerIds: string[];
@@ -38,8 +70,9 @@ export async function listCustomers(db: Db, filter: { id?: string }, limit: numb
     .orderBy("id")
     .limit(limit)
     .execute();
-  const withPeers = async (customer: Omit<Customer, "peerIds">): Promise<Customer> => ({
+  const withPeers = async (customer: Tables["customers"]): Promise<Customer> => ({
     ...customer,
+    terms: termsIn(customer.terms),
     peerIds: (await listBindings(db, { customerId: customer.id })).map(({ peerId }) => peerId),
   });
   return Promise.all(customers.map(withPeers));

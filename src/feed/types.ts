@@ -9,7 +9,7 @@ export type Note =
   | { name: "chosen"; peer: string; skills: string; price: string; completed: number; ended: number }
   | { name: "progress"; reason: Wording }
   | { name: "history_shortened" }
-  | { name: "passed_on"; amount: number }
+  | { name: "passed_on" | "priced"; amount: number }
   | { name: "hired"; peer: string; id: string }
   | { name: "subtask_refused"; trouble: Problem }
   | { name: "quoted"; amount: number }

@@ -1,5 +1,5 @@
 import type { Json } from "../base/json/json.js";
-import type { PinnedPrice } from "../billing/types.js";
+import type { PinnedPrice, Tariff } from "../billing/types.js";
 import type { Traits } from "./traits.js";
 
 export interface Skill {
@@ -81,6 +81,8 @@ export interface Card {
   status: string;
   sla: Sla;
   price: PinnedPrice;
+  /** What a guest asks to be paid. It is paid nothing until the owner accepts that. */
+  askedTariffs?: Tariff[];
   address: string | null;
   /** Further addresses that its mail may come from. */
   allowedAddresses: string[];
@@ -152,6 +154,8 @@ export interface Peer extends Card {
   requireDkim: boolean;
   /** A runner may hire it for a part of a task whose requester allows that. */
   subcontract?: boolean;
+  /** What the owner pays it, if it sends no bills. */
+  tariffs?: Tariff[];
   /** The tools that a runner may use on its tasks. */
   tools: string[];
   /** The SHA-256 of the HTTP key that we issued to it. */

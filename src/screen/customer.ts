@@ -1,15 +1,32 @@
 import type { CollectionView, CustomerView, LoadReport } from "../view/shapes/index.js";
-import { fields, labelled, list, localTime } from "./layout.js";
+import { facts, fields, labelled, list, localTime, percent } from "./layout.js";
 import type { Wording } from "./wording.js";
 
 const MAX_SKIPPED_SHOWN = 20;
 
 export function customerList(words: Wording, customers: CustomerView[]): string {
-  const rows = customers.map(({ customerId, peers }) => ({
+  const rows = customers.map(({ customerId, peers, balance }) => ({
     customer: customerId,
+    balance,
     boundPeers: peers.join(", ") || words.say("none"),
   }));
   return list(words, rows) || words.say("noCustomers");
+}
+
+export function customerAccount(words: Wording, account: CustomerView): string {
+  const { customerId: customer, balance, held, available, spent, spentThisMonth, creditLimit, monthlyCap } = account;
+  return facts(words, {
+    customer,
+    balance: `${balance} AgentToken`,
+    held,
+    available,
+    spent,
+    spentThisMonth,
+    markup: percent(account.markup),
+    creditLimit,
+    monthlyCap: monthlyCap ?? words.say("none"),
+    boundPeers: account.peers.join(", ") || words.say("none"),
+  });
 }
 
 export function collectionList(words: Wording, collections: CollectionView[]): string {

@@ -2,6 +2,7 @@
 
 export * from "./approval.js";
 export * from "./customer.js";
+export * from "./invoice.js";
 export { explained, facts, fields, list, localTime, paragraphs, section, shortId, table } from "./layout.js";
 export * from "./node.js";
 export * from "./peer.js";

@@ -49,6 +49,13 @@ export function peerCard(words: Wording, peer: PeerView & Partial<RatedPeer>): s
   const isFriend = peer.dialect === "agent-network";
   const contacts = { ...(peer.contactChannel && { [peer.contactChannel]: peer.contactAddress }), ...peer.channels };
   const flag = (value: boolean): string | null => (value ? words.say("yes") : null);
+  const [price, asked] = [peer.prices, peer.cardPrices].map((tariffs) =>
+    tariffs
+      .map(({ capability, per, amount }) =>
+        [words.say(`tariff_${per}`, { amount }), capability && `(${capability})`].join(" ").trim(),
+      )
+      .join(", "),
+  );
   const summary = facts(words, {
     name: peer.name,
     id: peer.agentId,
@@ -62,7 +69,8 @@ export function peerCard(words: Wording, peer: PeerView & Partial<RatedPeer>): s
     skills: peer.skills.map((skill) => (details.has(skill) ? `${skill} (${details.get(skill)})` : skill)).join(", "),
     price: traits.bills
       ? words.say("priceOf", { rate: peer.ratePerKToken ?? "?", margin: percent(peer.profitMargin) })
-      : null,
+      : price,
+    cardPrice: asked && asked !== price ? words.say("notAccepted", { price: asked }) : null,
     slaSeconds: sla.responseTimeoutSeconds,
     slaTasks: sla.maxConcurrentTasks,
     mail: peer.email,

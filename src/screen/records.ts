@@ -112,14 +112,16 @@ export function funds(words: Wording, { balance, currency, held, available, tota
 }
 
 export function ledger(words: Wording, view: LedgerView): string {
-  const transactions = view.transactions.map(({ createdAt, type, amount, counterpartyName, taskId, description }) => ({
-    time: localTime(createdAt),
-    type: words.word(type),
-    amount: `${type === "topup" || type === "earn" ? "+" : "-"}${amount}`,
-    peer: counterpartyName,
-    task: shortId(taskId),
-    title: description,
-  }));
+  const transactions = view.transactions.map(
+    ({ createdAt, type, amount, counterpartyName, customerId, taskId, description }) => ({
+      time: localTime(createdAt),
+      type: customerId === null ? words.word(type) : `${words.word(type)} (${customerId})`,
+      amount: `${["topup", "earn", "deposit", "credit"].includes(type) ? "+" : "-"}${amount}`,
+      peer: counterpartyName,
+      task: shortId(taskId),
+      title: description,
+    }),
+  );
   const peers = view.peers.map(({ counterpartyName, counterpartyId, earned, spent, net }) => ({
     peer: counterpartyName || counterpartyId || "-",
     earned,

@@ -105,16 +105,17 @@ export function taskBrief(words: Wording, brief: Brief, whole: boolean): string 
 
 export function billLines(words: Wording, bill: Figures): string {
   const count = bill.tokenCount?.toLocaleString("en") ?? "?";
+  const hasMargin = bill.profitMargin !== 0 || bill.baseCost !== bill.totalAmount;
   return facts(words, {
     tokens: bill.estimated ? words.say("estimated", { count }) : count,
     inputTokens: bill.inputTokens?.toLocaleString("en"),
     cachedTokens: bill.cachedTokens?.toLocaleString("en"),
     outputTokens: bill.outputTokens?.toLocaleString("en"),
     countedBy: bill.countedBy && words.say(`countedBy_${bill.countedBy}`),
-    rate: bill.ratePerKToken ?? "?",
-    baseCost: bill.baseCost ?? "?",
-    margin: percent(bill.profitMargin),
-    profit: bill.profitAmount ?? "?",
+    rate: bill.ratePerKToken ?? (hasMargin ? "?" : null),
+    baseCost: hasMargin ? (bill.baseCost ?? "?") : null,
+    margin: hasMargin ? percent(bill.profitMargin) : null,
+    profit: hasMargin ? (bill.profitAmount ?? "?") : null,
     subcontracted: bill.subcontracted || null,
     total: `${bill.totalAmount ?? "?"} ${bill.currency}`,
     paid: bill.paidAmount === bill.totalAmount ? null : bill.paidAmount,
@@ -127,7 +128,7 @@ export function billLines(words: Wording, bill: Figures): string {
 
 export function taskOutcome(
   words: Wording,
-  { taskId, result, output, outputFormat, metadata, bill }: TaskView,
+  { taskId, result, output, outputFormat, metadata, bill, charged }: TaskView,
 ): string {
   const value = output === null ? null : JSON.stringify(output, null, 2);
   const isBeside = result?.format !== "json" && outputFormat !== "json";
@@ -138,6 +139,7 @@ export function taskOutcome(
     section(words.say("notes"), result?.notes),
     section(words.say("resultFiles"), result && fileList(result.files)),
     bill && section(words.say("bill"), billLines(words, bill)),
+    facts(words, { charged }),
     Boolean(bill?.subcontracted) && words.say("seeTree", { id: shortId(taskId) }),
   );
 }

@@ -12,7 +12,17 @@ export const widened = (before: string[], after: string[]): boolean => after.som
 
 export type PeerChanges = Partial<
   Pick<Peer, "name" | "address" | "url" | "trustLevel" | "allowUnsigned" | "notes" | "keyHash"> &
-    Pick<Peer, "origins" | "reviewResults" | "allowCustomerMail" | "requireDkim" | "tools" | "channels" | "subcontract">
+    Pick<
+      Peer,
+      | "origins"
+      | "reviewResults"
+      | "allowCustomerMail"
+      | "requireDkim"
+      | "tools"
+      | "channels"
+      | "subcontract"
+      | "tariffs"
+    >
 >;
 
 const STRICTNESS = { normal: 0, ask: 1, blocked: 2 };
@@ -27,6 +37,7 @@ const PEER: { [Key in keyof Required<PeerChanges>]: Loosens<Peer[Key]> } = {
   tools: widened,
   allowUnsigned: raised,
   subcontract: (before = false, after = false) => raised(before, after),
+  tariffs: (before = [], after = []) => JSON.stringify(before) !== JSON.stringify(after),
   allowCustomerMail: raised,
   reviewResults: lowered,
   requireDkim: lowered,

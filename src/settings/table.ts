@@ -55,6 +55,9 @@ export const SETTINGS = {
   maxTokensPerDay: setting(5_000_000, [0, 1e15], raised),
   /** In AgentToken. */
   maxPeerBalance: setting(50, "amount", raised),
+  /** What invoices are written in, and how much of that one AgentToken is. */
+  invoiceCurrency: setting("AgentToken", "name", never),
+  invoiceRate: setting(1, "amount", never),
   maxFileBytes: setting(7_000_000, [0, 100_000_000], raised),
   maxWaitingStrangers: setting(100, [0, 100_000], raised),
   maxWorkflowSteps: setting(1000, [1, 10_000], raised),

@@ -386,6 +386,28 @@ async function linkTasks(db: Db): Promise<void> {
   }
 }
 
+/** A customer could spend the node's funds, so each that is there already gets as much on credit. */
+async function addAccounts(db: Db): Promise<void> {
+  await db.schema.alterTable("customers").addColumn("terms", "text").execute();
+  const funds = await db.selectFrom("accounts").selectAll().where("name", "in", ["available", "held"]).execute();
+  const creditMicros = funds.reduce((sum, { balanceMicros }) => sum + balanceMicros, 0);
+  await db
+    .updateTable("customers")
+    .set({ terms: JSON.stringify({ markup: 0, creditMicros, capMicros: null }) })
+    .execute();
+  await db.schema.alterTable("transfers").addColumn("customerId", "text").execute();
+  const byCustomer = db.schema.createIndex("transfers_customerId").on("transfers").columns(["customerId", "seq"]);
+  await byCustomer.where(sql.ref("customerId"), "is not", null).execute();
+  await ordered(db, "invoices")
+    .addColumn("id", "text", unique)
+    .addColumn("kind", "text", required)
+    .addColumn("party", "text", required)
+    .addColumn("number", "text", (column) => column.unique())
+    .addColumn("record", "text", required)
+    .execute();
+  await db.schema.createIndex("invoices_party").on("invoices").columns(["party", "seq"]).execute();
+}
+
 export type Migration = (db: Db) => Promise<void>;
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -394,6 +416,7 @@ export const MIGRATIONS: readonly Migration[] = [
   addSearch,
   addSchedulesAndWebhooks,
   linkTasks,
+  addAccounts,
 ];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */

@@ -19,7 +19,8 @@ export interface Tables {
   };
   leases: { name: string; holder: string; untilMs: number };
   peers: { id: string; keyHash: string | null; addedAtMs: number; record: string };
-  customers: { id: string; addedAtMs: number };
+  customers: { id: string; addedAtMs: number; terms: string | null };
+  invoices: { seq: Generated<number>; id: string; kind: string; party: string; number: string | null; record: string };
   bindings: { customerId: string; peerId: string };
   // The tables of customers' data are left out, so that no query but those in customer/data.ts can name them.
   tasks: {
@@ -174,6 +175,8 @@ export interface Tables {
     taskKey: string | null;
     /** Of a payment. */
     peerId: string | null;
+    /** Whose funds it moves, if not the node's. */
+    customerId: string | null;
     memo: string;
   };
   tokens: {

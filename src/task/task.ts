@@ -196,12 +196,12 @@ export function isFollowed(task: Task, nowMs: number): boolean {
   // Our request may have arrived though its response did not.
   if (task.remoteId === null) return task.status === "dispatched";
   if (awaitsOutcome(task) || (task.isCancelling && nowMs < task.deadlineMs)) return true;
-  return task.bill?.status === "disputed" && nowMs < closesAtMs(task);
+  return task.bill?.status === "disputed" && !task.tariff && nowMs < closesAtMs(task);
 }
 
 /** Funds stay held while the task runs, and while an accepted result may still be paid for. */
 export function needsHold(task: Task, nowMs: number): boolean {
-  if (task.role === "provider" || !supports(task.traits, "bills") || task.record) return false;
+  if (task.role === "provider" || !(task.tariff || supports(task.traits, "bills")) || task.record) return false;
   if (!hasEnded(task)) return true;
   const decided = task.bill?.status === "approved" || task.bill?.status === "void";
   return task.status === "completed" && !decided && nowMs < closesAtMs(task);

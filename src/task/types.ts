@@ -1,6 +1,6 @@
 import type { Problem, Wording } from "../base/error.js";
 import type { Json, JsonObject } from "../base/json/json.js";
-import type { Bill, Micros, PinnedPrice, Price, Usage } from "../billing/types.js";
+import type { Bill, Micros, PinnedPrice, Price, Tariff, Usage } from "../billing/types.js";
 import type { FileInfo, GivenFile } from "../file/types.js";
 import type { Traits } from "../peer/traits.js";
 
@@ -162,6 +162,12 @@ export interface Terms {
   /** For a step of a workflow. No redo takes it past `latestMs`, its run's deadline. */
   step?: { runId: string; stepId: string; latestMs: number };
   follows?: Followed;
+  /** The price of a provider that sends no bills. */
+  tariff?: Tariff;
+  /** What is held for its providers, where that is not 120% of its budget. */
+  holdMicros?: Micros;
+  /** Set if its customer's account pays for it: the share that the customer is charged on top. */
+  markup?: number;
   /** Its requester agrees that the provider's runner hires other agents. */
   allowsSubtasks?: boolean;
   /** Absent if its requester has sent none. */

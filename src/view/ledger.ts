@@ -1,6 +1,7 @@
 import { iso } from "../base/time.js";
+import type { Transfer } from "../billing/accounts.js";
 import { CURRENCY, fromMicros } from "../billing/amount.js";
-import { balances, listTransactions, peerBalances, type TransactionFilter, type Transfer } from "../billing/ledger.js";
+import { balances, listTransactions, peerBalances, type TransactionFilter } from "../billing/ledger.js";
 import { ledgerWords } from "../catalogue/notes.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
 import { findPeer } from "../peer/queries.js";
@@ -28,6 +29,7 @@ export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer
     taskId: memo.taskId ?? null,
     counterpartyId: memo.peerId ?? null,
     counterpartyName: memo.peerName ?? null,
+    customerId: memo.customerId ?? null,
     description: memo.isOpening ? fill(ledgerWords.opening, lang) : (memo.description ?? ""),
     tokenCount: memo.lines?.tokenCount ?? null,
     ratePerKToken: memo.lines?.ratePerKToken ?? null,

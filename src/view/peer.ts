@@ -53,6 +53,8 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
     cardSignature: signer ? { fingerprint: fingerprint(signer.thumbprint), keysUrl: signer.keysUrl } : null,
     requireDkim: peer.requireDkim,
     subcontract: peer.subcontract === true,
+    prices: peer.tariffs ?? [],
+    cardPrices: peer.askedTariffs ?? [],
     tools: peer.tools,
     customers: (await listBindings(db, { peerId: peer.id })).map(({ customerId }) => customerId),
     notes,

@@ -185,8 +185,24 @@ const OF_ITS_WEBHOOKS: ProblemCode[] = [
   "webhook_redirects",
 ];
 
+const OF_ITS_ACCOUNT: ProblemCode[] = [
+  "customer_funds_short",
+  "monthly_cap_reached",
+  "price_over_budget",
+  "invoice_unknown",
+];
+
 const OWN = new Set(
-  [OF_ITS_REQUEST, OF_ITS_DATA, OF_ITS_PEERS, OF_ITS_TASKS, OF_ITS_SUBTASKS, OF_ITS_RUNS, OF_ITS_WEBHOOKS].flat(),
+  [
+    OF_ITS_ACCOUNT,
+    OF_ITS_REQUEST,
+    OF_ITS_DATA,
+    OF_ITS_PEERS,
+    OF_ITS_TASKS,
+    OF_ITS_SUBTASKS,
+    OF_ITS_RUNS,
+    OF_ITS_WEBHOOKS,
+  ].flat(),
 );
 
 export const isForOutsiders = ({ code, blanks }: Problem): boolean => OWN.has(code) || Object.keys(blanks).length === 0;
@@ -204,9 +220,8 @@ export function problemFor(reader: Reader, what: Problem): Problem {
 export function explainTo(reader: Reader, what: Problem): Explanation {
   const [met, lang] = [problemFor(reader, what), langFor(reader)];
   if (!isCustomer(reader) || isForOutsiders(met)) return explain(met, lang);
-  const { withheld, askOperator, unfunded, lowerBudget } = customerWords;
-  const [message, remedy] = met.code === "insufficient_balance" ? [unfunded, lowerBudget] : [withheld, askOperator];
-  return { code: met.code, message: inLang(message, lang), remedy: inLang(remedy, lang) };
+  const { withheld, askOperator } = customerWords;
+  return { code: met.code, message: inLang(withheld, lang), remedy: inLang(askOperator, lang) };
 }
 
 export function wordsFor(reader: Reader, wording: Wording): string {

@@ -37,10 +37,7 @@ export function viewPlan(
       asks: question?.to ?? null,
       filesFrom,
     })),
-    // Even without its figures, that one would tell the funds to whoever tries enough budgets.
-    warnings: warnings
-      .filter(({ code }) => code !== "run_may_lack_funds" || !isCustomer(reader))
-      .map((warning) => explainTo(reader, warning)),
+    warnings: warnings.map((warning) => explainTo(reader, warning)),
   };
 }
 

@@ -5,6 +5,7 @@ import { isObject, type Json } from "../base/json/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import type { Bill } from "../billing/types.js";
+import { costTo, payerOf } from "../engine/money/hold.js";
 import { readEvents } from "../feed/queries.js";
 import { findMessage } from "../message/queries.js";
 import type { Db } from "../store/schema.js";
@@ -87,6 +88,7 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
     follows: task.follows?.taskId ?? null,
     allowSubtasks: task.allowsSubtasks === true,
     subtaskCount: task.subtaskCount ?? 0,
+    charged: payerOf(task) === null || bill?.paidMicros == null ? null : fromMicros(costTo(task, bill.paidMicros)),
     attempt: task.attempt,
     retries: task.retries,
     maxRetries: retry?.maxRetries ?? 0,

@@ -1,20 +1,15 @@
 // The operator's customers, and the peers that may work for each.
 
-import assert from "node:assert";
 import { checkLabel } from "../../base/names.js";
-import { iso } from "../../base/time.js";
-import { type Customer, listCustomers } from "../../customer/queries.js";
+import { listCustomers } from "../../customer/queries.js";
 import { bindToCustomer, enrolCustomer, unbindFromCustomer } from "../../engine/customer/customers.js";
 import type { UnitOfWork } from "../../engine/unit.js";
 import { resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
+import { showCustomer, viewCustomer } from "../../view/customer.js";
 import type { CustomerView } from "../../view/shapes/index.js";
 import { limit, text } from "../fields.js";
 import { operation, type Show } from "../operation.js";
-
-function viewCustomer({ id, peerIds, addedAtMs }: Customer): CustomerView {
-  return { customerId: id, peers: peerIds, addedAt: iso(addedAtMs) };
-}
 
 function change(
   { engine }: Context,
@@ -24,9 +19,7 @@ function change(
   return engine.run(async (unit) => {
     const id = checkLabel(customer);
     await act(unit, id);
-    const [changed] = await listCustomers(unit.db, { id }, 1);
-    assert(changed, "a change fails unless its customer exists");
-    return viewCustomer(changed);
+    return showCustomer(unit.db, id, unit.nowMs);
   });
 }
 
@@ -47,7 +40,10 @@ export const customerOperations = {
   "customers.list": operation({
     help: "customerList",
     input: { limit },
-    run: async ({ store }, { limit }) => (await store.read((db) => listCustomers(db, {}, limit))).map(viewCustomer),
+    run: ({ store, world }, { limit }) =>
+      store.read(async (db) =>
+        Promise.all((await listCustomers(db, {}, limit)).map((each) => viewCustomer(db, each, world.nowMs()))),
+      ),
     output: ({ page, customer }) => page(customer),
     http: { route: "GET /customers", id: "listCustomers", pagedBy: ({ customerId }) => customerId },
     cli: { usage: "customer list", show: "customerList" },

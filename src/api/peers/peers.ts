@@ -7,7 +7,7 @@ import { checkCustomer, mayWorkFor } from "../../customer/queries.js";
 import { rankPeers } from "../../engine/task/choose.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
-import { supports } from "../../peer/traits.js";
+import { charges } from "../../peer/tariff.js";
 import { confined } from "../../runtime/context.js";
 import { ratePeers } from "../../view/health.js";
 import { viewCapability, viewPeer } from "../../view/peer.js";
@@ -48,12 +48,17 @@ export const peerOperations = {
         const named = confined(context, customer);
         const customerId = named === undefined ? null : await checkCustomer(db, named);
         const providers: ProviderView[] = [];
-        for (const { id: agentId, name, description, skills, capabilities, traits } of (await listPeers(db)).filter(
-          takesTasks,
-        )) {
+        for (const peer of (await listPeers(db)).filter(takesTasks)) {
+          const { id: agentId, name, description, skills, capabilities } = peer;
           if (!(await mayWorkFor(db, agentId, customerId))) continue;
           const offered = { skills: skills.map((skill) => skill.name), capabilities: capabilities.map(viewCapability) };
-          providers.push({ agentId, name, description, ...offered, bills: supports(traits, "bills") });
+          providers.push({
+            agentId,
+            name,
+            description,
+            ...offered,
+            bills: [null, ...capabilities.map(({ id }) => id)].some((id) => charges(peer, id)),
+          });
         }
         return providers;
       }),

@@ -8,6 +8,7 @@ import { explain, fail } from "../../base/error.js";
 import { isObject } from "../../base/json/json.js";
 import { checkId, checkMailAddress, checkOrigin, isHttpUrl } from "../../base/names.js";
 import { sha256 } from "../../base/text.js";
+import { fromMicros, parseLimit } from "../../billing/amount.js";
 import { relayNamed } from "../../channel/index.js";
 import { addCaller, addPeer, changePeer, removePeer } from "../../engine/peer/peers.js";
 import type { KeySettings } from "../../engine/peer/register.js";
@@ -16,6 +17,8 @@ import type { UnitOfWork } from "../../engine/unit.js";
 import { checkCredential, variableOf } from "../../peer/credential.js";
 import { TRUST_LEVELS } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
+import { withTariff } from "../../peer/tariff.js";
+import { supports } from "../../peer/traits.js";
 import type { Invite, Peer } from "../../peer/types.js";
 import type { FoundCard } from "../../runtime/codec.js";
 import type { Context } from "../../runtime/context.js";
@@ -23,7 +26,7 @@ import { loosensPeer, type PeerChanges } from "../../settings/loosening.js";
 import { viewPeer } from "../../view/peer.js";
 import type { AddedPeer } from "../../view/shapes/index.js";
 import { type Document, readDocument } from "../document.js";
-import { document, flag, local, optionalText, remark, someText, text, texts, yesOrNo } from "../fields.js";
+import { document, figure, flag, local, optionalText, remark, someText, text, texts, yesOrNo } from "../fields.js";
 import type { Checked } from "../input.js";
 import { operation } from "../operation.js";
 import { confirmOwner, runAsOwner } from "../owner.js";
@@ -78,6 +81,34 @@ const SETTINGS = {
   tools: local(texts),
   notes: flag("--notes <text>", "peerNotes"),
 };
+
+const PRICE = {
+  /** For a guest or an A2A agent that sends no bills. 0 makes the work free. */
+  pricePerTask: flag("--price-per-task <amount>", "peerPricePerTask", figure.optional()),
+  pricePerKtoken: flag("--price-per-ktoken <amount>", "peerPricePerKtoken", figure.optional()),
+  /** The one that the price is for. Without it, the price is for all that have none of their own. */
+  capability: flag("--capability <id>", "peerPriceCapability"),
+  /** The prices on its card take the place of all earlier ones. A later card changes nothing. */
+  acceptPrice: flag("--accept-price", "peerAcceptPrice", yesOrNo),
+};
+
+function pricesOf(
+  before: Peer,
+  { pricePerTask, pricePerKtoken, capability, acceptPrice }: Checked<typeof PRICE>,
+): PeerChanges {
+  const { name: peer, traits, capabilities, tariffs = [], askedTariffs = [] } = before;
+  const given = [pricePerTask, pricePerKtoken, acceptPrice || undefined].filter((each) => each !== undefined);
+  if (given.length === 0 && capability === undefined) return {};
+  if (given.length !== 1 || (acceptPrice && capability !== undefined)) fail("price_unclear");
+  if (supports(traits, "bills")) fail("peer_sends_bills", { peer });
+  if (acceptPrice) return askedTariffs.length > 0 ? { tariffs: askedTariffs } : fail("card_has_no_price", { peer });
+  const offered = capabilities.map(({ id }) => id);
+  if (capability !== undefined && !offered.includes(capability))
+    fail("capability_not_declared", { peer, id: capability, offered: offered.join(", ") || "-" });
+  const amount = fromMicros(parseLimit(pricePerTask ?? pricePerKtoken ?? 0));
+  const per = pricePerTask === undefined ? "ktoken" : "task";
+  return { tariffs: withTariff(tariffs, { capability: capability ?? null, per, amount }) };
+}
 
 function changesOf({
   name,
@@ -234,15 +265,20 @@ export const registerOperations = {
 
   /** An empty `email`, `gatewayUrl` or `credential` removes it. Blocking a peer also ends every unfinished task with it. */
   "peers.set": operation({
-    input: { peer: text, ...SETTINGS, ...KEYS },
+    input: { peer: text, ...SETTINGS, ...PRICE, ...KEYS },
     args: ["peer"],
     needsOptions: true,
-    run: (context, { peer, channels, credential: key, clientId, tokenUrl, ...settings }) =>
+    run: (context, { peer, channels, credential: key, clientId, tokenUrl, ...rest }) =>
       runAsOwner(context, "peer set", async (unit, needsOwner) => {
+        const { pricePerTask, pricePerKtoken, capability, acceptPrice, ...settings } = rest;
         const credential = key && checkCredential(key, "credential");
         checkKeys(context, { credential });
         const before = await resolvePeer(unit.db, peer);
-        const changes = { ...changesOf(settings), ...(channels && { channels: withAddresses(before, channels) }) };
+        const changes = {
+          ...changesOf(settings),
+          ...pricesOf(before, { pricePerTask, pricePerKtoken, capability, acceptPrice }),
+          ...(channels && { channels: withAddresses(before, channels) }),
+        };
         const vetsUrl = Boolean(changes.url) && changes.url === before.unvettedUrl;
         if (credential || clientId || tokenUrl || vetsUrl || loosensPeer(before, changes)) await needsOwner();
         return viewPeer(unit.db, await changePeer(unit, peer, changes, { credential, clientId, tokenUrl }));

@@ -4,8 +4,10 @@ import { Readable } from "node:stream";
 import { z } from "zod";
 import { spanOf } from "../../base/arguments.js";
 import { explain } from "../../base/error.js";
+import { SHOWN_TYPES } from "../../billing/accounts.js";
 import { parseAmount } from "../../billing/amount.js";
 import { listTransactions, seqBehind, type TransactionFilter } from "../../billing/ledger.js";
+import { checkCustomer } from "../../customer/queries.js";
 import { moveOwnFunds, verifyFunds } from "../../engine/money/funds.js";
 import { peerIdOf } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
@@ -35,20 +37,30 @@ const CSV_COLUMNS: (keyof TransactionView)[] = [
   "status",
   "settledAt",
   "txId",
+  "customerId",
 ];
 
-const FILTER = z.enum(["all", "earn", "spend", "topup", "withdraw"]).optional();
+const FILTER = z.enum(["all", ...SHOWN_TYPES]).optional();
 const SCOPE = {
-  /** `earn`, `spend`, `topup`, `withdraw` or `all`. */
+  /** `earn`, `spend`, `topup`, `withdraw` or `all`; of a customer's funds, also `deposit`, `payout`, `charge` or `credit`. */
   filter: flag("--filter <type>", "ledgerFilter", { schema: choice(FILTER.unwrap().options).optional(), http: FILTER }),
   peer: flag("--peer <peer>", "ledgerPeer"),
+  customer: flag("--customer <customer>", "ledgerCustomer"),
   ...DATES,
 };
 /** Without a `limit`, an export has all the transactions. */
 const EXPORT = { ...SCOPE, limit: local(whole(1, 1e9).optional()) };
 
-async function filterOf(db: Db, { filter, peer, ...dates }: Checked<typeof SCOPE>): Promise<TransactionFilter> {
-  return { ...spanOf(dates), type: filter === "all" ? undefined : filter, peerId: await peerIdOf(db, peer) };
+async function filterOf(
+  db: Db,
+  { filter, peer, customer, ...dates }: Checked<typeof SCOPE>,
+): Promise<TransactionFilter> {
+  return {
+    ...spanOf(dates),
+    type: filter === "all" ? undefined : filter,
+    peerId: await peerIdOf(db, peer),
+    customerId: customer === undefined ? undefined : await checkCustomer(db, customer),
+  };
 }
 
 function summary({ store }: Context): Promise<Funds & Pick<LedgerView, "peers">> {

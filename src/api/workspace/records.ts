@@ -1,8 +1,9 @@
 // The node's identity, friends, ledger and tasks, as the files of the protocol's own scripts have them.
 
 import type { JsonObject } from "../../base/json/json.js";
+import type { Transfer } from "../../billing/accounts.js";
 import { CURRENCY, fromMicros } from "../../billing/amount.js";
-import { listTransactions, type Transfer } from "../../billing/ledger.js";
+import { listTransactions } from "../../billing/ledger.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { ownCard } from "../../engine/peer/card.js";
 import { listPeers } from "../../peer/queries.js";
@@ -78,7 +79,7 @@ function transactionRecord(transfer: Transfer, lang: Lang): JsonObject {
 /** Oldest first. */
 async function* pagesOfTransactions(db: Db): AsyncGenerator<Transfer[]> {
   for (let after = 0; ; ) {
-    const page = await listTransactions(db, PAGE, {}, after);
+    const page = await listTransactions(db, PAGE, { customerId: null }, after);
     const last = page.at(-1);
     if (!last) return;
     yield page;

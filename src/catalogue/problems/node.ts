@@ -252,8 +252,8 @@ export const nodeProblems = {
   },
   insufficient_balance: {
     message: [
-      "The task needs a hold of {needed} AgentToken (120% of its budget), and only {available} is available.",
-      "该任务需要冻结 {needed} AgentToken（预算的 120%），但可用余额只有 {available}。",
+      "The task needs a hold of {needed} AgentToken, which for a peer that bills is 120% of its budget, and only {available} is available.",
+      "该任务需要冻结 {needed} AgentToken（对自行开账单的对象，为预算的 120%），但可用余额只有 {available}。",
     ],
     remedy: [
       'Run "errandry ledger topup {missing}", or lower --budget.',

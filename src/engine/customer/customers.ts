@@ -1,13 +1,18 @@
 // The operator's customers, and which peers may work for each.
 
 import { type Problem, problem } from "../../base/error.js";
+import { fromMicros } from "../../billing/amount.js";
+import { book } from "../../billing/ledger.js";
+import type { Micros } from "../../billing/types.js";
 import {
   addBinding,
   addCustomer,
+  type CustomerTerms,
   checkCustomer,
   deleteBindings,
   listBindings,
   mayWorkFor,
+  saveTerms,
 } from "../../customer/queries.js";
 import { mayMailCustomers } from "../../peer/peer.js";
 import type { Peer } from "../../peer/types.js";
@@ -16,6 +21,25 @@ import type { UnitOfWork } from "../unit.js";
 
 export async function enrolCustomer(unit: UnitOfWork, customerId: string): Promise<void> {
   if (await addCustomer(unit.db, customerId, unit.nowMs)) await unit.audit("customer_added", { customerId });
+}
+
+export async function setCustomerTerms(unit: UnitOfWork, customerId: string, terms: CustomerTerms): Promise<void> {
+  const { markup, creditMicros, capMicros } = terms;
+  await saveTerms(unit.db, customerId, terms);
+  const details = { markup, credit_limit: fromMicros(creditMicros), monthly_cap: capMicros && fromMicros(capMicros) };
+  await unit.audit("customer_terms_set", { customerId, details });
+}
+
+export async function moveCustomerFunds(
+  unit: UnitOfWork,
+  customerId: string,
+  type: "deposit" | "payout",
+  amountMicros: Micros,
+  description?: string,
+): Promise<void> {
+  const memo = { customerId, description };
+  await book(unit.db, { id: unit.newId(), atMs: unit.nowMs, type, amountMicros, taskKey: null, memo });
+  await unit.audit(`customer_${type}`, { customerId, details: { amount: fromMicros(amountMicros) } });
 }
 
 export async function bindToCustomer(unit: UnitOfWork, customer: string, peer: Peer): Promise<void> {

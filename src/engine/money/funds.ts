@@ -3,13 +3,14 @@
 import { type Problem, problem } from "../../base/error.js";
 import { fromMicros } from "../../billing/amount.js";
 import { book } from "../../billing/ledger.js";
-import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { replayJournal } from "../../billing/verify.js";
 import type { Db } from "../../store/schema.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold } from "../../task/task.js";
 import type { UnitOfWork } from "../unit.js";
+import { costTo, holdOf, payerOf } from "./hold.js";
+import { verifyInvoices } from "./invoices.js";
 
 export async function moveOwnFunds(
   unit: UnitOfWork,
@@ -21,20 +22,22 @@ export async function moveOwnFunds(
   await unit.audit(`ledger_${type}`, { details: { amount: fromMicros(amountMicros) } });
 }
 
-/** Checks the journal against the stored balances, and against what each task says was held and paid. */
+/** Checks the journal against the stored balances, against what each task says was held, paid and charged, and against the invoices. */
 export async function verifyFunds(db: Db): Promise<{ transfers: number; faults: Problem[] }> {
-  const { transfers, faults, holds, payments } = await replayJournal(db);
+  const { transfers, faults, holds, payments, charges, credits } = await replayJournal(db);
   for await (const task of eachTask(db)) {
     const heldMicros = holds.get(task.key) ?? null;
     const dueMicros =
-      task.budgetMicros !== null && needsHold(task, task.createdAtMs) ? holdFor(task.budgetMicros) : null;
+      task.budgetMicros !== null && needsHold(task, task.createdAtMs) ? costTo(task, holdOf(task)) : null;
     // An accepted result that nobody billed keeps its hold until the task closes, and loses it then.
     const holdRight = heldMicros === dueMicros || (heldMicros === null && hasEnded(task) && !task.bill);
-    const paymentRight = (payments.get(task.key) ?? null) === (task.bill?.paidMicros ?? null);
-    if (!holdRight || !paymentRight) faults.push(problem("ledger_task_wrong", { id: task.taskId }));
-    holds.delete(task.key);
-    payments.delete(task.key);
+    const paidMicros = task.bill?.paidMicros ?? undefined;
+    const chargeMicros = paidMicros === undefined || payerOf(task) === null ? undefined : costTo(task, paidMicros);
+    if (!holdRight || payments.get(task.key) !== paidMicros || charges.get(task.key) !== chargeMicros)
+      faults.push(problem("ledger_task_wrong", { id: task.taskId }));
+    for (const each of [holds, payments, charges]) each.delete(task.key);
   }
-  for (const id of [...holds.keys(), ...payments.keys()]) faults.push(problem("ledger_task_wrong", { id }));
-  return { transfers, faults };
+  for (const id of [...holds.keys(), ...payments.keys(), ...charges.keys()])
+    faults.push(problem("ledger_task_wrong", { id }));
+  return { transfers, faults: [...faults, ...(await verifyInvoices(db, credits))] };
 }

@@ -1,9 +1,10 @@
 // Takes in a workspace's ledger: each transaction once, and an opening entry for what its balance has beyond them.
 
 import { type Problem, problem } from "../../base/error.js";
+import type { Transfer } from "../../billing/accounts.js";
 import { formatMicros } from "../../billing/amount.js";
 import { newBill, settled } from "../../billing/bill.js";
-import { balances, book, listTransactions, type Transfer } from "../../billing/ledger.js";
+import { balances, book, listTransactions } from "../../billing/ledger.js";
 import { findTask, saveTask } from "../../task/queries.js";
 import { noteEarned } from "../../workspace/queries.js";
 import type { Books, Entry, Imported } from "../../workspace/types.js";

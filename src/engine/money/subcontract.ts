@@ -4,7 +4,7 @@ import assert from "node:assert";
 import { toMicros } from "../../billing/amount.js";
 import { newBill } from "../../billing/bill.js";
 import { reworked } from "../../billing/earning.js";
-import { calculateBill, costOf, holdFor, passingOn, tokensFor } from "../../billing/price.js";
+import { calculateBill, costOf, passingOn, tokensFor } from "../../billing/price.js";
 import { hiredIn, keepProvable, signBill, subcontractedMicros } from "../../billing/tree.js";
 import type { Bill, Hired, Micros, Price, Usage } from "../../billing/types.js";
 import { readIdentity } from "../../settings/queries.js";
@@ -14,6 +14,7 @@ import { needsHold } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { ownPrice } from "./allowance.js";
+import { holdOf } from "./hold.js";
 
 /** The price at which subtasks count as tokens against the allowances. A provider that works for free has them too. */
 export function exchangePrice(task: Task): Price {
@@ -27,7 +28,7 @@ export function paidFor(subtasks: readonly Task[]): Micros {
 
 /** What has been paid for them, and the most that may yet be. */
 export function committedTo(subtasks: readonly Task[], nowMs: number): Micros {
-  const holds = subtasks.map((each) => (needsHold(each, nowMs) ? holdFor(each.budgetMicros ?? 0) : 0));
+  const holds = subtasks.map((each) => (needsHold(each, nowMs) ? holdOf(each) : 0));
   return holds.reduce((sum, hold) => sum + hold, paidFor(subtasks));
 }
 

@@ -67,6 +67,6 @@ export async function startWork(unit: UnitOfWork, schedule: Schedule, prepared: 
 export async function tryOrder(unit: UnitOfWork, order: Order): Promise<Problem[]> {
   const trouble = await unit.attempt(() => delegate(unit, order).then(() => fail("cancelled")));
   if (trouble.code === "cancelled") return [];
-  if (trouble.code === "insufficient_balance") return [trouble];
+  if (["insufficient_balance", "customer_funds_short", "monthly_cap_reached"].includes(trouble.code)) return [trouble];
   throw new NodeError(trouble);
 }

@@ -7,10 +7,6 @@ import type { Question } from "../../approval/types.js";
 import { type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
 import { type BillDecision, billQuestion, isOpen, reviewBill, voidBill } from "../../billing/bill.js";
-import { availableFunds, book, openHold, type TransferType } from "../../billing/ledger.js";
-import { holdFor, tokensFor } from "../../billing/price.js";
-import type { Micros } from "../../billing/types.js";
-import { addUsage } from "../../billing/usage.js";
 import { isWanted } from "../../message/delivery.js";
 import { latestOutgoing } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
@@ -32,11 +28,11 @@ import {
   type TaskDecision,
 } from "../../task/task.js";
 import type { Refusal, Task } from "../../task/types.js";
+import { fundsFor, moveFunds, withOwnBill } from "../money/payment.js";
 import { signRevision } from "../money/subcontract.js";
 import { offerToPoller } from "../outbound/callbacks.js";
 import { enqueue } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
-import { countFunds } from "../workflow/record.js";
 import { cancellationOf } from "./cancel.js";
 import { failOver } from "./failover.js";
 import { record } from "./record.js";
@@ -50,8 +46,10 @@ export function unchanged(task: Task): TaskDecision {
 }
 
 /** Adds what the bill machine decided to what the task machine did. */
-export function withBill(decision: TaskDecision, { bill, notes, send }: BillDecision): TaskDecision {
-  return { task: { ...decision.task, bill }, notes: [...decision.notes, ...notes], send: send ?? decision.send };
+export function withBill({ task, notes, send }: TaskDecision, billing: BillDecision): TaskDecision {
+  // A provider that has sent no bill is told nothing of it.
+  const told = task.tariff ? undefined : billing.send;
+  return { task: { ...task, bill: billing.bill }, notes: [...notes, ...billing.notes], send: told ?? send };
 }
 
 /** Applies each timeout or retry that was due at `atMs`, whether or not the task's timer has fired yet. */
@@ -95,7 +93,11 @@ export async function advance(unit: UnitOfWork, before: Task | null, decided: Ta
   const proposed = await failOver(unit, before, decided);
   const hasMoved = proposed.task.peerId !== decided.task.peerId;
   if (hasMoved) await lockScarceSlots(unit, proposed.task.peerId);
-  const decision = await joinQueue(unit, before, await judgeBill(unit, await signAgain(unit, before, proposed)));
+  const decision = await joinQueue(
+    unit,
+    before,
+    await judgeBill(unit, await signAgain(unit, before, withOwnBill(proposed, unit.nowMs))),
+  );
   const { send, notes } = decision;
   // A report is no change. If it were, an agent that says something new at each look would be looked at without a pause.
   const isNews = notes.some(({ name }) => name !== "progress");
@@ -178,34 +180,12 @@ async function judgeBill(unit: UnitOfWork, decision: TaskDecision): Promise<Task
     price: task.price,
     chain: task.chain,
     resultAccepted: task.status === "completed",
-    confirm: (await unit.settings()).confirmBeforePaying || peer?.trustLevel !== "normal",
-    fundsMicros: (await availableFunds(unit.db)) + ((await openHold(unit.db, task.key)) ?? 0),
+    isOwn: task.tariff !== undefined,
+    // The trust level of a peer that sends no bills has had its say in the review of the result.
+    confirm: (await unit.settings()).confirmBeforePaying || (!task.tariff && peer?.trustLevel !== "normal"),
+    fundsMicros: await fundsFor(unit, task),
   };
   return withBill(decision, reviewBill(bill, review, unit.nowMs));
-}
-
-async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Promise<void> {
-  const { taskId, peerId, peerName, bill } = task;
-  const moved: Partial<Record<TransferType, Micros>> = {};
-  const move = (type: TransferType, amountMicros: Micros): Promise<void> => {
-    moved[type] = amountMicros;
-    const memo = { taskId, peerId, peerName, description: task.brief.title, lines: bill?.lines };
-    return book(unit.db, { id: unit.newId(), atMs: unit.nowMs, type, amountMicros, taskKey: task.key, memo });
-  };
-  if (needsHold(task, unit.nowMs)) {
-    if (!before && task.budgetMicros !== null) await move("hold", holdFor(task.budgetMicros));
-  } else if (task.role === "requester") {
-    const heldMicros = await openHold(unit.db, task.key);
-    if (heldMicros !== null) await move("release", heldMicros);
-  }
-  if (bill && bill.paidMicros !== null && before?.bill?.status !== "approved") {
-    await move(task.role === "requester" ? "spend" : "earn", bill.paidMicros);
-  }
-  const { hold = 0, release = 0, spend = 0 } = moved;
-  // Whether or not its parent is ever paid for, the parent's requester has had us spend this.
-  if (task.subtaskOf && spend > 0)
-    await addUsage(unit.db, task.subtaskOf.peerId, unit.nowMs, tokensFor(spend, task.subtaskOf.price));
-  if (task.step && hold + release + spend > 0) await countFunds(unit, task.step.runId, hold - release, spend);
 }
 
 /** A peer that deduplicates gets a doubtful message again anyway. For any other, only the owner can choose. */

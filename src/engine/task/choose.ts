@@ -3,10 +3,12 @@
 import { codeOf, fail, NodeError, type Problem, problem, problemOf } from "../../base/error.js";
 import { isObject, type Json } from "../../base/json/json.js";
 import { mismatchOf } from "../../base/schema/capability.js";
+import type { Micros } from "../../billing/types.js";
 import { restsUntilMs } from "../../peer/calls.js";
 import type { Fit } from "../../peer/match.js";
 import { isCallerOnly, takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
+import { tariffOf } from "../../peer/tariff.js";
 import { needsCapability, supports } from "../../peer/traits.js";
 import type { Capability, Peer } from "../../peer/types.js";
 import { mailAccount } from "../../settings/queries.js";
@@ -14,6 +16,7 @@ import type { Db } from "../../store/schema.js";
 import { countTasks, tallyTasks } from "../../task/queries.js";
 import { FAILED_STATUSES } from "../../task/task.js";
 import { boundTo, customerBar } from "../customer/customers.js";
+import { whyTooDear } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 
 export interface Need {
@@ -28,6 +31,8 @@ export interface Need {
   customerId: string | null;
   /** The peers that have had their try at it, the latest last. Any other goes first. */
   tried?: string[];
+  /** No peer is chosen whose price for a task is above it. */
+  budgetMicros?: Micros | null;
 }
 
 export interface Choice {
@@ -44,6 +49,8 @@ async function obstacle(unit: UnitOfWork, { peer, capability }: Choice, need: Ne
   if (isCallerOnly(peer)) return problem("a2a_caller_only", { peer: name });
   const bar = await customerBar(unit, peer, need.customerId);
   if (bar) return bar;
+  const dear = need.budgetMicros != null && whyTooDear(peer, capability?.id ?? null, need.budgetMicros);
+  if (dear) return dear;
   if (capability && needsCapability(peer.traits)) {
     const input = need.input ?? {};
     if (!isObject(input) && !need.open?.some((path) => path.length === 0))
@@ -119,8 +126,10 @@ export interface Ranked extends Fit {
   ended: number;
 }
 
-function priceOf({ traits, price: { ratePerKToken, profitMargin } }: Peer): number | null {
-  if (!supports(traits, "bills")) return 0;
+function priceOf(peer: Peer): number | null {
+  const [{ ratePerKToken, profitMargin }, tariff] = [peer.price, tariffOf(peer, null)];
+  if (tariff) return tariff.per === "ktoken" ? tariff.amount : null;
+  if (!supports(peer.traits, "bills")) return 0;
   return ratePerKToken === null ? null : Number((ratePerKToken * (1 + (profitMargin ?? USUAL_MARGIN))).toFixed(9));
 }
 

@@ -5,7 +5,7 @@ import { asText } from "../../base/json/json.js";
 import { inDigits } from "../../billing/amount.js";
 import { below } from "../../billing/tree.js";
 import type { Micros } from "../../billing/types.js";
-import { checkCustomer } from "../../customer/queries.js";
+import { checkCustomer, termsOfCustomer } from "../../customer/queries.js";
 import { deleteEventsOf } from "../../feed/queries.js";
 import type { Note } from "../../feed/types.js";
 import { bytesIn, excessOf, foldIntoInput } from "../../file/files.js";
@@ -13,6 +13,7 @@ import { addBlobs } from "../../file/queries.js";
 import type { Blobs, FileText } from "../../file/types.js";
 import { fitsOnWire } from "../../message/delivery.js";
 import { resolvePeer } from "../../peer/queries.js";
+import { charges, tariffOf } from "../../peer/tariff.js";
 import { needsCapability, supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { readIdentity } from "../../settings/queries.js";
@@ -23,9 +24,10 @@ import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { openAsRequester } from "../../task/requester.js";
 import { DEFAULT_DURATION_MS, DEFAULT_RETRY } from "../../task/task.js";
 import type { Brief, Chain, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
+import { mostFor } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance } from "./advance.js";
-import { choose, type Ranked } from "./choose.js";
+import { type Choice, candidates, choose, type Need, type Ranked } from "./choose.js";
 import { termsWith } from "./terms.js";
 
 export interface Order {
@@ -86,6 +88,23 @@ async function chainFor(unit: UnitOfWork, taskId: string, { parentChain: above }
   };
 }
 
+/** A task that may move holds enough for the dearest agent that you have priced within its budget. */
+async function fundingOf(
+  unit: UnitOfWork,
+  choice: Choice,
+  isRouted: boolean,
+  need: Need & { budgetMicros: Micros },
+): Promise<Pick<Terms, "holdMicros" | "markup">> {
+  const [{ customerId, budgetMicros }, { peer, capability }] = [need, choice];
+  const id = capability?.id ?? null;
+  if (!charges(peer, id)) return {};
+  const markup = customerId === null ? undefined : (await termsOfCustomer(unit.db, customerId)).markup;
+  if (!tariffOf(peer, id)) return { markup };
+  const choices = isRouted ? await candidates(unit, { ...need, capability: id }) : [choice];
+  const costs = choices.map((each) => mostFor(each.peer, id, budgetMicros)).filter((cost) => cost <= budgetMicros);
+  return { markup, holdMicros: Math.max(...costs) };
+}
+
 function isDraft({ isDormant, status, bill }: Task): boolean {
   return isDormant && status === "pending" && bill === null;
 }
@@ -133,7 +152,8 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const excess = excessOf(order.brief.files, settings);
   if (excess) throw new NodeError(excess);
   const asking = [order.brief.title, order.brief.description, ...order.brief.requirements];
-  const { peer, capability, why } = await choose(unit, { ...order.brief, to, asking, customerId: context.customerId });
+  const need = { ...order.brief, to, asking, customerId: context.customerId, budgetMicros: order.budgetMicros };
+  const { peer, capability, why } = await choose(unit, need);
   const brief = briefFor(peer, order);
   const isGuest = peer.traits.answers === "callback";
   const isRouted = capability !== null && (to === null || order.tried !== undefined);
@@ -154,6 +174,7 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
     digest,
     role: "requester",
     ...(await termsWith(unit, { peer, capability }, { brief, context, retry, budgetMicros: order.budgetMicros })),
+    ...(await fundingOf(unit, { peer, capability }, isRouted, { ...need, to: null })),
     ...(isRouted && { route: { tried: order.tried ?? [], retry, confirms, hasMoved: false } }),
     priority: order.priority,
     context,

@@ -3,11 +3,13 @@
 import { NodeError } from "../../base/error.js";
 import type { Note } from "../../feed/types.js";
 import { noteOutcome, restsUntilMs } from "../../peer/calls.js";
+import { charges } from "../../peer/tariff.js";
 import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { requireExclusive } from "../../store/concurrent.js";
 import { DEFAULT_RETRY, isRetryable, type TaskDecision } from "../../task/task.js";
 import type { Task, TaskError } from "../../task/types.js";
+import { holdOf, mostFor } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 import { type Choice, choose } from "./choose.js";
 import { record } from "./record.js";
@@ -30,19 +32,28 @@ function isAgentsFault({ retry }: Task, error: TaskError | null): boolean {
   return !retry || isRetryable(error) || OF_A_BROKEN_AGENT.includes(error.code);
 }
 
-/** Nothing is held for a task that was not to be billed, and its files have been made text only if they had to be. */
-function couldTake({ budgetMicros, brief }: Task, { traits }: Peer): boolean {
-  return (
-    (budgetMicros !== null || !supports(traits, "bills")) &&
-    (brief.files.length === 0 || supports(traits, "takesFiles"))
-  );
+/** Its hold is all that it can pay, and its files have been made text only if they had to be. */
+function couldTake(task: Task, peer: Peer): boolean {
+  const { budgetMicros, brief } = task;
+  const isCovered =
+    budgetMicros === null
+      ? !charges(peer, brief.capability)
+      : mostFor(peer, brief.capability, budgetMicros) <= holdOf(task);
+  return isCovered && (brief.files.length === 0 || supports(peer.traits, "takesFiles"));
 }
 
 /** Null if the task is best left where it is. */
 async function chooseAgain(unit: UnitOfWork, task: Task): Promise<Choice | null> {
-  const { route, brief, context, peerId } = task;
+  const { route, brief, context, peerId, budgetMicros } = task;
   if (!route || task.isInDoubt || task.bill) return null;
-  const need = { ...brief, to: null, asking: [], customerId: context.customerId, tried: [...route.tried, peerId] };
+  const need = {
+    ...brief,
+    to: null,
+    asking: [],
+    customerId: context.customerId,
+    tried: [...route.tried, peerId],
+    budgetMicros,
+  };
   const choice = await choose(unit, need, (peer) => couldTake(task, peer)).catch((error: unknown) =>
     error instanceof NodeError && error.code !== "store_failed" ? null : Promise.reject(error),
   );

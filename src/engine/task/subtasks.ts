@@ -7,7 +7,7 @@ import { budgetHeldBy } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
-import { supports } from "../../peer/traits.js";
+import { charges } from "../../peer/tariff.js";
 import type { Peer } from "../../peer/types.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
@@ -86,11 +86,11 @@ async function withinFunds(db: Db, usualMicros: Micros): Promise<Micros> {
 
 async function budgetFor(
   db: Db,
-  { traits }: Peer,
-  wanted: Hiring["budgetMicros"],
+  peer: Peer,
+  { brief, budgetMicros: wanted }: Hiring,
   roomMicros: Micros,
 ): Promise<Micros> {
-  if (!supports(traits, "bills")) return 0;
+  if (!charges(peer, brief.capability)) return 0;
   const mostMicros = budgetHeldBy(roomMicros);
   const usualMicros = wanted === "all" ? mostMicros : Math.ceil(mostMicros / 2);
   const budgetMicros = typeof wanted === "number" ? wanted : await withinFunds(db, usualMicros);
@@ -126,12 +126,7 @@ export async function hire(unit: UnitOfWork, at: AttemptId, spending: Spending, 
     context: NO_CONTEXT,
     retry: {},
     review: false,
-    budgetMicros: await budgetFor(
-      db,
-      peer,
-      hiring.budgetMicros,
-      roomForSubtasks(parent, spending, committedTo(subtasks, nowMs)),
-    ),
+    budgetMicros: await budgetFor(db, peer, hiring, roomForSubtasks(parent, spending, committedTo(subtasks, nowMs))),
     deadlineMs: Math.min(hiring.deadlineMs ?? latestMs, latestMs),
     allowsSubtasks: hiring.allowsSubtasks && parent.allowsSubtasks,
     subtaskOf: { key, taskId, peerId, price: exchangePrice(parent), latestMs, digest, label: hiring.label },

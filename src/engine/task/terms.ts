@@ -2,6 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import type { Micros } from "../../billing/types.js";
+import { tariffOf } from "../../peer/tariff.js";
 import { supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
 import { withoutSecret } from "../../task/numbering.js";
@@ -45,6 +46,7 @@ export async function termsWith(
 ): Promise<PeerTerms> {
   const { traits } = peer;
   const isGuest = traits.answers === "callback";
+  const tariff = tariffOf(peer, capability?.id ?? null) ?? undefined;
   return {
     // It covers only what the provider is sent, so it gives nothing else away.
     requestHash: supports(traits, "deduplicates") ? requestDigest([brief, budgetMicros]) : undefined,
@@ -63,7 +65,8 @@ export async function termsWith(
     toldContext: await toldContextOf(unit, peer, context),
     retry: isGuest ? retry : null,
     outputSchema: capability?.outputSchema ?? null,
-    budgetMicros: supports(traits, "bills") ? budgetMicros : null,
+    budgetMicros: tariff || supports(traits, "bills") ? budgetMicros : null,
+    tariff,
     price: peer.price,
   };
 }

@@ -1,6 +1,6 @@
 // Starts a run once for each id.
 
-import { fail } from "../../base/error.js";
+import { fail, NodeError } from "../../base/error.js";
 import type { Json } from "../../base/json/json.js";
 import { DAY_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
@@ -15,6 +15,7 @@ import { addRun, filesKeyOf, getSpec, listRuns, listSteps } from "../../workflow
 import { fillReferences } from "../../workflow/references.js";
 import { dependentsOf, newStep, recounted } from "../../workflow/rules.js";
 import type { Layout, Run, RunSource, StepSpec, StepState, Workflow } from "../../workflow/types.js";
+import { whyUncovered } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 import { saveSource } from "./files.js";
 import { fieldsOf } from "./inputs.js";
@@ -105,7 +106,13 @@ export async function launchRun(unit: UnitOfWork, plan: Plan, launch: Launch): P
   // A new run's transaction is as long as any of its later ones.
   await lockRun(unit.db, id ?? unit.newId());
   const [earlier] = id === null ? [] : await listRuns(unit.db, { id }, 1);
-  if (!earlier) return beginRun(unit, plan, launch);
+  if (!earlier) {
+    // A customer would pay for half a run, and have no report.
+    const short =
+      plan.customerId !== null && (await whyUncovered(unit.db, plan.customerId, plan.ceilingMicros, unit.nowMs));
+    if (short) throw new NodeError(short);
+    return beginRun(unit, plan, launch);
+  }
   if (earlier.customerId !== plan.customerId) fail("task_of_other_customer", { id: earlier.id });
   const isSame = earlier.digest === undefined ? await hasPlan(unit, earlier, plan, launch) : earlier.digest === digest;
   return isSame ? earlier.id : fail("id_reused", { id: earlier.id });

@@ -4,14 +4,16 @@ import { fail, NodeError, type Problem, problem } from "../../base/error.js";
 import { isObject } from "../../base/json/json.js";
 import { isJsonSchema, typesAt } from "../../base/schema/capability.js";
 import { formatMicros, MAX_MICROS, toMicros } from "../../billing/amount.js";
-import { balances } from "../../billing/ledger.js";
+import { availableFunds } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
-import { needsCapability, supports } from "../../peer/traits.js";
+import { charges, tariffOf } from "../../peer/tariff.js";
+import { needsCapability } from "../../peer/traits.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import { placeOf, RUN_FILES } from "../../workflow/rules.js";
 import type { Path, Person, Reference, Slot, StepSpec, Variable, Way, Workflow } from "../../workflow/types.js";
+import { whyUncovered } from "../money/hold.js";
 import { type Choice, candidates, choose, type Need, namedPeer } from "../task/choose.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -202,6 +204,13 @@ export interface Terms {
 }
 
 /** It changes nothing. */
+/** The dearest price, if each of these agents has one for a task. */
+function fixedPriceOf(choices: Choice[]): Micros | null {
+  const tariffs = choices.map(({ peer, capability }) => tariffOf(peer, capability?.id ?? null));
+  const prices = tariffs.flatMap((tariff) => (tariff?.per === "task" ? toMicros(tariff.amount) : []));
+  return prices.length === choices.length ? Math.max(...prices) : null;
+}
+
 export async function planRun(unit: UnitOfWork, workflow: Workflow, terms: Terms): Promise<Plan> {
   const { customer, author } = terms;
   const customerId = customer === null ? null : await checkCustomer(unit.db, customer);
@@ -213,22 +222,25 @@ export async function planRun(unit: UnitOfWork, workflow: Workflow, terms: Terms
   const named = terms.budgetMicros ?? (workflow.budget === null ? null : toMicros(workflow.budget));
   let allMicros = 0;
   const steps = checked.map((each, index): PlannedStep => {
-    if (!each.choices.some(({ peer }) => supports(peer.traits, "bills"))) return { ...each, holdMicros: 0 };
+    const paid = each.choices.filter(({ peer, capability }) => charges(peer, capability?.id ?? null));
+    if (paid.length === 0) return { ...each, holdMicros: 0 };
     const [own, times] = [each.spec.budget, timesRun(each.spec)];
     if (named === null && own !== null && times === null)
       throw new NodeError(workflow.at(["steps", String(index), "budget"], problem("list_needs_budget")));
     const budget = own ?? (named === null ? STEP_BUDGET : null);
-    const holdMicros = budget && holdFor(toMicros(budget));
     // In a run with no budget, the items of a list whose length is not known share what one step would get.
     const shares = named === null && times === null;
+    const holdMicros = (!shares && fixedPriceOf(paid)) || (budget && holdFor(toMicros(budget)));
     allMicros += (holdMicros ?? MAX_MICROS) * (times ?? (shares ? 1 : MAX_MICROS));
     return { ...each, holdMicros: shares ? null : holdMicros };
   });
   const holdsMicros = Math.min(allMicros, MAX_MICROS);
   const budgetMicros = named ?? holdsMicros;
   const ceilingMicros = Math.min(budgetMicros, holdsMicros);
-  const { availableMicros } = await balances(unit.db);
-  if (availableMicros < ceilingMicros)
+  const availableMicros = await availableFunds(unit.db);
+  const short = customerId !== null && (await whyUncovered(unit.db, customerId, ceilingMicros, unit.nowMs));
+  if (short) warnings.push(short);
+  else if (customerId === null && availableMicros < ceilingMicros)
     warnings.push(
       problem("run_may_lack_funds", { ceiling: formatMicros(ceilingMicros), available: formatMicros(availableMicros) }),
     );

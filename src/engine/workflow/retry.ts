@@ -2,7 +2,7 @@
 
 import { fail, type Problem } from "../../base/error.js";
 import { isOpen } from "../../billing/bill.js";
-import { supports } from "../../peer/traits.js";
+import { charges } from "../../peer/tariff.js";
 import { getTask } from "../../task/queries.js";
 import { getRun, getSpec, getStep, listSteps, moveStep, saveRun } from "../../workflow/queries.js";
 import { currentTries, itemsByList, reachedFrom, startedOver } from "../../workflow/rules.js";
@@ -56,8 +56,8 @@ async function redirect(unit: UnitOfWork, run: Run, id: string, to: string): Pro
   const spec = await getSpec(unit.db, state);
   if (spec.question) fail("question_field_stray", { field: "to" });
   const way = await pinWay(unit, spec, { to, capability: spec.ways[0]?.capability ?? null }, run.customerId);
-  const { peer } = await choose(unit, needOf(spec, way, run.customerId));
-  const holdMicros = supports(peer.traits, "bills") ? state.holdMicros || null : 0;
+  const { peer, capability } = await choose(unit, needOf(spec, way, run.customerId));
+  const holdMicros = charges(peer, capability?.id ?? null) ? state.holdMicros || null : 0;
   await moveStep(unit.db, state, { ...state, holdMicros }, { spec: { ...spec, ways: [way] } });
 }
 

@@ -6,12 +6,13 @@ import { fail } from "../../base/error.js";
 import type { Json } from "../../base/json/json.js";
 import { mismatchOf, typesAt } from "../../base/schema/capability.js";
 import { MINUTE_MS } from "../../base/time.js";
-import { formatMicros, toMicros } from "../../billing/amount.js";
+import { formatMicros, MAX_AMOUNT, toMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
-import { balances, openHold } from "../../billing/ledger.js";
+import { openHold } from "../../billing/ledger.js";
 import { budgetHeldBy, holdFor } from "../../billing/price.js";
-import type { Micros } from "../../billing/types.js";
+import type { Micros, Tariff } from "../../billing/types.js";
 import { bytesIn, packFiles } from "../../file/files.js";
+import { charges, tariffOf } from "../../peer/tariff.js";
 import { supports } from "../../peer/traits.js";
 import type { Capability } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
@@ -21,6 +22,7 @@ import { claimsOn, eachCompleted, getStep, hasTaskUnderWay, listSteps, moveStep 
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { currentTries, roomOf, shareOf } from "../../workflow/rules.js";
 import type { Ask, Run, StepSpec, StepState, Try } from "../../workflow/types.js";
+import { spendable } from "../money/hold.js";
 import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
 import type { UnitOfWork } from "../unit.js";
@@ -55,16 +57,25 @@ async function mayGetFundsBack(unit: UnitOfWork, run: Run): Promise<boolean> {
 }
 
 /** Null while other steps hold what it needs, since most of a hold usually comes back. */
-async function budgetOf(unit: UnitOfWork, run: Run, state: StepState, spec: StepSpec): Promise<Micros | null> {
+async function budgetOf(
+  unit: UnitOfWork,
+  run: Run,
+  state: StepState,
+  spec: StepSpec,
+  tariff: Tariff | null,
+): Promise<Micros | null> {
   const roomMicros = roomOf(run);
   const ownMicros = spec.budget === null ? state.holdMicros : holdFor(toMicros(spec.budget));
-  const wantedMicros = ownMicros || shareOf(roomMicros, await claimsOn(unit.db, run));
-  const fits = wantedMicros > 0 && wantedMicros <= Math.min(roomMicros, (await balances(unit.db)).availableMicros);
+  const priceMicros = tariff?.per === "task" ? toMicros(tariff.amount) : null;
+  const wantedMicros = priceMicros ?? (ownMicros || shareOf(roomMicros, await claimsOn(unit.db, run)));
+  const fits =
+    wantedMicros > 0 && wantedMicros <= Math.min(roomMicros, await spendable(unit.db, run.customerId, unit.nowMs));
   if (!fits && run.heldMicros > 0 && (await mayGetFundsBack(unit, run))) return null;
-  return (
-    budgetHeldBy(Math.min(wantedMicros, roomMicros)) ||
-    fail("run_budget_passed", { id: run.id, budget: formatMicros(run.budgetMicros) })
-  );
+  const budgetMicros =
+    priceMicros === null
+      ? budgetHeldBy(Math.min(wantedMicros, roomMicros))
+      : priceMicros <= roomMicros && Math.min(priceMicros, toMicros(spec.budget ?? MAX_AMOUNT));
+  return budgetMicros || fail("run_budget_passed", { id: run.id, budget: formatMicros(run.budgetMicros) });
 }
 
 /** Whether the steps that were skipped have left it nothing to work on, or not what its agent requires. */
@@ -92,8 +103,13 @@ async function sendStep(
   const way = spec.ways[state.way];
   assert(way, "a step is ready only while it has a way left");
   const tried = currentTries(state).map(({ peerId }) => peerId);
-  const { peer, capability } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
-  const budgetMicros = supports(peer.traits, "bills") ? await budgetOf(unit, run, state, spec) : 0;
+  const { peer, capability } = await choose(unit, {
+    ...needOf(spec, way, run.customerId),
+    tried,
+    budgetMicros: spec.budget && toMicros(spec.budget),
+  });
+  const id = capability?.id ?? null;
+  const budgetMicros = charges(peer, id) ? await budgetOf(unit, run, state, spec, tariffOf(peer, id)) : 0;
   if (budgetMicros === null) return "wait";
 
   const inputs = await read();
@@ -115,7 +131,7 @@ async function sendStep(
     blobs,
     fileTexts,
     budgetMicros,
-    brief: { ...ask, title: titleOf(ask.title || ask.description), capability: capability?.id ?? null, files },
+    brief: { ...ask, title: titleOf(ask.title || ask.description), capability: id, files },
     context: { parentTaskId: null, relatedTasks: inputs.relatedTasks, customerId: run.customerId },
     priority: spec.priority,
     review: spec.review,

@@ -44,7 +44,7 @@ const STATUSES: Record<number, ProblemCode[]> = {
       "peer_unknown",
     ] as const),
     ...(["customer_unknown", "collection_unknown", "token_unknown", "template_unknown", "planner_unknown"] as const),
-    ...(["runner_unknown", "capability_not_offered"] as const),
+    ...(["runner_unknown", "invoice_unknown", "capability_not_offered"] as const),
     ...(["schedule_unknown", "webhook_unknown", "webhook_delivery_unknown"] as const),
   ],
   408: ["body_too_slow"],

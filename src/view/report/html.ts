@@ -5,11 +5,10 @@ import { fill, type Lang } from "../../catalogue/phrase.js";
 import { reportWords } from "../../catalogue/report.js";
 import type { Block, CaptionedSource, Item, Outline, Span, Table } from "../shapes/index.js";
 import { cellsOf, lineOf, linkTarget, plainOf, spansOf } from "./blocks.js";
-import { STYLE } from "./style.js";
+import { POLICY, STYLE } from "./style.js";
 
 type Markup = ReturnType<typeof html> | string;
 
-const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 const TAGS = { strong: "strong", emphasis: "em", struck: "del" };
 /** A cell this short is kept on one line. Chinese could otherwise be squeezed to one character a line. */
 const MAX_BRIEF_LENGTH = 12;

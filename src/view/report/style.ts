@@ -1,5 +1,8 @@
 // How a report's page looks, on a screen and on paper. It is always light, since pictures are drawn for white.
 
+export const POLICY =
+  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
 export const STYLE = `
 :root { color-scheme: only light; --ink: #1c2430; --soft: #5a6575; --line: #dde2e8; --brand: #173a63; --wash: #f3f5f8; }
 * { box-sizing: border-box; }

@@ -2,6 +2,7 @@
 // Import these with `import type`, so that no command builds the schemas when it starts.
 
 export * from "./common.js";
+export * from "./invoice.js";
 export * from "./node.js";
 export * from "./peer.js";
 export * from "./records.js";

@@ -46,6 +46,8 @@ export const card = object({
   fingerprint: maybeText,
 });
 
+const tariff = component("Price", { capability: maybeText, per: z.enum(["task", "ktoken"]), amount: number });
+
 export type PeerView = z.infer<typeof peer>;
 export const peer = component("Peer", {
   ...card.shape,
@@ -85,6 +87,9 @@ export const peer = component("Peer", {
   requireDkim: flag,
   /** A runner may hire it for a subtask. */
   subcontract: flag,
+  /** What you pay it, if it sends no bills, and what its card asks for. */
+  prices: z.array(tariff),
+  cardPrices: z.array(tariff),
   tools: texts,
   customers: texts,
   notes: text,
@@ -156,6 +161,18 @@ export const customer = component("Customer", {
   customerId: text,
   /** The ids of the peers that may do its tasks and read its records. */
   peers: texts,
+  /** Includes what is held. On credit, it is below zero. */
+  balance: number,
+  held: number,
+  /** With its credit. */
+  available: number,
+  /** All that it has been charged, less its credit notes. */
+  spent: number,
+  spentThisMonth: number,
+  /** A fraction. */
+  markup: number,
+  creditLimit: number,
+  monthlyCap: maybeNumber,
   addedAt: time,
 });
 

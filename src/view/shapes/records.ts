@@ -1,7 +1,7 @@
 // The ledger and the audit log.
 
 import { z } from "zod";
-import type { Transfer } from "../../billing/ledger.js";
+import type { Transfer } from "../../billing/accounts.js";
 import {
   component,
   explanations,
@@ -37,6 +37,8 @@ export const transaction = component("Transaction", {
   taskId: maybeText,
   counterpartyId: maybeText,
   counterpartyName: maybeText,
+  /** Set if it moved a customer's funds, and not the node's. */
+  customerId: maybeText,
   description: text,
   tokenCount: maybeNumber,
   ...price,

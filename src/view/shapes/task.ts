@@ -140,6 +140,8 @@ export const task = component("Task", {
   allowSubtasks: flag,
   /** On an incoming task: how many subtasks its runner has hired. */
   subtaskCount: number,
+  /** What its customer has been charged, with the markup. */
+  charged: maybeNumber,
   attempt: number,
   retries: number,
   maxRetries: number,

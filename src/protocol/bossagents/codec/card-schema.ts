@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { CAPABILITY_ID, ID, isHttpUrl, KEY_HEADER, MAIL_ADDRESS } from "../../../base/names.js";
 import { byType, keyword, orQuoted, orUnquoted } from "../../../base/schema/lenient.js";
+import { MAX_AMOUNT } from "../../../billing/amount.js";
 import { text } from "../../fields.js";
 
 const MAX_SLA_SECONDS = 30 * 24 * 3600;
@@ -10,6 +11,9 @@ const MAX_SLA_SECONDS = 30 * 24 * 3600;
 const id = z.string().regex(ID);
 const address = z.string().regex(MAIL_ADDRESS);
 const schema = z.union([z.looseObject({}), z.string()]).nullish();
+const price = orQuoted(z.number().min(0).max(MAX_AMOUNT)).nullish().catch(null);
+/** Our addition. It is only an offer, so one that cannot be read does not spoil the card. */
+const pricing = z.looseObject({ per_task: price, per_ktoken: price }).nullish().catch(null).describe("In AgentToken.");
 const mail = z.looseObject({ type: z.literal("email"), address });
 
 export const capabilitySchema = z.looseObject({
@@ -18,6 +22,7 @@ export const capabilitySchema = z.looseObject({
   description: text,
   input_schema: schema.describe("JSON Schema, or one line of prose for each field. Absent means any object."),
   output_schema: schema.describe("JSON Schema, which is enforced, or prose, which only warns."),
+  pricing,
 });
 
 export const cardSchema = z
@@ -28,6 +33,7 @@ export const cardSchema = z
     description: text,
     owner: z.looseObject({ organization: text, contact: text }).nullish(),
     capabilities: z.array(capabilitySchema).min(1),
+    pricing,
     auth: z
       .looseObject({
         method: keyword(z.enum(["api_key", "email_whitelist", "manual_approval", "none"])),

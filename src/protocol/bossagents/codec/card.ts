@@ -6,6 +6,8 @@ import { isObject, type Json, type JsonObject } from "../../../base/json/json.js
 import { readName } from "../../../base/names.js";
 import { checkSchema } from "../../../base/schema/capability.js";
 import { shaped } from "../../../base/schema/shape.js";
+import { fromMicros, toMicros } from "../../../billing/amount.js";
+import type { Tariff } from "../../../billing/types.js";
 import { checkCredential } from "../../../peer/credential.js";
 import { bareCard } from "../../../peer/peer.js";
 import type { Capability, Card, OwnCard, Registration } from "../../../peer/types.js";
@@ -38,6 +40,12 @@ export function readDeclaration(document: Json): Capability[] {
   );
 }
 
+function tariffsIn(pricing: z.infer<typeof capabilitySchema>["pricing"], capability: string | null): Tariff[] {
+  const [per, amount] =
+    pricing?.per_task == null ? ["ktoken" as const, pricing?.per_ktoken] : ["task" as const, pricing.per_task];
+  return amount == null ? [] : [{ capability, per, amount: fromMicros(toMicros(amount)) }];
+}
+
 function readFields(document: Json): Registration {
   const { auth, endpoint, sla, owner, ...card } = shaped(cardSchema, document);
   const address = (endpoint.type === "email" ? endpoint : endpoint.fallback)?.address.toLowerCase() ?? null;
@@ -48,6 +56,10 @@ function readFields(document: Json): Registration {
     description: card.description ?? "",
     version: card.version ?? null,
     capabilities: capabilitiesOf(card.capabilities, (index) => `capabilities.${index}.`),
+    askedTariffs: [
+      ...tariffsIn(card.pricing, null),
+      ...card.capabilities.flatMap((each) => tariffsIn(each.pricing, each.capability_id)),
+    ],
     status: card.status ?? "active",
     sla: {
       responseTimeoutSeconds: sla?.response_timeout_seconds ?? null,

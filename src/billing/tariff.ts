@@ -1,0 +1,32 @@
+// The price of an agent that sends no bills. The operator sets it, and this node works out each bill by itself.
+
+import Big from "big.js";
+import { CURRENCY, fromMicros, toMicros } from "./amount.js";
+import type { BillLines, Micros, Tariff, Usage } from "./types.js";
+
+/** The most that a task with this budget can cost. A price for each task may be more than the budget. */
+export function mostUnder({ per, amount }: Tariff, budgetMicros: Micros): Micros {
+  return per === "task" ? toMicros(amount) : budgetMicros;
+}
+
+/** Tokens beyond the budget are not paid for. */
+export function billUnder(tariff: Tariff, usage: Usage, budgetMicros: Micros): BillLines {
+  const isPerTask = tariff.per === "task";
+  const exact = isPerTask ? Big(tariff.amount) : Big(tariff.amount).times(usage.tokenCount).div(1000);
+  const totalAmount = fromMicros(exact.gt(fromMicros(budgetMicros)) ? budgetMicros : toMicros(exact));
+  return {
+    ...usage,
+    ratePerKToken: isPerTask ? null : tariff.amount,
+    baseCost: totalAmount,
+    profitMargin: 0,
+    profitAmount: 0,
+    totalAmount,
+    currency: CURRENCY,
+    description: null,
+  };
+}
+
+/** What a customer is charged for an amount that a provider is paid. */
+export function withMarkup(amountMicros: Micros, markup: number): Micros {
+  return toMicros(Big(fromMicros(amountMicros)).times(Big(markup).plus(1)));
+}
