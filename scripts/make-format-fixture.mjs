@@ -42,6 +42,9 @@ await alice.tokens.issue({ name: "metrics" });
 const receiver = createServer((_request, response) => response.end());
 await once(receiver.listen(0, "127.0.0.1"), "listening");
 const hook = await alice.webhooks.add(`http://127.0.0.1:${receiver.address().port}/hook`, { customer: "acme" });
+await alice.customers.topup("acme", 5);
+await alice.customers.set("acme", { markup: 0.2, creditLimit: 1, monthlyCap: 100 });
+await alice.peers.set("Guest", { pricePerTask: 0.5 });
 const files = [{ name: "资料.txt", bytes: Buffer.from("三家竞品") }];
 await alice.invite();
 for (const [node, options] of [
@@ -54,6 +57,12 @@ for (const [node, options] of [
   await node.delegate({ description: "整理资料", input: { page: 1 }, files, ...options });
   await node.tasks.wait(options.id);
 }
+
+await alice.invoices.credit(
+  (await alice.invoices.issue((await alice.invoices.create({ customer: "acme" })).invoiceId)).number,
+  0.1,
+);
+await alice.invoices.create({ peer: "Guest" });
 
 const steps = [
   { id: "first", to: "Bob", description: "整理资料" },
@@ -103,6 +112,7 @@ const shown = {
   planners: await alice.planners.list(),
   schedules: await alice.schedules.list(),
   webhooks: await alice.webhooks.list(),
+  invoices: await alice.invoices.list(),
   tree: await alice.tasks.tree("followed-and-hiring"),
   deliveries: await alice.webhooks.deliveries(hook.id),
 };

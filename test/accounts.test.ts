@@ -124,7 +124,7 @@ test.each([
   ["for its tokens", { pricePerKtoken: 0.02 }, 3000, 0.06],
   ["for tokens that it writes as text", { pricePerKtoken: 0.02 }, "3000", 0.06],
   ["no more than the budget", { pricePerKtoken: 0.02 }, 9e15, 1],
-  ["by an estimate, if it counts none", { pricePerKtoken: 1 }, -5, 0.046],
+  ["by an estimate, if it counts none", { pricePerKtoken: 1 }, -5, 0.012],
 ])("a guest is paid %s", async (_how, price, tokens, paidAmount) => {
   const host = await platform(["scout", answering(tokens), price]);
   await host.node.customers.topup("acme", 1);

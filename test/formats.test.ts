@@ -48,6 +48,7 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       schedules: await node.schedules.list(),
       webhooks,
       deliveries: webhooks[0] && (await node.webhooks.deliveries(webhooks[0].id)),
+      invoices: await node.invoices.list(),
       tree: format >= 5 && (await node.tasks.tree("followed-and-hiring")),
     };
     expect(shown).toMatchObject(JSON.parse(read("shown.json")));
@@ -65,6 +66,9 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       const { runId } = await node.schedules.run("weekly");
       expect((await node.workflows.show(runId)).tasks).toMatchObject([{ files: [{ name: "资料.txt" }] }]);
     }
+    // A customer from before there were accounts may spend on credit what the node had.
+    const account = format >= 6 ? { balance: 4.5, creditLimit: 1 } : { balance: 0, creditLimit: shown.ledger.balance };
+    expect(await node.customers.show("acme")).toMatchObject(account);
     if (format >= 5) {
       expect((await node.tasks.thread("earned")).map(({ taskId }) => taskId)).toEqual([
         "earned",

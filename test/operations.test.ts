@@ -22,9 +22,11 @@ const FOR_CUSTOMERS = `delegate tasks.page tasks.show tasks.wait tasks.file task
   data.put data.list data.remove audit.list audit.pieces workflows.planEither workflows.runEither workflows.list
   workflows.line workflows.wait workflows.download workflows.outline workflows.retry workflows.cancel
   workflows.answer workflows.files workflows.file webhooks.add webhooks.list webhooks.show webhooks.test
-  webhooks.deliveries webhooks.resend webhooks.remove tasks.thread tasks.tree`.split(/\s+/);
+  webhooks.deliveries webhooks.resend webhooks.remove tasks.thread tasks.tree
+  customers.show invoices.list invoices.download`.split(/\s+/);
 const READING_BY_POST = ["audit.verify", "ledger.verify"];
-const ALWAYS_THE_OWNERS = "setMail setPassphrase rotateKeys peers.issueKey customers.bind ledger.topup tokens.issue";
+const ALWAYS_THE_OWNERS =
+  "setMail setPassphrase rotateKeys peers.issueKey customers.bind customers.topup invoices.credit ledger.topup tokens.issue";
 /** These name a path, or sign a browser in. */
 const ONLY_ON_THIS_MACHINE = [
   "backup",

@@ -211,7 +211,7 @@ export const isForOutsiders = ({ code, blanks }: Problem): boolean => OWN.has(co
 export function problemFor(reader: Reader, what: Problem): Problem {
   if (!isCustomer(reader)) return what;
   const { code, blanks } = what.toCustomer ?? what;
-  const [within, advice] = [what.within, what.advice].map((part) =>
+  const [within, advice] = [what.within, what.toCustomer?.advice ?? what.advice].map((part) =>
     part && isForOutsiders(part) ? problemFor(reader, part) : undefined,
   );
   return { code: code === "task_of_other_customer" ? "task_unknown" : code, blanks, within, advice };
