@@ -131,6 +131,19 @@ async function platform(call) {
   expect(await call("PUT /data/orders?customer=acme", "city\n杭州\n")).toMatchObject({ firstRecord: { city: "杭州" } });
   expect((await call("GET /data")).items).toHaveLength(1);
   await call("DELETE /data/orders?customer=acme");
+  await call("POST /customers/acme/topup", { amount: 5 });
+  await call("POST /customers/acme/withdraw", { amount: 1 });
+  await call("PATCH /customers/acme", { markup: "20%" });
+  await call("PATCH /peers/guest", { pricePerTask: 0.5 });
+  const paid = await call("POST /tasks", { to: "guest", customer: "acme", input: { topic: "冷链" } });
+  expect(await call(`GET /tasks/${paid.taskId}/wait`)).toMatchObject({ charged: 0.6 });
+  expect(await call("GET /customers/acme")).toMatchObject({ balance: 3.4 });
+  const { invoiceId } = await call("POST /invoices", { customer: "acme" });
+  await call(`POST /invoices/${invoiceId}/issue`);
+  await call(`POST /invoices/${invoiceId}/credit`, { amount: 0.1 });
+  expect(await call(`GET /invoices/${invoiceId}`)).toMatchObject({ total: 0.6, credited: 0.1 });
+  expect((await call("GET /invoices")).items).toHaveLength(2);
+  await call("PATCH /peers/guest", { pricePerTask: 0 });
   await call("DELETE /customers/acme/peers/guest");
 
   const steps = [

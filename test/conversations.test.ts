@@ -223,6 +223,7 @@ test("a follow-up stays with its customer and its peer, and needs a task that ha
   await pair(alice, await worker("Carol"));
   for (const id of ["acme", "globex"]) {
     await alice.node.customers.add(id);
+    await alice.node.customers.topup(id, 10);
     await alice.node.customers.bind(id, bob.id);
   }
   const { taskId: follow } = await ask(alice, { to: "Bob", customer: "acme" });
@@ -246,6 +247,7 @@ test("a follow-up stays with its customer and its peer, and needs a task that ha
 test("a customer's reply to a result that the owner reviewed is reviewed too", async () => {
   const { alice, bob } = await couple("friends", () => using(10));
   await alice.node.customers.add("acme");
+  await alice.node.customers.topup("acme", 10);
   await alice.node.customers.bind("acme", bob.id);
   const { taskId: follow } = await ask(alice, { to: "Bob", customer: "acme", review: true });
   await alice.node.approvals.approve((await alice.node.approvals.list())[0].id);

@@ -27,6 +27,7 @@ async function platform(bob, topup) {
   const host = await served("Platform", { topup });
   await host.node.config.set("confirmBeforeSending", true);
   await host.node.customers.add("acme");
+  await host.node.customers.topup("acme", 90);
   for (const card of [guest("own", "work"), bob])
     await host.node.peers.add(card, { customer: "acme", friendRequest: false });
   return host;
@@ -34,6 +35,8 @@ async function platform(bob, topup) {
 
 async function crowd({ node }) {
   await node.customers.add("globex");
+  await node.customers.topup("globex", 5.1234);
+  await node.invoices.create({ customer: "globex" });
   const cards = [
     guest("hush-guest", "hush-work", { name: "Hush" }),
     guest("hush-rival", "work", { name: "OWN" }),
@@ -121,9 +124,19 @@ async function walk(host) {
   };
   await ask(requestsOf(operations, null));
   const chosen = (await call("POST /tasks", { description: "translation" })).json;
-  const unfunded = (await call("POST /runs", { workflow: { steps: [{ id: "a", ...ORDERS.at(-1) }] } })).json;
+  const unfunded = (
+    await call("POST /runs", { workflow: { budget: 0.000001, steps: [{ id: "a", ...ORDERS.at(-1) }] } })
+  ).json;
   await ask(
-    requestsOf(operations, [chosen.taskId, unfunded.runId, "globex-task", "globex-run", "globex", "hush-records"]),
+    requestsOf(operations, [
+      chosen.taskId,
+      unfunded.runId,
+      "globex-task",
+      "globex-run",
+      "acme",
+      "globex",
+      "hush-records",
+    ]),
   );
   return answers;
 }
@@ -147,7 +160,7 @@ test("no route tells a customer's token of the funds, of other customers, or of 
     "capability_unknown",
     "no_match",
     "no_plan",
-    "insufficient_balance",
+    "customer_funds_short",
     "NOT_STARTED",
     "fits by",
   ])
@@ -157,7 +170,7 @@ test("no route tells a customer's token of the funds, of other customers, or of 
   const told = async (order) => (await owner("POST /tasks", { customer: "acme", ...order })).json.error.message;
   for (const order of [{ to: "Hush" }, { capability: "hush-work" }, { description: "astrology" }])
     expect(await told(order)).toContain("Hush");
-  expect(await told(ORDERS.at(-1))).toMatch(/\.\d234 is available/);
+  expect(await told({ ...ORDERS.at(-1), customer: undefined })).toMatch(/\.\d234 is available/);
 });
 
 test("a customer pages through its lists with cursors that it can neither read nor make", async () => {

@@ -276,6 +276,7 @@ describe.each(CHATS)("on $channel", (kind) => {
     await delegate();
     expect([await node.flush(), chat.said]).toMatchObject([[{ code: "no_channel" }], []]);
     await node.customers.add("acme");
+    await node.customers.topup("acme", 10);
     await node.customers.bind("acme", "Carol");
     await node.peers.set("Carol", { channels: { [channel]: theirs }, gatewayUrl: "http://127.0.0.1:1/" });
     await delegate({ customer: "acme", description: "Their secret" });
@@ -358,6 +359,7 @@ describe("on Telegram", () => {
     const { features } = await (await alice()).node.card();
     const { node, chat, delegate, fromCarol } = await joined(telegram, undefined, { gatewayUrl: server.url, features });
     await node.customers.add("acme");
+    await node.customers.topup("acme", 10);
     await node.customers.bind("acme", "Carol");
     const id = await delegate({ customer: "acme", review: true });
     await node.sync();

@@ -84,6 +84,7 @@ test.each([
   );
   await host.node.peers.add(plainPeer().card);
   await host.node.customers.add("acme");
+  await host.node.customers.topup("acme", 10);
   await host.node.customers.bind("acme", "scribe");
   await expect(host.order(options)).rejects.toMatchObject({ code, message: expect.stringContaining(named) });
   expect(await host.node.tasks.list()).toEqual([]);
@@ -99,6 +100,7 @@ test("a node with no URL is told so at registration, and dispatches nothing by H
 test("a customer's task goes only to a bound guest, and not again once that guest is unbound", async () => {
   const [host, stranger, bound] = [await gateway(), await httpGuest("stranger"), await httpGuest("bound")];
   await host.node.customers.add("acme");
+  await host.node.customers.topup("acme", 10);
   await host.node.peers.add(stranger.card);
   await host.node.peers.add(bound.card, { customer: "acme" });
   const ids = [];
@@ -118,6 +120,7 @@ test("the fallback is used only if the request certainly did not arrive, and for
   const host = await gateway();
   await host.node.setMail(mail.mailbox("node@host.test").account);
   await host.node.customers.add("acme");
+  await host.node.customers.topup("acme", 10);
   const down = `http://127.0.0.1:${await freePort()}`;
   const busy = await httpGuest("scout", (_task, response) => response.writeHead(503).end());
   const broken = await httpGuest("scout", (_task, response) => response.destroy());
@@ -185,6 +188,7 @@ test("loading a registry again keeps what the operator set, and one bad card loa
 test("a key that the operator set outlives a reload, and follows no card to another server", async () => {
   const [host, first, second] = [await gateway(), await httpGuest("scout"), await httpGuest("scout")];
   await host.node.customers.add("acme");
+  await host.node.customers.topup("acme", 10);
   await host.node.peers.add(first.card, { customer: "acme" });
   await host.node.peers.set("scout", { credential: "rotated" });
   expect((await host.node.peers.add(first.card)).warnings).toEqual([]);
@@ -230,6 +234,7 @@ test.each([
   async (_what, change, tried) => {
     const [alice, carol] = [await postOffice().agent("Alice", { topup: 10 }), plainPeer()];
     await alice.node.customers.add("acme");
+    await alice.node.customers.topup("acme", 10);
     await alice.know({ card: { ...carol.card, gatewayUrl: "https://carol.test/in" } }, { customer: "acme" });
     await alice.node.peers.set("Carol", { allowCustomerMail: true });
     await alice.delegate(carol, { customer: "acme" });

@@ -165,6 +165,7 @@ describe("events", () => {
   test("bad input is refused with what to do, and the owner's passphrase is needed", async () => {
     const { alice, hook, id, webhooks } = await hooked();
     await alice.node.customers.add("acme");
+    await alice.node.customers.topup("acme", 10);
     const refusal = (...args) => webhooks.add(...args).catch((error) => error);
     expect(await refusal(hook.url, { events: ["task.complete"] })).toMatchObject({
       code: "choice_invalid",
@@ -383,6 +384,7 @@ describe("a customer's token", () => {
   test("reaches no inner address, and cannot tell an inner name from one that does not exist", async () => {
     const [{ alice, bob }, inner] = [await postOffice().pair(), await receiver()];
     await alice.node.customers.add("acme");
+    await alice.node.customers.topup("acme", 10);
     await alice.node.customers.bind("acme", "Bob");
     await alice.node.peers.set("Bob", { allowCustomerMail: true });
     const acme = nodeOf({ ...alice.node.context, customerId: "acme" });
