@@ -49,6 +49,7 @@ async function makeEmpty(folder) {
 async function makeSmall(folder) {
   const { alice, bob, close } = await startPair(folder);
   await alice.customers.add("acme");
+  await alice.customers.set("acme", { creditLimit: 1e6 });
   await alice.customers.bind("acme", "Bob");
   await alice.peers.set("Bob", { reviewResults: true });
   const accept = async () => alice.approvals.approve((await alice.approvals.list())[0].id);

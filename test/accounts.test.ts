@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { echo, KEY, sdkAgent } from "./support/a2a.js";
 import { pair, served } from "./support/admin.js";
 import { completed, failed, httpGuest, SEARCH } from "./support/guests.js";
-import { gate, refusalOf, using, worker } from "./support/hiring.js";
+import { addByA2a, ask, gate, refusalOf, using, worker } from "./support/hiring.js";
 import { tamper } from "./support/place.js";
 
 const answering = (tokens) => (task, response) =>
@@ -65,10 +65,15 @@ test("a customer's task holds and spends its own funds, at the markup that it wa
     [50, 0, 0],
   ]);
   expect((await node.ledger.show({ customer: "acme" })).transactions.map(({ type }) => type)).toEqual([
-    "spend",
     "charge",
     "deposit",
   ]);
+  expect(await node.ledger.show()).toMatchObject({
+    totalSpent: 0,
+    spentForCustomers: 0.12,
+    markupEarned: 0.03,
+    transactions: [{ type: "topup" }],
+  });
   await host.expectSound();
 });
 
@@ -174,7 +179,8 @@ test("a card's price counts once it is accepted, and a capability's own goes bef
 test("an A2A agent that sends no bills can be priced, and a friend cannot", async () => {
   const host = await platform();
   await host.node.peers.add((await sdkAgent(echo)).url, { credential: KEY });
-  await host.node.peers.set("Scout", { pricePerTask: 0.3 });
+  const [{ capability_id: capability }] = (await host.node.peers.show("Scout")).capabilities;
+  await host.node.peers.set("Scout", { pricePerTask: 0.3, capability });
   await host.node.config.set("confirmBeforePaying", true);
   const { taskId } = await host.node.delegate({ to: "Scout", description: "Hello." });
   expect(await host.node.tasks.wait(taskId)).toMatchObject({ waitingFor: "owner", bill: { status: "pending" } });
@@ -198,11 +204,47 @@ test("a run starts only if its customer can pay for all of it", async () => {
   await expectSound();
 });
 
+test("a step moves to a dearer agent, and one whose budget is below every price stops the run at its start", async () => {
+  const { node, funds, expectSound } = await platform(["broken", failing, { pricePerTask: 0.1 }], scout());
+  await node.customers.topup("acme", 0.5);
+  const run = (step) => node.workflows.run({ steps: [{ id: "a", ...SEARCHING, ...step }] }, { customer: "acme" });
+  expect(await refusalOf(run({ budget: 0.05 }))).toBe("price_over_budget");
+  expect(await node.workflows.wait((await run()).runId)).toMatchObject({ status: "completed", paid: 0.5, held: 0 });
+  expect(await funds()).toEqual([0, 0, 0.5]);
+  await expectSound();
+});
+
+test("a customer with no funds is served by the free agent, in a run too", async () => {
+  const { node, order } = await platform(scout(), ["gratis", answering(1), null]);
+  expect((await order()).counterpartyId).toBe("gratis");
+  const { runId } = await node.workflows.run(TWO_STEPS, { customer: "acme" });
+  expect(await node.workflows.wait(runId)).toMatchObject({ status: "completed", paid: 0 });
+});
+
+test("a run gets its hold back when a step moves from an agent that bills to a free one", async () => {
+  const [host, bob] = [await platform(), await worker("Bob", () => ({ error: "Broken." }))];
+  await bob.node.capabilities.add({ capability_id: "web-search" });
+  await addByA2a(host, bob);
+  await host.node.peers.add((await httpGuest("gratis", answering(1))).card);
+  const run = await host.node.workflows.wait((await host.node.workflows.run({ steps: [TWO_STEPS.steps[0]] })).runId);
+  expect([bob.jobs.length, run]).toMatchObject([1, { status: "completed", held: 0 }]);
+});
+
+test("a runner hires a guest at its price, which its funds just cover", async () => {
+  const hiring = async (_job, task) => using(1000, (await task.hire({ to: "scout", ...SEARCHING })).status);
+  const [alice, bob] = [await worker("Alice"), await worker("Bob", hiring, { topup: 0.5 })];
+  await pair(alice, bob);
+  await bob.node.peers.add((await httpGuest("scout", answering(1))).card);
+  await bob.node.peers.set("scout", { pricePerTask: 0.5, subcontract: true });
+  const { result, bill } = await ask(alice, { to: "Bob", allowSubtasks: true });
+  expect([result.content, bill.totalAmount]).toEqual(["completed", expect.closeTo(0.512, 4)]);
+});
+
 test("every charge is on one invoice, and the vendors' statements and the markup add up to them", async () => {
   const host = await platform(scout());
   const { customers, invoices, workflows } = host.node;
   for (const id of ["acme", "globex"]) await customers.set(id, { creditLimit: 10, markup: 0.2 });
-  const { taskId } = await host.order({ title: "=1+1 <b>" });
+  const { taskId } = await host.order({ title: "The merger" });
   const { runId } = await workflows.wait((await workflows.run(TWO_STEPS, { customer: "acme" })).runId);
   await host.order({ customer: "globex" });
   expect(await invoices.create({ customer: "acme", month: "2001-01" })).toMatchObject({ total: 0, lines: [] });
@@ -219,7 +261,7 @@ test("every charge is on one invoice, and the vendors' statements and the markup
     total: 12.6,
     lines: [
       { taskId, total: 4.2 },
-      { runId, description: "survey", tasks: 2, total: 8.4 },
+      { runId, description: "web-search", tasks: 2, total: 8.4 },
     ],
   });
   expect(await invoices.issue("inv-000001")).toEqual(first);
@@ -229,7 +271,7 @@ test("every charge is on one invoice, and the vendors' statements and the markup
   expect(statement).toMatchObject({ number: "VS-000001", amount: 2.5, customerId: null });
   expect(statement.lines.map(({ runId }) => runId)).toEqual(Array(5).fill(null));
 
-  expect(await invoices.credit(first.invoiceId, 0.5, { reason: "Late." })).toMatchObject({
+  expect(await invoices.credit(first.invoiceId, 0.5, { reason: "=1+1 <b>" })).toMatchObject({
     number: "CN-000001",
     credits: "INV-000001",
     total: -3.5,
@@ -239,8 +281,10 @@ test("every charge is on one invoice, and the vendors' statements and the markup
     { ...first, credited: 0.5 },
     [-1.9, 0, 1.9],
   ]);
-  expect(await invoices.render(first.number, { format: "csv" })).toContain("'=1+1 <b>");
-  expect(await invoices.render(first.number, { lang: "zh" })).toMatch(/账单 INV-000001.*=1\+1 &lt;b&gt;.*12\.6/s);
+  expect(await invoices.render("CN-000001", { format: "csv" })).toContain("'=1+1 <b>");
+  expect(await invoices.render("CN-000001")).toContain("=1+1 &lt;b&gt;");
+  expect(await invoices.render(first.number, { lang: "zh" })).toMatch(/对账单 INV-000001.*web-search.*12\.6/s);
+  expect(JSON.stringify(statement)).not.toMatch(/merger|acme/);
 
   await invoices.create({ customer: "globex" });
   const [acme, globex] = [await host.as({ customer: "acme" }), await host.as({ customer: "globex" })];
@@ -252,4 +296,8 @@ test("every charge is on one invoice, and the vendors' statements and the markup
   await host.expectSound();
   tamper(host, `update invoices set record = replace(record, '1800000', '1700000')`);
   expect((await host.node.ledger.verify()).faults).toMatchObject([{ code: "invoice_wrong" }]);
+  tamper(host, `delete from invoices where number = 'INV-000001'`);
+  expect((await host.node.ledger.verify()).faults.map(({ message }) => message).join()).toMatch(
+    /INV-000001.*CN-000001/,
+  );
 });

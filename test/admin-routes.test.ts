@@ -136,7 +136,8 @@ async function platform(call) {
   await call("PATCH /customers/acme", { markup: "20%" });
   await call("PATCH /peers/guest", { pricePerTask: 0.5 });
   const paid = await call("POST /tasks", { to: "guest", customer: "acme", input: { topic: "冷链" } });
-  expect(await call(`GET /tasks/${paid.taskId}/wait`)).toMatchObject({ charged: 0.6 });
+  await call(`GET /tasks/${paid.taskId}/wait`);
+  expect(await call(`POST /bills/${paid.taskId}/settle`)).toMatchObject({ charged: 0.6 });
   expect(await call("GET /customers/acme")).toMatchObject({ balance: 3.4 });
   const { invoiceId } = await call("POST /invoices", { customer: "acme" });
   await call(`POST /invoices/${invoiceId}/issue`);

@@ -161,7 +161,7 @@ test("no route tells a customer's token of the funds, of other customers, or of 
     "no_match",
     "no_plan",
     "customer_funds_short",
-    "NOT_STARTED",
+    "BUDGET_EXCEEDED",
     "fits by",
   ])
     expect(all).toContain(met);

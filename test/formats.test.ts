@@ -67,7 +67,7 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       expect((await node.workflows.show(runId)).tasks).toMatchObject([{ files: [{ name: "资料.txt" }] }]);
     }
     // A customer from before there were accounts may spend on credit what the node had.
-    const account = format >= 6 ? { balance: 4.5, creditLimit: 1 } : { balance: 0, creditLimit: shown.ledger.balance };
+    const account = format >= 6 ? { balance: 4.5, creditLimit: 1 } : { balance: 0, creditLimit: 10 };
     expect(await node.customers.show("acme")).toMatchObject(account);
     if (format >= 5) {
       expect((await node.tasks.thread("earned")).map(({ taskId }) => taskId)).toEqual([

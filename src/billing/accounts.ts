@@ -14,7 +14,8 @@ import type { JsonObject } from "../base/json/json.js";
 import { formatMicros, MAX_AMOUNT, MAX_MICROS } from "./amount.js";
 import type { BillLines, Micros } from "./types.js";
 
-export const SHOWN_TYPES = ["earn", "spend", "topup", "withdraw", "deposit", "payout", "charge", "credit"] as const;
+export const CUSTOMERS_TYPES = ["deposit", "payout", "charge", "credit"] as const;
+export const SHOWN_TYPES = ["earn", "spend", "topup", "withdraw", ...CUSTOMERS_TYPES] as const;
 export type TransferType = (typeof SHOWN_TYPES)[number] | "hold" | "release";
 
 /** What a reader of the ledger wants to know about a payment, kept even if its task or peer is removed. */
@@ -23,6 +24,7 @@ export interface Memo {
   peerId?: string;
   peerName?: string;
   description?: string;
+  capability?: string;
   lines?: BillLines;
   /** An imported transaction, as its ledger had it. */
   record?: JsonObject;

@@ -50,7 +50,8 @@ export function parseAmount(value: string | number): Micros {
 
 /** The same, or 0. */
 export function parseLimit(value: string | number): Micros {
-  return parseDecimal(value)?.eq(0) ? 0 : parseAmount(value);
+  const amount = parseDecimal(value) ?? fail("limit_invalid", { value });
+  return amount.eq(0) ? 0 : parseAmount(value);
 }
 
 /** A figure as people write it: a number, its digits in quotes, or for a fraction a percentage. Null if it is unclear. */

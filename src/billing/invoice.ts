@@ -72,13 +72,17 @@ export async function saveInvoice(tx: Db, { seq: _seq, ...invoice }: Invoice & {
     .execute();
 }
 
+export function numberOf(kind: Invoice["kind"], ordinal: number): string {
+  return `${SERIES[kind]}-${String(ordinal).padStart(6, "0")}`;
+}
+
 export async function nextNumber(db: Db, kind: Invoice["kind"]): Promise<string> {
   const { count } = await db
     .selectFrom("invoices")
     .select(({ fn }) => fn.count("number").as("count"))
     .where("kind", "=", kind)
     .executeTakeFirstOrThrow();
-  return `${SERIES[kind]}-${String(Number(count) + 1).padStart(6, "0")}`;
+  return numberOf(kind, Number(count) + 1);
 }
 
 /** A customer's charges, or the payments to a peer. */

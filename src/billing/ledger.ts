@@ -31,6 +31,9 @@ export interface Balances {
   heldMicros: Micros;
   earnedMicros: Micros;
   spentMicros: Micros;
+  /** What providers were paid out of customers' funds, and what those were charged on top, less their credit notes. */
+  costMicros: Micros;
+  markupMicros: Micros;
 }
 
 const between = (transfer: Transfer): [string, string] =>
@@ -151,7 +154,9 @@ export async function balances(db: Db): Promise<Balances> {
     availableMicros: sum("available"),
     heldMicros: sum("held"),
     earnedMicros: 0 - sum("earned"),
-    spentMicros: sum("spent"),
+    spentMicros: sum("spent") + sum("cost"),
+    costMicros: 0 - sum("cost"),
+    markupMicros: sum("charged") + sum("credited") + sum("cost"),
   };
 }
 
@@ -189,13 +194,20 @@ export interface TransactionFilter extends Span {
 
 /** The transfers that changed the balance. Holds only set funds aside. */
 function transactions(db: Db, { before: _, sinceMs, untilMs, ...equal }: TransactionFilter, bounds: Required<Bounds>) {
-  return db
-    .selectFrom("transfers")
-    .where("type", "not in", ["hold", "release"])
-    .where((row) => row.and(equal))
-    .where(isDuring("transfers", { sinceMs, untilMs }))
-    .where("seq", ">", bounds.after)
-    .where("seq", "<", bounds.before);
+  return (
+    db
+      .selectFrom("transfers")
+      // A customer's statement has the charge, which includes the payment.
+      .where("type", "not in", [
+        "hold",
+        "release",
+        ...(equal.customerId && !equal.type && !equal.peerId ? ["spend"] : []),
+      ])
+      .where((row) => row.and(equal))
+      .where(isDuring("transfers", { sinceMs, untilMs }))
+      .where("seq", ">", bounds.after)
+      .where("seq", "<", bounds.before)
+  );
 }
 
 /** Newest first, or with `after` those that follow that `seq`, oldest first. */

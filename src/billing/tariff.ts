@@ -4,11 +4,6 @@ import Big from "big.js";
 import { CURRENCY, fromMicros, toMicros } from "./amount.js";
 import type { BillLines, Micros, Tariff, Usage } from "./types.js";
 
-/** The most that a task with this budget can cost. A price for each task may be more than the budget. */
-export function mostUnder({ per, amount }: Tariff, budgetMicros: Micros): Micros {
-  return per === "task" ? toMicros(amount) : budgetMicros;
-}
-
 /** Tokens beyond the budget are not paid for. */
 export function billUnder(tariff: Tariff, usage: Usage, budgetMicros: Micros): BillLines {
   const isPerTask = tariff.per === "task";
@@ -29,4 +24,9 @@ export function billUnder(tariff: Tariff, usage: Usage, budgetMicros: Micros): B
 /** What a customer is charged for an amount that a provider is paid. */
 export function withMarkup(amountMicros: Micros, markup: number): Micros {
   return toMicros(Big(fromMicros(amountMicros)).times(Big(markup).plus(1)));
+}
+
+/** The most that a provider can be paid out of an amount that a customer has. */
+export function beforeMarkup(amountMicros: Micros, markup: number): Micros {
+  return Big(amountMicros).div(Big(markup).plus(1)).round(0, Big.roundDown).toNumber();
 }

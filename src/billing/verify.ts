@@ -12,7 +12,7 @@ export interface Replay {
   /** By task key: the holds not yet released, what was paid or earned, and what a customer was charged. */
   holds: Map<string, Micros>;
   payments: Map<string, Micros>;
-  charges: Map<string, Micros>;
+  charges: Map<string, [customerId: string | null, Micros]>;
   /** By the id of the credit note. */
   credits: Map<string, Micros>;
 }
@@ -53,7 +53,8 @@ export async function replayJournal(db: Db): Promise<Replay> {
       if (taskKey === null) continue;
       if (type === "hold") replay.holds.set(taskKey, amountMicros);
       else if (type === "release") replay.holds.delete(taskKey);
-      else replay[type === "charge" ? "charges" : "payments"].set(taskKey, amountMicros);
+      else if (type === "charge") replay.charges.set(taskKey, [customerId, amountMicros]);
+      else replay.payments.set(taskKey, amountMicros);
     }
   }
   const accounts = await db.selectFrom("accounts").selectAll().execute();

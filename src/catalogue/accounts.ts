@@ -22,18 +22,18 @@ export const accountHelp = {
   peerPriceCapability: ["the price is for this capability alone", "该价格只适用于这项能力"],
   peerAcceptPrice: ["pay the prices that its card names now", "按它名片上目前标明的价格付费"],
   ledgerCustomer: ["only what moved this customer's funds", "只显示该客户账户的交易"],
-  invoice: ["invoices for customers, and statements for vendors", "给客户的账单，以及给供应商的结算单"],
+  invoice: ["invoices for customers, and statements for vendors", "给客户的对账单，以及给供应商的结算单"],
   invoiceCreate: [
     "draft an invoice of all that is on none yet, or a vendor's statement",
-    "为尚未入账单的费用起草账单，或为供应商起草结算单",
+    "为尚未对账的费用起草对账单，或为供应商起草结算单",
   ],
-  invoiceCustomer: ["the customer who is invoiced", "账单所属的客户"],
+  invoiceCustomer: ["the customer who is invoiced", "对账单所属的客户"],
   invoicePeer: ["the vendor whose earnings a statement has", "结算单所属的供应商"],
   invoiceMonth: [
     "up to the end of this month, as YYYY-MM (default: this one)",
     "截至该月月底，格式为 YYYY-MM（默认为本月）",
   ],
-  invoiceList: ["list invoices, credit notes and statements", "列出账单、冲减单和结算单"],
+  invoiceList: ["list invoices, credit notes and statements", "列出对账单、冲减单和结算单"],
   invoiceShow: [
     "show one, or write it as a page to print, CSV or JSON",
     "显示一份单据，或导出为可打印的网页、CSV 或 JSON",
@@ -43,7 +43,7 @@ export const accountHelp = {
   invoiceIssue: ["number a draft, and freeze it", "为草稿编号并定稿"],
   invoiceCredit: [
     "issue a credit note, which gives AgentToken of an invoice back (default: all)",
-    "开具冲减单，把账单中的 AgentToken 退回客户账户（默认全部）",
+    "开具冲减单，把对账单中的 AgentToken 退回客户账户（默认全部）",
   ],
   invoiceReason: ["why, for the credit note", "写在冲减单上的原因"],
 } as const;
@@ -52,7 +52,9 @@ export const accountScreens = {
   markup: ["Markup", "加价比例"],
   creditLimit: ["Credit limit", "透支额度"],
   monthlyCap: ["Monthly cap", "每月上限"],
-  spentThisMonth: ["Spent this month", "本月消费"],
+  spentThisMonth: ["Charged this month", "本月扣费"],
+  spentForCustomers: ["Spent for customers", "代客户支出"],
+  markupEarned: ["Markup earned", "加价收入"],
   charged: ["Charged to the customer", "向客户收取"],
   tariff_task: ["{amount} for each task", "每个任务 {amount}"],
   tariff_ktoken: ["{amount} for 1,000 tokens", "每千 Token {amount}"],
@@ -61,7 +63,7 @@ export const accountScreens = {
     '{price} (not accepted: see "peer set --accept-price")',
     "{price}（尚未接受，见“peer set --accept-price”）",
   ],
-  kind_invoice: ["Invoice", "账单"],
+  kind_invoice: ["Invoice", "对账单"],
   kind_credit_note: ["Credit note", "冲减单"],
   kind_statement: ["Statement of earnings", "供应商结算单"],
   draft: ["draft", "草稿"],
@@ -70,7 +72,7 @@ export const accountScreens = {
   recipient: ["To", "收件方"],
   month: ["Month", "月份"],
   issuedOn: ["Issued", "开具日期"],
-  creditsInvoice: ["For the invoice", "对应账单"],
+  creditsInvoice: ["For the invoice", "对应对账单"],
   exchangeRate: ["Rate", "折算比率"],
   lineDate: ["Date", "日期"],
   taskOrRun: ["Task or run", "任务或运行"],
@@ -80,12 +82,9 @@ export const accountScreens = {
   credited: ["Credited", "已冲减"],
   noInvoices: [
     'No invoices. Draft one with "errandry invoice create --customer CUSTOMER".',
-    "还没有账单。可用“errandry invoice create --customer 客户”起草一份。",
+    "还没有对账单。可用“errandry invoice create --customer 客户”起草一份。",
   ],
-  nothingToInvoice: [
-    "Nothing up to the end of that month is left to put on it.",
-    "截至该月月底，没有尚未入账单的费用。",
-  ],
+  nothingToInvoice: ["Nothing up to the end of that month is left to put on it.", "截至该月月底，没有尚未对账的费用。"],
   issueIt: ['To number and freeze it: "errandry invoice issue {id}".', "编号并定稿：“errandry invoice issue {id}”。"],
 } as const;
 

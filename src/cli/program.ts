@@ -52,6 +52,7 @@ const USAGE_CODES: ReadonlySet<ProblemCode> = new Set([
   ...FIELD_CODES,
   "usage",
   "amount_invalid",
+  "limit_invalid",
   "markup_invalid",
   "month_invalid",
   "price_unclear",

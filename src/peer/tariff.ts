@@ -1,16 +1,20 @@
 // Which of a peer's prices holds for a task.
 
 import type { Tariff } from "../billing/types.js";
-import { needsCapability, supports } from "./traits.js";
+import { supports } from "./traits.js";
 import type { Peer } from "./types.js";
 
-/** A capability's own price goes before the general one, and may be 0. Null if the task is free, or the peer sends bills. */
+/**
+ * A capability's own price goes before the general one, and may be 0. A task does not get around the prices by naming no
+ * capability. Null if the task is free, or the peer sends bills.
+ */
 export function tariffOf({ tariffs = [], traits, capabilities }: Peer, named: string | null): Tariff | null {
   if (supports(traits, "bills")) return null;
-  const id = named ?? (needsCapability(traits) && capabilities.length === 1 ? capabilities[0]?.id : null);
-  const priced = (capability: string | null = null): Tariff | undefined =>
+  const id = named ?? (capabilities.length === 1 ? capabilities[0]?.id : undefined);
+  const priced = (capability?: string | null): Tariff | undefined =>
     tariffs.find((each) => each.capability === capability);
-  const tariff = priced(id) ?? priced(null);
+  const tariff =
+    priced(id) ?? priced(null) ?? (id === undefined ? tariffs.find(({ amount }) => amount > 0) : undefined);
   return tariff && tariff.amount > 0 ? tariff : null;
 }
 

@@ -4,6 +4,7 @@
 import type { z } from "zod";
 import { explain, problemOf } from "../base/error.js";
 import { type Json, writeJson } from "../base/json/json.js";
+import type { Tariff } from "../billing/types.js";
 import type { Exchange, Format, Status } from "../task/types.js";
 import type { AnswerFile } from "./answer.js";
 
@@ -81,6 +82,8 @@ export interface Subcontractors {
     capabilities: { id: string; description: string; inputSchema: Json }[];
     /** Null if it sends no bills, or names no price. */
     ratePerKToken: number | null;
+    /** What one that sends no bills is paid. */
+    prices?: Tariff[];
   }[];
   /** The largest budget that a subtask may have now. */
   maxBudget: number;

@@ -107,8 +107,18 @@ export function fullMessage(words: Wording, message: FullMessageView): string {
   );
 }
 
-export function funds(words: Wording, { balance, currency, held, available, totalEarned, totalSpent }: Funds): string {
-  return facts(words, { balance: `${balance} ${currency}`, held, available, earned: totalEarned, spent: totalSpent });
+export function funds(words: Wording, view: Funds): string {
+  const { balance, currency, held, available, totalEarned: earned, totalSpent: spent } = view;
+  const [spentForCustomers, markupEarned] = [view.spentForCustomers || null, view.markupEarned || null];
+  return facts(words, {
+    balance: `${balance} ${currency}`,
+    held,
+    available,
+    earned,
+    spent,
+    spentForCustomers,
+    markupEarned,
+  });
 }
 
 export function ledger(words: Wording, view: LedgerView): string {

@@ -7,7 +7,7 @@ import { anyLoosens, changed, type Loosens, lowered, never, raised, widened } fr
 /** A pair is the range of a whole number. `api/setup/config.ts` reads each of the others. */
 export type Form =
   | [least: number, most: number]
-  | ("name" | "text" | "flag" | "url" | "host" | "rate" | "margin" | "amount")
+  | ("name" | "text" | "flag" | "url" | "host" | "rate" | "margin" | "amount" | "factor")
   | ("skills" | "hosts" | "ranges" | "capabilities");
 
 function setting<Value>(usual: Value, form: Form, loosens: Loosens<NoInfer<Value>>) {
@@ -57,7 +57,7 @@ export const SETTINGS = {
   maxPeerBalance: setting(50, "amount", raised),
   /** What invoices are written in, and how much of that one AgentToken is. */
   invoiceCurrency: setting("AgentToken", "name", never),
-  invoiceRate: setting(1, "amount", never),
+  invoiceRate: setting(1, "factor", never),
   maxFileBytes: setting(7_000_000, [0, 100_000_000], raised),
   maxWaitingStrangers: setting(100, [0, 100_000], raised),
   maxWorkflowSteps: setting(1000, [1, 10_000], raised),

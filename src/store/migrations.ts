@@ -386,11 +386,12 @@ async function linkTasks(db: Db): Promise<void> {
   }
 }
 
-/** A customer could spend the node's funds, so each that is there already gets as much on credit. */
+/** A customer could spend the node's funds, so each that is there already gets credit for as much, rounded up to hide the figure. */
 async function addAccounts(db: Db): Promise<void> {
   await db.schema.alterTable("customers").addColumn("terms", "text").execute();
   const funds = await db.selectFrom("accounts").selectAll().where("name", "in", ["available", "held"]).execute();
-  const creditMicros = funds.reduce((sum, { balanceMicros }) => sum + balanceMicros, 0);
+  const fundsMicros = funds.reduce((sum, { balanceMicros }) => sum + balanceMicros, 0);
+  const creditMicros = fundsMicros && 10 ** Math.min(String(fundsMicros - 1).length, 15);
   await db
     .updateTable("customers")
     .set({ terms: JSON.stringify({ markup: 0, creditMicros, capMicros: null }) })

@@ -10,7 +10,7 @@ import { tallyTasks } from "../task/queries.js";
 import type { Funds, LedgerView, TransactionView } from "./shapes/index.js";
 
 export async function viewFunds(db: Db): Promise<Funds> {
-  const { availableMicros, heldMicros, earnedMicros, spentMicros } = await balances(db);
+  const { availableMicros, heldMicros, earnedMicros, spentMicros, costMicros, markupMicros } = await balances(db);
   return {
     balance: fromMicros(availableMicros + heldMicros),
     held: fromMicros(heldMicros),
@@ -18,6 +18,8 @@ export async function viewFunds(db: Db): Promise<Funds> {
     currency: CURRENCY,
     totalEarned: fromMicros(earnedMicros),
     totalSpent: fromMicros(spentMicros),
+    spentForCustomers: fromMicros(costMicros),
+    markupEarned: fromMicros(markupMicros),
   };
 }
 

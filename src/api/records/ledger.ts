@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { z } from "zod";
 import { spanOf } from "../../base/arguments.js";
 import { explain } from "../../base/error.js";
-import { SHOWN_TYPES } from "../../billing/accounts.js";
+import { CUSTOMERS_TYPES, SHOWN_TYPES } from "../../billing/accounts.js";
 import { parseAmount } from "../../billing/amount.js";
 import { listTransactions, seqBehind, type TransactionFilter } from "../../billing/ledger.js";
 import { checkCustomer } from "../../customer/queries.js";
@@ -55,11 +55,13 @@ async function filterOf(
   db: Db,
   { filter, peer, customer, ...dates }: Checked<typeof SCOPE>,
 ): Promise<TransactionFilter> {
+  // The node's own transactions add up to its balance.
+  const isOwn = peer === undefined && !CUSTOMERS_TYPES.some((type) => type === filter);
   return {
     ...spanOf(dates),
     type: filter === "all" ? undefined : filter,
     peerId: await peerIdOf(db, peer),
-    customerId: customer === undefined ? undefined : await checkCustomer(db, customer),
+    customerId: customer === undefined ? (isOwn ? null : undefined) : await checkCustomer(db, customer),
   };
 }
 

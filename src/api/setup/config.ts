@@ -67,6 +67,7 @@ const PARSERS: Record<Form & string, Parser<unknown>> = {
   // Every requester disputes a bill whose margin is outside these bounds.
   margin: decimal(MIN_MARGIN, MAX_MARGIN, "fraction"),
   amount: decimal(0, MAX_AMOUNT),
+  factor: decimal(0.000001, 1e6),
   skills,
   hosts: (name, value) => listOf(value).map((entry) => matching(/^[\w.-]+$/, name, String(entry)).toLowerCase()),
   ranges,

@@ -13,7 +13,7 @@ import { availableFunds } from "../../billing/ledger.js";
 import { setRunner } from "../../engine/setup/setup.js";
 import { isCallerOnly } from "../../peer/peer.js";
 import { resolvePeer } from "../../peer/queries.js";
-import { supports } from "../../peer/traits.js";
+import { charges } from "../../peer/tariff.js";
 import type { Reach } from "../../runner/reach.js";
 import type { Context } from "../../runtime/context.js";
 import { limitsFor, runnerOf } from "../../runtime/runners.js";
@@ -101,8 +101,8 @@ async function forwardingTo({ store, world }: Context, to: string, capability: s
 
 /** Why a node could not pay the peer that it passes its tasks on to, if so. */
 export async function whyUnfunded(db: Db, { peerId, peerName: peer }: ForwardConfig): Promise<Problem | null> {
-  const { traits } = await resolvePeer(db, `@${peerId}`);
-  return supports(traits, "bills") && (await availableFunds(db)) === 0 ? problem("forward_unfunded", { peer }) : null;
+  const isPaid = charges(await resolvePeer(db, `@${peerId}`), null);
+  return isPaid && (await availableFunds(db)) === 0 ? problem("forward_unfunded", { peer }) : null;
 }
 
 async function configOf(context: Context, options: RunnerOptions, capability: string | null): Promise<RunnerConfig> {

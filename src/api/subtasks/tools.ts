@@ -154,13 +154,14 @@ async function hiringOf(context: Context, attempt: Attempt, order: z.infer<typeo
 async function subcontractorsOf(attempt: Attempt): Promise<Subcontractors> {
   const { peers, mostMicros } = await attempt.offers();
   return {
-    peers: peers.map(({ id: agentId, name, description, skills, capabilities, traits, price }) => ({
+    peers: peers.map(({ id: agentId, name, description, skills, capabilities, traits, price, tariffs }) => ({
       agentId,
       name,
       description,
       skills: skills.map(({ name, detail }) => (detail ? `${name}: ${detail}` : name)),
       capabilities: capabilities.map(({ id, description, inputSchema }) => ({ id, description, inputSchema })),
       ratePerKToken: supports(traits, "bills") ? price.ratePerKToken : null,
+      ...(tariffs?.length && { prices: tariffs }),
     })),
     maxBudget: peers.length === 0 ? 0 : fromMicros(mostMicros),
   };

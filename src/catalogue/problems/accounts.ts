@@ -25,6 +25,13 @@ export const accountProblems = {
     message: ["The operator can add funds, or raise a limit.", "平台运营方可以为你充值或提高限额。"],
     remedy: ["Ask for that, or lower the budget.", "请联系运营方，或调低预算。"],
   },
+  limit_invalid: {
+    message: ['"{value}" is no amount.', "“{value}”不是有效的金额。"],
+    remedy: [
+      "Give 0 or more, in digits. A monthly cap may also be none.",
+      "请填写不小于 0 的数字；每月上限也可以填 none。",
+    ],
+  },
   markup_invalid: {
     message: ['"{value}" is no clear markup.', "无法确定“{value}”表示的加价比例。"],
     remedy: [
@@ -64,20 +71,23 @@ export const accountProblems = {
   invoice_party_unclear: {
     message: [
       "An invoice is for one customer, and a statement for one peer.",
-      "账单针对一位客户，结算单针对一个供应商。",
+      "对账单针对一位客户，结算单针对一个供应商。",
     ],
     remedy: ["Name either a customer or a peer.", "请指定客户或供应商，二者选一。"],
   },
   invoice_unknown: {
-    message: ['No such invoice: "{id}".', "找不到账单“{id}”。"],
-    remedy: ["The list of invoices has their ids and numbers.", "请在账单列表中查看其 ID 和编号。"],
+    message: ['No such invoice: "{id}".', "找不到对账单“{id}”。"],
+    remedy: ["The list of invoices has their ids and numbers.", "请在对账单列表中查看其 ID 和编号。"],
   },
   invoice_empty: {
     message: ["This draft has no lines.", "这份草稿没有任何明细。"],
     remedy: ["Draft it again once there is something to put on it.", "请在产生费用之后重新起草。"],
   },
   invoice_not_creditable: {
-    message: ["Only a customer's invoice that has been issued takes a credit note.", "只有已开具的客户账单才能冲减。"],
+    message: [
+      "Only a customer's invoice that has been issued takes a credit note.",
+      "只有已开具的客户对账单才能冲减。",
+    ],
     remedy: ["If it is a draft, issue it first.", "如果是草稿，请先开具。"],
   },
   credit_too_large: {

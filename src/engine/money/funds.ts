@@ -32,8 +32,9 @@ export async function verifyFunds(db: Db): Promise<{ transfers: number; faults: 
     // An accepted result that nobody billed keeps its hold until the task closes, and loses it then.
     const holdRight = heldMicros === dueMicros || (heldMicros === null && hasEnded(task) && !task.bill);
     const paidMicros = task.bill?.paidMicros ?? undefined;
-    const chargeMicros = paidMicros === undefined || payerOf(task) === null ? undefined : costTo(task, paidMicros);
-    if (!holdRight || payments.get(task.key) !== paidMicros || charges.get(task.key) !== chargeMicros)
+    const charge =
+      paidMicros === undefined || payerOf(task) === null ? undefined : [payerOf(task), costTo(task, paidMicros)];
+    if (!holdRight || payments.get(task.key) !== paidMicros || charges.get(task.key)?.join() !== charge?.join())
       faults.push(problem("ledger_task_wrong", { id: task.taskId }));
     for (const each of [holds, payments, charges]) each.delete(task.key);
   }

@@ -3,10 +3,10 @@
 import { type Problem, problem } from "../../base/error.js";
 import { localMonth } from "../../base/time.js";
 import type { Memo } from "../../billing/accounts.js";
-import { formatMicros } from "../../billing/amount.js";
+import { formatMicros, toMicros } from "../../billing/amount.js";
 import { availableFunds, customerFunds, whyUnbookable } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
-import { mostUnder, withMarkup } from "../../billing/tariff.js";
+import { beforeMarkup, withMarkup } from "../../billing/tariff.js";
 import type { Micros } from "../../billing/types.js";
 import { termsOfCustomer } from "../../customer/queries.js";
 import { tariffOf } from "../../peer/tariff.js";
@@ -15,15 +15,20 @@ import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import type { Terms } from "../../task/types.js";
 
-/** The most that this peer can be paid for a task. */
-export function mostFor(peer: Peer, capability: string | null, budgetMicros: Micros): Micros {
+/** Null unless the peer has a price for each task. */
+export function fixedPriceOf(peer: Peer, capability: string | null): Micros | null {
   const tariff = tariffOf(peer, capability);
-  if (tariff) return mostUnder(tariff, budgetMicros);
-  return supports(peer.traits, "bills") ? holdFor(budgetMicros) : 0;
+  return tariff?.per === "task" ? toMicros(tariff.amount) : null;
+}
+
+/** The most that this peer can be paid for a task. A fixed price may be more than the budget. */
+export function mostFor(peer: Peer, capability: string | null, budgetMicros: Micros): Micros {
+  if (supports(peer.traits, "bills")) return holdFor(budgetMicros);
+  return fixedPriceOf(peer, capability) ?? (tariffOf(peer, capability) ? budgetMicros : 0);
 }
 
 export function whyTooDear(peer: Peer, capability: string | null, budgetMicros: Micros): Problem | null {
-  const priceMicros = tariffOf(peer, capability) ? mostFor(peer, capability, budgetMicros) : 0;
+  const priceMicros = fixedPriceOf(peer, capability) ?? 0;
   const blanks = { peer: peer.name, price: formatMicros(priceMicros), budget: formatMicros(budgetMicros) };
   return priceMicros > budgetMicros ? problem("price_over_budget", blanks) : null;
 }
@@ -62,5 +67,5 @@ export async function spendable(db: Db, customerId: string | null, nowMs: number
   const { markup, creditMicros, capMicros } = await termsOfCustomer(db, customerId);
   const { freeMicros, heldMicros, ofMonthMicros } = await customerFunds(db, customerId, localMonth(nowMs));
   const mostMicros = Math.min(freeMicros + creditMicros, (capMicros ?? Infinity) - ofMonthMicros - heldMicros);
-  return Math.max(Math.floor(mostMicros / (1 + markup)), 0);
+  return beforeMarkup(Math.max(mostMicros, 0), markup);
 }

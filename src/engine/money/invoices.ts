@@ -8,6 +8,7 @@ import {
   type Invoice,
   listInvoices,
   nextNumber,
+  numberOf,
   type Party,
   saveInvoice,
   sumOf,
@@ -20,10 +21,13 @@ import type { UnitOfWork } from "../unit.js";
 const ALL = Number.MAX_SAFE_INTEGER;
 
 async function keep(unit: UnitOfWork, action: string, invoice: Invoice): Promise<Invoice> {
-  const { id, kind, party, number, amountMicros } = invoice;
+  const { id, kind, party, number, amountMicros, currency, rate } = invoice;
   await saveInvoice(unit.db, invoice);
   const whose = kind === "statement" ? { agentId: party } : number === null ? {} : { customerId: party };
-  await unit.audit(action, { ...whose, details: { invoice_id: id, kind, number, amount: fromMicros(amountMicros) } });
+  await unit.audit(action, {
+    ...whose,
+    details: { invoice_id: id, kind, number, amount: fromMicros(amountMicros), currency, rate },
+  });
   return invoice;
 }
 
@@ -106,13 +110,18 @@ export async function creditInvoice(
 /** `credits` are the journal's, by their ids. */
 export async function verifyInvoices(db: Db, credits: Map<string, Micros>): Promise<Problem[]> {
   const [faults, ends] = [[] as Problem[], new Map<string, number>()];
-  for (const invoice of (await listInvoices(db, { isIssued: true }, ALL)).reverse()) {
+  const issued = (await listInvoices(db, { isIssued: true }, ALL)).reverse();
+  const [numbers, counts] = [new Set(issued.map(({ number }) => number)), new Map<string, number>()];
+  for (const invoice of issued) {
     const { id, kind, party, number, afterSeq, throughSeq, amountMicros } = invoice;
     const isRight =
       kind === "credit_note"
-        ? credits.get(id) === amountMicros
+        ? credits.get(id) === amountMicros && numbers.has(invoice.credits?.number ?? "")
         : afterSeq === (ends.get(`${kind} ${party}`) ?? 0) && (await sumOf(db, invoice)) === amountMicros;
     if (!isRight) faults.push(problem("invoice_wrong", { number: number ?? id }));
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    const due = numberOf(kind, counts.get(kind) ?? 0);
+    if (!numbers.has(due)) faults.push(problem("invoice_wrong", { number: due }));
     ends.set(`${kind} ${party}`, throughSeq);
     credits.delete(id);
   }

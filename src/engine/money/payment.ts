@@ -50,7 +50,15 @@ export async function moveFunds(unit: UnitOfWork, before: Task | null, task: Tas
   const move = async (type: TransferType, amountMicros: Micros, isLimited = false): Promise<void> => {
     const limits = customerId !== null && isLimited ? await limitsOf(db, customerId) : undefined;
     const whose = customerId !== null && { customerId, runId: step?.runId, month: localMonth(nowMs), limits };
-    const memo: Memo = { taskId, peerId, peerName, description: task.brief.title, lines: bill?.lines, ...whose };
+    const memo: Memo = {
+      taskId,
+      peerId,
+      peerName,
+      description: task.brief.title,
+      capability: task.brief.capability ?? undefined,
+      lines: bill?.lines,
+      ...whose,
+    };
     return book(db, { id: unit.newId(), atMs: nowMs, type, amountMicros, taskKey: task.key, memo });
   };
   // These are the provider's amounts, as a run's budget is.
@@ -63,7 +71,7 @@ export async function moveFunds(unit: UnitOfWork, before: Task | null, task: Tas
   } else if (task.role === "requester") {
     const openMicros = await openHold(db, task.key);
     if (openMicros !== null) {
-      heldMicros = -holdOf(task);
+      heldMicros = -holdOf(before ?? task);
       await move("release", openMicros);
     }
   }

@@ -16,7 +16,7 @@ import type { Db } from "../../store/schema.js";
 import { countTasks, tallyTasks } from "../../task/queries.js";
 import { FAILED_STATUSES } from "../../task/task.js";
 import { boundTo, customerBar } from "../customer/customers.js";
-import { whyTooDear } from "../money/hold.js";
+import { mostFor, spendable, whyTooDear } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 
 export interface Need {
@@ -33,6 +33,8 @@ export interface Need {
   tried?: string[];
   /** No peer is chosen whose price for a task is above it. */
   budgetMicros?: Micros | null;
+  /** What a task that moves has held already. */
+  heldMicros?: Micros;
 }
 
 export interface Choice {
@@ -71,14 +73,22 @@ function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): 
   return id === null ? fail("capability_needed", blanks) : fail("capability_not_declared", { ...blanks, id });
 }
 
-/** Lower is better: one that is not resting and has not had its try, then a free slot, then the shortest queue for its size, then HTTP before mail. */
-async function rank(unit: UnitOfWork, { id: peerId, url, sla }: Peer, { tried = [] }: Need): Promise<number[]> {
+/** A budget that is yet to be named is at least the smallest amount. */
+async function isUnaffordable({ db, nowMs }: UnitOfWork, peer: Peer, need: Need): Promise<boolean> {
+  const costMicros = mostFor(peer, need.capability, need.budgetMicros ?? 1);
+  return costMicros > 0 && costMicros > (await spendable(db, need.customerId, nowMs)) + (need.heldMicros ?? 0);
+}
+
+/** Lower is better: one that the funds cover, that is not resting and has not had its try, then a free slot, then the shortest queue for its size, then HTTP before mail. */
+async function rank(unit: UnitOfWork, peer: Peer, need: Need): Promise<number[]> {
+  const [{ id: peerId, url, sla }, { tried = [] }] = [peer, need];
   const open =
     (await countTasks(unit.db, { peerId, slot: "taken" })) + (await countTasks(unit.db, { peerId, slot: "wanted" }));
   const isUnreachable = url === null && !(await mailAccount.read(unit.db));
   const load = open / (sla.maxConcurrentTasks ?? open + 1);
   const isResting = (await restsUntilMs(unit.db, peerId)) > unit.nowMs;
-  return [Number(isUnreachable), Number(isResting), tried.lastIndexOf(peerId), load, Number(url === null)];
+  const isOut = isUnreachable || (await isUnaffordable(unit, peer, need));
+  return [Number(isOut), Number(isResting), tried.lastIndexOf(peerId), load, Number(url === null)];
 }
 
 /** No bound peer fits. The owner hears of another that would, and the customer's token only of the miss. */

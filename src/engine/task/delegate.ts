@@ -12,6 +12,7 @@ import { bytesIn, excessOf, foldIntoInput } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import type { Blobs, FileText } from "../../file/types.js";
 import { fitsOnWire } from "../../message/delivery.js";
+import { takesTasks } from "../../peer/peer.js";
 import { resolvePeer } from "../../peer/queries.js";
 import { charges, tariffOf } from "../../peer/tariff.js";
 import { needsCapability, supports } from "../../peer/traits.js";
@@ -24,7 +25,7 @@ import { hasBrief, requestDigest } from "../../task/repeat.js";
 import { openAsRequester } from "../../task/requester.js";
 import { DEFAULT_DURATION_MS, DEFAULT_RETRY } from "../../task/task.js";
 import type { Brief, Chain, Priority, RetryPolicy, Task, TaskContext, Terms } from "../../task/types.js";
-import { mostFor } from "../money/hold.js";
+import { mostFor, spendable } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance } from "./advance.js";
 import { type Choice, candidates, choose, type Need, type Ranked } from "./choose.js";
@@ -88,7 +89,7 @@ async function chainFor(unit: UnitOfWork, taskId: string, { parentChain: above }
   };
 }
 
-/** A task that may move holds enough for the dearest agent that you have priced within its budget. */
+/** A task that may move holds enough for the dearest agent that you have priced within its budget and its funds. */
 async function fundingOf(
   unit: UnitOfWork,
   choice: Choice,
@@ -100,9 +101,12 @@ async function fundingOf(
   if (!charges(peer, id)) return {};
   const markup = customerId === null ? undefined : (await termsOfCustomer(unit.db, customerId)).markup;
   if (!tariffOf(peer, id)) return { markup };
-  const choices = isRouted ? await candidates(unit, { ...need, capability: id }) : [choice];
-  const costs = choices.map((each) => mostFor(each.peer, id, budgetMicros)).filter((cost) => cost <= budgetMicros);
-  return { markup, holdMicros: Math.max(...costs) };
+  const ownMicros = mostFor(peer, id, budgetMicros);
+  if (!isRouted) return { markup, holdMicros: ownMicros };
+  const mostMicros = Math.min(budgetMicros, await spendable(unit.db, customerId, unit.nowMs));
+  const others = (await candidates(unit, { ...need, capability: id })).filter((each) => takesTasks(each.peer));
+  const costs = others.map((each) => mostFor(each.peer, id, budgetMicros)).filter((cost) => cost <= mostMicros);
+  return { markup, holdMicros: Math.max(ownMicros, ...costs) };
 }
 
 function isDraft({ isDormant, status, bill }: Task): boolean {

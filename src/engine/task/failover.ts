@@ -53,6 +53,7 @@ async function chooseAgain(unit: UnitOfWork, task: Task): Promise<Choice | null>
     customerId: context.customerId,
     tried: [...route.tried, peerId],
     budgetMicros,
+    heldMicros: holdOf(task),
   };
   const choice = await choose(unit, need, (peer) => couldTake(task, peer)).catch((error: unknown) =>
     error instanceof NodeError && error.code !== "store_failed" ? null : Promise.reject(error),

@@ -16,6 +16,7 @@ import { getTask, subtasksOf } from "../../task/queries.js";
 import { requestDigest } from "../../task/repeat.js";
 import { hasEnded, isAtWork, NO_CONTEXT } from "../../task/task.js";
 import type { Chain, Task } from "../../task/types.js";
+import { fixedPriceOf } from "../money/hold.js";
 import { committedTo, exchangePrice, roomForSubtasks, type Spending } from "../money/subcontract.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance } from "./advance.js";
@@ -69,11 +70,15 @@ async function namedSubcontractor(db: Db, { to, isForwarded }: Hiring): Promise<
   );
 }
 
-async function chooseSubcontractor(unit: UnitOfWork, parent: Task, { brief }: Hiring): Promise<Peer> {
+async function chooseSubcontractor(unit: UnitOfWork, parent: Task, { brief, budgetMicros }: Hiring): Promise<Peer> {
   const ids = new Set((await hireableFor(unit.db, parent)).map(({ id }) => id));
   const need = { ...brief, to: null, asking: [brief.description, ...brief.requirements], customerId: null };
-  const { peer } = await choose(unit, need, ({ id }) => ids.has(id)).catch((error: unknown) =>
-    ["capability_unknown", "no_match"].includes(codeOf(error)) ? fail("no_subcontractor_fits") : Promise.reject(error),
+  const named = budgetMicros === "all" ? null : budgetMicros;
+  const { peer } = await choose(unit, { ...need, budgetMicros: named }, ({ id }) => ids.has(id)).catch(
+    (error: unknown) =>
+      ["capability_unknown", "no_match"].includes(codeOf(error))
+        ? fail("no_subcontractor_fits")
+        : Promise.reject(error),
   );
   return peer;
 }
@@ -91,7 +96,9 @@ async function budgetFor(
   roomMicros: Micros,
 ): Promise<Micros> {
   if (!charges(peer, brief.capability)) return 0;
-  const mostMicros = budgetHeldBy(roomMicros);
+  const priceMicros = fixedPriceOf(peer, brief.capability);
+  if (priceMicros !== null && priceMicros <= roomMicros && typeof wanted !== "number") return priceMicros;
+  const mostMicros = priceMicros === null ? budgetHeldBy(roomMicros) : roomMicros;
   const usualMicros = wanted === "all" ? mostMicros : Math.ceil(mostMicros / 2);
   const budgetMicros = typeof wanted === "number" ? wanted : await withinFunds(db, usualMicros);
   const fits = budgetMicros > 0 && budgetMicros <= mostMicros;

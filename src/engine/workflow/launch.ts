@@ -15,7 +15,6 @@ import { addRun, filesKeyOf, getSpec, listRuns, listSteps } from "../../workflow
 import { fillReferences } from "../../workflow/references.js";
 import { dependentsOf, newStep, recounted } from "../../workflow/rules.js";
 import type { Layout, Run, RunSource, StepSpec, StepState, Workflow } from "../../workflow/types.js";
-import { whyUncovered } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 import { saveSource } from "./files.js";
 import { fieldsOf } from "./inputs.js";
@@ -108,9 +107,7 @@ export async function launchRun(unit: UnitOfWork, plan: Plan, launch: Launch): P
   const [earlier] = id === null ? [] : await listRuns(unit.db, { id }, 1);
   if (!earlier) {
     // A customer would pay for half a run, and have no report.
-    const short =
-      plan.customerId !== null && (await whyUncovered(unit.db, plan.customerId, plan.ceilingMicros, unit.nowMs));
-    if (short) throw new NodeError(short);
+    if (plan.short) throw new NodeError(plan.short);
     return beginRun(unit, plan, launch);
   }
   if (earlier.customerId !== plan.customerId) fail("task_of_other_customer", { id: earlier.id });

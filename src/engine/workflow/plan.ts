@@ -8,12 +8,12 @@ import { availableFunds } from "../../billing/ledger.js";
 import { holdFor } from "../../billing/price.js";
 import type { Micros } from "../../billing/types.js";
 import { checkCustomer } from "../../customer/queries.js";
-import { charges, tariffOf } from "../../peer/tariff.js";
+import { charges } from "../../peer/tariff.js";
 import { needsCapability } from "../../peer/traits.js";
 import { nameOf, referencesIn, soleReference } from "../../workflow/references.js";
 import { placeOf, RUN_FILES } from "../../workflow/rules.js";
 import type { Path, Person, Reference, Slot, StepSpec, Variable, Way, Workflow } from "../../workflow/types.js";
-import { whyUncovered } from "../money/hold.js";
+import { fixedPriceOf, whyUncovered } from "../money/hold.js";
 import { type Choice, candidates, choose, type Need, namedPeer } from "../task/choose.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -39,12 +39,15 @@ export interface Plan {
   budgetMicros: Micros;
   /** The most that it can cost. */
   ceilingMicros: Micros;
+  /** Why its customer's account does not cover the steps that no agent does for free. */
+  short: Problem | null;
   warnings: Problem[];
 }
 
-export function needOf({ ask, slots }: StepSpec, way: Way, customerId: string | null): Need {
+export function needOf({ ask, slots, budget }: StepSpec, way: Way, customerId: string | null): Need {
   const open = slots.flatMap(({ path: [field, ...rest] }) => (field === "input" ? [rest] : []));
-  return { ...way, input: ask.input, open, asking: [ask.title, ask.description, ...ask.requirements], customerId };
+  const asking = [ask.title, ask.description, ...ask.requirements];
+  return { ...way, input: ask.input, open, asking, customerId, budgetMicros: budget && toMicros(budget) };
 }
 
 /** The field of the step that a problem is about. */
@@ -203,14 +206,13 @@ export interface Terms {
   author: Person;
 }
 
-/** It changes nothing. */
 /** The dearest price, if each of these agents has one for a task. */
-function fixedPriceOf(choices: Choice[]): Micros | null {
-  const tariffs = choices.map(({ peer, capability }) => tariffOf(peer, capability?.id ?? null));
-  const prices = tariffs.flatMap((tariff) => (tariff?.per === "task" ? toMicros(tariff.amount) : []));
+function dearestOf(choices: Choice[]): Micros | null {
+  const prices = choices.flatMap(({ peer, capability }) => fixedPriceOf(peer, capability?.id ?? null) ?? []);
   return prices.length === choices.length ? Math.max(...prices) : null;
 }
 
+/** It changes nothing. */
 export async function planRun(unit: UnitOfWork, workflow: Workflow, terms: Terms): Promise<Plan> {
   const { customer, author } = terms;
   const customerId = customer === null ? null : await checkCustomer(unit.db, customer);
@@ -220,7 +222,7 @@ export async function planRun(unit: UnitOfWork, workflow: Workflow, terms: Terms
     checked.push(await planStep(unit, { workflow, customerId, warnings, author }, index, spec));
   checkReferences(workflow, checked);
   const named = terms.budgetMicros ?? (workflow.budget === null ? null : toMicros(workflow.budget));
-  let allMicros = 0;
+  let [allMicros, unavoidableMicros] = [0, 0];
   const steps = checked.map((each, index): PlannedStep => {
     const paid = each.choices.filter(({ peer, capability }) => charges(peer, capability?.id ?? null));
     if (paid.length === 0) return { ...each, holdMicros: 0 };
@@ -230,19 +232,22 @@ export async function planRun(unit: UnitOfWork, workflow: Workflow, terms: Terms
     const budget = own ?? (named === null ? STEP_BUDGET : null);
     // In a run with no budget, the items of a list whose length is not known share what one step would get.
     const shares = named === null && times === null;
-    const holdMicros = (!shares && fixedPriceOf(paid)) || (budget && holdFor(toMicros(budget)));
-    allMicros += (holdMicros ?? MAX_MICROS) * (times ?? (shares ? 1 : MAX_MICROS));
+    const holdMicros = (!shares && dearestOf(paid)) || (budget && holdFor(toMicros(budget)));
+    const mostMicros = (holdMicros ?? MAX_MICROS) * (times ?? (shares ? 1 : MAX_MICROS));
+    allMicros += mostMicros;
+    if (paid.length === each.choices.length) unavoidableMicros += mostMicros;
     return { ...each, holdMicros: shares ? null : holdMicros };
   });
   const holdsMicros = Math.min(allMicros, MAX_MICROS);
   const budgetMicros = named ?? holdsMicros;
   const ceilingMicros = Math.min(budgetMicros, holdsMicros);
   const availableMicros = await availableFunds(unit.db);
-  const short = customerId !== null && (await whyUncovered(unit.db, customerId, ceilingMicros, unit.nowMs));
+  const neededMicros = Math.min(ceilingMicros, unavoidableMicros);
+  const short = customerId === null ? null : await whyUncovered(unit.db, customerId, neededMicros, unit.nowMs);
   if (short) warnings.push(short);
   else if (customerId === null && availableMicros < ceilingMicros)
     warnings.push(
       problem("run_may_lack_funds", { ceiling: formatMicros(ceilingMicros), available: formatMicros(availableMicros) }),
     );
-  return { workflow, customerId, steps, budgetMicros, ceilingMicros, warnings };
+  return { workflow, customerId, steps, budgetMicros, ceilingMicros, short, warnings };
 }

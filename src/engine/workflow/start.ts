@@ -6,13 +6,13 @@ import { fail } from "../../base/error.js";
 import type { Json } from "../../base/json/json.js";
 import { mismatchOf, typesAt } from "../../base/schema/capability.js";
 import { MINUTE_MS } from "../../base/time.js";
-import { formatMicros, MAX_AMOUNT, toMicros } from "../../billing/amount.js";
+import { formatMicros, toMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
 import { openHold } from "../../billing/ledger.js";
 import { budgetHeldBy, holdFor } from "../../billing/price.js";
-import type { Micros, Tariff } from "../../billing/types.js";
+import type { Micros } from "../../billing/types.js";
 import { bytesIn, packFiles } from "../../file/files.js";
-import { charges, tariffOf } from "../../peer/tariff.js";
+import { charges } from "../../peer/tariff.js";
 import { supports } from "../../peer/traits.js";
 import type { Capability } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
@@ -22,7 +22,7 @@ import { claimsOn, eachCompleted, getStep, hasTaskUnderWay, listSteps, moveStep 
 import { fillReferences, nameOf, referencesIn } from "../../workflow/references.js";
 import { currentTries, roomOf, shareOf } from "../../workflow/rules.js";
 import type { Ask, Run, StepSpec, StepState, Try } from "../../workflow/types.js";
-import { spendable } from "../money/hold.js";
+import { fixedPriceOf, spendable } from "../money/hold.js";
 import { choose } from "../task/choose.js";
 import { delegate } from "../task/delegate.js";
 import type { UnitOfWork } from "../unit.js";
@@ -62,19 +62,20 @@ async function budgetOf(
   run: Run,
   state: StepState,
   spec: StepSpec,
-  tariff: Tariff | null,
+  priceMicros: Micros | null,
 ): Promise<Micros | null> {
   const roomMicros = roomOf(run);
   const ownMicros = spec.budget === null ? state.holdMicros : holdFor(toMicros(spec.budget));
-  const priceMicros = tariff?.per === "task" ? toMicros(tariff.amount) : null;
   const wantedMicros = priceMicros ?? (ownMicros || shareOf(roomMicros, await claimsOn(unit.db, run)));
   const fits =
     wantedMicros > 0 && wantedMicros <= Math.min(roomMicros, await spendable(unit.db, run.customerId, unit.nowMs));
   if (!fits && run.heldMicros > 0 && (await mayGetFundsBack(unit, run))) return null;
+  // A fixed price is all that is held, so a larger budget only lets the task move to a dearer agent.
   const budgetMicros =
     priceMicros === null
       ? budgetHeldBy(Math.min(wantedMicros, roomMicros))
-      : priceMicros <= roomMicros && Math.min(priceMicros, toMicros(spec.budget ?? MAX_AMOUNT));
+      : priceMicros <= roomMicros &&
+        Math.min(roomMicros, spec.budget === null ? Math.max(priceMicros, ownMicros ?? 0) : toMicros(spec.budget));
   return budgetMicros || fail("run_budget_passed", { id: run.id, budget: formatMicros(run.budgetMicros) });
 }
 
@@ -103,13 +104,9 @@ async function sendStep(
   const way = spec.ways[state.way];
   assert(way, "a step is ready only while it has a way left");
   const tried = currentTries(state).map(({ peerId }) => peerId);
-  const { peer, capability } = await choose(unit, {
-    ...needOf(spec, way, run.customerId),
-    tried,
-    budgetMicros: spec.budget && toMicros(spec.budget),
-  });
+  const { peer, capability } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
   const id = capability?.id ?? null;
-  const budgetMicros = charges(peer, id) ? await budgetOf(unit, run, state, spec, tariffOf(peer, id)) : 0;
+  const budgetMicros = charges(peer, id) ? await budgetOf(unit, run, state, spec, fixedPriceOf(peer, id)) : 0;
   if (budgetMicros === null) return "wait";
 
   const inputs = await read();

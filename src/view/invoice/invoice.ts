@@ -7,8 +7,6 @@ import { eachEntry, type Invoice } from "../../billing/invoice.js";
 import type { Micros } from "../../billing/types.js";
 import { creditedMicros } from "../../engine/money/invoices.js";
 import type { Db } from "../../store/schema.js";
-import { titleOf } from "../../task/task.js";
-import { getRun } from "../../workflow/queries.js";
 import type { InvoiceHead, InvoiceView } from "../shapes/index.js";
 
 function converted({ rate }: Invoice, micros: Micros): number {
@@ -42,24 +40,33 @@ export async function viewInvoiceHead(db: Db, invoice: Invoice): Promise<Invoice
 
 type Line = InvoiceView["lines"][number];
 
-/** A vendor learns nothing of runs, and a customer nothing of vendors. */
+/**
+ * A line names capabilities and no title: a guest was never sent that, and retention would take it off an issued invoice.
+ * A vendor learns nothing of runs, and a customer nothing of vendors.
+ */
 async function linesOf(db: Db, invoice: Invoice): Promise<Line[]> {
-  const groups = new Map<string, Omit<Line, "amount" | "total"> & { micros: Micros }>();
+  const groups = new Map<
+    string,
+    Pick<Line, "date" | "taskId" | "runId" | "tasks"> & { micros: Micros; work: Set<string> }
+  >();
   for await (const { atMs, amountMicros, memo } of eachEntry(db, invoice)) {
     const runId = (invoice.kind === "invoice" && memo.runId) || null;
-    const key = runId === null ? String(groups.size) : `run ${runId}`;
-    const run = runId !== null && !groups.has(key) ? await getRun(db, runId) : null;
-    const description = titleOf(run ? (run.request ?? run.name ?? "") : (memo.description ?? ""));
-    const first = { date: iso(atMs), taskId: runId ? null : (memo.taskId ?? null), runId, description };
-    const { tasks = 0, micros = 0, ...line } = { ...first, ...groups.get(key) };
-    groups.set(key, { ...line, tasks: tasks + 1, micros: micros + amountMicros });
+    const [key, taskId] = runId === null ? [String(groups.size), memo.taskId ?? null] : [`run ${runId}`, null];
+    const group = groups.get(key) ?? { date: iso(atMs), taskId, runId, tasks: 0, micros: 0, work: new Set() };
+    if (memo.capability) group.work.add(memo.capability);
+    groups.set(key, { ...group, tasks: group.tasks + 1, micros: group.micros + amountMicros });
   }
   // Each line is the step from one running total to the next, so the rounded lines add up to the total.
   let soFar = 0;
-  return Array.from(groups.values(), ({ micros, ...line }) => {
+  return Array.from(groups.values(), ({ micros, work, ...line }) => {
     const before = converted(invoice, soFar);
     soFar += micros;
-    return { ...line, amount: fromMicros(micros), total: Big(converted(invoice, soFar)).minus(before).toNumber() };
+    return {
+      ...line,
+      description: [...work].join(", "),
+      amount: fromMicros(micros),
+      total: Big(converted(invoice, soFar)).minus(before).toNumber(),
+    };
   });
 }
 

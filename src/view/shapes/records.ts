@@ -27,6 +27,9 @@ export const funds = object({
   currency: text,
   totalEarned: number,
   totalSpent: number,
+  /** Out of customers' funds, and so no part of the figures above. */
+  spentForCustomers: number,
+  markupEarned: number,
 });
 
 export type TransactionView = z.infer<typeof transaction>;
