@@ -6,7 +6,11 @@ import type { SessionView } from "../src/view/shapes/index.js";
 import { findSession, SignIn, signOut } from "./access/sign-in.js";
 import { reachOf, TokensPage } from "./access/tokens.js";
 import { ApprovalsPage } from "./approvals/list.js";
+import { AccountPage, CustomerPage } from "./customers/customer.js";
+import { CustomersPage } from "./customers/list.js";
 import icon from "./icon.svg";
+import { InvoicePage } from "./invoices/invoice.js";
+import { InvoicesPage } from "./invoices/list.js";
 import { type Refusal, useRead } from "./lib/api.js";
 import { useLive } from "./lib/live.js";
 import { linkTo, useLocation } from "./lib/location.js";
@@ -42,6 +46,9 @@ interface Section {
     | "workflows"
     | "schedules"
     | "webhooks"
+    | "customers"
+    | "account"
+    | "invoices"
     | "ledger"
     | "audit"
     | "access"
@@ -49,7 +56,7 @@ interface Section {
   /** Without one, it is not in the menu. */
   List?: ComponentType;
   One?: ComponentType<{ id: string }>;
-  forCustomers?: boolean;
+  forCustomers?: true | "only";
 }
 
 const SECTIONS: Section[] = [
@@ -59,6 +66,9 @@ const SECTIONS: Section[] = [
   { name: "peers", List: PeersPage, One: PeerPage },
   { name: "workflows", List: WorkflowsPage, One: RunPage, forCustomers: true },
   { name: "schedules", List: SchedulesPage, One: SchedulePage },
+  { name: "customers", List: CustomersPage, One: CustomerPage },
+  { name: "account", List: AccountPage, forCustomers: "only" },
+  { name: "invoices", List: InvoicesPage, One: InvoicePage, forCustomers: true },
   { name: "ledger", List: LedgerPage },
   { name: "audit", List: AuditPage, forCustomers: true },
   { name: "webhooks", List: WebhooksPage, One: WebhookPage, forCustomers: true },
@@ -74,7 +84,7 @@ function pageOf(section: Section | undefined, id: string | undefined): ReactNode
 
 function Frame({ session }: { session: SessionView }): ReactNode {
   const [{ isOwner }, isLive, { path }] = [useRights(), useLive(), useLocation()];
-  const sections = SECTIONS.filter(({ forCustomers }) => isOwner || forCustomers);
+  const sections = SECTIONS.filter(({ forCustomers }) => (isOwner ? forCustomers !== "only" : forCustomers));
   const [name = sections[0]?.name, id] = path;
   const waiting = useRead("GET /status", {}, isOwner).data?.approvals ?? 0;
   const [main, address] = [useRef<HTMLElement>(null), path.join("/")];

@@ -36,7 +36,8 @@ export function figure(value: number | null, options: Intl.NumberFormatOptions =
 }
 
 export const signed = (value: number): string => figure(value, { signDisplay: "exceptZero" });
-export const percent = (share: number | null): string => figure(share, { style: "percent", maximumFractionDigits: 1 });
+export const percent = (share: number | null, decimals: number = 1): string =>
+  figure(share, { style: "percent", maximumFractionDigits: decimals });
 export const agentTokens = (value: number | null): string => (value === null ? "–" : `${figure(value)} AgentToken`);
 
 function scaled(value: number, units: [unit: string, size: number][]): string {

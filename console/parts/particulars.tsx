@@ -11,15 +11,17 @@ import { Download } from "./forms.js";
 export function BillFacts({ bill }: { bill: BillView }): ReactNode {
   const { tokenCount, inputTokens, outputTokens, estimated, countedBy, paidAmount, dispute } = bill;
   const count = figure(tokenCount);
+  // The bill of a peer that you have priced has none, and has a rate only if it is paid by the token.
+  const hasMargin = bill.profitMargin !== 0 || bill.baseCost !== bill.totalAmount;
   return (
     <Facts
       of={[
         [say("tokens"), estimated ? say("estimated", { count }) : count],
         [say("inAndOut"), inputTokens !== null && `${figure(inputTokens)} / ${figure(outputTokens)}`],
         [say("counted"), countedBy && term(`by_${countedBy}`)],
-        [say("rate"), figure(bill.ratePerKToken)],
-        [say("baseCost"), figure(bill.baseCost)],
-        [say("margin"), `${figure(bill.profitAmount)} (${percent(bill.profitMargin)})`],
+        [say("rate"), (hasMargin || bill.ratePerKToken !== null) && figure(bill.ratePerKToken)],
+        [say("baseCost"), hasMargin && figure(bill.baseCost)],
+        [say("margin"), hasMargin && `${figure(bill.profitAmount)} (${percent(bill.profitMargin)})`],
         [say("subcontracted"), bill.subcontracted !== 0 && figure(bill.subcontracted)],
         [say("total"), <b key="total">{`${figure(bill.totalAmount)} ${bill.currency}`}</b>],
         [say("paid"), paidAmount !== null && figure(paidAmount)],

@@ -12,6 +12,7 @@ import { Action, Button, Field, type Subject } from "../parts/forms.js";
 import { cardFacts } from "../parts/particulars.js";
 import { Delegate } from "../tasks/delegate.js";
 import { LatestTasks } from "../tasks/table.js";
+import { Prices } from "./prices.js";
 
 /** A button that tries the peer, and what came of that. */
 function Tested({ peer }: { peer: RatedPeer }): ReactNode {
@@ -142,7 +143,7 @@ function Customers({ peer }: { peer: RatedPeer }): ReactNode {
         {customers.length === 0 && <p className="note">{say("notBound")}</p>}
         {customers.map((id) => (
           <div key={id} className="row spread">
-            <span>{id}</span>
+            <a href={linkTo(["customers", id])}>{id}</a>
             {mayDecide && <Button label={say("unbind")} act={() => bind("DELETE", id)} />}
           </div>
         ))}
@@ -235,6 +236,7 @@ function Shown({ peer }: { peer: RatedPeer }): ReactNode {
         </div>
         <div className="stack">
           <Trust peer={peer} />
+          <Prices peer={peer} about={subjectOf(peer)} />
           <Customers peer={peer} />
         </div>
       </div>

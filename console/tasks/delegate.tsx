@@ -31,6 +31,12 @@ function Fields({ providers, first }: { providers: ProviderView[]; first: string
   const offered = new Map(chosen.flatMap(({ capabilities }) => capabilities).map((each) => [each.capability_id, each]));
   const takesWords = chosen.some(({ capabilities }) => capabilities.length === 0);
   const capability = offered.get(picked ?? "") ?? (takesWords ? undefined : [...offered.values()][0]);
+  const mayCost =
+    !capability ||
+    chosen.some(
+      ({ bills, capabilities }) =>
+        bills && capabilities.some((each) => each.capability_id === capability.capability_id),
+    );
   const inWords: Choice[] = takesWords ? [["", say("inWords")]] : [];
   return (
     <>
@@ -74,7 +80,7 @@ function Fields({ providers, first }: { providers: ProviderView[]; first: string
         </>
       )}
       <div className="pair">
-        {!capability && <Field label={say("budgetIn")} name="budget" defaultValue="1" inputMode="decimal" />}
+        {mayCost && <Field label={say("budgetIn")} name="budget" defaultValue="1" inputMode="decimal" />}
         <Field label={say("deadline")} name="deadline" defaultValue="24h" hint={say("deadlineHint")} />
         {!capability && (
           <Field

@@ -26,7 +26,8 @@ export function isManual(status: StatusView | undefined, capability: string | nu
 
 function Details({ task }: { task: TaskView }): ReactNode {
   const { isOwner } = useRights();
-  const { taskId, counterpartyId, counterpartyName, runId, stepId, subtaskOf, bill, result } = task;
+  const { taskId, counterpartyId, counterpartyName, runId, stepId, subtaskOf, customerId, charged, bill, result } =
+    task;
   const files = [...task.files, ...(result?.files ?? [])];
   // The id of a list's item is `STEP[INDEX]`.
   const list = stepId?.match(/^(.+)\[\d+\]$/)?.[1];
@@ -48,7 +49,14 @@ function Details({ task }: { task: TaskView }): ReactNode {
               isOwner ? <a href={linkTo(["peers", counterpartyId])}>{counterpartyName}</a> : counterpartyName,
             ],
             [say("capability"), task.capability],
-            [say("customer"), task.customerId],
+            [
+              say("customer"),
+              customerId && isOwner && task.role === "requester" ? (
+                <a href={linkTo(["customers", customerId])}>{customerId}</a>
+              ) : (
+                customerId
+              ),
+            ],
             [say("run"), runId && <a href={linkTo(["workflows", runId], { list })}>{`${runId} · ${stepId}`}</a>],
             [
               say("subtaskOf"),
@@ -56,6 +64,7 @@ function Details({ task }: { task: TaskView }): ReactNode {
             ],
             [say("subtasks"), task.allowSubtasks && say("subtasksAllowed")],
             [say("budget"), task.budgetLimit !== null && agentTokens(task.budgetLimit)],
+            [say(isOwner ? "charged" : "chargedToYou"), charged !== null && agentTokens(charged)],
             [say("made"), <Time key="made" of={task.createdAt} />],
             [say("deadline"), <Time key="deadline" of={task.deadline} />],
             [say("priority"), task.priority !== "normal" && term(task.priority)],

@@ -1,5 +1,6 @@
 // The console.
 
+import { accountConsole } from "./console-accounts.js";
 import { threadConsole } from "./console-threads.js";
 import { labels } from "./labels.js";
 import { reportConsole } from "./report.js";
@@ -12,6 +13,7 @@ export const consoleWords = {
   ...webhookConsole,
   ...scheduleConsole,
   ...threadConsole,
+  ...accountConsole,
   // The frame
   overview: ["Overview", "概览"],
   tasks: ["Tasks", "任务"],

@@ -160,6 +160,8 @@ test("a pasted token signs in with its own reach, by keyboard, until it is revok
   expect(await page.getByRole("navigation").getByRole("link").allTextContents()).toEqual([
     "Tasks",
     "Workflows",
+    "Account",
+    "Invoices",
     "Audit log",
     "Webhooks",
   ]);

@@ -1,0 +1,80 @@
+// The journal's entries, of the whole ledger or of one customer.
+
+import type { ReactNode } from "react";
+import type { TransactionView } from "../../src/view/shapes/index.js";
+import { urlOf } from "../lib/api.js";
+import { linkTo, taskLink, useLocation } from "../lib/location.js";
+import { useCustomers } from "../lib/session.js";
+import { figure, say, signed, term } from "../lib/words.js";
+import { Badge, Card, Empty, Time } from "../parts/basics.js";
+import { Download } from "../parts/forms.js";
+import { CustomerFilter, DateFilter, Filter, PagedTable, PeerFilter, useDates, usePage } from "../parts/table.js";
+
+type Type = TransactionView["type"];
+
+const OF_THE_NODE: Type[] = ["earn", "spend", "topup", "withdraw"];
+const OF_A_CUSTOMER: Type[] = ["deposit", "payout", "charge", "credit"];
+const INCOMING: Type[] = ["earn", "topup", "deposit", "credit"];
+
+function Purpose({ of: { type, taskId, description, counterpartyId, txId } }: { of: TransactionView }): ReactNode {
+  const role = type === "earn" ? "provider" : "requester";
+  if (taskId) return <a href={taskLink({ taskId, role, counterpartyId })}>{description || taskId}</a>;
+  // A credit has the id of its credit note.
+  if (type === "credit") return <a href={linkTo(["invoices", txId])}>{description}</a>;
+  return <span>{description || term(type)}</span>;
+}
+
+/** With `of`, they are that customer's, and their signs are those of its balance. */
+export function Transactions({ of }: { of?: string }): ReactNode {
+  const { filter, peer, customer } = useLocation().query;
+  const scope = { filter, peer, customer: of ?? customer, ...useDates() };
+  const [page, hasCustomers] = [usePage("GET /ledger/transactions", scope), useCustomers().length > 0];
+  const types = of ? [...OF_A_CUSTOMER, "spend"] : [...OF_THE_NODE, ...(hasCustomers ? OF_A_CUSTOMER : [])];
+  const isCost = ({ type }: TransactionView): boolean => of !== undefined && type === "spend";
+  const summary = (each: TransactionView): ReactNode => {
+    const { createdAt, counterpartyName: name, customerId } = each;
+    const parties = [!of && customerId, name && (isCost(each) ? say("costOfWork", { peer: name }) : name)];
+    return (
+      <>
+        <Purpose of={each} />
+        <small>
+          <Time of={createdAt} />
+          {parties.map((party) => party && ` · ${party}`)}
+        </small>
+      </>
+    );
+  };
+  const amount = (each: TransactionView): ReactNode =>
+    isCost(each) ? (
+      <span className="note">{figure(each.amount)}</span>
+    ) : (
+      signed(INCOMING.includes(each.type) ? each.amount : -each.amount)
+    );
+  const tools = (
+    <Download url={urlOf("GET /ledger/export", scope)} name="ledger.csv" label={say("exportAs", { format: "CSV" })} />
+  );
+  const hint = say(of ? "noCustomerTransactionsHint" : "noTransactionsHint");
+  return (
+    <Card title={say("transactions")} tools={tools}>
+      <search className="filters">
+        <Filter name="filter" label={say("type")} of={types} />
+        {!of && <PeerFilter />}
+        {!of && <CustomerFilter />}
+        <DateFilter />
+      </search>
+      <PagedTable
+        of={page}
+        empty={<Empty title={say("noTransactions")} hint={hint} asksToAct />}
+        keyOf={({ txId }) => txId}
+        columns={[
+          [say("forWhat"), summary, "main"],
+          // On a phone, only the type tells a customer's charge from the payment beside it.
+          [say("type"), ({ type }) => <Badge value={type} />, hasCustomers ? undefined : "wide"],
+          !of && [say("tokens"), ({ tokenCount }) => figure(tokenCount), "wide number"],
+          [say("amount"), amount, "number"],
+        ]}
+      />
+      {page.data?.items.some(isCost) && <small>{say("costOfWorkHint")}</small>}
+    </Card>
+  );
+}
