@@ -78,6 +78,7 @@ test("a customer replies by keyboard, and a read-only token only reads the threa
   const [host, bob] = [await worker("Platform"), await worker("Bob")];
   await pair(host, bob);
   await host.node.customers.add("acme");
+  await host.node.customers.topup("acme", 10);
   await host.node.customers.bind("acme", bob.id);
   const { taskId } = await ask(host, { to: "Bob", customer: "acme" });
   const signedIn = async (readOnly) => {
