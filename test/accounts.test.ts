@@ -251,7 +251,9 @@ test("every charge is on one invoice, and the vendors' statements and the markup
   expect(await refusalOf(invoices.issue((await invoices.list())[0].invoiceId))).toBe("invoice_empty");
   await host.node.config.set("invoiceCurrency", "元");
   await host.node.config.set("invoiceRate", 7);
-  const draft = await invoices.create({ customer: "acme" });
+  const [{ invoiceId: stale }, draft] = [(await invoices.list())[0], await invoices.create({ customer: "acme" })];
+  expect(await refusalOf(invoices.issue(stale))).toBe("invoice_unknown");
+  expect(await refusalOf(invoices.create({ customer: "acme", month: "2999-01" }))).toBe("month_to_come");
   const late = await host.order();
   await host.node.config.set("invoiceRate", 8);
   const first = await invoices.issue(draft.invoiceId);

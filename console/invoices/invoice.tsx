@@ -26,7 +26,10 @@ function Acts({ of }: Props): ReactNode {
     const party = customerId === null ? { peer: `@${peerId}` } : { customer: customerId };
     return (
       <>
-        <Button label={say("redraft")} act={() => send("POST /invoices", {}, { ...party, month })} />
+        <Button
+          label={say("redraft")}
+          act={async () => go(linkTo(["invoices", (await send("POST /invoices", {}, { ...party, month })).invoiceId]))}
+        />
         {lines.length > 0 && (
           <Action
             label={say("issueInvoice")}

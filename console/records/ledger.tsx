@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { LedgerView } from "../../src/view/shapes/index.js";
+import type { Funds, LedgerView } from "../../src/view/shapes/index.js";
 import { send, useRead } from "../lib/api.js";
 import { linkTo } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
@@ -50,6 +50,14 @@ function PeerBalances({ peers }: { peers: LedgerView["peers"] }): ReactNode {
   );
 }
 
+function ofCustomers({ spentForCustomers, markupEarned }: Funds): [string, string][] {
+  if (spentForCustomers === 0) return [];
+  return [
+    [say("spentForCustomers"), figure(spentForCustomers)],
+    [say("markupEarned"), figure(markupEarned)],
+  ];
+}
+
 export function LedgerPage(): ReactNode {
   const ledger = useRead("GET /ledger", {}).data;
   return (
@@ -65,6 +73,7 @@ export function LedgerPage(): ReactNode {
             [say("held"), figure(ledger.held)],
             [say("earned"), figure(ledger.totalEarned)],
             [say("spent"), figure(ledger.totalSpent)],
+            ...ofCustomers(ledger),
           ]}
         />
       )}

@@ -29,11 +29,10 @@ export function Transactions({ of }: { of?: string }): ReactNode {
   const { filter, peer, customer } = useLocation().query;
   const scope = { filter, peer, customer: of ?? customer, ...useDates() };
   const [page, hasCustomers] = [usePage("GET /ledger/transactions", scope), useCustomers().length > 0];
-  const types = of ? [...OF_A_CUSTOMER, "spend"] : [...OF_THE_NODE, ...(hasCustomers ? OF_A_CUSTOMER : [])];
-  const isCost = ({ type }: TransactionView): boolean => of !== undefined && type === "spend";
+  const types = of ? OF_A_CUSTOMER : [...OF_THE_NODE, ...(hasCustomers ? OF_A_CUSTOMER : [])];
   const summary = (each: TransactionView): ReactNode => {
     const { createdAt, counterpartyName: name, customerId } = each;
-    const parties = [!of && customerId, name && (isCost(each) ? say("costOfWork", { peer: name }) : name)];
+    const parties = [!of && customerId, name];
     return (
       <>
         <Purpose of={each} />
@@ -45,11 +44,7 @@ export function Transactions({ of }: { of?: string }): ReactNode {
     );
   };
   const amount = (each: TransactionView): ReactNode =>
-    isCost(each) ? (
-      <span className="note">{figure(each.amount)}</span>
-    ) : (
-      signed(INCOMING.includes(each.type) ? each.amount : -each.amount)
-    );
+    signed(INCOMING.includes(each.type) ? each.amount : -each.amount);
   const tools = (
     <Download url={urlOf("GET /ledger/export", scope)} name="ledger.csv" label={say("exportAs", { format: "CSV" })} />
   );
@@ -68,13 +63,11 @@ export function Transactions({ of }: { of?: string }): ReactNode {
         keyOf={({ txId }) => txId}
         columns={[
           [say("forWhat"), summary, "main"],
-          // On a phone, only the type tells a customer's charge from the payment beside it.
-          [say("type"), ({ type }) => <Badge value={type} />, hasCustomers ? undefined : "wide"],
+          [say("type"), ({ type }) => <Badge value={type} />, "wide"],
           !of && [say("tokens"), ({ tokenCount }) => figure(tokenCount), "wide number"],
           [say("amount"), amount, "number"],
         ]}
       />
-      {page.data?.items.some(isCost) && <small>{say("costOfWorkHint")}</small>}
     </Card>
   );
 }

@@ -72,6 +72,10 @@ export async function saveInvoice(tx: Db, { seq: _seq, ...invoice }: Invoice & {
     .execute();
 }
 
+export async function deleteDraft(tx: Db, id: string): Promise<void> {
+  await tx.deleteFrom("invoices").where("id", "=", id).where("number", "is", null).execute();
+}
+
 export function numberOf(kind: Invoice["kind"], ordinal: number): string {
   return `${SERIES[kind]}-${String(ordinal).padStart(6, "0")}`;
 }

@@ -40,11 +40,6 @@ export const accountConsole = {
   boundPeers: ["Bound peers", "已绑定的协作方"],
   noBoundPeers: ["None is bound, so nobody can be given its tasks.", "尚未绑定协作方，任务无人承接。"],
   noCustomerTransactionsHint: ["Top it up, so that it can pay for its tasks.", "请先为该客户充值，其任务才能付费。"],
-  costOfWork: ["paid to {peer}", "付给 {peer}"],
-  costOfWorkHint: [
-    "An amount with no sign is what the provider was paid. It is part of the charge, and does not lower the balance again.",
-    "不带正负号的金额是付给承接方的费用，已包含在客户消费中，不会再从余额扣除。",
-  ],
   chargedToYou: ["Charged to your account", "账户扣费"],
 
   // Prices
@@ -73,25 +68,25 @@ export const accountConsole = {
   ],
 
   // Invoices
-  invoices: ["Invoices", "账单"],
+  invoices: ["Invoices", "对账单"],
   invoiceDocument: ["Document", "单据"],
   invoiceIssued: ["issued", "已开具"],
   invoiceDraft: ["{kind} (draft)", "{kind}（草稿）"],
-  draftInvoice: ["Draft an invoice", "起草账单"],
+  draftInvoice: ["Draft an invoice", "起草对账单"],
   draftStatement: ["Draft a statement", "起草结算单"],
   makeDraft: ["Draft", "起草"],
   redraft: ["Bring up to date", "更新草稿"],
   vendor: ["Vendor", "供应商"],
   monthHint: [
     "As YYYY-MM. Left empty, it is this month. The draft has all that is not yet invoiced up to that month's end, and replaces any earlier draft.",
-    "格式为 YYYY-MM，不填则为本月。草稿包含截至该月月底尚未入账单的全部费用，并取代之前的草稿。",
+    "格式为 YYYY-MM，不填则为本月。草稿包含截至该月月底尚未对账的全部费用，并取代之前的草稿。",
   ],
-  noInvoicesYet: ["No invoices yet", "还没有账单"],
+  noInvoicesYet: ["No invoices yet", "还没有对账单"],
   noInvoicesHint: [
     "Draft an invoice of a customer's charges, or a statement of what a vendor has earned.",
-    "可以为客户的消费起草账单，或为供应商的收入起草结算单。",
+    "可以为客户的消费起草对账单，或为供应商的收入起草结算单。",
   ],
-  noOwnInvoicesHint: ["They appear here once the operator has issued them.", "平台运营方开具后，账单会显示在这里。"],
+  noOwnInvoicesHint: ["They appear here once the operator has issued them.", "平台运营方开具后，对账单会显示在这里。"],
   invoiceLines: ["Lines", "明细"],
   showAllLines: ["Show all {count} lines", "显示全部 {count} 条明细"],
   tasksOfRun: ["Run {id}, tasks: {count}", "运行 {id}，共 {count} 个任务"],

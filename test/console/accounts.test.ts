@@ -65,8 +65,8 @@ test("the owner prices a guest and invoices a customer, who sees only its own, a
   expect(await main.getByText(/^(Per 1,000|Base cost|Margin)$/).count()).toBe(0);
 
   await follow("acme");
-  await sees("paid to SCOUT");
-  expect(await main.locator("td:last-child").allTextContents()).toEqual(["3", "-3.21", "+10"]);
+  await sees("-3.21");
+  expect(await main.locator("td:last-child").allTextContents()).toEqual(["-3.21", "+10"]);
   expect(await flaws()).toEqual([]);
   await press("Draft an invoice");
   await submit();
@@ -108,7 +108,7 @@ test("the owner prices a guest and invoices a customer, who sees only its own, a
   await signIn({ readOnly: true });
   expect(await acts("customers", "7.79")).toEqual([]);
   expect(await flaws()).toEqual([]);
-  expect(await acts("customers/acme", "账单（草稿）")).toEqual([]);
+  expect(await acts("customers/acme", "对账单（草稿）")).toEqual([]);
   expect(await acts("peers/scout", "另有报价")).toEqual([]);
   expect(await acts("invoices/INV-000001", "22.47 CNY")).toEqual([]);
   expect(await acts("invoices", "供应商结算单（草稿）")).toEqual([]);

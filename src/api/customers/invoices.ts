@@ -70,7 +70,7 @@ async function render(invoice: InvoiceView, format: keyof typeof TYPES, lang: La
 export const invoiceOperations = {
   /**
    * Drafts an invoice for a customer, or a statement for a peer, of all that is on none up to the end of the month.
-   * Each has one draft, which this brings up to date.
+   * Each has one draft, which this replaces. Other figures come under another id.
    */
   "invoices.create": operation({
     help: "invoiceCreate",
@@ -102,6 +102,7 @@ export const invoiceOperations = {
       context.store.read(async (db) => {
         const [named, isCustomers] = [confined(context, customer), context.customerId !== null];
         if (peer !== undefined && isCustomers) fail("token_out_of_scope");
+        if (peer !== undefined && named !== undefined) fail("invoice_party_unclear");
         const party = await peerIdOf(db, peer);
         const filter: InvoiceFilter = {
           ...(named !== undefined && { customerId: await checkCustomer(db, named) }),

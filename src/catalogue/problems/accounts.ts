@@ -68,6 +68,10 @@ export const accountProblems = {
     message: ['"{value}" is no month.', "“{value}”不是有效的月份。"],
     remedy: ["Write it as YYYY-MM, such as 2027-01.", "请写成 YYYY-MM，如 2027-01。"],
   },
+  month_to_come: {
+    message: ["{month} has not begun.", "{month} 还没有开始。"],
+    remedy: ["Name this month, or an earlier one.", "请指定本月或更早的月份。"],
+  },
   invoice_party_unclear: {
     message: [
       "An invoice is for one customer, and a statement for one peer.",

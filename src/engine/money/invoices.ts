@@ -4,6 +4,7 @@ import { fail, type Problem, problem } from "../../base/error.js";
 import { localMonth } from "../../base/time.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
 import {
+  deleteDraft,
   endOfStretch,
   type Invoice,
   listInvoices,
@@ -31,21 +32,25 @@ async function keep(unit: UnitOfWork, action: string, invoice: Invoice): Promise
   return invoice;
 }
 
-/** All that is on no issued one, up to the end of the month. A party has one draft, which this brings up to date. */
+/** All that is on no issued one, up to the end of the month. A party has one draft, which this replaces. */
 export async function draftInvoice(unit: UnitOfWork, party: Party, partyName: string, month: string): Promise<Invoice> {
   const { db, nowMs } = unit;
   const [[draft], [last]] = [
     await listInvoices(db, { ...party, isIssued: false }, 1),
     await listInvoices(db, { ...party, isIssued: true }, 1),
   ];
+  if (month > localMonth(nowMs)) fail("month_to_come", { month });
   const [year = 0, ordinal = 0] = month.split("-").map(Number);
   const afterSeq = last?.throughSeq ?? 0;
   const throughSeq = await endOfStretch(db, party, afterSeq, new Date(year, ordinal).getTime());
   const stretch = { ...party, afterSeq, throughSeq };
   const { name: issuer, invoiceCurrency: currency, invoiceRate: rate } = await unit.settings();
+  const isSame = draft?.throughSeq === throughSeq && draft.currency === currency && draft.rate === rate;
+  // Whoever has read the old draft must not issue other figures under its id.
+  if (draft && !isSame) await deleteDraft(db, draft.id);
   return keep(unit, "invoice_drafted", {
     ...stretch,
-    id: draft?.id ?? unit.newId(),
+    id: isSame ? draft.id : unit.newId(),
     partyName,
     issuer,
     number: null,
