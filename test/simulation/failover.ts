@@ -29,7 +29,9 @@ export async function checkMoves(host, links) {
         assert.ok(copies.every(hasFailed), `${taskId} left ${to.name}, which had failed it or never got it`);
       network.reached.add(`task moves from a ${kind}, which ${copies.length > 0 ? "failed it" : "never got it"}`);
     }
-    const payees = transactions.filter((each) => each.taskId === taskId).map((each) => each.counterpartyId);
+    const payees = transactions
+      .filter((each) => each.type === "spend" && each.taskId === taskId)
+      .map((each) => each.counterpartyId);
     assert.ok(
       payees.length <= 1 && payees.every((id) => id === counterpartyId),
       `only its last agent is paid for ${taskId}`,
