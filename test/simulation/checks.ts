@@ -137,9 +137,10 @@ function checkBilledA2a({ taskId, isRushed, isDueInCalm }, asked, done) {
   if (asked.status === "timeout") assert.ok(isRushed || done?.status === "timeout", `${taskId} was not given up on`);
 }
 
-/** Without the billing extension, no money moves, and a request that is in doubt is not sent again. */
-function checkA2a({ taskId, isDueInCalm }, asked, done) {
-  assert.deepEqual([asked.bill, done?.bill ?? null], [null, null], `${taskId} has no bill`);
+/** Without the billing extension, no bill travels, and a request that is in doubt is not sent again. */
+function checkA2a({ taskId, isDueInCalm, from }, asked, done) {
+  assert.equal(done?.bill ?? null, null, `${taskId} has no bill at its provider`);
+  if (!from.business) assert.equal(asked.bill, null, `${taskId} has no price, and so no bill`);
   checkA2aEnd(taskId, asked, done, isDueInCalm);
 }
 

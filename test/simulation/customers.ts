@@ -126,7 +126,6 @@ export async function addCustomers(host, links) {
   const customers = [];
   for (const id of NAMES) {
     await node.customers.add(id);
-    await node.customers.topup(id, 100);
     const customer = new Customer(host, links, id, (await node.tokens.issue({ customer: id })).token);
     await node.data.put("orders", [{ note: customer.secret }], { customer: id });
     for (const link of links) {

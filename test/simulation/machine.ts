@@ -30,6 +30,8 @@ const BY_HAND = {
   revise: ({ bills }, id) => bills.withdraw(id),
 };
 const ONE_AT_A_TIME = ["run", "timer"];
+/** What a customer's account refuses with. */
+export const SHORT = ["customer_funds_short", "monthly_cap_reached"];
 const TOO_LATE = new Set(
   `approval_closed task_ended task_not_ready task_unknown no_question result_is_final redo_not_possible bill_decided
   bill_not_disputed payment_offered repeat bill_changed run_budget_passed deadline_in_past task_ambiguous`.split(/\s+/),
@@ -44,6 +46,8 @@ export class Machine {
   /** In a run with chains: all its tasks as they are stored, and what its runner does before its outcome. */
   records = [];
   prepare = null;
+  /** Set if it has customers, or prices for its agents. */
+  business = null;
   /** Its process: all that a power cut takes away. */
   #life;
   #inbox = [];
@@ -245,6 +249,7 @@ export class Machine {
     const { network } = this;
     const recover = (error) => {
       if (error.code === "payment_not_covered") return this.node.ledger.topup(10).then(() => false);
+      if (SHORT.includes(error.code)) return this.business.relieve(error).then((isRelieved) => !isRelieved);
       if (!TOO_LATE.has(error.code) && !refusals.includes(error.code)) throw error;
       return network.reached.add(`owner is told ${error.code}`);
     };

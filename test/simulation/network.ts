@@ -21,7 +21,6 @@ function typeOf(body, path = "") {
 }
 
 export class Network {
-  nowMs = Date.UTC(2030, 0, 1);
   parties = [];
   machines = [];
   /** By origin: the servers that webhooks lead to. */
@@ -35,7 +34,7 @@ export class Network {
   /** The process whose work is being done, which is the one that may die. Null for the simulator's own. */
   actor = null;
   /** When anything last happened but a poll. */
-  changedAtMs = this.nowMs;
+  changedAtMs;
   /** By a sealed text: what is inside. The checks see that, as nobody on the way could. */
   unsealed = new Map();
   #agenda = [];
@@ -45,6 +44,9 @@ export class Network {
 
   constructor(chance) {
     this.chance = chance;
+    // In most runs a month ends, and with it what counts against a customer's cap.
+    this.nowMs = new Date(2030, 1).getTime() - chance.oneOf([15 * MINUTE, HOUR, 30 * 24 * HOUR]);
+    this.changedAtMs = this.nowMs;
     this.calmAtMs = this.nowMs + chance.between(10 * MINUTE, 3 * HOUR);
     this.roughness = chance.oneOf([0.05, 0.15, 0.3]);
     /** Rare cases come in clusters, so each run has habits of its own: the odds of each. */

@@ -1,6 +1,7 @@
 // Tasks and runs are ordered, by an owner's script or by a customer, through the same faults as all else.
 
 import { HOUR, MINUTE } from "../support/post.js";
+import { SHORT } from "./machine.js";
 
 /** What a customer is told when no peer may be given its work. */
 export const BARRED = ["peer_unknown", "customer_mail_not_allowed", "peer_not_bound", "capability_unknown"];
@@ -19,7 +20,10 @@ export function placeOrder(order, { path, options, byLibrary, onMade }) {
       order.made = await give();
     } catch (error) {
       if (customer && BARRED.includes(error.code)) return network.reached.add("customer's order refused");
-      if (error.code === "insufficient_balance") await from.node.ledger.topup(10);
+      if (from.business && error.code === "price_over_budget") return network.reached.add("order is over its budget");
+      if (customer && SHORT.includes(error.code)) {
+        if ((await from.risk(() => from.business.relieve(error, [customer]))) === false) return;
+      } else if (error.code === "insufficient_balance") await from.node.ledger.topup(10);
       else if (error.code !== "peer_unknown") throw error;
     }
     if (!order.made) return network.after(20 * MINUTE, place);
@@ -30,8 +34,8 @@ export function placeOrder(order, { path, options, byLibrary, onMade }) {
 }
 
 /** `label` is in all that is made for it. */
-export function newOrder({ chance, nowMs }, customers) {
-  const customer = customers.length > 0 && chance.odds(0.8) ? chance.oneOf(customers) : null;
+export function newOrder({ chance, nowMs }, customers, odds = 0.8) {
+  const customer = customers.length > 0 && chance.odds(odds) ? chance.oneOf(customers) : null;
   return {
     customer,
     label: `Work ${chance.uuid()}${customer ? ` on ${customer.secret}` : ""}`,
@@ -39,8 +43,8 @@ export function newOrder({ chance, nowMs }, customers) {
   };
 }
 
-/** Gives null for the plain peer, which acknowledges nothing. */
-export function planTask(network, link, customers) {
+/** Gives null for the plain peer, which acknowledges nothing. With a `rival` order, it races that for the same funds. */
+export function planTask(network, link, customers, rival = null) {
   const { chance } = network;
   const { from, to, peerId, kind } = link;
   const order = {
@@ -49,6 +53,7 @@ export function planTask(network, link, customers) {
       network,
       customers.filter(({ host }) => host === from),
     ),
+    ...(rival && { ...newOrder(network, [rival.customer], 1), atMs: rival.atMs }),
   };
   if (from.ask) {
     network.after(order.atMs - network.nowMs, () => from.ask(to));

@@ -11,7 +11,7 @@ const TIMINGS = [
   [{ cron: "*/15 * * * *", tz: "Asia/Shanghai" }, 15 * MINUTE],
 ];
 const ENDS = /^(task|workflow)_(completed|partial|failed|timeout|cancelled|rejected)$/;
-const CANNOT_START = [...BARRED, "insufficient_balance"];
+const CANNOT_START = [...BARRED, "insufficient_balance", "price_over_budget"];
 
 /** `links` are the host's own. Gives null if the schedule was refused. */
 export async function planSchedule(host, links, customers) {
@@ -26,7 +26,7 @@ export async function planSchedule(host, links, customers) {
     const options = { ...timing, ...work, customer: order.customer?.id, deadline: chance.oneOf(["25m", "4d"]) };
     Object.assign(order, { intervalMs, made: await host.node.schedules.add(NAME, options) });
   } catch (error) {
-    if (order.customer && CANNOT_START.includes(error.code)) return null;
+    if (host.business && CANNOT_START.includes(error.code)) return null;
     throw error;
   }
   if (chance.odds(0.3)) host.command(({ schedules }) => schedules.run(NAME), HOUR, CANNOT_START);

@@ -1,6 +1,8 @@
 // One run: real nodes and a plain peer trade tasks through faults, and then until nothing is left to happen.
 
 import { HOUR } from "../support/post.js";
+import { openBusiness } from "./business.js";
+import { checkBusiness } from "./business-checks.js";
 import { checkChains } from "./chain-checks.js";
 import { planChains, populateChain } from "./chains.js";
 import { chanceOf } from "./chance.js";
@@ -58,6 +60,11 @@ async function play(network, home) {
   const { host, links } = await populate(network, home);
   const hostLinks = links.filter(({ from }) => from === host);
   const customers = chance.odds(0.35) ? await addCustomers(host, hostLinks) : [];
+  const pool = hostLinks.filter(({ offers }) => offers);
+  const business =
+    customers.length > 0 || chance.odds(pool.length > 1 ? 0.8 : 0.15)
+      ? await openBusiness(host, hostLinks, customers)
+      : null;
   const runs = chance.odds(0.4) ? [planRun(host, hostLinks, customers)] : [];
   const routines = runs.length === 0 && chance.odds(0.4) ? [planRoutine(host, hostLinks, customers)] : [];
   const receivers = chance.odds(0.3) ? await addWebhooks(host, customers) : [];
@@ -67,6 +74,11 @@ async function play(network, home) {
   const orders = Array.from({ length: hasRun || schedule ? chance.between(0, 2) : chance.between(2, 4) }, () =>
     planTask(network, chance.oneOf(weighted), customers),
   );
+  const rival = [...runs, ...routines, ...orders].find((order) => order?.customer);
+  for (let left = rival ? chance.between(0, 3) : 0; left > 0; left--)
+    orders.push(planTask(network, chance.oneOf(weighted), customers, rival));
+  // A task seldom moves, so agents with prices and the same capability get more.
+  if (business && pool.length > 1) orders.push(...pool.map((link) => planTask(network, link, customers)));
   await playOut(network, links, orders);
   for (const run of runs) await checkRun(run);
   for (const routine of routines) await checkRoutine(routine);
@@ -74,6 +86,7 @@ async function play(network, home) {
   for (const receiver of receivers) await checkWebhook(receiver);
   await checkMoves(host, hostLinks);
   for (const customer of customers) await checkCustomer(customer);
+  if (business) await checkBusiness(business);
   if (hasRun && host.crashes > 0) network.reached.add("run on a node that crashes");
 }
 

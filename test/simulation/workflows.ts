@@ -2,10 +2,12 @@
 
 import assert from "node:assert/strict";
 import { HOUR, MINUTE } from "../support/post.js";
+import { micros } from "./business.js";
 import { newOrder, placeOrder } from "./orders.js";
 
 /** By the time that the owner steers a run, it may have moved on. */
-export const REFUSALS = `run_ended nothing_to_retry step_paid_already step_bill_open step_not_waiting`.split(" ");
+export const REFUSALS =
+  `run_ended nothing_to_retry step_paid_already step_bill_open step_not_waiting price_over_budget`.split(" ");
 
 /** Each gives the steps that one needs, of those before it. */
 const SHAPES = {
@@ -95,26 +97,27 @@ export function planRun(host, links, customers) {
   return order;
 }
 
-const micros = (amount) => Math.round(amount * 1e6);
-
 /** Replays the ledger's own journal, since the run's sums are what is being checked. */
 export async function checkBudget({ from: host, budgets }, run) {
   const transfers = await host.disk.read((db) =>
     db
       .selectFrom("transfers")
       .innerJoin("tasks", "tasks.key", "transfers.taskKey")
-      .select(["type", "amountMicros", "atMs"])
+      .select(["type", "amountMicros", "atMs", "taskKey"])
       .where(
         "tasks.taskId",
         "in",
         run.tasks.map(({ taskId }) => taskId),
       )
+      .where("type", "!=", "charge")
       .orderBy("transfers.seq")
       .execute(),
   );
   const sums = { hold: 0, release: 0, spend: 0 };
-  for (const { type, amountMicros, atMs } of transfers) {
-    sums[type] += amountMicros;
+  for (const { type, amountMicros, atMs, taskKey } of transfers) {
+    // A budget is for the providers, and a customer's hold has the markup on top.
+    const markup = type === "spend" ? 0 : (host.business?.pins.get(taskKey).markup ?? 0);
+    sums[type] += Math.round(amountMicros / (1 + markup));
     const most = Math.max(...budgets.filter(({ sinceMs }) => sinceMs <= atMs).map(({ budget }) => micros(budget)));
     assert.ok(sums.hold - sums.release + sums.spend <= most, `${run.runId} never passes its budget`);
   }
