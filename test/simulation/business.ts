@@ -8,7 +8,7 @@ const PRICED = ["guest", "a2a"];
 const TERMS = {
   markup: [0, 0.1, 0.333, 0.9],
   creditLimit: [0, 0, 1.5, 20],
-  monthlyCap: ["none", "none", 0, 1.5, 3],
+  monthlyCap: ["none", "none", "none", 0, 1.5, 5],
 };
 /** A task's usual budget is 1. */
 const PRICES = { pricePerTask: [0, 0.03, 0.070001, 0.2, 0.9, 1.1], pricePerKtoken: [0.0033, 0.02, 0.3] };
@@ -150,7 +150,7 @@ export async function openBusiness(host, links, customers) {
   for (const { id } of customers) {
     const draw = (names) => Object.fromEntries(names.map((name) => [name, chance.oneOf(TERMS[name])]));
     await business.setTerms(id, draw(Object.keys(TERMS)));
-    if (chance.odds(0.7)) await business.move(id, "deposit", chance.oneOf([0.3, 2.5, 20]));
+    if (chance.odds(0.7)) await business.move(id, "deposit", chance.oneOf([0.3, 2.5, 20, 20]));
     sometimes(0.6, () => business.setTerms(id, draw(["markup", chance.oneOf(Object.keys(TERMS))])));
     sometimes(0.2, () => business.move(id, "payout", chance.oneOf([0.2, 2])), ["withdrawal_too_large"]);
   }

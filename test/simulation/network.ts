@@ -42,11 +42,10 @@ export class Network {
   #turns = 0;
   #failure = null;
 
-  constructor(chance) {
+  constructor(chance, startMs) {
     this.chance = chance;
-    // In most runs a month ends, and with it what counts against a customer's cap.
-    this.nowMs = new Date(2030, 1).getTime() - chance.oneOf([15 * MINUTE, HOUR, 30 * 24 * HOUR]);
-    this.changedAtMs = this.nowMs;
+    this.nowMs = startMs;
+    this.changedAtMs = startMs;
     this.calmAtMs = this.nowMs + chance.between(10 * MINUTE, 3 * HOUR);
     this.roughness = chance.oneOf([0.05, 0.15, 0.3]);
     /** Rare cases come in clusters, so each run has habits of its own: the odds of each. */

@@ -1,6 +1,6 @@
 // One run: real nodes and a plain peer trade tasks through faults, and then until nothing is left to happen.
 
-import { HOUR } from "../support/post.js";
+import { HOUR, MINUTE } from "../support/post.js";
 import { openBusiness } from "./business.js";
 import { checkBusiness } from "./business-checks.js";
 import { checkChains } from "./chain-checks.js";
@@ -55,14 +55,14 @@ async function playChains(network, home) {
   for (const machine of network.machines) await checkChains(machine);
 }
 
-async function play(network, home) {
+async function play(network, home, aside) {
   const { chance } = network;
   const { host, links } = await populate(network, home);
   const hostLinks = links.filter(({ from }) => from === host);
   const customers = chance.odds(0.35) ? await addCustomers(host, hostLinks) : [];
   const pool = hostLinks.filter(({ offers }) => offers);
   const business =
-    customers.length > 0 || chance.odds(pool.length > 1 ? 0.8 : 0.15)
+    customers.length > 0 || aside.odds(pool.length > 1 ? 0.6 : 0.1)
       ? await openBusiness(host, hostLinks, customers)
       : null;
   const runs = chance.odds(0.4) ? [planRun(host, hostLinks, customers)] : [];
@@ -92,11 +92,15 @@ async function play(network, home) {
 
 /** Throws what went wrong. Otherwise gives the cases that it reached, and all that happened. `home` holds a master key. */
 export async function simulate(seed, home) {
-  const network = new Network(chanceOf(seed));
+  // These draws change nothing else in a run that has no business.
+  const aside = chanceOf(`${seed} aside`);
+  // In most runs a month ends, and with it what counts against a customer's cap.
+  const startMs = new Date(2030, 1).getTime() - aside.oneOf([15 * MINUTE, HOUR, 30 * 24 * HOUR]);
+  const network = new Network(chanceOf(seed), startMs);
   const { machines, sent, reached } = network;
   const restore = carryCalls(network);
   try {
-    await (seed % CHAINS_EVERY === 0 ? playChains : play)(network, home);
+    await (seed % CHAINS_EVERY === 0 ? playChains : play)(network, home, aside);
     return {
       reached,
       crashes: machines.reduce((sum, { crashes }) => sum + crashes, 0),
