@@ -15,7 +15,7 @@ const PRICES = { pricePerTask: [0, 0.03, 0.070001, 0.2, 0.9, 1.1], pricePerKtoke
 
 export const micros = (amount) => Math.round(amount * 1e6);
 
-export class Business {
+class Business {
   /** By customer id: the terms in force, and what its owner has put in and taken out. */
   terms = new Map();
   moved = new Map();
