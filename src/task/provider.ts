@@ -148,6 +148,8 @@ export function decideAsProvider(task: Task, event: ProviderEvent, atMs: number)
     case "slow":
       // Only the latest message is repeated, and that must stay the question.
       if (task.waitingFor === "input") return { refused: "task_not_ready" };
+      // Its job runs again if the node dies just after this commit.
+      if (task.quote && !supports(task.traits, "deduplicates")) return { refused: "repeat" };
       return {
         task: { ...task, quote: event.quote ?? null },
         notes: [{ name: "accepted" }],

@@ -53,9 +53,9 @@ async function checkAccount({ host, journal, moved }, id) {
   if (new Set(ofType(rows, "charge").map(monthOf)).size > 1) reached.add("customer is charged in two months");
 }
 
-/** A guest has one capability, which is that of all its tasks. */
-function priceOf({ prices = {} }, { kind }, { capability }) {
-  const price = ((kind === "guest" || capability) && prices.own) || prices.general;
+/** Each agent has one capability, whose price holds for all its tasks. */
+function priceOf({ prices = {} }) {
+  const price = prices.own || prices.general;
   return price?.amount > 0 ? price : null;
 }
 
@@ -63,7 +63,7 @@ function priceOf({ prices = {} }, { kind }, { capability }) {
 function checkPrice({ host, prices }, task, pin, link, paid) {
   const { reached } = host.network;
   const { taskId, status, bill, metadata, budgetLimit } = task;
-  const price = priceOf(pin, link, task);
+  const price = priceOf(pin);
   if (!price || status !== "completed") {
     if (price && task.error?.code === "RESULT_DENIED") reached.add("priced result is denied");
     return assert.deepEqual([bill, paid], [null, 0], `${taskId} is free or has no accepted result, and costs nothing`);
@@ -165,7 +165,7 @@ function checkCredits({ host, journal }, id, invoices, notes) {
 async function closeBooks(business) {
   const { invoices } = business.host.node;
   for (const party of business.parties) {
-    const { invoiceId, lines } = await invoices.create({ ...party, month: "2031-01" });
+    const { invoiceId, lines } = await invoices.create(party);
     if (lines.length > 0) await business.issue(invoiceId);
   }
   const heads = (await invoices.list({ limit: 200 })).filter(({ number }) => number);

@@ -133,7 +133,7 @@ class Business {
     const month = chance.odds(0.25) ? "2030-01" : undefined;
     const create = async ({ invoices }) => {
       const draft = await invoices.create({ ...party, month });
-      host.command(() => issue(draft), chance.oneOf([MINUTE, HOUR]), ["invoice_empty"]);
+      host.command(() => issue(draft), chance.oneOf([MINUTE, HOUR]), ["invoice_empty", "invoice_unknown"]);
       return true;
     };
     host.command(create, chance.oneOf([30 * MINUTE, HOUR, 6 * HOUR]));
