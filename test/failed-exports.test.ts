@@ -28,7 +28,7 @@ if (!POSTGRES) {
     const long = `'{"description":"' || hex(zeroblob(400000)) || '"}'`;
     tamper(
       alice,
-      `insert into transfers values (1, 'tx', 0, 'topup', 'owner', 'available', 0, null, null, ${long});
+      `insert into transfers values (1, 'tx', 0, 'topup', 'owner', 'available', 0, null, null, ${long}, null);
        update audit set details = ${long}`,
     );
     const out = scratch();

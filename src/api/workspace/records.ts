@@ -57,7 +57,7 @@ export async function friendRecords(db: Db): Promise<JsonObject[]> {
 
 /** The scripts format these fields as numbers and text, and fail on a null. */
 function transactionRecord(transfer: Transfer, lang: Lang): JsonObject {
-  const view = viewTransaction(transfer, lang);
+  const { customerId: _customerId, ...view } = viewTransaction(transfer, lang);
   const { record, isOpening } = transfer.memo;
   const filled = {
     ...view,
