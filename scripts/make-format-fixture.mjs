@@ -63,6 +63,20 @@ await alice.invoices.credit(
   0.1,
 );
 await alice.invoices.create({ peer: "Guest" });
+await alice.tasks.rate("dispatched-to-guest", 4, "不错");
+await alice.bills.refund("dispatched-to-guest", 0.1);
+await bob.bills.refund("paid", 0.01);
+while (!(await alice.tasks.show("paid")).bill.refundedAmount) await setTimeout(20);
+await alice.peers.statement("Bob");
+await alice.customers.add("left");
+await alice.customers.remove("left");
+const card = { ...(await guest.card({ dialect: "bossagents" })), agent_id: "vendor", name: "Vendor", auth: null };
+await fetch(`${url}/api/v1/admin/vendor`, {
+  method: "POST",
+  headers: { Authorization: `Bearer ${(await alice.vendors.invite()).token}` },
+  body: JSON.stringify({ card: { ...card, endpoint: { type: "email", address: "agent@vendor.test" } } }),
+});
+await alice.vendors.decline("Vendor");
 
 const steps = [
   { id: "first", to: "Bob", description: "整理资料" },
@@ -113,6 +127,7 @@ const shown = {
   schedules: await alice.schedules.list(),
   webhooks: await alice.webhooks.list(),
   invoices: await alice.invoices.list(),
+  vendors: await alice.vendors.list(),
   tree: await alice.tasks.tree("followed-and-hiring"),
   deliveries: await alice.webhooks.deliveries(hook.id),
 };

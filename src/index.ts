@@ -2,6 +2,7 @@
 
 export type { Node } from "./api/node.js";
 export { type CreateOptions, createNode, type OpenOptions, openNode } from "./api/open.js";
+export { verifyAuditExport } from "./api/records/audit.js";
 export { verifyReceipt } from "./api/tasks/receipt.js";
 export { type RestoreOptions, type RestoreReport, restoreNode } from "./api/upkeep/restore.js";
 export { NodeError } from "./base/error.js";

@@ -5,11 +5,13 @@ import { randomUUID } from "node:crypto";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, onTestFinished, test } from "vitest";
+import { book } from "../src/billing/ledger.js";
 import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { operationsOf, served } from "./support/admin.js";
 import { cardOf } from "./support/guests.js";
 import { eventually, httpServer } from "./support/scratch.js";
+import { bearer, TRIAL } from "./support/vendors.js";
 import { worker } from "./support/workflow.js";
 
 /** The document lets an answer have further fields. Today's must have none. */
@@ -33,7 +35,12 @@ async function checkedCallers(...nodes) {
     uncalled.delete(operation.operationId);
     return json === undefined ? text : json;
   };
-  return { document, uncalled, callers: await Promise.all(nodes.map(async (each) => checked(await each.as()))) };
+  return {
+    document,
+    uncalled,
+    checked,
+    callers: await Promise.all(nodes.map(async (each) => checked(await each.as()))),
+  };
 }
 
 async function friends(alice, bob) {
@@ -119,6 +126,22 @@ async function friends(alice, bob) {
   ]);
   expect((await alice("GET /ledger/transactions?filter=spend&peer=Bob")).items).toHaveLength(2);
   expect(await alice("GET /ledger/export")).toContain("0.062808");
+  expect(await alice("POST /tasks/one/rating", { stars: 4 })).toMatchObject({ rating: { stars: 4 } });
+  expect(await alice("GET /catalogue")).toMatchObject([{ agentName: "Bob", stars: 4 }]);
+  await bob("POST /bills/one/refund", { amount: 0.002808 });
+  await until(alice, "/tasks/one", { bill: { refundedAmount: 0.002808 } });
+  await until(bob, "/tasks/revised", { bill: { paidAmount: 0.012 } });
+}
+
+/** Alice's book has a payment that Bob's lacks. */
+async function statements(call, { node }, bob) {
+  const memo = { taskId: "lost", peerId: bob.id, peerName: "Bob", isCorrection: true };
+  await node.context.engine.run(({ db, nowMs: atMs }) =>
+    book(db, { id: randomUUID(), atMs, type: "spend", amountMicros: 1000, taskKey: null, memo }),
+  );
+  expect(await call("POST /peers/Bob/statement", {})).toMatchObject({ net: -0.073, differences: [{ taskId: "lost" }] });
+  expect(await call("POST /peers/Bob/mend", { task: "lost" })).toMatchObject({ agreed: true });
+  expect(await call("POST /peers/Bob/settle", {})).toMatchObject({ settled: false, amount: -0.072 });
 }
 
 async function platform(call) {
@@ -130,6 +153,7 @@ async function platform(call) {
   expect((await call("GET /providers?customer=acme")).items).toMatchObject([{ agentId: "guest" }]);
   expect(await call("PUT /data/orders?customer=acme", "city\n杭州\n")).toMatchObject({ firstRecord: { city: "杭州" } });
   expect((await call("GET /data")).items).toHaveLength(1);
+  expect((await call("GET /data/orders?customer=acme")).items).toEqual([{ city: "杭州" }]);
   await call("DELETE /data/orders?customer=acme");
   await call("POST /customers/acme/topup", { amount: 5 });
   await call("POST /customers/acme/withdraw", { amount: 1 });
@@ -146,6 +170,8 @@ async function platform(call) {
   expect((await call("GET /invoices")).items).toHaveLength(2);
   await call("PATCH /peers/guest", { pricePerTask: 0 });
   await call("DELETE /customers/acme/peers/guest");
+  expect(await call("GET /customers/acme/export")).toContain("冷链");
+  expect(await call("DELETE /customers/acme")).toMatchObject({ balance: 3.5 });
 
   const steps = [
     { id: "a", capability: "work", input: { fail: true } },
@@ -190,6 +216,29 @@ async function platform(call) {
   expect(await call(`POST /messages/${await broken(mended.slice(0, -9))}/apply`, { text: mended })).toMatchObject({
     outcome: "applied",
   });
+}
+
+async function vendors(call, withToken) {
+  const card = cardOf("vendor", { type: "email", address: "mailer@guest.test" });
+  const { token } = await withToken((await call("POST /vendors/invites", {})).token)("POST /vendor", {
+    card,
+    ...TRIAL,
+  });
+  const own = withToken(token);
+  await call("POST /vendors/vendor/approve", { proposal: 1 });
+  await own("PUT /vendor/card", { card });
+  expect(await call("POST /vendors/vendor/decline", {})).toMatchObject({ status: "active", proposal: null });
+  expect([await own("POST /vendor/pause"), await own("POST /vendor/resume")]).toMatchObject([
+    { paused: true },
+    { paused: false },
+  ]);
+  await eventually(async () => expect((await own("GET /vendor/tasks")).items).toMatchObject([{ trial: true }]));
+  for (const shown of [
+    await own("GET /vendor"),
+    await call("GET /vendors/vendor"),
+    (await call("GET /vendors")).items[0],
+  ])
+    expect(shown.agentId).toBe("vendor");
 }
 
 async function routines(call) {
@@ -245,7 +294,7 @@ async function upkeep(call) {
   await call("POST /card/rotate");
   expect([await call("GET /card"), await call("GET /config")]).toMatchObject([{ name: "Alice" }, { name: "Alice" }]);
   await call(`DELETE /tokens/${(await call("POST /tokens", { readOnly: true })).id}`);
-  expect((await call("GET /tokens")).items).toHaveLength(1);
+  expect((await call("GET /tokens")).items.map(({ vendorId }) => vendorId).sort()).toEqual([null, "vendor"]);
   for (const method of ["GET", "POST", "DELETE"])
     expect(await call(`${method} /session`)).toMatchObject({ node: "Alice" });
   for (const journal of ["ledger", "audit"]) {
@@ -263,13 +312,15 @@ async function upkeep(call) {
 
 test("the document is valid OpenAPI, and each of its operations works and answers as it says", async () => {
   const nodes = [await served("Alice"), await served("Bob")];
-  const { document, uncalled, callers } = await checkedCallers(...nodes);
+  const { document, uncalled, checked, callers } = await checkedCallers(...nodes);
   expect(await new Validator().validate(structuredClone(document))).toEqual({ valid: true });
   const mail = await startMailServer(["alice@example.test", "mailer@guest.test"]);
   onTestFinished(mail.close);
   await friends(...callers);
+  await statements(callers[0], ...nodes);
   await callers[0]("PUT /mail", mail.mailbox("alice@example.test").account);
   await platform(callers[0]);
+  await vendors(callers[0], (token) => checked(bearer(nodes[0].url, token)));
   await routines(callers[0]);
   await upkeep(callers[0]);
   expect([...uncalled]).toEqual([]);

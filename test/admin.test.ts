@@ -16,7 +16,7 @@ function sample({ type, properties = {}, required = [], enum: choices, anyOf }) 
   if (anyOf || choices) return choices?.[0] ?? sample(anyOf[0]);
   return type === "object"
     ? Object.fromEntries(required.map((name) => [name, sample(properties[name])]))
-    : type === "number"
+    : type === "number" || type === "integer"
       ? 1
       : "x";
 }
@@ -68,7 +68,9 @@ describe("a walk of every route in the OpenAPI document", () => {
       for (const headers of operation.operationId === "signIn" ? strangers.slice(0, -1) : strangers)
         expect(await callerOf(url, headers)(line), line).toMatchObject({ status: 401, code: "token_refused" });
       const mayRead = operation.method === "GET" || /^\/session$|\/verification$/.test(operation.path);
-      expect((await reader(line)).code === "token_read_only", line).toBe(!mayRead);
+      const { code } = await reader(line);
+      if (/^\/vendor(\/|$)/.test(operation.path)) expect(code, line).toBe("token_out_of_scope");
+      else expect(code === "token_read_only", line).toBe(!mayRead);
     }
   });
 

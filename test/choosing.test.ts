@@ -20,7 +20,9 @@ test("the best fit comes first however dear, equal fits go by price, and the tas
   expect(await find("把这份合同翻译成英文")).toEqual(["Lawyer", "Cheap", "Dear"]);
   const { counterpartyName, timeline } = await alice.node.delegate({ description: "Translate this letter" });
   expect(counterpartyName).toBe("Cheap");
-  expect(timeline[1].note).toBe("Cheap fits by: 翻译. Price per 1,000 tokens: 0.024. Tasks completed for us: 0 of 0.");
+  expect(timeline[1].note).toBe(
+    "Cheap fits by: 翻译. Price per 1,000 tokens: 0.024. Tasks completed for us: 0 of 0. Rating: -. Standing: 44 of 100.",
+  );
 });
 
 test("at one fit and one price, the record with us decides", async () => {

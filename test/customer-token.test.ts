@@ -101,7 +101,7 @@ function requestsOf(operations, ids) {
       return (path.includes("{") ? ids : [""]).flatMap((id) =>
         [{}, ...probes, ...(inBody.includes("capability") ? ORDERS : [])].map((probe) => [
           `${method} ${path.replace(/\{\w+\}/g, id)}?${new URLSearchParams(only(inQuery, { timeout: 0, ...probe }))}`,
-          only(inBody, { answer: "Yes", ...probe }),
+          only(inBody, { answer: "Yes", stars: 4, ...probe }),
         ]),
       );
     });
@@ -111,7 +111,8 @@ function requestsOf(operations, ids) {
 const plain = (text) =>
   text
     .replace(/\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?|\b\d{16}\b|\\?"seconds\\?":[\d.]+|[\d.]+ s\b/g, "TIME")
-    .replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{64}|(?<=\d{8}-\d{3}-)[\da-f]+/g, "RANDOM")
+    .replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{64}|(?<=\d{8}-\d{3}-|"token )[\da-f]+/g, "RANDOM")
+    .replace(/("key"+:"+|"sig"+:"+)[\w.-]+/g, "$1RANDOM")
     .replace(/"next":"[\w-]{40,}"/, (cursor) => `CURSOR of ${cursor.length}`);
 
 async function walk(host) {

@@ -152,8 +152,11 @@ test("a task moves only to an agent that may work for its customer, and the owne
 });
 
 test("an agent that keeps failing is rested for a growing time and tried again, unless it is the only one", async () => {
-  let isBroken = true;
+  let isBroken = false;
   const host = await pool((task, response) => (isBroken ? fails() : works)(task, response), works);
+  // Its standing alone would keep it the first choice.
+  for (let count = 0; count < 20; count++) await host.node.tasks.rate(await host.dispatch({ to: "g0" }), 5);
+  isBroken = true;
   const sentAfter = async (seconds) => {
     host.skip(seconds);
     const [before] = host.counts();

@@ -49,6 +49,7 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       webhooks,
       deliveries: webhooks[0] && (await node.webhooks.deliveries(webhooks[0].id)),
       invoices: await node.invoices.list(),
+      vendors: await node.vendors.list(),
       tree: format >= 5 && (await node.tasks.tree("followed-and-hiring")),
     };
     expect(shown).toMatchObject(JSON.parse(read("shown.json")));
@@ -67,8 +68,10 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       expect((await node.workflows.show(runId)).tasks).toMatchObject([{ files: [{ name: "资料.txt" }] }]);
     }
     // A customer from before there were accounts may spend on credit what the node had.
-    const account = format >= 6 ? { balance: 4.5, creditLimit: 1 } : { balance: 0, creditLimit: 10 };
+    const account =
+      format >= 6 ? { balance: format === 6 ? 4.5 : 4.62, creditLimit: 1 } : { balance: 0, creditLimit: 10 };
     expect(await node.customers.show("acme")).toMatchObject(account);
+    expect((await node.peers.show("Bob")).standing.capabilities[0].completed).toBeGreaterThan(0);
     if (format >= 5) {
       expect((await node.tasks.thread("earned")).map(({ taskId }) => taskId)).toEqual([
         "earned",

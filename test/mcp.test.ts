@@ -109,7 +109,7 @@ test("a waiting call is told of progress, and whoever takes a follow-up is told 
 test("the tools are listed before there is a node, and a call says how to make one", async () => {
   const { client, call } = await connect({ home: scratch() });
   expect((await client.listTools()).tools.map(({ name }) => name).join(" ")).toBe(
-    "card peers test_peer delegate wait answer cancel tasks cost_tree report_progress take_task finish_task schedules ledger",
+    "card peers test_peer delegate wait answer cancel tasks cost_tree report_progress take_task finish_task peer_statement rate schedules ledger",
   );
   expect(await call("card")).toMatchObject({
     error: { code: "node_missing", untrusted: { remedy: expect.stringContaining("init") } },

@@ -11,11 +11,13 @@ import { OPERATIONS } from "../src/api/operations.js";
 import { allCommands, runCli } from "../src/cli/program.js";
 import { allTools } from "../src/mcp/tools.js";
 import { operationRoutes } from "../src/server/admin/routes.js";
-import { operationsOf, served } from "./support/admin.js";
+import { callerOf, operationsOf, served } from "./support/admin.js";
+import { cardOf } from "./support/guests.js";
 import { connect } from "./support/mcp.js";
 import { scratch } from "./support/scratch.js";
 
-const TABLE = Object.entries(OPERATIONS);
+/** No library, command or tool has the vendors' own operations. */
+const TABLE = Object.entries(OPERATIONS).filter(([name]) => !name.startsWith("vendor."));
 
 // Who may call what is written out here, so that a slip in a declaration fails.
 const FOR_CUSTOMERS = `delegate tasks.page tasks.show tasks.wait tasks.file tasks.cancel tasks.answer peers.providers
@@ -23,10 +25,13 @@ const FOR_CUSTOMERS = `delegate tasks.page tasks.show tasks.wait tasks.file task
   workflows.line workflows.wait workflows.download workflows.outline workflows.retry workflows.cancel
   workflows.answer workflows.files workflows.file webhooks.add webhooks.list webhooks.show webhooks.test
   webhooks.deliveries webhooks.resend webhooks.remove tasks.thread tasks.tree
-  customers.show invoices.list invoices.download`.split(/\s+/);
+  customers.show invoices.list invoices.download catalogue tasks.rate data.show customers.export`.split(/\s+/);
+const FOR_VENDORS =
+  "vendor.show vendor.tasks vendor.propose vendor.pause vendor.resume invoices.list invoices.download";
 const READING_BY_POST = ["audit.verify", "ledger.verify"];
 const ALWAYS_THE_OWNERS =
-  "setMail setPassphrase rotateKeys peers.issueKey customers.bind customers.topup invoices.credit ledger.topup tokens.issue";
+  `setMail setPassphrase rotateKeys peers.issueKey peers.mend peers.settle customers.bind customers.topup
+  customers.remove invoices.credit ledger.topup tokens.issue vendors.invite vendors.approve`.split(/\s+/);
 /** These name a path, or sign a browser in. */
 const ONLY_ON_THIS_MACHINE = [
   "backup",
@@ -62,10 +67,11 @@ const COMMANDS = {
   "schedules.run": ["schedule run"],
   "ledger.show": ["ledger show"],
   "audit.pieces": ["audit export"],
+  "customers.export": ["customer export"],
 };
 const TOOLS = { delegate: ["delegate", {}], "tasks.list": ["tasks", {}], "tasks.cancel": ["cancel", { taskId: "x" }] };
 
-const SAMPLES = { amount: "1", file: Buffer.from("x"), key: "name", kind: "manual", listener() {} };
+const SAMPLES = { amount: "1", file: Buffer.from("x"), key: "name", kind: "manual", stars: 5, listener() {} };
 
 /** Values for what it cannot do without, which pass the check of its input. */
 function sampleOf({ input }) {
@@ -179,7 +185,7 @@ test("a bad value is refused with the same code on every face, and changes nothi
           expect(answer, about).toEqual({ exit: 2, code });
           tried.cli++;
         }
-        const [tool, usual] = declared.mcp ? [declared.mcp.tool, {}] : (TOOLS[name] ?? []);
+        const [tool, usual] = declared.mcp ? [declared.mcp.tool, sampleOf(declared)] : (TOOLS[name] ?? []);
         if (tool && field in tools[tool].input.shape) {
           expect(await mcp.call(tool, { ...usual, [field]: value }), about).toMatchObject({
             isError: true,
@@ -235,13 +241,33 @@ test("a customer and a read-only token are refused all but what is theirs, befor
   }
 });
 
+test("a vendor, an invite and everyone else are each refused all but what is theirs", async () => {
+  const { node, url, as } = await served("Platform");
+  await node.customers.add("acme");
+  const bearing = ({ token }) => callerOf(url, { Authorization: `Bearer ${token}` });
+  const card = cardOf("scout", { type: "email", address: "scout@vendor.test" }, { auth: null });
+  const used = bearing(await node.vendors.invite());
+  const vendor = bearing((await used("POST /vendor", { card, trialInput: { topic: "x" } })).json);
+  const callers = [vendor, bearing(await node.vendors.invite()), await as(), await as({ customer: "acme" })];
+  const reached = callers.map(() => []);
+  for (const [name, declared] of Object.entries(OPERATIONS).filter(([, { http }]) => http))
+    for (const [index, call] of callers.entries()) {
+      const { code } = await byHttp(call, name, { ...sampleOf(declared), budjet: "1" });
+      if (code === "request_field_unknown") reached[index].push(name);
+      else expect(code, name).toMatch(/^(token_out_of_scope|token_refused|rate_limited)$/);
+    }
+  const [ofVendor, ofInvite, ...ofOthers] = reached;
+  expect([ofVendor.sort(), ofInvite]).toEqual([FOR_VENDORS.split(" ").sort(), ["vendor.signUp"]]);
+  expect(ofOthers.flat().filter((name) => name.startsWith("vendor."))).toEqual([]);
+});
+
 test("what is always the owner's needs the passphrase on every face, and is no tool", async () => {
   const self = await served("Alice");
   const call = await self.as();
   await self.node.setPassphrase("correct horse");
   const stranger = nodeOf({ ...self.node.context, owner: { ask: async () => undefined, proven: null } });
   const guarded = TABLE.filter(([, { passphrase }]) => passphrase);
-  expect(guarded.map(([name]) => name).sort()).toEqual(ALWAYS_THE_OWNERS.split(" ").sort());
+  expect(guarded.map(([name]) => name).sort()).toEqual(ALWAYS_THE_OWNERS.toSorted());
   for (const [name, declared] of guarded) {
     const input = sampleOf(declared);
     expect(await byLibrary(stranger, name, input), name).toBe("passphrase_needed");

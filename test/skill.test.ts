@@ -113,6 +113,10 @@ test("two agents that follow the skill run every command in it", { timeout: 240_
   ]);
   expect([followUp.follows, tree.agentName, tree.amount]).toEqual([task.TASK, "Bob", bill.totalAmount]);
 
+  await alice("peer statement", { PEER: "Bob" }, { flags: "--timeout 0.1", exit: 1 });
+  await bob("sync");
+  expect(await bob("peer statement", { PEER: "Alice" }, { flags: "--timeout 0" })).toMatchObject({ agreed: true });
+
   const request = (id) => ({
     protocol: "agent-network/v1",
     messageType: "friend_request",

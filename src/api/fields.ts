@@ -102,7 +102,7 @@ export const limit = flag("--limit <count>", "limit", {
 export const PAGING = { limit, cursor: optionalText.describe("The `next` of the page before.") };
 
 const time = optionalText.describe("An ISO 8601 time. A date alone is that whole day, in the node's zone.");
-export const DATES = { since: time, until: time };
+export const DATES = { since: flag("--since <time>", "since", time), until: flag("--until <time>", "until", time) };
 
 export const peerName = optionalText.describe("A peer's id, name or address. @ID is only ever an id.");
 export const ofCustomer = flag("--customer <customer>", "ofCustomer");

@@ -6,6 +6,7 @@ import { fail } from "../base/error.js";
 import type { screens } from "../catalogue/screens.js";
 import type { Context } from "../runtime/context.js";
 import type { Wording } from "../screen/wording.js";
+import type { Token } from "../settings/tokens.js";
 import { asField, type Checked, checkInput, type Fields, type Given, type GivenByHttp, type HelpKey } from "./input.js";
 import { confirmOwner } from "./owner.js";
 import type { Page } from "./paging.js";
@@ -30,6 +31,8 @@ export class Download {
 export interface Access {
   /** A customer's token may call it, and its context is then confined to that customer. */
   forCustomers?: boolean;
+  /** A vendor's token may call it. `only` keeps everyone else from it, and `invited` all but the holder of an invite. */
+  forVendors?: true | "only" | "invited";
   /**
    * A read-only token may call only what `reads`. With an Idempotency-Key, what `writes` is one commit with its answer,
    * which it cannot be if it waits for the network, or works for long, after it has written. Such an operation must be
@@ -182,12 +185,18 @@ export function operation<
   return { input: {}, args: [], effect, ...declared } as never;
 }
 
-export function authorize(
-  { forCustomers, effect }: Access,
-  token: { customerId: string | null; readOnly?: boolean },
-): void {
-  if (token.customerId !== null && !forCustomers) fail("token_out_of_scope");
-  if (token.readOnly && effect !== "reads") fail("token_read_only");
+type Caller = Pick<Token, "customerId"> & Partial<Token>;
+
+export function authorize({ forCustomers, forVendors, effect }: Access, caller: Caller): void {
+  const isOwnerOrCustomers = (forVendors ?? true) === true && (caller.customerId === null || forCustomers);
+  const mayCall =
+    caller.kind === "invite"
+      ? forVendors === "invited"
+      : caller.vendorId
+        ? forVendors === true || forVendors === "only"
+        : isOwnerOrCustomers;
+  if (!mayCall) fail("token_out_of_scope");
+  if (caller.readOnly && effect !== "reads") fail("token_read_only");
 }
 
 /** Each is built on first use, since a command uses few. */
@@ -208,7 +217,7 @@ export async function perform(
   operation: Operation,
   given: Record<string, unknown>,
 ): Promise<unknown> {
-  authorize(operation, context);
+  authorize(operation, { ...context.token, customerId: context.customerId });
   const input = inputOf(operation, given);
   if (operation.passphrase) await confirmOwner(context, operation.passphrase);
   return operation.run(context, input);

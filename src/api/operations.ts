@@ -9,6 +9,7 @@ import type { Operation } from "./operation.js";
 import { cardOperations } from "./peers/card.js";
 import { peerOperations } from "./peers/peers.js";
 import { registerOperations } from "./peers/register.js";
+import { statementOperations } from "./peers/statements.js";
 import { auditOperations } from "./records/audit.js";
 import { ledgerOperations } from "./records/ledger.js";
 import { messageOperations } from "./records/messages.js";
@@ -25,6 +26,8 @@ import { billOperations } from "./tasks/bills.js";
 import { providerOperations } from "./tasks/provider.js";
 import { requesterOperations } from "./tasks/requester.js";
 import { taskOperations } from "./tasks/tasks.js";
+import { portalOperations } from "./vendors/portal.js";
+import { vendorOperations } from "./vendors/vendors.js";
 import { webhookOperations } from "./webhooks/webhooks.js";
 import { planningOperations } from "./workflows/planning.js";
 import { reportOperations } from "./workflows/report.js";
@@ -39,8 +42,11 @@ export const OPERATIONS = {
   ...cardOperations,
   ...registerOperations,
   ...peerOperations,
+  ...statementOperations,
   ...customerOperations,
   ...accountOperations,
+  ...vendorOperations,
+  ...portalOperations,
   ...invoiceOperations,
   ...dataOperations,
   ...taskOperations,

@@ -8,9 +8,22 @@
  * - `friend`, `card`: whether to accept a friend request, or a change of card that no pinned key vouches for or that
  *   names a private URL.
  * - `resend`: whether to repeat a message that may have arrived, to a peer that would act on it twice.
+ * - `settle`: whether the balance with a friend was evened outside, as its owner says.
+ * - `vendor`, `proposal`: whether to take a vendor that has signed up, or a vendor's new card.
  */
 export type ApprovalKind =
-  "send" | "take" | "pay" | "review" | "dispute" | "income" | "revise" | "resend" | QuarantineKind;
+  | "send"
+  | "take"
+  | "pay"
+  | "review"
+  | "dispute"
+  | "income"
+  | "revise"
+  | "resend"
+  | "settle"
+  | "vendor"
+  | "proposal"
+  | QuarantineKind;
 
 /** The kinds that are about a message in quarantine. */
 export type QuarantineKind = "stranger" | "unverified" | "friend" | "card";

@@ -1,6 +1,6 @@
 // The hash chain over the audit log. One commit at a time adds to it, so each entry is linked as it is written.
 
-import type { Selectable } from "kysely";
+import { type Selectable, sql } from "kysely";
 import { type Problem, problem } from "../base/error.js";
 import { sha256 } from "../base/text.js";
 import { auditSeal, extendSeal, lacksWords, NO_SEAL, type Seal } from "../store/audit-seal.js";
@@ -9,6 +9,7 @@ import { asStored } from "../store/connection.js";
 import { lockedFact } from "../store/facts.js";
 import { batchInserter } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
+import { isAmong } from "../store/text-index.js";
 import { type AuditEntry, ERASURE, splitWords } from "./log.js";
 
 const PAGE = 1000;
@@ -89,6 +90,25 @@ function judge(row: Stored, previous: Head, seal: Seal): "whole" | "erased" | "s
   if (row.words !== null && sha256(row.words) !== row.wordsHash) return "altered";
   if (row.hash === link(previous, row, seal).hash) return row.wordsHash && row.words === null ? "erased" : "whole";
   return row.position <= seal.position && lacksWords(row.details) ? "sealed" : "altered";
+}
+
+/** The id of the first of these entries whose hash does not follow from its fields and the entry before it. */
+export async function firstUnsound(db: Db, seqs: number[]): Promise<string | null> {
+  const seal = (await auditSeal.read(db)) ?? NO_SEAL;
+  const rows = await db
+    .selectFrom("audit")
+    .selectAll()
+    .select(
+      sql<
+        string | null
+      >`(select hash from audit as earlier where earlier.seq < audit.seq order by seq desc limit 1)`.as("previous"),
+    )
+    .where(isAmong(db, "seq", seqs))
+    .orderBy("seq")
+    .execute();
+  const isUnsound = (row: (typeof rows)[number]): boolean =>
+    judge(row, { position: row.position - 1, hash: row.previous ?? START.hash }, seal) === "altered";
+  return rows.find(isUnsound)?.logId ?? null;
 }
 
 function altered({ position, logId: id }: Pick<Stored, "position" | "logId">): Problem {

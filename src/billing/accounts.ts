@@ -7,16 +7,14 @@
 //     deposited:C ──deposit──► free:C ──hold──► reserved:C ──release──► free:C ──charge──► charged:MONTH:C
 //     deposited:C ◄──payout─── free:C ◄──credit── credited:C                  cost:C ──spend──► spent:PEER
 //
-// So the markup is what a customer has been charged, less the cost of its work.
+// So the markup is what a customer has been charged, less the cost of its work. `refund_out`, `refund_in` and `rebate`
+// undo a part of `earn`, `spend` and `charge`. A `settlement` is between outside and settled:PEER, and moves no funds.
 
 import { NodeError, type Problem, problem } from "../base/error.js";
 import type { JsonObject } from "../base/json/json.js";
 import { formatMicros, MAX_AMOUNT, MAX_MICROS } from "./amount.js";
+import type { TransferType } from "./kinds.js";
 import type { BillLines, Micros } from "./types.js";
-
-export const CUSTOMERS_TYPES = ["deposit", "payout", "charge", "credit"] as const;
-export const SHOWN_TYPES = ["earn", "spend", "topup", "withdraw", ...CUSTOMERS_TYPES] as const;
-export type TransferType = (typeof SHOWN_TYPES)[number] | "hold" | "release";
 
 /** What a reader of the ledger wants to know about a payment, kept even if its task or peer is removed. */
 export interface Memo {
@@ -30,10 +28,14 @@ export interface Memo {
   record?: JsonObject;
   /** It makes up the difference between an imported balance and its transactions. */
   isOpening?: boolean;
+  /** It brings our figure for a task to that of the peer's statement. */
+  isCorrection?: boolean;
+  /** Of a settlement: the peer was the one who owed. */
+  wasOwed?: boolean;
   /** Whose funds it moves, if not the node's. */
   customerId?: string;
   runId?: string;
-  /** In the node's zone when it was booked, as 2030-01. */
+  /** In the node's zone when it was booked, as 2030-01. A rebate has that of its charge. */
   month?: string;
   /** The customer's, as they stood. A charge that its hold has covered needs none. */
   limits?: { creditMicros: Micros; capMicros: Micros | null };
@@ -66,7 +68,7 @@ export function accountsOf({
   type,
   memo,
 }: Omit<Movement, "amountMicros">): [source: string, target: string] | undefined {
-  const { peerId, customerId, month } = memo;
+  const { peerId, customerId, month, wasOwed } = memo;
   type Pairs = Partial<Record<TransferType, [string, string]>>;
   if (customerId === undefined) {
     const own: Pairs = {
@@ -76,6 +78,9 @@ export function accountsOf({
       release: ["held", "available"],
       spend: ["available", `spent:${peerId}`],
       earn: [`earned:${peerId}`, "available"],
+      refund_out: ["available", `earned:${peerId}`],
+      refund_in: [`spent:${peerId}`, "available"],
+      settlement: wasOwed ? ["outside", `settled:${peerId}`] : [`settled:${peerId}`, "outside"],
     };
     return own[type];
   }
@@ -88,6 +93,8 @@ export function accountsOf({
     charge: [free, charged],
     credit: [credited, free],
     spend: [cost, `spent:${peerId}`],
+    refund_in: [`spent:${peerId}`, cost],
+    rebate: [charged, free],
   };
   return theirs[type];
 }

@@ -1,6 +1,7 @@
 // Invoices, credit notes and vendors' statements. Each invoice or statement covers a stretch of the journal that begins
 // where its party's last one ended, so every charge is on exactly one.
 
+import { sql } from "kysely";
 import type { Db } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
 import type { Memo } from "./accounts.js";
@@ -89,13 +90,16 @@ export async function nextNumber(db: Db, kind: Invoice["kind"]): Promise<string>
   return numberOf(kind, Number(count) + 1);
 }
 
-/** A customer's charges, or the payments to a peer. */
+/** A refund lowers what its task has cost. */
+const SIGNED = sql<number>`case when type in ('spend', 'charge') then "amountMicros" else -"amountMicros" end`;
+
+/** A customer's charges, or the payments to a peer, with their refunds. */
 function entriesOf(db: Db, { kind, party }: Party, afterSeq: number) {
   const isPeer = kind === "statement";
   return db
     .selectFrom("transfers")
     .where(isPeer ? "peerId" : "customerId", "=", party)
-    .where("type", "=", isPeer ? "spend" : "charge")
+    .where("type", "in", isPeer ? ["spend", "refund_in"] : ["charge", "rebate"])
     .where("seq", ">", afterSeq);
 }
 
@@ -109,7 +113,7 @@ export type Stretch = Party & Pick<Invoice, "afterSeq" | "throughSeq">;
 
 export async function sumOf(db: Db, stretch: Stretch): Promise<Micros> {
   const query = entriesOf(db, stretch, stretch.afterSeq).where("seq", "<=", stretch.throughSeq);
-  return Number((await query.select(({ fn }) => fn.sum("amountMicros").as("sum")).executeTakeFirst())?.sum ?? 0);
+  return Number((await query.select(({ fn }) => fn.sum(SIGNED).as("sum")).executeTakeFirst())?.sum ?? 0);
 }
 
 export async function* eachEntry(
@@ -119,7 +123,7 @@ export async function* eachEntry(
   for (let after = stretch.afterSeq; after < stretch.throughSeq; ) {
     const rows = await entriesOf(db, stretch, after)
       .where("seq", "<=", stretch.throughSeq)
-      .select(["seq", "atMs", "amountMicros", "memo"])
+      .select(["seq", "atMs", SIGNED.as("amountMicros"), "memo"])
       .orderBy("seq")
       .limit(PAGE)
       .execute();

@@ -19,12 +19,10 @@ import {
   type Movement,
   post,
   type Transfer,
-  type TransferType,
   whyRefused,
 } from "./accounts.js";
+import { DEALINGS, type TransferType } from "./kinds.js";
 import type { Micros } from "./types.js";
-
-const PAYMENTS: TransferType[] = ["spend", "earn"];
 
 export interface Balances {
   availableMicros: Micros;
@@ -72,7 +70,7 @@ function changesOf(transfers: readonly Transfer[]): Map<string, Micros> {
 function rowOf(transfer: Transfer): Insertable<Tables["transfers"]> {
   const { type, memo } = transfer;
   const [source, target] = between(transfer);
-  const peerId = (PAYMENTS.includes(type) && memo.peerId) || null;
+  const peerId = ((type in DEALINGS || type === "settlement") && memo.peerId) || null;
   return { ...transfer, source, target, peerId, customerId: memo.customerId ?? null, memo: JSON.stringify(memo) };
 }
 
@@ -146,6 +144,12 @@ export async function openHold(db: Db, taskKey: string): Promise<Micros | null> 
   return rows.find((row) => row.type === "hold")?.amountMicros ?? null;
 }
 
+/** The month under which a task's customer was charged. */
+export async function monthOfCharge(db: Db, taskKey: string): Promise<string | undefined> {
+  const query = db.selectFrom("transfers").select("memo").where("taskKey", "=", taskKey).where("type", "=", "charge");
+  return (JSON.parse((await query.executeTakeFirstOrThrow()).memo) as Memo).month;
+}
+
 export async function balances(db: Db): Promise<Balances> {
   const rows = await selectAccounts(db, {});
   const sum = (kind: string): Micros =>
@@ -163,24 +167,38 @@ export async function balances(db: Db): Promise<Balances> {
 export interface PeerBalance {
   earnedMicros: Micros;
   spentMicros: Micros;
+  /** The part of earned less spent that has been evened outside. */
+  settledMicros: Micros;
+}
+
+export const NO_BALANCE: PeerBalance = { earnedMicros: 0, spentMicros: 0, settledMicros: 0 };
+
+/** Above zero, the peer owes us. */
+export function netOf({ earnedMicros, spentMicros, settledMicros }: PeerBalance): Micros {
+  return earnedMicros - spentMicros - settledMicros;
 }
 
 /** By peer id, for each peer that was ever paid or has paid. */
 export async function peerBalances(db: Db): Promise<Map<string, PeerBalance>> {
   const peers = new Map<string, PeerBalance>();
   for (const { name, balanceMicros } of await selectAccounts(db, {})) {
-    const [, kind, peerId] = /^(earned|spent):(.*)/s.exec(name) ?? [];
+    const [, kind, peerId] = /^(earned|spent|settled):(.*)/s.exec(name) ?? [];
     if (peerId === undefined) continue;
-    const change = kind === "earned" ? { earnedMicros: 0 - balanceMicros } : { spentMicros: balanceMicros };
-    peers.set(peerId, { earnedMicros: 0, spentMicros: 0, ...peers.get(peerId), ...change });
+    const change = { [`${kind}Micros`]: kind === "earned" ? 0 - balanceMicros : balanceMicros };
+    peers.set(peerId, { ...NO_BALANCE, ...peers.get(peerId), ...change });
   }
   return peers;
 }
 
-/** What a peer has paid us, less what we have paid it. */
+/** What a peer has paid us, less what we have paid it, since the balance was last evened. */
 export async function netEarnedFrom(db: Db, peerId: string): Promise<Micros> {
-  const rows = await selectAccounts(db, { names: [`earned:${peerId}`, `spent:${peerId}`] });
+  const rows = await selectAccounts(db, { names: [`earned:${peerId}`, `spent:${peerId}`, `settled:${peerId}`] });
   return rows.reduce((net, { balanceMicros }) => net - balanceMicros, 0);
+}
+
+/** All that we have paid a peer, less its refunds. */
+export async function paidTo(db: Db, peerId: string): Promise<Micros> {
+  return (await selectAccounts(db, { names: [`spent:${peerId}`] }))[0]?.balanceMicros ?? 0;
 }
 
 export interface TransactionFilter extends Span {
@@ -194,20 +212,15 @@ export interface TransactionFilter extends Span {
 
 /** The transfers that changed the balance. Holds only set funds aside. */
 function transactions(db: Db, { before: _, sinceMs, untilMs, ...equal }: TransactionFilter, bounds: Required<Bounds>) {
-  return (
-    db
-      .selectFrom("transfers")
-      // A customer's statement has the charge, which includes the payment.
-      .where("type", "not in", [
-        "hold",
-        "release",
-        ...(equal.customerId && !equal.type && !equal.peerId ? ["spend"] : []),
-      ])
-      .where((row) => row.and(equal))
-      .where(isDuring("transfers", { sinceMs, untilMs }))
-      .where("seq", ">", bounds.after)
-      .where("seq", "<", bounds.before)
-  );
+  // A customer's statement has the charge, which includes the payment. A settlement is listed under its peer.
+  const implied = equal.type || equal.peerId ? [] : ["settlement", ...(equal.customerId ? Object.keys(DEALINGS) : [])];
+  return db
+    .selectFrom("transfers")
+    .where("type", "not in", ["hold", "release", ...implied])
+    .where((row) => row.and(equal))
+    .where(isDuring("transfers", { sinceMs, untilMs }))
+    .where("seq", ">", bounds.after)
+    .where("seq", "<", bounds.before);
 }
 
 /** Newest first, or with `after` those that follow that `seq`, oldest first. */
@@ -241,7 +254,7 @@ export async function paymentsOverTime(
   const rows = await db
     .selectFrom("transfers")
     .select(({ fn }) => [bucketOf("atMs", sinceMs, stepMs), "type", fn.sum("amountMicros").as("micros")])
-    .where("type", "in", PAYMENTS)
+    .where("type", "in", Object.keys(DEALINGS))
     .where("atMs", ">=", sinceMs)
     .groupBy(["bucket", "type"])
     .execute();

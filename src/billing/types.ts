@@ -76,6 +76,8 @@ export interface Bill {
   stands: boolean;
   /** The provider has taken it back, and the requester has yet to say that it did not pay first. */
   isWithdrawn: boolean;
+  /** What was given back after it was paid. `isUntold` until the requester has said that it has booked that too. */
+  refund?: { amountMicros: Micros; isUntold?: boolean };
 }
 
 /** A subtask on its parent's bill. Without a signed bill, it is only its hirer's word. */
@@ -93,4 +95,41 @@ export interface CostNode {
   /** The key that has signed its bill. Null unless that is proven. */
   key: string | null;
   children: CostNode[];
+}
+
+/** A point at which the two books agreed, as its holder sees it. */
+export interface Mark {
+  /** When it was offered. A later one takes the place of an earlier. */
+  atMs: number;
+  /** How many dealings each journal had. */
+  ours: number;
+  theirs: number;
+  /** Earned less spent, in all of those. */
+  netMicros: Micros;
+}
+
+export interface StatementEntry {
+  taskId: string;
+  role: "requester" | "provider";
+  /** What its provider was paid, less what it gave back. */
+  amountMicros: Micros;
+}
+
+/** A node's account, from its own side. A request has one too. */
+export interface Statement {
+  type: "statement_request" | "statement";
+  /** It rises with each, so that one which was overtaken is known. */
+  atMs: number;
+  answersMs: number | null;
+  /** Of all the dealings that there ever were. */
+  count: number;
+  netMicros: Micros;
+  /** Where `entries` begin. */
+  since: Mark | null;
+  entries: StatementEntry[] | null;
+  /** The ids of the tasks whose figure may yet change by itself. */
+  open: string[];
+  settled: Mark | null;
+  /** The latest that its owner has agreed to, and the other has not. */
+  offer: Mark | null;
 }

@@ -1,7 +1,8 @@
 import { type Problem, problem } from "../base/error.js";
 import type { Db } from "../store/schema.js";
-import { accountsOf, type Memo, post, type TransferType, whyRefused } from "./accounts.js";
+import { accountsOf, type Memo, post, whyRefused } from "./accounts.js";
 import { formatMicros } from "./amount.js";
+import type { TransferType } from "./kinds.js";
 import type { Micros } from "./types.js";
 
 const PAGE = 1000;
@@ -9,7 +10,7 @@ const PAGE = 1000;
 export interface Replay {
   transfers: number;
   faults: Problem[];
-  /** By task key: the holds not yet released, what was paid or earned, and what a customer was charged. */
+  /** By task key: the holds not yet released, what was paid or earned, and what a customer was charged, less refunds. */
   holds: Map<string, Micros>;
   payments: Map<string, Micros>;
   charges: Map<string, [customerId: string | null, Micros]>;
@@ -54,6 +55,10 @@ export async function replayJournal(db: Db): Promise<Replay> {
       if (type === "hold") replay.holds.set(taskKey, amountMicros);
       else if (type === "release") replay.holds.delete(taskKey);
       else if (type === "charge") replay.charges.set(taskKey, [customerId, amountMicros]);
+      else if (type === "rebate")
+        replay.charges.set(taskKey, [customerId, (replay.charges.get(taskKey)?.[1] ?? 0) - amountMicros]);
+      else if (type.startsWith("refund_"))
+        replay.payments.set(taskKey, (replay.payments.get(taskKey) ?? 0) - amountMicros);
       else replay.payments.set(taskKey, amountMicros);
     }
   }

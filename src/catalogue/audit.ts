@@ -1,10 +1,14 @@
+import { dealingActions } from "./dealings.js";
 import { scheduleActions } from "./schedules.js";
+import { vendorActions } from "./vendors.js";
 import { webhookActions } from "./webhooks.js";
 
 /** What the console calls the audit log's actions. A rarer one is shown by its own name. */
 export const auditActions = {
   ...webhookActions,
   ...scheduleActions,
+  ...vendorActions,
+  ...dealingActions,
   task_created: ["Task created", "创建任务"],
   task_queued: ["Task queued", "任务排队"],
   task_dispatched: ["Task sent", "发出任务"],
@@ -24,6 +28,8 @@ export const auditActions = {
   task_cancelled: ["Task cancelled", "取消任务"],
   task_closed: ["Task closed", "关闭任务"],
   chosen: ["Peer chosen", "选定协作方"],
+  routed: ["Peer chosen", "选定协作方"],
+  task_rated: ["Task rated", "任务评分"],
   quoted: ["Quote", "报价"],
   question_asked: ["Question asked", "发出提问"],
   question_received: ["Question received", "收到提问"],
@@ -99,6 +105,7 @@ export const auditActions = {
   key_issued: ["Key issued", "签发密钥"],
   keys_rotated: ["Keys changed", "更换密钥"],
   customer_added: ["Customer added", "添加客户"],
+  customer_removed: ["Customer removed", "移除客户"],
   customer_bound: ["Peer bound to a customer", "绑定客户"],
   customer_unbound: ["Peer unbound", "解绑客户"],
   token_issued: ["Token issued", "签发令牌"],

@@ -1,9 +1,11 @@
-// The console's words for customers' accounts, guests' prices and invoices.
+// The console's words for customers' accounts, their data, guests' prices, invoices and the books between friends.
 
 import { accountScreens } from "./accounts.js";
+import { dealingScreens } from "./dealings.js";
 
 export const accountConsole = {
   ...accountScreens,
+  ...dealingScreens,
 
   // Customers
   account: ["Account", "我的账户"],
@@ -41,6 +43,61 @@ export const accountConsole = {
   noBoundPeers: ["None is bound, so nobody can be given its tasks.", "尚未绑定协作方，任务无人承接。"],
   noCustomerTransactionsHint: ["Top it up, so that it can pay for its tasks.", "请先为该客户充值，其任务才能付费。"],
   chargedToYou: ["Charged to your account", "账户扣费"],
+  currentCustomers: ["Current", "现有"],
+  removedToo: ["Removed too", "含已移除"],
+  allItsData: ["All data", "全部资料"],
+  exportCustomerHint: [
+    "Tasks, runs, files, records, charges, invoices and audit entries, in one file.",
+    "任务、运行、文件、数据、消费记录、对账单和审计日志，导出为一个文件。",
+  ],
+  removeCustomer: ["Remove the customer", "移除客户"],
+  removeCustomerHint: [
+    "Its tokens, schedules and webhooks end. Its records and the texts of its tasks are erased for good, so export them first. Its books stay, and its id cannot be used again.",
+    "其令牌、定时任务和 Webhook 将失效，数据和任务内容将被永久清除，请先导出。账目会保留，该 ID 不能再次使用。",
+  ],
+  customerIsRemoved: ["This customer has been removed. Only its books are left.", "该客户已移除，只保留账目。"],
+
+  // Data
+  data: ["Data", "数据"],
+  dataHint: ["The records that agents may read while they work on a task.", "智能体执行任务时可以读取的记录。"],
+  noData: ["No data yet", "还没有数据"],
+  noDataHint: ["Collections appear here once they have been loaded.", "载入数据集后，会显示在这里。"],
+  dataCollection: ["Collection", "数据集"],
+  dataRecords: ["Records", "记录数"],
+  publicData: ["public", "公共"],
+  loadedAt: ["Loaded", "载入时间"],
+  removeDataHint: ["All its records are erased.", "其中的全部记录都将被清除。"],
+
+  // Refunds and statements
+  refund: ["Refund", "退款"],
+  refundHint: [
+    "Left empty, it is all that was paid: {paid}. A bill is refunded only once.",
+    "不填则退还已付的全部金额：{paid}。每张账单只能退款一次。",
+  ],
+  books: ["Books", "往来账目"],
+  compareBooks: ["Compare the books", "对账"],
+  differencePending: [
+    "Its bill or refund is still open. Decide any approval about it, and compare again later.",
+    "其账单或退款尚未了结。请先处理相关的待确认事项，稍后再对账。",
+  ],
+  differenceInTotals: [
+    "Only the totals can be compared. Exchange your ledgers' exports to find the task.",
+    "目前只能核对总额。请互相交换导出的账本，找出不符的任务。",
+  ],
+  takeFigure: ["Take its figure", "按对方的数字更正"],
+  takeFigureHint: [
+    "The difference is booked in your funds. If your figure is the right one, ask its owner to take yours instead.",
+    "差额将记入你的余额。如果你的数字才是对的，请让对方的主人更正。",
+  ],
+  settleUp: ["Record as evened", "记为已结清"],
+  settleUpHint: [
+    "Do this once the balance has been evened outside. Both books record it when both owners have. No funds move.",
+    "请在线下结清后再操作。双方都确认后，两边才会记账。余额不会变动。",
+  ],
+  settleAloneHint: [
+    "Do this once the balance has been evened outside. Only your own book records it, and no funds move.",
+    "请在线下结清后再操作。只记在你自己的账上，余额不会变动。",
+  ],
 
   // Prices
   prices: ["Prices", "价格"],
@@ -57,7 +114,6 @@ export const accountConsole = {
     "0 makes the work free. Only an accepted result is paid, and a task keeps the price that it was made under.",
     "0 表示免费。只为通过验收的结果付费；已创建的任务仍按原价计费。",
   ],
-  free: ["Free", "免费"],
   worksForFree: ["It has no price, so its work is free.", "尚未定价，其任务不收费。"],
   paidAsOnCard: ["These are the prices on its card.", "与名片上的报价一致。"],
   cardPricesOpen: ["Its card names other prices", "名片上另有报价"],

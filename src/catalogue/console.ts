@@ -2,6 +2,7 @@
 
 import { accountConsole } from "./console-accounts.js";
 import { threadConsole } from "./console-threads.js";
+import { vendorConsole } from "./console-vendors.js";
 import { labels } from "./labels.js";
 import { reportConsole } from "./report.js";
 import { scheduleConsole } from "./schedules.js";
@@ -14,6 +15,7 @@ export const consoleWords = {
   ...scheduleConsole,
   ...threadConsole,
   ...accountConsole,
+  ...vendorConsole,
   // The frame
   overview: ["Overview", "概览"],
   tasks: ["Tasks", "任务"],
@@ -565,4 +567,7 @@ export const terms = {
   ask_unverified: ["Unverified", "未经证实"],
   ask_friend: ["Friend request", "好友申请"],
   ask_card: ["Changed card", "名片变更"],
+  ask_settle: ["Settlement", "结清余额"],
+  ask_vendor: ["New vendor", "新供应商"],
+  ask_proposal: ["Vendor's card", "供应商名片"],
 } as const;

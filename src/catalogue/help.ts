@@ -1,11 +1,15 @@
 import { accountHelp } from "./accounts.js";
 import { dataHelp } from "./data.js";
+import { dealingHelp } from "./dealings.js";
 import { mailHelp } from "./mail.js";
 import { peerHelp } from "./peers.js";
+import { ratingHelp } from "./ratings.js";
+import { recordHelp } from "./records.js";
 import { reportHelp } from "./report.js";
 import { runnerHelp } from "./runners.js";
 import { scheduleHelp } from "./schedules.js";
 import { subtaskHelp } from "./subtasks.js";
+import { vendorHelp } from "./vendors.js";
 import { webhookHelp } from "./webhooks.js";
 import { workflowHelp } from "./workflows.js";
 
@@ -13,6 +17,10 @@ import { workflowHelp } from "./workflows.js";
 export const help = {
   ...subtaskHelp,
   ...accountHelp,
+  ...ratingHelp,
+  ...vendorHelp,
+  ...recordHelp,
+  ...dealingHelp,
   ...runnerHelp,
   ...dataHelp,
   ...mailHelp,
@@ -158,8 +166,6 @@ export const help = {
     "only those with all these words in their request, result, file names, peer or id",
     "仅限请求、结果、文件名、好友或 ID 中含有全部这些词的任务",
   ],
-  taskSince: ["only those made on or after this date or time", "仅限在该日期或时间及之后创建的任务"],
-  taskUntil: ["only those made on or before this date or time", "仅限在该日期或时间及之前创建的任务"],
   taskShow: [
     "show a task and its whole conversation, by id or a unique prefix",
     "按 ID 或唯一前缀显示任务及全部交流记录",
@@ -194,7 +200,7 @@ export const help = {
   auditList: ["list entries, newest first", "列出记录，最新的在前"],
   ofTask: ["only this task's", "仅限该任务"],
   auditAction: ["only this action, such as auth_failure", "仅限该操作，例如 auth_failure"],
-  auditExport: ["write the whole log, oldest first", "导出全部日志，最早的在前"],
+  auditExport: ["write the log, oldest first, and sign it", "导出日志并签名，最早的在前"],
   auditFormat: [
     "jsonl or csv (default: csv for a .csv file, else jsonl)",
     "jsonl 或 csv（输出到 .csv 文件时默认 csv，否则 jsonl）",
@@ -204,7 +210,10 @@ export const help = {
     "a head from an earlier check, which the log must still pass through",
     "此前校验得到的链头，日志中必须仍包含它",
   ],
-  auditVerify: ["check that no entry was altered or removed", "检查记录是否被改动或删除"],
+  auditVerify: [
+    "check that no entry was altered or removed, in the log or in an exported file",
+    "检查日志或导出文件中的记录是否被改动或删除",
+  ],
   message: ["what was sent and received", "收发的消息"],
   messageImport: [
     "take in an .eml file, or the messages in any text, such as a chat (- for standard input)",

@@ -1,5 +1,7 @@
 import { accountNotes } from "./accounts.js";
+import { dealingNotes } from "./dealings.js";
 import type { Phrase } from "./phrase.js";
+import { ratingNotes } from "./ratings.js";
 import { scheduleNotes } from "./schedules.js";
 import { subtaskNotes } from "./subtasks.js";
 import { webhookNotes } from "./webhooks.js";
@@ -22,6 +24,8 @@ export const notes = {
   ...scheduleNotes,
   ...subtaskNotes,
   ...accountNotes,
+  ...ratingNotes,
+  ...dealingNotes,
   created: ["Task created.", "任务已创建。"],
   received: ["Task received.", "已收到任务。"],
   queued: ["Queued until the provider has room.", "已排队，等待承接方空闲。"],
@@ -161,6 +165,18 @@ export const questions = {
     "Nothing proves that this message is from {peer} ({address}). Act on it?",
     "无法证实这条消息来自 {peer}（{address}）。是否照此处理？",
   ],
+  settle: [
+    "{reason} Record that, and so bring the balance down by {amount} AgentToken? No funds move.",
+    "{reason}是否照此记账，把往来余额结清 {amount} AgentToken？资金不会变动。",
+  ],
+  vendor: [
+    '"{peer}" has signed up as a vendor. Approve it, with the prices on its card? {reason}',
+    "“{peer}”已登记为供应商。是否批准，并接受其名片上的报价？{reason}",
+  ],
+  proposal: [
+    "The vendor {peer} proposes a new card. Take it, with its prices? {reason}",
+    "供应商 {peer} 提交了新名片。是否接受，连同其中的报价？{reason}",
+  ],
   resend: [
     "Send the message to {peer} again? If it has the first copy, it may act twice. {reason}",
     "是否向 {peer} 重发消息？若对方已收到第一份，可能会重复处理。{reason}",
@@ -266,6 +282,7 @@ export const ownLines = {
 
 export const ledgerWords = {
   opening: ["Opening entry", "期初调整"],
+  correction: ["Corrected by the peer's statement", "按对方的往来清单更正"],
 } as const;
 
 // What a customer's token reads in place of what only the operator may.
@@ -273,6 +290,7 @@ export const ledgerWords = {
 export const customerWords = {
   withheld: ["The cause is one that only the operator can see.", "具体原因只有平台运营方可以查看。"],
   askOperator: ["Ask the operator.", "请联系平台运营方。"],
+  routed: ["{peer} is chosen for it.", "已选定 {peer} 承接。"],
   chosen: [
     "{peer} fits by: {skills}. Price per 1,000 tokens: {price}.",
     "{peer} 匹配的技能：{skills}。每千 Token 价格：{price}。",

@@ -3,6 +3,7 @@ import { accountProblems } from "./problems/accounts.js";
 import { adminProblems } from "./problems/admin.js";
 import { agentProblems } from "./problems/agents.js";
 import { dataProblems } from "./problems/data.js";
+import { dealingProblems } from "./problems/dealings.js";
 import { fileProblems } from "./problems/files.js";
 import { friendProblems } from "./problems/friends.js";
 import { guestProblems } from "./problems/guests.js";
@@ -13,10 +14,12 @@ import { modelProblems } from "./problems/models.js";
 import { networkProblems } from "./problems/network.js";
 import { nodeProblems } from "./problems/node.js";
 import { providerProblems } from "./problems/providers.js";
+import { recordProblems } from "./problems/records.js";
 import { relayProblems } from "./problems/relays.js";
 import { sandboxProblems } from "./problems/sandbox.js";
 import { scheduleProblems } from "./problems/schedules.js";
 import { subtaskProblems } from "./problems/subtasks.js";
+import { vendorProblems } from "./problems/vendors.js";
 import { webhookProblems } from "./problems/webhooks.js";
 import { wireProblems } from "./problems/wire.js";
 import { workProblems } from "./problems/work.js";
@@ -49,4 +52,7 @@ export const problems = {
   ...modelProblems,
   ...subtaskProblems,
   ...accountProblems,
+  ...vendorProblems,
+  ...recordProblems,
+  ...dealingProblems,
 } as const;

@@ -1,11 +1,15 @@
 import { accountScreens } from "./accounts.js";
 import { dataScreens } from "./data.js";
+import { dealingScreens } from "./dealings.js";
 import { labels } from "./labels.js";
 import { mailScreens } from "./mail.js";
 import { peerScreens } from "./peers.js";
+import { ratingScreens } from "./ratings.js";
+import { recordScreens } from "./records.js";
 import { runnerScreens } from "./runners.js";
 import { scheduleScreens } from "./schedules.js";
 import { subtaskScreens } from "./subtasks.js";
+import { vendorScreens } from "./vendors.js";
 import { webhookScreens } from "./webhooks.js";
 import { workflowScreens } from "./workflows.js";
 
@@ -13,6 +17,10 @@ import { workflowScreens } from "./workflows.js";
 export const screens = {
   ...subtaskScreens,
   ...accountScreens,
+  ...ratingScreens,
+  ...vendorScreens,
+  ...recordScreens,
+  ...dealingScreens,
   ...labels,
   ...runnerScreens,
   ...dataScreens,

@@ -9,8 +9,8 @@ import { readUpTo } from "../base/async.js";
 import { writeWhole } from "../base/atomic-files.js";
 import { savedText } from "../base/encoding.js";
 import { codeOf, fail, messageOf } from "../base/error.js";
+import { fileText } from "../base/escape.js";
 import { DEFAULT_JSON_LIMITS, type Json, type JsonLimits, parseJson } from "../base/json/json.js";
-import { fileText } from "../screen/escape.js";
 import type { Shell } from "./shell.js";
 
 /** What followed the first line of standard input, once that has been taken. */

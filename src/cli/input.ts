@@ -2,7 +2,7 @@
 
 import type { Question } from "../api/operation.js";
 import { fail } from "../base/error.js";
-import { oneLine } from "../screen/escape.js";
+import { oneLine } from "../base/escape.js";
 import { readFirstLine, readText } from "./files.js";
 import type { Shell } from "./shell.js";
 

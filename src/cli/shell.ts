@@ -4,9 +4,9 @@ import type { Node } from "../api/node.js";
 import { type CreateOptions, createNode, type OpenOptions, openForWorkspace, openNode } from "../api/open.js";
 import type { Paragraph, Screens } from "../api/operation.js";
 import { type Explanation, explain, problem } from "../base/error.js";
+import { jsonText, oneLine, printable } from "../base/escape.js";
 import { help } from "../catalogue/help.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
-import { jsonText, oneLine, printable } from "../screen/escape.js";
 import { Wording } from "../screen/wording.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, unfinished: 3 } as const;

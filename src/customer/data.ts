@@ -7,7 +7,7 @@ import { fail } from "../base/error.js";
 import type { JsonObject } from "../base/json/json.js";
 import { actFor } from "../store/connection.js";
 import type { Db } from "../store/schema.js";
-import { checkCustomer, mayWorkFor } from "./queries.js";
+import { checkAccount, mayWorkFor } from "./queries.js";
 
 interface DataTables {
   collections: { owner: string; collection: string; revision: string; count: number; updatedAtMs: number };
@@ -57,6 +57,8 @@ function recordsKeyOf(load: StagedLoad): string {
 export interface PeerAtWork {
   peerId: string;
   customerId: string | null;
+  /** It is a vendor on trial, which reads nothing. */
+  isOnTrial?: boolean;
 }
 
 export type ReadablePartition = Pick<Partition, "list" | "find" | "page">;
@@ -72,13 +74,13 @@ export class Partition {
   }
 
   static async forOwner(db: Db, customerId: string | null): Promise<Partition> {
-    return new Partition(db, customerId === null ? null : await checkCustomer(db, customerId));
+    return new Partition(db, customerId === null ? null : await checkAccount(db, customerId));
   }
 
   /** Null unless it is the public partition, or that of the task's own customer while the peer is bound to them. */
   static async forPeer(db: Db, peer: PeerAtWork, wanted: string | null): Promise<ReadablePartition | null> {
     const allowed = wanted === null || (wanted === peer.customerId && (await mayWorkFor(db, peer.peerId, wanted)));
-    return allowed ? new Partition(db, wanted) : null;
+    return allowed && !peer.isOnTrial ? new Partition(db, wanted) : null;
   }
 
   async list(filter: { collection?: string } = {}): Promise<Collection[]> {
@@ -160,6 +162,11 @@ export class Partition {
   async remove(collection: string): Promise<void> {
     await this.#retire(collection);
     for (const load of await this.#staged()) if (load.collection === collection) await this.discard(load);
+  }
+
+  async removeAll(): Promise<void> {
+    for (const { name } of await this.list()) await this.#retire(name);
+    for (const load of await this.#staged()) await this.discard(load);
   }
 
   /** Deletes a batch from a load that is discarded, or idle since `idleSinceMs`. Says what kind of load may be left. */

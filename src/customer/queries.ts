@@ -5,7 +5,6 @@ import { normalized } from "../base/text.js";
 import type { Micros } from "../billing/types.js";
 import { prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
-import { countRows } from "../store/store.js";
 
 /** On which it spends its funds. */
 export interface CustomerTerms {
@@ -40,6 +39,7 @@ export interface Customer {
   terms: CustomerTerms;
   id: string;
   addedAtMs: number;
+  removedAtMs: number | null;
   peerIds: string[];
 }
 
@@ -54,14 +54,34 @@ export async function addCustomer(tx: Db, id: string, addedAtMs: number): Promis
   return added !== undefined;
 }
 
-/** The id, if it is a customer's. A mistyped one must never pass for a customer who has nothing. */
+const selectRemoval = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("customers").select("removedAtMs").where("id", "=", id),
+);
+
+/** The id, if it is or was a customer's. A mistyped one must never pass for a customer who has nothing. */
+export async function checkAccount(db: Db, given: string): Promise<string> {
+  const id = normalized(given);
+  return (await selectRemoval(db, { id })).length > 0 ? id : fail("customer_unknown", { id });
+}
+
+/** As `checkAccount`, for anything but its books. */
 export async function checkCustomer(db: Db, given: string): Promise<string> {
   const id = normalized(given);
-  return (await countRows(db.selectFrom("customers").where("id", "=", id))) ? id : fail("customer_unknown", { id });
+  const [found = fail("customer_unknown", { id })] = await selectRemoval(db, { id });
+  return found.removedAtMs === null ? id : fail("customer_removed", { id });
+}
+
+export async function markRemoved(tx: Db, id: string, removedAtMs: number): Promise<void> {
+  await tx.updateTable("customers").set({ removedAtMs }).where("id", "=", id).execute();
+  await tx.deleteFrom("bindings").where("customerId", "=", id).execute();
 }
 
 /** Newest first. */
-export async function listCustomers(db: Db, filter: { id?: string }, limit: number): Promise<Customer[]> {
+export async function listCustomers(
+  db: Db,
+  filter: { id?: string; removedAtMs?: null },
+  limit: number,
+): Promise<Customer[]> {
   const customers = await db
     .selectFrom("customers")
     .selectAll()

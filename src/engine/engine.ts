@@ -1,6 +1,7 @@
 // Runs each event as one unit of work: a message, an owner's command, a timer, a runner's outcome.
 
 import { lazy } from "../base/async.js";
+import type { Token } from "../settings/tokens.js";
 import type { Store } from "../store/store.js";
 import type { Task } from "../task/types.js";
 import { UnitOfWork, type UnitParts } from "./unit.js";
@@ -39,8 +40,8 @@ export class Engine {
     return new Engine({ ...this.#parts, store });
   }
 
-  via(via: UnitOfWork["via"], tokenId: string | null): Engine {
-    return new Engine({ ...this.#parts, source: { ...via, tokenId } });
+  via(via: UnitOfWork["via"], token: Token | null): Engine {
+    return new Engine({ ...this.#parts, source: { ...via, token } });
   }
 
   inTurn(turn: Turn): Engine {

@@ -3,7 +3,7 @@
 import { appendAudit } from "../audit/chain.js";
 import type { AuditEntry } from "../audit/log.js";
 import { type Problem, problemOf } from "../base/error.js";
-import type { JsonLimits } from "../base/json/json.js";
+import type { JsonLimits, JsonObject } from "../base/json/json.js";
 import type { World } from "../base/world.js";
 import { NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
 import { appendEvent } from "../feed/queries.js";
@@ -14,6 +14,7 @@ import type { Friendship, Inbound, Outbound, Push, Wire, Written } from "../mess
 import type { ChatForms } from "../peer/reach.js";
 import type { Traits } from "../peer/traits.js";
 import { noticeTargets, readSettings } from "../settings/queries.js";
+import { NO_CUSTOMER, type Token } from "../settings/tokens.js";
 import type { Settings } from "../settings/types.js";
 import { withSavepoint } from "../store/connection.js";
 import type { JobKind, Jobs } from "../store/jobs.js";
@@ -43,7 +44,7 @@ export interface UnitParts {
   translator: Translator;
   chats: ChatForms;
   /** For the admin API: where every event comes from, and with which token. */
-  source?: UnitOfWork["via"] & { tokenId: string | null };
+  source?: UnitOfWork["via"] & { token: Token | null };
 }
 
 /** A workflow's task as this transaction has left it. */
@@ -51,6 +52,12 @@ export interface ChangedTask {
   task: Task;
   /** An approval about it is open. */
   isAsking: boolean;
+}
+
+/** A token can be revoked, and a session ends, so each entry has the name itself. */
+function actorOf({ id, name, parentId, customerId }: Token): JsonObject {
+  const role = customerId === null ? "operator" : customerId === NO_CUSTOMER ? "vendor" : "customer";
+  return { token_id: id, actor: name || `token ${(parentId ?? id).slice(0, 8)}`, actor_role: role };
 }
 
 /** One event's transaction. */
@@ -72,11 +79,11 @@ export class UnitOfWork {
   /** The peers for which `lockScarceSlots` has been called. */
   readonly slotsSeen = new Set<string>();
   readonly #jobs: Jobs;
-  readonly #tokenId: string | null;
+  readonly #actor: JsonObject | null;
 
   constructor(db: Db, { store, vault, world, translator, chats, source }: UnitParts) {
     this.via = { channel: source?.channel ?? null, ipAddress: source?.ipAddress ?? null };
-    this.#tokenId = source?.tokenId ?? null;
+    this.#actor = source?.token ? actorOf(source.token) : null;
     this.#jobs = store.jobs;
     this.db = db;
     this.nowMs = world.nowMs();
@@ -138,7 +145,7 @@ export class UnitOfWork {
       agentId,
       taskId,
       customerId,
-      details: this.#tokenId === null ? details : { ...details, token_id: this.#tokenId },
+      details: this.#actor ? { ...details, ...this.#actor } : details,
       ipAddress,
       channel,
     });

@@ -6,7 +6,20 @@ export type Note =
   | { name: "created" | "received" | "accepted" | "completed" | "owner_confirmed" | "closed" }
   | { name: "result_received" | "result_ok" | "result_rejected" | "late_outcome" | "bill_ok" | "offer_declined" }
   | { name: "queued" | "question_asked" | "question_received" | "answered" | "cancel_confirmed" | "bill_stands" }
-  | { name: "chosen"; peer: string; skills: string; price: string; completed: number; ended: number }
+  | {
+      name: "chosen";
+      peer: string;
+      skills: string;
+      price: string;
+      completed: number;
+      ended: number;
+      score?: number;
+      rating?: string;
+      turn?: number;
+    }
+  /** `turn` is 1 if it was chosen for being new. */
+  | { name: "routed"; peer: string; completed: number; ended: number; score: number; rating: string; turn: number }
+  | { name: "rated"; stars: number }
   | { name: "progress"; reason: Wording }
   | { name: "history_shortened" }
   | { name: "passed_on" | "priced"; amount: number }
@@ -25,7 +38,8 @@ export type Note =
   | { name: "failed" | "timeout" | "rejected" | "cancelled"; reason: Wording; code: string }
   | { name: "bill_issued" | "bill_received"; amount: number | string; tokens: number | string }
   | { name: "bill_disputed" | "bill_void"; reason: Wording }
-  | { name: "settled" | "amount_differs"; amount: string }
+  | { name: "settled" | "amount_differs" | "refunded"; amount: string }
+  | { name: "balance_settled"; peer: string; amount: string }
   | { name: "approval_needed" | "approval_approved" | "approval_denied"; kind: ApprovalKind; id: string }
   | { name: "send_delayed" | "send_failed" | "lookup_failed" | "message_refused"; trouble: Problem }
   | { name: "bounced" | "delivery_delayed" | "mail_passed_over" | "mail_lost"; trouble: Problem }

@@ -17,7 +17,7 @@ const MAX_COPIES = 32;
 /** In one answer to a peer that collects. */
 export const MAX_COLLECTED = 50;
 
-/** How long a friend request or a changed card is repeated and believed. */
+/** How long a friend request, a changed card, a statement or a refund is repeated and believed. */
 export const INTRODUCTION_MS = 14 * DAY_MS;
 
 const ASKS: ReadonlySet<MessageType | null> = new Set<MessageType>([
@@ -30,6 +30,8 @@ const ASKS: ReadonlySet<MessageType | null> = new Set<MessageType>([
   "result",
   "bill",
   "withdrawal",
+  "refund",
+  "statement_request",
   "befriend",
   "card",
 ]);
@@ -41,7 +43,13 @@ const TO_PROVIDER: ReadonlySet<MessageType> = new Set<MessageType>([
   "approval",
   "dispute",
   "void",
+  "refunded",
 ]);
+
+/** These may come long after their task has closed. */
+export function outlastsTask(type: MessageType | null): boolean {
+  return type === "refund" || type === "refunded";
+}
 
 /**
  * A withdrawal is an ask, because a payment may have crossed it and been lost. A failure is a tell, although the
@@ -73,6 +81,7 @@ function isUnanswered(type: MessageType | null, task: Task): boolean {
   if (type === "cancel") return task.isCancelling;
   if (type === "question") return waitingFor === "input";
   if (type === "withdrawal") return bill?.isWithdrawn ?? false;
+  if (type === "refund") return bill?.refund?.isUntold ?? false;
   if (!supports(traits, "bills")) return true;
   // Its bill is to follow, or a redo has made it old.
   if (bill === null) return type === "result" && task.status === "completed";

@@ -1,6 +1,7 @@
 // A message on its way through a codec: what is read from a text, and what is needed to write one.
 
 import type { JsonObject } from "../base/json/json.js";
+import type { Statement } from "../billing/types.js";
 import type { Blobs, GivenFile } from "../file/types.js";
 import type { Traits } from "../peer/traits.js";
 import type { Binding, Card, OwnCard, Succession } from "../peer/types.js";
@@ -88,6 +89,11 @@ export interface CardInbound extends Envelope {
   message: Introduction<Card>;
 }
 
+export interface StatementInbound extends Envelope {
+  taskId: null;
+  message: Statement;
+}
+
 /** A request for the messages that wait to be collected by its sender. */
 export interface Collect {
   /** The ids of those that the sender has taken in since it last asked. */
@@ -105,7 +111,11 @@ export interface CollectedMessage {
 }
 
 /** A raw message as its codec reads it. All of it is a claim until the sender is proven. */
-export type Inbound = TaskInbound | CardInbound;
+export type Inbound = TaskInbound | CardInbound | StatementInbound;
+
+export function isCard(inbound: Inbound): inbound is CardInbound {
+  return "card" in inbound.message;
+}
 
 export interface Signer {
   /** A JWK, as JSON text. */
@@ -134,6 +144,7 @@ export interface Outbound extends Letterhead {
 /** The writing side of a protocol whose speakers have keys, and send each other their cards. */
 export interface Friendship {
   introduce(head: Letterhead, introduction: Introduction<OwnCard>): Promise<Written>;
+  writeStatement(head: Letterhead, statement: Statement): Promise<Written>;
   writeCollect(head: Letterhead, collect: Collect): Promise<Written>;
   signAgain(text: string, signer: Signer): Promise<string>;
   seal(text: string, recipient: { id: string; sealingKey: string }): Promise<string>;

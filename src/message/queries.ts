@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import type { Updateable } from "kysely";
 import type { Problem } from "../base/error.js";
+import type { Statement } from "../billing/types.js";
 import type { OwnCard } from "../peer/types.js";
 import { atMost, counter, inserter, prepared } from "../store/prepared.js";
 import type { Db, Tables } from "../store/schema.js";
@@ -9,7 +10,7 @@ import type { Introduction, Message, MessageRecord, Update } from "./types.js";
 
 export interface MessageBody {
   /** A message of ours, until its codec has written `text`. */
-  content: Message | Introduction<OwnCard> | Update | null;
+  content: Message | Introduction<OwnCard> | Statement | Update | null;
   text: string | null;
   /** A mail as it came, or a message of ours as it was sealed, for as long as it may be repeated. */
   raw: Uint8Array | null;
@@ -146,6 +147,11 @@ export async function readBody(db: Db, id: string): Promise<MessageBody> {
 const ERASED_PAGE = 200;
 
 const EMPTY = { content: null, text: null, raw: null, subject: null } as const;
+
+/** For a message that a later one has made pointless. */
+export function blankMessage(tx: Db, id: string): Promise<void> {
+  return updateMessage(tx, id, { content: null, text: null, raw: null });
+}
 
 /** Empties a task's messages, but for `keptIds`. Their ids and digests stay, so that a repeat is still known. */
 export async function eraseMessages(tx: Db, taskKey: string, keptIds: string[]): Promise<void> {

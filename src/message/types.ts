@@ -2,7 +2,7 @@
 
 import type { Problem, Wording } from "../base/error.js";
 import type { JsonObject } from "../base/json/json.js";
-import type { BillLines, Dispute, Micros, PinnedPrice, Usage } from "../billing/types.js";
+import type { BillLines, Dispute, Micros, PinnedPrice, Statement, Usage } from "../billing/types.js";
 import type { Card, OwnCard } from "../peer/types.js";
 import type { Brief, Chain, Priority, Quote, Result, RetryPolicy, TaskContext, TaskError } from "../task/types.js";
 
@@ -54,6 +54,9 @@ export type Message = { round?: number } & (
   | { type: "withdrawal"; reason: Wording }
   /** The requester will never pay the bill. */
   | { type: "void"; reason: Wording }
+  /** The provider gives back this much of a paid bill, and the requester says that it has booked that. */
+  | { type: "refund"; amountMicros: Micros }
+  | { type: "refunded" }
 );
 
 /** What one node says to another about itself: a friend request, the answer to one, or news of a changed card. */
@@ -72,7 +75,7 @@ export interface Update {
   type: "update";
 }
 
-export type MessageType = Message["type"] | Introduction<Card>["type"] | Update["type"];
+export type MessageType = Message["type"] | Introduction<Card>["type"] | Statement["type"] | Update["type"];
 
 /** Why we believe that a message is from whom it says. `dkim` is a From line that its domain stands behind, and `address` one with nothing more. */
 export type Proof = "signature" | "key" | "dkim" | "address" | "none";

@@ -150,3 +150,8 @@ export function isCallerOnly({ traits, binding }: Peer): boolean {
 export function mayMailCustomers({ sealingKey, allowCustomerMail }: Peer): boolean {
   return sealingKey !== null || allowCustomerMail;
 }
+
+/** What its card says of OAuth. */
+export function oauthOf({ binding, oauth }: Partial<Card>): Card["oauth"] {
+  return binding?.oauth ?? oauth;
+}

@@ -4,7 +4,7 @@ import { prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import { mailsFrom } from "./reach.js";
 import { fromFlags, toFlags } from "./traits.js";
-import type { Peer } from "./types.js";
+import type { Peer, Vendor } from "./types.js";
 
 function parsePeer(record: string): Peer {
   const stored = JSON.parse(record);
@@ -64,9 +64,20 @@ export async function resolvePeer(db: Db, word: string, counts: (peer: Peer) => 
   const folded = word.trim().toLowerCase();
   const fits = (peer: Peer): boolean =>
     peer.id === word || peer.address === folded || peer.name.toLowerCase() === folded;
-  const matches = (await listPeers(db)).filter(fits).filter(counts);
+  const fitting = (await listPeers(db)).filter(fits).filter(counts);
+  // Until it is approved, a vendor must not take a name away from a peer that the owner has chosen.
+  const chosen = fitting.filter(({ vendor }) => (vendor?.admission ?? "approved") === "approved");
+  const matches = chosen.length > 0 ? chosen : fitting;
   if (matches.length > 1) fail("peer_ambiguous", { peer: word, ids: matches.map((peer) => peer.id).join(", ") });
   return matches[0] ?? fail("peer_unknown", { peer: word });
+}
+
+export type VendorPeer = Peer & { vendor: Vendor };
+
+export const isVendor = (peer: Peer | null): peer is VendorPeer => peer?.vendor !== undefined;
+
+export async function resolveVendor(db: Db, word: string): Promise<VendorPeer> {
+  return (await resolvePeer(db, word, isVendor)) as VendorPeer;
 }
 
 /** For a filter. `@ID` also names a peer that has been removed, whose tasks and payments stay. */

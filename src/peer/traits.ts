@@ -2,8 +2,11 @@
 
 /** Each is a message, or a field, that a peer understands. `followsCards` is taking up a signed change of our card. */
 const FIRST_FEATURES = ["followsCards", "cancels", "redoes", "questions", "voidsBills", "takesFiles"] as const;
-/** `keepsHistory` is giving its runner the earlier tasks of a conversation. `progress` is taking reports of it. */
-const LATER_FEATURES = ["keepsHistory", "progress"] as const;
+/**
+ * `keepsHistory` is giving its runner the earlier tasks of a conversation. `progress` is taking reports of it.
+ * `statements` is comparing the two books, and settling them.
+ */
+const LATER_FEATURES = ["keepsHistory", "progress", "refunds", "statements"] as const;
 export const FEATURES = [...FIRST_FEATURES, ...LATER_FEATURES] as const;
 export type Feature = (typeof FEATURES)[number];
 

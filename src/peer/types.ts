@@ -90,6 +90,8 @@ export interface Card {
   url: string | null;
   /** The header in which it wants our key. Null means a bearer token. */
   keyHeader: string | null;
+  /** Set if a guest takes OAuth tokens. An A2A agent says so in its binding. */
+  oauth?: Binding["oauth"];
   /** Null if that URL takes a message as the body of a plain POST. */
   binding: Binding | null;
   /** Its Ed25519 public key, in base64url. */
@@ -129,6 +131,26 @@ export interface Registration {
   reviewResults: boolean;
 }
 
+/** A card that a vendor has handed in. Its secret, if it came with one, is in the vault. */
+export interface Proposal extends Omit<Registration, "credential"> {
+  /** It rises with each, so that a yes to one cannot pass to the next. */
+  number: number;
+  client?: OAuthClient;
+}
+
+/** A provider that has signed up by itself. Whatever it names is unvetted, and stays so once it is approved. */
+export interface Vendor {
+  /** Whom the operator has invited. */
+  invitedAs: string;
+  admission: "pending" | "approved" | "declined";
+  isPaused: boolean;
+  /** What waits for the operator. */
+  proposal: Proposal | null;
+  /** How many cards it has handed in. */
+  proposals: number;
+  trialKey: string | null;
+}
+
 export type TrustLevel = "normal" | "ask" | "blocked";
 
 export interface Peer extends Card {
@@ -156,6 +178,7 @@ export interface Peer extends Card {
   subcontract?: boolean;
   /** What the owner pays it, if it sends no bills. */
   tariffs?: Tariff[];
+  vendor?: Vendor;
   /** The tools that a runner may use on its tasks. */
   tools: string[];
   /** The SHA-256 of the HTTP key that we issued to it. */

@@ -164,10 +164,11 @@ async function runWhile(
 
 /**
  * Keeps the node going until `isOver`, which is asked after each commit, or until `timeoutMs`. Once it is over, what is
- * due is sent: paying queues an approval, and the provider books its income only when that arrives.
+ * due is sent: paying queues an approval, and the provider books its income only when that arrives. That work is the
+ * node's own, whoever waits.
  */
 export async function runUntil(
-  context: Context,
+  { root: context }: Context,
   signal: AbortSignal,
   scope: SendScope,
   isOver: () => Promise<boolean>,

@@ -6,6 +6,7 @@ import type { Lang } from "../catalogue/phrase.js";
 import type { Engine } from "../engine/engine.js";
 import type { Provider } from "../runner/runner.js";
 import type { TaskTool } from "../runner/tools.js";
+import type { Token } from "../settings/tokens.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
 import type { Channel, Notifier } from "./channel.js";
@@ -48,6 +49,8 @@ export interface Context {
   owner: Owner;
   /** Set for a customer's token, which reaches nothing of any other. */
   customerId: string | null;
+  /** The admin API's caller. A vendor's has a `customerId` that is nobody's. */
+  token?: Token;
   /** The caller has a token, and no right to this machine's environment. */
   isRemote: boolean;
 }

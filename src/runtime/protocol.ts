@@ -45,10 +45,10 @@ export interface Client {
   ): Promise<boolean>;
   /** Tries a peer without giving it a task. Null if it is in order. */
   probe(peer: Addressee, signal: AbortSignal): Promise<Problem | null>;
-  /** Fetches the card at a URL that the owner has given. */
-  discover(url: string, keys: KeySettings): Promise<FoundCard>;
-  /** Checks the signature of a card that the owner has given, with the keys that its signer publishes. */
-  verify(document: Json, registration: Registration): Promise<FoundCard>;
+  /** Fetches the card at a URL. With `isUnvetted`, that is not the owner's choice, and only public addresses are called. */
+  discover(url: string, keys: KeySettings, isUnvetted?: boolean): Promise<FoundCard>;
+  /** Checks the signature of a card, with the keys that its signer publishes. */
+  verify(document: Json, registration: Registration, isUnvetted?: boolean): Promise<FoundCard>;
 }
 
 export class Protocols implements Translator {

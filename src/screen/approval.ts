@@ -1,5 +1,5 @@
+import { oneLine } from "../base/escape.js";
 import type { ApprovalView } from "../view/shapes/index.js";
-import { oneLine } from "./escape.js";
 import { facts, fields, localTime, paragraphs, percent, section, shortId } from "./layout.js";
 import { billLines, fileList, taskBrief } from "./task.js";
 import type { Wording } from "./wording.js";

@@ -1,14 +1,16 @@
-import type { CollectionView, CustomerView, LoadReport } from "../view/shapes/index.js";
-import { facts, fields, labelled, list, localTime, percent } from "./layout.js";
+import { oneLine } from "../base/escape.js";
+import { writeJson } from "../base/json/json.js";
+import type { CollectionView, CustomerView, LoadReport, RecordsView } from "../view/shapes/index.js";
+import { facts, fields, labelled, list, localTime, paragraphs, percent } from "./layout.js";
 import type { Wording } from "./wording.js";
 
 const MAX_SKIPPED_SHOWN = 20;
 
 export function customerList(words: Wording, customers: CustomerView[]): string {
-  const rows = customers.map(({ customerId, peers, balance }) => ({
+  const rows = customers.map(({ customerId, peers, balance, removedAt }) => ({
     customer: customerId,
     balance,
-    boundPeers: peers.join(", ") || words.say("none"),
+    boundPeers: removedAt ? words.say("removedOn") : peers.join(", ") || words.say("none"),
   }));
   return list(words, rows) || words.say("noCustomers");
 }
@@ -26,6 +28,7 @@ export function customerAccount(words: Wording, account: CustomerView): string {
     creditLimit,
     monthlyCap: monthlyCap ?? words.say("none"),
     boundPeers: account.peers.join(", ") || words.say("none"),
+    removedOn: account.removedAt && localTime(account.removedAt),
   });
 }
 
@@ -37,6 +40,15 @@ export function collectionList(words: Wording, collections: CollectionView[]): s
     time: localTime(updatedAt),
   }));
   return list(words, rows) || words.say("noCollections");
+}
+
+export function records(words: Wording, view: RecordsView): string {
+  const lines = view.items.map((record) => oneLine(writeJson(record))).join("\n");
+  return paragraphs(
+    collectionList(words, [view]),
+    lines,
+    view.next !== null && words.say("moreRecords", { offset: view.next }),
+  );
 }
 
 /** Shows how the file was understood, since a wrong guess at its encoding or header is for the owner to see. */

@@ -9,6 +9,8 @@ export * from "./peer.js";
 export * from "./records.js";
 export * from "./run.js";
 export * from "./schedule.js";
+export * from "./statement.js";
 export * from "./task.js";
 export * from "./tree.js";
+export * from "./vendor.js";
 export * from "./webhook.js";

@@ -3,8 +3,8 @@
 import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import { type Explanation, excerpt } from "../base/error.js";
+import { oneLine, printable } from "../base/escape.js";
 import { localIso } from "../base/time.js";
-import { oneLine, printable } from "./escape.js";
 import type { Label, Wording } from "./wording.js";
 
 export type Cell = string | number | null | undefined;

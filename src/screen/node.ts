@@ -58,10 +58,18 @@ export function reach(words: Wording, reached: RunnerView["reach"]): string {
 }
 
 export function tokenList(words: Wording, tokens: TokenView[]): string {
-  const rows = tokens.map(({ id, createdAt, name, kind, readOnly, customerId }) => ({
+  const rows = tokens.map(({ id, createdAt, name, kind, readOnly, customerId, vendorId }) => ({
     id: shortId(id),
     time: localTime(createdAt),
-    reach: [customerId, readOnly && words.say("readOnly")].filter(Boolean).join(", ") || words.say("reachAll"),
+    reach:
+      [
+        customerId,
+        vendorId && words.say("ofVendor", { id: vendorId }),
+        kind === "invite" && words.say("vendorInvite"),
+        readOnly && words.say("readOnly"),
+      ]
+        .filter(Boolean)
+        .join(", ") || words.say("reachAll"),
     name: [name, kind === "session" && words.say("browser")].filter(Boolean).join(" "),
   }));
   return list(words, rows) || words.say("noTokens");

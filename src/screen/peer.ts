@@ -1,4 +1,12 @@
-import type { CapabilityView, FoundPeer, PeerTest, PeerView, RatedPeer } from "../view/shapes/index.js";
+import type {
+  CapabilityView,
+  CatalogueEntry,
+  FoundPeer,
+  PeerTest,
+  PeerView,
+  RatedPeer,
+  StandingView,
+} from "../view/shapes/index.js";
 import { explained, facts, list, localTime, paragraphs, percent, seconds, section, shortId, table } from "./layout.js";
 import type { Wording } from "./wording.js";
 
@@ -38,6 +46,41 @@ export function foundPeers(words: Wording, peers: FoundPeer[]): string {
   return peers.length === 0 ? words.say("noMatch") : table(peers.map(({ agentId, why }) => [shortId(agentId), why]));
 }
 
+function record(words: Wording, { score, stars, ratings, completed, tasks, seconds: took }: StandingView) {
+  return {
+    standing: score,
+    rating: stars === null ? "-" : words.say("starsOf", { stars, count: ratings }),
+    tasksDone: `${completed}/${tasks}`,
+    usualTime: took === null ? "-" : seconds(took * 1000),
+  };
+}
+
+export function standings(words: Wording, all: StandingView[]): string {
+  return list(
+    words,
+    all.map((each) => ({ work: each.capability ?? words.say("inWords"), ...record(words, each) })),
+  );
+}
+
+export function catalogue(words: Wording, entries: CatalogueEntry[]): string {
+  const rows = entries.map(({ price, ...each }) => ({
+    work: each.capability ?? words.say("inWords"),
+    peer: each.agentName,
+    price: !price ? "?" : price.amount === 0 ? words.say("free") : words.say(`tariff_${price.per}`, price),
+    ...record(words, each),
+    name: each.name,
+  }));
+  return list(words, rows) || words.say("noPeers");
+}
+
+export function tariffs(words: Wording, prices: PeerView["prices"]): string {
+  return prices
+    .map(({ capability, per, amount }) =>
+      [words.say(`tariff_${per}`, { amount }), capability && `(${capability})`].join(" ").trim(),
+    )
+    .join(", ");
+}
+
 export function capabilityList(words: Wording, capabilities: CapabilityView[]): string {
   if (capabilities.length === 0) return words.say("noCapabilities");
   return table(capabilities.map(({ capability_id, name, description }) => [capability_id, name, description]));
@@ -49,13 +92,7 @@ export function peerCard(words: Wording, peer: PeerView & Partial<RatedPeer>): s
   const isFriend = peer.dialect === "agent-network";
   const contacts = { ...(peer.contactChannel && { [peer.contactChannel]: peer.contactAddress }), ...peer.channels };
   const flag = (value: boolean): string | null => (value ? words.say("yes") : null);
-  const [price, asked] = [peer.prices, peer.cardPrices].map((tariffs) =>
-    tariffs
-      .map(({ capability, per, amount }) =>
-        [words.say(`tariff_${per}`, { amount }), capability && `(${capability})`].join(" ").trim(),
-      )
-      .join(", "),
-  );
+  const [price, asked] = [tariffs(words, peer.prices), tariffs(words, peer.cardPrices)];
   const summary = facts(words, {
     name: peer.name,
     id: peer.agentId,
@@ -101,5 +138,6 @@ export function peerCard(words: Wording, peer: PeerView & Partial<RatedPeer>): s
     summary,
     explained(standing?.problem),
     capabilities.length > 0 && section(words.say("capabilities"), capabilityList(words, capabilities)),
+    section(words.say("standing"), standings(words, standing?.capabilities ?? [])),
   );
 }

@@ -1,5 +1,9 @@
+import { oneLine } from "../base/escape.js";
 import { asText } from "../base/json/json.js";
+import { signOf } from "../billing/kinds.js";
 import type {
+  AuditFileReport,
+  AuditReport,
   AuditView,
   EventView,
   FullMessageView,
@@ -10,7 +14,6 @@ import type {
   ReceiptReport,
   TaskView,
 } from "../view/shapes/index.js";
-import { oneLine } from "./escape.js";
 import { explained, facts, fields, list, localTime, paragraphs, section, shortId, table } from "./layout.js";
 import { costTree } from "./tree.js";
 import type { Wording } from "./wording.js";
@@ -42,6 +45,24 @@ export function receiptReport(
     summary,
     tree.children.length > 0 && section(words.say("costTree"), costTree(words, tree)),
     ...faults.map(explained),
+  );
+}
+
+export function auditReport(words: Wording, report: AuditReport | AuditFileReport): string {
+  const { fault, entries } = report;
+  if (fault) return explained(fault);
+  if ("head" in report) return words.say("auditSound", { entries, head: report.head });
+  const { agentName, agentId, fingerprint, exportedAt, filter } = report;
+  const asked = Object.entries(filter ?? {}).map(([name, value]) => `${name}=${asText(value)}`);
+  return paragraphs(
+    words.say("auditFileSound", { entries }),
+    facts(words, {
+      signedBy: `${agentName} (${agentId})`,
+      key: fingerprint,
+      time: exportedAt && localTime(exportedAt),
+      auditCovers: asked.join(" ") || words.say("wholeLog"),
+    }),
+    words.say("compareFingerprint"),
   );
 }
 
@@ -126,7 +147,7 @@ export function ledger(words: Wording, view: LedgerView): string {
     ({ createdAt, type, amount, counterpartyName, customerId, taskId, description }) => ({
       time: localTime(createdAt),
       type: customerId === null ? words.word(type) : `${words.word(type)} (${customerId})`,
-      amount: `${["topup", "earn", "deposit", "credit"].includes(type) ? "+" : "-"}${amount}`,
+      amount: `${["-", "", "+"][signOf(type) + 1]}${amount}`,
       peer: counterpartyName,
       task: shortId(taskId),
       title: description,

@@ -119,6 +119,7 @@ export function billLines(words: Wording, bill: Figures): string {
     subcontracted: bill.subcontracted || null,
     total: `${bill.totalAmount ?? "?"} ${bill.currency}`,
     paid: bill.paidAmount === bill.totalAmount ? null : bill.paidAmount,
+    refunded: bill.refundedAmount,
     description: bill.description,
     revision: (bill.number ?? 1) > 1 ? bill.number : null,
     status: words.word(bill.status ?? null),
@@ -128,7 +129,7 @@ export function billLines(words: Wording, bill: Figures): string {
 
 export function taskOutcome(
   words: Wording,
-  { taskId, result, output, outputFormat, metadata, bill, charged }: TaskView,
+  { taskId, result, output, outputFormat, metadata, bill, charged, rating }: TaskView,
 ): string {
   const value = output === null ? null : JSON.stringify(output, null, 2);
   const isBeside = result?.format !== "json" && outputFormat !== "json";
@@ -140,6 +141,7 @@ export function taskOutcome(
     section(words.say("resultFiles"), result && fileList(result.files)),
     bill && section(words.say("bill"), billLines(words, bill)),
     facts(words, { charged }),
+    rating && facts(words, { rating: `${rating.stars}/5 ${rating.comment ?? ""}` }),
     Boolean(bill?.subcontracted) && words.say("seeTree", { id: shortId(taskId) }),
   );
 }

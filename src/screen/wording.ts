@@ -1,9 +1,9 @@
 // The catalogue's phrases in one language. Every command loads this, so it imports nothing that lays text out.
 
+import { oneLine } from "../base/escape.js";
 import { type BlanksFor, fill, type Lang } from "../catalogue/phrase.js";
 import { screens } from "../catalogue/screens.js";
 import { words } from "../catalogue/words.js";
-import { oneLine } from "./escape.js";
 
 type Phrases = typeof screens;
 

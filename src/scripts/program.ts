@@ -1,10 +1,10 @@
 // The `agent-network` program: the verbs of the protocol's own scripts, over a node. docs/scripts.md describes it.
 
 import { explain, problemOf } from "../base/error.js";
+import { oneLine } from "../base/escape.js";
 import { langOf, systemLang } from "../catalogue/phrase.js";
 import { takePassphrase } from "../cli/input.js";
 import { EXIT, Shell } from "../cli/shell.js";
-import { oneLine } from "../screen/escape.js";
 import { Flags } from "./flags.js";
 import { VERBS } from "./verbs.js";
 import { Workspace } from "./workspace.js";

@@ -172,8 +172,8 @@ export async function say(
   const { peer, inbound } = await readOrder(context, given.to, given.subject, given.body);
   const peerId = peer.id;
   if (inbound.taskId === null) {
+    if (inbound.message.type !== "befriend") fail("message_type_unknown", { type: inbound.message.type });
     const { type, note } = inbound.message;
-    if (type !== "befriend") fail("message_type_unknown", { type });
     await engine.run(introduce, { ...peer, pairing: peer.pairing === "invited" ? "invited" : "asked" }, note);
     return { peerId, task: null, type };
   }

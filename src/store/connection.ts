@@ -53,6 +53,12 @@ const connections = new WeakMap<object, Connection>();
 /** The setting that row-level security compares with a row's owner. Unset, it matches no row. */
 export const OWNER_SETTING = "errandry.owner";
 
+/** The setting that says who reads the other tables: `node`, `customer:ID` or `vendor:ID`. Unset, it sees no row. */
+export const READER_SETTING = "errandry.reader";
+export const WHOLE_NODE = "node";
+/** As a subquery, it is read once for a statement, and not for each row. */
+export const READER = `(select current_setting('${READER_SETTING}', true))`;
+
 /** The error that a SQLite file raises on a write, once its node has moved to PostgreSQL. */
 export const MOVED = "this node has moved";
 
@@ -92,6 +98,26 @@ export async function guardByOwner(db: Db, table: string): Promise<void> {
   await sql`alter table ${sql.table(table)} enable row level security, force row level security`.execute(db);
   const isOwn = sql`':' || owner = current_setting(${sql.lit(OWNER_SETTING)}, true)`;
   await sql`create policy own_rows on ${sql.table(table)} using (${isOwn}) with check (${isOwn})`.execute(db);
+}
+
+/** On PostgreSQL, hides the rows for which the SQL `own` is false from any reader but the node, which alone writes. */
+export async function guardByReader(db: Db, table: string, own: string): Promise<void> {
+  if (!isPostgres(db)) return;
+  await sql`alter table ${sql.table(table)} enable row level security, force row level security`.execute(db);
+  const [isNode, isOwn] = [sql.raw(`${READER} = '${WHOLE_NODE}'`), sql.raw(own)];
+  await sql`create policy own_rows on ${sql.table(table)} using (${isNode} or ${isOwn}) with check (${isNode})`.execute(
+    db,
+  );
+}
+
+/** On PostgreSQL, `work` sees no rows but those of this customer or vendor, whatever its queries ask for. */
+export async function readingAs<T>(db: Db, reader: string | null, work: (db: Db) => Promise<T>): Promise<T> {
+  if (reader === null || !isPostgres(db)) return work(db);
+  const { rowsOf, send } = connectionOf(db);
+  const statement = "select set_config($1, $2, true)";
+  await rowsOf(statement, [READER_SETTING, reader]);
+  // Only a transaction that writes goes on afterwards.
+  return work(db).finally(() => send?.(statement, [READER_SETTING, WHOLE_NODE]));
 }
 
 /** Names the owner for row-level security, until the next call or the end of the transaction. */

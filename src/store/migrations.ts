@@ -3,7 +3,7 @@
 import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
 import { fail } from "../base/error.js";
 import { sealAudit } from "./audit-seal.js";
-import { connectionOf, guardByOwner, hasTable } from "./connection.js";
+import { connectionOf, guardByOwner, guardByReader, hasTable, READER } from "./connection.js";
 import type { Db } from "./schema.js";
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
@@ -409,6 +409,115 @@ async function addAccounts(db: Db): Promise<void> {
   await db.schema.createIndex("invoices_party").on("invoices").columns(["party", "seq"]).execute();
 }
 
+/** Gives `each` every row of a query, which has its `seq`. */
+async function forEachRow<Row extends { seq: number }>(
+  pageAfter: (seq: number) => { execute(): Promise<Row[]> },
+  each: (row: Row) => Promise<unknown>,
+): Promise<void> {
+  for (
+    let rows = await pageAfter(0).execute();
+    rows.length > 0;
+    rows = await pageAfter(rows.at(-1)?.seq ?? 0).execute()
+  )
+    for (const row of rows) await each(row);
+}
+
+/** Each provider starts from its latest tasks. */
+async function addOutcomes(db: Db): Promise<void> {
+  await ordered(db, "outcomes")
+    .addColumn("peerId", "text", required)
+    .addColumn("capability", "text", required)
+    .addColumn("taskKey", "text", required)
+    .addColumn("customerId", "text")
+    .addColumn("atMs", "bigint", required)
+    .addColumn("isDone", "integer", required)
+    .addColumn("isRouted", "integer", required)
+    .addColumn("tookMs", "bigint")
+    .addColumn("paidMicros", "bigint")
+    .addColumn("stars", "integer")
+    .execute();
+  await db.schema.createIndex("outcomes_latest").on("outcomes").columns(["peerId", "capability", "seq"]).execute();
+  await db.schema.createIndex("outcomes_taskKey").on("outcomes").column("taskKey").execute();
+  for (const { id: peerId } of await db.selectFrom("peers").select("id").execute()) {
+    const latest = await db
+      .selectFrom("tasks")
+      .select("seq")
+      .where("peerId", "=", peerId)
+      .where("role", "=", "requester")
+      .where("status", "in", ["completed", "failed", "timeout", "rejected"])
+      .orderBy("seq", "desc")
+      .limit(500)
+      .execute();
+    for (const { seq } of latest.reverse()) {
+      const task = await db.selectFrom("tasks").selectAll().where("seq", "=", seq).executeTakeFirstOrThrow();
+      const [{ key: taskKey, customerId, changedAtMs: atMs }, isDone] = [task, Number(task.status === "completed")];
+      const [terms, { bill }] = [JSON.parse(task.terms), JSON.parse(task.progress)];
+      const whose = {
+        peerId,
+        capability: terms.brief.capability ?? "",
+        taskKey,
+        customerId,
+        atMs,
+        isDone,
+        isRouted: 0,
+      };
+      const figures = isDone
+        ? { tookMs: task.tookMs, paidMicros: bill?.paidMicros ?? (terms.budgetMicros === null ? 0 : null) }
+        : {};
+      await db
+        .insertInto("outcomes")
+        .values({ ...whose, ...figures })
+        .execute();
+    }
+  }
+}
+
+/** Which rows a customer's or a vendor's reads may see. A row of a task or a run follows that. */
+async function guardCustomersRows(db: Db): Promise<void> {
+  const is = (kind: string, id: string): string => `${READER} = '${kind}:' || ${id}`;
+  const [customers, vendors] = [is("customer", '"customerId"'), is("vendor", '"peerId"')];
+  const of = (table: string, key: string, column: string): string =>
+    `exists (select from ${table} where ${key} = ${column})`;
+  const ofTask = (table: string): string => of("tasks", "tasks.key", `${table}."taskKey"`);
+  const accountsCustomer = "substring(name from '^(?:deposited|free|reserved|credited|cost|charged:[^:]*):(.*)$')";
+  const policies = {
+    customers: is("customer", "id"),
+    ...Object.fromEntries(
+      ["bindings", "runs", "schedules", "webhooks", "audit", "tokens"].map((table) => [table, customers]),
+    ),
+    ...Object.fromEntries(["tasks", "transfers", "outcomes"].map((table) => [table, `${customers} or ${vendors}`])),
+    accounts: `${is("customer", accountsCustomer)} or ${is("vendor", "substring(name from '^spent:(.*)$')")}`,
+    invoices: `case kind when 'statement' then ${is("vendor", "party")} else ${is("customer", "party")} end`,
+    steps: of("runs", "runs.id", 'steps."runId"'),
+    deliveries: of("webhooks", "webhooks.id", 'deliveries."webhookId"'),
+    messages: ofTask("messages"),
+    approvals: ofTask("approvals"),
+    events: `${ofTask("events")} or ${of("runs", "runs.id", 'events."runId"')}`,
+    files: `${ofTask("files")} or files."taskKey" like 'run %' and ${of("runs", "runs.id", 'substr(files."taskKey", 5)')}`,
+    secrets: "false",
+    replies: "false",
+  };
+  for (const [table, own] of Object.entries(policies)) await guardByReader(db, table, own);
+}
+
+/** Vendors' tokens, providers' records, runs by date, customers who have left, and row-level security for all that. */
+async function addVendorsAndRatings(db: Db): Promise<void> {
+  await db.schema.alterTable("tokens").addColumn("vendorId", "text").execute();
+  await db.schema.alterTable("customers").addColumn("removedAtMs", "bigint").execute();
+  await db.schema.alterTable("runs").addColumn("madeAtMs", "bigint").execute();
+  await forEachRow(
+    (after) => db.selectFrom("runs").select(["seq", "record"]).where("seq", ">", after).orderBy("seq").limit(100),
+    ({ seq, record }) =>
+      db
+        .updateTable("runs")
+        .set({ madeAtMs: JSON.parse(record).createdAtMs })
+        .where("seq", "=", seq)
+        .execute(),
+  );
+  await addOutcomes(db);
+  await guardCustomersRows(db);
+}
+
 export type Migration = (db: Db) => Promise<void>;
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -418,6 +527,7 @@ export const MIGRATIONS: readonly Migration[] = [
   addSchedulesAndWebhooks,
   linkTasks,
   addAccounts,
+  addVendorsAndRatings,
 ];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */

@@ -19,7 +19,7 @@ export interface Tables {
   };
   leases: { name: string; holder: string; untilMs: number };
   peers: { id: string; keyHash: string | null; addedAtMs: number; record: string };
-  customers: { id: string; addedAtMs: number; terms: string | null };
+  customers: { id: string; addedAtMs: number; terms: string | null; removedAtMs: number | null };
   invoices: { seq: Generated<number>; id: string; kind: string; party: string; number: string | null; record: string };
   bindings: { customerId: string; peerId: string };
   // The tables of customers' data are left out, so that no query but those in customer/data.ts can name them.
@@ -54,6 +54,21 @@ export interface Tables {
     result: string | null;
     terms: string;
   };
+  /** How each attempt by a provider has ended. `capability` is empty for a task in words. */
+  outcomes: {
+    seq: Generated<number>;
+    peerId: string;
+    capability: string;
+    taskKey: string;
+    customerId: string | null;
+    atMs: number;
+    isDone: number;
+    /** The node chose the provider. */
+    isRouted: number;
+    tookMs: number | null;
+    paidMicros: number | null;
+    stars: number | null;
+  };
   /** Which version of a task the full-text index has, and whether in `longWords`. See text-index.ts for the index itself. */
   indexed: { taskSeq: number; version: string; isLong: number };
   /** The tasks to index although no event may name them. */
@@ -67,6 +82,7 @@ export interface Tables {
     customerId: string | null;
     /** When it ended, or null while it runs and once its bodies have been dropped. */
     keptSinceMs: number | null;
+    madeAtMs: number;
     record: string;
     layout: string;
   };
@@ -187,6 +203,7 @@ export interface Tables {
     kind: string;
     readOnly: number;
     customerId: string | null;
+    vendorId: string | null;
     parentId: string | null;
     createdAtMs: number;
     expiresAtMs: number | null;

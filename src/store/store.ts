@@ -1,4 +1,5 @@
 import { type AliasedRawBuilder, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { readingAs } from "./connection.js";
 import type { Jobs } from "./jobs.js";
 import type { Db, Tables } from "./schema.js";
 
@@ -47,6 +48,25 @@ export interface Store {
   /** Erases deleted data from the files, where the database allows that. False means that it must be tried again. */
   wipe(): Promise<boolean>;
   close(): Promise<void>;
+}
+
+/** The store with some of its methods replaced. */
+export function storeWith(store: Store, parts: Partial<Store>): Store {
+  return new Proxy(store, {
+    get(_store, name) {
+      const member: unknown = Reflect.get(parts, name) ?? Reflect.get(store, name);
+      return typeof member === "function" ? member.bind(store) : member;
+    },
+  });
+}
+
+/** The store whose reads are those of one customer or vendor. See `readingAs`. */
+export function confinedTo(store: Store, reader: string | null): Store {
+  if (reader === null) return store;
+  return storeWith(store, {
+    read: (work) => store.read((db) => readingAs(db, reader, work)),
+    scan: (work) => store.scan((db) => readingAs(db, reader, work)),
+  });
 }
 
 /** A condition for "starts with" that uses an index, and that means the same in every database, unlike LIKE. */

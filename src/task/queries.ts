@@ -64,7 +64,7 @@ function owedMicros({ role, isDormant, bill }: Task): number {
 const PROGRESS = [
   ...["attempt", "retries", "alarms", "startedAtMs", "error", "metadata", "bill", "updatedAtMs", "round", "redos"],
   ...["exchanges", "quote", "isCancelling", "isDormant", "deadlineMs", "spent", "remoteId", "isContested"],
-  ...["isInDoubt", "report", "subtaskCount"],
+  ...["isInDoubt", "report", "subtaskCount", "sentAtMs", "rating"],
 ] as const satisfies (keyof Task)[];
 
 const NO_TERMS: ReadonlySet<string> = new Set([...OWN_COLUMNS, ...PROGRESS, "result"]);
@@ -130,10 +130,16 @@ export async function saveTask(tx: Db, task: Task, before: Task | null): Promise
 }
 
 /** A page of the ended tasks that still have their bodies and have not changed since `beforeMs`, each with its `seq`. */
-export async function listStale(db: Db, beforeMs: number, after: number): Promise<{ seq: number; task: Task }[]> {
+export async function listStale(
+  db: Db,
+  beforeMs: number,
+  after: number,
+  customerId?: string,
+): Promise<{ seq: number; task: Task }[]> {
   const rows = await db
     .selectFrom("tasks")
     .selectAll()
+    .where((row) => row.and({ customerId }))
     .where("keptSinceMs", "<", beforeMs)
     .where(
       "status",
@@ -317,6 +323,18 @@ const selectOwed = prepared((db, { peerId }: { peerId: string }) =>
 /** What we have billed a peer and it has yet to pay. */
 export async function owedBy(db: Db, peerId: string): Promise<number> {
   return Number((await selectOwed(db, { peerId }))[0]?.micros ?? 0);
+}
+
+/** The tasks with a peer that are under way, or whose bill it has yet to pay. */
+export async function unpaidTaskIds(db: Db, peerId: string, limit: number): Promise<string[]> {
+  const [open, owed] = [
+    matching(db, { peerId, statuses: OPEN_STATUSES }),
+    matching(db, { peerId }).where("owedMicros", ">", sql.lit(0)),
+  ];
+  // A peer has not been told of a task of ours that has yet to leave, and its id may be a secret until then.
+  const told = open.where((row) => row("role", "=", "provider").or("status", "!=", "pending"));
+  const rows = await told.select("taskId").union(owed.select("taskId")).limit(limit).execute();
+  return rows.map(({ taskId }) => taskId);
 }
 
 /** Its retention starts again if it had ended, since something with words in it has been added. */

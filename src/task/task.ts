@@ -153,6 +153,11 @@ export function customerOf({ role, context }: Terms): string | null {
   return role === "requester" ? context.customerId : null;
 }
 
+/** Its provider, as a reader of our records. */
+export function atWorkOn(task: Terms): { peerId: string; customerId: string | null; isOnTrial?: boolean } {
+  return { peerId: task.peerId, customerId: customerOf(task), isOnTrial: task.isTrial };
+}
+
 export function isRetryable({ code, retryable }: TaskError): boolean {
   return retryable ?? RETRYABLE_CODES.has(code);
 }

@@ -170,6 +170,10 @@ export interface Terms {
   markup?: number;
   /** Its requester agrees that the provider's runner hires other agents. */
   allowsSubtasks?: boolean;
+  /** The node chose its provider by its skills. */
+  isMatched?: boolean;
+  /** It tries a vendor that has yet to be approved. */
+  isTrial?: boolean;
   /** Absent if its requester has sent none. */
   chain?: Chain;
   subtaskOf?: Parent;
@@ -182,6 +186,14 @@ export interface Alarms {
   acknowledgeByMs?: number;
   answerByMs?: number;
   retryAtMs?: number;
+}
+
+export interface Rating {
+  /** From 1 to 5. */
+  stars: number;
+  comment: string | null;
+  by: "owner" | "customer";
+  atMs: number;
 }
 
 export interface Task extends Terms {
@@ -222,6 +234,9 @@ export interface Task extends Terms {
   alarms: Alarms;
   /** When the provider last started the work. */
   startedAtMs: number | null;
+  /** When the requester last dispatched it. */
+  sentAtMs?: number;
+  rating?: Rating;
   /** What the provider said about its latest outcome. */
   metadata: JsonObject | null;
   result: (Result & { atMs: number }) | null;
@@ -257,6 +272,9 @@ export interface Refusal {
     | "payment_offered"
     | "task_closed"
     | "bill_unchanged"
+    | "bill_not_paid"
+    | "bill_refunded"
+    | "refund_too_large"
     | "revisions_used_up"
     | "round_over"
     | "redo_not_possible"

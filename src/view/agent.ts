@@ -117,6 +117,7 @@ export function taskInFull(
       totalAmount: bill.totalAmount,
       subcontracted: bill.subcontracted || undefined,
       paidAmount: bill.paidAmount,
+      ...(bill.refundedAmount !== null && { refundedAmount: bill.refundedAmount }),
       tokenCount: bill.tokenCount,
       inputTokens: bill.inputTokens,
       cachedTokens: bill.cachedTokens,

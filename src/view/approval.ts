@@ -6,21 +6,27 @@ import { iso, isoOrNull } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { newBill } from "../billing/bill.js";
 import { concession } from "../billing/earning.js";
+import { dealingWords } from "../catalogue/dealings.js";
 import { questions } from "../catalogue/notes.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
+import { vendorWords } from "../catalogue/vendors.js";
+import { words } from "../catalogue/words.js";
 import { ALREADY_CHECKED } from "../engine/inbound/arrival.js";
+import { askedIn } from "../engine/money/statements.js";
+import { vendorAskedIn } from "../engine/peer/vendors.js";
 import type { Translator } from "../engine/unit.js";
-import type { CardInbound, TaskInbound } from "../message/envelope.js";
+import { type CardInbound, isCard, type TaskInbound } from "../message/envelope.js";
 import { findMessage, readBody } from "../message/queries.js";
 import type { MessageRecord } from "../message/types.js";
 import { cardChanges, completed, fingerprint, skillFields } from "../peer/peer.js";
-import { findPeer } from "../peer/queries.js";
+import { findPeer, isVendor } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
 import { getTask } from "../task/queries.js";
 import type { Result, Task } from "../task/types.js";
-import type { ApprovalView } from "./shapes/index.js";
+import type { ApprovalView, VendorCard } from "./shapes/index.js";
 import { viewBill } from "./task.js";
+import { viewTrial, viewVendorCard } from "./vendor.js";
 
 /** What an approval is about. */
 type Matter = Omit<ApprovalView, "id" | "kind" | "status" | "question" | "createdAt" | "decidedAt">;
@@ -130,11 +136,63 @@ async function messageMatter(db: Db, { about }: Approval, lang: Lang, protocols:
     counterpartyEmail: kept?.address ?? null,
     reason: kept?.problem ? inWords(kept.problem, lang) : null,
     messageId: kept?.id ?? null,
-    ...(kept && inbound && (inbound.taskId === null ? aboutCard(inbound, kept, peer) : aboutTask(inbound, kept, lang))),
+    ...(kept &&
+      inbound &&
+      (isCard(inbound) ? aboutCard(inbound, kept, peer) : inbound.taskId !== null && aboutTask(inbound, kept, lang))),
   };
 }
 
-export function matterOf(db: Db, approval: Approval, lang: Lang, protocols: Translator): Promise<Matter> {
+const NO_TASK = { ...NO_MORE, taskId: null, counterpartyEmail: null, reason: null, messageId: null };
+
+function settlementMatter(approval: Approval, lang: Lang): Matter {
+  const { peerId, peerName: peer, amountMicros } = askedIn(approval);
+  return {
+    ...NO_TASK,
+    counterpartyId: peerId,
+    counterpartyName: peer,
+    amount: fromMicros(Math.abs(amountMicros)),
+    reason: fill(dealingWords[amountMicros > 0 ? "theyPaidOff" : "wePaidOff"], lang, { peer }),
+  };
+}
+
+/** Once it is decided, its card is gone or is the peer's own. */
+async function vendorMatter(db: Db, approval: Approval, lang: Lang): Promise<Matter> {
+  const { peerId, peerName, number } = vendorAskedIn(approval);
+  const peer = await findPeer(db, "id", peerId);
+  const whose = { ...NO_TASK, counterpartyId: peerId, counterpartyName: peerName };
+  if (!isVendor(peer) || peer.vendor.proposal?.number !== number) return whose;
+  const { card, client } = peer.vendor.proposal;
+  const [trial, isFirst] = [await viewTrial(db, peer, lang), approval.kind === "vendor"];
+  const figures = (each: VendorCard | null): Record<string, string | null> => {
+    const { capabilities = [], prices = [], ...rest } = each ?? {};
+    const priced = prices.map(
+      ({ capability, per, amount }) => `${amount}/${per}${capability ? ` (${capability})` : ""}`,
+    );
+    const all = {
+      ...rest,
+      capabilities: capabilities.map(({ capability_id }) => capability_id).join(", "),
+      prices: priced.join(", "),
+    };
+    return Object.fromEntries(Object.entries(all).map(([field, value]) => [field, String(value ?? "") || null]));
+  };
+  const before = figures(isFirst ? null : { ...viewVendorCard(peer, peer.oauthClient), prices: peer.tariffs ?? [] });
+  const changes = Object.entries(figures(viewVendorCard(card, client)))
+    .map(([field, to]) => ({ field, from: before[field] ?? null, to }))
+    .filter(({ from, to }) => from !== to);
+  const tried = isFirst && trial;
+  const blanks = tried ? { status: fill(words[tried.status], lang), detail: tried.error?.message ?? "" } : null;
+  return {
+    ...whose,
+    changes,
+    taskId: tried ? tried.taskId : null,
+    result: tried && tried.result !== null ? { content: tried.result, format: "text", files: [] } : null,
+    reason: blanks && fill(vendorWords.trial, lang, blanks).trim(),
+  };
+}
+
+export async function matterOf(db: Db, approval: Approval, lang: Lang, protocols: Translator): Promise<Matter> {
+  if (approval.kind === "settle") return settlementMatter(approval, lang);
+  if (approval.kind === "vendor" || approval.kind === "proposal") return vendorMatter(db, approval, lang);
   return approval.taskKey === null
     ? messageMatter(db, approval, lang, protocols)
     : taskMatter(db, approval, approval.taskKey, lang);

@@ -1,7 +1,7 @@
 // A customer, with its account.
 
 import assert from "node:assert";
-import { iso, localMonth } from "../base/time.js";
+import { iso, isoOrNull, localMonth } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { customerFunds } from "../billing/ledger.js";
 import { type Customer, listCustomers } from "../customer/queries.js";
@@ -10,7 +10,7 @@ import type { CustomerView } from "./shapes/index.js";
 
 export async function viewCustomer(
   db: Db,
-  { id, peerIds, addedAtMs, terms }: Customer,
+  { id, peerIds, addedAtMs, removedAtMs, terms }: Customer,
   nowMs: number,
 ): Promise<CustomerView> {
   const { freeMicros, heldMicros, spentMicros, ofMonthMicros } = await customerFunds(db, id, localMonth(nowMs));
@@ -26,6 +26,7 @@ export async function viewCustomer(
     creditLimit: fromMicros(terms.creditMicros),
     monthlyCap: terms.capMicros === null ? null : fromMicros(terms.capMicros),
     addedAt: iso(addedAtMs),
+    removedAt: isoOrNull(removedAtMs),
   };
 }
 

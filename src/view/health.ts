@@ -3,7 +3,7 @@
 import { type Explanation, explain, inWords, problem } from "../base/error.js";
 import { iso, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
-import { peerBalances } from "../billing/ledger.js";
+import { NO_BALANCE, netOf, peerBalances } from "../billing/ledger.js";
 import type { Lang } from "../catalogue/phrase.js";
 import { listMessages } from "../message/queries.js";
 import { allCalls, type Calls } from "../peer/calls.js";
@@ -12,6 +12,7 @@ import type { Db } from "../store/schema.js";
 import { lastEndings, latestOutcomes, peersWithFailures, type TaskEnding } from "../task/browse.js";
 import { getTask } from "../task/queries.js";
 import { FAILED_STATUSES } from "../task/task.js";
+import { standingsByPeer } from "./catalogue.js";
 import { viewPeer } from "./peer.js";
 import type { RatedPeer, StatusView } from "./shapes/index.js";
 
@@ -76,7 +77,7 @@ function healthOf(peer: Peer, isStuck: boolean, isFailing: boolean, hasWorked: b
 
 export async function ratePeers(db: Db, peers: Peer[], lang: Lang, nowMs: number): Promise<RatedPeer[]> {
   const [balances, unsent] = [await peerBalances(db), await listMessages(db, { states: ["queued", "sending"] })];
-  const callsByPeer = await allCalls(db);
+  const [callsByPeer, standingsOf] = [await allCalls(db), await standingsByPeer(db, peers, nowMs)];
   const rate = async (peer: Peer): Promise<RatedPeer> => {
     const latest = await latestOutcomes(db, peer.id, LATEST_TASKS_PER_PEER);
     const ended = latest.filter(isEnding);
@@ -84,7 +85,7 @@ export async function ratePeers(db: Db, peers: Peer[], lang: Lang, nowMs: number
     const times = ended.flatMap(({ tookMs }) => tookMs ?? []).sort((a, b) => a - b);
     const medianMs = times[Math.floor(times.length / 2)];
     const sendProblem = unsent.find(({ peerId, problem }) => peerId === peer.id && problem)?.problem;
-    const { earnedMicros = 0, spentMicros = 0 } = balances.get(peer.id) ?? {};
+    const balance = balances.get(peer.id) ?? NO_BALANCE;
     const calls = callsByPeer.get(peer.id);
     const failure = await whyFailing(db, peer, calls, ended, lang);
     const hasWorked =
@@ -96,9 +97,10 @@ export async function ratePeers(db: Db, peers: Peer[], lang: Lang, nowMs: number
       ended: ended.length,
       successRate: ended.length > 0 ? successes.filter(Boolean).length / ended.length : null,
       latencySeconds: medianMs === undefined ? null : medianMs / SECOND_MS,
-      earned: fromMicros(earnedMicros),
-      spent: fromMicros(spentMicros),
-      net: fromMicros(earnedMicros - spentMicros),
+      earned: fromMicros(balance.earnedMicros),
+      spent: fromMicros(balance.spentMicros),
+      net: fromMicros(netOf(balance)),
+      capabilities: standingsOf(peer.id),
     };
     return { ...(await viewPeer(db, peer)), standing };
   };

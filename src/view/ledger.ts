@@ -1,7 +1,7 @@
 import { iso } from "../base/time.js";
 import type { Transfer } from "../billing/accounts.js";
 import { CURRENCY, fromMicros } from "../billing/amount.js";
-import { balances, listTransactions, peerBalances, type TransactionFilter } from "../billing/ledger.js";
+import { balances, listTransactions, netOf, peerBalances, type TransactionFilter } from "../billing/ledger.js";
 import { ledgerWords } from "../catalogue/notes.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
 import { findPeer } from "../peer/queries.js";
@@ -24,6 +24,7 @@ export async function viewFunds(db: Db): Promise<Funds> {
 }
 
 export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer, lang: Lang): TransactionView {
+  const own = memo.isOpening ? ledgerWords.opening : memo.isCorrection && ledgerWords.correction;
   return {
     txId: id,
     type,
@@ -32,7 +33,7 @@ export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer
     counterpartyId: memo.peerId ?? null,
     counterpartyName: memo.peerName ?? null,
     customerId: memo.customerId ?? null,
-    description: memo.isOpening ? fill(ledgerWords.opening, lang) : (memo.description ?? ""),
+    description: own ? fill(own, lang) : (memo.description ?? ""),
     tokenCount: memo.lines?.tokenCount ?? null,
     ratePerKToken: memo.lines?.ratePerKToken ?? null,
     profitAmount: memo.lines?.profitAmount ?? null,
@@ -46,13 +47,14 @@ export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer
 export async function viewPeerBalances(db: Db, only: string | undefined): Promise<LedgerView["peers"]> {
   const rows = [...(await peerBalances(db))].filter(([peerId]) => peerId === (only ?? peerId));
   return Promise.all(
-    rows.map(async ([peerId, { earnedMicros, spentMicros }]) => ({
+    rows.map(async ([peerId, balance]) => ({
       counterpartyId: peerId,
       counterpartyName:
         (await findPeer(db, "id", peerId))?.name ?? (await listTransactions(db, 1, { peerId }))[0]?.memo.peerName ?? "",
-      earned: fromMicros(earnedMicros),
-      spent: fromMicros(spentMicros),
-      net: fromMicros(earnedMicros - spentMicros),
+      earned: fromMicros(balance.earnedMicros),
+      spent: fromMicros(balance.spentMicros),
+      settled: fromMicros(balance.settledMicros),
+      net: fromMicros(netOf(balance)),
     })),
   );
 }

@@ -2,6 +2,7 @@ import { inWords } from "../base/error.js";
 import { tryParseJson } from "../base/json/json.js";
 import { iso } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
+import type { Statement } from "../billing/types.js";
 import type { Lang } from "../catalogue/phrase.js";
 import { ALREADY_CHECKED } from "../engine/inbound/arrival.js";
 import type { Translator } from "../engine/unit.js";
@@ -27,6 +28,7 @@ function partsOf(message: Message, lang: Lang): Partial<MessageSummary> {
     case "failure":
       return { text: inWords(message.error.message, lang), amount };
     case "approval":
+    case "refund":
       return { amount: fromMicros(message.amountMicros) };
     case "dispute":
       return { text: inWords(message.dispute.reason, lang) };
@@ -39,8 +41,8 @@ function partsOf(message: Message, lang: Lang): Partial<MessageSummary> {
 }
 
 /** What a message says, whatever its protocol. */
-function summaryOf(message: Message | Introduction<Card | OwnCard>, lang: Lang): MessageSummary {
-  const parts = "card" in message ? { text: message.note ?? null } : partsOf(message, lang);
+function summaryOf(message: Message | Introduction<Card | OwnCard> | Statement, lang: Lang): MessageSummary {
+  const parts = "card" in message ? { text: message.note ?? null } : "entries" in message ? {} : partsOf(message, lang);
   return { text: null, format: "text", input: null, amount: null, ...parts };
 }
 

@@ -1,7 +1,7 @@
 import { iso } from "../base/time.js";
 import { relayAddressesOf } from "../channel/index.js";
 import { listBindings } from "../customer/queries.js";
-import { fingerprint, skillFields } from "../peer/peer.js";
+import { fingerprint, oauthOf, skillFields } from "../peer/peer.js";
 import { toFlags } from "../peer/traits.js";
 import type { Capability, Peer } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
@@ -14,7 +14,10 @@ export function viewCapability({ id, name, description, inputSchema, outputSchem
 
 export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
   const { name, ownerName, contact, description, version, status, sla, allowedAddresses, origins, dialect } = peer;
-  const { bills, deduplicates, needsCapability, cancels, redoes, questions, takesFiles } = toFlags(peer.traits);
+  const { bills, deduplicates, needsCapability, cancels, redoes, questions, takesFiles, ...flags } = toFlags(
+    peer.traits,
+  );
+  const { refunds = false, statements = false } = flags;
   const { trustLevel, allowUnsigned, maySendWork, reviewResults, allowCustomerMail, notes } = peer;
   const [latest] = await listTasks(db, { peerId: peer.id }, 1);
   const [client, signer] = [peer.oauthClient, peer.binding?.signer];
@@ -42,17 +45,18 @@ export async function viewPeer(db: Db, peer: Peer): Promise<PeerView> {
     pairing: peer.pairing,
     fingerprint: peer.signingKey && fingerprint(peer.signingKey),
     dialect,
-    traits: { bills, deduplicates, needsCapability, cancels, redoes, questions, takesFiles },
+    traits: { bills, deduplicates, needsCapability, cancels, redoes, questions, takesFiles, refunds, statements },
     trustLevel,
     allowUnsigned,
     maySendWork,
     reviewResults,
     allowCustomerMail,
     oauth: client ? { clientId: client.clientId, tokenUrl: client.tokenUrl } : null,
-    cardTokenUrl: peer.binding?.oauth?.tokenUrl ?? null,
+    cardTokenUrl: oauthOf(peer)?.tokenUrl ?? null,
     cardSignature: signer ? { fingerprint: fingerprint(signer.thumbprint), keysUrl: signer.keysUrl } : null,
     requireDkim: peer.requireDkim,
     subcontract: peer.subcontract === true,
+    vendor: peer.vendor !== undefined,
     prices: peer.tariffs ?? [],
     cardPrices: peer.askedTariffs ?? [],
     tools: peer.tools,

@@ -192,9 +192,17 @@ const OF_ITS_ACCOUNT: ProblemCode[] = [
   "invoice_unknown",
 ];
 
+const OF_A_VENDOR: ProblemCode[] = [
+  "vendor_address_inner",
+  "vendor_card_refused",
+  "vendor_needs_tls",
+  "vendor_id_differs",
+];
+
 const OWN = new Set(
   [
     OF_ITS_ACCOUNT,
+    OF_A_VENDOR,
     OF_ITS_REQUEST,
     OF_ITS_DATA,
     OF_ITS_PEERS,

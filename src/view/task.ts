@@ -4,6 +4,7 @@ import { countApprovals } from "../approval/queries.js";
 import { isObject, type Json } from "../base/json/json.js";
 import { iso, isoOrNull, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
+import { keptMicros } from "../billing/refund.js";
 import type { Bill } from "../billing/types.js";
 import { costTo, payerOf } from "../engine/money/hold.js";
 import { readEvents } from "../feed/queries.js";
@@ -39,7 +40,7 @@ export async function viewTaskLine(db: Db, task: Task): Promise<TaskLine> {
 }
 
 export function viewBill(
-  { number, status, lines, issuedAtMs, validatedAtMs, paidMicros, dispute }: Bill,
+  { number, status, lines, issuedAtMs, validatedAtMs, paidMicros, dispute, refund }: Bill,
   reader: Reader,
 ): BillView {
   return {
@@ -54,8 +55,13 @@ export function viewBill(
     issuedAt: iso(issuedAtMs),
     validatedAt: isoOrNull(validatedAtMs),
     paidAmount: paidMicros === null ? null : fromMicros(paidMicros),
+    refundedAmount: refund ? fromMicros(refund.amountMicros) : null,
     dispute: dispute && { ...dispute, reason: wordsFor(reader, dispute.reason) },
   };
+}
+
+export function viewRating({ rating }: Task): TaskView["rating"] {
+  return rating ? { stars: rating.stars, comment: rating.comment, ratedAt: iso(rating.atMs) } : null;
 }
 
 function mailOfRecord({ record }: Task): TaskView["mail"] {
@@ -68,7 +74,7 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
   const result = shownResult(task);
   const events = await readEvents(db, { taskKey });
   const request = await findMessage(db, { taskKey, type: "request" });
-  const redo = task.redos.at(-1);
+  const [redo, kept] = [task.redos.at(-1), keptMicros(bill)];
   const isJson = brief.outputFormat === "json" || result?.format === "json" || result?.data !== undefined;
   return {
     ...(await viewTaskLine(db, task)),
@@ -88,7 +94,8 @@ export async function viewTask(db: Db, task: Task, reader: Reader): Promise<Task
     follows: task.follows?.taskId ?? null,
     allowSubtasks: task.allowsSubtasks === true,
     subtaskCount: task.subtaskCount ?? 0,
-    charged: payerOf(task) === null || bill?.paidMicros == null ? null : fromMicros(costTo(task, bill.paidMicros)),
+    rating: viewRating(task),
+    charged: payerOf(task) === null || kept === null ? null : fromMicros(costTo(task, kept)),
     attempt: task.attempt,
     retries: task.retries,
     maxRetries: retry?.maxRetries ?? 0,

@@ -3,6 +3,7 @@
 import assert from "node:assert";
 import type { Selectable, Updateable } from "kysely";
 import type { Json } from "../base/json/json.js";
+import type { Span } from "../base/time.js";
 import { lockRun } from "../store/concurrent.js";
 import { type Fact, fact } from "../store/facts.js";
 import { atMost, inserter, prepared } from "../store/prepared.js";
@@ -47,7 +48,7 @@ const insertStep = inserter("steps");
 export async function addRun(tx: Db, run: Run, layout: Layout, steps: [StepState, StepSpec][]): Promise<void> {
   await tx
     .insertInto("runs")
-    .values({ ...runRow(run), layout: JSON.stringify(layout) })
+    .values({ ...runRow(run), madeAtMs: run.createdAtMs, layout: JSON.stringify(layout) })
     .execute();
   for (const [state, spec] of steps) await addStep(tx, state, spec);
 }
@@ -70,7 +71,7 @@ export async function saveRun(tx: Db, run: Run, layout?: Layout): Promise<void> 
   await updateRun(tx, { ...runRow(run), layout: layout && JSON.stringify(layout) });
 }
 
-export interface RunFilter {
+export interface RunFilter extends Span {
   id?: string;
   idPrefix?: string;
   status?: RunStatus;
@@ -87,12 +88,14 @@ export interface RunFilter {
 /** Newest first. */
 export async function listRuns(
   db: Db,
-  { idPrefix, keptBeforeMs, before, halted, asking, ...equal }: RunFilter,
+  { idPrefix, keptBeforeMs, before, halted, asking, sinceMs, untilMs, ...equal }: RunFilter,
   limit: number,
 ): Promise<Run[]> {
   let query = db.selectFrom("runs").where((row) => row.and(equal));
   if (idPrefix !== undefined) query = query.where(startsWith("id", idPrefix));
   if (before !== undefined) query = query.where("seq", "<", before);
+  if (sinceMs !== undefined) query = query.where("madeAtMs", ">=", sinceMs);
+  if (untilMs !== undefined) query = query.where("madeAtMs", "<=", untilMs);
   const withStep = (status: StepStatus, waitingFor: StepState["waitingFor"]): typeof query =>
     query.where(({ exists, selectFrom }) =>
       exists(

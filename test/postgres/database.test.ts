@@ -6,14 +6,16 @@ import { dirname, join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createNode, openNode } from "../../src/index.js";
-import { actFor } from "../../src/store/connection.js";
+import { actFor, readingAs } from "../../src/store/connection.js";
 import { Listener } from "../../src/store/postgres/listener.js";
 import { Server } from "../../src/store/postgres/server.js";
 import { openPostgres } from "../../src/store/postgres/store.js";
+import { served } from "../support/admin.js";
 import { pairByHttp, user } from "../support/cli.js";
 import { asSuperuser, newDatabase, POSTGRES, tamper } from "../support/place.js";
 import { psql } from "../support/postgres.js";
-import { eventually, freePort, scratch } from "../support/scratch.js";
+import { eventually, freePort, httpServer, scratch } from "../support/scratch.js";
+import { worker } from "../support/workflow.js";
 
 const emptyDatabase = () => newDatabase(POSTGRES, "template0");
 
@@ -43,6 +45,50 @@ test.each([
     "row-level security",
   );
   expect(await node.data.list()).toHaveLength(3);
+});
+
+test("every table with a customer's rows shows a query with no condition only its reader's own", async () => {
+  const { node, databaseUrl } = await served("Platform");
+  const hook = await httpServer((_request, response) => response.end());
+  for (const customer of ["acme", "rival"]) {
+    await node.customers.add(customer);
+    await node.customers.topup(customer, 5);
+    await node.peers.add((await worker(`for-${customer}`, ["work"])).card, { customer });
+    await node.peers.set(`for-${customer}`, { pricePerTask: 0.5 });
+    await node.tokens.issue({ customer });
+    await node.webhooks.add(hook.url, { customer });
+    const workflow = { steps: [{ id: "a", capability: "work", input: { customer }, filesFrom: ["run"] }] };
+    const files = [{ name: `${customer}.txt`, bytes: Buffer.from(customer) }];
+    await node.workflows.wait((await node.workflows.run(workflow, { id: `${customer}-run`, customer, files })).runId);
+    await node.schedules.add(customer, { cron: "0 9 * * mon", workflow, customer });
+    await node.invoices.create({ customer });
+    await node.invoices.create({ peer: `for-${customer}` });
+  }
+  const tablesWhere = (condition) =>
+    psql(databaseUrl, `select relname from pg_class where relnamespace = 'errandry'::regnamespace and ${condition}`);
+  const guarded = tablesWhere("relforcerowsecurity and relname not in ('records', 'collections')").split("\n");
+  const tablesNaming = async (reader, word) => {
+    const found = [];
+    for (const table of guarded) {
+      const all = (db) => sql`select * from ${sql.table(table)}`.execute(db);
+      const { rows } = await node.context.store.read((db) => readingAs(db, reader, all));
+      if (JSON.stringify(rows).includes(word)) found.push(table);
+    }
+    return found;
+  };
+  const own = await tablesNaming("customer:acme", "acme");
+  expect([own.length > 14, own]).toEqual([
+    true,
+    (await tablesNaming(null, "acme")).filter((each) => each !== "secrets"),
+  ]);
+  expect(await tablesNaming("vendor:for-acme", "for-acme")).toEqual(expect.arrayContaining(["tasks", "invoices"]));
+  for (const reader of ["customer:acme", "vendor:for-acme", "", "customer:"])
+    expect(await tablesNaming(reader, "rival"), reader).toEqual([]);
+  expect(psql(databaseUrl, "select count(*) from errandry.tasks")).toBe("0");
+  // A new table is guarded, or else named here. docs/deployment.md says why the search index is not.
+  expect(tablesWhere("relkind = 'r' and not relforcerowsecurity").split("\n").sort().join(" ")).toBe(
+    "facts format indexed jobs leases longWords peers rates revision spans unindexed usage words",
+  );
 });
 
 test("instances that start together on an empty database make one node", async () => {

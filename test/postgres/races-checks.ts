@@ -12,7 +12,13 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 const repeated = (values) => values.filter((value, index) => values.indexOf(value) !== index);
 
 const rowsOf = ({ databaseUrl }, table) =>
-  JSON.parse(psql(databaseUrl, `select coalesce(json_agg(each order by seq), '[]') from errandry.${table} each`));
+  JSON.parse(
+    psql(
+      databaseUrl,
+      "set errandry.reader = node",
+      `select coalesce(json_agg(each order by seq), '[]') from errandry.${table} each`,
+    ),
+  );
 
 /** The highest that a running total gets. */
 function peakOf(changes) {

@@ -52,7 +52,8 @@ export function testClock(stoppedAtMs = null) {
 
 /** Changes a node's database behind its back. */
 export function tamper({ home, databaseUrl }, statement) {
-  if (databaseUrl) return void psql(databaseUrl, `set search_path = errandry; ${statement}`);
+  if (databaseUrl)
+    return void psql(databaseUrl, `set search_path = errandry; set errandry.reader = node; ${statement}`);
   const db = new Sqlite(join(home, "errandry.db"));
   db.exec(statement);
   db.close();

@@ -2,7 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import { parseAmount, parseFigure, parseLimit } from "../../billing/amount.js";
-import { type CustomerTerms, checkCustomer, termsOfCustomer } from "../../customer/queries.js";
+import { type CustomerTerms, checkAccount, checkCustomer, termsOfCustomer } from "../../customer/queries.js";
 import { moveCustomerFunds, setCustomerTerms } from "../../engine/customer/customers.js";
 import { confined } from "../../runtime/context.js";
 import { showCustomer } from "../../view/customer.js";
@@ -32,7 +32,7 @@ const movement = (type: "deposit" | "payout", verb: "topup" | "withdraw") =>
     passphrase: type === "deposit" ? "customer topup" : undefined,
     run: ({ engine }, { customer, amount, description }) =>
       engine.run(async (unit) => {
-        const id = await checkCustomer(unit.db, customer);
+        const id = await checkAccount(unit.db, customer);
         await moveCustomerFunds(unit, id, type, parseAmount(amount), description);
         return showCustomer(unit.db, id, unit.nowMs);
       }),
@@ -50,7 +50,7 @@ export const accountOperations = {
     forCustomers: true,
     run: (context, { customer }) =>
       context.store.read(async (db) =>
-        showCustomer(db, await checkCustomer(db, confined(context, customer) ?? customer), context.world.nowMs()),
+        showCustomer(db, await checkAccount(db, confined(context, customer) ?? customer), context.world.nowMs()),
       ),
     output: ({ customer }) => customer,
     http: { route: "GET /customers/{customer}", id: "showCustomer" },

@@ -6,10 +6,14 @@ import { bindToCustomer, enrolCustomer, unbindFromCustomer } from "../../engine/
 import type { UnitOfWork } from "../../engine/unit.js";
 import { resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
+import { pruneHandler } from "../../runtime/jobs/handlers.js";
+import { workWhatIsDue } from "../../runtime/jobs/worker.js";
 import { showCustomer, viewCustomer } from "../../view/customer.js";
 import type { CustomerView } from "../../view/shapes/index.js";
-import { limit, text } from "../fields.js";
-import { operation, type Show } from "../operation.js";
+import { flag, limit, text, yesOrNo } from "../fields.js";
+import { Download, operation, type Show } from "../operation.js";
+
+const JSON_LINES = "application/x-ndjson";
 
 function change(
   { engine }: Context,
@@ -39,10 +43,14 @@ export const customerOperations = {
 
   "customers.list": operation({
     help: "customerList",
-    input: { limit },
-    run: ({ store, world }, { limit }) =>
+    input: { all: flag("--all", "customerAll", yesOrNo), limit },
+    run: ({ store, world }, { all, limit }) =>
       store.read(async (db) =>
-        Promise.all((await listCustomers(db, {}, limit)).map((each) => viewCustomer(db, each, world.nowMs()))),
+        Promise.all(
+          (await listCustomers(db, all ? {} : { removedAtMs: null }, limit)).map((each) =>
+            viewCustomer(db, each, world.nowMs()),
+          ),
+        ),
       ),
     output: ({ page, customer }) => page(customer),
     http: { route: "GET /customers", id: "listCustomers", pagedBy: ({ customerId }) => customerId },
@@ -71,5 +79,46 @@ export const customerOperations = {
     output: ({ customer }) => customer,
     http: { route: "DELETE /customers/{customer}/peers/{peer}", id: "unbindPeer" },
     cli: { usage: "customer unbind <customer> <peer>", examples: ["acme Scout"], show },
+  }),
+
+  /** All that the node has of a customer, as that customer may see it: pieces of JSON Lines. */
+  "customers.export": operation({
+    input: { customer: text },
+    args: ["customer"],
+    forCustomers: true,
+    run: async (context, { customer }) => (await import("./export.js")).exportCustomer(context, customer),
+    http: {
+      route: "GET /customers/{customer}/export",
+      id: "exportCustomer",
+      summary: "All of a customer's tasks, runs, files, records, charges, invoices and audit entries, as JSON Lines.",
+      downloads: [JSON_LINES],
+      answer: (content, { customer }) => new Download(`${customer}.jsonl`, JSON_LINES, content),
+    },
+  }),
+
+  /**
+   * Ends its tokens, schedules and webhooks, and erases its records and the texts of its tasks and runs. Its balance,
+   * transactions, invoices and audit entries stay, and its id cannot be used again. It fails while work is open.
+   */
+  "customers.remove": operation({
+    help: "customerRemove",
+    input: { customer: text },
+    args: ["customer"],
+    passphrase: "customer remove",
+    async run(context, { customer }) {
+      const { removeCustomer } = await import("../../engine/customer/removal.js");
+      const id = await context.engine.run(removeCustomer, customer);
+      // A request may be one commit, so `serve` leaves this to the jobs. Anywhere else no worker may be there to do it.
+      if (!context.isRemote)
+        await context.lifetime.run((stop) => workWhatIsDue(context, [pruneHandler(context)], stop));
+      return context.store.read((db) => showCustomer(db, id, context.world.nowMs()));
+    },
+    output: ({ customer }) => customer,
+    http: { route: "DELETE /customers/{customer}", id: "removeCustomer" },
+    cli: {
+      usage: "customer remove <customer>",
+      examples: ["acme"],
+      show: ({ customerId: id, balance }, _screens, wording) => wording.say("customerRemoved", { id, balance }),
+    },
   }),
 };

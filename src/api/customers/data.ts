@@ -5,7 +5,7 @@ import { fail } from "../../base/error.js";
 import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json/json.js";
 import { checkLabel } from "../../base/names.js";
 import { iso } from "../../base/time.js";
-import { type Collection, Partition } from "../../customer/data.js";
+import { BATCH, type Collection, Partition } from "../../customer/data.js";
 import { listCustomers } from "../../customer/queries.js";
 import { removeData } from "../../engine/customer/data.js";
 import { type Context, confined } from "../../runtime/context.js";
@@ -107,6 +107,34 @@ export const dataOperations = {
     output: ({ page, collection }) => page(collection),
     http: { route: "GET /data", id: "listData", pagedBy: (each) => `${each.customerId ?? ""}/${each.collection}` },
     cli: { usage: "data list", examples: ["--customer acme"], show: "collectionList" },
+  }),
+
+  /** A page of a collection's records, as a guest gets them. Large records make a shorter page. */
+  "data.show": operation({
+    help: "dataShow",
+    input: {
+      collection: text,
+      ...WHOSE,
+      limit,
+      offset: flag("--offset <count>", "dataOffset", whole(0, 1e12).default(0)),
+    },
+    args: ["collection"],
+    needsOptions: true,
+    forCustomers: true,
+    run: (context, { collection, limit, offset, ...whose }) =>
+      context.store.read(async (db) => {
+        const [partition, name] = [await Partition.forOwner(db, ownerOf(context, whose)), checkLabel(collection)];
+        const found = (await partition.find(name)) ?? fail("collection_unknown", { name });
+        const items = await partition.page(name, offset, Math.min(limit, BATCH.records));
+        return {
+          ...viewCollection(found),
+          items,
+          next: offset + items.length < found.count ? offset + items.length : null,
+        };
+      }),
+    output: ({ records }) => records,
+    http: { route: "GET /data/{collection}", id: "showData" },
+    cli: { usage: "data show <collection>", examples: ["orders --customer acme"], show: "records" },
   }),
 
   "data.remove": operation({

@@ -3,18 +3,18 @@
 import { z } from "zod";
 import { only } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
+import { printable } from "../../base/escape.js";
 import { normalized } from "../../base/text.js";
 import { localMonth } from "../../base/time.js";
 import { parseAmount } from "../../billing/amount.js";
 import { type Invoice, type InvoiceFilter, listInvoices } from "../../billing/invoice.js";
 import { listTransactions } from "../../billing/ledger.js";
 import type { Lang } from "../../catalogue/phrase.js";
-import { checkCustomer } from "../../customer/queries.js";
+import { checkAccount } from "../../customer/queries.js";
 import { creditInvoice, draftInvoice, issueInvoice } from "../../engine/money/invoices.js";
 import type { UnitOfWork } from "../../engine/unit.js";
 import { findPeer, peerIdOf } from "../../peer/queries.js";
 import { type Context, confined } from "../../runtime/context.js";
-import { printable } from "../../screen/escape.js";
 import type { Db } from "../../store/schema.js";
 import { viewInvoice, viewInvoiceHead } from "../../view/invoice/invoice.js";
 import type { InvoiceView } from "../../view/shapes/index.js";
@@ -29,8 +29,9 @@ const WHOSE = {
 };
 const LANG = z.enum(["en", "zh"]).optional();
 
-/** A customer sees its own, once they are issued. */
-function scopeOf({ customerId }: Context): InvoiceFilter {
+/** A customer or a vendor sees its own, once they are issued. */
+function scopeOf({ customerId, token }: Context): InvoiceFilter {
+  if (token?.vendorId) return { kind: "statement", party: token.vendorId, isIssued: true };
   return customerId === null ? {} : { customerId, isIssued: true };
 }
 
@@ -79,7 +80,7 @@ export const invoiceOperations = {
       change(context, async (unit) => {
         if ((customer === undefined) === (peer === undefined)) fail("invoice_party_unclear");
         const peerId = await peerIdOf(unit.db, peer);
-        const party = peerId ?? (await checkCustomer(unit.db, customer ?? ""));
+        const party = peerId ?? (await checkAccount(unit.db, customer ?? ""));
         const [kind, name] = peerId
           ? ["statement" as const, await nameOf(unit.db, peerId)]
           : ["invoice" as const, party];
@@ -98,14 +99,15 @@ export const invoiceOperations = {
     help: "invoiceList",
     input: { ...WHOSE, ...PAGING },
     forCustomers: true,
+    forVendors: true,
     run: (context, { customer, peer, ...paging }) =>
       context.store.read(async (db) => {
-        const [named, isCustomers] = [confined(context, customer), context.customerId !== null];
+        const [named, isCustomers] = [confined(context, customer) || undefined, context.customerId !== null];
         if (peer !== undefined && isCustomers) fail("token_out_of_scope");
         if (peer !== undefined && named !== undefined) fail("invoice_party_unclear");
         const party = await peerIdOf(db, peer);
         const filter: InvoiceFilter = {
-          ...(named !== undefined && { customerId: await checkCustomer(db, named) }),
+          ...(named !== undefined && { customerId: await checkAccount(db, named) }),
           ...(party !== undefined && { kind: "statement", party }),
           ...scopeOf(context),
         };
@@ -141,6 +143,7 @@ export const invoiceOperations = {
     internal: true,
     input: { id: someText, format: z.enum(["json", "html", "csv"]).default("json") },
     forCustomers: true,
+    forVendors: true,
     async run(context, { id, format }) {
       const invoice = await show(context, id);
       if (format === "json") return invoice;

@@ -114,6 +114,7 @@ export async function testPeer(
   const peer = await store.read((db) => resolvePeer(db, name));
   const blanks = { peer: peer.name, id: peer.id };
   if (peer.trustLevel === "blocked") fail("peer_blocked", blanks);
+  if (peer.vendor && peer.vendor.admission !== "approved") fail("peer_inactive", { ...blanks, status: peer.status });
   const ways = waysTo(peer);
   if (ways.length === 0) fail(hasAddress(peer) ? "peer_not_testable" : "peer_only_calls", blanks);
   const tries: PeerTest["tries"] = [];

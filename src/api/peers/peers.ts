@@ -1,14 +1,15 @@
 // Looking at peers. One is named by its id, its name or its address.
 
 import assert from "node:assert";
-import { notes } from "../../catalogue/notes.js";
-import { fill } from "../../catalogue/phrase.js";
-import { checkCustomer, mayWorkFor } from "../../customer/queries.js";
+import { checkCustomer, mayWorkFor, termsOfCustomer } from "../../customer/queries.js";
+import { boundTo } from "../../engine/customer/customers.js";
 import { rankPeers } from "../../engine/task/choose.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
 import { charges } from "../../peer/tariff.js";
 import { confined } from "../../runtime/context.js";
+import { viewCatalogue } from "../../view/catalogue.js";
+import { whyChosen } from "../../view/event.js";
 import { ratePeers } from "../../view/health.js";
 import { viewCapability, viewPeer } from "../../view/peer.js";
 import type { FoundPeer, ProviderView } from "../../view/shapes/index.js";
@@ -71,19 +72,37 @@ export const peerOperations = {
     },
   }),
 
-  /** The peers whose skills plausibly fit a task: the best fit first, then the cheapest, then the best record. */
+  /** What the providers offer, with their prices and standings. For a customer: its providers, its markup and its own tasks. */
+  catalogue: operation({
+    help: "catalogue",
+    input: { customer: flag("--customer <customer>", "catalogueCustomer") },
+    forCustomers: true,
+    run: (context, { customer }) =>
+      context.store.read(async (db) => {
+        const named = confined(context, customer);
+        const id = named === undefined ? null : await checkCustomer(db, named);
+        const peers = (await listPeers(db)).filter(takesTasks).filter(await boundTo(db, id));
+        const whose = id === null ? undefined : { id, ...(await termsOfCustomer(db, id)) };
+        return viewCatalogue(db, peers, context.world.nowMs(), whose);
+      }),
+    output: ({ catalogueEntry }) => catalogueEntry.array(),
+    http: { route: "GET /catalogue", id: "showCatalogue" },
+    cli: { usage: "catalogue", examples: ["", "--customer acme"], show: "catalogue" },
+  }),
+
+  /** The peers whose skills plausibly fit a task: the best fit first, then the best standing for its price. */
   "peers.find": operation({
     help: "peerFind",
     input: { task: someText, limit },
     args: ["task"],
-    run: ({ store, lang }, { task, limit }) =>
+    run: ({ store, lang, world }, { task, limit }) =>
       store.read(async (db) =>
         Promise.all(
-          (await rankPeers(db, [task])).slice(0, limit).map(async (ranked): Promise<FoundPeer> => {
-            const { peer, score, skills, price, completed, ended } = ranked;
-            const blanks = { peer: peer.name, skills: skills.join(", "), price: price ?? "?", completed, ended };
-            const why = fill(notes.chosen, lang, blanks);
-            return { ...(await viewPeer(db, peer)), score, matchedSkills: skills, record: { completed, ended }, why };
+          (await rankPeers(db, [task], world.nowMs())).slice(0, limit).map(async (ranked): Promise<FoundPeer> => {
+            const { peer, score, skills: matchedSkills, standing, why } = ranked;
+            const { completed, tasks: ended, ratings, stars } = standing;
+            const record = { completed, ended, score: standing.score, ratings, stars };
+            return { ...(await viewPeer(db, peer)), score, matchedSkills, record, why: whyChosen(why, lang) };
           }),
         ),
       ),

@@ -56,7 +56,7 @@ const KEYS = {
     "peerCredential",
     optionalText.describe("Its key, or the OAuth client's secret."),
   ),
-  /** Makes this node an OAuth 2 client of an A2A agent. Empty removes the client and its secret. */
+  /** Makes this node an OAuth 2 client of a guest or an A2A agent. Empty removes the client and its secret. */
   clientId: flag("--client-id <id>", "peerClientId"),
   /** Where the secret goes, in place of the URL on the card. */
   tokenUrl: flag("--token-url <url>", "peerTokenUrl"),

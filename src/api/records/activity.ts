@@ -24,7 +24,7 @@ export function viewActivity({ store, world }: Context, since: string, step: "ho
       const count = (field: "role" | "status", ...values: string[]): number =>
         own.reduce((sum, row) => (values.includes(row[field]) ? sum + row.count : sum), 0);
       const paid = (type: string): number =>
-        fromMicros(payments.find((row) => row.bucket === index && row.type === type)?.micros ?? 0);
+        payments.find((row) => row.bucket === index && row.type === type)?.micros ?? 0;
       return {
         start: iso(sinceMs + index * stepMs),
         sent: count("role", "requester"),
@@ -33,8 +33,8 @@ export function viewActivity({ store, world }: Context, since: string, step: "ho
         completed: count("status", "completed"),
         failed: count("status", ...FAILED_STATUSES),
         cancelled: count("status", "cancelled"),
-        earned: paid("earn"),
-        spent: paid("spend"),
+        earned: fromMicros(paid("earn") - paid("refund_out")),
+        spent: fromMicros(paid("spend") - paid("refund_in")),
       };
     });
   });

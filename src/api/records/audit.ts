@@ -1,18 +1,20 @@
 // The audit log.
 
+import assert from "node:assert";
 import { z } from "zod";
-import { verifyChain } from "../../audit/chain.js";
-import type { ExportFormat } from "../../audit/export.js";
+import { firstUnsound, verifyChain } from "../../audit/chain.js";
 import { type AuditEntry, type AuditFilter, listAudit } from "../../audit/log.js";
 import { spanOf } from "../../base/arguments.js";
 import { explain } from "../../base/error.js";
 import type { JsonObject } from "../../base/json/json.js";
 import { checkId } from "../../base/names.js";
 import { iso } from "../../base/time.js";
-import { checkCustomer } from "../../customer/queries.js";
+import { type Lang, systemLang } from "../../catalogue/phrase.js";
+import { checkAccount } from "../../customer/queries.js";
 import { type Context, confined } from "../../runtime/context.js";
+import { readIdentity, readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
-import type { AuditReport, AuditView } from "../../view/shapes/index.js";
+import type { AuditFileReport, AuditReport, AuditView } from "../../view/shapes/index.js";
 import { listSteps } from "../../workflow/queries.js";
 import { DATES, flag, ofCustomer, PAGING } from "../fields.js";
 import type { Checked } from "../input.js";
@@ -56,9 +58,12 @@ async function filterOf(
     action,
     taskIds: run === undefined ? undefined : await idsOfRun(context, db, run),
     taskId: task === undefined ? undefined : await taskIdOf(context, db, task),
-    customerId: customer === undefined ? undefined : await checkCustomer(db, customer),
+    customerId: customer === undefined ? undefined : await checkAccount(db, customer),
   };
 }
+
+/** A chosen peer's record counts every customer's tasks. */
+const OF_ALL_CUSTOMERS = ["completed", "ended", "score", "rating", "turn"];
 
 /** One customer's share of the log, which the owner may hand to it, names no other. Its own token is shown less still. */
 function detailsOf({ details, customerId }: AuditEntry, filter: AuditFilter, isToken: boolean): JsonObject {
@@ -67,14 +72,15 @@ function detailsOf({ details, customerId }: AuditEntry, filter: AuditFilter, isT
     ...(filter.customerId !== undefined && details.allowed === false && details.scope !== `customers/${customerId}`
       ? ["scope", "collection"]
       : []),
-    // A chosen peer's record counts every customer's tasks.
-    ...(isToken ? ["completed", "ended"] : []),
+    ...(isToken || filter.customerId !== undefined ? OF_ALL_CUSTOMERS : []),
+    ...(isToken && details.actor_role === "operator" ? ["actor"] : []),
   ];
   const shown = Object.fromEntries(Object.entries(details).filter(([name]) => !hidden.includes(name)));
   return customerId === null ? shown : { ...shown, customer_id: customerId };
 }
 
-function viewEntry(entry: AuditEntry, filter: AuditFilter, { customerId }: Context): AuditView {
+/** @internal */
+export function viewEntry(entry: AuditEntry, filter: AuditFilter, { customerId }: Context): AuditView {
   // The guest that was denied this customer's records was at work for another.
   const isOthers = filter.customerId !== undefined && entry.action === "data_access" && entry.taskId === null;
   return {
@@ -89,20 +95,64 @@ function viewEntry(entry: AuditEntry, filter: AuditFilter, { customerId }: Conte
   };
 }
 
-async function* pieces(context: Context, filter: AuditFilter, format: ExportFormat): AsyncGenerator<string> {
-  const { exportText } = await import("../../audit/export.js");
-  for (let after = 0; ; ) {
-    const entries = await context.store.scan((db) => listAudit(db, filter, EXPORT_PAGE, after));
-    const rows = entries.map((entry) => ({
-      ...viewEntry(entry, filter, context),
-      // Its gaps would count the entries of others.
-      position: context.customerId === null ? entry.position : null,
-      hash: entry.hash,
-    }));
-    yield exportText(rows, format, after === 0);
-    if (entries.length < EXPORT_PAGE) return;
-    after = entries.at(-1)?.seq ?? after;
+/** A wrong filter or a missing key fails here, before any piece is asked for. */
+async function pieces(
+  context: Context,
+  scope: Checked<typeof SCOPE>,
+  format: "jsonl" | "csv",
+): Promise<AsyncIterable<string>> {
+  const { store, root, vault, world } = context;
+  const filter = await store.read((db) => filterOf(db, context, scope));
+  const signer = await root.store.read(async (db) => {
+    const [{ agentId, signingKey: key }, { name: agentName }] = [await readIdentity(db), await readSettings(db)];
+    return {
+      agentId,
+      agentName,
+      key,
+      privateKey: (await vault.read(db, "signingKey")) ?? assert.fail("a node has a key"),
+    };
+  });
+  const { sinceMs, untilMs, customerId: customer, action, taskId: task, taskIds } = filter;
+  const [since, until] = [sinceMs, untilMs].map((ms) => (ms === undefined ? undefined : iso(ms)));
+  const asked: JsonObject = JSON.parse(JSON.stringify({ customer, since, until, action, task, run: taskIds?.[0] }));
+  const file = new (await import("../../view/audit-file.js")).AuditFile(format);
+  async function* written(): AsyncGenerator<string> {
+    let unsound: string | null = null;
+    for (let [after, isLast] = [0, false]; !isLast; ) {
+      const read = await store.scan((db) => listAudit(db, filter, EXPORT_PAGE + 1, after));
+      const entries = read.slice(0, EXPORT_PAGE);
+      [after, isLast] = [entries.at(-1)?.seq ?? after, read.length === entries.length];
+      unsound ??= await root.store.scan((db) =>
+        firstUnsound(
+          db,
+          entries.map(({ seq }) => seq),
+        ),
+      );
+      const rows = entries.map((entry) => ({
+        ...viewEntry(entry, filter, context),
+        // Its gaps would count the entries of others.
+        position: context.customerId === null ? entry.position : null,
+        hash: entry.hash,
+      }));
+      yield file.write(
+        rows,
+        isLast ? { ...signer, exportedAt: iso(world.nowMs()), filter: asked, unsound } : undefined,
+      );
+    }
   }
+  return written();
+}
+
+/**
+ * Checks the text of an exported audit log by the key in it, with no node and no network. Whose key that is, is for the
+ * reader to see: give the `fingerprint` that the node's operator has told you.
+ */
+export async function verifyAuditExport(
+  text: string,
+  { fingerprint, lang = systemLang() }: { fingerprint?: string; lang?: Lang } = {},
+): Promise<AuditFileReport> {
+  const { fault, ...found } = (await import("../../view/audit-file.js")).checkAuditFile(text, fingerprint);
+  return { ok: fault === null, ...found, fault: fault && explain(fault, lang) };
 }
 
 export const auditOperations = {
@@ -125,7 +175,6 @@ export const auditOperations = {
     cli: { usage: "audit list", examples: ["--customer acme"], show: "auditList" },
   }),
 
-  /** A wrong filter fails here, before any piece is asked for. */
   "audit.pieces": operation({
     internal: true,
     input: {
@@ -137,12 +186,11 @@ export const auditOperations = {
       ),
     },
     forCustomers: true,
-    run: async (context, { format, ...scope }) =>
-      pieces(context, await context.store.read((db) => filterOf(db, context, scope)), format),
+    run: (context, { format, ...scope }) => pieces(context, scope, format),
     http: {
       route: "GET /audit/export",
       id: "exportAudit",
-      summary: "The entries, oldest first, with their hashes.",
+      summary: "The entries, oldest first, with their hashes. The last has the signature.",
       downloads: Object.values(MEDIA_TYPES),
       answer: (content, { format }) => new Download(`audit.${format}`, MEDIA_TYPES[format], content),
     },
@@ -169,11 +217,6 @@ export const auditOperations = {
     },
     output: ({ auditReport }) => auditReport,
     http: { route: "POST /audit/verification", id: "verifyAudit" },
-    cli: {
-      usage: "audit verify",
-      show: ({ fault, entries, head }, screens, wording) =>
-        fault ? screens.explained(fault) : wording.say("auditSound", { entries, head }),
-    },
   }),
 
   "audit.latestCheck": latestCheck("audit", "showAuditCheck"),

@@ -4,10 +4,10 @@ import { Readable } from "node:stream";
 import { z } from "zod";
 import { spanOf } from "../../base/arguments.js";
 import { explain } from "../../base/error.js";
-import { CUSTOMERS_TYPES, SHOWN_TYPES } from "../../billing/accounts.js";
 import { parseAmount } from "../../billing/amount.js";
+import { CUSTOMERS_TYPES, SHOWN_TYPES } from "../../billing/kinds.js";
 import { listTransactions, seqBehind, type TransactionFilter } from "../../billing/ledger.js";
-import { checkCustomer } from "../../customer/queries.js";
+import { checkAccount } from "../../customer/queries.js";
 import { moveOwnFunds, verifyFunds } from "../../engine/money/funds.js";
 import { peerIdOf } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
@@ -42,7 +42,7 @@ const CSV_COLUMNS: (keyof TransactionView)[] = [
 
 const FILTER = z.enum(["all", ...SHOWN_TYPES]).optional();
 const SCOPE = {
-  /** `earn`, `spend`, `topup`, `withdraw` or `all`; of a customer's funds, also `deposit`, `payout`, `charge` or `credit`. */
+  /** A type of transaction, such as `earn`, `spend`, `topup` or a customer's `charge`, or `all`. */
   filter: flag("--filter <type>", "ledgerFilter", { schema: choice(FILTER.unwrap().options).optional(), http: FILTER }),
   peer: flag("--peer <peer>", "ledgerPeer"),
   customer: flag("--customer <customer>", "ledgerCustomer"),
@@ -61,7 +61,7 @@ async function filterOf(
     ...spanOf(dates),
     type: filter === "all" ? undefined : filter,
     peerId: await peerIdOf(db, peer),
-    customerId: customer === undefined ? (isOwn ? null : undefined) : await checkCustomer(db, customer),
+    customerId: customer === undefined ? (isOwn ? null : undefined) : await checkAccount(db, customer),
   };
 }
 

@@ -3,6 +3,7 @@
 import { only } from "../../base/arguments.js";
 import { savedText } from "../../base/encoding.js";
 import { explain, fail, NodeError, problem } from "../../base/error.js";
+import { fileText } from "../../base/escape.js";
 import { checkSize, type JsonLimits, tryParseJson } from "../../base/json/json.js";
 import { findObjects, withPlainIndents } from "../../base/json/pasted.js";
 import { checkId } from "../../base/names.js";
@@ -16,7 +17,6 @@ import type { MessageRecord } from "../../message/types.js";
 import { findPeer, resolvePeer } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import { bareRawMessage, messagesIn, takeIn, unsealed } from "../../runtime/intake.js";
-import { fileText } from "../../screen/escape.js";
 import { readSettings } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { seqOf } from "../../store/store.js";

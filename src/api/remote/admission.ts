@@ -6,8 +6,8 @@ import { DAY_MS } from "../../base/time.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { admitToken, rateLimit } from "../../channel/http/authenticate.js";
 import type { Context, Owner } from "../../runtime/context.js";
-import { deleteToken, findToken, type Token } from "../../settings/tokens.js";
-import type { Store } from "../../store/store.js";
+import { deleteToken, findToken, readerOf, type Token } from "../../settings/tokens.js";
+import { confinedTo, type Store } from "../../store/store.js";
 import { mintToken, SESSION_PREFIX } from "../setup/tokens.js";
 import { type News, watchFeed } from "./events.js";
 import { type Keyed, Replies, type Reply } from "./idempotency.js";
@@ -38,26 +38,27 @@ export class Admission {
     this.#replies = new Replies(context);
   }
 
-  /** Fails with `token_refused`. A link is good only where `takesLinks`. */
-  admit(path: string, secret: string | undefined, takesLinks: boolean, ipAddress: string | null): Promise<Token> {
+  /** Fails with `token_refused`. A link or an invite is good only where `also` names it. */
+  admit(path: string, secret: string | undefined, also: Token["kind"][], ipAddress: string | null): Promise<Token> {
     // A session without its prefix was kept in a cookie, which any port of the host may have been sent.
     const kinds: Token["kind"][] = secret?.startsWith(SESSION_PREFIX) ? ["session"] : ["token"];
-    return admitToken(this.#context, path, secret, takesLinks ? [...kinds, "link"] : kinds, ipAddress);
+    return admitToken(this.#context, path, secret, [...kinds, ...also], ipAddress);
   }
 
   /** The node in the caller's language, within the token's customer, and with the caller named in the audit log. */
   contextFor({ token, ipAddress, lang, passphrase }: AdminCaller, store: Store = this.#context.store): Context {
-    const engine = this.#context.engine.withStore(store).via({ channel: "admin", ipAddress }, token.id);
+    const engine = this.#context.engine.withStore(store).via({ channel: "admin", ipAddress }, token);
     const owner = this.#ownerOf(token, passphrase);
-    return { ...this.#context, store, engine, lang, owner, customerId: token.customerId, isRemote: true };
+    const caller = { customerId: token.customerId, token, isRemote: true };
+    return { ...this.#context, store: confinedTo(store, readerOf(token)), engine, lang, owner, ...caller };
   }
 
   /** Gives the session's secret. A link is used up by this. */
   signIn(secret: string, ipAddress: string | null): Promise<{ token: Token; secret: string }> {
     return this.#context.engine.via({ channel: "admin", ipAddress }, null).run(async (unit) => {
-      const { id, kind, name, readOnly, customerId } =
+      const { id, kind, name, readOnly, customerId, vendorId } =
         (await findToken(unit.db, secret, unit.nowMs)) ?? fail("token_refused");
-      if (kind === "session") fail("token_refused");
+      if (kind === "session" || kind === "invite") fail("token_refused");
       if (kind === "link") await deleteToken(unit.db, id);
       const parentId = kind === "link" ? null : id;
       return mintToken(unit, {
@@ -65,6 +66,7 @@ export class Admission {
         name,
         readOnly,
         customerId,
+        vendorId,
         parentId,
         expiresAtMs: unit.nowMs + SESSION_MS,
       });
@@ -81,15 +83,15 @@ export class Admission {
   }
 
   /** A cursor is a row's number in the whole node, so a customer gets it sealed, and of one length. */
-  sealCursor({ customerId }: Token, cursor: string): string {
-    if (customerId === null) return cursor;
-    const sealed = this.#context.vault.seal(`cursor ${customerId}`, cursor.padEnd(CURSOR_LENGTH));
+  sealCursor(token: Token, cursor: string): string {
+    if (token.customerId === null) return cursor;
+    const sealed = this.#context.vault.seal(`cursor ${readerOf(token)}`, cursor.padEnd(CURSOR_LENGTH));
     return Buffer.from(sealed, "base64").toString("base64url");
   }
 
-  openCursor({ customerId }: Token, given: string): string {
+  openCursor(token: Token, given: string): string {
     try {
-      return customerId === null ? given : this.#context.vault.open(`cursor ${customerId}`, given).trimEnd();
+      return token.customerId === null ? given : this.#context.vault.open(`cursor ${readerOf(token)}`, given).trimEnd();
     } catch {
       return fail("cursor_invalid");
     }

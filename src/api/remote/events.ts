@@ -7,7 +7,8 @@ import { SECOND_MS } from "../../base/time.js";
 import { customersNumbering, type Numbering, ownersNumbering } from "../../feed/numbering.js";
 import { lastEventSeq, readEvents } from "../../feed/queries.js";
 import type { Context } from "../../runtime/context.js";
-import { findToken } from "../../settings/tokens.js";
+import { findToken, readerOf } from "../../settings/tokens.js";
+import { readingAs } from "../../store/connection.js";
 import type { Db } from "../../store/schema.js";
 import { viewEvent } from "../../view/event.js";
 import type { EventView } from "../../view/shapes/index.js";
@@ -45,7 +46,7 @@ export async function watchFeed(
       numbering = await (customerId === undefined ? ownersNumbering : customersNumbering)(db, after, world.nowMs());
       seq = numbering.start;
     }
-    const read = await readEvents(db, { after: seq, customerId, limit: PAGE });
+    const read = await readingAs(db, readerOf(token), () => readEvents(db, { after: seq, customerId, limit: PAGE }));
     [seq, isBehind] = [read[PAGE - 1]?.seq ?? latest, read.length === PAGE];
     auditSeq = (await listAudit(db, { customerId }, 1))[0]?.seq ?? 0;
     const events: EventView[] = [];

@@ -3,7 +3,7 @@
 import { NodeError } from "../../base/error.js";
 import { withSavepoint } from "../../store/connection.js";
 import type { Db } from "../../store/schema.js";
-import type { Store } from "../../store/store.js";
+import { type Store, storeWith } from "../../store/store.js";
 
 interface Held {
   tx: Db;
@@ -63,12 +63,7 @@ export async function inOneCommit<T>(
         return value;
       }),
   };
-  const joined = new Proxy(store, {
-    get(_store, name) {
-      const member: unknown = Reflect.get(parts, name) ?? Reflect.get(store, name);
-      return typeof member === "function" ? member.bind(store) : member;
-    },
-  });
+  const joined = storeWith(store, parts);
   /** Whatever is asked of the store after this stands alone. */
   const release = (): Held | undefined => {
     const last = held;

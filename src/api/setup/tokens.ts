@@ -6,10 +6,11 @@ import { fail } from "../../base/error.js";
 import { checkId, readName } from "../../base/names.js";
 import { HOUR_MS, iso, isoOrNull } from "../../base/time.js";
 import { checkCustomer } from "../../customer/queries.js";
-import type { UnitOfWork } from "../../engine/unit.js";
+import type { AuditFields, UnitOfWork } from "../../engine/unit.js";
+import { resolveVendor } from "../../peer/queries.js";
 import { isServed } from "../../runtime/jobs/handlers.js";
 import { servedAt } from "../../settings/queries.js";
-import { addToken, deleteToken, listTokens, type Token } from "../../settings/tokens.js";
+import { addToken, deleteToken, listTokens, NO_CUSTOMER, type Token } from "../../settings/tokens.js";
 import type { TokenView } from "../../view/shapes/index.js";
 import { flag, limit, optionalText, text, yesOrNo } from "../fields.js";
 import { operation } from "../operation.js";
@@ -19,8 +20,18 @@ export const SESSION_PREFIX = "ers_";
 const LINK_MS = HOUR_MS;
 
 export function viewToken({ parentId: _parent, createdAtMs, expiresAtMs, ...shown }: Token): TokenView {
-  return { ...shown, createdAt: iso(createdAtMs), expiresAt: isoOrNull(expiresAtMs) };
+  return {
+    ...shown,
+    customerId: shown.customerId || null,
+    createdAt: iso(createdAtMs),
+    expiresAt: isoOrNull(expiresAtMs),
+  };
 }
+
+const holderOf = ({ customerId, vendorId }: Token): AuditFields => ({
+  customerId: customerId || null,
+  agentId: vendorId,
+});
 
 /** @internal */
 export async function mintToken(unit: UnitOfWork, fields: Partial<Token>): Promise<{ token: Token; secret: string }> {
@@ -30,15 +41,16 @@ export async function mintToken(unit: UnitOfWork, fields: Partial<Token>): Promi
     kind: "token",
     readOnly: false,
     customerId: null,
+    vendorId: null,
     parentId: null,
     expiresAtMs: null,
   } as const;
   const token = { ...usual, ...fields, id: unit.newId(), createdAtMs: unit.nowMs };
   await addToken(unit.db, token, secret);
-  const { id, kind, readOnly, customerId } = token;
+  const { id, kind, name, readOnly, parentId } = token;
   await unit.audit(kind === "session" ? "signed_in" : "token_issued", {
-    customerId,
-    details: { id, kind, read_only: readOnly },
+    ...holderOf(token),
+    details: { id, kind, name, read_only: readOnly, ...(parentId && { opened_with: parentId }) },
   });
   return { token, secret };
 }
@@ -52,12 +64,18 @@ export const tokenOperations = {
       readOnly: flag("--read-only", "tokenReadOnly", yesOrNo),
       /** It reaches this customer's tasks, runs, records and audit entries, and no more. */
       customer: flag("--customer <customer>", "tokenCustomer"),
+      /** For a vendor that has lost the token that it got when it signed up. */
+      vendor: flag("--vendor <vendor>", "tokenVendor"),
     },
     passphrase: "token issue",
-    run: ({ engine }, { name = "", readOnly = false, customer }) =>
+    run: ({ engine }, { name = "", readOnly = false, customer, vendor }) =>
       engine.run(async (unit) => {
-        const customerId = customer === undefined ? null : await checkCustomer(unit.db, customer);
-        const { token, secret } = await mintToken(unit, { name: readName(name) ?? "", readOnly, customerId });
+        if (customer !== undefined && vendor !== undefined) fail("token_holder_unclear");
+        const holder =
+          vendor === undefined
+            ? { customerId: customer === undefined ? null : await checkCustomer(unit.db, customer) }
+            : { customerId: NO_CUSTOMER, vendorId: (await resolveVendor(unit.db, vendor)).id };
+        const { token, secret } = await mintToken(unit, { name: readName(name) ?? "", readOnly, ...holder });
         return { ...viewToken(token), token: secret };
       }),
     output: ({ issuedToken }) => issuedToken,
@@ -72,14 +90,18 @@ export const tokenOperations = {
   /** A link that signs one browser in to the console, within the hour. `url` is where the node is served. */
   "tokens.link": operation({
     help: "console",
-    input: { url: optionalText },
+    input: {
+      url: optionalText,
+      /** Whom the audit log names for what that browser does. The default is this machine's user. */
+      name: flag("--name <name>", "linkName"),
+    },
     args: ["url"],
-    run: ({ engine }, { url }) =>
+    run: ({ engine }, { url, name = process.env.USER ?? process.env.USERNAME ?? "" }) =>
       engine.run(async (unit) => {
         const base = url ?? ((await isServed(unit.db, unit.nowMs)) && (await servedAt.read(unit.db)));
         if (!base) fail("not_served");
         const expiresAtMs = unit.nowMs + LINK_MS;
-        const { secret } = await mintToken(unit, { kind: "link", expiresAtMs });
+        const { secret } = await mintToken(unit, { kind: "link", name: readName(name) ?? "", expiresAtMs });
         return { link: `${base}/?token=${secret}`, expiresAt: iso(expiresAtMs) };
       }),
     cli: { usage: "console", show: (link, _screens, wording) => wording.say("consoleLink", link) },
@@ -107,7 +129,7 @@ export const tokenOperations = {
         const unknown = (): never => fail("token_unknown", { id: prefix ? `${prefix}…` : id });
         const token = only(await listTokens(unit.db, checkId(id), 2, unit.nowMs), id, unknown);
         await deleteToken(unit.db, token.id);
-        await unit.audit("token_revoked", { customerId: token.customerId, details: { id: token.id } });
+        await unit.audit("token_revoked", { ...holderOf(token), details: { id: token.id } });
         return viewToken(token);
       }),
     output: ({ token }) => token,

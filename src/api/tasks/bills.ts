@@ -2,7 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import { parseAmount } from "../../billing/amount.js";
-import { disputeByHand, reviseByHand, settleByHand, withdrawByHand } from "../../engine/money/bills.js";
+import { disputeByHand, refundByHand, reviseByHand, settleByHand, withdrawByHand } from "../../engine/money/bills.js";
 import type { UnitOfWork } from "../../engine/unit.js";
 import { checkBillStands } from "../../runtime/collect/bill-news.js";
 import type { Context } from "../../runtime/context.js";
@@ -118,5 +118,22 @@ export const billOperations = {
     output: ({ task }) => task,
     http: { route: "POST /bills/{id}/settle", id: "settleBill", query: ["peer", "role", "customer"] },
     cli: { usage: "bill settle <task>", examples: ["3f2a --amount 0.05"], ...SENT_AND_SHOWN },
+  }),
+
+  /**
+   * Gives back a part or all of a paid bill, once. The provider does that, and the requester's node books it too. For
+   * an agent that sends no bills, the requester does it. A customer gets the markup on it back as well.
+   */
+  "bills.refund": operation({
+    help: "billRefund",
+    input: { id, amount: amount.optional(), ...SCOPE },
+    args: ["id", "amount"],
+    run: (context, { amount, ...which }) =>
+      changeBill(context, which, "bill refund", (unit, key) =>
+        refundByHand(unit, key, amount === undefined ? null : parseAmount(amount)),
+      ),
+    output: ({ task }) => task,
+    http: { route: "POST /bills/{id}/refund", id: "refundBill", query: ["peer", "role", "customer"] },
+    cli: { usage: "bill refund <task> [amount]", examples: ["3f2a", "3f2a 0.05"], ...SENT_AND_SHOWN },
   }),
 };

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { only } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import { checkId } from "../../base/names.js";
-import { checkCustomer } from "../../customer/queries.js";
+import { checkAccount } from "../../customer/queries.js";
 import { boundTo } from "../../engine/customer/customers.js";
 import { peerIdOf } from "../../peer/queries.js";
 import { type Context, confined } from "../../runtime/context.js";
@@ -52,7 +52,7 @@ export async function filterOf(
   const among =
     context.customerId === null || scope.peer === undefined ? undefined : await boundTo(db, context.customerId);
   return {
-    customerId: customer === undefined ? undefined : await checkCustomer(db, customer),
+    customerId: customer === undefined ? undefined : await checkAccount(db, customer),
     peerId: await peerIdOf(db, scope.peer, among),
     role: scope.role,
   };

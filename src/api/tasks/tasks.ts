@@ -46,13 +46,12 @@ const FINDING = {
     schema: upTo(MAX_SEARCH_LENGTH).meta({ maxLength: MAX_SEARCH_LENGTH }).optional(),
     http: text.max(MAX_SEARCH_LENGTH).optional(),
   }),
-  since: flag("--since <time>", "taskSince", DATES.since),
-  until: flag("--until <time>", "taskUntil", DATES.until),
+  ...DATES,
 };
 
 /** A search first brings the index up to date, so that it misses no task, whether or not the node is serving. */
 async function findingOf(
-  { store, lifetime }: Context,
+  { root: { store, lifetime } }: Context,
   { search, ...dates }: Checked<typeof FINDING>,
 ): Promise<Browsing> {
   const span = spanOf(dates);

@@ -143,7 +143,9 @@ export const webhookOperations = {
       const webhook = await context.store.read((db) => resolveWebhook(context, db, id));
       const { postTest } = await import("../../runtime/jobs/webhook.js");
       const payload = await testPayload(context, webhook);
-      const tried = await context.lifetime.run((stop) => postTest(context, webhook, payload, stop));
+      const tried = await context.lifetime.run((stop) =>
+        postTest({ ...context, store: context.root.store }, webhook, payload, stop),
+      );
       return { ok: tried.status === "delivered", ...viewDelivery(tried, webhook, context) };
     },
     output: ({ webhookTest }) => webhookTest,

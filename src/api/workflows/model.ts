@@ -113,7 +113,7 @@ export async function planByModel(
   signal: AbortSignal,
   isLast: boolean,
 ): Promise<Draft> {
-  const { agents, apiKey, limits } = await context.store.read(async (db) => ({
+  const { agents, apiKey, limits } = await context.root.store.read(async (db) => ({
     agents: await agentsFor(db, options.customer?.normalize()),
     apiKey: await context.vault.read(db, `plannerKey:${id}`),
     limits: await readSettings(db),

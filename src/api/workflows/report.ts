@@ -2,10 +2,10 @@
 
 import { z } from "zod";
 import { fail } from "../../base/error.js";
+import { printable } from "../../base/escape.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import type { GivenFile } from "../../file/types.js";
 import type { Context } from "../../runtime/context.js";
-import { printable } from "../../screen/escape.js";
 import type { StoredFile } from "../../view/report/files.js";
 import type { ReportOptions } from "../../view/report/report.js";
 import type { Outline, Report } from "../../view/shapes/index.js";

@@ -1,9 +1,10 @@
 // Planning a run, starting it and following it.
 
 import { z } from "zod";
+import { spanOf } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
 import type { JsonObject } from "../../base/json/json.js";
-import { checkCustomer } from "../../customer/queries.js";
+import { checkAccount } from "../../customer/queries.js";
 import { readEvents } from "../../feed/queries.js";
 import { runUntil } from "../../runtime/background.js";
 import { type Context, confined, confinedOrder } from "../../runtime/context.js";
@@ -13,7 +14,7 @@ import { viewEvent } from "../../view/event.js";
 import { awaitsPayment, viewPlan, viewRunLine, withWaitingItems } from "../../view/run.js";
 import type { PlanView, RunView } from "../../view/shapes/index.js";
 import { findStep, getRun, hasTaskUnderWay, listRuns } from "../../workflow/queries.js";
-import { document, flag, ofCustomer, PAGING, signal, text, timeoutMsOf, WAITING, yesOrNo } from "../fields.js";
+import { DATES, document, flag, ofCustomer, PAGING, signal, text, timeoutMsOf, WAITING, yesOrNo } from "../fields.js";
 import type { Checked } from "../input.js";
 import { operation } from "../operation.js";
 import { pageOf } from "../paging.js";
@@ -118,6 +119,7 @@ export const workflowOperations = {
     input: {
       status: flag("--status <status>", "runStatus", z.enum(STATUSES).optional()),
       customer: ofCustomer,
+      ...DATES,
       halted: yesOrNo.describe("A step waits to be started."),
       asking: yesOrNo.describe("A question waits for its answer."),
       ...PAGING,
@@ -126,10 +128,10 @@ export const workflowOperations = {
     run: (context, { status, halted, asking, ...options }) =>
       context.store.read(async (db) => {
         const customer = confined(context, options.customer);
-        const customerId = customer === undefined ? undefined : await checkCustomer(db, customer);
+        const customerId = customer === undefined ? undefined : await checkAccount(db, customer);
         return pageOf(
           options,
-          (limit, before) => listRuns(db, { status, customerId, before, halted, asking }, limit),
+          (limit, before) => listRuns(db, { ...spanOf(options), status, customerId, before, halted, asking }, limit),
           ({ id }) => seqOf(db, "runs", id),
           (run) => viewRunLine(db, run, context).then(withWaitingItems),
         );

@@ -3,6 +3,7 @@
 import type { JsonObject } from "../../base/json/json.js";
 import type { Transfer } from "../../billing/accounts.js";
 import { CURRENCY, fromMicros } from "../../billing/amount.js";
+import { signOf } from "../../billing/kinds.js";
 import { listTransactions } from "../../billing/ledger.js";
 import type { Lang } from "../../catalogue/phrase.js";
 import { ownCard } from "../../engine/peer/card.js";
@@ -61,7 +62,8 @@ function transactionRecord(transfer: Transfer, lang: Lang): JsonObject {
   const { record, isOpening } = transfer.memo;
   const filled = {
     ...view,
-
+    // The scripts know no refunds.
+    ...(view.type.startsWith("refund_") && { type: signOf(view.type) > 0 ? "earn" : "spend" }),
     taskId: view.taskId ?? "",
     counterpartyId: view.counterpartyId ?? "",
     counterpartyName: view.counterpartyName ?? "",
@@ -93,7 +95,7 @@ export async function ledgerTotals(db: Db): Promise<JsonObject> {
   for await (const page of pagesOfTransactions(db)) {
     for (const { type, memo, amountMicros } of page) {
       if (memo.isOpening) continue;
-      if (type === "earn" || type === "topup") earnedMicros += amountMicros;
+      if (signOf(type) > 0) earnedMicros += amountMicros;
       else spentMicros += amountMicros;
     }
   }

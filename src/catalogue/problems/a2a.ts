@@ -127,7 +127,10 @@ export const a2aProblems = {
     remedy: ["Give --client-id and --credential-stdin.", "请同时给出 --client-id 和 --credential-stdin。"],
   },
   oauth_not_possible: {
-    message: ["OAuth is for A2A agents, and {peer} is not one.", "OAuth 仅用于 A2A 智能体，{peer} 不是。"],
+    message: [
+      "OAuth is for guests and A2A agents, and {peer} is neither.",
+      "OAuth 仅用于外部智能体和 A2A 智能体，{peer} 都不是。",
+    ],
     remedy: ["Leave out --client-id.", "请去掉 --client-id。"],
   },
   oauth_url_missing: {

@@ -1,5 +1,7 @@
 // Sends to a peer's URL: by a plain POST, or through its protocol's client.
 
+import { lazy } from "../../base/async.js";
+import type { Handoff } from "../../message/transport.js";
 import { resolveCredential } from "../../peer/credential.js";
 import type { Channel } from "../../runtime/channel.js";
 import type { Context } from "../../runtime/context.js";
@@ -12,7 +14,11 @@ export async function credentialFor({ store, vault }: Context, peerId: string): 
 }
 
 export function httpChannel(context: Context): Channel {
-  const { store, protocols } = context;
+  const { store, protocols, world } = context;
+  const oauth = lazy(async () => {
+    const { accessTo, askWithAccess, Tokens } = await import("./oauth.js");
+    return { accessTo, askWithAccess, tokens: new Tokens(() => world.nowMs()) };
+  });
   return {
     name: "http",
     async destination({ id, url }) {
@@ -20,15 +26,22 @@ export function httpChannel(context: Context): Channel {
       return url;
     },
     async send(url, { text, secret, headers: asked, contentType }, peer, signal, keepWaiting) {
-      const { id, keyHeader, binding, dialect } = peer;
-      if (binding) return (await protocols.client(dialect)).send(peer, text, signal, keepWaiting);
-      const { post } = await import("./post.js");
-      const key = asked ? null : await credentialFor(context, id);
-      const headers =
-        asked ?? (key === null ? {} : keyHeader ? { [keyHeader]: key } : { authorization: `Bearer ${key}` });
-      const secrets = [key ?? Object.values(headers), secret ?? []].flat();
-      const maxReplyBytes = (await store.read(readSettings)).maxMessageBytes;
-      return post({ url, callee: peer, text, headers, contentType, secrets, signal, keepWaiting, maxReplyBytes });
+      if (peer.binding) return (await protocols.client(peer.dialect)).send(peer, text, signal, keepWaiting);
+      const [{ post }, { maxMessageBytes: maxReplyBytes }] = [
+        await import("./post.js"),
+        await store.read(readSettings),
+      ];
+      const ask = (headers: Record<string, string>, keys: string[]): Promise<Handoff> => {
+        const secrets = [keys, secret ?? []].flat();
+        return post({ url, callee: peer, text, headers, contentType, secrets, signal, keepWaiting, maxReplyBytes });
+      };
+      if (asked) return ask(asked, Object.values(asked));
+      const { accessTo, askWithAccess, tokens } = await oauth();
+      // An access token is a bearer token, whatever header the card names.
+      const header = peer.oauthClient ? null : peer.keyHeader;
+      return askWithAccess(peer, await accessTo(context, tokens, peer), signal, (key) =>
+        key === null ? ask({}, []) : ask(header ? { [header]: key } : { authorization: `Bearer ${key}` }, [key]),
+      );
     },
     close() {},
   };

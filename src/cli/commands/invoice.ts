@@ -2,7 +2,7 @@
 
 import { flag } from "../../api/fields.js";
 import { oneOf } from "../../base/arguments.js";
-import { jsonText } from "../../screen/escape.js";
+import { jsonText } from "../../base/escape.js";
 import { command, type Declared } from "../command.js";
 import { writeOut } from "../files.js";
 

@@ -6,7 +6,7 @@ import type { TypesOf } from "../../api/operations.js";
 import { OPERATIONS } from "../../api/operations.js";
 import { notBlank } from "../../base/arguments.js";
 import { fail } from "../../base/error.js";
-import { jsonText } from "../../screen/escape.js";
+import { jsonText } from "../../base/escape.js";
 import type { AddedPeer } from "../../view/shapes/index.js";
 import { command, type Declared, withSecrets } from "../command.js";
 import { readPeerSource } from "../files.js";

@@ -1,9 +1,15 @@
 import { flag, yesOrNo } from "../../api/fields.js";
 import { OPERATIONS } from "../../api/operations.js";
+import { verifyAuditExport } from "../../api/records/audit.js";
 import { notBlank } from "../../base/arguments.js";
-import { writeJson } from "../../base/json/json.js";
+import { fail } from "../../base/error.js";
+import { DEFAULT_JSON_LIMITS, writeJson } from "../../base/json/json.js";
 import { command, type Declared } from "../command.js";
-import { writeExport, writeOut } from "../files.js";
+import { readText, writeExport, writeOut } from "../files.js";
+import { EXIT } from "../shell.js";
+
+/** It is read whole, and a string holds little more. */
+const EXPORT_LIMITS = { ...DEFAULT_JSON_LIMITS, maxMessageBytes: 500_000_000 };
 
 export const recordsCommands: Declared[] = [
   command(
@@ -33,6 +39,37 @@ export const recordsCommands: Declared[] = [
     },
     async (shell, { out, format = /\.csv$/i.test(out ?? "") ? "csv" : "jsonl", ...scope }) =>
       writeExport(shell, await (await shell.node()).call("audit.pieces", { ...scope, format }), out),
+  ),
+  command(
+    {
+      usage: "audit verify [file]",
+      help: "auditVerify",
+      fields: {
+        ...OPERATIONS["audit.verify"].input,
+        fingerprint: flag("--fingerprint <fingerprint>", "auditFingerprint"),
+      },
+      examples: ["", "audit.jsonl --fingerprint 1a2b-3c4d-…"],
+    },
+    async (shell, { file, head, fingerprint }) => {
+      if ((file === undefined ? fingerprint : head) !== undefined)
+        fail("usage", { detail: shell.say("verifyWhich"), command: "errandry audit verify" });
+      const report =
+        file === undefined
+          ? await (await shell.node()).audit.verify({ head })
+          : await verifyAuditExport(await readText(file, EXPORT_LIMITS), { fingerprint, lang: shell.lang });
+      if (!report.ok) shell.exitCode = EXIT.failed;
+      await shell.print(report, (screens) => screens.auditReport(shell, report));
+      if ("warning" in report && report.warning) shell.warn(report.warning);
+    },
+  ),
+  command(
+    {
+      usage: "customer export <customer>",
+      help: "customerExport",
+      fields: { out: flag("--out <file>", "auditOut") },
+      examples: ["acme --out acme.jsonl"],
+    },
+    async (shell, { customer, out }) => writeExport(shell, await (await shell.node()).customers.export(customer), out),
   ),
   command(
     {

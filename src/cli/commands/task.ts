@@ -7,7 +7,7 @@ import { RECEIPT_LIMITS, verifyReceipt } from "../../api/tasks/receipt.js";
 import { SCOPE, SENT_AND_SHOWN, type TaskScope } from "../../api/tasks/resolve.js";
 import { notBlank } from "../../base/arguments.js";
 import { codeOf, explain, fail, problem } from "../../base/error.js";
-import { jsonText } from "../../screen/escape.js";
+import { jsonText } from "../../base/escape.js";
 import { hasEnded } from "../../task/task.js";
 import type { TaskView } from "../../view/shapes/index.js";
 import { command, type Declared } from "../command.js";

@@ -21,6 +21,8 @@ import type { UnitOfWork } from "../unit.js";
 
 export async function enrolCustomer(unit: UnitOfWork, customerId: string): Promise<void> {
   if (await addCustomer(unit.db, customerId, unit.nowMs)) await unit.audit("customer_added", { customerId });
+  // A newcomer under an old id would be shown the old one's invoices.
+  else await checkCustomer(unit.db, customerId);
 }
 
 export async function setCustomerTerms(unit: UnitOfWork, customerId: string, terms: CustomerTerms): Promise<void> {

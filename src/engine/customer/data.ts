@@ -6,9 +6,9 @@ import type { JsonObject } from "../../base/json/json.js";
 import { sha256 } from "../../base/text.js";
 import { HOUR_MS } from "../../base/time.js";
 import { type Collection, Partition, type StagedLoad } from "../../customer/data.js";
-import { listCustomers } from "../../customer/queries.js";
+import { checkCustomer, listCustomers } from "../../customer/queries.js";
 import { getTask } from "../../task/queries.js";
-import { awaitsOutcome, customerOf } from "../../task/task.js";
+import { atWorkOn, awaitsOutcome, customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import { applyDueAlarms } from "../task/advance.js";
 import { about } from "../task/record.js";
@@ -18,6 +18,8 @@ import type { UnitOfWork } from "../unit.js";
 const IDLE_MS = HOUR_MS;
 /** The subject of the job that clears an owner's staged and replaced records is this, and then the customer's id, if there is one. */
 export const STAGED = "shelves ";
+/** That of the job that erases a removed customer's texts is this, and then its id. */
+export const LEAVING = "customer ";
 
 /** A collection's place. A null customer is the public partition. */
 export interface CollectionRef {
@@ -28,11 +30,12 @@ export interface CollectionRef {
 export type Load = CollectionRef & StagedLoad;
 
 /** The usual delay is for a process that dies before it has cleared up after itself. */
-function bookClearing(unit: UnitOfWork, customerId: string | null, delayMs: number = IDLE_MS): Promise<void> {
+export function bookClearing(unit: UnitOfWork, customerId: string | null, delayMs: number = IDLE_MS): Promise<void> {
   return unit.putJob("prune", STAGED + (customerId ?? ""), unit.nowMs + delayMs);
 }
 
 export async function beginLoad(unit: UnitOfWork, place: CollectionRef): Promise<Load> {
+  if (place.customerId !== null) await checkCustomer(unit.db, place.customerId);
   const load = { ...place, revision: sha256(unit.newId()).slice(0, 10) };
   const partition = await Partition.forOwner(unit.db, place.customerId);
   await partition.stage(load, unit.nowMs);
@@ -113,7 +116,7 @@ export async function readData(unit: UnitOfWork, request: DataRequest): Promise<
     await unit.audit("auth_failure", { ...about(task), details: { reason: "task_ended" } });
     return { refused: problem("key_refused") };
   }
-  const partition = await Partition.forPeer(unit.db, { peerId: task.peerId, customerId: customerOf(task) }, customerId);
+  const partition = await Partition.forPeer(unit.db, atWorkOn(task), customerId);
   if (!partition) {
     await auditDenial(unit, task, request);
     return { refused: problem("data_access_denied") };

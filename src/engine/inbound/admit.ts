@@ -4,9 +4,10 @@ import { type Problem, problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { type BillDecision, receiveBill, receiveWithdrawal } from "../../billing/bill.js";
 import { receiveApproval, receiveDispute, receiveVoid } from "../../billing/earning.js";
+import { confirmRefund, receiveRefund } from "../../billing/refund.js";
 import { excessOf } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
-import { answersRepeat, asks, pauseBeforeNextMs } from "../../message/delivery.js";
+import { answersRepeat, asks, outlastsTask, pauseBeforeNextMs } from "../../message/delivery.js";
 import type { TaskInbound } from "../../message/envelope.js";
 import { addMessage, deleteMessage, findMessage, latestOutgoing, updateMessage } from "../../message/queries.js";
 import type { IntakeResult } from "../../message/transport.js";
@@ -157,7 +158,7 @@ async function apply(unit: UnitOfWork, admission: Admission, taskKey: string): P
   if (message.type === "request") return takeRequest(unit, admission, message, taskKey);
   if (!stored && message.type === "cancel") return takeEarlyCancel(unit, admission, message, taskKey);
   if (!stored) return { refused: "task_not_ready" };
-  if (rawMessage.atMs >= closesAtMs(stored)) return { refused: "task_closed" };
+  if (rawMessage.atMs >= closesAtMs(stored) && !outlastsTask(message.type)) return { refused: "task_closed" };
   const round = message.round ?? 1;
   const spansRounds = message.type === "cancel" || message.type === "redo";
   if (!spansRounds && round !== stored.round)
@@ -260,5 +261,9 @@ async function decide(
       return ofBill(receiveDispute(task.bill, message));
     case "void":
       return ofBill(receiveVoid(task.bill, message.reason));
+    case "refund":
+      return ofBill(receiveRefund(task.bill, message.amountMicros));
+    case "refunded":
+      return ofBill(confirmRefund(task.bill));
   }
 }

@@ -3,7 +3,7 @@
 import { type Problem, problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { recipientRole } from "../../message/delivery.js";
-import type { TaskInbound } from "../../message/envelope.js";
+import { isCard, type TaskInbound } from "../../message/envelope.js";
 import { findMessage, listMessages } from "../../message/queries.js";
 import type { MessageRecord, Proof } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
@@ -16,6 +16,7 @@ import type { UnitOfWork } from "../unit.js";
 import { type Arrival, type Finding, hasExpired, peersAt, proofOf } from "./arrival.js";
 import { authenticateCard } from "./befriend.js";
 import { whyUnfit } from "./request.js";
+import { authenticateStatement } from "./statement.js";
 
 /** Who sent a request that does not say. A stranger is given an id that the same address will give again. */
 async function callerOf(unit: UnitOfWork, { rawMessage, inbound }: Arrival): Promise<string | null> {
@@ -29,9 +30,10 @@ async function callerOf(unit: UnitOfWork, { rawMessage, inbound }: Arrival): Pro
 /** Changes nothing. With `vouched`, the owner has said to believe a message that would go into quarantine. */
 export function authenticate(unit: UnitOfWork, arrival: Arrival, vouched: boolean = false): Promise<Finding> {
   const { rawMessage, inbound } = arrival;
-  return inbound.taskId === null
+  if (inbound.taskId !== null) return authenticateTaskMessage(unit, { rawMessage, inbound }, vouched);
+  return isCard(inbound)
     ? authenticateCard(unit, { rawMessage, inbound }, vouched)
-    : authenticateTaskMessage(unit, { rawMessage, inbound }, vouched);
+    : authenticateStatement(unit, { rawMessage, inbound });
 }
 
 /** A reply that only its From line proves must also name the task by the secret id under which we mailed it. */

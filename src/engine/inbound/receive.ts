@@ -2,7 +2,7 @@
 
 import { listApprovals } from "../../approval/queries.js";
 import { problem } from "../../base/error.js";
-import type { Wire } from "../../message/envelope.js";
+import { isCard, type Wire } from "../../message/envelope.js";
 import { deleteMessage, listMessages, readBody } from "../../message/queries.js";
 import type { IntakeResult, RawMessage } from "../../message/transport.js";
 import type { MessageRecord } from "../../message/types.js";
@@ -20,6 +20,7 @@ import { authenticate } from "./authenticate.js";
 import { admitCard } from "./befriend.js";
 import { cancelWaiting, keepEarlyCancel, meetEarlyCancel, quarantine, withdrawApproval } from "./quarantine.js";
 import { auditRateLimited } from "./rate-limit.js";
+import { admitStatement } from "./statement.js";
 
 /** Learns who the sender has proved to be, before anything is written. It stops the message by throwing. */
 export type Gate = (provenId: string | null) => Promise<void>;
@@ -28,12 +29,12 @@ export async function receive(unit: UnitOfWork, arrival: Arrival, gate?: Gate): 
   const { inbound } = arrival;
   const finding = await authenticate(unit, arrival);
   await gate?.("admit" in finding ? finding.admit.id : "refuse" in finding ? (finding.provenId ?? null) : null);
-  // No lock covers a card, or a message in quarantine, as a stranger's cancel may be.
+  // No lock covers a card, a statement, or a message in quarantine, as a stranger's cancel may be.
   const isKept = "quarantine" in finding || ("refuse" in finding && inbound.message.type === "cancel");
   if (inbound.taskId === null || isKept) requireExclusive(unit.db);
   const intake = await actOnFinding(unit, arrival, finding);
   // A new friend's first task may have overtaken its request.
-  if (inbound.taskId === null && "admit" in finding) await reconsiderPeer(unit, finding.admit);
+  if (isCard(inbound) && "admit" in finding) await reconsiderPeer(unit, finding.admit);
   return intake;
 }
 
@@ -111,8 +112,9 @@ export async function actOnFinding(
       inbound.taskId !== null && inbound.message.type === "request" && (await meetEarlyCancel(unit, inbound));
     return isCancelled ? { ...intake, outcome: "ignored", problem: problem("cancelled_while_waiting") } : intake;
   }
-  if (inbound.taskId === null) return admitCard(unit, { rawMessage, inbound }, finding, vouched);
+  if (isCard(inbound)) return admitCard(unit, { rawMessage, inbound }, finding, vouched);
   const peer = await learnFrom(unit, finding);
+  if (inbound.taskId === null) return admitStatement(unit, { rawMessage, inbound }, { ...finding, admit: peer });
   const taskId = finding.task?.taskId ?? inbound.taskId;
   return admit(unit, { ...finding, rawMessage, inbound: { ...inbound, taskId }, peer, vouched });
 }

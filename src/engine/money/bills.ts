@@ -5,7 +5,9 @@ import { formatMicros } from "../../billing/amount.js";
 import { type BillDecision, disputeBill, isOpen, payByHand, totalMicros } from "../../billing/bill.js";
 import { checkBill, NO_TERMS } from "../../billing/check.js";
 import { earn, type Revision, reviseBill, reworked, withdrawBill } from "../../billing/earning.js";
+import { giveRefund, refund } from "../../billing/refund.js";
 import type { Bill, Dispute, Micros } from "../../billing/types.js";
+import { findPeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
 import { getTask } from "../../task/queries.js";
 import { closesAtMs, hasEnded } from "../../task/task.js";
@@ -59,4 +61,19 @@ export function settleByHand(unit: UnitOfWork, key: string, givenMicros: Micros 
       fail("payment_will_come");
     return earn(bill, givenMicros ?? bill.offeredMicros ?? mostMicros, unit.nowMs);
   });
+}
+
+/** A provider tells its requester. An agent that sends no bills keeps no book with us, so there the requester books it. */
+export async function refundByHand(unit: UnitOfWork, key: string, givenMicros: Micros | null): Promise<void> {
+  const task = await getTask(unit.db, key);
+  const { role, bill, tariff, peerName: peer } = task;
+  const decision = (tariff ? refund : giveRefund)(bill, givenMicros);
+  if ("refused" in decision) fail(decision.refused);
+  if (!tariff) {
+    if (role === "requester") fail("refund_is_providers", { peer });
+    const known = await findPeer(unit.db, "id", task.peerId);
+    if (known?.trustLevel === "blocked") fail("peer_blocked", { peer, id: known.id });
+    if (!known || !supports(known.traits, "refunds")) fail("peer_takes_no_refunds", { peer });
+  }
+  await advance(unit, task, withBill(unchanged(task), decision));
 }

@@ -3,6 +3,7 @@
 import { type Problem, problem } from "../../base/error.js";
 import { fromMicros } from "../../billing/amount.js";
 import { book } from "../../billing/ledger.js";
+import { keptMicros } from "../../billing/refund.js";
 import type { Micros } from "../../billing/types.js";
 import { replayJournal } from "../../billing/verify.js";
 import type { Db } from "../../store/schema.js";
@@ -31,7 +32,7 @@ export async function verifyFunds(db: Db): Promise<{ transfers: number; faults: 
       task.budgetMicros !== null && needsHold(task, task.createdAtMs) ? costTo(task, holdOf(task)) : null;
     // An accepted result that nobody billed keeps its hold until the task closes, and loses it then.
     const holdRight = heldMicros === dueMicros || (heldMicros === null && hasEnded(task) && !task.bill);
-    const paidMicros = task.bill?.paidMicros ?? undefined;
+    const paidMicros = keptMicros(task.bill) ?? undefined;
     const charge =
       paidMicros === undefined || payerOf(task) === null ? undefined : [payerOf(task), costTo(task, paidMicros)];
     if (!holdRight || payments.get(task.key) !== paidMicros || charges.get(task.key)?.join() !== charge?.join())

@@ -91,8 +91,8 @@ export async function creditInvoice(
   if (kind !== "invoice" || number === null) fail("invoice_not_creditable");
   const leftMicros = invoice.amountMicros - (await creditedMicros(db, invoice));
   const amountMicros = givenMicros ?? leftMicros;
-  if (amountMicros > leftMicros || leftMicros === 0)
-    fail("credit_too_large", { number, left: formatMicros(leftMicros) });
+  if (amountMicros > leftMicros || leftMicros <= 0)
+    fail("credit_too_large", { number, left: formatMicros(Math.max(leftMicros, 0)) });
   const note: Invoice = {
     ...invoice,
     id: unit.newId(),

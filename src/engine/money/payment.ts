@@ -2,10 +2,11 @@
 
 import { asText } from "../../base/json/json.js";
 import { localMonth } from "../../base/time.js";
-import type { Memo, TransferType } from "../../billing/accounts.js";
+import type { Memo } from "../../billing/accounts.js";
 import { parseFigure } from "../../billing/amount.js";
 import { newBill } from "../../billing/bill.js";
-import { book, openHold } from "../../billing/ledger.js";
+import type { TransferType } from "../../billing/kinds.js";
+import { book, monthOfCharge, openHold } from "../../billing/ledger.js";
 import { tokensFor } from "../../billing/price.js";
 import { billUnder } from "../../billing/tariff.js";
 import type { Micros, Usage } from "../../billing/types.js";
@@ -48,19 +49,25 @@ export async function fundsFor({ db, nowMs }: UnitOfWork, task: Task): Promise<M
 export async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Promise<void> {
   const [{ db, nowMs }, { taskId, peerId, peerName, bill, step }, customerId] = [unit, task, payerOf(task)];
   const move = async (type: TransferType, amountMicros: Micros, isLimited = false): Promise<void> => {
+    const month = type === "rebate" ? await monthOfCharge(db, task.key) : localMonth(nowMs);
     const limits = customerId !== null && isLimited ? await limitsOf(db, customerId) : undefined;
-    const whose = customerId !== null && { customerId, runId: step?.runId, month: localMonth(nowMs), limits };
+    const whose = customerId !== null && { customerId, runId: step?.runId, month, limits };
     const memo: Memo = {
       taskId,
       peerId,
       peerName,
       description: task.brief.title,
       capability: task.brief.capability ?? undefined,
-      lines: bill?.lines,
+      lines: bill?.refund ? undefined : bill?.lines,
       ...whose,
     };
     return book(db, { id: unit.newId(), atMs: nowMs, type, amountMicros, taskKey: task.key, memo });
   };
+  if (bill?.refund && !before?.bill?.refund) {
+    const [{ amountMicros }, wholeMicros] = [bill.refund, bill.paidMicros ?? 0];
+    await move(task.role === "provider" ? "refund_out" : "refund_in", amountMicros);
+    if (customerId !== null) await move("rebate", costTo(task, wholeMicros) - costTo(task, wholeMicros - amountMicros));
+  }
   // These are the provider's amounts, as a run's budget is.
   let [heldMicros, paidMicros] = [0, 0];
   if (needsHold(task, nowMs)) {

@@ -4,7 +4,7 @@ import { fail } from "../../base/error.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { asks, isWanted, MAX_COLLECTED } from "../../message/delivery.js";
 import type { Collect, CollectedMessage, Letterhead, Written } from "../../message/envelope.js";
-import { findMessage, latestOutgoing, listMessages, updateMessage } from "../../message/queries.js";
+import { findMessage, latestOutgoing, listMessages, readBody, updateMessage } from "../../message/queries.js";
 import type { MessageRecord } from "../../message/types.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
@@ -113,6 +113,8 @@ export async function copyOut(unit: UnitOfWork, id: string): Promise<string> {
   const peer = await findPeer(unit.db, "id", message?.peerId ?? null);
   const task = message?.taskKey ? await getTask(unit.db, message.taskKey) : null;
   if (!message || !peer || task?.bodiesDroppedAtMs !== undefined) fail("message_not_exportable", { id });
+  const body = await readBody(unit.db, id);
+  if ((body.text ?? body.content) === null) fail("message_not_exportable", { id });
   await unit.audit("message_exported", { agentId: peer.id, taskId: message.taskId, details: { type: message.type } });
   return (await compose(unit, { message, task, peer }, "hand")).text;
 }

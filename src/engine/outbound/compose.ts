@@ -4,7 +4,7 @@ import assert from "node:assert";
 import { fail } from "../../base/error.js";
 import { collectionsFor } from "../../customer/data.js";
 import { readFiles } from "../../file/queries.js";
-import { INTRODUCTION_MS } from "../../message/delivery.js";
+import { INTRODUCTION_MS, outlastsTask } from "../../message/delivery.js";
 import type { Letterhead, Pass, Written } from "../../message/envelope.js";
 import { listMessages, readBody, updateMessage } from "../../message/queries.js";
 import type { Message, MessageRecord } from "../../message/types.js";
@@ -12,14 +12,14 @@ import type { Peer } from "../../peer/types.js";
 import { mailAccount, readIdentity } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { mailIdOf } from "../../task/numbering.js";
-import { customerOf, expiresAtMs } from "../../task/task.js";
+import { atWorkOn, expiresAtMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { callbackOf, passKeyOf, pushOf } from "./callbacks.js";
 
 export interface Sending {
   message: MessageRecord;
-  /** Null for a message about our card. */
+  /** Null for our card, or a statement. */
   task: Task | null;
   peer: Peer;
 }
@@ -43,12 +43,12 @@ async function passFor(unit: UnitOfWork, { message, task, peer }: Sending, chann
   if ((await unit.settings()).url === null) fail("no_callback_url", { peer: peer.name });
   return {
     key: await passKeyOf(unit.db, unit.vault, task),
-    collections: await collectionsFor(unit.db, { peerId: peer.id, customerId: customerOf(task) }),
+    collections: await collectionsFor(unit.db, atWorkOn(task)),
   };
 }
 
 export function expiryOf({ message, task }: Pick<Sending, "message" | "task">): number {
-  return task ? expiresAtMs(task) : message.atMs + INTRODUCTION_MS;
+  return task && !outlastsTask(message.type) ? expiresAtMs(task) : message.atMs + INTRODUCTION_MS;
 }
 
 export async function senderOf(unit: UnitOfWork): Promise<Letterhead["sender"]> {
@@ -109,6 +109,8 @@ async function textOf(unit: UnitOfWork, sending: Sending, channel: string): Prom
     written = { subject: message.subject, text: signed, isSigned: true };
   } else if ("card" in content)
     written = await (await friendship()).introduce(await letterheadOf(unit, sending), content);
+  else if ("entries" in content)
+    written = await (await friendship()).writeStatement(await letterheadOf(unit, sending), content);
   else if (content.type === "update") written = await writeUpdate(unit, sending);
   else written = await writeAboutTask(unit, sending, content, channel);
   await updateMessage(unit.db, message.id, {

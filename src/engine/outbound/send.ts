@@ -3,6 +3,7 @@
 import assert from "node:assert";
 import { NodeError, type Problem, problem } from "../../base/error.js";
 import { SECOND_MS } from "../../base/time.js";
+import { readReckoning } from "../../billing/statement.js";
 import { asks, awaitsReply, isWanted, mayRepeat, pauseBeforeNextMs } from "../../message/delivery.js";
 import type { Written } from "../../message/envelope.js";
 import { findMessage, latestOutgoing, updateMessage } from "../../message/queries.js";
@@ -55,6 +56,10 @@ async function isCurrent(unit: UnitOfWork, { message, task, peer }: Outgoing): P
     return latest?.id === message.id && isWanted(message, task);
   }
   if (isDecline(message)) return true;
+  if (peer && message.type?.startsWith("statement")) {
+    const { ask, answer } = await readReckoning(unit.db, peer.id);
+    return answer?.messageId === message.id || (ask?.messageId === message.id && !ask.isAnswered);
+  }
   if (!peer || asks(message.type)) return peer?.introductionId === message.id;
   return (await findMessage(unit.db, { peerId: peer.id, type: "befriended", direction: "out" }))?.id === message.id;
 }

@@ -13,15 +13,18 @@ import { supports } from "../../peer/traits.js";
 import type { Card, Invite, Peer, Registration } from "../../peer/types.js";
 import type { PeerChanges } from "../../settings/loosening.js";
 import { readIdentity, readRunners } from "../../settings/queries.js";
+import { deleteTokensOf } from "../../settings/tokens.js";
 import { eachTask } from "../../task/queries.js";
 import { hasEnded, needsHold, OPEN_STATUSES } from "../../task/task.js";
 import { bindToCustomer } from "../customer/customers.js";
 import { reconsiderPeer } from "../inbound/receive.js";
+import { withdrawOffer } from "../money/statements.js";
 import { hurryOutbox, resumeAsks } from "../outbound/outbox.js";
 import { applyAsProvider, applyAsRequester, fillSlots } from "../task/advance.js";
 import type { UnitOfWork } from "../unit.js";
 import { hearsOfCards, introduce } from "./card.js";
 import { type KeySettings, keyFromCard, registerPeer, withClient, withoutClient } from "./register.js";
+import { withdrawApplication } from "./vendors.js";
 
 /** `credential` is the key that the peer issued to us for its URL. Empty removes it. */
 export async function updatePeer(unit: UnitOfWork, peer: Peer, credential: string | null): Promise<Peer> {
@@ -58,6 +61,8 @@ export interface AddOptions {
 async function findSame(unit: UnitOfWork, { card, dialect }: Registration): Promise<Peer | null> {
   if (card.id === (await readIdentity(unit.db)).agentId) fail("card_is_ours");
   const known = await findPeer(unit.db, "id", card.id);
+  // The vendor's token would be shown the tasks of whichever agent this card is.
+  if (known?.vendor) fail("peer_is_vendor", { peer: known.name, id: known.id });
   if (known && known.dialect !== dialect) fail("peer_id_taken", { id: card.id, dialect: known.dialect });
   return known;
 }
@@ -156,6 +161,9 @@ export async function removePeer(unit: UnitOfWork, name: string): Promise<Peer> 
     fail("peer_is_forwarded_to", { peer: peer.name });
   await deletePeer(unit.db, peer.id);
   await forgetCalls(unit.db, peer.id);
+  await withdrawOffer(unit, peer.id);
+  await withdrawApplication(unit, peer.id);
+  await deleteTokensOf(unit.db, { vendorId: peer.id });
   await deleteBindings(unit.db, { peerId: peer.id });
   for (const secret of ["credential", "clientSecret", "cardKey", "invite"] as const)
     await unit.vault.write(unit.db, `${secret}:${peer.id}`, null);

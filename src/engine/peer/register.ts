@@ -2,7 +2,7 @@
 
 import { fail } from "../../base/error.js";
 import { isConfidential, isHttpUrl, originOf } from "../../base/names.js";
-import { fingerprint } from "../../peer/peer.js";
+import { fingerprint, oauthOf } from "../../peer/peer.js";
 import { savePeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { UnitOfWork } from "../unit.js";
@@ -55,7 +55,7 @@ const CLIENT_ID = /^[\x20-\x7e]{1,1000}$/;
 export interface KeySettings {
   /** The key that this peer issued to us, or `env:NAME`. For an OAuth client, its secret. */
   credential?: string;
-  /** Makes this node an OAuth 2 client of an A2A agent. Empty removes the client and its secret. */
+  /** Makes this node an OAuth 2 client of a guest or an A2A agent. Empty removes the client and its secret. */
   clientId?: string;
   /** Where the secret goes, in place of the URL on the card. */
   tokenUrl?: string;
@@ -76,16 +76,16 @@ export async function withClient(
   shown: Peer | null,
   { credential, ...given }: KeySettings,
 ): Promise<{ peer: Peer; credential?: string }> {
-  const [{ id, name, binding }, before] = [peer, peer.oauthClient];
+  const [{ id, name, traits, binding }, before] = [peer, peer.oauthClient];
   const clientId = (given.clientId ?? before?.clientId)?.trim();
   if (given.tokenUrl && !clientId) fail("oauth_client_incomplete");
   if (!clientId || (credential === "" && !given.clientId)) return { peer: await withoutClient(unit, peer), credential };
-  if (!binding) fail("oauth_not_possible", { peer: name });
+  if (!binding && traits.answers !== "callback") fail("oauth_not_possible", { peer: name });
   if (!CLIENT_ID.test(clientId)) fail("credential_invalid", { field: "clientId" });
   if (!credential && !before) fail("oauth_client_incomplete");
   const { tokenUrl, isVetted } =
     (given.tokenUrl ? { tokenUrl: given.tokenUrl, isVetted: true } : null) ??
-    [shown?.oauthClient, shown?.binding?.oauth, binding.oauth].find((each) => each?.tokenUrl) ??
+    [shown?.oauthClient, shown && oauthOf(shown), oauthOf(peer)].find((each) => each?.tokenUrl) ??
     fail("oauth_url_missing", { peer: name });
   if (!tokenUrl || !isHttpUrl(tokenUrl)) fail("url_invalid");
   if (!isConfidential(tokenUrl)) fail("oauth_needs_tls", { url: tokenUrl });

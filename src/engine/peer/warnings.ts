@@ -4,6 +4,7 @@ import { type Problem, problem } from "../../base/error.js";
 import { isConfidential, originOf } from "../../base/names.js";
 import { listBindings } from "../../customer/queries.js";
 import { variableOf } from "../../peer/credential.js";
+import { oauthOf } from "../../peer/peer.js";
 import { listPeers } from "../../peer/queries.js";
 import { mailsFrom } from "../../peer/reach.js";
 import type { Peer } from "../../peer/types.js";
@@ -37,8 +38,9 @@ async function mailWarnings(unit: UnitOfWork, peer: Peer): Promise<Maybe[]> {
 }
 
 /** This is where the owner is shown the token URL. */
-function oauthWarning({ id, name: peer, binding, oauthClient }: Peer): Maybe {
-  const [named, url] = [binding?.oauth?.tokenUrl, oauthClient?.tokenUrl];
+function oauthWarning(registered: Peer): Maybe {
+  const { id, name: peer, oauthClient } = registered;
+  const [named, url] = [oauthOf(registered)?.tokenUrl, oauthClient?.tokenUrl];
   if (!url) return named ? problem("oauth_wanted", { peer, id, url: named }) : null;
   return named && named !== url
     ? problem("oauth_url_differs", { id, url, named })

@@ -7,6 +7,7 @@ import type { Bill, BillLines } from "../../billing/types.js";
 import { readEvents, rewriteEvent } from "../../feed/queries.js";
 import type { Note } from "../../feed/types.js";
 import { deleteBlobs } from "../../file/queries.js";
+import { outlastsTask } from "../../message/delivery.js";
 import { eraseMessages, listMessages, updateMessage } from "../../message/queries.js";
 import type { Message, MessageRecord } from "../../message/types.js";
 import { forgetCalls } from "../../peer/calls.js";
@@ -56,6 +57,7 @@ function emptiedTask(task: Task, nowMs: number): Task {
     bill: bill && emptiedBill(bill),
     metadata: null,
     report: undefined,
+    rating: task.rating && { ...task.rating, comment: null },
     follows: task.follows && { ...task.follows, text: undefined },
     subtaskOf: task.subtaskOf && { ...task.subtaskOf, label: null },
     exchanges: task.exchanges.map(({ answer }) => ({ question: "", answer: answer && "" })),
@@ -84,9 +86,9 @@ function verdictOf({ direction, type }: MessageRecord, { bill, round }: Task): M
 
 async function eraseConversation(unit: UnitOfWork, task: Task): Promise<void> {
   const messages = await listMessages(unit.db, { taskKey: task.key });
-  // Our approval has only figures.
+  // These have only figures.
   const keptIds = messages
-    .filter(({ direction, type }) => direction === "out" && type === "approval")
+    .filter(({ direction, type }) => direction === "out" && (type === "approval" || outlastsTask(type)))
     .map(({ id }) => id);
   await eraseMessages(unit.db, task.key, keptIds);
   for (const message of messages) {
@@ -117,8 +119,8 @@ export async function eraseTask(unit: UnitOfWork, whole: Task): Promise<void> {
 }
 
 /** Drops what one old run asked and was given. Gives false if none is old enough. */
-export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number): Promise<boolean> {
-  const [run] = await listRuns(unit.db, { keptBeforeMs }, 1);
+export async function dropRunBodies(unit: UnitOfWork, keptBeforeMs: number, customerId?: string): Promise<boolean> {
+  const [run] = await listRuns(unit.db, { keptBeforeMs, customerId }, 1);
   if (!run) return false;
   const { files: _files, source: _source, ...rest } = run;
   const emptiedRun = { ...rest, name: null, request: null, bodiesDroppedAtMs: run.bodiesDroppedAtMs ?? unit.nowMs };

@@ -22,7 +22,7 @@ import { dropRunBodies, eraseTask } from "./erase.js";
 export const isUnwiped = fact<boolean>("unwiped");
 
 /** Whether a body may still have to be shown to the owner, or sent. */
-async function isNeeded(unit: UnitOfWork, task: Task): Promise<boolean> {
+export async function isNeeded(unit: UnitOfWork, task: Task): Promise<boolean> {
   const taskKey = task.key;
   // A step's result goes when its run's bodies do.
   if (task.step && (await getRun(unit.db, task.step.runId)).bodiesDroppedAtMs === null) return true;

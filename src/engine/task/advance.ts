@@ -35,6 +35,7 @@ import { enqueue } from "../outbound/outbox.js";
 import type { UnitOfWork } from "../unit.js";
 import { cancellationOf } from "./cancel.js";
 import { failOver } from "./failover.js";
+import { keepOutcome } from "./outcomes.js";
 import { record } from "./record.js";
 import { hasRoom, lockScarceSlots, slotChanges } from "./slots.js";
 
@@ -106,7 +107,9 @@ export async function advance(unit: UnitOfWork, before: Task | null, decided: Ta
   // Subtasks go on while their parent waits for an answer.
   const mayUseTokens = isAtWork(decision.task) || isHiring(decision.task);
   const task: Task = { ...decision.task, updatedAtMs, isDormant: false, ...(!mayUseTokens && { reservedTokens: 0 }) };
+  if (notes.some(({ name }) => name === "sent" || name === "redo" || name === "answered")) task.sentAtMs = unit.nowMs;
   await saveTask(unit.db, task, before);
+  await keepOutcome(unit, before, decided, task);
   unit.savedTasks.set(task.key, task);
   if (before?.slot && hasMoved) await slotChanges.add(unit.db, { peerId: before.peerId, hasTaken: false });
   if (hasMoved || task.slot !== (before?.slot ?? null))

@@ -14,8 +14,10 @@ import type { Refusal, Task } from "../../task/types.js";
 import { declineStranger, strangerAt } from "../inbound/decline.js";
 import { dropBody } from "../inbound/quarantine.js";
 import { reconsider, reconsiderPeer, reopen } from "../inbound/receive.js";
+import { decideSettlement } from "../money/statements.js";
 import { decideResend } from "../outbound/send.js";
 import { registerPeer } from "../peer/register.js";
+import { decideVendor } from "../peer/vendors.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance, applyAsProvider, applyAsRequester, applyDueAlarms, unchanged, withBill } from "./advance.js";
 import { about } from "./record.js";
@@ -74,6 +76,8 @@ export async function decideApproval(unit: UnitOfWork, id: string, approved: boo
     details: { id, kind: approval.kind },
   });
   await unit.announce({ name: approved ? "approval_approved" : "approval_denied", kind: approval.kind, id });
+  if (approval.kind === "settle") return decideSettlement(unit, approval, approved);
+  if (approval.kind === "vendor" || approval.kind === "proposal") return decideVendor(unit, approval, approved);
   if (!task) return decideMessage(unit, approval, approved);
   if (approval.kind === "resend") return decideResend(unit, approval.about, approved);
   const decided = await decideTask(unit, task, approval.kind, approved);

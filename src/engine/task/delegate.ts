@@ -2,12 +2,10 @@
 
 import { fail, NodeError } from "../../base/error.js";
 import { asText } from "../../base/json/json.js";
-import { inDigits } from "../../billing/amount.js";
 import { below } from "../../billing/tree.js";
 import type { Micros } from "../../billing/types.js";
 import { checkCustomer, termsOfCustomer } from "../../customer/queries.js";
 import { deleteEventsOf } from "../../feed/queries.js";
-import type { Note } from "../../feed/types.js";
 import { bytesIn, excessOf, foldIntoInput } from "../../file/files.js";
 import { addBlobs } from "../../file/queries.js";
 import type { Blobs, FileText } from "../../file/types.js";
@@ -28,7 +26,7 @@ import type { Brief, Chain, Priority, RetryPolicy, Task, TaskContext, Terms } fr
 import { mostFor, spendable } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 import { advance } from "./advance.js";
-import { type Choice, candidates, choose, type Need, type Ranked } from "./choose.js";
+import { type Choice, candidates, choose, type Need } from "./choose.js";
 import { termsWith } from "./terms.js";
 
 export interface Order {
@@ -56,6 +54,10 @@ export interface Order {
   /** For a subtask: its parent, and that task's chain. */
   subtaskOf?: Terms["subtaskOf"];
   parentChain?: Chain;
+  /** For a step whose `to` the node has chosen: why. */
+  why?: Choice["why"];
+  /** It tries a vendor that has yet to be approved. */
+  isTrial?: boolean;
   /** Held only if the peer bills. */
   budgetMicros: Micros;
   deadlineMs: number | null;
@@ -140,11 +142,6 @@ function briefFor({ name, traits }: Pick<Peer, "name" | "traits">, { brief, file
   return { ...brief, files: [], input: foldIntoInput(brief.input, fileTexts, needsCapability(traits)) };
 }
 
-function noteOfChoice({ peer, skills, price, completed, ended }: Ranked): Note {
-  const rate = price === null ? "?" : inDigits(price);
-  return { name: "chosen", peer: peer.name, skills: skills.join(", "), price: rate, completed, ended };
-}
-
 /** Idempotent by the task's id: the same order under a used id gives that task, so a script can safely run twice. */
 export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const { to, deadlineMs, follows } = order;
@@ -156,12 +153,22 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   const excess = excessOf(order.brief.files, settings);
   if (excess) throw new NodeError(excess);
   const asking = [order.brief.title, order.brief.description, ...order.brief.requirements];
-  const need = { ...order.brief, to, asking, customerId: context.customerId, budgetMicros: order.budgetMicros };
-  const { peer, capability, why } = await choose(unit, need);
+  const need = {
+    ...order.brief,
+    to,
+    asking,
+    customerId: context.customerId,
+    budgetMicros: order.budgetMicros,
+    isTrial: order.isTrial,
+  };
+  const { peer, capability, why = order.why } = await choose(unit, need);
   const brief = briefFor(peer, order);
   const isGuest = peer.traits.answers === "callback";
   const isRouted = capability !== null && (to === null || order.tried !== undefined);
-  const [retry, confirms] = [{ ...DEFAULT_RETRY, ...order.retry }, order.confirm || settings.confirmBeforeSending];
+  const [retry, confirms] = [
+    { ...DEFAULT_RETRY, ...order.retry },
+    order.confirm || (settings.confirmBeforeSending && !order.isTrial),
+  ];
   if (!capability && !brief.description) fail("value_missing", { name: "description" });
   if (!isGuest && !isRouted && order.retry.maxRetries) fail("peer_does_not_retry", { peer: peer.name });
   if (deadlineMs !== null && deadlineMs <= unit.nowMs) fail("deadline_in_past");
@@ -186,6 +193,8 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
     step: order.step,
     follows,
     allowsSubtasks: order.allowsSubtasks || undefined,
+    isMatched: why?.name === "chosen" || undefined,
+    isTrial: order.isTrial,
     chain: await chainFor(unit, taskId, order),
     subtaskOf: order.subtaskOf,
     createdAtMs: unit.nowMs,
@@ -194,5 +203,5 @@ export async function delegate(unit: UnitOfWork, order: Order): Promise<Task> {
   if (earlier) await deleteTask(unit.db, earlier.key).then(() => deleteEventsOf(unit.db, earlier.key));
   if (brief.files.length > 0) await addBlobs(unit.db, terms.key, order.blobs);
   const opened = openAsRequester(terms, confirms);
-  return advance(unit, null, why ? { ...opened, notes: [...opened.notes, noteOfChoice(why)] } : opened);
+  return advance(unit, null, why ? { ...opened, notes: [...opened.notes, why] } : opened);
 }

@@ -16,13 +16,13 @@ import { record } from "./record.js";
 import { termsWith } from "./terms.js";
 
 /** These are about the request or the owner's own decision, and say nothing of the agent. */
-const NOT_THE_AGENTS = ["INVALID_INPUT", "DATA_ACCESS_DENIED", "RESULT_DENIED", "NOT_STARTED"];
+export const NOT_THE_AGENTS = ["INVALID_INPUT", "DATA_ACCESS_DENIED", "RESULT_DENIED", "NOT_STARTED"];
 /** Trying the same agent again would not mend these, but another may not have them. */
 const OF_A_BROKEN_AGENT = ["AUTH_FAILED", "DELIVERY_FAILED", "INVALID_OUTPUT"];
 
 type Failure = Extract<Note, { code: string; reason: unknown }>;
 
-const isFailure = (note: Note): note is Failure =>
+export const isFailure = (note: Note): note is Failure =>
   ["attempt_failed", "failed", "rejected", "timeout"].includes(note.name);
 
 /** A guest says whether its failure is worth another try. No other agent can. */
@@ -85,6 +85,7 @@ async function move(unit: UnitOfWork, task: Task, choice: Choice): Promise<TaskD
     metadata: null,
     quote: null,
     report: undefined,
+    sentAtMs: undefined,
     exchanges: [],
     remoteId: null,
     threadId: null,

@@ -2,7 +2,9 @@
 
 import { excerpt } from "../../base/error.js";
 import { asText, isObject, type Json, type JsonObject } from "../../base/json/json.js";
+import { sha256 } from "../../base/text.js";
 import type { Note } from "../../feed/types.js";
+import type { FileInfo } from "../../file/types.js";
 import { customerOf } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
@@ -28,6 +30,8 @@ const ACTIONS: Partial<Record<Note["name"], string>> = {
   cancelled: "task_cancelled",
   closed: "task_closed",
   settled: "bill_settled",
+  refunded: "bill_refunded",
+  rated: "task_rated",
 };
 
 export function actionOf({ role }: Task, { name }: Note): string {
@@ -53,6 +57,26 @@ function inputSummary(input: Json): string {
   const text = asText(value);
   const isShort = text.length <= MAX_QUOTED_LENGTH && (typeof value !== "object" || value === null);
   return `${excerpt(name, MAX_QUOTED_LENGTH)}=${isShort ? text : `(${text.length} characters)`}`;
+}
+
+/** Lets an auditor tie a text that they hold to its entry. docs/audit.md has the recipe. */
+function hashes({ brief, result }: Task, { name }: Note): JsonObject {
+  const ofFiles = (files: FileInfo[]) => files.length > 0 && { file_sha256: files.map((file) => file.sha256) };
+  if (name === "created" || name === "received") {
+    const { description, requirements, input, files } = brief;
+    return {
+      description_sha256: sha256([description, ...requirements].join("\n")),
+      ...(input !== null && { input_sha256: sha256(asText(input)) }),
+      ...ofFiles(files),
+    };
+  }
+  if (!result || (name !== "result_received" && name !== "result_ok" && name !== "completed")) return {};
+  const { content, data, files } = result;
+  return {
+    result_sha256: sha256(content),
+    ...(data !== undefined && { data_sha256: sha256(asText(data)) }),
+    ...ofFiles(files),
+  };
 }
 
 function particulars({ brief, result, metadata, allowsSubtasks, follows }: Task, { name }: Note): JsonObject {
@@ -87,6 +111,7 @@ export async function record(unit: UnitOfWork, task: Task, note: Note): Promise<
       ...(task.step && { run_id: task.step.runId, step: task.step.stepId }),
       ...(task.subtaskOf && { subtask_of: task.subtaskOf.taskId }),
       ...particulars(task, note),
+      ...hashes(task, note),
       ...auditDetailsOf(note),
     },
     ...(note.name === "sent" && { channel: note.channel }),

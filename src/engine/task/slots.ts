@@ -18,7 +18,8 @@ async function freeSlots(db: Db, peerId: string): Promise<number> {
 
 async function isTaking(db: Db, peerId: string): Promise<boolean> {
   const peer = await findPeer(db, "id", peerId);
-  return peer !== null && takesTasks(peer);
+  // No task but its trial can be made for a vendor that waits to be approved.
+  return peer !== null && takesTasks(peer.vendor?.admission === "pending" ? { ...peer, status: "active" } : peer);
 }
 
 export async function hasRoom({ db }: UnitOfWork, peerId: string): Promise<boolean> {

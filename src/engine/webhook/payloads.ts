@@ -64,6 +64,8 @@ async function ofTask(db: Db, { taskKey, note }: FeedEvent, api: string): Promis
       capability: task.brief.capability,
       billed: bill?.lines.totalAmount ?? null,
       paid: fromMicros(bill?.paidMicros ?? 0),
+      ...(bill?.refund && { refunded: fromMicros(bill.refund.amountMicros) }),
+      ...(task.rating && { stars: task.rating.stars }),
       error: "code" in note ? { code: note.code } : null,
       // Requesters choose their own ids, so an incoming task is also named by its peer.
       url: role === "requester" ? address : `${address}?${new URLSearchParams({ role, peer: `@${peerId}` })}`,

@@ -104,7 +104,7 @@ async function sendStep(
   const way = spec.ways[state.way];
   assert(way, "a step is ready only while it has a way left");
   const tried = currentTries(state).map(({ peerId }) => peerId);
-  const { peer, capability } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
+  const { peer, capability, why } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
   const id = capability?.id ?? null;
   const budgetMicros = charges(peer, id) ? await budgetOf(unit, run, state, spec, fixedPriceOf(peer, id)) : 0;
   if (budgetMicros === null) return "wait";
@@ -136,6 +136,7 @@ async function sendStep(
     confirm: spec.confirm,
     retry: peer.traits.answers === "callback" || way.to === null ? spec.retry : {},
     tried: way.to === null ? tried : undefined,
+    why,
     deadlineMs: Math.min(run.deadlineMs, nowMs + (spec.timeoutMs ?? run.deadlineMs)),
     step: { runId: run.id, stepId: state.id, latestMs: run.deadlineMs },
   });

@@ -12,6 +12,8 @@ export const EVENT_TYPES = {
   rejected: "task.failed",
   cancelled: "task.cancelled",
   settled: "task.settled",
+  refunded: "task.refunded",
+  rated: "task.rated",
   workflow_started: "run.started",
   workflow_resumed: "run.resumed",
   step_waits: "run.waiting",

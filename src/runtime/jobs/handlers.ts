@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortAfter, lazy } from "../../base/async.js";
 import { SECOND_MS } from "../../base/time.js";
-import { STAGED } from "../../engine/customer/data.js";
+import { LEAVING, STAGED } from "../../engine/customer/data.js";
 import { SHARED_SENDS } from "../../engine/outbound/outbox.js";
 import { expire } from "../../engine/retention/forget.js";
 import { isUnwiped, prune } from "../../engine/retention/retention.js";
@@ -136,18 +136,21 @@ export function webhookHandler(
   };
 }
 
-/** Applies retention, or clears a customer's records that are no longer used. */
-function pruneHandler(context: Context): JobHandler {
+/** Applies retention, erases a customer that has left, or clears a customer's records that are no longer used. */
+export function pruneHandler(context: Context): JobHandler {
   const { engine, store, world } = context;
   return {
     kind: "prune",
     capacity: async () => ({ most: 1 }),
     async handle({ subject }, signal): Promise<Done> {
       if (subject.startsWith(STAGED)) return clearData(context, subject.slice(STAGED.length) || null).then(() => ({}));
+      const erasePage = subject.startsWith(LEAVING)
+        ? (await import("../../engine/customer/removal.js")).erasing(subject.slice(LEAVING.length))
+        : prune;
       // The pause lets other processes have the write lock.
       for (let after: number | null = 0; after !== null; await sleep(PRUNE_PAUSE_MS)) {
         if (signal.aborted) return { againAtMs: world.nowMs() };
-        after = await engine.run<[number], number | null>(prune, after);
+        after = await engine.run<[number], number | null>(erasePage, after);
       }
       if (!(await store.read(isUnwiped.read))) return {};
       await purgeDeletedRows(async (step) => {

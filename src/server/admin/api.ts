@@ -22,7 +22,12 @@ import { API_HEADERS, answerDownload, answerFailure, answerJson } from "./answer
 import { bodyOf, checked, checkHost, checkSameOrigin, langOfRequest, passphraseOf, queryOf } from "./input.js";
 import { ADMIN, operationRoutes, type Route, routeOf } from "./routes.js";
 
-const ANYONE = { forCustomers: true, effect: "reads", output: (shapes: Shapes) => shapes.session } as const;
+const ANYONE = {
+  forCustomers: true,
+  forVendors: true,
+  effect: "reads",
+  output: (shapes: Shapes) => shapes.session,
+} as const;
 const SHOW_SESSION = routeOf(ANYONE, {
   route: "GET /session",
   id: "showSession",
@@ -39,7 +44,7 @@ const SIGN_IN = routeOf(
 const SIGN_OUT = routeOf(ANYONE, { route: "DELETE /session", id: "signOut", summary: "End a browser's session." });
 const after = whole(0, Number.MAX_SAFE_INTEGER).optional().describe("A Last-Event-ID header takes its place.");
 const EVENTS = routeOf(
-  { forCustomers: true, effect: "reads", input: { after } },
+  { forCustomers: true, forVendors: true, effect: "reads", input: { after } },
   {
     route: "GET /events",
     id: "followEvents",
@@ -93,7 +98,8 @@ export function adminApi(node: Node, open: OpenAnswers): Hono<Env> {
     // The console asks this before anyone has signed in, which is no attempt to get in.
     if (secret === undefined && route === SHOW_SESSION) fail("token_refused");
     const ipAddress = addressOf(call, settings);
-    const token = await admission.admit(ADMIN + route.path, secret, route === SIGN_IN, ipAddress);
+    const also = route === SIGN_IN ? "link" : route.forVendors === "invited" ? "invite" : null;
+    const token = await admission.admit(ADMIN + route.path, secret, also ? [also] : [], ipAddress);
     readers.set(raw, { lang: langOfRequest(raw), customerId: token.customerId });
     checkSameOrigin(raw, settings);
     authorize(route, token);
@@ -181,7 +187,7 @@ export function adminApi(node: Node, open: OpenAnswers): Hono<Env> {
   });
   on(SIGN_OUT, async (_call, { caller, settings }) => {
     // A session may end itself, whatever else it may do.
-    const context = { ...admission.contextFor(caller), customerId: null };
+    const context = { ...admission.contextFor(caller), customerId: null, token: undefined };
     if (caller.token.kind === "session") await perform(context, OPERATIONS["tokens.revoke"], { id: caller.token.id });
     return answerSession(caller.token, settings);
   });

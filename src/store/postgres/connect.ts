@@ -1,6 +1,7 @@
 // The first connection to a server: whether a node can work through this address, and under which role.
 
 import { fail } from "../../base/error.js";
+import { READER_SETTING, WHOLE_NODE } from "../connection.js";
 import { SCHEMA, Server } from "./server.js";
 import type { Session } from "./session.js";
 
@@ -69,7 +70,7 @@ export async function connect(url: string): Promise<Server> {
         ? unprivilegedRole(session)
         : fail("database_pooler_mode", { server: bare.name }),
     );
-    return new Server(url, { ...SETTINGS, ...(role && { role }) });
+    return new Server(url, { ...SETTINGS, [READER_SETTING]: WHOLE_NODE, ...(role && { role }) });
   } finally {
     await bare.pool.end();
   }

@@ -22,6 +22,7 @@ const OWNED: ReadonlySet<string> = new Set<keyof Tables | TextIndex>([
   "tasks",
   "messages",
   "approvals",
+  "outcomes",
   "files",
   "secrets",
   "runs",
@@ -36,7 +37,7 @@ const OWNED: ReadonlySet<string> = new Set<keyof Tables | TextIndex>([
   "spans",
 ]);
 
-/** Those with row-level security. */
+/** Those whose row-level security goes by the owner that `actFor` names. */
 const GUARDED = ["collections", "records"];
 
 /** For one group. By default, the server has room for 6,400 in all. */

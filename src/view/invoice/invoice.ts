@@ -54,7 +54,7 @@ async function linesOf(db: Db, invoice: Invoice): Promise<Line[]> {
     const [key, taskId] = runId === null ? [String(groups.size), memo.taskId ?? null] : [`run ${runId}`, null];
     const group = groups.get(key) ?? { date: iso(atMs), taskId, runId, tasks: 0, micros: 0, work: new Set() };
     if (memo.capability) group.work.add(memo.capability);
-    groups.set(key, { ...group, tasks: group.tasks + 1, micros: group.micros + amountMicros });
+    groups.set(key, { ...group, tasks: group.tasks + Number(amountMicros >= 0), micros: group.micros + amountMicros });
   }
   // Each line is the step from one running total to the next, so the rounded lines add up to the total.
   let soFar = 0;

@@ -10,4 +10,5 @@ export * from "./report.js";
 export * from "./run.js";
 export * from "./schedule.js";
 export * from "./task.js";
+export * from "./vendor.js";
 export * from "./webhook.js";

@@ -32,10 +32,11 @@ export type TokenView = z.infer<typeof token>;
 export const token = component("Token", {
   id: text,
   name: text,
-  /** A `session` is a browser that is signed in. */
+  /** A `session` is a browser that is signed in, and an `invite` lets one vendor sign up. */
   kind: loose<Token["kind"]>(),
   readOnly: flag,
   customerId: maybeText,
+  vendorId: maybeText,
   createdAt: time,
   expiresAt: time.nullable(),
 });

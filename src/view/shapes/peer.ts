@@ -46,7 +46,7 @@ export const card = object({
   fingerprint: maybeText,
 });
 
-const tariff = component("Price", { capability: maybeText, per: z.enum(["task", "ktoken"]), amount: number });
+export const tariff = component("Price", { capability: maybeText, per: z.enum(["task", "ktoken"]), amount: number });
 
 export type PeerView = z.infer<typeof peer>;
 export const peer = component("Peer", {
@@ -76,7 +76,17 @@ export const peer = component("Peer", {
   dialect: text,
   /** Those that a caller can plan by. The rest are the engine's own business. */
   traits: z.record(
-    z.enum(["bills", "deduplicates", "needsCapability", "cancels", "redoes", "questions", "takesFiles"]),
+    z.enum([
+      "bills",
+      "deduplicates",
+      "needsCapability",
+      "cancels",
+      "redoes",
+      "questions",
+      "takesFiles",
+      "refunds",
+      "statements",
+    ]),
     flag,
   ),
   trustLevel: z.enum(TRUST_LEVELS),
@@ -87,6 +97,8 @@ export const peer = component("Peer", {
   requireDkim: flag,
   /** A runner may hire it for a subtask. */
   subcontract: flag,
+  /** It has signed up by itself. */
+  vendor: flag,
   /** What you pay it, if it sends no bills, and what its card asks for. */
   prices: z.array(tariff),
   cardPrices: z.array(tariff),
@@ -103,6 +115,34 @@ export const addedPeer = component("AddedPeer", {
   ...peer.shape,
   /** What the owner should know about it before relying on it. */
   warnings: explanations,
+});
+
+export type StandingView = z.infer<typeof standing>;
+export const standing = component("Standing", {
+  /** Null for tasks in words. */
+  capability: maybeText,
+  /** From 0 to 100. It joins ratings, success, speed and price. */
+  score: number,
+  /** Of its latest tasks of this kind. */
+  tasks: number,
+  completed: number,
+  ratings: number,
+  /** The mean of those ratings. */
+  stars: maybeNumber,
+  /** Medians: from sending a task to its result, and what was paid. */
+  seconds: maybeNumber,
+  paid: maybeNumber,
+});
+
+export type CatalogueEntry = z.infer<typeof catalogueEntry>;
+export const catalogueEntry = component("CatalogueEntry", {
+  ...standing.shape,
+  name: text,
+  description: text,
+  agentId: text,
+  agentName: text,
+  /** In AgentToken, for a customer with its markup. Null if the card names no rate. */
+  price: object({ per: z.enum(["task", "ktoken"]), amount: number }).nullable(),
 });
 
 export type RatedPeer = z.infer<typeof ratedPeer>;
@@ -123,6 +163,8 @@ export const ratedPeer = component("RatedPeer", {
     earned: number,
     spent: number,
     net: number,
+    /** For each kind of work that it has done. */
+    capabilities: z.array(standing),
   }),
 });
 
@@ -131,8 +173,12 @@ export const foundPeer = component("FoundPeer", {
   ...peer.shape,
   score: number,
   matchedSkills: texts,
-  /** Of our tasks that it has ended, those that it completed. */
-  record: object({ completed: number, ended: number }),
+  /** Of our latest tasks of this kind that it has ended, those that it completed. */
+  record: object({
+    completed: number,
+    ended: number,
+    ...standing.pick({ score: true, ratings: true, stars: true }).shape,
+  }),
   why: text,
 });
 
@@ -174,6 +220,8 @@ export const customer = component("Customer", {
   creditLimit: number,
   monthlyCap: maybeNumber,
   addedAt: time,
+  /** Only its books are left. */
+  removedAt: time.nullable(),
 });
 
 export type CollectionView = z.infer<typeof collection>;
@@ -183,6 +231,15 @@ export const collection = component("Collection", {
   customerId: maybeText,
   records: number,
   updatedAt: time,
+});
+
+export type RecordsView = z.infer<typeof records>;
+export const records = object({
+  ...collection.shape,
+  /** As a guest gets them. */
+  items: z.array(jsonObject),
+  /** The `offset` of the next page. */
+  next: maybeNumber,
 });
 
 /** How a file was understood, for the owner to check. */

@@ -1,6 +1,8 @@
 // The ledger and the audit log.
 
 import { z } from "zod";
+import type { Explanation } from "../../base/error.js";
+import type { JsonObject } from "../../base/json/json.js";
 import type { Transfer } from "../../billing/accounts.js";
 import {
   component,
@@ -53,8 +55,17 @@ export const transaction = component("Transaction", {
 
 export const ledger = component("Ledger", {
   ...funds.shape,
-  /** `net` is earned less spent: above zero, the peer has had more work from us than we from it. */
-  peers: z.array(object({ counterpartyId: text, counterpartyName: text, earned: number, spent: number, net: number })),
+  /** `net` is earned less spent, less what was `settled` outside. Above zero, the peer owes us. */
+  peers: z.array(
+    object({
+      counterpartyId: text,
+      counterpartyName: text,
+      earned: number,
+      spent: number,
+      settled: number,
+      net: number,
+    }),
+  ),
 });
 
 /** The library's answer. The admin API pages the transactions instead. */
@@ -90,6 +101,22 @@ export const auditReport = object({
   warning: maybeExplanation,
 });
 
+/** Only the library and the command line check an exported log, so this needs no schema. */
+export interface AuditFileReport {
+  /** Every entry is as it was signed, and none was added, moved or taken out. */
+  ok: boolean;
+  /** Those that were found sound. */
+  entries: number;
+  /** What the signature says, if it is right. Anyone can sign a file, so compare the fingerprint with the node's. */
+  agentId: string | null;
+  agentName: string | null;
+  fingerprint: string | null;
+  exportedAt: string | null;
+  /** What was asked for. An empty one is the whole log. */
+  filter: JsonObject | null;
+  fault: Explanation | null;
+}
+
 /** The latest verification of the ledger or of the audit log. */
 export type CheckView = z.infer<typeof check>;
 export const check = component("Check", { checkedAt: time, ...ledgerReport.shape });
@@ -106,4 +133,48 @@ export const period = component("Period", {
   cancelled: number,
   earned: number,
   spent: number,
+});
+
+export type StatementView = z.infer<typeof statement>;
+export const statement = component("Statement", {
+  agentId: text,
+  name: text,
+  /** The two books have the same figure for every task. */
+  agreed: flag,
+  /** By our book, and by the peer's, since the balance was last evened. Above zero, the peer owes us. */
+  net: number,
+  theirNet: number,
+  /** The tasks that either book has since then. */
+  tasks: number,
+  differences: z.array(
+    object({
+      /** Null for the totals, where tasks cannot be compared. */
+      taskId: maybeText,
+      /** Ours in the task. */
+      role: z.enum(["requester", "provider"]).nullable(),
+      /** What its provider was paid, less any refund. */
+      ours: number,
+      theirs: number,
+      /** A message that is on its way, or a decision about its bill, may yet mend it. */
+      pending: flag,
+      remedy: text,
+    }),
+  ),
+  /** When the peer signed its account. */
+  asOf: time,
+  /** Whose owner has said that the balance was evened, while the other has yet to agree. */
+  offeredBy: z.enum(["us", "peer"]).nullable(),
+  warnings: explanations,
+});
+
+export type SettlementView = z.infer<typeof settlement>;
+export const settlement = component("Settlement", {
+  agentId: text,
+  name: text,
+  /** False while the peer's owner has yet to agree. */
+  settled: flag,
+  /** The balance that is evened. Above zero, the peer owed us. */
+  amount: number,
+  /** What is owed now. */
+  net: number,
 });

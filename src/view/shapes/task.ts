@@ -63,6 +63,8 @@ const bill = component("Bill", {
   subcontracted: maybeNumber,
   totalAmount: maybeNumber,
   paidAmount: maybeNumber,
+  /** The part of that which has been given back. */
+  refundedAmount: maybeNumber,
   issuedAt: time,
   validatedAt: time.nullable(),
   dispute: z
@@ -112,6 +114,8 @@ export const taskLine = component("TaskLine", {
   bill: bill.pick({ status: true, totalAmount: true }).nullable(),
 });
 
+export const rating = component("Rating", { stars: number, comment: maybeText, ratedAt: time });
+
 // An interface keeps its name in the library's declarations, where a run's tasks refer to it.
 export interface TaskView extends z.infer<typeof task> {}
 export const task = component("Task", {
@@ -140,8 +144,9 @@ export const task = component("Task", {
   allowSubtasks: flag,
   /** On an incoming task: how many subtasks its runner has hired. */
   subtaskCount: number,
-  /** What its customer has been charged, with the markup. */
+  /** What its customer has been charged, with the markup and less any refund. */
   charged: maybeNumber,
+  rating: rating.nullable(),
   attempt: number,
   retries: number,
   maxRetries: number,

@@ -13,6 +13,7 @@ import { looseJson } from "../../../base/json/lookup.js";
 import { Verbatim } from "../../../base/json/verbatim.js";
 import { errorMessageIn } from "../../../base/net/error-body.js";
 import { SECOND_MS } from "../../../base/time.js";
+import type { Access } from "../../../channel/http/oauth.js";
 import type { Handoff } from "../../../message/transport.js";
 import type { Binding } from "../../../peer/types.js";
 import type { KeepWaiting } from "../../../runtime/channel.js";
@@ -20,7 +21,7 @@ import type { Lookup } from "../../../runtime/protocol.js";
 import { type Answer, answerOf, resultParts, type TheirTask, taskOf, UNDER_WAY } from "../codec/answer.js";
 import { fieldOf, listOf, textOf } from "../codec/loose.js";
 import { DECIDE_BILL } from "../codec/names.js";
-import { type Access, type Agent, Connection, type Request } from "./connection.js";
+import { type Agent, Connection, type Request } from "./connection.js";
 import { fetchFiles } from "./files.js";
 
 const LOOKUP_MS = 60 * SECOND_MS;

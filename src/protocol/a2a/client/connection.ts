@@ -2,17 +2,14 @@
 
 import { isConfidential } from "../../../base/names.js";
 import { openStream } from "../../../channel/http/connect.js";
+import { type Access, askWithAccess, formEncoded } from "../../../channel/http/oauth.js";
 import { type HttpRequest, post } from "../../../channel/http/post.js";
 import type { Handoff } from "../../../message/transport.js";
 import { supports } from "../../../peer/traits.js";
 import type { Binding } from "../../../peer/types.js";
 import type { Addressee } from "../../../runtime/channel.js";
 import { BILLING } from "../codec/names.js";
-import { formEncoded, type NoToken } from "./oauth.js";
 import { following, MAX_REDIRECTS, nextUrl } from "./redirect.js";
-
-/** Gives the key that was issued to us, or an OAuth token. `rejected` is a token that the agent has just turned down. */
-export type Access = (signal: AbortSignal, rejected?: string) => Promise<string | NoToken | null>;
 
 export type Agent = Addressee & { url: string; binding: Binding };
 
@@ -26,22 +23,15 @@ export class Connection {
     [this.#agent, this.#access] = [agent, access];
   }
 
-  /** A 401 says that nothing was done, so the request is made once more with a new token. */
-  async exchange(request: Omit<HttpRequest, "secrets" | "callee">): Promise<Handoff> {
-    const { signal } = request;
-    const askWith = async (key: string | NoToken | null): Promise<Handoff> => {
-      if (typeof key === "object" && key !== null) return key;
+  exchange(request: Omit<HttpRequest, "secrets" | "callee">): Promise<Handoff> {
+    return askWithAccess(this.#agent, this.#access, request.signal, async (key) => {
       // A key in the query comes back encoded, where an error repeats the URL.
       const secrets = key === null ? [] : [key, encodeURIComponent(key), formEncoded(key)];
       const ask = (url: string): Promise<Handoff> =>
         post({ ...request, ...this.#withKey(url, request.headers, key), callee: this.#agent, secrets });
       const { url: first } = this.#withKey(request.url, request.headers, key);
       return (await following(first, request.text === null, ask)).handoff;
-    };
-    const key = await this.#access(signal);
-    const handoff = await askWith(key);
-    const mayBeStale = handoff.response?.status === 401 && typeof key === "string" && this.#agent.oauthClient;
-    return mayBeStale ? askWith(await this.#access(signal, key)) : handoff;
+    });
   }
 
   /** Null if no stream can be asked for. */

@@ -8,6 +8,7 @@ import { type Json, type JsonObject, tryParseJson } from "../../../base/json/jso
 import { isConfidential, isHttpUrl, originOf } from "../../../base/names.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Callee } from "../../../channel/http/connect.js";
+import { Tokens } from "../../../channel/http/oauth.js";
 import { post } from "../../../channel/http/post.js";
 import type { KeySettings } from "../../../engine/peer/register.js";
 import type { Handoff } from "../../../message/transport.js";
@@ -15,7 +16,7 @@ import { resolveCredential } from "../../../peer/credential.js";
 import { findPeer } from "../../../peer/queries.js";
 import type { Card } from "../../../peer/types.js";
 import type { FoundCard } from "../../../runtime/codec.js";
-import type { Context } from "../../../runtime/context.js";
+import type { Context as NodeContext } from "../../../runtime/context.js";
 import { readSettings, servedAt } from "../../../settings/queries.js";
 import { agentIdOf, isCard, readCard } from "../codec/card.js";
 import { absolute, isInsideName, moved, onServingOrigin, pointsElsewhere } from "../codec/card-url.js";
@@ -23,7 +24,6 @@ import { listOf } from "../codec/loose.js";
 import { CARD_PATH, KEYS_PATH } from "../codec/names.js";
 import { keysFor, type Signature, signaturesOf, verified } from "../codec/signature.js";
 import { A2aClient } from "./calls.js";
-import { Tokens } from "./oauth.js";
 import { following } from "./redirect.js";
 
 const PROBE_MS = 10 * SECOND_MS;
@@ -34,6 +34,9 @@ const OLD_CARD_PATH = "/.well-known/agent.json";
 const FETCH_MS = 15 * SECOND_MS;
 const MAX_DOCUMENT_BYTES = 1_000_000;
 
+/** With `isUnvetted`, no call goes to a private address. */
+type Context = NodeContext & { isUnvetted?: boolean };
+
 interface Fetched {
   /** Where any redirects led. */
   url: string;
@@ -42,7 +45,7 @@ interface Fetched {
 }
 
 async function fetchJson(
-  { store, lifetime }: Context,
+  { store, lifetime, isUnvetted }: Context,
   first: string,
   { key, callee }: { key?: string; callee?: Callee } = {},
 ): Promise<Fetched> {
@@ -50,7 +53,7 @@ async function fetchJson(
     following(first, true, (url) =>
       post({
         url,
-        callee,
+        callee: isUnvetted ? { id: "", url, unvettedUrl: url } : callee,
         text: null,
         signal,
         maxReplyBytes: MAX_DOCUMENT_BYTES,
@@ -132,9 +135,17 @@ function placesOf(given: string): string[] {
 }
 
 /** Asks, with no key, for a task that cannot exist. */
-async function takesCalls({ lifetime, world }: Context, { binding, ...card }: Card, url: string): Promise<boolean> {
+async function takesCalls(
+  { lifetime, world, isUnvetted }: Context,
+  { binding, ...card }: Card,
+  url: string,
+): Promise<boolean> {
   assert(binding, "an A2A card has a binding");
-  const client = new A2aClient({ ...card, url, binding }, async () => null, PROBE_LIMITS);
+  const client = new A2aClient(
+    { ...card, url, binding, ...(isUnvetted && { unvettedUrl: url }) },
+    async () => null,
+    PROBE_LIMITS,
+  );
   const handoff = await lifetime.run((signal) =>
     client.lookUp({ remoteId: world.newId() }, abortAfter(signal, PROBE_MS)),
   );
@@ -170,12 +181,12 @@ async function taken(context: Context, document: JsonObject, foundAt: string, se
 
 /** For a card that is not public. A client's secret is no bearer token, and only the owner can say where it may go. */
 async function cardKey(context: Context, given: string, keys: KeySettings): Promise<string | undefined> {
-  const { store, lifetime, world } = context;
+  const { store, lifetime, world, isUnvetted } = context;
   // The place that asks for a key need not be the one where the card was found before.
   const peers = await store.read((db) =>
     Promise.all(placesOf(given).map((place) => findPeer(db, "id", agentIdOf(place)))),
   );
-  const { id = agentIdOf(given), oauthClient: known } = peers.find((peer) => peer?.oauthClient) ?? {};
+  const { id = agentIdOf(given), oauthClient: known } = peers.find((peer) => !isUnvetted && peer?.oauthClient) ?? {};
   const [clientId, tokenUrl] = [keys.clientId ?? known?.clientId, keys.tokenUrl || known?.tokenUrl];
   const secret = keys.credential && resolveCredential(keys.credential, process.env);
   if (!clientId || !secret) return secret;
@@ -186,7 +197,7 @@ async function cardKey(context: Context, given: string, keys: KeySettings): Prom
     secret,
     tokenUrl,
     scopes: [],
-    isVetted: Boolean(keys.tokenUrl || known?.isVetted),
+    isVetted: !isUnvetted && Boolean(keys.tokenUrl || known?.isVetted),
   };
   const token = await lifetime.run((signal) => new Tokens(() => world.nowMs()).get(grant, signal));
   if (typeof token !== "string") throw new NodeError(token.problem);

@@ -3,15 +3,13 @@
 import assert from "node:assert";
 import type { Problem } from "../../../base/error.js";
 import { isObject } from "../../../base/json/json.js";
-import { resolveCredential } from "../../../peer/credential.js";
+import { accessTo, Tokens } from "../../../channel/http/oauth.js";
 import type { Addressee } from "../../../runtime/channel.js";
 import type { Context } from "../../../runtime/context.js";
 import type { Client } from "../../../runtime/protocol.js";
 import { readSettings } from "../../../settings/queries.js";
 import { A2aClient } from "./calls.js";
-import type { Access } from "./connection.js";
 import { checkSignature, discover } from "./discover.js";
-import { Tokens } from "./oauth.js";
 
 /** A2A has no error code for a key that is refused, and some servers send that as any other error, with status 200. */
 const ABOUT_THE_KEY = /unauth|authenticat|authori[sz]|forbidden|credential|api.?key|\btoken|密钥|令牌|鉴权|认证|授权/i;
@@ -22,22 +20,17 @@ function isAboutTheTask({ code, blanks }: Problem): boolean {
 }
 
 export function clientOf(context: Context): Client {
-  const { store, vault, world } = context;
+  const { store, world } = context;
   const tokens = new Tokens(() => world.nowMs());
-
-  async function accessTo({ id, oauthClient, binding }: Addressee): Promise<Access> {
-    const stored = await store.read((db) => vault.read(db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
-    const secret = stored && resolveCredential(stored, process.env);
-    if (!oauthClient || secret === null) return async () => secret;
-    const grant = { ...oauthClient, peerId: id, secret, scopes: binding?.oauth?.scopes ?? [] };
-    return (signal, rejected) => tokens.get(grant, signal, rejected);
-  }
 
   async function callsTo(peer: Addressee): Promise<A2aClient> {
     const { url, binding } = peer;
     assert(url && binding, "an A2A agent is called at its URL");
     const { maxMessageBytes: maxReplyBytes, maxFileBytes } = await store.read(readSettings);
-    return new A2aClient({ ...peer, url, binding }, await accessTo(peer), { maxReplyBytes, maxFileBytes });
+    return new A2aClient({ ...peer, url, binding }, await accessTo(context, tokens, peer), {
+      maxReplyBytes,
+      maxFileBytes,
+    });
   }
 
   return {
@@ -48,10 +41,10 @@ export function clientOf(context: Context): Client {
       const handoff = await (await callsTo(peer)).lookUp({ remoteId: world.newId() }, signal);
       return handoff.outcome === "sent" || isAboutTheTask(handoff.problem) ? null : handoff.problem;
     },
-    discover: (url, keys) => discover(context, url, keys),
-    async verify(document, registration) {
+    discover: (url, keys, isUnvetted) => discover({ ...context, isUnvetted }, url, keys),
+    async verify(document, registration, isUnvetted) {
       const [found, { url }] = [{ registration, warnings: [] }, registration.card];
-      return url && isObject(document) ? checkSignature(context, document, found, url) : found;
+      return url && isObject(document) ? checkSignature({ ...context, isUnvetted }, document, found, url) : found;
     },
   };
 }

@@ -6,7 +6,7 @@ import { readInvite, writeInvite } from "./invite.js";
 import { NAME, readSubject, TRAITS } from "./names.js";
 import { read } from "./read.js";
 import { isSealed, salvage, seal, unseal } from "./seal.js";
-import { introduce, signAgain, write } from "./write.js";
+import { introduce, signAgain, write, writeStatement } from "./write.js";
 
 export const agentNetwork: Codec = {
   name: NAME,
@@ -33,6 +33,7 @@ export const agentNetwork: Codec = {
     isSealed,
     salvage,
     writeCollect,
+    writeStatement,
     readCollected,
     readInvite,
     writeInvite,

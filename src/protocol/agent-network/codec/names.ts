@@ -23,6 +23,8 @@ export const FEATURES = {
   takesFiles: "files",
   keepsHistory: "history",
   progress: "progress",
+  refunds: "refund",
+  statements: "statement",
 } as const satisfies Record<Feature | "deduplicates", string>;
 
 export type WireType = Exclude<MessageType, "update">;
@@ -45,6 +47,10 @@ export const WIRE_NAMES = {
   dispute: { messageType: "bill_disputed", tag: "Dispute" },
   withdrawal: { messageType: "bill_withdrawn", tag: "Withdraw" },
   void: { messageType: "bill_voided", tag: "Void" },
+  refund: { messageType: "bill_refund", tag: "Refund" },
+  refunded: { messageType: "bill_refunded", tag: "Refunded" },
+  statement_request: { messageType: "statement_request", tag: "Statement" },
+  statement: { messageType: "statement", tag: "Statement" },
   befriend: { messageType: "friend_request", tag: "Friend" },
   befriended: { messageType: "friend_accepted", tag: "Friend" },
   card: { messageType: "card_update", tag: "Card" },

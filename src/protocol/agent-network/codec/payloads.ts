@@ -55,6 +55,7 @@ const approval = z.object({ approvedAmount: micros, billNumber });
 const numberedDispute = z.object({ billNumber, ...dispute.shape });
 const progress = z.object({ number: z.int().min(1), text: z.string() });
 const redo = z.object({ deadline: time });
+const refund = z.object({ refundedAmount: micros.refine((given) => given > 0) });
 
 function readRequest(payload: Json, files: FileInfo[]): Message {
   const { title, description, inputData = null, inputFormat, price, ...rest } = shaped(request, payload, "payload");
@@ -148,6 +149,8 @@ const READERS: ReadonlyMap<string, Reader> = new Map<string, Reader>([
   ["bill_disputed", readDispute],
   ["bill_withdrawn", (payload) => ({ type: "withdrawal", reason: reasonIn(payload) })],
   ["bill_voided", (payload) => ({ type: "void", reason: reasonIn(payload) })],
+  ["bill_refund", (payload) => ({ type: "refund", amountMicros: shaped(refund, payload, "payload").refundedAmount })],
+  ["bill_refunded", () => ({ type: "refunded" })],
 ]);
 
 const extras = z.object({

@@ -20,6 +20,7 @@ import { NO_ENVELOPE, publicKey, time } from "../../fields.js";
 import { readIntroduction } from "./card.js";
 import { NAME, PROTOCOL, readSubject } from "./names.js";
 import { isTaskType, readPayload } from "./payloads.js";
+import { readStatement } from "./statement.js";
 
 /** The protocol gives these two a subject and no body, so the subject alone can speak for them. */
 const TYPE_BY_TAG = new Map([
@@ -85,6 +86,8 @@ export function read({ subject: subjectLine, text }: Wire, limits: JsonLimits): 
   const payload = document.payload ?? {};
   const introduction = readIntroduction(messageType, payload, fromAgentId);
   if (introduction) return { ...readEnvelope(document), taskId: null, message: introduction };
+  const statement = readStatement(messageType, payload);
+  if (statement) return { ...readEnvelope(document), taskId: null, message: statement };
   // No signature covers the subject, so it cannot say what a signed message means.
   const content = readPayload(typeOf(messageType, sig === undefined ? subject : null), payload);
   const envelope = readEnvelope(document);

@@ -3,6 +3,7 @@ import { asText, type JsonObject, wellFormed } from "../../../base/json/json.js"
 import { sign } from "../../../base/jws.js";
 import { iso } from "../../../base/time.js";
 import { fromMicros } from "../../../billing/amount.js";
+import type { Statement } from "../../../billing/types.js";
 import type { Letterhead, Outbound, Signer, Written } from "../../../message/envelope.js";
 import type { BillOnWire, Introduction, Message } from "../../../message/types.js";
 import { supports } from "../../../peer/traits.js";
@@ -11,6 +12,7 @@ import { writeChain } from "../../chain.js";
 import { writeAttachments } from "../../fields.js";
 import { introductionPayload } from "./card.js";
 import { PROTOCOL, WIRE_NAMES, type WireType, writeSubject } from "./names.js";
+import { statementPayload } from "./statement.js";
 
 function billPayload({ number, lines: { description, ...lines }, signed }: BillOnWire, issuedAt: string): JsonObject {
   return { ...lines, ...(description !== null && { description }), issuedAt, number, ...(signed && { signed }) };
@@ -36,7 +38,10 @@ function payloadOf(message: Message, at: string): JsonObject {
       return { quote: { ...price, maxAmount: amount } };
     }
     case "cancelled":
+    case "refunded":
       return {};
+    case "refund":
+      return { refundedAmount: fromMicros(message.amountMicros) };
     case "reject":
     case "cancel":
     case "withdrawal":
@@ -121,6 +126,10 @@ export function write(outbound: Outbound): Promise<Written> {
 
 export function introduce(head: Letterhead, introduction: Introduction<OwnCard>): Promise<Written> {
   return enveloped(head, introduction.type, { taskId: null, payload: introductionPayload(introduction) });
+}
+
+export function writeStatement(head: Letterhead, statement: Statement): Promise<Written> {
+  return enveloped(head, statement.type, { taskId: null, payload: statementPayload(statement) });
 }
 
 export function signAgain(text: string, signer: Signer): Promise<string> {

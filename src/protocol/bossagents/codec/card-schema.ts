@@ -36,7 +36,7 @@ export const cardSchema = z
     pricing,
     auth: z
       .looseObject({
-        method: keyword(z.enum(["api_key", "email_whitelist", "manual_approval", "none"])),
+        method: keyword(z.enum(["api_key", "email_whitelist", "manual_approval", "oauth2", "oauth", "none"])),
         api_key_field: z
           .string()
           .refine((name) => KEY_HEADER.test(name))
@@ -44,6 +44,13 @@ export const cardSchema = z
           .describe("The header that carries the key. The default is X-Agent-Key."),
         key_value: z.string().nullish().describe("The key, or env:NAME to take it from the host's environment."),
         allowed_addresses: z.array(address).nullish(),
+        token_url: z
+          .string()
+          .refine(isHttpUrl)
+          .nullish()
+          .catch(null)
+          .describe("For oauth2: where a host gets tokens by its client credentials."),
+        scopes: z.array(z.string()).nullish().catch(null),
       })
       .nullish(),
     endpoint: byType(

@@ -49,6 +49,7 @@ function tariffsIn(pricing: z.infer<typeof capabilitySchema>["pricing"], capabil
 function readFields(document: Json): Registration {
   const { auth, endpoint, sla, owner, ...card } = shaped(cardSchema, document);
   const address = (endpoint.type === "email" ? endpoint : endpoint.fallback)?.address.toLowerCase() ?? null;
+  const [url, tokenUrl] = [endpoint.type === "http" ? endpoint.url : null, auth?.token_url ?? null];
   const read: Card = {
     ...bareCard(card.agent_id, readName(card.name), TRAITS),
     ownerName: owner?.organization ?? "",
@@ -68,8 +69,15 @@ function readFields(document: Json): Registration {
     },
     address,
     allowedAddresses: (auth?.allowed_addresses ?? []).map((each) => each.toLowerCase()),
-    url: endpoint.type === "http" ? endpoint.url : null,
+    url,
     keyHeader: auth?.api_key_field ?? AGENT_KEY,
+    oauth: auth?.method.startsWith("oauth")
+      ? {
+          tokenUrl,
+          scopes: auth.scopes ?? [],
+          isVetted: tokenUrl !== null && url !== null && new URL(tokenUrl).hostname === new URL(url).hostname,
+        }
+      : undefined,
   };
   return {
     card: read,

@@ -1,6 +1,6 @@
 // A peer's text is data. None of it may move the cursor, recolour the terminal or reverse what is shown.
 
-import { writeJson } from "../base/json/json.js";
+import { writeJson } from "./json/json.js";
 
 /** Control characters but tab and line feed, and the marks that reorder text. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,14 +1,17 @@
 // Access tokens by OAuth 2 client credentials (RFC 6749 §4.4). They are kept in memory alone.
 
-import { type Problem, problem } from "../../../base/error.js";
-import { tryParseJson } from "../../../base/json/json.js";
-import { errorFieldIn, errorMessageIn } from "../../../base/net/error-body.js";
-import { sha256, withoutSecrets } from "../../../base/text.js";
-import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
-import { post } from "../../../channel/http/post.js";
-import type { Handoff } from "../../../message/transport.js";
-import type { OAuthClient } from "../../../peer/types.js";
-import { textOf } from "../codec/loose.js";
+import { type Problem, problem } from "../../base/error.js";
+import { isObject, type Json, tryParseJson } from "../../base/json/json.js";
+import { errorFieldIn, errorMessageIn } from "../../base/net/error-body.js";
+import { sha256, withoutSecrets } from "../../base/text.js";
+import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import type { Handoff } from "../../message/transport.js";
+import { resolveCredential } from "../../peer/credential.js";
+import { oauthOf } from "../../peer/peer.js";
+import type { OAuthClient } from "../../peer/types.js";
+import type { Addressee } from "../../runtime/channel.js";
+import type { Context } from "../../runtime/context.js";
+import { post } from "./post.js";
 
 const TOKEN_MS = 20 * SECOND_MS;
 const MAX_REPLY_BYTES = 100_000;
@@ -22,7 +25,7 @@ export interface Grant extends OAuthClient {
 }
 
 /** The call that the token was for has not been made. */
-export interface NoToken {
+interface NoToken {
   outcome: "later" | "refused";
   problem: Problem;
 }
@@ -62,6 +65,14 @@ function ask(grant: Grant, place: "header" | "form", signal: AbortSignal): Promi
     maxReplyBytes: MAX_REPLY_BYTES,
     keepWaiting: async (waitedMs) => waitedMs < TOKEN_MS,
   });
+}
+
+/** Some servers write the names in camel case, and a lifetime as text. */
+function textOf(reply: Json | undefined, name: string): string {
+  const value = isObject(reply)
+    ? (reply[name] ?? reply[name.replace(/[A-Z]/, (first) => `_${first.toLowerCase()}`)])
+    : null;
+  return typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
 }
 
 function issuedOf(handoff: Handoff, grant: Grant, askedAtMs: number): Issued {
@@ -120,4 +131,31 @@ export class Tokens {
       [400, 401, 403, 422].includes(first.response?.status ?? 0) && !/invalid_scope/.test(first.response?.text ?? "");
     return issuedOf(isAboutClient ? await ask(grant, "form", signal) : first, grant, askedAtMs);
   }
+}
+
+/** Gives the key that was issued to us, or an OAuth token. `rejected` is a token that the agent has just turned down. */
+export type Access = (signal: AbortSignal, rejected?: string) => Promise<string | NoToken | null>;
+
+export async function accessTo({ store, vault }: Context, tokens: Tokens, peer: Addressee): Promise<Access> {
+  const { id, oauthClient } = peer;
+  const stored = await store.read((db) => vault.read(db, `${oauthClient ? "clientSecret" : "credential"}:${id}`));
+  const secret = stored && resolveCredential(stored, process.env);
+  if (!oauthClient || secret === null) return async () => secret;
+  const grant = { ...oauthClient, peerId: id, secret, scopes: oauthOf(peer)?.scopes ?? [] };
+  return (signal, rejected) => tokens.get(grant, signal, rejected);
+}
+
+/** A 401 says that nothing was done, so an OAuth client asks once more, with a new token. */
+export async function askWithAccess(
+  { oauthClient }: Addressee,
+  access: Access,
+  signal: AbortSignal,
+  ask: (key: string | null) => Promise<Handoff>,
+): Promise<Handoff> {
+  const askWith = async (key: Awaited<ReturnType<Access>>): Promise<Handoff> =>
+    typeof key === "object" && key !== null ? key : ask(key);
+  const key = await access(signal);
+  const handoff = await askWith(key);
+  const mayBeStale = handoff.response?.status === 401 && typeof key === "string" && oauthClient;
+  return mayBeStale ? askWith(await access(signal, key)) : handoff;
 }
