@@ -7,6 +7,7 @@ import { findSession, SignIn, signOut } from "./access/sign-in.js";
 import { reachOf, TokensPage } from "./access/tokens.js";
 import { ApprovalsPage } from "./approvals/list.js";
 import { AccountPage, CustomerPage } from "./customers/customer.js";
+import { CollectionPage, DataPage } from "./customers/data.js";
 import { CustomersPage } from "./customers/list.js";
 import icon from "./icon.svg";
 import { InvoicePage } from "./invoices/invoice.js";
@@ -15,7 +16,7 @@ import { type Refusal, useRead } from "./lib/api.js";
 import { useLive } from "./lib/live.js";
 import { linkTo, useLocation } from "./lib/location.js";
 import { lang } from "./lib/preferences.js";
-import { TokenContext, useRights } from "./lib/session.js";
+import { type Role, TokenContext, useRights } from "./lib/session.js";
 import { useStore } from "./lib/store.js";
 import { say } from "./lib/words.js";
 import { OverviewPage } from "./overview/overview.js";
@@ -23,6 +24,7 @@ import { NoPage, Notice } from "./parts/basics.js";
 import { Guarded } from "./parts/content.js";
 import { ActionDialog, announced, Button, PassphraseDialog } from "./parts/forms.js";
 import { Preferences } from "./parts/preferences.js";
+import { CataloguePage } from "./peers/catalogue.js";
 import { PeersPage } from "./peers/list.js";
 import { PeerPage } from "./peers/peer.js";
 import { AuditPage } from "./records/audit.js";
@@ -32,6 +34,10 @@ import { SchedulePage } from "./schedules/schedule.js";
 import { TasksPage } from "./tasks/list.js";
 import { MessagePage } from "./tasks/message.js";
 import { TaskPage } from "./tasks/task.js";
+import { VendorsPage } from "./vendors/list.js";
+import { PortalPage } from "./vendors/portal.js";
+import { SignUp } from "./vendors/sign-up.js";
+import { VendorPage } from "./vendors/vendor.js";
 import { WebhooksPage } from "./webhooks/list.js";
 import { WebhookPage } from "./webhooks/webhook.js";
 import { WorkflowsPage } from "./workflows/list.js";
@@ -47,7 +53,11 @@ interface Section {
     | "schedules"
     | "webhooks"
     | "customers"
+    | "vendors"
+    | "catalogue"
+    | "data"
     | "account"
+    | "portal"
     | "invoices"
     | "ledger"
     | "audit"
@@ -56,22 +66,29 @@ interface Section {
   /** Without one, it is not in the menu. */
   List?: ComponentType;
   One?: ComponentType<{ id: string }>;
-  forCustomers?: true | "only";
+  /** The default is the owner alone. */
+  roles?: Role[];
 }
+
+const AND_CUSTOMERS: Role[] = ["owner", "customer"];
 
 const SECTIONS: Section[] = [
   { name: "overview", List: OverviewPage },
-  { name: "tasks", List: TasksPage, One: TaskPage, forCustomers: true },
+  { name: "tasks", List: TasksPage, One: TaskPage, roles: AND_CUSTOMERS },
   { name: "approvals", List: ApprovalsPage },
   { name: "peers", List: PeersPage, One: PeerPage },
-  { name: "workflows", List: WorkflowsPage, One: RunPage, forCustomers: true },
+  { name: "workflows", List: WorkflowsPage, One: RunPage, roles: AND_CUSTOMERS },
   { name: "schedules", List: SchedulesPage, One: SchedulePage },
   { name: "customers", List: CustomersPage, One: CustomerPage },
-  { name: "account", List: AccountPage, forCustomers: "only" },
-  { name: "invoices", List: InvoicesPage, One: InvoicePage, forCustomers: true },
+  { name: "vendors", List: VendorsPage, One: VendorPage },
+  { name: "catalogue", List: CataloguePage, roles: AND_CUSTOMERS },
+  { name: "data", List: DataPage, One: CollectionPage, roles: AND_CUSTOMERS },
+  { name: "account", List: AccountPage, roles: ["customer"] },
+  { name: "portal", List: PortalPage, roles: ["vendor"] },
+  { name: "invoices", List: InvoicesPage, One: InvoicePage, roles: [...AND_CUSTOMERS, "vendor"] },
   { name: "ledger", List: LedgerPage },
-  { name: "audit", List: AuditPage, forCustomers: true },
-  { name: "webhooks", List: WebhooksPage, One: WebhookPage, forCustomers: true },
+  { name: "audit", List: AuditPage, roles: AND_CUSTOMERS },
+  { name: "webhooks", List: WebhooksPage, One: WebhookPage, roles: AND_CUSTOMERS },
   { name: "access", List: TokensPage },
   { name: "messages", One: MessagePage },
 ];
@@ -83,8 +100,8 @@ function pageOf(section: Section | undefined, id: string | undefined): ReactNode
 }
 
 function Frame({ session }: { session: SessionView }): ReactNode {
-  const [{ isOwner }, isLive, { path }] = [useRights(), useLive(), useLocation()];
-  const sections = SECTIONS.filter(({ forCustomers }) => (isOwner ? forCustomers !== "only" : forCustomers));
+  const [{ role, isOwner }, isLive, { path }] = [useRights(), useLive(), useLocation()];
+  const sections = SECTIONS.filter(({ roles = ["owner"] }) => roles.includes(role));
   const [name = sections[0]?.name, id] = path;
   const waiting = useRead("GET /status", {}, isOwner).data?.approvals ?? 0;
   const [main, address] = [useRef<HTMLElement>(null), path.join("/")];
@@ -155,6 +172,8 @@ export function App(): ReactNode {
   const language = useStore(lang);
   // Being signed out is an answer, which stays on the screen while the question is asked again.
   const { data, error } = useQuery<SessionView | Refusal, Refusal>({ queryKey: ["session"], queryFn: findSession });
+  const [page, invite] = useLocation().path;
+  if (page === "sign-up" && invite) return <SignUp invite={invite} />;
   if (data && "token" in data) {
     return (
       <TokenContext value={data.token}>

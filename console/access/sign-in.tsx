@@ -10,7 +10,7 @@ import type { Filled } from "../parts/filled.js";
 import { Field, Form } from "../parts/forms.js";
 import { Preferences } from "../parts/preferences.js";
 
-async function openSession(token: string): Promise<void> {
+export async function openSession(token: string): Promise<void> {
   const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
   keepSecret((await call<{ secret: string }>(serverUrl(["session"]), { method: "POST", headers })).secret);
 }

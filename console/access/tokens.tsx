@@ -8,8 +8,11 @@ import type { Filled } from "../parts/filled.js";
 import { Action, CustomerField, Field } from "../parts/forms.js";
 import { PagedTable, usePage } from "../parts/table.js";
 
-export function reachOf({ customerId, readOnly }: TokenView): string {
-  return [customerId, readOnly && say("readOnly")].filter(Boolean).join(" · ");
+export function reachOf({ kind, customerId, vendorId, readOnly }: TokenView): string {
+  if (kind === "invite") return say("vendorInvite");
+  return [customerId, vendorId && say("ofVendor", { id: vendorId }), readOnly && say("readOnly")]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 async function issue(form: Filled): Promise<ReactNode> {

@@ -16,6 +16,7 @@ import { type NamedTask, Redo } from "../tasks/actions.js";
 
 /** These are about a message in quarantine, so there is no task of theirs to open. */
 const QUARANTINED = ["stranger", "unverified", "friend", "card"];
+const OF_VENDORS = ["vendor", "proposal"];
 const AS_PROVIDER = ["take", "income", "revise"];
 const ABOUT_MONEY = ["pay", "income", "revise"];
 
@@ -117,6 +118,9 @@ function ApprovalCard(props: { approval: ApprovalView; position: number; folded:
         {status !== "open" && <Badge value={status} />}
         <Time of={decidedAt ?? createdAt} />
         {task && <a href={taskLink(task)}>{say("openTask")}</a>}
+        {OF_VENDORS.includes(kind) && (
+          <a href={linkTo(["vendors", approval.counterpartyId ?? ""])}>{say("openVendor")}</a>
+        )}
         {messageId && <a href={linkTo(["messages", messageId])}>{say("openMessage")}</a>}
       </div>
       <h2>{question}</h2>

@@ -4,13 +4,13 @@ import { type ReactNode, useContext } from "react";
 import type { CustomerView } from "../../src/view/shapes/index.js";
 import { DraftInvoice } from "../invoices/draft.js";
 import { LatestInvoices } from "../invoices/list.js";
-import { type Body, send, useRead } from "../lib/api.js";
+import { type Body, send, urlOf, useRead } from "../lib/api.js";
 import { linkTo } from "../lib/location.js";
 import { MOST, TokenContext, usePeers, useRights } from "../lib/session.js";
 import { agentTokens, figure, percent, say } from "../lib/words.js";
-import { Card, Facts, Heading, Loaded, LoadedPage, Tiles } from "../parts/basics.js";
+import { Card, Facts, Heading, Loaded, LoadedPage, Notice, Tiles } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
-import { Action, Button, type Choice, Field, type Subject } from "../parts/forms.js";
+import { Action, Button, type Choice, Download, Field, type Subject } from "../parts/forms.js";
 import { Transactions } from "../records/transactions.js";
 
 type Props = { of: CustomerView };
@@ -131,6 +131,28 @@ function Providers(): ReactNode {
   );
 }
 
+function Leaving({ of }: Props): ReactNode {
+  const { customerId: customer, removedAt } = of;
+  const remove = (): Promise<unknown> => send("DELETE /customers/{customer}", { customer });
+  return (
+    <Card title={say("allItsData")}>
+      <p className="note">{say("exportCustomerHint")}</p>
+      <div className="row">
+        <Download
+          url={urlOf("GET /customers/{customer}/export", { customer })}
+          name={`${customer}.jsonl`}
+          label={say("exportAs", { format: "JSON Lines" })}
+        />
+        {useRights().mayDecide && !removedAt && (
+          <Action label={say("removeCustomer")} tone="danger" about={subjectOf(of)} act={remove}>
+            <p>{say("removeCustomerHint")}</p>
+          </Action>
+        )}
+      </div>
+    </Card>
+  );
+}
+
 function Shown({ of }: Props): ReactNode {
   const { isOwner, mayDecide } = useRights();
   const { customerId: customer, balance, held, available, spent, spentThisMonth, creditLimit } = of;
@@ -138,6 +160,7 @@ function Shown({ of }: Props): ReactNode {
     <>
       <span>{say("inAgentToken")}</span>
       {isOwner && <a href={linkTo(["tasks"], { customer })}>{say("tasks")}</a>}
+      {isOwner && <a href={linkTo(["data"], { customer })}>{say("data")}</a>}
     </>
   );
   return (
@@ -151,6 +174,7 @@ function Shown({ of }: Props): ReactNode {
           </>
         )}
       </Heading>
+      <Notice of={of.removedAt ? { message: say("customerIsRemoved") } : null} tone="plain" />
       <Tiles
         of={[
           [say("balance"), figure(balance)],
@@ -166,7 +190,8 @@ function Shown({ of }: Props): ReactNode {
         </div>
         <div className="stack">
           <Terms of={of} />
-          {isOwner ? <BoundPeers of={of} /> : <Providers />}
+          {isOwner ? !of.removedAt && <BoundPeers of={of} /> : <Providers />}
+          <Leaving of={of} />
         </div>
       </div>
     </>

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import type { CustomerView } from "../../src/view/shapes/index.js";
 import { send } from "../lib/api.js";
-import { go, linkTo } from "../lib/location.js";
+import { go, linkTo, setFilter, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import { figure, percent, say } from "../lib/words.js";
-import { Empty, Heading } from "../parts/basics.js";
+import { Empty, Heading, Switch } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, Field } from "../parts/forms.js";
 import { PagedTable, usePage } from "../parts/table.js";
@@ -20,9 +20,18 @@ async function add(form: Filled): Promise<void> {
 const link = ({ customerId }: CustomerView): ReactNode => <a href={linkTo(["customers", customerId])}>{customerId}</a>;
 
 export function CustomersPage(): ReactNode {
+  const { all = "" } = useLocation().query;
   return (
     <>
       <Heading title={say("customers")} note={say("inAgentToken")}>
+        <Switch
+          of={[
+            ["", say("currentCustomers")],
+            ["true", say("removedToo")],
+          ]}
+          value={all}
+          onChange={(value) => setFilter({ all: value })}
+        />
         {useRights().mayDecide && (
           <Action label={say("addCustomer")} verb={say("add")} look="primary" act={add}>
             <Field
@@ -37,7 +46,7 @@ export function CustomersPage(): ReactNode {
       </Heading>
       <div className="card">
         <PagedTable
-          of={usePage("GET /customers", {})}
+          of={usePage("GET /customers", { all: all === "true" })}
           empty={<Empty title={say("noCustomers")} hint={say("noCustomersHint")} asksToAct />}
           keyOf={({ customerId }) => customerId}
           columns={[

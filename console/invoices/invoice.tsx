@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { InvoiceView } from "../../src/view/shapes/index.js";
 import { send, urlOf, useRead } from "../lib/api.js";
 import { go, linkTo, taskLink } from "../lib/location.js";
-import { useRights } from "../lib/session.js";
+import { type Role, useRights } from "../lib/session.js";
 import { agentTokens, dateText, figure, say } from "../lib/words.js";
 import { Card, Facts, Heading, LoadedPage, Time } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
@@ -63,11 +63,15 @@ function Acts({ of }: Props): ReactNode {
   );
 }
 
-function work({ date, taskId, runId, description, tasks }: InvoiceView["lines"][number]): ReactNode {
+function work({ date, taskId, runId, description, tasks }: InvoiceView["lines"][number], role: Role): ReactNode {
   const link = runId ? linkTo(["workflows", runId]) : taskId && taskLink({ taskId, role: "requester" });
   return (
     <>
-      {link ? <a href={link}>{description || runId || taskId}</a> : <span>{description || "–"}</span>}
+      {link && role !== "vendor" ? (
+        <a href={link}>{description || runId || taskId}</a>
+      ) : (
+        <span>{[description, taskId].filter(Boolean).join(" · ") || "–"}</span>
+      )}
       <small>
         <Time of={date} /> {runId && `· ${say("tasksOfRun", { id: runId, count: tasks })}`}
       </small>
@@ -76,7 +80,7 @@ function work({ date, taskId, runId, description, tasks }: InvoiceView["lines"][
 }
 
 function Lines({ of }: Props): ReactNode {
-  const [isWhole, setWhole] = useState(false);
+  const [[isWhole, setWhole], { role }] = [useState(false), useRights()];
   const rows = of.lines.slice(0, isWhole ? undefined : LINES_AT_FIRST).map((line, index) => ({ ...line, index }));
   if (rows.length === 0) return <p className="note">{say("nothingToInvoice")}</p>;
   return (
@@ -85,7 +89,7 @@ function Lines({ of }: Props): ReactNode {
         rows={rows}
         keyOf={({ index }) => String(index)}
         columns={[
-          [say("lineWork"), work, "main wraps"],
+          [say("lineWork"), (line) => work(line, role), "main wraps"],
           of.currency !== "AgentToken" && ["AgentToken", ({ amount }) => figure(amount), "wide number"],
           [of.currency, ({ total }) => figure(total), "number"],
         ]}

@@ -4,11 +4,14 @@ import { useRead } from "./api.js";
 
 export const TokenContext = createContext<TokenView | null>(null);
 
+export type Role = "owner" | "customer" | "vendor";
+
 /** What to offer. It is the server that enforces it. */
-export function useRights(): { isOwner: boolean; mayAct: boolean; mayDecide: boolean } {
+export function useRights(): { role: Role; isOwner: boolean; mayAct: boolean; mayDecide: boolean } {
   const token = useContext(TokenContext);
-  const [isOwner, mayAct] = [token?.customerId === null, token?.readOnly === false];
-  return { isOwner, mayAct, mayDecide: isOwner && mayAct };
+  const role = token?.vendorId ? "vendor" : token?.customerId === null ? "owner" : "customer";
+  const [isOwner, mayAct] = [role === "owner", token?.readOnly === false];
+  return { role, isOwner, mayAct, mayDecide: isOwner && mayAct };
 }
 
 /** For a menu. */

@@ -1,11 +1,12 @@
 // The particulars that an approval shows, as does the page of its task or peer.
 
 import type { ReactNode } from "react";
-import type { ApprovalView, BillView, TaskView } from "../../src/view/shapes/index.js";
+import type { ApprovalView, BillView, PeerView, TaskView } from "../../src/view/shapes/index.js";
 import { urlOf } from "../lib/api.js";
 import { type TaskAddress, whichTask } from "../lib/location.js";
 import { figure, fileSize, percent, say, term } from "../lib/words.js";
 import { Facts } from "./basics.js";
+import { Plain } from "./content.js";
 import { Download } from "./forms.js";
 
 export function BillFacts({ bill }: { bill: BillView }): ReactNode {
@@ -25,6 +26,7 @@ export function BillFacts({ bill }: { bill: BillView }): ReactNode {
         [say("subcontracted"), bill.subcontracted !== 0 && figure(bill.subcontracted)],
         [say("total"), <b key="total">{`${figure(bill.totalAmount)} ${bill.currency}`}</b>],
         [say("paid"), paidAmount !== null && figure(paidAmount)],
+        [say("refunded"), bill.refundedAmount !== null && figure(bill.refundedAmount)],
         [say("remark"), bill.description],
         [say("dispute"), dispute?.reason],
       ]}
@@ -73,4 +75,21 @@ export function cardFacts(card: NonNullable<ApprovalView["card"]>): [string, Rea
     [say("fingerprint"), fingerprint ? <code key="key">{fingerprint}</code> : say("noKey")],
     ["ID", <code key="id">{card.agentId}</code>],
   ];
+}
+
+export function CapabilityList({ of }: { of: PeerView["capabilities"] }): ReactNode {
+  return of.map(({ capability_id: id, name, description, input_schema, output_schema }) => (
+    <details key={id}>
+      <summary>
+        <b>{name}</b> <code>{id}</code>
+      </summary>
+      <Facts
+        of={[
+          [say("about"), description],
+          [say("input"), input_schema && <Plain of={input_schema} code />],
+          [say("output"), output_schema && <Plain of={output_schema} code />],
+        ]}
+      />
+    </details>
+  ));
 }

@@ -6,13 +6,14 @@ import { go, linkTo } from "../lib/location.js";
 import { useCustomers, useRights } from "../lib/session.js";
 import { dateText, duration, percent, say, signed, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Tiles, Time } from "../parts/basics.js";
-import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, Button, Field, type Subject } from "../parts/forms.js";
-import { cardFacts } from "../parts/particulars.js";
+import { CapabilityList, cardFacts } from "../parts/particulars.js";
 import { Delegate } from "../tasks/delegate.js";
 import { LatestTasks } from "../tasks/table.js";
 import { Prices } from "./prices.js";
+import { Standings } from "./standing.js";
+import { Statement } from "./statement.js";
 
 /** A button that tries the peer, and what came of that. */
 function Tested({ peer }: { peer: RatedPeer }): ReactNode {
@@ -85,7 +86,7 @@ function Trust({ peer }: { peer: RatedPeer }): ReactNode {
         <Field key={flag} label={say(flag)} name={flag} type="checkbox" defaultChecked={peer[flag]} />
       ))}
       <Field label={say("credential")} hint={say("credentialHint")} name="credential" type="password" />
-      {peer.dialect === "a2a" && (
+      {peer.dialect !== "agent-network" && (
         <>
           <Field
             label={say("oauthClient")}
@@ -152,27 +153,6 @@ function Customers({ peer }: { peer: RatedPeer }): ReactNode {
   );
 }
 
-function Capabilities({ peer }: { peer: RatedPeer }): ReactNode {
-  return (
-    <Card title={say("capabilities")}>
-      {peer.capabilities.map(({ capability_id: id, name, description, input_schema, output_schema }) => (
-        <details key={id}>
-          <summary>
-            <b>{name}</b> <code>{id}</code>
-          </summary>
-          <Facts
-            of={[
-              [say("about"), description],
-              [say("input"), input_schema && <Plain of={input_schema} code />],
-              [say("output"), output_schema && <Plain of={output_schema} code />],
-            ]}
-          />
-        </details>
-      ))}
-    </Card>
-  );
-}
-
 function Shown({ peer }: { peer: RatedPeer }): ReactNode {
   const { agentId, standing, sla } = peer;
   const filter = { peer: `@${agentId}` };
@@ -185,6 +165,7 @@ function Shown({ peer }: { peer: RatedPeer }): ReactNode {
             <Badge value={standing.health} />
             {standing.restingUntil && <Badge value="resting" />}
             <span>{peer.dialect}</span>
+            {peer.vendor && <a href={linkTo(["vendors", agentId])}>{say("vendor")}</a>}
           </>
         }
       >
@@ -231,12 +212,18 @@ function Shown({ peer }: { peer: RatedPeer }): ReactNode {
               ]}
             />
           </Card>
-          {peer.capabilities.length > 0 && <Capabilities peer={peer} />}
+          {peer.capabilities.length > 0 && (
+            <Card title={say("capabilities")}>
+              <CapabilityList of={peer.capabilities} />
+            </Card>
+          )}
           <LatestTasks filter={filter} />
         </div>
         <div className="stack">
           <Trust peer={peer} />
           <Prices peer={peer} about={subjectOf(peer)} />
+          <Standings of={standing.capabilities} />
+          <Statement key={agentId} peer={peer} about={subjectOf(peer)} />
           <Customers peer={peer} />
         </div>
       </div>

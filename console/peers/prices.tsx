@@ -17,7 +17,10 @@ const keyOf = (prices: Price[]): string =>
     .sort()
     .join();
 
-function PriceList({ of }: { of: Price[] }): ReactNode {
+export const priceText = ({ per, amount }: Omit<Price, "capability">): string =>
+  amount === 0 ? say("free") : say(`tariff_${per}`, { amount: agentTokens(amount) });
+
+export function PriceList({ of }: { of: Price[] }): ReactNode {
   const general = say(of.some(({ capability }) => capability !== null) ? "otherWork" : "allWork");
   return (
     <dl className="facts">
@@ -26,7 +29,7 @@ function PriceList({ of }: { of: Price[] }): ReactNode {
         .map(({ capability, per, amount }) => (
           <div key={capability ?? ""}>
             <dt>{capability === null ? general : <code>{capability}</code>}</dt>
-            <dd>{amount === 0 ? say("free") : say(`tariff_${per}`, { amount: agentTokens(amount) })}</dd>
+            <dd>{priceText({ per, amount })}</dd>
           </div>
         ))}
     </dl>

@@ -1,6 +1,7 @@
 // The journal's entries, of the whole ledger or of one customer.
 
 import type { ReactNode } from "react";
+import { CUSTOMERS_TYPES, OWN_TYPES, signOf } from "../../src/billing/kinds.js";
 import type { TransactionView } from "../../src/view/shapes/index.js";
 import { urlOf } from "../lib/api.js";
 import { linkTo, taskLink, useLocation } from "../lib/location.js";
@@ -10,14 +11,8 @@ import { Badge, Card, Empty, Time } from "../parts/basics.js";
 import { Download } from "../parts/forms.js";
 import { CustomerFilter, DateFilter, Filter, PagedTable, PeerFilter, useDates, usePage } from "../parts/table.js";
 
-type Type = TransactionView["type"];
-
-const OF_THE_NODE: Type[] = ["earn", "spend", "topup", "withdraw"];
-const OF_A_CUSTOMER: Type[] = ["deposit", "payout", "charge", "credit"];
-const INCOMING: Type[] = ["earn", "topup", "deposit", "credit"];
-
 function Purpose({ of: { type, taskId, description, counterpartyId, txId } }: { of: TransactionView }): ReactNode {
-  const role = type === "earn" ? "provider" : "requester";
+  const role = type === "earn" || type === "refund_out" ? "provider" : "requester";
   if (taskId) return <a href={taskLink({ taskId, role, counterpartyId })}>{description || taskId}</a>;
   // A credit has the id of its credit note.
   if (type === "credit") return <a href={linkTo(["invoices", txId])}>{description}</a>;
@@ -29,7 +24,7 @@ export function Transactions({ of }: { of?: string }): ReactNode {
   const { filter, peer, customer } = useLocation().query;
   const scope = { filter, peer, customer: of ?? customer, ...useDates() };
   const [page, hasCustomers] = [usePage("GET /ledger/transactions", scope), useCustomers().length > 0];
-  const types = of ? OF_A_CUSTOMER : [...OF_THE_NODE, ...(hasCustomers ? OF_A_CUSTOMER : [])];
+  const types = [...(of ? [] : OWN_TYPES), ...(of || hasCustomers ? CUSTOMERS_TYPES : [])];
   const summary = (each: TransactionView): ReactNode => {
     const { createdAt, counterpartyName: name, customerId } = each;
     const parties = [!of && customerId, name];
@@ -43,8 +38,8 @@ export function Transactions({ of }: { of?: string }): ReactNode {
       </>
     );
   };
-  const amount = (each: TransactionView): ReactNode =>
-    signed(INCOMING.includes(each.type) ? each.amount : -each.amount);
+  const amount = ({ type, amount }: TransactionView): ReactNode =>
+    signOf(type) === 0 ? `(${figure(amount)})` : signed(signOf(type) * amount);
   const tools = (
     <Download url={urlOf("GET /ledger/export", scope)} name="ledger.csv" label={say("exportAs", { format: "CSV" })} />
   );

@@ -23,9 +23,12 @@ export function AllowSubtasks({ isAllowed = false }: { isAllowed?: boolean }): R
   );
 }
 
-function Fields({ providers, first }: { providers: ProviderView[]; first: string }): ReactNode {
+/** What the form begins with. */
+type First = { first: string; wanted: string | null };
+
+function Fields({ providers, first, wanted }: First & { providers: ProviderView[] }): ReactNode {
   const [to, setTo] = useState(first);
-  const [picked, setPicked] = useState<string | null>(null);
+  const [picked, setPicked] = useState(wanted);
   const { isOwner } = useRights();
   const chosen = providers.filter(({ agentId }) => to === "" || to === `@${agentId}`);
   const offered = new Map(chosen.flatMap(({ capabilities }) => capabilities).map((each) => [each.capability_id, each]));
@@ -61,6 +64,7 @@ function Fields({ providers, first }: { providers: ProviderView[]; first: string
           key={to}
           label={say("capability")}
           name="capability"
+          defaultValue={picked ?? undefined}
           choices={[
             ...inWords,
             ...[...offered].map(([id, { name }]): Choice => [id, name === id ? id : `${name} (${id})`]),
@@ -101,10 +105,8 @@ function Fields({ providers, first }: { providers: ProviderView[]; first: string
   );
 }
 
-function LoadedFields({ first }: { first: string }): ReactNode {
-  return (
-    <Loaded of={useRead("GET /providers", MOST)}>{({ items }) => <Fields providers={items} first={first} />}</Loaded>
-  );
+function LoadedFields(start: First): ReactNode {
+  return <Loaded of={useRead("GET /providers", MOST)}>{({ items }) => <Fields providers={items} {...start} />}</Loaded>;
 }
 
 async function delegate(form: Filled): Promise<void> {
@@ -124,11 +126,13 @@ async function delegate(form: Filled): Promise<void> {
   go(taskLink(await send("POST /tasks", {}, order)));
 }
 
-export function Delegate({ to }: { to?: string }): ReactNode {
+type Props = { to?: string; capability?: string | null; look?: string };
+
+export function Delegate({ to, capability = null, look = "primary" }: Props): ReactNode {
   return (
     useRights().mayAct && (
-      <Action label={say("delegate")} verb={say("send")} look="primary" act={delegate}>
-        <LoadedFields first={to ? `@${to}` : ""} />
+      <Action label={say("delegate")} verb={say("send")} look={look} act={delegate}>
+        <LoadedFields first={to ? `@${to}` : ""} wanted={capability} />
       </Action>
     )
   );

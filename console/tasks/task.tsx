@@ -10,6 +10,7 @@ import { Content } from "../parts/content.js";
 import { Download } from "../parts/forms.js";
 import { BillFacts, Files } from "../parts/particulars.js";
 import { subjectOf, TaskActions, TaskTurn } from "./actions.js";
+import { Rate, Refund } from "./afterwards.js";
 import { Timeline } from "./conversation.js";
 import { Costs } from "./costs.js";
 import { Reply } from "./reply.js";
@@ -65,6 +66,8 @@ function Details({ task }: { task: TaskView }): ReactNode {
             [say("subtasks"), task.allowSubtasks && say("subtasksAllowed")],
             [say("budget"), task.budgetLimit !== null && agentTokens(task.budgetLimit)],
             [say(isOwner ? "charged" : "chargedToYou"), charged !== null && agentTokens(charged)],
+            [say("rating"), task.rating && say("starsGiven", { stars: task.rating.stars })],
+            [say("comment"), task.rating?.comment],
             [say("made"), <Time key="made" of={task.createdAt} />],
             [say("deadline"), <Time key="deadline" of={task.deadline} />],
             [say("priority"), task.priority !== "normal" && term(task.priority)],
@@ -131,6 +134,8 @@ function Shown({ task }: { task: Conversation }): ReactNode {
     <>
       <Heading title={titleOf(task)} note={note}>
         <TaskActions task={task} approvals={approvals} />
+        <Refund task={task} />
+        <Rate task={task} />
       </Heading>
       <Progress of={task.progress} />
       <div className="columns">

@@ -8,7 +8,7 @@ import { agentTokens, figure, say } from "../lib/words.js";
 import { Badge, Card, Empty, Facts, Heading, stateOf, Time, Warnings } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Button, CustomerField, Field, Form } from "../parts/forms.js";
-import { CustomerFilter, Filter, PagedTable, usePage } from "../parts/table.js";
+import { CustomerFilter, DateFilter, Filter, PagedTable, useDates, usePage } from "../parts/table.js";
 import { PlanSteps } from "./plan.js";
 import { isDone, questionsIn } from "./steps.js";
 
@@ -115,6 +115,7 @@ export function WorkflowsPage(): ReactNode {
         of={["running", "unanswered", "completed", "failed", "timeout", "cancelled"]}
       />
       <CustomerFilter />
+      <DateFilter />
     </>
   );
   return (
@@ -123,7 +124,7 @@ export function WorkflowsPage(): ReactNode {
       {useRights().mayAct && <Ask />}
       <Card title={say("runs")} tools={filters}>
         <PagedTable
-          of={usePage("GET /runs", { ...which, customer })}
+          of={usePage("GET /runs", { ...which, customer, ...useDates() })}
           empty={<Empty title={say("noRuns")} hint={say("noRunsHint")} asksToAct />}
           keyOf={({ runId }) => runId}
           columns={[
