@@ -1,6 +1,7 @@
 // One run: real nodes and a plain peer trade tasks through faults, and then until nothing is left to happen.
 
 import { HOUR, MINUTE } from "../support/post.js";
+import { playAftermath } from "./aftermath.js";
 import { openBusiness } from "./business.js";
 import { checkBusiness } from "./business-checks.js";
 import { checkChains } from "./chain-checks.js";
@@ -88,6 +89,7 @@ async function play(network, home, aside) {
   for (const customer of customers) await checkCustomer(customer);
   if (business) await checkBusiness(business);
   if (hasRun && host.crashes > 0) network.reached.add("run on a node that crashes");
+  if (aside.odds(0.4)) await playAftermath(network, links, business);
 }
 
 /** Throws what went wrong. Otherwise gives the cases that it reached, and all that happened. `home` holds a master key. */
