@@ -303,3 +303,38 @@ test("every charge is on one invoice, and the vendors' statements and the markup
     /INV-000001.*CN-000001/,
   );
 });
+
+test.each([
+  ["credit", "refund"],
+  ["refund", "credit"],
+  ["half", "refund"],
+])("%s and then %s give a charge back once", async (...acts) => {
+  const { node, order, funds } = await platform(["scout", answering(1), { pricePerTask: 0.5 }]);
+  await node.customers.topup("acme", 10);
+  await node.customers.set("acme", { markup: 0.2 });
+  const { taskId } = await order();
+  const { number } = await node.invoices.issue((await node.invoices.create({ customer: "acme" })).invoiceId);
+  const giving = {
+    credit: () => node.invoices.credit(number).catch(({ code }) => expect(code).toBe("credit_too_large")),
+    half: () => node.invoices.credit(number, 0.3),
+    refund: () => node.bills.refund(taskId),
+  };
+  for (const act of acts) await giving[act]();
+  expect([await funds(), (await node.ledger.verify()).faults]).toEqual([[10, 0, 0], []]);
+  expect((await node.ledger.show({ customer: "acme" })).customer).toMatchObject({ balance: 10 });
+});
+
+test("a run goes to an agent that its budget and its customer's funds cover, however well a dearer one stands", async () => {
+  const guests = Object.entries({ dear: 5, cheap: 0.1 }).map(([id, price]) => [
+    id,
+    answering(1),
+    { pricePerTask: price },
+  ]);
+  const { node, order } = await platform(...guests);
+  await node.tasks.rate((await order({ to: "dear", budget: 5, customer: undefined })).taskId, 5);
+  await node.customers.topup("acme", 0.5);
+  for (const options of [{ budget: 1 }, { customer: "acme" }]) {
+    const { runId } = await node.workflows.run({ steps: [{ id: "a", ...SEARCHING }] }, options);
+    expect(await node.workflows.wait(runId)).toMatchObject({ status: "completed", steps: [{ agentId: "cheap" }] });
+  }
+});

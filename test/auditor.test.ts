@@ -154,3 +154,27 @@ test("a customer who is removed loses its access, records and texts, and its boo
   expect([(await node.ledger.verify()).ok, (await node.audit.verify()).ok]).toEqual([true, true]);
   expect((await node.customers.list()).map(({ customerId }) => customerId)).toEqual(["globex"]);
 });
+
+test("a CSV with a cell that is not signed does not verify", async () => {
+  const lines = linesOf((await (await (await platform()).as())("GET /audit/export?format=csv")).text).map((line) =>
+    line.trim(),
+  );
+  const widened = (index, cell) => lines.with(index, `${lines[index]},${cell}`).join("\n");
+  expect((await verifyAuditExport(widened(2, "approved by the CFO"))).fault.code).toBe("audit_file_altered");
+  for (const file of [widened(0, "details"), lines[0]])
+    expect(await codeOf(verifyAuditExport(file))).toBe("audit_file_invalid");
+});
+
+test("an entry that one customer's act causes for another names nobody", async () => {
+  const { node, bearer } = await platform();
+  const { token, id } = await node.tokens.issue({ customer: "acme", name: "Acme's buyer" });
+  const caller = { id, name: "Acme's buyer", parentId: null, customerId: "acme" };
+  await node.context.engine.via({ channel: "admin", ipAddress: "127.0.0.9" }, caller).run(async (unit) => {
+    for (const customerId of ["acme", "globex"]) await unit.audit("task_moved", { customerId });
+  });
+  expect(await node.audit.list({ action: "task_moved" })).toMatchObject([
+    { details: expect.not.objectContaining({ token_id: id }), ip_address: null },
+    { details: { actor: "Acme's buyer" }, ip_address: "127.0.0.9" },
+  ]);
+  expect((await bearer(token)("GET /audit")).text).toContain("Acme's buyer");
+});

@@ -75,3 +75,12 @@ test("a customer's catalogue has its own providers, prices and history alone", a
     { agentId: "second", tasks: 0, stars: null, price: { amount: 0 } },
   ]);
 });
+
+test("a newcomer that finds every input wrong has had its turns all the same", async () => {
+  const host = await hostOf([await searcher("first")]);
+  for (let count = 0; count < 12; count++) await host.dispatch();
+  await host.node.peers.add((await worker("new", ["web-search"], () => "fail")).card);
+  const chosen = [];
+  for (let count = 0; count < 45; count++) chosen.push((await host.task(await host.dispatch())).counterpartyId);
+  expect(chosen.flatMap((id, index) => (id === "new" ? index : []))).toEqual([0, 10, 20]);
+});

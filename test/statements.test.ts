@@ -169,7 +169,7 @@ test("a payment that never arrived is pending while its bill is open, and is the
   const early = await compared(alice, bob);
   expect(early).toMatchObject({ agreed: false, net: -0.125616, theirNet: 0 });
   expect(early.differences).toMatchObject(Array(2).fill({ role: "requester", ours: COST, theirs: 0, pending: true }));
-  expect(await codeOf(alice.node.peers.mend("Bob", ids[0]))).toBe("difference_pending");
+  expect(await codeOf(alice.node.peers.mend("Bob", ids[0], { timeout: 0 }))).toBe("difference_pending");
   expect(await codeOf(offer(alice, bob))).toBe("books_differ");
 
   await advance(30 * DAY);
@@ -184,10 +184,10 @@ test("a payment that never arrived is pending while its bill is open, and is the
     pending: false,
     remedy: expect.stringContaining(`peer mend ${alice.id} ${ids[0]}`),
   });
-  expect((await bob.node.peers.mend("Alice", ids[0].slice(0, 8))).differences).toHaveLength(1);
-  expect(await codeOf(bob.node.peers.mend("Alice", ids[0]))).toBe("difference_unknown");
+  expect((await bob.node.peers.mend("Alice", ids[0].slice(0, 8), { timeout: 0 })).differences).toHaveLength(1);
+  expect(await codeOf(bob.node.peers.mend("Alice", ids[0], { timeout: 0 }))).toBe("difference_unknown");
   await compared(alice, bob);
-  expect(await alice.node.peers.mend("Bob", ids[1])).toMatchObject({ agreed: true, net: -COST });
+  expect(await alice.node.peers.mend("Bob", ids[1], { timeout: 0 })).toMatchObject({ agreed: true, net: -COST });
   expect(await compared(bob, alice)).toMatchObject({ agreed: true, net: COST });
   expect([(await alice.funds()).balance, (await bob.funds()).balance]).toEqual([9.937192, COST]);
   await expectSoundBooks(alice, bob);
@@ -221,4 +221,47 @@ test("an offer that our own book does not bear out is never put to the owner", a
   const [letter] = await carry(alice, bob);
   expect(letter.body.payload.offer.net).toBe(-9);
   expect(await bob.approvals()).toEqual([]);
+});
+
+const mend = ({ node }, { name }, id) => codeOf(node.peers.mend(name, id, { timeout: 0 }));
+const balances = (...nodes) => Promise.all(nodes.map(async ({ funds }) => (await funds()).balance));
+
+test("a difference that one owner has mended is not there for the other to mend too", async () => {
+  const { alice, bob, compared, advance } = await friends();
+  const id = await alice.delegate(bob);
+  await carry(alice, bob);
+  await carry(bob, alice);
+  await alice.round();
+  await advance(30 * DAY);
+  await Promise.all([alice.round(), bob.round()]);
+  await compared(alice, bob);
+  await advance(HOUR);
+  expect(await mend(bob, alice, id)).toBe("done");
+  await settle(bob, alice);
+  expect([await mend(alice, bob, id), await balances(alice, bob)]).toEqual(["difference_unknown", [9.937192, COST]]);
+});
+
+test("what a provider has mended away cannot be refunded as well", async () => {
+  const { alice, bob, paidTask, compared, advance } = await friends();
+  await bob.node.ledger.topup(1);
+  await alice.node.config.set("confirmBeforePaying", true);
+  const id = await paidTask();
+  await alice.node.bills.dispute(id, "Too dear");
+  await settle(alice, bob);
+  await bob.node.bills.settle(id);
+  await advance(40 * DAY);
+  await Promise.all([alice.round(), bob.round()]);
+  await compared(bob, alice);
+  expect([await mend(bob, alice, id), await codeOf(bob.node.bills.refund(id))]).toEqual(["done", "bill_refunded"]);
+  expect([(await compared(bob, alice)).agreed, await balances(alice, bob)]).toEqual([true, [10, 1]]);
+  await expectSoundBooks(alice, bob);
+});
+
+test("a refund that is no longer repeated is no longer pending", async () => {
+  const { alice, bob, paidTask, compared, advance } = await friends();
+  const id = await paidTask();
+  await bob.node.bills.refund(id, 0.02);
+  await advance(20 * DAY);
+  await bob.round();
+  expect((await compared(bob, alice)).differences).toMatchObject([{ taskId: id, pending: false }]);
 });

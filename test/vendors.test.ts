@@ -65,7 +65,7 @@ test("an invite works once, even if it is sent twice at once, and not after it i
   const host = await platform();
   const [call, agents] = [await host.invited(), [await host.agent("one"), await host.agent("two")]];
   expect((await call("POST /vendor", { card: "{" })).code).toBe("vendor_card_refused");
-  expect((await call("POST /vendor", { card: agents[0].card })).code).toBe("vendor_trial_unfit");
+  expect((await call("POST /vendor", { card: agents[0].card })).json.error.message).toMatch(/trial.*topic/);
   const answers = await Promise.all(agents.map(({ card }) => call("POST /vendor", { card, ...TRIAL })));
   expect(answers.map(({ status }) => status).sort()).toEqual([201, 401]);
   const { id, token } = await host.node.vendors.invite();
@@ -90,7 +90,11 @@ test("a vendor can name no inner address, no variable and nobody else's id, at f
     [{ card: cardOf("scout", { type: "email", address: "root@mail.localhost" }) }, "vendor_address_inner"],
     [at(scout.origin, { auth: { method: "api_key", key_value: "env:PATH" } }), "vendor_names_variable"],
     [{ card: scout.card, credential: " env:PATH" }, "vendor_names_variable"],
-    [at("http://scout.vendor.test/"), "vendor_needs_tls"],
+    [at("http://scout.vendor.test/", { auth: null }), "vendor_needs_tls"],
+    [
+      { ...at(scout.origin, { auth: { ...oauth, token_url: scout.origin } }), credential: "s3cret" },
+      "vendor_oauth_incomplete",
+    ],
     [{ card: await (await served("Bob")).node.card() }, "vendor_address_inner"],
   ];
   for (const [body, code] of refused)
@@ -251,4 +255,30 @@ test("every route gives a vendor the same answers beside other vendors and custo
   expect(crowded.filter((answer) => /hush/i.test(answer))).toEqual([]);
   for (const met of ["about scout", '"earned":0.5', "GET /invoices/{id} {", "invoice_unknown", "event: changed"])
     expect(crowded.join()).toContain(met);
+});
+
+test("a newcomer under a peer's name gets none of its work, and neither is removed by that name", async () => {
+  const host = await platform();
+  const [{ node }, trusted, newcomer] = [host, await host.agent("trusted"), await host.agent("newcomer")];
+  newcomer.card.name = trusted.card.name = "Scout";
+  await node.peers.add(trusted.card);
+  await signUp(host, newcomer);
+  expect((await node.tasks.show(await host.hire("Scout"))).counterpartyId).toBe("trusted");
+  expect(await codeOf(node.peers.remove("Scout"))).toBe("peer_ambiguous");
+});
+
+test("what takes effect is the card that was approved, and a vendor is told what its own server has said", async () => {
+  const host = await platform();
+  const [{ node }, scout] = [
+    host,
+    await host.agent("scout", { routes: { "/token": () => ({ error: "invalid_client" }) } }),
+  ];
+  const auth = { method: "oauth2", token_url: `${scout.origin}/token` };
+  const own = await signUp(host, { ...scout, card: { ...scout.card, auth } }, { clientId: "a", credential: "s3cret" });
+  expect((await own("GET /vendor")).json.trial.error.message).toContain("invalid_client");
+  await node.peers.set("scout", { pricePerTask: 0.3 });
+  expect((await own("PUT /vendor/card", { card: { ...scout.card, auth }, ...TRIAL })).status).toBe(200);
+  await node.vendors.approve("scout");
+  await own("PUT /vendor/card", { card: { ...scout.card, auth: null, pricing: null, status: "inactive" } });
+  expect(await node.vendors.approve("scout")).toMatchObject({ status: "paused", prices: [], card: { tokenUrl: null } });
 });

@@ -52,7 +52,7 @@ export function Statement({ peer, about }: { peer: RatedPeer; about: Subject }):
   const address = { peer: `@${agentId}` };
   const compare = async (): Promise<void> => setCompared(await send("POST /peers/{peer}/statement", address, WAIT));
   const mend = async (task: string): Promise<void> =>
-    setCompared(await send("POST /peers/{peer}/mend", address, { task }));
+    setCompared(await send("POST /peers/{peer}/mend", address, { ...WAIT, task }));
   const settle = async (): Promise<ReactNode> => {
     const { settled, amount } = await send("POST /peers/{peer}/settle", address, {
       ...WAIT,

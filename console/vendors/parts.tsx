@@ -24,7 +24,7 @@ export function CardFacts({ of }: { of: VendorCard }): ReactNode {
         [say("contact"), of.contact],
         [say("about"), of.description],
         ["URL", of.url],
-        [say("email"), of.email],
+        [say("email"), [of.email ?? [], of.allowedAddresses].flat().join("\n")],
         [say("tokenUrl"), of.tokenUrl],
         [say("rate"), of.ratePerKToken !== null && figure(of.ratePerKToken)],
         [say("margin"), of.profitMargin !== null && percent(of.profitMargin)],

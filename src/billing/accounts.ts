@@ -32,6 +32,8 @@ export interface Memo {
   isCorrection?: boolean;
   /** Of a settlement: the peer was the one who owed. */
   wasOwed?: boolean;
+  /** Of a rebate: what it leaves out, since a credit note has given that back already. */
+  creditedMicros?: Micros;
   /** Whose funds it moves, if not the node's. */
   customerId?: string;
   runId?: string;

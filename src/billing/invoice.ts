@@ -116,6 +116,17 @@ export async function sumOf(db: Db, stretch: Stretch): Promise<Micros> {
   return Number((await query.select(({ fn }) => fn.sum(SIGNED).as("sum")).executeTakeFirst())?.sum ?? 0);
 }
 
+/** What the charges on an invoice come to, less their refunds, whenever those came. */
+export async function keptOf(db: Db, invoice: Stretch): Promise<Micros> {
+  const charges = entriesOf(db, invoice, invoice.afterSeq).where("seq", "<=", invoice.throughSeq);
+  const query = entriesOf(db, invoice, invoice.afterSeq).where(
+    "taskKey",
+    "in",
+    charges.where("type", "=", "charge").select("taskKey"),
+  );
+  return Number((await query.select(({ fn }) => fn.sum(SIGNED).as("sum")).executeTakeFirst())?.sum ?? 0);
+}
+
 export async function* eachEntry(
   db: Db,
   stretch: Stretch,

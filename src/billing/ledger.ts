@@ -145,9 +145,14 @@ export async function openHold(db: Db, taskKey: string): Promise<Micros | null> 
 }
 
 /** The month under which a task's customer was charged. */
-export async function monthOfCharge(db: Db, taskKey: string): Promise<string | undefined> {
-  const query = db.selectFrom("transfers").select("memo").where("taskKey", "=", taskKey).where("type", "=", "charge");
-  return (JSON.parse((await query.executeTakeFirstOrThrow()).memo) as Memo).month;
+export async function chargeOf(db: Db, taskKey: string): Promise<{ seq: number; month?: string }> {
+  const query = db
+    .selectFrom("transfers")
+    .select(["seq", "memo"])
+    .where("taskKey", "=", taskKey)
+    .where("type", "=", "charge");
+  const { seq, memo } = await query.executeTakeFirstOrThrow();
+  return { seq, month: (JSON.parse(memo) as Memo).month };
 }
 
 export async function balances(db: Db): Promise<Balances> {

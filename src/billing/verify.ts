@@ -56,7 +56,10 @@ export async function replayJournal(db: Db): Promise<Replay> {
       else if (type === "release") replay.holds.delete(taskKey);
       else if (type === "charge") replay.charges.set(taskKey, [customerId, amountMicros]);
       else if (type === "rebate")
-        replay.charges.set(taskKey, [customerId, (replay.charges.get(taskKey)?.[1] ?? 0) - amountMicros]);
+        replay.charges.set(taskKey, [
+          customerId,
+          (replay.charges.get(taskKey)?.[1] ?? 0) - amountMicros - (movement.memo.creditedMicros ?? 0),
+        ]);
       else if (type.startsWith("refund_"))
         replay.payments.set(taskKey, (replay.payments.get(taskKey) ?? 0) - amountMicros);
       else replay.payments.set(taskKey, amountMicros);

@@ -27,12 +27,14 @@ export const recordScreens = {
     "--fingerprint 用于文件，--head 用于节点自己的日志",
   ],
   auditFileSound: ["The file is as it was signed. Entries: {entries}.", "文件与签名时一致，共 {entries} 条记录。"],
+  auditSigner: ["Signed by", "签名者"],
   auditCovers: ["Covers", "范围"],
   wholeLog: ["the whole log", "全部日志"],
   compareFingerprint: [
     'Anyone can sign a file. This key must be the one that "errandry status" shows on the node.',
     "任何人都能给文件签名。请确认这个密钥与该节点“errandry status”显示的一致。",
   ],
+  noSuchTransactions: ["No transactions.", "没有交易记录。"],
   moreRecords: ["There are more: add --offset {offset}.", "后面还有记录，请加上 --offset {offset}。"],
   removedOn: ["Removed", "已移除"],
   customerRemoved: [

@@ -79,11 +79,11 @@ export class UnitOfWork {
   /** The peers for which `lockScarceSlots` has been called. */
   readonly slotsSeen = new Set<string>();
   readonly #jobs: Jobs;
-  readonly #actor: JsonObject | null;
+  readonly #token: Token | null;
 
   constructor(db: Db, { store, vault, world, translator, chats, source }: UnitParts) {
     this.via = { channel: source?.channel ?? null, ipAddress: source?.ipAddress ?? null };
-    this.#actor = source?.token ? actorOf(source.token) : null;
+    this.#token = source?.token ?? null;
     this.#jobs = store.jobs;
     this.db = db;
     this.nowMs = world.nowMs();
@@ -137,7 +137,11 @@ export class UnitOfWork {
 
   async audit(action: string, entry: AuditFields = {}): Promise<void> {
     const { agentId = null, taskId = null, customerId = null, details = {} } = entry;
-    const { channel = this.via.channel, ipAddress = this.via.ipAddress } = entry;
+    const token = this.#token;
+    // An outsider's act may free a slot for another customer's task, who must not learn whose act that was.
+    const isOthers = token?.customerId != null && customerId !== null && customerId !== token.customerId;
+    const via = isOthers ? { channel: null, ipAddress: null } : this.via;
+    const { channel = via.channel, ipAddress = via.ipAddress } = entry;
     await appendAudit(this.db, {
       logId: `log-${this.newId()}`,
       atMs: this.nowMs,
@@ -145,7 +149,7 @@ export class UnitOfWork {
       agentId,
       taskId,
       customerId,
-      details: this.#actor ? { ...details, ...this.#actor } : details,
+      details: token && !isOthers ? { ...details, ...actorOf(token) } : details,
       ipAddress,
       channel,
     });

@@ -27,6 +27,9 @@ export function withNewCard(peer: Peer, { card, trustsFrom, reviewResults }: Reg
     card[field] === peer.onCard[field] ? peer[field] : card[field];
   return {
     ...peer,
+    // A card that was stored has lost its empty fields.
+    oauth: undefined,
+    askedTariffs: undefined,
     ...card,
     onCard: onCard(card),
     name: latest("name"),

@@ -1,4 +1,4 @@
-import { fail } from "../base/error.js";
+import { codeOf, fail } from "../base/error.js";
 import { cached, clearCache } from "../store/connection.js";
 import { prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
@@ -64,12 +64,17 @@ export async function resolvePeer(db: Db, word: string, counts: (peer: Peer) => 
   const folded = word.trim().toLowerCase();
   const fits = (peer: Peer): boolean =>
     peer.id === word || peer.address === folded || peer.name.toLowerCase() === folded;
-  const fitting = (await listPeers(db)).filter(fits).filter(counts);
-  // Until it is approved, a vendor must not take a name away from a peer that the owner has chosen.
-  const chosen = fitting.filter(({ vendor }) => (vendor?.admission ?? "approved") === "approved");
-  const matches = chosen.length > 0 ? chosen : fitting;
+  const matches = (await listPeers(db)).filter(fits).filter(counts);
   if (matches.length > 1) fail("peer_ambiguous", { peer: word, ids: matches.map((peer) => peer.id).join(", ") });
   return matches[0] ?? fail("peer_unknown", { peer: word });
+}
+
+/** For work. Until it is approved, a vendor must not take a name away from a peer that the owner has chosen. */
+export function resolveProvider(db: Db, word: string, counts: (peer: Peer) => boolean = () => true): Promise<Peer> {
+  const isChosen = (peer: Peer): boolean => counts(peer) && (peer.vendor?.admission ?? "approved") === "approved";
+  return resolvePeer(db, word, isChosen).catch((error: unknown) =>
+    codeOf(error) === "peer_unknown" ? resolvePeer(db, word, counts) : Promise.reject(error),
+  );
 }
 
 export type VendorPeer = Peer & { vendor: Vendor };

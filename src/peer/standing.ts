@@ -38,8 +38,12 @@ export async function amendOutcome(
   task: { taskKey: string; peerId: string },
   changes: Partial<Pick<Outcome, "stars" | "paidMicros">>,
 ): Promise<boolean> {
-  const rows = await tx.selectFrom("outcomes").select(["seq", "peerId"]).where("taskKey", "=", task.taskKey).execute();
-  const seq = Math.max(0, ...rows.flatMap((row) => (row.peerId === task.peerId ? row.seq : [])));
+  const rows = await tx
+    .selectFrom("outcomes")
+    .select(["seq", "peerId", "isDone"])
+    .where("taskKey", "=", task.taskKey)
+    .execute();
+  const seq = Math.max(0, ...rows.flatMap((row) => (row.peerId === task.peerId && row.isDone !== null ? row.seq : [])));
   if (seq > 0) await tx.updateTable("outcomes").set(changes).where("seq", "=", seq).execute();
   return seq > 0;
 }
@@ -110,13 +114,13 @@ export function standingsOf(records: Outcome[][], nowMs: number): Standing[] {
     const since = all.filter(({ isRouted, seq }) => isRouted && seq > (own[0]?.seq ?? 0)).length;
     return {
       score: Math.min(Math.round((100 * merit) / (1 + MOST_EDGE)), 100),
-      tasks: own.length,
+      tasks: own.filter(({ isDone }) => isDone !== null).length,
       completed: own.filter(({ isDone }) => isDone).length,
       ratings: rated.length,
       stars: rated.length > 0 ? Number((rated.reduce((sum, stars) => sum + stars) / rated.length).toFixed(2)) : null,
       tookMs: medianOf(own.map(({ tookMs }) => tookMs)),
       paidMicros: medianOf(own.map(({ paidMicros }) => paidMicros)),
-      isDue: done.weight < NEWCOMER.weight && since >= NEWCOMER.every - 1,
+      isDue: sumOf(own, () => 0).weight < NEWCOMER.weight && since >= NEWCOMER.every - 1,
     };
   });
 }

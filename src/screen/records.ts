@@ -14,6 +14,7 @@ import type {
   ReceiptReport,
   TaskView,
 } from "../view/shapes/index.js";
+import { customerAccount } from "./customer.js";
 import { explained, facts, fields, list, localTime, paragraphs, section, shortId, table } from "./layout.js";
 import { costTree } from "./tree.js";
 import type { Wording } from "./wording.js";
@@ -57,7 +58,7 @@ export function auditReport(words: Wording, report: AuditReport | AuditFileRepor
   return paragraphs(
     words.say("auditFileSound", { entries }),
     facts(words, {
-      signedBy: `${agentName} (${agentId})`,
+      auditSigner: `${agentName} (${agentId})`,
       key: fingerprint,
       time: exportedAt && localTime(exportedAt),
       auditCovers: asked.join(" ") || words.say("wholeLog"),
@@ -164,9 +165,10 @@ export function ledger(words: Wording, view: LedgerView): string {
     count,
   ]);
   return paragraphs(
-    funds(words, view),
-    list(words, transactions) || words.say("noTransactions"),
-    section(words.say("netBalances"), list(words, peers)),
+    view.customer ? customerAccount(words, view.customer) : funds(words, view),
+    list(words, transactions) ||
+      words.say(view.customer || view.balance !== 0 ? "noSuchTransactions" : "noTransactions"),
+    !view.customer && section(words.say("netBalances"), list(words, peers)),
     section(words.say("tasks"), table(counts)),
   );
 }

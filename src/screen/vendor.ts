@@ -17,9 +17,10 @@ export function vendorList(words: Wording, vendors: VendorView[]): string {
 }
 
 function cardOf(words: Wording, card: VendorCard): string {
-  const { name, description, url, email: mail, tokenUrl, ratePerKToken: rate } = card;
+  const { name, description, url, tokenUrl, ratePerKToken: rate } = card;
   const price =
     rate === null ? tariffs(words, card.prices) : words.say("priceOf", { rate, margin: percent(card.profitMargin) });
+  const mail = [card.email ?? [], card.allowedAddresses].flat().join(", ");
   const owner = [card.ownerName, card.contact].filter(Boolean).join(", ");
   return paragraphs(
     facts(words, { name, owner, description, url, mail, tokenUrl, cardPrice: price }),

@@ -430,7 +430,7 @@ async function addOutcomes(db: Db): Promise<void> {
     .addColumn("taskKey", "text", required)
     .addColumn("customerId", "text")
     .addColumn("atMs", "bigint", required)
-    .addColumn("isDone", "integer", required)
+    .addColumn("isDone", "integer")
     .addColumn("isRouted", "integer", required)
     .addColumn("tookMs", "bigint")
     .addColumn("paidMicros", "bigint")
@@ -451,7 +451,8 @@ async function addOutcomes(db: Db): Promise<void> {
     for (const { seq } of latest.reverse()) {
       const task = await db.selectFrom("tasks").selectAll().where("seq", "=", seq).executeTakeFirstOrThrow();
       const [{ key: taskKey, customerId, changedAtMs: atMs }, isDone] = [task, Number(task.status === "completed")];
-      const [terms, { bill }] = [JSON.parse(task.terms), JSON.parse(task.progress)];
+      const [terms, { bill, error }] = [JSON.parse(task.terms), JSON.parse(task.progress)];
+      if (!isDone && ["INVALID_INPUT", "DATA_ACCESS_DENIED", "NOT_STARTED"].includes(error?.code)) continue;
       const whose = {
         peerId,
         capability: terms.brief.capability ?? "",

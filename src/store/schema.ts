@@ -62,7 +62,8 @@ export interface Tables {
     taskKey: string;
     customerId: string | null;
     atMs: number;
-    isDone: number;
+    /** Null for an ending that says nothing of the provider. It has had its turn all the same. */
+    isDone: number | null;
     /** The node chose the provider. */
     isRouted: number;
     tookMs: number | null;

@@ -26,6 +26,7 @@ const COLUMNS = [
   "position",
   "hash",
 ];
+const SIGNED_COLUMNS = [...COLUMNS, "link", "signature"];
 const ANY_SIZE = { maxMessageBytes: Number.POSITIVE_INFINITY, maxJsonDepth: 1000 };
 
 const linkAfter = (previous: string, row: JsonObject): string => sha256(previous + canonicalize(wellFormed(row)));
@@ -71,9 +72,7 @@ export class AuditFile {
         privateKey,
       );
     }
-    return isCsv
-      ? csvText(rows, [...COLUMNS, "link", "signature"], isStart)
-      : rows.map((row) => `${writeJson(row)}\n`).join("");
+    return isCsv ? csvText(rows, SIGNED_COLUMNS, isStart) : rows.map((row) => `${writeJson(row)}\n`).join("");
   }
 }
 
@@ -89,25 +88,28 @@ const signatureShape = z.object({
   link: z.string(),
 });
 
+function cellsIn(text: string): string[][] {
+  const lenient = { skip_records_with_empty_values: true, skip_empty_lines: true, relax_column_count: true };
+  try {
+    return parse(text, { ...lenient, record_delimiter: ["\r\n", "\n", "\r"] });
+  } catch {
+    return fail("audit_file_invalid");
+  }
+}
+
 /** Undefined stands for a line that is no JSON. */
 function rowsIn(text: string): (Json | undefined)[] {
   if (text.startsWith("{"))
     return text.split(/[\r\n]+/).flatMap((line) => (line.trim() ? [tryParseJson(line, ANY_SIZE)] : []));
-  if (!/^"?log_id\b/.test(text)) fail("audit_file_invalid");
-  try {
-    const rows = parse(text, {
-      columns: true,
-      skip_records_with_empty_values: true,
-      skip_empty_lines: true,
-      relax_column_count: true,
-      record_delimiter: ["\r\n", "\n", "\r"],
-    }) as Record<string, string>[];
-    return rows.map(({ signature, ...row }) =>
-      signature ? { ...row, signature: tryParseJson(signature) ?? null } : row,
-    );
-  } catch {
-    return fail("audit_file_invalid");
-  }
+  const [header = [], ...lines] = cellsIn(text);
+  if (header.join() === COLUMNS.join()) return lines.map(([id = ""]) => ({ log_id: id }));
+  // A reader must find no cell in the file but those that are checked.
+  if (JSON.stringify(header) !== JSON.stringify(SIGNED_COLUMNS)) fail("audit_file_invalid");
+  return lines.map((cells) => {
+    if (cells.length > header.length) return undefined;
+    const { signature, ...row } = Object.fromEntries(header.map((name, index) => [name, cells[index] ?? ""]));
+    return signature ? { ...row, signature: tryParseJson(signature) ?? null } : row;
+  });
 }
 
 /** `wanted` is the fingerprint that the signing key must have. */
@@ -116,6 +118,7 @@ export function checkAuditFile(
   wanted?: string,
 ): Omit<AuditFileReport, "ok" | "fault"> & { fault: Problem | null } {
   const rows = rowsIn(text.trim());
+  if (rows.length === 0) fail("audit_file_invalid");
   const unsigned = { agentId: null, agentName: null, fingerprint: null, exportedAt: null, filter: null };
   let [link, signature]: [string, Json | undefined] = ["", undefined];
   for (const [entries, row] of rows.entries()) {

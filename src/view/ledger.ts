@@ -61,7 +61,10 @@ export async function viewPeerBalances(db: Db, only: string | undefined): Promis
 
 export async function viewLedger(db: Db, limit: number, filter: TransactionFilter, lang: Lang): Promise<LedgerView> {
   const taskCounts: Record<string, number> = {};
-  for (const { status, count } of await tallyTasks(db, { peerId: filter.peerId })) {
+  for (const { status, count } of await tallyTasks(db, {
+    peerId: filter.peerId,
+    customerId: filter.customerId ?? undefined,
+  })) {
     taskCounts[status] = (taskCounts[status] ?? 0) + count;
   }
   return {

@@ -195,6 +195,7 @@ const OF_ITS_ACCOUNT: ProblemCode[] = [
 const OF_A_VENDOR: ProblemCode[] = [
   "vendor_address_inner",
   "vendor_card_refused",
+  "vendor_trial_unfit",
   "vendor_needs_tls",
   "vendor_id_differs",
 ];

@@ -1,5 +1,6 @@
 // A vendor. The vendor itself is shown the same, so there is nothing here of a customer or of another peer.
 
+import { inWords, problem, type Wording } from "../base/error.js";
 import { iso } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { paidTo } from "../billing/ledger.js";
@@ -12,7 +13,7 @@ import { getTask } from "../task/queries.js";
 import type { Task } from "../task/types.js";
 import { standingsAlone } from "./catalogue.js";
 import { viewCapability } from "./peer.js";
-import { type Reader, wordsFor } from "./reader.js";
+import { isCustomer, langFor, type Reader, wordsFor } from "./reader.js";
 import type { VendorCard, VendorTask, VendorView } from "./shapes/index.js";
 import { viewRating } from "./task.js";
 
@@ -36,6 +37,7 @@ export function viewVendorCard(card: Card, client: OAuthClient | undefined): Ven
     description,
     url,
     email,
+    allowedAddresses: card.allowedAddresses,
     tokenUrl,
     capabilities: capabilities.map(viewCapability),
     prices,
@@ -43,15 +45,27 @@ export function viewVendorCard(card: Card, client: OAuthClient | undefined): Ven
   };
 }
 
+/** What its own server has said or done. */
+const OF_ITS_SERVER = /^(oauth_refused|certificate_untrusted|peer_does_not_know_us|no_answer|connection_lost|http_)/;
+/** These are told alike, or it could learn which inner names exist. */
+const NOT_REACHED = /^(url_not_public|url_unchecked|oauth_url_private|server_unreachable)$/;
+
+function whyFailed(reader: Reader, why: Wording, url: string | null): string {
+  if (typeof why === "string" || !isCustomer(reader)) return wordsFor(reader, why);
+  if (OF_ITS_SERVER.test(why.code)) return inWords(why, langFor(reader));
+  const address = URL.parse(url ?? "")?.host ?? "";
+  return wordsFor(reader, NOT_REACHED.test(why.code) ? problem("vendor_address_inner", { address }) : why);
+}
+
 export async function viewTrial(
   db: Db,
-  { vendor: { trialKey } }: VendorPeer,
+  { vendor: { trialKey }, url }: VendorPeer,
   reader: Reader,
 ): Promise<VendorView["trial"]> {
   if (trialKey === null) return null;
   const { taskId, status, brief, result, error } = await getTask(db, trialKey);
   const { capability, input } = brief;
-  const why = error && { code: error.code, message: wordsFor(reader, error.message) };
+  const why = error && { code: error.code, message: whyFailed(reader, error.message, url) };
   return { taskId, status, capability, input, result: result?.content ?? null, error: why };
 }
 

@@ -115,21 +115,25 @@ export const statementOperations = {
     },
   }),
 
-  /** Makes our figure for a task that of the friend's last statement, and moves the difference in the node's funds. */
+  /** Makes our figure for a task that of the friend's statement, and moves the difference in the node's funds. */
   "peers.mend": operation({
     help: "peerMend",
-    input: { peer: text, task: someText },
+    input: { ...ASKING, task: someText },
     args: ["peer", "task"],
     passphrase: "peer mend",
-    run: (context, { peer: word, task }) =>
-      context.engine.run(async (unit) => {
-        const peer = await resolvePeer(unit.db, word);
+    async run(context, { peer: word, task, ...waiting }) {
+      const peer = await peerOf(context, word);
+      // Its owner may have mended the same difference meanwhile.
+      const warnings = await fetchStatement(context, peer, waiting);
+      return context.engine.run(async (unit) => {
         const { differences } = await compareBooks(unit.db, peer, unit.nowMs);
         const exact = differences.find(({ taskId }) => taskId === task);
         const alike = differences.filter(({ taskId }) => taskId.startsWith(task));
         await takeTheirFigure(unit, peer, exact ?? only(alike, task, () => fail("difference_unknown", { id: task })));
-        return viewStatement(context, unit.db, peer, []);
-      }),
+        await sendStatement(unit, peer);
+        return viewStatement(context, unit.db, peer, warnings);
+      });
+    },
     output: ({ statement }) => statement,
     http: { route: "POST /peers/{peer}/mend", id: "mendBooks" },
     cli: { usage: "peer mend <peer> <task>", examples: ["Bob 3f2a"], sends: true, show: "statement" },

@@ -12,6 +12,7 @@ import { moveOwnFunds, verifyFunds } from "../../engine/money/funds.js";
 import { peerIdOf } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
 import type { Db } from "../../store/schema.js";
+import { showCustomer } from "../../view/customer.js";
 import { viewFunds, viewLedger, viewPeerBalances, viewTransaction } from "../../view/ledger.js";
 import type { Funds, LedgerView, TransactionView } from "../../view/shapes/index.js";
 import { amount, choice, DATES, flag, limit, local, optionalText, PAGING, text, whole } from "../fields.js";
@@ -112,8 +113,14 @@ export const ledgerOperations = {
   "ledger.show": operation({
     input: { ...SCOPE, limit },
     effect: "reads",
-    run: ({ store, lang }, { limit, ...scope }) =>
-      store.read(async (db) => viewLedger(db, limit, await filterOf(db, scope), lang)),
+    run: ({ store, lang, world }, { limit, ...scope }) =>
+      store.read(async (db): Promise<LedgerView> => {
+        const filter = await filterOf(db, scope);
+        const ledger = await viewLedger(db, limit, filter, lang);
+        return filter.customerId
+          ? { ...ledger, customer: await showCustomer(db, filter.customerId, world.nowMs()) }
+          : ledger;
+      }),
     mcp: {
       tool: "ledger",
       description:

@@ -11,7 +11,7 @@ import { checkCustomer } from "../../customer/queries.js";
 import { boundTo } from "../../engine/customer/customers.js";
 import { delegate, type Order } from "../../engine/task/delegate.js";
 import { packFiles } from "../../file/files.js";
-import { findPeer, resolvePeer } from "../../peer/queries.js";
+import { findPeer, resolveProvider } from "../../peer/queries.js";
 import { needsCapability } from "../../peer/traits.js";
 import { type Context, confinedOrder } from "../../runtime/context.js";
 import { withFileTexts } from "../../runtime/file-texts.js";
@@ -83,7 +83,7 @@ async function following(context: Context, order: Order, id: string): Promise<Or
     if (given !== null && (await checkCustomer(db, given)) !== customerId)
       fail("task_of_other_customer", { id: taskId });
     if (!(await findPeer(db, "id", peerId))) fail("followed_peer_gone", { id: taskId, peer });
-    if (to !== null && (await resolvePeer(db, to, await boundTo(db, customerId))).id !== peerId)
+    if (to !== null && (await resolveProvider(db, to, await boundTo(db, customerId))).id !== peerId)
       fail("followed_of_other_peer", { id: taskId, peer });
   });
   if (!hasEnded(earlier)) fail("followed_not_ended", { id: taskId });

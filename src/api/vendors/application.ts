@@ -90,7 +90,7 @@ export async function readApplication(context: Context, given: Checked<typeof AP
     checkPublic(`https://${domain}`);
   }
   if (clientId && !(secret && tokenUrl)) fail("vendor_oauth_incomplete");
-  const exposed = secret && [card.url, clientId && tokenUrl].find((url) => url && !isConfidential(url));
+  const exposed = [card.url, clientId && tokenUrl].find((url) => url && !isConfidential(url));
   if (exposed) fail("vendor_needs_tls", { server: new URL(exposed).origin });
   const client: OAuthClient | undefined = clientId && tokenUrl ? { clientId, tokenUrl, isVetted: false } : undefined;
   // A card may have judged its token URL by its own, which the operator has not vetted either.

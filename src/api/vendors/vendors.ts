@@ -8,7 +8,6 @@ import { openApplication, vendorAskedIn } from "../../engine/peer/vendors.js";
 import { decideApproval } from "../../engine/task/approvals.js";
 import { isVendor, listPeers, resolveVendor } from "../../peer/queries.js";
 import type { Context } from "../../runtime/context.js";
-import { servedAt } from "../../settings/queries.js";
 import { NO_CUSTOMER } from "../../settings/tokens.js";
 import type { VendorView } from "../../view/shapes/index.js";
 import { viewVendor } from "../../view/vendor.js";
@@ -50,7 +49,7 @@ export const vendorOperations = {
       engine.run(async (unit) => {
         const lifetimeMs = parseDurationMs(expires);
         if (!lifetimeMs || lifetimeMs > MAX_INVITE_MS) fail("duration_invalid", { value: expires });
-        const base = (await unit.settings()).url ?? (await servedAt.read(unit.db)) ?? fail("vendors_need_url");
+        const base = (await unit.settings()).url ?? fail("vendors_need_url");
         const expiresAtMs = unit.nowMs + lifetimeMs;
         const invite = { kind: "invite", name: readName(name) ?? "", customerId: NO_CUSTOMER, expiresAtMs } as const;
         const { token, secret } = await mintToken(unit, invite);

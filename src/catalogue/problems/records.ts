@@ -9,8 +9,8 @@ export const recordProblems = {
   audit_file_invalid: {
     message: ["That is no export of an audit log, or it has no entries.", "这不是审计日志的导出文件，或其中没有记录。"],
     remedy: [
-      'Give the JSON Lines or CSV file that "errandry audit export" has written.',
-      "请提供“errandry audit export”写出的 JSON Lines 或 CSV 文件。",
+      'Give the JSON Lines or CSV file that "errandry audit export" has written, and no copy that a spreadsheet has saved.',
+      "请提供“errandry audit export”写出的 JSON Lines 或 CSV 原件，不要用表格软件另存的副本。",
     ],
   },
   audit_file_unsigned: {

@@ -40,7 +40,7 @@ export const vendorProblems = {
     ],
   },
   vendor_needs_tls: {
-    message: ["Your key would go to {server} unencrypted.", "你的密钥会以明文发往 {server}。"],
+    message: ["Tasks and keys would go to {server} unencrypted.", "任务和密钥会以明文发往 {server}。"],
     remedy: ["Give an https address.", "请提供 https 地址。"],
   },
   vendor_oauth_incomplete: {

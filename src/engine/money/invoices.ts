@@ -7,6 +7,7 @@ import {
   deleteDraft,
   endOfStretch,
   type Invoice,
+  keptOf,
   listInvoices,
   nextNumber,
   numberOf,
@@ -16,6 +17,7 @@ import {
 } from "../../billing/invoice.js";
 import { book } from "../../billing/ledger.js";
 import type { Micros } from "../../billing/types.js";
+import { requireExclusive } from "../../store/concurrent.js";
 import type { Db } from "../../store/schema.js";
 import type { UnitOfWork } from "../unit.js";
 
@@ -79,6 +81,16 @@ export async function creditedMicros(db: Db, { id, kind, party }: Invoice): Prom
   return notes.reduce((sum, { credits, amountMicros }) => (credits?.id === id ? sum + amountMicros : sum), 0);
 }
 
+/** The most that can still be given back of the charge with this `seq`, beside its invoice's credit notes. */
+export async function leftToRebate(db: Db, party: string, seq: number): Promise<Micros> {
+  const issued = await listInvoices(db, { kind: "invoice", party, isIssued: true }, ALL);
+  const invoice = issued.find(({ afterSeq, throughSeq }) => afterSeq < seq && seq <= throughSeq);
+  const givenMicros = invoice ? await creditedMicros(db, invoice) : 0;
+  if (!invoice || givenMicros === 0) return ALL;
+  requireExclusive(db);
+  return (await keptOf(db, invoice)) - givenMicros;
+}
+
 /** Gives the amount back to the customer's account, or without one all that is left of the invoice. */
 export async function creditInvoice(
   unit: UnitOfWork,
@@ -89,7 +101,7 @@ export async function creditInvoice(
   const { db, nowMs } = unit;
   const { id, kind, number, party: customerId } = invoice;
   if (kind !== "invoice" || number === null) fail("invoice_not_creditable");
-  const leftMicros = invoice.amountMicros - (await creditedMicros(db, invoice));
+  const leftMicros = Math.min(invoice.amountMicros, await keptOf(db, invoice)) - (await creditedMicros(db, invoice));
   const amountMicros = givenMicros ?? leftMicros;
   if (amountMicros > leftMicros || leftMicros <= 0)
     fail("credit_too_large", { number, left: formatMicros(Math.max(leftMicros, 0)) });

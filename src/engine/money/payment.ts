@@ -6,7 +6,7 @@ import type { Memo } from "../../billing/accounts.js";
 import { parseFigure } from "../../billing/amount.js";
 import { newBill } from "../../billing/bill.js";
 import type { TransferType } from "../../billing/kinds.js";
-import { book, monthOfCharge, openHold } from "../../billing/ledger.js";
+import { book, chargeOf, openHold } from "../../billing/ledger.js";
 import { tokensFor } from "../../billing/price.js";
 import { billUnder } from "../../billing/tariff.js";
 import type { Micros, Usage } from "../../billing/types.js";
@@ -16,6 +16,7 @@ import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { countFunds } from "../workflow/record.js";
 import { costTo, holdOf, limitsOf, payerOf, spendable } from "./hold.js";
+import { leftToRebate } from "./invoices.js";
 
 const BYTES_OF_A_TOKEN = 4;
 
@@ -48,10 +49,9 @@ export async function fundsFor({ db, nowMs }: UnitOfWork, task: Task): Promise<M
 
 export async function moveFunds(unit: UnitOfWork, before: Task | null, task: Task): Promise<void> {
   const [{ db, nowMs }, { taskId, peerId, peerName, bill, step }, customerId] = [unit, task, payerOf(task)];
-  const move = async (type: TransferType, amountMicros: Micros, isLimited = false): Promise<void> => {
-    const month = type === "rebate" ? await monthOfCharge(db, task.key) : localMonth(nowMs);
+  const move = async (type: TransferType, amountMicros: Micros, isLimited = false, more?: Memo): Promise<void> => {
     const limits = customerId !== null && isLimited ? await limitsOf(db, customerId) : undefined;
-    const whose = customerId !== null && { customerId, runId: step?.runId, month, limits };
+    const whose = customerId !== null && { customerId, runId: step?.runId, month: localMonth(nowMs), limits, ...more };
     const memo: Memo = {
       taskId,
       peerId,
@@ -66,7 +66,12 @@ export async function moveFunds(unit: UnitOfWork, before: Task | null, task: Tas
   if (bill?.refund && !before?.bill?.refund) {
     const [{ amountMicros }, wholeMicros] = [bill.refund, bill.paidMicros ?? 0];
     await move(task.role === "provider" ? "refund_out" : "refund_in", amountMicros);
-    if (customerId !== null) await move("rebate", costTo(task, wholeMicros) - costTo(task, wholeMicros - amountMicros));
+    if (customerId !== null) {
+      const { seq, month } = await chargeOf(db, task.key);
+      const dueMicros = costTo(task, wholeMicros) - costTo(task, wholeMicros - amountMicros);
+      const rebateMicros = Math.min(dueMicros, await leftToRebate(db, customerId, seq));
+      await move("rebate", rebateMicros, false, { month, creditedMicros: dueMicros - rebateMicros || undefined });
+    }
   }
   // These are the provider's amounts, as a run's budget is.
   let [heldMicros, paidMicros] = [0, 0];

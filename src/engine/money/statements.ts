@@ -6,7 +6,7 @@ import { fail } from "../../base/error.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
 import { isOpen } from "../../billing/bill.js";
 import { book } from "../../billing/ledger.js";
-import { receiveRefund } from "../../billing/refund.js";
+import { receiveRefund, refund } from "../../billing/refund.js";
 import {
   type Comparison,
   changeReckoning,
@@ -22,13 +22,14 @@ import {
 } from "../../billing/statement.js";
 import type { Mark, Micros, Statement } from "../../billing/types.js";
 import { fitsOnWire } from "../../message/delivery.js";
-import { blankMessage } from "../../message/queries.js";
+import { blankMessage, latestOutgoing } from "../../message/queries.js";
 import { findPeer } from "../../peer/queries.js";
 import type { Peer } from "../../peer/types.js";
 import type { Db } from "../../store/schema.js";
 import { findTask, unpaidTaskIds } from "../../task/queries.js";
 import { closesAtMs, hasEnded, needsHold } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
+import { expiryOf } from "../outbound/compose.js";
 import { enqueue } from "../outbound/outbox.js";
 import { advance, unchanged, withBill } from "../task/advance.js";
 import type { UnitOfWork } from "../unit.js";
@@ -141,12 +142,12 @@ export async function decideSettlement(unit: UnitOfWork, approval: Approval, app
 }
 
 /** Whether a message or a decision that is still to come may change what our book says of it. */
-function mayChange(task: Task, nowMs: number): boolean {
+async function mayChange(db: Db, task: Task, nowMs: number): Promise<boolean> {
   if (task.isDormant) return false;
   const isAsking = task.bill?.isWithdrawn && nowMs < closesAtMs(task);
-  return (
-    !hasEnded(task) || isOpen(task.bill) || needsHold(task, nowMs) || Boolean(isAsking || task.bill?.refund?.isUntold)
-  );
+  if (!hasEnded(task) || isOpen(task.bill) || needsHold(task, nowMs) || isAsking) return true;
+  const message = task.bill?.refund?.isUntold && (await latestOutgoing(db, task.key));
+  return message ? nowMs < expiryOf({ message, task }) : false;
 }
 
 /** Our book against the peer's latest statement. */
@@ -156,7 +157,7 @@ export async function compareBooks(db: Db, peer: Peer, nowMs: number): Promise<C
   const differences: Difference[] = [];
   for (const each of comparison.differences) {
     const task = await findTask(db, { taskId: each.taskId, role: each.role, peerId: peer.id });
-    differences.push({ ...each, isPending: each.isPending || (task !== null && mayChange(task, nowMs)) });
+    differences.push({ ...each, isPending: each.isPending || (task !== null && (await mayChange(db, task, nowMs))) });
   }
   return { ...comparison, differences, theirs };
 }
@@ -189,10 +190,11 @@ export async function takeTheirFigure(unit: UnitOfWork, peer: Peer, difference: 
   const [amountMicros, isMore] = [Math.abs(theirsMicros - oursMicros), theirsMicros > oursMicros];
   const details = { role, from: fromMicros(oursMicros), to: fromMicros(theirsMicros) };
   await unit.audit("ledger_corrected", { agentId: peer.id, taskId, details });
-  // As its task's refund, it also reaches the customer, and a message that comes late cannot book it again.
-  const task = role === "requester" && !isMore ? await findTask(db, { taskId, role, peerId: peer.id }) : null;
-  const refund = task && !task.record && receiveRefund(task.bill, amountMicros);
-  if (refund && !("refused" in refund)) return void (await advance(unit, task, withBill(unchanged(task), refund)));
+  // As its task's refund, it also reaches the customer, and neither a late message nor `bill refund` books it again.
+  const task = isMore ? null : await findTask(db, { taskId, role, peerId: peer.id });
+  const refunded = task && !task.record && (role === "requester" ? receiveRefund : refund)(task.bill, amountMicros);
+  if (refunded && !("refused" in refunded))
+    return void (await advance(unit, task, withBill(unchanged(task), refunded)));
   const [more, less] = role === "provider" ? (["earn", "refund_out"] as const) : (["spend", "refund_in"] as const);
   const memo = { taskId, peerId: peer.id, peerName: peer.name, isCorrection: true };
   await book(db, { id: unit.newId(), atMs: nowMs, type: isMore ? more : less, amountMicros, taskKey: null, memo });

@@ -1,5 +1,6 @@
 // Vendors: one signs up with a card, is tried, and waits for the operator, as does each later card of its own.
 
+import { isDeepStrictEqual } from "node:util";
 import { closeApproval, listApprovals, openApproval } from "../../approval/queries.js";
 import type { Approval } from "../../approval/types.js";
 import { fail, problem } from "../../base/error.js";
@@ -7,10 +8,10 @@ import type { Json } from "../../base/json/json.js";
 import { originOf } from "../../base/names.js";
 import { HOUR_MS } from "../../base/time.js";
 import { listTransactions } from "../../billing/ledger.js";
-import { newPeer, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
+import { newPeer, oauthOf, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
 import { findPeer, isVendor, savePeer, type VendorPeer } from "../../peer/queries.js";
 import { needsCapability, supports, type Traits } from "../../peer/traits.js";
-import type { Peer, Proposal, Vendor } from "../../peer/types.js";
+import type { Card, Peer, Proposal, Vendor } from "../../peer/types.js";
 import { readIdentity } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { findTask, getTask } from "../../task/queries.js";
@@ -61,26 +62,39 @@ function statusOf({ admission, isPaused }: Vendor): string {
 const unbilled = (traits: Traits): Traits =>
   traits.answers === "polled" ? { answers: "polled", billing: "none", takesFiles: traits.takesFiles } : traits;
 
-/** Makes the proposal the peer's card. A key never follows a card to another server. */
+/** A key never follows a card to another server, or to another way of logging in. */
+function keepsItsKey(known: Peer | null, card: Card, secret: string | null): known is Peer {
+  if (secret !== null || known === null) return false;
+  return originOf(known.url) === originOf(card.url) && oauthOf(known)?.tokenUrl === oauthOf(card)?.tokenUrl;
+}
+
+/** Those of its card, or else any that the operator has set. A trial is free. */
+function tariffsOf(known: Peer | null, carded: Peer, isApproved: boolean): Peer["tariffs"] {
+  if (!isApproved || supports(carded.traits, "bills")) return undefined;
+  if (carded.askedTariffs?.length) return carded.askedTariffs;
+  return isDeepStrictEqual(known?.tariffs, known?.askedTariffs) ? undefined : known?.tariffs;
+}
+
+/** Makes the proposal the peer's card. */
 async function takeCard(
   unit: UnitOfWork,
   known: Peer | null,
   proposal: Proposal,
   secret: string | null,
-  vendor: Vendor,
+  given: Vendor,
 ): Promise<VendorPeer> {
+  const vendor = { ...given, isPaused: given.isPaused || proposal.card.status !== "active" };
   const registration = { ...proposal, credential: null };
   const carded = known ? withNewCard(known, registration) : newPeer(registration, unit.nowMs);
-  const [{ id, askedTariffs = [] }, isApproved] = [proposal.card, vendor.admission === "approved"];
-  const keepsKey = secret === null && known !== null && originOf(known.url) === originOf(carded.url);
+  const [{ id }, isApproved] = [proposal.card, vendor.admission === "approved"];
+  const keepsKey = keepsItsKey(known, carded, secret);
   const peer: VendorPeer = {
     ...withUrlChosenBy("peer", carded, known),
     vendor,
     status: statusOf(vendor),
     traits: isApproved ? carded.traits : unbilled(carded.traits),
     oauthClient: keepsKey ? known.oauthClient : proposal.client,
-    // A card that asks nothing leaves the prices that the operator has set.
-    ...(isApproved && askedTariffs.length > 0 && !supports(carded.traits, "bills") && { tariffs: askedTariffs }),
+    tariffs: tariffsOf(known, carded, isApproved),
   };
   if (!keepsKey) {
     await unit.vault.write(unit.db, `credential:${id}`, proposal.client ? null : secret);
@@ -163,6 +177,8 @@ export async function propose(
   const [number, isApproved] = [before.proposals + 1, before.admission === "approved"];
   if (before.admission === "declined" || known?.trustLevel === "blocked") fail("vendor_declined");
   if (!isApproved && number > MAX_TRIALS) fail("vendor_trials_used_up");
+  const { card, client } = application;
+  if (card.oauth && !client && !keepsItsKey(known, card, secret)) fail("vendor_oauth_incomplete");
   const proposal = { ...application, number };
   const [peerId, vendor] = [proposal.card.id, { ...before, proposal, proposals: number }];
   await withdrawApplication(unit, peerId);

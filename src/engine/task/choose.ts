@@ -9,7 +9,7 @@ import type { Note } from "../../feed/types.js";
 import { restsUntilMs } from "../../peer/calls.js";
 import type { Fit } from "../../peer/match.js";
 import { isCallerOnly, takesTasks } from "../../peer/peer.js";
-import { listPeers, resolvePeer } from "../../peer/queries.js";
+import { listPeers, resolvePeer, resolveProvider } from "../../peer/queries.js";
 import { type Standing, withStandings } from "../../peer/standing.js";
 import { tariffOf } from "../../peer/tariff.js";
 import { needsCapability, supports } from "../../peer/traits.js";
@@ -18,7 +18,7 @@ import { mailAccount } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { countTasks } from "../../task/queries.js";
 import { boundTo, customerBar } from "../customer/customers.js";
-import { mostFor, spendable, whyTooDear } from "../money/hold.js";
+import { fixedPriceOf, mostFor, spendable, whyTooDear } from "../money/hold.js";
 import type { UnitOfWork } from "../unit.js";
 
 export interface Need {
@@ -35,6 +35,8 @@ export interface Need {
   tried?: string[];
   /** No peer is chosen whose price for a task is above it. */
   budgetMicros?: Micros | null;
+  /** What its run has yet to pay. A peer whose price for a task is above it goes last. */
+  roomMicros?: Micros;
   /** What a task that moves has held already. */
   heldMicros?: Micros;
   /** It goes to a vendor that has yet to be approved. */
@@ -79,6 +81,7 @@ function capabilityOf({ name, capabilities, traits }: Peer, id: string | null): 
 
 /** A budget that is yet to be named is at least the smallest amount. */
 async function isUnaffordable({ db, nowMs }: UnitOfWork, peer: Peer, need: Need): Promise<boolean> {
+  if ((fixedPriceOf(peer, need.capability) ?? 0) > (need.roomMicros ?? Number.POSITIVE_INFINITY)) return true;
   const costMicros = mostFor(peer, need.capability, need.budgetMicros ?? 1);
   return costMicros > 0 && costMicros > (await spendable(db, need.customerId, nowMs)) + (need.heldMicros ?? 0);
 }
@@ -131,7 +134,7 @@ function refuse(miss: Problem, other: Peer | undefined, customer: string | null)
 /** The peer that a word means in a customer's work. Those that are not bound to it have no say in that. */
 export function namedPeer({ db }: UnitOfWork, word: string, customerId: string | null): Promise<Peer> {
   return boundTo(db, customerId)
-    .then((isBound) => resolvePeer(db, word, isBound))
+    .then((isBound) => resolveProvider(db, word, isBound))
     .catch(async (error: unknown) => {
       if (codeOf(error) !== "peer_unknown") throw error;
       return refuse(problemOf(error), await resolvePeer(db, word).catch(() => undefined), customerId);
@@ -161,6 +164,8 @@ const USUAL_MARGIN = 0.2;
 /** Being half as dear as another is worth a fifth more standing, and no price takes away more than half. */
 const PRICE_WEIGHT = 0.25;
 const LEAST_PRICE_FACTOR = 0.5;
+/** A newcomer gets no turn at more than this many times the price of another that fits as well. */
+const MOST_FOR_A_TURN = 2;
 
 export interface Ranked extends Fit {
   peer: Peer;
@@ -192,7 +197,9 @@ export async function rankPeers(db: Db, texts: readonly string[], nowMs: number)
   const ranked: Ranked[] = [];
   for (const each of await withStandings(db, offers, nowMs)) {
     const { peer, standing, skills, price } = each;
-    const isTurn = standing.isDue && (await countOpen(db, peer.id)) === 0;
+    const rivals = offers.filter(({ score }) => score === each.score);
+    const isDear = rivals.some((rival) => (price ?? Infinity) > MOST_FOR_A_TURN * (rival.price ?? Infinity));
+    const isTurn = standing.isDue && !isDear && (await countOpen(db, peer.id)) === 0;
     const asked = { skills: skills.join(", "), price: price === null ? "?" : inDigits(price) };
     ranked.push({ ...each, why: { name: "chosen", ...asked, ...reasonsOf(peer, standing, isTurn) } });
   }

@@ -11,7 +11,7 @@ import { addBlobs } from "../../file/queries.js";
 import type { Blobs, FileText } from "../../file/types.js";
 import { fitsOnWire } from "../../message/delivery.js";
 import { takesTasks } from "../../peer/peer.js";
-import { resolvePeer } from "../../peer/queries.js";
+import { resolveProvider } from "../../peer/queries.js";
 import { charges, tariffOf } from "../../peer/tariff.js";
 import { needsCapability, supports } from "../../peer/traits.js";
 import type { Peer } from "../../peer/types.js";
@@ -127,7 +127,8 @@ async function findEarlier(
   if (earlier.context.customerId !== customerId) fail("task_of_other_customer", { id: earlier.taskId });
   if (replacesDraft && isDraft(earlier)) return earlier;
   const { taskId: id, peerName: name, traits } = earlier;
-  if (to !== null && (await resolvePeer(unit.db, to)).id !== earlier.peerId) fail("task_id_taken", { id, peer: name });
+  if (to !== null && (await resolveProvider(unit.db, to)).id !== earlier.peerId)
+    fail("task_id_taken", { id, peer: name });
   const isSame =
     earlier.digest === undefined ? hasBrief(earlier, briefFor({ name, traits }, order)) : earlier.digest === digest;
   return isSame ? earlier : fail("id_reused", { id });

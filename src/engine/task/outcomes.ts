@@ -14,7 +14,9 @@ function paidFor({ budgetMicros, bill }: Task): number | null {
   return budgetMicros === null ? 0 : (bill?.paidMicros ?? null);
 }
 
-function add({ db, nowMs }: UnitOfWork, task: Task, isDone: boolean): Promise<unknown> {
+async function add({ db, nowMs }: UnitOfWork, task: Task, isDone: boolean | null): Promise<unknown> {
+  const isRouted = Boolean(task.route ?? task.isMatched);
+  if (isDone === null && !isRouted) return;
   const { key: taskKey, peerId, brief, result, sentAtMs = task.createdAtMs } = task;
   return addOutcome(db, {
     peerId,
@@ -22,8 +24,8 @@ function add({ db, nowMs }: UnitOfWork, task: Task, isDone: boolean): Promise<un
     taskKey,
     customerId: customerOf(task),
     atMs: nowMs,
-    isDone: Number(isDone),
-    isRouted: Number(Boolean(task.route ?? task.isMatched)),
+    isDone: isDone === null ? null : Number(isDone),
+    isRouted: Number(isRouted),
     tookMs: isDone && result ? Math.max(Math.round(result.atMs - sentAtMs), 0) : null,
     paidMicros: isDone ? paidFor(task) : null,
     stars: task.rating?.stars ?? null,
@@ -42,7 +44,10 @@ export async function keepOutcome(
   if (failure) {
     const isTheirs = failure.code === RESULT_DENIED || !NOT_THE_AGENTS.includes(failure.code);
     // Only a task that the agent had can be late through its fault.
-    if (isTheirs && !(failure.name === "timeout" && before.status === "pending")) await add(unit, decided.task, false);
+    const wasNeverSent = failure.name === "timeout" && before.status === "pending";
+    await add(unit, decided.task, isTheirs && !wasNeverSent ? false : null);
+  } else if (task.status === "cancelled") {
+    if (before.status !== "cancelled") await add(unit, task, null);
   } else if (task.status === "completed") {
     if (before.status !== "completed") await add(unit, task, true);
     else if (paidFor(task) !== paidFor(before))

@@ -206,9 +206,13 @@ export interface Terms {
   author: Person;
 }
 
+function fixedPricesOf(choices: Choice[]): Micros[] {
+  return choices.flatMap(({ peer, capability }) => fixedPriceOf(peer, capability?.id ?? null) ?? []);
+}
+
 /** The dearest price, if each of these agents has one for a task. */
 function dearestOf(choices: Choice[]): Micros | null {
-  const prices = choices.flatMap(({ peer, capability }) => fixedPriceOf(peer, capability?.id ?? null) ?? []);
+  const prices = fixedPricesOf(choices);
   return prices.length === choices.length ? Math.max(...prices) : null;
 }
 
@@ -235,7 +239,8 @@ export async function planRun(unit: UnitOfWork, workflow: Workflow, terms: Terms
     const holdMicros = (!shares && dearestOf(paid)) || (budget && holdFor(toMicros(budget)));
     const mostMicros = (holdMicros ?? MAX_MICROS) * (times ?? (shares ? 1 : MAX_MICROS));
     allMicros += mostMicros;
-    if (paid.length === each.choices.length) unavoidableMicros += mostMicros;
+    if (paid.length === each.choices.length)
+      unavoidableMicros += Math.min(mostMicros, ...fixedPricesOf(paid).map((price) => price * (times ?? MAX_MICROS)));
     return { ...each, holdMicros: shares ? null : holdMicros };
   });
   const holdsMicros = Math.min(allMicros, MAX_MICROS);

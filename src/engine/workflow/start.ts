@@ -104,7 +104,8 @@ async function sendStep(
   const way = spec.ways[state.way];
   assert(way, "a step is ready only while it has a way left");
   const tried = currentTries(state).map(({ peerId }) => peerId);
-  const { peer, capability, why } = await choose(unit, { ...needOf(spec, way, run.customerId), tried });
+  const roomMicros = roomOf(run) + run.heldMicros;
+  const { peer, capability, why } = await choose(unit, { ...needOf(spec, way, run.customerId), tried, roomMicros });
   const id = capability?.id ?? null;
   const budgetMicros = charges(peer, id) ? await budgetOf(unit, run, state, spec, fixedPriceOf(peer, id)) : 0;
   if (budgetMicros === null) return "wait";

@@ -19,6 +19,7 @@ import {
   text,
   time,
 } from "./common.js";
+import type { CustomerView } from "./peer.js";
 
 export type Funds = z.infer<typeof funds>;
 export const funds = object({
@@ -73,6 +74,8 @@ export interface LedgerView extends z.infer<typeof ledger> {
   /** How many tasks have each status. */
   taskCounts: Record<string, number>;
   transactions: TransactionView[];
+  /** Whose transactions and tasks those are, if they are one customer's. The other figures are still the node's. */
+  customer?: CustomerView;
 }
 
 export const ledgerReport = object({ ok: flag, entries: number, faults: explanations });

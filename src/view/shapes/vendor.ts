@@ -16,6 +16,8 @@ const card = component("VendorCard", {
   description: text,
   url: maybeText,
   email: maybeText,
+  /** Further addresses whose mail counts as its own. */
+  allowedAddresses: z.array(text),
   /** Where our OAuth client's secret goes. */
   tokenUrl: maybeText,
   capabilities: z.array(capability),
