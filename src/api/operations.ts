@@ -1,6 +1,7 @@
 // The table of operations. The library, the admin API, the console's client, the plain commands and the plain MCP tools
 // are derived from it. An operation's name is its place in the library: `tasks.cancel` is `node.tasks.cancel`.
 
+import { botOperations } from "./bots/bots.js";
 import { accountOperations } from "./customers/accounts.js";
 import { customerOperations } from "./customers/customers.js";
 import { dataOperations } from "./customers/data.js";
@@ -62,6 +63,7 @@ export const OPERATIONS = {
   ...billOperations,
   ...ledgerOperations,
   ...noticeOperations,
+  ...botOperations,
   ...auditOperations,
   ...messageOperations,
   ...runningOperations,

@@ -1,3 +1,4 @@
+import { botActions } from "./bots.js";
 import { dealingActions } from "./dealings.js";
 import { scheduleActions } from "./schedules.js";
 import { vendorActions } from "./vendors.js";
@@ -8,6 +9,7 @@ export const auditActions = {
   ...webhookActions,
   ...scheduleActions,
   ...vendorActions,
+  ...botActions,
   ...dealingActions,
   task_created: ["Task created", "创建任务"],
   task_queued: ["Task queued", "任务排队"],

@@ -1,6 +1,8 @@
 // The console.
 
+import { botConsole } from "./bots.js";
 import { accountConsole } from "./console-accounts.js";
+import { setupConsole } from "./console-setup.js";
 import { threadConsole } from "./console-threads.js";
 import { vendorConsole } from "./console-vendors.js";
 import { labels } from "./labels.js";
@@ -16,6 +18,8 @@ export const consoleWords = {
   ...threadConsole,
   ...accountConsole,
   ...vendorConsole,
+  ...setupConsole,
+  ...botConsole,
   // The frame
   overview: ["Overview", "概览"],
   tasks: ["Tasks", "任务"],

@@ -1,4 +1,5 @@
 import { accountHelp } from "./accounts.js";
+import { botHelp } from "./bots.js";
 import { dataHelp } from "./data.js";
 import { dealingHelp } from "./dealings.js";
 import { mailHelp } from "./mail.js";
@@ -16,6 +17,7 @@ import { workflowHelp } from "./workflows.js";
 /** What --help prints. */
 export const help = {
   ...subtaskHelp,
+  ...botHelp,
   ...accountHelp,
   ...ratingHelp,
   ...vendorHelp,

@@ -2,6 +2,7 @@ import { a2aProblems } from "./problems/a2a.js";
 import { accountProblems } from "./problems/accounts.js";
 import { adminProblems } from "./problems/admin.js";
 import { agentProblems } from "./problems/agents.js";
+import { botProblems } from "./problems/bots.js";
 import { dataProblems } from "./problems/data.js";
 import { dealingProblems } from "./problems/dealings.js";
 import { fileProblems } from "./problems/files.js";
@@ -18,6 +19,7 @@ import { recordProblems } from "./problems/records.js";
 import { relayProblems } from "./problems/relays.js";
 import { sandboxProblems } from "./problems/sandbox.js";
 import { scheduleProblems } from "./problems/schedules.js";
+import { setupProblems } from "./problems/setup.js";
 import { subtaskProblems } from "./problems/subtasks.js";
 import { vendorProblems } from "./problems/vendors.js";
 import { webhookProblems } from "./problems/webhooks.js";
@@ -29,6 +31,8 @@ import { workspaceProblems } from "./problems/workspace.js";
 /** All that can go wrong, by its code: what happened, and what to do about it. */
 export const problems = {
   ...inputProblems,
+  ...setupProblems,
+  ...botProblems,
   ...nodeProblems,
   ...healthProblems,
   ...workProblems,

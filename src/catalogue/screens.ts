@@ -1,4 +1,5 @@
 import { accountScreens } from "./accounts.js";
+import { botScreens } from "./bots.js";
 import { dataScreens } from "./data.js";
 import { dealingScreens } from "./dealings.js";
 import { labels } from "./labels.js";
@@ -16,6 +17,7 @@ import { workflowScreens } from "./workflows.js";
 /** What the commands print. */
 export const screens = {
   ...subtaskScreens,
+  ...botScreens,
   ...accountScreens,
   ...ratingScreens,
   ...vendorScreens,

@@ -1,0 +1,3 @@
+// The console's words for setting a node up.
+
+export const setupConsole = {} as const;

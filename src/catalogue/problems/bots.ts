@@ -1,0 +1,3 @@
+// Bots, and replies to notices.
+
+export const botProblems = {} as const;

@@ -1,0 +1,3 @@
+// Setting a node up in the browser.
+
+export const setupProblems = {} as const;
