@@ -14,6 +14,9 @@ export const channelNames: Readonly<Record<string, Phrase>> = {
   openclaw: ["OpenClaw", "OpenClaw"],
   telegram: ["Telegram", "Telegram"],
   discord: ["Discord", "Discord"],
+  feishu: ["Feishu", "飞书"],
+  lark: ["Lark", "Lark"],
+  wecom: ["WeCom", "企业微信"],
   hand: ["hand", "手动传递"],
 };
 

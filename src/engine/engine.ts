@@ -1,10 +1,9 @@
 // Runs each event as one unit of work: a message, an owner's command, a timer, a runner's outcome.
 
 import { lazy } from "../base/async.js";
-import type { Token } from "../settings/tokens.js";
 import type { Store } from "../store/store.js";
 import type { Task } from "../task/types.js";
-import { UnitOfWork, type UnitParts } from "./unit.js";
+import { type Actor, UnitOfWork, type UnitParts } from "./unit.js";
 
 /** A place in a line of events that are prepared side by side, and must be committed in order. */
 export interface Turn {
@@ -40,7 +39,7 @@ export class Engine {
     return new Engine({ ...this.#parts, store });
   }
 
-  via(via: UnitOfWork["via"], token: Token | null): Engine {
+  via(via: UnitOfWork["via"], token: Actor | null): Engine {
     return new Engine({ ...this.#parts, source: { ...via, token } });
   }
 

@@ -1,11 +1,12 @@
 // What a handler is given. It never touches the network: it leaves jobs for whatever must follow the commit.
 
+import { isMailOpen } from "../feed/desk/queries.js";
 import { appendAudit } from "../audit/chain.js";
 import type { AuditEntry } from "../audit/log.js";
 import { type Problem, problemOf } from "../base/error.js";
 import type { JsonLimits, JsonObject } from "../base/json/json.js";
 import type { World } from "../base/world.js";
-import { NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
+import { ENDS_A_WAIT, NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
 import { appendEvent } from "../feed/queries.js";
 import type { InRun, Note } from "../feed/types.js";
 import { FAN_OUT, subscriptions, wants } from "../feed/webhook/queries.js";
@@ -37,14 +38,17 @@ export interface Translator {
 
 export type AuditFields = Partial<Omit<AuditEntry, "logId" | "atMs" | "action">>;
 
+/** A token, or a person whom a mail or a chat has proved. */
+export type Actor = Pick<Token, "id" | "name" | "parentId" | "customerId">;
+
 export interface UnitParts {
   store: Store;
   vault: Vault;
   world: World;
   translator: Translator;
   chats: ChatForms;
-  /** For the admin API: where every event comes from, and with which token. */
-  source?: UnitOfWork["via"] & { token: Token | null };
+  /** For the admin API and the desk: where every event comes from, and whose act it is. */
+  source?: UnitOfWork["via"] & { token: Actor | null };
 }
 
 /** A workflow's task as this transaction has left it. */
@@ -55,7 +59,7 @@ export interface ChangedTask {
 }
 
 /** A token can be revoked, and a session ends, so each entry has the name itself. */
-function actorOf({ id, name, parentId, customerId }: Token): JsonObject {
+function actorOf({ id, name, parentId, customerId }: Actor): JsonObject {
   const role = customerId === null ? "operator" : customerId === NO_CUSTOMER ? "vendor" : "customer";
   return { token_id: id, actor: name || `token ${(parentId ?? id).slice(0, 8)}`, actor_role: role };
 }
@@ -79,7 +83,7 @@ export class UnitOfWork {
   /** The peers for which `lockScarceSlots` has been called. */
   readonly slotsSeen = new Set<string>();
   readonly #jobs: Jobs;
-  readonly #token: Token | null;
+  readonly #token: Actor | null;
 
   constructor(db: Db, { store, vault, world, translator, chats, source }: UnitParts) {
     this.via = { channel: source?.channel ?? null, ipAddress: source?.ipAddress ?? null };
@@ -131,6 +135,7 @@ export class UnitOfWork {
     for (const [way, target] of Object.entries(NOTICE_WAYS)) {
       if (targets?.[target]) await this.putJob("notify", way, this.nowMs, way);
     }
+    if (ENDS_A_WAIT.has(note.name) && (await isMailOpen.read(this.db))) await this.putJob("notify", "mail", this.nowMs, "mail");
     const filters = await subscriptions.read(this.db);
     if (filters && wants(filters, note.name)) await this.putJob("notify", FAN_OUT, this.nowMs, FAN_OUT);
   }

@@ -36,6 +36,22 @@ export const NOTICE_TYPES = {
   chat_up: "channel.restored",
 } as const satisfies Partial<Record<Note["name"], string>>;
 
+/** The usual ways in which something stops waiting for the owner. Any other is noticed at the next look. */
+export const ENDS_A_WAIT: ReadonlySet<string> = new Set<Note["name"]>([
+  "approval_approved",
+  "approval_denied",
+  "answered",
+  "redo",
+  "cancelled",
+  "timeout",
+  "settled",
+  "bill_void",
+  "step_answered",
+  "step_defaulted",
+  "step_failed",
+  "workflow_cancelled",
+]);
+
 export interface NoticeProgress {
   /** The last event that has been dealt with. */
   after: number;

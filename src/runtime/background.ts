@@ -1,5 +1,6 @@
 // The three ways in which a process keeps a node going: for good, for one round, and while it waits for something.
 
+import { readBots } from "../feed/desk/queries.js";
 import { once, setMaxListeners } from "node:events";
 import { pauseFor } from "../base/async.js";
 import { SECOND_MS } from "../base/time.js";
@@ -7,7 +8,7 @@ import { hurryLookups } from "../engine/inbound/polled.js";
 import { hurryOutbox } from "../engine/outbound/outbox.js";
 import { hasNewFeatures, publishCard } from "../engine/peer/card.js";
 import { readSettings } from "../settings/queries.js";
-import { Lease, RENEW_EVERY_MS } from "../store/leases.js";
+import { Lease, RENEW_EVERY_MS, SERVING_LEASE } from "../store/leases.js";
 import { refreshBills } from "./collect/bill-news.js";
 import { collectFromAll, collectWhile, finishLooks, keepCollecting } from "./collect/polling.js";
 import { type Context, report } from "./context.js";
@@ -18,7 +19,6 @@ import {
   followHandler,
   isServed,
   noticeHandler,
-  SERVING_LEASE,
   type SendScope,
   sendHandler,
   upkeepHandlers,
@@ -46,6 +46,17 @@ async function announceUpgrade(context: Context): Promise<void> {
   const announce = async (): Promise<unknown> =>
     (await context.store.read(hasNewFeatures)) && context.engine.run(publishCard);
   await announce().catch((error: unknown) => report(context, error));
+}
+
+/** Most nodes have no bot, and never load the code for one. */
+async function keepBots(context: Context, stop: AbortSignal): Promise<void> {
+  const hasBot = async (): Promise<boolean> => {
+    // The pause keeps a busy node from asking after every commit.
+    await pauseFor(SECOND_MS / 4, stop);
+    return (await context.store.read(readBots)).length > 0;
+  };
+  await until(context, hasBot, Number.POSITIVE_INFINITY, stop);
+  if (!stop.aborted) await (await context.desk()).keepBots(stop);
 }
 
 async function showPresence(context: Context, stop: AbortSignal): Promise<void> {
@@ -93,6 +104,7 @@ export async function runForGood(context: Context, stop: AbortSignal, halt: Abor
     limitDraining(),
     ...watchAll(context, stopping),
     keepCollecting(context, stopping),
+    keepBots(context, stopping),
     showPresence(context, drained.signal),
     keepIndexing(context, stopping),
     watchClock(context, stopping),

@@ -1,5 +1,6 @@
 // All that the runtime knows of a channel. The channels themselves are listed in channel/index.ts.
 
+import type { FeedEvent } from "../feed/types.js";
 import type { JsonObject } from "../base/json/json.js";
 import type { NOTICE_TYPES, NoticeWay } from "../feed/notices.js";
 import type { Endpoint } from "../feed/webhook/types.js";
@@ -65,7 +66,7 @@ export interface Channel extends Sender {
 export interface Notice {
   /** The same in each try. */
   id: string;
-  type: (typeof NOTICE_TYPES)[keyof typeof NOTICE_TYPES] | "test";
+  type: (typeof NOTICE_TYPES)[keyof typeof NOTICE_TYPES] | "test" | "decided" | "undecided";
   timestamp: string;
   data: JsonObject & { text: string };
   /** Without any name, code or id that a peer has chosen, for a reader that would take those as its owner's word. */
@@ -82,6 +83,25 @@ export interface WebhookCall extends Endpoint {
 
 /** Sends one or more notices to the owner, or posts to a webhook. */
 export type Notifier = (
-  what: { way: NoticeWay; notices: Notice[] } | { way: "webhook"; call: WebhookCall },
+  what: { way: NoticeWay; notices: Notice[]; token?: string } | { way: "webhook"; call: WebhookCall },
   signal: AbortSignal,
 ) => Promise<Handoff>;
+
+/** One mail to the owner. */
+export interface OwnersMail {
+  notices: Notice[];
+  /** Set if it asks something. A reply must have it. */
+  token?: string;
+  /** Called with whether the mail may have arrived. */
+  settle(mayHaveArrived: boolean): Promise<void>;
+}
+
+/** Where people are asked by mail or in a chat, and answer. */
+export interface Desk {
+  /** Acts on the owner's replies. Gives what the owner is to be told of those, and of what has been decided elsewhere. */
+  attendMail(): Promise<OwnersMail>;
+  /** Puts what is asked into the notices that can be answered. */
+  askByMail(told: [FeedEvent, Notice][]): Promise<OwnersMail>;
+  /** Keeps a bot connected, until `stop` aborts. It outlasts every failure. */
+  keepBots(stop: AbortSignal): Promise<void>;
+}

@@ -9,7 +9,7 @@ import type { TaskTool } from "../runner/tools.js";
 import type { Token } from "../settings/tokens.js";
 import type { Store } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
-import type { Channel, Notifier } from "./channel.js";
+import type { Channel, Desk, Notifier } from "./channel.js";
 import type { Collector } from "./collect/collector.js";
 import type { Attempt } from "./jobs/attempt.js";
 import type { Lifetime } from "./lifetime.js";
@@ -41,6 +41,7 @@ export interface Context {
   /** In the order in which they are tried. */
   channels: Channel[];
   notify: Notifier;
+  desk(): Promise<Desk>;
   /** What the work on a task may call. A trial of the runner has no attempt. */
   toolsFor(attempt: Attempt | null): Promise<TaskTool[]>;
   resolver: Resolver;

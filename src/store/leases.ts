@@ -6,6 +6,8 @@ import { countRows, type Store } from "./store.js";
 /** How long a dead process keeps its leases. */
 export const LEASE_MS = 12_000;
 export const RENEW_EVERY_MS = 3_000;
+/** The lease of some process that does all the node's work. It excludes nobody, and only shows that there is one. */
+export const SERVING_LEASE = "serving";
 
 const select = prepared((db, { name }: { name: string }) =>
   db.selectFrom("leases").select("untilMs").where("name", "=", name),

@@ -519,6 +519,26 @@ async function addVendorsAndRatings(db: Db): Promise<void> {
   await guardCustomersRows(db);
 }
 
+/** The mails and chat messages that wait for an answer, and the people whom bots listen to. */
+async function addDesk(db: Db): Promise<void> {
+  await ordered(db, "letters")
+    .addColumn("id", "text", (column) => column.notNull().unique())
+    .addColumn("way", "text", required)
+    .addColumn("recipient", "text", required)
+    .addColumn("customerId", "text")
+    .addColumn("isOpen", "integer", required)
+    .addColumn("atMs", "bigint", required)
+    .addColumn("record", "text", required)
+    .execute();
+  await db.schema.createIndex("letters_open").on("letters").columns(["isOpen", "atMs"]).execute();
+  await ordered(db, "chatUsers")
+    .addColumn("id", "text", (column) => column.notNull().unique())
+    .addColumn("customerId", "text")
+    .addColumn("record", "text", required)
+    .execute();
+  for (const table of ["letters", "chatUsers"]) await guardByReader(db, table, `${READER} = 'customer:' || "customerId"`);
+}
+
 export type Migration = (db: Db) => Promise<void>;
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -529,6 +549,7 @@ export const MIGRATIONS: readonly Migration[] = [
   linkTasks,
   addAccounts,
   addVendorsAndRatings,
+  addDesk,
 ];
 
 /** The steps that this database still lacks. Refuses one that a newer version wrote. */

@@ -16,7 +16,7 @@ export type SecretName =
   | "sealingKeys"
   | "mailSecrets"
   | "webhook"
-  | `${"credential" | "cardKey" | "clientSecret" | "proposal" | "callback" | "pushes" | "channel" | "invite" | "modelKey" | "plannerKey" | "webhook"}:${string}`;
+  | `${"credential" | "cardKey" | "clientSecret" | "proposal" | "callback" | "pushes" | "channel" | "bot" | "invite" | "modelKey" | "plannerKey" | "webhook"}:${string}`;
 
 const select = prepared((db, { name }: { name: string }) =>
   db.selectFrom("secrets").select("sealed").where("name", "=", name),

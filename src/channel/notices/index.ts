@@ -1,5 +1,7 @@
 // The three ways in which news leaves the node: by mail, through OpenClaw and to a webhook.
 
+import { deskWords } from "../../catalogue/bots.js";
+import { referenceOf } from "./reference.js";
 import { lazy } from "../../base/async.js";
 import { fail, problem } from "../../base/error.js";
 import { noticeLines, ownLines } from "../../catalogue/notes.js";
@@ -11,14 +13,16 @@ import { noticeTargets } from "../../settings/queries.js";
 
 const webhooks = lazy(() => import("./webhook.js"));
 
-async function byMail({ store, channels, lang }: Context, notices: Notice[], signal: AbortSignal): Promise<Handoff> {
+async function byMail({ store, channels, lang }: Context, notices: Notice[], signal: AbortSignal, token?: string): Promise<Handoff> {
   const to = (await store.read(noticeTargets.read))?.email ?? "";
   const mail = channels.find(({ name }) => name === "mail");
   const owner = { id: "", address: to, url: null, keyHeader: null };
   if (!(await mail?.destination(owner)) || !mail) return { outcome: "later", problem: problem("notice_needs_mailbox") };
   // No peer's words go in the subject, where they could make it look like a message of some protocol.
-  const subject = fill(noticeLines.subject, lang, { types: [...new Set(notices.map(({ type }) => type))].join(", ") });
-  const text = `${notices.map(({ data }) => data.text).join("\n\n")}\n`;
+  const types = fill(noticeLines.subject, lang, { types: [...new Set(notices.map(({ type }) => type))].join(", ") });
+  const subject = token ? `${types} ${referenceOf(token)}` : types;
+  const head = token ? [`${referenceOf(token)} ${fill(deskWords.replyAbove, lang)}`] : [];
+  const text = `${[...head, ...notices.map(({ data }) => data.text)].join("\n\n")}\n`;
   const send = (): Promise<Handoff> => mail.send(to, { subject, text }, owner, signal, async () => true);
   return mail.inTurn?.({ kind: "notice" }, send) ?? send();
 }
@@ -34,5 +38,5 @@ export function notifier(context: Context): Notifier {
   return async (what, signal) =>
     what.way === "webhook"
       ? (await webhooks()).postWebhook(what.call, context.world, signal)
-      : (what.way === "mail" ? byMail : byOpenclaw)(context, what.notices, signal);
+      : what.way === "mail" ? byMail(context, what.notices, signal, what.token) : byOpenclaw(context, what.notices, signal);
 }

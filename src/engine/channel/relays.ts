@@ -16,6 +16,7 @@ export async function setRelay(
   cursor: string | null,
 ): Promise<void> {
   const { channel, chat, address, url } = account;
+  if ((await unit.vault.read(unit.db, `bot:${channel}`)) === token) fail("bot_is_channel");
   const all = await readRelays(unit.db);
   const earlier = all.find((each) => each.channel === channel);
   await relayAccounts.write(unit.db, [

@@ -1,5 +1,6 @@
 // A customer leaves. Its access ends in one commit, and its texts and records then go a page at a time. The books stay.
 
+import { unpair } from "../desk/bots.js";
 import { fail } from "../../base/error.js";
 import { HOUR_MS } from "../../base/time.js";
 import { customerFunds } from "../../billing/ledger.js";
@@ -31,6 +32,7 @@ export async function removeCustomer(unit: UnitOfWork, given: string): Promise<s
   for (const { name } of await listSchedules(db, { customerId })) await removeSchedule(unit, name);
   for (const webhook of await listWebhooks(db, { customerId })) await removeWebhook(unit, webhook);
   await deleteTokensOf(db, { customerId });
+  await unpair(unit, (user) => user.customerId === customerId);
   await (await Partition.forOwner(db, customerId)).removeAll();
   await markRemoved(db, customerId, nowMs);
   await bookClearing(unit, customerId, 0);

@@ -1,5 +1,6 @@
 // Telling the owner. Each way reads the feed with a cursor of its own, so one that is down holds up no other.
 
+import { deleteLetters, isMailOpen } from "../../feed/desk/queries.js";
 import type { Problem } from "../../base/error.js";
 import { NOTICE_WAYS, type NoticeProgress, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { lastEventSeq } from "../../feed/queries.js";
@@ -19,6 +20,11 @@ export async function setNotices(
   const webhookOrigin = webhook === undefined ? before.webhookOrigin : webhook && new URL(webhook.url).origin;
   if (webhook !== undefined) await unit.vault.write(db, "webhook", webhook && JSON.stringify(webhook));
   await noticeTargets.write(db, { email, webhookOrigin, openclaw });
+  // An address that is no longer the owner's can answer nothing.
+  if (email !== before.email) {
+    await deleteLetters(db, { way: "mail" });
+    await isMailOpen.write(db, false);
+  }
   for (const [way, target] of Object.entries(NOTICE_WAYS) as [NoticeWay, keyof typeof before][]) {
     if (!before[target])
       await noticeProgress(way).write(db, { after: await lastEventSeq(db), sentAtMs: [], problem: null });

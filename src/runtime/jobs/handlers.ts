@@ -12,7 +12,7 @@ import { NOTICE_WAYS, type NoticeWay } from "../../feed/notices.js";
 import { FAN_OUT } from "../../feed/webhook/queries.js";
 import { findMessage } from "../../message/queries.js";
 import type { JobKind } from "../../store/jobs.js";
-import { isLeased } from "../../store/leases.js";
+import { isLeased, SERVING_LEASE } from "../../store/leases.js";
 import type { Db } from "../../store/schema.js";
 import { purgeDeletedRows } from "../../store/text-index.js";
 import type { Context } from "../context.js";
@@ -23,9 +23,6 @@ import { progressHandler } from "./progress.js";
 import { scheduleHandler } from "./schedule.js";
 import { timerHandler } from "./timer.js";
 import type { Done, JobHandler } from "./worker.js";
-
-/** The lease of some process that does all the node's work. It excludes nobody, and only shows that there is one. */
-export const SERVING_LEASE = "serving";
 
 export function isServed(db: Db, nowMs: number): Promise<boolean> {
   return isLeased(db, SERVING_LEASE, nowMs);

@@ -1,8 +1,11 @@
 // Tells the owner what has happened: reads the feed from each way's cursor, and words its events as notices.
 //
 // None is sealed, so a notice has ids, names, codes and amounts, and nothing of what was asked or answered but
-// the question that a step puts to the owner.
+// the question that a step puts to the owner. The desk adds what the owner needs to answer by mail.
 
+import { pauseFor } from "../../base/async.js";
+import { isMailOpen } from "../../feed/desk/queries.js";
+import { isLeased, SERVING_LEASE } from "../../store/leases.js";
 import { excerpt, explain, inWords, type Problem, problem, problemOf } from "../../base/error.js";
 import { type Backoff, backoffMs, DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
@@ -18,7 +21,7 @@ import { noticeTargets, readIdentity } from "../../settings/queries.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
 import { findStep } from "../../workflow/queries.js";
-import type { Notice } from "../channel.js";
+import type { Notice, OwnersMail } from "../channel.js";
 import type { Context } from "../context.js";
 import type { Done } from "./worker.js";
 
@@ -32,11 +35,15 @@ const EVENTS_OF_A_MAIL = 50;
  */
 const PROMPT_MAILS_AN_HOUR = 10;
 const GATHERING_MS = 30 * MINUTE_MS;
+/** What happens within this long of the first is told with it. */
+export const DIGEST_MS = 1500;
+/** For a question whose end no event tells of. */
+const LOOK_AGAIN_MS = 15 * MINUTE_MS;
 
 /** Of a question, in the notice's sentence. */
 const MAX_QUESTION_LENGTH = 1000;
 
-const NAMES = Object.keys(NOTICE_TYPES) as (keyof typeof NOTICE_TYPES)[];
+export const NOTICE_NAMES = Object.keys(NOTICE_TYPES) as (keyof typeof NOTICE_TYPES)[];
 
 /** Null once it no longer waits for the owner. */
 async function questionOf(db: Db, runId: string | null, stepId: string | null) {
@@ -123,9 +130,10 @@ async function handOver(
   way: NoticeWay,
   notices: Notice[],
   signal: AbortSignal,
-): Promise<{ trouble: Problem; isRefused: boolean } | null> {
+  token?: string,
+): Promise<{ trouble: Problem; isRefused: boolean; isInDoubt: boolean } | null> {
   const later = (error: unknown): Handoff => ({ outcome: "later", problem: problemOf(error) });
-  const handoff = await notify({ way, notices }, signal).catch(later);
+  const handoff = await notify({ way, notices, token }, signal).catch(later);
   if (handoff.outcome === "sent") return null;
   // What a failed send advises is about peers.
   const detail = inWords(handoff.problem, lang);
@@ -133,6 +141,7 @@ async function handOver(
   return {
     trouble: { ...problem("notice_not_sent", { way, detail }), ...advice },
     isRefused: handoff.outcome === "refused",
+    isInDoubt: handoff.outcome === "unknown",
   };
 }
 
@@ -140,44 +149,49 @@ export async function sendNotices(...given: Parameters<typeof handOver>): Promis
   return (await handOver(...given))?.trouble ?? null;
 }
 
+const asTheyAre = (notices: Notice[]): OwnersMail => ({ notices, settle: async () => {} });
+
+async function dueOf({ store, lang }: Context, way: NoticeWay) {
+  return store.read(async (db) => {
+    const progress = (await noticeTargets.read(db))?.[NOTICE_WAYS[way]] && (await noticeProgress(way).read(db));
+    if (!progress) return null;
+    const events = await readEvents(db, { after: progress.after, names: NOTICE_NAMES, limit: EVENTS_OF_A_MAIL });
+    const told: [FeedEvent, Notice][] = [];
+    for (const event of events) {
+      const notice = await noticeOf(db, event, lang);
+      if (notice) told.push([event, notice]);
+    }
+    return { progress, events, told, isAsking: way === "mail" && (await isMailOpen.read(db)) === true };
+  });
+}
+
 /** Sends what is new, oldest first. A notice that cannot go is tried again. */
 export async function tellOwner(context: Context, way: NoticeWay, tries: number, signal: AbortSignal): Promise<Done> {
-  const { store, engine, world, lang } = context;
+  const { store, engine, world } = context;
+  // A command that is about to end does not wait for more.
+  if (way === "mail" && (await store.read((db) => isLeased(db, SERVING_LEASE, world.nowMs())))) await pauseFor(DIGEST_MS, signal);
   while (!signal.aborted) {
-    const nowMs = world.nowMs();
-    const due = await store.read(async (db) => {
-      const progress = (await noticeTargets.read(db))?.[NOTICE_WAYS[way]] && (await noticeProgress(way).read(db));
-      if (!progress) return null;
-      const events = await readEvents(db, {
-        after: progress.after,
-        names: NAMES,
-        limit: EVENTS_OF_A_MAIL,
-      });
-      const notices = (await Promise.all(events.map((event) => noticeOf(db, event, lang)))).filter(
-        (each) => each !== null,
-      );
-      return {
-        progress,
-        notices,
-        last: events.at(-1),
-        lastOld: events.findLast(({ atMs }) => atMs <= nowMs - REFUSED_FOR_MS),
-      };
-    });
-    if (!due?.last) return {};
-    const { progress, notices, last, lastOld } = due;
+    const [nowMs, due] = [world.nowMs(), await dueOf(context, way)];
+    if (!due) return {};
+    const { progress, events, told, isAsking } = due;
+    const answers = isAsking ? await (await context.desk()).attendMail() : asTheyAre([]);
+    const hasNews = told.length + answers.notices.length > 0;
+    if (!hasNews) await answers.settle(true);
+    if (!hasNews && events.length === 0) return isAsking ? { againAtMs: nowMs + LOOK_AGAIN_MS, stalled: true } : {};
     const lately = progress.sentAtMs.filter((atMs) => atMs > nowMs - HOUR_MS);
     const nextMailAtMs = lately.length >= PROMPT_MAILS_AN_HOUR ? Math.max(...lately) + GATHERING_MS : nowMs;
-    if (notices.length > 0 && nextMailAtMs > nowMs) return { againAtMs: nextMailAtMs, stalled: true };
-    const { trouble, isRefused } = (notices.length > 0 && (await handOver(context, way, notices, signal))) || {};
-    const after = isRefused && lastOld ? lastOld.seq : progress.after;
-    const sentAtMs = notices.length > 0 ? [...lately, nowMs] : lately;
-    await engine.run(
-      noteNotice,
-      way,
-      trouble ? { ...progress, after, problem: trouble } : { after: last.seq, sentAtMs, problem: null },
-    );
-    if (trouble && after === progress.after)
-      return { againAtMs: world.nowMs() + backoffMs(RETRY, tries), stalled: true };
+    if (hasNews && nextMailAtMs > nowMs) return { againAtMs: nextMailAtMs, stalled: true };
+    const asks = way === "mail" && told.some(([, { type }]) => /^approval|question$/.test(type));
+    const news = asks ? await (await context.desk()).askByMail(told) : asTheyAre(told.map(([, notice]) => notice));
+    const notices = [...news.notices, ...answers.notices];
+    const failure = notices.length > 0 ? await handOver(context, way, notices, signal, news.token) : null;
+    await news.settle(!failure || failure.isInDoubt);
+    if (hasNews) await answers.settle(!failure || failure.isRefused);
+    const lastOld = events.findLast(({ atMs }) => atMs <= nowMs - REFUSED_FOR_MS);
+    const after = (failure ? failure.isRefused && lastOld : events.at(-1)) || { seq: progress.after };
+    const sentAtMs = notices.length > 0 && !failure ? [...lately, nowMs] : lately;
+    await engine.run(noteNotice, way, { after: after.seq, sentAtMs, problem: failure?.trouble ?? null });
+    if (failure && after.seq === progress.after) return { againAtMs: world.nowMs() + backoffMs(RETRY, tries), stalled: true };
   }
   return { againAtMs: world.nowMs() };
 }

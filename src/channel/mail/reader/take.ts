@@ -1,5 +1,6 @@
 // Downloads the mails that may be ours, and takes them in: one by one, or in a burst many at once.
 
+import { tokenIn } from "../../notices/reference.js";
 import { lazy } from "../../../base/async.js";
 import { codeOf, fail, type Problem, problem, problemOf } from "../../../base/error.js";
 import { sha256 } from "../../../base/text.js";
@@ -7,11 +8,13 @@ import { wasRead } from "../../../message/mailbox.js";
 import type { RawMessage } from "../../../message/transport.js";
 import type { Context } from "../../../runtime/context.js";
 import { takeInUnreadable } from "../../../runtime/intake.js";
-import { readSettings } from "../../../settings/queries.js";
+import { noticeTargets, readSettings } from "../../../settings/queries.js";
 import type { Heading, Inbox } from "./imap.js";
 
 /** A report says what it has to in its first bytes. The rest is the mail that it returns. */
 const REPORT_BYTES = 300_000;
+/** Likewise a reply to a notice, whose signature may have pictures. */
+const REPLY_BYTES = 1_000_000;
 /** In a burst, small requests of this many bytes in all come in one command, and share their commits. */
 const TOGETHER_BYTES = 1_000_000;
 const SMALL_BYTES = 20_000;
@@ -27,6 +30,13 @@ export function notYet(error: unknown): Problem {
   return problemOf(error);
 }
 
+/** A mail that is not from the owner's address is not even downloaded. */
+async function takeReply(context: Context, inbox: Inbox, { uid, address, sizeBytes }: Heading, token: string): Promise<null> {
+  if (address !== (await context.store.read(noticeTargets.read))?.email?.toLowerCase()) return null;
+  const raw = (await inbox.download(uid, sizeBytes, Math.min(sizeBytes, REPLY_BYTES))) ?? fail("mail_withheld", { uid });
+  return (await import("./replies.js")).takeInReply(context, raw, token).then(() => null);
+}
+
 /** Takes in one mail, unless it is the owner's own. Gives its hash if a peer's took effect: any other is safe to read again. */
 export async function takeMail(
   context: Context,
@@ -38,6 +48,8 @@ export async function takeMail(
   const { uid, subject, address, transportId, sizeBytes, mayBeReport } = heading;
   if (heading.isWithheld) fail("mail_withheld", { uid });
   const tagged = await context.protocols.readSubject(subject);
+  const token = tagged || mayBeReport ? null : tokenIn(subject);
+  if (token) return takeReply(context, inbox, heading, token);
   if (!tagged && !mayBeReport) return null;
   const atMs = Math.min(heading.receivedAtMs ?? Number.POSITIVE_INFINITY, world.nowMs());
   const unread: RawMessage = {

@@ -1,0 +1,11 @@
+import type { Desk } from "../../runtime/channel.js";
+import type { Context } from "../../runtime/context.js";
+import { askByMail, attendMail } from "./mail.js";
+
+export function deskOf(context: Context): Desk {
+  return {
+    attendMail: () => attendMail(context),
+    askByMail: (told) => askByMail(context, told),
+    keepBots: async (stop) => (await import("./keeping.js")).keepBots(context, stop),
+  };
+}
