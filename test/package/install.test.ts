@@ -55,7 +55,7 @@ async function expectWorkingInstall(source) {
     "-e",
     'console.log(Object.keys(await import("errandry")).join())',
   );
-  expect(exported.trim()).toBe("NodeError,createNode,openNode,restoreNode,serve,verifyReceipt");
+  expect(exported.trim()).toBe("NodeError,createNode,openNode,restoreNode,serve,verifyAuditExport,verifyReceipt");
   expect(await run(project, program, "skill", "install", "--dir", "skills", "--json")).toContain("SKILL.md");
   const scripts = join(project, "node_modules/.bin/agent-network");
   expect(await run(project, scripts, "calculate-bill", "--workspace", ".", "--token-count", "5234")).toContain(

@@ -5,13 +5,18 @@ import * as wakeup from "../async.js";
 import { askModel } from "./ask.js";
 
 const pauses = [];
+const { signal: abortSignal } = new AbortController();
+const { pauseFor } = wakeup;
 beforeEach(() => {
   pauses.length = 0;
-  vi.spyOn(wakeup, "pauseFor").mockImplementation(async (pauseMs) => void pauses.push(pauseMs));
+  // The worker's other files share this module, and a loop of theirs that is given no pause would never yield.
+  vi.spyOn(wakeup, "pauseFor").mockImplementation(async (pauseMs, signal) =>
+    signal === abortSignal ? void pauses.push(pauseMs) : pauseFor(pauseMs, signal),
+  );
 });
 
 const GOOD = completionOf(RIVALS);
-const TURN = { system: "Work.", prompt: "List rivals", maxOutputTokens: 32_768 };
+const TURN = { system: "Work.", prompt: "List rivals", maxOutputTokens: 32_768, abortSignal };
 const refusal = (status, message, more) => ({ status, body: { error: { message, ...more } } });
 
 async function ask(...replies) {
