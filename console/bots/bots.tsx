@@ -56,7 +56,12 @@ function Listed({ of: { bots, users } }: { of: BotsView }): ReactNode {
           <div className="row spread">
             <b>{`${titleOf(platform)} · ${name}`}</b>
             {mayDecide && (
-              <Action label={say("remove")} tone="danger" about={{ key: platform, title: name, note: titleOf(platform) }} act={() => send("DELETE /bots/{platform}", { platform })}>
+              <Action
+                label={say("remove")}
+                tone="danger"
+                about={{ key: platform, title: name, note: titleOf(platform) }}
+                act={() => send("DELETE /bots/{platform}", { platform })}
+              >
                 <p>{say("removeBotHint")}</p>
               </Action>
             )}
@@ -69,7 +74,9 @@ function Listed({ of: { bots, users } }: { of: BotsView }): ReactNode {
         <div key={id} className="row spread">
           <div>
             <div>{[name, customerId ?? say("theOwner")].filter(Boolean).join(" · ")}</div>
-            <small>{platform ? `${titleOf(platform)} ${userId}` : say("codeWaits", { time: timeOf(codeExpiresAt ?? "") })}</small>
+            <small>
+              {platform ? `${titleOf(platform)} ${userId}` : say("codeWaits", { time: timeOf(codeExpiresAt ?? "") })}
+            </small>
           </div>
           {mayDecide && <Button label={say("unpair")} act={() => send("DELETE /chat-users/{id}", { id })} />}
         </div>
@@ -80,7 +87,15 @@ function Listed({ of: { bots, users } }: { of: BotsView }): ReactNode {
             <Field label={say("name")} name="name" />
             <CustomerField />
             {hasCustomers && <small>{say("pairCustomerHint")}</small>}
-            <Field label={say("botLanguage")} name="speaks" defaultValue={lang.value} choices={[["en", "English"], ["zh", "中文"]]} />
+            <Field
+              label={say("botLanguage")}
+              name="speaks"
+              defaultValue={lang.value}
+              choices={[
+                ["en", "English"],
+                ["zh", "中文"],
+              ]}
+            />
           </Action>
         </div>
       )}

@@ -112,6 +112,7 @@ export function contextOf(home: string, store: Store, options: OpenOptions): Con
     lifetime,
     collector: new Collector(world, lifetime, (...args) => askPeer(context, ...args)),
     notify: async (...args) => (await import("../channel/notices/index.js")).notifier(context)(...args),
+    desk: async () => (await import("./bots/desk.js")).deskOf(context),
     toolsFor: async (attempt) => (await import("./subtasks/tools.js")).taskTools(context, attempt),
     get root() {
       return context;

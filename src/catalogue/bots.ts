@@ -1,8 +1,14 @@
 // The words of bots, and of replies to notices.
 
 export const botHelp = {
-  bot: ["decide and ask from Telegram, Discord, Feishu, Lark or WeCom", "在 Telegram、Discord、飞书、Lark 或企业微信里审批和下达任务"],
-  botSet: ["check and save a bot: telegram, discord, feishu, lark or wecom", "验证并保存机器人：telegram、discord、feishu、lark 或 wecom"],
+  bot: [
+    "decide and ask from Telegram, Discord, Feishu, Lark or WeCom",
+    "在 Telegram、Discord、飞书、Lark 或企业微信里审批和下达任务",
+  ],
+  botSet: [
+    "check and save a bot: telegram, discord, feishu, lark or wecom",
+    "验证并保存机器人：telegram、discord、feishu、lark 或 wecom",
+  ],
   botSecret: ["read the bot's token or secret from standard input", "从标准输入读取机器人的令牌或密钥"],
   botId: ["Feishu's or Lark's App ID, or WeCom's Bot ID", "飞书或 Lark 的 App ID，或企业微信的 Bot ID"],
   botUrl: ["another root for the platform's API", "改用其他的平台 API 地址"],
@@ -115,7 +121,10 @@ export const deskWords = {
   started: ["→ Confirmed.", "→ 已确认。"],
   dropped: ["→ Cancelled.", "→ 已取消。"],
   over: ["→ It no longer waits for you.", "→ 已无需处理。"],
-  tooLate: ["That no longer waits for you, so your answer has changed nothing.", "该事项已无需处理，你的回复没有产生任何影响。"],
+  tooLate: [
+    "That no longer waits for you, so your answer has changed nothing.",
+    "该事项已无需处理，你的回复没有产生任何影响。",
+  ],
   unclearMail: [
     "Your reply was not clear, so nothing has been decided. Reply to the notice again, with the answer alone on the first line.",
     "没有看懂你的回复，因此未作任何处理。请再次回复原通知，并把回答单独写在第一行。",
@@ -130,12 +139,18 @@ export const deskWords = {
     "Write what you want done. You will see the plan and the most that it can cost, and nothing starts until you confirm.",
     "告诉我你想做什么。你会先看到计划和费用上限，确认后才会开始。",
   ],
-  stranger: ["This bot listens only to paired accounts. If you have a code, send it.", "本机器人只听从已配对的账号。如果你有配对码，请发送给我。"],
+  stranger: [
+    "This bot listens only to paired accounts. If you have a code, send it.",
+    "本机器人只听从已配对的账号。如果你有配对码，请发送给我。",
+  ],
   wrongCode: ["That code has been used, or has expired. Ask for a new one.", "该配对码已用过或已过期，请重新索取。"],
   noPlan: ["That cannot be planned. {why}", "无法制定计划。{why}"],
   planFor: ["Plan: {text} (at most {ceiling} AgentToken)", "计划：{text}（最多花费 {ceiling} AgentToken）"],
   moreSteps: ["- and {count} more", "- 另有 {count} 个步骤"],
   notStarted: ["It has not started. {why}", "未能开始。{why}"],
   progress: ["Run {id}: {done} of {count} steps done", "运行 {id}：已完成 {done}/{count} 个步骤"],
-  restOfReport: ["The rest of the report is in the console, under run {id}.", "报告的其余部分请在控制台的运行 {id} 中查看。"],
+  restOfReport: [
+    "The rest of the report is in the console, under run {id}.",
+    "报告的其余部分请在控制台的运行 {id} 中查看。",
+  ],
 } as const;

@@ -8,6 +8,7 @@ import { version } from "../base/paths.js";
 import { langOf, systemLang } from "../catalogue/phrase.js";
 import { addCommand, type Declared, plainCommands, wordsOf } from "./command.js";
 import { agentCommands } from "./commands/agent.js";
+import { botCommands } from "./commands/bot.js";
 import { invoiceCommands } from "./commands/invoice.js";
 import { peerCommands } from "./commands/peer.js";
 import { recordsCommands } from "./commands/records.js";
@@ -99,6 +100,7 @@ export function allCommands(): Declared[] {
   const rank = ([group, verb]: string[]): number => place(ORDER, group) * 100 + place(FIRST_VERBS, verb);
   const own = [
     setupCommands,
+    botCommands,
     peerCommands,
     taskCommands,
     workflowCommands,

@@ -1,11 +1,11 @@
 // What a handler is given. It never touches the network: it leaves jobs for whatever must follow the commit.
 
-import { isMailOpen } from "../feed/desk/queries.js";
 import { appendAudit } from "../audit/chain.js";
 import type { AuditEntry } from "../audit/log.js";
 import { type Problem, problemOf } from "../base/error.js";
 import type { JsonLimits, JsonObject } from "../base/json/json.js";
 import type { World } from "../base/world.js";
+import { isMailOpen } from "../feed/desk/queries.js";
 import { ENDS_A_WAIT, NOTICE_TYPES, NOTICE_WAYS } from "../feed/notices.js";
 import { appendEvent } from "../feed/queries.js";
 import type { InRun, Note } from "../feed/types.js";
@@ -135,7 +135,8 @@ export class UnitOfWork {
     for (const [way, target] of Object.entries(NOTICE_WAYS)) {
       if (targets?.[target]) await this.putJob("notify", way, this.nowMs, way);
     }
-    if (ENDS_A_WAIT.has(note.name) && (await isMailOpen.read(this.db))) await this.putJob("notify", "mail", this.nowMs, "mail");
+    if (ENDS_A_WAIT.has(note.name) && (await isMailOpen.read(this.db)))
+      await this.putJob("notify", "mail", this.nowMs, "mail");
     const filters = await subscriptions.read(this.db);
     if (filters && wants(filters, note.name)) await this.putJob("notify", FAN_OUT, this.nowMs, FAN_OUT);
   }

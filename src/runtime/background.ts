@@ -1,12 +1,12 @@
 // The three ways in which a process keeps a node going: for good, for one round, and while it waits for something.
 
-import { readBots } from "../feed/desk/queries.js";
 import { once, setMaxListeners } from "node:events";
 import { pauseFor } from "../base/async.js";
 import { SECOND_MS } from "../base/time.js";
 import { hurryLookups } from "../engine/inbound/polled.js";
 import { hurryOutbox } from "../engine/outbound/outbox.js";
 import { hasNewFeatures, publishCard } from "../engine/peer/card.js";
+import { readBots } from "../feed/desk/queries.js";
 import { readSettings } from "../settings/queries.js";
 import { Lease, RENEW_EVERY_MS, SERVING_LEASE } from "../store/leases.js";
 import { refreshBills } from "./collect/bill-news.js";

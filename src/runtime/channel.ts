@@ -1,8 +1,8 @@
 // All that the runtime knows of a channel. The channels themselves are listed in channel/index.ts.
 
-import type { FeedEvent } from "../feed/types.js";
 import type { JsonObject } from "../base/json/json.js";
 import type { NOTICE_TYPES, NoticeWay } from "../feed/notices.js";
+import type { FeedEvent } from "../feed/types.js";
 import type { Endpoint } from "../feed/webhook/types.js";
 import type { Written } from "../message/envelope.js";
 import type { MailUse } from "../message/pacing.js";

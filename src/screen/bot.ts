@@ -11,7 +11,10 @@ export function botList(words: Wording, { bots, users }: BotsView): string {
     chatAccount: codeExpiresAt ? words.say("codeWaits", { time: localTime(codeExpiresAt) }) : `${platform} ${userId}`,
   }));
   return paragraphs(
-    list(words, bots.map(({ platform, name }) => ({ platform, name }))),
+    list(
+      words,
+      bots.map(({ platform, name }) => ({ platform, name })),
+    ),
     ...bots.map(({ problem }) => explained(problem)),
     list(words, people) || words.say("noChatUsers"),
   );

@@ -1,6 +1,7 @@
 // What people see. Commands load this only without --json.
 
 export * from "./approval.js";
+export * from "./bot.js";
 export * from "./customer.js";
 export * from "./invoice.js";
 export { explained, facts, fields, list, localTime, paragraphs, section, shortId, table } from "./layout.js";

@@ -536,7 +536,8 @@ async function addDesk(db: Db): Promise<void> {
     .addColumn("customerId", "text")
     .addColumn("record", "text", required)
     .execute();
-  for (const table of ["letters", "chatUsers"]) await guardByReader(db, table, `${READER} = 'customer:' || "customerId"`);
+  for (const table of ["letters", "chatUsers"])
+    await guardByReader(db, table, `${READER} = 'customer:' || "customerId"`);
 }
 
 export type Migration = (db: Db) => Promise<void>;

@@ -56,7 +56,16 @@ export interface Tables {
   };
   /** How each attempt by a provider has ended. `capability` is empty for a task in words. */
   /** See feed/desk/types.ts for these two. */
-  letters: { seq: Generated<number>; id: string; way: string; recipient: string; customerId: string | null; isOpen: number; atMs: number; record: string };
+  letters: {
+    seq: Generated<number>;
+    id: string;
+    way: string;
+    recipient: string;
+    customerId: string | null;
+    isOpen: number;
+    atMs: number;
+    record: string;
+  };
   chatUsers: { seq: Generated<number>; id: string; customerId: string | null; record: string };
   outcomes: {
     seq: Generated<number>;

@@ -16,6 +16,7 @@ export const isCustomer = (reader: Reader): boolean => typeof reader !== "string
 
 const OF_ITS_REQUEST: ProblemCode[] = [
   "value_missing",
+  "plan_is_dearer",
   "choice_invalid",
   "number_invalid",
   "decimal_invalid",

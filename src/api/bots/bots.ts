@@ -61,7 +61,11 @@ export const botOperations = {
     passphrase: "bot set",
     async run(context, { platform, ...given }) {
       const { title, usualUrl, idForm, open } = BOT_PLATFORMS[platform];
-      const login = { url: checkBaseUrl(given.url || usualUrl), id: given.id?.trim() ?? "", secret: given.secret.trim() };
+      const login = {
+        url: checkBaseUrl(given.url || usualUrl),
+        id: given.id?.trim() ?? "",
+        secret: given.secret.trim(),
+      };
       if (idForm && !idForm.test(login.id)) fail("bot_id_invalid", { platform: title });
       // It may go into a URL's path.
       if (!/^[\w:.-]+$/.test(login.secret)) fail("bot_secret_invalid");
@@ -110,9 +114,20 @@ export const botOperations = {
       context.engine.run(async (unit) => {
         if ((await readBots(unit.db)).length === 0) fail("bots_none");
         const customerId = customer === undefined ? null : await checkCustomer(unit.db, customer);
-        const [id, code, untilMs] = [unit.newId(), newCode(), unit.nowMs + CODE_MS[customerId === null ? "owner" : "customer"]];
+        const [id, code, untilMs] = [
+          unit.newId(),
+          newCode(),
+          unit.nowMs + CODE_MS[customerId === null ? "owner" : "customer"],
+        ];
         const fresh = { createdAtMs: unit.nowMs, account: null, after: 0, prompts: 0 };
-        await awaitUser(unit, { id, name: readName(name) ?? "", customerId, lang, code: { hash: sha256(code), untilMs }, ...fresh });
+        await awaitUser(unit, {
+          id,
+          name: readName(name) ?? "",
+          customerId,
+          lang,
+          code: { hash: sha256(code), untilMs },
+          ...fresh,
+        });
         return { id, code, customerId, expiresAt: iso(untilMs) };
       }),
     output: ({ pairingCode }) => pairingCode,
@@ -122,7 +137,10 @@ export const botOperations = {
       examples: ["", "--customer acme --speaks zh"],
       show: ({ code, customerId: customer, expiresAt }, screens, wording) => [
         code,
-        wording.say(customer === null ? "sendOwnCode" : "passCodeOn", { customer: customer ?? "", time: screens.localTime(expiresAt) }),
+        wording.say(customer === null ? "sendOwnCode" : "passCodeOn", {
+          customer: customer ?? "",
+          time: screens.localTime(expiresAt),
+        }),
       ],
     },
   }),

@@ -37,7 +37,10 @@ function saidOf({ id, news, prompts }: Letter, lang: Lang): Said {
     (prompt.outcome ? [] : buttonsOf(prompt)).map((value, index) => {
       const verbs = prompt.asked.kind === "plan" ? (["start", "drop"] as const) : (["approve", "deny"] as const);
       const label = typeof value === "string" ? quoted(value, MAX_LABEL) : say(verbs[value ? 0 : 1], lang);
-      return { label: prompts.length > 1 ? `#${prompt.number} ${label}` : label, value: `${id}-${prompt.number}-${index}` };
+      return {
+        label: prompts.length > 1 ? `#${prompt.number} ${label}` : label,
+        value: `${id}-${prompt.number}-${index}`,
+      };
     }),
   );
   const text = [...news, ...prompts.map((prompt) => paragraphOf(prompt, lang))].join("\n\n");
@@ -68,7 +71,10 @@ export class Chat {
   /** Gives false if the platform cannot or will not, as when the message is old or has been deleted. */
   async edit(messageId: string | undefined, said: Said): Promise<boolean> {
     if (!this.bot.edit || !messageId) return false;
-    return this.bot.edit(this.user.account.chatId, messageId, this.#fitted(said), this.signal).then(() => true, () => false);
+    return this.bot.edit(this.user.account.chatId, messageId, this.#fitted(said), this.signal).then(
+      () => true,
+      () => false,
+    );
   }
 
   letters(isOpen?: 1): Promise<Letter[]> {
@@ -86,8 +92,20 @@ export class Chat {
     const letter = await engine.run(async (unit) => {
       const user = await changeUser(unit, recipient, (each) => ({ ...each, prompts: each.prompts + asking.length }));
       if (!user) return null;
-      const prompts = asking.map((prompt, index) => ({ ...prompt, number: user.prompts - asking.length + index + 1, outcome: null }));
-      const made = { id: randomBytes(12).toString("hex"), way: account.platform, recipient, customerId, atMs: unit.nowMs, news, prompts };
+      const prompts = asking.map((prompt, index) => ({
+        ...prompt,
+        number: user.prompts - asking.length + index + 1,
+        outcome: null,
+      }));
+      const made = {
+        id: randomBytes(12).toString("hex"),
+        way: account.platform,
+        recipient,
+        customerId,
+        atMs: unit.nowMs,
+        news,
+        prompts,
+      };
       return keepLetter(unit, made).then(() => made);
     });
     if (!letter) return;
@@ -102,17 +120,29 @@ export class Chat {
   async outcomeOf(letter: Letter, { asked, outcome }: Prompt): Promise<Outcome | null> {
     const { store, world } = this.context.root;
     if (outcome || asked.kind !== "plan") return outcome ?? store.read((db) => outcomeOf(db, asked));
-    return letter.run ? "started" : letter.isDropped ? "dropped" : world.nowMs() > letter.atMs + PLAN_MS ? "over" : null;
+    return letter.run
+      ? "started"
+      : letter.isDropped
+        ? "dropped"
+        : world.nowMs() > letter.atMs + PLAN_MS
+          ? "over"
+          : null;
   }
 
   /** Shows how its prompts have ended, wherever they were decided. */
   async bringUpToDate(letter: Letter): Promise<void> {
-    const prompts = await Promise.all(letter.prompts.map(async (prompt) => ({ ...prompt, outcome: await this.outcomeOf(letter, prompt) })));
+    const prompts = await Promise.all(
+      letter.prompts.map(async (prompt) => ({ ...prompt, outcome: await this.outcomeOf(letter, prompt) })),
+    );
     const ended = prompts.filter(({ outcome }, index) => outcome !== letter.prompts[index]?.outcome);
     if (ended.length === 0) return;
     const { lang } = this.user;
     if (!(await this.edit(letter.messageId, saidOf({ ...letter, prompts }, lang))))
-      await this.send({ text: ended.map((prompt) => paragraphOf({ ...prompt, text: prompt.text.split("\n", 1).join() }, lang)).join("\n\n") });
+      await this.send({
+        text: ended
+          .map((prompt) => paragraphOf({ ...prompt, text: prompt.text.split("\n", 1).join() }, lang))
+          .join("\n\n"),
+      });
     await this.change(letter, (each) => ({ ...each, prompts }));
   }
 }

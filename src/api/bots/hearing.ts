@@ -2,7 +2,15 @@
 
 import { SECOND_MS } from "../../base/time.js";
 import type { Heard } from "../../channel/bot/platform.js";
-import { type Answer, answersIn, answerTo, isPlainAnswer, isWord, numberedAnswers, numberIn } from "../../feed/desk/answers.js";
+import {
+  type Answer,
+  answersIn,
+  answerTo,
+  isPlainAnswer,
+  isWord,
+  numberedAnswers,
+  numberIn,
+} from "../../feed/desk/answers.js";
 import type { Letter, Prompt } from "../../feed/desk/types.js";
 import { buttonsOf, type Chat } from "./chat.js";
 import { act } from "./prompts.js";
@@ -13,7 +21,11 @@ const READING_MS = SECOND_MS;
 const GREETING = /^(\/\w+|help|hi|hello|[?？]|帮助|你好)?[.!。！]?$/i;
 
 /** The answers; or that they are unclear, or too late; or null for a text that is no answer. */
-async function meaningOf(chat: Chat, letters: Letter[], { pressed, text = "", replyTo, atMs }: Heard): Promise<Answer[] | "unclear" | "tooLate" | null> {
+async function meaningOf(
+  chat: Chat,
+  letters: Letter[],
+  { pressed, text = "", replyTo, atMs }: Heard,
+): Promise<Answer[] | "unclear" | "tooLate" | null> {
   const all = letters.flatMap(({ prompts }) => prompts);
   if (pressed !== undefined) {
     const [id, number, index] = pressed.split("-");
@@ -26,7 +38,8 @@ async function meaningOf(chat: Chat, letters: Letter[], { pressed, text = "", re
   const named = all.find(({ number }) => number === numberIn(text));
   const hasMark = /^[#＃]\d/.test(text);
   // "3 rivals of ours" is an instruction, even while a question has that number.
-  if (hasMark || (named && isWord(text.replace(/^\d+[\s.、:：]*/, "")))) return named?.outcome ? "tooLate" : (numberedAnswers(all, text) ?? "unclear");
+  if (hasMark || (named && isWord(text.replace(/^\d+[\s.、:：]*/, ""))))
+    return named?.outcome ? "tooLate" : (numberedAnswers(all, text) ?? "unclear");
   const waiting: Prompt[] = [];
   for (const letter of letters)
     for (const prompt of letter.prompts) if ((await chat.outcomeOf(letter, prompt)) === null) waiting.push(prompt);
@@ -34,7 +47,12 @@ async function meaningOf(chat: Chat, letters: Letter[], { pressed, text = "", re
   // A word alone is for the one thing that waits, if that is also the last that was asked.
   const [[only, another], last] = [waiting, letters.at(-1)];
   if (!only) return "tooLate";
-  const isClear = !another && replyTo === undefined && last?.prompts.length === 1 && last.prompts[0] === only && atMs >= last.atMs + READING_MS;
+  const isClear =
+    !another &&
+    replyTo === undefined &&
+    last?.prompts.length === 1 &&
+    last.prompts[0] === only &&
+    atMs >= last.atMs + READING_MS;
   const answer = isClear && answerTo(only, text);
   return answer ? [answer] : "unclear";
 }
@@ -42,8 +60,10 @@ async function meaningOf(chat: Chat, letters: Letter[], { pressed, text = "", re
 export async function hear(chat: Chat, heard: Heard): Promise<void> {
   const [letters, text] = [await chat.letters(), heard.text?.trim() ?? ""];
   const meaning = await meaningOf(chat, letters, { ...heard, text });
-  if (meaning === null) return GREETING.test(text) ? void (await chat.send({ text: chat.say("help") })) : proposeRun(chat, text);
-  if (typeof meaning === "string") return void (await chat.send({ text: chat.say(meaning === "unclear" ? "unclearChat" : meaning) }));
+  if (meaning === null)
+    return GREETING.test(text) ? void (await chat.send({ text: chat.say("help") })) : proposeRun(chat, text);
+  if (typeof meaning === "string")
+    return void (await chat.send({ text: chat.say(meaning === "unclear" ? "unclearChat" : meaning) }));
   for (const answer of meaning) {
     const { prompt, value } = answer;
     const letter = letters.find(({ prompts }) => prompts.includes(prompt)) as Letter;

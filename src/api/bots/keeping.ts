@@ -85,7 +85,11 @@ class Keeper {
         this.#setbacks.delete(user.id);
       } catch (error) {
         const trouble = count + 1 >= FAILURES_TO_TELL && user.customerId === null ? failure(error) : null;
-        this.#setbacks.set(user.id, { count: count + 1, untilMs: performance.now() + backoffMs(AGAIN, count + 1), trouble });
+        this.#setbacks.set(user.id, {
+          count: count + 1,
+          untilMs: performance.now() + backoffMs(AGAIN, count + 1),
+          trouble,
+        });
       }
     }
     if (!signal.aborted) await this.#note([...this.#setbacks.values()].find(({ trouble }) => trouble)?.trouble ?? null);
@@ -94,10 +98,19 @@ class Keeper {
   /** Until `stop`, or until the connection is lost, which it throws. */
   async #connect(stop: AbortSignal): Promise<void> {
     const [{ context }, { platform, url, id }] = [this, this.account];
-    const login = { url, id, secret: (await context.store.read((db) => context.vault.read(db, `bot:${platform}`))) ?? "" };
+    const login = {
+      url,
+      id,
+      secret: (await context.store.read((db) => context.vault.read(db, `bot:${platform}`))) ?? "",
+    };
     const { title, open } = BOT_PLATFORMS[platform as BotPlatformName];
     const failure = (error: unknown): Problem => botFailure(error, title, login).problem;
-    const [bot, lost, wakeup, busy] = [await open(login), new AbortController(), new Wakeup(), new Set<Promise<unknown>>()];
+    const [bot, lost, wakeup, busy] = [
+      await open(login),
+      new AbortController(),
+      new Wakeup(),
+      new Set<Promise<unknown>>(),
+    ];
     const signal = AbortSignal.any([stop, lost.signal]);
     setMaxListeners(Infinity, signal);
     let telling: Promise<void> | undefined;
@@ -108,7 +121,9 @@ class Keeper {
       return false;
     };
     const onReady = (): void => {
-      telling ??= until(context, look, Number.POSITIVE_INFINITY, signal, wakeup).catch((error: unknown) => lost.abort(error));
+      telling ??= until(context, look, Number.POSITIVE_INFINITY, signal, wakeup).catch((error: unknown) =>
+        lost.abort(error),
+      );
     };
     const onHeard = (heard: Heard): void => {
       if (!isNew(this.#heard, heard.id)) return;
@@ -116,7 +131,7 @@ class Keeper {
       this.#queues.set(heard.userId, queue);
       const taking = queue
         .run(() => this.#take(heard, bot, signal))
-        .catch((error: unknown) => signal.aborted || report(context, new NodeError(failure(error))))
+        .catch((error: unknown) => (signal.aborted ? undefined : report(context, new NodeError(failure(error)))))
         .finally(() => busy.delete(taking) && busy.size === 0 && this.#queues.clear());
       busy.add(taking);
     };
@@ -141,7 +156,8 @@ class Keeper {
       } catch (error) {
         this.#failures = performance.now() - startedAtMs > AGAIN.mostMs ? 1 : this.#failures + 1;
         // The workers tell of a database that is down.
-        if (this.#failures >= FAILURES_TO_TELL && codeOf(error) === "bot_failed") await this.#note((error as NodeError).problem).catch(() => {});
+        if (this.#failures >= FAILURES_TO_TELL && codeOf(error) === "bot_failed")
+          await this.#note((error as NodeError).problem).catch(() => {});
         await pauseFor(backoffMs(AGAIN, this.#failures), stop);
       }
     }
@@ -161,7 +177,10 @@ export async function keepBots(context: Context, stop: AbortSignal): Promise<voi
     }
     for (const account of accounts.filter(({ revision }) => !kept.has(revision))) {
       const end = new AbortController();
-      kept.set(account.revision, { end, ended: new Keeper(context, account).keep(AbortSignal.any([stop, end.signal])) });
+      kept.set(account.revision, {
+        end,
+        ended: new Keeper(context, account).keep(AbortSignal.any([stop, end.signal])),
+      });
     }
     await pauseFor(LOOK_MS, stop);
     return false;

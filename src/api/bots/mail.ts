@@ -41,7 +41,15 @@ export async function askByMail(context: Context, told: [FeedEvent, Notice][]): 
   const [token, isAlone] = [randomBytes(16).toString("hex"), prompts.length === 1];
   const id = sha256(token);
   const kept = prompts.map(({ notice: _notice, ...prompt }) => prompt);
-  await engine.run(keepLetter, { id, way: "mail", recipient, customerId: null, atMs: world.nowMs(), news: [], prompts: kept });
+  await engine.run(keepLetter, {
+    id,
+    way: "mail",
+    recipient,
+    customerId: null,
+    atMs: world.nowMs(),
+    news: [],
+    prompts: kept,
+  });
   const asking = prompts.map(({ notice, ...prompt }) => {
     const text = `${isAlone ? "" : `#${prompt.number} `}${prompt.text}\n${howToAnswer(prompt, isAlone, lang)}`;
     return { ...notice, data: { text } };
@@ -54,10 +62,14 @@ export async function askByMail(context: Context, told: [FeedEvent, Notice][]): 
 /** Gives what the owner must be told of one reply, beyond the outcomes. */
 async function takeReply(context: Context, { recipient, prompts }: Letter, text: string): Promise<string[]> {
   const { lang, store } = context;
-  const isWaiting = async ({ asked }: Prompt): Promise<boolean> => (await store.read((db) => outcomeOf(db, asked))) === null;
+  const isWaiting = async ({ asked }: Prompt): Promise<boolean> =>
+    (await store.read((db) => outcomeOf(db, asked))) === null;
   if (!(await Promise.all(prompts.map(isWaiting))).includes(true)) return [say("tooLate", lang)];
   const answers = answersIn(prompts, text);
-  if (!answers) return [[say("unclearMail", lang), ...prompts.map((each) => howToAnswer(each, prompts.length === 1, lang))].join("\n")];
+  if (!answers)
+    return [
+      [say("unclearMail", lang), ...prompts.map((each) => howToAnswer(each, prompts.length === 1, lang))].join("\n"),
+    ];
   const owner = await contextFor(context, "mail", { id: recipient, name: recipient, customerId: null, lang });
   const refusals: string[] = [];
   for (const answer of answers) {
@@ -75,7 +87,10 @@ export async function attendMail(context: Context): Promise<OwnersMail> {
     for (const { id, text } of replies) {
       if (text === null) continue;
       const answer = (await takeReply(context, letter, text)).join("\n") || undefined;
-      const done = (each: Letter): Letter => ({ ...each, replies: each.replies?.map((reply) => (reply.id === id ? { id, text: null, answer } : reply)) });
+      const done = (each: Letter): Letter => ({
+        ...each,
+        replies: each.replies?.map((reply) => (reply.id === id ? { id, text: null, answer } : reply)),
+      });
       replies = (await engine.run(changeLetter, letter.id, done))?.replies ?? [];
     }
     const outcomes = new Map<number, Outcome>();
@@ -93,7 +108,10 @@ export async function attendMail(context: Context): Promise<OwnersMail> {
     for (const [id, outcomes] of mayHaveArrived ? shown : [])
       await engine.run(changeLetter, id, (letter) => ({
         ...letter,
-        prompts: letter.prompts.map((prompt) => ({ ...prompt, outcome: prompt.outcome ?? outcomes.get(prompt.number) ?? null })),
+        prompts: letter.prompts.map((prompt) => ({
+          ...prompt,
+          outcome: prompt.outcome ?? outcomes.get(prompt.number) ?? null,
+        })),
         replies: letter.replies?.map(({ id, text }) => ({ id, text })),
       }));
   };

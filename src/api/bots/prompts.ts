@@ -29,10 +29,12 @@ const MAX_QUESTION = 1000;
 
 export type NewPrompt = Omit<Prompt, "number" | "outcome">;
 
-export const say = (key: keyof typeof deskWords, lang: Lang, blanks?: Blanks): string => fill(deskWords[key], lang, blanks);
+export const say = (key: keyof typeof deskWords, lang: Lang, blanks?: Blanks): string =>
+  fill(deskWords[key], lang, blanks);
 
 /** On one line, another's words cannot pass for a further prompt. */
-export const quoted = (text: string, most: number = MAX_QUOTED): string => excerpt(oneLine(text.slice(0, most + 1)).trim(), most);
+export const quoted = (text: string, most: number = MAX_QUOTED): string =>
+  excerpt(oneLine(text.slice(0, most + 1)).trim(), most);
 
 const questionsOf = ({ exchanges }: Task): string[] => exchanges.flatMap(({ question }) => question || []);
 
@@ -42,7 +44,8 @@ async function approvalPrompt(db: Db, { lang, protocols }: Context, id: string):
   const view = viewApproval(approval, await matterOf(db, approval, lang, protocols), lang);
   const { question, task, result, card, changes, note, customerId } = view;
   // Neither a mail nor a chat is sealed, so a customer's text stays on the node.
-  const [request, outcome] = customerId === null ? [task && (task.description || asText(task.input ?? task.title)), result?.content] : [];
+  const [request, outcome] =
+    customerId === null ? [task && (task.description || asText(task.input ?? task.title)), result?.content] : [];
   const files = [...(task?.files ?? []), ...(result?.files ?? [])].length;
   const lines: [keyof typeof deskWords, string | null | undefined][] = [
     ["ofCustomer", customerId],
@@ -54,11 +57,19 @@ async function approvalPrompt(db: Db, { lang, protocols }: Context, id: string):
     ["changes", changes.map(({ field, to }) => `${field}: ${to ?? "-"}`).join("; ")],
   ];
   const details = lines.flatMap(([label, text]) => (text ? say(label, lang, { text: quoted(text) }) : []));
-  return { asked: { kind: "approval", id }, text: [quoted(question, MAX_QUESTION), ...details].join("\n"), choices: [] };
+  return {
+    asked: { kind: "approval", id },
+    text: [quoted(question, MAX_QUESTION), ...details].join("\n"),
+    choices: [],
+  };
 }
 
 /** Null if the event asks nothing of this context's person, or no longer does. */
-export async function promptOf(db: Db, context: Context, { note, taskKey, runId, stepId }: FeedEvent): Promise<NewPrompt | null> {
+export async function promptOf(
+  db: Db,
+  context: Context,
+  { note, taskKey, runId, stepId }: FeedEvent,
+): Promise<NewPrompt | null> {
   const { lang, customerId } = context;
   if (note.name === "approval_needed") return customerId === null ? approvalPrompt(db, context, note.id) : null;
   if (note.name === "question_received" && taskKey !== null) {
@@ -66,10 +77,15 @@ export async function promptOf(db: Db, context: Context, { note, taskKey, runId,
     const [questions, isTheirs] = [questionsOf(task), customerId === null || customerId === customerOf(task)];
     if (task.waitingFor !== "input" || hasEnded(task) || !isTheirs) return null;
     const blanks = { peer: quoted(task.peerName), id: task.taskId, text: quoted(questions.at(-1) ?? "", MAX_QUESTION) };
-    return { asked: { kind: "question", taskKey, round: task.round, question: questions.length }, text: say("peerAsks", lang, blanks), choices: [] };
+    return {
+      asked: { kind: "question", taskKey, round: task.round, question: questions.length },
+      text: say("peerAsks", lang, blanks),
+      choices: [],
+    };
   }
   const state = note.name.startsWith("step_asks") && runId && stepId ? await findStep(db, { runId, id: stepId }) : null;
-  if (!runId || state?.waitingFor !== "answer" || state.question?.to !== (customerId === null ? "owner" : "customer")) return null;
+  if (!runId || state?.waitingFor !== "answer" || state.question?.to !== (customerId === null ? "owner" : "customer"))
+    return null;
   const { text, choices } = state.question;
   return {
     asked: { kind: "step", runId, stepId: state.id, askedAtMs: state.startedAtMs ?? 0 },
@@ -94,7 +110,11 @@ export async function outcomeOf(db: Db, asked: Asked): Promise<Outcome | null> {
     case "step": {
       const state = await findStep(db, { runId: asked.runId, id: asked.stepId });
       if (state?.startedAtMs !== asked.askedAtMs) return "over";
-      return state.waitingFor === "answer" && state.status === "running" ? null : state.status === "completed" ? "answered" : "over";
+      return state.waitingFor === "answer" && state.status === "running"
+        ? null
+        : state.status === "completed"
+          ? "answered"
+          : "over";
     }
     case "plan":
       return null;
@@ -105,7 +125,11 @@ export async function outcomeOf(db: Db, asked: Asked): Promise<Outcome | null> {
  * The node as this person has it. It took the passphrase to name the owner's address or to pair a chat, so an answer from
  * there is the owner's own act. Only the few calls of the desk are ever made with it.
  */
-export async function contextFor(root: Context, way: string, person: Omit<Actor, "parentId"> & { lang: Lang }): Promise<Context> {
+export async function contextFor(
+  root: Context,
+  way: string,
+  person: Omit<Actor, "parentId"> & { lang: Lang },
+): Promise<Context> {
   const { customerId, lang } = person;
   const proven = customerId === null ? ((await root.store.read(passphraseHash.read))?.hash ?? null) : null;
   return {
@@ -127,7 +151,8 @@ export async function act(context: Context, { prompt: { asked }, value }: Answer
   const [node, answer] = [nodeOf(context), String(value)];
   try {
     if (asked.kind === "approval") await node.approvals[value === true ? "approve" : "deny"](asked.id);
-    else if (asked.kind === "step") await node.workflows.answer(asked.runId, answer, { step: asked.stepId, askedAt: iso(asked.askedAtMs) });
+    else if (asked.kind === "step")
+      await node.workflows.answer(asked.runId, answer, { step: asked.stepId, askedAt: iso(asked.askedAtMs) });
     else if (asked.kind === "question") {
       const { taskId } = await context.store.read((db) => getTask(db, asked.taskKey));
       await node.tasks.answer(taskId, answer, { round: asked.round, question: asked.question });

@@ -22,23 +22,33 @@ const ONE_TASK = { parameters: { text: {} }, steps: [{ id: "task", description: 
 export async function proposeRun(chat: Chat, instruction: string): Promise<void> {
   const [node, { signal }] = [nodeOf(chat.context), chat];
   const asOneTask = (error: unknown) =>
-    node.call("workflows.planEither", { workflow: ONE_TASK, parameters: { text: instruction } }).catch(() => Promise.reject(error));
+    node
+      .call("workflows.planEither", { workflow: ONE_TASK, parameters: { text: instruction } })
+      .catch(() => Promise.reject(error));
   const planned = await node
     .call("workflows.planEither", { instruction, signal })
     .catch((error: unknown) => (codeOf(error) === "no_plan" ? asOneTask(error) : Promise.reject(error)))
     .catch((error: unknown) => whyNot(chat.context, error));
   if (typeof planned === "string") return void (await chat.send({ text: chat.say("noPlan", { why: planned }) }));
   const { title, steps, ceiling, warnings, workflow, parameters, plannedBy } = planned;
-  const lines = steps.slice(0, MAX_STEPS_SHOWN).map(({ stepId, capability, description, agents }) =>
-    quoted(`- ${stepId}${agents.length > 0 ? ` → ${agents.join(", ")}` : ""}: ${description || capability || ""}`, MAX_LINE),
-  );
+  const lines = steps
+    .slice(0, MAX_STEPS_SHOWN)
+    .map(({ stepId, capability, description, agents }) =>
+      quoted(
+        `- ${stepId}${agents.length > 0 ? ` → ${agents.join(", ")}` : ""}: ${description || capability || ""}`,
+        MAX_LINE,
+      ),
+    );
   const text = [
     chat.say("planFor", { text: quoted(title ?? instruction, MAX_LINE), ceiling }),
     ...lines,
     ...(steps.length > lines.length ? [chat.say("moreSteps", { count: steps.length - lines.length })] : []),
     ...warnings.slice(0, MAX_WARNINGS).map(({ message }) => quoted(message)),
   ].join("\n");
-  await chat.write([], [{ asked: { kind: "plan", plan: { instruction, workflow, parameters, plannedBy, ceiling } }, text, choices: [] }]);
+  await chat.write(
+    [],
+    [{ asked: { kind: "plan", plan: { instruction, workflow, parameters, plannedBy, ceiling } }, text, choices: [] }],
+  );
 }
 
 /** The run's id is chosen with the yes, so that it starts once, whatever happens in between. */
@@ -47,10 +57,15 @@ export async function decideRun(chat: Chat, letter: Letter, isWanted: boolean): 
   await chat.change(letter, (each) => (each.run || each.isDropped ? each : { ...each, ...decision }));
 }
 
-async function start({ context }: Chat, id: string, { workflow, parameters, plannedBy, instruction, ceiling }: ShownPlan): Promise<void> {
+async function start(
+  { context }: Chat,
+  id: string,
+  { workflow, parameters, plannedBy, instruction, ceiling }: ShownPlan,
+): Promise<void> {
   const options = { parameters, customer: context.customerId ?? undefined, id };
   const found = await draft(context, workflow, plannedBy, options);
-  if (fromMicros(found.plan.ceilingMicros) > ceiling) fail("plan_is_dearer", { ceiling: formatMicros(found.plan.ceilingMicros) });
+  if (fromMicros(found.plan.ceilingMicros) > ceiling)
+    fail("plan_is_dearer", { ceiling: formatMicros(found.plan.ceilingMicros) });
   await launch(context, found, instruction, options);
 }
 
@@ -58,7 +73,10 @@ function progressOf(chat: Chat, { runId, steps }: RunLine): string {
   const done = steps.filter(({ status }) => status === "completed" || status === "skipped").length;
   const busy = steps.filter(({ status }) => status === "running").slice(0, MAX_STEPS_SHOWN);
   const lines = busy.map(({ stepId, agentName, list }) =>
-    quoted(`- ${stepId}${agentName ? ` → ${agentName}` : ""}${list?.count ? ` ${list.completed}/${list.count}` : ""}`, MAX_LINE),
+    quoted(
+      `- ${stepId}${agentName ? ` → ${agentName}` : ""}${list?.count ? ` ${list.completed}/${list.count}` : ""}`,
+      MAX_LINE,
+    ),
   );
   return [chat.say("progress", { id: runId, done, count: steps.length }), ...lines].join("\n");
 }
@@ -68,7 +86,8 @@ function partsOf(text: string, most: number): string[] {
   const parts: string[] = [];
   for (let rest = text; rest && parts.length <= MAX_REPORT_PARTS; ) {
     const lineEnd = rest.lastIndexOf("\n", most);
-    const end = rest.length <= most ? most : lineEnd > most / 2 ? lineEnd : most - Number(!rest.slice(0, most).isWellFormed());
+    const end =
+      rest.length <= most ? most : lineEnd > most / 2 ? lineEnd : most - Number(!rest.slice(0, most).isWellFormed());
     parts.push(rest.slice(0, end));
     rest = rest.slice(end).trimStart();
   }
@@ -80,11 +99,16 @@ export async function attendRun(chat: Chat, letter: Letter): Promise<void> {
   const [{ run, prompts }, node] = [letter, nodeOf(chat.context)];
   const asked = prompts[0]?.asked;
   if (!run || run.isOver || asked?.kind !== "plan") return;
-  const note = (changes: Partial<Letter["run"]>) => chat.change(letter, (each) => ({ ...each, run: { ...run, ...each.run, ...changes } }));
+  const note = (changes: Partial<Letter["run"]>) =>
+    chat.change(letter, (each) => ({ ...each, run: { ...run, ...each.run, ...changes } }));
   const look = (): Promise<RunLine> => node.call("workflows.line", { id: run.id });
   const line = await look()
-    .catch((error: unknown) => (codeOf(error) === "run_unknown" ? start(chat, run.id, asked.plan).then(look) : Promise.reject(error)))
-    .catch((error: unknown) => (codeOf(error) === "store_failed" ? Promise.reject(error) : whyNot(chat.context, error)));
+    .catch((error: unknown) =>
+      codeOf(error) === "run_unknown" ? start(chat, run.id, asked.plan).then(look) : Promise.reject(error),
+    )
+    .catch((error: unknown) =>
+      codeOf(error) === "store_failed" ? Promise.reject(error) : whyNot(chat.context, error),
+    );
   if (typeof line === "string") {
     await chat.send({ text: chat.say("notStarted", { why: line }) });
     return void (await note({ isOver: true }));
@@ -100,7 +124,9 @@ export async function attendRun(chat: Chat, letter: Letter): Promise<void> {
   const report = await node
     .call("workflows.download", { id: run.id, format: "markdown", pictures: false })
     .then((file) => (file instanceof Download ? String(file.content) : ""))
-    .catch((error: unknown) => (codeOf(error) === "store_failed" ? Promise.reject(error) : whyNot(chat.context, error)));
+    .catch((error: unknown) =>
+      codeOf(error) === "store_failed" ? Promise.reject(error) : whyNot(chat.context, error),
+    );
   const parts = partsOf(printable(report).trim(), chat.bot.maxLength);
   if (parts.length > MAX_REPORT_PARTS) parts[MAX_REPORT_PARTS] = chat.say("restOfReport", { id: run.id });
   for (const [index, text] of parts.entries()) {

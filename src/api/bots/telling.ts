@@ -27,12 +27,19 @@ interface Digest {
   after: number;
 }
 
-async function itemOf(db: Db, { context, user }: Chat, event: FeedEvent, ownRuns: Set<string>): Promise<NewPrompt | string | null> {
+async function itemOf(
+  db: Db,
+  { context, user }: Chat,
+  event: FeedEvent,
+  ownRuns: Set<string>,
+): Promise<NewPrompt | string | null> {
   const isOwnRun = ownRuns.has(event.runId ?? "");
   if (user.customerId !== null) return isOwnRun ? promptOf(db, context, event) : null;
   const notice = await noticeOf(db, event, user.lang);
   if (!notice || (isOwnRun && notice.type === "workflow.ended")) return null;
-  return /^approval|question$/.test(notice.type) ? promptOf(db, context, event) : quoted(notice.data.text, MAX_NEWS_LENGTH);
+  return /^approval|question$/.test(notice.type)
+    ? promptOf(db, context, event)
+    : quoted(notice.data.text, MAX_NEWS_LENGTH);
 }
 
 /** As much of what is new as fits one message. */
@@ -41,7 +48,12 @@ async function digestOf(chat: Chat, after: number): Promise<Digest> {
   const customerId = chat.user.customerId ?? undefined;
   return chat.context.root.store.read(async (db) => {
     const latest = await lastEventSeq(db);
-    const events = await readEvents(db, { after, customerId, names: customerId ? QUESTIONS : NOTICE_NAMES, limit: EVENTS_AT_ONCE });
+    const events = await readEvents(db, {
+      after,
+      customerId,
+      names: customerId ? QUESTIONS : NOTICE_NAMES,
+      limit: EVENTS_AT_ONCE,
+    });
     const digest: Digest = { news: [], asking: [], after };
     let length = 0;
     for (const event of events) {
@@ -49,7 +61,10 @@ async function digestOf(chat: Chat, after: number): Promise<Digest> {
       const isRepeat = digest.asking.some((each) => JSON.stringify(each) === JSON.stringify(item));
       if (item && !isRepeat) {
         const isFirst = length === 0;
-        length += typeof item === "string" ? item.length + 2 : item.text.length + item.choices.join(" / ").length + AROUND_A_PROMPT;
+        length +=
+          typeof item === "string"
+            ? item.length + 2
+            : item.text.length + item.choices.join(" / ").length + AROUND_A_PROMPT;
         if (!isFirst && (length > chat.bot.maxLength || digest.asking.length === MAX_PROMPTS)) return digest;
         if (typeof item === "string") digest.news.push(item);
         else digest.asking.push(item);

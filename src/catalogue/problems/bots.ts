@@ -20,7 +20,10 @@ export const botProblems = {
     remedy: ["Copy it again, with nothing around it.", "请重新复制，前后不要带其他内容。"],
   },
   bot_is_channel: {
-    message: ["One bot cannot both carry friends' messages and talk with people.", "同一个机器人不能既传递好友的消息，又与人对话。"],
+    message: [
+      "One bot cannot both carry friends' messages and talk with people.",
+      "同一个机器人不能既传递好友的消息，又与人对话。",
+    ],
     remedy: ["Make a second bot on that platform.", "请在该平台另建一个机器人。"],
   },
   bot_unknown: {
@@ -36,7 +39,10 @@ export const botProblems = {
     remedy: ["Look at the list of bots.", "请查看机器人列表。"],
   },
   plan_is_dearer: {
-    message: ["Prices have changed, and it could now cost {ceiling} AgentToken.", "价格有变，现在最多可能花费 {ceiling} AgentToken。"],
+    message: [
+      "Prices have changed, and it could now cost {ceiling} AgentToken.",
+      "价格有变，现在最多可能花费 {ceiling} AgentToken。",
+    ],
     remedy: ["Ask again.", "请重新提出。"],
   },
 } as const;

@@ -48,9 +48,13 @@ export function botFailure(error: unknown, platform: string, { secret }: BotLogi
 }
 
 /** For a library that tells of its connection by events. It ends with `signal`, or fails when `open` says so. */
-export async function holding(signal: AbortSignal, open: (lose: (why: unknown) => void) => () => unknown): Promise<void> {
+export async function holding(
+  signal: AbortSignal,
+  open: (lose: (why: unknown) => void) => () => unknown,
+): Promise<void> {
   if (signal.aborted) return;
-  let [close, end]: (() => unknown)[] = [];
+  let close: (() => unknown) | undefined;
+  let end: (() => void) | undefined;
   try {
     await new Promise<void>((resolve, reject) => {
       end = () => resolve();

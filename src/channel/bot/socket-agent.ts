@@ -13,7 +13,9 @@ export function socketAgent(url: string): Agent {
     const to = { host: String(host), port: Number(port) };
     const open = async () => {
       const socket = await dial(to, proxyFor(to, isSecure ? "https" : "http"));
-      return isSecure ? connect({ socket, host: to.host, ...(!isIP(to.host) && { servername: to.host }) }) : socket.resume();
+      return isSecure
+        ? connect({ socket, host: to.host, ...(!isIP(to.host) && { servername: to.host }) })
+        : socket.resume();
     };
     open().then(
       (socket) => done?.(null, socket),

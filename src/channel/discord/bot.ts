@@ -14,12 +14,27 @@ type Dispatch = ManagerShardEventsMap[WebSocketShardEvents.Dispatch][0];
 function heardIn(event: Dispatch): Heard | null {
   if (event.t === "MESSAGE_CREATE" && !event.d.guild_id && !event.d.author.bot) {
     const { id, author, channel_id: chatId, timestamp, content: text, referenced_message: answered } = event.d;
-    return { id, userId: author.id, userName: author.username, chatId, atMs: Date.parse(timestamp), text, replyTo: answered?.id };
+    return {
+      id,
+      userId: author.id,
+      userName: author.username,
+      chatId,
+      atMs: Date.parse(timestamp),
+      text,
+      replyTo: answered?.id,
+    };
   }
   // Only a press in a direct message has a `user`.
   if (event.t !== "INTERACTION_CREATE" || event.d.type !== PRESS || !event.d.user) return null;
   const { id, user, channel, data } = event.d;
-  return { id, userId: user.id, userName: user.username, chatId: channel.id, atMs: Date.now(), pressed: data.custom_id };
+  return {
+    id,
+    userId: user.id,
+    userName: user.username,
+    chatId: channel.id,
+    atMs: Date.now(),
+    pressed: data.custom_id,
+  };
 }
 
 const bodyOf = ({ text, buttons = [] }: Said) => ({
@@ -29,7 +44,12 @@ const bodyOf = ({ text, buttons = [] }: Said) => ({
   allowed_mentions: { parse: [] },
   components: buttons.map((row) => ({
     type: ROW,
-    components: row.map(({ label, value }, index) => ({ type: BUTTON, style: index === 0 ? PRIMARY : SECONDARY, label, custom_id: value })),
+    components: row.map(({ label, value }, index) => ({
+      type: BUTTON,
+      style: index === 0 ? PRIMARY : SECONDARY,
+      label,
+      custom_id: value,
+    })),
   })),
 });
 
@@ -52,10 +72,18 @@ export function discordBot({ url, secret }: BotLogin): Bot {
     listen: ({ onReady, onHeard }, signal) =>
       holding(signal, (lose) => {
         const gateway = new WebSocketManager({ token: secret, intents: DIRECT_MESSAGES as never, rest });
-        gateway.on(WebSocketShardEvents.Ready, onReady).on(WebSocketShardEvents.Error, lose).on(WebSocketShardEvents.SocketError, lose);
+        gateway
+          .on(WebSocketShardEvents.Ready, onReady)
+          .on(WebSocketShardEvents.Error, lose)
+          .on(WebSocketShardEvents.SocketError, lose);
         gateway.on(WebSocketShardEvents.Dispatch, (event) => {
           if (event.t === "INTERACTION_CREATE")
-            rest.post(`/interactions/${event.d.id}/${event.d.token}/callback`, { auth: false, body: { type: ACKNOWLEDGE } }).catch(() => {});
+            rest
+              .post(`/interactions/${event.d.id}/${event.d.token}/callback`, {
+                auth: false,
+                body: { type: ACKNOWLEDGE },
+              })
+              .catch(() => {});
           const heard = heardIn(event);
           if (heard) onHeard(heard);
         });
@@ -63,7 +91,9 @@ export function discordBot({ url, secret }: BotLogin): Bot {
         return () => gateway.destroy();
       }),
     send: async (chatId, said, signal) =>
-      ((await rest.post(`/channels/${chatId}/messages`, { body: bodyOf(said), ...until(signal) })) as { id: string }).id,
-    edit: (chatId, messageId, said, signal) => rest.patch(`/channels/${chatId}/messages/${messageId}`, { body: bodyOf(said), ...until(signal) }),
+      ((await rest.post(`/channels/${chatId}/messages`, { body: bodyOf(said), ...until(signal) })) as { id: string })
+        .id,
+    edit: (chatId, messageId, said, signal) =>
+      rest.patch(`/channels/${chatId}/messages/${messageId}`, { body: bodyOf(said), ...until(signal) }),
   };
 }

@@ -50,7 +50,12 @@ function cardOf({ text, buttons = [] }: Said): string {
   const plain = (content: string) => ({ tag: "plain_text", content });
   const rows = buttons.map((row) => ({
     tag: "action",
-    actions: row.map(({ label, value }, index) => ({ tag: "button", type: index === 0 ? "primary" : "default", text: plain(label), value: { pressed: value } })),
+    actions: row.map(({ label, value }, index) => ({
+      tag: "button",
+      type: index === 0 ? "primary" : "default",
+      text: plain(label),
+      value: { pressed: value },
+    })),
   }));
   return JSON.stringify({ config: { update_multi: true }, elements: [{ tag: "div", text: plain(text) }, ...rows] });
 }
@@ -62,7 +67,15 @@ function dispatcherFor(onHeard: (heard: Heard) => void): lark.EventDispatcher {
       if (!userId || message.chat_type !== "p2p") return;
       const text = message.message_type === "text" && isObject(content) ? String(content.text) : "";
       const { message_id: id, chat_id: chatId, parent_id: replyTo } = message;
-      onHeard({ id, userId, userName: "", chatId, atMs: Number(message.create_time), text, replyTo: replyTo || undefined });
+      onHeard({
+        id,
+        userId,
+        userName: "",
+        chatId,
+        atMs: Number(message.create_time),
+        text,
+        replyTo: replyTo || undefined,
+      });
     },
     // It must be answered within three seconds, so the card is changed afterwards.
     "card.action.trigger": async ({ event_id: id, operator, context, action }: Press) => {
@@ -80,7 +93,10 @@ export function feishuBot({ url: domain, id: appId, secret: appSecret }: BotLogi
     // A card may have 30 KB.
     maxLength: 6000,
     async check(signal) {
-      const { bot } = await clientFor(signal).request<{ bot: { app_name: string } }>({ method: "GET", url: "/open-apis/bot/v3/info" });
+      const { bot } = await clientFor(signal).request<{ bot: { app_name: string } }>({
+        method: "GET",
+        url: "/open-apis/bot/v3/info",
+      });
       return { id: appId, name: bot.app_name };
     },
     listen: ({ onReady, onHeard }, signal) =>
@@ -103,7 +119,10 @@ export function feishuBot({ url: domain, id: appId, secret: appSecret }: BotLogi
       }),
     async send(chatId, said, signal) {
       const data = { receive_id: chatId, msg_type: "interactive", content: cardOf(said) };
-      return (await clientFor(signal).im.v1.message.create({ params: { receive_id_type: "chat_id" }, data })).data?.message_id ?? "";
+      return (
+        (await clientFor(signal).im.v1.message.create({ params: { receive_id_type: "chat_id" }, data })).data
+          ?.message_id ?? ""
+      );
     },
     edit: (_chatId, messageId, said, signal) =>
       clientFor(signal).im.v1.message.patch({ path: { message_id: messageId }, data: { content: cardOf(said) } }),

@@ -1,19 +1,24 @@
 // The three ways in which news leaves the node: by mail, through OpenClaw and to a webhook.
 
-import { deskWords } from "../../catalogue/bots.js";
-import { referenceOf } from "./reference.js";
 import { lazy } from "../../base/async.js";
 import { fail, problem } from "../../base/error.js";
+import { deskWords } from "../../catalogue/bots.js";
 import { noticeLines, ownLines } from "../../catalogue/notes.js";
 import { fill } from "../../catalogue/phrase.js";
 import type { Handoff } from "../../message/transport.js";
 import type { Notice, Notifier } from "../../runtime/channel.js";
 import type { Context } from "../../runtime/context.js";
 import { noticeTargets } from "../../settings/queries.js";
+import { referenceOf } from "./reference.js";
 
 const webhooks = lazy(() => import("./webhook.js"));
 
-async function byMail({ store, channels, lang }: Context, notices: Notice[], signal: AbortSignal, token?: string): Promise<Handoff> {
+async function byMail(
+  { store, channels, lang }: Context,
+  notices: Notice[],
+  signal: AbortSignal,
+  token?: string,
+): Promise<Handoff> {
   const to = (await store.read(noticeTargets.read))?.email ?? "";
   const mail = channels.find(({ name }) => name === "mail");
   const owner = { id: "", address: to, url: null, keyHeader: null };
@@ -38,5 +43,7 @@ export function notifier(context: Context): Notifier {
   return async (what, signal) =>
     what.way === "webhook"
       ? (await webhooks()).postWebhook(what.call, context.world, signal)
-      : what.way === "mail" ? byMail(context, what.notices, signal, what.token) : byOpenclaw(context, what.notices, signal);
+      : what.way === "mail"
+        ? byMail(context, what.notices, signal, what.token)
+        : byOpenclaw(context, what.notices, signal);
 }

@@ -13,7 +13,8 @@ type Client = InstanceType<typeof wecom.WSClient>;
 type Pressed = { event_key?: string; task_id?: string };
 
 /** A bot can begin a message only in Markdown, whose own escapes WeCom does not document. */
-const asText = (text: string): string => text.replace(/[<>[\]`*]/g, (mark) => String.fromCharCode(mark.charCodeAt(0) + 0xfee0));
+const asText = (text: string): string =>
+  text.replace(/[<>[\]`*]/g, (mark) => String.fromCharCode(mark.charCodeAt(0) + 0xfee0));
 
 /** The SDK rejects with the answer itself. */
 const refused = (answer: unknown): never => {
@@ -33,7 +34,8 @@ function follow(client: Client, onHeard: (heard: Heard) => void): void {
     if (!frame.body || frame.body.chattype === "group") return;
     const { msgid, from, event } = frame.body;
     // The SDK's types have the fields in the event, and the platform's own pages one level down.
-    const { event_key: pressed = "", task_id } = (event as { template_card_event?: Pressed }).template_card_event ?? event;
+    const { event_key: pressed = "", task_id } =
+      (event as { template_card_event?: Pressed }).template_card_event ?? event;
     // A card can be changed only within five seconds of a press, so the outcome comes as a message.
     const used = { card_type: "text_notice", main_title: { title: "✓" }, task_id };
     client.updateTemplateCard(frame, used).catch(nothing);
@@ -55,7 +57,10 @@ export function wecomBot({ url, id, secret }: BotLogin): Bot {
         maxReconnectAttempts: 0,
         maxAuthFailureAttempts: 0,
       });
-      client.on("authenticated", onReady).on("error", lose).on("disconnected", (reason) => lose(new Error(reason)));
+      client
+        .on("authenticated", onReady)
+        .on("error", lose)
+        .on("disconnected", (reason) => lose(new Error(reason)));
       follow(client, onHeard);
       connected = client.connect();
       return () => client.disconnect();
@@ -74,8 +79,17 @@ export function wecomBot({ url, id, secret }: BotLogin): Bot {
       const send = (body: Parameters<Client["sendMessage"]>[1]) => connected?.sendMessage(chatId, body).catch(refused);
       await send({ msgtype: "markdown", markdown: { content: asText(text) } });
       for (const row of buttons) {
-        const button_list = row.map(({ label, value }, index) => ({ text: label, key: value, style: index === 0 ? 1 : 2 }));
-        const card = { card_type: "button_interaction", main_title: { title: row.map(({ label }) => label).join(" / ") }, button_list, task_id: randomUUID() };
+        const button_list = row.map(({ label, value }, index) => ({
+          text: label,
+          key: value,
+          style: index === 0 ? 1 : 2,
+        }));
+        const card = {
+          card_type: "button_interaction",
+          main_title: { title: row.map(({ label }) => label).join(" / ") },
+          button_list,
+          task_id: randomUUID(),
+        };
         await send({ msgtype: "template_card", template_card: card });
       }
       return randomUUID();

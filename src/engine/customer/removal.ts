@@ -1,6 +1,5 @@
 // A customer leaves. Its access ends in one commit, and its texts and records then go a page at a time. The books stay.
 
-import { unpair } from "../desk/bots.js";
 import { fail } from "../../base/error.js";
 import { HOUR_MS } from "../../base/time.js";
 import { customerFunds } from "../../billing/ledger.js";
@@ -12,6 +11,7 @@ import { deleteTokensOf } from "../../settings/tokens.js";
 import { findTask, listStale } from "../../task/queries.js";
 import { OPEN_STATUSES } from "../../task/task.js";
 import { listRuns } from "../../workflow/queries.js";
+import { unpair } from "../desk/bots.js";
 import { dropRunBodies, eraseTask } from "../retention/erase.js";
 import { isNeeded, isUnwiped } from "../retention/retention.js";
 import { removeSchedule } from "../schedule/schedules.js";

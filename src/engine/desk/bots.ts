@@ -2,7 +2,14 @@
 
 import { fail, type Problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
-import { botProblem, deleteChatUser, listChatUsers, readBots, saveChatUser, writeBots } from "../../feed/desk/queries.js";
+import {
+  botProblem,
+  deleteChatUser,
+  listChatUsers,
+  readBots,
+  saveChatUser,
+  writeBots,
+} from "../../feed/desk/queries.js";
 import type { BotAccount, ChatUser } from "../../feed/desk/types.js";
 import { lastEventSeq } from "../../feed/queries.js";
 import type { UnitOfWork } from "../unit.js";
@@ -32,16 +39,28 @@ export async function removeBot(unit: UnitOfWork, platform: string): Promise<voi
   const all = await readBots(unit.db);
   if (!all.some((each) => each.platform === platform)) fail("bot_unknown", { platform });
   await unpair(unit, ({ account }) => account?.platform === platform);
-  await writeBots(unit.db, all.filter((each) => each.platform !== platform));
+  await writeBots(
+    unit.db,
+    all.filter((each) => each.platform !== platform),
+  );
   await unit.vault.write(unit.db, `bot:${platform}`, null);
   await unit.audit("bot_changed", { details: { platform, url: null } });
 }
 
-export async function noteBot(unit: UnitOfWork, { platform, revision }: BotAccount, trouble: Problem | null): Promise<void> {
-  const [before, isCurrent] = [await botProblem(platform).read(unit.db), (await readBots(unit.db)).some((each) => each.revision === revision)];
+export async function noteBot(
+  unit: UnitOfWork,
+  { platform, revision }: BotAccount,
+  trouble: Problem | null,
+): Promise<void> {
+  const [before, isCurrent] = [
+    await botProblem(platform).read(unit.db),
+    (await readBots(unit.db)).some((each) => each.revision === revision),
+  ];
   if (!isCurrent || before?.code === trouble?.code) return;
   await botProblem(platform).write(unit.db, trouble);
-  await unit.announce(trouble ? { name: "chat_down", channel: platform, trouble } : { name: "chat_up", channel: platform });
+  await unit.announce(
+    trouble ? { name: "chat_down", channel: platform, trouble } : { name: "chat_up", channel: platform },
+  );
 }
 
 export async function awaitUser(unit: UnitOfWork, user: ChatUser): Promise<void> {
@@ -51,9 +70,16 @@ export async function awaitUser(unit: UnitOfWork, user: ChatUser): Promise<void>
 }
 
 /** Gives the user whose code that is, once. An account is one user, so a new code takes the place of its last. */
-export async function pair(unit: UnitOfWork, code: string, account: NonNullable<ChatUser["account"]>, shownName: string): Promise<ChatUser | null> {
+export async function pair(
+  unit: UnitOfWork,
+  code: string,
+  account: NonNullable<ChatUser["account"]>,
+  shownName: string,
+): Promise<ChatUser | null> {
   const { platform, userId } = account;
-  const awaited = (await listChatUsers(unit.db)).find((each) => each.code?.hash === sha256(code) && each.code.untilMs > unit.nowMs);
+  const awaited = (await listChatUsers(unit.db)).find(
+    (each) => each.code?.hash === sha256(code) && each.code.untilMs > unit.nowMs,
+  );
   if (!awaited) return null;
   await unpair(unit, (each) => each.account?.platform === platform && each.account.userId === userId);
   const user = { ...awaited, name: awaited.name || shownName, code: null, account, after: await lastEventSeq(unit.db) };
@@ -64,7 +90,11 @@ export async function pair(unit: UnitOfWork, code: string, account: NonNullable<
 }
 
 /** Gives it as it then is, or null if it has been removed. */
-export async function changeUser({ db }: UnitOfWork, id: string, change: (user: ChatUser) => ChatUser): Promise<ChatUser | null> {
+export async function changeUser(
+  { db }: UnitOfWork,
+  id: string,
+  change: (user: ChatUser) => ChatUser,
+): Promise<ChatUser | null> {
   const before = (await listChatUsers(db)).find((each) => each.id === id);
   const after = before ? change(before) : null;
   if (after) await saveChatUser(db, after);

@@ -15,7 +15,10 @@ const SPARE_REPLIES = 4;
 /** What is left of a prompt once nothing in its letter waits. */
 const emptied = ({ asked, text, ...prompt }: Prompt): Prompt => ({
   ...prompt,
-  asked: asked.kind === "plan" ? { kind: "plan", plan: { ...asked.plan, instruction: "", workflow: "", parameters: {} } } : asked,
+  asked:
+    asked.kind === "plan"
+      ? { kind: "plan", plan: { ...asked.plan, instruction: "", workflow: "", parameters: {} } }
+      : asked,
   text: "",
   choices: [],
 });
@@ -28,7 +31,11 @@ export async function keepLetter({ db, nowMs }: UnitOfWork, letter: Letter): Pro
 }
 
 /** Gives it as it then is, or null if it has gone. */
-export async function changeLetter(unit: UnitOfWork, id: string, change: (letter: Letter) => Letter): Promise<Letter | null> {
+export async function changeLetter(
+  unit: UnitOfWork,
+  id: string,
+  change: (letter: Letter) => Letter,
+): Promise<Letter | null> {
   const [before] = await listLetters(unit.db, { id });
   const after = before ? change(before) : null;
   if (after) await keepLetter(unit, after);

@@ -1,7 +1,7 @@
 // Telling the owner. Each way reads the feed with a cursor of its own, so one that is down holds up no other.
 
-import { deleteLetters, isMailOpen } from "../../feed/desk/queries.js";
 import type { Problem } from "../../base/error.js";
+import { deleteLetters, isMailOpen } from "../../feed/desk/queries.js";
 import { NOTICE_WAYS, type NoticeProgress, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { lastEventSeq } from "../../feed/queries.js";
 import type { Endpoint } from "../../feed/webhook/types.js";

@@ -3,11 +3,14 @@
 import { normalized } from "../../base/text.js";
 import type { Prompt } from "./types.js";
 
-const YES = /^(y|yes|yep|ok|okay|approved?|confirm(ed)?|agreed?|accept(ed)?|go ahead|是的?|好的?|同意|批准|确认|確認|可以|通过|通過|行)$/;
-const NO = /^(n|no|nope|deny|denied|reject(ed)?|declined?|cancel|否|不|不要|不同意|不批准|不可以|不通过|不通過|不行|拒绝|拒絕|取消)$/;
+const YES =
+  /^(y|yes|yep|ok|okay|approved?|confirm(ed)?|agreed?|accept(ed)?|go ahead|是的?|好的?|同意|批准|确认|確認|可以|通过|通過|行)$/;
+const NO =
+  /^(n|no|nope|deny|denied|reject(ed)?|declined?|cancel|否|不|不要|不同意|不批准|不可以|不通过|不通過|不行|拒绝|拒絕|取消)$/;
 const COURTESY = /[\s,]*(please|thanks|thank you|谢谢|謝謝)$/;
 /** A short line that begins so takes back, or hedges, a word above it. A legal footer's lines are long. */
-const HEDGE = /^(?=.{1,80}$)((but|wait|actually|only|unless|if|no|not|don.t|do not|yes|hold)\b|但|不过|如果|只要|除非|等|先别|别|不|算了)/i;
+const HEDGE =
+  /^(?=.{1,80}$)((but|wait|actually|only|unless|if|no|not|don.t|do not|yes|hold)\b|但|不过|如果|只要|除非|等|先别|别|不|算了)/i;
 const NUMBERED = /^[#＃]?(\d{1,9})(?:[\s.、:：)）]+|(?=\p{Script=Han}))(\S.*)$/su;
 
 export interface Answer {
@@ -16,9 +19,14 @@ export interface Answer {
   value: boolean | string;
 }
 
-const bare = (text: string): string => normalized(text, "NFKC").toLowerCase().replace(/[\s.!。]+$/, "").trim();
+const bare = (text: string): string =>
+  normalized(text, "NFKC")
+    .toLowerCase()
+    .replace(/[\s.!。]+$/, "")
+    .trim();
 
-export const isDecision = ({ asked }: Pick<Prompt, "asked">): boolean => asked.kind === "approval" || asked.kind === "plan";
+export const isDecision = ({ asked }: Pick<Prompt, "asked">): boolean =>
+  asked.kind === "approval" || asked.kind === "plan";
 
 function verdictOf(text: string): boolean | null {
   const word = bare(text).replace(COURTESY, "");

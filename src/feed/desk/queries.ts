@@ -18,14 +18,21 @@ export const isMailOpen = fact<boolean>("isMailOpen");
 
 export function isOpen({ prompts, replies = [], run }: Letter): boolean {
   const isRunning = run !== undefined && !run.isOver;
-  return isRunning || prompts.some(({ outcome }) => outcome === null) || replies.some(({ text, answer }) => text !== null || answer);
+  return (
+    isRunning ||
+    prompts.some(({ outcome }) => outcome === null) ||
+    replies.some(({ text, answer }) => text !== null || answer)
+  );
 }
 
 type LetterFilter = Partial<Pick<Letter, "id" | "way" | "recipient">>;
 
 /** Oldest first. */
 export async function listLetters(db: Db, filter: LetterFilter & { isOpen?: 1 }): Promise<Letter[]> {
-  const query = db.selectFrom("letters").select("record").where((row) => row.and(filter));
+  const query = db
+    .selectFrom("letters")
+    .select("record")
+    .where((row) => row.and(filter));
   return (await query.orderBy("seq").execute()).map(({ record }) => JSON.parse(record));
 }
 
@@ -40,7 +47,10 @@ export async function saveLetter(tx: Db, letter: Letter): Promise<void> {
 }
 
 export async function deleteLetters(tx: Db, filter: LetterFilter): Promise<void> {
-  await tx.deleteFrom("letters").where((row) => row.and(filter)).execute();
+  await tx
+    .deleteFrom("letters")
+    .where((row) => row.and(filter))
+    .execute();
 }
 
 export async function deleteClosedLetters(tx: Db, beforeMs: number): Promise<void> {

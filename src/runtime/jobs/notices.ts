@@ -4,20 +4,20 @@
 // the question that a step puts to the owner. The desk adds what the owner needs to answer by mail.
 
 import { pauseFor } from "../../base/async.js";
-import { isMailOpen } from "../../feed/desk/queries.js";
-import { isLeased, SERVING_LEASE } from "../../store/leases.js";
 import { excerpt, explain, inWords, type Problem, problem, problemOf } from "../../base/error.js";
 import { type Backoff, backoffMs, DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { fromMicros } from "../../billing/amount.js";
 import { noticeLines, ownLines } from "../../catalogue/notes.js";
 import { fill, type Lang } from "../../catalogue/phrase.js";
 import { noteNotice } from "../../engine/outbound/notices.js";
+import { isMailOpen } from "../../feed/desk/queries.js";
 import { NOTICE_TYPES, NOTICE_WAYS, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { readEvents } from "../../feed/queries.js";
 import type { FeedEvent } from "../../feed/types.js";
 import type { Payload } from "../../feed/webhook/types.js";
 import type { Handoff } from "../../message/transport.js";
 import { noticeTargets, readIdentity } from "../../settings/queries.js";
+import { isLeased, SERVING_LEASE } from "../../store/leases.js";
 import type { Db } from "../../store/schema.js";
 import { getTask } from "../../task/queries.js";
 import { findStep } from "../../workflow/queries.js";
@@ -169,7 +169,8 @@ async function dueOf({ store, lang }: Context, way: NoticeWay) {
 export async function tellOwner(context: Context, way: NoticeWay, tries: number, signal: AbortSignal): Promise<Done> {
   const { store, engine, world } = context;
   // A command that is about to end does not wait for more.
-  if (way === "mail" && (await store.read((db) => isLeased(db, SERVING_LEASE, world.nowMs())))) await pauseFor(DIGEST_MS, signal);
+  if (way === "mail" && (await store.read((db) => isLeased(db, SERVING_LEASE, world.nowMs()))))
+    await pauseFor(DIGEST_MS, signal);
   while (!signal.aborted) {
     const [nowMs, due] = [world.nowMs(), await dueOf(context, way)];
     if (!due) return {};
@@ -191,7 +192,8 @@ export async function tellOwner(context: Context, way: NoticeWay, tries: number,
     const after = (failure ? failure.isRefused && lastOld : events.at(-1)) || { seq: progress.after };
     const sentAtMs = notices.length > 0 && !failure ? [...lately, nowMs] : lately;
     await engine.run(noteNotice, way, { after: after.seq, sentAtMs, problem: failure?.trouble ?? null });
-    if (failure && after.seq === progress.after) return { againAtMs: world.nowMs() + backoffMs(RETRY, tries), stalled: true };
+    if (failure && after.seq === progress.after)
+      return { againAtMs: world.nowMs() + backoffMs(RETRY, tries), stalled: true };
   }
   return { againAtMs: world.nowMs() };
 }

@@ -46,6 +46,7 @@ const STATUSES: Record<number, ProblemCode[]> = {
     ...(["customer_unknown", "collection_unknown", "token_unknown", "template_unknown", "planner_unknown"] as const),
     ...(["runner_unknown", "invoice_unknown", "capability_not_offered"] as const),
     ...(["schedule_unknown", "webhook_unknown", "webhook_delivery_unknown"] as const),
+    ...(["bot_unknown", "chat_user_unknown"] as const),
   ],
   408: ["body_too_slow"],
   409: ["request_under_way", "request_in_doubt", "id_reused", "schedule_exists"],

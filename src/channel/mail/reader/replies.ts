@@ -9,5 +9,6 @@ import { replyIn } from "../parse/reply.js";
 export async function takeInReply({ store, engine }: Context, raw: Uint8Array, token: string): Promise<void> {
   const [mail, account] = [await parseMail(raw).catch(() => null), await store.read(mailAccount.read)];
   const text = mail && account && replyIn(mail, token, account.address);
-  if (mail && text !== null) await engine.run(receiveReply, { token, from: mail.address, id: sha256(mail.transportId ?? raw), text });
+  if (mail && text !== null)
+    await engine.run(receiveReply, { token, from: mail.address, id: sha256(mail.transportId ?? raw), text });
 }

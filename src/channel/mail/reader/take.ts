@@ -1,6 +1,5 @@
 // Downloads the mails that may be ours, and takes them in: one by one, or in a burst many at once.
 
-import { tokenIn } from "../../notices/reference.js";
 import { lazy } from "../../../base/async.js";
 import { codeOf, fail, type Problem, problem, problemOf } from "../../../base/error.js";
 import { sha256 } from "../../../base/text.js";
@@ -9,6 +8,7 @@ import type { RawMessage } from "../../../message/transport.js";
 import type { Context } from "../../../runtime/context.js";
 import { takeInUnreadable } from "../../../runtime/intake.js";
 import { noticeTargets, readSettings } from "../../../settings/queries.js";
+import { tokenIn } from "../../notices/reference.js";
 import type { Heading, Inbox } from "./imap.js";
 
 /** A report says what it has to in its first bytes. The rest is the mail that it returns. */
@@ -31,9 +31,15 @@ export function notYet(error: unknown): Problem {
 }
 
 /** A mail that is not from the owner's address is not even downloaded. */
-async function takeReply(context: Context, inbox: Inbox, { uid, address, sizeBytes }: Heading, token: string): Promise<null> {
+async function takeReply(
+  context: Context,
+  inbox: Inbox,
+  { uid, address, sizeBytes }: Heading,
+  token: string,
+): Promise<null> {
   if (address !== (await context.store.read(noticeTargets.read))?.email?.toLowerCase()) return null;
-  const raw = (await inbox.download(uid, sizeBytes, Math.min(sizeBytes, REPLY_BYTES))) ?? fail("mail_withheld", { uid });
+  const raw =
+    (await inbox.download(uid, sizeBytes, Math.min(sizeBytes, REPLY_BYTES))) ?? fail("mail_withheld", { uid });
   return (await import("./replies.js")).takeInReply(context, raw, token).then(() => null);
 }
 
