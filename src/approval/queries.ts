@@ -1,7 +1,9 @@
+import { clearCache } from "../store/connection.js";
+import { type Fact, fact } from "../store/facts.js";
 import { atMost, counter, prepared } from "../store/prepared.js";
 import type { Db } from "../store/schema.js";
 import { startsWith } from "../store/store.js";
-import type { Approval, Question } from "./types.js";
+import type { Approval, Question, Sender } from "./types.js";
 
 export type ApprovalFilter = Partial<Pick<Approval, "kind" | "status" | "about">> & {
   taskKey?: string;
@@ -22,7 +24,16 @@ export async function closeApproval(tx: Db, id: string, status: Approval["status
   await tx.updateTable("approvals").set({ status, decidedAtMs: nowMs }).where("id", "=", id).execute();
 }
 
+const SENDER = "sender:";
+
+export const senderOf = (messageId: string): Fact<Sender> => fact(SENDER + messageId);
+
 export async function deleteApprovals(tx: Db, about: string): Promise<void> {
+  const { numDeletedRows } = await tx
+    .deleteFrom("facts")
+    .where("name", "=", SENDER + about)
+    .executeTakeFirst();
+  if (numDeletedRows > 0) clearCache(tx);
   await tx.deleteFrom("approvals").where("about", "=", about).execute();
 }
 

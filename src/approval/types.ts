@@ -41,3 +41,11 @@ export interface Approval extends Question {
   createdAtMs: number;
   decidedAtMs: number | null;
 }
+
+/** Whom a message in quarantine claimed to be from. It outlasts the message, for as long as its approval does. */
+export interface Sender {
+  peerId: string | null;
+  name: string | null;
+  address: string | null;
+  taskId: string | null;
+}

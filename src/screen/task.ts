@@ -41,7 +41,7 @@ export function taskList(words: Wording, tasks: TaskView[]): string {
     role: words.word(task.role),
     peer: task.counterpartyName,
     status: statusOf(words, task),
-    bill: task.bill && `${task.bill.totalAmount ?? "?"} ${words.word(task.bill.status)}`,
+    bill: task.bill && `${task.bill.paidAmount ?? task.bill.totalAmount ?? "?"} ${words.word(task.bill.status)}`,
     title: task.title,
   }));
   return list(words, rows) || words.say("noTasks");
@@ -163,7 +163,14 @@ export function earlierTasks(words: Wording, tasks: TaskView[]): string {
 
 export function taskThread(words: Wording, tasks: TaskView[]): string {
   const headingOf = (task: TaskView): string =>
-    table([[shortId(task.taskId), localTime(task.createdAt), statusOf(words, task), task.bill?.totalAmount]]);
+    table([
+      [
+        shortId(task.taskId),
+        localTime(task.createdAt),
+        statusOf(words, task),
+        task.bill?.paidAmount ?? task.bill?.totalAmount,
+      ],
+    ]);
   return paragraphs(...tasks.map((task) => section(headingOf(task), turnOf(words, task, false))));
 }
 

@@ -21,7 +21,8 @@ export interface Browsing extends Span {
   peerId?: string;
   customerId?: string;
   statuses?: readonly Status[];
-  waitingFor?: "input";
+  /** `owner` is for those with an open approval, which an ended task may have about its bill. */
+  waitingFor?: "input" | "owner";
   query?: TextQuery;
   before?: number;
 }
@@ -29,8 +30,15 @@ export interface Browsing extends Span {
 type Filter = Omit<Browsing, "query" | "before">;
 type Seqs = SelectQueryBuilder<Tables, "tasks", { seq: number }>;
 
-function filtered(tasks: Seqs, { statuses, sinceMs, untilMs, ...equal }: Filter): Seqs {
-  const query = tasks.where((row) => row.and(equal)).where(isDuring("tasks", { sinceMs, untilMs }));
+function filtered(tasks: Seqs, { statuses, sinceMs, untilMs, waitingFor, ...equal }: Filter): Seqs {
+  const query = tasks
+    .where((row) => row.and(waitingFor === "input" ? { ...equal, waitingFor } : equal))
+    .where(isDuring("tasks", { sinceMs, untilMs }))
+    .$if(waitingFor === "owner", (all) =>
+      all.where("key", "in", (row) =>
+        row.selectFrom("approvals").select("taskKey").where("approvals.status", "=", "open"),
+      ),
+    );
   return statuses ? query.where("status", "in", statuses) : query;
 }
 

@@ -13,6 +13,7 @@ import {
   hasEnded,
   isInReview,
   isRetryable,
+  latestEndMs,
   MAX_QUESTIONS,
   mayRedo,
   newTask,
@@ -108,7 +109,7 @@ function complete(task: Task, before: Note[]): TaskDecision {
 /** Unless the owner names a deadline, the new round has as long as the last one had. */
 function redo(task: Task, reason: Wording, givenMs: number | null, atMs: number, before: Note[]): TaskDecision {
   const wantedMs = givenMs ?? atMs + task.deadlineMs - (task.redos.at(-1)?.atMs ?? task.createdAtMs);
-  const deadlineMs = Math.min(wantedMs, (task.step ?? task.subtaskOf)?.latestMs ?? wantedMs);
+  const deadlineMs = Math.min(wantedMs, latestEndMs(task) ?? wantedMs);
   const next = nextRound(task, { reason, atMs, result: null }, deadlineMs);
   return {
     task: { ...next.task, status: "dispatched", slot: "taken", alarms: {}, report: withoutText(task) },

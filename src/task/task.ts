@@ -93,8 +93,18 @@ export function withAnswer(task: Task, answer: string): Task {
   return { ...task, exchanges, waitingFor: null };
 }
 
-export function mayRedo({ traits, round }: Task): boolean {
-  return supports(traits, "redoes") && round < MAX_ROUNDS;
+/** Null if its provider has no message for a redo. */
+export function redoesLeft({ traits, round }: Task): number | null {
+  return supports(traits, "redoes") ? MAX_ROUNDS - round : null;
+}
+
+export function mayRedo(task: Task): boolean {
+  return (redoesLeft(task) ?? 0) > 0;
+}
+
+/** When its run, or the task that it was hired for, must have its result. */
+export function latestEndMs({ step, subtaskOf }: Task): number | null {
+  return (step ?? subtaskOf)?.latestMs ?? null;
 }
 
 /** The next round begins with no result and no bill: the last one's is void. */

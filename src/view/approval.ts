@@ -1,11 +1,13 @@
 // An approval, with what exactly would be sent, run, paid or believed.
 
+import { senderOf } from "../approval/queries.js";
 import type { Approval, ApprovalKind } from "../approval/types.js";
 import { inWords } from "../base/error.js";
 import { iso, isoOrNull } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { newBill } from "../billing/bill.js";
 import { concession } from "../billing/earning.js";
+import { approvalWords } from "../catalogue/approval-words.js";
 import { dealingWords } from "../catalogue/dealings.js";
 import { questions } from "../catalogue/notes.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
@@ -15,15 +17,17 @@ import { ALREADY_CHECKED } from "../engine/inbound/arrival.js";
 import { askedIn } from "../engine/money/statements.js";
 import { vendorAskedIn } from "../engine/peer/vendors.js";
 import type { Translator } from "../engine/unit.js";
-import { type CardInbound, isCard, type TaskInbound } from "../message/envelope.js";
+import { type CardInbound, type Inbound, isCard, type TaskInbound } from "../message/envelope.js";
 import { findMessage, readBody } from "../message/queries.js";
 import type { MessageRecord } from "../message/types.js";
 import { cardChanges, completed, fingerprint, skillFields } from "../peer/peer.js";
 import { findPeer, isVendor } from "../peer/queries.js";
 import type { Peer } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
-import { getTask } from "../task/queries.js";
+import { findTask, getTask } from "../task/queries.js";
+import { latestEndMs, redoesLeft } from "../task/task.js";
 import type { Result, Task } from "../task/types.js";
+import { wordsFor } from "./reader.js";
 import type { ApprovalView, VendorCard } from "./shapes/index.js";
 import { viewBill } from "./task.js";
 import { viewTrial, viewVendorCard } from "./vendor.js";
@@ -40,6 +44,7 @@ const NO_MORE = {
   follows: null,
   allowSubtasks: false,
   round: null,
+  redo: null,
   deadline: null,
   customerId: null,
   result: null,
@@ -73,12 +78,13 @@ async function taskMatter(db: Db, { kind, about }: Approval, taskKey: string, la
     follows: task.follows?.taskId ?? null,
     allowSubtasks: task.allowsSubtasks ?? false,
     round: task.round,
+    redo: kind === "review" ? { left: redoesLeft(task), until: isoOrNull(latestEndMs(task)) } : null,
     deadline: iso(task.deadlineMs),
     customerId: task.context.customerId,
     result: showsResult ? shownResult(result) : null,
     bill: bill && viewBill(bill, lang),
     amount: amountOf(kind, task),
-    reason: reason ? inWords(reason, lang) : null,
+    reason: reason ? wordsFor(lang, reason) : null,
     messageId: doubtful?.id ?? null,
   };
 }
@@ -122,18 +128,28 @@ function aboutCard({ message: { card, note } }: CardInbound, kept: MessageRecord
   };
 }
 
-/** Once it is decided, the kept message is gone or has become another, and little is left to show. */
-async function messageMatter(db: Db, { about }: Approval, lang: Lang, protocols: Translator): Promise<Matter> {
+/** The message in quarantine that an approval is about, for as long as its text is kept. */
+export async function keptFor(db: Db, { about }: Approval, protocols: Translator): Promise<Inbound | null> {
   const kept = await findMessage(db, { id: about });
   const text = kept && (await readBody(db, about)).text;
-  const inbound = kept && text !== null ? await protocols.read({ subject: kept.subject, text }, ALREADY_CHECKED) : null;
-  const peer = await findPeer(db, "id", kept?.peerId ?? null);
+  return kept && text !== null ? protocols.read({ subject: kept.subject, text }, ALREADY_CHECKED) : null;
+}
+
+/** Once it is decided, the kept message is gone or has become another. Its sender is left, and any task that it made. */
+async function messageMatter(db: Db, approval: Approval, lang: Lang, protocols: Translator): Promise<Matter> {
+  const [kept, inbound] = [await findMessage(db, { id: approval.about }), await keptFor(db, approval, protocols)];
+  const noted = inbound ? null : await senderOf(approval.about).read(db);
+  const { peerId = null, taskId = null, address = null } = kept ?? noted ?? {};
+  const peer = await findPeer(db, "id", peerId);
+  const isTaken = !kept && approval.kind === "stranger" && peerId !== null && taskId !== null;
+  const task = isTaken ? await findTask(db, { role: "provider", peerId, taskId }) : null;
   return {
     ...NO_MORE,
-    taskId: kept?.taskId ?? null,
-    counterpartyId: kept?.peerId ?? null,
-    counterpartyName: peer?.name ?? inbound?.senderName ?? null,
-    counterpartyEmail: kept?.address ?? null,
+    taskId,
+    counterpartyId: peerId,
+    counterpartyName: peer?.name ?? inbound?.senderName ?? noted?.name ?? null,
+    counterpartyEmail: address,
+    task: task?.brief ?? null,
     reason: kept?.problem ? inWords(kept.problem, lang) : null,
     messageId: kept?.id ?? null,
     ...(kept &&
@@ -211,9 +227,12 @@ export function viewApproval(
   const isFree = (kind === "send" || kind === "take") && matter.amount === null;
   const isWaiver = kind === "revise" && matter.amount === 0;
   const special = isWaiver ? "withdraw" : kind === "card" && hasPinnedKey(matter) ? "cardMoved" : kind;
-  const question = fill(questions[isFree ? (`${kind}Unbilled` as const) : special], lang, {
-    peer: matter.counterpartyName ?? matter.counterpartyId ?? "?",
-    address: matter.counterpartyEmail ?? "-",
+  const { counterpartyName: name, counterpartyId: peerId, counterpartyEmail: address } = matter;
+  const asked = questions[isFree ? (`${kind}Unbilled` as const) : special];
+  // One that was decided under an earlier release may have no record of its sender.
+  const question = fill((name ?? address ?? peerId) === null ? approvalWords.senderGone : asked, lang, {
+    peer: name ?? address ?? peerId ?? "",
+    address: address ?? fill(approvalWords.noAddress, lang),
     amount: matter.amount ?? "?",
     reason: matter.reason ?? "",
   });

@@ -1,6 +1,6 @@
 // A peer's health: how it is doing, by our last calls to it, or else by its latest tasks.
 
-import { type Explanation, explain, inWords, problem } from "../base/error.js";
+import { type Explanation, explain, problem } from "../base/error.js";
 import { iso, SECOND_MS } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
 import { NO_BALANCE, netOf, peerBalances } from "../billing/ledger.js";
@@ -14,6 +14,7 @@ import { getTask } from "../task/queries.js";
 import { FAILED_STATUSES } from "../task/task.js";
 import { standingsByPeer } from "./catalogue.js";
 import { viewPeer } from "./peer.js";
+import { wordsFor } from "./reader.js";
 import type { RatedPeer, StatusView } from "./shapes/index.js";
 
 const FAILURES_IN_A_ROW = 3;
@@ -48,7 +49,7 @@ async function whyFailing(
     .filter(({ changedAtMs }) => changedAtMs > (calls?.passedAtMs ?? 0));
   if (!latest[0] || latest.some(({ status }) => status === "completed")) return null;
   const { taskId: task, status, error } = await getTask(db, latest[0].key);
-  const detail = error ? inWords(error.message, lang) : "";
+  const detail = error ? wordsFor(lang, error.message) : "";
   return explain(problem("peer_tasks_failed", { peer, id, task, code: error?.code ?? status, detail }), lang);
 }
 

@@ -1,6 +1,7 @@
 import { iso } from "../base/time.js";
 import type { Transfer } from "../billing/accounts.js";
 import { CURRENCY, fromMicros } from "../billing/amount.js";
+import { signOf } from "../billing/kinds.js";
 import { balances, listTransactions, netOf, peerBalances, type TransactionFilter } from "../billing/ledger.js";
 import { ledgerWords } from "../catalogue/notes.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
@@ -29,6 +30,7 @@ export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer
     txId: id,
     type,
     amount: fromMicros(amountMicros),
+    signedAmount: signOf(type) * fromMicros(amountMicros) || 0,
     taskId: memo.taskId ?? null,
     counterpartyId: memo.peerId ?? null,
     counterpartyName: memo.peerName ?? null,

@@ -1,4 +1,3 @@
-import { inWords } from "../base/error.js";
 import { tryParseJson } from "../base/json/json.js";
 import { iso } from "../base/time.js";
 import { fromMicros } from "../billing/amount.js";
@@ -10,7 +9,7 @@ import { readBody } from "../message/queries.js";
 import type { Introduction, Message, MessageRecord } from "../message/types.js";
 import type { Card, OwnCard } from "../peer/types.js";
 import type { Db } from "../store/schema.js";
-import { explainTo, langFor, type Reader } from "./reader.js";
+import { explainTo, langFor, type Reader, wordsFor } from "./reader.js";
 import type { FullMessageView, MessageSummary, MessageView } from "./shapes/index.js";
 
 function partsOf(message: Message, lang: Lang): Partial<MessageSummary> {
@@ -26,16 +25,16 @@ function partsOf(message: Message, lang: Lang): Partial<MessageSummary> {
     case "result":
       return { text: message.result.content, format: message.result.format, amount };
     case "failure":
-      return { text: inWords(message.error.message, lang), amount };
+      return { text: wordsFor(lang, message.error.message), amount };
     case "approval":
     case "refund":
       return { amount: fromMicros(message.amountMicros) };
     case "dispute":
-      return { text: inWords(message.dispute.reason, lang) };
+      return { text: wordsFor(lang, message.dispute.reason) };
     default:
       return {
         amount,
-        text: "text" in message ? message.text : "reason" in message ? inWords(message.reason, lang) : null,
+        text: "text" in message ? message.text : "reason" in message ? wordsFor(lang, message.reason) : null,
       };
   }
 }

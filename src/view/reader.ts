@@ -4,6 +4,7 @@
 import { type Explanation, explain, type Problem, type ProblemCode, type Wording } from "../base/error.js";
 import { customerWords } from "../catalogue/notes.js";
 import { inLang, type Lang } from "../catalogue/phrase.js";
+import { translated } from "./standard-words.js";
 
 /** A language alone is the owner's. */
 export type Reader = Lang | { lang: Lang; customerId: string | null };
@@ -137,6 +138,11 @@ const OF_ITS_SUBTASKS: ProblemCode[] = [
 const OF_ITS_RUNS: ProblemCode[] = [
   "in_workflow",
   "workflow_malformed",
+  "rule_choices",
+  "rule_least",
+  "rule_most",
+  "rule_fewest",
+  "rule_longest",
   "workflow_field_unknown",
   "workflow_too_large",
   "workflow_too_long",
@@ -234,5 +240,5 @@ export function explainTo(reader: Reader, what: Problem): Explanation {
 }
 
 export function wordsFor(reader: Reader, wording: Wording): string {
-  return typeof wording === "string" ? wording : explainTo(reader, wording).message;
+  return typeof wording === "string" ? translated(wording, langFor(reader)) : explainTo(reader, wording).message;
 }

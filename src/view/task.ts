@@ -18,6 +18,13 @@ import { viewEvent } from "./event.js";
 import { type Reader, wordsFor } from "./reader.js";
 import type { BillView, TaskLine, TaskView } from "./shapes/index.js";
 
+function paymentOf({ paidMicros, refund }: Bill): Pick<BillView, "paidAmount" | "refundedAmount"> {
+  return {
+    paidAmount: paidMicros === null ? null : fromMicros(paidMicros),
+    refundedAmount: refund ? fromMicros(refund.amountMicros) : null,
+  };
+}
+
 export async function viewTaskLine(db: Db, task: Task): Promise<TaskLine> {
   const { key: taskKey, taskId, role, status, brief, bill } = task;
   return {
@@ -35,14 +42,12 @@ export async function viewTaskLine(db: Db, task: Task): Promise<TaskLine> {
     counterpartyName: task.peerName,
     createdAt: iso(task.createdAtMs),
     updatedAt: iso(task.updatedAtMs),
-    bill: bill && { status: bill.status, totalAmount: bill.lines.totalAmount },
+    bill: bill && { status: bill.status, totalAmount: bill.lines.totalAmount, ...paymentOf(bill) },
   };
 }
 
-export function viewBill(
-  { number, status, lines, issuedAtMs, validatedAtMs, paidMicros, dispute, refund }: Bill,
-  reader: Reader,
-): BillView {
+export function viewBill(bill: Bill, reader: Reader): BillView {
+  const { number, status, lines, issuedAtMs, validatedAtMs, dispute } = bill;
   return {
     number,
     status,
@@ -54,8 +59,7 @@ export function viewBill(
     countedBy: lines.countedBy ?? null,
     issuedAt: iso(issuedAtMs),
     validatedAt: isoOrNull(validatedAtMs),
-    paidAmount: paidMicros === null ? null : fromMicros(paidMicros),
-    refundedAmount: refund ? fromMicros(refund.amountMicros) : null,
+    ...paymentOf(bill),
     dispute: dispute && { ...dispute, reason: wordsFor(reader, dispute.reason) },
   };
 }

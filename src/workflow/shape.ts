@@ -6,9 +6,9 @@ import { keyword, orEmpty, orQuoted, orUnquoted } from "../base/schema/lenient.j
 import { DAY_MS, parseDurationMs, SECOND_MS } from "../base/time.js";
 import type { Format, Priority } from "../task/types.js";
 
-const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
+export const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
 /** No reference holds a workflow's name, so it may be a few words. */
-const WORKFLOW_NAME = /^[\p{L}\p{N}][^\p{C}]{0,63}$/u;
+export const WORKFLOW_NAME = /^[\p{L}\p{N}][^\p{C}]{0,63}$/u;
 export const PARAMETER_TYPES = ["string", "integer", "number", "boolean", "array", "object"] as const;
 const MAX_WAYS = 10;
 const MAX_CHOICES = 50;

@@ -6,6 +6,7 @@ import { fail, messageOf, NodeError, type Problem, problem, problemOf } from "..
 import { asText, checkSize, type Json, type JsonLimits, parseJson } from "../base/json/json.js";
 import { withPlainIndents } from "../base/json/pasted.js";
 import { shaped } from "../base/schema/shape.js";
+import { ruleOf } from "./broken-rule.js";
 import { valueAt } from "./references.js";
 import type { Path, Workflow } from "./types.js";
 import { readYaml } from "./yaml.js";
@@ -119,6 +120,6 @@ export function shapedAt<T>(shape: ZodType<T>, source: Source): T {
   try {
     return shaped(shape, source.value);
   } catch (error) {
-    return refuseAt(source, path, { ...problemOf(error), advice: problem("workflow_shape") });
+    return refuseAt(source, path, { ...problemOf(error), advice: ruleOf(issues[0]) ?? problem("workflow_shape") });
   }
 }

@@ -7,6 +7,7 @@ import { rankPeers } from "../../engine/task/choose.js";
 import { takesTasks } from "../../peer/peer.js";
 import { listPeers, resolvePeer } from "../../peer/queries.js";
 import { charges } from "../../peer/tariff.js";
+import { needsCapability } from "../../peer/traits.js";
 import { confined } from "../../runtime/context.js";
 import { viewCatalogue } from "../../view/catalogue.js";
 import { whyChosen } from "../../view/event.js";
@@ -59,6 +60,7 @@ export const peerOperations = {
             description,
             ...offered,
             bills: [null, ...capabilities.map(({ id }) => id)].some((id) => charges(peer, id)),
+            needsCapability: needsCapability(peer.traits),
           });
         }
         return providers;

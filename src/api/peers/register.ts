@@ -34,6 +34,8 @@ import { confirmOwner, runAsOwner } from "../owner.js";
 /** OpenClaw's names, groups and patterns, such as `read`, `group:web` and `docs__*`. */
 const TOOL = /^[\w*][\w:*.-]{0,99}$/;
 
+const BARE_HOST = /^(localhost|[\w-]+(?=:\d)|[\w-]+(\.[\w-]+)+)(:\d+)?(\/\S*)?$/i;
+
 const name = flag("--name <name>", "peerName", someText.optional());
 const origins = flag("--origin <url>", "peerOrigin", texts);
 const allowUnsigned = flag("--allow-unsigned", "peerAllowUnsigned", yesOrNo);
@@ -162,6 +164,11 @@ async function readCard(
   }
   const invited = typeof source === "string" && (await protocols.friendshipOf()).readInvite(source);
   if (invited) return { ...invited, warnings: [] };
+  if (typeof source === "string" && !/[{[]/.test(source)) {
+    const url = source.trim();
+    if (BARE_HOST.test(url)) fail("url_lacks_scheme", { url });
+    fail("source_unreadable");
+  }
   const document = await readDocument(context, source);
   const registration = (await protocols.codecFor(document)).readCard(document);
   if (!registration.card.url || !registration.card.binding || !isObject(document))
@@ -200,7 +207,11 @@ export const registerOperations = {
       checkKeys(context, registration);
       const [added] = await register(context, (unit) => addPeer(unit, registration, options, invite));
       assert(added, "one peer was added");
-      return { ...added, warnings: [...warnings.map((each) => explain(each, context.lang)), ...added.warnings] };
+      // It may have turned out to be a peer that has another id.
+      const found = warnings.map((each) =>
+        explain({ ...each, blanks: { ...each.blanks, id: added.agentId } }, context.lang),
+      );
+      return { ...added, warnings: [...found, ...added.warnings] };
     },
     output: ({ addedPeer }) => addedPeer,
     http: {

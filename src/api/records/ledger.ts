@@ -39,6 +39,7 @@ const CSV_COLUMNS: (keyof TransactionView)[] = [
   "settledAt",
   "txId",
   "customerId",
+  "signedAmount",
 ];
 
 const FILTER = z.enum(["all", ...SHOWN_TYPES]).optional();

@@ -5,6 +5,8 @@ import { codeOf } from "../../base/error.js";
 import { numberedName } from "../../file/files.js";
 import type { GivenFile } from "../../file/types.js";
 
+export const ANY_FILE = "application/octet-stream";
+
 export interface SavedFile {
   name: string;
   sizeBytes: number;

@@ -21,17 +21,16 @@ import { viewFullMessage } from "../../view/message.js";
 import type { Conversation } from "../../view/shapes/index.js";
 import { viewTask, viewTaskLine } from "../../view/task.js";
 import { viewTree } from "../../view/tree.js";
-import { DATES, flag, limit, PAGING, someText, text, timeoutMsOf, upTo, WAITING } from "../fields.js";
+import { DATES, document, flag, limit, PAGING, someText, text, timeoutMsOf, upTo, WAITING } from "../fields.js";
 import type { Checked } from "../input.js";
 import { Download, operation } from "../operation.js";
 import { pageOf } from "../paging.js";
-import { saveFiles } from "./files.js";
-import { receiptOf } from "./receipt.js";
+import { ANY_FILE, saveFiles } from "./files.js";
+import { receiptOf, verifyReceipt } from "./receipt.js";
 import { filterOf, id, readTask, resolveTask, SCOPE, showTask, type TaskScope } from "./resolve.js";
 import { threadOf } from "./thread.js";
 
 const MAX_SEARCH_LENGTH = 200;
-const ANY_FILE = "application/octet-stream";
 
 function filesSent(context: Context, { id, ...scope }: TaskScope & { id: string }): Promise<GivenFile[]> {
   return context.store.read(async (db) => {
@@ -93,14 +92,14 @@ export const taskOperations = {
       ...PAGING,
       ...SCOPE,
       status: z.enum([...STATUSES, "open"]).optional(),
-      waitingFor: z.literal("input").optional(),
+      waitingFor: z.enum(["input", "owner"]).optional(),
       ...FINDING,
     },
     forCustomers: true,
     async run(context, { status, waitingFor, ...options }) {
       const finding = await findingOf(context, options);
       return context.store.scan(async (db) => {
-        const isOpen = status === "open" || (status === undefined && waitingFor !== undefined);
+        const isOpen = status === "open" || (status === undefined && waitingFor === "input");
         const statuses = isOpen ? OPEN_STATUSES : status && [status];
         const filter = { ...(await filterOf(context, db, options)), ...finding, statuses, waitingFor };
         return pageOf(
@@ -260,5 +259,14 @@ export const taskOperations = {
       context.store.read(async (db) => receiptOf(db, await resolveTask(context, db, id, scope))),
     output: ({ jsonObject }) => jsonObject,
     http: { route: "GET /tasks/{id}/receipt", id: "getReceipt", summary: "The task's messages as they were signed." },
+  }),
+
+  "receipts.verify": operation({
+    internal: true,
+    input: { receipt: document.http },
+    effect: "reads",
+    run: ({ lang }, { receipt }) => verifyReceipt(receipt, { lang }),
+    output: ({ receiptCheck }) => receiptCheck,
+    http: { route: "POST /receipts/verification", id: "verifyReceipt", summary: "Check a receipt by the keys in it." },
   }),
 };

@@ -26,7 +26,7 @@ export const ORDER = {
   /** The same request under an id that was used before gives that run again. Any other is refused. */
   id: flag("--id <id>", "runId"),
   /** What errors call the text. */
-  file: local(optionalText),
+  file: optionalText.describe("What errors call the workflow's text."),
   /** The instruction that the workflow was planned from. */
   request: local(instruction.optional()),
 };

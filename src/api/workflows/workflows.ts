@@ -14,12 +14,25 @@ import { viewEvent } from "../../view/event.js";
 import { awaitsPayment, viewPlan, viewRunLine, withWaitingItems } from "../../view/run.js";
 import type { PlanView, RunView } from "../../view/shapes/index.js";
 import { findStep, getRun, hasTaskUnderWay, listRuns } from "../../workflow/queries.js";
-import { DATES, document, flag, ofCustomer, PAGING, signal, text, timeoutMsOf, WAITING, yesOrNo } from "../fields.js";
+import {
+  DATES,
+  document,
+  flag,
+  ofCustomer,
+  optionalText,
+  PAGING,
+  signal,
+  text,
+  timeoutMsOf,
+  WAITING,
+  yesOrNo,
+} from "../fields.js";
 import type { Checked } from "../input.js";
 import { operation } from "../operation.js";
 import { pageOf } from "../paging.js";
 import { resolveRun } from "../tasks/resolve.js";
 import { instruction, ORDER, type RunOptions, runIdOf, showRun } from "./fields.js";
+import { openOrigin, sealOrigin } from "./origin.js";
 
 const STATUSES = ["running", "completed", "failed", "timeout", "cancelled"] as const;
 
@@ -31,6 +44,13 @@ const EITHER = {
   ...ORDER,
   signal,
 };
+const STARTING = {
+  ...EITHER,
+  origin: optionalText.describe(
+    "That of the plan whose `workflow` this is, so that the run is recorded as its planner's.",
+  ),
+};
+type Order = Checked<typeof STARTING>;
 
 /** A plan that has been checked. Nothing is sent before `start`. */
 export interface Planned extends PlanView {
@@ -41,10 +61,10 @@ export interface Planned extends PlanView {
 }
 
 /** From a workflow, or else from an instruction, by a template or by a model. */
-async function plan(
+async function prepare(
   context: Context,
-  { workflow, signal, instruction, ...given }: Checked<typeof EITHER>,
-): Promise<Planned> {
+  { workflow, signal, instruction, origin, ...given }: Order,
+): Promise<{ planned: Planned; seal(): string }> {
   const options: RunOptions = confinedOrder(context, given);
   const request = (instruction ?? options.request)?.trim() ?? null;
   const { draft, launch } = await import("./launch.js");
@@ -55,19 +75,26 @@ async function plan(
       options,
       stop,
     );
+  const read = (text: string): ReturnType<typeof draft> => {
+    const { plannedBy = "file", file = options.file } =
+      (origin ? openOrigin(context, origin, text, request) : null) ?? {};
+    return draft(context, text, plannedBy, { ...options, file });
+  };
   const found = await (workflow === undefined
     ? context.lifetime.run(ask, signal)
-    : draft(context, typeof workflow === "string" ? workflow : JSON.stringify(workflow, null, 2), "file", options));
-  return {
+    : read(typeof workflow === "string" ? workflow : JSON.stringify(workflow, null, 2)));
+  const planned: Planned = {
     ...viewPlan(found.plan, found.source.plannedBy, context),
     workflow: found.source.text,
     parameters: found.source.parameters,
     start: async () => showRun(context, await launch(context, found, request, options)),
   };
+  return { planned, seal: () => sealOrigin(context, found.source, request) };
 }
 
-const start = async (context: Context, order: Checked<typeof EITHER>): Promise<RunView> =>
-  (await plan(context, order)).start();
+const plan = async (context: Context, order: Order): Promise<Planned> => (await prepare(context, order)).planned;
+
+const start = async (context: Context, order: Order): Promise<RunView> => (await plan(context, order)).start();
 
 /** It has ended, or nothing in it moves until a person acts. */
 async function isAtRest(db: Db, runId: string): Promise<boolean> {
@@ -100,14 +127,17 @@ export const workflowOperations = {
     internal: true,
     input: EITHER,
     forCustomers: true,
-    run: plan,
+    async run(context, order) {
+      const { planned, seal } = await prepare(context, order);
+      return { ...planned, origin: seal() };
+    },
     output: ({ plan }) => plan,
     http: { route: "POST /runs/plan", id: "planRun", summary: "Plan a run, and send nothing." },
   }),
 
   "workflows.runEither": operation({
     internal: true,
-    input: EITHER,
+    input: STARTING,
     forCustomers: true,
     run: start,
     output: ({ run }) => run,

@@ -107,6 +107,20 @@ export const inputProblems = {
       "请检查路径。邀请以 errandry-invite: 开头，智能体的 URL 以 https:// 或 http:// 开头。",
     ],
   },
+  source_unreadable: {
+    message: ["That is not an invite, a card or a URL.", "这既不是邀请，也不是名片或 URL。"],
+    remedy: [
+      "An invite is one line that begins with errandry-invite:, a card is JSON, and an agent's URL begins with https:// or http://.",
+      "邀请是以 errandry-invite: 开头的一行文字，名片是 JSON，智能体的 URL 以 https:// 或 http:// 开头。",
+    ],
+  },
+  url_lacks_scheme: {
+    message: ["{url} lacks the start of a URL.", "{url} 缺少 URL 的开头部分。"],
+    remedy: [
+      "For an A2A agent, write https://{url} or http://{url}. For a friend, use the invite that its owner makes.",
+      "若是 A2A 智能体，请写成 https://{url} 或 http://{url}；若是好友，请使用对方生成的邀请。",
+    ],
+  },
   file_unwritable: {
     message: ["Cannot write {path}: {detail}", "无法写入 {path}：{detail}"],
     remedy: [

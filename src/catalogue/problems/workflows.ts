@@ -16,6 +16,37 @@ export const workflowProblems = {
   in_workflow: { message: ["{file}, line {line}: ", "{file} 第 {line} 行："], remedy: NOTHING },
   in_plan: { message: ["The plan by {name}: ", "{name} 的计划："], remedy: NOTHING },
   workflow_shape: { message: ["Mend that line.", "请修改这一行。"], remedy: SEE_FORMAT },
+  rule_id: {
+    message: [
+      "It has up to 64 letters, digits and the marks _ and -, with no space, and begins with a letter or a digit.",
+      "它最长 64 个字符，只能含汉字、字母、数字、_ 和 -，不能有空格，也不能以符号开头。",
+    ],
+    remedy: SEE_FORMAT,
+  },
+  rule_name: {
+    message: [
+      "A name is one line of up to 64 characters, and begins with a letter or a digit.",
+      "名称只占一行，最长 64 个字符，且不能以符号开头。",
+    ],
+    remedy: SEE_FORMAT,
+  },
+  rule_text: { message: ["It must be text, and not empty.", "它必须是文本，且不能为空。"], remedy: SEE_FORMAT },
+  rule_number: { message: ["It must be a number.", "它必须是数字。"], remedy: SEE_FORMAT },
+  rule_whole: { message: ["It must be a whole number.", "它必须是整数。"], remedy: SEE_FORMAT },
+  rule_flag: { message: ["It must be true or false.", "它只能是 true 或 false。"], remedy: SEE_FORMAT },
+  rule_list: { message: ["It must be a list.", "它必须是列表。"], remedy: SEE_FORMAT },
+  rule_fields: { message: ["It must be names with their values.", "它必须是一组“名称: 值”。"], remedy: SEE_FORMAT },
+  rule_choices: { message: ["It must be one of: {choices}.", "它只能是：{choices}。"], remedy: SEE_FORMAT },
+  rule_least: { message: ["It must be at least {limit}.", "它不能小于 {limit}。"], remedy: SEE_FORMAT },
+  rule_most: { message: ["It must be at most {limit}.", "它不能大于 {limit}。"], remedy: SEE_FORMAT },
+  rule_fewest: {
+    message: ["Its entries must number at least {limit}.", "它至少要有 {limit} 项。"],
+    remedy: SEE_FORMAT,
+  },
+  rule_longest: {
+    message: ["Its entries must number at most {limit}.", "它最多只能有 {limit} 项。"],
+    remedy: SEE_FORMAT,
+  },
   workflow_too_large: {
     message: [
       "With all that it repeats written out, it would be larger than {limit} bytes.",

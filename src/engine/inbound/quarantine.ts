@@ -1,10 +1,10 @@
 // Messages whose sender is unproven wait here for the owner. Anyone can send them, so their number and age are limited.
 
-import { closeApproval, deleteApprovals, listApprovals, openApproval } from "../../approval/queries.js";
+import { closeApproval, deleteApprovals, listApprovals, openApproval, senderOf } from "../../approval/queries.js";
 import { problem } from "../../base/error.js";
 import { sha256 } from "../../base/text.js";
 import { DAY_MS } from "../../base/time.js";
-import type { TaskInbound } from "../../message/envelope.js";
+import { isCard, type TaskInbound } from "../../message/envelope.js";
 import { evictionsFor, listQuarantined, type QuarantineList, standingOf } from "../../message/quarantine.js";
 import {
   addMessage,
@@ -12,6 +12,7 @@ import {
   findMessage,
   listMessages,
   listWithProblem,
+  readBody,
   updateMessage,
 } from "../../message/queries.js";
 import type { IntakeResult } from "../../message/transport.js";
@@ -19,7 +20,7 @@ import type { MessageRecord } from "../../message/types.js";
 import { isUnguessable } from "../../peer/trust.js";
 import { requireExclusive } from "../../store/concurrent.js";
 import type { UnitOfWork } from "../unit.js";
-import { type Arrival, columnsOf, type Doubted, digestOf, type Finding } from "./arrival.js";
+import { ALREADY_CHECKED, type Arrival, columnsOf, type Doubted, digestOf, type Finding } from "./arrival.js";
 import { declineStranger } from "./decline.js";
 import { auditRateLimited } from "./rate-limit.js";
 
@@ -105,9 +106,22 @@ export async function withdrawApproval(unit: UnitOfWork, messageId: string): Pro
   }
 }
 
+/** Its approval must still say whom it was about, once the message's text is gone. */
+export async function noteSender(
+  unit: UnitOfWork,
+  { id, subject, peerId, address, taskId }: MessageRecord,
+): Promise<void> {
+  const { text } = await readBody(unit.db, id);
+  const inbound = await unit.translator.read({ subject, text: text ?? "" }, ALREADY_CHECKED);
+  const name = isCard(inbound) ? inbound.message.card.name : inbound.senderName;
+  await senderOf(id).write(unit.db, { peerId, name, address, taskId });
+}
+
 /** Drops a kept message's body. Its record stays, so that a repeat of it asks nothing again. */
 export async function dropBody(unit: UnitOfWork, id: string, state: "denied" | "ignored"): Promise<void> {
-  if (!(await findMessage(unit.db, { id, states: ["waiting", "unreadable"] }))) return;
+  const kept = await findMessage(unit.db, { id, states: ["waiting", "unreadable"] });
+  if (!kept) return;
+  if (kept.state === "waiting") await noteSender(unit, kept);
   await updateMessage(unit.db, id, { state, text: null, raw: null });
   await withdrawApproval(unit, id);
 }

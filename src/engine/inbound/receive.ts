@@ -18,7 +18,14 @@ import { admit } from "./admit.js";
 import { type Admitted, ALREADY_CHECKED, type Arrival, type Finding, type Refused } from "./arrival.js";
 import { authenticate } from "./authenticate.js";
 import { admitCard } from "./befriend.js";
-import { cancelWaiting, keepEarlyCancel, meetEarlyCancel, quarantine, withdrawApproval } from "./quarantine.js";
+import {
+  cancelWaiting,
+  keepEarlyCancel,
+  meetEarlyCancel,
+  noteSender,
+  quarantine,
+  withdrawApproval,
+} from "./quarantine.js";
 import { auditRateLimited } from "./rate-limit.js";
 import { admitStatement } from "./statement.js";
 
@@ -135,6 +142,7 @@ export async function reconsider(unit: UnitOfWork, kept: MessageRecord, vouched:
   const finding = await authenticate(unit, arrival, vouched);
   const [question] = await listApprovals(unit.db, { about: kept.id }, 1);
   if ("quarantine" in finding && finding.quarantine === question?.kind) return;
+  await noteSender(unit, kept);
   await withdrawApproval(unit, kept.id);
   await deleteMessage(unit.db, kept.id);
   await unit.cancelJob("expire", kept.id);

@@ -8,8 +8,9 @@ import { deleteBindings } from "../../customer/queries.js";
 import { listMessages, updateMessage } from "../../message/queries.js";
 import { forgetCalls } from "../../peer/calls.js";
 import { asCaller, bareCard, fingerprint, newPeer, withNewCard, withUrlChosenBy } from "../../peer/peer.js";
-import { deletePeer, findPeer, resolvePeer } from "../../peer/queries.js";
+import { deletePeer, findPeer, listPeers, resolvePeer } from "../../peer/queries.js";
 import { supports } from "../../peer/traits.js";
+import { twinsOf } from "../../peer/twins.js";
 import type { Card, Invite, Peer, Registration } from "../../peer/types.js";
 import type { PeerChanges } from "../../settings/loosening.js";
 import { readIdentity, readRunners } from "../../settings/queries.js";
@@ -67,6 +68,21 @@ async function findSame(unit: UnitOfWork, { card, dialect }: Registration): Prom
   return known;
 }
 
+/**
+ * Gives a card the id of the peer that it is, under whichever spelling of its URL it was found. A card that another
+ * site serves cannot take a peer's place, and none gets around a block.
+ */
+async function identified(unit: UnitOfWork, registration: Registration): Promise<Registration> {
+  const { card, pointsElsewhere } = registration;
+  if (!card.binding || (await findPeer(unit.db, "id", card.id))) return registration;
+  const twins = twinsOf(card, await listPeers(unit.db));
+  const blocked = twins.find(({ trustLevel }) => trustLevel === "blocked");
+  const isSame = ({ vendor, onCard }: Peer): boolean => !pointsElsewhere && !vendor && onCard.name === card.name;
+  if (blocked && !isSame(blocked)) fail("peer_blocked", { peer: blocked.name, id: blocked.id });
+  const same = blocked ?? twins.find(isSame);
+  return same ? { ...registration, card: { ...card, id: same.id } } : registration;
+}
+
 function pinnedKeyOf({ signingKey, binding }: Card): string | undefined {
   return signingKey ?? binding?.signer?.thumbprint;
 }
@@ -86,11 +102,12 @@ async function finishAdding(
 /** Adds a peer, or updates the one with the card's id and keeps what the owner has set for it. */
 export async function addPeer(
   unit: UnitOfWork,
-  registration: Registration,
+  given: Registration,
   options: AddOptions & KeySettings,
   invite?: Invite,
 ): Promise<Peer> {
   if (invite && invite.expiresAtMs <= unit.nowMs) fail("invite_expired", { time: iso(invite.expiresAtMs) });
+  const registration = await identified(unit, given);
   const known = await findSame(unit, registration);
   const pinned = known && pinnedKeyOf(known);
   if (pinned && pinned !== pinnedKeyOf(registration.card) && !options.replaceKey) {

@@ -68,6 +68,7 @@ export async function warningsOf(unit: UnitOfWork, peer: Peer, before: Peer | un
   const customers = (await listBindings(unit.db, { peerId: peer.id })).map(({ customerId }) => customerId).join(", ");
   const [from, to] = [whereabouts(before ?? peer), whereabouts(peer)];
   const moved = customers && from !== to && problem("peer_moved", { id: peer.id, from, to, customers });
-  const all = [moved, ...(await mailWarnings(unit, peer)), ...(await httpWarnings(unit, peer))];
+  const blocked = peer.trustLevel === "blocked" && problem("peer_blocked", { peer: peer.name, id: peer.id });
+  const all = [blocked, moved, ...(await mailWarnings(unit, peer)), ...(await httpWarnings(unit, peer))];
   return all.filter((warning) => typeof warning === "object" && warning !== null);
 }

@@ -4,7 +4,7 @@ import { fail, problem } from "../../base/error.js";
 import { latestOutgoing } from "../../message/queries.js";
 import { getTask } from "../../task/queries.js";
 import type { RequesterEvent } from "../../task/requester.js";
-import { hasEnded } from "../../task/task.js";
+import { hasEnded, latestEndMs } from "../../task/task.js";
 import type { Task } from "../../task/types.js";
 import type { UnitOfWork } from "../unit.js";
 import { applyAsRequester, applyDueAlarms } from "./advance.js";
@@ -55,7 +55,6 @@ export async function redoTask(
   deadlineMs: number | null,
 ): Promise<void> {
   const task = await getTask(unit.db, key);
-  if ([deadlineMs ?? [], (task.step ?? task.subtaskOf)?.latestMs ?? []].flat().some((ms) => ms <= unit.nowMs))
-    fail("deadline_in_past");
+  if ([deadlineMs ?? [], latestEndMs(task) ?? []].flat().some((ms) => ms <= unit.nowMs)) fail("deadline_in_past");
   await steer(unit, task, { type: "redo", reason, deadlineMs });
 }

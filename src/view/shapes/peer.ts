@@ -187,6 +187,8 @@ export type ProviderView = z.infer<typeof provider>;
 export const provider = component("Provider", {
   ...peer.pick({ agentId: true, name: true, description: true, skills: true, capabilities: true }).shape,
   bills: flag,
+  /** It takes no task in words, but a capability with its input. */
+  needsCapability: flag,
 });
 
 export type PeerTest = z.infer<typeof peerTest>;

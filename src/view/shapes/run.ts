@@ -23,7 +23,7 @@ export const stepStatus = z.enum(["pending", "ready", "running", "completed", "s
 const waitingFor = z.enum(["owner", "input", "answer"]).nullable();
 const person = z.enum(["owner", "customer"]);
 
-export type PlanView = Omit<z.infer<typeof plan>, "workflow" | "parameters">;
+export type PlanView = Omit<z.infer<typeof plan>, "workflow" | "parameters" | "origin">;
 export const plan = component("Plan", {
   title: maybeText,
   /** `file`, `template:NAME`, `model:ID` or `example:NAME`. */
@@ -35,6 +35,8 @@ export const plan = component("Plan", {
   /** The workflow's text, and the parameters that it was given. */
   workflow: text,
   parameters: jsonObject,
+  /** Start the run with this beside the workflow, and it is recorded as its planner's. */
+  origin: text,
   steps: z.array(
     object({
       stepId: text,

@@ -111,7 +111,7 @@ export const taskLine = component("TaskLine", {
   counterpartyName: text,
   createdAt: time,
   updatedAt: time,
-  bill: bill.pick({ status: true, totalAmount: true }).nullable(),
+  bill: bill.pick({ status: true, totalAmount: true, paidAmount: true, refundedAmount: true }).nullable(),
 });
 
 export const rating = component("Rating", { stars: number, comment: maybeText, ratedAt: time });
@@ -273,6 +273,11 @@ export const approval = component("Approval", {
   allowSubtasks: z.boolean(),
   /** The round that a stored task is in. */
   round: maybeNumber,
+  /**
+   * For a review: how many more times the result can be sent back, which is null if its provider has no message for
+   * that, and until when, if its run or its parent task sets a limit.
+   */
+  redo: object({ left: maybeNumber, until: time.nullable() }).nullable(),
   deadline: time.nullable(),
   customerId: maybeText,
   /** The result that would be accepted or paid for. */
@@ -292,7 +297,19 @@ export const approval = component("Approval", {
   decidedAt: time.nullable(),
 });
 
-/** Only the library and the command line check a receipt, so this needs no schema. */
+const party = object({ agentId: maybeText, name: maybeText, fingerprint: maybeText });
+export const receiptCheck = object({
+  ok: flag,
+  taskId: text,
+  title: text,
+  requester: party,
+  provider: party,
+  billed: maybeNumber,
+  paid: maybeNumber,
+  tree: costTree,
+  faults: explanations,
+});
+
 export interface ReceiptReport extends Omit<Findings, "faults" | "tree"> {
   tree: CostTree;
   /** The request, the result, the bill and the approval are all there, each signed by the side that it is from. */
