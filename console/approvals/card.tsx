@@ -8,20 +8,22 @@ import { useRights } from "../lib/session.js";
 import { say, term } from "../lib/words.js";
 import { Badge, Facts, Time } from "../parts/basics.js";
 import { Content, Plain } from "../parts/content.js";
-import { announced, Button } from "../parts/forms.js";
+import { announced, Button, showRefusal } from "../parts/forms.js";
 import { BillFacts, cardFacts, Files } from "../parts/particulars.js";
 import { useSettled } from "../parts/settled.js";
 import { Table } from "../parts/table.js";
-import { type NamedTask, Redo } from "../tasks/actions.js";
+import type { NamedTask } from "../tasks/actions.js";
+import { Redo } from "../tasks/redo.js";
 
-/** These are about a message in quarantine, so there is no task of theirs to open. */
+/** These are about a message in quarantine, so there is no task of theirs to open until a stranger is let in. */
 const QUARANTINED = ["stranger", "unverified", "friend", "card"];
 const OF_VENDORS = ["vendor", "proposal"];
-const AS_PROVIDER = ["take", "income", "revise"];
+const AS_PROVIDER = ["stranger", "take", "income", "revise"];
 const ABOUT_MONEY = ["pay", "income", "revise"];
 
-function taskOf({ kind, taskId, counterpartyId }: ApprovalView): TaskAddress | null {
-  if (taskId === null || QUARANTINED.includes(kind)) return null;
+function taskOf({ kind, task, taskId, messageId, counterpartyId }: ApprovalView): TaskAddress | null {
+  const isLetIn = kind === "stranger" && messageId === null && task !== null;
+  if (taskId === null || (QUARANTINED.includes(kind) && !isLetIn)) return null;
   const role = kind === "resend" ? undefined : AS_PROVIDER.includes(kind) ? "provider" : "requester";
   return { taskId, counterpartyId, role };
 }
@@ -57,7 +59,7 @@ function Matter({ approval }: { approval: ApprovalView }): ReactNode {
           ],
           [say("customer"), customerId],
           [say("result"), result && <Content text={result.content} format={result.format} start="raw" />],
-          [say("files"), files.length > 0 && <Files of={files} task={taskOf(approval)} />],
+          [say("files"), files.length > 0 && <Files of={files} task={taskOf(approval)} approvalId={approval.id} />],
           [say("theirWords"), note],
           ...(card ? cardFacts(card) : []),
         ]}
@@ -78,17 +80,21 @@ function Matter({ approval }: { approval: ApprovalView }): ReactNode {
   );
 }
 
-function Decision({ id, position }: { id: string; position: number }): ReactNode {
+/** A refusal is shown apart from the card, which goes as soon as its approval is no longer open. */
+function Decision({ approval: { id, question }, position }: { approval: ApprovalView; position: number }): ReactNode {
   const isSettled = useSettled(position);
+  const titleOf = (verb: "approve" | "deny"): string => `${say(verb)} · ${question}`;
   return (["approve", "deny"] as const).map((verb) => (
     <Button
       key={verb}
       label={say(verb)}
+      title={titleOf(verb)}
       look={verb === "approve" ? "primary" : undefined}
       disabled={!isSettled}
       act={() =>
-        send(`POST /approvals/{id}/${verb}`, { id }).then(({ status, question }) =>
-          announced.set(`${term(status)}: ${question}`),
+        send(`POST /approvals/{id}/${verb}`, { id }).then(
+          ({ status }) => announced.set(`${term(status)}: ${question}`),
+          (refusal: Error) => showRefusal(`${say("notDone")} ${question}`, refusal),
         )
       }
     />
@@ -109,7 +115,7 @@ export function ApprovalCards({ of, brief = false }: { of: ApprovalView[]; brief
 
 function ApprovalCard(props: { approval: ApprovalView; position: number; folded: boolean }): ReactNode {
   const { approval, position, folded } = props;
-  const { id, kind, status, question, createdAt, decidedAt, messageId } = approval;
+  const { kind, status, question, createdAt, decidedAt, messageId } = approval;
   const [task, reviewed, { mayDecide }] = [taskOf(approval), reviewedBy(approval), useRights()];
   return (
     <article className={status === "open" ? "card approval open" : "card approval"}>
@@ -136,8 +142,8 @@ function ApprovalCard(props: { approval: ApprovalView; position: number; folded:
       )}
       {status === "open" && mayDecide && (
         <footer className="row">
-          <Decision id={id} position={position} />
-          {reviewed && <Redo task={reviewed} />}
+          <Decision approval={approval} position={position} />
+          {reviewed && approval.redo && <Redo task={reviewed} {...approval.redo} />}
         </footer>
       )}
     </article>

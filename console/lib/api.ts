@@ -3,7 +3,9 @@
 import { keepPreviousData, QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { AdminApi } from "../../src/api/operations.js";
 import type { Page } from "../../src/api/paging.js";
-import { addressOf, type Query } from "./location.js";
+import type { Place } from "../../src/catalogue/console-places.js";
+import { forConsole } from "../../src/catalogue/reword.js";
+import { addressOf, pathNow, type Query } from "./location.js";
 import { lang } from "./preferences.js";
 import { currentSecret, endSession } from "./secret.js";
 import { Store } from "./store.js";
@@ -28,11 +30,14 @@ export type Body<Of extends Route> = Unchecked<AdminApi[Of]["body"]>;
 export class Refusal extends Error {
   readonly code: string;
   readonly remedy: string;
+  /** The page on which its remedy is carried out. */
+  readonly place?: Place;
 
-  constructor({ code, message, remedy }: Pick<Refusal, "code" | "message" | "remedy">) {
+  constructor({ code, message, remedy, place }: Pick<Refusal, "code" | "message" | "remedy" | "place">) {
     super(message);
     this.code = code;
     this.remedy = remedy;
+    this.place = place;
   }
 }
 
@@ -74,11 +79,11 @@ export async function read<Value>(
     throw new Refusal(why ?? { code: "offline", message: say("offline"), remedy: say("offlineRemedy") });
   };
   if (response?.ok) return take(response).catch(() => refuse());
-  return refuse((await response?.json().catch(() => undefined))?.error);
+  return refuse(forConsole(await response?.json().catch(() => undefined), lang.value)?.error);
 }
 
 export function call<Value>(url: string, init?: RequestInit): Promise<Value> {
-  return read(url, (response) => response.json(), init);
+  return read(url, async (response) => forConsole(await response.json(), lang.value), init);
 }
 
 /** It is read again after each change. While a filter changes, the rows before it stay. */
@@ -96,8 +101,25 @@ export function useRead<Of extends Route & `GET ${string}`>(
   });
 }
 
-/** Set while an act waits for the owner's passphrase. */
-export const passphraseWanted = new Store<{ isWrong: boolean; answer(given: string | null): void } | null>(null);
+/** What the reader has last set going, in the words of its button and its dialog. */
+export const latestAct = new Store("");
+
+type Wanted = { act: string; isWrong: boolean; answer(given: string | null): void };
+
+/** Set while an act waits for the owner's passphrase. To leave its page is to give the act up. */
+export const passphraseWanted = new Store<Wanted | null>(null);
+addEventListener("hashchange", () => passphraseWanted.value?.answer(null));
+
+function askPassphrase(act: string, isWrong: boolean): Promise<string | null> {
+  passphraseWanted.value?.answer(null);
+  return new Promise((resolve) => {
+    const answer = (given: string | null): void => {
+      if (passphraseWanted.value?.answer === answer) passphraseWanted.set(null);
+      resolve(given);
+    };
+    passphraseWanted.set({ act, isWrong, answer });
+  });
+}
 
 /** It is kept until the page is left, and stored nowhere. */
 let passphrase: string | null = null;
@@ -108,7 +130,9 @@ export async function send<Of extends Exclude<Route, `GET ${string}`>>(
   route: Of,
   address: Address<Of>,
   body?: Body<Of>,
+  act: string = latestAct.value,
 ): Promise<Answer<Of>> {
+  const page = pathNow();
   const [[method], url, text] = [route.split(" "), urlOf(route, address), body && JSON.stringify(body)];
   const request = JSON.stringify([route, address, text]);
   const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -127,9 +151,8 @@ export async function send<Of extends Exclude<Route, `GET ${string}`>>(
     const { code } = error as Refusal;
     if (!["offline", "request_under_way", "admin_failed"].includes(code)) unanswered.delete(request);
     if (code !== "passphrase_needed" && code !== "passphrase_wrong") throw error;
-    passphrase = await new Promise((answer) => passphraseWanted.set({ isWrong: code === "passphrase_wrong", answer }));
-    passphraseWanted.set(null);
+    passphrase = page === pathNow() ? await askPassphrase(act, code === "passphrase_wrong") : null;
     if (passphrase === null) throw new Refusal({ code, message: say("notDone"), remedy: say("passphraseWhy") });
-    return send(route, address, body);
+    return send(route, address, body, act);
   }
 }

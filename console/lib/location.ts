@@ -29,6 +29,9 @@ addEventListener("hashchange", () => current.set(parse()));
 
 export const useLocation = (): PageLocation => useStore(current);
 
+/** Which page is open, whatever its filters. */
+export const pathNow = (): string => location.hash.split("?")[0] ?? "";
+
 /** Each segment is encoded, so no id can name another path. Empty values are left out. */
 export function addressOf(path: string[], query: Query = {}): string {
   const given = Object.entries(query).flatMap(([name, value]) => (value || value === 0 ? [[name, String(value)]] : []));

@@ -2,7 +2,8 @@
 
 import { auditActions } from "../../src/catalogue/audit.js";
 import { consoleWords, terms } from "../../src/catalogue/console.js";
-import { type BlanksFor, fill, type Phrase } from "../../src/catalogue/phrase.js";
+import { errorNames, rarerActions } from "../../src/catalogue/console-records.js";
+import { type BlanksFor, fill, inLang, type Phrase } from "../../src/catalogue/phrase.js";
 import { words } from "../../src/catalogue/words.js";
 import { lang } from "./preferences.js";
 
@@ -21,8 +22,20 @@ export function term(value: string): string {
   return phrase ? fill(phrase, lang.value) : value;
 }
 
+/** Each of its blanks becomes `blank`. */
+export const inReadersWords = (phrase: Phrase, blank: string = ""): string =>
+  inLang(phrase, lang.value).replace(/\{\w+\}/g, blank);
+
+/** A peer's own code is shown as it is. */
+export function errorName(code: string): string {
+  const phrase = Object.hasOwn(errorNames, code) && errorNames[code];
+  return phrase ? inReadersWords(phrase) : code;
+}
+
+export const ACTIONS = new Map<string, Phrase>(Object.entries({ ...rarerActions, ...auditActions }));
+
 export function actionName(action: string): string {
-  const phrase = new Map<string, Phrase>(Object.entries(auditActions)).get(action);
+  const phrase = ACTIONS.get(action);
   return phrase ? fill(phrase, lang.value) : action.replaceAll("_", " ");
 }
 

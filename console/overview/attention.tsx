@@ -1,6 +1,7 @@
 // Whatever will not move, or will not work, until the owner does something.
 
 import type { ReactNode } from "react";
+import type { Place } from "../../src/catalogue/console-places.js";
 import type { RunLine, StatusView, TaskLine } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { useRead } from "../lib/api.js";
@@ -22,6 +23,7 @@ interface Matter {
   message: string;
   remedy?: string;
   link?: string;
+  place?: Place;
 }
 
 function faultsOf(status: StatusView): Matter[] {
@@ -31,7 +33,7 @@ function faultsOf(status: StatusView): Matter[] {
   const noWorker = serving ? null : { message: say("noWorker"), remedy: say("noWorkerRemedy") };
   const chatProblems = channels.map(({ problem }) => problem);
   return [
-    ...bad([masterKeyProblem, runnerProblem, noWorker, peers === polledPeers ? null : noWayBack(status)]),
+    ...bad([masterKeyProblem, runnerProblem, noWorker, peers > 0 && peers === polledPeers ? null : noWayBack(status)]),
     ...bad([mail?.problem], say("mailBroken")),
     ...bad(chatProblems, say("chatBroken")),
     ...bad(outbox.problems.slice(0, FEW.limit), say("sendingBroken")),

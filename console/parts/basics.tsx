@@ -2,9 +2,11 @@
 
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
+import type { Place } from "../../src/catalogue/console-places.js";
 import type { Refusal } from "../lib/api.js";
+import { linkTo, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import { dateText, say, term } from "../lib/words.js";
+import { dateText, inReadersWords, say, term } from "../lib/words.js";
 
 const TONES: Record<string, string[]> = {
   good: ["completed", "approved", "ok", "signature", "key", "dkim", "earn"],
@@ -36,13 +38,16 @@ export function Badge({ value, children }: { value: string; children?: ReactNode
   return <span className={`badge ${toneOf(value)}`}>{children ?? term(value)}</span>;
 }
 
+const ENDS = ["completed", "failed", "timeout", "rejected", "cancelled"];
+
 type Progress = { status: string; waitingFor: string | null; partial?: boolean };
 
 /** What it waits for says more than its status, while it has not ended. */
 export function stateOf({ status, waitingFor, partial }: Progress): string {
+  if (ENDS.includes(status)) return partial && status === "completed" ? "partial" : status;
   if (status === "ready" && waitingFor) return "unstarted";
   if (waitingFor === "answer") return "unanswered";
-  return waitingFor ?? (partial && status === "completed" ? "partial" : status);
+  return waitingFor ?? status;
 }
 
 export function Time({ of, exact = false }: { of: string | null; exact?: boolean }): ReactNode {
@@ -141,9 +146,16 @@ export function Empty({ title, hint, asksToAct = false, children }: EmptyProps):
   );
 }
 
-type Said = { message: string; remedy?: string | null };
+type Said = { message: string; remedy?: string | null; place?: Place };
 
 type NoticeProps = { of: Said | null; tone?: string; children?: ReactNode };
+
+/** To the page on which a remedy is carried out, for whoever may go there. */
+function PlaceLink({ to: { path, name } }: { to: Place }): ReactNode {
+  const [{ isOwner }, here] = [useRights(), useLocation().path];
+  if (!isOwner || path.every((segment, index) => segment === here[index])) return null;
+  return <a href={linkTo(path)}>{say("goToPage", { page: inReadersWords(name) })}</a>;
+}
 
 export function Notice({ of, tone = "bad", children }: NoticeProps): ReactNode {
   return (
@@ -153,7 +165,7 @@ export function Notice({ of, tone = "bad", children }: NoticeProps): ReactNode {
           <strong>{of.message}</strong>
           {of.remedy && <p>{of.remedy}</p>}
         </div>
-        {children}
+        {children || (of.place && <PlaceLink to={of.place} />)}
       </div>
     )
   );

@@ -11,15 +11,20 @@ import {
   useId,
   useRef,
 } from "react";
-import { passphraseWanted, read } from "../lib/api.js";
+import { latestAct, passphraseWanted, Refusal, read } from "../lib/api.js";
+import { pathNow } from "../lib/location.js";
 import { useCustomers } from "../lib/session.js";
 import { Store, useStore } from "../lib/store.js";
 import { say } from "../lib/words.js";
 import { Notice } from "./basics.js";
+import { FileInput } from "./file-input.js";
 import { Filled } from "./filled.js";
 
-/** Long texts that were typed and not sent, by scope and field. They outlast their forms. */
+/** Long texts that were typed and not sent, by scope and field. They outlast their forms, but for edits of what is saved. */
 const drafts = new Map<string, string>();
+
+/** For a form with `keepsDrafts`, once a text of its page has served. */
+export const dropDraft = (name: string): boolean => drafts.delete(`${pathNow()} ${name}`);
 
 /** What the texts inside it are written for. Without one, that is the page. */
 export const DraftScope = createContext<string | undefined>(undefined);
@@ -48,7 +53,8 @@ interface FieldProps extends InputHTMLAttributes<HTMLInputElement> {
 export function Field({ label, hint, rows, choices, onPick, ...input }: FieldProps): ReactNode {
   const id = useId();
   const { name, required, defaultValue, placeholder, type } = input;
-  const draft = `${useContext(DraftScope) ?? location.hash.split("?")[0]} ${name}`;
+  const draft = `${useContext(DraftScope) ?? pathNow()} ${name}`;
+  const isEdit = defaultValue !== undefined;
   const common = { id, name, required, defaultValue, "aria-describedby": hint && `${id}-hint` };
   const control = choices ? (
     <select {...common} onChange={({ target }) => onPick?.(target.value)}>
@@ -64,10 +70,12 @@ export function Field({ label, hint, rows, choices, onPick, ...input }: FieldPro
       {...common}
       rows={rows}
       placeholder={placeholder}
-      defaultValue={drafts.get(draft) ?? defaultValue}
+      defaultValue={defaultValue ?? drafts.get(draft)}
       data-draft={draft}
-      onChange={({ target }) => drafts.set(draft, target.value)}
+      onChange={({ target }) => isEdit || drafts.set(draft, target.value)}
     />
+  ) : type === "file" ? (
+    <FileInput {...input} {...common} />
   ) : (
     <input autoComplete="off" {...input} {...common} />
   );
@@ -107,7 +115,34 @@ function Dialog({ title, onClose, children }: { title: string; onClose(): void; 
   );
 }
 
+/** What came of an act whose button or form is no longer there to show it. */
+const aftermath = new Store<{ title: string; shown: ReactNode } | null>(null);
+
+const isGivenUp = (error: Error): boolean => error instanceof Refusal && /^passphrase_(needed|wrong)$/.test(error.code);
+
+export function showRefusal(title: string, error: Error): void {
+  if (!isGivenUp(error)) aftermath.set({ title, shown: <Notice of={error} /> });
+}
+
+/** Tells whether the component has left the page. */
+function useIsGone(): () => boolean {
+  const isGone = useRef(false);
+  useEffect(() => {
+    isGone.current = false;
+    return () => {
+      isGone.current = true;
+    };
+  }, []);
+  return () => isGone.current;
+}
+
 interface FormProps {
+  /** What the act is called, where its verb does not say enough. */
+  title?: string;
+  /** It is not sent off, but worked on further, so its long texts stay. */
+  keepsDrafts?: boolean;
+  /** It cannot be sent, for a reason that its children give. */
+  isBarred?: boolean;
   verb: string;
   tone?: "primary" | "danger";
   /** It may give an element, which is then shown in the form's place. */
@@ -118,17 +153,26 @@ interface FormProps {
 }
 
 /** What was typed stays if the act is refused. */
-export function Form({ verb, tone = "primary", act, onClose, onEdit, children }: FormProps): ReactNode {
+export function Form(props: FormProps): ReactNode {
+  const { verb, title = verb, tone = "primary", keepsDrafts, isBarred, act, onClose, onEdit, children } = props;
+  const isGone = useIsGone();
   // `isPending` changes only with the next render, and a second click can come before that.
   const isSending = useRef(false);
   const { mutate, isPending, error, data } = useMutation({
     async mutationFn(form: HTMLFormElement): Promise<unknown> {
       const keys = [...form.querySelectorAll("textarea")].map(({ dataset }) => dataset.draft ?? "");
-      const outcome = await act(new Filled(form));
-      for (const key of keys) drafts.delete(key);
+      const filled = new Filled(form);
+      latestAct.set(title);
+      const outcome = await act(filled).catch((error: unknown) => Promise.reject(filled.naming(error)));
+      if (!keepsDrafts) for (const key of keys) drafts.delete(key);
       return outcome;
     },
-    onSuccess: (outcome) => isValidElement(outcome) || onClose?.(),
+    onSuccess(outcome) {
+      if (!isValidElement(outcome)) onClose?.();
+      // It may be a secret that is shown once.
+      else if (onClose && isGone()) aftermath.set({ title, shown: outcome });
+    },
+    onError: (refusal) => isGone() && showRefusal(title, refusal),
     onSettled() {
       isSending.current = false;
     },
@@ -152,7 +196,7 @@ export function Form({ verb, tone = "primary", act, onClose, onEdit, children }:
       onChange={onEdit}
       onSubmit={(event) => {
         event.preventDefault();
-        if (isPending || isSending.current) return;
+        if (isBarred || isPending || isSending.current) return;
         isSending.current = true;
         mutate(event.currentTarget);
       }}
@@ -161,9 +205,11 @@ export function Form({ verb, tone = "primary", act, onClose, onEdit, children }:
       <Notice of={error} />
       <footer>
         {close}
-        <button type="submit" className={tone} aria-busy={isPending}>
-          {verb}
-        </button>
+        {!isBarred && (
+          <button type="submit" className={tone} aria-busy={isPending}>
+            {verb}
+          </button>
+        )}
       </footer>
     </form>
   );
@@ -188,7 +234,7 @@ export function Action(props: ActionProps): ReactNode {
   );
 }
 
-export function ActionDialog(): ReactNode {
+function OpenAction(): ReactNode {
   const action = useStore(opened);
   const close = (): unknown => opened.value === action && opened.set(null);
   return (
@@ -201,18 +247,53 @@ export function ActionDialog(): ReactNode {
           </p>
         )}
         <DraftScope value={action.about?.key}>
-          <Form verb={action.label} {...action} onClose={close} />
+          <Form
+            verb={action.label}
+            title={[action.label, action.about?.title].filter(Boolean).join(" · ")}
+            {...action}
+            onClose={close}
+          />
         </DraftScope>
       </Dialog>
     )
   );
 }
 
-type ButtonProps = { label: string; look?: string; disabled?: boolean; act(): Promise<unknown> };
+export function ActionDialog(): ReactNode {
+  const outcome = useStore(aftermath);
+  const close = (): void => aftermath.set(null);
+  return (
+    <>
+      <OpenAction />
+      {outcome && (
+        <Dialog title={outcome.title} onClose={close}>
+          <div className="form">
+            {outcome.shown}
+            <footer>
+              <button type="button" onClick={close}>
+                {say("close")}
+              </button>
+            </footer>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** `title` is what the act is called, where its label does not say enough. */
+type ButtonProps = { label: string; title?: string; look?: string; disabled?: boolean; act(): Promise<unknown> };
 
 /** It acts at once. */
-export function Button({ label, look, disabled, act }: ButtonProps): ReactNode {
-  const { mutate, isPending, error } = useMutation({ mutationFn: act });
+export function Button({ label, title = label, look, disabled, act }: ButtonProps): ReactNode {
+  const isGone = useIsGone();
+  const { mutate, isPending, error } = useMutation({
+    mutationFn(): Promise<unknown> {
+      latestAct.set(title);
+      return act();
+    },
+    onError: (refusal) => isGone() && showRefusal(title, refusal),
+  });
   return (
     <>
       <button
@@ -234,7 +315,11 @@ export function PassphraseDialog(): ReactNode {
   return (
     wanted && (
       <Dialog title={say("passphraseTitle")} onClose={() => wanted.answer(null)}>
+        <p className="subject">
+          <b>{say("passphraseFor", { act: wanted.act })}</b>
+        </p>
         <Form
+          title={wanted.act}
           verb={say("confirm")}
           act={async (form) => wanted.answer(form.text("passphrase") ?? null)}
           onClose={() => wanted.answer(null)}

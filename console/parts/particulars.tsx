@@ -34,19 +34,20 @@ export function BillFacts({ bill }: { bill: BillView }): ReactNode {
   );
 }
 
-/** Without a task they are only named, as those of a message in quarantine. */
-export function Files({ of, task }: { of: TaskView["files"]; task: TaskAddress | null }): ReactNode {
+/** Those of a message in quarantine have no task, and are fetched by its approval. With neither they are only named. */
+type FilesProps = { of: TaskView["files"]; task: TaskAddress | null; approvalId?: string };
+
+export function Files({ of, task, approvalId }: FilesProps): ReactNode {
+  const urlFor = (sha256: string): string =>
+    task
+      ? urlOf("GET /tasks/{id}/files/{sha256}", { id: task.taskId, sha256, ...whichTask(task) })
+      : urlOf("GET /approvals/{id}/files/{sha256}", { id: approvalId, sha256 });
   return (
     <ul className="files">
       {of.map(({ name, sizeBytes, sha256 }) => (
         <li key={name}>
-          {task ? (
-            <Download
-              url={urlOf("GET /tasks/{id}/files/{sha256}", { id: task.taskId, sha256, ...whichTask(task) })}
-              name={name}
-              label={name}
-              look="link"
-            />
+          {task || approvalId ? (
+            <Download url={urlFor(sha256)} name={name} label={name} look="link" />
           ) : (
             <bdi>{name}</bdi>
           )}{" "}

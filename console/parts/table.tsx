@@ -8,6 +8,7 @@ import { linkTo, setFilter, useLocation } from "../lib/location.js";
 import { useCustomers, usePeers } from "../lib/session.js";
 import { say, term } from "../lib/words.js";
 import { Empty, Loaded } from "./basics.js";
+import { useTurned } from "./turned.js";
 
 const PAGE = 25;
 const TYPING_MS = 250;
@@ -67,6 +68,7 @@ interface PagedProps<Row> {
 
 export function Paged<Row>({ of, empty, children }: PagedProps<Row> & { children(rows: Row[]): ReactNode }): ReactNode {
   const [{ path, query }, cursors] = [useLocation(), useCursors()];
+  const start = useTurned<HTMLParagraphElement>(cursors.length);
   const to = (pages: string[]): string => linkTo(path, { ...query, page: pages.join(".") });
   const none = (
     <Empty title={say("noMatch")} hint={say("noMatchHint")}>
@@ -79,6 +81,11 @@ export function Paged<Row>({ of, empty, children }: PagedProps<Row> & { children
     <Loaded of={of}>
       {({ items, next }) => (
         <>
+          {(next || cursors.length > 0) && (
+            <p ref={start} className="unseen" tabIndex={-1}>
+              {say("page", { number: cursors.length + 1 })}
+            </p>
+          )}
           {items.length > 0 ? children(items) : Object.keys(query).length > 0 ? none : empty}
           {(next || cursors.length > 0) && (
             <nav className="pages" aria-label={say("pages")}>

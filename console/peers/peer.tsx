@@ -11,6 +11,7 @@ import { Action, Button, Field, type Subject } from "../parts/forms.js";
 import { CapabilityList, cardFacts } from "../parts/particulars.js";
 import { Delegate } from "../tasks/delegate.js";
 import { LatestTasks } from "../tasks/table.js";
+import { Addresses } from "./addresses.js";
 import { Prices } from "./prices.js";
 import { Standings } from "./standing.js";
 import { Statement } from "./statement.js";
@@ -49,15 +50,18 @@ const FLAGS = ["reviewResults", "allowUnsigned", "requireDkim", "allowCustomerMa
 
 const subjectOf = ({ agentId, name }: RatedPeer): Subject => ({ key: `@${agentId}`, title: name, note: agentId });
 
-function changesOf({ oauth }: RatedPeer, form: Filled): Body<"PATCH /peers/{peer}"> {
+/** Only what was changed: the rest may have been set elsewhere meanwhile, and to give a token URL is to vouch for it. */
+function changesOf(peer: RatedPeer, form: Filled): Body<"PATCH /peers/{peer}"> {
+  const { oauth } = peer;
   const [clientId = "", tokenUrl] = [form.text("clientId"), form.text("tokenUrl")];
-  return {
+  const given = {
     trustLevel: form.text("trustLevel"),
     notes: form.text("notes") ?? "",
-    credential: form.text("credential"),
-    ...Object.fromEntries(FLAGS.map((flag) => [flag, form.flag(flag)])),
-    subcontract: form.flag("subcontract"),
-    // These two only if they were changed: to give a token URL is to vouch for it.
+    ...Object.fromEntries([...FLAGS, "subcontract"].map((flag) => [flag, form.flag(flag)])),
+  };
+  return {
+    ...Object.fromEntries(Object.entries(given).filter(([name, value]) => value !== peer[name as keyof RatedPeer])),
+    credential: form.text("credential") ?? (form.flag("forgetCredential") ? "" : undefined),
     ...(clientId !== (oauth?.clientId ?? "") && { clientId }),
     ...(clientId && tokenUrl !== oauth?.tokenUrl && { tokenUrl }),
   };
@@ -86,6 +90,7 @@ function Trust({ peer }: { peer: RatedPeer }): ReactNode {
         <Field key={flag} label={say(flag)} name={flag} type="checkbox" defaultChecked={peer[flag]} />
       ))}
       <Field label={say("credential")} hint={say("credentialHint")} name="credential" type="password" />
+      <Field label={say("forgetCredential")} name="forgetCredential" type="checkbox" />
       {peer.dialect !== "agent-network" && (
         <>
           <Field
@@ -195,7 +200,7 @@ function Shown({ peer }: { peer: RatedPeer }): ReactNode {
           <Card title={say("card")}>
             <Facts
               of={[
-                ...cardFacts(peer),
+                ...cardFacts({ ...peer, email: null, gatewayUrl: null }),
                 [
                   say("signedBy"),
                   peer.cardSignature && `${peer.cardSignature.fingerprint}\n${peer.cardSignature.keysUrl}`,
@@ -221,6 +226,7 @@ function Shown({ peer }: { peer: RatedPeer }): ReactNode {
         </div>
         <div className="stack">
           <Trust peer={peer} />
+          <Addresses peer={peer} about={subjectOf(peer)} />
           <Prices peer={peer} about={subjectOf(peer)} />
           <Standings of={standing.capabilities} />
           <Statement key={agentId} peer={peer} about={subjectOf(peer)} />

@@ -6,7 +6,7 @@ import { send } from "../lib/api.js";
 import { taskLink } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
 import { dateText, figure, say } from "../lib/words.js";
-import { Card, Notice } from "../parts/basics.js";
+import { Card, Notice, Warnings } from "../parts/basics.js";
 import { Action, Button, type Subject } from "../parts/forms.js";
 
 /** A friend who is away answers later, and the next comparison then has that. */
@@ -75,9 +75,7 @@ export function Statement({ peer, about }: { peer: RatedPeer; about: Subject }):
       <p>{owing(name, standing.net)}</p>
       <div className="stack" aria-live="polite">
         {compared && <Notice of={{ message: verdict(compared) }} tone={compared.agreed ? "good" : "warn"} />}
-        {compared?.warnings.map(({ code, message }) => (
-          <Notice key={code} of={{ message }} tone="warn" />
-        ))}
+        <Warnings of={compared?.warnings ?? []} />
         {compared && <Differences of={compared} onMend={mend} />}
       </div>
       <div className="row">

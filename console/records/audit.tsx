@@ -1,29 +1,36 @@
 import type { ReactNode } from "react";
-import { auditActions } from "../../src/catalogue/audit.js";
 import type { AuditView } from "../../src/view/shapes/index.js";
 import { urlOf } from "../lib/api.js";
 import { linkTo, useLocation } from "../lib/location.js";
 import { usePeers, useRights } from "../lib/session.js";
-import { actionName, say, term } from "../lib/words.js";
+import { ACTIONS, actionName, say, term } from "../lib/words.js";
 import { Empty, Heading, Time } from "../parts/basics.js";
+import { Plain } from "../parts/content.js";
 import { Download } from "../parts/forms.js";
 import { CustomerFilter, DateFilter, Filter, PagedTable, Search, useDates, usePage } from "../parts/table.js";
+import { detailsOf } from "./details.js";
 import { Verification } from "./verification.js";
 
 const SHORT_ID = 8;
 
-function summary({ action, details, agent_id, ip_address }: AuditView, names: Map<string | null, string>): ReactNode {
-  const facts = Object.entries({ action, agent: names.get(agent_id) ?? agent_id, ...details, ip_address }).filter(
-    ([, value]) => value !== null && value !== "",
-  );
+function summary(entry: AuditView, names: Map<string | null, string>): ReactNode {
+  const { action, details, agent_id, ip_address, task_id } = entry;
+  const facts = detailsOf({ agent: names.get(agent_id) ?? agent_id, ...details, ip_address }, action);
   return (
     <>
       <a href={linkTo(["audit"], { action })}>{actionName(action)}</a>
-      <small>
-        {facts
-          .map(([name, value]) => `${name}=${typeof value === "object" ? JSON.stringify(value) : value}`)
-          .join("  ")}
-      </small>
+      {task_id !== null && (
+        <small className="narrow">
+          {say(details.run_id === task_id ? "run" : "task")} {subjectOf(entry)}
+        </small>
+      )}
+      <small>{facts.map(([name, value]) => say("detail", { name, value })).join(" · ")}</small>
+      <details>
+        <summary>
+          <small>{say("entryAsRecorded")}</small>
+        </summary>
+        <Plain of={entry} code />
+      </details>
     </>
   );
 }
@@ -60,11 +67,7 @@ export function AuditPage(): ReactNode {
       {useRights().isOwner && <Verification of="audit" />}
       <search className="filters">
         <Search name="task" label={say("taskId")} />
-        <Filter
-          name="action"
-          label={say("action")}
-          of={Object.keys(auditActions).map((each) => [each, actionName(each)])}
-        />
+        <Filter name="action" label={say("action")} of={[...ACTIONS.keys()].map((each) => [each, actionName(each)])} />
         <Filter name="run" label={say("run")} of={[]} />
         <CustomerFilter />
         <DateFilter />

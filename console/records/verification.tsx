@@ -14,8 +14,11 @@ export function Verification({ of }: { of: "ledger" | "audit" }): ReactNode {
   const state = !blanks
     ? { message: say("neverVerified"), remedy: say(of === "ledger" ? "ledgerCheckHint" : "auditCheckHint") }
     : {
-        message: say(check.ok ? "verified" : "verificationFailed", blanks),
-        remedy: check.faults.map(({ message, remedy }) => `${message} ${remedy}`).join("\n"),
+        message: say(!check.ok ? "verificationFailed" : of === "ledger" ? "ledgerVerified" : "verified", blanks),
+        remedy:
+          check.ok && of === "ledger"
+            ? say("ledgerCount", blanks)
+            : check.faults.map(({ message, remedy }) => `${message} ${remedy}`).join("\n"),
       };
   return (
     <div role="status">

@@ -6,10 +6,11 @@ import { type Body, send, useRead } from "../lib/api.js";
 import { go, linkTo } from "../lib/location.js";
 import { MOST } from "../lib/session.js";
 import { say } from "../lib/words.js";
-import { Warnings } from "../parts/basics.js";
+import { Loaded, Warnings } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, type Choice, CustomerField, Field } from "../parts/forms.js";
 import { AllowSubtasks } from "../tasks/delegate.js";
+import { WorkFields } from "../tasks/work.js";
 
 const TEMPLATE = "template:";
 
@@ -41,35 +42,9 @@ function Times(): ReactNode {
 }
 
 function TaskFields(): ReactNode {
-  const [[to, setTo], [picked, setPicked]] = [useState(""), useState("")];
-  const providers = useRead("GET /providers", MOST).data?.items ?? [];
-  const chosen = providers.filter(({ agentId }) => to === "" || to === `@${agentId}`);
-  const offered = new Set(chosen.flatMap(({ capabilities }) => capabilities.map((each) => each.capability_id)));
   return (
     <>
-      <Field
-        label={say("to")}
-        name="to"
-        choices={[["", say("bestFit")], ...providers.map(({ agentId, name }): Choice => [`@${agentId}`, name])]}
-        onPick={(value) => {
-          setTo(value);
-          setPicked("");
-        }}
-      />
-      {offered.size > 0 && (
-        <Field
-          key={to}
-          label={say("capability")}
-          name="capability"
-          choices={[["", say("inWords")], ...[...offered].map((id): Choice => [id, id])]}
-          onPick={setPicked}
-        />
-      )}
-      {picked ? (
-        <Field label={say("inputJson")} name="json" rows={4} placeholder="{ }" />
-      ) : (
-        <Field label={say("whatToDo")} name="description" rows={4} required />
-      )}
+      <Loaded of={useRead("GET /providers", MOST)}>{({ items }) => <WorkFields providers={items} />}</Loaded>
       <AllowSubtasks />
       <Field label={say("reviewResult")} name="review" type="checkbox" />
     </>

@@ -10,6 +10,7 @@ import { Card, warned } from "../parts/basics.js";
 import { Plain } from "../parts/content.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, DraftScope, Field, Form, type Subject } from "../parts/forms.js";
+import { Cancelling } from "./cancelling.js";
 import { titleOf, withWhom } from "./table.js";
 
 export const isOpen = ({ status }: TaskView): boolean => ["pending", "dispatched", "running"].includes(status);
@@ -20,7 +21,10 @@ export type NamedTask = Pick<
 >;
 
 /** Each act also names the task's round, so that the node refuses it if the task has gone on to another. */
-const addressOf = (task: NamedTask): { id: string; peer?: string } => ({ id: task.taskId, peer: whichTask(task).peer });
+export const addressOf = (task: NamedTask): { id: string; peer?: string } => ({
+  id: task.taskId,
+  peer: whichTask(task).peer,
+});
 
 export function subjectOf(task: NamedTask): Subject {
   return {
@@ -28,16 +32,6 @@ export function subjectOf(task: NamedTask): Subject {
     title: titleOf(task),
     note: [withWhom(task), say("inRound", { round: task.round }), task.taskId].join(" · "),
   };
-}
-
-export function Redo({ task }: { task: NamedTask }): ReactNode {
-  const redo = (form: Filled): Promise<unknown> =>
-    send("POST /tasks/{id}/redo", addressOf(task), { reason: form.text("reason"), round: task.round });
-  return (
-    <Action label={say("redo")} about={subjectOf(task)} act={redo}>
-      <Field label={say("whatToChange")} name="reason" rows={4} required />
-    </Action>
-  );
 }
 
 export function TaskActions({ task, approvals }: { task: TaskView; approvals: ApprovalView[] }): ReactNode {
@@ -53,6 +47,7 @@ export function TaskActions({ task, approvals }: { task: TaskView; approvals: Ap
   if (task.role === "requester") {
     return (
       <Action label={say("cancelTask")} tone="danger" about={about} act={cancel}>
+        <Cancelling task={task} />
         <Field label={say("reasonIfAny")} name="reason" />
       </Action>
     );

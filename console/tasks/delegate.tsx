@@ -1,15 +1,16 @@
 // The form that hands a task to a peer.
 
-import { type ReactNode, useState } from "react";
-import type { ProviderView } from "../../src/view/shapes/index.js";
+import type { ReactNode } from "react";
 import { type Body, send, useRead } from "../lib/api.js";
 import { go, taskLink } from "../lib/location.js";
 import { MOST, useRights } from "../lib/session.js";
-import { say } from "../lib/words.js";
-import { Loaded, Notice } from "../parts/basics.js";
-import { Plain } from "../parts/content.js";
+import { say, term } from "../lib/words.js";
+import { Loaded } from "../parts/basics.js";
 import type { Filled } from "../parts/filled.js";
 import { Action, type Choice, CustomerField, Field } from "../parts/forms.js";
+import { type Work, WorkFields } from "./work.js";
+
+const PRIORITIES = ["urgent", "high", "normal", "low"];
 
 export function AllowSubtasks({ isAllowed = false }: { isAllowed?: boolean }): ReactNode {
   return (
@@ -23,90 +24,75 @@ export function AllowSubtasks({ isAllowed = false }: { isAllowed?: boolean }): R
   );
 }
 
-/** What the form begins with. */
-type First = { first: string; wanted: string | null };
+/** Its texts keep no drafts, which would be sent unseen while it is folded. */
+function MoreOptions({ isByInput, hasInput, mayRetry }: Work): ReactNode {
+  return (
+    <details>
+      <summary>{say("furtherOptions")}</summary>
+      <div className="stack">
+        {isByInput && <Field label={say("noteForGuest")} name="description" rows={2} defaultValue="" />}
+        {!isByInput && (
+          <Field label={say("requirements")} hint={say("onePerLine")} name="requirements" rows={2} defaultValue="" />
+        )}
+        {!hasInput && <Field label={say("inputIfAny")} name="json" rows={2} defaultValue="" placeholder="{ }" />}
+        <div className="pair">
+          <Field label={say("title")} name="title" />
+          <Field
+            label={say("priority")}
+            name="priority"
+            defaultValue="normal"
+            choices={PRIORITIES.map((each) => [each, term(each)])}
+          />
+          {mayRetry && <Field label={say("maxRetries")} name="maxRetries" placeholder="2" inputMode="numeric" />}
+          {mayRetry && <Field label={say("retryDelay")} name="retryDelay" placeholder="30" inputMode="decimal" />}
+          <Field label={say("parentTask")} hint={say("taskIdHint")} name="parent" />
+          <Field label={say("relatedTasks")} hint={say("taskIdsHint")} name="related" />
+          <Field label={say("ownTaskId")} hint={say("ownTaskIdHint")} name="taskId" />
+        </div>
+      </div>
+    </details>
+  );
+}
 
-function Fields({ providers, first, wanted }: First & { providers: ProviderView[] }): ReactNode {
-  const [to, setTo] = useState(first);
-  const [picked, setPicked] = useState(wanted);
+function Terms(work: Work): ReactNode {
   const { isOwner } = useRights();
-  const chosen = providers.filter(({ agentId }) => to === "" || to === `@${agentId}`);
-  const offered = new Map(chosen.flatMap(({ capabilities }) => capabilities).map((each) => [each.capability_id, each]));
-  const takesWords = chosen.some(({ capabilities }) => capabilities.length === 0);
-  const capability = offered.get(picked ?? "") ?? (takesWords ? undefined : [...offered.values()][0]);
-  const mayCost =
-    !capability ||
-    chosen.some(
-      ({ bills, capabilities }) =>
-        bills && capabilities.some((each) => each.capability_id === capability.capability_id),
-    );
-  const inWords: Choice[] = takesWords ? [["", say("inWords")]] : [];
+  const formats: Choice[] = [
+    ["markdown", "Markdown"],
+    ["text", say("text")],
+    ["json", "JSON"],
+  ];
   return (
     <>
-      {providers.length === 0 && (
-        <Notice
-          of={{ message: say("noProviders"), remedy: say(isOwner ? "noPeersHint" : "askOperator") }}
-          tone="warn"
-        />
-      )}
       <Field
-        label={say("to")}
-        name="to"
-        defaultValue={first}
-        choices={[["", say("bestFit")], ...providers.map(({ agentId, name }): Choice => [`@${agentId}`, name])]}
-        onPick={(value) => {
-          setTo(value);
-          setPicked(null);
-        }}
+        label={say("files")}
+        hint={work.isByInput ? say("filesAsText") : undefined}
+        name="files"
+        type="file"
+        multiple
       />
-      {offered.size > 0 && (
-        <Field
-          key={to}
-          label={say("capability")}
-          name="capability"
-          defaultValue={picked ?? undefined}
-          choices={[
-            ...inWords,
-            ...[...offered].map(([id, { name }]): Choice => [id, name === id ? id : `${name} (${id})`]),
-          ]}
-          onPick={setPicked}
-        />
-      )}
-      {capability ? (
-        <>
-          <Field key="json" label={say("inputJson")} name="json" rows={5} placeholder="{ }" />
-          {capability.input_schema && <Plain of={capability.input_schema} most={1500} />}
-        </>
-      ) : (
-        <>
-          <Field label={say("whatToDo")} name="description" rows={5} required />
-          <Field label={say("files")} name="files" type="file" multiple />
-        </>
-      )}
       <div className="pair">
-        {mayCost && <Field label={say("budgetIn")} name="budget" defaultValue="1" inputMode="decimal" />}
+        {work.mayCost && <Field label={say("budgetIn")} name="budget" defaultValue="1" inputMode="decimal" />}
         <Field label={say("deadline")} name="deadline" defaultValue="24h" hint={say("deadlineHint")} />
-        {!capability && (
-          <Field
-            label={say("format")}
-            name="format"
-            choices={[
-              ["markdown", "Markdown"],
-              ["text", say("text")],
-              ["json", "JSON"],
-            ]}
-          />
-        )}
+        {!work.isByInput && <Field label={say("format")} name="format" choices={formats} />}
         <CustomerField />
       </div>
       <AllowSubtasks />
       {isOwner && <Field label={say("reviewResult")} name="review" type="checkbox" />}
+      <MoreOptions {...work} />
     </>
   );
 }
 
-function LoadedFields(start: First): ReactNode {
-  return <Loaded of={useRead("GET /providers", MOST)}>{({ items }) => <Fields providers={items} {...start} />}</Loaded>;
+function Fields({ to, capability }: Props): ReactNode {
+  return (
+    <Loaded of={useRead("GET /providers", MOST)}>
+      {({ items }) => (
+        <WorkFields providers={items} to={to} capability={capability}>
+          {(work) => <Terms {...work} />}
+        </WorkFields>
+      )}
+    </Loaded>
+  );
 }
 
 async function delegate(form: Filled): Promise<void> {
@@ -122,6 +108,14 @@ async function delegate(form: Filled): Promise<void> {
     customer: form.text("customer"),
     allowSubtasks: form.flag("allowSubtasks"),
     review: form.flag("review"),
+    title: form.text("title"),
+    requirements: form.lines("requirements"),
+    priority: form.text("priority"),
+    maxRetries: form.text("maxRetries"),
+    retryDelay: form.text("retryDelay"),
+    parent: form.text("parent")?.trim(),
+    related: form.text("related")?.match(/[^\s,，]+/g) ?? undefined,
+    id: form.text("taskId")?.trim(),
   };
   go(taskLink(await send("POST /tasks", {}, order)));
 }
@@ -132,7 +126,7 @@ export function Delegate({ to, capability = null, look = "primary" }: Props): Re
   return (
     useRights().mayAct && (
       <Action label={say("delegate")} verb={say("send")} look={look} act={delegate}>
-        <LoadedFields first={to ? `@${to}` : ""} wanted={capability} />
+        <Fields to={to} capability={capability} />
       </Action>
     )
   );

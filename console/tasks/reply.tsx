@@ -14,7 +14,8 @@ import { AllowSubtasks } from "./delegate.js";
 
 /** `latest` is the last turn of the task's thread. */
 export function Reply({ task, latest = task }: { task: TaskView; latest?: TaskView }): ReactNode {
-  if (!useRights().mayAct || task.role !== "requester" || isOpen(task)) return null;
+  const { mayAct, isOwner } = useRights();
+  if (!mayAct || task.role !== "requester" || isOpen(task)) return null;
   const reply = async (form: Filled): Promise<ReactNode> => {
     const order: Body<"POST /tasks"> = {
       follow: task.taskId,
@@ -31,6 +32,7 @@ export function Reply({ task, latest = task }: { task: TaskView; latest?: TaskVi
   };
   return (
     <Card title={say("replyTo", { peer: task.counterpartyName })}>
+      {isOwner && task.status === "completed" && <p className="note">{say("noRedoOfFinal")}</p>}
       {latest !== task && (
         <p className="note">
           {say("replyBranches")} <a href={taskLink(latest)}>{say("openLatestTurn")}</a>

@@ -13,6 +13,31 @@ export function withWhom({ role, counterpartyName: peer }: Pick<TaskLine, "role"
   return say(role === "requester" ? "toPeer" : "fromPeer", { peer });
 }
 
+/** What the ledger has for a bill, or will have if it is paid as it stands. */
+export function amountOf({
+  status,
+  totalAmount,
+  paidAmount,
+  refundedAmount,
+}: NonNullable<TaskLine["bill"]>): number | null {
+  if (status === "void") return 0;
+  return paidAmount === null ? totalAmount : paidAmount - (refundedAmount ?? 0);
+}
+
+/** All that an ended task can still wait for is a decision about its bill or its last message. */
+export function TaskState({ task }: { task: TaskLine }): ReactNode {
+  const state = stateOf(task);
+  const isBillOpen = task.bill?.status === "pending" || task.bill?.status === "disputed";
+  return (
+    <div className="row">
+      <Badge value={state} />
+      {task.waitingFor === "owner" && state !== "owner" && (
+        <Badge value="owner">{isBillOpen ? say("billWaits") : undefined}</Badge>
+      )}
+    </div>
+  );
+}
+
 export function TaskTable({ tasks }: { tasks: TaskLine[] }): ReactNode {
   const summary = (task: TaskLine): ReactNode => (
     <>
@@ -23,18 +48,25 @@ export function TaskTable({ tasks }: { tasks: TaskLine[] }): ReactNode {
       {task.progress && <small className="busy">{task.progress}</small>}
     </>
   );
-  const billed = ({ bill }: TaskLine): ReactNode => (
-    <>
-      {bill && bill.status !== "approved" && <Badge value={bill.status} />} {figure(bill?.totalAmount ?? null)}
-    </>
-  );
+  const billed = ({ bill }: TaskLine): ReactNode => {
+    if (!bill) return figure(null);
+    const amount = amountOf(bill);
+    return (
+      <>
+        {bill.status !== "approved" && <Badge value={bill.status} />} {figure(amount)}
+        {amount !== bill.totalAmount && (
+          <small className="below">{say("billedAs", { amount: figure(bill.totalAmount) })}</small>
+        )}
+      </>
+    );
+  };
   return (
     <Table
       rows={tasks}
       keyOf={taskLink}
       columns={[
         [say("task"), summary, "main"],
-        [say("status"), (task) => <Badge value={stateOf(task)} />],
+        [say("status"), (task) => <TaskState task={task} />],
         [say("bill"), billed, "wide number"],
         [say("made"), ({ createdAt }) => <Time of={createdAt} />, "wide number"],
       ]}

@@ -1,21 +1,22 @@
 import type { ReactNode } from "react";
-import type { Conversation, StatusView, TaskView } from "../../src/view/shapes/index.js";
+import type { ApprovalView, Conversation, StatusView, TaskView } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { urlOf, useRead } from "../lib/api.js";
 import { linkTo, taskLink, useLocation, whichTask } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
-import { agentTokens, say, term } from "../lib/words.js";
+import { agentTokens, errorName, say, term } from "../lib/words.js";
 import { Badge, Card, Facts, Heading, LoadedPage, Notice, Time } from "../parts/basics.js";
 import { Content } from "../parts/content.js";
 import { Download } from "../parts/forms.js";
 import { BillFacts, Files } from "../parts/particulars.js";
-import { subjectOf, TaskActions, TaskTurn } from "./actions.js";
+import { isOpen, subjectOf, TaskActions, TaskTurn } from "./actions.js";
 import { Rate, Refund } from "./afterwards.js";
+import { BillActions } from "./bill.js";
 import { Timeline } from "./conversation.js";
 import { Costs } from "./costs.js";
 import { Reply } from "./reply.js";
 import { Result } from "./result.js";
-import { titleOf, withWhom } from "./table.js";
+import { TaskState, titleOf, withWhom } from "./table.js";
 import { Thread, useThread } from "./thread.js";
 import "./tasks.css";
 
@@ -25,7 +26,7 @@ export function isManual(status: StatusView | undefined, capability: string | nu
   return runners.find((runner) => runner.capability === capability || runner.capability === null)?.kind === "manual";
 }
 
-function Details({ task }: { task: TaskView }): ReactNode {
+function Details({ task, approvals }: { task: TaskView; approvals: ApprovalView[] }): ReactNode {
   const { isOwner } = useRights();
   const { taskId, counterpartyId, counterpartyName, runId, stepId, subtaskOf, customerId, charged, bill, result } =
     task;
@@ -71,6 +72,8 @@ function Details({ task }: { task: TaskView }): ReactNode {
             [say("made"), <Time key="made" of={task.createdAt} />],
             [say("deadline"), <Time key="deadline" of={task.deadline} />],
             [say("priority"), task.priority !== "normal" && term(task.priority)],
+            [say("parentTask"), task.parentTaskId],
+            [say("relatedTasks"), task.relatedTasks.join("\n")],
             [say("round"), task.round > 1 && task.round],
             [say("attempts"), task.attempt > 1 && task.attempt],
             ["ID", <code key="id">{taskId}</code>],
@@ -88,6 +91,7 @@ function Details({ task }: { task: TaskView }): ReactNode {
           }
         >
           <BillFacts bill={bill} />
+          <BillActions task={task} bill={bill} approvals={approvals} />
         </Card>
       )}
       {files.length > 0 && (
@@ -121,11 +125,11 @@ function Shown({ task }: { task: Conversation }): ReactNode {
   const status = useRead("GET /status", {}, isOwner).data;
   const turns = useThread(task);
   const isInThread = turns.length > 1;
-  const { result, error, waitingFor } = task;
+  const { result, error } = task;
   const note = (
     <>
-      <Badge value={task.status} />
-      {waitingFor && <Badge value={waitingFor} />}
+      {isOpen(task) && task.waitingFor && <Badge value={task.status} />}
+      <TaskState task={task} />
       <span>{withWhom(task)}</span>
     </>
   );
@@ -142,7 +146,7 @@ function Shown({ task }: { task: Conversation }): ReactNode {
         <div className="stack">
           <Notice of={task.bodiesDroppedAt ? { message: say("bodiesDropped") } : null} tone="plain" />
           <Notice
-            of={error && { message: error.message, remedy: error.code }}
+            of={error && { message: error.message, remedy: errorName(error.code) }}
             tone={task.status === "cancelled" ? "plain" : "bad"}
           />
           <ApprovalCards of={approvals} brief />
@@ -164,7 +168,7 @@ function Shown({ task }: { task: Conversation }): ReactNode {
           </Card>
           <TaskTurn key={subjectOf(task).key} task={task} isManual={isManual(status, task.capability)} />
         </div>
-        <Details task={task} />
+        <Details task={task} approvals={approvals} />
       </div>
     </>
   );

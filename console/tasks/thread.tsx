@@ -9,6 +9,7 @@ import { Badge, Card, Facts, stateOf, Time } from "../parts/basics.js";
 import { Plain, Readable } from "../parts/content.js";
 import { Files } from "../parts/particulars.js";
 import { Result } from "./result.js";
+import { amountOf } from "./table.js";
 
 const PREVIEW_LENGTH = 600;
 const EARLIER_AT_FIRST = 4;
@@ -95,7 +96,7 @@ function Turn({ turns, task, isCurrent }: { turns: TaskView[]; task: TaskView; i
         <Badge value={stateOf(task)} />
         {followed >= 0 && followed !== index - 1 && <span>{say("followsTurn", { number: followed + 1 })}</span>}
         <Time of={task.createdAt} />
-        {task.bill && <span>{agentTokens(task.bill.totalAmount)}</span>}
+        {task.bill && <span>{agentTokens(amountOf(task.bill))}</span>}
       </header>
       <Exchange task={task} isCurrent={isCurrent} />
       {!isCurrent && task.error && <Plain of={task.error.message} most={PREVIEW_LENGTH} />}

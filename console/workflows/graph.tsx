@@ -20,6 +20,7 @@ import { doneOf, exceptionsOf, ListBar, StepName } from "./progress.js";
 import { isDone } from "./steps.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [200, 64, 16];
+const [CONTROLS_HEIGHT, MOST_HEIGHT] = [58, 520];
 /** Beyond this, fitting it all in would leave nothing legible. */
 const LEAST_ZOOM = 0.7;
 
@@ -73,7 +74,12 @@ const SETTINGS = {
   preventScrolling: false,
 };
 
-function drawn(steps: StepView[], isDownward: boolean): { nodes: StepNode[]; edges: Edge[]; height: number } {
+const STILL = { panOnDrag: false, zoomOnPinch: false, zoomOnDoubleClick: false };
+
+function drawn(
+  steps: StepView[],
+  isDownward: boolean,
+): { nodes: StepNode[]; edges: Edge[]; width: number; height: number } {
   const layers = layersOf(steps);
   const depthOf = new Map(layers.flatMap((layer, depth) => layer.map(({ stepId }) => [stepId, depth])));
   const nodes = layers.flatMap((layer, depth) => {
@@ -99,8 +105,11 @@ function drawn(steps: StepView[], isDownward: boolean): { nodes: StepNode[]; edg
       ariaLabel: `${id} → ${stepId}`,
     })),
   );
-  const tops = nodes.map(({ position }) => position.y);
-  return { nodes, edges, height: Math.min(Math.max(...tops) - Math.min(...tops) + HEIGHT + 90, 520) };
+  const span = (axis: "x" | "y"): number => {
+    const positions = nodes.map(({ position }) => position[axis]);
+    return Math.max(...positions) - Math.min(...positions) + 2 * MARGIN;
+  };
+  return { nodes, edges, width: span("x") + WIDTH, height: span("y") + HEIGHT };
 }
 
 /** A graph that is too large to be seen whole keeps its first open step in view, until its reader moves it. */
@@ -130,7 +139,7 @@ function Camera({ nodes, isMovedByHand }: { nodes: StepNode[]; isMovedByHand: bo
 
 export default function Graph({ steps }: { steps: StepView[] }): ReactNode {
   const isDownward = matchMedia("(max-width: 760px)").matches;
-  const { nodes, edges, height } = useMemo(() => drawn(steps, isDownward), [steps, isDownward]);
+  const { nodes, edges, width, height } = useMemo(() => drawn(steps, isDownward), [steps, isDownward]);
   const [isMovedByHand, setMovedByHand] = useState(false);
   const moved = (): void => setMovedByHand(true);
   const labels = {
@@ -139,8 +148,22 @@ export default function Graph({ steps }: { steps: StepView[] }): ReactNode {
     "controls.zoomIn.ariaLabel": say("zoomIn"),
     "controls.zoomOut.ariaLabel": say("zoomOut"),
   };
+  // A finger on a graph that moves could not scroll the page, so there it is drawn whole, and the browser scrolls it.
+  if (isDownward || matchMedia("(pointer: coarse)").matches) {
+    const scale = width * LEAST_ZOOM > innerWidth ? LEAST_ZOOM : 1;
+    return (
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do
+      <div className="scrolls" tabIndex={0}>
+        <div className="graph still" style={{ minWidth: width * LEAST_ZOOM, height: height * scale }}>
+          <ReactFlow nodes={nodes} edges={edges} {...SETTINGS} {...STILL}>
+            <Camera nodes={nodes} isMovedByHand={false} />
+          </ReactFlow>
+        </div>
+      </div>
+    );
+  }
   return (
-    <div className="graph" style={{ height }}>
+    <div className="graph" style={{ height: Math.min(height + CONTROLS_HEIGHT, MOST_HEIGHT) }}>
       <ReactFlow
         nodes={nodes}
         edges={edges}

@@ -3,6 +3,7 @@ import type { RunLine, StepView } from "../../src/view/shapes/index.js";
 import { ApprovalCards } from "../approvals/card.js";
 import { send, useRead } from "../lib/api.js";
 import { linkTo, taskLink } from "../lib/location.js";
+import { lang } from "../lib/preferences.js";
 import { MOST, useRights } from "../lib/session.js";
 import { figure, say } from "../lib/words.js";
 import { Badge, Card, Heading, LoadedPage, Notice, stateOf, Time, warned } from "../parts/basics.js";
@@ -27,7 +28,7 @@ function StepNotice({ runId, step }: { runId: string; step: StepView }): ReactNo
   const { stepId, taskId, error, list } = step;
   const toItems = list?.count ? <OpenList stepId={stepId}>{say("seeItems")}</OpenList> : null;
   if (error) {
-    // The remedy for failed items names a command, and here they have buttons.
+    // Failed items have buttons of their own.
     const remedy = toItems ? null : error.remedy;
     return (
       <Notice of={{ message: say("stepFailed", { step: stepId, reason: error.message }), remedy }}>{toItems}</Notice>
@@ -122,7 +123,7 @@ function Shown({ run }: { run: RunLine }): ReactNode {
       <Card title={say("steps")}>
         {request && request !== title && <p className="note">{request}</p>}
         <Suspense fallback={<p className="loading">{say("loading")}</p>}>
-          <Graph steps={steps} />
+          <Graph key={lang.value} steps={steps} />
         </Suspense>
         <Times run={run} />
       </Card>

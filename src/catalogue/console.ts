@@ -5,6 +5,7 @@ import { accountConsole } from "./console-accounts.js";
 import { setupConsole } from "./console-setup.js";
 import { threadConsole } from "./console-threads.js";
 import { vendorConsole } from "./console-vendors.js";
+import { workConsole } from "./console-work.js";
 import { labels } from "./labels.js";
 import { reportConsole } from "./report.js";
 import { scheduleConsole } from "./schedules.js";
@@ -18,6 +19,7 @@ export const consoleWords = {
   ...threadConsole,
   ...accountConsole,
   ...vendorConsole,
+  ...workConsole,
   ...setupConsole,
   ...botConsole,
   // The frame
@@ -129,8 +131,8 @@ export const consoleWords = {
     "本节点既没有邮箱也没有 URL，协作方无法联系到它。",
   ],
   noWayBackRemedy: [
-    'Run "errandry mail set", or "errandry config set url URL".',
-    "请运行“errandry mail set”或“errandry config set url URL”。",
+    "Set up a mailbox, or give the node a URL in the settings.",
+    "请设置邮箱，或在设置中填写节点的 URL。",
   ],
   mailBroken: ["Mailbox: ", "邮箱："],
   sendingBroken: ["Unsent: ", "未发出："],
@@ -243,8 +245,8 @@ export const consoleWords = {
   proposed: ["Proposed", "拟改为"],
   noApprovals: ["Nothing waits for your decision", "没有待确认的事项"],
   noApprovalsHint: [
-    'Friend requests, strangers\' tasks and disputes come here. To be asked about every task and payment too, run "errandry config set requireOwnerConfirmation true".',
-    "好友申请、陌生人的任务和账单争议会出现在这里。若希望每个任务和每笔付款都先经你确认，请运行“errandry config set requireOwnerConfirmation true”。",
+    "Friend requests, strangers' tasks and disputes come here. To be asked about every task and payment too, switch on requireOwnerConfirmation in the settings.",
+    "好友申请、陌生人的任务和账单争议会出现在这里。若希望每个任务和每笔付款都先经你确认，请在设置中开启 requireOwnerConfirmation。",
   ],
 
   // Peers
@@ -502,6 +504,14 @@ export const consoleWords = {
   verificationFailed: [
     "Verification failed on {time}, having read {count} entries.",
     "{time} 校验未通过（已检查 {count} 条记录）。",
+  ],
+  ledgerVerified: [
+    "Verified on {time}: the balances and every transaction are sound.",
+    "已于 {time} 校验：各项余额和每笔交易均无误。",
+  ],
+  ledgerCount: [
+    "The journal has {count} entries. Holds and their releases are among them, and are not listed here.",
+    "流水共 {count} 条，其中包含冻结和解冻记录，这两类不在此列出。",
   ],
   verifyNow: ["Verify now", "立即校验"],
   taskId: ["Task id", "任务 ID"],
