@@ -813,6 +813,69 @@ export const consoleRemedies: StandIn[] = [
       "请在任务的往来记录中查看。对方的答复可能稍后才到；若一直没有，请确认它装有该协议的技能。",
     ],
   ],
+  [
+    ["sandbox_in_container"],
+    [
+      "A container keeps bubblewrap from making namespaces, unless its security options are seccomp=unconfined, apparmor=unconfined and systempaths=unconfined. Tasks wait until then, or until the runner is set to do without a sandbox.",
+      "除非容器的安全选项设为 seccomp=unconfined、apparmor=unconfined 和 systempaths=unconfined，否则 bubblewrap 无法创建命名空间。在此之前任务会一直等待，除非把执行器设为不使用沙箱。",
+    ],
+  ],
+  [
+    ["documents_wait"],
+    [
+      "Such tasks wait until there is one, or until the runner is set to do without.",
+      "在沙箱可用或执行器改为不使用沙箱之前，此类任务会一直等待。",
+    ],
+  ],
+  [
+    ["grant_in_node_folder"],
+    ["Move it out of {home}, and set the runner again.", "请把它移出 {home}，然后重新设置执行器。"],
+  ],
+  [
+    ["login_of_microsoft"],
+    [
+      "The mailbox needs a program that prints a fresh access token, such as oama or mutt_oauth2.py.",
+      "该邮箱需要一个能输出最新访问令牌的程序，如 oama 或 mutt_oauth2.py。",
+    ],
+  ],
+  [
+    ["agent_knew_address"],
+    [
+      'Use an API key, or grant the runner the variable CLAUDE_CODE_OAUTH_TOKEN, with the token that "claude setup-token" makes.',
+      "请改用 API 密钥，或把“claude setup-token”生成的令牌放入变量 CLAUDE_CODE_OAUTH_TOKEN 并授予执行器。",
+    ],
+  ],
+  [
+    ["agent_variable_missing"],
+    [
+      "Set it where the node runs, or put it in the file .env in {folder}.",
+      "请在节点运行的环境中设置它，或写入 {folder} 下的 .env 文件。",
+    ],
+  ],
+  [["openclaw_config_unreadable"], ["Set OpenClaw up first.", "请先完成 OpenClaw 的设置。"]],
+  [
+    ["openclaw_unmetered"],
+    [
+      "To hold it to one, give the runner a model's URL, name and key, so that the meter is in between.",
+      "如要限制预算，请为执行器填写模型的 URL、名称和密钥，让调用经过计量器。",
+    ],
+  ],
+  [
+    ["sessions_send_blocked"],
+    [
+      "In OpenClaw's config, let this token and the agent that this node sends as use it without approval.",
+      "请在 OpenClaw 的配置中，允许该令牌和本节点所用的智能体无需确认即可使用它。",
+    ],
+  ],
+  [["listen_failed"], ["Stop whatever uses that port, or choose another.", "请停止占用该端口的程序，或换一个端口。"]],
+  [
+    ["message_unknown", "message_not_kept", "template_unknown", "planner_unknown"],
+    ["It may have been dealt with meanwhile. Reload the page.", "它可能已被处理或删除，请刷新页面。"],
+  ],
+  [
+    ["audit_head_weakened", "audit_head_erased"],
+    ["If retentionDays was never set, the log has been rewritten.", "如果从未设置过 retentionDays，说明日志已被改写。"],
+  ],
 ];
 
 /** For a task's events and the approvals' questions, by their names. */
