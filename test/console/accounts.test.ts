@@ -100,7 +100,7 @@ test("the owner prices a guest and invoices a customer, who sees only its own, a
     await sees(shown);
     return main
       .getByRole("button")
-      .filter({ hasNotText: /^(下载|导出)/ })
+      .filter({ hasNotText: /^(下载|导出|现有|含已移除)/ })
       .allTextContents();
   };
   await press("中文");

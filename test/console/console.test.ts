@@ -93,11 +93,11 @@ test("an instruction becomes a plan, its run is followed live, and its report is
   await open("workflows");
   await fill("What do you want done?", "分析冷链市场");
   await press("Show the plan");
-  await sees("template:market");
+  await sees("the template market");
   expect(guest.tasks).toEqual([]);
   await fill("What do you want done?", "分析冷链市场");
   await page.keyboard.type(" ");
-  await page.getByText("template:market").waitFor({ state: "detached" });
+  await page.getByText("the template market").waitFor({ state: "detached" });
   await press("Show the plan");
   await press("Start the run");
   await Promise.all([shows("gather", "running"), shows("advise", "pending")]);
@@ -160,6 +160,8 @@ test("a pasted token signs in with its own reach, by keyboard, until it is revok
   expect(await page.getByRole("navigation").getByRole("link").allTextContents()).toEqual([
     "Tasks",
     "Workflows",
+    "Catalogue",
+    "Data",
     "Account",
     "Invoices",
     "Audit log",

@@ -70,7 +70,7 @@ test("a redo names its task and round, keeps its draft to itself, and is refused
       .locator(".approval", { hasText: `From ${name}` })
       .getByRole("button", { name: "Ask for a redo" })
       .click();
-    return dialog.getByRole("textbox").inputValue();
+    return dialog.getByLabel("What should change?").inputValue();
   };
   await open("approvals");
   await redo("Bob");
