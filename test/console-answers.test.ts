@@ -9,7 +9,7 @@ import { rarerActions } from "../src/catalogue/console-records.js";
 import { wordsFor } from "../src/view/reader.js";
 import { KEY, sdkAgent } from "./support/a2a.js";
 import { pair, served } from "./support/admin.js";
-import { ANSWER, carry, plainPeer, postOffice } from "./support/post.js";
+import { ANSWER, carry, plainPeer, postOffice, settle } from "./support/post.js";
 import { eventually, httpServer } from "./support/scratch.js";
 import { worker } from "./support/workflow.js";
 
@@ -109,6 +109,14 @@ test("a bill that was settled for less is listed, exported and receipted at what
   const receipt = JSON.stringify(await alice.node.tasks.receipt("whole"));
   expect(await check(receipt)).toMatchObject({ ok: true, paid: 0.062808, provider: { name: "Bob" } });
   expect((await check(receipt.replace("Three rivals", "Seven rivals"))).ok).toBe(false);
+});
+
+test("a review says how often, and until when, its result can be sent back", async () => {
+  const { alice, bob } = await postOffice().pair();
+  const steps = [{ id: "a", to: "Bob", description: "List the rivals.", review: true }];
+  await alice.node.workflows.run({ steps, deadline: "2h" });
+  await settle(alice, bob);
+  expect(await alice.approvals()).toMatchObject([{ redo: { left: 2, until: "2026-12-25T14:00:00.000Z" } }]);
 });
 
 test("a plan that is started by its text is audited as its planner's, which no other text can claim", async () => {

@@ -11,7 +11,11 @@ import { CustomerFilter, DateFilter, Filter, PagedTable, Search, useDates, usePa
 import { detailsOf } from "./details.js";
 import { Verification } from "./verification.js";
 
-const SHORT_ID = 8;
+const LONGEST_ID = 24;
+
+/** A numbered id is told from others by its date and number, and a random one by its first digits. */
+const shortened = (id: string): string =>
+  id.length <= LONGEST_ID ? id : (/^[a-z]+-\d{8}-\d+/.exec(id)?.[0] ?? id.slice(0, 8));
 
 function summary(entry: AuditView, names: Map<string | null, string>): ReactNode {
   const { action, details, agent_id, ip_address, task_id } = entry;
@@ -43,7 +47,7 @@ function subjectOf({ task_id: id, details: { run_id, role }, agent_id }: AuditVi
   };
   return (
     <a href={run_id === id ? linkTo(["workflows", id]) : linkTo(["tasks", id], which)} title={id}>
-      <code>{id.length > 24 ? id.slice(0, SHORT_ID) : id}</code>
+      <code>{shortened(id)}</code>
     </a>
   );
 }

@@ -1,7 +1,7 @@
 // The journal's entries, of the whole ledger or of one customer.
 
 import type { ReactNode } from "react";
-import { CUSTOMERS_TYPES, OWN_TYPES } from "../../src/billing/kinds.js";
+import { CUSTOMERS_TYPES, OWN_TYPES, signOf } from "../../src/billing/kinds.js";
 import type { TransactionView } from "../../src/view/shapes/index.js";
 import { urlOf } from "../lib/api.js";
 import { linkTo, taskLink, useLocation } from "../lib/location.js";
@@ -38,8 +38,8 @@ export function Transactions({ of }: { of?: string }): ReactNode {
       </>
     );
   };
-  const amount = ({ type, amount, signedAmount }: TransactionView): ReactNode =>
-    type === "settlement" ? `(${figure(amount)})` : signed(signedAmount);
+  const amount = ({ type, amount }: TransactionView): ReactNode =>
+    signOf(type) === 0 ? `(${figure(amount)})` : signed(signOf(type) * amount);
   const tools = (
     <Download url={urlOf("GET /ledger/export", scope)} name="ledger.csv" label={say("exportAs", { format: "CSV" })} />
   );

@@ -86,6 +86,7 @@ async function add(form: Filled): Promise<ReactNode> {
     tz: form.text("tz"),
     every: form.text("every"),
     workflow: await form.fileText("workflow"),
+    file: form.fileName("workflow"),
     template: kind.startsWith(TEMPLATE) ? kind.slice(TEMPLATE.length) : undefined,
     parameters: form.json("parameters") as JsonObject | undefined,
     manual: form.flag("manual") || undefined,

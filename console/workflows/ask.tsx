@@ -24,7 +24,7 @@ const proposed = new Store<Planned | null>(null);
 function Proposal({ planned: { plan, order }, onDiscard }: { planned: Planned; onDiscard(): void }): ReactNode {
   const start = async (): Promise<void> => {
     const { workflow, parameters, origin } = plan;
-    const { runId } = await send("POST /runs", {}, { ...order, workflow, parameters, origin });
+    const { runId } = await send("POST /runs", {}, { ...order, workflow, parameters, origin: origin ?? undefined });
     dropDraft("instruction");
     onDiscard();
     go(linkTo(["workflows", runId]));

@@ -1,7 +1,6 @@
 import { iso } from "../base/time.js";
 import type { Transfer } from "../billing/accounts.js";
 import { CURRENCY, fromMicros } from "../billing/amount.js";
-import { signOf } from "../billing/kinds.js";
 import { balances, listTransactions, netOf, peerBalances, type TransactionFilter } from "../billing/ledger.js";
 import { ledgerWords } from "../catalogue/notes.js";
 import { fill, type Lang } from "../catalogue/phrase.js";
@@ -30,7 +29,6 @@ export function viewTransaction({ id, type, amountMicros, atMs, memo }: Transfer
     txId: id,
     type,
     amount: fromMicros(amountMicros),
-    signedAmount: signOf(type) * fromMicros(amountMicros) || 0,
     taskId: memo.taskId ?? null,
     counterpartyId: memo.peerId ?? null,
     counterpartyName: memo.peerName ?? null,

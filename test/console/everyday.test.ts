@@ -37,7 +37,7 @@ test("a node that nobody can reach says so, a refusal says what to do here, and 
   await fill("Name", "script");
   await press("Issue");
   await dialog.getByText("To do this: Issue a token").waitFor();
-  await page.goBack();
+  await page.evaluate(() => history.back());
   await eventually(async () => expect(await dialog.count()).toBe(0));
   expect((await bob.node.tokens.list()).map(({ kind }) => kind)).toEqual(["session"]);
 

@@ -147,6 +147,8 @@ test("a BossAgents guest cannot redo or be told of a cancel, which fails its run
   await page.getByText("GUEST cannot be told").waitFor();
   await press("Cancel task");
   await eventually(async () => expect((await host.node.workflows.show(runId)).status).toBe("failed"));
+  await open(`audit?run=${runId}&action=task_cancelled`);
+  await page.getByRole("link", { name: /^task-\d{8}-002$/ }).waitFor();
   await callBack(guest.tasks[1], completed(guest.tasks[1]));
   await stands(host.node, step.taskId, { status: "cancelled", result: null });
 });

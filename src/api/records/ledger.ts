@@ -5,7 +5,7 @@ import { z } from "zod";
 import { spanOf } from "../../base/arguments.js";
 import { explain } from "../../base/error.js";
 import { parseAmount } from "../../billing/amount.js";
-import { CUSTOMERS_TYPES, SHOWN_TYPES } from "../../billing/kinds.js";
+import { CUSTOMERS_TYPES, SHOWN_TYPES, signOf } from "../../billing/kinds.js";
 import { listTransactions, seqBehind, type TransactionFilter } from "../../billing/ledger.js";
 import { checkAccount } from "../../customer/queries.js";
 import { moveOwnFunds, verifyFunds } from "../../engine/money/funds.js";
@@ -23,7 +23,7 @@ import { keepCheck, latestCheck, secretsProblem } from "./checks.js";
 
 const EXPORT_PAGE = 1000;
 
-const CSV_COLUMNS: (keyof TransactionView)[] = [
+const CSV_COLUMNS: (keyof TransactionView | "signedAmount")[] = [
   "createdAt",
   "type",
   "amount",
@@ -85,7 +85,9 @@ async function csvPieces({ store, lang }: Context, options: Checked<typeof EXPOR
   async function* pieces(): AsyncGenerator<string> {
     for (let after = start; ; ) {
       const transfers = await store.scan((db) => listTransactions(db, EXPORT_PAGE, filter, after));
-      const rows = transfers.map((transfer) => viewTransaction(transfer, lang));
+      const rows = transfers
+        .map((transfer) => viewTransaction(transfer, lang))
+        .map((row) => ({ ...row, signedAmount: signOf(row.type) * row.amount }));
       yield csvText(rows, CSV_COLUMNS, after === start);
       if (transfers.length < EXPORT_PAGE) return;
       after = transfers.at(-1)?.seq ?? after;

@@ -11,7 +11,13 @@ function nameOf({ customerId }: Context, text: string, request: string | null): 
   return `plan ${sha256(JSON.stringify([customerId, text, request]))}`;
 }
 
-export function sealOrigin(context: Context, { text, plannedBy, file }: RunSource, request: string | null): string {
+/** Null for a workflow that the caller has given. */
+export function sealOrigin(
+  context: Context,
+  { text, plannedBy, file }: RunSource,
+  request: string | null,
+): string | null {
+  if (plannedBy === "file") return null;
   return context.vault.seal(nameOf(context, text, request), JSON.stringify({ plannedBy, file }));
 }
 

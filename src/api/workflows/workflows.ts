@@ -64,7 +64,7 @@ export interface Planned extends PlanView {
 async function prepare(
   context: Context,
   { workflow, signal, instruction, origin, ...given }: Order,
-): Promise<{ planned: Planned; seal(): string }> {
+): Promise<{ planned: Planned; seal(): string | null }> {
   const options: RunOptions = confinedOrder(context, given);
   const request = (instruction ?? options.request)?.trim() ?? null;
   const { draft, launch } = await import("./launch.js");

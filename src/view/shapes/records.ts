@@ -40,8 +40,6 @@ export const transaction = component("Transaction", {
   txId: text,
   type: loose<Transfer["type"]>(),
   amount: number,
-  /** What it added to the funds that it moved: below 0 for what went out, and 0 for a settlement. */
-  signedAmount: number,
   taskId: maybeText,
   counterpartyId: maybeText,
   counterpartyName: maybeText,

@@ -35,8 +35,8 @@ export const plan = component("Plan", {
   /** The workflow's text, and the parameters that it was given. */
   workflow: text,
   parameters: jsonObject,
-  /** Start the run with this beside the workflow, and it is recorded as its planner's. */
-  origin: text,
+  /** Start the run with this beside the workflow, and it is recorded as its planner's. Null for a file. */
+  origin: maybeText,
   steps: z.array(
     object({
       stepId: text,
