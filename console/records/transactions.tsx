@@ -57,7 +57,7 @@ export function Transactions({ of }: { of?: string }): ReactNode {
         empty={<Empty title={say("noTransactions")} hint={hint} asksToAct />}
         keyOf={({ txId }) => txId}
         columns={[
-          [say("forWhat"), summary, "main"],
+          [say("forWhat"), summary, "main wraps"],
           [say("type"), ({ type }) => <Badge value={type} />, "wide"],
           !of && [say("tokens"), ({ tokenCount }) => figure(tokenCount), "wide number"],
           [say("amount"), amount, "number"],
