@@ -24,9 +24,10 @@ function heardIn(event: Dispatch): Heard | null {
       replyTo: answered?.id,
     };
   }
-  // Only a press in a direct message has a `user`.
-  if (event.t !== "INTERACTION_CREATE" || event.d.type !== PRESS || !event.d.user) return null;
+  if (event.t !== "INTERACTION_CREATE" || event.d.type !== PRESS) return null;
   const { id, user, channel, data } = event.d;
+  // Only a press in a direct message has a `user`.
+  if (!user || !channel || !data || !("custom_id" in data)) return null;
   return {
     id,
     userId: user.id,
