@@ -38,7 +38,7 @@ const ON_SQLITE_ALONE = [
 
 /** Unless the mode is `full`, no more than these run on PostgreSQL. */
 const SHORT_ROUND =
-  "test/{a2a-server,admin-routes,after-a-result,allowances,bills,guest,isolation,search,workflows}.test.ts";
+  "test/{a2a-server,admin-routes,after-a-result,allowances,bills,guest,isolation,machine,search,workflows}.test.ts";
 
 /** What the mode `ci` leaves out of each project, so that all of CI takes under 15 minutes. */
 const NOT_IN_CI: Record<string, string[]> = {
@@ -75,6 +75,7 @@ export default defineConfig(({ mode }) => {
         // A gateway needs both cores. Beside other suites it loses its own state lock, and starts again for minutes.
         project("openclaw-gateway", ["test/openclaw/gateway.test.ts"], 300_000, WITH_OPENCLAW),
         project("console", ["test/console/*.test.ts"], 180_000),
+        project("firefox", ["test/console/{guide,setup}.test.ts"], 180_000, { env: { TEST_BROWSER: "firefox" } }),
         project("sandbox", ["test/sandbox/*.test.ts"], 90_000),
         project("examples", ["test/examples/*.test.ts"], 90_000),
         ...Array.from({ length: WORKERS }, (_, shard) => simulation(shard)),

@@ -31,6 +31,7 @@ import { AuditPage } from "./records/audit.js";
 import { LedgerPage } from "./records/ledger.js";
 import { SchedulesPage } from "./schedules/list.js";
 import { SchedulePage } from "./schedules/schedule.js";
+import { SetupIndex, SetupPage } from "./setup/setup.js";
 import { TasksPage } from "./tasks/list.js";
 import { MessagePage } from "./tasks/message.js";
 import { TaskPage } from "./tasks/task.js";
@@ -62,6 +63,7 @@ interface Section {
     | "ledger"
     | "audit"
     | "access"
+    | "setup"
     | "messages";
   /** Without one, it is not in the menu. */
   List?: ComponentType;
@@ -90,6 +92,7 @@ const SECTIONS: Section[] = [
   { name: "audit", List: AuditPage, roles: AND_CUSTOMERS },
   { name: "webhooks", List: WebhooksPage, One: WebhookPage, roles: AND_CUSTOMERS },
   { name: "access", List: TokensPage },
+  { name: "setup", List: SetupIndex, One: SetupPage },
   { name: "messages", One: MessagePage },
 ];
 

@@ -4,13 +4,15 @@
 import { randomUUID } from "node:crypto";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { book } from "../src/billing/ledger.js";
 import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { operationsOf, served } from "./support/admin.js";
 import { cardOf } from "./support/guests.js";
-import { eventually, httpServer } from "./support/scratch.js";
+import { POSTGRES } from "./support/place.js";
+import { eventually, httpServer, scratch, standIn } from "./support/scratch.js";
+import { withLink } from "./support/sessions.js";
 import { bearer, TRIAL } from "./support/vendors.js";
 import { worker } from "./support/workflow.js";
 
@@ -151,6 +153,7 @@ async function platform(call) {
   await call("PUT /customers/acme/peers/guest");
   expect((await call("GET /customers")).items).toMatchObject([{ peers: ["guest"] }]);
   expect((await call("GET /providers?customer=acme")).items).toMatchObject([{ agentId: "guest" }]);
+  expect(await call("POST /data/orders/preview?customer=acme", "city\n杭州\n")).toMatchObject({ records: 1 });
   expect(await call("PUT /data/orders?customer=acme", "city\n杭州\n")).toMatchObject({ firstRecord: { city: "杭州" } });
   expect((await call("GET /data")).items).toHaveLength(1);
   expect((await call("GET /data/orders?customer=acme")).items).toEqual([{ city: "杭州" }]);
@@ -310,6 +313,31 @@ async function upkeep(call) {
   expect(await call("GET /events?after=0")).toContain('"event":"created"');
 }
 
+/** `call` has signed in with a link. */
+async function onTheMachine(call, mailbox) {
+  const [home, ollama] = [scratch(), await httpServer((_request, response) => response.end('{"models":[]}'))];
+  for (const [name, value] of Object.entries({ HOME: home, XDG_CONFIG_HOME: home, OPENCLAW_STATE_DIR: home }))
+    vi.stubEnv(name, value);
+  vi.stubEnv("OLLAMA_HOST", ollama.url).stubEnv("PATH", standIn("systemctl").PATH).stubEnv("ERRANDRY_DATABASE_URL", "");
+  expect(await call("GET /machine")).toMatchObject({ proof: "link" });
+  expect(await call("POST /machine/runners/find")).toMatchObject({ ollama: { models: [] } });
+  await call("PUT /machine/runner", { kind: "command", program: "cat", sandbox: false });
+  expect(await call("PUT /machine/tools/Bob", { tools: ["read"] })).toMatchObject({ tools: ["read"] });
+  await call("PATCH /machine/notices", { openclaw: "" });
+  expect(await call("GET /mail")).toMatchObject({ account: { address: mailbox.address } });
+  await call("POST /machine/skill", {});
+  expect(await call("POST /machine/skills/find", {})).toMatchObject({ skills: [] });
+  expect(await call("POST /machine/service", {})).toMatchObject({ service: { installed: true } });
+  expect(await call("DELETE /machine/service")).toMatchObject({ service: { installed: false } });
+  await call("POST /machine/workspace/export", { dir: "~/workspace" });
+  await call("POST /machine/workspace/import", { dir: "~/workspace" });
+  if (!POSTGRES) expect((await call("POST /machine/backup", { file: "~/copy.db" })).file).toBe(`${home}/copy.db`);
+  await call("PUT /machine/passphrase", { passphrase: null });
+  const gateway = await httpServer((_request, response) => response.end('{"ok":true}'));
+  expect(await call("PUT /channels/openclaw", { url: gateway.url, token: "t" })).toMatchObject([{ address: "main" }]);
+  expect(await call("DELETE /channels/openclaw")).toEqual([]);
+}
+
 test("the document is valid OpenAPI, and each of its operations works and answers as it says", async () => {
   const nodes = [await served("Alice"), await served("Bob")];
   const { document, uncalled, checked, callers } = await checkedCallers(...nodes);
@@ -323,5 +351,7 @@ test("the document is valid OpenAPI, and each of its operations works and answer
   await vendors(callers[0], (token) => checked(bearer(nodes[0].url, token)));
   await routines(callers[0]);
   await upkeep(callers[0]);
-  expect([...uncalled]).toEqual([]);
+  await onTheMachine(checked(await withLink(nodes[0])), mail.mailbox("alice@example.test").account);
+  // The mail server here takes no OAuth2, which test/console/guide.test.ts uses. PostgreSQL has backups of its own.
+  expect([...uncalled]).toEqual(["setOauthMail", ...(POSTGRES ? ["backUp"] : [])]);
 });

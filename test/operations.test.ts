@@ -21,7 +21,7 @@ const TABLE = Object.entries(OPERATIONS).filter(([name]) => !name.startsWith("ve
 
 // Who may call what is written out here, so that a slip in a declaration fails.
 const FOR_CUSTOMERS = `delegate tasks.page tasks.show tasks.wait tasks.file tasks.cancel tasks.answer peers.providers
-  data.put data.list data.remove audit.list audit.pieces workflows.planEither workflows.runEither workflows.list
+  data.put data.preview data.list data.remove audit.list audit.pieces workflows.planEither workflows.runEither workflows.list
   workflows.line workflows.wait workflows.download workflows.outline workflows.retry workflows.cancel
   workflows.answer workflows.files workflows.file webhooks.add webhooks.list webhooks.show webhooks.test
   webhooks.deliveries webhooks.resend webhooks.remove tasks.thread tasks.tree

@@ -1,7 +1,7 @@
 // The records that guests read.
 
 import type { ReactNode } from "react";
-import type { CollectionView, RecordsView } from "../../src/view/shapes/index.js";
+import type { CollectionView } from "../../src/view/shapes/index.js";
 import { send, useRead } from "../lib/api.js";
 import { go, linkTo, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
@@ -9,6 +9,8 @@ import { figure, say } from "../lib/words.js";
 import { Empty, Heading, LoadedPage, Time } from "../parts/basics.js";
 import { Action } from "../parts/forms.js";
 import { CustomerFilter, PagedTable, usePage } from "../parts/table.js";
+import { Records } from "./records.js";
+import { UploadPage } from "./upload.js";
 
 const PAGE = 25;
 
@@ -24,11 +26,17 @@ function summary({ collection, customerId }: CollectionView): ReactNode {
 }
 
 export function DataPage(): ReactNode {
-  const { customer } = useLocation().query;
+  const [{ customer, upload }, { mayAct }] = [useLocation().query, useRights()];
+  if (upload && mayAct) return <UploadPage customer={customer} />;
   return (
     <>
       <Heading title={say("data")} note={say("dataHint")}>
         <CustomerFilter />
+        {mayAct && (
+          <a className="button" href={linkTo(["data"], { upload: 1, customer })}>
+            {say("uploadData")}
+          </a>
+        )}
       </Heading>
       <div className="card">
         <PagedTable
@@ -43,39 +51,6 @@ export function DataPage(): ReactNode {
         />
       </div>
     </>
-  );
-}
-
-function Records({ of: { items, collection }, offset }: { of: RecordsView; offset: number }): ReactNode {
-  const fields = [...new Set(items.flatMap(Object.keys))];
-  const rows = items.map((record, index) => ({ cells: new Map(Object.entries(record)), number: offset + index + 1 }));
-  const text = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do
-    <section className="scrolls" tabIndex={0} aria-label={collection}>
-      <table className="list records">
-        <thead>
-          <tr>
-            <th scope="col">#</th>
-            {fields.map((field) => (
-              <th key={field} scope="col">
-                {field}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map(({ cells, number }) => (
-            <tr key={number}>
-              <td>{number}</td>
-              {fields.map((field) => (
-                <td key={field}>{text(cells.get(field))}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </section>
   );
 }
 
@@ -103,7 +78,7 @@ export function CollectionPage({ id: collection }: { id: string }): ReactNode {
             )}
           </Heading>
           <div className="card">
-            <Records of={of} offset={offset} />
+            <Records name={of.collection} items={of.items} offset={offset} />
             {(offset > 0 || of.next !== null) && (
               <nav className="pages" aria-label={say("pages")}>
                 {offset > 0 && page(say("previous"), Math.max(offset - PAGE, 0))}

@@ -175,10 +175,26 @@ export async function createNode(options: CreateOptions): Promise<Node> {
   });
 }
 
+const isMissing = (error: unknown): boolean => ["node_missing", "database_empty"].includes(codeOf(error));
+
+/**
+ * @internal Opens the node, or makes one where nothing shows that there ever was one. A master key, or a SQLite file
+ * beside an empty PostgreSQL, means that the node is somewhere else.
+ */
+export async function openOrCreate(options: CreateOptions): Promise<{ node: Node; isNew: boolean }> {
+  try {
+    return { node: await openNode(options), isNew: false };
+  } catch (error) {
+    const home = homeOf(options);
+    if (!isMissing(error) || existsSync(join(home, KEY_FILE)) || hasNodeFile(home)) throw error;
+    return { node: await createNode(options), isNew: true };
+  }
+}
+
 /** Opens the node, or where there is none makes one that is ready to become the workspace's. It imports nothing. */
 export async function openForWorkspace(workspace: string, options: OpenOptions): Promise<Node> {
   return openNode(options).catch(async (error: unknown) => {
-    if (codeOf(error) !== "node_missing" && codeOf(error) !== "database_empty") throw error;
+    if (!isMissing(error)) throw error;
     // A workspace that cannot be read leaves no node behind.
     const { profile } = await (await import("../protocol/agent-network/workspace/read.js")).readWorkspace(workspace);
     return createNode({ ...options, name: profile.settings.name ?? profile.agentId });

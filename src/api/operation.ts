@@ -10,6 +10,7 @@ import type { Token } from "../settings/tokens.js";
 import { asField, type Checked, checkInput, type Fields, type Given, type GivenByHttp, type HelpKey } from "./input.js";
 import { confirmOwner } from "./owner.js";
 import type { Page } from "./paging.js";
+import { confirmMachine } from "./remote/proof.js";
 
 // These are loaded only by the face that needs them, which then hands them in.
 export type Shapes = typeof import("../view/shapes/index.js");
@@ -41,6 +42,11 @@ export interface Access {
   effect?: "reads" | "idempotent" | "writes";
   /** It always takes the owner's passphrase, under this name. One that does so only at times asks by itself. */
   passphrase?: string;
+  /**
+   * It is as good as a shell on the node's machine, so a token is not enough. This is its name in the audit log. That
+   * entry is a commit of its own, so the operation must be `idempotent`.
+   */
+  onMachine?: string;
 }
 
 export interface HttpFace<Input, Result, Route = `${Method} ${string}`, Query = string, Answer = unknown> {
@@ -219,6 +225,7 @@ export async function perform(
 ): Promise<unknown> {
   authorize(operation, { ...context.token, customerId: context.customerId });
   const input = inputOf(operation, given);
+  if (operation.onMachine) await confirmMachine(context, operation.onMachine);
   if (operation.passphrase) await confirmOwner(context, operation.passphrase);
   return operation.run(context, input);
 }

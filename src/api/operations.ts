@@ -17,6 +17,7 @@ import { messageOperations } from "./records/messages.js";
 import { scheduleOperations } from "./schedules/schedules.js";
 import { channelOperations } from "./setup/channels.js";
 import { configOperations } from "./setup/config.js";
+import { machineOperations } from "./setup/machine.js";
 import { noticeOperations } from "./setup/notices.js";
 import { runnerOperations } from "./setup/runners.js";
 import { runningOperations } from "./setup/running.js";
@@ -40,6 +41,7 @@ export const OPERATIONS = {
   ...configOperations,
   ...channelOperations,
   ...runnerOperations,
+  ...machineOperations,
   ...cardOperations,
   ...registerOperations,
   ...peerOperations,

@@ -54,5 +54,6 @@ export async function changePassphrase(context: Context, passphrase: string | nu
     await passphraseHash.write(unit.db, hashed);
     await unit.audit(hashed ? "passphrase_set" : "passphrase_removed");
   });
-  context.owner.proven = hashed?.hash ?? null;
+  // The admin API remembers an owner by the passphrase that was sent, and the old one must not stand for the new.
+  if (!context.isRemote) context.owner.proven = hashed?.hash ?? null;
 }

@@ -246,8 +246,8 @@ export const help = {
   tokenCustomer: ["it reaches this customer's tasks and data, and no more", "只能访问该客户的任务和数据"],
   console: ["print a link that signs a browser in to the console", "生成登录控制台的链接"],
   serveNoLink: [
-    "print no sign-in link, as where the output is kept in a log",
-    "不输出登录链接，适用于输出会写入日志的场合",
+    "for a service: print no sign-in link, and make no node in an empty home",
+    "用于后台服务：不输出登录链接，目录为空时也不新建节点",
   ],
   tokenIssue: ["make a token, and show it once", "签发令牌，只显示一次"],
   tokenName: ["what it is for", "令牌的用途"],

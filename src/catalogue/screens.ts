@@ -9,6 +9,7 @@ import { ratingScreens } from "./ratings.js";
 import { recordScreens } from "./records.js";
 import { runnerScreens } from "./runners.js";
 import { scheduleScreens } from "./schedules.js";
+import { setupScreens } from "./setup.js";
 import { subtaskScreens } from "./subtasks.js";
 import { vendorScreens } from "./vendors.js";
 import { webhookScreens } from "./webhooks.js";
@@ -16,6 +17,7 @@ import { workflowScreens } from "./workflows.js";
 
 /** What the commands print. */
 export const screens = {
+  ...setupScreens,
   ...subtaskScreens,
   ...botScreens,
   ...accountScreens,

@@ -1,7 +1,14 @@
 // What every command has around it: the language, the node, the two output streams and the exit code.
 
 import type { Node } from "../api/node.js";
-import { type CreateOptions, createNode, type OpenOptions, openForWorkspace, openNode } from "../api/open.js";
+import {
+  type CreateOptions,
+  createNode,
+  type OpenOptions,
+  openForWorkspace,
+  openNode,
+  openOrCreate,
+} from "../api/open.js";
 import type { Paragraph, Screens } from "../api/operation.js";
 import { type Explanation, explain, problem } from "../base/error.js";
 import { jsonText, oneLine, printable } from "../base/escape.js";
@@ -61,6 +68,13 @@ export class Shell extends Wording {
   async nodeFor(workspace: string): Promise<Node> {
     this.#node ??= await openForWorkspace(workspace, this.#opening());
     return this.#node;
+  }
+
+  /** The node, which is made under this name if the home is empty. */
+  async nodeOrNew(name: string): Promise<{ node: Node; isNew: boolean }> {
+    const opened = await openOrCreate({ ...this.#opening(), name });
+    this.#node = opened.node;
+    return opened;
   }
 
   async createNode(options: CreateOptions): Promise<Node> {

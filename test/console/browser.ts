@@ -1,7 +1,7 @@
-// The system's Chromium, signed in to a node's console.
+// The system's Chromium, or with TEST_BROWSER=firefox its Firefox, signed in to a node's console.
 
 import { createRequire } from "node:module";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import which from "which";
 
@@ -10,18 +10,29 @@ export const PHONE = { viewport: { width: 375, height: 740 } };
 
 let browser = null;
 
-export function useChromium() {
+const LAUNCH = {
+  chromium: () =>
+    chromium.launch({ executablePath: process.env.CHROMIUM ?? which.sync("chromium"), args: ["--disable-quic"] }),
+  // This channel is a stock Firefox, driven by WebDriver BiDi. With no DNS, it cannot call its makers.
+  firefox: () =>
+    firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX ?? which.sync("firefox-esr", { nothrow: true }) ?? which.sync("firefox"),
+      firefoxUserPrefs: { "network.dns.disabled": true },
+    }),
+};
+
+export function useBrowser(name = process.env.TEST_BROWSER ?? "chromium") {
   beforeAll(async () => {
-    browser = await chromium.launch({
-      executablePath: process.env.CHROMIUM ?? which.sync("chromium"),
-      args: ["--disable-quic"],
-    });
+    browser = await LAUNCH[name]();
   });
   afterAll(() => browser?.close());
 }
 
+export const useChromium = () => useBrowser("chromium");
+
 /** The test fails if the page throws, breaks its own policy, opens an alert or asks any other server for anything. */
-export async function visit({ node, url }, { signIn = true, ...options } = {}) {
+export async function visit({ node, url, link }, { signIn = true, ...options } = {}) {
   const context = await browser.newContext({ locale: "en-GB", reducedMotion: "reduce", ...options });
   context.setDefaultTimeout(30_000);
   const [page, faults] = [await context.newPage(), []];
@@ -33,7 +44,7 @@ export async function visit({ node, url }, { signIn = true, ...options } = {}) {
     await context.close();
     expect(faults).toEqual([]);
   });
-  await page.goto(signIn ? (await node.tokens.link(url)).link : url);
+  await page.goto(signIn ? (link ?? (await node.tokens.link(url)).link) : url);
   await page.getByRole(signIn ? "navigation" : "main").waitFor();
   const within = async () => ((await page.getByRole("dialog").count()) > 0 ? page.getByRole("dialog").last() : page);
   return {

@@ -1,6 +1,7 @@
 // The collections of records that guests may read.
 
 import { z } from "zod";
+import { letOthersIn } from "../../base/async.js";
 import { fail } from "../../base/error.js";
 import { DEFAULT_JSON_LIMITS, type JsonObject } from "../../base/json/json.js";
 import { checkLabel } from "../../base/names.js";
@@ -18,6 +19,7 @@ import { operation } from "../operation.js";
 
 /** Each record repeats a table's header, so a wide one over many short rows would grow with the square of the file. */
 const GROWTH = 20;
+const SAMPLE_RECORDS = 5;
 
 /** Whose a collection is. It must be said, so that nothing becomes public by an omission. */
 const WHOSE = {
@@ -36,6 +38,55 @@ function ownerOf(context: Context, { customer: given, public: isPublic = false }
   return (customer === undefined) === isPublic ? (customer ?? null) : fail("whose_unclear");
 }
 
+const LOADING = {
+  collection: text,
+  file: local(
+    z.custom<Uint8Array | Blob | JsonObject[]>((file) =>
+      [Uint8Array, Blob, Array].some((kind) => file instanceof kind),
+    ),
+  ),
+  ...WHOSE,
+  /** Of a workbook: its name, or its number among those that show. */
+  sheet: flag("--sheet <name>", "dataSheet"),
+  /** A label of the WHATWG Encoding Standard, such as `big5`. */
+  encoding: flag("--encoding <name>", "dataEncoding"),
+  delimiter: flag("--delimiter <mark>", "dataDelimiter"),
+  headerLine: flag("--header-line <line>", "dataHeaderLine", whole(1, 1e6).optional()),
+  skipLines: flag("--skip-lines <lines>", "dataSkipLines"),
+  keepLines: flag("--keep-lines <lines>", "dataKeepLines"),
+};
+
+async function open(context: Context, { collection, file, ...options }: Checked<typeof LOADING>) {
+  const target = { customerId: ownerOf(context, options), collection: checkLabel(collection) };
+  const delimiter = options.delimiter === "tab" ? "\t" : options.delimiter;
+  if (delimiter !== undefined && !/^[^"\r\n]$/u.test(delimiter)) fail("delimiter_invalid");
+  const { maxJsonDepth, maxDataBytes, maxMessageBytes } = await context.store.read(readSettings);
+  const given = Array.isArray(file) ? Buffer.from(JSON.stringify(file)) : file;
+  const sizeBytes = given instanceof Blob ? given.size : given.length;
+  if (sizeBytes > maxDataBytes) fail("data_too_large", { limit: maxDataBytes });
+  const { openDataFile } = await import("./data-file.js");
+  const limits = { maxJsonDepth, maxMessageBytes: Math.max(maxMessageBytes, DEFAULT_JSON_LIMITS.maxMessageBytes) };
+  const { records, ...reading } = await openDataFile(context, given, { ...options, delimiter }, limits);
+  return { target, records, reading, maxBytes: maxDataBytes + GROWTH * sizeBytes };
+}
+
+/** It reads the whole file, so that it fails wherever loading would. */
+async function preview(context: Context, given: Checked<typeof LOADING>) {
+  const { target, records, reading, maxBytes } = await open(context, given);
+  const earlier = await context.store.read(async (db) =>
+    (await Partition.forOwner(db, target.customerId)).find(target.collection),
+  );
+  const sample: JsonObject[] = [];
+  let [count, sizeBytes] = [0, 0];
+  for await (const record of records) {
+    sizeBytes += Buffer.byteLength(JSON.stringify(record));
+    if (sizeBytes > maxBytes) fail("records_too_large", { limit: maxBytes });
+    if (count === 0 || (count < SAMPLE_RECORDS && sizeBytes < BATCH.bytes)) sample.push(record);
+    if (++count % BATCH.records === 0) await letOthersIn();
+  }
+  return { ...target, ...reading, records: count, replaces: earlier?.count ?? null, sample };
+}
+
 export const dataOperations = {
   /**
    * Makes a collection, or replaces it whole, from a JSON, JSON Lines, CSV or .xlsx file, or from the records themselves. If it
@@ -43,39 +94,14 @@ export const dataOperations = {
    */
   "data.put": operation({
     help: "dataPut",
-    input: {
-      collection: text,
-      file: local(
-        z.custom<Uint8Array | Blob | JsonObject[]>((file) =>
-          [Uint8Array, Blob, Array].some((kind) => file instanceof kind),
-        ),
-      ),
-      ...WHOSE,
-      /** Of a workbook: its name, or its number among those that show. */
-      sheet: flag("--sheet <name>", "dataSheet"),
-      /** A label of the WHATWG Encoding Standard, such as `big5`. */
-      encoding: flag("--encoding <name>", "dataEncoding"),
-      delimiter: flag("--delimiter <mark>", "dataDelimiter"),
-      headerLine: flag("--header-line <line>", "dataHeaderLine", whole(1, 1e6).optional()),
-      skipLines: flag("--skip-lines <lines>", "dataSkipLines"),
-      keepLines: flag("--keep-lines <lines>", "dataKeepLines"),
-    },
+    input: LOADING,
     args: ["collection", "file"],
     needsOptions: true,
     forCustomers: true,
     effect: "idempotent",
-    async run(context, { collection, file, ...options }): Promise<LoadReport> {
-      const target = { customerId: ownerOf(context, options), collection: checkLabel(collection) };
-      const delimiter = options.delimiter === "tab" ? "\t" : options.delimiter;
-      if (delimiter !== undefined && !/^[^"\r\n]$/u.test(delimiter)) fail("delimiter_invalid");
-      const { maxJsonDepth, maxDataBytes, maxMessageBytes } = await context.store.read(readSettings);
-      const given = Array.isArray(file) ? Buffer.from(JSON.stringify(file)) : file;
-      const sizeBytes = given instanceof Blob ? given.size : given.length;
-      if (sizeBytes > maxDataBytes) fail("data_too_large", { limit: maxDataBytes });
-      const { openDataFile } = await import("./data-file.js");
-      const limits = { maxJsonDepth, maxMessageBytes: Math.max(maxMessageBytes, DEFAULT_JSON_LIMITS.maxMessageBytes) };
-      const { records, ...reading } = await openDataFile(context, given, { ...options, delimiter }, limits);
-      const { loaded, firstRecord } = await loadRecords(context, target, records, maxDataBytes + GROWTH * sizeBytes);
+    async run(context, given): Promise<LoadReport> {
+      const { target, records, reading, maxBytes } = await open(context, given);
+      const { loaded, firstRecord } = await loadRecords(context, target, records, maxBytes);
       return { ...viewCollection(loaded), ...reading, firstRecord };
     },
     output: ({ loadReport }) => loadReport,
@@ -85,6 +111,26 @@ export const dataOperations = {
       examples: ["orders orders.csv --customer acme"],
       reads: { file: "records" },
       show: "loadReport",
+    },
+  }),
+
+  "data.preview": operation({
+    internal: true,
+    input: LOADING,
+    forCustomers: true,
+    effect: "idempotent",
+    run: preview,
+    output: ({ object, loadReport, maybeNumber, jsonObject }) =>
+      object({
+        ...loadReport.omit({ updatedAt: true, firstRecord: true }).shape,
+        replaces: maybeNumber.describe("How many records the collection has now."),
+        sample: jsonObject.array(),
+      }),
+    http: {
+      route: "POST /data/{collection}/preview",
+      id: "previewData",
+      summary: "Read a file as loading it would, and store none of it.",
+      upload: ["file", "maxDataBytes"],
     },
   }),
 

@@ -15,6 +15,7 @@ import type { ChannelView } from "../../view/shapes/index.js";
 import { flag, optionalText, text } from "../fields.js";
 import { operation } from "../operation.js";
 import { confirmOwner } from "../owner.js";
+import { confirmMachine } from "../remote/proof.js";
 
 export async function viewChannels(db: Db, lang: Lang): Promise<ChannelView[]> {
   const views: ChannelView[] = [];
@@ -43,7 +44,7 @@ export const channelOperations = {
     input: {
       name: text,
       /** The bot's token, or the gateway's. For OpenClaw the default is the one in its config. */
-      token: optionalText,
+      token: optionalText.describe("The bot's token, or the gateway's."),
       /** The id of the group or the channel that the agents share. */
       chat: flag("--chat <id>", "channelChat"),
       /** The OpenClaw agent that this node sends as. The default is `main`. */
@@ -52,8 +53,11 @@ export const channelOperations = {
       url: flag("--url <url>", "channelUrl"),
     },
     args: ["name"],
+    effect: "idempotent",
     async run(context, { name, ...options }) {
       const relay = relayNamed(name);
+      // Its login is then read from this machine's files.
+      if (relay.name === "openclaw" && options.url === undefined) await confirmMachine(context, "channel set");
       await confirmOwner(context, "channel set");
       const given = await relay.login(options);
       const login = { ...given, url: checkBaseUrl(given.url), token: given.token.trim() };
@@ -62,6 +66,8 @@ export const channelOperations = {
       await context.engine.run(setRelay, { channel: relay.name, ...account }, token, cursor);
       return list(context);
     },
+    output: ({ channel }) => channel.array(),
+    http: { route: "PUT /channels/{name}", id: "setChannel" },
   }),
 
   "channels.list": operation({
@@ -76,6 +82,8 @@ export const channelOperations = {
     input: { name: text },
     args: ["name"],
     run: (context, { name }) => context.engine.run(removeRelay, relayNamed(name).name).then(() => list(context)),
+    output: ({ channel }) => channel.array(),
+    http: { route: "DELETE /channels/{name}", id: "removeChannel" },
     cli: { usage: "channel remove <name>", examples: ["telegram"], sends: true, show: "channelList" },
   }),
 };

@@ -105,7 +105,7 @@ async function examineRunner(
 
 export async function examineNode(
   context: Context,
-  options: { timeoutSeconds: number; tryRunner?: boolean },
+  options: { timeoutSeconds: number; tryRunner?: boolean; only?: "mailbox" | "runners" },
   signal: AbortSignal,
 ): Promise<DoctorReport> {
   const waitMs = options.timeoutSeconds * SECOND_MS;
@@ -124,25 +124,38 @@ export async function examineNode(
   // Every login below is one of the secrets.
   const failure = await secretsProblem(context);
   if (failure) return { ok: false, checks: [view("masterKey", { failure })] };
-  const [account, { url }] = [await context.store.read(mailAccount.read), await context.store.read(readSettings)];
-  const [checks, relays]: [DoctorCheck[], RelayAccount[]] = [[], await context.store.read(readRelays)];
-  if (account) {
-    const { examineMail, MAIL_LINKS } = await import("../../channel/mail/doctor.js");
-    const findings = await examineMail(context, account, waitMs, signal);
-    checks.push(...MAIL_LINKS.map((link) => view(link, findings[link])));
-  } else checks.push(view("mailbox", url || relays.length > 0 ? undefined : { failure: problem("no_way_back") }));
-  for (const { channel } of relays) {
-    const checking = loginOn(context, channel).then((login) => login && relayNamed(channel).check(login, signal));
-    checks.push(view("channel", { detail: channel, failure: await checking.then(() => undefined, problemOf) }));
-  }
-  for (const config of await context.store.read(readRunners))
-    checks.push(view("runner", await examineRunner(context, config, options.tryRunner ?? false, signal)));
-  for (const planner of (await context.store.read(planners.read)) ?? [])
-    checks.push(view("planner", await examinePlanner(context, planner, signal)));
-  const failing = await context.store.read(async (db) => failingPeers(db, await listPeers(db), context.lang));
-  for (const { name, problem } of failing)
-    checks.push({ name: "peer", status: "warning", detail: name, durationMs: null, problem });
-  for (const { name, problem } of await context.store.read((db) => failingSchedules(db, context.lang)))
-    checks.push({ name: "schedule", status: "warning", detail: name, durationMs: null, problem });
+  const { store, lang } = context;
+  const [account, { url }] = [await store.read(mailAccount.read), await store.read(readSettings)];
+  const [checks, relays]: [DoctorCheck[], RelayAccount[]] = [[], await store.read(readRelays)];
+  const parts = {
+    async mailbox() {
+      if (!account)
+        return checks.push(view("mailbox", url || relays.length > 0 ? undefined : { failure: problem("no_way_back") }));
+      const { examineMail, MAIL_LINKS } = await import("../../channel/mail/doctor.js");
+      const findings = await examineMail(context, account, waitMs, signal);
+      return checks.push(...MAIL_LINKS.map((link) => view(link, findings[link])));
+    },
+    async channels() {
+      for (const { channel } of relays) {
+        const checking = loginOn(context, channel).then((login) => login && relayNamed(channel).check(login, signal));
+        checks.push(view("channel", { detail: channel, failure: await checking.then(() => undefined, problemOf) }));
+      }
+    },
+    async runners() {
+      for (const config of await store.read(readRunners))
+        checks.push(view("runner", await examineRunner(context, config, options.tryRunner ?? false, signal)));
+    },
+    async planners() {
+      for (const planner of (await store.read(planners.read)) ?? [])
+        checks.push(view("planner", await examinePlanner(context, planner, signal)));
+    },
+    async others() {
+      for (const { name, problem } of await store.read(async (db) => failingPeers(db, await listPeers(db), lang)))
+        checks.push({ name: "peer", status: "warning", detail: name, durationMs: null, problem });
+      for (const { name, problem } of await store.read((db) => failingSchedules(db, lang)))
+        checks.push({ name: "schedule", status: "warning", detail: name, durationMs: null, problem });
+    },
+  };
+  for (const examine of options.only ? [parts[options.only]] : Object.values(parts)) await examine();
   return { ok: checks.every(({ status }) => status !== "failed"), checks };
 }

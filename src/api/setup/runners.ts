@@ -26,7 +26,7 @@ import { operation, type Screens } from "../operation.js";
 import { confirmOwner } from "../owner.js";
 
 const MAX_INSTRUCTIONS_LENGTH = 20_000;
-const PRESET_PROGRAMS: Record<Preset, string> = { "claude-code": "claude", codex: "codex", gemini: "gemini" };
+export const PRESET_PROGRAMS: Record<Preset, string> = { "claude-code": "claude", codex: "codex", gemini: "gemini" };
 
 interface ProgramOptions {
   program?: string;

@@ -2,13 +2,12 @@
 
 import { z } from "zod";
 import { chooseMailbox, viewProvider } from "../../channel/mail/account.js";
-import { variableOf } from "../../peer/credential.js";
-import { listPeers } from "../../peer/queries.js";
 import { callback, flag, local, optionalText, signal, someText, text, whole, yesOrNo } from "../fields.js";
 import { operation } from "../operation.js";
 import { changePassphrase } from "../owner.js";
 import { backUp } from "../upkeep/backup.js";
 import { importWorkspace } from "../workspace/import.js";
+import { viewMailSetup } from "./mailbox.js";
 
 const MAILBOX = {
   address: flag("--address <address>", "mailAddress", text),
@@ -43,6 +42,20 @@ export const setupOperations = {
   /** The provider whose settings `setMail` would use for an address, with what it takes to log in there. */
   mailProvider: operation({ input: MAILBOX, effect: "reads", run: viewProvider }),
 
+  mailSetup: operation({
+    internal: true,
+    input: {
+      address: optionalText.describe("An address whose provider is to be found, by its domain's MX record too."),
+    },
+    run: (context, { address }) => viewMailSetup(context, address),
+    output: ({ mailSetup }) => mailSetup,
+    http: {
+      route: "GET /mail",
+      id: "showMail",
+      summary: "The mailbox's servers, and the providers whose servers need not be given.",
+    },
+  }),
+
   /** Tries the mailbox link by link, and the runner. It sends the mailbox one mail. */
   doctor: operation({
     help: "doctor",
@@ -54,6 +67,8 @@ export const setupOperations = {
       }),
       /** Gives the runner a small task, which may cost a few tokens. */
       tryRunner: flag("--try-runner", "doctorTryRunner", yesOrNo),
+      /** Leaves out all the other checks. */
+      only: z.enum(["mailbox", "runners"]).optional().describe("Leaves out all the other checks."),
       signal,
     },
     effect: "idempotent",
@@ -111,16 +126,5 @@ export const setupOperations = {
       examples: ["workspace"],
       show: (report, _screens, wording) => wording.say("exported", { ...report }),
     },
-  }),
-
-  /** The variables that peers' credentials name, which a service must be given. */
-  credentialVariables: operation({
-    internal: true,
-    run: ({ store, vault }) =>
-      store.read(async (db) => {
-        const names = (await listPeers(db)).flatMap(({ id }) => [`credential:${id}`, `clientSecret:${id}`] as const);
-        const credentials = await Promise.all(names.map((name) => vault.read(db, name)));
-        return credentials.flatMap((credential) => variableOf(credential ?? "") ?? []);
-      }),
   }),
 };

@@ -1,6 +1,7 @@
 // skill, mcp and service: what puts the node within an agent's reach.
 
 import { flag, texts, yesOrNo } from "../../api/fields.js";
+import { homeOf } from "../../api/open.js";
 import { confirmOwner } from "../../api/owner.js";
 import { notBlank, oneOf } from "../../base/arguments.js";
 import { explain, fail, problem } from "../../base/error.js";
@@ -10,8 +11,9 @@ import { EXIT, type Shell } from "../shell.js";
 import { LISTENING } from "./running.js";
 
 async function install(shell: Shell, { dir }: { dir?: string }): Promise<void> {
-  const { installSkill } = await import("../skill/install.js");
-  const { warnings, ...done } = await installSkill(dir === undefined ? dir : notBlank("--dir", dir), shell.home);
+  const { installSkill } = await import("../../api/setup/skill/install.js");
+  const home = (shell.home ?? process.env.ERRANDRY_HOME) ? homeOf({ home: shell.home }) : null;
+  const { warnings, ...done } = await installSkill(dir === undefined ? dir : notBlank("--dir", dir), home);
   await shell.print(done, () => [
     shell.say("skillInstalled", done),
     done.kept && shell.say("skillKept", { file: done.kept }),
@@ -25,7 +27,8 @@ async function offer(
   { names, dir, all }: { names: string[]; dir?: string[]; all?: boolean },
 ): Promise<void> {
   const node = await shell.node();
-  const { skills, unreadable, folders } = await (await import("../skill/installed.js")).installedSkills(dir);
+  const { installedSkills } = await import("../../api/setup/skill/installed.js");
+  const { skills, unreadable, folders } = await installedSkills(dir);
   for (const path of unreadable) shell.warn(explain(problem("skill_unreadable", { path }), shell.lang));
   if (skills.length === 0) fail("skills_not_found", { folders: folders.join(", ") });
   const found = skills.map(({ name }) => name);
@@ -73,9 +76,9 @@ export const agentCommands: Declared[] = [
       },
     },
     async (shell, { print, ...flags }) => {
-      const { planService, installService } = await import("../service/service.js");
+      const { planService, installService } = await import("../../api/setup/service/service.js");
       const node = await shell.node();
-      const plan = await planService(node, { ...flags, hidesValues: print });
+      const plan = await planService(node.context, { ...flags, hidesValues: print });
       const { manager, name, file, text } = plan;
       if (print) return shell.print({ manager, name, file, text }, () => text.trimEnd());
       await confirmOwner(node.context, "service install");
@@ -84,7 +87,8 @@ export const agentCommands: Declared[] = [
     },
   ),
   command({ usage: "service uninstall", help: "serviceUninstall" }, async (shell) => {
-    const removed = await (await import("../service/service.js")).uninstallService(shell.home);
+    const { uninstallService } = await import("../../api/setup/service/service.js");
+    const removed = await uninstallService(homeOf({ home: shell.home }));
     await shell.print(removed, () => shell.say("removed", { name: removed.file }));
   }),
 ];

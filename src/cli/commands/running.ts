@@ -4,12 +4,14 @@ import { once } from "node:events";
 import { flag, yesOrNo } from "../../api/fields.js";
 import { withTimeout } from "../../base/async.js";
 import { SECOND_MS } from "../../base/time.js";
+import { setupScreens } from "../../catalogue/setup.js";
 import type { ServeOptions } from "../../server/serve.js";
 import { command, type Declared } from "../command.js";
 import { EXIT, type Shell } from "../shell.js";
 
 /** Beyond `drainSeconds`: for sends that are cut off, and for open connections. */
 const STOPPING_MS = 8 * SECOND_MS;
+const GUIDE = "#/setup/guide";
 
 export const LISTENING = { host: flag("--host <host>", "serveHost"), port: flag("--port <port>", "servePort") };
 
@@ -18,7 +20,11 @@ async function serveUntilStopped(
   { link: hasLink = true, ...where }: ServeOptions & { link?: boolean },
 ): Promise<void> {
   const signal = shell.interruption();
-  const node = await shell.node();
+  // With no link, nobody is there to set a node up. An empty home is then a wrong path, or a volume that is not mounted.
+  const { node, isNew } = hasLink
+    ? await shell.nodeOrNew(shell.say("unnamed"))
+    : { node: await shell.node(), isNew: false };
+  if (isNew) shell.log(shell.say("madeByServe", { home: node.context.home }));
   const [{ browsable, serve }, { eventLine }] = await Promise.all([
     import("../../server/serve.js"),
     import("../../screen/index.js"),
@@ -29,15 +35,20 @@ async function serveUntilStopped(
   const following = node.follow(log?.event ?? ((event) => shell.log(eventLine(event))), { signal: stopped.signal });
   const serving = await serve(node, where);
   try {
-    const [{ name, mail, runner }, drainSeconds] = [await node.status(), await node.config.get("drainSeconds")];
+    const [{ name, mail, runner, peers }, drainSeconds] = [await node.status(), await node.config.get("drainSeconds")];
     const signIn = hasLink ? await node.tokens.link(browsable(serving.url)).catch(() => null) : null;
-    await shell.print({ ready: true, url: serving.url, link: signIn?.link ?? null }, () =>
-      [shell.say("ready", { name, url: serving.url }), signIn ? shell.say("consoleLink", signIn) : []]
+    const isToSetUp = hasLink && peers === 0 && setupScreens.unnamed.some((each) => each === name);
+    const link = signIn && signIn.link + (isToSetUp ? GUIDE : "");
+    await shell.print({ ready: true, url: serving.url, link }, () =>
+      [
+        shell.say("ready", { name, url: serving.url }),
+        link ? shell.say(isToSetUp ? "guideLink" : "consoleLink", { link }) : [],
+      ]
         .flat()
         .join("\n"),
     );
     if (log) log.stage("serving", { url: serving.url, mailbox: mail !== null, runner: runner.kind });
-    else {
+    else if (!isToSetUp) {
       if (mail) shell.log(shell.say("readingMail", { address: mail.address }));
       if (runner.kind === "manual") shell.log(shell.say("manualRunner"));
       await shell.warnIfUnreachable(true);

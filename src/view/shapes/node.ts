@@ -6,7 +6,7 @@ import { relayNames } from "../../channel/index.js";
 import type { MAIL_LINKS } from "../../channel/mail/doctor.js";
 import type { Reach } from "../../runner/reach.js";
 import type { Token } from "../../settings/tokens.js";
-import type { ChosenRunner } from "../../settings/types.js";
+import type { ChosenRunner, Preset } from "../../settings/types.js";
 import {
   component,
   explanation,
@@ -20,12 +20,23 @@ import {
   number,
   object,
   text,
+  texts,
   time,
 } from "./common.js";
 import { funds } from "./records.js";
 
 export const config = loose<object>(z.looseObject({}));
 export const mailbox = object({ address: text });
+
+export type MailSetupView = z.infer<typeof mailSetup>;
+export const mailSetup = object({
+  /** Each server is a URL, as `setMail` takes it. */
+  account: object({ address: text, smtp: text, imap: text, ca: maybeText }).nullable(),
+  providers: z.array(object({ name: text, needsToken: flag, credential: explanation })),
+  /** The provider of the address that was asked about, or else of the mailbox. */
+  provider: maybeText,
+});
+
 export const rotatedKeys = object({ fingerprint: text });
 
 export type TokenView = z.infer<typeof token>;
@@ -58,6 +69,36 @@ export type RunnerView = ChosenRunner & {
   warnings: Explanation[];
 };
 
+export type FoundRunners = z.infer<typeof foundRunners>;
+export const foundRunners = object({
+  /** Null if none answers. */
+  ollama: object({ baseUrl: text, models: texts }).nullable(),
+  agents: z.array(object({ name: loose<Preset | "openclaw">(), program: text })),
+});
+
+export type MachineView = z.infer<typeof machine>;
+export const machine = object({
+  /** What lets this caller act on the node's machine. With `passphrase`, each such call must carry it. */
+  proof: z.enum(["link", "passphrase"]).nullable(),
+  /** Null on a system with neither systemd nor launchd. */
+  service: object({ file: text, installed: flag }).nullable(),
+});
+export const passphraseState = object({ hasPassphrase: flag });
+export const backup = object({ file: text, bytes: number, warning: explanation });
+export const installedSkill = object({ file: text, kept: maybeText, warnings: explanations });
+export const agentSkills = object({
+  skills: z.array(object({ name: text, detail: text, path: text })),
+  unreadable: texts,
+  folders: texts,
+});
+const workspace = { peers: number, tasks: number };
+export const exportedWorkspace = object({ folder: text, ...workspace });
+export const importedWorkspace = object({
+  ...{ agentId: text, name: text, balance: number, ...workspace },
+  transactions: number,
+  warnings: explanations,
+});
+
 export type NoticesView = z.infer<typeof notices>;
 export const notices = component("Notices", {
   email: maybeText,
@@ -71,7 +112,7 @@ export const notices = component("Notices", {
 export const changedNotices = object({ ...notices.shape, secret: text.optional() });
 
 export type ChannelView = z.infer<typeof channel>;
-const channel = object({
+export const channel = object({
   channel: z.enum(relayNames()),
   /** This node's bot, or its OpenClaw agent. */
   address: text,

@@ -5,11 +5,11 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
-import { savedText } from "../../base/encoding.js";
-import { excerpt, fail, messageOf } from "../../base/error.js";
-import { isObject, type Json } from "../../base/json/json.js";
-import { readName } from "../../base/names.js";
-import { openclawConfigFile, openclawPath, openclawState, readOpenclawConfig } from "../../base/openclaw.js";
+import { savedText } from "../../../base/encoding.js";
+import { excerpt, fail, messageOf } from "../../../base/error.js";
+import { isObject, type Json } from "../../../base/json/json.js";
+import { readName } from "../../../base/names.js";
+import { openclawConfigFile, openclawPath, openclawState, readOpenclawConfig } from "../../../base/openclaw.js";
 import { SKILL_NAME } from "./install.js";
 
 /** A skill may lie in a folder that groups several. */

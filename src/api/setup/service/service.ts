@@ -7,15 +7,17 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import which from "which";
-import type { Node } from "../../api/node.js";
-import { homeOf } from "../../api/open.js";
-import { variableName, wholeNumber } from "../../base/arguments.js";
-import { fail, messageOf } from "../../base/error.js";
-import { REDACTED } from "../../base/names.js";
-import { PROXY_VARIABLES } from "../../base/net/proxy.js";
-import { OPENCLAW_PLACES } from "../../base/openclaw.js";
-import { inPackage } from "../../base/paths.js";
-import { sha256 } from "../../base/text.js";
+import { variableName, wholeNumber } from "../../../base/arguments.js";
+import { fail, messageOf } from "../../../base/error.js";
+import { REDACTED } from "../../../base/names.js";
+import { PROXY_VARIABLES } from "../../../base/net/proxy.js";
+import { OPENCLAW_PLACES } from "../../../base/openclaw.js";
+import { inPackage } from "../../../base/paths.js";
+import { sha256 } from "../../../base/text.js";
+import { variableOf } from "../../../peer/credential.js";
+import { listPeers } from "../../../peer/queries.js";
+import type { Context } from "../../../runtime/context.js";
+import { readRunners, readSettings } from "../../../settings/queries.js";
 import { launchd, type Manager, systemd } from "./managers.js";
 
 const MAIN = inPackage("dist/cli/main.js");
@@ -41,14 +43,22 @@ export interface Plan {
   text: string;
 }
 
+const MANAGERS: Partial<Record<NodeJS.Platform, Manager>> = { linux: systemd, darwin: launchd };
+
 function managerHere(): Manager {
   const { platform } = process;
-  return platform === "linux" ? systemd : platform === "darwin" ? launchd : fail("service_unsupported", { platform });
+  return MANAGERS[platform] ?? fail("service_unsupported", { platform });
 }
 
 /** Each node of a user has a service of its own. */
 function nameFor(home: string): string {
   return home === join(homedir(), ".errandry") ? "errandry" : `errandry-${sha256(home).slice(0, 8)}`;
+}
+
+/** Null on a system that has neither manager. */
+export function serviceOf(home: string): { file: string; installed: boolean } | null {
+  const file = MANAGERS[process.platform]?.fileOf(nameFor(home));
+  return file ? { file, installed: existsSync(file) } : null;
 }
 
 /** `execPath` has its links resolved, and Homebrew removes that folder with each upgrade. fnm's links last only for one shell. */
@@ -71,14 +81,25 @@ function proxyVariables(hidesLogin: boolean = false): [string, string][] {
   });
 }
 
-export async function planService(node: Node, { host, port, env = [], hidesValues }: ServiceOptions): Promise<Plan> {
-  const manager = managerHere();
-  const { home, runner, capabilityRunners } = await node.status();
+/** The variables that peers' credentials name. */
+function credentialVariables({ store, vault }: Context): Promise<string[]> {
+  return store.read(async (db) => {
+    const names = (await listPeers(db)).flatMap(({ id }) => [`credential:${id}`, `clientSecret:${id}`] as const);
+    const credentials = await Promise.all(names.map((name) => vault.read(db, name)));
+    return credentials.flatMap((credential) => variableOf(credential ?? "") ?? []);
+  });
+}
+
+export async function planService(
+  context: Context,
+  { host, port, env = [], hidesValues }: ServiceOptions,
+): Promise<Plan> {
+  const [manager, { home, store }] = [managerHere(), context];
   const given = env.map(variableName);
   const used = [
     ...NODE_SECRETS.filter((name) => process.env[name]),
-    ...[runner, ...capabilityRunners].flatMap((each) => ("env" in each ? each.env : [])),
-    ...(await node.call("credentialVariables", {})),
+    ...(await store.read(readRunners)).flatMap((each) => ("env" in each ? each.env : [])),
+    ...(await credentialVariables(context)),
   ];
   // Any other secret is written out in the clear only if the owner names it.
   const lacking = used.find((name) => ![...given, ...COPIED, ...PROXY_VARIABLES, "HOME"].includes(name));
@@ -99,7 +120,7 @@ export async function planService(node: Node, { host, port, env = [], hidesValue
     command: [lastingNode(), MAIN, "--home", home, "serve", "--no-link", ...flags].map((word) =>
       oneLine("--home / --host", word),
     ),
-    stopSeconds: (await node.config.get("drainSeconds")) + STOP_MARGIN_SECONDS,
+    stopSeconds: (await store.read(readSettings)).drainSeconds + STOP_MARGIN_SECONDS,
   });
   return { manager: manager.name, name, file: manager.fileOf(name), text };
 }
@@ -134,11 +155,12 @@ export async function installService({ name, file, text }: Plan): Promise<void> 
   await runAll(manager.start(name, file), file);
 }
 
-export async function uninstallService(home: string | undefined): Promise<{ name: string; file: string }> {
-  const [manager, name] = [managerHere(), nameFor(homeOf({ home }))];
+/** With `leavesRunning` it is only never started again, so that the service itself can ask for this. */
+export async function uninstallService(home: string, leavesRunning = false): Promise<{ name: string; file: string }> {
+  const [manager, name] = [managerHere(), nameFor(home)];
   const file = manager.fileOf(name);
   if (!existsSync(file)) fail("service_missing", { file });
-  await stop(manager, name);
+  await (leavesRunning ? runAll(manager.disable(name), file).catch(() => {}) : stop(manager, name));
   await rm(file);
   return { name, file };
 }

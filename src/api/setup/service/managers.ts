@@ -20,6 +20,8 @@ export interface Manager {
   write(service: Service): string;
   start(name: string, file: string): string[][];
   stop(name: string): string[][];
+  /** What it takes, besides removing its file, to keep it from starting at the next login. */
+  disable(name: string): string[][];
 }
 
 /** systemd.syntax(7) for the quotes, and systemd.unit(5) for the specifiers. */
@@ -57,6 +59,7 @@ export const systemd: Manager = {
       ...words,
     ]),
   stop: (name) => [["systemctl", "--user", "disable", "--now", `${name}.service`]],
+  disable: (name) => [["systemctl", "--user", "disable", `${name}.service`]],
 };
 
 function tagged(tag: "key" | "string", text: string): string {
@@ -98,4 +101,5 @@ export const launchd: Manager = {
   ],
   // Unlike `bootout`, this returns only when the service has ended, and can be loaded again.
   stop: (name) => [["launchctl", "unload", launchd.fileOf(name)]],
+  disable: () => [],
 };

@@ -3,10 +3,9 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import which from "which";
-import { homeOf } from "../../api/open.js";
-import { fail, messageOf, type Problem, problem } from "../../base/error.js";
-import { openclawState } from "../../base/openclaw.js";
-import { inPackage, withHome } from "../../base/paths.js";
+import { fail, messageOf, type Problem, problem } from "../../../base/error.js";
+import { openclawState } from "../../../base/openclaw.js";
+import { inPackage, withHome } from "../../../base/paths.js";
 
 export const SKILL_NAME = "errandry";
 
@@ -19,14 +18,13 @@ export interface Installed {
   warnings: Problem[];
 }
 
-/** `folder` holds an agent's skills. The agent's shell knows nothing of `home`, so the skill has to say it. */
-export async function installSkill(folder: string | undefined, home: string | undefined): Promise<Installed> {
+/** `folder` holds an agent's skills. `home` is the node's folder if that was chosen, which the agent's shell cannot know. */
+export async function installSkill(folder: string | undefined, home: string | null): Promise<Installed> {
   const skills = resolve(withHome(folder ?? join(openclawState(), "skills")));
   const own = basename(skills) === SKILL_NAME ? skills : join(skills, SKILL_NAME);
   const file = join(own, "SKILL.md");
-  const isElsewhere = Boolean(home ?? process.env.ERRANDRY_HOME);
-  const where = `\n## This node\n\nIts folder is ${JSON.stringify(homeOf({ home }))}. Give that to every command with \`--home\`.\n`;
-  const text = (await readFile(SOURCE, "utf8")) + (isElsewhere ? where : "");
+  const where = `\n## This node\n\nIts folder is ${JSON.stringify(home)}. Give that to every command with \`--home\`.\n`;
+  const text = (await readFile(SOURCE, "utf8")) + (home ? where : "");
   const earlier = await readFile(file, "utf8").catch(() => text);
   const kept = earlier === text ? null : `${file}.${Date.now()}.old`;
   try {

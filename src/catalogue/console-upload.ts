@@ -1,0 +1,47 @@
+// The console's words for loading a file of records.
+
+export const uploadConsole = {
+  uploadData: ["Upload a file", "上传文件"],
+  uploadDataHint: [
+    "CSV, Excel (.xlsx), JSON or JSON Lines. You see how it is read before anything is stored.",
+    "支持 CSV、Excel（.xlsx）、JSON 和 JSON Lines。保存之前可先预览读取结果。",
+  ],
+  dataFile: ["File", "文件"],
+  collectionNameHint: ["A name with no spaces, such as orders", "名称中不能有空格，如 orders"],
+  whoseData: ["Whose it is", "数据归属"],
+  chooseWhose: ["Choose…", "请选择…"],
+  reading_sheet: ["Sheet", "工作表"],
+  reading_sheet_hint: ["Of a workbook: its name or its number", "仅用于 Excel：填名称或序号"],
+  reading_encoding: ["Encoding", "编码"],
+  reading_encoding_hint: ["Such as gbk or big5, if the text is garbled", "出现乱码时填写，如 gbk、big5"],
+  reading_delimiter: ["Delimiter", "分隔符"],
+  reading_delimiter_hint: ["One character, or the word tab", "单个字符；制表符请填 tab"],
+  reading_headerLine: ["Line of the column names", "表头所在行"],
+  reading_headerLine_hint: ["The first line is 1", "行号从 1 算起"],
+  reading_skipLines: ["Lines to skip", "要跳过的行"],
+  reading_skipLines_hint: ["Such as 2,40-42", "如 2,40-42"],
+  reading_keepLines: ["Lines to keep", "要保留的行"],
+  reading_keepLines_hint: [
+    "They are records, whatever they look like. 1- means all.",
+    "这些行一律算作记录；1- 表示全部。",
+  ],
+  showPreview: ["Preview", "预览"],
+  dataPreview: ["How it is read", "读取结果"],
+  sheetRead: ["Sheet", "工作表"],
+  sheetsNotRead: ["Sheets not read", "未读取的工作表"],
+  textReadAs: ["Text read as", "文字示例"],
+  ifGarbled: [
+    "{words} (if that is garbled, name the encoding under More options)",
+    "{words}（如为乱码，请在“更多选项”中指定编码）",
+  ],
+  rowsSkipped: ["Skipped", "已跳过"],
+  skippedRow: ["Line {line}: {text}", "第 {line} 行：{text}"],
+  moreRowsSkipped: ["and {count} more", "另有 {count} 行"],
+  replacesRecords: [
+    "It replaces the collection of that name. Records there now: {count}.",
+    "将替换同名数据集，其中现有 {count} 条记录。",
+  ],
+  becomesPublic: ["Every guest will be able to read it.", "所有外部智能体都将可以读取这些数据。"],
+  loadRecords: ["Load the records", "载入记录"],
+  nothingStoredYet: ["Nothing has been stored yet.", "目前尚未保存任何内容。"],
+} as const;
