@@ -13,6 +13,8 @@ import { Records } from "./records.js";
 import { UploadPage } from "./upload.js";
 
 const PAGE = 25;
+/** No collection's name begins so. */
+const UPLOAD = "_upload";
 
 const whose = (customer: string | null | undefined) => (customer ? { customer } : { public: true });
 
@@ -26,14 +28,13 @@ function summary({ collection, customerId }: CollectionView): ReactNode {
 }
 
 export function DataPage(): ReactNode {
-  const [{ customer, upload }, { mayAct }] = [useLocation().query, useRights()];
-  if (upload && mayAct) return <UploadPage customer={customer} />;
+  const [{ customer }, { mayAct }] = [useLocation().query, useRights()];
   return (
     <>
       <Heading title={say("data")} note={say("dataHint")}>
         <CustomerFilter />
         {mayAct && (
-          <a className="button" href={linkTo(["data"], { upload: 1, customer })}>
+          <a className="button" href={linkTo(["data", UPLOAD], { customer })}>
             {say("uploadData")}
           </a>
         )}
@@ -54,7 +55,7 @@ export function DataPage(): ReactNode {
   );
 }
 
-export function CollectionPage({ id: collection }: { id: string }): ReactNode {
+function Collection({ collection }: { collection: string }): ReactNode {
   const [{ path, query }, { mayAct }] = [useLocation(), useRights()];
   const [address, offset] = [{ collection, ...whose(query.customer) }, Number(query.offset) || 0];
   const page = (label: string, from: number): ReactNode => (
@@ -90,4 +91,9 @@ export function CollectionPage({ id: collection }: { id: string }): ReactNode {
       )}
     </LoadedPage>
   );
+}
+
+export function CollectionPage({ id }: { id: string }): ReactNode {
+  const { customer } = useLocation().query;
+  return id === UPLOAD ? <UploadPage customer={customer} /> : <Collection collection={id} />;
 }

@@ -29,7 +29,7 @@ function Preview({ of, load }: { of: Reading; load(): Promise<void> }): ReactNod
       <Facts
         of={[
           [say("dataRecords"), figure(of.records)],
-          [say("format"), of.sheet === null ? `${of.format} · ${of.encoding}` : of.format],
+          [say("fileFormat"), of.sheet === null ? `${of.format} · ${of.encoding}` : of.format],
           [say("sheetRead"), of.sheet],
           [say("sheetsNotRead"), of.otherSheets.join(", ")],
           [say("textReadAs"), of.encodingSample.length > 0 && say("ifGarbled", { words: of.encodingSample.join(" ") })],

@@ -27,7 +27,7 @@ function Outgoing(): ReactNode {
           <Field label={say("handAgain")} hint={say("handAgainHint")} name="id" />
         </More>
       </Form>
-      <div className="stack outcome" role="status">
+      <div className="stack outcome carried" role="status">
         {given?.length === 0 && <p>{say("nothingToCarry")}</p>}
         {given?.map(({ id, peerName: peer, type, text }) => (
           // In a code fence, a chat program leaves the text's quotes and underscores alone.

@@ -13,6 +13,8 @@ import { Delegate } from "../tasks/delegate.js";
 import { trimmed } from "./parts.js";
 
 const [BUDGET, TOPUP] = [1, 10];
+/** A bill may pass its budget by a fifth, and that much is set aside. */
+const HOLD = 1.2;
 
 async function delegate(form: Filled): Promise<void> {
   const amount = trimmed(form, "topup");
@@ -37,7 +39,7 @@ function TaskForm({ friends, available }: { friends: ProviderView[]; available: 
           onChange={({ target }) => setBudget(Number(target.value))}
           required
         />
-        {budget > available && (
+        {budget * HOLD > available && (
           <Field
             label={say("firstTopup")}
             hint={say("firstTopupHint")}

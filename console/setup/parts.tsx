@@ -54,7 +54,7 @@ export function PageForm({ verb, act, children }: PageFormProps): ReactNode {
 export function More({ open, children }: { open?: boolean; children: ReactNode }): ReactNode {
   return (
     <details open={open}>
-      <summary>{say("moreOptions")}</summary>
+      <summary>{say("otherOptions")}</summary>
       <div className="stack">{children}</div>
     </details>
   );

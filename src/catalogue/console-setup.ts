@@ -11,6 +11,7 @@ export const setupConsole = {
   allSetup: ["‹ Set-up", "‹ 配置"],
   openGuide: ["Open the guide", "打开向导"],
   notSetUp: ["Not set up", "尚未设置"],
+  otherOptions: ["More options", "更多选项"],
   inUse: ["In use", "当前使用"],
   setupReadOnly: ["This sign-in can only look.", "当前登录只能查看，不能修改。"],
   eachOnALine: ["One on each line", "每行一项"],
@@ -113,7 +114,10 @@ export const setupConsole = {
   notPairedYet: ["not answered yet", "等待对方回应"],
   taskNeedsFriend: ["There is nobody to send a task to yet.", "还没有可以委托任务的对象。"],
   firstTaskSample: ["Suggest five names for a bakery", "为一家面包店想五个名字"],
-  firstBudgetHint: ["The most that it may cost. You have {available}.", "这是费用上限。你目前可用 {available}。"],
+  firstBudgetHint: [
+    "The bill may pass it by a fifth at most. You have {available}.",
+    "账单最多可超出预算两成。你目前可用 {available}。",
+  ],
   firstTopup: ["First add to your funds", "先充值"],
   firstTopupHint: [
     "AgentToken is an allowance that you give your agent. It is not money.",
@@ -199,7 +203,7 @@ export const setupConsole = {
   check_runner: ["Runner", "执行器"],
   check_planner: ["Planner", "规划模型"],
   check_peer: ["Peer", "协作方"],
-  check_schedule: ["Schedule", "定时计划"],
+  check_schedule: ["Schedule", "定时任务"],
 
   runner_model: ["A model", "模型"],
   runner_model_hint: ["At any OpenAI-compatible address, local or hosted", "任何兼容 OpenAI 的接口，本地或云端均可"],

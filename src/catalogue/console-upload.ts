@@ -27,6 +27,7 @@ export const uploadConsole = {
   ],
   showPreview: ["Preview", "预览"],
   dataPreview: ["How it is read", "读取结果"],
+  fileFormat: ["Format", "格式"],
   sheetRead: ["Sheet", "工作表"],
   sheetsNotRead: ["Sheets not read", "未读取的工作表"],
   textReadAs: ["Text read as", "文字示例"],

@@ -1,7 +1,7 @@
 // The system's Chromium, or with TEST_BROWSER=firefox its Firefox, signed in to a node's console.
 
 import { createRequire } from "node:module";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import which from "which";
 
@@ -14,8 +14,8 @@ const LAUNCH = {
   chromium: () =>
     chromium.launch({ executablePath: process.env.CHROMIUM ?? which.sync("chromium"), args: ["--disable-quic"] }),
   // This channel is a stock Firefox, driven by WebDriver BiDi. With no DNS, it cannot call its makers.
-  firefox: () =>
-    firefox.launch({
+  firefox: async () =>
+    (await import("playwright-for-firefox")).firefox.launch({
       channel: "moz-firefox",
       executablePath: process.env.FIREFOX ?? which.sync("firefox-esr", { nothrow: true }) ?? which.sync("firefox"),
       firefoxUserPrefs: { "network.dns.disabled": true },

@@ -20,9 +20,6 @@ async function emptyHome(ollama) {
   return visit({ url: new URL(link).origin, link });
 }
 
-const shot = async (page, name) =>
-  process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}.png`, fullPage: true });
-
 test("Alice with a mouse, and Bob by keyboard in Chinese on a dark phone, get from nothing to a paid task", async () => {
   const lab = await startLab();
   const ollama = await httpServer(({ url, body }, response) => {
@@ -34,7 +31,6 @@ test("Alice with a mouse, and Bob by keyboard in Chinese on a dark phone, get fr
   const keys = byKeyboard(bob.page);
   const bobSees = async (text) => {
     await bob.sees(text);
-    await shot(bob.page, `bob-${text}`);
     expect(await bob.flaws(), text).toEqual([]);
   };
 
@@ -70,7 +66,6 @@ test("Alice with a mouse, and Bob by keyboard in Chinese on a dark phone, get fr
 
   const alices = lab.account(ALICE);
   await alice.fill("Your agent's name", "Alice");
-  await shot(alice.page, "alice-name");
   await alice.press("Save and continue");
   await alice.page.getByLabel("Provider").selectOption("other");
   await alice.fill("Mail address", ALICE);
@@ -81,18 +76,14 @@ test("Alice with a mouse, and Bob by keyboard in Chinese on a dark phone, get fr
   await alice.fill("Password or authorisation code", alices.password);
   await alice.press("Connect and check");
   await alice.sees("The mailbox works");
-  await shot(alice.page, "alice-mail");
   await alice.follow("Continue");
   await alice.sees("What was found comes first");
-  await shot(alice.page, "alice-runner");
   await alice.follow("Skip this step");
   await alice.fill("The line that your friend sent", invite);
   await alice.press("Add");
   await alice.sees(/^paired$/);
-  await shot(alice.page, "alice-friend");
   await alice.follow("Continue");
   await alice.fill("What should be done?", "Name a bakery");
-  await shot(alice.page, "alice-task");
   await alice.press("Send");
   await alice.sees("Crumb & Co");
   await alice.open("ledger");
