@@ -31,7 +31,7 @@ export function NoSandbox({ now }: { now?: { sandbox?: false } }): ReactNode {
   );
 }
 
-export function ModelKey(): ReactNode {
+function ModelKey(): ReactNode {
   return <Field label={say("apiKey")} hint={say("apiKeyHint")} name="apiKey" type="password" />;
 }
 
