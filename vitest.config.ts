@@ -43,8 +43,8 @@ const SHORT_ROUND =
 /** What the mode `ci` leaves out of each project, so that all of CI takes under 15 minutes. */
 const NOT_IN_CI: Record<string, string[]> = {
   mail: ["test/mail/{connections,friends,gateway,workflow}.test.ts"],
-  postgres: ["test/{a2a-server,after-a-result,allowances,guest}.test.ts"],
-  console: ["test/console/dialogs.test.ts"],
+  postgres: ["test/{a2a-server,after-a-result,allowances,guest,machine}.test.ts"],
+  console: ["test/console/{dialogs,setup}.test.ts"],
   "crash-sqlite": ["test/crash/sqlite.test.ts"],
   "crash-postgres": ["test/crash/{a2a,subtasks,weekly}.test.ts"],
   interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets}.test.ts"],

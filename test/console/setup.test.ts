@@ -2,7 +2,8 @@
 
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { startMailServer } from "../../src/demo/mail-server.js";
 import { served } from "../support/admin.js";
 import { fakeTelegram } from "../support/relays.js";
 import { httpServer, scratch, standIn } from "../support/scratch.js";
@@ -189,6 +190,32 @@ test("the node is kept on its machine, data is previewed and loaded, and a messa
   await press("确认");
   await shows("已备份到");
   expect(["copy.db", "skills/errandry/SKILL.md"].filter((file) => !existsSync(join(home, file)))).toEqual([]);
+  await press("关闭");
+  await press("修改口令");
+  await fill("新口令", "correct horse");
+  await fill("再输入一次", "correct horse");
+  await press("保存");
+  await shows("口令已修改");
+  expect(await node.audit.list({ action: "passphrase_set" })).toHaveLength(2);
+});
+
+test("a mailbox whose provider is not known asks for its servers, and is saved only with the right password", async () => {
+  const [self, mail] = [await served("Alice", { resolver: async () => [] }), await startMailServer(["alice@a.test"])];
+  onTestFinished(mail.close);
+  const { address, smtp, imap, password } = mail.mailbox("alice@a.test").account;
+  const { goTo, fill, press, shows } = await onPhone(self);
+  await goTo("邮箱");
+  await fill("邮箱地址", address);
+  await fill("密码或授权码", "a wrong one");
+  await fill("发信服务器（SMTP）", smtp);
+  await fill("收信服务器（IMAP）", imap);
+  await press("连接并检查");
+  await shows("535");
+  expect((await self.node.status()).mail).toBeNull();
+  await fill("密码或授权码", password);
+  await press("连接并检查");
+  await shows("邮箱工作正常");
+  expect((await self.node.status()).mail.address).toBe(address);
 });
 
 test("a browser that signed in with a token is told why it cannot choose a program, and is refused", async () => {
