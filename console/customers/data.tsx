@@ -1,7 +1,7 @@
 // The records that guests read.
 
 import type { ReactNode } from "react";
-import type { CollectionView, RecordsView } from "../../src/view/shapes/index.js";
+import type { CollectionView } from "../../src/view/shapes/index.js";
 import { send, useRead } from "../lib/api.js";
 import { go, linkTo, useLocation } from "../lib/location.js";
 import { useRights } from "../lib/session.js";
@@ -9,8 +9,12 @@ import { figure, say } from "../lib/words.js";
 import { Empty, Heading, LoadedPage, Time } from "../parts/basics.js";
 import { Action } from "../parts/forms.js";
 import { CustomerFilter, PagedTable, usePage } from "../parts/table.js";
+import { Records } from "./records.js";
+import { UploadPage } from "./upload.js";
 
 const PAGE = 25;
+/** No collection's name begins so. */
+const UPLOAD = "_upload";
 
 const whose = (customer: string | null | undefined) => (customer ? { customer } : { public: true });
 
@@ -24,11 +28,16 @@ function summary({ collection, customerId }: CollectionView): ReactNode {
 }
 
 export function DataPage(): ReactNode {
-  const { customer } = useLocation().query;
+  const [{ customer }, { mayAct }] = [useLocation().query, useRights()];
   return (
     <>
       <Heading title={say("data")} note={say("dataHint")}>
         <CustomerFilter />
+        {mayAct && (
+          <a className="button" href={linkTo(["data", UPLOAD], { customer })}>
+            {say("uploadData")}
+          </a>
+        )}
       </Heading>
       <div className="card">
         <PagedTable
@@ -46,40 +55,7 @@ export function DataPage(): ReactNode {
   );
 }
 
-function Records({ of: { items, collection }, offset }: { of: RecordsView; offset: number }): ReactNode {
-  const fields = [...new Set(items.flatMap(Object.keys))];
-  const rows = items.map((record, index) => ({ cells: new Map(Object.entries(record)), number: offset + index + 1 }));
-  const text = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do
-    <section className="scrolls" tabIndex={0} aria-label={collection}>
-      <table className="list records">
-        <thead>
-          <tr>
-            <th scope="col">#</th>
-            {fields.map((field) => (
-              <th key={field} scope="col">
-                {field}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map(({ cells, number }) => (
-            <tr key={number}>
-              <td>{number}</td>
-              {fields.map((field) => (
-                <td key={field}>{text(cells.get(field))}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </section>
-  );
-}
-
-export function CollectionPage({ id: collection }: { id: string }): ReactNode {
+function Collection({ collection }: { collection: string }): ReactNode {
   const [{ path, query }, { mayAct }] = [useLocation(), useRights()];
   const [address, offset] = [{ collection, ...whose(query.customer) }, Number(query.offset) || 0];
   const page = (label: string, from: number): ReactNode => (
@@ -103,7 +79,7 @@ export function CollectionPage({ id: collection }: { id: string }): ReactNode {
             )}
           </Heading>
           <div className="card">
-            <Records of={of} offset={offset} />
+            <Records name={of.collection} items={of.items} offset={offset} />
             {(offset > 0 || of.next !== null) && (
               <nav className="pages" aria-label={say("pages")}>
                 {offset > 0 && page(say("previous"), Math.max(offset - PAGE, 0))}
@@ -115,4 +91,9 @@ export function CollectionPage({ id: collection }: { id: string }): ReactNode {
       )}
     </LoadedPage>
   );
+}
+
+export function CollectionPage({ id }: { id: string }): ReactNode {
+  const { customer } = useLocation().query;
+  return id === UPLOAD ? <UploadPage customer={customer} /> : <Collection collection={id} />;
 }
