@@ -180,7 +180,7 @@ export function App(): ReactNode {
   if (data && "token" in data) {
     return (
       <TokenContext value={data.token}>
-        <Frame key={language} session={data} />
+        <Frame session={data} />
       </TokenContext>
     );
   }

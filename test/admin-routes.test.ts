@@ -9,8 +9,10 @@ import { book } from "../src/billing/ledger.js";
 import { compose } from "../src/channel/mail/sender/compose.js";
 import { startMailServer } from "../src/demo/mail-server.js";
 import { operationsOf, served } from "./support/admin.js";
+import { PLATFORMS } from "./support/bots.js";
 import { cardOf } from "./support/guests.js";
 import { POSTGRES } from "./support/place.js";
+import { postOffice } from "./support/post.js";
 import { eventually, httpServer, scratch, standIn } from "./support/scratch.js";
 import { withLink } from "./support/sessions.js";
 import { bearer, TRIAL } from "./support/vendors.js";
@@ -91,6 +93,15 @@ async function friends(alice, bob) {
     gist: { amount: 0.062808 },
   });
   expect(JSON.stringify(await alice("GET /tasks/one/receipt"))).toContain("bill_approved");
+  const receipt = await alice("GET /tasks/one/receipt");
+  expect(await alice("POST /receipts/verification", { receipt })).toMatchObject({ ok: true, paid: 0.062808 });
+  const stranger = await postOffice().agent("Dan", { topup: 5 });
+  await stranger.know({ card: { ...(await bob("GET /card")), gatewayUrl: null, email: "bob@example.test" } });
+  await stranger.delegate({ name: "Bob" }, { files: [{ name: "a.txt", bytes: Buffer.from("four") }] });
+  await bob("POST /messages/import", (await stranger.round())[0].text);
+  const [waiting] = (await bob("GET /approvals")).items;
+  expect(await bob(`GET /approvals/${waiting.id}/files/${waiting.task.files[0].sha256}`)).toBe("four");
+  await bob(`POST /approvals/${waiting.id}/deny`);
   expect(await alice("GET /tasks/one/thread")).toMatchObject([{ taskId: "one" }]);
   expect(await alice("GET /tasks/one/tree")).toMatchObject({ agentName: "Bob", amount: 0.062808, children: [] });
   expect(await alice("POST /messages/export", { id: "one" })).toMatchObject([{ type: "approval" }]);
@@ -272,6 +283,12 @@ async function routines(call) {
   expect(await call(`POST /webhooks/${id}/resend`, { delivery: delivery.id })).toEqual({ resent: 1 });
   expect([await call(`GET /webhooks/${id}`), ...(await call("GET /webhooks")).items]).toMatchObject([{ id }, { id }]);
   await call(`DELETE /webhooks/${id}`);
+
+  await call("PUT /bots/telegram", (await PLATFORMS.telegram()).login);
+  const awaited = await call("POST /chat-users", { name: "Ann" });
+  expect(await call("GET /bots")).toMatchObject({ bots: [{ name: "@errand_bot" }], users: [{ name: "Ann" }] });
+  await call(`DELETE /chat-users/${awaited.id}`);
+  expect(await call("DELETE /bots/telegram")).toEqual({ bots: [], users: [] });
 }
 
 async function upkeep(call) {

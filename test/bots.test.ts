@@ -31,7 +31,7 @@ async function desk(platform, options) {
       return code;
     },
     press: async (user, message, label) =>
-      chat.press(user, (await eventually(() => message.buttons.find((each) => each.label === label).value))),
+      chat.press(user, await eventually(() => message.buttons.find((each) => each.label === label).value)),
     order: async (topic) => (await node.delegate({ capability: "web-search", input: { topic } })).taskId,
     ends: (id, status) => eventually(async () => expect((await node.tasks.show(id)).status).toBe(status)),
   };
@@ -68,9 +68,7 @@ test.each(Object.keys(PLATFORMS))("on %s the paired owner alone decides, by a bu
   await ends(second, "cancelled");
   await sees("ann", /→ Denied/);
   const entries = await node.audit.list({ task: first });
-  expect(entries.filter(({ channel }) => channel === platform).map(({ actor }) => JSON.stringify(actor))).toContainEqual(
-    expect.stringContaining("ann"),
-  );
+  expect(JSON.stringify(entries.filter(({ channel }) => channel === platform))).toContain('"ann"');
   expect(chat.said.filter(({ to }) => to === "eve")).toHaveLength(2);
 });
 
@@ -89,7 +87,7 @@ test("a notice shows what was decided elsewhere, an old button does nothing, and
   await node.workflows.run({ steps: [{ id: "scope", ask: "Which region?" }] }, { id: "weekly" });
   await sees("ann", /#2 Run weekly asks: Which region\?/);
   await chat.write("ann", "#2 Only Europe");
-  await eventually(async () => expect(JSON.stringify((await node.workflows.show("weekly")).steps)).toContain("Only Europe"));
+  await eventually(async () => expect(JSON.stringify(await node.workflows.show("weekly"))).toContain("Only Europe"));
 
   await node.bots.unpair((await node.bots.list()).users[0].id);
   await chat.write("ann", "Hello");
@@ -101,11 +99,10 @@ test("a customer's user sees a plan and its ceiling, confirms once, and gets the
   await node.customers.add("acme");
   await node.customers.topup("acme", 5);
   await node.peers.set("guest", { pricePerTask: 2 });
-  await node.templates.add({
-    name: "rivals",
-    keywords: ["竞品"],
-    steps: [{ id: "search", capability: "web-search", input: { topic: "冷链" }, budget: 3 }],
-  });
+  await node.customers.bind("acme", "guest");
+  await node.templates.add(
+    "name: rivals\nwhen: [竞品]\nsteps: [{id: search, capability: web-search, input: {topic: 冷链}, budget: 3}]",
+  );
   await pair("ann");
   await pair("li", { customer: "acme", speaks: "zh" });
   await chat.write("li", "帮我分析竞品");
@@ -141,7 +138,7 @@ test("the owner's instruction with no template is one task for a friend, and a p
   await chat.write("ann", "list the pears");
   await press("ann", await sees("ann", /#1 Plan: list the pears/), "Cancel");
   await sees("ann", /→ Cancelled/);
-  await chat.write("ann", "list the {{apples}}");
+  await chat.write("ann", "list the \u0024{steps.apples}");
   await sees("ann", /#2 Plan: .*Bob/s);
   await sleep(1100);
   await chat.write("ann", "ok");

@@ -28,10 +28,12 @@ const FOR_CUSTOMERS = `delegate tasks.page tasks.show tasks.wait tasks.file task
   customers.show invoices.list invoices.download catalogue tasks.rate data.show customers.export`.split(/\s+/);
 const FOR_VENDORS =
   "vendor.show vendor.tasks vendor.propose vendor.pause vendor.resume invoices.list invoices.download";
-const READING_BY_POST = ["audit.verify", "ledger.verify"];
+const READING_BY_POST = ["audit.verify", "ledger.verify", "receipts.verify"];
 const ALWAYS_THE_OWNERS =
   `setMail setPassphrase rotateKeys peers.issueKey peers.mend peers.settle customers.bind customers.topup
-  customers.remove invoices.credit ledger.topup tokens.issue vendors.invite vendors.approve`.split(/\s+/);
+  customers.remove invoices.credit ledger.topup tokens.issue vendors.invite vendors.approve bots.set bots.pair`.split(
+    /\s+/,
+  );
 /** These name a path, or sign a browser in. */
 const ONLY_ON_THIS_MACHINE = [
   "backup",
@@ -48,6 +50,7 @@ const COMMANDS = {
   setMail: ["mail set"],
   setRunner: ["runner set command", "runner set model"],
   setPassphrase: ["passphrase remove"],
+  "bots.set": ["bot set"],
   "tasks.wait": ["task wait"],
   "tasks.saveFiles": ["task files"],
   "tasks.receipt": ["task receipt"],
@@ -71,7 +74,15 @@ const COMMANDS = {
 };
 const TOOLS = { delegate: ["delegate", {}], "tasks.list": ["tasks", {}], "tasks.cancel": ["cancel", { taskId: "x" }] };
 
-const SAMPLES = { amount: "1", file: Buffer.from("x"), key: "name", kind: "manual", stars: 5, listener() {} };
+const SAMPLES = {
+  amount: "1",
+  file: Buffer.from("x"),
+  key: "name",
+  kind: "manual",
+  platform: "telegram",
+  stars: 5,
+  listener() {},
+};
 
 /** Values for what it cannot do without, which pass the check of its input. */
 function sampleOf({ input }) {

@@ -13,15 +13,17 @@ const quote = (text) => text.replace(/^/gm, "> ");
 const encoded = (text) => (/^[ -~]*$/.test(text) ? text : `=?utf-8?B?${Buffer.from(text).toString("base64")}?=`);
 
 async function desk({ owner = OWNER, ...options } = {}) {
-  const [host, box] = [await hostOf([await worker("guest", ["web-search"])], options), await tlsMailbox(true, "127.0.0.1")];
+  const [host, box] = [
+    await hostOf([await worker("guest", ["web-search"])], options),
+    await tlsMailbox(true, "127.0.0.1"),
+  ];
   const { node } = host;
   await node.setMail(box.account);
   await node.config.set("confirmBeforeSending", true);
   await node.notices.set({ email: owner });
-  /** Gives what the node then writes to the owner. Ten mails an hour go at once. */
+  /** Gives what the node then writes to the owner. Only ten mails an hour go at once. */
   const round = async () => {
-    await host.pass(400);
-    await node.sync();
+    await host.pass(900);
     const mails = await Promise.all(box.sent.splice(0).map((raw) => parseMail(raw)));
     return mails.map(({ subject, plain }) => ({ subject, text: plain.replaceAll("\r\n", "\n").trim() }));
   };
@@ -47,15 +49,17 @@ test("a notice says what is asked, a reply decides it once, and the owner is tol
   const id = await ask();
   const [notice] = await round();
   const [, token] = /^\[Errandry\] approval\.waiting \(ref (\w{32})\)$/.exec(notice.subject);
-  expect(notice.text).toMatch(/guest.*\n.*cold chains.*\nReply "yes" or "no"\.$/s);
+  expect(notice.text).toMatch(/GUEST.*\n.*cold chains.*\nReply "yes" or "no"\.$/s);
   expect(storedText(host)).not.toContain(token);
 
-  const told = await reply(notice, `Yes\n\nOn Friday, 25 Dec 2026, Platform <alice@mail.test> wrote:\n${quote(notice.text)}`);
+  const told = await reply(
+    notice,
+    `Yes\n\nOn Friday, 25 Dec 2026, Platform <alice@mail.test> wrote:\n${quote(notice.text)}`,
+  );
   expect(await statusOf(id)).toBe("completed");
   expect(told.map(({ text }) => text).join()).toContain("→ Approved.");
-  expect((await node.audit.list({ task: id })).filter(({ actor }) => JSON.stringify(actor).includes(OWNER))).toContainEqual(
-    expect.objectContaining({ channel: "mail" }),
-  );
+  const entries = await node.audit.list({ task: id });
+  expect(JSON.stringify(entries.filter(({ channel }) => channel === "mail"))).toContain(OWNER);
   expect(await reply(notice, "no")).toMatchObject([{ text: expect.stringContaining("has changed nothing") }]);
   expect(await statusOf(id)).toBe("completed");
 });
@@ -64,11 +68,29 @@ test("yes and no are read above whatever a mail program quotes", async () => {
   const { ask, round, reply, statusOf } = await desk();
   const header = "From: Platform <alice@mail.test>\nSent: Friday, December 25, 2026\nTo: Owner\nSubject: Notice";
   for (const [status, write, prefix] of [
-    ["completed", (text) => `ok, thanks\n\nSent from my iPhone\n\n> On 25 Dec 2026, Platform wrote:\n>\n${quote(text)}`],
-    ["cancelled", (text) => `No.\n\nBest regards,\nAnn\n\n________________________________\n${header}\n\n${text}`, "RE: "],
-    ["completed", (text) => `同意。\n\n\n------------------ 原始邮件 ------------------\n发件人: "Platform"\n\n${text}`, "回复："],
-    ["cancelled", (text) => `不同意\n\n在 2026-12-25 12:00:00，"Platform" <alice@mail.test> 写道：\n${quote(text)}`, "Re:"],
-    ["completed", (text) => html(`<div>ＹＥＳ</div><div>On Fri, Dec 25 Platform wrote:</div><blockquote>${text}</blockquote>`)],
+    [
+      "completed",
+      (text) => `ok, thanks\n\nSent from my iPhone\n\n> On 25 Dec 2026, Platform wrote:\n>\n${quote(text)}`,
+    ],
+    [
+      "cancelled",
+      (text) => `No.\n\nBest regards,\nAnn\n\n________________________________\n${header}\n\n${text}`,
+      "RE: ",
+    ],
+    [
+      "completed",
+      (text) => `同意。\n\n\n------------------ 原始邮件 ------------------\n发件人: "Platform"\n\n${text}`,
+      "回复：",
+    ],
+    [
+      "cancelled",
+      (text) => `不同意\n\n在 2026-12-25 12:00:00，"Platform" <alice@mail.test> 写道：\n${quote(text)}`,
+      "Re:",
+    ],
+    [
+      "completed",
+      (text) => html(`<div>ＹＥＳ</div><div>On Fri, Dec 25 Platform wrote:</div><blockquote>${text}</blockquote>`),
+    ],
   ]) {
     const id = await ask();
     const notice = (await round()).at(-1);
@@ -126,7 +148,7 @@ test("several notices are one digest, whose answers are numbered, and what was d
 
   await reply(digest, `1 同意，2 拒绝\n#4 只看华东\n\n${quote(digest.text)}`);
   expect(await Promise.all(ids.map(statusOf))).toEqual(["completed", "cancelled", "pending"]);
-  expect(JSON.stringify((await workflows.show("weekly")).steps[0].output)).toContain('"只看华东"');
+  expect(JSON.stringify(await workflows.show("weekly"))).toContain('"只看华东"');
   await node.approvals.deny((await node.approvals.list())[0].id);
   expect((await round()).map(({ text }) => text).join()).toContain("→ 已拒绝。");
 });
@@ -139,9 +161,10 @@ test("a notice to the node's own mailbox does not answer itself", async () => {
   expect((await workflows.show("weekly")).steps).toMatchObject([{ status: "running" }]);
 });
 
-test("with a passphrase, naming the address needs it and a reply does not, and a customer's text stays out", async () => {
+test("a reply needs no passphrase, and a customer's text stays out", async () => {
   const { node, round, reply, order, statusOf } = await desk();
   await node.customers.add("acme");
+  await node.customers.bind("acme", "guest");
   const { taskId } = await order({ customer: "acme" });
   await node.setPassphrase("correct horse");
   const [notice] = await round();

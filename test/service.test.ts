@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { launchd, systemd } from "../src/cli/service/managers.js";
+import { launchd, systemd } from "../src/api/setup/service/managers.js";
 import { start, user } from "./support/cli.js";
 import { eventually, scratch, standIn } from "./support/scratch.js";
 

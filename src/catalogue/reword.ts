@@ -101,7 +101,7 @@ function withFieldName(message: string, code: unknown, lang: Lang): string {
 const ABOUT_A_FIELD: unknown[] = ["value_missing", "text_too_long", "number_invalid", "decimal_invalid"];
 /** These hold what a person or a peer wrote, in whatever shape. */
 const VERBATIM =
-  /^(body|input|output|metadata|details|firstRecord|parameters|forEach|payload|\w+_schema|skillDetails)$/;
+  /^(body|input|output|metadata|details|firstRecord|sample|parameters|forEach|payload|\w+_schema|skillDetails)$/;
 
 const known = new Map<Lang, Rewording[]>();
 

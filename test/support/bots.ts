@@ -8,7 +8,6 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text as textOf } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import protobuf from "protobufjs";
 import { expect, onTestFinished } from "vitest";
 import { WebSocketServer } from "ws";
 import { eventually } from "./scratch.js";
@@ -19,7 +18,13 @@ const SECRET = "4242:secret-of-the-bot";
 async function standIn(answer, greet) {
   const server = createServer(async (request, response) => {
     const [url, body] = [new URL(request.url, self.url), JSON.parse((await textOf(request)) || "{}")];
-    const answered = await answer({ method: request.method, path: url.pathname, headers: request.headers, body, response });
+    const answered = await answer({
+      method: request.method,
+      path: url.pathname,
+      headers: request.headers,
+      body,
+      response,
+    });
     const [status, json] = Array.isArray(answered) ? answered : [200, answered];
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(json));
   });
@@ -53,7 +58,9 @@ async function telegram() {
   let [updates, last] = [[], 0];
   const shown = ({ text, reply_markup, parse_mode }) => {
     expect([text.length <= 4096, parse_mode]).toEqual([true, undefined]);
-    const buttons = reply_markup.inline_keyboard.flat().map((each) => ({ label: each.text, value: each.callback_data }));
+    const buttons = reply_markup.inline_keyboard
+      .flat()
+      .map((each) => ({ label: each.text, value: each.callback_data }));
     expect(buttons.filter(({ value }) => Buffer.byteLength(value) > 64)).toEqual([]);
     return { text, buttons };
   };
@@ -80,7 +87,10 @@ async function telegram() {
     write(user, text, { inGroup, isForwarded } = {}) {
       const chat = inGroup ? { id: -1, type: "group" } : { id: user, type: "private" };
       const message = { from: from(user), chat, date: Math.ceil(Date.now() / 1000), text };
-      updates.push({ update_id: ++last, message: { ...message, ...(isForwarded && { forward_origin: { type: "user" } }) } });
+      updates.push({
+        update_id: ++last,
+        message: { ...message, ...(isForwarded && { forward_origin: { type: "user" } }) },
+      });
     },
     press(user, data) {
       const message = { chat: { id: user, type: "private" } };
@@ -95,7 +105,9 @@ async function discord() {
   const dispatch = (socket, t, d) => socket.send(JSON.stringify({ op: 0, s: ++sequence, t, d }));
   const shown = ({ content, components, allowed_mentions }) => {
     expect([content.length <= 2000, components.length <= 5, allowed_mentions]).toEqual([true, true, { parse: [] }]);
-    const buttons = components.flatMap((row) => row.components).map((each) => ({ label: each.label, value: each.custom_id }));
+    const buttons = components
+      .flatMap((row) => row.components)
+      .map((each) => ({ label: each.label, value: each.custom_id }));
     return { text: /^```\n(.*)\n```$/s.exec(content)[1], buttons };
   };
   const self = await standIn(
@@ -126,30 +138,43 @@ async function discord() {
     login: { secret: SECRET, url: self.url },
     async write(user, content, { inGroup } = {}) {
       const where = inGroup ? { guild_id: "1", channel_id: "group" } : { channel_id: user };
-      const message = { id: randomUUID(), author: person(user), timestamp: new Date().toISOString(), content, ...where };
+      const message = {
+        id: randomUUID(),
+        author: person(user),
+        timestamp: new Date().toISOString(),
+        content,
+        ...where,
+      };
       dispatch(await self.live(), "MESSAGE_CREATE", message);
     },
     async press(user, custom_id) {
-      const press = { id: String(sequence), token: "once", type: 3, user: person(user), channel: { id: user }, data: { custom_id } };
+      const press = {
+        id: String(sequence),
+        token: "once",
+        type: 3,
+        user: person(user),
+        channel: { id: user },
+        data: { custom_id },
+      };
       dispatch(await self.live(), "INTERACTION_CREATE", press);
     },
   });
 }
 
-const Frame = protobuf
-  .parse(`syntax = "proto2";
-    message Header { required string key = 1; required string value = 2; }
-    message Frame {
-      required uint64 SeqID = 1; required uint64 LogID = 2; required int32 service = 3; required int32 method = 4;
-      repeated Header headers = 5; optional bytes payload = 8;
-    }`)
-  .root.lookupType("Frame");
+const varint = (number) => (number < 128 ? [number] : [(number & 127) | 128, ...varint(number >> 7)]);
+/** A field of a protobuf message: a number, or else text or bytes. */
+const field = (tag, value) =>
+  typeof value === "number"
+    ? [tag << 3, ...varint(value)]
+    : [(tag << 3) | 2, ...varint(Buffer.from(value).length), ...Buffer.from(value)];
 
 async function feishu() {
   const shown = ({ content }) => {
     const [{ text }, ...rows] = JSON.parse(content).elements;
     expect([text.tag, Buffer.byteLength(content) <= 30_000]).toEqual(["plain_text", true]);
-    const buttons = rows.flatMap(({ actions }) => actions).map((each) => ({ label: each.text.content, value: each.value }));
+    const buttons = rows
+      .flatMap(({ actions }) => actions)
+      .map((each) => ({ label: each.text.content, value: each.value }));
     return { text: text.content, buttons };
   };
   const self = await standIn(
@@ -160,7 +185,8 @@ async function feishu() {
       if (path.endsWith("/internal")) return { code: 0, tenant_access_token: "t-1", expire: 7200 };
       if (path.endsWith("/info")) return { code: 0, bot: { app_name: "errand_bot" } };
       if (method === "PATCH") return { code: 0, data: self.show(shown(body), path.split("/").at(-1)) };
-      if (path.endsWith("/messages")) return { code: 0, data: { message_id: self.show({ to: body.receive_id, ...shown(body) }) } };
+      if (path.endsWith("/messages"))
+        return { code: 0, data: { message_id: self.show({ to: body.receive_id, ...shown(body) }) } };
       const ClientConfig = { PingInterval: 120, ReconnectCount: -1, ReconnectInterval: 120, ReconnectNonce: 30 };
       return { code: 0, data: { URL: `${self.url.replace("http", "ws")}/ws?device_id=1&service_id=1`, ClientConfig } };
     },
@@ -170,8 +196,9 @@ async function feishu() {
     const id = randomUUID();
     const headers = Object.entries({ type: "event", message_id: id, sum: "1", seq: "0", trace_id: id });
     const payload = Buffer.from(JSON.stringify({ schema: "2.0", header: { event_id: id, event_type }, event }));
-    const frame = { SeqID: 1, LogID: 1, service: 1, method: 1, headers: headers.map(([key, value]) => ({ key, value })), payload };
-    (await self.live()).send(Frame.encode(frame).finish());
+    // The sequence number, log id, service and method, each 1; then the headers and the event.
+    const pairs = headers.map(([key, value]) => field(5, [...field(1, key), ...field(2, value)]));
+    (await self.live()).send(Buffer.from([[1, 2, 3, 4].map((tag) => field(tag, 1)), pairs, field(8, payload)].flat(2)));
   };
   return Object.assign(self, {
     login: { id: "cli_0123456789abcdef", secret: SECRET, url: self.url },
@@ -179,12 +206,21 @@ async function feishu() {
       push("im.message.receive_v1", {
         sender: { sender_id: { open_id: user } },
         message: {
-          ...{ message_id: randomUUID(), create_time: String(Date.now()), message_type: "text", content: JSON.stringify({ text }) },
+          ...{
+            message_id: randomUUID(),
+            create_time: String(Date.now()),
+            message_type: "text",
+            content: JSON.stringify({ text }),
+          },
           ...(inGroup ? { chat_id: "group", chat_type: "group" } : { chat_id: user, chat_type: "p2p" }),
         },
       }),
     press: (user, value) =>
-      push("card.action.trigger", { operator: { open_id: user }, context: { open_chat_id: user }, action: { tag: "button", value } }),
+      push("card.action.trigger", {
+        operator: { open_id: user },
+        context: { open_chat_id: user },
+        action: { tag: "button", value },
+      }),
   });
 }
 
@@ -195,11 +231,15 @@ async function wecom() {
       socket.on("message", (data) => {
         const { cmd, headers, body } = JSON.parse(data);
         if (cmd === "aibot_subscribe") socket.isIn = body.secret === SECRET;
-        if (!socket.isIn) return socket.send(JSON.stringify({ headers, errcode: 853000, errmsg: "invalid bot_id or secret" }));
-        if (cmd === "aibot_send_msg" && body.markdown) self.show({ to: body.chatid, text: body.markdown.content, buttons: [] });
+        if (!socket.isIn)
+          return socket.send(JSON.stringify({ headers, errcode: 853000, errmsg: "invalid bot_id or secret" }));
+        if (cmd === "aibot_send_msg" && body.markdown)
+          self.show({ to: body.chatid, text: body.markdown.content, buttons: [] });
         // A card is a message of its own, right under its text.
         else if (cmd === "aibot_send_msg")
-          self.said.at(-1).buttons.push(...body.template_card.button_list.map(({ text, key }) => ({ label: text, value: key })));
+          self.said
+            .at(-1)
+            .buttons.push(...body.template_card.button_list.map(({ text, key }) => ({ label: text, value: key })));
         socket.send(JSON.stringify({ headers, errcode: 0, errmsg: "ok" }));
       }),
   );
@@ -210,11 +250,18 @@ async function wecom() {
   return Object.assign(self, {
     login: { id: "aib-1", secret: SECRET, url: self.url },
     write: (user, content, { inGroup } = {}) =>
-      push("aibot_msg_callback", user, { msgtype: "text", text: { content }, ...(inGroup && { chattype: "group", chatid: "group" }) }),
+      push("aibot_msg_callback", user, {
+        msgtype: "text",
+        text: { content },
+        ...(inGroup && { chattype: "group", chatid: "group" }),
+      }),
     press: (user, event_key) =>
       push("aibot_event_callback", user, {
         msgtype: "event",
-        event: { eventtype: "template_card_event", template_card_event: { card_type: "button_interaction", event_key, task_id: "t" } },
+        event: {
+          eventtype: "template_card_event",
+          template_card_event: { card_type: "button_interaction", event_key, task_id: "t" },
+        },
       }),
   });
 }

@@ -58,6 +58,7 @@ export const botOperations = {
     },
     args: ["platform"],
     needsOptions: true,
+    effect: "idempotent",
     passphrase: "bot set",
     async run(context, { platform, ...given }) {
       const { title, usualUrl, idForm, open } = BOT_PLATFORMS[platform];

@@ -3,7 +3,14 @@
 import { codeOf, fail } from "../../base/error.js";
 import { printable } from "../../base/escape.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
+import { boundTo } from "../../engine/customer/customers.js";
+import { rankPeers } from "../../engine/task/choose.js";
 import type { Letter, ShownPlan } from "../../feed/desk/types.js";
+import { takesTasks } from "../../peer/peer.js";
+import { listPeers } from "../../peer/queries.js";
+import { needsCapability } from "../../peer/traits.js";
+import type { Peer } from "../../peer/types.js";
+import type { Context } from "../../runtime/context.js";
 import type { RunLine } from "../../view/shapes/index.js";
 import { nodeOf } from "../node.js";
 import { Download } from "../operation.js";
@@ -16,15 +23,28 @@ const MAX_WARNINGS = 2;
 const MAX_LINE = 120;
 const MAX_REPORT_PARTS = 10;
 
-/** With no template and no model to plan it, the instruction is one task for whoever fits best. */
-const ONE_TASK = { parameters: { text: {} }, steps: [{ id: "task", description: "{{text}}" }] };
+/** With no template and no model to plan it, the instruction is one task for whoever fits best, or for the only friend. */
+async function oneTask({ store, world, customerId }: Context, text: string): Promise<object | null> {
+  const to = await store.read(async (db) => {
+    const isBound = await boundTo(db, customerId);
+    const mayTake = (peer: Peer): boolean => takesTasks(peer) && !needsCapability(peer.traits) && isBound(peer);
+    const best = (await rankPeers(db, [text], world.nowMs())).find(({ peer }) => mayTake(peer))?.peer;
+    const [only, another] = (await listPeers(db)).filter(mayTake);
+    return (best ?? (another ? undefined : only))?.id;
+  });
+  // As a parameter, nothing in the text is taken for a reference.
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: a workflow's own syntax
+  return to ? { parameters: { text: {} }, steps: [{ id: "task", to, description: "${params.text}" }] } : null;
+}
 
 export async function proposeRun(chat: Chat, instruction: string): Promise<void> {
   const [node, { signal }] = [nodeOf(chat.context), chat];
-  const asOneTask = (error: unknown) =>
-    node
-      .call("workflows.planEither", { workflow: ONE_TASK, parameters: { text: instruction } })
-      .catch(() => Promise.reject(error));
+  const asOneTask = async (error: unknown) => {
+    const workflow =
+      (await oneTask({ ...chat.context, store: chat.context.root.store }, instruction)) ??
+      (await Promise.reject(error));
+    return node.call("workflows.planEither", { workflow, parameters: { text: instruction } });
+  };
   const planned = await node
     .call("workflows.planEither", { instruction, signal })
     .catch((error: unknown) => (codeOf(error) === "no_plan" ? asOneTask(error) : Promise.reject(error)))

@@ -32,6 +32,7 @@ const STATUSES: Record<number, ProblemCode[]> = {
     "origin_refused",
     "passphrase_needed",
     "passphrase_wrong",
+    "machine_proof_needed",
   ],
   404: [
     ...([
