@@ -42,6 +42,22 @@ await alice.tokens.issue({ name: "metrics" });
 const receiver = createServer((_request, response) => response.end());
 await once(receiver.listen(0, "127.0.0.1"), "listening");
 const hook = await alice.webhooks.add(`http://127.0.0.1:${receiver.address().port}/hook`, { customer: "acme" });
+const updates = [];
+const telegram = createServer(async ({ url }, response) => {
+  const answers = { getMe: { id: 1, username: "errand_bot" }, getWebhookInfo: {}, sendMessage: { message_id: 1 } };
+  const result = url.endsWith("getUpdates")
+    ? await setTimeout(50).then(() => updates.splice(0))
+    : answers[url.split("/")[2]];
+  response.end(JSON.stringify({ ok: true, result }));
+}).unref();
+await once(telegram.listen(0, "127.0.0.1"), "listening");
+await alice.bots.set("telegram", {
+  secret: "1:the-token-of-the-bot",
+  url: `http://127.0.0.1:${telegram.address().port}`,
+});
+const text = (await alice.bots.pair({ name: "Ann" })).code;
+updates.push({ update_id: 1, message: { from: { id: 7, first_name: "Ann" }, chat: { id: 7, type: "private" }, text } });
+while (!(await alice.bots.list()).users[0].userId) await setTimeout(20);
 await alice.customers.topup("acme", 5);
 await alice.customers.set("acme", { markup: 0.2, creditLimit: 1, monthlyCap: 100 });
 await alice.peers.set("Guest", { pricePerTask: 0.5 });
@@ -110,6 +126,8 @@ await alice.schedules.add("weekly", { cron: "0 9 * * mon", tz: "Asia/Shanghai", 
 await alice.schedules.pause("weekly");
 
 while ((await alice.webhooks.deliveries(hook.id, { status: "delivered" })).length < 2) await setTimeout(20);
+// The bot gathers notices before it writes.
+await setTimeout(5000);
 
 const folder = `test/fixtures/formats/${MIGRATIONS.length}`;
 mkdirSync(folder, { recursive: true });
@@ -128,6 +146,7 @@ const shown = {
   webhooks: await alice.webhooks.list(),
   invoices: await alice.invoices.list(),
   vendors: await alice.vendors.list(),
+  bots: await alice.bots.list(),
   tree: await alice.tasks.tree("followed-and-hiring"),
   deliveries: await alice.webhooks.deliveries(hook.id),
 };

@@ -118,6 +118,7 @@ test("a customer's user sees a plan and its ceiling, confirms once, and gets the
   await stop();
   await restart();
   await node.config.set("confirmBeforeSending", true);
+  await node.peers.set("guest", { pricePerTask: 0.5 });
   await order("the owner's apples");
   const [approve] = (await sees("ann", /apples/)).buttons;
   await chat.press("li", approve.value);

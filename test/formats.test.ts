@@ -50,6 +50,7 @@ test.each(MIGRATIONS.map((_step, index) => index + 1))(
       deliveries: webhooks[0] && (await node.webhooks.deliveries(webhooks[0].id)),
       invoices: await node.invoices.list(),
       vendors: await node.vendors.list(),
+      bots: await node.bots.list(),
       tree: format >= 5 && (await node.tasks.tree("followed-and-hiring")),
     };
     expect(shown).toMatchObject(JSON.parse(read("shown.json")));

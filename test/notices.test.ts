@@ -88,7 +88,7 @@ test("mail tells of what happens from then on, once, without the task's text, an
   }
   expect(mails).toHaveLength(9);
   office.advance(HOUR / 2);
-  expect((await toOwner()).map(({ text }) => text.match(/waits for you/g).length)).toEqual([6]);
+  expect((await toOwner()).map(({ text }) => text.match(/^#\d /gm).length)).toEqual([6]);
 });
 
 test.each([
@@ -158,7 +158,8 @@ test("a step's question and a schedule's troubles go by every way, and OpenClaw'
 
   const command = "errandry workflow answer weekly-1 check ANSWER";
   expect(mail.text.trim().split("\n\n")).toEqual([
-    `Step check of run weekly-1 asks you: Obey the rival? Choices: yes / no. Answer with "${command}".`,
+    expect.stringMatching(/^\(ref \w+\) Write your answer above/),
+    "Run weekly-1 asks: Obey the rival?\nReply with one of these: yes / no",
     expect.stringMatching(/^Schedule weekly has skipped a time, since weekly-1 has not ended/),
     expect.stringMatching(/^Schedule weekly could not start its work\. \w/),
   ]);

@@ -2,6 +2,7 @@
 
 import { codeOf, fail } from "../../base/error.js";
 import { printable } from "../../base/escape.js";
+import type { JsonObject } from "../../base/json/json.js";
 import { formatMicros, fromMicros } from "../../billing/amount.js";
 import { boundTo } from "../../engine/customer/customers.js";
 import { rankPeers } from "../../engine/task/choose.js";
@@ -24,7 +25,7 @@ const MAX_LINE = 120;
 const MAX_REPORT_PARTS = 10;
 
 /** With no template and no model to plan it, the instruction is one task for whoever fits best, or for the only friend. */
-async function oneTask({ store, world, customerId }: Context, text: string): Promise<object | null> {
+async function oneTask({ store, world, customerId }: Context, text: string): Promise<JsonObject | null> {
   const to = await store.read(async (db) => {
     const isBound = await boundTo(db, customerId);
     const mayTake = (peer: Peer): boolean => takesTasks(peer) && !needsCapability(peer.traits) && isBound(peer);
@@ -40,9 +41,8 @@ async function oneTask({ store, world, customerId }: Context, text: string): Pro
 export async function proposeRun(chat: Chat, instruction: string): Promise<void> {
   const [node, { signal }] = [nodeOf(chat.context), chat];
   const asOneTask = async (error: unknown) => {
-    const workflow =
-      (await oneTask({ ...chat.context, store: chat.context.root.store }, instruction)) ??
-      (await Promise.reject(error));
+    const workflow = await oneTask({ ...chat.context, store: chat.context.root.store }, instruction);
+    if (!workflow) throw error;
     return node.call("workflows.planEither", { workflow, parameters: { text: instruction } });
   };
   const planned = await node
