@@ -72,7 +72,7 @@ test.each(Object.keys(PLATFORMS))("on %s the paired owner alone decides, by a bu
   expect(chat.said.filter(({ to }) => to === "eve")).toHaveLength(2);
 });
 
-test("a notice shows what was decided elsewhere, an old button does nothing, and an unpaired account is a stranger", async () => {
+test("a notice shows what was decided elsewhere, an old button or a stray word does nothing, and an unpaired account is a stranger", async () => {
   const { node, chat, sees, pair, order, ends } = await desk("telegram");
   await pair("ann");
   await node.config.set("confirmBeforeSending", true);
@@ -84,9 +84,19 @@ test("a notice shows what was decided elsewhere, an old button does nothing, and
   await sees("ann", /has changed nothing/);
   await ends(id, "cancelled");
 
+  await order("pears");
+  await sees("ann", /#2 .*pears/s);
+  await chat.write("ann", "help");
+  await sees("ann", /^Write what you want/m);
+  await sleep(1100);
+  await chat.write("ann", "ok");
+  await sees("ann", /not clear/);
+  await chat.write("ann", "#1 no, #2 yes");
+  expect((await sees("ann", /has completed task/)).text).not.toContain("errandry");
+
   await node.workflows.run({ steps: [{ id: "scope", ask: "Which region?" }] }, { id: "weekly" });
-  await sees("ann", /#2 Run weekly asks: Which region\?/);
-  await chat.write("ann", "#2 Only Europe");
+  await sees("ann", /#3 Run weekly asks: Which region\?/);
+  await chat.write("ann", "#3 Only Europe");
   await eventually(async () => expect(JSON.stringify(await node.workflows.show("weekly"))).toContain("Only Europe"));
 
   await node.bots.unpair((await node.bots.list()).users[0].id);
@@ -147,13 +157,22 @@ test("the owner's instruction with no template is one task for a friend, and a p
   expect(await node.workflows.list()).toHaveLength(1);
 });
 
-test("setting a bot and pairing need the passphrase, and a token's bot cannot be reached in the clear", async () => {
-  const { node, chat, as } = await desk("telegram");
+test("setting a bot and pairing need the passphrase, and an account that was paired without it cannot approve", async () => {
+  const { node, chat, as, pair, order, press, sees, ends } = await desk("telegram");
   await expect(node.bots.set("telegram", { ...chat.login, url: "http://chat.test" })).rejects.toMatchObject({
     code: "channel_needs_tls",
   });
   const call = await as();
+  await pair("eve");
   await node.setPassphrase("correct horse");
   const refusals = [await call("PUT /bots/telegram", chat.login), await call("POST /chat-users", {})];
   expect(refusals.map(({ code }) => code)).toEqual(["passphrase_needed", "passphrase_needed"]);
+
+  await node.config.set("confirmBeforeSending", true);
+  await pair("ann");
+  const id = await order("apples");
+  await press("eve", await sees("eve", /apples/), "Approve");
+  await sees("eve", /before the passphrase/);
+  await press("ann", await sees("ann", /apples/), "Approve");
+  await ends(id, "completed");
 });

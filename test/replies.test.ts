@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { parseMail } from "../src/channel/mail/parse/parse.js";
+import { receiveReply } from "../src/engine/desk/letters.js";
 import { html, plain } from "./support/letters.js";
 import { storedText } from "./support/place.js";
 import { tlsMailbox } from "./support/tls-mail.js";
@@ -127,15 +128,35 @@ test("no forged or accidental mail decides, or is answered", async () => {
   expect(await waiting()).toBe(1);
 });
 
-test("an unclear reply decides nothing, and gets a short answer, but not without end", async () => {
+test("an unclear reply is asked again, but not without end, and a clear one still counts", async () => {
   const { ask, round, reply, waiting } = await desk();
   await ask();
-  const [notice] = await round();
-  for (const text of ["", "yes?", "yes, if it is cheap", "Yes\nbut wait until Monday", "我再想想"])
-    expect(await reply(notice, `${text}\n\n${quote(notice.text)}`), text).toMatchObject([
-      { text: expect.stringMatching(/^Your reply was not clear.*\nReply "yes" or "no"\.$/) },
-    ]);
+  let [notice] = await round();
+  for (const text of ["", "yes?", "yes, if it is cheap", "Yes\nSorry, I meant no", "我再想想"]) {
+    [notice] = await reply(notice, `${text}\n\n${quote(notice.text)}`);
+    expect(notice.text, text).toMatch(/Your reply was not clear.*cold chains.*\nReply "yes" or "no"\.$/s);
+  }
   expect([await reply(notice, "Hm"), await waiting()]).toEqual([[], 1]);
+  const [told] = await reply(notice, "yes");
+  expect([told.text.match(/→ Approved/g), await waiting()]).toEqual([["→ Approved"], 0]);
+});
+
+test("what is asked again beside something new is numbered, so a word alone decides neither", async () => {
+  const { node, ask, round, reply, waiting } = await desk();
+  await ask("apples");
+  const [notice] = await round();
+  // As while notices are being gathered, the reply is there before the next mail goes.
+  await node.context.engine.run(receiveReply, {
+    token: /\w{32}/.exec(notice.subject)[0],
+    from: OWNER,
+    id: "1",
+    text: "maybe",
+  });
+  await ask("pears");
+  const [digest] = await round();
+  expect(digest.text).toMatch(/#1 .*apples.*#2 .*pears/s);
+  await reply(digest, "yes");
+  expect(await waiting()).toBe(2);
 });
 
 test("several notices are one digest, whose answers are numbered, and what was decided elsewhere is told too", async () => {
@@ -146,9 +167,9 @@ test("several notices are one digest, whose answers are numbered, and what was d
   expect([digest.text.match(/^#\d/gm), others]).toEqual([["#1", "#2", "#3", "#4"], []]);
   expect(await reply(digest, "同意")).toMatchObject([{ text: expect.stringContaining("没有看懂") }]);
 
-  await reply(digest, `1 同意，2 拒绝\n#4 只看华东\n\n${quote(digest.text)}`);
+  await reply(digest, `1 同意，2 拒绝\n#4 只看华东\n-----\n不含上海\n\n${quote(digest.text)}`);
   expect(await Promise.all(ids.map(statusOf))).toEqual(["completed", "cancelled", "pending"]);
-  expect(JSON.stringify(await workflows.show("weekly"))).toContain('"只看华东"');
+  expect(JSON.stringify(await workflows.show("weekly"))).toContain(JSON.stringify("只看华东\n-----\n不含上海"));
   await node.approvals.deny((await node.approvals.list())[0].id);
   expect((await round()).map(({ text }) => text).join()).toContain("→ 已拒绝。");
 });
@@ -161,7 +182,7 @@ test("a notice to the node's own mailbox does not answer itself", async () => {
   expect((await workflows.show("weekly")).steps).toMatchObject([{ status: "running" }]);
 });
 
-test("a reply needs no passphrase, and a customer's text stays out", async () => {
+test("only an address that was named with the passphrase approves without it, and a customer's text stays out", async () => {
   const { node, round, reply, order, statusOf } = await desk();
   await node.customers.add("acme");
   await node.customers.bind("acme", "guest");
@@ -170,6 +191,8 @@ test("a reply needs no passphrase, and a customer's text stays out", async () =>
   const [notice] = await round();
   expect(notice.text).toContain("Customer: acme");
   expect(notice.text).not.toContain("冷链");
+  expect(await reply(notice, "yes")).toMatchObject([{ text: expect.stringContaining("before the passphrase") }]);
+  await node.notices.set({ email: OWNER });
   await reply(notice, "yes");
   expect(await statusOf(taskId)).toBe("completed");
 });

@@ -126,8 +126,13 @@ export const deskWords = {
     "该事项已无需处理，你的回复没有产生任何影响。",
   ],
   unclearMail: [
-    "Your reply was not clear, so nothing has been decided. Reply to the notice again, with the answer alone on the first line.",
-    "没有看懂你的回复，因此未作任何处理。请再次回复原通知，并把回答单独写在第一行。",
+    "Your reply was not clear, so nothing has been decided. Reply to this mail, with the answer alone on the first line.",
+    "没有看懂你的回复，因此未作任何处理。请回复这封邮件，并把回答单独写在第一行。",
+  ],
+  inConsole: ["(It is a customer's, so read it in the console.)", "（这是客户的任务，请在控制台查看问题。）"],
+  notVouchedFor: [
+    "This address or chat was set up before the passphrase. Set it up again, in the console under Notices.",
+    "这个邮箱地址或聊天账号是在设置口令之前添加的。请在控制台的“通知”页面重新设置一次。",
   ],
   unclearChat: [
     'That was not clear, so nothing has been decided. Press a button, or begin with the number, as in "#3 yes".',

@@ -32,7 +32,7 @@ export interface Rewording {
 
 type Catalogue = Record<string, { message: Phrase; remedy: Phrase }>;
 
-function withoutCommands(phrase: string, lang: Lang): string {
+export function withoutCommands(phrase: string, lang: Lang): string {
   const sentences = phrase.split(lang === "zh" ? /(?<=[。？；])/ : /(?<=[.?] )(?=[A-Z"])/);
   const kept = sentences.filter((each) => !NOT_FOR_CONSOLE.test(each)).join("");
   return kept

@@ -1,6 +1,7 @@
 // All that the runtime knows of a channel. The channels themselves are listed in channel/index.ts.
 
 import type { JsonObject } from "../base/json/json.js";
+import type { Letter } from "../feed/desk/types.js";
 import type { NOTICE_TYPES, NoticeWay } from "../feed/notices.js";
 import type { FeedEvent } from "../feed/types.js";
 import type { Endpoint } from "../feed/webhook/types.js";
@@ -92,6 +93,8 @@ export interface OwnersMail {
   notices: Notice[];
   /** Set if it asks something. A reply must have it. */
   token?: string;
+  /** The letters whose replies were not clear, each with the prompts that are to be put again. */
+  unclear?: Letter[];
   /** Called with whether the mail may have arrived. */
   settle(mayHaveArrived: boolean): Promise<void>;
 }
@@ -101,7 +104,7 @@ export interface Desk {
   /** Acts on the owner's replies. Gives what the owner is to be told of those, and of what has been decided elsewhere. */
   attendMail(): Promise<OwnersMail>;
   /** Puts what is asked into the notices that can be answered. */
-  askByMail(told: [FeedEvent, Notice][]): Promise<OwnersMail>;
+  askByMail(told: [FeedEvent, Notice][], unclear: Letter[]): Promise<OwnersMail>;
   /** Keeps a bot connected, until `stop` aborts. It outlasts every failure. */
   keepBots(stop: AbortSignal): Promise<void>;
 }

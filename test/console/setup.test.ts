@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startMailServer } from "../../src/demo/mail-server.js";
 import { served } from "../support/admin.js";
+import { PLATFORMS } from "../support/bots.js";
 import { fakeTelegram } from "../support/relays.js";
 import { httpServer, scratch, standIn } from "../support/scratch.js";
 import { useBrowser, visit } from "./browser.js";
@@ -40,7 +41,7 @@ async function onPhone(self, options) {
 test("the card, the runners, a channel, notices, planning and the settings are set, and the doctor tries them", async () => {
   const [self, telegram] = [await served("Alice"), await fakeTelegram()];
   const { node } = self;
-  const { home, goTo, follow, press, fill, pick, tick, choose, unfold, card, closed, sees, shows } =
+  const { page, home, goTo, follow, press, fill, pick, tick, choose, unfold, card, closed, sees, shows } =
     await onPhone(self);
   await follow("配置");
   await shows("尚未设置");
@@ -101,6 +102,22 @@ test("the card, the runners, a channel, notices, planning and the settings are s
   await press("发送测试通知");
   await shows("已通过每种方式发出测试通知");
   expect(hook.requests).toMatchObject([{ body: { type: "test" } }]);
+
+  const feishu = await PLATFORMS.feishu();
+  await press("添加机器人");
+  await fill("App ID 或 Bot ID", feishu.login.id);
+  await fill("令牌或密钥", feishu.login.secret);
+  await fill("其他 API 地址", feishu.url);
+  await shows("企业自建应用");
+  await press("添加");
+  await closed();
+  await press("配对账号");
+  await fill("名称", "小李");
+  await press("生成配对码");
+  await shows("PAIR-");
+  await feishu.write("ou_li", /PAIR[\w-]{15}/.exec(await page.getByRole("dialog").textContent())[0]);
+  await press("关闭");
+  await shows("飞书 ou_li");
 
   await goTo("诊断");
   await press("开始检查");

@@ -11,6 +11,7 @@ import { BOT_PLATFORMS, type BotPlatformName } from "../../channel/bot/index.js"
 import { botFailure } from "../../channel/bot/platform.js";
 import { checkCustomer } from "../../customer/queries.js";
 import { awaitUser, removeBot, setBot, unpair } from "../../engine/desk/bots.js";
+import { vouchFor } from "../../engine/desk/letters.js";
 import { botProblem, listChatUsers, readBots } from "../../feed/desk/queries.js";
 import type { Context } from "../../runtime/context.js";
 import type { BotsView } from "../../view/shapes/bot.js";
@@ -129,6 +130,7 @@ export const botOperations = {
           code: { hash: sha256(code), untilMs },
           ...fresh,
         });
+        if (customerId === null) await vouchFor(unit, id);
         return { id, code, customerId, expiresAt: iso(untilMs) };
       }),
     output: ({ pairingCode }) => pairingCode,

@@ -64,7 +64,9 @@ export class Chat {
     return { ...said, text: excerpt(said.text, this.bot.maxLength) };
   }
 
-  send(said: Said): Promise<string> {
+  async send(said: Said): Promise<string> {
+    const { engine, world } = this.context.root;
+    await engine.run(changeUser, this.user.id, (user) => ({ ...user, toldAtMs: world.nowMs() }));
     return this.bot.send(this.user.account.chatId, this.#fitted(said), this.signal);
   }
 

@@ -5,7 +5,7 @@ import { askByMail, attendMail } from "./mail.js";
 export function deskOf(context: Context): Desk {
   return {
     attendMail: () => attendMail(context),
-    askByMail: (told) => askByMail(context, told),
+    askByMail: (told, unclear) => askByMail(context, told, unclear),
     keepBots: async (stop) => (await import("./keeping.js")).keepBots(context, stop),
   };
 }

@@ -39,12 +39,12 @@ async function meaningOf(
   const hasMark = /^[#＃]\d/.test(text);
   // "3 rivals of ours" is an instruction, even while a question has that number.
   if (hasMark || (named && isWord(text.replace(/^\d+[\s.、:：]*/, ""))))
-    return named?.outcome ? "tooLate" : (numberedAnswers(all, text) ?? "unclear");
+    return numberedAnswers(all, text) ?? (named?.outcome ? "tooLate" : "unclear");
   const waiting: Prompt[] = [];
   for (const letter of letters)
     for (const prompt of letter.prompts) if ((await chat.outcomeOf(letter, prompt)) === null) waiting.push(prompt);
   if (!isWord(text) && !waiting.some((prompt) => isPlainAnswer(prompt, text))) return null;
-  // A word alone is for the one thing that waits, if that is also the last that was asked.
+  // A word alone is for the one thing that waits, if that is also the last that the bot has said.
   const [[only, another], last] = [waiting, letters.at(-1)];
   if (!only) return "tooLate";
   const isClear =
@@ -52,6 +52,7 @@ async function meaningOf(
     replyTo === undefined &&
     last?.prompts.length === 1 &&
     last.prompts[0] === only &&
+    (chat.user.toldAtMs ?? 0) <= last.atMs &&
     atMs >= last.atMs + READING_MS;
   const answer = isClear && answerTo(only, text);
   return answer ? [answer] : "unclear";

@@ -4,7 +4,7 @@ import { setMaxListeners } from "node:events";
 import { pauseFor, Queue, Wakeup } from "../../base/async.js";
 import { codeOf, NodeError, type Problem } from "../../base/error.js";
 import { readName } from "../../base/names.js";
-import { type Backoff, backoffMs, MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import { type Backoff, backoffMs, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { BOT_PLATFORMS, type BotPlatformName } from "../../channel/bot/index.js";
 import { type Bot, botFailure, type Heard } from "../../channel/bot/platform.js";
 import { noteBot, pair } from "../../engine/desk/bots.js";
@@ -22,6 +22,8 @@ import { tell } from "./telling.js";
 const AGAIN: Backoff = { firstMs: SECOND_MS, factor: 2, mostMs: 5 * MINUTE_MS };
 /** The owner hears of a bot that has failed this many times in a row. */
 const FAILURES_TO_TELL = 3;
+/** A connection that is lost again within an hour must then hold this long before the owner hears that it is back. */
+const STEADY_MS = 10 * MINUTE_MS;
 /** Between two looks at what is new, which also keeps a chat within its platform's rate limit. */
 const LOOK_MS = SECOND_MS;
 const MAX_REMEMBERED = 2000;
@@ -41,6 +43,8 @@ class Keeper {
   /** By user: one who has blocked the bot is tried less and less often. */
   readonly #setbacks = new Map<string, { count: number; untilMs: number; trouble: Problem | null }>();
   #failures = 0;
+  #backAtMs = -Infinity;
+  #steadyAtMs = -Infinity;
 
   constructor(
     readonly context: Context,
@@ -50,7 +54,9 @@ class Keeper {
   async #note(trouble: Problem | null): Promise<void> {
     const { store, engine } = this.context;
     const known = await store.read(botProblem(this.account.platform).read);
-    if (known?.code !== trouble?.code) await engine.run(noteBot, this.account, trouble);
+    if (known?.code === trouble?.code || (!trouble && performance.now() < this.#steadyAtMs)) return;
+    await engine.run(noteBot, this.account, trouble);
+    if (!trouble) this.#backAtMs = performance.now();
   }
 
   async #users(): Promise<Paired[]> {
@@ -117,7 +123,7 @@ class Keeper {
     const look = async (): Promise<boolean> => {
       await this.#tellAll(bot, signal, failure);
       await pauseFor(LOOK_MS, signal);
-      if (this.#setbacks.size > 0) wakeup.wake();
+      if (this.#setbacks.size > 0 || performance.now() < this.#steadyAtMs + MINUTE_MS) wakeup.wake();
       return false;
     };
     const onReady = (): void => {
@@ -150,6 +156,8 @@ class Keeper {
     const { store, world } = this.context;
     while (!stop.aborted) {
       const startedAtMs = performance.now();
+      if (this.#failures >= FAILURES_TO_TELL && startedAtMs < this.#backAtMs + HOUR_MS)
+        this.#steadyAtMs = startedAtMs + STEADY_MS;
       try {
         await new Lease(store, world, `bot ${this.account.platform}`).hold(stop, (signal) => this.#connect(signal));
         await pauseFor(LOOK_MS, stop);

@@ -9,6 +9,7 @@ import { deskWords } from "../../catalogue/bots.js";
 import { type Blanks, fill, type Lang } from "../../catalogue/phrase.js";
 import type { Actor } from "../../engine/unit.js";
 import type { Answer } from "../../feed/desk/answers.js";
+import { vouchedFor } from "../../feed/desk/queries.js";
 import type { Asked, Outcome, Prompt } from "../../feed/desk/types.js";
 import type { FeedEvent } from "../../feed/types.js";
 import type { Context } from "../../runtime/context.js";
@@ -76,7 +77,9 @@ export async function promptOf(
     const task = await getTask(db, taskKey);
     const [questions, isTheirs] = [questionsOf(task), customerId === null || customerId === customerOf(task)];
     if (task.waitingFor !== "input" || hasEnded(task) || !isTheirs) return null;
-    const blanks = { peer: quoted(task.peerName), id: task.taskId, text: quoted(questions.at(-1) ?? "", MAX_QUESTION) };
+    const text =
+      customerId === customerOf(task) ? quoted(questions.at(-1) ?? "", MAX_QUESTION) : say("inConsole", lang);
+    const blanks = { peer: quoted(task.peerName), id: task.taskId, text };
     return {
       asked: { kind: "question", taskKey, round: task.round, question: questions.length },
       text: say("peerAsks", lang, blanks),
@@ -122,7 +125,7 @@ export async function outcomeOf(db: Db, asked: Asked): Promise<Outcome | null> {
 }
 
 /**
- * The node as this person has it. It took the passphrase to name the owner's address or to pair a chat, so an answer from
+ * The node as this person has it. If it took the passphrase to name the owner's address or to pair the chat, an answer from
  * there is the owner's own act. Only the few calls of the desk are ever made with it.
  */
 export async function contextFor(
@@ -131,7 +134,9 @@ export async function contextFor(
   person: Omit<Actor, "parentId"> & { lang: Lang },
 ): Promise<Context> {
   const { customerId, lang } = person;
-  const proven = customerId === null ? ((await root.store.read(passphraseHash.read))?.hash ?? null) : null;
+  const proven = await root.store.read(async (db) =>
+    (await vouchedFor.read(db))?.includes(person.id) ? ((await passphraseHash.read(db))?.hash ?? null) : null,
+  );
   return {
     ...root,
     store: confinedTo(root.store, readerOf({ customerId, vendorId: null })),
@@ -160,6 +165,6 @@ export async function act(context: Context, { prompt: { asked }, value }: Answer
     return null;
   } catch (error) {
     if (problemOf(error).code === "store_failed") throw error;
-    return whyNot(context, error);
+    return problemOf(error).code === "passphrase_needed" ? say("notVouchedFor", context.lang) : whyNot(context, error);
   }
 }

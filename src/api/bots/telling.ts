@@ -1,6 +1,7 @@
 // What a paired person is told, unasked: the owner every notice, and a customer's user the questions of its own runs.
 
 import { pauseFor } from "../../base/async.js";
+import { withoutCommands } from "../../catalogue/reword.js";
 import { changeUser } from "../../engine/desk/bots.js";
 import { lastEventSeq, readEvents } from "../../feed/queries.js";
 import type { FeedEvent } from "../../feed/types.js";
@@ -37,9 +38,8 @@ async function itemOf(
   if (user.customerId !== null) return isOwnRun ? promptOf(db, context, event) : null;
   const notice = await noticeOf(db, event, user.lang);
   if (!notice || (isOwnRun && notice.type === "workflow.ended")) return null;
-  return /^approval|question$/.test(notice.type)
-    ? promptOf(db, context, event)
-    : quoted(notice.data.text, MAX_NEWS_LENGTH);
+  if (/^approval|question$/.test(notice.type)) return promptOf(db, context, event);
+  return quoted(withoutCommands(notice.data.text, user.lang) || notice.data.text, MAX_NEWS_LENGTH);
 }
 
 /** As much of what is new as fits one message. */

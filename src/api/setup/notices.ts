@@ -5,6 +5,7 @@ import { checkMailAddress, isHttpUrl } from "../../base/names.js";
 import { iso } from "../../base/time.js";
 import { noticeLines } from "../../catalogue/notes.js";
 import { fill, type Lang } from "../../catalogue/phrase.js";
+import { vouchFor } from "../../engine/desk/letters.js";
 import { changeNotices } from "../../engine/webhook/webhooks.js";
 import { NOTICE_WAYS, type NoticeWay, noticeProgress } from "../../feed/notices.js";
 import { findWebhook, listWebhooks } from "../../feed/webhook/queries.js";
@@ -93,6 +94,7 @@ export const noticeOperations = {
         email: email === undefined ? undefined : email ? checkMailAddress(email) : null,
         webhook: url === undefined ? undefined : url ? { url, secret } : null,
       });
+      if (email) await context.engine.run(vouchFor, checkMailAddress(email));
       return { ...(await showNotices(context)), ...(url && given.secret === undefined && { secret }) };
     },
     output: ({ changedNotices }) => changedNotices,

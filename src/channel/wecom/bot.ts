@@ -90,7 +90,8 @@ export function wecomBot({ url, id, secret }: BotLogin): Bot {
           button_list,
           task_id: randomUUID(),
         };
-        await send({ msgtype: "template_card", template_card: card });
+        // The text has gone, and says what to type in place of a press.
+        await send({ msgtype: "template_card", template_card: card })?.catch(nothing);
       }
       return randomUUID();
     },

@@ -2,15 +2,22 @@
 
 import { sha256 } from "../../base/text.js";
 import { DAY_MS } from "../../base/time.js";
-import { deleteClosedLetters, isMailOpen, isOpen, listLetters, saveLetter } from "../../feed/desk/queries.js";
+import {
+  deleteClosedLetters,
+  isMailOpen,
+  isOpen,
+  listLetters,
+  saveLetter,
+  vouchedFor,
+} from "../../feed/desk/queries.js";
 import type { Letter, Prompt } from "../../feed/desk/types.js";
+import { passphraseHash } from "../../settings/passphrase.js";
 import { noticeTargets } from "../../settings/queries.js";
 import type { UnitOfWork } from "../unit.js";
 
 /** So long, a late answer is told that it is late. */
 const KEPT_MS = 30 * DAY_MS;
-/** Beyond one for each prompt. An answering machine that we fail to know cannot keep us writing. */
-const SPARE_REPLIES = 4;
+const MAX_REPLIES = 100;
 
 /** What is left of a prompt once nothing in its letter waits. */
 const emptied = ({ asked, text, ...prompt }: Prompt): Prompt => ({
@@ -22,6 +29,12 @@ const emptied = ({ asked, text, ...prompt }: Prompt): Prompt => ({
   text: "",
   choices: [],
 });
+
+/** For an address or a chat user that the owner has just confirmed. While there is no passphrase, any token could have. */
+export async function vouchFor({ db }: UnitOfWork, recipient: string): Promise<void> {
+  if (await passphraseHash.read(db))
+    await vouchedFor.write(db, [...new Set([...((await vouchedFor.read(db)) ?? []), recipient])]);
+}
 
 export async function keepLetter({ db, nowMs }: UnitOfWork, letter: Letter): Promise<void> {
   const run = letter.run && { id: letter.run.id, isOver: letter.run.isOver };
@@ -50,8 +63,8 @@ export async function receiveReply(
   const [letter] = await listLetters(unit.db, { id: sha256(token), way: "mail" });
   const owner = (await noticeTargets.read(unit.db))?.email;
   if (!letter || letter.recipient !== owner || from !== owner.toLowerCase()) return;
-  const { replies = [], prompts } = letter;
-  if (replies.some((each) => each.id === id) || replies.length >= prompts.length + SPARE_REPLIES) return;
+  const { replies = [] } = letter;
+  if (replies.some((each) => each.id === id) || replies.length >= MAX_REPLIES) return;
   await keepLetter(unit, { ...letter, replies: [...replies, { id, text }] });
   await unit.putJob("notify", "mail", unit.nowMs, "mail");
 }

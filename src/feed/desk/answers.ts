@@ -8,9 +8,13 @@ const YES =
 const NO =
   /^(n|no|nope|deny|denied|reject(ed)?|declined?|cancel|否|不|不要|不同意|不批准|不可以|不通过|不通過|不行|拒绝|拒絕|取消)$/;
 const COURTESY = /[\s,]*(please|thanks|thank you|谢谢|謝謝)$/;
-/** A short line that begins so takes back, or hedges, a word above it. A legal footer's lines are long. */
+/** What takes back, or hedges, a word above it. */
 const HEDGE =
-  /^(?=.{1,80}$)((but|wait|actually|only|unless|if|no|not|don.t|do not|yes|hold)\b|但|不过|如果|只要|除非|等|先别|别|不|算了)/i;
+  /\b(but|wait|actually|only|unless|until|if|after|before|first|later|no|not|never|don.t|yes|hold|stop|cancel|sorry|meant|instead|except|provided|p\.?s)\b|[?？但不别別等先再否]|如果|只要|只有|除非|算了|取消|拒绝|之后|抱歉/i;
+const SIGN_OFF =
+  /^((best|kind|warm|many) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|谢谢|謝謝|此致|祝好)[,，.。!！]?$/i;
+/** A paragraph that a company's server adds to every mail. */
+const FOOTER = /confidential|intended\s+(only\s+)?(recipient|for)|保密|免责声明/i;
 const NUMBERED = /^[#＃]?(\d{1,9})(?:[\s.、:：)）]+|(?=\p{Script=Han}))(\S.*)$/su;
 
 export interface Answer {
@@ -44,19 +48,27 @@ function plainValueOf(prompt: Prompt, text: string): Answer["value"] | null {
 const linesOf = (text: string): string[] => text.split("\n").flatMap((line) => line.trim() || []);
 const takesAnyText = (prompt: Prompt): boolean => !isDecision(prompt) && prompt.choices.length === 0;
 
+/** A signature may hold any word, so after a sign-off only the start of a line counts. */
+function isHedged(lines: string[]): boolean {
+  const signOff = lines.findIndex((line) => SIGN_OFF.test(line));
+  return lines.some((line, index) =>
+    signOff < 0 || index < signOff ? HEDGE.test(line) : HEDGE.exec(line)?.index === 0,
+  );
+}
+
 /** For a text that is known to be about this prompt. A name and a greeting may follow a word. */
 export function answerTo(prompt: Prompt, text: string): Answer | null {
   const [first = "", ...rest] = linesOf(text);
   if (takesAnyText(prompt)) return first ? { prompt, value: text.trim() } : null;
   const value = plainValueOf(prompt, first);
-  return value === null || rest.some((line) => HEDGE.test(line)) ? null : { prompt, value };
+  return value === null || isHedged(rest) ? null : { prompt, value };
 }
 
 export const isPlainAnswer = (prompt: Prompt, text: string): boolean => plainValueOf(prompt, text) !== null;
 export const isWord = (text: string): boolean => verdictOf(text) !== null;
 export const numberIn = (text: string): number | null => Number(NUMBERED.exec(text.trim())?.[1]) || null;
 
-/** For lines such as `1 yes` and `2 Only Europe`. Null unless the text begins with one, and each is clear. */
+/** For lines such as `1 yes` and `#2 Only Europe`. Null unless the text begins with one, and each is clear. */
 export function numberedAnswers(prompts: Prompt[], text: string): Answer[] | null {
   const parts: { prompt: Prompt; lines: string[] }[] = [];
   const pieces = (line: string): string[] => {
@@ -66,8 +78,9 @@ export function numberedAnswers(prompts: Prompt[], text: string): Answer[] | nul
   for (const line of linesOf(text).flatMap(pieces)) {
     const [, number, said = ""] = NUMBERED.exec(line) ?? [];
     const [prompt, last] = [prompts.find((each) => each.number === Number(number)), parts.at(-1)];
-    // A list inside a free answer could be taken for further answers, unless those have their #.
-    if (prompt && last && takesAnyText(last.prompt) && !/^[#＃]/.test(line)) return null;
+    // Without its #, "2 weeks" could be an answer in itself, or an item of a list in the answer above.
+    const isFree = prompt && (takesAnyText(prompt) || (last && takesAnyText(last.prompt)));
+    if (isFree && !/^[#＃]/.test(line)) return null;
     if (prompt) parts.push({ prompt, lines: [said] });
     else if (!last || (number && !takesAnyText(last.prompt) && isWord(said))) return null;
     else last.lines.push(line);
@@ -78,7 +91,13 @@ export function numberedAnswers(prompts: Prompt[], text: string): Answer[] | nul
 }
 
 /** For a reply to one mail or message. With several prompts in that, each answer needs its number. */
-export function answersIn(prompts: Prompt[], text: string): Answer[] | null {
+export function answersIn(prompts: Prompt[], written: string): Answer[] | null {
+  const paragraphs = written.trim().split(/\n\s*\n/);
+  // A free answer is kept whole, whatever it speaks of.
+  const footer = prompts.some(takesAnyText)
+    ? -1
+    : paragraphs.findIndex((each, index) => index > 0 && each.length > 80 && FOOTER.test(each));
+  const text = footer < 0 ? written : paragraphs.slice(0, footer).join("\n\n");
   const [only, another] = prompts;
   if (!only || another) return numberedAnswers(prompts, text);
   const isNumbered = !takesAnyText(only) || /^[#＃]/.test(text.trim());

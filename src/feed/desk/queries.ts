@@ -13,6 +13,9 @@ export async function readBots(db: Db): Promise<BotAccount[]> {
 /** Why a bot is not connected, or cannot write. */
 export const botProblem = (platform: string): Fact<Problem | null> => fact(`botProblem:${platform}`);
 
+/** The addresses and chat users that were named with the passphrase. */
+export const vouchedFor = fact<string[]>("vouchedFor");
+
 /** Some mail waits for an answer, so an event that may settle it is worth a look. */
 export const isMailOpen = fact<boolean>("isMailOpen");
 

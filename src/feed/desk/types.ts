@@ -49,7 +49,9 @@ export interface Letter {
   /** The platform's id for it. */
   messageId?: string;
   /** The mails that have answered it. A text is kept until it has been acted on, and our `answer` until that has gone. */
-  replies?: { id: string; text: string | null; answer?: string }[];
+  replies?: { id: string; text: string | null; answer?: string; isUnclear?: boolean }[];
+  /** How many unclear replies have led to it. */
+  repeats?: number;
   /** Its plan has been turned down. */
   isDropped?: true;
   /** The run that its plan has become, and how much of that has been told. */
@@ -81,4 +83,6 @@ export interface ChatUser {
   /** The last event of the feed that has been dealt with, and the number of its last prompt. */
   after: number;
   prompts: number;
+  /** When the bot last wrote to it. */
+  toldAtMs?: number;
 }

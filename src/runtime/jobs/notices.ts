@@ -182,9 +182,13 @@ export async function tellOwner(context: Context, way: NoticeWay, tries: number,
     const lately = progress.sentAtMs.filter((atMs) => atMs > nowMs - HOUR_MS);
     const nextMailAtMs = lately.length >= PROMPT_MAILS_AN_HOUR ? Math.max(...lately) + GATHERING_MS : nowMs;
     if (hasNews && nextMailAtMs > nowMs) return { againAtMs: nextMailAtMs, stalled: true };
-    const asks = way === "mail" && told.some(([, { type }]) => /^approval|question$/.test(type));
-    const news = asks ? await (await context.desk()).askByMail(told) : asTheyAre(told.map(([, notice]) => notice));
-    const notices = [...news.notices, ...answers.notices];
+    const { unclear = [] } = answers;
+    const asks =
+      unclear.length > 0 || (way === "mail" && told.some(([, { type }]) => /^approval|question$/.test(type)));
+    const news = asks
+      ? await (await context.desk()).askByMail(told, unclear)
+      : asTheyAre(told.map(([, notice]) => notice));
+    const notices = [...answers.notices, ...news.notices];
     const failure = notices.length > 0 ? await handOver(context, way, notices, signal, news.token) : null;
     await news.settle(!failure || failure.isInDoubt);
     if (hasNews) await answers.settle(!failure || failure.isRefused);

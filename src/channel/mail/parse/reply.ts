@@ -9,7 +9,9 @@ const MAX_LENGTH = 50_000;
 const FORWARDED = /(^|[\s:：\]])(fwd?|wg|tr|转发|轉發|轉寄|转寄)\s*[:：]/i;
 const ABSENT = /auto(matic)?[ -]?(reply|response)|out of (the )?office|自动回复|自動回覆|自动答复/i;
 const SIGNATURE =
-  /^(--\s*$|_{5,}|-{5,}|sent (from|with|via) |get outlook for|(获取|下载) ?outlook|发自|發自|[从從]我的.{0,20}(发送|傳送)|来自.{0,12}(邮箱|客户端)$)/i;
+  /^(--\s*$|sent (from|with|via) |get outlook for|(获取|下载) ?outlook|发自|發自|[从從]我的.{0,20}(发送|傳送)|来自.{0,12}(邮箱|客户端)$)/i;
+/** Before a quotation it is the mail program's, and elsewhere the writer's own. */
+const RULE = /\n(_{5,}|-{5,}.*)(\s+\S{2,10} ?[:：].*)*$/;
 /** "On Monday, Alice wrote:", in any language, and the first line of one that was wrapped. */
 const ATTRIBUTION = /^(?=.*(\d|@)).*[:：]$/;
 const ITS_START = /^(on|在|am|le) ?.*\d/i;
@@ -34,5 +36,5 @@ export function replyIn(mail: Mail, token: string, ownAddress: string): string |
     !ITS_START.test(own.pop() ?? "")
   )
     own.length -= Number(ITS_START.test(own.at(-1) ?? ""));
-  return own.join("\n").trim();
+  return `\n${own.join("\n").trim()}`.replace(RULE, "").trim();
 }
