@@ -44,7 +44,7 @@ const SHORT_ROUND =
 const NOT_IN_CI: Record<string, string[]> = {
   mail: ["test/mail/{connections,friends,gateway,workflow}.test.ts"],
   postgres: ["test/{a2a-server,after-a-result,allowances,guest,machine}.test.ts"],
-  console: ["test/console/{dialogs,setup}.test.ts"],
+  console: ["test/console/{dialogs,everyday,setup}.test.ts"],
   "crash-sqlite": ["test/crash/sqlite.test.ts"],
   "crash-postgres": ["test/crash/{a2a,subtasks,weekly}.test.ts"],
   interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets}.test.ts"],

@@ -31,9 +31,7 @@ const FOR_VENDORS =
 const READING_BY_POST = ["audit.verify", "ledger.verify", "receipts.verify"];
 const ALWAYS_THE_OWNERS =
   `setMail setPassphrase rotateKeys peers.issueKey peers.mend peers.settle customers.bind customers.topup
-  customers.remove invoices.credit ledger.topup tokens.issue vendors.invite vendors.approve bots.set bots.pair`.split(
-    /\s+/,
-  );
+  customers.remove invoices.credit ledger.topup tokens.issue vendors.invite vendors.approve bots.pair`.split(/\s+/);
 /** These name a path, or sign a browser in. */
 const ONLY_ON_THIS_MACHINE = [
   "backup",

@@ -190,7 +190,8 @@ async function feishu() {
       const ClientConfig = { PingInterval: 120, ReconnectCount: -1, ReconnectInterval: 120, ReconnectNonce: 30 };
       return { code: 0, data: { URL: `${self.url.replace("http", "ws")}/ws?device_id=1&service_id=1`, ClientConfig } };
     },
-    (socket) => Object.assign(socket, { isIn: true }),
+    // The SDK misses a frame that comes with the handshake, which Feishu would send again. Its ping shows that it listens.
+    (socket) => socket.once("message", () => Object.assign(socket, { isIn: true })),
   );
   const push = async (event_type, event) => {
     const id = randomUUID();

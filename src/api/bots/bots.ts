@@ -17,6 +17,7 @@ import type { Context } from "../../runtime/context.js";
 import type { BotsView } from "../../view/shapes/bot.js";
 import { flag, someText, text } from "../fields.js";
 import { operation } from "../operation.js";
+import { confirmOwner } from "../owner.js";
 import { newCode } from "./code.js";
 
 const platform = z.enum(Object.keys(BOT_PLATFORMS) as [BotPlatformName]);
@@ -60,8 +61,8 @@ export const botOperations = {
     args: ["platform"],
     needsOptions: true,
     effect: "idempotent",
-    passphrase: "bot set",
     async run(context, { platform, ...given }) {
+      await confirmOwner(context, "bot set");
       const { title, usualUrl, idForm, open } = BOT_PLATFORMS[platform];
       const login = {
         url: checkBaseUrl(given.url || usualUrl),
