@@ -38,16 +38,19 @@ const ON_SQLITE_ALONE = [
 
 /** Unless the mode is `full`, no more than these run on PostgreSQL. */
 const SHORT_ROUND =
-  "test/{a2a-server,admin-routes,after-a-result,allowances,bills,guest,isolation,machine,search,workflows}.test.ts";
+  "test/{a2a-server,admin-routes,after-a-result,allowances,bills,bots,guest,isolation,machine,search,workflows}.test.ts";
 
 /** What the mode `ci` leaves out of each project, so that all of CI takes under 15 minutes. */
 const NOT_IN_CI: Record<string, string[]> = {
   mail: ["test/mail/{connections,friends,gateway,workflow}.test.ts"],
-  postgres: ["test/{a2a-server,after-a-result,allowances,guest,machine}.test.ts"],
-  console: ["test/console/{dialogs,everyday,setup}.test.ts"],
-  "crash-sqlite": ["test/crash/sqlite.test.ts"],
-  "crash-postgres": ["test/crash/{a2a,subtasks,weekly}.test.ts"],
-  interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets}.test.ts"],
+  postgres: ["test/{a2a-server,after-a-result,allowances,bills,bots,guest,machine,search,workflows}.test.ts"],
+  openclaw: ["test/openclaw/runner.test.ts"],
+  console: [
+    "test/console/{dialogs,everyday,report,schedules,session,setup,steering,threads,vendors,webhooks,workflow-steps}.test.ts",
+  ],
+  "crash-sqlite": ["test/crash/{a2a,sqlite,subtasks,weekly}.test.ts"],
+  "crash-postgres": ["test/crash/{a2a,postgres,subtasks,weekly}.test.ts"],
+  interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets,tinyproxy}.test.ts"],
 };
 
 /** The mode `full` asks for the long runs. */

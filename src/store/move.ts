@@ -84,7 +84,7 @@ async function copyTable(source: Db, target: Db, table: string, columns: string[
     // SQLite never gives a deleted row's number out again, and a reader of the feed may be holding one.
     const { rows } = await sql<{ seq: number }>`select seq from sqlite_sequence where name = ${table}`.execute(source);
     const next = (rows[0]?.seq ?? 0) + 1;
-    await sql`select setval(pg_get_serial_sequence(${table}, 'seq'), ${next}, false)`.execute(target);
+    await sql`select setval(pg_get_serial_sequence(quote_ident(${table}), 'seq'), ${next}, false)`.execute(target);
   }
   return written.rows;
 }

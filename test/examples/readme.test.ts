@@ -34,7 +34,7 @@ function terminal() {
 }
 
 const [, SET_UP, PROVIDE, DELEGATE, PLATFORM] = blocksOf("README.md");
-const [INIT, MAIL, PAIR, RUNNER, TASKS] = blocksOf("docs/getting-started.md");
+const [, INIT, MAIL, PAIR, RUNNER, TASKS] = blocksOf("docs/getting-started.md");
 const [INVITE, ADD] = PAIR.split("\n");
 
 test.each([
