@@ -43,14 +43,22 @@ const SHORT_ROUND =
 /** What the mode `ci` leaves out of each project, so that all of CI takes under 15 minutes. */
 const NOT_IN_CI: Record<string, string[]> = {
   mail: ["test/mail/{connections,friends,gateway,workflow}.test.ts"],
-  postgres: ["test/{a2a-server,after-a-result,allowances,bills,bots,guest,machine,search,workflows}.test.ts"],
+  postgres: [
+    "test/{a2a-server,after-a-result,allowances,bills,bots,guest,machine,search,workflows}.test.ts",
+    "test/postgres/races.test.ts",
+  ],
+  examples: ["test/examples/examples.test.ts"],
+  sandbox: ["test/sandbox/runaway.test.ts"],
   openclaw: ["test/openclaw/runner.test.ts"],
   console: [
-    "test/console/{dialogs,everyday,report,schedules,session,setup,steering,threads,vendors,webhooks,workflow-steps}.test.ts",
+    "test/console/{accounts,dialogs,everyday,mixed,oauth,pages,report,schedules,session,setup,steering}.test.ts",
+    "test/console/{threads,vendors,webhooks,workflow-steps}.test.ts",
   ],
   "crash-sqlite": ["test/crash/{a2a,sqlite,subtasks,weekly}.test.ts"],
   "crash-postgres": ["test/crash/{a2a,postgres,subtasks,weekly}.test.ts"],
-  interop: ["test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets,tinyproxy}.test.ts"],
+  interop: [
+    "test/interop/{call-frameworks,call-go-sdk,others-call-us,llama,presets,python-sdk-calls-us,tinyproxy}.test.ts",
+  ],
 };
 
 /** The mode `full` asks for the long runs. */
